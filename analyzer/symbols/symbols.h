@@ -1,0 +1,80 @@
+// Turns addresses in a program's binaries into names and source lines.
+//
+// Addresses are ELF virtual addresses. All that is returned belongs to the symbolizer, and lasts
+// until it is destroyed. Strings are raw bytes from the binary: whoever prints them escapes them.
+// Missing debug information is not an error. Nothing here prints, and one thread may use it.
+#ifndef CPROF_SYMBOLS_H
+#define CPROF_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbolizer;
+struct binary;
+
+// What a trace knows of a binary.
+struct binary_identity {
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t file_size; // with the next, used only where there is no build id; 0 if unknown
+    uint64_t file_modified_ns;
+};
+
+enum binary_state {
+    BINARY_FOUND,
+    BINARY_MISSING,
+    BINARY_REBUILT,
+    BINARY_UNREADABLE,
+};
+
+struct binary_status {
+    enum binary_state state; // unless it is BINARY_FOUND, look-ups find nothing
+    const char *detail; // "build id 3fa1.. is now 9c07..", "Permission denied"; or NULL
+    bool has_symbols;   // a full symbol table, not just the dynamic one
+    bool has_lines;
+};
+
+struct source_line {
+    const char *file; // NULL if unknown; absolute where the compiler recorded its directory
+    uint32_t line;
+};
+
+struct symbol {
+    uint64_t address;      // the same for all of a function's clones and aliases, and no other's
+    const char *symbol;    // as linked, without a clone's suffix
+    const char *name;      // demangled, without return type, parameters or ABI tags
+    const char *signature; // demangled, with parameters
+    struct source_line source;
+    bool imported; // a PLT slot: the function itself is in another binary
+};
+
+// One level of the code at an address: an inlined instance, or the machine function that holds it.
+struct inline_frame {
+    uint64_t instance;         // identifies this instance, or machine function, within the binary
+    const char *symbol;        // its linkage name, else its plain name; may be NULL
+    struct source_line source; // the innermost: the address's line. Others: where they call inward
+};
+
+// `directories` are searched for binaries and debug files, before the recorded paths.
+struct symbolizer *symbolizer_create(const char *const *directories, size_t count);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+// Never NULL. One identity gives one binary, which is read once.
+struct binary *symbolizer_open(struct symbolizer *symbolizer,
+                               const struct binary_identity *identity);
+
+const struct binary_status *binary_status(const struct binary *binary);
+
+// The function that holds `address`, or NULL. Clones of one function give the same pointer.
+const struct symbol *binary_function(struct binary *binary, uint64_t address);
+
+// The function that the binary defines and exports as `symbol`, or NULL.
+const struct symbol *binary_export(struct binary *binary, const char *symbol);
+
+// The code at `address`, innermost first and the machine function last. Returns how many levels:
+// 0 without debug information. Asking again for the same address is cheap.
+size_t binary_frames(struct binary *binary, uint64_t address, const struct inline_frame **frames);
+
+#endif

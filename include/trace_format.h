@@ -1,0 +1,230 @@
+// The layout of a trace file: all that the runtime and the analyzer share.
+//
+// docs/trace-format.md gives each field's meaning. Released layouts never change: new data goes in
+// a new segment type, or in bytes that are reserved, and therefore zero, today.
+#ifndef CPROF_TRACE_FORMAT_H
+#define CPROF_TRACE_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "traces are little-endian, and are read and written in place"
+#endif
+
+#define TRACE_MAGIC "\211cprof\r\n"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_ALIGNMENT = 64, // of every segment, so that threads share no cache line
+};
+
+enum trace_clock { TRACE_CLOCK_MONOTONIC = 1, TRACE_CLOCK_TSC = 2, TRACE_CLOCK_CNTVCT = 3 };
+
+enum trace_timing { TRACE_TIMING_CYCLES = 1 };
+
+enum trace_process_flag {
+    TRACE_PROCESS_FIRST = 1 << 0,        // the first of its run
+    TRACE_PROCESS_FORKED = 1 << 1,       // a copy of its parent, not a newly executed program
+    TRACE_PROCESS_NAMED_BY_PID = 1 << 2, // the run's file names do not hold the run's id
+    TRACE_PROCESS_BUFFERED = 1 << 3,     // written in batches, not updated in place
+    TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit
+};
+
+// Why calls were dropped.
+enum trace_loss {
+    TRACE_LOSS_FILE = 1 << 0,
+    TRACE_LOSS_MEMORY = 1 << 1,
+    TRACE_LOSS_DEPTH = 1 << 2,
+    TRACE_LOSS_FIBERS = 1 << 3,
+};
+
+struct trace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t run_id;
+    uint64_t image_id;
+    uint64_t length;
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint64_t kernel_start_time;
+    int32_t rank;
+    uint32_t flags;
+    uint16_t machine;
+    uint8_t clock;
+    uint8_t timing;
+    uint32_t record_budget;
+    uint64_t start_unix_ns;
+    uint64_t start_ticks;
+    uint64_t last_ticks;
+    uint64_t femtoseconds_per_tick;
+    uint64_t dropped_calls;
+    uint32_t lost_children;
+    uint32_t losses;
+    uint32_t loss_errno;
+    uint32_t depth_limit;
+    uint64_t reserved[15];
+    uint64_t seal;
+};
+
+enum trace_segment_type {
+    TRACE_SEGMENT_PADDING = 1,
+    TRACE_SEGMENT_COMMAND = 2,
+    TRACE_SEGMENT_MODULE = 3,
+    TRACE_SEGMENT_THREAD = 4,
+    TRACE_SEGMENT_RECORDS = 5,
+};
+
+struct trace_segment {
+    uint32_t type;
+    uint32_t size;
+    uint32_t thread;
+    uint32_t check;
+};
+
+// Followed by the host's name, then the arguments, each ended by a NUL.
+struct trace_command {
+    struct trace_segment segment;
+    uint64_t seal;
+    uint32_t host_size;
+    uint32_t arguments_size;
+};
+
+enum { TRACE_MODULE_EXECUTABLE = 1 << 0 };
+
+// Followed by the build id, then the path.
+struct trace_module {
+    struct trace_segment segment;
+    uint64_t seal;
+    uint32_t id;
+    uint32_t flags;
+    uint64_t load_bias;
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_size;
+    uint64_t file_modified_ns;
+    uint64_t logged_ticks;
+    uint32_t build_id_size;
+    uint32_t path_size;
+};
+
+// Times are ticks with the overhead removed, so noise can make a small one negative.
+struct trace_counters {
+    uint64_t calls;
+    int64_t self;
+    int64_t sum;
+    int64_t min;
+    int64_t max;
+};
+
+// Record ids start at 1 in each thread. These two stand for counters in the thread's segment.
+#define TRACE_ID_OUTSIDE 0u
+#define TRACE_ID_DROPPED UINT32_MAX
+
+enum { TRACE_THREAD_ENDED = 1 << 0 };
+
+struct trace_thread {
+    struct trace_segment segment;
+    uint64_t seal;
+    uint64_t last_ticks;
+    uint32_t current;
+    uint32_t flags;
+    uint32_t tid;
+    uint32_t record_count;
+    char name[16];
+    uint64_t start_ticks;
+    uint64_t cpu_ns;
+    uint64_t cpu_read_ticks;
+    uint32_t inner_cost; // this and the next two: 1/256 ticks for each call
+    uint32_t outer_cost;
+    uint32_t cost_spread;
+    uint32_t calibrations;
+    struct trace_counters outside;
+    struct trace_counters dropped;
+    uint64_t reserved[9];
+};
+
+enum trace_record_flag {
+    TRACE_RECORD_INLINED = 1 << 0,   // shares its machine frame with its parent
+    TRACE_RECORD_SIGNAL = 1 << 1,    // entered by a signal that interrupted its parent
+    TRACE_RECORD_SHORTENED = 1 << 2, // its context omits some functions that were on the stack
+    TRACE_RECORD_STAND_IN = 1 << 3,  // stands for its function wherever the budget ran out
+};
+
+struct trace_record {
+    struct trace_counters counters;
+    uint64_t callee;
+    uint64_t call_site;
+    uint64_t hook_site;
+    uint32_t parent;
+    uint32_t context;
+    uint16_t callee_module;
+    uint16_t call_site_module;
+    uint16_t hook_site_module;
+    uint16_t flags;
+};
+
+// Followed by `count` records.
+struct trace_records {
+    struct trace_segment segment;
+    uint32_t first_id;
+    uint32_t count;
+    uint64_t reserved;
+};
+
+_Static_assert(sizeof(struct trace_header) == 256, "released layout");
+_Static_assert(sizeof(struct trace_command) == 32, "released layout");
+_Static_assert(sizeof(struct trace_module) == 88, "released layout");
+_Static_assert(sizeof(struct trace_thread) == 256, "released layout");
+_Static_assert(sizeof(struct trace_record) == 80, "released layout");
+_Static_assert(sizeof(struct trace_records) == 32, "released layout");
+
+#define TRACE_HASH_SEED UINT64_C(0x9e3779b97f4a7c15)
+
+static inline uint64_t trace_hash_word(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * TRACE_HASH_SEED;
+    return hash ^ (hash >> 32);
+}
+
+// Continues `hash` over `size` bytes, a multiple of 8.
+static inline uint64_t trace_hash(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+
+        __builtin_memcpy(&word, (const char *)bytes + offset, sizeof word);
+        hash = trace_hash_word(hash, word);
+    }
+    return hash;
+}
+
+// A seal is never 0, which means "not sealed".
+static inline uint64_t trace_seal(uint64_t hash)
+{
+    return hash | 1;
+}
+
+static inline uint64_t trace_header_seal(const struct trace_header *header)
+{
+    return trace_seal(trace_hash(TRACE_HASH_SEED, header, offsetof(struct trace_header, seal)));
+}
+
+// Hashes what follows the seal of a command, module or thread segment.
+static inline uint64_t trace_payload_hash(const struct trace_segment *segment)
+{
+    size_t skipped = sizeof *segment + sizeof(uint64_t);
+
+    return trace_hash(TRACE_HASH_SEED, (const char *)segment + skipped, segment->size - skipped);
+}
+
+static inline uint32_t trace_segment_check(const struct trace_segment *segment, uint64_t offset)
+{
+    uint64_t hash = trace_hash_word(TRACE_HASH_SEED, offset);
+
+    hash = trace_hash_word(hash, (uint64_t)segment->size << 32 | segment->type);
+    return (uint32_t)trace_hash_word(hash, segment->thread);
+}
+
+#endif
