@@ -1,0 +1,33 @@
+// A hash map from a pair of integers to an index, usually into an array. A zeroed map is empty.
+#ifndef CPROF_BASE_MAP_H
+#define CPROF_BASE_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAP_ABSENT UINT32_MAX
+
+struct map {
+    struct map_entry *entries;
+    size_t count;
+    size_t capacity;
+};
+
+// The key's value, or MAP_ABSENT.
+uint32_t map_find(const struct map *map, uint64_t first, uint64_t second);
+
+// Where the key's value is kept, until the next call of this. A new key's is MAP_ABSENT.
+uint32_t *map_slot(struct map *map, uint64_t first, uint64_t second);
+
+// Makes room for `count` keys in all, to spare the map from growing in steps.
+void map_reserve(struct map *map, size_t count);
+
+void map_free(struct map *map);
+
+// Two 32-bit values as one half of a key.
+static inline uint64_t map_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+#endif
