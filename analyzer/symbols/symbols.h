@@ -31,9 +31,10 @@ enum binary_state {
 
 struct binary_status {
     enum binary_state state; // unless it is BINARY_FOUND, look-ups find nothing
-    const char *detail; // "build id 3fa1.. is now 9c07..", "Permission denied"; or NULL
-    bool has_symbols;   // a full symbol table, not just the dynamic one
+    const char *detail;      // "build id 3fa1.. is now 9c07..", "Permission denied"; or NULL
+    bool has_symbols;        // a full symbol table, not just the dynamic one
     bool has_lines;
+    bool unverified; // found, but with no build id and matched by size alone: worth a warning
 };
 
 struct source_line {

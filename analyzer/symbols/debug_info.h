@@ -1,0 +1,31 @@
+// What a binary's DWARF says about an address. Whatever is returned lasts until it is closed.
+#ifndef CPROF_SYMBOLS_DEBUG_INFO_H
+#define CPROF_SYMBOLS_DEBUG_INFO_H
+
+#include "analyzer/symbols/locate.h"
+
+// A function as the source has it. Any string may be NULL.
+struct declaration {
+    const char *name;
+    const char *linkage_name;
+    struct source_line source;
+    const struct declaration *origin; // the same for all clones and inlined instances of it
+    bool external;
+    bool crosses_units; // it is described in another unit than its code, as under LTO
+};
+
+// Never NULL: with no file, or a damaged one, nothing is found. The arguments must outlast it.
+struct debug_info *debug_info_open(struct elf_file *file, const struct path_list *directories);
+void debug_info_close(struct debug_info *info);
+
+// The machine function that holds `address`, or NULL.
+const struct declaration *debug_info_function(struct debug_info *info, uint64_t address);
+
+// As binary_frames, but none for code that has lines and no function, such as assembly.
+size_t debug_info_frames(struct debug_info *info, uint64_t address,
+                         const struct inline_frame **frames);
+
+// The line table's answer alone. `may_be_inlined` is set if the unit's .dwo file is missing.
+struct source_line debug_info_line(struct debug_info *info, uint64_t address, bool *may_be_inlined);
+
+#endif

@@ -1,0 +1,23 @@
+// One unit's source files, and the line of each address.
+#ifndef CPROF_SYMBOLS_LINE_TABLE_H
+#define CPROF_SYMBOLS_LINE_TABLE_H
+
+#include "analyzer/symbols/unit.h"
+
+struct line_row {
+    uint64_t address;
+    uint32_t file;
+    uint32_t line;
+};
+
+// Never NULL: a missing or damaged table is empty. Paths go in `arena`.
+struct line_table *line_table_read(const struct unit *unit, struct arena *arena);
+void line_table_free(struct line_table *table);
+
+// The path of a file by its number in the unit, or NULL.
+const char *line_table_file(const struct line_table *table, uint64_t number);
+
+// The row that covers `address`, or NULL.
+const struct line_row *line_table_row(const struct line_table *table, uint64_t address);
+
+#endif

@@ -1,0 +1,47 @@
+// The functions in a binary's ELF symbol tables. Names point into the files that they came from.
+// A zeroed table is empty: read each file into it, finish once, then look up.
+#ifndef CPROF_SYMBOLS_SYMBOL_TABLE_H
+#define CPROF_SYMBOLS_SYMBOL_TABLE_H
+
+#include "analyzer/base/map.h"
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/suffix.h"
+
+struct table_entry {
+    const char *name;
+    struct name_parts parts;
+    uint64_t address;
+    uint64_t size;
+    uint32_t source_file; // equal for the local symbols of one object file; 0 for all others
+    uint32_t preferred;   // the entry that names this address, among its aliases
+    uint32_t namesake;    // the next entry whose base name has the same hash, or MAP_ABSENT
+    bool local;
+    bool weak;
+    bool exported;
+    bool imported;
+    bool old_version; // kept for programs that were linked long ago
+    bool indirect;    // the address is that of its resolver
+};
+
+struct symbol_table {
+    ARRAY(struct table_entry) entries; // by address
+    struct range_map addresses;
+    struct map names;
+};
+
+// Reads the file's table of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one.
+// `exports`: whether its global symbols are the ones that other binaries can link to.
+bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, uint32_t type,
+                       bool exports);
+void symbol_table_finish(struct symbol_table *table);
+void symbol_table_free(struct symbol_table *table);
+
+// The preferred entry of the function that holds `address`, or NULL.
+const struct table_entry *symbol_table_at(const struct symbol_table *table, uint64_t address);
+
+// The entries whose base name is the `length` bytes at `name`, by address: the first if `previous`
+// is NULL, and NULL after the last.
+const struct table_entry *symbol_table_named(struct symbol_table *table, const char *name,
+                                             size_t length, const struct table_entry *previous);
+
+#endif

@@ -1,0 +1,227 @@
+// Names come from the symbol tables and only lines from DWARF, so damaged DWARF costs only lines.
+#include "analyzer/symbols/symbols.h"
+
+#include <string.h>
+
+#include "analyzer/base/intern.h"
+#include "analyzer/symbols/clones.h"
+#include "analyzer/symbols/demangle.h"
+
+// Marks the instance of a machine function that DWARF has lines for, but no entry.
+#define INSTANCE_FROM_SYMBOL (UINT64_C(1) << 63)
+
+struct binary {
+    struct symbolizer *symbolizer;
+    struct binary_status status;
+    struct binary_files files;
+    struct symbol_table table;
+    const struct symbol **functions; // for each of the table's entries, once asked for
+    struct debug_info *debug_info;   // once asked for
+    ARRAY(const struct inline_frame *) lone_frames;
+    struct map lone_frame_index; // by address
+};
+
+struct symbolizer {
+    struct arena arena;
+    struct path_list directories;
+    struct string_pool identities;
+    ARRAY(struct binary *) binaries;
+    struct map binary_index;
+};
+
+struct symbolizer *symbolizer_create(const char *const *directories, size_t count)
+{
+    struct symbolizer *symbolizer = memory_allocate(1, sizeof *symbolizer);
+    for (size_t i = 0; i < count; i++)
+        array_append(&symbolizer->directories.paths,
+                     arena_copy_string(&symbolizer->arena, directories[i]));
+    return symbolizer;
+}
+
+static void close_binary(struct binary *binary)
+{
+    array_free(&binary->lone_frames);
+    map_free(&binary->lone_frame_index);
+    debug_info_close(binary->debug_info);
+    free(binary->functions);
+    symbol_table_free(&binary->table);
+    elf_file_close(binary->files.image);
+    elf_file_close(binary->files.debug);
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    array_each(binary, &symbolizer->binaries)
+    {
+        close_binary(*binary);
+    }
+    array_free(&symbolizer->binaries);
+    map_free(&symbolizer->binary_index);
+    string_pool_free(&symbolizer->identities);
+    array_free(&symbolizer->directories.paths);
+    arena_free(&symbolizer->arena);
+    free(symbolizer);
+}
+
+static struct elf_file *file_with_dwarf(const struct binary_files *files)
+{
+    if (files->debug && elf_file_has_dwarf(files->debug))
+        return files->debug;
+    return files->image && elf_file_has_dwarf(files->image) ? files->image : NULL;
+}
+
+static struct binary *read_binary(struct symbolizer *symbolizer,
+                                  const struct binary_identity *identity)
+{
+    struct binary *binary = arena_allocate(&symbolizer->arena, sizeof *binary);
+    struct symbol_table *table = &binary->table;
+    binary->symbolizer = symbolizer;
+    binary->files =
+        locate_binary(&symbolizer->arena, &symbolizer->directories, identity, &binary->status);
+
+    // A debug file on its own has no dynamic table to say what is exported.
+    bool has_dynamic = symbol_table_read(table, binary->files.image, SHT_DYNSYM, true);
+    binary->status.has_symbols =
+        symbol_table_read(table, binary->files.debug, SHT_SYMTAB, !has_dynamic) ||
+        symbol_table_read(table, binary->files.image, SHT_SYMTAB, !has_dynamic);
+    binary->status.has_lines = file_with_dwarf(&binary->files) != NULL;
+    symbol_table_finish(table);
+    binary->functions = memory_allocate(table->entries.count, sizeof(const struct symbol *));
+    return binary;
+}
+
+// Equal pointers for equal build ids or, without one, for equal sizes and times.
+static const char *version_key(struct symbolizer *symbolizer,
+                               const struct binary_identity *identity)
+{
+    if (identity->build_id_size == 0)
+        return intern_format(&symbolizer->identities, "%llu at %llu",
+                             (unsigned long long)identity->file_size,
+                             (unsigned long long)identity->file_modified_ns);
+    struct arena scratch = {0};
+    struct bytes build_id = {identity->build_id, identity->build_id_size};
+    const char *key = intern(&symbolizer->identities, hexadecimal(&scratch, build_id, SIZE_MAX));
+    arena_free(&scratch);
+    return key;
+}
+
+struct binary *symbolizer_open(struct symbolizer *symbolizer,
+                               const struct binary_identity *identity)
+{
+    uint32_t *index = map_slot(&symbolizer->binary_index,
+                               (uintptr_t)intern(&symbolizer->identities, identity->path),
+                               (uintptr_t)version_key(symbolizer, identity));
+    if (*index == MAP_ABSENT)
+        *index = (uint32_t)array_append(&symbolizer->binaries, read_binary(symbolizer, identity));
+    return symbolizer->binaries.items[*index];
+}
+
+const struct binary_status *binary_status(const struct binary *binary)
+{
+    return &binary->status;
+}
+
+static struct debug_info *debug_info_of(struct binary *binary)
+{
+    if (!binary->debug_info)
+        binary->debug_info =
+            debug_info_open(file_with_dwarf(&binary->files), &binary->symbolizer->directories);
+    return binary->debug_info;
+}
+
+// Lambdas, assembly and code built with -gline-tables-only have no line of definition. The line of
+// the first instruction is the nearest thing.
+static struct source_line definition_of(struct debug_info *info, uint64_t address)
+{
+    const struct declaration *declaration = debug_info_function(info, address);
+    if (declaration && declaration->source.file && declaration->source.line)
+        return declaration->source;
+    const struct inline_frame *frames;
+    size_t count = debug_info_frames(info, address, &frames);
+    bool may_be_inlined;
+    return count ? frames[count - 1].source : debug_info_line(info, address, &may_be_inlined);
+}
+
+static const struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
+{
+    struct arena *arena = &binary->symbolizer->arena;
+    struct symbol *function = arena_allocate(arena, sizeof *function);
+    function->address = entry->address;
+    function->symbol = arena_copy(arena, entry->name, entry->parts.base_length);
+    function->imported = entry->imported;
+    struct readable_name readable = demangle(arena, function->symbol);
+    function->name = readable.name;
+    function->signature = readable.signature;
+    if (entry->imported)
+        return function;
+
+    struct debug_info *info = debug_info_of(binary);
+    function->source = definition_of(info, entry->address);
+    // DWARF has a better name for a Fortran program, and for C++ that the demangler cannot read.
+    if (strcmp(function->name, "MAIN__") == 0 || strncmp(function->name, "_Z", 2) == 0) {
+        const struct declaration *declaration = debug_info_function(info, entry->address);
+        if (declaration && declaration->name)
+            function->name = declaration->name;
+    }
+    return function;
+}
+
+static const struct symbol *function_of(struct binary *binary, const struct table_entry *entry)
+{
+    const struct symbol **function = &binary->functions[entry - binary->table.entries.items];
+    if (!*function) {
+        // Each step leads to an original or to a lower address, so the recursion ends.
+        const struct table_entry *original =
+            entry->parts.is_clone ? find_original(&binary->table, debug_info_of(binary), entry)
+                                  : entry;
+        *function =
+            original == entry ? make_function(binary, entry) : function_of(binary, original);
+    }
+    return *function;
+}
+
+const struct symbol *binary_function(struct binary *binary, uint64_t address)
+{
+    const struct table_entry *entry = symbol_table_at(&binary->table, address);
+    return entry ? function_of(binary, entry) : NULL;
+}
+
+const struct symbol *binary_export(struct binary *binary, const char *symbol)
+{
+    const struct table_entry *best = NULL, *entry = NULL;
+    while ((entry = symbol_table_named(&binary->table, symbol, strlen(symbol), entry)))
+        if (entry->exported && (!best || (best->old_version && !entry->old_version)))
+            best = entry;
+    return best ? binary_function(binary, best->address) : NULL;
+}
+
+// Code with lines and no entry has nothing inlined in it, unless its entries are in a lost file.
+static const struct inline_frame *make_lone_frame(struct binary *binary, uint64_t address)
+{
+    bool may_be_inlined = false;
+    struct source_line source = debug_info_line(binary->debug_info, address, &may_be_inlined);
+    const struct symbol *function =
+        source.file && !may_be_inlined ? binary_function(binary, address) : NULL;
+    if (!function)
+        return NULL;
+    struct inline_frame frame = {INSTANCE_FROM_SYMBOL | function->address, function->symbol,
+                                 source};
+    return arena_copy(&binary->symbolizer->arena, &frame, sizeof frame);
+}
+
+size_t binary_frames(struct binary *binary, uint64_t address, const struct inline_frame **frames)
+{
+    *frames = NULL;
+    if (!binary->status.has_lines)
+        return 0;
+    size_t count = debug_info_frames(debug_info_of(binary), address, frames);
+    if (count > 0)
+        return count;
+    uint32_t *index = map_slot(&binary->lone_frame_index, address, 0);
+    if (*index == MAP_ABSENT)
+        *index = (uint32_t)array_append(&binary->lone_frames, make_lone_frame(binary, address));
+    *frames = binary->lone_frames.items[*index];
+    return *frames != NULL;
+}
