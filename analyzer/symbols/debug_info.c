@@ -204,21 +204,16 @@ const struct declaration *debug_info_function(struct debug_info *info, uint64_t 
     return described_scope(info, unit, index)->declaration;
 }
 
-static struct source_line source_of_row(const struct unit *unit, const struct line_row *row)
-{
-    if (!row)
-        return (struct source_line){0};
-    return (struct source_line){line_table_file(unit->lines, row->file), row->line};
-}
-
 static uint64_t instance_of(const struct debug_info *info, const struct unit *unit, uint32_t scope)
 {
     return map_pair((uint32_t)(unit - info->units.units.items) + 1, scope);
 }
 
 static struct chain build_chain(struct debug_info *info, struct unit *unit, uint32_t index,
-                                struct source_line source)
+                                const struct line_row *row)
 {
+    const char *function_file = described_scope(info, unit, index)->declaration->source.file;
+    struct source_line source = line_table_source(unit->lines, row, function_file);
     size_t count = 0;
     for (uint32_t at = index; at != SCOPE_NONE; at = unit->scopes->scopes.items[at].parent)
         count++;
@@ -248,8 +243,7 @@ size_t debug_info_frames(struct debug_info *info, uint64_t address,
     uint32_t *index = map_slot(&info->chain_index, instance_of(info, unit, scope),
                                row ? map_pair(row->file, row->line) : UINT64_MAX);
     if (*index == MAP_ABSENT)
-        *index = (uint32_t)array_append(&info->chains,
-                                        build_chain(info, unit, scope, source_of_row(unit, row)));
+        *index = (uint32_t)array_append(&info->chains, build_chain(info, unit, scope, row));
     *frames = info->chains.items[*index].frames;
     return info->chains.items[*index].count;
 }
@@ -261,5 +255,6 @@ struct source_line debug_info_line(struct debug_info *info, uint64_t address, bo
         return (struct source_line){0};
     scopes_of(info, unit);
     *may_be_inlined = unit->split_name && !unit->split;
-    return source_of_row(unit, line_table_row(lines_of(info, unit), address));
+    const struct line_table *lines = lines_of(info, unit);
+    return line_table_source(lines, line_table_row(lines, address), NULL);
 }

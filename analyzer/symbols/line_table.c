@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define FILE_ZERO_OR_ONE UINT32_MAX
+
 // Rows of contiguous code, in order of address.
 struct sequence {
     size_t first;
@@ -58,29 +60,60 @@ static void end_sequence(struct line_table *table, const struct unit *unit, size
     range_map_add(&table->addresses, table->rows.items[first].address, end, (uint32_t)index);
 }
 
-static void read_rows(struct line_table *table, const struct unit *unit, Dwarf_Line_Context context)
+// libdwarf reports some rows that begin an epilogue as ending their sequence.
+static bool ends_sequence(Dwarf_Line row)
+{
+    Dwarf_Bool ends, prologue_end, epilogue_begin;
+    Dwarf_Unsigned instruction_set, discriminator;
+    return dwarf_lineendsequence(row, &ends, NULL) == DW_DLV_OK && ends &&
+           dwarf_prologue_end_etc(row, &prologue_end, &epilogue_begin, &instruction_set,
+                                  &discriminator, NULL) == DW_DLV_OK &&
+           !epilogue_begin;
+}
+
+// `initial_file` replaces file 0 until a sequence names another.
+static void read_rows(struct line_table *table, const struct unit *unit, Dwarf_Line_Context context,
+                      uint32_t initial_file)
 {
     Dwarf_Line *rows;
     Dwarf_Signed count;
     if (dwarf_srclines_from_linecontext(context, &rows, &count, NULL) != DW_DLV_OK)
         return;
     size_t first = 0;
+    bool file_named = false;
     for (Dwarf_Signed i = 0; i < count; i++) {
         Dwarf_Addr address;
         Dwarf_Unsigned file, line;
-        Dwarf_Bool ends;
         if (dwarf_lineaddr(rows[i], &address, NULL) != DW_DLV_OK ||
             dwarf_line_srcfileno(rows[i], &file, NULL) != DW_DLV_OK ||
-            dwarf_lineno(rows[i], &line, NULL) != DW_DLV_OK ||
-            dwarf_lineendsequence(rows[i], &ends, NULL) != DW_DLV_OK)
+            dwarf_lineno(rows[i], &line, NULL) != DW_DLV_OK)
             return;
-        if (ends) {
+        if (ends_sequence(rows[i])) {
             end_sequence(table, unit, first, address);
             first = table->rows.count;
-        } else {
-            array_append(&table->rows, (struct line_row){address, (uint32_t)file, (uint32_t)line});
+            file_named = false;
+            continue;
         }
+        file_named |= file != 0;
+        array_append(
+            &table->rows,
+            (struct line_row){address, file_named ? (uint32_t)file : initial_file, (uint32_t)line});
     }
+}
+
+// What it means when libdwarf says that a sequence starts in file 0. Where that is libdwarf's own
+// mistake for 1, gcc always meant 1, but clang also names file 0 on purpose. A skeleton unit names
+// no producer, and there clang is known by its checksums.
+static uint32_t initial_file_of(Dwarf_Die root, Dwarf_Line_Context context, Dwarf_Unsigned version)
+{
+    if (!LIBDWARF_STARTS_IN_FILE_ZERO || version < 5)
+        return 0;
+    const char *producer = entry_string(root, DW_AT_producer);
+    if (producer)
+        return strncmp(producer, "GNU ", 4) == 0 ? 1 : FILE_ZERO_OR_ONE;
+    Dwarf_Form_Data16 *checksum = NULL;
+    dwarf_srclines_files_data_b(context, 0, NULL, NULL, NULL, NULL, &checksum, NULL);
+    return checksum ? FILE_ZERO_OR_ONE : 1;
 }
 
 struct line_table *line_table_read(const struct unit *unit, struct arena *arena)
@@ -94,7 +127,7 @@ struct line_table *line_table_read(const struct unit *unit, struct arena *arena)
     Dwarf_Line_Context context;
     if (dwarf_srclines_b(root, &version, &table_count, &context, NULL) == DW_DLV_OK) {
         read_files(table, unit, context, arena);
-        read_rows(table, unit, context);
+        read_rows(table, unit, context, initial_file_of(root, context, version));
         dwarf_srclines_dealloc_b(context);
     }
     dwarf_dealloc_die(root);
@@ -132,4 +165,17 @@ const struct line_row *line_table_row(const struct line_table *table, uint64_t a
             high = middle;
     }
     return &table->rows.items[low];
+}
+
+struct source_line line_table_source(const struct line_table *table, const struct line_row *row,
+                                     const char *function_file)
+{
+    if (!row)
+        return (struct source_line){0};
+    uint32_t number = row->file;
+    if (number == FILE_ZERO_OR_ONE) {
+        const char *one = line_table_file(table, 1);
+        number = one && function_file && strcmp(one, function_file) == 0 ? 1 : 0;
+    }
+    return (struct source_line){line_table_file(table, number), row->line};
 }

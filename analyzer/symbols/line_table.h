@@ -6,7 +6,7 @@
 
 struct line_row {
     uint64_t address;
-    uint32_t file;
+    uint32_t file; // for line_table_source
     uint32_t line;
 };
 
@@ -19,5 +19,10 @@ const char *line_table_file(const struct line_table *table, uint64_t number);
 
 // The row that covers `address`, or NULL.
 const struct line_row *line_table_row(const struct line_table *table, uint64_t address);
+
+// `row` may be NULL. `function_file`, where the code's function is defined, settles a file number
+// that libdwarf leaves in doubt; it may be NULL too.
+struct source_line line_table_source(const struct line_table *table, const struct line_row *row,
+                                     const char *function_file);
 
 #endif
