@@ -239,7 +239,7 @@ size_t debug_info_frames(struct debug_info *info, uint64_t address,
     uint32_t scope = innermost_scope(info, unit, address);
     if (scope == SCOPE_NONE)
         return 0;
-    const struct line_row *row = line_table_row(lines_of(info, unit), address);
+    const struct line_row *row = line_table_row(lines_of(info, unit), address, LAST_ROW);
     uint32_t *index = map_slot(&info->chain_index, instance_of(info, unit, scope),
                                row ? map_pair(row->file, row->line) : UINT64_MAX);
     if (*index == MAP_ABSENT)
@@ -248,13 +248,26 @@ size_t debug_info_frames(struct debug_info *info, uint64_t address,
     return info->chains.items[*index].count;
 }
 
-struct source_line debug_info_line(struct debug_info *info, uint64_t address, bool *may_be_inlined)
+struct source_line debug_info_definition(struct debug_info *info, uint64_t address)
 {
+    const struct declaration *function = debug_info_function(info, address);
+    if (function && function->source.file && function->source.line)
+        return function->source;
+
+    // gcc's lambdas, assembly and -gline-tables-only leave only the line table to go by.
     struct unit *unit = unit_at_address(&info->units, address);
     if (!unit)
         return (struct source_line){0};
-    scopes_of(info, unit);
-    *may_be_inlined = unit->split_name && !unit->split;
     const struct line_table *lines = lines_of(info, unit);
-    return line_table_source(lines, line_table_row(lines, address), NULL);
+    return line_table_source(lines, line_table_row(lines, address, FIRST_ROW), NULL);
+}
+
+struct source_line debug_info_lone_line(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    if (!unit || innermost_scope(info, unit, address) != SCOPE_NONE ||
+        (unit->split_name && !unit->split))
+        return (struct source_line){0};
+    const struct line_table *lines = lines_of(info, unit);
+    return line_table_source(lines, line_table_row(lines, address, LAST_ROW), NULL);
 }

@@ -25,7 +25,10 @@ const struct declaration *debug_info_function(struct debug_info *info, uint64_t 
 size_t debug_info_frames(struct debug_info *info, uint64_t address,
                          const struct inline_frame **frames);
 
-// The line table's answer alone. `may_be_inlined` is set if the unit's .dwo file is missing.
-struct source_line debug_info_line(struct debug_info *info, uint64_t address, bool *may_be_inlined);
+// The line of such code. Unknown if the unit's .dwo file is missing: the code may then be inlined.
+struct source_line debug_info_lone_line(struct debug_info *info, uint64_t address);
+
+// Where the function that starts at `address` is defined.
+struct source_line debug_info_definition(struct debug_info *info, uint64_t address);
 
 #endif

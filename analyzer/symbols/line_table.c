@@ -102,18 +102,12 @@ static void read_rows(struct line_table *table, const struct unit *unit, Dwarf_L
 }
 
 // What it means when libdwarf says that a sequence starts in file 0. Where that is libdwarf's own
-// mistake for 1, gcc always meant 1, but clang also names file 0 on purpose. A skeleton unit names
-// no producer, and there clang is known by its checksums.
-static uint32_t initial_file_of(Dwarf_Die root, Dwarf_Line_Context context, Dwarf_Unsigned version)
+// mistake for 1, gcc always meant 1, but clang also names file 0 on purpose.
+static uint32_t initial_file_of(const struct unit *unit, Dwarf_Unsigned version)
 {
     if (!LIBDWARF_STARTS_IN_FILE_ZERO || version < 5)
         return 0;
-    const char *producer = entry_string(root, DW_AT_producer);
-    if (producer)
-        return strncmp(producer, "GNU ", 4) == 0 ? 1 : FILE_ZERO_OR_ONE;
-    Dwarf_Form_Data16 *checksum = NULL;
-    dwarf_srclines_files_data_b(context, 0, NULL, NULL, NULL, NULL, &checksum, NULL);
-    return checksum ? FILE_ZERO_OR_ONE : 1;
+    return unit->from_gcc ? 1 : FILE_ZERO_OR_ONE;
 }
 
 struct line_table *line_table_read(const struct unit *unit, struct arena *arena)
@@ -127,7 +121,7 @@ struct line_table *line_table_read(const struct unit *unit, struct arena *arena)
     Dwarf_Line_Context context;
     if (dwarf_srclines_b(root, &version, &table_count, &context, NULL) == DW_DLV_OK) {
         read_files(table, unit, context, arena);
-        read_rows(table, unit, context, initial_file_of(root, context, version));
+        read_rows(table, unit, context, initial_file_of(unit, version));
         dwarf_srclines_dealloc_b(context);
     }
     dwarf_dealloc_die(root);
@@ -151,12 +145,14 @@ const char *line_table_file(const struct line_table *table, uint64_t number)
     return number < table->files.count ? table->files.items[number] : NULL;
 }
 
-const struct line_row *line_table_row(const struct line_table *table, uint64_t address)
+const struct line_row *line_table_row(const struct line_table *table, uint64_t address,
+                                      enum row_choice choice)
 {
     uint32_t index = range_map_find(&table->addresses, address);
     if (index == RANGE_ABSENT)
         return NULL;
-    size_t low = table->sequences.items[index].first, high = table->sequences.items[index].end;
+    size_t first = table->sequences.items[index].first;
+    size_t low = first, high = table->sequences.items[index].end;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         if (table->rows.items[middle].address <= address)
@@ -164,6 +160,8 @@ const struct line_row *line_table_row(const struct line_table *table, uint64_t a
         else
             high = middle;
     }
+    while (choice == FIRST_ROW && low > first && table->rows.items[low - 1].address == address)
+        low--;
     return &table->rows.items[low];
 }
 

@@ -17,8 +17,13 @@ void line_table_free(struct line_table *table);
 // The path of a file by its number in the unit, or NULL.
 const char *line_table_file(const struct line_table *table, uint64_t number);
 
+// Several rows may share an address. The last describes its instruction; at the start of a
+// function, the first is the function's opening line.
+enum row_choice { FIRST_ROW, LAST_ROW };
+
 // The row that covers `address`, or NULL.
-const struct line_row *line_table_row(const struct line_table *table, uint64_t address);
+const struct line_row *line_table_row(const struct line_table *table, uint64_t address,
+                                      enum row_choice choice);
 
 // `row` may be NULL. `function_file`, where the code's function is defined, settles a file number
 // that libdwarf leaves in doubt; it may be NULL too.

@@ -131,19 +131,6 @@ static struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
-// Lambdas, assembly and code built with -gline-tables-only have no line of definition. The line of
-// the first instruction is the nearest thing.
-static struct source_line definition_of(struct debug_info *info, uint64_t address)
-{
-    const struct declaration *declaration = debug_info_function(info, address);
-    if (declaration && declaration->source.file && declaration->source.line)
-        return declaration->source;
-    const struct inline_frame *frames;
-    size_t count = debug_info_frames(info, address, &frames);
-    bool may_be_inlined;
-    return count ? frames[count - 1].source : debug_info_line(info, address, &may_be_inlined);
-}
-
 static const struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
 {
     struct arena *arena = &binary->symbolizer->arena;
@@ -158,7 +145,7 @@ static const struct symbol *make_function(struct binary *binary, const struct ta
         return function;
 
     struct debug_info *info = debug_info_of(binary);
-    function->source = definition_of(info, entry->address);
+    function->source = debug_info_definition(info, entry->address);
     // DWARF has a better name for a Fortran program, and for C++ that the demangler cannot read.
     if (strcmp(function->name, "MAIN__") == 0 || strncmp(function->name, "_Z", 2) == 0) {
         const struct declaration *declaration = debug_info_function(info, entry->address);
@@ -197,13 +184,10 @@ const struct symbol *binary_export(struct binary *binary, const char *symbol)
     return best ? binary_function(binary, best->address) : NULL;
 }
 
-// Code with lines and no entry has nothing inlined in it, unless its entries are in a lost file.
 static const struct inline_frame *make_lone_frame(struct binary *binary, uint64_t address)
 {
-    bool may_be_inlined = false;
-    struct source_line source = debug_info_line(binary->debug_info, address, &may_be_inlined);
-    const struct symbol *function =
-        source.file && !may_be_inlined ? binary_function(binary, address) : NULL;
+    struct source_line source = debug_info_lone_line(binary->debug_info, address);
+    const struct symbol *function = source.file ? binary_function(binary, address) : NULL;
     if (!function)
         return NULL;
     struct inline_frame frame = {INSTANCE_FROM_SYMBOL | function->address, function->symbol,

@@ -25,6 +25,8 @@ static Dwarf_Die next_unit(struct dwarf_file *file, struct unit *unit)
     }
     unit->root = offset;
     unit->end = end;
+    const char *producer = entry_string(root, DW_AT_producer);
+    unit->from_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
     if (unit->version >= 5)
         memcpy(&unit->split_id, &signature, sizeof unit->split_id);
     else
@@ -104,6 +106,7 @@ static bool adopt_split(struct unit *skeleton, struct dwarf_file *file)
         if (unit.split_id == skeleton->split_id) {
             skeleton->split = file;
             skeleton->split_root = unit.root;
+            skeleton->from_gcc = unit.from_gcc;
             return true;
         }
     }

@@ -14,6 +14,7 @@ struct unit {
     uint16_t address_size;
     uint16_t offset_size;
     const char *directory;
+    bool from_gcc;
 
     uint64_t base_address;
     uint64_t addresses_base;
