@@ -1,15 +1,13 @@
-# cprof-analyze. Unit tests and fuzzers use ANALYZER_OBJECTS or ANALYZER_SOURCES, which lack main.
+# cprof-analyze. Unit tests and fuzzers link ANALYZER_OBJECTS, which lack main.
 
 -include analyzer/symbols/libraries.mk
 
 ANALYZER_MAIN := analyzer/cli/main.c
 ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c))
-ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
+ANALYZER_ASSETS := $(wildcard analyzer/export/*.js analyzer/export/*.css)
+ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
 ANALYZER_LIBS := $(SYMBOLS_LIBS)
-
-# The assembler includes these, unseen by -MMD.
-ANALYZER_ASSETS := $(wildcard analyzer/export/*.js analyzer/export/*.css)
 
 .PHONY: analyzer install-analyzer
 
@@ -23,7 +21,12 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ANALYZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/analyzer/export/assets.o: $(ANALYZER_ASSETS)
+# flamegraph.js becomes the string asset_flamegraph_js.
+$(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %
+	@mkdir -p $(@D)
+	{ echo 'const char asset_$(subst .,_,$(<F))[] ='; \
+	  od -An -v -to1 $< | sed 's/ /\\/g; s/.*/"&"/'; echo ';'; } > $(@:.o=.c)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c $(@:.o=.c) -o $@
 
 install-analyzer: analyzer
 	$(INSTALL) -d "$(DESTDIR)$(BINDIR)"

@@ -43,7 +43,7 @@
 
 // Points `item` at each item in turn. The array must not grow meanwhile.
 #define array_each(item, array)                                                                    \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          item && item < (array)->items + (array)->count; item++)
 
 // -1, 0 or 1, for the functions that array_sort takes.

@@ -1,0 +1,154 @@
+// cprof-analyze. Only this file prints messages and chooses the exit status.
+#include "analyzer/base/amount.h"
+#include "analyzer/cli/options.h"
+#include "analyzer/cli/output.h"
+#include "analyzer/export/escape.h"
+#include "analyzer/model/load.h"
+#include "analyzer/read/file.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define COMMAND "cprof-analyze"
+
+enum status { STATUS_SUCCESS, STATUS_FAILURE, STATUS_USAGE };
+
+enum { WIDTH_OF_FILES = 100, LEAST_WIDTH = 30 };
+
+static void on_exhaustion(void)
+{
+    output_abandon();
+    fputs(COMMAND ": out of memory\n", stderr);
+    _exit(STATUS_FAILURE);
+}
+
+static void on_interrupt(int number)
+{
+    output_abandon();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void prepare_process(void)
+{
+    static const int interrupts[] = {SIGHUP, SIGINT, SIGTERM};
+
+    memory_on_exhaustion(on_exhaustion);
+    for (size_t index = 0; index < COUNT_OF(interrupts); index++) {
+        if (signal(interrupts[index], on_interrupt) == SIG_IGN) // as under nohup
+            signal(interrupts[index], SIG_IGN);
+    }
+    // These two become errors of the write that caused them.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    // Output is UTF-8 in any locale, and this gives its characters their widths.
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+static int width_of(int descriptor)
+{
+    struct winsize size;
+
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        return WIDTH_OF_FILES;
+    return (int)amount_max(size.ws_col, LEAST_WIDTH);
+}
+
+static void print_warnings(const struct profile *profile)
+{
+    struct writer messages = writer_to(STDERR_FILENO);
+
+    write_warnings(&messages, profile, COMMAND ": warning: ", INT_MAX);
+    writer_finish(&messages);
+}
+
+static void print_error(const struct error *error, enum status status)
+{
+    struct writer messages = writer_to(STDERR_FILENO);
+
+    write_string(&messages, COMMAND ": ");
+    write_visible(&messages, error->message);
+    write_string(&messages, status == STATUS_USAGE ? "\nSee " COMMAND " --help.\n" : "\n");
+    writer_finish(&messages);
+}
+
+static bool write_report(const struct profile *profile, const struct options *options,
+                         struct error *error)
+{
+    struct export_options export = options->export;
+    struct output output;
+
+    if (!output_open(&output, options->output, error))
+        return false;
+    if (!options->format->shows_warnings ||
+        !is_same_destination(output.writer.descriptor, STDERR_FILENO))
+        print_warnings(profile);
+    export.width = width_of(output.writer.descriptor);
+    options->format->write(&output.writer, profile, &export);
+    return output_close(&output, error);
+}
+
+static bool analyze(const struct options *options, struct error *error)
+{
+    struct load_request request = {
+        .traces = options->traces.items,
+        .trace_count = options->traces.count,
+        .symbol_directories = options->symbol_directories.items,
+        .symbol_directory_count = options->symbol_directories.count,
+    };
+    struct profile profile;
+    bool success = profile_load(&profile, &request, error);
+
+    if (success)
+        success = write_report(&profile, options, error);
+    else
+        print_warnings(&profile);
+    profile_free(&profile);
+    return success;
+}
+
+static bool describe_command(const struct options *options, struct error *error)
+{
+    struct output output;
+
+    if (!output_open(&output, NULL, error))
+        return false;
+    if (options->wants_help)
+        options_write_help(&output.writer);
+    else
+        write_string(&output.writer, COMMAND " " CPROF_VERSION "\n");
+    return output_close(&output, error);
+}
+
+static enum status run(const struct options *options, struct error *error)
+{
+    if (options->wants_help || options->wants_version)
+        return describe_command(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
+    if (options->output && file_has_trace_magic(options->output)) {
+        error_set(error, "%s is a trace, and will not be overwritten. Give -o another name.",
+                  options->output);
+        return STATUS_USAGE;
+    }
+    return analyze(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
+}
+
+int main(int count, char **arguments)
+{
+    struct options options;
+    struct error error = {0};
+
+    prepare_process();
+
+    bool understood = options_parse(&options, arguments + (count > 0), &error);
+    enum status status = understood ? run(&options, &error) : STATUS_USAGE;
+
+    if (status != STATUS_SUCCESS)
+        print_error(&error, status);
+    error_free(&error);
+    options_free(&options);
+    return status;
+}

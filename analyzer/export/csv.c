@@ -1,0 +1,42 @@
+// One row for each function. Columns are named as the JSON keys, and new ones go at the end.
+#include "analyzer/export/escape.h"
+#include "analyzer/export/format.h"
+#include "analyzer/views/functions.h"
+
+static void write_row(struct writer *out, const struct profile *profile,
+                      const struct function_row *row)
+{
+    const struct function *function = row->function;
+    const char *texts[] = {
+        function->name,
+        function->symbol,
+        function->module == NONE ? "" : profile->modules.items[function->module].name,
+        function->source.file ? function->source.file : "",
+    };
+    int64_t numbers[] = {function->source.line, row->calls,    row->self_ns,
+                         row->total_ns,         row->min_ns,   row->mean_ns,
+                         row->max_ns,           row->doubt_ns, row->total_is_lower_bound};
+
+    for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        write_csv_field(out, texts[index]);
+        write_character(out, ',');
+    }
+    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
+        write_integer(out, numbers[index]);
+        write_character(out, index + 1 < COUNT_OF(numbers) ? ',' : '\n');
+    }
+}
+
+void export_csv(struct writer *out, const struct profile *profile,
+                const struct export_options *options)
+{
+    size_t limit = options->limit ? options->limit : SIZE_MAX;
+    struct function_table table;
+
+    function_table_build(&table, profile);
+    write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
+                      "doubt_ns,total_is_lower_bound\n");
+    for (size_t rank = 0; rank < table.count && rank < limit; rank++)
+        write_row(out, profile, &table.rows[rank]);
+    function_table_free(&table);
+}

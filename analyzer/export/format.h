@@ -1,0 +1,49 @@
+// The output formats. A new one needs a file, a declaration here and a row in `formats`.
+#ifndef CPROF_EXPORT_FORMAT_H
+#define CPROF_EXPORT_FORMAT_H
+
+#include "analyzer/base/writer.h"
+#include "analyzer/model/profile.h"
+
+// People are shown this many warnings; JSON has them all.
+enum { MOST_WARNINGS_SHOWN = 20 };
+
+// The options that only some formats take.
+enum format_option { FORMAT_LIMIT = 1 << 0, FORMAT_PER_THREAD = 1 << 1 };
+
+struct export_options {
+    size_t limit; // of functions listed; 0 for the format's own
+    bool per_thread;
+    int width; // in terminal columns
+};
+
+typedef void exporter(struct writer *out, const struct profile *profile,
+                      const struct export_options *options);
+
+struct format {
+    const char *name;
+    const char *extension;
+    const char *summary;
+    exporter *write;
+    unsigned options; // of enum format_option
+    bool shows_warnings;
+};
+
+// The first is the default.
+extern const struct format formats[];
+extern const size_t format_count;
+
+exporter export_text, export_json, export_csv, export_folded, export_flamegraph;
+
+// Each gives NULL if there is no such format.
+const struct format *format_named(const char *name);
+const struct format *format_with_extension(const char *extension);
+
+// A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
+void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t thread);
+
+// The profile's warnings for people to read, each as a paragraph after `label`.
+void write_warnings(struct writer *writer, const struct profile *profile, const char *label,
+                    int width);
+
+#endif

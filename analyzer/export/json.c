@@ -1,0 +1,215 @@
+// Scripts rely on these keys: more may be added, but none renamed or removed.
+#include "analyzer/export/format.h"
+#include "analyzer/export/json_writer.h"
+#include "analyzer/views/callers.h"
+#include "analyzer/views/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { JSON_VERSION = 1 };
+
+static void json_null(struct json *json, const char *key)
+{
+    json_string(json, key, NULL);
+}
+
+static void json_index(struct json *json, const char *key, uint32_t index)
+{
+    if (index == NONE)
+        json_null(json, key);
+    else
+        json_integer(json, key, index);
+}
+
+static void write_source(struct json *json, const struct profile *profile, uint32_t module,
+                         struct source source)
+{
+    json_string(json, "module", module == NONE ? NULL : profile->modules.items[module].name);
+    json_string(json, "file", source.file);
+    json_integer(json, "line", source.line);
+}
+
+static void write_summary(struct json *json, const struct profile *profile)
+{
+    struct summary summary = summarize(profile);
+
+    json_integer(json, "version", JSON_VERSION);
+    json_boolean(json, "complete", profile->complete);
+    json_integer(json, "total_ns", summary.total_ns);
+    json_integer(json, "wall_ns", summary.wall_ns);
+    json_integer(json, "cpu_ns", summary.cpu_ns);
+    json_integer(json, "overhead_ns", summary.overhead_ns);
+    json_integer(json, "calls", summary.calls);
+    json_integer(json, "dropped_calls", summary.dropped_calls);
+    json_string(json, "clock", summary.clock);
+    json_open(json, "warnings", '[');
+    array_each(warning, &profile->warnings)
+        json_string(json, NULL, *warning);
+    json_close(json, ']');
+}
+
+static void write_process(struct json *json, const struct process *process)
+{
+    static const char *const endings[] = {[ENDING_EXIT] = "exit",
+                                          [ENDING_EXEC] = "exec",
+                                          [ENDING_ABRUPT] = "abrupt",
+                                          [ENDING_RUNNING] = "running"};
+    char run[17];
+
+    snprintf(run, sizeof run, "%016" PRIx64, process->run_id);
+    json_integer(json, "pid", process->pid);
+    json_integer(json, "parent_pid", process->parent_pid);
+    json_string(json, "command", process->command);
+    json_string(json, "ending", endings[process->ending]);
+    json_string(json, "host", process->host);
+    json_index(json, "rank", process->rank < 0 ? NONE : (uint32_t)process->rank);
+    json_string(json, "run", run);
+    json_string(json, "trace", process->trace);
+    json_string(json, "clock", process->clock);
+    json_integer(json, "start_unix_ns", process->start_unix_ns);
+    json_integer(json, "wall_ns", process->wall_ns);
+    json_integer(json, "dropped_calls", process->dropped_calls);
+}
+
+static void write_processes(struct json *json, const struct profile *profile)
+{
+    json_open(json, "processes", '[');
+    array_each(process, &profile->processes) {
+        json_open(json, NULL, '{');
+        json_integer(json, "id", process - profile->processes.items);
+        write_process(json, process);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_threads(struct json *json, const struct profile *profile)
+{
+    struct thread_totals *totals = total_by_thread(profile);
+
+    json_open(json, "threads", '[');
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        const struct thread *thread = &profile->threads.items[index];
+
+        json_open(json, NULL, '{');
+        json_integer(json, "id", index);
+        json_integer(json, "process", thread->process);
+        json_integer(json, "tid", thread->tid);
+        json_string(json, "name", thread->name);
+        json_integer(json, "calls", totals[index].values[METRIC_CALLS]);
+        json_integer(json, "total_ns", totals[index].values[METRIC_TIME]);
+        json_integer(json, "outside_ns", thread->outside_ns);
+        json_integer(json, "overhead_ns", thread->overhead_ns);
+        json_integer(json, "wall_ns", thread->wall_ns);
+        json_integer(json, "cpu_ns", thread->cpu_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    free(totals);
+}
+
+static void write_modules(struct json *json, const struct profile *profile)
+{
+    json_open(json, "modules", '[');
+    array_each(mapping, &profile->mappings) {
+        const struct module *module = &profile->modules.items[mapping->module];
+
+        json_open(json, NULL, '{');
+        json_integer(json, "process", mapping->process);
+        json_string(json, "name", module->name);
+        json_string(json, "path", module->path);
+        json_string(json, "build_id", module->build_id);
+        json_address(json, "load_address", mapping->start);
+        json_address(json, "end_address", mapping->end);
+        json_address(json, "load_bias", mapping->load_bias);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_functions(struct json *json, const struct profile *profile,
+                            const struct function_table *functions)
+{
+    json_open(json, "functions", '[');
+    for (size_t rank = 0; rank < functions->count; rank++) {
+        const struct function_row *row = &functions->rows[rank];
+
+        json_open(json, NULL, '{');
+        json_integer(json, "id", rank);
+        json_string(json, "name", row->function->name);
+        json_string(json, "symbol", row->function->symbol);
+        json_string(json, "signature", row->function->signature);
+        write_source(json, profile, row->function->module, row->function->source);
+        json_integer(json, "calls", row->calls);
+        json_integer(json, "self_ns", row->self_ns);
+        json_integer(json, "total_ns", row->total_ns);
+        json_integer(json, "min_ns", row->min_ns);
+        json_integer(json, "mean_ns", row->mean_ns);
+        json_integer(json, "max_ns", row->max_ns);
+        json_integer(json, "doubt_ns", row->doubt_ns);
+        json_boolean(json, "total_is_lower_bound", row->total_is_lower_bound);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_call_site(struct json *json, const struct profile *profile,
+                            const struct call_row *row)
+{
+    static const struct site unknown = {.module = NONE};
+    const struct site *site = row->site == NONE ? &unknown : &profile->sites.items[row->site];
+
+    json_open(json, NULL, '{');
+    write_source(json, profile, site->module, site->source);
+    if (site != &unknown && !site->source.file)
+        json_address(json, "address", site->address);
+    json_integer(json, "calls", row->calls);
+    json_integer(json, "total_ns", row->total_ns);
+    json_close(json, '}');
+}
+
+static void write_edges(struct json *json, const struct profile *profile,
+                        const struct function_table *functions)
+{
+    struct call_table calls;
+
+    call_table_build(&calls, profile, functions);
+    json_open(json, "edges", '[');
+    for (size_t next = 0; next < calls.rows.count && !json->out->error;) {
+        struct call_row pair;
+        size_t end = next + call_table_pair(&calls, functions, next, &pair);
+
+        json_open(json, NULL, '{');
+        json_index(json, "caller", pair.caller);
+        json_integer(json, "callee", pair.callee);
+        json_integer(json, "calls", pair.calls);
+        json_integer(json, "total_ns", pair.total_ns);
+        json_open(json, "call_sites", '[');
+        for (; next < end; next++)
+            write_call_site(json, profile, &calls.rows.items[next]);
+        json_close(json, ']');
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    call_table_free(&calls);
+}
+
+void export_json(struct writer *out, const struct profile *profile,
+                 const struct export_options *options)
+{
+    struct json json = {.out = out};
+    struct function_table functions;
+
+    (void)options;
+    function_table_build(&functions, profile);
+    json_open(&json, NULL, '{');
+    write_summary(&json, profile);
+    write_processes(&json, profile);
+    write_threads(&json, profile);
+    write_modules(&json, profile);
+    write_functions(&json, profile, &functions);
+    write_edges(&json, profile, &functions);
+    json_close(&json, '}');
+    function_table_free(&functions);
+}

@@ -1,0 +1,125 @@
+#include "analyzer/export/layout.h"
+
+#include "analyzer/export/escape.h"
+
+#include <string.h>
+
+#define ELLIPSIS ".."
+
+enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1 };
+
+int layout_width(const char *text)
+{
+    struct writer visible = {0};
+
+    write_visible(&visible, text);
+
+    const char *escaped = writer_text(&visible);
+    int width = visible_width(escaped, visible.bytes.count);
+
+    writer_finish(&visible);
+    return width;
+}
+
+// The size of the longest start of escaped text that fits in `width`.
+static size_t size_that_fits(const char *text, int width)
+{
+    size_t size = 0;
+
+    while (text[size] != '\0') {
+        size_t next = character_size(text + size);
+
+        if ((width -= visible_width(text + size, next)) < 0)
+            break;
+        size += next;
+    }
+    return size;
+}
+
+int write_fitted(struct writer *writer, const char *text, int width, enum keep keep)
+{
+    struct writer visible = {0};
+
+    write_visible(&visible, text);
+
+    const char *start = writer_text(&visible);
+    size_t size = visible.bytes.count;
+    int excess = visible_width(start, size) - width;
+
+    if (excess > 0 && keep == KEEP_START)
+        size = size_that_fits(start, width - ELLIPSIS_WIDTH);
+    if (excess > 0 && keep == KEEP_END) {
+        size_t skipped = size_that_fits(start, excess + ELLIPSIS_WIDTH - 1);
+
+        skipped += skipped < size ? character_size(start + skipped) : 0;
+        start += skipped;
+        size -= skipped;
+        write_string(writer, ELLIPSIS);
+    }
+    write_bytes(writer, start, size);
+    if (excess > 0 && keep == KEEP_START)
+        write_string(writer, ELLIPSIS);
+
+    int used = visible_width(start, size) + (excess > 0 ? ELLIPSIS_WIDTH : 0);
+
+    writer_finish(&visible);
+    return used;
+}
+
+// How many of the characters at `text` spell an operator's name, whose brackets pair with nothing.
+static size_t operator_size(const char *text)
+{
+    static const char word[] = "operator";
+    size_t size = sizeof word - 1;
+
+    return strncmp(text, word, size) == 0 ? size + strspn(text + size, "<>=-") : 0;
+}
+
+void write_without_template_arguments(struct writer *writer, const char *name)
+{
+    size_t depth = 0;
+
+    for (size_t size; *name != '\0'; name += size) {
+        size = operator_size(name) ? operator_size(name) : 1;
+        if (*name == '>' && depth > 0)
+            depth--;
+        if (depth == 0)
+            write_bytes(writer, name, size);
+        if (*name == '<' && depth++ == 0)
+            write_string(writer, ELLIPSIS);
+    }
+}
+
+// The size of the next line: up to a space if there is one, and never empty.
+static size_t line_size(const char *text, int width)
+{
+    size_t size = size_that_fits(text, width);
+
+    if (text[size] == '\0')
+        return size;
+
+    const char *space = memrchr(text + 1, ' ', size);
+
+    return space ? (size_t)(space - text) : size ? size : character_size(text);
+}
+
+void write_paragraph(struct writer *writer, const char *label, const char *text, int width)
+{
+    struct writer visible = {0};
+    int indent = (int)strlen(label);
+
+    write_visible(&visible, text);
+    write_string(writer, label);
+    for (const char *rest = writer_text(&visible); *rest != '\0';) {
+        size_t size = line_size(rest, width - indent);
+
+        write_bytes(writer, rest, size);
+        rest += size + strspn(rest + size, " ");
+        if (*rest != '\0') {
+            write_character(writer, '\n');
+            write_spaces(writer, indent);
+        }
+    }
+    write_character(writer, '\n');
+    writer_finish(&visible);
+}

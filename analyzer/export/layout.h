@@ -1,0 +1,22 @@
+// Fitting raw names and sentences into a given number of terminal columns.
+// All that is written is escaped as by write_visible.
+#ifndef CPROF_EXPORT_LAYOUT_H
+#define CPROF_EXPORT_LAYOUT_H
+
+#include "analyzer/base/writer.h"
+
+enum keep { KEEP_START, KEEP_END };
+
+// The columns that `text` takes.
+int layout_width(const char *text);
+
+// Writes `text`, with ".." in place of what does not fit. Returns the columns used.
+int write_fitted(struct writer *writer, const char *text, int width, enum keep keep);
+
+// Writes a raw C++ name with its template arguments left out: "std::vector<..>::size".
+void write_without_template_arguments(struct writer *writer, const char *name);
+
+// Writes `label`, then `text` broken into lines that are indented as far as the label is long.
+void write_paragraph(struct writer *writer, const char *label, const char *text, int width);
+
+#endif

@@ -1,0 +1,196 @@
+#include "analyzer/model/load.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/base/writer.h"
+#include "analyzer/model/merge.h"
+#include "analyzer/model/warnings.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+static bool is_running(const struct image *image)
+{
+    return image->file.live && !(image->file.header.flags & TRACE_PROCESS_EXITED);
+}
+
+static bool is_from_this_host(const struct image *image)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 && strcmp(system.nodename, image->host) == 0;
+}
+
+// The trace's own clock may not be one that can be read here, but the time of day is.
+static uint64_t present_ticks(const struct trace_file *file)
+{
+    double elapsed_ns = (double)amount_between(file->header.start_unix_ns, file->opened_unix_ns);
+
+    return file->header.start_ticks +
+           amount_round(elapsed_ns * 1e6 / (double)file->header.femtoseconds_per_tick);
+}
+
+static uint64_t last_known_ticks(const struct image *image)
+{
+    uint64_t last = image->file.header.last_ticks;
+
+    array_each(thread, &image->threads) {
+        if (thread->fields.last_ticks > last)
+            last = thread->fields.last_ticks;
+    }
+    if (is_running(image) && is_from_this_host(image) && present_ticks(&image->file) > last)
+        last = present_ticks(&image->file);
+    return last;
+}
+
+static const char *clock_name(enum trace_clock clock)
+{
+    switch (clock) {
+    case TRACE_CLOCK_MONOTONIC:
+        return "monotonic";
+    case TRACE_CLOCK_TSC:
+        return "tsc";
+    case TRACE_CLOCK_CNTVCT:
+        return "cntvct";
+    }
+    return "unknown";
+}
+
+static const char *command_line(struct profile *profile, const struct image *image)
+{
+    struct writer line = {0};
+
+    array_each(argument, &image->arguments) {
+        if (argument != image->arguments.items)
+            write_character(&line, ' ');
+        write_string(&line, *argument);
+    }
+
+    const char *command = intern(&profile->strings, writer_text(&line));
+
+    writer_finish(&line);
+    return command;
+}
+
+static struct process describe_process(struct profile *profile, const struct image *image,
+                                       const char *path, uint64_t end_ticks)
+{
+    const struct trace_header *header = &image->file.header;
+    const char *program = image->arguments.count ? image->arguments.items[0] : path;
+    struct process process = {
+        .trace = intern(&profile->strings, path),
+        .host = intern(&profile->strings, image->host),
+        .command = command_line(profile, image),
+        .program = intern(&profile->strings, file_name_of(program)),
+        .clock = intern(&profile->strings, clock_name(header->clock)),
+        .run_id = header->run_id,
+        .kernel_start_time = header->kernel_start_time,
+        .pid = header->pid,
+        .parent_pid = header->parent_pid,
+        .rank = header->rank,
+        .ending = is_running(image) ? ENDING_RUNNING : ENDING_ABRUPT,
+        .start_unix_ns = amount_of_unsigned(header->start_unix_ns),
+        .wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, end_ticks)),
+        .dropped_calls = amount_of_unsigned(header->dropped_calls),
+    };
+
+    if (header->flags & TRACE_PROCESS_EXITED)
+        process.ending = ENDING_EXIT;
+    array_each(thread, &image->threads)
+        amount_add(&process.dropped_calls, amount_of_unsigned(thread->fields.dropped.calls));
+    return process;
+}
+
+static void add_image(struct merger *merger, struct image *image, const char *path)
+{
+    struct profile *profile = merger->resolver->profile;
+    uint64_t end_ticks = last_known_ticks(image);
+    uint32_t process =
+        array_append(&profile->processes, describe_process(profile, image, path, end_ticks));
+
+    warn_of_image(profile, image, &profile->processes.items[process]);
+    resolver_enter(merger->resolver, image, process);
+    array_each(thread, &image->threads) {
+        merger_add_thread(merger, thread, process, end_ticks);
+        array_free(&thread->records);
+    }
+}
+
+static void add_files(struct resolver *resolver, struct inputs *inputs)
+{
+    struct merger merger = {.resolver = resolver};
+
+    array_each(input, &inputs->files) {
+        struct image image;
+        struct error error = {0};
+
+        if (image_read(&image, (*input)->path, &error)) {
+            add_image(&merger, &image, (*input)->path);
+            image_free(&image);
+        } else { // it changed since it was found
+            array_append(&inputs->unusable, intern(&inputs->strings, error.message));
+            error_free(&error);
+        }
+    }
+    merger_free(&merger);
+}
+
+// An image that another follows in the same process ended by exec.
+static void find_execs(struct profile *profile)
+{
+    struct map latest = {0};
+
+    for (uint32_t index = 0; index < profile->processes.count; index++) {
+        const struct process *process = &profile->processes.items[index];
+        // Without its start time, a pid identifies a process only within its run.
+        uint64_t birth = process->kernel_start_time ? process->kernel_start_time : process->run_id;
+        uint32_t *slot =
+            map_slot(&latest, trace_hash_word((uintptr_t)process->host, birth), process->pid);
+
+        if (*slot != NONE && profile->processes.items[*slot].ending != ENDING_EXIT)
+            profile->processes.items[*slot].ending = ENDING_EXEC;
+        *slot = index;
+    }
+    map_free(&latest);
+}
+
+static bool check_for_calls(const struct profile *profile, const struct load_request *request,
+                            struct error *error)
+{
+    const char *name = request->traces[0];
+    const char *others = request->trace_count > 1 ? " or the other traces" : "";
+    bool running = false;
+
+    if (profile->edges.count > 0)
+        return true;
+    if (!profile->complete)
+        return error_set(error, "no whole call is left in %s%s.", name, others);
+    array_each(process, &profile->processes)
+        running |= process->ending == ENDING_RUNNING;
+    return error_set(error,
+                     "there are no calls in %s%s%s: was the program compiled with "
+                     "-finstrument-functions?",
+                     name, others, running ? " yet" : "");
+}
+
+bool profile_load(struct profile *profile, const struct load_request *request, struct error *error)
+{
+    struct inputs inputs;
+    bool found = inputs_find(&inputs, request->traces, request->trace_count, error);
+
+    profile_init(profile);
+    if (found) {
+        struct resolver resolver;
+
+        resolver_init(&resolver, profile, request->symbol_directories,
+                      request->symbol_directory_count);
+        add_files(&resolver, &inputs);
+        find_execs(profile);
+        warn_of_endings(profile);
+        warn_of_binaries(&resolver);
+        warn_of_inputs(profile, &inputs);
+        resolver_free(&resolver);
+        map_free(&profile->path_index); // reports add no paths, and need the memory
+    }
+    inputs_free(&inputs);
+    return found && check_for_calls(profile, request, error);
+}

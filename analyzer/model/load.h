@@ -1,0 +1,19 @@
+// Builds a profile from traces, holding one file in memory at a time.
+#ifndef CPROF_MODEL_LOAD_H
+#define CPROF_MODEL_LOAD_H
+
+#include "analyzer/base/error.h"
+#include "analyzer/model/profile.h"
+
+struct load_request {
+    const char *const *traces; // files and directories; at least one
+    size_t trace_count;
+    const char *const *symbol_directories;
+    size_t symbol_directory_count;
+};
+
+// Fails if a trace that is named cannot be used, or if there is no call to report.
+// In either case the caller frees the profile, whose warnings may explain a failure.
+bool profile_load(struct profile *profile, const struct load_request *request, struct error *error);
+
+#endif

@@ -1,0 +1,21 @@
+// Adds the threads of one image after another to a profile's paths, tallies and edges.
+#ifndef CPROF_MODEL_MERGE_H
+#define CPROF_MODEL_MERGE_H
+
+#include "analyzer/model/resolver.h"
+
+// Zeroed, but for `resolver`.
+struct merger {
+    struct resolver *resolver;
+    struct map standings;
+    ARRAY(uint32_t) latest_tallies; // by path; NONE until it has one
+};
+
+// The thread is of the image that the resolver has entered, and its records are changed.
+// If it had not ended, it is taken to have run until `end_ticks`.
+void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process,
+                       uint64_t end_ticks);
+
+void merger_free(struct merger *merger);
+
+#endif

@@ -1,0 +1,117 @@
+#include "analyzer/model/repair.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/model/inlining.h"
+
+// Far more than compilers inline; it keeps the work linear whatever a file says.
+enum { MOST_DEAD_PARENTS = 256 };
+
+static bool is_record(uint32_t id)
+{
+    return id != TRACE_ID_OUTSIDE && id < RECORD_LOST;
+}
+
+static struct trace_record *record_at(const struct image_thread *thread, uint32_t id)
+{
+    return &thread->records.items[id - 1];
+}
+
+static void add_duration(struct trace_counters *counters, int64_t duration)
+{
+    amount_add(&counters->sum, duration);
+    counters->min = amount_min(counters->min, duration);
+    counters->max = amount_max(counters->max, duration);
+}
+
+// By id: the self time of each context and all below it.
+static int64_t *tree_totals(const struct image_thread *thread)
+{
+    int64_t *totals = memory_allocate(thread->records.count + 1, sizeof *totals);
+
+    for (uint32_t id = thread->records.count; id > 0; id--) {
+        const struct trace_record *record = record_at(thread, id);
+
+        amount_add(&totals[record->context], record->counters.self);
+        if (record->context == id && is_record(record->parent))
+            amount_add(&totals[record->parent], totals[id]);
+    }
+    return totals;
+}
+
+void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
+{
+    struct trace_thread *fields = &thread->fields;
+    int64_t tail = amount_between(fields->last_ticks, end_ticks);
+
+    fields->last_ticks += tail;
+    if (!is_record(fields->current)) {
+        bool is_dropped = fields->current == TRACE_ID_DROPPED;
+
+        amount_add(is_dropped ? &fields->dropped.self : &fields->outside.self, tail);
+        return;
+    }
+
+    struct trace_record *current = record_at(thread, fields->current);
+
+    amount_add(&current->counters.self, tail);
+
+    int64_t *totals = tree_totals(thread);
+
+    for (uint32_t id = current->context; is_record(id); id = record_at(thread, id)->parent) {
+        struct trace_counters *counters = &record_at(thread, id)->counters;
+        int64_t duration = amount_difference(totals[id], counters->sum);
+
+        // Where paths were shortened, the tree may hold less than the calls that ended.
+        if (duration >= 0)
+            add_duration(counters, duration);
+    }
+    free(totals);
+}
+
+static bool is_inlined(const struct image_thread *thread, uint32_t id)
+{
+    return is_record(id) && record_at(thread, id)->flags & TRACE_RECORD_INLINED;
+}
+
+// A call moves only if the parents passed over are proven dead and the one reached is proven right.
+static uint32_t true_parent(const struct image_thread *thread, struct resolver *resolver,
+                            const uint32_t *hook_places, struct map *known, uint32_t id)
+{
+    const struct trace_record *record = record_at(thread, id);
+    struct origin origin = resolver_origin(resolver, record, hook_places[id - 1]);
+    uint32_t parent = record->parent;
+
+    for (int step = 0; origin.place != NONE && step < MOST_DEAD_PARENTS && is_record(parent);
+         step++) {
+        enum standing standing =
+            inlining_standing(resolver, known, origin, hook_places[parent - 1]);
+
+        if (standing == STANDING_CALLER)
+            return parent;
+        if (standing != STANDING_DEAD || !is_inlined(thread, parent))
+            break;
+        parent = record_at(thread, parent)->parent;
+    }
+    return record->parent;
+}
+
+// The runtime timed the dead calls as if the moved ones had run inside them.
+static void move_call(struct image_thread *thread, struct trace_record *record, uint32_t parent)
+{
+    for (; record->parent != parent; record->parent = record_at(thread, record->parent)->parent) {
+        struct trace_counters *dead = &record_at(thread, record->parent)->counters;
+
+        dead->sum = amount_difference(dead->sum, record->counters.sum);
+    }
+}
+
+void repair_parents(struct image_thread *thread, struct resolver *resolver,
+                    const uint32_t *hook_places, struct map *known)
+{
+    for (uint32_t id = 1; id <= thread->records.count; id++) {
+        struct trace_record *record = record_at(thread, id);
+
+        if (is_inlined(thread, record->parent))
+            move_call(thread, record, true_parent(thread, resolver, hook_places, known, id));
+    }
+}

@@ -1,0 +1,15 @@
+// Brings a thread's records, as the runtime left them, into line with what the program did.
+#ifndef CPROF_MODEL_REPAIR_H
+#define CPROF_MODEL_REPAIR_H
+
+#include "analyzer/model/resolver.h"
+
+// Gives the calls that were still open their time up to `end_ticks`, as if they ended then.
+void repair_open_calls(struct image_thread *thread, uint64_t end_ticks);
+
+// Moves calls from inlined parents that had already ended to their true callers.
+// `hook_places` has an item for each record; `known` is as for inlining_standing.
+void repair_parents(struct image_thread *thread, struct resolver *resolver,
+                    const uint32_t *hook_places, struct map *known);
+
+#endif

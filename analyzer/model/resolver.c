@@ -1,0 +1,270 @@
+#include "analyzer/model/resolver.h"
+
+#include "analyzer/base/writer.h"
+
+#include <inttypes.h>
+
+// Functions share one map. Those with an address have their module in the key's first half.
+#define KEY_OF_MARKER map_pair(1, 0)
+#define KEY_OF_IMPORT(module) map_pair(2, module)
+
+void resolver_init(struct resolver *resolver, struct profile *profile,
+                   const char *const *symbol_directories, size_t count)
+{
+    *resolver = (struct resolver){.profile = profile,
+                                  .symbolizer = symbolizer_create(symbol_directories, count)};
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    symbolizer_destroy(resolver->symbolizer);
+    array_free(&resolver->modules);
+    array_free(&resolver->places);
+    array_free(&resolver->image_modules);
+    map_free(&resolver->module_index);
+    map_free(&resolver->function_index);
+    map_free(&resolver->place_index);
+    map_free(&resolver->site_index);
+    map_free(&resolver->instrumented);
+    map_free(&resolver->image_callees);
+}
+
+static const char *build_id_text(struct profile *profile, const struct image_module *module)
+{
+    struct writer text = {0};
+
+    for (size_t index = 0; index < module->fields.build_id_size; index++) {
+        write_character(&text, "0123456789abcdef"[module->build_id[index] >> 4]);
+        write_character(&text, "0123456789abcdef"[module->build_id[index] & 15]);
+    }
+
+    const char *result = text.bytes.count ? intern(&profile->strings, writer_text(&text)) : NULL;
+
+    writer_finish(&text);
+    return result;
+}
+
+static uint32_t add_module(struct resolver *resolver, const struct image_module *logged)
+{
+    struct profile *profile = resolver->profile;
+    struct binary_identity identity = {
+        .path = logged->path,
+        .build_id = logged->build_id,
+        .build_id_size = logged->fields.build_id_size,
+        .file_size = logged->fields.file_size,
+        .file_modified_ns = logged->fields.file_modified_ns,
+    };
+    struct binary *binary = symbolizer_open(resolver->symbolizer, &identity);
+    const char *build_id = build_id_text(profile, logged);
+    // Copies of a binary are one module, but one that is missing must not hide one that is found.
+    uint32_t *slot =
+        map_slot(&resolver->module_index, build_id ? (uintptr_t)build_id : (uintptr_t)binary,
+                 binary_status(binary)->state == BINARY_FOUND);
+
+    if (*slot == NONE) {
+        struct module module = {.name = intern(&profile->strings, file_name_of(logged->path)),
+                                .path = intern(&profile->strings, logged->path),
+                                .build_id = build_id};
+
+        *slot = array_append(&profile->modules, module);
+        array_append(&resolver->modules, (struct module_state){.binary = binary});
+    }
+    return *slot;
+}
+
+void resolver_enter(struct resolver *resolver, const struct image *image, uint32_t process)
+{
+    resolver->image = image;
+    resolver->image_modules.count = 0;
+    map_free(&resolver->image_callees);
+    array_each(logged, &image->modules) {
+        struct mapping mapping = {.process = process,
+                                  .module = add_module(resolver, logged),
+                                  .start = logged->fields.start,
+                                  .end = logged->fields.end,
+                                  .load_bias = logged->fields.load_bias};
+
+        array_append(&resolver->image_modules, mapping.module);
+        array_append(&resolver->profile->mappings, mapping);
+    }
+}
+
+static uint32_t module_with_id(const struct resolver *resolver, uint16_t id)
+{
+    uint32_t index = image_find_module(resolver->image, id);
+
+    return index == MAP_ABSENT ? NONE : resolver->image_modules.items[index];
+}
+
+static struct source copy_source(struct profile *profile, struct source_line source)
+{
+    return (struct source){intern(&profile->strings, source.file), source.file ? source.line : 0};
+}
+
+static struct function function_named(const char *name, uint32_t module)
+{
+    return (struct function){.name = name, .symbol = name, .signature = name, .module = module};
+}
+
+uint32_t resolver_marker(struct resolver *resolver, const char *name)
+{
+    struct function marker = function_named(intern(&resolver->profile->strings, name), NONE);
+    uint32_t *slot = map_slot(&resolver->function_index, KEY_OF_MARKER, (uintptr_t)marker.name);
+
+    marker.is_marker = true;
+    if (*slot == NONE)
+        *slot = array_append(&resolver->profile->functions, marker);
+    return *slot;
+}
+
+static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address)
+{
+    struct profile *profile = resolver->profile;
+    uint32_t *slot = map_slot(&resolver->function_index, module, address);
+
+    if (*slot == NONE) {
+        const char *name = intern_format(
+            &profile->strings, "%s+0x%" PRIx64,
+            module == NONE ? "[unknown]" : profile->modules.items[module].name, address);
+
+        *slot = array_append(&profile->functions, function_named(name, module));
+    }
+    return *slot;
+}
+
+static uint32_t named_function(struct resolver *resolver, uint32_t module,
+                               const struct symbol *symbol)
+{
+    struct profile *profile = resolver->profile;
+    const char *linked = intern(&profile->strings, symbol->symbol);
+    uint32_t *slot =
+        symbol->imported
+            ? map_slot(&resolver->function_index, KEY_OF_IMPORT(module), (uintptr_t)linked)
+            : map_slot(&resolver->function_index, module, symbol->address);
+
+    if (*slot == NONE) {
+        struct function function = {.name = intern(&profile->strings, symbol->name),
+                                    .symbol = linked,
+                                    .signature = intern(&profile->strings, symbol->signature),
+                                    .source = copy_source(profile, symbol->source),
+                                    .module = module};
+
+        *slot = array_append(&profile->functions, function);
+    }
+    return *slot;
+}
+
+static uint32_t exported_function(struct resolver *resolver, uint32_t module, const char *name)
+{
+    const struct symbol *symbol =
+        module == NONE ? NULL : binary_export(resolver->modules.items[module].binary, name);
+
+    return symbol ? named_function(resolver, module, symbol) : NONE;
+}
+
+// Of several modules that export the name, the one that called the hook is the one that ran.
+static uint32_t imported_function(struct resolver *resolver, const char *name, uint32_t hook_module)
+{
+    uint32_t function = exported_function(resolver, hook_module, name);
+
+    for (size_t index = 0; function == NONE && index < resolver->image_modules.count; index++)
+        function = exported_function(resolver, resolver->image_modules.items[index], name);
+    return function;
+}
+
+static uint32_t find_callee(struct resolver *resolver, const struct trace_record *record)
+{
+    uint32_t module = module_with_id(resolver, record->callee_module);
+
+    if (module == NONE)
+        return unnamed_function(resolver, module, record->callee);
+
+    struct module_state *state = &resolver->modules.items[module];
+    const struct symbol *symbol = binary_function(state->binary, record->callee);
+    uint32_t function = NONE;
+
+    state->holds_functions = true;
+    if (!symbol)
+        return unnamed_function(resolver, module, record->callee);
+    if (symbol->imported)
+        function = imported_function(resolver, symbol->symbol,
+                                     module_with_id(resolver, record->hook_site_module));
+    return function != NONE ? function : named_function(resolver, module, symbol);
+}
+
+uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record)
+{
+    uint32_t *slot = map_slot(&resolver->image_callees, record->callee_module, record->callee);
+
+    if (*slot == NONE)
+        *slot = find_callee(resolver, record);
+    return *slot;
+}
+
+static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint64_t return_address)
+{
+    struct place place = {.module = module_with_id(resolver, module_id),
+                          .address = return_address - 1,
+                          .sites = {NONE, NONE}};
+    uint32_t *slot = map_slot(&resolver->place_index, place.module, place.address);
+
+    if (*slot != NONE)
+        return *slot;
+    if (place.module != NONE)
+        place.frame_count = binary_frames(resolver->modules.items[place.module].binary,
+                                          place.address, &place.frames);
+    return *slot = array_append(&resolver->places, place);
+}
+
+uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record)
+{
+    uint32_t index = place_before(resolver, record->hook_site_module, record->hook_site);
+    const struct place *place = &resolver->places.items[index];
+
+    if (place->module != NONE)
+        resolver->modules.items[place->module].is_instrumented = true;
+    if (place->frame_count > 1)
+        *map_slot(&resolver->instrumented, place->module, place->frames[0].instance) = index;
+    return index;
+}
+
+struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
+                              uint32_t hook_place)
+{
+    if (record->flags & (TRACE_RECORD_SIGNAL | TRACE_RECORD_STAND_IN))
+        return (struct origin){NONE, 0};
+    if (resolver->places.items[hook_place].frame_count > 1)
+        return (struct origin){hook_place, 1};
+    // An inlined call's `call_site` is that of its host, and would mislead.
+    if (record->flags & TRACE_RECORD_INLINED || record->call_site == 0)
+        return (struct origin){NONE, 0};
+    return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
+}
+
+// A line that the compiler duplicated is still one site.
+static uint32_t find_site(struct resolver *resolver, const struct place *place, uint32_t level)
+{
+    struct site site = {.module = place->module, .address = place->address + 1};
+
+    if (level < place->frame_count && place->frames[level].source.line != 0)
+        site.source = copy_source(resolver->profile, place->frames[level].source);
+
+    uint32_t *slot = map_slot(&resolver->site_index, map_pair(site.module, site.source.line),
+                              site.source.line ? (uintptr_t)site.source.file : site.address);
+
+    if (*slot == NONE)
+        *slot = array_append(&resolver->profile->sites, site);
+    return *slot;
+}
+
+uint32_t resolver_site(struct resolver *resolver, struct origin origin)
+{
+    if (origin.place == NONE)
+        return NONE;
+
+    struct place *place = &resolver->places.items[origin.place];
+
+    if (place->sites[origin.level] == NONE)
+        place->sites[origin.level] = find_site(resolver, place, origin.level);
+    return place->sites[origin.level];
+}

@@ -1,0 +1,66 @@
+// Turns the addresses of one image after another into a profile's modules, functions and sites.
+// Each binary is opened once, and each address looked up once, for all images.
+#ifndef CPROF_MODEL_RESOLVER_H
+#define CPROF_MODEL_RESOLVER_H
+
+#include "analyzer/model/profile.h"
+#include "analyzer/read/image.h"
+#include "analyzer/symbols/symbols.h"
+
+// The code just before a return address.
+struct place {
+    uint32_t module; // or NONE
+    uint64_t address;
+    const struct inline_frame *frames; // innermost first
+    size_t frame_count;
+    uint32_t sites[2]; // of its two innermost levels, once asked for
+};
+
+// What the resolver keeps beside each of the profile's modules.
+struct module_state {
+    struct binary *binary;
+    bool holds_functions, is_instrumented;
+};
+
+struct resolver {
+    struct profile *profile;
+    struct symbolizer *symbolizer;
+    ARRAY(struct module_state) modules;
+    ARRAY(struct place) places;
+    struct map module_index, function_index, place_index, site_index;
+    struct map instrumented; // (module, instance) for each inlined instance seen to call the hooks
+
+    const struct image *image;
+    ARRAY(uint32_t) image_modules; // the profile's index for each of the image's modules
+    struct map image_callees;      // a PLT slot may stand for another function in another process
+};
+
+void resolver_init(struct resolver *resolver, struct profile *profile,
+                   const char *const *symbol_directories, size_t count);
+void resolver_free(struct resolver *resolver);
+
+// Adds the image's modules and their mappings. The records given next must be this image's.
+void resolver_enter(struct resolver *resolver, const struct image *image, uint32_t process);
+
+// The function that a record calls.
+uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record);
+
+// The marker of this name: see struct function.
+uint32_t resolver_marker(struct resolver *resolver, const char *name);
+
+// The place at which a record's function calls the entry hook.
+uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record);
+
+// The place, and the level of its frames, at which a call is made.
+struct origin {
+    uint32_t place; // NONE if there is no such place, or it is unknown
+    uint32_t level;
+};
+
+struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
+                              uint32_t hook_place);
+
+// The profile's site for an origin, or NONE.
+uint32_t resolver_site(struct resolver *resolver, struct origin origin);
+
+#endif

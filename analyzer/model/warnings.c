@@ -1,0 +1,195 @@
+#include "analyzer/model/warnings.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/base/writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_PROCESSES_NAMED = 8 };
+
+#define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
+
+void warn_of_inputs(struct profile *profile, const struct inputs *inputs)
+{
+    array_each(problem, &inputs->unusable)
+        warn_of_loss(profile, "A process is left out: %s", *problem);
+    array_each(bystander, &inputs->bystanders)
+        profile_warn(profile,
+                     "%s is the trace of another run, which started while %s was being written. "
+                     "It is not in this report: name it to see it.",
+                     bystander->input->path, bystander->taken);
+}
+
+static void warn_of_damage(struct profile *profile, const struct image *image, const char *path)
+{
+    const struct image_damage *damage = &image->damage;
+    int64_t threads = damage->bad_threads, records = damage->lost_records;
+
+    if (image->file.header_is_bad)
+        warn_of_loss(profile, "%s has a damaged header, so its times may be wrong.", path);
+    if (damage->read_error)
+        warn_of_loss(profile, "%s could not be read to its end: %s.", path,
+                     strerror(damage->read_error));
+    else if (damage->cut_at)
+        warn_of_loss(profile, "%s was cut short: it has %s of its %s bytes.", path,
+                     readable_count(damage->cut_at).text,
+                     readable_count(amount_of_unsigned(image->file.header.length)).text);
+    if (damage->bad_bytes)
+        warn_of_loss(profile, "%s is damaged: %s bytes were skipped, the first at offset %s.", path,
+                     readable_count(damage->bad_bytes).text,
+                     readable_count(damage->first_offset).text);
+    if (threads)
+        warn_of_loss(profile, "%s is damaged: %s %s left out.", path, readable_count(threads).text,
+                     plural(threads, "thread fails its checksum and is",
+                            "threads fail their checksums and are"));
+    if (records)
+        warn_of_loss(profile, "%s is damaged: %s call %s lost.", path, readable_count(records).text,
+                     plural(records, "record is", "records are"));
+    if (damage->lost_modules)
+        warn_of_loss(profile, "%s has lost a module's entry; its functions are shown as addresses.",
+                     path);
+}
+
+static void write_reasons(struct writer *text, const struct trace_header *header)
+{
+    static const struct {
+        enum trace_loss loss;
+        const char *words;
+    } reasons[] = {
+        {TRACE_LOSS_FILE, "the trace file could not grow"},
+        {TRACE_LOSS_MEMORY, "memory ran out"},
+        {TRACE_LOSS_FIBERS, "the limit on fibers was reached"},
+        {TRACE_LOSS_DEPTH, "calls nested deeper than the depth limit"},
+    };
+
+    for (size_t index = 0; index < COUNT_OF(reasons); index++) {
+        if (header->losses & reasons[index].loss)
+            write_format(text, "%s%s", text->bytes.count ? " and " : "", reasons[index].words);
+    }
+    if (header->losses & TRACE_LOSS_DEPTH)
+        write_format(text, " of %s", readable_count(header->depth_limit).text);
+    if (text->bytes.count == 0)
+        write_string(text, "the trace does not say why");
+    if (header->loss_errno != 0)
+        write_format(text, " (%s)", strerror((int)header->loss_errno));
+}
+
+static void warn_of_drops(struct profile *profile, const struct trace_header *header,
+                          const struct process *process)
+{
+    struct writer reasons = {0};
+    int64_t calls = process->dropped_calls;
+
+    write_reasons(&reasons, header);
+    if (calls || header->losses)
+        warn_of_loss(profile, "%s (pid %u) dropped %s %s: %s.", process->program, process->pid,
+                     readable_count(calls).text, plural(calls, "call", "calls"),
+                     writer_text(&reasons));
+    writer_finish(&reasons);
+
+    if (header->lost_children)
+        warn_of_loss(profile, "%s (pid %u) forked %s %s that could not create a trace.",
+                     process->program, process->pid, readable_count(header->lost_children).text,
+                     plural(header->lost_children, "child", "children"));
+    if (header->flags & TRACE_PROCESS_BUFFERED && process->ending != ENDING_EXIT)
+        warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
+                     process->trace);
+}
+
+static void warn_of_shortening(struct profile *profile, const struct image *image)
+{
+    unsigned flags = 0;
+
+    array_each(thread, &image->threads) {
+        array_each(record, &thread->records)
+            flags |= record->flags;
+    }
+    if (flags & TRACE_RECORD_STAND_IN)
+        profile_warn(profile,
+                     "The budget of %s records was reached: later call paths are shortened, and "
+                     "appear under [shortened]. Counts, callers and self times are still exact.",
+                     readable_count(image->file.header.record_budget).text);
+    else if (flags & TRACE_RECORD_SHORTENED)
+        profile_warn(profile, "Some paths through mutually recursive functions are shortened. "
+                              "Counts, callers and self times are still exact.");
+}
+
+void warn_of_image(struct profile *profile, const struct image *image,
+                   const struct process *process)
+{
+    warn_of_damage(profile, image, process->trace);
+    warn_of_drops(profile, &image->file.header, process);
+    warn_of_shortening(profile, image);
+}
+
+static void warn_of_ending(struct profile *profile, enum ending ending, const char *one,
+                           const char *many, const char *consequence)
+{
+    struct writer names = {0};
+    int64_t count = 0;
+
+    array_each(process, &profile->processes) {
+        if (process->ending == ending && count++ < MOST_PROCESSES_NAMED)
+            write_format(&names, "%s%s (pid %u)", count > 1 ? ", " : "", process->program,
+                         process->pid);
+    }
+    if (count > MOST_PROCESSES_NAMED)
+        write_format(&names, " and %s more", readable_count(count - MOST_PROCESSES_NAMED).text);
+    if (count > 0)
+        profile_warn(profile, "%s %s. %s", writer_text(&names), plural(count, one, many),
+                     consequence);
+    writer_finish(&names);
+}
+
+void warn_of_endings(struct profile *profile)
+{
+    warn_of_ending(profile, ENDING_ABRUPT, "did not reach a normal exit",
+                   "did not reach a normal exit",
+                   "Every call entered is counted; open calls are timed up to the last moment "
+                   "known.");
+    warn_of_ending(profile, ENDING_RUNNING, "is still running", "are still running",
+                   "This is the profile so far.");
+}
+
+static void warn_of_binary(struct profile *profile, const char *path,
+                           const struct module_state *state)
+{
+    static const char *const faults[] = {
+        [BINARY_MISSING] = "is missing",
+        [BINARY_REBUILT] = "was rebuilt after the trace was recorded",
+        [BINARY_UNREADABLE] = "cannot be read",
+    };
+    const struct binary_status *status = binary_status(state->binary);
+    const char *detail = status->detail;
+
+    if (status->state != BINARY_FOUND)
+        profile_warn(profile,
+                     "%s %s%s%s%s. Run it again, or point --symbols at a directory with the binary "
+                     "that ran. Its functions are shown as addresses.",
+                     path, faults[status->state], detail ? " (" : "", detail ? detail : "",
+                     detail ? ")" : "");
+    else if (status->unverified)
+        profile_warn(profile,
+                     "%s has no build id and was matched by its size alone. If it was rebuilt, "
+                     "its functions are misnamed; link with -Wl,--build-id to be sure.",
+                     path);
+    else if (state->is_instrumented && !status->has_symbols)
+        profile_warn(profile,
+                     "%s is stripped, so some functions are shown as addresses. Point --symbols "
+                     "at a directory with its debug file or an unstripped copy.",
+                     path);
+    else if (state->is_instrumented && !status->has_lines)
+        profile_warn(profile, "%s has no debug information. Compile it with -g for source lines.",
+                     path);
+}
+
+void warn_of_binaries(const struct resolver *resolver)
+{
+    for (size_t index = 0; index < resolver->modules.count; index++) {
+        const struct module_state *state = &resolver->modules.items[index];
+
+        if (state->holds_functions || state->is_instrumented)
+            warn_of_binary(resolver->profile, resolver->profile->modules.items[index].path, state);
+    }
+}

@@ -1,0 +1,165 @@
+#include "analyzer/read/file.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/read/cursor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SLOWEST_TICK_FEMTOSECONDS UINT64_C(1000000000000000) // one second
+
+// Opening a device can have effects and opening a pipe can block, so look first.
+static enum file_verdict open_regular(struct trace_file *file, const char *path,
+                                      struct error *error)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        error_set(error, "%s is not a regular file. Save the trace to a file first.", path);
+        return FILE_IS_FOREIGN;
+    }
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->descriptor >= 0)
+        return FILE_IS_TRACE;
+    if (errno != ENOENT) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+        return FILE_IS_UNUSABLE;
+    }
+    error_set(error,
+              "%s: no such file. A program writes its trace when it runs, if it was compiled "
+              "with -finstrument-functions and linked with -lcprof.",
+              path);
+    return FILE_IS_FOREIGN;
+}
+
+static bool is_being_written(int descriptor)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+
+    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static bool has_magic(const struct trace_file *file)
+{
+    size_t size = sizeof file->header.magic;
+
+    return file->size > 0 &&
+           memcmp(file->header.magic, TRACE_MAGIC, file->size < size ? file->size : size) == 0;
+}
+
+static uint64_t size_of(int descriptor)
+{
+    struct stat status;
+
+    return fstat(descriptor, &status) == 0 ? status.st_size : 0;
+}
+
+// Reads as much of the header as there is. Returns an errno, or 0.
+static int read_header(struct trace_file *file)
+{
+    struct cursor cursor;
+
+    cursor_open(&cursor, file->descriptor, sizeof file->header);
+    bool whole = cursor_read(&cursor, &file->header, sizeof file->header);
+    cursor_close(&cursor);
+    // A live file grows before its header says so: a size taken afterwards covers `length`.
+    file->size = whole ? size_of(file->descriptor) : cursor.end;
+    return cursor.error;
+}
+
+static bool check_header(const struct trace_file *file, const char *path, struct error *error)
+{
+    const struct trace_header *header = &file->header;
+
+    if (file->size >= offsetof(struct trace_header, header_size) && header->version > TRACE_VERSION)
+        return error_set(error,
+                         "%s is in trace format version %u, newer than the version %d that this "
+                         "analyzer reads. Use a newer cprof-analyze.",
+                         path, header->version, TRACE_VERSION);
+    if (file->size < sizeof *header)
+        return error_set(error, "%s was cut short inside its header, after %d bytes.", path,
+                         (int)file->size);
+    if (header->version == 0 || header->header_size < sizeof *header ||
+        header->header_size % TRACE_ALIGNMENT != 0 || header->length < header->header_size ||
+        header->femtoseconds_per_tick == 0 ||
+        header->femtoseconds_per_tick > SLOWEST_TICK_FEMTOSECONDS)
+        return error_set(error, "%s is damaged: its header makes no sense.", path);
+    return true;
+}
+
+static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
+{
+    int failure = read_header(file);
+
+    if (failure) {
+        error_set(error, "cannot read %s: %s", path, strerror(failure));
+        return FILE_IS_UNUSABLE;
+    }
+    if (file->size == 0) {
+        error_set(error, "%s is empty. Was the disk full when the program started?", path);
+        return FILE_IS_FOREIGN;
+    }
+    if (!has_magic(file)) {
+        error_set(error,
+                  "%s is not a cprof trace. Name the file that the program wrote, by "
+                  "default trace.bin.",
+                  path);
+        return FILE_IS_FOREIGN;
+    }
+    return check_header(file, path, error) ? FILE_IS_TRACE : FILE_IS_UNUSABLE;
+}
+
+enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error)
+{
+    struct timespec now;
+
+    *file = (struct trace_file){0};
+    enum file_verdict verdict = open_regular(file, path, error);
+
+    if (verdict != FILE_IS_TRACE)
+        return verdict;
+
+    // Asked first: a file that nobody writes now will not change while it is read.
+    file->live = is_being_written(file->descriptor);
+    clock_gettime(CLOCK_REALTIME, &now);
+    file->opened_unix_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+
+    verdict = examine(file, path, error);
+    if (verdict != FILE_IS_TRACE)
+        trace_file_close(file);
+    file->header_is_bad = !file->live && file->header.seal != 0 &&
+                          file->header.seal != trace_header_seal(&file->header);
+    return verdict;
+}
+
+void trace_file_close(struct trace_file *file)
+{
+    close(file->descriptor);
+    file->descriptor = -1;
+}
+
+bool file_has_trace_magic(const char *path)
+{
+    struct trace_file file;
+    struct error error = {0};
+
+    if (trace_file_open(&file, path, &error) == FILE_IS_TRACE)
+        trace_file_close(&file);
+    error_free(&error);
+    return has_magic(&file);
+}
+
+int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks)
+{
+    return amount_round((double)ticks * ((double)header->femtoseconds_per_tick / 1e6));
+}
+
+int64_t ticks_to_unix_ns(const struct trace_header *header, uint64_t ticks)
+{
+    return amount_sum(amount_of_unsigned(header->start_unix_ns),
+                      ticks_to_ns(header, amount_between(header->start_ticks, ticks)));
+}

@@ -1,0 +1,36 @@
+// Opens a trace file and judges its header.
+#ifndef CPROF_READ_FILE_H
+#define CPROF_READ_FILE_H
+
+#include "analyzer/base/error.h"
+#include "trace_format.h"
+
+enum file_verdict {
+    FILE_IS_TRACE,
+    FILE_IS_FOREIGN,  // nothing shows that it was ever a trace
+    FILE_IS_UNUSABLE, // it is a trace, or cannot be examined
+};
+
+struct trace_file {
+    int descriptor;
+    uint64_t size;
+    struct trace_header header;
+    bool live;          // a process is writing it
+    bool header_is_bad; // its seal does not match
+    int64_t opened_unix_ns;
+};
+
+// With any verdict but FILE_IS_TRACE, `error` says why and nothing is left open.
+enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error);
+
+void trace_file_close(struct trace_file *file);
+
+// Whether the file at `path` starts as a trace does, of whatever version.
+bool file_has_trace_magic(const char *path);
+
+int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks);
+
+// The time of day at a reading of the trace's clock.
+int64_t ticks_to_unix_ns(const struct trace_header *header, uint64_t ticks);
+
+#endif

@@ -1,0 +1,217 @@
+// Walks a file's segments. What they say of one another is checked afterwards, in verify.c.
+#include "analyzer/read/image.h"
+
+#include "analyzer/read/cursor.h"
+#include "analyzer/read/verify.h"
+
+#include <string.h>
+
+// Far above what a command, a module or a thread needs, and a bound on what a bad size can cost.
+enum { LARGEST_SEALED_SEGMENT = 1 << 20 };
+
+struct reader {
+    struct image *image;
+    struct cursor cursor;
+    struct trace_segment segment; // the one being read; the cursor is at its start
+    ARRAY(char) bytes;
+};
+
+// Copies the segment to `bytes`, and its first `size` bytes to `fields`.
+static bool take_segment(struct reader *reader, void *fields, size_t size)
+{
+    if (reader->segment.size < size || reader->segment.size > LARGEST_SEALED_SEGMENT)
+        return false;
+    array_reserve(&reader->bytes, reader->segment.size);
+    if (!cursor_read(&reader->cursor, reader->bytes.items, reader->segment.size))
+        return false;
+    // In a file that is changing, a second read could give another size than was checked.
+    memcpy(reader->bytes.items, &reader->segment, sizeof reader->segment);
+    memcpy(fields, reader->bytes.items, size);
+    return true;
+}
+
+static uint64_t taken_hash(const struct reader *reader)
+{
+    return trace_payload_hash((const void *)reader->bytes.items);
+}
+
+static bool taken_matches(const struct reader *reader, uint64_t seal)
+{
+    return seal == 0 || seal == trace_seal(taken_hash(reader));
+}
+
+static bool read_command(struct reader *reader)
+{
+    struct image *image = reader->image;
+    struct trace_command command;
+
+    if (!take_segment(reader, &command, sizeof command) || !taken_matches(reader, command.seal) ||
+        (uint64_t)command.host_size + command.arguments_size >
+            command.segment.size - sizeof command)
+        return false;
+
+    const char *host = reader->bytes.items + sizeof command;
+    const char *arguments =
+        arena_copy(&image->arena, host + command.host_size, command.arguments_size);
+
+    image->host = arena_copy(&image->arena, host, command.host_size);
+    image->arguments.count = 0;
+    for (size_t at = 0; at < command.arguments_size; at += strlen(arguments + at) + 1)
+        array_append(&image->arguments, arguments + at);
+    return true;
+}
+
+static bool read_module(struct reader *reader)
+{
+    struct image *image = reader->image;
+    struct trace_module fields;
+
+    if (!take_segment(reader, &fields, sizeof fields) || !taken_matches(reader, fields.seal) ||
+        (uint64_t)fields.build_id_size + fields.path_size > fields.segment.size - sizeof fields ||
+        fields.id == 0 || image_find_module(image, fields.id) != MAP_ABSENT)
+        return false;
+
+    const char *build_id = reader->bytes.items + sizeof fields;
+    struct image_module module = {
+        .fields = fields,
+        .build_id = arena_copy(&image->arena, build_id, fields.build_id_size),
+        .path = arena_copy(&image->arena, build_id + fields.build_id_size, fields.path_size),
+    };
+
+    *map_slot(&image->module_index, fields.id, 0) = array_append(&image->modules, module);
+    return true;
+}
+
+// If its own segment is lost, a thread still has its records.
+static struct image_thread *thread_numbered(struct image *image, uint32_t number)
+{
+    uint32_t *slot = map_slot(&image->thread_index, number, 0);
+
+    if (*slot == MAP_ABSENT)
+        *slot = array_append(&image->threads, (struct image_thread){.next_id = 1});
+    return &image->threads.items[*slot];
+}
+
+static bool read_thread(struct reader *reader)
+{
+    struct trace_thread fields;
+
+    if (!take_segment(reader, &fields, sizeof fields) || fields.segment.thread == 0 ||
+        map_find(&reader->image->thread_index, fields.segment.thread, 0) != MAP_ABSENT)
+        return false;
+
+    struct image_thread *thread = thread_numbered(reader->image, fields.segment.thread);
+
+    thread->fields = fields;
+    thread->hash = taken_hash(reader);
+    return true;
+}
+
+static bool read_records(struct reader *reader)
+{
+    struct trace_records head;
+    struct trace_record record;
+
+    if (reader->segment.thread == 0 || !cursor_read(&reader->cursor, &head, sizeof head) ||
+        head.count > (reader->segment.size - sizeof head) / sizeof record ||
+        (uint64_t)head.first_id + head.count > RECORD_LOST)
+        return false;
+
+    struct image_thread *thread = thread_numbered(reader->image, reader->segment.thread);
+
+    if (head.first_id < thread->next_id)
+        return false;
+    if (head.count > 0 && (head.first_id > thread->next_id || thread->ranges.count == 0))
+        array_append(&thread->ranges, (struct record_range){head.first_id, thread->records.count});
+    for (uint32_t index = 0; index < head.count; index++) {
+        if (!cursor_read(&reader->cursor, &record, sizeof record))
+            return false;
+        array_append(&thread->records, record);
+        thread->hash = trace_hash(thread->hash, &record, sizeof record);
+        thread->next_id = head.first_id + index + 1;
+    }
+    return true;
+}
+
+static bool read_segment(struct reader *reader)
+{
+    switch (reader->segment.type) {
+    case TRACE_SEGMENT_COMMAND:
+        return read_command(reader);
+    case TRACE_SEGMENT_MODULE:
+        return read_module(reader);
+    case TRACE_SEGMENT_THREAD:
+        return read_thread(reader);
+    case TRACE_SEGMENT_RECORDS:
+        return read_records(reader);
+    default:
+        return true;
+    }
+}
+
+static bool is_framed(const struct trace_segment *segment, uint64_t offset, uint64_t length)
+{
+    return segment->check == trace_segment_check(segment, offset) && segment->size != 0 &&
+           segment->size % TRACE_ALIGNMENT == 0 && segment->size <= length - offset;
+}
+
+static void read_segments(struct reader *reader)
+{
+    const struct trace_header *header = &reader->image->file.header;
+    struct image_damage *damage = &reader->image->damage;
+    struct cursor *cursor = &reader->cursor;
+
+    cursor->offset = header->header_size;
+    while (cursor_read(cursor, &reader->segment, sizeof reader->segment)) {
+        uint64_t offset = cursor->offset -= sizeof reader->segment;
+        bool framed = is_framed(&reader->segment, offset, header->length);
+        uint64_t size = framed ? reader->segment.size : TRACE_ALIGNMENT;
+
+        // A segment that runs past the end of the file is cut, which is reported as such.
+        if ((!framed || !read_segment(reader)) && offset + size <= cursor->end) {
+            if (damage->bad_bytes == 0)
+                damage->first_offset = offset;
+            damage->bad_bytes += size;
+        }
+        cursor->offset = offset + size;
+    }
+    if (cursor->end < header->length)
+        damage->cut_at = cursor->end;
+    damage->read_error = cursor->error;
+}
+
+bool image_read(struct image *image, const char *path, struct error *error)
+{
+    struct trace_file *file = &image->file;
+    struct reader reader = {.image = image};
+
+    *image = (struct image){.host = ""};
+    if (trace_file_open(file, path, error) != FILE_IS_TRACE)
+        return false;
+
+    cursor_open(&reader.cursor, file->descriptor,
+                file->size < file->header.length ? file->size : file->header.length);
+    read_segments(&reader);
+    cursor_close(&reader.cursor);
+    array_free(&reader.bytes);
+    trace_file_close(file);
+    verify_threads(image);
+    return true;
+}
+
+void image_free(struct image *image)
+{
+    array_each(thread, &image->threads)
+        array_free(&thread->records);
+    array_free(&image->threads);
+    array_free(&image->modules);
+    array_free(&image->arguments);
+    map_free(&image->module_index);
+    map_free(&image->thread_index);
+    arena_free(&image->arena);
+}
+
+uint32_t image_find_module(const struct image *image, uint32_t id)
+{
+    return map_find(&image->module_index, id, 0);
+}

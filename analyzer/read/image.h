@@ -1,0 +1,68 @@
+// One trace file in memory: all of it that is whole, and an account of the rest.
+//
+// Whatever the file held, these are true of every record: `parent` is 0, RECORD_LOST or an earlier
+// record that is its own context; `context` is the record itself, or such an earlier one of the
+// same function. Ids count from 1 with no gaps, so they differ from the file's after a loss.
+#ifndef CPROF_READ_IMAGE_H
+#define CPROF_READ_IMAGE_H
+
+#include "analyzer/base/arena.h"
+#include "analyzer/base/array.h"
+#include "analyzer/base/map.h"
+#include "analyzer/read/file.h"
+
+// As a parent: the caller's record was in a damaged part of the file.
+#define RECORD_LOST (UINT32_MAX - 1)
+
+struct image_module {
+    struct trace_module fields;
+    const uint8_t *build_id;
+    const char *path;
+};
+
+// Records that follow one another both in the file's numbering and in `records`.
+struct record_range {
+    uint32_t first_id;
+    uint32_t first_index;
+};
+
+struct image_thread {
+    struct trace_thread fields; // `current` is renumbered like the records
+    ARRAY(struct trace_record) records;
+
+    ARRAY(struct record_range) ranges;
+    uint64_t next_id;
+    uint64_t hash; // what its seal should be made of
+};
+
+struct image_damage {
+    uint64_t cut_at;       // the file's size if it is shorter than its header says, else 0
+    int read_error;        // the errno that ended reading early, or 0
+    uint64_t bad_bytes;    // in segments that failed a check or a seal
+    uint64_t first_offset; // of those
+    uint64_t bad_threads;  // left out, as their seals do not match
+    uint64_t lost_records; // missing or senseless, in the threads that are kept
+    bool lost_modules;
+};
+
+struct image {
+    struct trace_file file; // closed
+    const char *host;       // "" if unknown
+    ARRAY(const char *) arguments;
+    ARRAY(struct image_module) modules;
+    ARRAY(struct image_thread) threads;
+    struct image_damage damage;
+
+    struct map module_index, thread_index;
+    struct arena arena;
+};
+
+// Fails only if the header is unusable. The caller frees the image after a success.
+bool image_read(struct image *image, const char *path, struct error *error);
+
+void image_free(struct image *image);
+
+// The index in `modules` of the one with this id, or MAP_ABSENT.
+uint32_t image_find_module(const struct image *image, uint32_t id);
+
+#endif

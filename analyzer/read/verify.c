@@ -1,0 +1,190 @@
+#include "analyzer/read/verify.h"
+
+#include "analyzer/base/amount.h"
+
+// Records are kept or left out in order, and move down over those left out.
+struct renumbering {
+    struct image_thread *thread;
+    size_t read_count;
+    uint32_t *new_ids; // by the index at which a record was read; 0 if it is not kept
+    uint32_t kept;
+};
+
+static size_t range_end(const struct renumbering *renumbering, size_t range)
+{
+    const struct image_thread *thread = renumbering->thread;
+
+    return range + 1 < thread->ranges.count ? thread->ranges.items[range + 1].first_index
+                                            : renumbering->read_count;
+}
+
+static uint32_t new_id(const struct renumbering *renumbering, uint32_t id)
+{
+    const struct record_range *ranges = renumbering->thread->ranges.items;
+    size_t low = 0, high = renumbering->thread->ranges.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (ranges[middle].first_id <= id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return RECORD_LOST;
+
+    size_t index = (size_t)ranges[low - 1].first_index + (id - ranges[low - 1].first_id);
+
+    if (index >= range_end(renumbering, low - 1) || renumbering->new_ids[index] == 0)
+        return RECORD_LOST;
+    return renumbering->new_ids[index];
+}
+
+// The kept record with this new id, if others may name it as their parent or context.
+static const struct trace_record *context_at(const struct renumbering *renumbering, uint32_t id)
+{
+    const struct trace_record *record = &renumbering->thread->records.items[id - 1];
+
+    return record->context == id ? record : NULL;
+}
+
+// Rewrites the links of the record that the file numbers `id`. False if they make no sense.
+static bool relink(const struct renumbering *renumbering, struct trace_record *record, uint32_t id)
+{
+    if (record->parent >= id || record->context > id || record->context == 0)
+        return false;
+    if (record->flags & TRACE_RECORD_STAND_IN &&
+        (record->parent != 0 || record->context != id || record->counters.calls != 0))
+        return false;
+
+    if (record->parent != 0) {
+        record->parent = new_id(renumbering, record->parent);
+        if (record->parent != RECORD_LOST && !context_at(renumbering, record->parent))
+            return false;
+    }
+    record->context = new_id(renumbering, record->context);
+    if (record->context == RECORD_LOST) { // as it is for the record itself, not yet kept
+        record->context = renumbering->kept + 1;
+        return true;
+    }
+
+    const struct trace_record *context = context_at(renumbering, record->context);
+
+    return context && context->callee == record->callee;
+}
+
+// Without a seal, this is all that can be asked of the figures.
+static bool is_plausible(const struct image *image, const struct image_thread *thread,
+                         const struct trace_counters *counters)
+{
+    const struct trace_thread *fields = &thread->fields;
+    int64_t lifetime = amount_between(fields->start_ticks, fields->last_ticks);
+    bool lifetime_is_known = !image->file.live && fields->segment.size != 0;
+
+    return counters->calls <= INT64_MAX &&
+           (!lifetime_is_known || counters->self / 2 <= amount_sum(lifetime, INT32_MAX));
+}
+
+static bool has_modules(const struct image *image, const struct trace_record *record)
+{
+    uint16_t ids[] = {record->callee_module, record->call_site_module, record->hook_site_module};
+
+    for (size_t index = 0; index < COUNT_OF(ids); index++) {
+        if (ids[index] != 0 && image_find_module(image, ids[index]) == MAP_ABSENT)
+            return false;
+    }
+    return true;
+}
+
+static void keep_range(struct image *image, struct renumbering *renumbering, size_t range)
+{
+    struct image_thread *thread = renumbering->thread;
+    struct record_range start = thread->ranges.items[range];
+
+    for (size_t index = start.first_index; index < range_end(renumbering, range); index++) {
+        struct trace_record record = thread->records.items[index];
+
+        if (!relink(renumbering, &record, start.first_id + (index - start.first_index)) ||
+            !is_plausible(image, thread, &record.counters))
+            continue;
+        if (!has_modules(image, &record))
+            image->damage.lost_modules = true;
+        thread->records.items[renumbering->kept] = record;
+        renumbering->new_ids[index] = ++renumbering->kept;
+    }
+}
+
+static void keep_whole_records(struct image *image, struct image_thread *thread)
+{
+    struct renumbering renumbering = {
+        .thread = thread,
+        .read_count = thread->records.count,
+        .new_ids = memory_allocate(thread->records.count, sizeof(uint32_t)),
+    };
+    uint32_t *current = &thread->fields.current;
+
+    for (size_t range = 0; range < thread->ranges.count; range++)
+        keep_range(image, &renumbering, range);
+    if (*current != TRACE_ID_OUTSIDE && *current != TRACE_ID_DROPPED) {
+        *current = new_id(&renumbering, *current);
+        if (*current == RECORD_LOST)
+            *current = TRACE_ID_OUTSIDE;
+    }
+    thread->records.count = renumbering.kept;
+    free(renumbering.new_ids);
+}
+
+// A live thread's newest records may name a module that was logged after the length was read.
+static void forget_records_from_the_future(const struct image *image, struct image_thread *thread)
+{
+    for (size_t index = 0; index < thread->records.count; index++) {
+        if (!has_modules(image, &thread->records.items[index]))
+            thread->records.count = index;
+    }
+    while (thread->ranges.count && array_last(&thread->ranges).first_index >= thread->records.count)
+        thread->ranges.count--;
+}
+
+// With records missing, the seal says nothing about those that remain.
+static bool breaks_seal(const struct image_thread *thread)
+{
+    return thread->fields.seal != 0 && thread->records.count >= thread->fields.record_count &&
+           thread->fields.seal != trace_seal(thread->hash);
+}
+
+// Returns whether to keep the thread.
+static bool verify_thread(struct image *image, struct image_thread *thread)
+{
+    if (image->file.live) {
+        forget_records_from_the_future(image, thread);
+        keep_whole_records(image, thread);
+        return true;
+    }
+    if (breaks_seal(thread)) {
+        image->damage.bad_threads++;
+        return false;
+    }
+
+    int64_t published = amount_max(thread->fields.record_count, (int64_t)thread->next_id - 1);
+
+    keep_whole_records(image, thread);
+    image->damage.lost_records += published - thread->records.count;
+    return true;
+}
+
+void verify_threads(struct image *image)
+{
+    size_t kept = 0;
+
+    array_each(thread, &image->threads) {
+        bool keep = verify_thread(image, thread);
+
+        array_free(&thread->ranges);
+        if (keep)
+            image->threads.items[kept++] = *thread;
+        else
+            array_free(&thread->records);
+    }
+    image->threads.count = kept;
+}

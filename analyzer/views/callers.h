@@ -1,0 +1,29 @@
+// Who calls whom, and from where, over all paths and threads.
+#ifndef CPROF_VIEWS_CALLERS_H
+#define CPROF_VIEWS_CALLERS_H
+
+#include "analyzer/views/functions.h"
+
+// Functions are given by their rows in the function table.
+struct call_row {
+    uint32_t caller; // NONE at a thread's root
+    uint32_t callee;
+    uint32_t site; // or NONE
+    int64_t calls;
+    // The calls' durations added up. Recursive calls overlap, so it stops at the callee's total.
+    int64_t total_ns;
+};
+
+struct call_table {
+    ARRAY(struct call_row) rows; // in order of caller, callee and site
+};
+
+void call_table_build(struct call_table *table, const struct profile *profile,
+                      const struct function_table *functions);
+void call_table_free(struct call_table *table);
+
+// Adds up the rows of one caller and callee, from `first` on. Returns how many there are.
+size_t call_table_pair(const struct call_table *table, const struct function_table *functions,
+                       size_t first, struct call_row *pair);
+
+#endif

@@ -1,0 +1,193 @@
+#include "analyzer/views/functions.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/views/graph.h"
+#include "analyzer/views/stacks.h"
+
+#include <string.h>
+
+// What the edges say of a function, beyond what goes straight into its row.
+struct evidence {
+    int64_t sum_ns;
+    double doubt_ns;
+    bool hides_open_calls;
+};
+
+// Rows and evidence are by function until the rows are sorted.
+struct builder {
+    const struct profile *profile;
+    struct function_row *rows;
+    struct evidence *evidence;
+};
+
+static uint32_t function_of(const struct profile *profile, uint32_t path)
+{
+    return profile->paths.items[path].function;
+}
+
+static void add_tree_times(struct builder *builder)
+{
+    uint32_t *activations = memory_allocate(builder->profile->functions.count, sizeof *activations);
+    struct stack_walk walk = {0};
+    struct stacks stacks;
+
+    stacks_build(&stacks, builder->profile, METRIC_TIME, (struct stack_options){0});
+    while (stacks_step(&stacks, &walk) && walk.node != 0) {
+        const struct stack *node = &stacks.nodes.items[walk.node];
+        struct function_row *row = &builder->rows[node->function];
+
+        if (walk.leaving) {
+            activations[node->function]--;
+            continue;
+        }
+        amount_add(&row->self_ns, node->self[METRIC_TIME]);
+        if (activations[node->function]++ == 0)
+            amount_add(&row->total_ns, node->total);
+    }
+    stacks_free(&stacks);
+    free(activations);
+}
+
+// Returns whether any edge leaks.
+static bool add_edges(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    bool leaks = false;
+
+    array_each(edge, &profile->edges) {
+        uint32_t callee = function_of(profile, edge->callee);
+        struct function_row *row = &builder->rows[callee];
+        struct evidence *evidence = &builder->evidence[callee];
+        double doubt_ns = (double)edge->calls * profile->threads.items[edge->thread].call_doubt_ns;
+
+        amount_add(&row->calls, edge->calls);
+        row->min_ns = amount_min(row->min_ns, edge->min_ns);
+        row->max_ns = amount_max(row->max_ns, edge->max_ns);
+        amount_add(&evidence->sum_ns, edge->sum_ns);
+        evidence->hides_open_calls |= edge->hides_open_calls;
+        evidence->doubt_ns += doubt_ns;
+        if (edge->caller != NONE)
+            builder->evidence[function_of(profile, edge->caller)].doubt_ns += doubt_ns;
+        leaks |= edge->leaks;
+    }
+    return leaks;
+}
+
+// The call graph, with arcs from callee to caller.
+static void build_callers_graph(struct graph *graph, const struct profile *profile)
+{
+    ARRAY(struct arc) arcs = {0};
+
+    array_each(edge, &profile->edges) {
+        if (edge->caller != NONE)
+            array_append(&arcs, (struct arc){function_of(profile, edge->callee),
+                                             function_of(profile, edge->caller)});
+    }
+    graph_build(graph, profile->functions.count, arcs.items, arcs.count);
+    array_free(&arcs);
+}
+
+// By function: whether it may have been on the stack while time went to a path that lacks it.
+static bool *find_short_totals(const struct profile *profile, const struct graph *callers)
+{
+    bool *is_short = memory_allocate(profile->functions.count, sizeof *is_short);
+    bool *has_stand_in = memory_allocate(profile->functions.count, sizeof *has_stand_in);
+
+    array_each(path, &profile->paths) {
+        if (path->parent != NONE && function_of(profile, path->parent) == profile->shortened)
+            has_stand_in[path->function] = true;
+    }
+    array_each(edge, &profile->edges) {
+        uint32_t callee = function_of(profile, edge->callee);
+
+        is_short[callee] |= edge->leaks;
+        if (edge->caller != NONE)
+            is_short[function_of(profile, edge->caller)] |= has_stand_in[callee];
+    }
+    graph_spread(callers, is_short);
+    free(has_stand_in);
+    return is_short;
+}
+
+// The calls of a function that is in no cycle never overlap, so their durations add up to its
+// total.
+static void mend_short_totals(struct builder *builder)
+{
+    struct graph callers;
+
+    build_callers_graph(&callers, builder->profile);
+
+    bool *is_short = find_short_totals(builder->profile, &callers);
+    bool *in_cycle = graph_find_cycles(&callers);
+
+    for (size_t function = 0; function < callers.node_count; function++) {
+        struct function_row *row = &builder->rows[function];
+        const struct evidence *evidence = &builder->evidence[function];
+
+        if (!is_short[function])
+            continue;
+        row->total_ns =
+            amount_max(row->total_ns, in_cycle[function] ? row->max_ns : evidence->sum_ns);
+        row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls;
+    }
+    free(is_short);
+    free(in_cycle);
+    graph_free(&callers);
+}
+
+// Durations and totals are measured apart, so noise and rounding can put them out of order.
+static void finish_row(struct function_row *row, const struct evidence *evidence)
+{
+    int64_t mean_ns = evidence->sum_ns / amount_max(row->calls, 1);
+
+    if (row->min_ns > row->max_ns) // no call's duration is known
+        row->min_ns = row->max_ns = row->calls ? row->total_ns / row->calls : 0;
+    row->max_ns = amount_clamp(row->max_ns, 0, row->total_ns);
+    row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
+    row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
+    row->doubt_ns = row->function->is_marker ? 0 : amount_round(evidence->doubt_ns);
+}
+
+static int compare_rows(const void *left_item, const void *right_item)
+{
+    const struct function_row *left = left_item, *right = right_item;
+
+    if (left->self_ns != right->self_ns)
+        return COMPARE(right->self_ns, left->self_ns);
+    if (left->total_ns != right->total_ns)
+        return COMPARE(right->total_ns, left->total_ns);
+    if (left->function->name != right->function->name)
+        return strcmp(left->function->name, right->function->name);
+    return COMPARE(left->function, right->function);
+}
+
+void function_table_build(struct function_table *table, const struct profile *profile)
+{
+    size_t count = profile->functions.count;
+    struct builder builder = {.profile = profile,
+                              .rows = memory_allocate(count, sizeof *builder.rows),
+                              .evidence = memory_allocate(count, sizeof *builder.evidence)};
+
+    for (size_t function = 0; function < count; function++)
+        builder.rows[function] =
+            (struct function_row){.function = &profile->functions.items[function],
+                                  .min_ns = INT64_MAX,
+                                  .max_ns = INT64_MIN};
+    add_tree_times(&builder);
+    if (add_edges(&builder) || profile->shortened != NONE)
+        mend_short_totals(&builder);
+    for (size_t function = 0; function < count; function++)
+        finish_row(&builder.rows[function], &builder.evidence[function]);
+    free(builder.evidence);
+
+    qsort(builder.rows, count, sizeof *builder.rows, compare_rows);
+    *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
+    for (size_t rank = 0; rank < count; rank++)
+        table->ranks[table->rows[rank].function - profile->functions.items] = rank;
+}
+
+void function_table_free(struct function_table *table)
+{
+    free(table->rows);
+    free(table->ranks);
+}

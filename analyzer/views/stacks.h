@@ -1,0 +1,47 @@
+// A profile's paths as a tree of stacks: call sites are merged, and by default threads too.
+#ifndef CPROF_VIEWS_STACKS_H
+#define CPROF_VIEWS_STACKS_H
+
+#include "analyzer/model/profile.h"
+
+struct stack_options {
+    bool per_thread; // each thread gets a root of its own
+    bool by_name;    // functions of one name are merged, for formats that have only names
+};
+
+// Comes after its parent in the array.
+struct stack {
+    uint32_t parent;         // NONE for the root
+    uint32_t child, sibling; // the first and the next; or NONE
+    uint32_t function;       // NONE for the root and for a thread's root
+    uint32_t thread;         // NONE unless threads are kept apart
+    int64_t self[METRIC_COUNT];
+    int64_t total; // of the tree's metric, with all below
+};
+
+// Item 0 is the root of everything.
+struct stacks {
+    const struct profile *profile;
+    enum metric metric;
+    ARRAY(struct stack) nodes;
+};
+
+void stacks_build(struct stacks *stacks, const struct profile *profile, enum metric metric,
+                  struct stack_options options);
+void stacks_free(struct stacks *stacks);
+
+// Puts each node's children in order of name, so that output is the same from run to run.
+void stacks_sort(struct stacks *stacks);
+
+// Goes depth first, and meets each node twice: on entering it and on leaving it. Starts zeroed,
+// which is the entry to the root.
+struct stack_walk {
+    uint32_t node;
+    uint32_t depth;
+    bool leaving; // setting it skips the node's children, and the node is not met again
+};
+
+// False after leaving the root.
+bool stacks_step(const struct stacks *stacks, struct stack_walk *walk);
+
+#endif
