@@ -160,14 +160,20 @@ static void write_tooltip(struct drawing *drawing, const struct stack *node,
     write_string(out, "</title>");
 }
 
+static double pixels(const struct drawing *drawing, int64_t value)
+{
+    int64_t whole = drawing->stacks.nodes.items[0].total;
+
+    return (WIDTH - 2 * MARGIN) * (double)value / (double)amount_max(whole, 1);
+}
+
 static void write_shapes(struct drawing *drawing, const struct stack_walk *walk, int64_t start,
                          const struct function *function, const char *label)
 {
     struct writer *out = drawing->out;
-    const struct stack *nodes = drawing->stacks.nodes.items;
-    double scale = (WIDTH - 2 * MARGIN) / (double)amount_max(nodes[0].total, 1);
-    double left = MARGIN + (double)start * scale;
-    double width = walk->node == 0 ? WIDTH - 2 * MARGIN : (double)nodes[walk->node].total * scale;
+    const struct stack *node = &drawing->stacks.nodes.items[walk->node];
+    double left = MARGIN + pixels(drawing, start);
+    double width = walk->node == 0 ? WIDTH - 2 * MARGIN : pixels(drawing, node->total);
     int room = (int)((width - 2 * LABEL_PADDING) / CHARACTER_WIDTH);
     unsigned top = HEADER_HEIGHT + walk->depth * ROW_HEIGHT;
 
@@ -197,9 +203,10 @@ static void write_frame(struct drawing *drawing, const struct stack_walk *walk, 
     const char *text = writer_text(&label);
 
     write_format(drawing->out,
-                 "<g class=\"frame\" data-depth=\"%u\" data-start=\"%" PRId64
+                 "<g class=\"frame%s\" data-depth=\"%u\" data-start=\"%" PRId64
                  "\" data-total=\"%" PRId64 "\" data-label=\"",
-                 walk->depth, start, node->total);
+                 pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
+                 node->total);
     write_fitted_xml(drawing, text, LONGEST_NAME, KEEP_END);
     write_string(drawing->out, "\">");
     write_tooltip(drawing, node, function,

@@ -24,6 +24,7 @@
   const labelPadding = number(page, "label-padding");
   const characterWidth = number(page, "character-width");
   const shortestLabel = number(page, "shortest-label");
+  const narrowestVisible = 0.1;
 
   /** @type {Frame[]} */
   const frames = Array.from(document.querySelectorAll(".frame"), (group) => ({
@@ -83,11 +84,12 @@
     const scale = fullWidth / Math.max(zoomed.total, 1);
     for (const frame of frames) {
       const spans = contains(frame, zoomed);
-      const shown = spans || contains(zoomed, frame);
+      const width = spans ? fullWidth : frame.total * scale;
+      const shown = spans || (contains(zoomed, frame) && width >= narrowestVisible);
       frame.group.classList.toggle("hidden", !shown);
       if (!shown) continue;
       const left = margin + (spans ? 0 : (frame.start - zoomed.start) * scale);
-      const width = spans ? fullWidth : frame.total * scale;
+      frame.group.classList.toggle("wide", width >= labelPadding);
       frame.group.classList.toggle("ancestor", spans && frame !== zoomed);
       frame.box.setAttribute("x", left.toFixed(2));
       frame.box.setAttribute("width", width.toFixed(2));

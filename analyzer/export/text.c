@@ -135,9 +135,9 @@ static struct widths choose_widths(const struct report *report)
         room += widths.numbers[dispensable[index]] + GAP;
         widths.numbers[dispensable[index]] = 0;
     }
-    // The source gets what the names leave, and at least a third if it has use for that.
+    // The source gets what the names leave, and at least two fifths if it has use for that.
     int source_room =
-        (int)amount_max(room - GAP - widths.name, amount_max(room / 3, LEAST_SOURCE_WIDTH));
+        (int)amount_max(room - GAP - widths.name, amount_max(room * 2 / 5, LEAST_SOURCE_WIDTH));
 
     widths.source = (int)amount_min(widths.source, source_room);
     if (room - GAP - widths.source < least_name)

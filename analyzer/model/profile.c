@@ -1,8 +1,8 @@
 #include "analyzer/model/profile.h"
 
 const struct metric_kind metrics[METRIC_COUNT] = {
-    [METRIC_TIME] = {"time", readable_duration},
-    [METRIC_CALLS] = {"calls", readable_count},
+    [METRIC_TIME] = {readable_duration},
+    [METRIC_CALLS] = {readable_count},
 };
 
 void profile_init(struct profile *profile)

@@ -88,7 +88,6 @@ struct tally {
 enum metric { METRIC_TIME, METRIC_CALLS, METRIC_COUNT };
 
 struct metric_kind {
-    const char *name;
     struct readable (*readable)(int64_t value);
 };
 

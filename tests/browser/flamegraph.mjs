@@ -1,0 +1,85 @@
+// Uses the flame graph of trace_writer.compiler_trace as a person would.
+// Usage: node flamegraph.mjs CHROMIUM FILE
+import assert from "node:assert/strict";
+import { pathToFileURL } from "node:url";
+
+import { chromium } from "playwright-core";
+
+const [executablePath, file] = process.argv.slice(2);
+const url = pathToFileURL(file).href;
+const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map((address) => `[unknown]+0x${address}`);
+
+const frame = (page, name) => page.locator(`.frame[data-label="${name}"]`).first();
+const width = async (page, name) => Number(await frame(page, name).locator("rect").getAttribute("width"));
+
+async function assertShare(page, name, share) {
+  const actual = (await width(page, name)) / (await width(page, "all"));
+  assert.ok(Math.abs(actual - share) < 0.001, `${name} takes ${actual} of the width, not ${share}`);
+}
+
+async function checkZoom(page) {
+  await assertShare(page, PARSE, 0.6);
+  await frame(page, PARSE).click();
+  await assertShare(page, PARSE, 1);
+  await assertShare(page, LEX, 2 / 3);
+  assert.equal(await frame(page, EMIT).isVisible(), false);
+  await page.locator("#reset").click();
+  await assertShare(page, EMIT, 0.3);
+
+  await frame(page, EMIT).click();
+  await frame(page, MAIN).click();
+  await assertShare(page, EMIT, 0.3);
+  await frame(page, EMIT).click();
+  await page.keyboard.press("Escape");
+  await assertShare(page, EMIT, 0.3);
+}
+
+async function checkSearch(page) {
+  const cases = [
+    ["0xc", 2, "45.0% matched"],
+    ["0x[bc]$", 3, "65.0% matched"],
+    ["]+0xd", 1, "30.0% matched"],
+    ["(", 0, "0.0% matched"],
+  ];
+  for (const [query, count, summary] of cases) {
+    await page.keyboard.press("/");
+    await page.keyboard.type(query);
+    assert.equal(await page.locator(".match").count(), count);
+    assert.equal(await page.locator("#matched").textContent(), summary);
+    await page.keyboard.press("Escape");
+    assert.equal(await page.locator(".match").count(), 0);
+    await page.locator("#search").blur();
+  }
+}
+
+async function checkWithScripts(browser) {
+  const page = await browser.newPage({ viewport: { width: 900, height: 500 } });
+  const surprises = [];
+  page.on("pageerror", (error) => surprises.push(error.message));
+  page.on("request", (request) => request.url() === url || surprises.push(request.url()));
+  await page.goto(url);
+
+  assert.equal(await width(page, "all"), 900 - 24);
+  await frame(page, PARSE).hover();
+  assert.match(await page.locator("#details").textContent(), /0xb \| 600 us \(60\.0%\)/);
+  await checkZoom(page);
+  await checkSearch(page);
+  assert.deepEqual(surprises, []);
+}
+
+async function checkWithoutScripts(browser) {
+  const page = await browser.newPage({ javaScriptEnabled: false });
+  await page.goto(url);
+  await assertShare(page, PARSE, 0.6);
+  assert.equal(await frame(page, PARSE).locator("text").textContent(), PARSE);
+  assert.equal(await page.locator("#search").count(), 0);
+}
+
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+try {
+  await checkWithScripts(browser);
+  await checkWithoutScripts(browser);
+  console.log("passed");
+} finally {
+  await browser.close();
+}

@@ -1,0 +1,103 @@
+// Feeds a file to the reader, the model, the views and each format, and checks what they promise.
+#include "analyzer/export/format.h"
+#include "analyzer/model/load.h"
+#include "analyzer/views/callers.h"
+#include "analyzer/views/summary.h"
+#include "trace_format.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+// Mutation alone would seldom get past the checks and seals to the code behind them.
+static void excuse_checks(char *bytes, size_t size)
+{
+    struct trace_segment segment;
+
+    memset(bytes + offsetof(struct trace_header, seal), 0, sizeof(uint64_t));
+    for (size_t offset = sizeof(struct trace_header); offset + TRACE_ALIGNMENT <= size;
+         offset += segment.size < TRACE_ALIGNMENT ? TRACE_ALIGNMENT : segment.size) {
+        memcpy(&segment, bytes + offset, sizeof segment);
+        segment.check = trace_segment_check(&segment, offset);
+        memcpy(bytes + offset, &segment, sizeof segment);
+        if (segment.type != TRACE_SEGMENT_RECORDS)
+            memset(bytes + offset + sizeof segment, 0, sizeof(uint64_t));
+    }
+}
+
+static void check_figures(const struct profile *profile)
+{
+    struct summary summary = summarize(profile);
+    struct function_table functions;
+    struct call_table calls;
+    uint64_t self_ns = 0, calls_in = 0, calls_out = 0;
+
+    function_table_build(&functions, profile);
+    call_table_build(&calls, profile, &functions);
+    for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
+         row++) {
+        assert(0 <= row->self_ns && row->self_ns <= row->total_ns);
+        assert(0 <= row->min_ns && row->min_ns <= row->mean_ns && row->mean_ns <= row->max_ns);
+        self_ns += row->self_ns;
+        calls_in += row->calls;
+    }
+    for (size_t index = 0; index < calls.rows.count; index++)
+        calls_out += calls.rows.items[index].calls;
+    assert(summary.total_ns == INT64_MAX || self_ns == (uint64_t)summary.total_ns);
+    assert(summary.calls == INT64_MAX ||
+           (calls_in == (uint64_t)summary.calls && calls_in == calls_out));
+    call_table_free(&calls);
+    function_table_free(&functions);
+}
+
+static void export_all(const struct profile *profile, size_t variation)
+{
+    struct export_options options = {.per_thread = variation % 2, .width = 30 + variation % 90};
+
+    for (size_t index = 0; index < format_count; index++) {
+        struct writer out = {0};
+
+        formats[index].write(&out, profile, &options);
+        for (const char *byte = writer_text(&out); *byte != '\0'; byte++)
+            assert((unsigned char)*byte >= ' ' || *byte == '\n');
+        writer_finish(&out);
+    }
+}
+
+static void analyze(const void *bytes, size_t size)
+{
+    int descriptor = memfd_create("trace", 0);
+    ssize_t written = write(descriptor, bytes, size);
+    char *path = memory_format("/proc/self/fd/%d", descriptor);
+    struct load_request request = {.traces = (const char *[]){path}, .trace_count = 1};
+    struct profile profile;
+    struct error error = {0};
+
+    assert(written == (ssize_t)size);
+    if (profile_load(&profile, &request, &error)) {
+        check_figures(&profile);
+        export_all(&profile, size);
+    } else {
+        assert(error.message);
+    }
+    error_free(&error);
+    profile_free(&profile);
+    free(path);
+    close(descriptor);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    analyze(data, size);
+    if (size >= sizeof(struct trace_header)) {
+        char *copy = memcpy(memory_allocate(size, 1), data, size);
+
+        excuse_checks(copy, size);
+        analyze(copy, size);
+        free(copy);
+    }
+    return 0;
+}

@@ -1,0 +1,75 @@
+// A symbolizer that makes its answers up from the addresses, so that a fuzzed trace reaches the
+// code for names and inlining, and no path in it is ever opened.
+#include "analyzer/base/memory.h"
+#include "analyzer/symbols/symbols.h"
+
+#include <stdlib.h>
+
+struct binary {
+    struct binary_status status;
+};
+
+struct symbolizer {
+    struct binary found, missing;
+};
+
+static const struct symbol symbols[] = {
+    {1, "main", "main", "main", {"/src/app.c", 3}, false},
+    {2, "_Z1fIiEvv", "f<int>", "f<int>()", {"/src/app.h", 9}, false},
+    {3, "_Z1fIiEvv", "f<int>", "f<int>()", {NULL, 0}, true},
+    {4, "atoi", "atoi", "atoi", {NULL, 0}, true},
+};
+
+// Each tail of this is a chain of inlined instances.
+static const struct inline_frame chain[] = {
+    {4, "lex", {"/src/app.c", 0}},
+    {3, NULL, {NULL, 0}},
+    {2, "parse", {"/src/app.c", 20}},
+    {1, "main", {"/src/app.c", 30}},
+};
+
+struct symbolizer *symbolizer_create(const char *const *directories, size_t count)
+{
+    struct symbolizer *symbolizer = memory_allocate(1, sizeof *symbolizer);
+
+    (void)directories;
+    (void)count;
+    symbolizer->missing.status.state = BINARY_MISSING;
+    return symbolizer;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+    free(symbolizer);
+}
+
+struct binary *symbolizer_open(struct symbolizer *symbolizer,
+                               const struct binary_identity *identity)
+{
+    return identity->path[0] == '/' ? &symbolizer->found : &symbolizer->missing;
+}
+
+const struct binary_status *binary_status(const struct binary *binary)
+{
+    return &binary->status;
+}
+
+const struct symbol *binary_function(struct binary *binary, uint64_t address)
+{
+    return binary->status.state == BINARY_FOUND && address % 8 < COUNT_OF(symbols)
+               ? &symbols[address % 8]
+               : NULL;
+}
+
+const struct symbol *binary_export(struct binary *binary, const char *symbol)
+{
+    return symbol[0] == '_' ? binary_function(binary, 1) : NULL;
+}
+
+size_t binary_frames(struct binary *binary, uint64_t address, const struct inline_frame **frames)
+{
+    size_t count = binary->status.state == BINARY_FOUND ? address % (COUNT_OF(chain) + 1) : 0;
+
+    *frames = chain + COUNT_OF(chain) - count;
+    return count;
+}

@@ -1,0 +1,12 @@
+// A function and a source file that bear whatever names the test gives them: the file's here, the
+// function's by objcopy. The program is never run.
+
+int main(void)
+{
+    return 0;
+}
+
+#line 7 SOURCE_NAME
+void renamed(void)
+{
+}

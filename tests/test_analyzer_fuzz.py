@@ -1,0 +1,23 @@
+"""A short run of the fuzzer, which checks the analyzer's promises on each input."""
+import pytest
+
+from fuzz_seeds import eventful_trace, write_seeds
+from support import BUILD, ROOT, Workspace
+
+
+@pytest.fixture(scope="module")
+def fuzzer():
+    Workspace(ROOT).run("make", "-j2", f"BUILD={BUILD}", "fuzzer", MAKEFLAGS="")
+    return BUILD / "fuzz/fuzz_trace"
+
+
+def test_a_seeded_run(work, fuzzer):
+    write_seeds(work.path / "corpus")
+    assert "Done 5000 runs" in work.run(fuzzer, "-seed=1", "-runs=5000", "corpus").stderr
+
+
+def test_a_cut_at_every_byte(work, fuzzer):
+    data = eventful_trace().to_bytes()
+    for size in range(len(data)):
+        (work.path / str(size)).write_bytes(data[:size])
+    assert work.run(fuzzer, *range(len(data))).stderr.count("Executed ") == len(data)

@@ -1,0 +1,187 @@
+"""Writes traces from docs/trace-format.md alone, for tests that need exact figures.
+
+A tick is a nanosecond unless a test says otherwise. With no module, the function at address 0xa
+is reported as "[unknown]+0xa": see `named`.
+"""
+import itertools
+import struct
+from dataclasses import dataclass, field
+
+FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED = 1, 2, 4, 8, 16
+INLINED, SIGNAL, SHORTENED, STAND_IN = 1, 2, 4, 8
+PADDING, COMMAND, MODULE, THREAD, RECORDS = 1, 2, 3, 4, 5
+DROPPED = 0xffffffff
+START_UNIX_NS = 1_700_000_000 * 10**9
+K = 0x9e3779b97f4a7c15
+NO_CALLS = (0, 0, 0, 2**63 - 1, -2**63)
+
+image_ids = itertools.count(1)
+
+
+def named(address):
+    return f"[unknown]+{address:#x}"
+
+
+def hash_of(data):
+    value = K
+    for (word,) in struct.iter_unpack("<Q", data):
+        value = (value ^ word) * K % 2**64
+        value ^= value >> 32
+    return value
+
+
+def seal_of(data):
+    return struct.pack("<Q", hash_of(data) | 1)
+
+
+def padded(body, before):
+    """`body`, made to end at a multiple of 64 if `before` bytes precede it."""
+    return body + bytes(-(before + len(body)) % 64)
+
+
+def sealed(body):
+    body = padded(body, 24)
+    return seal_of(body) + body
+
+
+def counters(calls, self_time, total=None, shortest=None, longest=None):
+    """By default the calls ended, and were equally long."""
+    total = self_time if total is None else total
+    each = total // max(calls, 1)
+    return (calls, self_time, total, each if shortest is None else shortest,
+            each if longest is None else longest)
+
+
+def open_call(self_time, calls=1):
+    return (calls, self_time, *NO_CALLS[2:])
+
+
+@dataclass
+class Thread:
+    tid: int
+    name: bytes = b"worker"
+    start: int = 0
+    last: int = 10**9
+    ended: bool = True
+    current: int = 0
+    cpu_ns: int = 0
+    costs: tuple = (0, 0, 0)  # inner, outer and spread, in ticks
+    outside: tuple = NO_CALLS
+    dropped: tuple = NO_CALLS
+    records: list = field(default_factory=list)
+
+    def call(self, parent, callee, values, context=None, flags=0, module=0, site=0, hook=0):
+        """Adds a record and returns its id."""
+        own_id = len(self.records) + 1
+        self.records.append(struct.pack("<Q4q3Q2I4H", *values, callee, site, hook, parent,
+                                        context or own_id, module, module, module, flags))
+        return own_id
+
+    def segments(self, number, batch):
+        body = struct.pack("<Q4I16s3Q4IQ4qQ4q72x", self.last, self.current, self.ended, self.tid,
+                           len(self.records), self.name, self.start, self.cpu_ns, self.last,
+                           *(256 * cost for cost in self.costs), 1, *self.outside, *self.dropped)
+        seal = seal_of(body + b"".join(self.records)) if self.ended else bytes(8)
+        yield THREAD, number, seal + body
+        for first in range(0, len(self.records), batch):
+            part = self.records[first:first + batch]
+            yield RECORDS, number, struct.pack("<IIQ", first + 1, len(part), 0) + b"".join(part)
+
+
+@dataclass
+class Trace:
+    pid: int = 100
+    run: int = 0xabc
+    flags: int = FIRST | EXITED
+    version: int = 1
+    kernel_start_time: int = 5
+    start_unix_ns: int = START_UNIX_NS
+    last: int = 10**9
+    femtoseconds_per_tick: int = 10**6
+    dropped_calls: int = 0
+    lost_children: int = 0
+    losses: int = 0
+    loss_errno: int = 0
+    host: bytes = b"elsewhere"
+    arguments: tuple = (b"./app", b"input")
+    batch: int = 512
+    image: int = field(default_factory=lambda: next(image_ids))
+    threads: list = field(default_factory=list)
+    other_segments: list = field(default_factory=list)
+    offsets: list = field(default_factory=list)  # (type, offset) for each segment last written
+
+    def thread(self, **fields):
+        self.threads.append(Thread(self.pid + len(self.threads), **fields))
+        return self.threads[-1]
+
+    def module(self, path, build_id=b"", bias=0x10000):
+        """Logs a module and returns its id."""
+        own_id = 1 + sum(kind == MODULE for kind, _, _ in self.other_segments)
+        body = struct.pack("<2I6Q2I", own_id, own_id == 1, bias, bias, bias + 0x8000, 0, 0, 0,
+                           len(build_id), len(path))
+        self.other_segments.append((MODULE, 0, sealed(body + build_id + path)))
+        return own_id
+
+    def segments(self):
+        arguments = b"".join(argument + b"\0" for argument in self.arguments)
+        sizes = struct.pack("<II", len(self.host), len(arguments))
+        yield COMMAND, 0, sealed(sizes + self.host + arguments)
+        yield from self.other_segments
+        for number, thread in enumerate(self.threads, 1):
+            yield from thread.segments(number, self.batch)
+
+    def header(self, length):
+        fields = struct.pack(
+            "<8s2I3Q2IQiIH2BI5Q4I120x", b"\x89cprof\r\n", self.version, 256, self.run, self.image,
+            length, self.pid, 1, self.kernel_start_time, -1, self.flags, 62, 2, 1, 1000,
+            self.start_unix_ns, 0, self.last, self.femtoseconds_per_tick, self.dropped_calls,
+            self.lost_children, self.losses, self.loss_errno, 5000)
+        return fields + (seal_of(fields) if self.flags & EXITED else bytes(8))
+
+    def to_bytes(self):
+        data = bytearray(256)
+        self.offsets = []
+        for kind, thread, body in self.segments():
+            body = padded(body, 16)
+            size = 16 + len(body)
+            check = hash_of(struct.pack("<QIIQ", len(data), kind, size, thread)) % 2**32
+            self.offsets.append((kind, len(data)))
+            data += struct.pack("<4I", kind, size, thread, check) + body
+        data[:256] = self.header(len(data))
+        return data
+
+    def offsets_of(self, kind):
+        return [offset for each, offset in self.offsets if each == kind]
+
+    def write(self, work, name="trace.bin"):
+        (work.path / name).write_bytes(self.to_bytes())
+        return work.path / name
+
+    def member_name(self, first="trace.bin"):
+        return f"{first}.{self.run:016x}.{self.pid}"
+
+
+MAIN, PARSE, LEX, EMIT = 0xa, 0xb, 0xc, 0xd
+
+
+def compiler_trace(**fields):
+    """main calls parse and emit, and both call lex: 1,000 microseconds in all."""
+    trace = Trace(**fields)
+    thread = trace.thread(cpu_ns=900_000, last=1_200_000)
+    main = thread.call(0, MAIN, counters(1, 100_000, 1_000_000))
+    parse = thread.call(main, PARSE, counters(2, 200_000, 600_000, 250_000, 350_000))
+    thread.call(parse, LEX, counters(40, 400_000, 400_000, 2_000, 90_000))
+    emit = thread.call(main, EMIT, counters(1, 250_000, 300_000))
+    thread.call(emit, LEX, counters(10, 50_000, 50_000, 1_000, 8_000))
+    return trace
+
+
+def tree_trace(paths, functions=1000, fan_out=4):
+    """A balanced tree of `paths` call paths, with a nanosecond to a microsecond in each."""
+    trace = Trace()
+    thread = trace.thread()
+    for index in range(paths):
+        parent = (index - 1) // fan_out + 1 if index else 0
+        callee = 0x1000 + (index + parent * parent) % functions * 16
+        thread.call(parent, callee, counters(1, 1 + index * 37 % 1000), site=index % 4093 + 1)
+    return trace
