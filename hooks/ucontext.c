@@ -1,0 +1,28 @@
+// Tells the runtime of a stack switch before it happens, so that any thread may resume the stack.
+//
+// Only in the shared library. Without these, a switch is noticed at the thread's next hook.
+#include <ucontext.h>
+
+#include "hooks/export.h"
+#include "hooks/next.h"
+#include "runtime/core/fibers.h"
+
+EXPORT int swapcontext(ucontext_t *restrict from, const ucontext_t *restrict to)
+{
+    static void *next;
+    int (*real)(ucontext_t *, const ucontext_t *) = find_next(&next, "swapcontext");
+    struct ticket ticket = fibers_leave(true);
+    int result = real(from, to);
+
+    fibers_return(ticket);
+    return result;
+}
+
+EXPORT int setcontext(const ucontext_t *to)
+{
+    static void *next;
+    int (*real)(const ucontext_t *) = find_next(&next, "setcontext");
+
+    fibers_leave(false);
+    return real(to);
+}

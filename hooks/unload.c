@@ -1,0 +1,28 @@
+// Notices that a library goes away, and that another may take its addresses.
+//
+// dlopen is left alone: it takes $ORIGIN and RUNPATH from the module that calls it.
+#include "hooks/export.h"
+#include "hooks/next.h"
+#include "runtime/core/process.h"
+
+// In a wholly static program there is no next dlclose, but dlopen brings this one in.
+extern int __dlclose(void *handle) __attribute__((weak));
+
+EXPORT __attribute__((weak)) int dlclose(void *handle)
+{
+    static void *next;
+    int (*real)(void *) = __dlclose != NULL ? __dlclose : find_next(&next, "dlclose");
+
+    process_begin_unload();
+    int result = real != NULL ? real(handle) : 0;
+
+    process_end_unload();
+    return result;
+}
+
+// The loader holds its lock until the module is gone, so nothing can take its place before then.
+void cprof_hook_unload(void)
+{
+    process_begin_unload();
+    process_end_unload();
+}

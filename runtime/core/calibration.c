@@ -1,0 +1,139 @@
+#include "runtime/core/calibration.h"
+
+enum {
+    SCALE = 256,
+    BATCHES = 5,
+    CALLS_IN_BATCH = 32,
+    WARM_UP_CALLS = 8,
+    SMOOTHING = 4, // a new measurement moves the estimate by one part in this many
+};
+
+static struct costs latest;
+
+// The hot path subtracts whole ticks. The fraction is carried over, so that none is lost.
+static int64_t whole_ticks(int64_t cost, int64_t *remainder)
+{
+    cost += *remainder;
+    *remainder = cost % SCALE;
+    return cost / SCALE;
+}
+
+static void apply(struct calibration *calibration)
+{
+    hot.exit_cost = whole_ticks(calibration->estimate.inner, &calibration->remainder.inner);
+    hot.entry_cost = whole_ticks(calibration->estimate.outer, &calibration->remainder.outer);
+}
+
+bool calibration_inherit(struct calibration *calibration)
+{
+    calibration->estimate.inner = __atomic_load_n(&latest.inner, __ATOMIC_RELAXED);
+    calibration->estimate.outer = __atomic_load_n(&latest.outer, __ATOMIC_RELAXED);
+    hot.live->inner_cost = (uint32_t)calibration->estimate.inner;
+    hot.live->outer_cost = (uint32_t)calibration->estimate.outer;
+    apply(calibration);
+    return calibration->estimate.inner != 0;
+}
+
+void calibration_adopt(struct calibration *calibration, struct node_map *map,
+                       const struct call *call)
+{
+    const struct window anywhere = {0, UINT32_MAX};
+    struct node wanted = {.parent = &calibration->caller,
+                          .call_site = call->call_site,
+                          .hook_site = call->hook_site,
+                          .function = call->function,
+                          .counters = &calibration->callee_counters,
+                          .entry = anywhere,
+                          .exit = anywhere};
+
+    if (node_map_find(map, &wanted) == NULL && node_map_add(map, &wanted) != NULL) {
+        hot.buckets = map->buckets;
+        hot.mask = map->mask;
+    }
+}
+
+// False if some call missed the hot path, as when another thread changes the epoch.
+static bool measure_batch(struct calibration *calibration, hook_exercise *exercise, unsigned calls,
+                          struct costs *costs)
+{
+    hot.top = &calibration->frames[0];
+    calibration->caller_counters.self = 0;
+    calibration->callee_counters.calls = calibration->callee_counters.self = 0;
+    calibration->scratch.last_ticks = clock_now();
+    exercise(calls);
+    costs->inner = calibration->callee_counters.self * SCALE / calls;
+    costs->outer = calibration->caller_counters.self * SCALE / calls;
+    return calibration->callee_counters.calls == calls && hot.top == &calibration->frames[0];
+}
+
+static int64_t total(struct costs costs)
+{
+    return costs.inner + costs.outer;
+}
+
+// The median batch: an interrupt spoils only the one that it lands in.
+static bool measure(struct calibration *calibration, hook_exercise *exercise, struct costs *median)
+{
+    struct costs sorted[BATCHES];
+
+    measure_batch(calibration, exercise, WARM_UP_CALLS, median);
+    for (int count = 0; count < BATCHES; count++) {
+        int place = count;
+
+        if (!measure_batch(calibration, exercise, CALLS_IN_BATCH, median))
+            return false;
+        for (; place > 0 && total(sorted[place - 1]) > total(*median); place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = *median;
+    }
+    *median = sorted[BATCHES / 2];
+    return true;
+}
+
+static void take_in(struct calibration *calibration, struct costs measured)
+{
+    struct costs *estimate = &calibration->estimate;
+    struct trace_thread *live = hot.live;
+
+    if (estimate->inner == 0)
+        *estimate = measured;
+    int64_t deviation = total(measured) - total(*estimate);
+
+    estimate->inner += (measured.inner - estimate->inner) / SMOOTHING;
+    estimate->outer += (measured.outer - estimate->outer) / SMOOTHING;
+    __atomic_store_n(&latest.inner, estimate->inner, __ATOMIC_RELAXED);
+    __atomic_store_n(&latest.outer, estimate->outer, __ATOMIC_RELAXED);
+
+    calibration->sum.inner += estimate->inner;
+    calibration->sum.outer += estimate->outer;
+    calibration->deviation_sum += deviation < 0 ? -deviation : deviation;
+    live->calibrations++;
+    live->inner_cost = (uint32_t)(calibration->sum.inner / live->calibrations);
+    live->outer_cost = (uint32_t)(calibration->sum.outer / live->calibrations);
+    live->cost_spread = (uint32_t)(calibration->deviation_sum / live->calibrations);
+}
+
+void calibration_run(struct calibration *calibration, hook_exercise *exercise)
+{
+    struct frame *frames = calibration->frames;
+    struct hot saved = hot;
+    struct costs measured;
+
+    calibration->caller.counters = &calibration->caller_counters;
+    frames[0] = (struct frame){
+        .node = &calibration->caller, .context = &calibration->caller, .next = &frames[1]};
+    frames[1].previous = &frames[0];
+    hot.live = &calibration->scratch;
+    hot.entry_cost = hot.exit_cost = 0;
+    hot.deadline = UINT64_MAX;
+    calibration->running = true;
+    bool succeeded = measure(calibration, exercise, &measured);
+
+    calibration->running = false;
+    saved.buckets = hot.buckets;
+    saved.mask = hot.mask;
+    hot = saved;
+    if (succeeded)
+        take_in(calibration, measured);
+    apply(calibration);
+}

@@ -1,0 +1,38 @@
+// Measures what the hooks cost, by running the real ones on a scratch stack.
+//
+// The cost drifts with the machine, so each thread measures again every few milliseconds.
+// Only the owning thread calls, with signals blocked.
+#ifndef CPROF_CORE_CALIBRATION_H
+#define CPROF_CORE_CALIBRATION_H
+
+#include "runtime/core/node_map.h"
+
+// Makes this many empty calls through the hooks, the way that the program makes them.
+typedef void hook_exercise(unsigned calls);
+
+// In 1/256 ticks for one call: what falls between its two timestamps, and what on its caller.
+struct costs {
+    int64_t inner, outer;
+};
+
+struct calibration {
+    bool running;
+    struct costs estimate, remainder, sum;
+    int64_t deviation_sum;
+    struct node caller;
+    struct frame frames[2];
+    struct trace_counters caller_counters, callee_counters;
+    struct trace_thread scratch;
+};
+
+// Takes over the latest estimate of any thread. False if there is none yet.
+bool calibration_inherit(struct calibration *calibration);
+
+// Sets the costs in `hot` and in the thread's segment. The hot path must be open.
+void calibration_run(struct calibration *calibration, hook_exercise *exercise);
+
+// The exercise's first call, which the map does not have yet.
+void calibration_adopt(struct calibration *calibration, struct node_map *map,
+                       const struct call *call);
+
+#endif

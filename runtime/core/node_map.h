@@ -1,0 +1,34 @@
+// A thread's hash map of nodes: what the hot path searches.
+//
+// Only the owning thread calls, with signals blocked. Nothing here moves or is freed while the
+// thread lives, so an interrupted hook's pointers stay good.
+#ifndef CPROF_CORE_NODE_MAP_H
+#define CPROF_CORE_NODE_MAP_H
+
+#include "runtime/core/hot.h"
+#include "runtime/os/memory.h"
+
+struct node_map {
+    struct arena *arena;
+    struct node **buckets;
+    uint64_t mask, count;
+    struct node *armed; // those that involve a library
+};
+
+bool node_map_start(struct node_map *map, struct arena *arena);
+
+// The node with the key and the modules of `wanted`, or NULL.
+struct node *node_map_find(struct node_map *map, const struct node *wanted);
+
+// Adds a copy of `wanted`. NULL if memory has run out.
+struct node *node_map_add(struct node_map *map, const struct node *wanted);
+
+// Lets the hot path take this call when it comes at this distance from its caller.
+void node_map_arm(struct node_map *map, struct node *node, uintptr_t distance);
+
+// Sends calls that involve a library through the slow path again: it may now be another library.
+void node_map_disarm_libraries(struct node_map *map);
+
+void window_widen(struct window *window, uintptr_t distance);
+
+#endif

@@ -1,0 +1,151 @@
+#include "runtime/core/process.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+#include "runtime/core/settings.h"
+#include "runtime/core/thread.h"
+#include "runtime/os/system.h"
+#include "runtime/store/run.h"
+#include "runtime/store/store.h"
+
+enum { LONGEST_COMMAND = 4096 };
+
+// Whole pages of zero-initialized data are anonymous memory, which the kernel can wipe at a fork.
+static struct {
+    _Alignas(ARCH_LARGEST_PAGE) struct gate gate;
+    struct lock start_lock;
+} wiped;
+
+extern struct gate gate __attribute__((alias("wiped")));
+__thread struct hot hot;
+struct process process;
+
+static bool prepared;
+
+static struct {
+    struct trace_command head;
+    char text[sizeof(struct utsname) + LONGEST_COMMAND];
+} command;
+
+// Read at the start, before the program can overwrite its arguments.
+static void read_command(void)
+{
+    static struct utsname system;
+
+    SYSTEM(uname, &system);
+    size_t host_size = strlen(system.nodename);
+    char *arguments = (char *)memcpy(command.text, system.nodename, host_size) + host_size;
+    long size = system_read_text("/proc/self/cmdline", arguments, LONGEST_COMMAND);
+
+    command.head.segment.type = TRACE_SEGMENT_COMMAND;
+    command.head.host_size = (uint32_t)host_size;
+    command.head.arguments_size = size > 0 ? (uint32_t)size + (arguments[size - 1] != '\0') : 0;
+}
+
+static void prepare(void)
+{
+    if (prepared)
+        return;
+    prepared = true;
+    SYSTEM(madvise, &wiped, sizeof wiped, MADV_WIPEONFORK);
+    settings_read();
+    read_command();
+}
+
+bool process_prepare(void)
+{
+    lock_acquire(&wiped.start_lock);
+    prepare();
+    bool first = !run.started;
+
+    lock_release(&wiped.start_lock);
+    return first;
+}
+
+static void forget_parent(void)
+{
+    process.unloading = 0;
+    warn_after_fork();
+    memory_after_fork();
+    parking_after_fork();
+    records_start_process();
+    threads_start_process();
+}
+
+static bool open_trace(bool forked)
+{
+    struct trace_header header = {
+        .flags = forked ? TRACE_PROCESS_FORKED : 0,
+        .timing = TRACE_TIMING_CYCLES,
+        .record_budget = (uint32_t)settings.record_budget,
+        .depth_limit = DEPTH_LIMIT,
+        .start_ticks = process.forked_at,
+    };
+    size_t size = sizeof command.head + command.head.host_size + command.head.arguments_size;
+
+    if (!store_open(&header))
+        return false;
+    store_append(&command.head.segment, size, size);
+    modules_start();
+    return true;
+}
+
+void process_start(void)
+{
+    lock_acquire(&wiped.start_lock);
+    if (gate.epoch == 0) {
+        bool forked = process.generation++ != 0;
+
+        prepare();
+        if (forked) {
+            forget_parent();
+        } else {
+            clock_choose(settings.clock);
+            walker_prepare();
+            process.mode = clock_kind == TRACE_CLOCK_MONOTONIC ? MODE_MONOTONIC : MODE_COUNTER;
+        }
+        process.recording = (!forked || process.recording) && open_trace(forked);
+        // Far from any epoch that the forking thread has seen.
+        __atomic_store_n(&gate.epoch, (uint64_t)process.generation << 40, __ATOMIC_RELEASE);
+    }
+    lock_release(&wiped.start_lock);
+}
+
+void process_export_run(void)
+{
+    lock_acquire(&wiped.start_lock);
+    settings_export_run();
+    lock_release(&wiped.start_lock);
+}
+
+void process_note_fork(void)
+{
+    gate.epoch = 0;
+    wiped.start_lock = (struct lock){0};
+    process.forked_at = process.recording ? clock_now() : 0;
+    store_close_descriptor();
+}
+
+static void change_epoch(void)
+{
+    uint64_t epoch = __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED);
+
+    while (epoch != 0 && !__atomic_compare_exchange_n(&gate.epoch, &epoch, epoch + MODE_LIMIT, true,
+                                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
+}
+
+void process_begin_unload(void)
+{
+    __atomic_fetch_add(&process.unloading, 1, __ATOMIC_SEQ_CST);
+    change_epoch();
+}
+
+void process_end_unload(void)
+{
+    __atomic_fetch_add(&process.unloads, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_sub(&process.unloading, 1, __ATOMIC_SEQ_CST);
+    change_epoch();
+}

@@ -1,0 +1,35 @@
+// Starts recording, in a new process or a forked child, and opens and closes the hot path's gate.
+#ifndef CPROF_CORE_PROCESS_H
+#define CPROF_CORE_PROCESS_H
+
+#include "runtime/core/hot.h"
+
+struct process {
+    bool recording;      // meaningful once the gate's epoch is not 0
+    unsigned generation; // counts the forks that led here
+    enum mode mode;
+    uint64_t forked_at; // 0 if it is not known
+    int unloading;      // how many threads are unloading a library now
+    uint64_t unloads;
+};
+
+extern struct process process;
+
+// Reads the settings, once. Returns whether this process is the first of its run.
+// Signals must be blocked.
+bool process_prepare(void);
+
+// Creates the trace, unless this process has tried already. Signals must be blocked.
+void process_start(void);
+
+// Passes the run on to the programs that this one executes. Signals must be blocked.
+void process_export_run(void);
+
+// For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the gate.
+void process_note_fork(void);
+
+// Bracket the unloading of a library. In between, and once after, no thread trusts an address.
+void process_begin_unload(void);
+void process_end_unload(void);
+
+#endif

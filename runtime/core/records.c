@@ -1,0 +1,171 @@
+#include "runtime/core/records.h"
+
+#include "runtime/core/settings.h"
+
+enum {
+    // Functions that all call one another can be on the stack in exponentially many sets.
+    MOST_VARIANTS = 64,
+    // No hook has this address: it keeps the map's index of variants apart from its calls.
+    SITE_OF_VARIANT = 1,
+};
+
+static uint64_t records_made; // by the whole process
+
+void records_start_process(void)
+{
+    records_made = 0;
+}
+
+bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment)
+{
+    records->batches = (struct batches){.arena = arena, .thread = segment};
+    records->outside = (struct node){
+        .context = &records->outside, .counters = &segment->outside, .id = TRACE_ID_OUTSIDE};
+    records->dropped = (struct node){
+        .context = &records->dropped, .counters = &segment->dropped, .id = TRACE_ID_DROPPED};
+    return node_map_start(&records->map, arena);
+}
+
+// Adds the node with its record. A `wanted` with no context becomes its own.
+static struct node *add(struct records *records, const struct node *wanted)
+{
+    struct node *node = node_map_add(&records->map, wanted);
+
+    if (node == NULL)
+        return NULL;
+    if (node->context == NULL)
+        node->context = node;
+    if (node->parent != &records->dropped && node->context != &records->dropped &&
+        batches_add(&records->batches, node)) {
+        __atomic_fetch_add(&records_made, 1, __ATOMIC_RELAXED);
+    } else {
+        node->context = &records->dropped;
+        node->counters = records->dropped.counters;
+        node->id = TRACE_ID_DROPPED;
+    }
+    return node;
+}
+
+// The one context that all calls of this function share once the budget is spent.
+static struct node *stand_in_for(struct records *records, const struct node *node)
+{
+    struct node wanted = {
+        .function = node->function, .modules = {node->modules[0]}, .flags = TRACE_RECORD_STAND_IN};
+    struct node *found = node_map_find(&records->map, &wanted);
+
+    found = found != NULL ? found : add(records, &wanted);
+    return found != NULL ? found->context : NULL;
+}
+
+static bool same_function(const struct node *left, const struct node *right)
+{
+    return left->function == right->function && left->modules[0] == right->modules[0];
+}
+
+// For a call of a function that is already on its path, first as `outermost`. Only whole machine
+// frames fold: the analyzer needs an inlined call's own chain of parents.
+static struct node *add_recursive(struct records *records, struct node *wanted,
+                                  struct node *outermost, struct node *nearest)
+{
+    struct node index = {.parent = outermost,
+                         .call_site = wanted->active,
+                         .hook_site = SITE_OF_VARIANT,
+                         .function = wanted->function};
+    struct node *variant = node_map_find(&records->map, &index);
+
+    if (nearest != NULL && nearest->active == wanted->active) {
+        wanted->context = nearest;
+    } else if (variant != NULL) {
+        wanted->context = variant->context;
+    } else if (nearest != NULL && outermost->variants >= MOST_VARIANTS) {
+        wanted->context = nearest;
+        wanted->flags |= TRACE_RECORD_SHORTENED;
+    }
+    struct node *node = add(records, wanted);
+
+    if (node != NULL && node->context == node) {
+        index.context = node;
+        outermost->variants++;
+        node_map_add(&records->map, &index);
+    }
+    return node;
+}
+
+static struct node *add_on_path(struct records *records, struct node *wanted)
+{
+    struct node *outermost = NULL, *nearest = NULL;
+
+    for (struct node *node = wanted->parent; node->parent != NULL; node = node->parent) {
+        if (same_function(node, wanted)) {
+            outermost = node;
+            if (nearest == NULL && !(node->flags & TRACE_RECORD_INLINED))
+                nearest = node;
+        }
+    }
+    wanted->active = wanted->parent->active;
+    if (outermost == NULL)
+        wanted->active += trace_hash_word(wanted->modules[0], wanted->function);
+    else if (!(wanted->flags & TRACE_RECORD_INLINED))
+        return add_recursive(records, wanted, outermost, nearest);
+    return add(records, wanted);
+}
+
+// An inlined call has its host's call site, and a folded host has several. They share one context.
+static struct node *add_inlined_again(struct records *records, struct node *wanted)
+{
+    struct node first = *wanted;
+
+    first.call_site = wanted->parent->call_site;
+    first.modules[1] = wanted->parent->modules[1];
+    struct node *found = node_map_find(&records->map, &first);
+
+    found = found != NULL ? found : add_on_path(records, &first);
+    if (found == NULL)
+        return NULL;
+    wanted->context = found->context;
+    return add(records, wanted);
+}
+
+static struct node *add_past_budget(struct records *records, struct node *wanted)
+{
+    struct node *caller = wanted->parent;
+
+    if (caller->parent != NULL) {
+        if (caller->stand_in == NULL)
+            caller->stand_in = stand_in_for(records, caller);
+        if ((wanted->parent = caller->stand_in) == NULL)
+            return NULL;
+        struct node *found = node_map_find(&records->map, wanted);
+
+        if (found != NULL)
+            return found;
+    }
+    wanted->context = stand_in_for(records, wanted);
+    return wanted->context != NULL ? add(records, wanted) : NULL;
+}
+
+struct node *records_find(struct records *records, struct node *context, const struct node *like)
+{
+    struct node wanted = {
+        .parent = context,
+        .call_site = like->call_site,
+        .hook_site = like->hook_site,
+        .function = like->function,
+        .exit = {0, 1},
+        .frame_size = like->frame_size,
+        .modules = {like->modules[0], like->modules[1], like->modules[2]},
+        .flags = like->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_SIGNAL),
+        .uneven = like->uneven,
+    };
+    struct node *node = node_map_find(&records->map, &wanted);
+
+    if (node != NULL)
+        return node;
+    if (context == &records->dropped)
+        return add(records, &wanted);
+    if (__atomic_load_n(&records_made, __ATOMIC_RELAXED) >= settings.record_budget)
+        return add_past_budget(records, &wanted);
+    if ((wanted.flags & TRACE_RECORD_INLINED) && wanted.call_site != context->call_site)
+        return add_inlined_again(records, &wanted);
+    return add_on_path(records, &wanted);
+}

@@ -1,0 +1,27 @@
+// Decides which record a call counts into, and which context its own callees get.
+//
+// Contexts form a tree of call paths. Recursion is folded onto a context with the same function
+// and the same set of functions on its path, so totals summed over the tree stay exact.
+// Only the owning thread calls, with signals blocked.
+#ifndef CPROF_CORE_RECORDS_H
+#define CPROF_CORE_RECORDS_H
+
+#include "runtime/core/batches.h"
+#include "runtime/core/node_map.h"
+
+struct records {
+    struct node_map map;
+    struct batches batches;
+    struct node outside; // the context of calls at the root
+    struct node dropped; // the context of calls for which the file has no room
+};
+
+void records_start_process(void);
+
+bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment);
+
+// Finds or makes the node for a call from `context`. `like` gives its addresses and modules, and
+// what is known of its frame; it may be another thread's node. NULL if memory has run out.
+struct node *records_find(struct records *records, struct node *context, const struct node *like);
+
+#endif

@@ -1,0 +1,220 @@
+#include "runtime/core/repair.h"
+
+enum {
+    MOST_STEPS = 1024,
+    NEAR = 1 << 20,   // without proof, frames further apart than this are on different stacks
+    UNEVENNESS = 128, // how much realigning a frame may change its size
+};
+
+struct search {
+    struct thread *thread;
+    struct walker walker;
+    uintptr_t reached;  // all frames below this have been seen
+    bool passed_bottom; // the walk went over the place of the outermost shadow frame
+};
+
+static bool runs_in(const struct frame *host, const struct machine_frame *machine)
+{
+    if (host->node->call_site != machine->return_address)
+        return false;
+    if (host->sp >= machine->sp || frame_end(host) == machine->end)
+        return true;
+    // Half its size keeps a recursive call's frame apart from its caller's.
+    uintptr_t slack =
+        host->node->frame_size / 2 < UNEVENNESS ? host->node->frame_size / 2 : UNEVENNESS;
+
+    return host->node->uneven && frame_end(host) + slack - machine->end < 2 * slack;
+}
+
+// Stack pointers rise toward the root only within a chain: a handler may have a stack of its own.
+static bool is_in_chain(const struct frame *frame, const struct frame *chain)
+{
+    return !frame_is_root(frame) && frame->interrupted == chain->interrupted;
+}
+
+// The innermost shadow frame that runs in `machine`, or NULL.
+static struct frame *find_in_current(const struct machine_frame *machine)
+{
+    for (struct frame *chain = hot.top; chain != NULL; chain = chain->interrupted) {
+        for (struct frame *frame = chain; is_in_chain(frame, chain) && frame->sp < machine->end;) {
+            struct frame *host = stack_host(frame);
+
+            if (host->sp < machine->end && runs_in(host, machine))
+                return frame;
+            frame = host->previous;
+        }
+    }
+    return NULL;
+}
+
+// A handler must leave the stack that it interrupted in place: a hook may be half way through.
+static bool may_switch(const struct search *search)
+{
+    return !search->thread->names_fibers && !search->walker.crossed_signal;
+}
+
+// `is_entering` tells that the machine frame may be new, in the place of an older one.
+static struct frame *find(struct search *search, const struct machine_frame *machine,
+                          bool is_entering)
+{
+    struct frame *frame = find_in_current(machine);
+    struct stack *parked =
+        frame == NULL && may_switch(search) ? parking_take_at(machine, !is_entering) : NULL;
+
+    if (parked != NULL) {
+        thread_switch(search->thread, parked, false);
+        frame = find_in_current(machine);
+    }
+    const struct frame *bottom = stack_bottom(search->thread->stack, hot.top);
+
+    search->reached = machine->end;
+    if (bottom != NULL && bottom->sp < machine->end &&
+        frame_end(bottom) + (bottom->node->uneven ? UNEVENNESS : 0) >= machine->sp)
+        search->passed_bottom = true;
+    return frame;
+}
+
+// The shadow frame that is closest above `address`, if it is near.
+static struct frame *closest_above(uintptr_t address)
+{
+    struct frame *closest = NULL;
+
+    for (struct frame *chain = hot.top; chain != NULL; chain = chain->interrupted) {
+        struct frame *frame = chain;
+
+        while (is_in_chain(frame, chain) && frame->sp < address)
+            frame = frame->previous;
+        if (is_in_chain(frame, chain) && frame->sp - address < NEAR &&
+            (closest == NULL || frame->sp < closest->sp))
+            closest = frame;
+    }
+    return closest;
+}
+
+// The walk met no shadow frame: all are dead, or on another stack, or beyond code with no tables.
+static void settle(struct search *search)
+{
+    bool walked_it_all = search->walker.ended && may_switch(search);
+    struct frame *likely = walked_it_all ? NULL : closest_above(search->reached);
+
+    if (likely != NULL)
+        stack_close_above(likely);
+    else if (search->passed_bottom)
+        stack_close_above(&search->thread->stack->root);
+    else if (may_switch(search))
+        thread_switch(search->thread, NULL, false);
+}
+
+// Closes the frames above the nearest live one that the rest of the walk meets. Returns how many
+// steps away that is, or 0 if it met none.
+static int find_caller(struct search *search)
+{
+    struct machine_frame machine;
+
+    for (int steps = 1; steps <= MOST_STEPS && walker_step(&search->walker, &machine); steps++) {
+        struct frame *frame = find(search, &machine, false);
+
+        if (frame != NULL) {
+            stack_close_above(frame);
+            return steps;
+        }
+    }
+    if (search->walker.crossed_signal && search->walker.at.sp != 0)
+        search->reached = search->walker.at.sp;
+    settle(search);
+    return 0;
+}
+
+static struct search search_from(struct thread *thread, const struct call *call)
+{
+    struct registers at = {.pc = call->hook_site, .sp = call->sp, .fp = call->fp};
+
+    return (struct search){thread, walker_start(&thread->sites, at), call->sp, false};
+}
+
+// The machine frame that called the hook. False where the stack does not bear the hook's
+// arguments out, as when a program calls the hooks itself.
+static bool find_own_frame(struct search *search, const struct call *call,
+                           struct machine_frame *machine)
+{
+    if (walker_step(&search->walker, machine))
+        return machine->return_address == call->call_site;
+    return walker_search(&search->walker, call->call_site, machine);
+}
+
+// `innermost` runs where the new call does. Either the new call is inlined there, or it repeats a
+// call that never returned. Returns the outermost of these frames that is dead, if any.
+static struct frame *find_superseded(struct frame *innermost, const struct call *call,
+                                     const struct machine_frame *machine)
+{
+    struct frame *host = stack_host(innermost);
+
+    if (call->function == machine->function && host->node->function != call->function)
+        return host;
+    for (struct frame *frame = innermost; frame != host->previous; frame = frame->previous) {
+        if (frame->node->hook_site == call->hook_site && frame->node->function == call->function)
+            return frame;
+    }
+    return NULL;
+}
+
+void repair_for_entry(struct thread *thread, const struct call *call, struct node *node)
+{
+    struct search search = search_from(thread, call);
+    struct machine_frame machine;
+
+    if (!find_own_frame(&search, call, &machine)) {
+        search.walker.ended = false;
+        settle(&search);
+        return;
+    }
+    node->frame_size = (uint32_t)(machine.end - call->sp);
+    node->uneven = machine.uneven;
+    struct frame *innermost = find(&search, &machine, true);
+
+    if (innermost != NULL) {
+        struct frame *dead = find_superseded(innermost, call, &machine);
+        bool inlined = dead != stack_host(innermost);
+
+        stack_close_above(dead != NULL ? dead->previous : innermost);
+        if (inlined) {
+            node->flags = TRACE_RECORD_INLINED;
+            return;
+        }
+        search.passed_bottom = false;
+    }
+    find_caller(&search);
+    node->flags = search.walker.crossed_signal ? TRACE_RECORD_SIGNAL : 0;
+}
+
+// Inlined calls above it may have been left by an exception.
+static bool find_among_inlined(struct frame *innermost, uintptr_t function)
+{
+    struct frame *frame = innermost, *host = stack_host(innermost);
+
+    while (frame != host && frame->node->function != function)
+        frame = frame->previous;
+    stack_close_above(frame->node->function == function ? frame : innermost);
+    return frame->node->function == function;
+}
+
+bool repair_for_exit(struct thread *thread, const struct call *call)
+{
+    struct search search = search_from(thread, call);
+    struct machine_frame machine = {
+        .sp = call->sp, .end = call->sp, .return_address = call->call_site};
+
+    // A function that jumped to the hook has no machine frame any more, but it ended here.
+    if (call->hook_site != call->call_site && !find_own_frame(&search, call, &machine)) {
+        struct frame *likely = closest_above(call->sp);
+
+        return find_among_inlined(likely != NULL ? likely : hot.top, call->function);
+    }
+    struct frame *innermost = find(&search, &machine, false);
+
+    if (innermost != NULL)
+        return find_among_inlined(innermost, call->function);
+    // gcc can split a function, and leave its exit hook in the part that it calls.
+    return find_caller(&search) == 1 && hot.top->node->function == call->function &&
+           machine.function != 0 && machine.function != call->function;
+}

@@ -1,0 +1,18 @@
+// Brings the shadow stack into line with the real one.
+//
+// longjmp and exceptions skip exit hooks, and a program may switch stacks without a word. So the
+// slow path walks the real stack outward until it meets a machine frame that a shadow frame runs
+// in. The shadow frames above that one are dead. If it is a parked stack's, the program has
+// switched to that stack. Signals must be blocked.
+#ifndef CPROF_CORE_REPAIR_H
+#define CPROF_CORE_REPAIR_H
+
+#include "runtime/core/thread.h"
+
+// Leaves the caller of `call` on top. Sets the flags of `node` and what is known of its frame.
+void repair_for_entry(struct thread *thread, const struct call *call, struct node *node);
+
+// Leaves the call that is ending on top, and returns true; or finds that it has no frame.
+bool repair_for_exit(struct thread *thread, const struct call *call);
+
+#endif

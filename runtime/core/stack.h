@@ -1,0 +1,76 @@
+// A shadow stack: the open calls of a thread or of a fiber.
+//
+// A thread has one current stack, whose top and clock are in `hot`. A stack that is not current
+// belongs to whoever holds it. Signals must be blocked.
+#ifndef CPROF_CORE_STACK_H
+#define CPROF_CORE_STACK_H
+
+#include "runtime/core/records.h"
+
+enum { DEPTH_LIMIT = 2000000 };
+
+// The records that a stack's frames point into. They are not freed while a stack needs them.
+struct stack_home {
+    struct records *records;
+    unsigned stacks;
+};
+
+// An entry in the index of parked stacks.
+struct stack_link {
+    uintptr_t end, return_address; // of a machine frame
+    struct stack *stack;
+    struct stack_link *next;
+};
+
+struct stack {
+    struct frame root;
+    struct frame *top;
+    int64_t clock;
+    struct stack_home *home;
+    struct arena arena;
+    uint32_t frame_count;
+    bool is_explicit; // the program says when it switches to it
+
+    // While it is parked.
+    uint64_t ticket;
+    bool awaited; // by a call that holds its ticket
+    struct stack **superseded;
+    struct stack_link links[2];
+};
+
+// NULL if memory has run out.
+struct stack *stack_create(void);
+
+// Its open calls keep their self time, but get no duration.
+void stack_destroy(struct stack *stack);
+
+// Saves what `hot` holds of the current stack.
+void stack_suspend(struct stack *stack);
+
+// Makes `stack` current. If it last ran elsewhere, its open calls move to `home`'s records.
+void stack_resume(struct stack *stack, struct stack_home *home);
+
+// The frame for a call from the top of the current stack. NULL, and why, if there can be none.
+struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_loss *loss);
+
+// Ends the calls above `frame` on the current stack.
+void stack_close_above(struct frame *frame);
+
+// The outermost open call, or NULL.
+struct frame *stack_bottom(const struct stack *stack, const struct frame *top);
+
+// The frame that began the machine frame that `frame` runs in.
+struct frame *stack_host(struct frame *frame);
+
+static inline bool frame_is_root(const struct frame *frame)
+{
+    return frame->previous == NULL;
+}
+
+// Where its machine frame ends; only roughly if its node is uneven.
+static inline uintptr_t frame_end(const struct frame *frame)
+{
+    return frame->sp + frame->node->frame_size;
+}
+
+#endif

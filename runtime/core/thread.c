@@ -1,0 +1,213 @@
+#include "runtime/core/thread.h"
+
+#include "runtime/os/identity.h"
+#include "runtime/os/system.h"
+#include "runtime/store/store.h"
+
+// More than one, so that threads are freed faster than they are made.
+enum { CHECKED_BY_EACH_NEW_THREAD = 3 };
+
+// A queue of the threads that are not known to be gone. Its lock also covers their seals.
+static struct registry {
+    struct lock lock;
+    struct thread *first, *last;
+    uint32_t last_number;
+} registry;
+
+void threads_start_process(void)
+{
+    registry = (struct registry){0};
+}
+
+static void enqueue(struct thread *thread)
+{
+    thread->next = NULL;
+    *(registry.first != NULL ? &registry.last->next : &registry.first) = thread;
+    registry.last = thread;
+}
+
+static void seal(struct thread *thread, bool ended)
+{
+    struct trace_thread *segment = thread->segment;
+
+    if (segment->seal != 0)
+        return;
+    segment->flags |= ended ? TRACE_THREAD_ENDED : 0;
+    uint64_t hash = batches_hash(&thread->records.batches, trace_payload_hash(&segment->segment));
+
+    __atomic_store_n(&segment->seal, trace_seal(hash), __ATOMIC_RELEASE);
+}
+
+static void drop_stack(struct stack **stack)
+{
+    if (*stack != NULL && !(*stack)->is_explicit)
+        stack_destroy(*stack);
+    *stack = NULL;
+}
+
+// TLS destructors and libc call instrumented code until a thread's last instruction, so only the
+// kernel can say when its memory is free. Fibers that last ran on it may need it longer still.
+static bool try_to_free(struct thread *thread)
+{
+    if (thread->stack != NULL && !system_thread_is_gone((int)thread->segment->tid))
+        return false;
+    seal(thread, true);
+    drop_stack(&thread->stack);
+    drop_stack(&thread->own);
+    drop_stack(&thread->spare);
+    if (__atomic_load_n(&thread->home.stacks, __ATOMIC_ACQUIRE) != 0)
+        return false;
+    arena_release(&thread->arena);
+    return true;
+}
+
+// Returns the new thread's number.
+static uint32_t make_room(void)
+{
+    lock_acquire(&registry.lock);
+    for (uint32_t i = 0; i < CHECKED_BY_EACH_NEW_THREAD && registry.first != NULL; i++) {
+        struct thread *thread = registry.first;
+
+        registry.first = thread->next;
+        if (!try_to_free(thread))
+            enqueue(thread);
+    }
+    uint32_t number = ++registry.last_number;
+
+    lock_release(&registry.lock);
+    return number;
+}
+
+// Returns false with the loss noted.
+static bool equip(struct thread *thread, uint32_t number, uint64_t now)
+{
+    struct trace_thread contents = {
+        .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
+        .tid = (uint32_t)SYSTEM(gettid, 0),
+        .start_ticks = now,
+        .last_ticks = now,
+        .outside = NO_CALLS,
+        .dropped = NO_CALLS,
+    };
+
+    thread->segment = store_append(&contents.segment, sizeof contents, sizeof contents);
+    if (thread->segment == NULL)
+        return false;
+    if (thread->stack == NULL)
+        thread->stack = stack_create();
+    if (thread->stack != NULL && records_start(&thread->records, &thread->arena, thread->segment))
+        return true;
+    store_note_loss(TRACE_LOSS_MEMORY, 0);
+    return false;
+}
+
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t now)
+{
+    uint32_t number = make_room();
+    struct arena arena = {0};
+    struct thread *thread = arena_allocate(&arena, sizeof *thread);
+
+    if (thread == NULL) {
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        return NULL;
+    }
+    thread->arena = arena;
+    thread->generation = generation;
+    thread->home.records = &thread->records;
+    if (before_fork != NULL) {
+        stack_suspend(before_fork->stack);
+        thread->stack = before_fork->stack;
+        thread->own = before_fork->own;
+        thread->names_fibers = before_fork->names_fibers;
+    }
+    if (!equip(thread, number, now)) {
+        drop_stack(&thread->stack);
+        arena_release(&thread->arena);
+        return NULL;
+    }
+    hot.live = thread->segment;
+    stack_resume(thread->stack, &thread->home);
+    // A forked child's CPU clock starts at the fork, and so does its wall time.
+    thread->cpu_at_start = before_fork != NULL ? 0 : clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    identity_thread_name(0, thread->segment->name);
+
+    lock_acquire(&registry.lock);
+    enqueue(thread);
+    lock_release(&registry.lock);
+    return thread;
+}
+
+// `tid` is 0 for the calling thread.
+static void describe(struct thread *thread, int tid)
+{
+    uint64_t cpu = tid == 0 ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : clock_thread_cpu_ns(tid);
+
+    if (cpu > thread->cpu_at_start) {
+        __atomic_store_n(&thread->segment->cpu_ns, cpu - thread->cpu_at_start, __ATOMIC_RELAXED);
+        __atomic_store_n(&thread->segment->cpu_read_ticks, clock_now(), __ATOMIC_RELAXED);
+    }
+    identity_thread_name(tid, thread->segment->name);
+}
+
+void thread_describe(struct thread *thread)
+{
+    if (SYSTEM(gettid, 0) == thread->segment->tid) // and not a vfork child, in the thread's place
+        describe(thread, 0);
+}
+
+void thread_seal(struct thread *thread, bool ended)
+{
+    lock_acquire(&registry.lock);
+    seal(thread, ended);
+    lock_release(&registry.lock);
+}
+
+void thread_unseal(struct thread *thread)
+{
+    if (thread->segment->seal != 0)
+        __atomic_store_n(&thread->segment->seal, 0, __ATOMIC_SEQ_CST);
+}
+
+void threads_describe_others(const struct thread *self)
+{
+    lock_acquire(&registry.lock);
+    for (struct thread *thread = registry.first; thread != NULL; thread = thread->next) {
+        int tid = (int)thread->segment->tid;
+
+        if (thread == self || __atomic_load_n(&thread->segment->seal, __ATOMIC_ACQUIRE) != 0)
+            continue;
+        if (system_thread_is_gone(tid))
+            seal(thread, true);
+        else
+            describe(thread, tid);
+    }
+    lock_release(&registry.lock);
+}
+
+struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited)
+{
+    struct stack *left = thread->stack;
+    struct ticket ticket = {0};
+    bool is_empty = frame_is_root(hot.top);
+
+    if (next == NULL) {
+        if (is_empty)
+            return ticket;
+        next = thread->spare != NULL ? thread->spare : stack_create();
+        thread->spare = NULL;
+    }
+    if (next == NULL) {
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        return ticket;
+    }
+    stack_suspend(left);
+    thread->stack = next;
+    stack_resume(next, &thread->home);
+    if (!is_empty)
+        ticket = parking_add(left, awaited);
+    else if (thread->spare == NULL)
+        thread->spare = left;
+    else
+        stack_destroy(left);
+    return ticket;
+}

@@ -1,0 +1,49 @@
+// What the runtime keeps for each thread, from its first call until the kernel says it is gone.
+//
+// Its memory is then reused. Signals must be blocked.
+#ifndef CPROF_CORE_THREAD_H
+#define CPROF_CORE_THREAD_H
+
+#include "runtime/core/calibration.h"
+#include "runtime/core/parking.h"
+
+struct thread {
+    struct arena arena;
+    struct thread *next;
+    struct trace_thread *segment;
+    unsigned generation; // of the process: in a forked child, the parent's threads have an old one
+    uint64_t unloads_seen;
+    uint64_t cpu_at_start;
+
+    struct stack *stack; // the current one
+    struct stack *own;   // the thread's own, while an explicit fiber runs
+    struct stack *spare; // an empty one, or NULL
+    struct stack_home home;
+    bool names_fibers; // the program has used explicit fibers here
+
+    struct records records;
+    struct calibration calibration;
+    struct site_cache sites;
+};
+
+// Forgets the threads of a parent process.
+void threads_start_process(void);
+
+// Sets `hot` up for the calling thread, which started at `now`. It takes over the stacks of
+// `before_fork`, if that is not NULL. NULL if there is no room for it.
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t now);
+
+// Records the calling thread's name and CPU time.
+void thread_describe(struct thread *thread);
+
+// Lets a reader check the calling thread's data. It must not change until thread_unseal.
+void thread_seal(struct thread *thread, bool ended);
+void thread_unseal(struct thread *thread);
+
+// At exit: records what is known of all the other threads.
+void threads_describe_others(const struct thread *self);
+
+// Parks the current stack, if it has open calls, and goes on with `next` or else an empty one.
+struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited);
+
+#endif

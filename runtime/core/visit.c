@@ -1,0 +1,166 @@
+#include "runtime/core/visit.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "runtime/core/process.h"
+#include "runtime/store/store.h"
+
+enum {
+    REFRESH_MICROSECONDS = 2000,
+    FIRST_REFRESH_MICROSECONDS = 250,
+    KEYS_THAT_NEED_NO_MALLOC = 32, // in glibc's pthread_setspecific
+};
+
+bool visit_is_possible(void)
+{
+    return !hot.inside &&
+           (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || process.recording);
+}
+
+void visit_shield(struct visit *visit)
+{
+    visit->signals = signals_block();
+    visit->saved_errno = errno;
+    visit->key = hot.key;
+    hot.key = 0;
+    hot.inside = true;
+}
+
+void visit_unshield(const struct visit *visit)
+{
+    hot.inside = false;
+    hot.key = visit->key;
+    errno = visit->saved_errno;
+    signals_restore(visit->signals);
+}
+
+static void on_thread_end(void *unused)
+{
+    struct visit visit;
+
+    (void)unused;
+    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        return;
+    stack_close_above(&visit.thread->stack->root);
+    thread_describe(visit.thread);
+    visit_end_sealed(&visit, true);
+}
+
+// Without a key, a thread's end is noticed only when a later thread finds it gone.
+static void watch_for_end(struct thread *thread)
+{
+    enum { NONE, CREATING, READY };
+    static int state;
+    static pthread_key_t key;
+    int seen = NONE;
+
+    if (__atomic_compare_exchange_n(&state, &seen, CREATING, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_ACQUIRE) &&
+        pthread_key_create(&key, on_thread_end) == 0)
+        __atomic_store_n(&state, seen = READY, __ATOMIC_RELEASE);
+    if (seen == READY && key < KEYS_THAT_NEED_NO_MALLOC)
+        pthread_setspecific(key, thread);
+}
+
+static struct thread *attach(void)
+{
+    bool since_fork = hot.thread != NULL && process.forked_at != 0;
+    uint64_t now = clock_now();
+
+    hot.thread =
+        thread_attach(process.generation, hot.thread, since_fork ? process.forked_at : now);
+    hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
+    if (hot.thread == NULL)
+        return NULL;
+    watch_for_end(hot.thread);
+    bool has_costs = calibration_inherit(&hot.thread->calibration);
+
+    hot.deadline = has_costs ? now + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
+    return hot.thread;
+}
+
+// Returns the key that opens the hot path, or 0 while addresses may change their meaning.
+static uint64_t catch_up(struct thread *thread)
+{
+    uint64_t epoch = __atomic_load_n(&gate.epoch, __ATOMIC_SEQ_CST);
+    bool unloading = __atomic_load_n(&process.unloading, __ATOMIC_SEQ_CST) > 0;
+    uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
+
+    if (unloading || unloads != thread->unloads_seen) {
+        thread->unloads_seen = unloads;
+        node_map_disarm_libraries(&thread->records.map);
+        memset(&thread->sites, 0, sizeof thread->sites);
+    }
+    return unloading ? 0 : epoch ^ process.mode;
+}
+
+struct thread *visit_begin(struct visit *visit, int64_t cost)
+{
+    visit->began = hot.thread != NULL ? clock_now() : 0;
+    visit_shield(visit);
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        process_start();
+    struct thread *thread = process.recording ? hot.thread : NULL;
+
+    if (process.recording && (thread == NULL || thread->generation != process.generation))
+        thread = attach();
+    visit->thread = thread;
+    visit->key = thread != NULL ? catch_up(thread) : 0;
+    if (thread == NULL) {
+        visit_unshield(visit);
+        return NULL;
+    }
+    thread_unseal(thread);
+    if (visit->began != 0)
+        hot_charge(hot.top->node->counters, visit->began, cost);
+    return thread;
+}
+
+static void publish_map(const struct thread *thread)
+{
+    hot.buckets = thread->records.map.buckets;
+    hot.mask = thread->records.map.mask;
+}
+
+void visit_refresh(struct visit *visit, hook_exercise *exercise)
+{
+    if (hot.deadline != 0 && visit->began <= hot.deadline)
+        return;
+    if (visit->key != 0) {
+        publish_map(visit->thread);
+        hot.key = visit->key;
+        calibration_run(&visit->thread->calibration, exercise);
+        hot.key = 0;
+    }
+    thread_describe(visit->thread);
+    store_refresh();
+    hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
+}
+
+static void leave_out_visit(void)
+{
+    hot.live->current = hot.top->node->id;
+    hot.live->last_ticks = clock_now();
+}
+
+void visit_end(struct visit *visit)
+{
+    publish_map(visit->thread);
+    if (hot.skip_below != 0)
+        visit->key = 0;
+    leave_out_visit();
+    visit_unshield(visit);
+    // Unblocking is a system call, and is left out too. A handler that it let in may have forked.
+    if (hot_mode() == process.mode)
+        hot.live->last_ticks = clock_now();
+}
+
+void visit_end_sealed(struct visit *visit, bool thread_ended)
+{
+    visit->key = 0;
+    leave_out_visit();
+    thread_seal(visit->thread, thread_ended);
+    visit_unshield(visit);
+}

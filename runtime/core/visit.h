@@ -1,0 +1,37 @@
+// A visit to the slow path: signals are blocked, errno is kept, and the time that it takes is left
+// out of every call. Hooks that run during a visit, from the program's own versions of libc's
+// functions, are ignored.
+#ifndef CPROF_CORE_VISIT_H
+#define CPROF_CORE_VISIT_H
+
+#include "runtime/core/thread.h"
+#include "runtime/os/system.h"
+
+struct visit {
+    struct thread *thread; // NULL if this thread cannot record
+    struct signal_state signals;
+    int saved_errno;
+    uint64_t key;
+    uint64_t began;
+};
+
+// Whether a visit may begin: not during another, nor in a process that could not start recording.
+bool visit_is_possible(void);
+
+// Only blocks signals and hooks, for work that is not about a thread's calls.
+void visit_shield(struct visit *visit);
+void visit_unshield(const struct visit *visit);
+
+// Starts the process and the thread if need be, and charges the time up to now, less `cost`.
+// Returns the thread. If that is NULL, the visit is over already.
+struct thread *visit_begin(struct visit *visit, int64_t cost);
+
+// Does what is due from time to time. A thread's first call with an exercise gives it its costs.
+void visit_refresh(struct visit *visit, hook_exercise *exercise);
+
+void visit_end(struct visit *visit);
+
+// Ends the visit with the thread's data sealed. Its next hook, if any, comes to the slow path.
+void visit_end_sealed(struct visit *visit, bool thread_ended);
+
+#endif

@@ -1,0 +1,55 @@
+// Walks the real stack outward, one machine frame at a time, through signal frames.
+//
+// It asks the kernel before it reads a new page, so a strange stack ends a walk and nothing else.
+// Signals must be blocked.
+#ifndef CPROF_CORE_WALKER_H
+#define CPROF_CORE_WALKER_H
+
+#include "runtime/core/modules.h"
+#include "runtime/os/arch.h"
+#include "runtime/os/frame_rules.h"
+
+enum { SITE_CACHE_SIZE = 128 };
+
+// What is known of an instruction's address.
+struct site {
+    uintptr_t address;
+    struct module *module;
+    struct frame_rule rule;
+    bool returns_from_signal;
+};
+
+// One thread's. All zeros is empty, as it must be made when a library is unloaded.
+struct site_cache {
+    struct site sites[SITE_CACHE_SIZE];
+};
+
+struct machine_frame {
+    uintptr_t sp, end; // it occupies the stack from `sp` up to `end`
+    uintptr_t return_address;
+    uintptr_t function; // 0 if unknown
+    bool uneven;        // its size may differ on another call
+};
+
+struct walker {
+    struct site_cache *cache;
+    struct registers at;
+    uintptr_t readable_page;
+    bool interrupted;    // `at.pc` is the next instruction, not a return address
+    bool crossed_signal; // the frames from here on were interrupted by a signal
+    bool ended;          // a walk that stops without this has lost its way
+};
+
+void walker_prepare(void);
+
+struct walker walker_start(struct site_cache *cache, struct registers at);
+
+bool walker_step(struct walker *walker, struct machine_frame *frame);
+
+// For code without unwind tables: takes a step by searching for a known return address.
+bool walker_search(struct walker *walker, uintptr_t return_address, struct machine_frame *frame);
+
+// The module of the call that returns to this address, or NULL.
+struct module *walker_module(struct site_cache *cache, uintptr_t return_address);
+
+#endif

@@ -1,0 +1,85 @@
+// The aarch64 half of arch.h.
+#include <elf.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "trace_format.h"
+
+#define ARCH_CLOCK_SOURCE NULL // the architecture promises a steady counter
+#define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
+#define ARCH_SIGNAL_RETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
+
+enum {
+    ARCH_MACHINE = EM_AARCH64,
+    ARCH_CLOCK = TRACE_CLOCK_CNTVCT,
+    ARCH_LARGEST_PAGE = 65536,
+    ARCH_DWARF_FP = 29,
+    ARCH_DWARF_SP = 31,
+    ARCH_RETURN_ADDRESS_ON_TOP = false,
+    ARCH_COUNTER_SHIFT = 8, // a hook may cost less than a step of the counter
+};
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+
+    __asm__ volatile("svc #0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+}
+
+static inline uint64_t arch_counter(void)
+{
+    uint64_t count;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count) : : "memory");
+    return count << ARCH_COUNTER_SHIFT;
+}
+
+static inline bool arch_counter_is_invariant(void)
+{
+    return true;
+}
+
+// A program cannot single-step itself here.
+static inline bool arch_set_single_step(bool wanted)
+{
+    (void)wanted;
+    return false;
+}
+
+// Strips a pointer authentication code; older processors ignore the instruction.
+static inline uintptr_t arch_plain_address(uintptr_t return_address)
+{
+    register uintptr_t x30 __asm__("x30") = return_address;
+
+    __asm__("hint #7" : "+r"(x30));
+    return x30;
+}
+
+// The state that a signal saved, given the stack pointer once its handler has returned.
+static inline const ucontext_t *arch_signal_context(uintptr_t sp)
+{
+    return (const ucontext_t *)(sp + sizeof(siginfo_t));
+}
+
+static inline struct registers arch_context_registers(const ucontext_t *context)
+{
+    const mcontext_t *saved = &context->uc_mcontext;
+
+    return (struct registers){saved->pc, saved->sp, saved->regs[29], saved->regs[30]};
+}
+
+// Where the function of a context fresh from makecontext will return to.
+static inline uintptr_t arch_context_return_address(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[30];
+}

@@ -1,0 +1,88 @@
+// The x86-64 half of arch.h.
+#include <cpuid.h>
+#include <elf.h>
+#include <ucontext.h>
+
+#include "trace_format.h"
+
+#define ARCH_CLOCK_SOURCE "tsc"
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+#define ARCH_SIGNAL_RETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
+
+enum {
+    ARCH_MACHINE = EM_X86_64,
+    ARCH_CLOCK = TRACE_CLOCK_TSC,
+    ARCH_LARGEST_PAGE = 4096,
+    ARCH_DWARF_FP = 6,
+    ARCH_DWARF_SP = 7,
+    ARCH_RETURN_ADDRESS_ON_TOP = true, // of its frame, so that finding it finds the frame's end
+    ARCH_TRAP_FLAG = 0x100,
+};
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline uint64_t arch_counter(void)
+{
+    uint64_t low, high;
+
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
+    return high << 32 | low;
+}
+
+static inline bool arch_counter_is_invariant(void)
+{
+    unsigned a, b, c, d;
+
+    return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1u << 8);
+}
+
+// Returns the former setting. The pushes stay clear of the red zone.
+static inline bool arch_set_single_step(bool wanted)
+{
+    uint64_t flags;
+
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; pop %0; lea 128(%%rsp), %%rsp" : "=r"(flags));
+    bool stepping = flags & ARCH_TRAP_FLAG;
+
+    if (stepping != wanted)
+        __asm__ volatile("lea -128(%%rsp), %%rsp; push %0; popfq; lea 128(%%rsp), %%rsp"
+                         :
+                         : "r"(flags ^ ARCH_TRAP_FLAG)
+                         : "cc", "memory");
+    return stepping;
+}
+
+static inline uintptr_t arch_plain_address(uintptr_t return_address)
+{
+    return return_address;
+}
+
+// The state that a signal saved, given the stack pointer once its handler has returned.
+static inline const ucontext_t *arch_signal_context(uintptr_t sp)
+{
+    return (const ucontext_t *)sp;
+}
+
+static inline struct registers arch_context_registers(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+
+    return (struct registers){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], 0};
+}
+
+// Where the function of a context fresh from makecontext will return to.
+static inline uintptr_t arch_context_return_address(const ucontext_t *context)
+{
+    return *(const uintptr_t *)context->uc_mcontext.gregs[REG_RSP];
+}

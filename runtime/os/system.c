@@ -1,0 +1,129 @@
+#include "runtime/os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/random.h>
+#include <time.h>
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+
+int system_open(const char *path, int flags, int mode)
+{
+    return (int)SYSTEM(openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, mode);
+}
+
+long system_read_text(const char *path, char *buffer, size_t capacity)
+{
+    int descriptor = system_open(path, O_RDONLY, 0);
+
+    buffer[0] = '\0';
+    if (descriptor < 0)
+        return descriptor;
+    long size = SYSTEM(read, descriptor, buffer, capacity - 1);
+
+    SYSTEM(close, descriptor);
+    buffer[size > 0 ? size : 0] = '\0';
+    return size;
+}
+
+int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset)
+{
+    uint64_t pending = signals_before_write();
+    long written = 1;
+
+    for (size_t done = 0; done < size && written > 0; done += written)
+        written =
+            SYSTEM(pwrite64, descriptor, (const char *)bytes + done, size - done, offset + done);
+    signals_after_write(pending);
+    return written > 0 ? 0 : written == 0 ? -ENOSPC : (int)written;
+}
+
+// The kernel reads the new mask before it rejects the operation, and the runtime needs this system
+// call anyway, so a sandbox that allows the one allows the other.
+bool system_is_readable(uintptr_t address)
+{
+    return address != 0 && SYSTEM(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+bool system_thread_is_gone(int tid)
+{
+    long pid = SYSTEM(getpid, 0);
+
+    return SYSTEM(tgkill, pid, tid, 0) == -ESRCH;
+}
+
+uint64_t system_random(void)
+{
+    uint64_t value = 0;
+    struct timespec now = {0};
+
+    if (SYSTEM(getrandom, &value, sizeof value, GRND_NONBLOCK) == sizeof value)
+        return value;
+    SYSTEM(clock_gettime, CLOCK_REALTIME, &now);
+    value = trace_hash_word(now.tv_sec, now.tv_nsec);
+    return trace_hash_word(value, SYSTEM(getpid, 0) ^ (uintptr_t)&now);
+}
+
+// A fault or trap whose signal is blocked kills the process. So if the stack is about to overflow,
+// it does so here, where the program's own handler can still run.
+__attribute__((noinline)) static void touch_stack(void)
+{
+    volatile char room[1536];
+
+    room[0] = 0;
+    (void)room;
+}
+
+struct signal_state signals_block(void)
+{
+    uint64_t all = ~UINT64_C(0);
+    struct signal_state state = {.mask = all};
+
+    touch_stack();
+    state.stepping = arch_set_single_step(false);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &state.mask, sizeof all);
+    return state;
+}
+
+void signals_restore(struct signal_state state)
+{
+    if (state.mask != ~UINT64_C(0))
+        SYSTEM(rt_sigprocmask, SIG_SETMASK, &state.mask, NULL, sizeof state.mask);
+    if (state.stepping)
+        arch_set_single_step(true);
+}
+
+uint64_t signals_before_write(void)
+{
+    uint64_t pending = 0;
+
+    SYSTEM(rt_sigpending, &pending, sizeof pending);
+    return pending;
+}
+
+void signals_after_write(uint64_t pending_before)
+{
+    uint64_t ours = (UINT64_C(1) << (SIGPIPE - 1) | UINT64_C(1) << (SIGXFSZ - 1)) & ~pending_before;
+    struct timespec no_wait = {0};
+
+    SYSTEM(rt_sigtimedwait, &ours, NULL, &no_wait, sizeof ours);
+}
+
+void lock_acquire(struct lock *lock)
+{
+    int expected = UNLOCKED;
+
+    if (__atomic_compare_exchange_n(&lock->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED))
+        return;
+    while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+        SYSTEM(futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void lock_release(struct lock *lock)
+{
+    if (__atomic_exchange_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        SYSTEM(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}

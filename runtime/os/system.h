@@ -1,0 +1,53 @@
+// Raw system calls, which cannot be cancelled or wrapped and leave errno alone.
+//
+// They return a negative error number on failure. Any thread or signal handler may call them.
+#ifndef CPROF_OS_SYSTEM_H
+#define CPROF_OS_SYSTEM_H
+
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#include "runtime/os/arch.h"
+
+#define SYSTEM(name, ...) SYSTEM_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_PADDED(number, a, b, c, d, e, f, ...)                                               \
+    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+// Opens with O_CLOEXEC, and so that a FIFO or a terminal neither blocks nor takes control.
+int system_open(const char *path, int flags, int mode);
+
+// Reads the start of a small file as a string. Returns its length.
+long system_read_text(const char *path, char *buffer, size_t capacity);
+
+// Returns 0 once all is written. The caller has blocked signals; a SIGXFSZ is not left pending.
+int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
+
+// Whether 8 bytes at `address` can be read without a fault.
+bool system_is_readable(uintptr_t address);
+
+bool system_thread_is_gone(int tid);
+
+uint64_t system_random(void);
+
+// What signals_block changed.
+struct signal_state {
+    uint64_t mask;
+    bool stepping;
+};
+
+struct signal_state signals_block(void);
+void signals_restore(struct signal_state state);
+
+// With signals blocked: brackets a write, so that the SIGPIPE or SIGXFSZ it raises is discarded.
+uint64_t signals_before_write(void);
+void signals_after_write(uint64_t pending_before);
+
+// Taken only with signals blocked. All zeros is unlocked.
+struct lock {
+    int state;
+};
+
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);
+
+#endif

@@ -1,0 +1,28 @@
+// The trace file's bytes in memory: a few large mappings that never move.
+//
+// Where the file cannot be mapped they are private memory, and extents_write_out copies them.
+// Callers hold the store's lock. Functions return 0 or a negative error.
+#ifndef CPROF_STORE_EXTENTS_H
+#define CPROF_STORE_EXTENTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Finds the memory for `offset`, growing the file if need be. Offsets only increase. Of the
+// `*size` bytes wanted, fewer are granted at the end of an extent.
+int extents_take(uint64_t offset, size_t *size, char **address);
+
+bool extents_are_buffered(void);
+
+// Copies the first `length` bytes to the file, the header's extent last.
+int extents_write_out(uint64_t length);
+
+// Gives the spare room back to the disk.
+void extents_trim(uint64_t length);
+
+// In a forked child: replaces the parent's file with memory that a hook, if the fork interrupted
+// one, may still write to, and starts afresh.
+void extents_abandon(void);
+
+#endif

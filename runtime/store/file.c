@@ -1,0 +1,184 @@
+#include "runtime/store/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "runtime/os/system.h"
+#include "runtime/store/claim.h"
+#include "runtime/store/run.h"
+
+// The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
+enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
+
+static struct text path;
+static struct stat identity;
+static int kept = -1;
+
+static bool is_ours(int descriptor, struct stat *status)
+{
+    return descriptor >= 0 && SYSTEM(fstat, descriptor, status) == 0 &&
+           status->st_dev == identity.st_dev && status->st_ino == identity.st_ino;
+}
+
+static uint64_t limit_on(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    SYSTEM(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+// Returns the descriptor to use: a high one if there is room, and otherwise `low` itself.
+static int keep_high(int low)
+{
+    uint64_t limit = limit_on(RLIMIT_NOFILE);
+    int wanted = (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
+
+    kept = wanted >= LOWEST_DESCRIPTOR ? (int)SYSTEM(fcntl, low, F_DUPFD_CLOEXEC, wanted) : -1;
+    if (kept < 0)
+        return low;
+    SYSTEM(close, low);
+    return kept;
+}
+
+static int borrow(void)
+{
+    struct stat status;
+
+    if (is_ours(kept, &status))
+        return kept;
+    kept = -1;
+    int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
+
+    if (descriptor < 0)
+        return descriptor;
+    if (is_ours(descriptor, &status))
+        return keep_high(descriptor);
+    SYSTEM(close, descriptor);
+    return -ESTALE;
+}
+
+static int give_back(int descriptor, long result)
+{
+    if (descriptor != kept)
+        SYSTEM(close, descriptor);
+    return result < 0 ? (int)result : 0;
+}
+
+static int adopt(int descriptor)
+{
+    if (descriptor < 0)
+        return descriptor;
+    long error = SYSTEM(fstat, descriptor, &identity);
+
+    return give_back(keep_high(descriptor), error);
+}
+
+int file_create(void)
+{
+    return adopt(run_create_file(&path));
+}
+
+int file_recreate(void)
+{
+    file_close();
+    return adopt(claim_new(&path, (int)(identity.st_mode & ACCESSPERMS)));
+}
+
+const char *file_path(void)
+{
+    return path.data;
+}
+
+static int write_zeros(int descriptor, uint64_t offset, size_t size)
+{
+    static char zeros[16384];
+    int error = 0;
+
+    for (size_t done = 0; done < size && error == 0; done += sizeof zeros) {
+        size_t left = size - done;
+
+        error = system_write_at(descriptor, zeros, left < sizeof zeros ? left : sizeof zeros,
+                                offset + done);
+    }
+    return error;
+}
+
+int file_reserve(uint64_t offset, size_t size)
+{
+    if (offset + size > limit_on(RLIMIT_FSIZE))
+        return -EFBIG;
+    int descriptor = borrow();
+
+    if (descriptor < 0)
+        return descriptor;
+    uint64_t pending = signals_before_write();
+    long result = SYSTEM(fallocate, descriptor, 0, offset, size);
+
+    signals_after_write(pending);
+    if (result == -EOPNOTSUPP || result == -ENOSYS || result == -EINTR)
+        result = write_zeros(descriptor, offset, size);
+    // A failure can keep what it got, and the program may want that room itself.
+    if (result < 0)
+        SYSTEM(ftruncate, descriptor, offset);
+    return give_back(descriptor, result);
+}
+
+int file_map(uint64_t offset, size_t size, char **address)
+{
+    int descriptor = borrow();
+
+    if (descriptor < 0)
+        return descriptor;
+    long result = SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
+    struct flock lock = {.l_type = F_WRLCK};
+
+    // The mapping keeps the lock once the descriptor is closed. Usually it is held already.
+    SYSTEM(fcntl, descriptor, F_OFD_SETLK, &lock);
+    *address = (char *)result;
+    return give_back(descriptor, result);
+}
+
+int file_write(const void *bytes, size_t size, uint64_t offset)
+{
+    int descriptor = borrow();
+
+    return descriptor < 0 ? descriptor
+                          : give_back(descriptor, system_write_at(descriptor, bytes, size, offset));
+}
+
+int file_truncate(uint64_t size)
+{
+    int descriptor = borrow();
+
+    return descriptor < 0 ? descriptor : give_back(descriptor, SYSTEM(ftruncate, descriptor, size));
+}
+
+bool file_was_deleted(void)
+{
+    struct stat status;
+
+    return is_ours(kept, &status) && status.st_nlink == 0;
+}
+
+void file_discard(void)
+{
+    struct stat status = {0};
+
+    if (SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status.st_dev == identity.st_dev && status.st_ino == identity.st_ino)
+        SYSTEM(unlinkat, AT_FDCWD, path.data, 0);
+    file_close();
+}
+
+void file_close(void)
+{
+    struct stat status;
+
+    if (is_ours(kept, &status))
+        SYSTEM(close, kept);
+    kept = -1;
+}

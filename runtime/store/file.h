@@ -1,0 +1,35 @@
+// The trace file as the kernel sees it: a descriptor that the program may close at any time.
+//
+// The descriptor is kept high, checked before each use, and reopened by name if it is lost.
+// Callers hold the store's lock. Functions return 0 or a negative error.
+#ifndef CPROF_STORE_FILE_H
+#define CPROF_STORE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+int file_create(void);
+
+// Its name, once file_create has been tried.
+const char *file_path(void);
+
+// Gives these bytes blocks on the disk, so that a store to their mapping cannot fault.
+int file_reserve(uint64_t offset, size_t size);
+
+int file_map(uint64_t offset, size_t size, char **address);
+int file_write(const void *bytes, size_t size, uint64_t offset);
+int file_truncate(uint64_t size);
+
+bool file_was_deleted(void);
+
+// Makes a new, empty file under the same name.
+int file_recreate(void);
+
+// Removes a file that never got its header.
+void file_discard(void);
+
+// Closes the descriptor, if it is still this file's.
+void file_close(void);
+
+#endif

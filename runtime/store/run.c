@@ -1,0 +1,207 @@
+#include "runtime/store/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
+#include "runtime/os/system.h"
+#include "runtime/store/claim.h"
+
+enum { MOST_IMAGES_OF_A_PID = 100000 };
+
+struct run run;
+
+// Returns false for an escape that does not exist.
+static bool add_escape(struct text *path, char letter)
+{
+    static struct utsname system;
+
+    switch (letter) {
+    case '%':
+        text_add(path, "%");
+        return true;
+    case 'p':
+        text_add_decimal(path, SYSTEM(getpid, 0));
+        return true;
+    case 't':
+        text_add_decimal(path, clock_read_ns(CLOCK_REALTIME) / 1000000000);
+        return true;
+    case 'h':
+        SYSTEM(uname, &system);
+        text_add(path, string_file_name(system.nodename));
+        return true;
+    case 'r':
+        text_add_decimal(path, run.rank > 0 ? run.rank : 0);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool add_expanded(struct text *path, const char *pattern)
+{
+    for (; *pattern != '\0'; pattern++) {
+        if (*pattern != '%')
+            text_add_bytes(path, pattern, 1);
+        else if (!add_escape(path, *++pattern))
+            return false;
+    }
+    return true;
+}
+
+static bool uses_pid(const char *pattern)
+{
+    for (; *pattern != '\0'; pattern++) {
+        if (*pattern == '%' && *++pattern == 'p')
+            return true;
+    }
+    return false;
+}
+
+bool run_pattern_is_valid(const char *pattern)
+{
+    text_cut(&run.first, 0);
+    return add_expanded(&run.first, pattern) && !run.first.overflowed;
+}
+
+static void name_first_file(void)
+{
+    text_cut(&run.first, 0);
+    if (run.pattern.data[0] != '/') {
+        long size = SYSTEM(getcwd, run.first.data, sizeof run.first.data);
+
+        text_cut(&run.first, size > 0 && run.first.data[0] == '/' ? size - 1 : 0);
+        if (run.first.size > 1)
+            text_add(&run.first, "/");
+    }
+    add_expanded(&run.first, run.pattern.data);
+}
+
+// The value is "RUN:SETTINGS:FIRST".
+static bool join_inherited(const char *value)
+{
+    uint64_t settings;
+
+    if ((value = string_parse_number(value, 16, &run.id)) == NULL || *value != ':' ||
+        (value = string_parse_number(value + 1, 16, &settings)) == NULL || *value != ':' ||
+        settings != run.settings)
+        return false;
+    text_set(&run.first, value + 1);
+    return true;
+}
+
+// For a program executed with an environment of its parent's own making.
+static bool join_ancestor(void)
+{
+    struct trace_header header;
+
+    if (!claim_read_header(run.first.data, &header) ||
+        !identity_is_self_or_ancestor(header.pid, header.kernel_start_time))
+        return false;
+    run.id = header.run_id;
+    return true;
+}
+
+void run_find(const char *pattern, int rank, const char *inherited, bool privileged)
+{
+    text_set(&run.pattern, pattern);
+    run.rank = rank;
+    run.privileged = privileged;
+    run.named_by_pid = uses_pid(string_file_name(pattern));
+    run.settings = trace_hash_word(TRACE_HASH_SEED, rank);
+    for (; *pattern != '\0'; pattern++)
+        run.settings = trace_hash_word(run.settings, *pattern);
+
+    run.started = inherited != NULL && join_inherited(inherited);
+    if (run.started)
+        return;
+    name_first_file();
+    run.started = !privileged && join_ancestor();
+    if (!run.started)
+        run.id = system_random();
+}
+
+static size_t directory_size(void)
+{
+    return string_file_name(run.first.data) - run.first.data;
+}
+
+// Tries `path`, then `path`-2, `path`-3...
+static int create_numbered(struct text *path, int mode)
+{
+    size_t size = path->size;
+    int result = claim_new(path, mode);
+
+    for (int number = 2; result == -EEXIST && number <= MOST_IMAGES_OF_A_PID; number++) {
+        text_cut(path, size);
+        text_add(path, "-");
+        text_add_decimal(path, number);
+        result = claim_new(path, mode);
+    }
+    return result;
+}
+
+static int create_later_file(struct text *path, int mode)
+{
+    if (run.named_by_pid) {
+        text_cut(path, directory_size());
+        add_expanded(path, string_file_name(run.pattern.data));
+    } else {
+        claim_add_run_suffix(path, run.id);
+        text_add_decimal(path, SYSTEM(getpid, 0));
+    }
+    return create_numbered(path, mode);
+}
+
+static int create_first_file(struct text *path, int mode)
+{
+    int result = claim_replacing(path, mode);
+
+    if (result == -EBUSY) {
+        text_add(path, ".");
+        text_add_decimal(path, SYSTEM(getpid, 0));
+        result = create_numbered(path, mode);
+        text_set(&run.first, path->data);
+    }
+    run.started = result >= 0;
+    return result;
+}
+
+// Privilege must not let a user create or rename files where they could not themselves.
+static int check_real_user(struct text *path)
+{
+    text_cut(path, directory_size());
+    int result = (int)SYSTEM(faccessat, AT_FDCWD, path->data, W_OK);
+
+    text_set(path, run.first.data);
+    return result;
+}
+
+int run_create_file(struct text *path)
+{
+    int mode = run.privileged ? 0600 : 0666; // a trace gives away the address space's layout
+
+    text_set(path, run.first.data);
+    int error = run.first.overflowed ? -ENAMETOOLONG : run.privileged ? check_real_user(path) : 0;
+
+    if (error != 0)
+        return error;
+    return run.started ? create_later_file(path, mode) : create_first_file(path, mode);
+}
+
+const char *run_environment_entry(void)
+{
+    static struct text entry;
+
+    text_set(&entry, RUN_VARIABLE "=");
+    text_add_hex(&entry, run.id, 1);
+    text_add(&entry, ":");
+    text_add_hex(&entry, run.settings, 1);
+    text_add(&entry, ":");
+    text_add(&entry, run.first.data);
+    return entry.overflowed ? NULL : entry.data;
+}

@@ -1,0 +1,37 @@
+// A run is a first process and all its descendants. This finds a process's run and names its file.
+//
+// Used while a process starts, by one thread at a time, with signals blocked.
+#ifndef CPROF_STORE_RUN_H
+#define CPROF_STORE_RUN_H
+
+#include "runtime/os/text.h"
+
+#define RUN_VARIABLE "CPROF_RUN"
+
+struct run {
+    uint64_t id;
+    int rank;          // -1 if there is none
+    bool started;      // its first file exists, or is another process's to make
+    bool named_by_pid; // each process expands the pattern for itself
+    bool privileged;   // setuid or the like: the user who started it is not trusted
+    uint64_t settings; // a hash of what decides the name: a child that changes it starts a new run
+    struct text pattern;
+    struct text first; // absolute
+};
+
+extern struct run run;
+
+// Whether `pattern` uses only the % escapes that exist, and fits.
+bool run_pattern_is_valid(const char *pattern);
+
+// Joins the run that `inherited`, RUN_VARIABLE's value or NULL, describes; else an ancestor's that
+// is writing the same file; else prepares a new one.
+void run_find(const char *pattern, int rank, const char *inherited, bool privileged);
+
+// Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
+int run_create_file(struct text *path);
+
+// "RUN_VARIABLE=...", for programs that this one executes.
+const char *run_environment_entry(void);
+
+#endif

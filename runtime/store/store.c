@@ -1,0 +1,248 @@
+#include "runtime/store/store.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
+#include "runtime/os/system.h"
+#include "runtime/store/extents.h"
+#include "runtime/store/file.h"
+#include "runtime/store/run.h"
+
+enum { WRITE_OUT_MICROSECONDS = 1000000 };
+
+static struct store {
+    struct lock lock;
+    struct trace_header *header;
+    uint64_t next_write_out;
+    bool full, warned;
+} store;
+
+// The process may be killed in the middle of a change, so the seal comes off first.
+static void begin_change(void)
+{
+    lock_acquire(&store.lock);
+    __atomic_store_n(&store.header->seal, 0, __ATOMIC_SEQ_CST);
+}
+
+// Once calls are being dropped, their counter changes without the lock and nothing can be sealed.
+static void seal_if_finished(void)
+{
+    if ((store.header->flags & TRACE_PROCESS_EXITED) && store.header->losses == 0)
+        __atomic_store_n(&store.header->seal, trace_header_seal(store.header), __ATOMIC_RELEASE);
+}
+
+static void end_change(void)
+{
+    seal_if_finished();
+    lock_release(&store.lock);
+}
+
+static bool first_warning(void)
+{
+    bool first = !store.warned;
+
+    store.warned = true;
+    return first;
+}
+
+static void warn_of_no_trace(int error)
+{
+    if (error == -ENODEV && string_equals(file_path(), "/dev/null"))
+        return;
+    WARN("cannot write ", file_path(), ": ",
+         error == -ENODEV ? "Not a regular file" : string_for_error(error),
+         ". The program runs unprofiled; set CPROF_OUTPUT to a file that it can write.");
+}
+
+static void fill_header(struct trace_header *header, const struct trace_header *settings)
+{
+    *header = *settings;
+    header->version = TRACE_VERSION;
+    header->header_size = sizeof *header;
+    header->run_id = run.id;
+    header->image_id = system_random();
+    header->length = sizeof *header;
+    header->pid = (uint32_t)SYSTEM(getpid, 0);
+    header->parent_pid = (uint32_t)SYSTEM(getppid, 0);
+    header->kernel_start_time = identity_start_time();
+    header->rank = run.rank;
+    header->flags |= (run.named_by_pid ? TRACE_PROCESS_NAMED_BY_PID : 0) |
+                     (extents_are_buffered() ? TRACE_PROCESS_BUFFERED : 0);
+    header->machine = ARCH_MACHINE;
+    header->clock = clock_kind;
+    header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
+    header->last_ticks = clock_now();
+    if (header->start_ticks == 0)
+        header->start_ticks = header->last_ticks;
+    header->start_unix_ns =
+        clock_read_ns(CLOCK_REALTIME) -
+        (header->last_ticks - header->start_ticks) / 1000 * header->femtoseconds_per_tick / 1000;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
+}
+
+bool store_open(const struct trace_header *settings)
+{
+    struct trace_header *parent = store.header;
+    bool first = !run.started;
+    size_t size = sizeof *store.header;
+    char *address = NULL;
+
+    file_close();
+    store = (struct store){0};
+    int error = file_create();
+    bool created = error == 0;
+
+    if (!created && parent != NULL) {
+        __atomic_store_n(&parent->seal, 0, __ATOMIC_SEQ_CST);
+        // One warning does for all the children of a server.
+        store.warned = __atomic_fetch_add(&parent->lost_children, 1, __ATOMIC_SEQ_CST) != 0;
+    }
+    extents_abandon();
+    if (created && (error = extents_take(0, &size, &address)) != 0)
+        file_discard();
+    if (error != 0) {
+        if (first_warning())
+            warn_of_no_trace(error);
+        return false;
+    }
+    store.header = (struct trace_header *)address;
+    fill_header(store.header, settings);
+    store.header->flags |= first ? TRACE_PROCESS_FIRST : 0;
+    if (extents_are_buffered())
+        extents_write_out(store.header->length);
+    return true;
+}
+
+static const char *describe(enum trace_loss loss)
+{
+    switch (loss) {
+    case TRACE_LOSS_FILE:
+        return "the file cannot grow";
+    case TRACE_LOSS_MEMORY:
+        return "memory ran out";
+    case TRACE_LOSS_DEPTH:
+        return "calls are nested past the depth limit";
+    default:
+        return "suspended stacks are past their limit";
+    }
+}
+
+static void note_loss(enum trace_loss loss, int error)
+{
+    if (store.header->losses == 0)
+        store.header->loss_errno = -error;
+    store.header->losses |= loss;
+    if (first_warning())
+        WARN(file_path(), " will be incomplete: ", describe(loss), error != 0 ? ": " : "",
+             error != 0 ? string_for_error(error) : "", ". The program runs on.");
+}
+
+void store_note_loss(enum trace_loss loss, int error)
+{
+    begin_change();
+    note_loss(loss, error);
+    end_change();
+}
+
+void store_drop_call(void)
+{
+    __atomic_fetch_add(&store.header->dropped_calls, 1, __ATOMIC_RELAXED);
+}
+
+static void publish(struct trace_segment *segment, size_t size)
+{
+    uint64_t offset = store.header->length;
+
+    segment->size = (uint32_t)size;
+    segment->check = trace_segment_check(segment, offset);
+    if (segment->type == TRACE_SEGMENT_COMMAND || segment->type == TRACE_SEGMENT_MODULE)
+        *(uint64_t *)(segment + 1) = trace_seal(trace_payload_hash(segment));
+    __atomic_store_n(&store.header->length, offset + size, __ATOMIC_RELEASE);
+}
+
+void *store_append(const struct trace_segment *contents, size_t least, size_t most)
+{
+    struct trace_segment *segment = NULL;
+
+    begin_change();
+    while (segment == NULL && !store.full) {
+        size_t size = (most + TRACE_ALIGNMENT - 1) / TRACE_ALIGNMENT * TRACE_ALIGNMENT;
+        char *address = NULL;
+        int error = extents_take(store.header->length, &size, &address);
+
+        if (error != 0) {
+            store.full = true;
+            note_loss(TRACE_LOSS_FILE, error);
+        } else if (size < least) {
+            ((struct trace_segment *)address)->type = TRACE_SEGMENT_PADDING;
+            publish((struct trace_segment *)address, size);
+        } else {
+            segment = memcpy(address, contents, least);
+            publish(segment, size);
+        }
+    }
+    end_change();
+    return segment;
+}
+
+static void note_the_time(void)
+{
+    store.header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
+    store.header->last_ticks = clock_now();
+}
+
+static void write_out(void)
+{
+    int error = extents_write_out(store.header->length);
+
+    if (error != 0)
+        note_loss(TRACE_LOSS_FILE, error);
+    store.next_write_out = clock_now() + clock_ticks_in(WRITE_OUT_MICROSECONDS);
+}
+
+void store_refresh(void)
+{
+    begin_change();
+    note_the_time();
+    if (extents_are_buffered() && store.header->last_ticks > store.next_write_out)
+        write_out();
+    end_change();
+}
+
+// The mappings outlive the file's name, so all that was recorded can be written again.
+static void rescue_deleted_file(void)
+{
+    int error = file_recreate();
+
+    if (error == 0)
+        error = extents_write_out(store.header->length);
+    if (first_warning())
+        WARN(file_path(), " was deleted while the program ran",
+             error == 0 ? ", and has been written again." : ", and cannot be written again: ",
+             error == 0 ? "" : string_for_error(error));
+    store.full = true;
+}
+
+void store_finish(void)
+{
+    begin_change();
+    note_the_time();
+    store.header->flags |= TRACE_PROCESS_EXITED;
+    seal_if_finished();
+    if (file_was_deleted()) {
+        rescue_deleted_file();
+    } else {
+        if (extents_are_buffered())
+            write_out();
+        extents_trim(store.header->length);
+    }
+    end_change();
+}
+
+void store_close_descriptor(void)
+{
+    file_close();
+}

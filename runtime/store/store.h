@@ -1,0 +1,35 @@
+// This process's trace: its header, and segments that are updated in place once handed out.
+//
+// Any thread may call, with signals blocked. The first fault prints the process's one warning.
+#ifndef CPROF_STORE_STORE_H
+#define CPROF_STORE_STORE_H
+
+#include <stdbool.h>
+
+#include "trace_format.h"
+
+// Creates the file, and fills in the header from `settings` and from what the system knows. In a
+// forked child, leaves the parent's file first.
+bool store_open(const struct trace_header *settings);
+
+// Appends a segment of `least` to `most` bytes that starts as a copy of `contents`, which has
+// `least` bytes and gives its type and thread. Command and module segments are sealed.
+// Returns NULL once the file cannot grow.
+void *store_append(const struct trace_segment *contents, size_t least, size_t most);
+
+// Notes why calls are being dropped. `error` is negative, or 0.
+void store_note_loss(enum trace_loss loss, int error);
+
+// Counts a call that is counted nowhere else. Takes no lock, so signals need not be blocked.
+void store_drop_call(void);
+
+// Notes that the process is alive, refines the clock's rate, and writes out a buffered trace.
+void store_refresh(void);
+
+// At a normal exit. Calls made later are still recorded.
+void store_finish(void);
+
+// In a forked child, at once: the descriptor is the parent's.
+void store_close_descriptor(void);
+
+#endif
