@@ -123,12 +123,12 @@ def report_on_terminal(work, columns):
 
 @pytest.mark.parametrize("columns", [30, 60, 80, 160, None])
 def test_the_text_report_fits(work, columns):
-    write_named_trace(work, ("wide_\u6f22\u5b57_" * 30 + "end").encode())
+    write_named_trace(work, ("wide_\u6f22\u5b57_" * 30).encode())
     text = report_on_terminal(work, columns) if columns else output(work, "text")
     widths = [sum(1 + (unicodedata.east_asian_width(each) == "W") for each in line)
               for line in text.splitlines()]
     assert (columns or 100) - 2 <= max(widths) <= (columns or 100)
-    assert re.search(r"100\.0% .*_end", text)
+    assert re.search(r"100\.0% .*wide_", text)
 
 
 def test_threads_are_merged_unless_asked_apart(work):

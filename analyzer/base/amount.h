@@ -54,7 +54,7 @@ static inline int64_t amount_between(uint64_t start, uint64_t end)
 
 static inline int64_t amount_round(double value)
 {
-    if (value <= -0x1p63 || value >= 0x1p63)
+    if (value <= (double)INT64_MIN || value >= (double)INT64_MAX)
         return value < 0 ? INT64_MIN : INT64_MAX;
     return (int64_t)(value < 0 ? value - 0.5 : value + 0.5);
 }

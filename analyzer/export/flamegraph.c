@@ -9,7 +9,6 @@
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // In pixels.
 enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };
@@ -75,10 +74,17 @@ static void choose_frames(struct drawing *drawing)
         drawing->rows = amount_max(drawing->rows, walk.depth + 1);
 }
 
-static void write_fitted_xml(struct drawing *drawing, const char *text, int width, enum keep keep)
+static void write_fitted_xml(struct drawing *drawing, const char *text, int width)
 {
     writer_cut(&drawing->scratch, 0);
-    write_fitted(&drawing->scratch, text, width, keep);
+    write_fitted(&drawing->scratch, text, width, KEEP_START);
+    write_xml(drawing->out, writer_text(&drawing->scratch));
+}
+
+static void write_name_xml(struct drawing *drawing, const char *name, int width)
+{
+    writer_cut(&drawing->scratch, 0);
+    write_fitted_name(&drawing->scratch, name, width);
     write_xml(drawing->out, writer_text(&drawing->scratch));
 }
 
@@ -90,7 +96,7 @@ static void write_heading(struct drawing *drawing)
     int64_t threads = profile->threads.count, warnings = profile->warnings.count;
 
     write_format(out, "<text id=\"heading\" x=\"%d\" y=\"26\">", MARGIN);
-    write_fitted_xml(drawing, summary.command, LONGEST_HEADING, KEEP_START);
+    write_fitted_xml(drawing, summary.command, LONGEST_HEADING);
     write_format(out,
                  "</text>\n<text id=\"summary\" x=\"%d\" y=\"48\">%s in %s %s on %s %s; %s wall, "
                  "%s of overhead removed.%s",
@@ -141,7 +147,7 @@ static void write_tooltip(struct drawing *drawing, const struct stack *node,
     int64_t calls = node->self[METRIC_CALLS];
 
     write_string(out, "<title>");
-    write_fitted_xml(drawing, name, LONGEST_NAME, KEEP_END);
+    write_name_xml(drawing, name, LONGEST_NAME);
     write_format(out, "\n%s (%s)", metric->readable(node->total).text,
                  readable_share(node->total, drawing->stacks.nodes.items[0].total).text);
     if (function)
@@ -150,12 +156,12 @@ static void write_tooltip(struct drawing *drawing, const struct stack *node,
                      readable_count(calls).text, plural(calls, "call", "calls"));
     if (function && function->source.file) {
         write_character(out, '\n');
-        write_fitted_xml(drawing, file_name_of(function->source.file), LONGEST_NAME, KEEP_END);
+        write_fitted_xml(drawing, file_name_of(function->source.file), LONGEST_NAME);
         write_format(out, ":%u", function->source.line);
     } else if (function && function->module != NONE) {
         write_character(out, '\n');
         write_fitted_xml(drawing, drawing->profile->modules.items[function->module].name,
-                         LONGEST_NAME, KEEP_END);
+                         LONGEST_NAME);
     }
     write_string(out, "</title>");
 }
@@ -182,7 +188,7 @@ static void write_shapes(struct drawing *drawing, const struct stack_walk *walk,
     write_colour(out, function);
     write_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
     if (room >= SHORTEST_LABEL)
-        write_fitted_xml(drawing, label, room, strstr(label, "::") ? KEEP_END : KEEP_START);
+        write_name_xml(drawing, label, room);
     write_string(out, "</text>");
 }
 
@@ -207,10 +213,9 @@ static void write_frame(struct drawing *drawing, const struct stack_walk *walk, 
                  "\" data-total=\"%" PRId64 "\" data-label=\"",
                  pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
                  node->total);
-    write_fitted_xml(drawing, text, LONGEST_NAME, KEEP_END);
+    write_name_xml(drawing, text, LONGEST_NAME);
     write_string(drawing->out, "\">");
-    write_tooltip(drawing, node, function,
-                  function && layout_width(function->name) <= LONGEST_NAME ? function->name : text);
+    write_tooltip(drawing, node, function, function ? function->name : text);
     write_shapes(drawing, walk, start, function, text);
     write_string(drawing->out, "</g>\n");
     writer_finish(&label);

@@ -59,17 +59,18 @@
   const panel = document.createElementNS("http://www.w3.org/2000/svg", "foreignObject");
 
   /**
-   * A qualified name tells most at its end, and any other at its start.
+   * A name loses its outer scopes, then its end.
    * @param {string} label
    * @param {number} width
    */
   function fit(label, width) {
     const room = Math.floor((width - 2 * labelPadding) / characterWidth);
     if (room < shortestLabel) return "";
-    const characters = Array.from(label);
-    if (characters.length <= room) return label;
-    return label.includes("::")
-      ? `..${characters.slice(2 - room).join("")}`
+    const scopes = label.split("::");
+    while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
+    const characters = Array.from(scopes.join("::"));
+    return characters.length <= room
+      ? characters.join("")
       : `${characters.slice(0, room - 2).join("")}..`;
   }
 

@@ -79,15 +79,37 @@ void write_without_template_arguments(struct writer *writer, const char *name)
 {
     size_t depth = 0;
 
+    if (*name == '<') { // not a template: there is nothing before its arguments
+        write_string(writer, name);
+        return;
+    }
     for (size_t size; *name != '\0'; name += size) {
         size = operator_size(name) ? operator_size(name) : 1;
-        if (*name == '>' && depth > 0)
+        if (*name == '<')
+            depth++;
+        else if (*name == '>' && depth > 0)
             depth--;
-        if (depth == 0)
+        else if (depth == 0)
             write_bytes(writer, name, size);
-        if (*name == '<' && depth++ == 0)
-            write_string(writer, ELLIPSIS);
     }
+}
+
+int write_fitted_name(struct writer *writer, const char *name, int width)
+{
+    if (layout_width(name) <= width)
+        return write_fitted(writer, name, width, KEEP_START);
+
+    struct writer shorter = {0};
+
+    write_without_template_arguments(&shorter, name);
+    name = writer_text(&shorter);
+    for (const char *scope_end; (scope_end = strstr(name, "::")) && layout_width(name) > width;)
+        name = scope_end + 2;
+
+    int used = write_fitted(writer, name, width, KEEP_START);
+
+    writer_finish(&shorter);
+    return used;
 }
 
 // The size of the next line: up to a space if there is one, and never empty.

@@ -146,22 +146,6 @@ static struct widths choose_widths(const struct report *report)
     return widths;
 }
 
-// A qualified name tells most at its end.
-static int write_name(struct writer *out, const char *name, int width)
-{
-    struct writer shorter = {0};
-
-    if (layout_width(name) > width) {
-        write_without_template_arguments(&shorter, name);
-        name = writer_text(&shorter);
-    }
-
-    int used = write_fitted(out, name, width, KEEP_END);
-
-    writer_finish(&shorter);
-    return used;
-}
-
 static void write_table(struct report *report)
 {
     struct widths widths = choose_widths(report);
@@ -173,7 +157,7 @@ static void write_table(struct report *report)
                              line->numbers[column].text, GAP, "");
         }
 
-        int used = write_name(report->out, line->name, widths.name);
+        int used = write_fitted_name(report->out, line->name, widths.name);
 
         if (widths.source && *line->source) {
             write_spaces(report->out, widths.name - used + GAP);

@@ -10,7 +10,8 @@ const url = pathToFileURL(file).href;
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map((address) => `[unknown]+0x${address}`);
 
 const frame = (page, name) => page.locator(`.frame[data-label="${name}"]`).first();
-const width = async (page, name) => Number(await frame(page, name).locator("rect").getAttribute("width"));
+const width = async (page, name) =>
+  Number(await frame(page, name).locator("rect").getAttribute("width"));
 
 async function assertShare(page, name, share) {
   const actual = (await width(page, name)) / (await width(page, "all"));
@@ -75,7 +76,8 @@ async function checkWithoutScripts(browser) {
   assert.equal(await page.locator("#search").count(), 0);
 }
 
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+const args = ["--disable-gpu", "--disable-quic"];
+const browser = await chromium.launch({ executablePath, args });
 try {
   await checkWithScripts(browser);
   await checkWithoutScripts(browser);

@@ -35,15 +35,18 @@ UNIT_TEST(text_is_cut_to_fit)
     assert_writes("abcdef", write_fitted, "abcdef", 6, KEEP_END);
     assert_writes("..def", write_fitted, "abcdef", 5, KEEP_END);
     assert_writes("abc..", write_fitted, "abcdef", 5, KEEP_START);
+    assert_writes("list<int>::size", write_fitted_name, "list<int>::size", 15);
+    assert_writes("list::size", write_fitted_name, "std::list<int>::size", 14);
+    assert_writes("res..", write_fitted_name, "std::list<int>::resize", 5);
     assert_writes("> one two\n  unbroke\n  n\n", write_paragraph, "> ", "one two unbroken", 9);
 }
 
 UNIT_TEST(template_arguments_are_left_out_but_not_operators)
 {
-    assert_writes("a<..>::b<..>", write_without_template_arguments, "a<x<y>, z>::b<int>");
-    assert_writes("a<..>::operator<<", write_without_template_arguments, "a<x>::operator<<");
-    assert_writes("operator< <..>", write_without_template_arguments, "operator< <x>");
-    assert_writes("a<..>::f", write_without_template_arguments, "a<&b::operator->, c>::f");
+    assert_writes("a::b", write_without_template_arguments, "a<x<y>, z>::b<int>");
+    assert_writes("a::operator<<", write_without_template_arguments, "a<x>::operator<<");
+    assert_writes("operator< ", write_without_template_arguments, "operator< <x>");
+    assert_writes("a::f", write_without_template_arguments, "a<&b::operator->, c>::f");
 }
 
 int main(void)
