@@ -21,7 +21,7 @@ enum {
 
 enum trace_clock { TRACE_CLOCK_MONOTONIC = 1, TRACE_CLOCK_TSC = 2, TRACE_CLOCK_CNTVCT = 3 };
 
-enum trace_timing { TRACE_TIMING_CYCLES = 1 };
+enum trace_timing { TRACE_TIMING_CYCLES = 1, TRACE_TIMING_SAMPLES = 2, TRACE_TIMING_NONE = 3 };
 
 enum trace_process_flag {
     TRACE_PROCESS_FIRST = 1 << 0,        // the first of its run
@@ -29,6 +29,7 @@ enum trace_process_flag {
     TRACE_PROCESS_NAMED_BY_PID = 1 << 2, // the run's file names do not hold the run's id
     TRACE_PROCESS_BUFFERED = 1 << 3,     // written in batches, not updated in place
     TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit
+    TRACE_PROCESS_FILTERED = 1 << 5,     // settings leave some calls out
 };
 
 // Why calls were dropped.
@@ -64,7 +65,10 @@ struct trace_header {
     uint32_t losses;
     uint32_t loss_errno;
     uint32_t depth_limit;
-    uint64_t reserved[15];
+    char event[24];
+    uint32_t sample_hz;
+    uint32_t reserved_half;
+    uint64_t reserved[11];
     uint64_t seal;
 };
 
@@ -122,7 +126,12 @@ struct trace_counters {
 #define TRACE_ID_OUTSIDE 0u
 #define TRACE_ID_DROPPED UINT32_MAX
 
-enum { TRACE_THREAD_ENDED = 1 << 0 };
+enum trace_thread_flag {
+    TRACE_THREAD_ENDED = 1 << 0,
+    TRACE_THREAD_PERF_SAMPLED = 1 << 1,
+    TRACE_THREAD_TIMER_SAMPLED = 1 << 2,
+    TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3,
+};
 
 struct trace_thread {
     struct trace_segment segment;
@@ -142,7 +151,9 @@ struct trace_thread {
     uint32_t calibrations;
     struct trace_counters outside;
     struct trace_counters dropped;
-    uint64_t reserved[9];
+    uint64_t samples;
+    uint64_t sampled_overhead;
+    uint64_t reserved[7];
 };
 
 enum trace_record_flag {
@@ -150,6 +161,9 @@ enum trace_record_flag {
     TRACE_RECORD_SIGNAL = 1 << 1,    // entered by a signal that interrupted its parent
     TRACE_RECORD_SHORTENED = 1 << 2, // its context omits some functions that were on the stack
     TRACE_RECORD_STAND_IN = 1 << 3,  // stands for its function wherever the budget ran out
+    TRACE_RECORD_SAMPLE = 1 << 4,    // no call, but a place where samples found the program
+    TRACE_RECORD_THROTTLED = 1 << 5, // its function's later calls were not recorded
+    TRACE_RECORD_TAIL = 1 << 6,      // its parent jumped to it
 };
 
 struct trace_record {
