@@ -15,7 +15,7 @@ fuzzer: $(BUILD)/fuzz/fuzz_trace
 
 $(BUILD)/fuzz/fuzz_trace: $(FUZZ_OBJECTS) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_FLAGS) $^ -o $@
+	$(FUZZ_CC) $(FUZZ_FLAGS) $^ -o $@ -lz -lm
 
 $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)
