@@ -4,7 +4,7 @@
 
 ANALYZER_MAIN := analyzer/cli/main.c
 ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c))
-ANALYZER_ASSETS := $(wildcard analyzer/export/*.js analyzer/export/*.css analyzer/export/*.html)
+ANALYZER_ASSETS := $(wildcard $(foreach kind,js css html,analyzer/*/*.$(kind)))
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
 ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm
