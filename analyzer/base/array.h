@@ -41,9 +41,10 @@
 #define array_free(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))
 
-// Points `item` at each item in turn. The array must not grow meanwhile.
+// Points `item` at each item in turn. The array must not grow meanwhile. The addition drops the
+// `const` that a const array gives its pointer.
 #define array_each(item, array)                                                                    \
-    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
+    for (__typeof__((array)->items + 0) item = (array)->items;                                     \
          item && item < (array)->items + (array)->count; item++)
 
 // -1, 0 or 1, for the functions that array_sort takes.

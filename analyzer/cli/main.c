@@ -1,23 +1,14 @@
-// cprof-analyze. Only this file prints messages and chooses the exit status.
-#include "analyzer/base/amount.h"
-#include "analyzer/cli/options.h"
+// cprof-analyze. Only this file prints errors and chooses the exit status.
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/help.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/export/escape.h"
-#include "analyzer/model/load.h"
 #include "analyzer/read/file.h"
 
-#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
-
-#define COMMAND "cprof-analyze"
-
-enum status { STATUS_SUCCESS, STATUS_FAILURE, STATUS_USAGE };
-
-enum { WIDTH_OF_FILES = 100, LEAST_WIDTH = 30 };
 
 static void on_exhaustion(void)
 {
@@ -49,23 +40,6 @@ static void prepare_process(void)
     setlocale(LC_CTYPE, "C.UTF-8");
 }
 
-static int width_of(int descriptor)
-{
-    struct winsize size;
-
-    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
-        return WIDTH_OF_FILES;
-    return (int)amount_max(size.ws_col, LEAST_WIDTH);
-}
-
-static void print_warnings(const struct profile *profile)
-{
-    struct writer messages = writer_to(STDERR_FILENO);
-
-    write_warnings(&messages, profile, COMMAND ": warning: ", INT_MAX);
-    writer_finish(&messages);
-}
-
 static void print_error(const struct error *error, enum status status)
 {
     struct writer messages = writer_to(STDERR_FILENO);
@@ -76,41 +50,6 @@ static void print_error(const struct error *error, enum status status)
     writer_finish(&messages);
 }
 
-static bool write_report(const struct profile *profile, const struct options *options,
-                         struct error *error)
-{
-    struct export_options export = options->export;
-    struct output output;
-
-    if (!output_open(&output, options->output, error))
-        return false;
-    if (!options->format->shows_warnings ||
-        !is_same_destination(output.writer.descriptor, STDERR_FILENO))
-        print_warnings(profile);
-    export.width = width_of(output.writer.descriptor);
-    options->format->write(&output.writer, profile, &export);
-    return output_close(&output, error);
-}
-
-static bool analyze(const struct options *options, struct error *error)
-{
-    struct load_request request = {
-        .traces = options->traces.items,
-        .trace_count = options->traces.count,
-        .symbol_directories = options->symbol_directories.items,
-        .symbol_directory_count = options->symbol_directories.count,
-    };
-    struct profile profile;
-    bool success = profile_load(&profile, &request, error);
-
-    if (success)
-        success = write_report(&profile, options, error);
-    else
-        print_warnings(&profile);
-    profile_free(&profile);
-    return success;
-}
-
 static bool describe_command(const struct options *options, struct error *error)
 {
     struct output output;
@@ -118,7 +57,7 @@ static bool describe_command(const struct options *options, struct error *error)
     if (!output_open(&output, NULL, error))
         return false;
     if (options->wants_help)
-        options_write_help(&output.writer);
+        write_help(&output.writer, options->command);
     else
         write_string(&output.writer, COMMAND " " CPROF_VERSION "\n");
     return output_close(&output, error);
@@ -133,7 +72,7 @@ static enum status run(const struct options *options, struct error *error)
                   options->output);
         return STATUS_USAGE;
     }
-    return analyze(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
+    return options->command->run(options, error);
 }
 
 int main(int count, char **arguments)
@@ -146,7 +85,7 @@ int main(int count, char **arguments)
     bool understood = options_parse(&options, arguments + (count > 0), &error);
     enum status status = understood ? run(&options, &error) : STATUS_USAGE;
 
-    if (status != STATUS_SUCCESS)
+    if (status != STATUS_SUCCESS && error.message)
         print_error(&error, status);
     error_free(&error);
     options_free(&options);

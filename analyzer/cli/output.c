@@ -36,6 +36,13 @@ bool is_same_destination(int one, int other)
     return fstat(one, &status) == 0 && is_open_as(&status, other);
 }
 
+bool is_capable_terminal(int descriptor)
+{
+    const char *terminal = getenv("TERM");
+
+    return isatty(descriptor) && terminal && *terminal && strcmp(terminal, "dumb") != 0;
+}
+
 static mode_t mode_of_new_files(void)
 {
     mode_t mask = umask(0);

@@ -25,4 +25,7 @@ void output_abandon(void);
 // Whether two descriptors lead to the same file, pipe or terminal.
 bool is_same_destination(int one, int other);
 
+// Whether it leads to a terminal that understands escape sequences.
+bool is_capable_terminal(int descriptor);
+
 #endif

@@ -13,9 +13,15 @@ static void write_row(struct writer *out, const struct profile *profile,
         function->module == NONE ? "" : profile->modules.items[function->module].name,
         function->source.file ? function->source.file : "",
     };
-    int64_t numbers[] = {function->source.line, row->calls,    row->self_ns,
-                         row->total_ns,         row->min_ns,   row->mean_ns,
-                         row->max_ns,           row->doubt_ns, row->total_is_lower_bound};
+    int64_t numbers[] = {function->source.line,
+                         row->calls,
+                         row->self[METRIC_TIME],
+                         row->total[METRIC_TIME],
+                         row->min_ns,
+                         row->mean_ns,
+                         row->max_ns,
+                         row->doubt_ns,
+                         row->total_is_lower_bound};
 
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         write_csv_field(out, texts[index]);

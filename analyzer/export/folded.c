@@ -1,4 +1,4 @@
-// "main;parse;lex SELF_NS" for each stack that has self time.
+// "main;parse;lex SELF" for each stack that has some of the metric to itself.
 #include "analyzer/export/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/views/stacks.h"
@@ -26,7 +26,7 @@ void export_folded(struct writer *out, const struct profile *profile,
     struct writer line = {0};
     ARRAY(size_t) line_sizes = {0}; // before each open frame was added
 
-    stacks_build(&stacks, profile, METRIC_TIME,
+    stacks_build(&stacks, profile, options->metric,
                  (struct stack_options){.per_thread = options->per_thread, .by_name = true});
     stacks_sort(&stacks);
     while (stacks_step(&stacks, &walk) && walk.node != 0 && !out->error) {

@@ -3,18 +3,32 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/model/profile.h"
+#include "analyzer/model/pattern.h"
+#include "analyzer/views/functions.h"
+#include "analyzer/views/source_text.h"
 
 // People are shown this many warnings; JSON has them all.
 enum { MOST_WARNINGS_SHOWN = 20 };
 
 // The options that only some formats take.
-enum format_option { FORMAT_LIMIT = 1 << 0, FORMAT_PER_THREAD = 1 << 1 };
+enum format_option {
+    FORMAT_LIMIT = 1 << 0, // and --sort
+    FORMAT_PER_THREAD = 1 << 1,
+    FORMAT_VIEW = 1 << 2,   // --view, and what only views take
+    FORMAT_SOURCE = 1 << 3, // --no-source
+};
 
 struct export_options {
+    enum metric metric; // one that the profile has
+    enum sort_key sort;
     size_t limit; // of functions listed; 0 for the format's own
     bool per_thread;
     int width; // in terminal columns
+    bool colour, full_names, omits_source;
+    double least_share;             // of the metric's total, from 0 to 1; negative if not asked for
+    const struct view *view;        // NULL for the default
+    const struct pattern *function; // that the view is about, or NULL
+    struct source_map source_map;
 };
 
 typedef void exporter(struct writer *out, const struct profile *profile,

@@ -142,8 +142,8 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_string(json, "signature", row->function->signature);
         write_source(json, profile, row->function->module, row->function->source);
         json_integer(json, "calls", row->calls);
-        json_integer(json, "self_ns", row->self_ns);
-        json_integer(json, "total_ns", row->total_ns);
+        json_integer(json, "self_ns", row->self[METRIC_TIME]);
+        json_integer(json, "total_ns", row->total[METRIC_TIME]);
         json_integer(json, "min_ns", row->min_ns);
         json_integer(json, "mean_ns", row->mean_ns);
         json_integer(json, "max_ns", row->max_ns);
@@ -165,7 +165,7 @@ static void write_call_site(struct json *json, const struct profile *profile,
     if (site != &unknown && !site->source.file)
         json_address(json, "address", site->address);
     json_integer(json, "calls", row->calls);
-    json_integer(json, "total_ns", row->total_ns);
+    json_integer(json, "total_ns", row->total[METRIC_TIME]);
     json_close(json, '}');
 }
 
@@ -184,7 +184,7 @@ static void write_edges(struct json *json, const struct profile *profile,
         json_index(json, "caller", pair.caller);
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
-        json_integer(json, "total_ns", pair.total_ns);
+        json_integer(json, "total_ns", pair.total[METRIC_TIME]);
         json_open(json, "call_sites", '[');
         for (; next < end; next++)
             write_call_site(json, profile, &calls.rows.items[next]);

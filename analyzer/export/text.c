@@ -95,10 +95,11 @@ static void add_lines(struct report *report, size_t count)
 
     for (const struct function_row *row = report->table.rows; count-- > 0; row++) {
         struct line line = {
-            .numbers[SELF] = marked(row_is_doubtful(row), '~', readable_duration(row->self_ns)),
-            .numbers[SHARE] = readable_share(row->self_ns, report->summary.total_ns),
+            .numbers[SELF] =
+                marked(row_is_doubtful(row), '~', readable_duration(row->self[METRIC_TIME])),
+            .numbers[SHARE] = readable_share(row->self[METRIC_TIME], report->summary.total_ns),
             .numbers[TOTAL] =
-                marked(row->total_is_lower_bound, '>', readable_duration(row->total_ns)),
+                marked(row->total_is_lower_bound, '>', readable_duration(row->total[METRIC_TIME])),
             .numbers[CALLS] = readable_count(row->calls),
             .numbers[MEAN] = readable_duration(row->mean_ns),
             .numbers[MAX] = readable_duration(row->max_ns),
@@ -178,7 +179,7 @@ static void write_footer(struct report *report, size_t shown)
         has_lower_bound |= table->rows[index].total_is_lower_bound;
     }
     for (size_t index = shown; index < table->count; index++)
-        amount_add(&hidden_ns, table->rows[index].self_ns);
+        amount_add(&hidden_ns, table->rows[index].self[METRIC_TIME]);
 
     if (hidden || has_doubt || has_lower_bound)
         write_character(report->out, '\n');

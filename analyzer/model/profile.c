@@ -1,8 +1,10 @@
 #include "analyzer/model/profile.h"
 
 const struct metric_kind metrics[METRIC_COUNT] = {
-    [METRIC_TIME] = {readable_duration},
-    [METRIC_CALLS] = {readable_count},
+    [METRIC_TIME] = {"time", "nanoseconds", "elapsed time; CPU time if it was sampled",
+                     readable_duration},
+    [METRIC_CALLS] = {"calls", "count", "calls entered", readable_count},
+    [METRIC_EVENTS] = {"events", "count", "the event that CPROF_EVENT named", readable_count},
 };
 
 void profile_init(struct profile *profile)
@@ -23,6 +25,7 @@ void profile_free(struct profile *profile)
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         array_free(&profile->values[metric]);
     array_free(&profile->edges);
+    array_free(&profile->hits);
     array_free(&profile->warnings);
     string_pool_free(&profile->strings);
     map_free(&profile->path_index);
@@ -44,6 +47,56 @@ uint32_t profile_add_tally(struct profile *profile, struct tally tally)
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         array_append(&profile->values[metric], 0);
     return array_append(&profile->tallies, tally);
+}
+
+static const char *first_event(const struct profile *profile)
+{
+    array_each(process, &profile->processes) {
+        if (process->event)
+            return process->event;
+    }
+    return NULL;
+}
+
+bool profile_has_metric(const struct profile *profile, enum metric metric)
+{
+    if (metric == METRIC_EVENTS)
+        return first_event(profile) != NULL;
+    array_each(process, &profile->processes) {
+        if (process->timing != TIMING_NONE && !process->event)
+            return true;
+    }
+    return metric == METRIC_CALLS;
+}
+
+enum metric profile_default_metric(const struct profile *profile)
+{
+    if (profile_has_metric(profile, METRIC_TIME))
+        return METRIC_TIME;
+    return profile_has_metric(profile, METRIC_EVENTS) ? METRIC_EVENTS : METRIC_CALLS;
+}
+
+const char *profile_metric_label(const struct profile *profile, enum metric metric)
+{
+    const char *event = metric == METRIC_EVENTS ? first_event(profile) : NULL;
+
+    return event ? event : metrics[metric].name;
+}
+
+bool profile_has_timing(const struct profile *profile, enum timing timing)
+{
+    array_each(process, &profile->processes) {
+        if (process->timing == timing)
+            return true;
+    }
+    return false;
+}
+
+enum metric profile_sampled_metric(const struct profile *profile, uint32_t thread)
+{
+    uint32_t process = profile->threads.items[thread].process;
+
+    return profile->processes.items[process].event ? METRIC_EVENTS : METRIC_TIME;
 }
 
 void profile_warn(struct profile *profile, const char *format, ...)

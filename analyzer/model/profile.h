@@ -6,6 +6,7 @@
 #ifndef CPROF_MODEL_PROFILE_H
 #define CPROF_MODEL_PROFILE_H
 
+#include "analyzer/base/amount.h"
 #include "analyzer/base/array.h"
 #include "analyzer/base/intern.h"
 #include "analyzer/base/units.h"
@@ -17,11 +18,18 @@
 
 enum ending { ENDING_EXIT, ENDING_EXEC, ENDING_ABRUPT, ENDING_RUNNING };
 
+// Where a process's time comes from: a clock read at every call, samples, or nowhere.
+enum timing { TIMING_CYCLES, TIMING_SAMPLES, TIMING_NONE };
+
 struct process {
     const char *trace, *host, *command;
     const char *program; // the command's first word, without its directory
     const char *clock;
-    uint64_t run_id;
+    const char *event; // what its samples count; NULL for CPU time, and without samples
+    enum timing timing;
+    uint32_t sample_hz; // the rate asked for
+    bool is_filtered;   // the runtime's settings left some calls out
+    uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
     int32_t rank; // or -1
@@ -31,6 +39,8 @@ struct process {
     int64_t dropped_calls;
 };
 
+enum sampler { SAMPLER_NONE, SAMPLER_PERF, SAMPLER_TIMER };
+
 struct thread {
     uint32_t process;
     uint32_t tid;
@@ -39,6 +49,12 @@ struct thread {
     int64_t outside_ns;      // in no instrumented function
     int64_t overhead_ns;
     double call_doubt_ns; // how far off the overhead removed around one call may be
+
+    enum sampler sampler;
+    bool misses_kernel; // its time in the kernel was not sampled
+    int64_t samples;    // those in the hooks included
+    int64_t unseen_ns;  // CPU time that no sample saw
+    int64_t outside_events, overhead_events;
 };
 
 // A binary, however many times it was loaded.
@@ -60,11 +76,13 @@ struct source {
 struct function {
     const char *name, *symbol, *signature;
     struct source source;
-    uint32_t module; // or NONE
-    bool is_marker;  // no code, but a place for time: "[dropped]"
+    uint32_t module;   // or NONE
+    bool is_marker;    // no code, but a place for time: "[dropped]"
+    bool is_uncounted; // has no hooks: only samples found it, so its calls are unknown
+    bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
 };
 
-// Where a call is written.
+// A place in the code: where a call is written, or where a sample fell.
 struct site {
     struct source source;
     uint32_t module;  // or NONE
@@ -85,16 +103,39 @@ struct tally {
 
 // A new kind of value needs a name here and a row in `metrics`. Values are never negative, and
 // leave out callees.
-enum metric { METRIC_TIME, METRIC_CALLS, METRIC_COUNT };
+enum metric { METRIC_TIME, METRIC_CALLS, METRIC_EVENTS, METRIC_COUNT };
 
 struct metric_kind {
+    const char *name; // for --metric; never changes
+    const char *unit; // "nanoseconds" or "count"
+    const char *summary;
     struct readable (*readable)(int64_t value);
 };
 
 extern const struct metric_kind metrics[METRIC_COUNT];
 
+struct amounts {
+    int64_t values[METRIC_COUNT];
+};
+
+static inline void add_each_metric(int64_t *totals, const int64_t *addends)
+{
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        amount_add(&totals[metric], addends[metric]);
+}
+
+// The part of a tally's value that samples found on one source line.
+struct hit {
+    uint32_t thread, path;
+    uint32_t site;     // the innermost line, which may be in inlined code
+    uint32_t own_site; // the line of the path's function that is, or leads to, that one
+    int64_t weight;    // in the thread's sampled metric
+};
+
 // Calls that one thread made from one path, at one site. Usually `callee` is a child of `caller`;
 // for a folded call it is whichever path of the function called has the call's self time.
+// Without TIMING_CYCLES no duration is known; a path that only samples found has an edge of 0
+// calls.
 struct edge {
     uint32_t thread;
     uint32_t caller; // a path, or NONE at the thread's root
@@ -117,7 +158,8 @@ struct profile {
     ARRAY(struct path) paths;
     ARRAY(struct tally) tallies; // by thread; within one, a path's comes after its parent's
     ARRAY(int64_t) values[METRIC_COUNT];
-    ARRAY(struct edge) edges;
+    ARRAY(struct edge) edges; // by thread
+    ARRAY(struct hit) hits;   // by thread
 
     uint32_t shortened;           // the marker above the paths whose callers were not kept, or NONE
     bool complete;                // nothing was dropped or damaged
@@ -135,6 +177,21 @@ uint32_t profile_path(struct profile *profile, struct path path);
 
 // Adds a row of zeros.
 uint32_t profile_add_tally(struct profile *profile, struct tally tally);
+
+// Whether any process measured it.
+bool profile_has_metric(const struct profile *profile, enum metric metric);
+
+// What reports show unless asked: time, else events, else calls.
+enum metric profile_default_metric(const struct profile *profile);
+
+// For people: "time", "calls", or the event's name, as in "page-faults".
+const char *profile_metric_label(const struct profile *profile, enum metric metric);
+
+// Whether any process has this timing.
+bool profile_has_timing(const struct profile *profile, enum timing timing);
+
+// The metric that the thread's hits are in.
+enum metric profile_sampled_metric(const struct profile *profile, uint32_t thread);
 
 // The same warning is kept once.
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -19,7 +19,8 @@ static int compare_rows(const void *left_item, const void *right_item)
 
 static void cap_total(struct call_row *row, const struct function_table *functions)
 {
-    row->total_ns = amount_clamp(row->total_ns, 0, functions->rows[row->callee].total_ns);
+    row->total[METRIC_TIME] =
+        amount_clamp(row->total[METRIC_TIME], 0, functions->rows[row->callee].total[METRIC_TIME]);
 }
 
 void call_table_build(struct call_table *table, const struct profile *profile,
@@ -37,7 +38,7 @@ void call_table_build(struct call_table *table, const struct profile *profile,
         if (*slot == NONE)
             *slot = array_append(&table->rows, row);
         amount_add(&table->rows.items[*slot].calls, edge->calls);
-        amount_add(&table->rows.items[*slot].total_ns, edge->sum_ns);
+        amount_add(&table->rows.items[*slot].total[METRIC_TIME], edge->sum_ns);
     }
     map_free(&index);
     array_each(row, &table->rows)
@@ -62,7 +63,7 @@ size_t call_table_pair(const struct call_table *table, const struct function_tab
            rows[end].callee == pair->callee;
          end++) {
         amount_add(&pair->calls, rows[end].calls);
-        amount_add(&pair->total_ns, rows[end].total_ns);
+        amount_add(&pair->total[METRIC_TIME], rows[end].total[METRIC_TIME]);
     }
     cap_total(pair, functions);
     return end - first;

@@ -10,8 +10,10 @@ struct call_row {
     uint32_t callee;
     uint32_t site; // or NONE
     int64_t calls;
-    // The calls' durations added up. Recursive calls overlap, so it stops at the callee's total.
-    int64_t total_ns;
+    // With callees. Timed calls' durations are added up; recursive ones overlap, so it stops at the
+    // callee's total. Other values come from the paths, where a folded call has none.
+    int64_t total[METRIC_COUNT];
+    int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed
 };
 
 struct call_table {

@@ -25,13 +25,16 @@ static uint32_t function_of(const struct profile *profile, uint32_t path)
     return profile->paths.items[path].function;
 }
 
-static void add_tree_times(struct builder *builder)
+static void add_tree_values(struct builder *builder)
 {
     uint32_t *activations = memory_allocate(builder->profile->functions.count, sizeof *activations);
     struct stack_walk walk = {0};
     struct stacks stacks;
 
     stacks_build(&stacks, builder->profile, METRIC_TIME, (struct stack_options){0});
+
+    struct amounts *totals = stacks_all_totals(&stacks);
+
     while (stacks_step(&stacks, &walk) && walk.node != 0) {
         const struct stack *node = &stacks.nodes.items[walk.node];
         struct function_row *row = &builder->rows[node->function];
@@ -40,10 +43,11 @@ static void add_tree_times(struct builder *builder)
             activations[node->function]--;
             continue;
         }
-        amount_add(&row->self_ns, node->self[METRIC_TIME]);
+        add_each_metric(row->self, node->self);
         if (activations[node->function]++ == 0)
-            amount_add(&row->total_ns, node->total);
+            add_each_metric(row->total, totals[walk.node].values);
     }
+    free(totals);
     stacks_free(&stacks);
     free(activations);
 }
@@ -126,8 +130,8 @@ static void mend_short_totals(struct builder *builder)
 
         if (!is_short[function])
             continue;
-        row->total_ns =
-            amount_max(row->total_ns, in_cycle[function] ? row->max_ns : evidence->sum_ns);
+        row->total[METRIC_TIME] = amount_max(row->total[METRIC_TIME],
+                                             in_cycle[function] ? row->max_ns : evidence->sum_ns);
         row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls;
     }
     free(is_short);
@@ -141,24 +145,58 @@ static void finish_row(struct function_row *row, const struct evidence *evidence
     int64_t mean_ns = evidence->sum_ns / amount_max(row->calls, 1);
 
     if (row->min_ns > row->max_ns) // no call's duration is known
-        row->min_ns = row->max_ns = row->calls ? row->total_ns / row->calls : 0;
-    row->max_ns = amount_clamp(row->max_ns, 0, row->total_ns);
+        row->min_ns = row->max_ns = row->calls ? row->total[METRIC_TIME] / row->calls : 0;
+    row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
     row->doubt_ns = row->function->is_marker ? 0 : amount_round(evidence->doubt_ns);
 }
 
-static int compare_rows(const void *left_item, const void *right_item)
+struct ordering {
+    enum metric metric;
+    enum sort_key key;
+};
+
+static int64_t sort_value(const struct function_row *row, struct ordering ordering)
+{
+    switch (ordering.key) {
+    case SORT_TOTAL:
+        return row->total[ordering.metric];
+    case SORT_CALLS:
+        return row->calls;
+    case SORT_MEAN:
+        return row->mean_ns;
+    case SORT_MAX:
+        return row->max_ns;
+    default:
+        return row->self[ordering.metric];
+    }
+}
+
+static int compare_rows(const void *left_item, const void *right_item, void *context)
 {
     const struct function_row *left = left_item, *right = right_item;
+    struct ordering ordering = *(const struct ordering *)context;
+    int order = ordering.key == SORT_NAME
+                    ? strcmp(left->function->name, right->function->name)
+                    : COMPARE(sort_value(right, ordering), sort_value(left, ordering));
 
-    if (left->self_ns != right->self_ns)
-        return COMPARE(right->self_ns, left->self_ns);
-    if (left->total_ns != right->total_ns)
-        return COMPARE(right->total_ns, left->total_ns);
-    if (left->function->name != right->function->name)
-        return strcmp(left->function->name, right->function->name);
-    return COMPARE(left->function, right->function);
+    if (order == 0)
+        order = COMPARE(right->self[ordering.metric], left->self[ordering.metric]);
+    if (order == 0)
+        order = COMPARE(right->total[ordering.metric], left->total[ordering.metric]);
+    if (order == 0)
+        order = strcmp(left->function->name, right->function->name);
+    return order ? order : COMPARE(left->function, right->function);
+}
+
+void function_table_sort(struct function_table *table, const struct profile *profile,
+                         enum metric metric, enum sort_key key)
+{
+    qsort_r(table->rows, table->count, sizeof *table->rows, compare_rows,
+            &(struct ordering){metric, key});
+    for (size_t rank = 0; rank < table->count; rank++)
+        table->ranks[table->rows[rank].function - profile->functions.items] = rank;
 }
 
 void function_table_build(struct function_table *table, const struct profile *profile)
@@ -173,17 +211,15 @@ void function_table_build(struct function_table *table, const struct profile *pr
             (struct function_row){.function = &profile->functions.items[function],
                                   .min_ns = INT64_MAX,
                                   .max_ns = INT64_MIN};
-    add_tree_times(&builder);
+    add_tree_values(&builder);
     if (add_edges(&builder) || profile->shortened != NONE)
         mend_short_totals(&builder);
     for (size_t function = 0; function < count; function++)
         finish_row(&builder.rows[function], &builder.evidence[function]);
     free(builder.evidence);
 
-    qsort(builder.rows, count, sizeof *builder.rows, compare_rows);
     *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
-    for (size_t rank = 0; rank < count; rank++)
-        table->ranks[table->rows[rank].function - profile->functions.items] = rank;
+    function_table_sort(table, profile, profile_default_metric(profile), SORT_SELF);
 }
 
 void function_table_free(struct function_table *table)

@@ -4,29 +4,36 @@
 
 #include "analyzer/model/profile.h"
 
-// 0 <= self_ns <= total_ns, and 0 <= min_ns <= mean_ns <= max_ns <= total_ns.
+// 0 <= self <= total, and 0 <= min_ns <= mean_ns <= max_ns <= total[METRIC_TIME].
 struct function_row {
     const struct function *function;
     int64_t calls;
-    int64_t self_ns;
-    int64_t total_ns; // counts a recursive function once for each stack that it is on
-    int64_t min_ns, mean_ns, max_ns;
-    int64_t doubt_ns; // how far off `self_ns` may be, for all that calibration can tell
+    int64_t self[METRIC_COUNT];
+    int64_t total[METRIC_COUNT]; // counts a recursive function once for each stack that it is on
+    int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed
+    int64_t doubt_ns; // how far off its self time may be, for all that calibration can tell
     bool total_is_lower_bound;
 };
 
+enum sort_key { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_MEAN, SORT_MAX, SORT_NAME };
+
 struct function_table {
-    struct function_row *rows; // greatest self time first
+    struct function_row *rows; // by the profile's default metric, greatest self first
     uint32_t *ranks;           // by function: the index of its row
     size_t count;
 };
 
 void function_table_build(struct function_table *table, const struct profile *profile);
+
+// Greatest first, but for names. The default is SORT_SELF. Call tables must be built afterwards.
+void function_table_sort(struct function_table *table, const struct profile *profile,
+                         enum metric metric, enum sort_key key);
+
 void function_table_free(struct function_table *table);
 
 static inline bool row_is_doubtful(const struct function_row *row)
 {
-    return row->doubt_ns > 0 && row->self_ns <= row->doubt_ns;
+    return row->doubt_ns > 0 && row->self[METRIC_TIME] <= row->doubt_ns;
 }
 
 #endif

@@ -84,6 +84,20 @@ void stacks_free(struct stacks *stacks)
     array_free(&stacks->nodes);
 }
 
+struct amounts *stacks_all_totals(const struct stacks *stacks)
+{
+    struct amounts *totals = memory_allocate(stacks->nodes.count, sizeof *totals);
+
+    for (size_t index = stacks->nodes.count; index-- > 0;) {
+        const struct stack *node = &stacks->nodes.items[index];
+
+        add_each_metric(totals[index].values, node->self);
+        if (node->parent != NONE)
+            add_each_metric(totals[node->parent].values, totals[index].values);
+    }
+    return totals;
+}
+
 struct child {
     const char *name;
     uint32_t node;

@@ -30,6 +30,9 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, enum met
                   struct stack_options options);
 void stacks_free(struct stacks *stacks);
 
+// By node: what `total` would be for each metric. The caller frees the result.
+struct amounts *stacks_all_totals(const struct stacks *stacks);
+
 // Puts each node's children in order of name, so that output is the same from run to run.
 void stacks_sort(struct stacks *stacks);
 

@@ -39,9 +39,9 @@ static void check_figures(const struct profile *profile)
     call_table_build(&calls, profile, &functions);
     for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
          row++) {
-        assert(0 <= row->self_ns && row->self_ns <= row->total_ns);
+        assert(0 <= row->self[METRIC_TIME] && row->self[METRIC_TIME] <= row->total[METRIC_TIME]);
         assert(0 <= row->min_ns && row->min_ns <= row->mean_ns && row->mean_ns <= row->max_ns);
-        self_ns += row->self_ns;
+        self_ns += row->self[METRIC_TIME];
         calls_in += row->calls;
     }
     for (size_t index = 0; index < calls.rows.count; index++)

@@ -1,0 +1,34 @@
+// The subcommands. A new one needs a file that defines it, and a row in `commands`.
+#ifndef CPROF_CLI_COMMANDS_H
+#define CPROF_CLI_COMMANDS_H
+
+#include "analyzer/cli/options.h"
+
+#define COMMAND "cprof-analyze"
+
+enum status { STATUS_SUCCESS, STATUS_FAILURE, STATUS_USAGE, STATUS_GATE_FAILED };
+
+struct command {
+    const char *name;                         // the first argument; NULL for the default command
+    const char *operands;                     // "TRACE..."
+    const char *summary;                      // one line
+    const char *description;                  // for its own --help; ends with a newline
+    const struct option_group *const *groups; // ends with NULL
+    size_t settings_size;                     // of `options->settings`, which starts zeroed
+    void (*free_settings)(void *settings);    // what they point to; or NULL
+
+    // Judges the parsed options as a whole. A failure is bad usage.
+    bool (*check)(struct options *options, struct error *error);
+
+    // With any status but success, `error` is printed if it is set.
+    enum status (*run)(const struct options *options, struct error *error);
+
+    void (*write_more_help)(struct writer *out); // after the options; or NULL
+};
+
+// Ends with NULL. The first is the default.
+extern const struct command *const commands[];
+
+extern const struct command report_command;
+
+#endif

@@ -1,0 +1,61 @@
+#include "analyzer/cli/help.h"
+
+#include "analyzer/export/layout.h"
+
+enum { HELP_WIDTH = 100 };
+
+static void write_option(struct writer *out, const struct option *option)
+{
+    char letter[] = {'-', option->letter, ',', '\0'};
+    char *usage = memory_format("--%s %s", option->name, option->value ? option->value : "");
+    char *label = memory_format("  %-4s%-21s ", option->letter ? letter : "", usage);
+    struct writer summary = {0};
+    bool has_formats = false;
+
+    write_string(&summary, option->summary);
+    for (size_t index = 0; index < format_count; index++) {
+        if (formats[index].options & option->needs) {
+            write_format(&summary, "%s%s", has_formats ? ", " : " (", formats[index].name);
+            has_formats = true;
+        }
+    }
+    write_string(&summary, has_formats ? ")" : "");
+    write_paragraph(out, label, writer_text(&summary), HELP_WIDTH);
+    writer_finish(&summary);
+    free(label);
+    free(usage);
+}
+
+static void write_other_commands(struct writer *out)
+{
+    for (const struct command *const *command = commands + 1; *command; command++)
+        write_format(out, "%s  %-12s%s\n",
+                     command == commands + 1 ? "\nCommands, each with a --help of its own:\n" : "",
+                     (*command)->name, (*command)->summary);
+}
+
+void write_format_help(struct writer *out)
+{
+    write_string(out, "\nFormats:\n");
+    for (size_t index = 0; index < format_count; index++)
+        write_format(out, "  %-12s%-12s%s%s\n", formats[index].name, formats[index].extension,
+                     formats[index].summary, index == 0 ? " (the default)" : "");
+}
+
+void write_help(struct writer *out, const struct command *command)
+{
+    write_format(out, "Usage: " COMMAND "%s%s [OPTION]... %s\n%s\n\n%s", command->name ? " " : "",
+                 command->name ? command->name : "", command->operands, command->summary,
+                 command->description);
+    if (!command->name)
+        write_other_commands(out);
+    for (const struct option_group *const *group = command->groups; *group; group++) {
+        if ((*group)->title)
+            write_format(out, "\n%s:\n", (*group)->title);
+        for (size_t index = 0; index < (*group)->count; index++)
+            write_option(out, &(*group)->options[index]);
+    }
+    if (command->write_more_help)
+        command->write_more_help(out);
+    write_string(out, "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage.\n");
+}

@@ -1,0 +1,116 @@
+#include "analyzer/cli/steps.h"
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/output.h"
+#include "analyzer/model/load.h"
+#include "analyzer/views/small.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { WIDTH_OF_FILES = 100, LEAST_WIDTH = 30, GREATEST_WIDTH = 10000 };
+
+void print_warnings(const struct profile *profile)
+{
+    struct writer messages = writer_to(STDERR_FILENO);
+
+    write_warnings(&messages, profile, COMMAND ": warning: ", INT_MAX);
+    writer_finish(&messages);
+}
+
+bool choose_metric(enum metric *metric, const struct profile *profile,
+                   const struct options *options, struct error *error)
+{
+    struct writer list = {0};
+    bool found = !options->metric;
+
+    *metric = profile_default_metric(profile);
+    for (int each = 0; each < METRIC_COUNT && !found; each++) {
+        if (!profile_has_metric(profile, each))
+            continue;
+        *metric = each;
+        found = strcmp(options->metric, metrics[each].name) == 0 ||
+                strcmp(options->metric, profile_metric_label(profile, each)) == 0;
+        write_format(&list, "%s%s", list.bytes.count ? ", " : "", metrics[each].name);
+    }
+    if (!found)
+        error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.",
+                  options->metric, writer_text(&list));
+    writer_finish(&list);
+    return found;
+}
+
+bool load_filtered(struct profile *profile, const char *const *traces, size_t count,
+                   const struct options *options, struct error *error)
+{
+    struct load_request request = {
+        .traces = traces,
+        .trace_count = count,
+        .symbol_directories = options->symbol_directories.items,
+        .symbol_directory_count = options->symbol_directories.count,
+    };
+    enum metric metric;
+
+    if (!profile_load(profile, &request, error) ||
+        !profile_filter(profile, &options->filter, error) ||
+        !choose_metric(&metric, profile, options, error)) {
+        print_warnings(profile);
+        return false;
+    }
+    if (options->export.least_share > 0)
+        profile_hide_small(profile, metric, options->export.least_share);
+    return true;
+}
+
+static int width_of(int descriptor)
+{
+    const char *columns = getenv("COLUMNS");
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    struct winsize size;
+
+    if (width <= 0 && ioctl(descriptor, TIOCGWINSZ, &size) == 0)
+        width = size.ws_col;
+    return width > 0 ? (int)amount_clamp(width, LEAST_WIDTH, GREATEST_WIDTH) : WIDTH_OF_FILES;
+}
+
+static bool takes_colour(int descriptor)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    return !(refusal && *refusal) && is_capable_terminal(descriptor);
+}
+
+struct export_options prepare_export(const struct options *options, enum metric metric,
+                                     int descriptor)
+{
+    struct export_options export = options->export;
+
+    export.metric = metric;
+    export.width = width_of(descriptor);
+    export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
+                                                   : options->colour == COLOUR_ALWAYS;
+    export.function = options->function;
+    export.source_map =
+        (struct source_map){options->source_rules.items, options->source_rules.count};
+    return export;
+}
+
+bool write_report(const struct profile *profile, const struct options *options, struct error *error)
+{
+    enum metric metric;
+    struct output output;
+
+    if (!choose_metric(&metric, profile, options, error) ||
+        !output_open(&output, options->output, error))
+        return false;
+    if (!options->format->shows_warnings ||
+        !is_same_destination(output.writer.descriptor, STDERR_FILENO))
+        print_warnings(profile);
+
+    struct export_options export = prepare_export(options, metric, output.writer.descriptor);
+
+    options->format->write(&output.writer, profile, &export);
+    return output_close(&output, error);
+}

@@ -1,0 +1,145 @@
+#include "analyzer/model/filter.h"
+
+#include "analyzer/model/reduce.h"
+
+#include <string.h>
+
+typedef bool marker(const struct pattern *pattern, const struct profile *profile, bool *marks);
+
+// A pattern of digits is an id, and 12 must not find 123.
+static bool is_number(const struct pattern *pattern)
+{
+    return *pattern->text && pattern->text[strspn(pattern->text, "0123456789")] == '\0';
+}
+
+static bool mark_by_thread(const struct pattern *pattern, const struct profile *profile,
+                           bool by_process, bool *marks)
+{
+    const char **names = memory_allocate(profile->threads.count, sizeof *names);
+    bool found = false;
+
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        const struct thread *thread = &profile->threads.items[index];
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (!is_number(pattern))
+            names[index] = by_process ? process->program : thread->name;
+        else if (strtoull(pattern->text, NULL, 10) == (by_process ? process->pid : thread->tid))
+            found = marks[index] = true;
+    }
+    found |= pattern_mark(pattern, names, profile->threads.count, marks);
+    free(names);
+    return found;
+}
+
+static bool mark_threads(const struct pattern *pattern, const struct profile *profile, bool *marks)
+{
+    return mark_by_thread(pattern, profile, false, marks);
+}
+
+static bool mark_processes(const struct pattern *pattern, const struct profile *profile,
+                           bool *marks)
+{
+    return mark_by_thread(pattern, profile, true, marks);
+}
+
+static bool mark_modules(const struct pattern *pattern, const struct profile *profile, bool *marks)
+{
+    const char **names = memory_allocate(profile->functions.count, sizeof *names);
+
+    for (size_t index = 0; index < profile->functions.count; index++) {
+        uint32_t module = profile->functions.items[index].module;
+
+        if (module != NONE)
+            names[index] = strchr(pattern->text, '/') ? profile->modules.items[module].path
+                                                      : profile->modules.items[module].name;
+    }
+
+    bool found = pattern_mark(pattern, names, profile->functions.count, marks);
+
+    free(names);
+    return found;
+}
+
+static const struct {
+    const char *option, *noun;
+    marker *mark;
+    bool marks_threads; // else functions
+    bool selects;       // nothing is left unless it matches
+} kinds[FILTER_KIND_COUNT] = {
+    [FILTER_THREAD] = {"--thread", "thread", mark_threads, true, true},
+    [FILTER_PROCESS] = {"--process", "process", mark_processes, true, true},
+    [FILTER_MODULE] = {"--module", "module with functions", mark_modules, false, true},
+    [FILTER_FOCUS] = {"--focus", "function", pattern_mark_functions, false, true},
+    [FILTER_IGNORE] = {"--ignore", "function", pattern_mark_functions, false, false},
+    [FILTER_HIDE] = {"--hide", "function", pattern_mark_functions, false, false},
+};
+
+// Leaves `*marks` NULL if the filter has no pattern of this kind.
+static bool mark_kind(struct profile *profile, const struct filter *filter, enum filter_kind kind,
+                      bool **marks, struct error *error)
+{
+    bool any_found = false;
+
+    if (filter->patterns[kind].count == 0)
+        return true;
+    *marks = memory_allocate(kinds[kind].marks_threads ? profile->threads.count
+                                                       : profile->functions.count,
+                             sizeof(bool));
+    array_each(pattern, &filter->patterns[kind]) {
+        bool is_last = pattern == &array_last(&filter->patterns[kind]);
+
+        if (kinds[kind].mark(*pattern, profile, *marks)) {
+            any_found = true;
+            continue;
+        }
+        pattern_fail(*pattern, kinds[kind].option, kinds[kind].noun, error);
+        if (kinds[kind].selects && is_last && !any_found)
+            return false;
+        profile_warn(profile, "%s", error->message);
+        error_free(error);
+    }
+    return true;
+}
+
+static void reduce_by_marks(struct profile *profile, bool **marks)
+{
+    bool *threads = marks[FILTER_THREAD], *processes = marks[FILTER_PROCESS];
+    bool *modules = marks[FILTER_MODULE], *hidden = marks[FILTER_HIDE];
+
+    for (size_t index = 0; threads && processes && index < profile->threads.count; index++)
+        threads[index] &= processes[index];
+    for (size_t index = 0; modules && index < profile->functions.count; index++)
+        modules[index] = !modules[index] || (hidden && hidden[index]);
+    profile_reduce(profile, &(struct reduction){.kept_threads = threads ? threads : processes,
+                                                .focused = marks[FILTER_FOCUS],
+                                                .ignored = marks[FILTER_IGNORE],
+                                                .hidden = modules ? modules : hidden});
+}
+
+bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error)
+{
+    bool *marks[FILTER_KIND_COUNT] = {0};
+    bool success = true, is_asked = false;
+
+    for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++) {
+        success = mark_kind(profile, filter, kind, &marks[kind], error);
+        is_asked |= marks[kind] != NULL;
+    }
+    if (success && is_asked) {
+        reduce_by_marks(profile, marks);
+        success = profile->tallies.count > 0 || error_set(error, "the filters leave no calls.");
+    }
+    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++)
+        free(marks[kind]);
+    return success;
+}
+
+void filter_free(struct filter *filter)
+{
+    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+        array_each(pattern, &filter->patterns[kind])
+            pattern_destroy(*pattern);
+        array_free(&filter->patterns[kind]);
+    }
+}

@@ -1,0 +1,96 @@
+#include "analyzer/model/pattern.h"
+
+#include "analyzer/export/layout.h"
+
+#include <string.h>
+
+struct pattern *pattern_create(const char *text)
+{
+    struct pattern *pattern = memory_allocate(1, sizeof *pattern);
+    int failure = regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB);
+
+    pattern->text = text;
+    pattern->is_expression = failure == 0;
+    if (failure) {
+        char fault[100];
+
+        regerror(failure, &pattern->expression, fault, sizeof fault);
+        pattern->fault = memory_copy_string(fault);
+    }
+    return pattern;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    if (pattern->is_expression)
+        regfree(&pattern->expression);
+    free(pattern->fault);
+    free(pattern);
+}
+
+static bool equals(const struct pattern *pattern, const char *name)
+{
+    return name && strcmp(pattern->text, name) == 0;
+}
+
+static bool is_found_in(const struct pattern *pattern, const char *name)
+{
+    return name && pattern->is_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0;
+}
+
+bool pattern_mark(const struct pattern *pattern, const char *const *names, size_t count,
+                  bool *marks)
+{
+    bool is_whole = false, found = false;
+
+    for (size_t index = 0; index < count; index++)
+        is_whole |= equals(pattern, names[index]);
+    for (size_t index = 0; index < count; index++) {
+        if (is_whole ? equals(pattern, names[index]) : is_found_in(pattern, names[index]))
+            found = marks[index] = true;
+    }
+    return found;
+}
+
+// Template arguments name other classes, and would make a class's name match all that handles it.
+bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
+                            bool *marks)
+{
+    size_t count = profile->functions.count;
+    const char **names = memory_allocate(count, sizeof *names);
+    bool keeps_arguments = strchr(pattern->text, '<');
+    struct arena arena = {0};
+    struct writer name = {0};
+
+    for (size_t index = 0; index < count; index++) {
+        const struct function *function = &profile->functions.items[index];
+
+        writer_cut(&name, 0);
+        write_without_template_arguments(&name, function->name);
+        if (equals(pattern, function->symbol) || equals(pattern, function->signature) ||
+            equals(pattern, writer_text(&name)))
+            names[index] = pattern->text;
+        else if (keeps_arguments)
+            names[index] = function->name;
+        else
+            names[index] = arena_copy_string(&arena, writer_text(&name));
+    }
+
+    bool found = pattern_mark(pattern, names, count, marks);
+
+    writer_finish(&name);
+    arena_free(&arena);
+    free(names);
+    return found;
+}
+
+bool pattern_fail(const struct pattern *pattern, const char *option, const char *noun,
+                  struct error *error)
+{
+    if (pattern->is_expression)
+        return error_set(error, "%s '%s' matches no %s.", option, pattern->text, noun);
+    return error_set(error, "%s '%s' names no %s, and is not a regular expression: %s.", option,
+                     pattern->text, noun, pattern->fault);
+}
