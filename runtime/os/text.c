@@ -116,8 +116,9 @@ static void add_printable(struct text *line, const char *part)
 {
     enum { LONGEST_PART = 1024 };
     const unsigned char *bytes = (const unsigned char *)part;
+    size_t end = line->size + LONGEST_PART;
 
-    for (size_t i = 0; bytes[i] != '\0' && i < LONGEST_PART; i++) {
+    for (size_t i = 0; bytes[i] != '\0' && line->size < end; i++) {
         if (bytes[i] >= ' ' && bytes[i] <= '~') {
             text_add_bytes(line, part + i, 1);
         } else {
