@@ -52,6 +52,11 @@ uint64_t identity_start_time(void)
     return read_status(SYSTEM(getpid, 0)).start_time;
 }
 
+uint32_t identity_parent(uint32_t pid)
+{
+    return (uint32_t)read_status(pid).parent;
+}
+
 bool identity_is_self_or_ancestor(uint32_t pid, uint64_t start_time)
 {
     uint64_t candidate = SYSTEM(getpid, 0);

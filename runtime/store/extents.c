@@ -21,7 +21,7 @@ struct extent {
     uint64_t start, end;
 };
 
-static struct extent extents[MOST_EXTENTS];
+static struct extent extents[MOST_EXTENTS], parents_first;
 static struct layout {
     size_t count, current;
     uint64_t mapped;   // the end of the last extent
@@ -117,10 +117,22 @@ void extents_trim(uint64_t length)
         layout.reserved = length;
 }
 
+static void abandon(const struct extent *extent)
+{
+    SYSTEM(mmap, extent->address, extent->end - extent->start, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1);
+}
+
 void extents_abandon(void)
 {
-    for (size_t i = 0; i < layout.count; i++)
-        SYSTEM(mmap, extents[i].address, extents[i].end - extents[i].start, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1);
+    parents_first = layout.count != 0 ? extents[0] : (struct extent){0};
+    for (size_t i = 1; i < layout.count; i++)
+        abandon(&extents[i]);
     layout = (struct layout){0};
+}
+
+void extents_abandon_header(void)
+{
+    if (parents_first.address != NULL)
+        abandon(&parents_first);
 }

@@ -22,7 +22,8 @@ int extents_write_out(uint64_t length);
 void extents_trim(uint64_t length);
 
 // In a forked child: replaces the parent's file with memory that a hook, if the fork interrupted
-// one, may still write to, and starts afresh.
+// one, may still write to, and starts afresh. The parent's header stays until the second call.
 void extents_abandon(void);
+void extents_abandon_header(void);
 
 #endif

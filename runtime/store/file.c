@@ -14,13 +14,27 @@
 enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
 
 static struct text path;
-static struct stat identity;
+static struct stat identity, directory;
 static int kept = -1;
+
+static bool is_same(const struct stat *left, const struct stat *right)
+{
+    return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
+}
 
 static bool is_ours(int descriptor, struct stat *status)
 {
-    return descriptor >= 0 && SYSTEM(fstat, descriptor, status) == 0 &&
-           status->st_dev == identity.st_dev && status->st_ino == identity.st_ino;
+    return descriptor >= 0 && SYSTEM(fstat, descriptor, status) == 0 && is_same(status, &identity);
+}
+
+static bool look_at_directory(struct stat *status)
+{
+    static struct text name;
+
+    text_set(&name, path.data);
+    text_cut(&name, string_file_name(path.data) - path.data);
+    text_add(&name, ".");
+    return SYSTEM(newfstatat, AT_FDCWD, name.data, status, 0) == 0;
 }
 
 static uint64_t limit_on(int resource)
@@ -31,11 +45,17 @@ static uint64_t limit_on(int resource)
     return limit.rlim_cur;
 }
 
+int file_usual_descriptor(void)
+{
+    uint64_t limit = limit_on(RLIMIT_NOFILE);
+
+    return (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
+}
+
 // Returns the descriptor to use: a high one if there is room, and otherwise `low` itself.
 static int keep_high(int low)
 {
-    uint64_t limit = limit_on(RLIMIT_NOFILE);
-    int wanted = (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
+    int wanted = file_usual_descriptor();
 
     kept = wanted >= LOWEST_DESCRIPTOR ? (int)SYSTEM(fcntl, low, F_DUPFD_CLOEXEC, wanted) : -1;
     if (kept < 0)
@@ -74,6 +94,7 @@ static int adopt(int descriptor)
         return descriptor;
     long error = SYSTEM(fstat, descriptor, &identity);
 
+    look_at_directory(&directory);
     return give_back(keep_high(descriptor), error);
 }
 
@@ -159,9 +180,16 @@ int file_truncate(uint64_t size)
 
 bool file_was_deleted(void)
 {
-    struct stat status;
+    struct stat status = {0};
 
-    return is_ours(kept, &status) && status.st_nlink == 0;
+    if (is_ours(kept, &status))
+        return status.st_nlink == 0;
+    long error = SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW);
+
+    // After a chroot the name means nothing, so it counts only in the directory that it was made
+    // in.
+    return (error == 0 ? !is_same(&status, &identity) : error == -ENOENT) &&
+           look_at_directory(&status) && is_same(&status, &directory);
 }
 
 void file_discard(void)
@@ -169,7 +197,7 @@ void file_discard(void)
     struct stat status = {0};
 
     if (SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        status.st_dev == identity.st_dev && status.st_ino == identity.st_ino)
+        is_same(&status, &identity))
         SYSTEM(unlinkat, AT_FDCWD, path.data, 0);
     file_close();
 }

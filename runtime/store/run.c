@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,8 +11,9 @@
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
+#include "runtime/store/file.h"
 
-enum { MOST_IMAGES_OF_A_PID = 100000 };
+enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 
 struct run run;
 
@@ -106,6 +108,57 @@ static bool join_ancestor(void)
     return true;
 }
 
+// Leaves in run.first the name of the trace that `pid` has open. Another user's does not count:
+// they would choose where this process writes.
+static bool find_open_trace(uint32_t pid, int descriptor, struct trace_header *header)
+{
+    static struct text link;
+    struct stat status = {0};
+
+    text_set(&link, "/proc/");
+    text_add_decimal(&link, pid);
+    text_add(&link, "/fd/");
+    text_add_decimal(&link, descriptor);
+    long size = SYSTEM(readlinkat, AT_FDCWD, link.data, run.first.data, sizeof run.first.data - 1);
+
+    text_cut(&run.first, size > 0 ? size : 0);
+    return run.first.data[0] == '/' &&
+           SYSTEM(newfstatat, AT_FDCWD, run.first.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_uid == SYSTEM(geteuid, 0) && claim_read_header(run.first.data, header) &&
+           header->pid == pid;
+}
+
+// Turns FIRST.RUN.PID into FIRST.
+static void cut_run_suffix(void)
+{
+    static struct text suffix;
+
+    text_cut(&suffix, 0);
+    claim_add_run_suffix(&suffix, run.id);
+    for (size_t at = 0; at < run.first.size; at++) {
+        if (string_after(run.first.data + at, suffix.data) != NULL)
+            text_cut(&run.first, at);
+    }
+}
+
+// The same, for one that has also lost the run's directory or its CPROF_OUTPUT.
+static bool join_distant_ancestor(void)
+{
+    struct trace_header header;
+    uint32_t pid = (uint32_t)SYSTEM(getppid, 0);
+    int descriptor = file_usual_descriptor();
+
+    for (int i = 0; i < MOST_ANCESTORS && pid != 0; i++, pid = identity_parent(pid)) {
+        if (find_open_trace(pid, descriptor, &header)) {
+            run.id = header.run_id;
+            cut_run_suffix();
+            return true;
+        }
+    }
+    name_first_file();
+    return false;
+}
+
 void run_find(const char *pattern, int rank, const char *inherited, bool privileged)
 {
     text_set(&run.pattern, pattern);
@@ -120,7 +173,9 @@ void run_find(const char *pattern, int rank, const char *inherited, bool privile
     if (run.started)
         return;
     name_first_file();
-    run.started = !privileged && join_ancestor();
+    bool chose_nothing = inherited == NULL && string_equals(run.pattern.data, RUN_USUAL_NAME);
+
+    run.started = !privileged && (join_ancestor() || (chose_nothing && join_distant_ancestor()));
     if (!run.started)
         run.id = system_random();
 }

@@ -7,6 +7,7 @@
 #include "runtime/os/text.h"
 
 #define RUN_VARIABLE "CPROF_RUN"
+#define RUN_USUAL_NAME "trace.bin"
 
 struct run {
     uint64_t id;
@@ -25,7 +26,7 @@ extern struct run run;
 bool run_pattern_is_valid(const char *pattern);
 
 // Joins the run that `inherited`, RUN_VARIABLE's value or NULL, describes; else an ancestor's that
-// is writing the same file; else prepares a new one.
+// is writing the same file, or any file if nothing was chosen; else prepares a new one.
 void run_find(const char *pattern, int rank, const char *inherited, bool privileged);
 
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.

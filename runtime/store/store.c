@@ -91,18 +91,19 @@ bool store_open(const struct trace_header *settings)
     char *address = NULL;
 
     file_close();
-    store = (struct store){0};
+    extents_abandon();
+    // What troubled the parent will trouble its children.
+    store = (struct store){.warned = store.warned};
     int error = file_create();
-    bool created = error == 0;
 
-    if (!created && parent != NULL) {
+    if (error == 0 && (error = extents_take(0, &size, &address)) != 0)
+        file_discard();
+    if (error != 0 && parent != NULL) {
         __atomic_store_n(&parent->seal, 0, __ATOMIC_SEQ_CST);
         // One warning does for all the children of a server.
-        store.warned = __atomic_fetch_add(&parent->lost_children, 1, __ATOMIC_SEQ_CST) != 0;
+        store.warned |= __atomic_fetch_add(&parent->lost_children, 1, __ATOMIC_SEQ_CST) != 0;
     }
-    extents_abandon();
-    if (created && (error = extents_take(0, &size, &address)) != 0)
-        file_discard();
+    extents_abandon_header();
     if (error != 0) {
         if (first_warning())
             warn_of_no_trace(error);
