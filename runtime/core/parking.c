@@ -122,9 +122,14 @@ struct stack *parking_take(struct ticket ticket)
     return valid ? ticket.stack : NULL;
 }
 
+bool parking_is_empty(void)
+{
+    return __atomic_load_n(&parking.count, __ATOMIC_RELAXED) == 0;
+}
+
 struct stack *parking_take_at(const struct machine_frame *frame, bool even_if_awaited)
 {
-    if (__atomic_load_n(&parking.count, __ATOMIC_RELAXED) == 0)
+    if (parking_is_empty())
         return NULL;
     lock_acquire(&parking.lock);
     const struct stack_link *link = *find(frame->end, frame->return_address);

@@ -21,6 +21,8 @@ struct stack *parking_take(struct ticket ticket);
 // The stack whose innermost or outermost call runs in this machine frame, or NULL.
 struct stack *parking_take_at(const struct machine_frame *frame, bool even_if_awaited);
 
+bool parking_is_empty(void);
+
 void parking_after_fork(void);
 
 #endif

@@ -5,8 +5,12 @@
 enum {
     // Functions that all call one another can be on the stack in exponentially many sets.
     MOST_VARIANTS = 64,
-    // No hook has this address: it keeps the map's index of variants apart from its calls.
+    // They can also be reached in factorially many orders. This many contexts are kept apart.
+    MOST_TANGLED = 4096,
+    // No hook has these addresses: they keep the map's indexes apart from its calls.
     SITE_OF_VARIANT = 1,
+    SITE_OF_TANGLE, // the function recurses through another
+    SITE_OF_CHILD,  // such a function's context, from whichever site the parent calls it
 };
 
 static uint64_t records_made; // by the whole process
@@ -26,6 +30,23 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
     return node_map_start(&records->map, arena);
 }
 
+static bool publish(struct records *records, struct node *node)
+{
+    if (node->call_site == 0 || records->callback.call_site != node->call_site ||
+        (node->flags & TRACE_RECORD_INLINED) || !(node->parent->flags & TRACE_RECORD_INLINED))
+        return batches_add(&records->batches, node);
+    struct node shown = *node;
+
+    shown.call_site = records->callback.origin;
+    shown.modules[1] = node->parent->modules[2];
+    shown.context = node->context == node ? &shown : node->context;
+    bool added = batches_add(&records->batches, &shown);
+
+    node->id = shown.id;
+    node->counters = shown.counters;
+    return added;
+}
+
 // Adds the node with its record. A `wanted` with no context becomes its own.
 static struct node *add(struct records *records, const struct node *wanted)
 {
@@ -36,7 +57,7 @@ static struct node *add(struct records *records, const struct node *wanted)
     if (node->context == NULL)
         node->context = node;
     if (node->parent != &records->dropped && node->context != &records->dropped &&
-        batches_add(&records->batches, node)) {
+        publish(records, node)) {
         __atomic_fetch_add(&records_made, 1, __ATOMIC_RELAXED);
     } else {
         node->context = &records->dropped;
@@ -46,11 +67,14 @@ static struct node *add(struct records *records, const struct node *wanted)
     return node;
 }
 
-// The one context that all calls of this function share once the budget is spent.
+// The one context that all calls of this function share once the budget is spent. Its hook site
+// tells the analyzer which machine function that is.
 static struct node *stand_in_for(struct records *records, const struct node *node)
 {
-    struct node wanted = {
-        .function = node->function, .modules = {node->modules[0]}, .flags = TRACE_RECORD_STAND_IN};
+    struct node wanted = {.hook_site = node->hook_site,
+                          .function = node->function,
+                          .modules = {node->modules[0], 0, node->modules[2]},
+                          .flags = TRACE_RECORD_STAND_IN};
     struct node *found = node_map_find(&records->map, &wanted);
 
     found = found != NULL ? found : add(records, &wanted);
@@ -60,6 +84,52 @@ static struct node *stand_in_for(struct records *records, const struct node *nod
 static bool same_function(const struct node *left, const struct node *right)
 {
     return left->function == right->function && left->modules[0] == right->modules[0];
+}
+
+static struct node index_of(struct node *parent, uintptr_t site, const struct node *node)
+{
+    return (struct node){.parent = parent,
+                         .hook_site = site,
+                         .function = node->function,
+                         .modules = {node->modules[0]}};
+}
+
+static void note_tangle(struct records *records, const struct node *node)
+{
+    struct node index = index_of(NULL, SITE_OF_TANGLE, node);
+
+    if (node_map_find(&records->map, &index) == NULL)
+        node_map_add(&records->map, &index);
+}
+
+// For a function that is not on its path. With too many contexts, it takes the one that it has
+// under the nearest of its callers: a path that ran, and holds nothing that is not on the stack.
+static struct node *add_outermost(struct records *records, struct node *wanted)
+{
+    struct node index = index_of(NULL, SITE_OF_TANGLE, wanted);
+
+    if (node_map_find(&records->map, &index) == NULL)
+        return add(records, wanted);
+    for (struct node *caller = wanted->parent; records->tangled >= MOST_TANGLED && caller != NULL;
+         caller = caller->parent) {
+        index = index_of(caller, SITE_OF_CHILD, wanted);
+        const struct node *child = node_map_find(&records->map, &index);
+
+        if (child != NULL) {
+            wanted->context = child->context;
+            wanted->flags |= child->context->active != wanted->active ? TRACE_RECORD_SHORTENED : 0;
+            return add(records, wanted);
+        }
+    }
+    struct node *node = add(records, wanted);
+
+    if (node != NULL && node->context == node) {
+        index = index_of(wanted->parent, SITE_OF_CHILD, wanted);
+        index.context = node;
+        records->tangled++;
+        node_map_add(&records->map, &index);
+    }
+    return node;
 }
 
 // For a call of a function that is already on its path, first as `outermost`. Only whole machine
@@ -77,7 +147,8 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
         wanted->context = nearest;
     } else if (variant != NULL) {
         wanted->context = variant->context;
-    } else if (nearest != NULL && outermost->variants >= MOST_VARIANTS) {
+    } else if (nearest != NULL &&
+               (outermost->variants >= MOST_VARIANTS || records->tangled >= MOST_TANGLED)) {
         wanted->context = nearest;
         wanted->flags |= TRACE_RECORD_SHORTENED;
     }
@@ -86,6 +157,8 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
     if (node != NULL && node->context == node) {
         index.context = node;
         outermost->variants++;
+        records->tangled++;
+        note_tangle(records, node);
         node_map_add(&records->map, &index);
     }
     return node;
@@ -105,9 +178,10 @@ static struct node *add_on_path(struct records *records, struct node *wanted)
     wanted->active = wanted->parent->active;
     if (outermost == NULL)
         wanted->active += trace_hash_word(wanted->modules[0], wanted->function);
-    else if (!(wanted->flags & TRACE_RECORD_INLINED))
-        return add_recursive(records, wanted, outermost, nearest);
-    return add(records, wanted);
+    if (wanted->flags & TRACE_RECORD_INLINED)
+        return add(records, wanted);
+    return outermost != NULL ? add_recursive(records, wanted, outermost, nearest)
+                             : add_outermost(records, wanted);
 }
 
 // An inlined call has its host's call site, and a folded host has several. They share one context.
@@ -126,11 +200,20 @@ static struct node *add_inlined_again(struct records *records, struct node *want
     return add(records, wanted);
 }
 
+static struct node *add_within_budget(struct records *records, struct node *wanted)
+{
+    if ((wanted->flags & TRACE_RECORD_INLINED) && wanted->call_site != wanted->parent->call_site)
+        return add_inlined_again(records, wanted);
+    return add_on_path(records, wanted);
+}
+
+// Inlined calls keep their paths within a machine frame, or the analyzer could not find the callers
+// of what follows a jump out of one.
 static struct node *add_past_budget(struct records *records, struct node *wanted)
 {
     struct node *caller = wanted->parent;
 
-    if (caller->parent != NULL) {
+    if (caller->parent != NULL && !(caller->flags & TRACE_RECORD_INLINED)) {
         if (caller->stand_in == NULL)
             caller->stand_in = stand_in_for(records, caller);
         if ((wanted->parent = caller->stand_in) == NULL)
@@ -140,6 +223,8 @@ static struct node *add_past_budget(struct records *records, struct node *wanted
         if (found != NULL)
             return found;
     }
+    if (wanted->flags & TRACE_RECORD_INLINED)
+        return add_within_budget(records, wanted);
     wanted->context = stand_in_for(records, wanted);
     return wanted->context != NULL ? add(records, wanted) : NULL;
 }
@@ -165,7 +250,5 @@ struct node *records_find(struct records *records, struct node *context, const s
         return add(records, &wanted);
     if (__atomic_load_n(&records_made, __ATOMIC_RELAXED) >= settings.record_budget)
         return add_past_budget(records, &wanted);
-    if ((wanted.flags & TRACE_RECORD_INLINED) && wanted.call_site != context->call_site)
-        return add_inlined_again(records, &wanted);
-    return add_on_path(records, &wanted);
+    return add_within_budget(records, &wanted);
 }

@@ -9,11 +9,20 @@
 #include "runtime/core/batches.h"
 #include "runtime/core/node_map.h"
 
+// A call that reached its caller through code without hooks. If the caller is an inlined call, a
+// jump may have left it, and the analyzer can tell that only from a place in its machine frame.
+struct callback {
+    uintptr_t call_site; // 0 for none
+    uintptr_t origin;    // where that frame called the code, which the record gives in its place
+};
+
 struct records {
     struct node_map map;
     struct batches batches;
-    struct node outside; // the context of calls at the root
-    struct node dropped; // the context of calls for which the file has no room
+    struct node outside;      // the context of calls at the root
+    struct node dropped;      // the context of calls for which the file has no room
+    uint32_t tangled;         // contexts of functions that recurse through others
+    struct callback callback; // the call that is being entered, if it is one
 };
 
 void records_start_process(void);

@@ -4,6 +4,7 @@ enum {
     MOST_STEPS = 1024,
     NEAR = 1 << 20,   // without proof, frames further apart than this are on different stacks
     UNEVENNESS = 128, // how much realigning a frame may change its size
+    START_AGAIN = -1,
 };
 
 struct search {
@@ -11,19 +12,25 @@ struct search {
     struct walker walker;
     uintptr_t reached;  // all frames below this have been seen
     bool passed_bottom; // the walk went over the place of the outermost shadow frame
+    uintptr_t pc;       // in the machine frame last stepped over
+    bool switched;      // it met a parked stack, which is now the current one
+    bool is_second;     // and so it may meet no other
 };
 
 static bool runs_in(const struct frame *host, const struct machine_frame *machine)
 {
     if (host->node->call_site != machine->return_address)
         return false;
-    if (host->sp >= machine->sp || frame_end(host) == machine->end)
+    if (host->sp >= machine->sp)
         return true;
+    if (!host->node->uneven)
+        return frame_end(host) == machine->end;
     // Half its size keeps a recursive call's frame apart from its caller's.
     uintptr_t slack =
         host->node->frame_size / 2 < UNEVENNESS ? host->node->frame_size / 2 : UNEVENNESS;
 
-    return host->node->uneven && frame_end(host) + slack - machine->end < 2 * slack;
+    return host->node->function == machine->function &&
+           frame_end(host) + slack - machine->end < 2 * slack;
 }
 
 // Stack pointers rise toward the root only within a chain: a handler may have a stack of its own.
@@ -58,11 +65,13 @@ static struct frame *find(struct search *search, const struct machine_frame *mac
                           bool is_entering)
 {
     struct frame *frame = find_in_current(machine);
-    struct stack *parked =
-        frame == NULL && may_switch(search) ? parking_take_at(machine, !is_entering) : NULL;
+    struct stack *parked = frame == NULL && may_switch(search) && !search->is_second
+                               ? parking_take_at(machine, !is_entering)
+                               : NULL;
 
     if (parked != NULL) {
         thread_switch(search->thread, parked, false);
+        search->switched = true;
         frame = find_in_current(machine);
     }
     const struct frame *bottom = stack_bottom(search->thread->stack, hot.top);
@@ -106,14 +115,23 @@ static void settle(struct search *search)
 }
 
 // Closes the frames above the nearest live one that the rest of the walk meets. Returns how many
-// steps away that is, or 0 if it met none.
+// steps away that is, or 0 if it met none. A parked stack is known only by its two ends, so the
+// frames that the walk has passed may be on it too: on meeting one, the repair must START_AGAIN.
 static int find_caller(struct search *search)
 {
     struct machine_frame machine;
+    // setcontext can land in the middle of a parked stack, far from either end.
+    int most_steps = frame_is_root(hot.top) && !parking_is_empty() ? DEPTH_LIMIT : MOST_STEPS;
 
-    for (int steps = 1; steps <= MOST_STEPS && walker_step(&search->walker, &machine); steps++) {
+    search->switched = false;
+    for (int steps = 1; steps <= most_steps; steps++) {
+        search->pc = search->walker.at.pc;
+        if (!walker_step(&search->walker, &machine))
+            break;
         struct frame *frame = find(search, &machine, false);
 
+        if (search->switched)
+            return START_AGAIN;
         if (frame != NULL) {
             stack_close_above(frame);
             return steps;
@@ -125,11 +143,14 @@ static int find_caller(struct search *search)
     return 0;
 }
 
-static struct search search_from(struct thread *thread, const struct call *call)
+static struct search search_from(struct thread *thread, const struct call *call, bool is_second)
 {
     struct registers at = {.pc = call->hook_site, .sp = call->sp, .fp = call->fp};
 
-    return (struct search){thread, walker_start(&thread->sites, at), call->sp, false};
+    return (struct search){.thread = thread,
+                           .walker = walker_start(&thread->sites, at),
+                           .reached = call->sp,
+                           .is_second = is_second};
 }
 
 // The machine frame that called the hook. False where the stack does not bear the hook's
@@ -158,15 +179,17 @@ static struct frame *find_superseded(struct frame *innermost, const struct call 
     return NULL;
 }
 
-void repair_for_entry(struct thread *thread, const struct call *call, struct node *node)
+// Returns false to be tried again.
+static bool try_for_entry(struct thread *thread, bool is_second, const struct call *call,
+                          struct node *node)
 {
-    struct search search = search_from(thread, call);
+    struct search search = search_from(thread, call, is_second);
     struct machine_frame machine;
 
     if (!find_own_frame(&search, call, &machine)) {
         search.walker.ended = false;
         settle(&search);
-        return;
+        return true;
     }
     node->frame_size = (uint32_t)(machine.end - call->sp);
     node->uneven = machine.uneven;
@@ -179,12 +202,29 @@ void repair_for_entry(struct thread *thread, const struct call *call, struct nod
         stack_close_above(dead != NULL ? dead->previous : innermost);
         if (inlined) {
             node->flags = TRACE_RECORD_INLINED;
-            return;
+            return true;
         }
         search.passed_bottom = false;
     }
-    find_caller(&search);
+    const struct frame *top = hot.top;
+    int steps = find_caller(&search);
+
+    if (steps == START_AGAIN)
+        return false;
+    // Within one module the true call site is worth more, unless there are signs of a jump.
+    if (steps > 1 && !search.walker.crossed_signal &&
+        (hot.top != top || walker_module(&thread->sites, search.pc) !=
+                               walker_module(&thread->sites, call->call_site)))
+        thread->records.callback = (struct callback){call->call_site, search.pc};
     node->flags = search.walker.crossed_signal ? TRACE_RECORD_SIGNAL : 0;
+    return true;
+}
+
+void repair_for_entry(struct thread *thread, const struct call *call, struct node *node)
+{
+    thread->records.callback = (struct callback){0};
+    if (!try_for_entry(thread, false, call, node))
+        try_for_entry(thread, true, call, node);
 }
 
 // Inlined calls above it may have been left by an exception.
@@ -198,11 +238,14 @@ static bool find_among_inlined(struct frame *innermost, uintptr_t function)
     return frame->node->function == function;
 }
 
-bool repair_for_exit(struct thread *thread, const struct call *call)
+// Returns whether the call is now on top, or START_AGAIN.
+static int try_for_exit(struct thread *thread, bool is_second, const struct call *call)
 {
-    struct search search = search_from(thread, call);
-    struct machine_frame machine = {
-        .sp = call->sp, .end = call->sp, .return_address = call->call_site};
+    struct search search = search_from(thread, call, is_second);
+    struct machine_frame machine = {.sp = call->sp,
+                                    .end = call->sp,
+                                    .return_address = call->call_site,
+                                    .function = call->function};
 
     // A function that jumped to the hook has no machine frame any more, but it ended here.
     if (call->hook_site != call->call_site && !find_own_frame(&search, call, &machine)) {
@@ -214,7 +257,18 @@ bool repair_for_exit(struct thread *thread, const struct call *call)
 
     if (innermost != NULL)
         return find_among_inlined(innermost, call->function);
+    int steps = find_caller(&search);
+
+    if (steps == START_AGAIN)
+        return START_AGAIN;
     // gcc can split a function, and leave its exit hook in the part that it calls.
-    return find_caller(&search) == 1 && hot.top->node->function == call->function &&
-           machine.function != 0 && machine.function != call->function;
+    return steps == 1 && hot.top->node->function == call->function && machine.function != 0 &&
+           machine.function != call->function;
+}
+
+bool repair_for_exit(struct thread *thread, const struct call *call)
+{
+    int found = try_for_exit(thread, false, call);
+
+    return found == START_AGAIN ? try_for_exit(thread, true, call) : found;
 }
