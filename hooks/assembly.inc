@@ -1,12 +1,14 @@
 // Macros for the assembly files.
 
+#include "runtime/os/code_marks.h"
+
 #if defined(__x86_64__)
 #include <cet.h>
 #endif
 
-.macro begin_function name
+.macro begin_function name, alignment=4
     .text
-    .p2align 4
+    .p2align \alignment
     .type \name, %function
 \name:
     .cfi_startproc
@@ -20,8 +22,13 @@
     .size \name, . - \name
 .endm
 
-// Goes through the GOT, never the PLT: that saves a jump, and lazy binding needs a large stack.
-.macro jump_to_library target
+// Goes through the GOT, never the PLT: lazy binding needs a large stack, and overwrites r10.
+.macro stub name, target
+    .text
+    .p2align 4
+    .skip 8
+    .ascii STUB_MARK
+    begin_function \name
 #if defined(__x86_64__)
     jmp *\target@GOTPCREL(%rip)
 #else
@@ -29,25 +36,6 @@
     ldr x16, [x16, :got_lo12:\target]
     br x16
 #endif
-.endm
-
-// Adds the caller's stack pointer, frame pointer and return address to a hook's two arguments.
-.macro pass_caller
-#if defined(__x86_64__)
-    lea 8(%rsp), %rdx
-    mov %rbp, %rcx
-    mov (%rsp), %r8
-#else
-    mov x2, sp
-    mov x3, x29
-    mov x4, x30
-#endif
-.endm
-
-.macro hook name, target
-    begin_function \name
-    pass_caller
-    jump_to_library \target
     end_function \name
 .endm
 

@@ -7,13 +7,18 @@
 
     .weak __cyg_profile_func_enter, __cyg_profile_func_exit
     .hidden __cyg_profile_func_enter, __cyg_profile_func_exit
-    hook __cyg_profile_func_enter, cprof_hook_enter
-    hook __cyg_profile_func_exit, cprof_hook_exit
+    stub __cyg_profile_func_enter, cprof_hook_enter
+    stub __cyg_profile_func_exit, cprof_hook_exit
+
+#if defined(__x86_64__)
+    .weak __fentry__, __return__
+    .hidden __fentry__, __return__
+    stub __fentry__, cprof_hook_fentry
+    stub __return__, cprof_hook_return
+#endif
 
 // The module's last destructor. A host that does not link cprof calls libc's own dlclose.
-    begin_function cprof_note_unload
-    jump_to_library cprof_hook_unload
-    end_function cprof_note_unload
+    stub cprof_note_unload, cprof_hook_unload
 
     .section .fini_array.00000, "aw", %fini_array
     .p2align 3

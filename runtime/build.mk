@@ -7,15 +7,16 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
-RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c) hooks/entry.S
+RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S)
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
 SHARED_ONLY_OBJECTS := $(BUILD)/obj/hooks/ucontext.o
 RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
 	libcprof.so.1 libcprof.so libcprof_stub.o libcprof.a libcprof_static.a)
+WRAPPERS := $(BUILD)/bin/cprof-cc $(BUILD)/bin/cprof-c++
 
 .PHONY: runtime install-runtime
 
-runtime: $(RUNTIME_FILES) $(BUILD)/include/cprof.h
+runtime: $(RUNTIME_FILES) $(BUILD)/include/cprof.h $(WRAPPERS)
 
 define compile_runtime
 	@mkdir -p $(@D)
@@ -34,8 +35,15 @@ $(BUILD)/obj/hooks/%.o: hooks/%.S
 # Or the compiler would turn memcpy's loop into a call of memcpy.
 $(BUILD)/obj/runtime/os/bytes.o: RUNTIME_FLAGS += -ffreestanding
 
+# The runtime as one object, with its inner names made local so that none can clash with a program's.
+$(BUILD)/obj/cprof_shared.o: $(RUNTIME_OBJECTS)
+$(BUILD)/obj/cprof_static.o: $(filter-out $(SHARED_ONLY_OBJECTS),$(RUNTIME_OBJECTS))
+$(BUILD)/obj/cprof_shared.o $(BUILD)/obj/cprof_static.o: runtime/text.ld
+	$(CC) -r -nostdlib -Wl,-T,runtime/text.ld,--build-id=none $(filter %.o,$^) -o $@
+	$(OBJCOPY) --localize-hidden $@
+
 # nodelete: a thread that outlives the plugin that loaded cprof still has its destructor to run.
-$(BUILD)/lib/libcprof.so.1: $(RUNTIME_OBJECTS)
+$(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete $^ -o $@
 
@@ -44,12 +52,9 @@ $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o
 	@mkdir -p $(@D)
 	$(OBJCOPY) --strip-debug $< $@
 
-# One object with its inner names made local, so that none can clash with a program's.
-$(BUILD)/lib/libcprof_static.a: $(filter-out $(SHARED_ONLY_OBJECTS),$(RUNTIME_OBJECTS))
+$(BUILD)/lib/libcprof_static.a: $(BUILD)/obj/cprof_static.o
 	@mkdir -p $(@D)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/cprof.o
-	$(OBJCOPY) --localize-hidden $(BUILD)/obj/cprof.o
-	$(AR) rcs $@ $(BUILD)/obj/cprof.o
+	$(AR) rcs $@ $<
 
 $(BUILD)/lib/libcprof.so $(BUILD)/lib/libcprof.a: $(BUILD)/lib/%: hooks/%.ld
 	@mkdir -p $(@D)
@@ -59,7 +64,19 @@ $(BUILD)/include/cprof.h: include/cprof.h
 	@mkdir -p $(@D)
 	cp $< $@
 
+$(WRAPPERS): tools/cprof-cc
+	@mkdir -p $(@D)
+	$(INSTALL) $< $@
+
+# An installed wrapper finds the library by a relative path, so that the whole tree can be moved.
+from_bindir = $(shell realpath -ms --relative-to="$(BINDIR)" "$(1)")
+
 install-runtime: runtime
+	sed -e 's|^libdir=.*|libdir=$$bindir/"$(call from_bindir,$(LIBDIR))"|' \
+	    -e 's|^includedir=.*|includedir=$$bindir/"$(call from_bindir,$(INCLUDEDIR))"|' \
+	    tools/cprof-cc >$(BUILD)/obj/cprof-cc
+	$(INSTALL) -D $(BUILD)/obj/cprof-cc "$(DESTDIR)$(BINDIR)/cprof-cc"
+	$(INSTALL) -D $(BUILD)/obj/cprof-cc "$(DESTDIR)$(BINDIR)/cprof-c++"
 	$(INSTALL) -d "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(INCLUDEDIR)"
 	$(INSTALL) -m 644 $(RUNTIME_FILES) "$(DESTDIR)$(LIBDIR)"
 	$(INSTALL) -m 644 include/cprof.h "$(DESTDIR)$(INCLUDEDIR)"

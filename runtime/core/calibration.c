@@ -1,5 +1,7 @@
 #include "runtime/core/calibration.h"
 
+#include "runtime/core/settings.h"
+
 enum {
     SCALE = 256,
     BATCHES = 5,
@@ -22,12 +24,14 @@ static void apply(struct calibration *calibration)
 {
     hot.exit_cost = whole_ticks(calibration->estimate.inner, &calibration->remainder.inner);
     hot.entry_cost = whole_ticks(calibration->estimate.outer, &calibration->remainder.outer);
+    hot.hidden_cost = whole_ticks(calibration->estimate.hidden, &calibration->remainder.hidden);
 }
 
 bool calibration_inherit(struct calibration *calibration)
 {
     calibration->estimate.inner = __atomic_load_n(&latest.inner, __ATOMIC_RELAXED);
     calibration->estimate.outer = __atomic_load_n(&latest.outer, __ATOMIC_RELAXED);
+    calibration->estimate.hidden = __atomic_load_n(&latest.hidden, __ATOMIC_RELAXED);
     hot.live->inner_cost = (uint32_t)calibration->estimate.inner;
     hot.live->outer_cost = (uint32_t)calibration->estimate.outer;
     apply(calibration);
@@ -46,10 +50,8 @@ void calibration_adopt(struct calibration *calibration, struct node_map *map,
                           .entry = anywhere,
                           .exit = anywhere};
 
-    if (node_map_find(map, &wanted) == NULL && node_map_add(map, &wanted) != NULL) {
-        hot.buckets = map->buckets;
-        hot.mask = map->mask;
-    }
+    if (node_map_find(map, &wanted) == NULL && node_map_add(map, &wanted) != NULL)
+        node_map_publish(map);
 }
 
 // False if some call missed the hot path, as when another thread changes the epoch.
@@ -71,6 +73,24 @@ static int64_t total(struct costs costs)
     return costs.inner + costs.outer;
 }
 
+// These read no clock, so the quickest of a few batches is timed as a whole.
+static int64_t measure_hidden(struct node *node, hook_exercise *exercise)
+{
+    uint64_t least = UINT64_MAX;
+
+    node->hidden = true;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        uint64_t start = clock_now();
+
+        exercise(2 * CALLS_IN_BATCH);
+        uint64_t elapsed = clock_now() - start;
+
+        least = elapsed < least ? elapsed : least;
+    }
+    node->hidden = false;
+    return (int64_t)least * SCALE / (2 * (int64_t)CALLS_IN_BATCH);
+}
+
 // The median batch: an interrupt spoils only the one that it lands in.
 static bool measure(struct calibration *calibration, hook_exercise *exercise, struct costs *median)
 {
@@ -87,6 +107,7 @@ static bool measure(struct calibration *calibration, hook_exercise *exercise, st
         sorted[place] = *median;
     }
     *median = sorted[BATCHES / 2];
+    median->hidden = settings.filtered ? measure_hidden(calibration->frames[1].node, exercise) : 0;
     return true;
 }
 
@@ -101,6 +122,8 @@ static void take_in(struct calibration *calibration, struct costs measured)
 
     estimate->inner += (measured.inner - estimate->inner) / SMOOTHING;
     estimate->outer += (measured.outer - estimate->outer) / SMOOTHING;
+    estimate->hidden += (measured.hidden - estimate->hidden) / SMOOTHING;
+    __atomic_store_n(&latest.hidden, estimate->hidden, __ATOMIC_RELAXED);
     __atomic_store_n(&latest.inner, estimate->inner, __ATOMIC_RELAXED);
     __atomic_store_n(&latest.outer, estimate->outer, __ATOMIC_RELAXED);
 
@@ -117,11 +140,12 @@ void calibration_run(struct calibration *calibration, hook_exercise *exercise)
 {
     struct frame *frames = calibration->frames;
     struct hot saved = hot;
-    struct costs measured;
+    struct costs measured = {0};
 
     calibration->caller.counters = &calibration->caller_counters;
+    calibration->caller.context = &calibration->caller;
     frames[0] = (struct frame){
-        .node = &calibration->caller, .context = &calibration->caller, .next = &frames[1]};
+        .node = &calibration->caller, .salt = salt_of(&calibration->caller), .next = &frames[1]};
     frames[1].previous = &frames[0];
     hot.live = &calibration->scratch;
     hot.entry_cost = hot.exit_cost = 0;

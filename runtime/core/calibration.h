@@ -13,6 +13,7 @@ typedef void hook_exercise(unsigned calls);
 // In 1/256 ticks for one call: what falls between its two timestamps, and what on its caller.
 struct costs {
     int64_t inner, outer;
+    int64_t hidden; // the whole cost of a call that a filter hides
 };
 
 struct calibration {

@@ -1,36 +1,82 @@
 #include "runtime/core/events.h"
 
+#include "runtime/core/filters.h"
+#include "runtime/core/muting.h"
 #include "runtime/core/process.h"
 #include "runtime/core/repair.h"
+#include "runtime/core/settings.h"
 #include "runtime/core/visit.h"
+#include "runtime/os/code.h"
 #include "runtime/store/store.h"
-
-// The hot path again, for the clock and the contexts that it does not try first.
-static bool enter_quickly(const struct call *call)
-{
-    uint64_t mode = hot_mode();
-
-    if (mode == MODE_SLOW || mode >= MODE_LIMIT)
-        return false;
-    const struct node *context = hot.top->context;
-
-    return hot_enter(call, context, mode) ||
-           (context->stand_in != NULL && hot_enter(call, context->stand_in, mode));
-}
 
 static bool is_skipped(const struct call *call)
 {
     return call->sp < hot.skip_below && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0;
 }
 
-static void identify_modules(struct thread *thread, const struct call *call, struct node *node)
+static bool is_muted(const struct call *call)
+{
+    struct visit visit;
+
+    if (!settings.throttle || !muting_holds(call->function))
+        return false;
+    if (muting_can_patch(call)) {
+        visit_shield(&visit);
+        muting_patch(call);
+        visit_unshield(&visit);
+    }
+    return true;
+}
+
+// Whether the call that last ended in `frame` jumped to the function that is being entered.
+static bool is_tail_call(const struct frame *frame, const struct call *call)
+{
+    return call->bare && frame != NULL && frame->tail != 0 && frame->sp == call->sp &&
+           frame->node->call_site == call->call_site && code_leads_to(frame->tail, call->hook_site);
+}
+
+// The hot path again, for the modes and the contexts that the hooks do not try themselves.
+static bool enter_again(const struct call *call, unsigned mode)
+{
+    struct frame *next = hot.top->next;
+    bool is_tail = is_tail_call(next, call);
+    const struct node *caller = (is_tail ? next : hot.top)->node,
+                      *stand_in = caller->context->stand_in;
+
+    if (!hot_enter(call, caller->salt, mode) &&
+        (stand_in == NULL || !hot_enter(call, stand_in->salt, mode)))
+        return false;
+    next->tail = 0;
+    return true;
+}
+
+bool event_enter_quickly(const struct call *call)
+{
+    unsigned mode = hot_open_mode();
+
+    if (mode != MODE_SLOW && enter_again(call, mode))
+        return true;
+    if (!visit_is_possible()) {
+        if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
+            calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
+        return true;
+    }
+    if (is_skipped(call))
+        store_drop_call();
+    return is_skipped(call) || is_muted(call);
+}
+
+static void identify(struct thread *thread, const struct call *call, struct node *node)
 {
     struct module *host = walker_module(&thread->sites, call->hook_site);
     bool is_in_host = host != NULL && call->function >= host->start && call->function < host->end;
+    struct module *home = is_in_host ? host : module_at(call->function);
 
-    node->modules[0] = module_id(is_in_host ? host : module_at(call->function));
+    node->modules[0] = module_id(home);
     node->modules[1] = module_id(walker_module(&thread->sites, call->call_site));
     node->modules[2] = module_id(host);
+    node->hidden =
+        filters_hide(home, call->bare ? code_before_hook(call->hook_site) : call->function);
 }
 
 static void push(struct thread *thread, const struct call *call)
@@ -40,10 +86,14 @@ static void push(struct thread *thread, const struct call *call)
     enum trace_loss loss;
 
     repair_for_entry(thread, call, &like);
-    identify_modules(thread, call, &like);
+    identify(thread, call, &like);
     bool in_handler = like.flags & TRACE_RECORD_SIGNAL;
     struct frame *top = hot.top, *frame = stack_next_frame(thread->stack, in_handler, &loss);
-    struct node *node = frame != NULL ? records_find(&thread->records, top->context, &like) : NULL;
+    bool is_tail = is_tail_call(frame, call);
+    struct node *context = (is_tail ? frame : top)->node->context;
+
+    like.flags |= is_tail ? TRACE_RECORD_TAIL : 0;
+    struct node *node = frame != NULL ? records_find(&thread->records, context, &like) : NULL;
 
     if (node == NULL) {
         store_note_loss(frame != NULL ? TRACE_LOSS_MEMORY : loss, 0);
@@ -53,8 +103,9 @@ static void push(struct thread *thread, const struct call *call)
     }
     if (!in_handler)
         node_map_arm(&thread->records.map, node, top->sp - call->sp);
-    hot_push(frame, node, call->sp);
+    hot_fill(frame, node, call->sp);
     frame->start = hot.clock;
+    frame->tail = 0;
     hot.top = frame;
 }
 
@@ -62,14 +113,7 @@ void event_enter(const struct call *call, hook_exercise *exercise)
 {
     struct visit visit;
 
-    if (enter_quickly(call))
-        return;
-    if (!visit_is_possible()) {
-        if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
-            calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
-        return;
-    }
-    if (is_skipped(call) || visit_begin(&visit, hot.entry_cost) == NULL) {
+    if (visit_begin(&visit, hot.entry_cost) == NULL) {
         if (process.recording)
             store_drop_call();
         return;
@@ -80,30 +124,37 @@ void event_enter(const struct call *call, hook_exercise *exercise)
     visit_end(&visit);
 }
 
-void event_exit(const struct call *call, hook_exercise *exercise)
+bool event_exit_quickly(const struct call *call, uintptr_t tail)
 {
-    struct visit visit;
-    bool overdue = false;
+    unsigned mode = hot_open_mode();
+    struct frame *top = hot.top;
 
-    if (hot_mode() == MODE_MONOTONIC && hot_exit(call, MODE_MONOTONIC, &overdue) && !overdue)
-        return;
-    if (!visit_is_possible() || is_skipped(call) || visit_begin(&visit, hot.exit_cost) == NULL)
-        return;
-    hot.skip_below = 0;
-    if (!overdue && repair_for_exit(visit.thread, call)) {
-        window_widen(&hot.top->node->exit, hot_exit_distance(hot.top, call));
-        stack_close_above(hot.top->previous);
+    if (mode != MODE_SLOW && (mode == MODE_COUNTING || hot.live->last_ticks <= hot.deadline) &&
+        hot_exit(call, mode)) {
+        top->tail = tail;
+        return true;
     }
-    visit_refresh(&visit, exercise);
-    visit_end(&visit);
+    // A call that was open when its function was muted still has a frame to close.
+    bool may_be_open =
+        top != NULL && (call->bare ? top->sp == call->sp : top->node->function == call->function);
+
+    return !visit_is_possible() || is_skipped(call) || (!may_be_open && is_muted(call));
 }
 
-void event_overdue(hook_exercise *exercise)
+void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || visit_begin(&visit, hot.exit_cost) == NULL)
+    if (visit_begin(&visit, hot.exit_cost) == NULL)
         return;
+    hot.skip_below = 0;
+    if (repair_for_exit(visit.thread, call)) {
+        window_widen(&hot.top->node->exit, hot_exit_distance(hot.top, call));
+        hot.top->tail = tail;
+        stack_close_above(hot.top->previous);
+    } else if (call->bare && settings.throttle) {
+        muting_follow_entry(call->hook_site);
+    }
     visit_refresh(&visit, exercise);
     visit_end(&visit);
 }
@@ -128,6 +179,7 @@ void event_library_finish(void)
     if (!visit_is_possible())
         return;
     if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        sampler_finish(&visit.thread->sampler);
         thread_describe(visit.thread);
         visit_end_sealed(&visit, false);
     }

@@ -7,11 +7,13 @@
 
 #include "runtime/core/calibration.h"
 
-void event_enter(const struct call *call, hook_exercise *exercise);
-void event_exit(const struct call *call, hook_exercise *exercise);
+// Try these first. They return whether the call has been dealt with, and touch no vector register.
+// `tail` is where the function jumps to once its exit hook returns (see code.h), or 0.
+bool event_enter_quickly(const struct call *call);
+bool event_exit_quickly(const struct call *call, uintptr_t tail);
 
-// The hot path found the thread's deadline past.
-void event_overdue(hook_exercise *exercise);
+void event_enter(const struct call *call, hook_exercise *exercise);
+void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise);
 
 // From the library's constructor and destructor.
 void event_library_start(void);

@@ -4,14 +4,18 @@
 // makes it return false, with nothing changed, and is left to events.h. A signal handler may
 // interrupt any instruction and may never return: a frame is whole before `top` names it, and the
 // slow path gives a handler's calls frames of their own.
+//
+// On x86-64, hooks/hot_x86_64.inc does the same as hot_enter and hot_exit, in fewer instructions.
 #ifndef CPROF_CORE_HOT_H
 #define CPROF_CORE_HOT_H
 
 #include <stddef.h>
 
+#include "runtime/core/hot_layout.h"
 #include "runtime/os/clock.h"
 
 #define HOT_INLINE static inline __attribute__((always_inline))
+#define HIDDEN __attribute__((visibility("hidden")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -21,6 +25,8 @@ struct call {
     uintptr_t call_site; // the return address of the machine frame that the function runs in
     uintptr_t sp, fp;    // as they were when the hook was called
     uintptr_t hook_site; // the hook's return address; `call_site` if the function jumped to it
+    // The hook ran before the prologue or after the epilogue, and `function` is `hook_site`.
+    bool bare;
 };
 
 // Distances between stack pointers that the slow path has found to be right.
@@ -28,38 +34,44 @@ struct window {
     uint32_t low, span;
 };
 
-// One thread's entry for (caller's context, call site, hook site, function): the key of a record.
+// One thread's entry for (caller's context, call site, hook site, function).
 struct node {
-    struct node *parent;
-    uintptr_t call_site, hook_site, function;
-    struct node *context; // the `parent` of its callees: itself, unless it is folded
+    uint64_t key;  // a hash of those four, wide enough to stand for them
+    uint64_t salt; // its context's part of its callees' keys
     struct trace_counters *counters;
+    uintptr_t function;
     struct window entry, exit;
-
     uint32_t id;
-    uint32_t frame_size;     // from the entry hook's stack pointer to the end of the machine frame
-    struct node *chain;      // in its hash bucket
+    uint32_t frame_size; // from the entry hook's stack pointer to the machine frame's end
+    bool hidden;         // filtered out: it has its caller's counters and context
+    uint8_t flags;       // trace_record_flag
+    uint16_t modules[3]; // of the function, the call site and the hook site
+
+    struct node *chain; // in its hash bucket
+    struct node *parent;
+    struct node *context; // the `parent` of its callees: itself, unless it is folded
+    uintptr_t call_site, hook_site;
     struct node *stand_in;   // where its callees are, once the record budget is spent
     struct node *next_armed; // in the list of nodes to check again after a library is unloaded
-    uint64_t active;         // a hash of the set of functions on its path
-    uint16_t modules[3];     // of the function, the call site and the hook site
-    uint16_t flags;          // trace_record_flag
-    uint32_t variants;       // contexts made for recursion into this function
-    bool uneven;             // `frame_size` varies a little from call to call
-    bool listed;
+    // A hash of the set of functions on its path. Under a depth limit, which folds nothing, its
+    // depth.
+    uint64_t active : 48;
+    uint64_t variants : 14; // contexts made for recursion into this function
+    uint64_t uneven : 1;    // `frame_size` varies a little from call to call
+    uint64_t listed : 1;
 };
 
 // An open call. Frames are linked once and for all, so a push or a pop only moves `top`.
 struct frame {
     uintptr_t sp;
-    struct node *node, *context;
+    struct node *node;
+    uint64_t salt;
     int64_t start;
     struct frame *next, *previous;
-    struct frame *handler;     // the first frame for a signal handler that interrupts this one
+    uintptr_t tail;        // where the call that last ended here jumped to, until that is entered
+    struct frame *handler; // the first frame for a signal handler that interrupts this one
     struct frame *interrupted; // the frame whose `handler` leads here, if any
 };
-
-enum mode { MODE_SLOW, MODE_COUNTER, MODE_MONOTONIC, MODE_LIMIT = 8 };
 
 // Changing the epoch sends every thread through the slow path once. It is a multiple of
 // MODE_LIMIT, and is 0 until the process starts recording: the kernel wipes it in a forked child.
@@ -70,19 +82,20 @@ struct gate {
 struct hot {
     uint64_t key; // the epoch that this thread has seen, xor its mode
     struct frame *top;
-    struct node **buckets; // only ever replaced by a larger table, and then before `mask`
-    uint64_t mask;
+    char *buckets; // only ever replaced by a larger table, and then before `mask`
+    uint64_t mask; // of a bucket's offset in bytes
     struct trace_thread *live;
     int64_t clock; // the time spent on this stack, overhead left out
-    int64_t entry_cost, exit_cost;
+    int64_t entry_cost, exit_cost, hidden_cost;
     uint64_t deadline; // for the next calibration
+    // While these differ, samples are waiting to be given to the top frame.
+    const volatile uint64_t *samples_written;
+    uint64_t samples_read;
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped
     bool inside;          // the slow path is running
 };
-
-#define HIDDEN __attribute__((visibility("hidden")))
 
 extern HIDDEN struct gate gate;
 extern HIDDEN __thread struct hot hot __attribute__((tls_model("initial-exec")));
@@ -92,7 +105,17 @@ HOT_INLINE uint64_t hot_mode(void)
     return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) ^ hot.key;
 }
 
-HOT_INLINE uint64_t hot_now(enum mode mode)
+// The thread's mode, or MODE_SLOW if something is waiting for the slow path.
+HOT_INLINE unsigned hot_open_mode(void)
+{
+    uint64_t mode = hot_mode();
+
+    if (mode >= MODE_LIMIT || (mode == MODE_COUNTING && *hot.samples_written != hot.samples_read))
+        return MODE_SLOW;
+    return (unsigned)mode;
+}
+
+HOT_INLINE uint64_t hot_now(unsigned mode)
 {
     return mode == MODE_COUNTER ? arch_counter() : clock_read_ns(CLOCK_MONOTONIC);
 }
@@ -102,18 +125,16 @@ HOT_INLINE bool window_holds(struct window window, uintptr_t distance)
     return (uint32_t)distance - window.low < window.span;
 }
 
-HOT_INLINE uint64_t node_hash(const struct node *parent, const struct call *call)
+HOT_INLINE uint64_t salt_of(const struct node *context)
 {
-    uint64_t mixed = (uintptr_t)parent + call->call_site * 8 + (call->hook_site + call->function);
-
-    return mixed * TRACE_HASH_SEED >> 32;
+    return trace_hash_word(trace_hash_word(0, (uintptr_t)context), 0);
 }
 
-HOT_INLINE bool node_matches(const struct node *node, const struct node *parent,
-                             const struct call *call)
+HOT_INLINE uint64_t hot_key(uint64_t salt, uintptr_t call_site, uintptr_t hook_site,
+                            uintptr_t function)
 {
-    return LIKELY(node->parent == parent) && LIKELY(node->call_site == call->call_site) &&
-           LIKELY(node->hook_site == call->hook_site) && LIKELY(node->function == call->function);
+    return salt + call_site * (uint64_t)KEY_OF_CALL_SITE + function * (uint64_t)KEY_OF_FUNCTION +
+           hook_site;
 }
 
 // Gives the time since the last hook, less that of the hooks themselves, to the innermost call.
@@ -129,17 +150,18 @@ HOT_INLINE int64_t hot_charge(struct trace_counters *counters, uint64_t now, int
     return hot.clock += elapsed - cost;
 }
 
-HOT_INLINE void hot_push(struct frame *frame, struct node *node, uintptr_t sp)
+HOT_INLINE void hot_fill(struct frame *frame, struct node *node, uintptr_t sp)
 {
     frame->sp = sp;
     frame->node = node;
-    frame->context = node->context;
-    node->counters->calls++;
+    frame->salt = node->salt;
+    if (!node->hidden)
+        node->counters->calls++;
 }
 
-HOT_INLINE void hot_set_top(struct frame *frame, const struct node *node)
+HOT_INLINE void hot_set_top(struct frame *frame)
 {
-    hot.live->current = node->id;
+    hot.live->current = frame->node->id;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     hot.top = frame;
 }
@@ -153,24 +175,25 @@ HOT_INLINE void hot_note_duration(struct trace_counters *counters, int64_t durat
         counters->max = duration;
 }
 
-// `context` is the top frame's, or its stand-in.
-HOT_INLINE bool hot_enter(const struct call *call, const struct node *context, enum mode mode)
+// `salt` is that of the caller's context.
+HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
 {
-    uint64_t index = node_hash(context, call) & hot.mask;
+    uint64_t key = hot_key(salt, call->call_site, call->hook_site, call->function);
+    uint64_t offset = key & hot.mask;
 
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     struct frame *top = hot.top, *frame = top->next;
-    struct node *node = hot.buckets[index];
+    struct node *node = *(struct node **)(hot.buckets + offset);
 
-    while (LIKELY(node != NULL) && UNLIKELY(!node_matches(node, context, call)))
+    while (node != NULL && node->key != key)
         node = node->chain;
     // At an unusual distance, the top frame may be dead or on another stack.
-    if (UNLIKELY(node == NULL) || UNLIKELY(!window_holds(node->entry, top->sp - call->sp)) ||
-        UNLIKELY(frame == NULL))
+    if (node == NULL || !window_holds(node->entry, top->sp - call->sp) || frame == NULL)
         return false;
-    hot_push(frame, node, call->sp);
-    frame->start = hot_charge(top->node->counters, hot_now(mode), hot.entry_cost);
-    hot_set_top(frame, node);
+    hot_fill(frame, node, call->sp);
+    if (mode != MODE_COUNTING && !node->hidden)
+        frame->start = hot_charge(top->node->counters, hot_now(mode), hot.entry_cost);
+    hot_set_top(frame);
     return true;
 }
 
@@ -178,24 +201,28 @@ HOT_INLINE bool hot_enter(const struct call *call, const struct node *context, e
 // has already popped its frame.
 HOT_INLINE uintptr_t hot_exit_distance(const struct frame *frame, const struct call *call)
 {
-    return frame->sp - call->sp +
-           (call->hook_site == call->call_site ? frame->node->frame_size : 0);
+    uintptr_t popped = call->hook_site == call->call_site ? frame->node->frame_size : 0;
+
+    return frame->sp - call->sp + popped;
 }
 
-HOT_INLINE bool hot_exit(const struct call *call, enum mode mode, bool *overdue)
+HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
 {
     struct frame *top = hot.top;
     struct node *node = top->node;
 
-    if (UNLIKELY(node->function != call->function) ||
-        UNLIKELY(!window_holds(node->exit, hot_exit_distance(top, call))))
+    if (call->bare ? top->sp != call->sp
+                   : node->function != call->function ||
+                         !window_holds(node->exit, hot_exit_distance(top, call)))
         return false;
-    struct trace_counters *counters = node->counters;
-    uint64_t now = hot_now(mode);
-
-    hot_note_duration(counters, hot_charge(counters, now, hot.exit_cost) - top->start);
-    hot_set_top(top->previous, top->previous->node);
-    *overdue = now > hot.deadline;
+    if (mode != MODE_COUNTING && node->hidden) {
+        node->counters->self -= hot.hidden_cost;
+        hot.clock -= hot.hidden_cost;
+    } else if (mode != MODE_COUNTING) {
+        hot_note_duration(node->counters,
+                          hot_charge(node->counters, hot_now(mode), hot.exit_cost) - top->start);
+    }
+    hot_set_top(top->previous);
     return true;
 }
 

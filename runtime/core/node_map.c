@@ -9,22 +9,19 @@ enum {
     EXECUTABLE_ID = 1, // it is logged first
 };
 
-static struct call key_of(const struct node *node)
+static uint64_t key_of(const struct node *node)
 {
-    return (struct call){
-        .function = node->function, .call_site = node->call_site, .hook_site = node->hook_site};
+    return hot_key(salt_of(node->parent), node->call_site, node->hook_site, node->function);
 }
 
-static struct node **bucket_of(const struct node_map *map, const struct node *node)
+static struct node **bucket_of(const struct node_map *map, uint64_t key)
 {
-    struct call key = key_of(node);
-
-    return &map->buckets[node_hash(node->parent, &key) & map->mask];
+    return &map->buckets[key / sizeof(struct node *) & (map->size - 1)];
 }
 
 static void insert(struct node_map *map, struct node *node)
 {
-    struct node **bucket = bucket_of(map, node);
+    struct node **bucket = bucket_of(map, node->key);
 
     node->chain = *bucket;
     *bucket = node;
@@ -35,12 +32,12 @@ static void resize(struct node_map *map, uint64_t count)
 {
     struct node **old = map->buckets;
     struct node **fresh = arena_allocate(map->arena, count * sizeof(struct node *));
-    uint64_t old_count = old != NULL ? map->mask + 1 : 0;
+    uint64_t old_count = map->size;
 
     if (fresh == NULL)
         return;
     map->buckets = fresh;
-    map->mask = count - 1;
+    map->size = count;
     for (uint64_t i = 0; i < old_count; i++) {
         for (struct node *node = old[i], *next; node != NULL; node = next) {
             next = node->chain;
@@ -56,16 +53,15 @@ bool node_map_start(struct node_map *map, struct arena *arena)
     return map->buckets != NULL;
 }
 
-// The hot path takes the first node whose addresses match, so the one found goes to the front.
+// The hot path takes the first node whose key matches, so the one found goes to the front.
 struct node *node_map_find(struct node_map *map, const struct node *wanted)
 {
-    struct call key = key_of(wanted);
+    uint64_t key = key_of(wanted);
 
-    for (struct node **link = bucket_of(map, wanted); *link != NULL; link = &(*link)->chain) {
+    for (struct node **link = bucket_of(map, key); *link != NULL; link = &(*link)->chain) {
         struct node *node = *link;
 
-        if (node_matches(node, wanted->parent, &key) &&
-            memcmp(node->modules, wanted->modules, sizeof node->modules) == 0) {
+        if (node->key == key && memcmp(node->modules, wanted->modules, sizeof node->modules) == 0) {
             *link = node->chain;
             insert(map, node);
             return node;
@@ -81,10 +77,17 @@ struct node *node_map_add(struct node_map *map, const struct node *wanted)
     if (node == NULL)
         return NULL;
     *node = *wanted;
-    if (++map->count * BUCKETS_PER_NODE == map->mask + 1)
-        resize(map, 2 * (map->mask + 1));
+    node->key = key_of(node);
+    if (++map->count * BUCKETS_PER_NODE == map->size)
+        resize(map, 2 * map->size);
     insert(map, node);
     return node;
+}
+
+void node_map_publish(const struct node_map *map)
+{
+    hot.buckets = (char *)map->buckets;
+    hot.mask = (map->size - 1) * sizeof(struct node *);
 }
 
 // alloca can sink the stack a little further on every call, so a window doubles as it grows.

@@ -11,7 +11,7 @@
 struct node_map {
     struct arena *arena;
     struct node **buckets;
-    uint64_t mask, count;
+    uint64_t size, count;
     struct node *armed; // those that involve a library
 };
 
@@ -28,6 +28,13 @@ void node_map_arm(struct node_map *map, struct node *node, uintptr_t distance);
 
 // Sends calls that involve a library through the slow path again: it may now be another library.
 void node_map_disarm_libraries(struct node_map *map);
+
+// Hands the map to the hot path.
+void node_map_publish(const struct node_map *map);
+
+#define NODE_MAP_EACH(node, map)                                                                   \
+    for (uint64_t bucket = 0; bucket < (map)->size; bucket++)                                      \
+        for (struct node *node = (map)->buckets[bucket]; (node) != NULL; (node) = (node)->chain)
 
 void window_widen(struct window *window, uintptr_t distance);
 

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "runtime/core/filters.h"
+#include "runtime/core/muting.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/thread.h"
 #include "runtime/os/system.h"
@@ -70,6 +72,8 @@ static void forget_parent(void)
     warn_after_fork();
     memory_after_fork();
     parking_after_fork();
+    filters_after_fork();
+    muting_after_fork();
     records_start_process();
     threads_start_process();
 }
@@ -77,19 +81,33 @@ static void forget_parent(void)
 static bool open_trace(bool forked)
 {
     struct trace_header header = {
-        .flags = forked ? TRACE_PROCESS_FORKED : 0,
-        .timing = TRACE_TIMING_CYCLES,
+        .flags =
+            (forked ? TRACE_PROCESS_FORKED : 0) | (settings.filtered ? TRACE_PROCESS_FILTERED : 0),
+        .timing = settings.timing,
+        .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
         .record_budget = (uint32_t)settings.record_budget,
         .depth_limit = DEPTH_LIMIT,
         .start_ticks = process.forked_at,
     };
     size_t size = sizeof command.head + command.head.host_size + command.head.arguments_size;
 
+    if (settings.event != NULL)
+        memcpy(header.event, settings.event->name, strlen(settings.event->name));
     if (!store_open(&header))
         return false;
     store_append(&command.head.segment, size, size);
     modules_start();
     return true;
+}
+
+static void choose_mode(void)
+{
+    bool timed = settings.timing == TRACE_TIMING_CYCLES;
+
+    clock_choose(timed ? settings.clock : CLOCK_WISH_MONOTONIC);
+    walker_prepare();
+    process.mode = clock_kind == TRACE_CLOCK_MONOTONIC ? MODE_MONOTONIC : MODE_COUNTER;
+    process.mode = timed ? process.mode : MODE_COUNTING;
 }
 
 void process_start(void)
@@ -99,13 +117,10 @@ void process_start(void)
         bool forked = process.generation++ != 0;
 
         prepare();
-        if (forked) {
+        if (forked)
             forget_parent();
-        } else {
-            clock_choose(settings.clock);
-            walker_prepare();
-            process.mode = clock_kind == TRACE_CLOCK_MONOTONIC ? MODE_MONOTONIC : MODE_COUNTER;
-        }
+        else
+            choose_mode();
         process.recording = (!forked || process.recording) && open_trace(forked);
         // Far from any epoch that the forking thread has seen.
         __atomic_store_n(&gate.epoch, (uint64_t)process.generation << 40, __ATOMIC_RELEASE);
@@ -128,7 +143,7 @@ void process_note_fork(void)
     store_close_descriptor();
 }
 
-static void change_epoch(void)
+void process_alert_threads(void)
 {
     uint64_t epoch = __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED);
 
@@ -140,12 +155,12 @@ static void change_epoch(void)
 void process_begin_unload(void)
 {
     __atomic_fetch_add(&process.unloading, 1, __ATOMIC_SEQ_CST);
-    change_epoch();
+    process_alert_threads();
 }
 
 void process_end_unload(void)
 {
     __atomic_fetch_add(&process.unloads, 1, __ATOMIC_SEQ_CST);
     __atomic_fetch_sub(&process.unloading, 1, __ATOMIC_SEQ_CST);
-    change_epoch();
+    process_alert_threads();
 }

@@ -7,7 +7,7 @@
 struct process {
     bool recording;      // meaningful once the gate's epoch is not 0
     unsigned generation; // counts the forks that led here
-    enum mode mode;
+    unsigned mode;
     uint64_t forked_at; // 0 if it is not known
     int unloading;      // how many threads are unloading a library now
     uint64_t unloads;
@@ -27,6 +27,9 @@ void process_export_run(void);
 
 // For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the gate.
 void process_note_fork(void);
+
+// Sends every thread through the slow path once.
+void process_alert_threads(void);
 
 // Bracket the unloading of a library. In between, and once after, no thread trusts an address.
 void process_begin_unload(void);

@@ -27,6 +27,7 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
         .context = &records->outside, .counters = &segment->outside, .id = TRACE_ID_OUTSIDE};
     records->dropped = (struct node){
         .context = &records->dropped, .counters = &segment->dropped, .id = TRACE_ID_DROPPED};
+    records->outside.salt = salt_of(&records->outside);
     return node_map_start(&records->map, arena);
 }
 
@@ -64,6 +65,7 @@ static struct node *add(struct records *records, const struct node *wanted)
         node->counters = records->dropped.counters;
         node->id = TRACE_ID_DROPPED;
     }
+    node->salt = salt_of(node->context);
     return node;
 }
 
@@ -168,6 +170,10 @@ static struct node *add_on_path(struct records *records, struct node *wanted)
 {
     struct node *outermost = NULL, *nearest = NULL;
 
+    if (settings.depth != 0) {
+        wanted->active = wanted->parent->active + 1;
+        return add(records, wanted);
+    }
     for (struct node *node = wanted->parent; node->parent != NULL; node = node->parent) {
         if (same_function(node, wanted)) {
             outermost = node;
@@ -229,6 +235,31 @@ static struct node *add_past_budget(struct records *records, struct node *wanted
     return wanted->context != NULL ? add(records, wanted) : NULL;
 }
 
+static struct node *add_hidden(struct records *records, struct node *wanted)
+{
+    wanted->hidden = true;
+    wanted->context = wanted->parent;
+    wanted->salt = salt_of(wanted->context);
+    wanted->counters = wanted->parent->counters;
+    wanted->id = wanted->parent->id;
+    return node_map_add(&records->map, wanted);
+}
+
+static bool is_past_budget(void)
+{
+    return __atomic_load_n(&records_made, __ATOMIC_RELAXED) >= settings.record_budget;
+}
+
+struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
+                                 uint16_t module)
+{
+    struct node wanted = {
+        .parent = context, .function = address, .modules = {module}, .flags = TRACE_RECORD_SAMPLE};
+    struct node *node = node_map_find(&records->map, &wanted);
+
+    return node != NULL || is_past_budget() ? node : add(records, &wanted);
+}
+
 struct node *records_find(struct records *records, struct node *context, const struct node *like)
 {
     struct node wanted = {
@@ -239,16 +270,18 @@ struct node *records_find(struct records *records, struct node *context, const s
         .exit = {0, 1},
         .frame_size = like->frame_size,
         .modules = {like->modules[0], like->modules[1], like->modules[2]},
-        .flags = like->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_SIGNAL),
+        .flags = like->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_SIGNAL | TRACE_RECORD_TAIL),
         .uneven = like->uneven,
     };
     struct node *node = node_map_find(&records->map, &wanted);
 
     if (node != NULL)
         return node;
+    if (like->hidden || (settings.depth != 0 && context->active >= settings.depth))
+        return add_hidden(records, &wanted);
     if (context == &records->dropped)
         return add(records, &wanted);
-    if (__atomic_load_n(&records_made, __ATOMIC_RELAXED) >= settings.record_budget)
+    if (is_past_budget())
         return add_past_budget(records, &wanted);
     return add_within_budget(records, &wanted);
 }

@@ -30,7 +30,12 @@ void records_start_process(void);
 bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment);
 
 // Finds or makes the node for a call from `context`. `like` gives its addresses and modules, and
-// what is known of its frame; it may be another thread's node. NULL if memory has run out.
+// what is known of its frame, and whether a filter hides it; it may be another thread's node. NULL
+// if memory has run out.
 struct node *records_find(struct records *records, struct node *context, const struct node *like);
+
+// Finds or makes the node for samples at an address below `context`. NULL if there is no room.
+struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
+                                 uint16_t module);
 
 #endif

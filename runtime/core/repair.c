@@ -158,6 +158,12 @@ static struct search search_from(struct thread *thread, const struct call *call,
 static bool find_own_frame(struct search *search, const struct call *call,
                            struct machine_frame *machine)
 {
+    if (call->bare) {
+        *machine = (struct machine_frame){call->sp, call->sp + sizeof call->call_site,
+                                          call->call_site, 0, false};
+        search->walker.at = (struct registers){call->call_site, machine->end, call->fp, 0};
+        return true;
+    }
     if (walker_step(&search->walker, machine))
         return machine->return_address == call->call_site;
     return walker_search(&search->walker, call->call_site, machine);
@@ -170,7 +176,8 @@ static struct frame *find_superseded(struct frame *innermost, const struct call 
 {
     struct frame *host = stack_host(innermost);
 
-    if (call->function == machine->function && host->node->function != call->function)
+    if (call->bare ||
+        (call->function == machine->function && host->node->function != call->function))
         return host;
     for (struct frame *frame = innermost; frame != host->previous; frame = frame->previous) {
         if (frame->node->hook_site == call->hook_site && frame->node->function == call->function)
@@ -256,7 +263,8 @@ static int try_for_exit(struct thread *thread, bool is_second, const struct call
     struct frame *innermost = find(&search, &machine, false);
 
     if (innermost != NULL)
-        return find_among_inlined(innermost, call->function);
+        return find_among_inlined(innermost, call->bare ? stack_host(innermost)->node->function
+                                                        : call->function);
     int steps = find_caller(&search);
 
     if (steps == START_AGAIN)

@@ -9,11 +9,11 @@
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
-enum { DEFAULT_RECORD_BUDGET = 4000000 };
+enum { DEFAULT_RECORD_BUDGET = 4000000, DEFAULT_SAMPLE_HZ = 2000 };
 
 extern void *__libc_stack_end;
 
-struct settings settings = {.record_budget = DEFAULT_RECORD_BUDGET};
+struct settings settings;
 static bool privileged;
 
 static char **environment(void)
@@ -108,6 +108,54 @@ static void read_output(void)
         reject("CPROF_OUTPUT", "a path of under 4096 bytes whose escapes are %p, %t, %h, %r or %%");
 }
 
+static void read_timing(void)
+{
+    const char *event = variable("CPROF_EVENT");
+
+    settings.event = event != NULL ? perf_event_named(event) : NULL;
+    if (event != NULL && settings.event == NULL && !string_equals(event, "cpu-time"))
+        reject("CPROF_EVENT", "cpu-time, " PERF_EVENT_NAMES);
+    unsigned choice = settings.event != NULL ? TRACE_TIMING_SAMPLES - TRACE_TIMING_CYCLES : 0;
+
+    read_choice("CPROF_TIME", &choice, (const char *const[]){"cycles", "samples", "none", NULL},
+                "cycles, samples or none");
+    settings.timing = TRACE_TIMING_CYCLES + choice;
+    settings.sample_hz = DEFAULT_SAMPLE_HZ;
+    read_number("CPROF_HZ", &settings.sample_hz, 50000, "a number from 1 to 50000");
+    if (settings.event == NULL)
+        return;
+    if (settings.timing != TRACE_TIMING_SAMPLES)
+        reject("CPROF_EVENT", "CPROF_TIME=samples with it");
+    else if (!perf_event_is_available(settings.event))
+        reject("CPROF_EVENT", "an event that this machine can count for this user; CPU time is "
+                              "sampled in its place");
+    else
+        return;
+    settings.event = NULL;
+}
+
+// Copied: a program may overwrite its environment.
+static void read_patterns(const char *name, struct text *patterns)
+{
+    text_set(patterns, variable(name) != NULL ? variable(name) : "");
+    if (patterns->overflowed) {
+        reject(name, "patterns of under 4096 bytes in all");
+        text_cut(patterns, 0);
+    }
+}
+
+static void read_filters(void)
+{
+    unsigned throttle = 0;
+
+    read_patterns("CPROF_INCLUDE", &settings.include);
+    read_patterns("CPROF_EXCLUDE", &settings.exclude);
+    read_number("CPROF_DEPTH", &settings.depth, 1000000, "a number from 1 to 1000000");
+    read_choice("CPROF_THROTTLE", &throttle, (const char *const[]){"0", "1", NULL}, "0 or 1");
+    settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
+    settings.throttle = throttle;
+}
+
 void settings_read(void)
 {
     privileged = getauxval(AT_SECURE) != 0;
@@ -115,6 +163,9 @@ void settings_read(void)
     read_choice("CPROF_CLOCK", &settings.clock,
                 (const char *const[]){"auto", "counter", "monotonic", NULL},
                 "auto, counter or monotonic");
+    read_timing();
+    read_filters();
+    settings.record_budget = DEFAULT_RECORD_BUDGET;
     read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,
                 "a number from 1 to 1000000000");
 }

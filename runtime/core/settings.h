@@ -2,11 +2,22 @@
 #ifndef CPROF_CORE_SETTINGS_H
 #define CPROF_CORE_SETTINGS_H
 
-#include <stdint.h>
+#include "runtime/os/perf_events.h"
+#include "runtime/os/text.h"
+#include "trace_format.h"
 
 struct settings {
     unsigned clock; // enum clock_wish
+    enum trace_timing timing;
     uint64_t record_budget;
+
+    const struct perf_event *event; // NULL for CPU time
+    uint64_t sample_hz;
+
+    bool filtered; // by any of the next three
+    uint64_t depth;
+    struct text include, exclude;
+    bool throttle;
 };
 
 extern struct settings settings;

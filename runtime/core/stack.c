@@ -1,5 +1,7 @@
 #include "runtime/core/stack.h"
 
+#include "runtime/core/settings.h"
+
 enum { FIRST_FRAMES = 8, MOST_FRAMES_AT_ONCE = 1024 };
 
 struct stack *stack_create(void)
@@ -37,21 +39,22 @@ static void move_home(struct stack *stack, struct stack_home *home)
 {
     struct frame *frame = stack->top, *above = NULL;
 
-    // Each frame's context is about to be replaced; until then it leads back up the stack.
+    // Each frame's salt is about to be replaced; until then it leads back up the stack.
     for (; !frame_is_root(frame); frame = frame->previous) {
-        frame->context = (struct node *)above;
+        frame->salt = (uintptr_t)above;
         above = frame;
     }
-    frame->node = frame->context = &home->records->outside;
+    frame->node = &home->records->outside;
+    frame->salt = frame->node->salt;
     for (stack->top = frame; above != NULL; stack->top = frame) {
-        struct node *node = records_find(home->records, frame->context, above->node);
+        struct node *node = records_find(home->records, frame->node->context, above->node);
 
         if (node == NULL)
             break;
         frame = above;
-        above = (struct frame *)frame->context;
+        above = (struct frame *)frame->salt;
         frame->node = node;
-        frame->context = node->context;
+        frame->salt = node->salt;
     }
     leave_home(stack);
     stack->home = home;
@@ -99,8 +102,10 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
 
 void stack_close_above(struct frame *frame)
 {
-    for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous)
-        hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
+    for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous) {
+        if (settings.timing == TRACE_TIMING_CYCLES && !hot.top->node->hidden)
+            hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
+    }
 }
 
 struct frame *stack_bottom(const struct stack *stack, const struct frame *top)

@@ -52,6 +52,7 @@ static bool try_to_free(struct thread *thread)
     if (thread->stack != NULL && !system_thread_is_gone((int)thread->segment->tid))
         return false;
     seal(thread, true);
+    sampler_stop(&thread->sampler);
     drop_stack(&thread->stack);
     drop_stack(&thread->own);
     drop_stack(&thread->spare);

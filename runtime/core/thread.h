@@ -6,6 +6,8 @@
 
 #include "runtime/core/calibration.h"
 #include "runtime/core/parking.h"
+#include "runtime/core/sampler.h"
+#include "runtime/core/throttle.h"
 
 struct thread {
     struct arena arena;
@@ -23,6 +25,8 @@ struct thread {
 
     struct records records;
     struct calibration calibration;
+    struct sampler sampler;
+    struct throttle throttle;
     struct site_cache sites;
 };
 

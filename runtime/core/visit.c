@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "runtime/core/muting.h"
 #include "runtime/core/process.h"
+#include "runtime/core/settings.h"
 #include "runtime/store/store.h"
 
 enum {
@@ -43,6 +45,7 @@ static void on_thread_end(void *unused)
     (void)unused;
     if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
         return;
+    sampler_finish(&visit.thread->sampler);
     stack_close_above(&visit.thread->stack->root);
     thread_describe(visit.thread);
     visit_end_sealed(&visit, true);
@@ -64,7 +67,20 @@ static void watch_for_end(struct thread *thread)
         pthread_setspecific(key, thread);
 }
 
-static struct thread *attach(void)
+static void on_timer(int number, siginfo_t *cause, void *context)
+{
+    struct visit visit;
+
+    (void)number;
+    if (cause->si_code != SI_TIMER || hot.thread == NULL || !visit_is_possible() ||
+        visit_begin(&visit, 0) == NULL)
+        return;
+    sampler_take(&visit.thread->sampler, arch_context_registers(context));
+    visit_refresh(&visit, NULL);
+    visit_end(&visit);
+}
+
+static struct thread *attach(struct visit *visit)
 {
     bool since_fork = hot.thread != NULL && process.forked_at != 0;
     uint64_t now = clock_now();
@@ -75,6 +91,8 @@ static struct thread *attach(void)
     if (hot.thread == NULL)
         return NULL;
     watch_for_end(hot.thread);
+    sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->sites, on_timer,
+                  &visit->signals);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
     hot.deadline = has_costs ? now + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
@@ -92,7 +110,9 @@ static uint64_t catch_up(struct thread *thread)
         thread->unloads_seen = unloads;
         node_map_disarm_libraries(&thread->records.map);
         memset(&thread->sites, 0, sizeof thread->sites);
+        muting_forget_unloaded();
     }
+    throttle_catch_up(&thread->throttle, &thread->records);
     return unloading ? 0 : epoch ^ process.mode;
 }
 
@@ -105,7 +125,7 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     struct thread *thread = process.recording ? hot.thread : NULL;
 
     if (process.recording && (thread == NULL || thread->generation != process.generation))
-        thread = attach();
+        thread = attach(visit);
     visit->thread = thread;
     visit->key = thread != NULL ? catch_up(thread) : 0;
     if (thread == NULL) {
@@ -113,29 +133,27 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
         return NULL;
     }
     thread_unseal(thread);
-    if (visit->began != 0)
+    if (process.mode == MODE_COUNTING)
+        sampler_collect(&thread->sampler);
+    else if (visit->began != 0)
         hot_charge(hot.top->node->counters, visit->began, cost);
     return thread;
-}
-
-static void publish_map(const struct thread *thread)
-{
-    hot.buckets = thread->records.map.buckets;
-    hot.mask = thread->records.map.mask;
 }
 
 void visit_refresh(struct visit *visit, hook_exercise *exercise)
 {
     if (hot.deadline != 0 && visit->began <= hot.deadline)
         return;
-    if (visit->key != 0) {
-        publish_map(visit->thread);
+    if (visit->key != 0 && process.mode != MODE_COUNTING) {
+        node_map_publish(&visit->thread->records.map);
         hot.key = visit->key;
         calibration_run(&visit->thread->calibration, exercise);
         hot.key = 0;
     }
     thread_describe(visit->thread);
     store_refresh();
+    if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))
+        process_alert_threads();
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
 }
 
@@ -147,13 +165,14 @@ static void leave_out_visit(void)
 
 void visit_end(struct visit *visit)
 {
-    publish_map(visit->thread);
+    node_map_publish(&visit->thread->records.map);
+    sampler_discard(&visit->thread->sampler);
     if (hot.skip_below != 0)
         visit->key = 0;
     leave_out_visit();
     visit_unshield(visit);
     // Unblocking is a system call, and is left out too. A handler that it let in may have forked.
-    if (hot_mode() == process.mode)
+    if (hot_mode() == process.mode && process.mode != MODE_COUNTING)
         hot.live->last_ticks = clock_now();
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/os/code.h"
 #include "runtime/os/system.h"
 
 enum { PAGE = 4096, LARGEST_SEARCHED_FRAME = 1 << 20 };
@@ -28,8 +29,7 @@ static bool returns_from_signal(uintptr_t pc, const struct frame_rule *rule)
            memcmp((const void *)pc, ARCH_SIGNAL_RETURN, size) == 0;
 }
 
-// `address` is inside the instruction: for a call, one less than its return address.
-static const struct site *find_site(struct site_cache *cache, uintptr_t address)
+const struct site *walker_site(struct site_cache *cache, uintptr_t address)
 {
     struct site *site = &cache->sites[(address * TRACE_HASH_SEED >> 32) % SITE_CACHE_SIZE];
 
@@ -38,13 +38,14 @@ static const struct site *find_site(struct site_cache *cache, uintptr_t address)
         site->module = module_at(address);
         site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
         site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
+        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
     }
     return site;
 }
 
 struct module *walker_module(struct site_cache *cache, uintptr_t return_address)
 {
-    return find_site(cache, return_address - 1)->module;
+    return walker_site(cache, return_address - 1)->module;
 }
 
 struct walker walker_start(struct site_cache *cache, struct registers at)
@@ -64,6 +65,14 @@ static bool can_read(struct walker *walker, uintptr_t address)
 
 static bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
 {
+    if (walker->copy != NULL) {
+        uintptr_t offset = address - walker->copy_start;
+
+        if (offset >= walker->copy_size || offset + sizeof *word > walker->copy_size)
+            return false;
+        memcpy(word, walker->copy + offset, sizeof *word);
+        return true;
+    }
     if (!can_read(walker, address))
         return false;
     *word = *(const uintptr_t *)address;
@@ -75,7 +84,8 @@ static bool cross_signal(struct walker *walker)
     const ucontext_t *context = arch_signal_context(walker->at.sp);
     uintptr_t saved = (uintptr_t)&context->uc_mcontext;
 
-    if (!can_read(walker, saved) || !can_read(walker, saved + 32 * sizeof saved))
+    if (walker->copy != NULL || !can_read(walker, saved) ||
+        !can_read(walker, saved + 32 * sizeof saved))
         return false;
     walker->at = arch_context_registers(context);
     walker->interrupted = walker->crossed_signal = true;
@@ -106,12 +116,12 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
     walker->ended = walker->at.pc == 0 || walker->at.pc == context_exit;
     if (walker->ended)
         return false;
-    const struct site *site = find_site(walker->cache, walker->at.pc - !walker->interrupted);
+    const struct site *site = walker_site(walker->cache, walker->at.pc - !walker->interrupted);
 
     if (site->returns_from_signal && !walker->interrupted) {
         if (!cross_signal(walker))
             return false;
-        site = find_site(walker->cache, walker->at.pc);
+        site = walker_site(walker->cache, walker->at.pc);
     }
     const struct frame_rule *rule = &site->rule;
     struct registers caller = {.pc = walker->at.link, .fp = walker->at.fp};

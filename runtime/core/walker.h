@@ -17,6 +17,7 @@ struct site {
     struct module *module;
     struct frame_rule rule;
     bool returns_from_signal;
+    bool is_profiler; // in the runtime, or in a link stub
 };
 
 // One thread's. All zeros is empty, as it must be made when a library is unloaded.
@@ -35,6 +36,8 @@ struct walker {
     struct site_cache *cache;
     struct registers at;
     uintptr_t readable_page;
+    const char *copy; // if not NULL, the walk reads this copy of the stack and nothing else
+    uintptr_t copy_start, copy_size;
     bool interrupted;    // `at.pc` is the next instruction, not a return address
     bool crossed_signal; // the frames from here on were interrupted by a signal
     bool ended;          // a walk that stops without this has lost its way
@@ -48,6 +51,9 @@ bool walker_step(struct walker *walker, struct machine_frame *frame);
 
 // For code without unwind tables: takes a step by searching for a known return address.
 bool walker_search(struct walker *walker, uintptr_t return_address, struct machine_frame *frame);
+
+// `address` is inside the instruction: for a call, one less than its return address.
+const struct site *walker_site(struct site_cache *cache, uintptr_t address);
 
 // The module of the call that returns to this address, or NULL.
 struct module *walker_module(struct site_cache *cache, uintptr_t return_address);

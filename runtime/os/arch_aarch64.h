@@ -7,6 +7,8 @@
 
 #define ARCH_CLOCK_SOURCE NULL // the architecture promises a steady counter
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
+#define ARCH_SAMPLED_REGISTERS                                                                     \
+    (UINT64_C(15) << 29) // x29, lr, sp and pc, as perf events number them
 #define ARCH_SIGNAL_RETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
 
 enum {

@@ -7,6 +7,7 @@
 
 #define ARCH_CLOCK_SOURCE "tsc"
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+#define ARCH_SAMPLED_REGISTERS (UINT64_C(7) << 6) // rbp, rsp and rip, as perf events number them
 #define ARCH_SIGNAL_RETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 enum {

@@ -1,0 +1,196 @@
+// The hooks of gcc's -mfentry -minstrument-return=call, on x86-64. They run before a function's
+// prologue and after its epilogue, where every argument and result is live, so they keep every
+// register but the flags. What they cannot do goes to fentry.c.
+//
+// The hook's return address is at 0(%rsp), and the function's at 8(%rsp).
+#include "hooks/assembly.inc"
+
+#if defined(__x86_64__)
+#include "hooks/hot_x86_64.inc"
+
+#define RETURN 0xc3
+#define JUMP 0xe9
+#define CALL 0xe8
+#define PADDED_CALL 0x67
+
+    .globl cprof_hook_fentry, cprof_hook_return, __fentry__, __return__
+    .type __fentry__, %function
+    .type __return__, %function
+    .set __fentry__, cprof_hook_fentry
+    .set __return__, cprof_hook_return
+
+// Registers wait in the red zone, which signal handlers leave alone.
+.macro save_basic
+    mov %rax, -8(%rsp)
+    mov TOP, -16(%rsp)
+    mov TLS, -24(%rsp)
+.endm
+
+.macro restore_basic
+    mov -8(%rsp), %rax
+    mov -16(%rsp), TOP
+    mov -24(%rsp), TLS
+.endm
+
+.macro save_more timed
+    mov NODE, -32(%rsp)
+    mov FRAME, -40(%rsp)
+.if \timed
+    mov %rdx, -48(%rsp)
+.endif
+.endm
+
+.macro restore_more timed
+    mov -32(%rsp), NODE
+    mov -40(%rsp), FRAME
+.if \timed
+    mov -48(%rsp), %rdx
+.endif
+.endm
+
+// Calls `function` with the address of all sixteen registers, in the order of their encoding.
+.macro call_with_registers function
+    restore_basic
+    .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    .cfi_rel_offset %rbp, 40
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rsp, %rdi
+    and $-16, %rsp
+    call \function
+    mov %rbp, %rsp
+    .cfi_def_cfa_register %rsp
+    .irp register, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    pop %\register // rsp's place is popped into rbp, which is next
+    .cfi_adjust_cfa_offset -8
+    .endr
+    .cfi_restore %rbp
+    ret
+.endm
+
+// Leaves the key in rax, with the salt of `frame`.
+.macro make_key frame
+    imul bare_factor(%rip), %rax
+    mov 8(%rsp), NODE
+    imul call_site_factor(%rip), NODE
+    add FRAME_SALT(\frame), %rax
+    add NODE, %rax
+.endm
+
+.macro enter_bare name, timed
+    save_more \timed
+    mov HOT(TOP), TOP
+    mov FRAME_NEXT(TOP), FRAME
+    test FRAME, FRAME
+    jz .L\name\()_slowly
+    mov (%rsp), %rax
+    mov %rax, NODE
+    sub FRAME_TAIL(FRAME), NODE
+    cmp $LONGEST_ENTRY, NODE
+    jbe .L\name\()_tail
+    make_key TOP
+    enter \name, \timed, .L\name\()_slowly
+.L\name\()_done:
+    restore_more \timed
+    restore_basic
+    ret
+
+    // The call that jumped here has ended, but its frame still gives the context.
+.L\name\()_tail:
+    make_key FRAME
+    enter \name\()_tail, \timed, .L\name\()_slowly
+    movq $0, FRAME_TAIL(FRAME)
+    jmp .L\name\()_done
+    enter_cold \name, \timed
+    enter_cold \name\()_tail, \timed
+.L\name\()_slowly:
+    restore_more \timed
+    jmp .Lfentry_slowly
+.endm
+
+// The hook returns to a `ret`, or to a tail jump. A direct one to instrumented code is noted here.
+.macro exit_bare name, timed
+    mov HOT(TOP), TOP
+    lea 8(%rsp), %rax
+    cmp FRAME_SP(TOP), %rax
+    jne .Lreturn_slowly
+    mov (%rsp), %rax
+    cmpb $RETURN, (%rax)
+    jne .L\name\()_jump
+.L\name\()_leave:
+.if \timed
+    save_more 1
+    mov FRAME_NODE(TOP), NODE
+    leave_call \name, 1, .L\name\()_overdue
+    restore_more 1
+.else
+    leave_call \name, 0
+.endif
+    restore_basic
+    ret
+.L\name\()_jump:
+    cmpb $JUMP, (%rax)
+    jne .Lreturn_slowly
+    movslq 1(%rax), %rax
+    add (%rsp), %rax
+    add $5, %rax
+    mov %rax, FRAME_TAIL(TOP)
+    cmpb $PADDED_CALL, (%rax)
+    je .L\name\()_leave
+    cmpb $CALL, (%rax)
+    je .L\name\()_leave
+    jmp .Lreturn_slowly
+.if \timed
+    leave_call_cold \name
+.L\name\()_overdue:
+    restore_more 1
+    jmp .Lreturn_slowly
+.endif
+.endm
+
+    begin_function cprof_hook_fentry, 6
+    save_basic
+    read_mode
+    cmp $MODE_COUNTING, %rax
+    jne 1f
+    check_samples .Lfentry_slowly
+    enter_bare counting_fentry, 0
+    .p2align 4
+1:  cmp $MODE_COUNTER, %rax
+    jne .Lfentry_slowly
+    enter_bare timed_fentry, 1
+.Lfentry_slowly:
+    call_with_registers fentry_slowly
+    end_function cprof_hook_fentry
+
+    begin_function cprof_hook_return, 6
+    save_basic
+    read_mode
+    cmp $MODE_COUNTING, %rax
+    jne 1f
+    check_samples .Lreturn_slowly
+    exit_bare counting_return, 0
+    .p2align 4
+1:  cmp $MODE_COUNTER, %rax
+    jne .Lreturn_slowly
+    exit_bare timed_return, 1
+.Lreturn_slowly:
+    call_with_registers return_slowly
+    end_function cprof_hook_return
+
+// For calibration: an empty function, instrumented as a program's would be.
+    stub private_fentry, cprof_hook_fentry
+    stub private_return, cprof_hook_return
+
+    .globl private_bare_function
+    .hidden private_bare_function
+    begin_function private_bare_function
+    call private_fentry
+    call private_return
+    ret
+    end_function private_bare_function
+
+#endif

@@ -1,0 +1,159 @@
+// The hot path for x86-64, as macros that both kinds of hook expand. runtime/core/hot.h says in C
+// what they do, and why it is safe against signals. They leave by jumping to `slow` with nothing
+// changed, or fall through; `*_cold` holds their rare branches, and goes after the hook's return.
+//
+// They use rax and the registers named below, and rdx if `timed`.
+#include "runtime/core/hot_layout.h"
+
+#define TLS %r11
+#define TOP %rcx
+#define NODE %r8
+#define FRAME %r9
+#define HOT(field) %fs:HOT_##field(TLS)
+
+    .section .rodata
+    .p2align 3
+call_site_factor:
+    .quad KEY_OF_CALL_SITE
+function_factor:
+    .quad KEY_OF_FUNCTION
+bare_factor: // where the function is the hook site
+    .quad KEY_OF_FUNCTION + 1
+
+// Leaves the thread's mode in rax.
+.macro read_mode
+    mov hot@gottpoff(%rip), TLS
+    mov gate(%rip), %rax
+    xor HOT(KEY), %rax
+.endm
+
+.macro check_samples slow
+    mov HOT(SAMPLES_WRITTEN), %rax
+    mov (%rax), %rax
+    cmp HOT(SAMPLES_READ), %rax
+    jne \slow
+.endm
+
+.macro read_clock
+    rdtsc
+    shl $32, %rdx
+    or %rdx, %rax
+.endm
+
+// Charges the time up to rax, less `cost`, to the counters in `counters`. Leaves the stack's clock
+// in rdx. `live` holds HOT(LIVE).
+.macro charge name, counters, live, cost
+    mov %rax, %rdx
+    sub LIVE_LAST_TICKS(\live), %rdx
+    js .L\name\()_interrupted
+    mov %rax, LIVE_LAST_TICKS(\live)
+    sub \cost, %rdx
+    add %rdx, COUNTERS_SELF(\counters)
+    add HOT(CLOCK), %rdx
+    mov %rdx, HOT(CLOCK)
+.L\name\()_charged:
+.endm
+
+.macro charge_cold name
+.L\name\()_interrupted:
+    mov HOT(CLOCK), %rdx
+    jmp .L\name\()_charged
+.endm
+
+// From the key in rax, and TOP and FRAME. The caller's stack pointer is rsp + 8.
+.macro enter name, timed, slow
+    mov HOT(MASK), NODE
+    and %rax, NODE
+    add HOT(BUCKETS), NODE
+    mov (NODE), NODE
+.L\name\()_try:
+    test NODE, NODE
+    jz \slow
+    cmp NODE_KEY(NODE), %rax
+    jne .L\name\()_collision
+    mov FRAME_SP(TOP), %eax
+    sub %esp, %eax
+    sub NODE_ENTRY + WINDOW_LOW(NODE), %eax
+    sub $8, %eax
+    cmp NODE_ENTRY + WINDOW_SPAN(NODE), %eax
+    jae \slow
+
+    lea 8(%rsp), %rax
+    mov %rax, FRAME_SP(FRAME)
+    mov NODE, FRAME_NODE(FRAME)
+    mov NODE_SALT(NODE), %rax
+    mov %rax, FRAME_SALT(FRAME)
+    cmpb $0, NODE_HIDDEN(NODE)
+    jne .L\name\()_publish
+    mov NODE_COUNTERS(NODE), %rax
+    incq COUNTERS_CALLS(%rax)
+.if \timed
+    read_clock
+    mov FRAME_NODE(TOP), TOP
+    mov NODE_COUNTERS(TOP), TOP
+    mov NODE_ID(NODE), %edx
+    mov HOT(LIVE), NODE
+    mov %edx, LIVE_CURRENT(NODE)
+    charge \name, TOP, NODE, HOT(ENTRY_COST)
+    mov %rdx, FRAME_START(FRAME)
+.endif
+.L\name\()_publish:
+    mov FRAME, HOT(TOP)
+.endm
+
+.macro enter_cold name, timed
+.L\name\()_collision:
+    mov NODE_CHAIN(NODE), NODE
+    jmp .L\name\()_try
+.if \timed
+    charge_cold \name
+.endif
+.endm
+
+// Ends the call in TOP, which has been checked. If `timed`, NODE is its node.
+.macro leave_call name, timed, slow
+.if \timed
+    cmpb $0, NODE_HIDDEN(NODE)
+    mov NODE_COUNTERS(NODE), NODE
+    jne .L\name\()_hidden
+    read_clock
+    cmp HOT(DEADLINE), %rax
+    ja \slow
+    mov HOT(LIVE), FRAME
+    charge \name, NODE, FRAME, HOT(EXIT_COST)
+    sub FRAME_START(TOP), %rdx
+    add %rdx, COUNTERS_SUM(NODE)
+    cmp COUNTERS_MIN(NODE), %rdx
+    jl .L\name\()_extreme
+    cmp COUNTERS_MAX(NODE), %rdx
+    jg .L\name\()_extreme
+.L\name\()_noted:
+    mov FRAME_PREVIOUS(TOP), TOP
+    mov FRAME_NODE(TOP), %rax
+    mov NODE_ID(%rax), %eax
+    mov %eax, LIVE_CURRENT(FRAME)
+.else
+    mov FRAME_PREVIOUS(TOP), TOP
+.endif
+.L\name\()_pop:
+    mov TOP, HOT(TOP)
+.endm
+
+.macro leave_call_cold name
+    charge_cold \name
+.L\name\()_extreme:
+    mov COUNTERS_MIN(NODE), %rax
+    cmp %rax, %rdx
+    cmovl %rdx, %rax
+    mov %rax, COUNTERS_MIN(NODE)
+    cmp COUNTERS_MAX(NODE), %rdx
+    jle .L\name\()_noted
+    mov %rdx, COUNTERS_MAX(NODE)
+    jmp .L\name\()_noted
+.L\name\()_hidden:
+    mov HOT(HIDDEN_COST), %rax
+    sub %rax, COUNTERS_SELF(NODE)
+    sub %rax, HOT(CLOCK)
+    mov FRAME_PREVIOUS(TOP), TOP
+    jmp .L\name\()_pop
+.endm

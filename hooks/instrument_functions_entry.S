@@ -1,0 +1,112 @@
+// The hooks of -finstrument-functions. What they cannot do goes to instrument_functions.c.
+//
+// cprof_hook_* are the names that link stubs jump to. The compiler's own names are for LD_PRELOAD,
+// for libcprof.a, and for modules that were linked without cprof.
+#include "hooks/assembly.inc"
+
+    .globl cprof_hook_enter, cprof_hook_exit, __cyg_profile_func_enter, __cyg_profile_func_exit
+    .type __cyg_profile_func_enter, %function
+    .type __cyg_profile_func_exit, %function
+    .set __cyg_profile_func_enter, cprof_hook_enter
+    .set __cyg_profile_func_exit, cprof_hook_exit
+
+// Calibration takes the same way here as a program.
+    .globl private_enter, private_exit
+    .hidden private_enter, private_exit
+    stub private_enter, cprof_hook_enter
+    stub private_exit, cprof_hook_exit
+
+// Adds the caller's stack pointer, frame pointer and return address to a hook's two arguments.
+.macro go_on_in function
+#if defined(__x86_64__)
+    lea 8(%rsp), %rdx
+    mov %rbp, %rcx
+    mov (%rsp), %r8
+    jmp \function
+#else
+    mov x2, sp
+    mov x3, x29
+    mov x4, x30
+    b \function
+#endif
+.endm
+
+#if defined(__x86_64__)
+#include "hooks/hot_x86_64.inc"
+
+.macro enter_function name, timed
+    mov HOT(TOP), TOP
+    mov FRAME_NEXT(TOP), FRAME
+    test FRAME, FRAME
+    jz .Lenter_slowly
+    mov %rsi, %rax
+    imul call_site_factor(%rip), %rax
+    mov %rdi, %rdx
+    imul function_factor(%rip), %rdx
+    add (%rsp), %rax
+    add %rdx, %rax
+    add FRAME_SALT(TOP), %rax
+    enter \name, \timed, .Lenter_slowly
+    ret
+    enter_cold \name, \timed
+.endm
+
+.macro exit_function name, timed
+    mov HOT(TOP), TOP
+    mov FRAME_NODE(TOP), NODE
+    cmp NODE_FUNCTION(NODE), %rdi
+    jne .Lexit_slowly
+    mov $-8, %eax
+    mov NODE_FRAME_SIZE(NODE), %edx
+    add %eax, %edx
+    cmp (%rsp), %rsi
+    cmove %edx, %eax
+    add FRAME_SP(TOP), %eax
+    sub %esp, %eax
+    sub NODE_EXIT + WINDOW_LOW(NODE), %eax
+    cmp NODE_EXIT + WINDOW_SPAN(NODE), %eax
+    jae .Lexit_slowly
+    leave_call \name, \timed, .Lexit_slowly
+    ret
+.endm
+
+    begin_function cprof_hook_enter, 6
+    read_mode
+    cmp $MODE_COUNTER, %rax
+    jne 1f
+    enter_function timed_enter, 1
+    .p2align 4
+1:  cmp $MODE_COUNTING, %rax
+    jne .Lenter_slowly
+    check_samples .Lenter_slowly
+    enter_function counting_enter, 0
+.Lenter_slowly:
+    go_on_in enter_slowly
+    end_function cprof_hook_enter
+
+    begin_function cprof_hook_exit, 6
+    read_mode
+    cmp $MODE_COUNTER, %rax
+    jne 1f
+    exit_function timed_exit, 1
+    leave_call_cold timed_exit
+    .p2align 4
+1:  cmp $MODE_COUNTING, %rax
+    jne .Lexit_slowly
+    check_samples .Lexit_slowly
+    exit_function counting_exit, 0
+.Lexit_slowly:
+    go_on_in exit_slowly
+    end_function cprof_hook_exit
+
+#else
+
+    begin_function cprof_hook_enter
+    go_on_in enter_slowly
+    end_function cprof_hook_enter
+
+    begin_function cprof_hook_exit
+    go_on_in exit_slowly
+    end_function cprof_hook_exit
+
+#endif

@@ -1,0 +1,46 @@
+// Checks hot_layout.h against the structures that it describes.
+#include "runtime/core/hot.h"
+
+#define CHECK(offset, type, member)                                                                \
+    _Static_assert(offsetof(struct type, member) == (offset), #offset)
+
+CHECK(HOT_KEY, hot, key);
+CHECK(HOT_TOP, hot, top);
+CHECK(HOT_BUCKETS, hot, buckets);
+CHECK(HOT_MASK, hot, mask);
+CHECK(HOT_LIVE, hot, live);
+CHECK(HOT_CLOCK, hot, clock);
+CHECK(HOT_ENTRY_COST, hot, entry_cost);
+CHECK(HOT_EXIT_COST, hot, exit_cost);
+CHECK(HOT_HIDDEN_COST, hot, hidden_cost);
+CHECK(HOT_DEADLINE, hot, deadline);
+CHECK(HOT_SAMPLES_WRITTEN, hot, samples_written);
+CHECK(HOT_SAMPLES_READ, hot, samples_read);
+CHECK(NODE_KEY, node, key);
+CHECK(NODE_SALT, node, salt);
+CHECK(NODE_COUNTERS, node, counters);
+CHECK(NODE_FUNCTION, node, function);
+CHECK(NODE_ENTRY, node, entry);
+CHECK(NODE_EXIT, node, exit);
+CHECK(NODE_ID, node, id);
+CHECK(NODE_FRAME_SIZE, node, frame_size);
+CHECK(NODE_HIDDEN, node, hidden);
+CHECK(NODE_CHAIN, node, chain);
+CHECK(FRAME_SP, frame, sp);
+CHECK(FRAME_NODE, frame, node);
+CHECK(FRAME_SALT, frame, salt);
+CHECK(FRAME_START, frame, start);
+CHECK(FRAME_NEXT, frame, next);
+CHECK(FRAME_PREVIOUS, frame, previous);
+CHECK(FRAME_TAIL, frame, tail);
+CHECK(WINDOW_LOW, window, low);
+CHECK(WINDOW_SPAN, window, span);
+CHECK(COUNTERS_CALLS, trace_counters, calls);
+CHECK(COUNTERS_SELF, trace_counters, self);
+CHECK(COUNTERS_SUM, trace_counters, sum);
+CHECK(COUNTERS_MIN, trace_counters, min);
+CHECK(COUNTERS_MAX, trace_counters, max);
+CHECK(LIVE_LAST_TICKS, trace_thread, last_ticks);
+CHECK(LIVE_CURRENT, trace_thread, current);
+
+_Static_assert(sizeof(struct node) == 128, "the hot path reads only the first of two cache lines");

@@ -1,0 +1,59 @@
+// The numbers that the hot path's assembly and its C share. hot_layout.c checks the offsets.
+#ifndef CPROF_CORE_HOT_LAYOUT_H
+#define CPROF_CORE_HOT_LAYOUT_H
+
+#define MODE_SLOW 0
+#define MODE_COUNTER 1   // timed by the processor's counter
+#define MODE_COUNTING 2  // not timed
+#define MODE_MONOTONIC 3 // timed by clock_gettime
+#define MODE_LIMIT 8
+
+// The second is even, so that a key still tells functions apart where they equal their hook sites.
+#define KEY_OF_CALL_SITE 0x2545f4914f6cdd1d
+#define KEY_OF_FUNCTION 0x5851f42d4c957f2e
+
+#define HOT_KEY 0
+#define HOT_TOP 8
+#define HOT_BUCKETS 16
+#define HOT_MASK 24
+#define HOT_LIVE 32
+#define HOT_CLOCK 40
+#define HOT_ENTRY_COST 48
+#define HOT_EXIT_COST 56
+#define HOT_HIDDEN_COST 64
+#define HOT_DEADLINE 72
+#define HOT_SAMPLES_WRITTEN 80
+#define HOT_SAMPLES_READ 88
+
+#define NODE_KEY 0
+#define NODE_SALT 8
+#define NODE_COUNTERS 16
+#define NODE_FUNCTION 24
+#define NODE_ENTRY 32
+#define NODE_EXIT 40
+#define NODE_ID 48
+#define NODE_FRAME_SIZE 52
+#define NODE_HIDDEN 56
+#define NODE_CHAIN 64
+
+#define FRAME_SP 0
+#define FRAME_NODE 8
+#define FRAME_SALT 16
+#define FRAME_START 24
+#define FRAME_NEXT 32
+#define FRAME_PREVIOUS 40
+#define FRAME_TAIL 48
+
+#define WINDOW_LOW 0
+#define WINDOW_SPAN 4
+
+#define COUNTERS_CALLS 0
+#define COUNTERS_SELF 8
+#define COUNTERS_SUM 16
+#define COUNTERS_MIN 24
+#define COUNTERS_MAX 32
+
+#define LIVE_LAST_TICKS 24
+#define LIVE_CURRENT 32
+
+#endif

@@ -1,0 +1,27 @@
+// The functions whose hooks no longer record, and the patches that stop them being called at all.
+//
+// Any thread may call. Signals must be blocked, except for muting_holds and muting_can_patch.
+#ifndef CPROF_CORE_MUTING_H
+#define CPROF_CORE_MUTING_H
+
+#include "runtime/core/hot.h"
+
+// `function` is as in a struct call. False if it was muted already, or there is no room.
+bool muting_add(uintptr_t function);
+
+// Mutes a bare exit hook that found no frame: its function's entry hook has been muted.
+void muting_follow_entry(uintptr_t hook_site);
+
+bool muting_holds(uintptr_t function);
+
+// Grows whenever a function is muted.
+uint64_t muting_count(void);
+
+// For a call of a muted function: takes the instruction that made it out of the program.
+bool muting_can_patch(const struct call *call);
+void muting_patch(const struct call *call);
+
+void muting_forget_unloaded(void);
+void muting_after_fork(void);
+
+#endif

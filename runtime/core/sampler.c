@@ -1,0 +1,163 @@
+#include "runtime/core/sampler.h"
+
+#include "runtime/core/settings.h"
+#include "runtime/store/store.h"
+
+enum { MOST_FRAMES_BETWEEN = 16 };
+
+static const uint64_t no_samples;
+
+static void watch_nothing(void)
+{
+    hot.samples_written = &no_samples;
+    hot.samples_read = no_samples;
+}
+
+void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
+                   timer_handler *handler, struct signal_state *signals)
+{
+    watch_nothing();
+    if (settings.timing != TRACE_TIMING_SAMPLES)
+        return;
+    sampler->records = records;
+    sampler->sites = sites;
+    if (perf_ring_open(&sampler->ring, settings.event, settings.sample_hz)) {
+        hot.samples_written = perf_ring_written(&sampler->ring);
+        hot.live->flags |= TRACE_THREAD_PERF_SAMPLED |
+                           (sampler->ring.sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED);
+    } else if (settings.event == NULL) {
+        sampler->timer = cpu_timer_start(settings.sample_hz, handler, signals) + 1;
+        hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
+    }
+    sampler->cpu_accounted = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// The places in the machine frames above the top frame's, innermost first; or the one place in the
+// top frame's own. Returns how many, or 0 if the profiler itself was running.
+static size_t find_places(struct sampler *sampler, struct walker *walker, uintptr_t *places)
+{
+    struct machine_frame frame;
+    size_t count = 0;
+
+    walker->interrupted = true;
+    for (bool stepped = true; stepped && count < MOST_FRAMES_BETWEEN;) {
+        uintptr_t place = walker->at.pc - !walker->interrupted;
+
+        if (walker_site(sampler->sites, place)->is_profiler)
+            return 0;
+        stepped = walker_step(walker, &frame);
+        bool is_top = stepped && frame.end > hot.top->sp;
+
+        if (count == 0 || !is_top)
+            places[count++] = place;
+        if (is_top)
+            break;
+    }
+    return count;
+}
+
+static void count_sample(struct sampler *sampler, uint64_t weight)
+{
+    hot.live->samples++;
+    sampler->last_weight = weight;
+    sampler->cpu_accounted += weight;
+}
+
+static void charge(struct sampler *sampler, struct walker *walker, uint64_t weight)
+{
+    uintptr_t places[MOST_FRAMES_BETWEEN];
+    size_t count = find_places(sampler, walker, places);
+    struct node *node = hot.top->node->context;
+
+    count_sample(sampler, weight);
+    if (count == 0) {
+        hot.live->sampled_overhead += weight;
+        return;
+    }
+    // What a filter hides is its caller's time, and must not come back by name.
+    while (count-- > 0 && node != &sampler->records->outside && !hot.top->node->hidden) {
+        uint16_t module = module_id(walker_site(sampler->sites, places[count])->module);
+        struct node *inner = records_find_sample(sampler->records, node, places[count], module);
+
+        if (inner == NULL)
+            break;
+        node = inner->context;
+    }
+    node->counters->self += (int64_t)weight;
+}
+
+static void drain(struct sampler *sampler, bool is_overhead)
+{
+    struct perf_sample *sample = &sampler->sample;
+
+    if (sampler->ring.control == NULL)
+        return;
+    bool was_full = perf_ring_is_full(&sampler->ring);
+
+    while (perf_ring_read(&sampler->ring, sample)) {
+        struct walker walker = walker_start(sampler->sites, sample->registers);
+
+        walker.copy = sample->stack;
+        walker.copy_start = sample->registers.sp;
+        walker.copy_size = sample->stack_size;
+        if (sample->lost != 0 && sampler->overflowed != NULL) {
+            sampler->overflowed->self += (int64_t)(sample->lost * sampler->last_weight);
+            sampler->cpu_accounted += sample->lost * sampler->last_weight;
+            sampler->overflowed = NULL;
+        } else if (sample->lost == 0 && is_overhead) {
+            count_sample(sampler, sample->weight);
+            hot.live->sampled_overhead += sample->weight;
+        } else if (sample->lost == 0) {
+            charge(sampler, &walker, sample->weight);
+        }
+    }
+    // The kernel says how many samples it lost only when it writes the next one.
+    if (was_full && !is_overhead)
+        sampler->overflowed = hot.top->node->counters;
+    hot.samples_read = sampler->ring.read;
+}
+
+void sampler_collect(struct sampler *sampler)
+{
+    drain(sampler, false);
+}
+
+void sampler_discard(struct sampler *sampler)
+{
+    drain(sampler, true);
+}
+
+static uint64_t unaccounted_cpu(const struct sampler *sampler)
+{
+    uint64_t cpu = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    return cpu > sampler->cpu_accounted ? cpu - sampler->cpu_accounted : 0;
+}
+
+// A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.
+void sampler_take(struct sampler *sampler, struct registers interrupted)
+{
+    struct walker walker = walker_start(sampler->sites, interrupted);
+
+    if (sampler->timer != 0)
+        charge(sampler, &walker, unaccounted_cpu(sampler));
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+    if (sampler->overflowed != NULL && settings.event == NULL)
+        sampler->overflowed->self += (int64_t)unaccounted_cpu(sampler);
+    else if (sampler->overflowed != NULL)
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+    watch_nothing();
+    sampler_stop(sampler);
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+    perf_ring_close(&sampler->ring);
+    if (sampler->timer != 0)
+        cpu_timer_stop(sampler->timer - 1);
+    sampler->timer = 0;
+    sampler->overflowed = NULL;
+}

@@ -1,0 +1,41 @@
+// Samples a thread, and charges each sample to the call path that was running.
+//
+// With perf events the kernel writes samples to a ring, and the next hook notices them: the path
+// cannot have changed in between, and the program sees no signal. Otherwise a CPU timer sends one.
+// Only the owning thread calls, with signals blocked; once it is gone, any one thread may.
+#ifndef CPROF_CORE_SAMPLER_H
+#define CPROF_CORE_SAMPLER_H
+
+#include "runtime/core/records.h"
+#include "runtime/core/walker.h"
+#include "runtime/os/cpu_timer.h"
+#include "runtime/os/perf_events.h"
+
+struct sampler {
+    struct records *records;
+    struct site_cache *sites;
+    struct perf_ring ring;
+    int timer; // its id plus one, or 0
+    uint64_t cpu_accounted;
+    uint64_t last_weight;
+    struct trace_counters *overflowed; // what was running when the ring last filled up
+    struct perf_sample sample;
+};
+
+// Readies `hot` in any case, and starts sampling if the settings ask for it. A timer's signal is
+// taken out of `signals`, the mask that the thread will go back to.
+void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
+                   timer_handler *handler, struct signal_state *signals);
+
+// Charges the samples in the ring to the top frame, or to the profiler's own overhead.
+void sampler_collect(struct sampler *sampler);
+void sampler_discard(struct sampler *sampler);
+
+// From the timer's handler.
+void sampler_take(struct sampler *sampler, struct registers interrupted);
+
+// At the thread's end: settles what is outstanding, and stops.
+void sampler_finish(struct sampler *sampler);
+void sampler_stop(struct sampler *sampler);
+
+#endif

@@ -1,0 +1,207 @@
+#include "runtime/os/code.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "runtime/os/code_marks.h"
+#include "runtime/os/frame_rules.h"
+#include "runtime/os/system.h"
+
+enum {
+    RETURN = 0xc3,
+    CALL = 0xe8,
+    JUMP = 0xe9,
+    SHORT_JUMP = 0xeb,
+    INDIRECT = 0xff, // the next byte's middle bits tell a call from a jump
+    CALL_VIA_RIP = 0x15,
+    JUMP_VIA_RIP = 0x25,
+    PUSH = 0x68,
+    ADDRESS_SIZE = 0x67, // pads a call that the linker has made direct
+    NO_TRACK = 0x3e,
+    BOUND = 0xf2,
+    TEST_IMMEDIATE = 0xa9, // as long as a direct call, and changes only flags
+    TEST_MEMORY = 0x85,    // as long as a call through the GOT, likewise
+
+    PAGE = 4096,
+    MOST_HOPS = 4,
+    LONGEST_FUNCTION = 8192,
+};
+
+#define END_BRANCH "\xf3\x0f\x1e\xfa"
+#define IS_X86 (ARCH_MACHINE == EM_X86_64)
+// Marks the address of a GOT slot that the loader has yet to fill.
+#define UNBOUND (UINT64_C(1) << 63)
+
+// runtime/text.ld gathers all of the runtime's code between these.
+extern const char runtime_code_start[] __attribute__((visibility("hidden")));
+extern const char runtime_code_end[] __attribute__((visibility("hidden")));
+
+static bool is_in_runtime(uintptr_t address)
+{
+    return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_code_end;
+}
+
+bool code_is_profiler(uintptr_t function)
+{
+    size_t size = sizeof STUB_MARK - 1;
+
+    return is_in_runtime(function) ||
+           (function % PAGE >= size && memcmp((const char *)function - size, STUB_MARK, size) == 0);
+}
+
+static intptr_t displacement(const uint8_t *at)
+{
+    int32_t value;
+
+    __builtin_memcpy(&value, at, sizeof value);
+    return value;
+}
+
+// For an instruction that ends with a 32-bit displacement at `at`.
+static uintptr_t relative(const uint8_t *at)
+{
+    return (uintptr_t)at + sizeof(int32_t) + displacement(at);
+}
+
+static const uint8_t *skip_end_branch(uintptr_t address)
+{
+    const uint8_t *at = (const uint8_t *)address;
+
+    return at[0] == 0xf3 && memcmp(at, END_BRANCH, 4) == 0 ? at + 4 : at;
+}
+
+// Follows the jumps through the GOT that PLT entries and link stubs consist of.
+static uintptr_t follow(uintptr_t target)
+{
+    for (int hop = 0; hop < MOST_HOPS && target >= PAGE; hop++) {
+        const uint8_t *at = skip_end_branch(target);
+
+        at += *at == BOUND;
+        if (at[0] != INDIRECT || at[1] != JUMP_VIA_RIP)
+            break;
+        uintptr_t slot = relative(at + 2);
+
+        target = *(const uintptr_t *)slot;
+        if (target >= PAGE && *skip_end_branch(target) == PUSH)
+            return slot | UNBOUND;
+    }
+    return target;
+}
+
+// The value of the register or memory operand whose ModRM byte is at `at`.
+static uintptr_t operand(const uint8_t *at, uint8_t rex, const uintptr_t registers[16])
+{
+    unsigned mode = *at >> 6, base = *at & 7, extension = (rex & 1) << 3;
+    uintptr_t address = 0;
+
+    if (mode == 3)
+        return registers[base | extension];
+    if (mode == 0 && base == 5)
+        return *(const uintptr_t *)relative(at + 1);
+    if (base == 4) {
+        unsigned index = (*++at >> 3 & 7) | (rex & 2) << 2;
+
+        base = *at & 7;
+        address = index != 4 ? registers[index] << (*at >> 6) : 0;
+    }
+    bool has_base = mode != 0 || base != 5;
+
+    address += has_base ? registers[base | extension] : 0;
+    address += mode == 1 ? (int8_t)at[1] : mode == 2 || !has_base ? displacement(at + 1) : 0;
+    return *(const uintptr_t *)address;
+}
+
+// It reads only what the jump is about to read and run, so it faults only if the program would.
+uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
+{
+    const uint8_t *at = (const uint8_t *)address;
+
+    at += *at == NO_TRACK || *at == BOUND;
+    uint8_t rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
+
+    if (*at == JUMP)
+        return follow(relative(at + 1));
+    if (*at == SHORT_JUMP)
+        return follow((uintptr_t)at + 2 + (int8_t)at[1]);
+    return at[0] == INDIRECT && (at[1] >> 3 & 7) == 4 ? follow(operand(at + 1, rex, registers)) : 0;
+}
+
+bool code_leads_to(uintptr_t target, uintptr_t hook_site)
+{
+    if (target & UNBOUND)
+        target =
+            system_is_readable(target & ~UNBOUND) ? *(const uintptr_t *)(target & ~UNBOUND) : 0;
+    return hook_site - target <= LONGEST_ENTRY;
+}
+
+static bool is_call_via_got(const uint8_t *end)
+{
+    return end[-6] == INDIRECT && end[-5] == CALL_VIA_RIP;
+}
+
+uintptr_t code_before_hook(uintptr_t hook_site)
+{
+    const uint8_t *at = (const uint8_t *)hook_site;
+
+    at -= at[-6] == ADDRESS_SIZE || is_call_via_got(at) ? 6 : 5;
+    return (uintptr_t)at - (memcmp(at - 4, END_BRANCH, 4) == 0 ? 4 : 0);
+}
+
+// Bytes that only look like a call may name any address.
+static bool leads_to_runtime(uintptr_t target)
+{
+    return system_is_readable(target) && is_in_runtime(follow(target));
+}
+
+bool code_calls_hook(uintptr_t hook_site)
+{
+    const uint8_t *end = (const uint8_t *)hook_site;
+
+    if (!IS_X86 || (end[-5] != CALL && !is_call_via_got(end)))
+        return false;
+    uintptr_t target = relative(end - 4);
+
+    if (end[-5] != CALL)
+        target = system_is_readable(target) ? *(const uintptr_t *)target : 0;
+    return leads_to_runtime(target);
+}
+
+// Through /proc, so that the page is never writable and executable at once.
+static bool write_byte(const uint8_t *at, uint8_t byte)
+{
+    int descriptor = system_open("/proc/thread-self/mem", O_WRONLY, 0);
+
+    if (descriptor < 0)
+        return false;
+    long written = SYSTEM(pwrite64, descriptor, &byte, 1, at);
+
+    SYSTEM(close, descriptor);
+    return written == 1;
+}
+
+bool code_remove_hook_call(uintptr_t hook_site)
+{
+    const uint8_t *end = (const uint8_t *)hook_site;
+
+    if (end[-5] == CALL)
+        return write_byte(end - 5, TEST_IMMEDIATE);
+    return !is_call_via_got(end) || write_byte(end - 6, TEST_MEMORY);
+}
+
+// A jump to the exit hook ends the function, so a return can take its place.
+bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables)
+{
+    const uint8_t *start = (const uint8_t *)function;
+
+    for (const uint8_t *at = start; IS_X86 && at < start + LONGEST_FUNCTION; at++) {
+        if ((at == start || ((uintptr_t)at + 4) % PAGE == 0) && !system_is_readable((uintptr_t)at))
+            break;
+        if (*at != JUMP)
+            continue;
+        if (frame_rule_find(frame_tables, (uintptr_t)at).function != function)
+            break;
+        if (leads_to_runtime(relative(at + 1)) && !write_byte(at, RETURN))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,31 @@
+// Reads and patches the program's machine code. Only x86-64 code is understood.
+//
+// Reading takes no lock and is safe in a signal handler. A patch changes a single byte, so other
+// threads may be running the code: they see the old instruction or the new, both whole.
+#ifndef CPROF_OS_CODE_H
+#define CPROF_OS_CODE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Whether the function that starts here is the runtime's, or a link stub's.
+bool code_is_profiler(uintptr_t function);
+
+// Where the instruction at `address` jumps to, through any PLT; 0 if it is no jump. `registers` are
+// the general ones, in the order of their encoding. Only code_leads_to can read the result.
+uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
+
+// Whether that jump leads to the function whose __fentry__ call returns to `hook_site`.
+bool code_leads_to(uintptr_t target, uintptr_t hook_site);
+
+// The start of the function whose __fentry__ call returns to `hook_site`.
+uintptr_t code_before_hook(uintptr_t hook_site);
+
+// Whether a call of one of the runtime's hooks returns to `hook_site`.
+bool code_calls_hook(uintptr_t hook_site);
+
+// These return false if code cannot be written. Signals must be blocked.
+bool code_remove_hook_call(uintptr_t hook_site);
+bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables);
+
+#endif

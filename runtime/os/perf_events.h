@@ -1,0 +1,51 @@
+// The kernel's perf events: samples of the calling thread, written to a ring in shared memory.
+//
+// A ring needs no descriptor and sends no signal. A forked child does not inherit it.
+#ifndef CPROF_OS_PERF_EVENTS_H
+#define CPROF_OS_PERF_EVENTS_H
+
+#include <stddef.h>
+
+#include "runtime/os/arch.h"
+
+#define PERF_EVENT_NAMES                                                                           \
+    "page-faults, cycles, instructions, cache-references, cache-misses, branches or branch-misses"
+
+enum { SAMPLED_STACK_SIZE = 384 };
+
+struct perf_event {
+    const char *name;
+    uint32_t type, config;
+};
+
+struct perf_ring {
+    struct perf_event_mmap_page *control; // NULL if it is closed
+    size_t size;                          // of the data, which starts a page later
+    uint64_t read;
+    bool sees_kernel;
+};
+
+struct perf_sample {
+    uint64_t lost; // if not 0, this is no sample: so many did not fit in the ring
+    uint64_t weight;
+    struct registers registers; // in the program, even if the kernel was running for it
+    uint64_t stack_size;
+    char stack[SAMPLED_STACK_SIZE];
+};
+
+// NULL for a name that is not one of PERF_EVENT_NAMES.
+const struct perf_event *perf_event_named(const char *name);
+
+bool perf_event_is_available(const struct perf_event *event);
+
+// A NULL event is CPU time, in nanoseconds.
+bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz);
+void perf_ring_close(struct perf_ring *ring);
+
+// Differs from `ring->read` while there is something to read.
+const volatile uint64_t *perf_ring_written(const struct perf_ring *ring);
+
+bool perf_ring_is_full(const struct perf_ring *ring);
+bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample);
+
+#endif
