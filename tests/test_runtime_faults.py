@@ -1,4 +1,4 @@
-"""Whatever fails, the program ends normally with one warning at most, and losses are owned up to."""
+"""Whatever fails, the program ends normally with at most one warning, and losses are reported."""
 import re
 from collections import Counter
 

@@ -4,6 +4,8 @@
 
 #include "runtime/core/node_map.c"
 
+__thread struct hot hot;
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
     (void)arena, (void)size;
