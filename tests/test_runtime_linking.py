@@ -91,7 +91,7 @@ def test_program_and_library_share_one_profile(work, link):
     profile = work.profile()
     assert profile.edges["alpha_run", "alpha_step"] == 7
     assert profile["alpha_step"]["module"] == "libalpha.so"
-    assert len(profile.data["threads"]) == 1
+    assert len(profile.data["processes"]) == 1
     if link:
         assert profile.edges["main", "alpha_run"] == 1
 
