@@ -1,6 +1,6 @@
 // The hooks of gcc's -mfentry -minstrument-return=call, on x86-64. They run before a function's
 // prologue and after its epilogue, where every argument and result is live, so they keep every
-// register but the flags. What they cannot do goes to fentry.c.
+// register that can hold one. What they cannot do goes to fentry.c.
 //
 // The hook's return address is at 0(%rsp), and the function's at 8(%rsp).
 #include "hooks/assembly.inc"
@@ -10,8 +10,10 @@
 
 #define RETURN 0xc3
 #define JUMP 0xe9
-#define CALL 0xe8
-#define PADDED_CALL 0x67
+#define PUSH 0x68
+#define BOUND 0xf2
+#define JUMP_VIA_GOT 0x25ff
+#define END_BRANCH 0xfa1e0ff3
 
     .globl cprof_hook_fentry, cprof_hook_return, __fentry__, __return__
     .type __fentry__, %function
@@ -23,13 +25,11 @@
 .macro save_basic
     mov %rax, -8(%rsp)
     mov TOP, -16(%rsp)
-    mov TLS, -24(%rsp)
 .endm
 
 .macro restore_basic
     mov -8(%rsp), %rax
     mov -16(%rsp), TOP
-    mov -24(%rsp), TLS
 .endm
 
 .macro save_more timed
@@ -111,7 +111,8 @@
     jmp .Lfentry_slowly
 .endm
 
-// The hook returns to a `ret`, or to a tail jump. A direct one to instrumented code is noted here.
+// The hook returns to a `ret`, or to a tail jump. The common kinds are followed here, as
+// code_jump_target would.
 .macro exit_bare name, timed
     mov HOT(TOP), TOP
     lea 8(%rsp), %rax
@@ -129,6 +130,7 @@
 .else
     leave_call \name, 0
 .endif
+    mov -24(%rsp), TLS
     restore_basic
     ret
 .L\name\()_jump:
@@ -137,12 +139,24 @@
     movslq 1(%rax), %rax
     add (%rsp), %rax
     add $5, %rax
+.L\name\()_follow:
     mov %rax, FRAME_TAIL(TOP)
-    cmpb $PADDED_CALL, (%rax)
-    je .L\name\()_leave
-    cmpb $CALL, (%rax)
-    je .L\name\()_leave
+    cmpl $END_BRANCH, (%rax)
+    jne 2f
+    add $4, %rax
+2:  cmpw $JUMP_VIA_GOT, (%rax)
+    je .L\name\()_through_plt
+    cmpb $BOUND, (%rax)
+    je .Lreturn_slowly
+    cmpb $PUSH, (%rax) // a PLT entry that is not bound yet
+    jne .L\name\()_leave
     jmp .Lreturn_slowly
+.L\name\()_through_plt:
+    mov %rax, FRAME_TAIL(TOP)
+    movslq 2(%rax), %rax
+    add FRAME_TAIL(TOP), %rax
+    mov 6(%rax), %rax
+    jmp .L\name\()_follow
 .if \timed
     leave_call_cold \name
 .L\name\()_overdue:
@@ -167,6 +181,7 @@
     end_function cprof_hook_fentry
 
     begin_function cprof_hook_return, 6
+    mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
     read_mode
     cmp $MODE_COUNTING, %rax
@@ -178,6 +193,7 @@
     jne .Lreturn_slowly
     exit_bare timed_return, 1
 .Lreturn_slowly:
+    mov -24(%rsp), TLS
     call_with_registers return_slowly
     end_function cprof_hook_return
 

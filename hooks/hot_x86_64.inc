@@ -73,10 +73,8 @@ bare_factor: // where the function is the hook site
     jne .L\name\()_collision
     mov FRAME_SP(TOP), %eax
     sub %esp, %eax
-    sub NODE_ENTRY + WINDOW_LOW(NODE), %eax
-    sub $8, %eax
-    cmp NODE_ENTRY + WINDOW_SPAN(NODE), %eax
-    jae \slow
+    cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
+    jne \slow
 
     lea 8(%rsp), %rax
     mov %rax, FRAME_SP(FRAME)

@@ -54,6 +54,7 @@ $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o
 
 $(BUILD)/lib/libcprof_static.a: $(BUILD)/obj/cprof_static.o
 	@mkdir -p $(@D)
+	rm -f $@
 	$(AR) rcs $@ $<
 
 $(BUILD)/lib/libcprof.so $(BUILD)/lib/libcprof.a: $(BUILD)/lib/%: hooks/%.ld

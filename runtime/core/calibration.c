@@ -41,17 +41,18 @@ bool calibration_inherit(struct calibration *calibration)
 void calibration_adopt(struct calibration *calibration, struct node_map *map,
                        const struct call *call)
 {
-    const struct window anywhere = {0, UINT32_MAX};
     struct node wanted = {.parent = &calibration->caller,
                           .call_site = call->call_site,
                           .hook_site = call->hook_site,
                           .function = call->function,
                           .counters = &calibration->callee_counters,
-                          .entry = anywhere,
-                          .exit = anywhere};
+                          .exit = {0, 1}};
+    struct node *node = node_map_find(map, &wanted);
 
-    if (node_map_find(map, &wanted) == NULL && node_map_add(map, &wanted) != NULL)
-        node_map_publish(map);
+    node = node != NULL ? node : node_map_add(map, &wanted);
+    if (node != NULL)
+        node->entry = (struct window){(uint32_t)hot_entry_distance(hot.top, call), 1};
+    node_map_publish(map);
 }
 
 // False if some call missed the hot path, as when another thread changes the epoch.

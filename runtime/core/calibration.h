@@ -32,7 +32,7 @@ bool calibration_inherit(struct calibration *calibration);
 // Sets the costs in `hot` and in the thread's segment. The hot path must be open.
 void calibration_run(struct calibration *calibration, hook_exercise *exercise);
 
-// The exercise's first call, which the map does not have yet.
+// The exercise's first call, which the map does not have yet at this depth of the stack.
 void calibration_adopt(struct calibration *calibration, struct node_map *map,
                        const struct call *call);
 

@@ -102,7 +102,7 @@ static void push(struct thread *thread, const struct call *call)
         return;
     }
     if (!in_handler)
-        node_map_arm(&thread->records.map, node, top->sp - call->sp);
+        node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
     hot_fill(frame, node, call->sp);
     frame->start = hot.clock;
     frame->tail = 0;

@@ -29,7 +29,7 @@ struct call {
     bool bare;
 };
 
-// Distances between stack pointers that the slow path has found to be right.
+// Distances between stack pointers that the slow path has found to be right. All zeros is closed.
 struct window {
     uint32_t low, span;
 };
@@ -175,6 +175,23 @@ HOT_INLINE void hot_note_duration(struct trace_counters *counters, int64_t durat
         counters->max = duration;
 }
 
+// Measured to the hook's return address, so that the 0 of a closed window is no call's distance.
+HOT_INLINE uintptr_t hot_entry_distance(const struct frame *caller, const struct call *call)
+{
+    return caller->sp - (call->sp - sizeof call->hook_site);
+}
+
+// A window of several distances can be met from below a dead frame too. But whatever was called
+// in that frame's place has overwritten its return address.
+HOT_INLINE bool hot_frame_is_intact(const struct frame *frame)
+{
+    const struct node *node = frame->node;
+
+    return !ARCH_RETURN_ADDRESS_ON_TOP || node->frame_size == 0 ||
+           (node->uneven && (node->flags & TRACE_RECORD_INLINED)) ||
+           ((const uintptr_t *)(frame->sp + node->frame_size))[-1] == node->call_site;
+}
+
 // `salt` is that of the caller's context.
 HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
 {
@@ -188,7 +205,9 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
     while (node != NULL && node->key != key)
         node = node->chain;
     // At an unusual distance, the top frame may be dead or on another stack.
-    if (node == NULL || !window_holds(node->entry, top->sp - call->sp) || frame == NULL)
+    if (node == NULL || !window_holds(node->entry, hot_entry_distance(top, call)) || frame == NULL)
+        return false;
+    if (UNLIKELY(node->entry.span != 1) && !hot_frame_is_intact(top))
         return false;
     hot_fill(frame, node, call->sp);
     if (mode != MODE_COUNTING && !node->hidden)

@@ -4,13 +4,14 @@
 #include "runtime/os/code.h"
 #include "runtime/os/system.h"
 
-enum { SLOTS = 1 << 14, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
+enum { SLOTS = 1 << 15, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
+
+#define NO_ADDRESS (UINT64_C(1) << 63)
 
 // Read without the lock, so a slot never goes back to being empty.
 static struct slot {
     uintptr_t function;
     const struct module *module;
-    bool jumps_patched;
 } slots[SLOTS];
 
 static struct lock lock;
@@ -34,13 +35,11 @@ bool muting_holds(uintptr_t function)
            __atomic_load_n(&slot_of(function)->function, __ATOMIC_ACQUIRE) == function;
 }
 
-static bool insert(uintptr_t function)
+static bool insert(uintptr_t function, const struct module *module)
 {
-    const struct module *module = module_at(function);
-
     lock_acquire(&lock);
     struct slot *slot = slot_of(function);
-    bool added = slot->function == 0 && used < MOST_USED && module != NULL;
+    bool added = slot->function == 0 && used < MOST_USED;
 
     if (added) {
         used++;
@@ -54,7 +53,7 @@ static bool insert(uintptr_t function)
 // Half of the room is left for the exits that follow.
 bool muting_add(uintptr_t function)
 {
-    if (muting_count() >= MOST_USED / 2 || !insert(function))
+    if (muting_count() >= MOST_USED / 2 || !insert(function, module_at(function)))
         return false;
     __atomic_fetch_add(&functions_muted, 1, __ATOMIC_RELEASE);
     return true;
@@ -63,7 +62,7 @@ bool muting_add(uintptr_t function)
 void muting_follow_entry(uintptr_t hook_site)
 {
     if (muting_count() != 0)
-        insert(hook_site);
+        insert(hook_site, module_at(hook_site));
 }
 
 uint64_t muting_count(void)
@@ -71,23 +70,42 @@ uint64_t muting_count(void)
     return __atomic_load_n(&functions_muted, __ATOMIC_ACQUIRE);
 }
 
+// Notes that this function's jumps, when it is called from this place, have been seen to.
+static uintptr_t jump_key(const struct call *call)
+{
+    return trace_hash_word(call->function, call->call_site) | NO_ADDRESS;
+}
+
+// The code that jumped to the exit hook: a compiler's clone of the function, if not itself.
+static uintptr_t jumping_code(const struct call *call)
+{
+    uintptr_t called = code_called_before(call->call_site);
+
+    return called != 0 ? called : call->function;
+}
+
 bool muting_can_patch(const struct call *call)
 {
     if (__atomic_load_n(&cannot_write, __ATOMIC_RELAXED))
         return false;
-    return call->hook_site == call->call_site ? !slot_of(call->function)->jumps_patched
+    return call->hook_site == call->call_site ? !muting_holds(jump_key(call))
                                               : code_calls_hook(call->hook_site);
 }
 
 void muting_patch(const struct call *call)
 {
-    struct slot *slot = slot_of(call->function);
-    bool jumped = call->hook_site == call->call_site;
-    bool written = jumped ? code_remove_hook_jumps(call->function, slot->module->frame_tables)
-                          : code_remove_hook_call(call->hook_site);
+    bool done;
 
-    slot->jumps_patched |= jumped;
-    if (!written)
+    if (call->hook_site == call->call_site) {
+        uintptr_t code = jumping_code(call);
+        const struct module *module = module_at(code);
+
+        done = insert(jump_key(call), NULL) || muting_holds(jump_key(call));
+        done = done && (module == NULL || code_remove_hook_jumps(code, module->frame_tables));
+    } else {
+        done = code_remove_hook_call(call->hook_site);
+    }
+    if (!done)
         __atomic_store_n(&cannot_write, true, __ATOMIC_RELAXED);
 }
 

@@ -118,7 +118,7 @@ void node_map_arm(struct node_map *map, struct node *node, uintptr_t distance)
 void node_map_disarm_libraries(struct node_map *map)
 {
     for (; map->armed != NULL; map->armed = map->armed->next_armed) {
-        map->armed->entry.span = 0;
+        map->armed->entry = (struct window){0};
         map->armed->listed = false;
     }
 }

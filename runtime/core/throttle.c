@@ -13,7 +13,9 @@ enum {
     // With no durations to go by, the rate of calls must show that they are short.
     HOT_UNTIMED_CALLS = 20000,
     UNTIMED_MICROSECONDS_APART = 20,
-    REVIEW_SPACING = 16, // times a review's own length
+    // Between reviews, as multiples of one's length: after it has muted something, and otherwise.
+    BUSY_SPACING = 4,
+    IDLE_SPACING = 100,
 };
 
 struct function_total {
@@ -78,7 +80,7 @@ bool throttle_review(struct throttle *throttle, struct records *records)
             muted |= muting_add(total->function);
     }
     throttle_catch_up(throttle, records);
-    throttle->next_review = start + (clock_now() - start) * REVIEW_SPACING;
+    throttle->next_review = start + (clock_now() - start) * (muted ? BUSY_SPACING : IDLE_SPACING);
     return muted;
 }
 
@@ -91,7 +93,7 @@ void throttle_catch_up(struct throttle *throttle, struct records *records)
     {
         if (node->entry.span == 0 || node->counters == NULL || !muting_holds(node->function))
             continue;
-        node->entry.span = 0;
+        node->entry = (struct window){0};
         if (has_record(node))
             ((struct trace_record *)node->counters)->flags |= TRACE_RECORD_THROTTLED;
     }

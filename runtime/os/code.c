@@ -153,6 +153,16 @@ static bool leads_to_runtime(uintptr_t target)
     return system_is_readable(target) && is_in_runtime(follow(target));
 }
 
+uintptr_t code_called_before(uintptr_t return_address)
+{
+    const uint8_t *end = (const uint8_t *)return_address;
+
+    if (!IS_X86 || !system_is_readable(return_address - sizeof end) || end[-5] != CALL ||
+        !system_is_readable(relative(end - 4)))
+        return 0;
+    return follow(relative(end - 4));
+}
+
 bool code_calls_hook(uintptr_t hook_site)
 {
     const uint8_t *end = (const uint8_t *)hook_site;

@@ -21,6 +21,9 @@ bool code_leads_to(uintptr_t target, uintptr_t hook_site);
 // The start of the function whose __fentry__ call returns to `hook_site`.
 uintptr_t code_before_hook(uintptr_t hook_site);
 
+// The function that a direct call which returns to this address leads to; 0 if there is none.
+uintptr_t code_called_before(uintptr_t return_address);
+
 // Whether a call of one of the runtime's hooks returns to `hook_site`.
 bool code_calls_hook(uintptr_t hook_site);
 
