@@ -57,5 +57,7 @@ void write_help(struct writer *out, const struct command *command)
     }
     if (command->write_more_help)
         command->write_more_help(out);
-    write_string(out, "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage.\n");
+    if (!command->name)
+        write_string(out,
+                     "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage.\n");
 }

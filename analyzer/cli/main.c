@@ -1,7 +1,9 @@
 // cprof-analyze. Only this file prints errors and chooses the exit status.
+#include "analyzer/base/progress.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/cli/status_line.h"
 #include "analyzer/export/escape.h"
 #include "analyzer/read/file.h"
 
@@ -38,6 +40,7 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
     // Output is UTF-8 in any locale, and this gives its characters their widths.
     setlocale(LC_CTYPE, "C.UTF-8");
+    status_line_enable();
 }
 
 static void print_error(const struct error *error, enum status status)
@@ -85,6 +88,7 @@ int main(int count, char **arguments)
     bool understood = options_parse(&options, arguments + (count > 0), &error);
     enum status status = understood ? run(&options, &error) : STATUS_USAGE;
 
+    progress_end();
     if (status != STATUS_SUCCESS && error.message)
         print_error(&error, status);
     error_free(&error);

@@ -1,5 +1,6 @@
 #include "analyzer/cli/output.h"
 
+#include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 
 #include <errno.h>
@@ -96,6 +97,7 @@ bool output_open(struct output *output, const char *path, struct error *error)
     struct stat status;
     bool exists = path && stat(path, &status) == 0;
 
+    progress_end();
     *output =
         (struct output){.name = path ? path : "the report",
                         .is_standard = !path || (exists && is_open_as(&status, STDOUT_FILENO))};

@@ -1,8 +1,10 @@
 #include "analyzer/cli/steps.h"
 
+#include "analyzer/base/progress.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/model/load.h"
+#include "analyzer/model/mixture.h"
 #include "analyzer/views/small.h"
 
 #include <limits.h>
@@ -16,6 +18,7 @@ void print_warnings(const struct profile *profile)
 {
     struct writer messages = writer_to(STDERR_FILENO);
 
+    progress_end();
     write_warnings(&messages, profile, COMMAND ": warning: ", INT_MAX);
     writer_finish(&messages);
 }
@@ -54,11 +57,12 @@ bool load_filtered(struct profile *profile, const char *const *traces, size_t co
     enum metric metric;
 
     if (!profile_load(profile, &request, error) ||
-        !profile_filter(profile, &options->filter, error) ||
+        !profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
         !choose_metric(&metric, profile, options, error)) {
         print_warnings(profile);
         return false;
     }
+    profile_check_coverage(profile);
     if (options->export.least_share > 0)
         profile_hide_small(profile, metric, options->export.least_share);
     return true;

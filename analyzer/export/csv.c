@@ -21,7 +21,11 @@ static void write_row(struct writer *out, const struct profile *profile,
                          row->mean_ns,
                          row->max_ns,
                          row->doubt_ns,
-                         row->total_is_lower_bound};
+                         row->total_is_lower_bound,
+                         row->self[METRIC_EVENTS],
+                         row->total[METRIC_EVENTS],
+                         !function->is_uncounted,
+                         function->is_throttled};
 
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         write_csv_field(out, texts[index]);
@@ -40,8 +44,9 @@ void export_csv(struct writer *out, const struct profile *profile,
     struct function_table table;
 
     function_table_build(&table, profile);
+    function_table_sort(&table, profile, options->metric, options->sort);
     write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
-                      "doubt_ns,total_is_lower_bound\n");
+                      "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled\n");
     for (size_t rank = 0; rank < table.count && rank < limit; rank++)
         write_row(out, profile, &table.rows[rank]);
     function_table_free(&table);

@@ -2,6 +2,7 @@
 #include "analyzer/export/format.h"
 #include "analyzer/export/json_writer.h"
 #include "analyzer/views/callers.h"
+#include "analyzer/views/lines.h"
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
@@ -33,6 +34,7 @@ static void write_source(struct json *json, const struct profile *profile, uint3
 static void write_summary(struct json *json, const struct profile *profile)
 {
     struct summary summary = summarize(profile);
+    struct sampling_summary timed = summarize_sampling(profile, METRIC_TIME);
 
     json_integer(json, "version", JSON_VERSION);
     json_boolean(json, "complete", profile->complete);
@@ -43,6 +45,18 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "calls", summary.calls);
     json_integer(json, "dropped_calls", summary.dropped_calls);
     json_string(json, "clock", summary.clock);
+    json_string(json, "timing", summary.timing);
+    json_string(json, "event", summary.event);
+    json_integer(json, "total_events", summary.total_events);
+    json_integer(json, "samples",
+                 amount_sum(timed.samples, summarize_sampling(profile, METRIC_EVENTS).samples));
+    json_integer(json, "unseen_ns", timed.unseen_ns);
+    json_open(json, "metrics", '[');
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        if (profile_has_metric(profile, metric))
+            json_string(json, NULL, metrics[metric].name);
+    }
+    json_close(json, ']');
     json_open(json, "warnings", '[');
     array_each(warning, &profile->warnings)
         json_string(json, NULL, *warning);
@@ -67,6 +81,10 @@ static void write_process(struct json *json, const struct process *process)
     json_string(json, "run", run);
     json_string(json, "trace", process->trace);
     json_string(json, "clock", process->clock);
+    json_string(json, "timing", timing_name(process->timing));
+    json_string(json, "event", process->event);
+    json_integer(json, "sample_hz", process->sample_hz);
+    json_boolean(json, "filtered", process->is_filtered);
     json_integer(json, "start_unix_ns", process->start_unix_ns);
     json_integer(json, "wall_ns", process->wall_ns);
     json_integer(json, "dropped_calls", process->dropped_calls);
@@ -86,7 +104,8 @@ static void write_processes(struct json *json, const struct profile *profile)
 
 static void write_threads(struct json *json, const struct profile *profile)
 {
-    struct thread_totals *totals = total_by_thread(profile);
+    static const char *const samplers[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer"};
+    struct amounts *totals = total_by_thread(profile);
 
     json_open(json, "threads", '[');
     for (size_t index = 0; index < profile->threads.count; index++) {
@@ -103,6 +122,10 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "overhead_ns", thread->overhead_ns);
         json_integer(json, "wall_ns", thread->wall_ns);
         json_integer(json, "cpu_ns", thread->cpu_ns);
+        json_integer(json, "total_events", totals[index].values[METRIC_EVENTS]);
+        json_string(json, "sampler", samplers[thread->sampler]);
+        json_integer(json, "samples", thread->samples);
+        json_integer(json, "unseen_ns", thread->unseen_ns);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -149,6 +172,10 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_integer(json, "max_ns", row->max_ns);
         json_integer(json, "doubt_ns", row->doubt_ns);
         json_boolean(json, "total_is_lower_bound", row->total_is_lower_bound);
+        json_integer(json, "self_events", row->self[METRIC_EVENTS]);
+        json_integer(json, "total_events", row->total[METRIC_EVENTS]);
+        json_boolean(json, "counted", !row->function->is_uncounted);
+        json_boolean(json, "throttled", row->function->is_throttled);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -166,6 +193,10 @@ static void write_call_site(struct json *json, const struct profile *profile,
         json_address(json, "address", site->address);
     json_integer(json, "calls", row->calls);
     json_integer(json, "total_ns", row->total[METRIC_TIME]);
+    json_integer(json, "min_ns", row->min_ns);
+    json_integer(json, "mean_ns", row->mean_ns);
+    json_integer(json, "max_ns", row->max_ns);
+    json_integer(json, "total_events", row->total[METRIC_EVENTS]);
     json_close(json, '}');
 }
 
@@ -185,6 +216,7 @@ static void write_edges(struct json *json, const struct profile *profile,
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
         json_integer(json, "total_ns", pair.total[METRIC_TIME]);
+        json_integer(json, "total_events", pair.total[METRIC_EVENTS]);
         json_open(json, "call_sites", '[');
         for (; next < end; next++)
             write_call_site(json, profile, &calls.rows.items[next]);
@@ -195,14 +227,34 @@ static void write_edges(struct json *json, const struct profile *profile,
     call_table_free(&calls);
 }
 
+static void write_lines(struct json *json, const struct profile *profile,
+                        const struct function_table *functions, enum metric metric)
+{
+    struct hot_lines lines;
+
+    hot_lines_build(&lines, profile, metric);
+    json_open(json, "lines", '[');
+    array_each(row, &lines.rows) {
+        json_open(json, NULL, '{');
+        json_integer(json, "function", functions->ranks[row->function]);
+        json_string(json, "file", row->source.file);
+        json_integer(json, "line", row->source.line);
+        json_integer(json, "self_ns", row->self[METRIC_TIME]);
+        json_integer(json, "self_events", row->self[METRIC_EVENTS]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    hot_lines_free(&lines);
+}
+
 void export_json(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
     struct json json = {.out = out};
     struct function_table functions;
 
-    (void)options;
     function_table_build(&functions, profile);
+    function_table_sort(&functions, profile, options->metric, SORT_SELF);
     json_open(&json, NULL, '{');
     write_summary(&json, profile);
     write_processes(&json, profile);
@@ -210,6 +262,7 @@ void export_json(struct writer *out, const struct profile *profile,
     write_modules(&json, profile);
     write_functions(&json, profile, &functions);
     write_edges(&json, profile, &functions);
+    write_lines(&json, profile, &functions, options->metric);
     json_close(&json, '}');
     function_table_free(&functions);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/export/escape.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { DEEPEST_BROKEN_LEVEL = 2, INDENT = 2 };
 
@@ -48,6 +49,15 @@ void json_integer(struct json *json, const char *key, int64_t value)
 {
     start_item(json, key);
     write_integer(json->out, value);
+}
+
+void json_number(struct json *json, const char *key, double value)
+{
+    start_item(json, key);
+    if (isfinite(value))
+        write_format(json->out, "%.15g", value);
+    else
+        write_string(json->out, "null");
 }
 
 void json_boolean(struct json *json, const char *key, bool value)

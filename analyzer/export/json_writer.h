@@ -19,6 +19,7 @@ void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 
 void json_integer(struct json *json, const char *key, int64_t value);
+void json_number(struct json *json, const char *key, double value); // null unless finite
 void json_boolean(struct json *json, const char *key, bool value);
 
 // NULL gives null.

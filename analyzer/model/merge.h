@@ -11,6 +11,10 @@ struct merger {
     ARRAY(uint32_t) latest_tallies; // by path; NONE until it has one
 };
 
+// Says in `process` how the image with this header was measured.
+void merger_describe_timing(struct profile *profile, const struct trace_header *header,
+                            struct process *process);
+
 // The thread is of the image that the resolver has entered, and its records are changed.
 // If it had not ended, it is taken to have run until `end_ticks`.
 void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process,

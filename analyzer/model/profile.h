@@ -51,9 +51,10 @@ struct thread {
     double call_doubt_ns; // how far off the overhead removed around one call may be
 
     enum sampler sampler;
-    bool misses_kernel; // its time in the kernel was not sampled
-    int64_t samples;    // those in the hooks included
-    int64_t unseen_ns;  // CPU time that no sample saw
+    bool misses_kernel;     // its time in the kernel was not sampled
+    int64_t samples;        // those in the hooks included
+    int64_t sampled_weight; // of them all, whatever filters leave
+    int64_t unseen_ns;      // CPU time that no sample saw
     int64_t outside_events, overhead_events;
 };
 
@@ -74,6 +75,7 @@ struct source {
 };
 
 struct function {
+    uint64_t address; // in its module; 0 if it has no one place, as for a marker or an import
     const char *name, *symbol, *signature;
     struct source source;
     uint32_t module;   // or NONE

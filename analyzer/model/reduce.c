@@ -6,6 +6,7 @@ struct fate {
     uint32_t site; // of the outermost hidden call that it ends with
     bool is_focused, is_ignored;
     uint32_t reached_by; // the latest thread to have a kept stack through it, plus 1
+    int64_t kept_ns;     // in that thread, with all below
     uint32_t tally;      // in that thread; NONE until it has one
 };
 
@@ -158,19 +159,32 @@ static bool is_reached(const struct work *work, uint32_t thread, uint32_t path)
 }
 
 // The callers of a kept stack stay, with their calls, to show how it was reached.
+static void find_reached(struct work *work, size_t first, size_t end)
+{
+    const struct tally *tallies = work->old.tallies.items;
+    uint32_t thread = tallies[first].thread;
+
+    for (size_t index = first; index < end; index++)
+        work->fates[tallies[index].path].kept_ns = 0;
+    for (size_t index = end; index-- > first;) {
+        uint32_t path = tallies[index].path, parent = work->old.paths.items[path].parent;
+
+        if (is_kept(work, thread, path)) {
+            work->fates[path].reached_by = thread + 1;
+            amount_add(&work->fates[path].kept_ns, work->old.values[METRIC_TIME].items[index]);
+        }
+        if (is_reached(work, thread, path) && parent != NONE) {
+            work->fates[parent].reached_by = thread + 1;
+            amount_add(&work->fates[parent].kept_ns, work->fates[path].kept_ns);
+        }
+    }
+}
+
 static void keep_tallies(struct work *work, size_t first, size_t end)
 {
     const struct tally *tallies = work->old.tallies.items;
     uint32_t thread = tallies[first].thread;
 
-    for (size_t index = end; index-- > first;) {
-        uint32_t path = tallies[index].path, parent = work->old.paths.items[path].parent;
-
-        if (is_kept(work, thread, path))
-            work->fates[path].reached_by = thread + 1;
-        if (is_reached(work, thread, path) && parent != NONE)
-            work->fates[parent].reached_by = thread + 1;
-    }
     for (size_t index = first; index < end; index++) {
         uint32_t path = tallies[index].path;
 
@@ -188,8 +202,7 @@ static void keep_tallies(struct work *work, size_t first, size_t end)
     }
 }
 
-// Calls are counted from the edges that are kept, so that the two always agree. A folded call from
-// a stack that is dropped still ran in a path that is kept, so it loses only its caller.
+// Calls are counted from the edges that are kept, so that the two always agree.
 static void keep_edge(struct work *work, struct edge edge)
 {
     if (!is_reached(work, edge.thread, edge.callee) || is_hidden(work, edge.callee))
@@ -200,11 +213,14 @@ static void keep_edge(struct work *work, struct edge edge)
                edge.calls);
     if (edge.caller != NONE && is_hidden(work, edge.caller))
         edge.site = work->fates[edge.caller].site;
+    // The calls' durations would bring back what the filter took out.
+    if (work->reduction->focused || work->reduction->ignored) {
+        edge.sum_ns = amount_min(edge.sum_ns, work->fates[edge.callee].kept_ns);
+        edge.hides_open_calls |= edge.leaks;
+    }
     edge.thread = work->threads[edge.thread];
     edge.caller = edge.caller == NONE ? NONE : work->fates[edge.caller].path;
     edge.callee = work->fates[edge.callee].path;
-    // Their durations would bring back what the filter took out.
-    edge.leaks &= !work->reduction->focused && !work->reduction->ignored;
     array_append(&work->profile->edges, edge);
 }
 
@@ -229,6 +245,7 @@ static void keep_values(struct work *work)
 
         while (end < old->tallies.count && old->tallies.items[end].thread == thread)
             end++;
+        find_reached(work, first, end);
         keep_tallies(work, first, end);
         for (; edge < old->edges.count && old->edges.items[edge].thread <= thread; edge++)
             keep_edge(work, old->edges.items[edge]);

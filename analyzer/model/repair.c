@@ -38,6 +38,20 @@ static int64_t *tree_totals(const struct image_thread *thread)
     return totals;
 }
 
+// By id: the part of its total that came after its calls ended in a jump to another function.
+static int64_t *totals_after_jumps(const struct image_thread *thread, const int64_t *totals)
+{
+    int64_t *parts = memory_allocate(thread->records.count + 1, sizeof *parts);
+
+    for (uint32_t id = 1; id <= thread->records.count; id++) {
+        const struct trace_record *record = record_at(thread, id);
+
+        if (record->flags & TRACE_RECORD_TAIL && is_record(record->parent))
+            amount_add(&parts[record->parent], totals[id]);
+    }
+    return parts;
+}
+
 void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
 {
     struct trace_thread *fields = &thread->fields;
@@ -56,15 +70,20 @@ void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
     amount_add(&current->counters.self, tail);
 
     int64_t *totals = tree_totals(thread);
+    int64_t *after_jumps = totals_after_jumps(thread, totals);
+    bool has_jumped = false;
 
     for (uint32_t id = current->context; is_record(id); id = record_at(thread, id)->parent) {
         struct trace_counters *counters = &record_at(thread, id)->counters;
-        int64_t duration = amount_difference(totals[id], counters->sum);
+        int64_t duration =
+            amount_difference(totals[id], amount_sum(counters->sum, after_jumps[id]));
 
         // Where paths were shortened, the tree may hold less than the calls that ended.
-        if (duration >= 0)
+        if (duration >= 0 && !has_jumped)
             add_duration(counters, duration);
+        has_jumped = record_at(thread, id)->flags & TRACE_RECORD_TAIL;
     }
+    free(after_jumps);
     free(totals);
 }
 
@@ -111,7 +130,7 @@ void repair_parents(struct image_thread *thread, struct resolver *resolver,
     for (uint32_t id = 1; id <= thread->records.count; id++) {
         struct trace_record *record = record_at(thread, id);
 
-        if (is_inlined(thread, record->parent))
+        if (is_inlined(thread, record->parent) && !(record->flags & TRACE_RECORD_SAMPLE))
             move_call(thread, record, true_parent(thread, resolver, hook_places, known, id));
     }
 }

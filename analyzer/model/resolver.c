@@ -7,6 +7,7 @@
 // Functions share one map. Those with an address have their module in the key's first half.
 #define KEY_OF_MARKER map_pair(1, 0)
 #define KEY_OF_IMPORT(module) map_pair(2, module)
+#define KEY_OF_GROUP(module) map_pair(3, module)
 
 void resolver_init(struct resolver *resolver, struct profile *profile,
                    const char *const *symbol_directories, size_t count)
@@ -89,7 +90,7 @@ void resolver_enter(struct resolver *resolver, const struct image *image, uint32
     }
 }
 
-static uint32_t module_with_id(const struct resolver *resolver, uint16_t id)
+uint32_t resolver_module(const struct resolver *resolver, uint16_t id)
 {
     uint32_t index = image_find_module(resolver->image, id);
 
@@ -117,6 +118,15 @@ uint32_t resolver_marker(struct resolver *resolver, const char *name)
     return *slot;
 }
 
+uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name)
+{
+    uint32_t *slot = map_slot(&resolver->function_index, KEY_OF_GROUP(module), (uintptr_t)name);
+
+    if (*slot == NONE)
+        *slot = array_append(&resolver->profile->functions, function_named(name, module));
+    return *slot;
+}
+
 static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address)
 {
     struct profile *profile = resolver->profile;
@@ -128,12 +138,13 @@ static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uin
             module == NONE ? "[unknown]" : profile->modules.items[module].name, address);
 
         *slot = array_append(&profile->functions, function_named(name, module));
+        profile->functions.items[*slot].address = address;
     }
     return *slot;
 }
 
-static uint32_t named_function(struct resolver *resolver, uint32_t module,
-                               const struct symbol *symbol)
+uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
+                                 const struct symbol *symbol)
 {
     struct profile *profile = resolver->profile;
     const char *linked = intern(&profile->strings, symbol->symbol);
@@ -146,6 +157,7 @@ static uint32_t named_function(struct resolver *resolver, uint32_t module,
         struct function function = {.name = intern(&profile->strings, symbol->name),
                                     .symbol = linked,
                                     .signature = intern(&profile->strings, symbol->signature),
+                                    .address = symbol->imported ? 0 : symbol->address,
                                     .source = copy_source(profile, symbol->source),
                                     .module = module};
 
@@ -159,7 +171,7 @@ static uint32_t exported_function(struct resolver *resolver, uint32_t module, co
     const struct symbol *symbol =
         module == NONE ? NULL : binary_export(resolver->modules.items[module].binary, name);
 
-    return symbol ? named_function(resolver, module, symbol) : NONE;
+    return symbol ? resolver_named_function(resolver, module, symbol) : NONE;
 }
 
 // Of several modules that export the name, the one that called the hook is the one that ran.
@@ -174,7 +186,7 @@ static uint32_t imported_function(struct resolver *resolver, const char *name, u
 
 static uint32_t find_callee(struct resolver *resolver, const struct trace_record *record)
 {
-    uint32_t module = module_with_id(resolver, record->callee_module);
+    uint32_t module = resolver_module(resolver, record->callee_module);
 
     if (module == NONE)
         return unnamed_function(resolver, module, record->callee);
@@ -188,8 +200,8 @@ static uint32_t find_callee(struct resolver *resolver, const struct trace_record
         return unnamed_function(resolver, module, record->callee);
     if (symbol->imported)
         function = imported_function(resolver, symbol->symbol,
-                                     module_with_id(resolver, record->hook_site_module));
-    return function != NONE ? function : named_function(resolver, module, symbol);
+                                     resolver_module(resolver, record->hook_site_module));
+    return function != NONE ? function : resolver_named_function(resolver, module, symbol);
 }
 
 uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record)
@@ -198,12 +210,13 @@ uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *r
 
     if (*slot == NONE)
         *slot = find_callee(resolver, record);
+    resolver->profile->functions.items[*slot].is_uncounted = false;
     return *slot;
 }
 
 static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint64_t return_address)
 {
-    struct place place = {.module = module_with_id(resolver, module_id),
+    struct place place = {.module = resolver_module(resolver, module_id),
                           .address = return_address - 1,
                           .sites = {NONE, NONE}};
     uint32_t *slot = map_slot(&resolver->place_index, place.module, place.address);
@@ -228,10 +241,15 @@ uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_recor
     return index;
 }
 
+uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record)
+{
+    return place_before(resolver, record->callee_module, record->callee + 1);
+}
+
 struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
                               uint32_t hook_place)
 {
-    if (record->flags & (TRACE_RECORD_SIGNAL | TRACE_RECORD_STAND_IN))
+    if (record->flags & (TRACE_RECORD_SIGNAL | TRACE_RECORD_STAND_IN | TRACE_RECORD_TAIL))
         return (struct origin){NONE, 0};
     if (resolver->places.items[hook_place].frame_count > 1)
         return (struct origin){hook_place, 1};
@@ -264,6 +282,8 @@ uint32_t resolver_site(struct resolver *resolver, struct origin origin)
 
     struct place *place = &resolver->places.items[origin.place];
 
+    if (origin.level >= COUNT_OF(place->sites))
+        return find_site(resolver, place, origin.level);
     if (place->sites[origin.level] == NONE)
         place->sites[origin.level] = find_site(resolver, place, origin.level);
     return place->sites[origin.level];

@@ -45,6 +45,15 @@ void resolver_enter(struct resolver *resolver, const struct image *image, uint32
 // The function that a record calls.
 uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record);
 
+// The profile's module for an id of the image's, or NONE.
+uint32_t resolver_module(const struct resolver *resolver, uint16_t id);
+
+uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
+                                 const struct symbol *symbol);
+
+// One function that stands for much of a module's code. `name` is interned.
+uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name);
+
 // The marker of this name: see struct function.
 uint32_t resolver_marker(struct resolver *resolver, const char *name);
 
@@ -62,5 +71,22 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
 
 // The profile's site for an origin, or NONE.
 uint32_t resolver_site(struct resolver *resolver, struct origin origin);
+
+// The place of a sample record.
+uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record);
+
+// Whether the place is in a hook or a PLT slot for one, which the runtime cannot always tell.
+bool resolver_leads_to_hook(const struct resolver *resolver, uint32_t place);
+
+// Whether the place is in the machine function that a call's record runs in.
+bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
+                      const struct trace_record *call);
+
+// The function that holds the place: "[libc.so.6]" with no symbol, "[app PLT]" in a PLT slot.
+uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place);
+
+// The level of the place that is in the function with this hook, which may be NONE.
+struct origin resolver_own_origin(const struct resolver *resolver, uint32_t place,
+                                  uint32_t hook_place);
 
 #endif

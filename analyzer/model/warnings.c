@@ -121,6 +121,9 @@ void warn_of_image(struct profile *profile, const struct image *image,
     warn_of_damage(profile, image, process->trace);
     warn_of_drops(profile, &image->file.header, process);
     warn_of_shortening(profile, image);
+    if (image->file.header.flags & TRACE_PROCESS_FILTERED)
+        profile_warn(profile, "CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out. Their "
+                              "time is in their callers', or under them if it was sampled.");
 }
 
 static void warn_of_ending(struct profile *profile, enum ending ending, const char *one,

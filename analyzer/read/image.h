@@ -2,7 +2,8 @@
 //
 // Whatever the file held, these are true of every record: `parent` is 0, RECORD_LOST or an earlier
 // record that is its own context; `context` is the record itself, or such an earlier one of the
-// same function. Ids count from 1 with no gaps, so they differ from the file's after a loss.
+// same function. A sample has no calls, is its own context, and is the parent only of samples.
+// Ids count from 1 with no gaps, so they differ from the file's after a loss.
 #ifndef CPROF_READ_IMAGE_H
 #define CPROF_READ_IMAGE_H
 

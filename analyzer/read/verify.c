@@ -49,6 +49,16 @@ static const struct trace_record *context_at(const struct renumbering *renumberi
     return record->context == id ? record : NULL;
 }
 
+static bool is_sample(const struct trace_record *record)
+{
+    return record->flags & TRACE_RECORD_SAMPLE;
+}
+
+static bool can_be_parent(const struct trace_record *parent, const struct trace_record *child)
+{
+    return parent && (!is_sample(parent) || is_sample(child));
+}
+
 // Rewrites the links of the record that the file numbers `id`. False if they make no sense.
 static bool relink(const struct renumbering *renumbering, struct trace_record *record, uint32_t id)
 {
@@ -58,9 +68,14 @@ static bool relink(const struct renumbering *renumbering, struct trace_record *r
         (record->parent != 0 || record->context != id || record->counters.calls != 0))
         return false;
 
+    if (is_sample(record) && (record->context != id || record->counters.calls != 0 ||
+                              record->flags & TRACE_RECORD_STAND_IN))
+        return false;
+
     if (record->parent != 0) {
         record->parent = new_id(renumbering, record->parent);
-        if (record->parent != RECORD_LOST && !context_at(renumbering, record->parent))
+        if (record->parent != RECORD_LOST &&
+            !can_be_parent(context_at(renumbering, record->parent), record))
             return false;
     }
     record->context = new_id(renumbering, record->context);
@@ -71,7 +86,7 @@ static bool relink(const struct renumbering *renumbering, struct trace_record *r
 
     const struct trace_record *context = context_at(renumbering, record->context);
 
-    return context && context->callee == record->callee;
+    return context && !is_sample(context) && context->callee == record->callee;
 }
 
 // Without a seal, this is all that can be asked of the figures.
@@ -80,7 +95,8 @@ static bool is_plausible(const struct image *image, const struct image_thread *t
 {
     const struct trace_thread *fields = &thread->fields;
     int64_t lifetime = amount_between(fields->start_ticks, fields->last_ticks);
-    bool lifetime_is_known = !image->file.live && fields->segment.size != 0;
+    bool lifetime_is_known = !image->file.live && fields->segment.size != 0 &&
+                             image->file.header.timing == TRACE_TIMING_CYCLES;
 
     return counters->calls <= INT64_MAX &&
            (!lifetime_is_known || counters->self / 2 <= amount_sum(lifetime, INT32_MAX));

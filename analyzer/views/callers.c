@@ -19,30 +19,99 @@ static int compare_rows(const void *left_item, const void *right_item)
 
 static void cap_total(struct call_row *row, const struct function_table *functions)
 {
-    row->total[METRIC_TIME] =
-        amount_clamp(row->total[METRIC_TIME], 0, functions->rows[row->callee].total[METRIC_TIME]);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        row->total[metric] =
+            amount_clamp(row->total[metric], 0, functions->rows[row->callee].total[metric]);
+}
+
+// What the edges say of a row's timed calls.
+struct durations {
+    int64_t calls, sum_ns;
+};
+
+struct builder {
+    struct call_table *table;
+    const struct profile *profile;
+    const struct function_table *functions;
+    struct map index;
+    ARRAY(struct durations) durations; // by row
+};
+
+static void add_edge(struct builder *builder, const struct edge *edge)
+{
+    struct call_row added = {.caller = rank_of(builder->profile, builder->functions, edge->caller),
+                             .callee = rank_of(builder->profile, builder->functions, edge->callee),
+                             .site = edge->site,
+                             .min_ns = INT64_MAX,
+                             .max_ns = INT64_MIN};
+    uint32_t *slot = map_slot(&builder->index, map_pair(added.caller, added.callee), added.site);
+
+    if (*slot == NONE) {
+        *slot = array_append(&builder->table->rows, added);
+        array_append(&builder->durations, (struct durations){0});
+    }
+
+    struct call_row *row = &builder->table->rows.items[*slot];
+    struct durations *durations = &builder->durations.items[*slot];
+
+    amount_add(&row->calls, edge->calls);
+    row->min_ns = amount_min(row->min_ns, edge->min_ns);
+    row->max_ns = amount_max(row->max_ns, edge->max_ns);
+    amount_add(&durations->calls, edge->min_ns <= edge->max_ns ? edge->calls : 0);
+    amount_add(&durations->sum_ns, edge->sum_ns);
+}
+
+static void add_paths(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    struct amounts *totals = memory_allocate(profile->paths.count, sizeof *totals);
+
+    for (size_t tally = 0; tally < profile->tallies.count; tally++) {
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            amount_add(&totals[profile->tallies.items[tally].path].values[metric],
+                       profile->values[metric].items[tally]);
+    }
+    for (size_t index = profile->paths.count; index-- > 0;) {
+        const struct path *path = &profile->paths.items[index];
+        uint32_t row = map_find(&builder->index,
+                                map_pair(rank_of(profile, builder->functions, path->parent),
+                                         builder->functions->ranks[path->function]),
+                                path->site);
+
+        if (row != NONE)
+            add_each_metric(builder->table->rows.items[row].total, totals[index].values);
+        if (path->parent != NONE)
+            add_each_metric(totals[path->parent].values, totals[index].values);
+    }
+    free(totals);
+}
+
+// The paths lack folded calls, and the durations lack samples and what follows a tail call.
+static void finish_row(struct call_row *row, struct durations durations,
+                       const struct function_table *functions)
+{
+    row->total[METRIC_TIME] = amount_max(row->total[METRIC_TIME], durations.sum_ns);
+    row->total[METRIC_CALLS] = amount_max(row->total[METRIC_CALLS], row->calls);
+    cap_total(row, functions);
+    row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
+    row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
+    row->mean_ns =
+        amount_clamp(durations.sum_ns / amount_max(durations.calls, 1), row->min_ns, row->max_ns);
 }
 
 void call_table_build(struct call_table *table, const struct profile *profile,
                       const struct function_table *functions)
 {
-    struct map index = {0};
+    struct builder builder = {.table = table, .profile = profile, .functions = functions};
 
     *table = (struct call_table){0};
-    array_each(edge, &profile->edges) {
-        struct call_row row = {.caller = rank_of(profile, functions, edge->caller),
-                               .callee = rank_of(profile, functions, edge->callee),
-                               .site = edge->site};
-        uint32_t *slot = map_slot(&index, map_pair(row.caller, row.callee), row.site);
-
-        if (*slot == NONE)
-            *slot = array_append(&table->rows, row);
-        amount_add(&table->rows.items[*slot].calls, edge->calls);
-        amount_add(&table->rows.items[*slot].total[METRIC_TIME], edge->sum_ns);
-    }
-    map_free(&index);
-    array_each(row, &table->rows)
-        cap_total(row, functions);
+    array_each(edge, &profile->edges)
+        add_edge(&builder, edge);
+    add_paths(&builder);
+    for (size_t row = 0; row < table->rows.count; row++)
+        finish_row(&table->rows.items[row], builder.durations.items[row], functions);
+    map_free(&builder.index);
+    array_free(&builder.durations);
     array_sort(&table->rows, compare_rows);
 }
 
@@ -63,7 +132,7 @@ size_t call_table_pair(const struct call_table *table, const struct function_tab
            rows[end].callee == pair->callee;
          end++) {
         amount_add(&pair->calls, rows[end].calls);
-        amount_add(&pair->total[METRIC_TIME], rows[end].total[METRIC_TIME]);
+        add_each_metric(pair->total, rows[end].total);
     }
     cap_total(pair, functions);
     return end - first;

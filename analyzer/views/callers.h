@@ -25,6 +25,7 @@ void call_table_build(struct call_table *table, const struct profile *profile,
 void call_table_free(struct call_table *table);
 
 // Adds up the rows of one caller and callee, from `first` on. Returns how many there are.
+// The pair has no durations.
 size_t call_table_pair(const struct call_table *table, const struct function_table *functions,
                        size_t first, struct call_row *pair);
 

@@ -3,13 +3,17 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/views/graph.h"
 #include "analyzer/views/stacks.h"
+#include "analyzer/views/summary.h"
 
+#include <math.h>
 #include <string.h>
 
 // What the edges say of a function, beyond what goes straight into its row.
 struct evidence {
     int64_t sum_ns;
     double doubt_ns;
+    int64_t timed_calls;
+    bool is_timed, is_sampled; // in any thread
     bool hides_open_calls;
 };
 
@@ -62,8 +66,13 @@ static bool add_edges(struct builder *builder)
         uint32_t callee = function_of(profile, edge->callee);
         struct function_row *row = &builder->rows[callee];
         struct evidence *evidence = &builder->evidence[callee];
-        double doubt_ns = (double)edge->calls * profile->threads.items[edge->thread].call_doubt_ns;
+        const struct thread *thread = &profile->threads.items[edge->thread];
+        enum timing timing = profile->processes.items[thread->process].timing;
+        double doubt_ns = (double)edge->calls * thread->call_doubt_ns;
 
+        evidence->is_timed |= timing == TIMING_CYCLES;
+        evidence->is_sampled |= timing == TIMING_SAMPLES;
+        amount_add(&evidence->timed_calls, timing == TIMING_CYCLES ? edge->calls : 0);
         amount_add(&row->calls, edge->calls);
         row->min_ns = amount_min(row->min_ns, edge->min_ns);
         row->max_ns = amount_max(row->max_ns, edge->max_ns);
@@ -132,7 +141,8 @@ static void mend_short_totals(struct builder *builder)
             continue;
         row->total[METRIC_TIME] = amount_max(row->total[METRIC_TIME],
                                              in_cycle[function] ? row->max_ns : evidence->sum_ns);
-        row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls;
+        row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls ||
+                                    evidence->is_sampled || !evidence->is_timed;
     }
     free(is_short);
     free(in_cycle);
@@ -140,16 +150,28 @@ static void mend_short_totals(struct builder *builder)
 }
 
 // Durations and totals are measured apart, so noise and rounding can put them out of order.
-static void finish_row(struct function_row *row, const struct evidence *evidence)
+static void finish_durations(struct function_row *row, const struct evidence *evidence)
 {
-    int64_t mean_ns = evidence->sum_ns / amount_max(row->calls, 1);
+    int64_t mean_ns = evidence->sum_ns / amount_max(evidence->timed_calls, 1);
 
     if (row->min_ns > row->max_ns) // no call's duration is known
-        row->min_ns = row->max_ns = row->calls ? row->total[METRIC_TIME] / row->calls : 0;
+        row->min_ns = row->max_ns =
+            evidence->timed_calls ? row->total[METRIC_TIME] / evidence->timed_calls : 0;
     row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
-    row->doubt_ns = row->function->is_marker ? 0 : amount_round(evidence->doubt_ns);
+}
+
+static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns)
+{
+    double doubt_ns = evidence->doubt_ns;
+
+    // Two standard deviations of a count of n samples are 2 * sqrt(n) of them.
+    if (evidence->is_sampled)
+        doubt_ns += 2 * sqrt((double)row->self[METRIC_TIME] * sample_ns);
+    finish_durations(row, evidence);
+    row->doubt_ns = row->function->is_marker ? 0 : amount_round(doubt_ns);
+    row->total_is_lower_bound |= row->function->is_throttled;
 }
 
 struct ordering {
@@ -202,6 +224,7 @@ void function_table_sort(struct function_table *table, const struct profile *pro
 void function_table_build(struct function_table *table, const struct profile *profile)
 {
     size_t count = profile->functions.count;
+    double sample_ns = summarize_sampling(profile, METRIC_TIME).mean_weight;
     struct builder builder = {.profile = profile,
                               .rows = memory_allocate(count, sizeof *builder.rows),
                               .evidence = memory_allocate(count, sizeof *builder.evidence)};
@@ -215,7 +238,7 @@ void function_table_build(struct function_table *table, const struct profile *pr
     if (add_edges(&builder) || profile->shortened != NONE)
         mend_short_totals(&builder);
     for (size_t function = 0; function < count; function++)
-        finish_row(&builder.rows[function], &builder.evidence[function]);
+        finish_row(&builder.rows[function], &builder.evidence[function], sample_ns);
     free(builder.evidence);
 
     *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};

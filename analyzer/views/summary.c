@@ -11,11 +11,21 @@ static int64_t sum_of_metric(const struct profile *profile, enum metric metric)
     return sum;
 }
 
+const char *timing_name(enum timing timing)
+{
+    static const char *const names[] = {
+        [TIMING_CYCLES] = "cycles", [TIMING_SAMPLES] = "samples", [TIMING_NONE] = "none"};
+
+    return names[timing];
+}
+
 struct summary summarize(const struct profile *profile)
 {
     const struct process *first = &profile->processes.items[0];
     struct summary summary = {.command = first->command,
                               .clock = first->clock,
+                              .timing = timing_name(first->timing),
+                              .total_events = sum_of_metric(profile, METRIC_EVENTS),
                               .total_ns = sum_of_metric(profile, METRIC_TIME),
                               .calls = sum_of_metric(profile, METRIC_CALLS)};
     int64_t covered_until = 0;
@@ -28,6 +38,10 @@ struct summary summarize(const struct profile *profile)
         amount_add(&summary.dropped_calls, process->dropped_calls);
         if (process->clock != first->clock)
             summary.clock = "mixed";
+        if (process->timing != first->timing)
+            summary.timing = "mixed";
+        if (process->event)
+            summary.event = process->event;
     }
     array_each(thread, &profile->threads) {
         amount_add(&summary.cpu_ns, thread->cpu_ns);
@@ -36,9 +50,9 @@ struct summary summarize(const struct profile *profile)
     return summary;
 }
 
-struct thread_totals *total_by_thread(const struct profile *profile)
+struct amounts *total_by_thread(const struct profile *profile)
 {
-    struct thread_totals *totals = memory_allocate(profile->threads.count, sizeof *totals);
+    struct amounts *totals = memory_allocate(profile->threads.count, sizeof *totals);
 
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
         for (int metric = 0; metric < METRIC_COUNT; metric++)
@@ -46,4 +60,36 @@ struct thread_totals *total_by_thread(const struct profile *profile)
                        profile->values[metric].items[tally]);
     }
     return totals;
+}
+
+static void add_sampled_thread(struct sampling_summary *summary, const struct thread *thread,
+                               const struct process *process)
+{
+    amount_add(&summary->samples, thread->samples);
+    amount_add(&summary->overhead, process->event ? thread->overhead_events : thread->overhead_ns);
+    amount_add(&summary->unseen_ns, thread->unseen_ns);
+    summary->by_perf |= thread->sampler == SAMPLER_PERF;
+    summary->by_timer |= thread->sampler == SAMPLER_TIMER;
+    summary->misses_kernel |= thread->misses_kernel;
+    summary->greatest_hz = amount_max(summary->greatest_hz, process->sample_hz);
+    if (summary->least_hz == 0 || process->sample_hz < summary->least_hz)
+        summary->least_hz = process->sample_hz;
+}
+
+struct sampling_summary summarize_sampling(const struct profile *profile, enum metric metric)
+{
+    struct sampling_summary summary = {0};
+    double weight = 0;
+
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        const struct thread *thread = &profile->threads.items[index];
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (process->timing != TIMING_SAMPLES || profile_sampled_metric(profile, index) != metric)
+            continue;
+        add_sampled_thread(&summary, thread, process);
+        weight += (double)thread->sampled_weight;
+    }
+    summary.mean_weight = summary.samples ? weight / (double)summary.samples : 0;
+    return summary;
 }

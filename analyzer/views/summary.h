@@ -6,11 +6,14 @@
 
 struct summary {
     const char *command; // the first process's
+    const char *timing;  // "cycles", "samples", "none" or "mixed"
+    const char *event;   // or NULL
     const char *clock;   // "mixed" if the processes' differ
     int64_t wall_ns;     // during which at least one process ran
     int64_t cpu_ns;
     int64_t total_ns; // the sum of all self times
     int64_t overhead_ns;
+    int64_t total_events;
     int64_t calls;
     int64_t dropped_calls;
 };
@@ -18,11 +21,21 @@ struct summary {
 // The profile has at least one process.
 struct summary summarize(const struct profile *profile);
 
-struct thread_totals {
-    int64_t values[METRIC_COUNT];
+const char *timing_name(enum timing timing);
+
+// Of the threads whose samples are in one metric.
+struct sampling_summary {
+    int64_t samples;
+    int64_t overhead; // the weight of those in the hooks
+    int64_t unseen_ns;
+    double mean_weight; // of one sample; 0 if there is none
+    uint32_t least_hz, greatest_hz;
+    bool by_perf, by_timer, misses_kernel;
 };
 
+struct sampling_summary summarize_sampling(const struct profile *profile, enum metric metric);
+
 // An item for each of the profile's threads. The caller frees the result.
-struct thread_totals *total_by_thread(const struct profile *profile);
+struct amounts *total_by_thread(const struct profile *profile);
 
 #endif

@@ -1,0 +1,46 @@
+#include "analyzer/views/lines.h"
+
+#include <string.h>
+
+static int compare_lines(const void *left_item, const void *right_item, void *context)
+{
+    const struct hot_line *left = left_item, *right = right_item;
+    enum metric metric = *(const enum metric *)context;
+    int order = COMPARE(right->self[metric], left->self[metric]);
+
+    if (order == 0)
+        order = strcmp(left->source.file, right->source.file);
+    return order ? order
+                 : COMPARE(map_pair(left->source.line, left->function),
+                           map_pair(right->source.line, right->function));
+}
+
+void hot_lines_build(struct hot_lines *table, const struct profile *profile, enum metric metric)
+{
+    struct map index = {0};
+
+    *table = (struct hot_lines){0};
+    array_each(hit, &profile->hits) {
+        if (hit->site == NONE || !profile->sites.items[hit->site].source.file)
+            continue;
+
+        struct hot_line row = {.function = profile->paths.items[hit->path].function,
+                               .source = profile->sites.items[hit->site].source};
+        uint32_t *slot =
+            map_slot(&index, map_pair(row.function, row.source.line), (uintptr_t)row.source.file);
+
+        if (*slot == NONE)
+            *slot = array_append(&table->rows, row);
+        amount_add(&table->rows.items[*slot].self[profile_sampled_metric(profile, hit->thread)],
+                   hit->weight);
+    }
+    map_free(&index);
+    if (table->rows.count > 1)
+        qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_lines,
+                &metric);
+}
+
+void hot_lines_free(struct hot_lines *table)
+{
+    array_free(&table->rows);
+}
