@@ -81,6 +81,8 @@ bool options_parse(struct options *options, char *const *arguments, struct error
             array_append(&options->given, option);
         }
     }
+    if (options->filter_words.bytes.count > 0)
+        options->export.filters = writer_text(&options->filter_words);
     return options->wants_help || options->wants_version || command->check(options, error);
 }
 
@@ -93,8 +95,18 @@ void options_free(struct options *options)
     array_free(&options->symbol_directories);
     array_free(&options->source_rules);
     array_free(&options->given);
+    writer_finish(&options->filter_words);
     filter_free(&options->filter);
     pattern_destroy(options->function);
+}
+
+bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error)
+{
+    if (*value == '\0' || value[strspn(value, "0123456789")] != '\0')
+        return error_set(error, "%s needs a whole number, not '%s'.", option, value);
+    *limit = strtoul(value, NULL, 10);
+    *limit = *limit ? *limit : SIZE_MAX;
+    return true;
 }
 
 bool options_choose(const char *option, const char *value, const void *rows, size_t count,

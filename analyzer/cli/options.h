@@ -16,7 +16,8 @@ struct options {
     ARRAY(const char *) symbol_directories;
     ARRAY(const char *) source_rules;
     struct filter filter;
-    const char *metric; // NULL for the profile's default
+    struct writer filter_words; // the options behind it, as they were written
+    const char *metric;         // NULL for the profile's default
     const struct format *format;
     const char *output; // NULL for standard output
     enum colour_choice colour;
@@ -64,6 +65,9 @@ void options_free(struct options *options);
 
 // Settles `format` from --format or --output, and checks that it takes the options given.
 bool options_choose_format(struct options *options, struct error *error);
+
+// A whole number, where 0 means SIZE_MAX.
+bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error);
 
 // Finds `value` among the names that start each of `count` rows of `size` bytes. If it is not
 // there, the error lists them.

@@ -1,12 +1,88 @@
 // The default command: one profile, in one format.
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/steps.h"
+#include "analyzer/pack/file.h"
+#include "analyzer/text/view.h"
+
+static bool set_view(struct options *options, const char *value, struct error *error)
+{
+    size_t index;
+
+    if (!options_choose("--view", value, views, view_count, sizeof *views, &index, error))
+        return false;
+    options->export.view = &views[index];
+    return true;
+}
+
+static bool set_sort(struct options *options, const char *value, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum sort_key key;
+    } keys[] = {{"self", SORT_SELF}, {"total", SORT_TOTAL}, {"calls", SORT_CALLS},
+                {"mean", SORT_MEAN}, {"max", SORT_MAX},     {"name", SORT_NAME}};
+    size_t index;
+
+    if (!options_choose("--sort", value, keys, COUNT_OF(keys), sizeof *keys, &index, error))
+        return false;
+    options->export.sort = keys[index].key;
+    return true;
+}
+
+static bool set_function(struct options *options, const char *value, struct error *error UNUSED)
+{
+    pattern_destroy(options->function);
+    options->function = pattern_create(value);
+    return true;
+}
+
+static bool set_depth(struct options *options, const char *value, struct error *error)
+{
+    return options_parse_limit("--depth", value, &options->export.depth, error);
+}
+
+static const struct option view_table[] = {
+    {"view", 0, "VIEW", set_view, FORMAT_VIEW, "one of the views below"},
+    {"function", 0, "PATTERN", set_function, FORMAT_VIEW, "the functions that the view is about"},
+    {"depth", 0, "N", set_depth, FORMAT_VIEW, "show N levels of a tree; 0 for all"},
+    {"sort", 0, "KEY", set_sort, FORMAT_LIMIT, "by self, total, calls, mean, max or name"},
+};
+
+static const struct option_group view_options = OPTION_GROUP(NULL, view_table);
+
+static bool check_view_takes(const struct options *options, struct error *error)
+{
+    const struct export_options *export = &options->export;
+    const struct view *view = export->view ? export->view : &views[0];
+    const struct {
+        const char *option;
+        bool is_given;
+        enum view_trait trait;
+    } uses[] = {
+        {"--function", options->function != NULL, VIEW_TAKES_FUNCTION},
+        {"--depth", export->depth != 0, VIEW_TAKES_DEPTH},
+        {"--per-thread", export->per_thread, VIEW_TAKES_PER_THREAD},
+        {"--sort mean", export->sort == SORT_MEAN, VIEW_HAS_DURATIONS},
+        {"--sort max", export->sort == SORT_MAX, VIEW_HAS_DURATIONS},
+    };
+
+    for (size_t index = 0; index < COUNT_OF(uses); index++) {
+        if (uses[index].is_given && !(view->traits & uses[index].trait))
+            return error_set(error, "%s does not apply to the %s view.", uses[index].option,
+                             view->name);
+    }
+    return true;
+}
 
 static bool check(struct options *options, struct error *error)
 {
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
-    return options_choose_format(options, error);
+    if (options->output && file_has_pack_magic(options->output))
+        return error_set(error, "%s is a pack, and will not be overwritten. Give -o another name.",
+                         options->output);
+    return options_choose_format(options, error) &&
+           (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }
 
 static enum status run(const struct options *options, struct error *error)
@@ -20,17 +96,25 @@ static enum status run(const struct options *options, struct error *error)
     return success ? STATUS_SUCCESS : STATUS_FAILURE;
 }
 
-static const struct option_group *const groups[] = {&general_options, &format_options,
-                                                    &display_options, &filter_options, NULL};
+static void write_more_help(struct writer *out)
+{
+    write_string(out, "\nViews:\n");
+    for (size_t index = 0; index < view_count; index++)
+        write_format(out, "  %-12s%s%s\n", views[index].name, views[index].summary,
+                     index == 0 ? " (the default)" : "");
+    write_format_help(out);
+}
+
+static const struct option_group *const groups[] = {
+    &general_options, &format_options, &view_options, &display_options, &filter_options, NULL};
 
 const struct command report_command = {
     .operands = "TRACE...",
     .summary = "Report where the time went in a program that ran with cprof.",
-    .description =
-        "A TRACE is a file, which brings the rest of its run, or a directory of traces.\n"
-        "Several are merged.\n",
+    .description = "A TRACE is a file, which brings the rest of its run; a pack; or a directory of "
+                   "them.\nSeveral are merged.\n",
     .groups = groups,
     .check = check,
     .run = run,
-    .write_more_help = write_format_help,
+    .write_more_help = write_more_help,
 };

@@ -31,13 +31,7 @@ static bool set_output(struct options *options, const char *value, struct error 
 
 static bool set_limit(struct options *options, const char *value, struct error *error)
 {
-    if (*value == '\0' || value[strspn(value, "0123456789")] != '\0')
-        return error_set(error, "--limit needs a whole number, not '%s'.", value);
-
-    size_t limit = strtoul(value, NULL, 10);
-
-    options->export.limit = limit ? limit : SIZE_MAX;
-    return true;
+    return options_parse_limit("--limit", value, &options->export.limit, error);
 }
 
 static bool add_symbols(struct options *options, const char *value, struct error *error)
@@ -104,10 +98,18 @@ static bool set_colour(struct options *options, const char *value, struct error 
     return known;
 }
 
+static void note_filter(struct options *options, const char *option, const char *value)
+{
+    struct writer *words = &options->filter_words;
+
+    write_format(words, "%s%s %s", words->bytes.count ? " " : "", option, value);
+}
+
 #define FILTER_HANDLER(name, kind)                                                                 \
     static bool name(struct options *options, const char *value, struct error *error UNUSED)       \
     {                                                                                              \
         array_append(&options->filter.patterns[kind], pattern_create(value));                      \
+        note_filter(options, filter_option(kind), value);                                          \
         return true;                                                                               \
     }
 
@@ -124,6 +126,7 @@ static bool set_least_share(struct options *options, const char *value, struct e
     double percent = strtod(value, &end);
 
     options->export.least_share = percent / 100;
+    note_filter(options, "--min-share", value);
     if (end == value || strcmp(end, *end ? "%" : "") != 0 || !(percent >= 0 && percent <= 100))
         return error_set(error, "--min-share needs a percentage from 0 to 100, not '%s'.", value);
     return true;
@@ -172,7 +175,7 @@ bool options_choose_format(struct options *options, struct error *error)
     const char *extension = options->output ? strrchr(file_name_of(options->output), '.') : NULL;
 
     if (!options->format)
-        options->format = extension ? format_with_extension(extension) : &formats[0];
+        options->format = extension ? format_for_file(file_name_of(options->output)) : &formats[0];
     if (!options->format)
         return fail_listing_formats(error, "no format has the extension", extension);
     array_each(option, &options->given) {

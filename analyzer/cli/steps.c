@@ -5,6 +5,7 @@
 #include "analyzer/cli/output.h"
 #include "analyzer/model/load.h"
 #include "analyzer/model/mixture.h"
+#include "analyzer/text/view.h"
 #include "analyzer/views/small.h"
 
 #include <limits.h>
@@ -101,20 +102,31 @@ struct export_options prepare_export(const struct options *options, enum metric 
     return export;
 }
 
+static bool check_destination(const struct options *options, struct error *error)
+{
+    if (options->format->is_binary && !options->output && isatty(STDOUT_FILENO))
+        return error_set(error, "the %s format is binary. Name a file with -o.",
+                         options->format->name);
+    return true;
+}
+
 bool write_report(const struct profile *profile, const struct options *options, struct error *error)
 {
     enum metric metric;
     struct output output;
 
-    if (!choose_metric(&metric, profile, options, error) ||
+    if (!choose_metric(&metric, profile, options, error))
+        return false;
+
+    struct export_options export = prepare_export(options, metric, STDOUT_FILENO);
+
+    if (!view_check(profile, &export, error) || !check_destination(options, error) ||
         !output_open(&output, options->output, error))
         return false;
     if (!options->format->shows_warnings ||
         !is_same_destination(output.writer.descriptor, STDERR_FILENO))
         print_warnings(profile);
-
-    struct export_options export = prepare_export(options, metric, output.writer.descriptor);
-
+    export = prepare_export(options, metric, output.writer.descriptor);
     options->format->write(&output.writer, profile, &export);
     return output_close(&output, error);
 }

@@ -21,7 +21,9 @@ enum format_option {
 struct export_options {
     enum metric metric; // one that the profile has
     enum sort_key sort;
-    size_t limit; // of functions listed; 0 for the format's own
+    size_t limit;        // of functions listed; 0 for the format's own
+    size_t depth;        // of a tree; 0 for the view's own
+    const char *filters; // as they were written, or NULL
     bool per_thread;
     int width; // in terminal columns
     bool colour, full_names, omits_source;
@@ -41,17 +43,20 @@ struct format {
     exporter *write;
     unsigned options; // of enum format_option
     bool shows_warnings;
+    bool is_binary;
+    const char *other_files; // a pattern for the other names that its files go by, or NULL
 };
 
 // The first is the default.
 extern const struct format formats[];
 extern const size_t format_count;
 
-exporter export_text, export_json, export_csv, export_folded, export_flamegraph;
+exporter export_text, export_json, export_csv, export_folded, export_flamegraph, export_html,
+    export_pprof, export_callgrind, export_speedscope, export_dot;
 
 // Each gives NULL if there is no such format.
 const struct format *format_named(const char *name);
-const struct format *format_with_extension(const char *extension);
+const struct format *format_for_file(const char *name);
 
 // A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t thread);

@@ -8,10 +8,23 @@
 
 enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1 };
 
+// The size of text that needs no escaping and has a column for each byte; else -1.
+static int plain_size(const char *text)
+{
+    const char *end = text;
+
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    return *end == '\0' ? (int)(end - text) : -1;
+}
+
 int layout_width(const char *text)
 {
     struct writer visible = {0};
+    int size = plain_size(text);
 
+    if (size >= 0)
+        return size;
     write_visible(&visible, text);
 
     const char *escaped = writer_text(&visible);
@@ -39,7 +52,12 @@ static size_t size_that_fits(const char *text, int width)
 int write_fitted(struct writer *writer, const char *text, int width, enum keep keep)
 {
     struct writer visible = {0};
+    int plain = plain_size(text);
 
+    if (plain >= 0 && plain <= width) {
+        write_bytes(writer, text, plain);
+        return plain;
+    }
     write_visible(&visible, text);
 
     const char *start = writer_text(&visible);

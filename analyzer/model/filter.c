@@ -75,6 +75,11 @@ static const struct {
     [FILTER_HIDE] = {"--hide", "function", pattern_mark_functions, false, false},
 };
 
+const char *filter_option(enum filter_kind kind)
+{
+    return kinds[kind].option;
+}
+
 // Leaves `*marks` NULL if the filter has no pattern of this kind.
 static bool mark_kind(struct profile *profile, const struct filter *filter, enum filter_kind kind,
                       bool **marks, struct error *error)

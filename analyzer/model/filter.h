@@ -20,6 +20,9 @@ struct filter {
     ARRAY(struct pattern *) patterns[FILTER_KIND_COUNT];
 };
 
+// "--thread", "--focus"...
+const char *filter_option(enum filter_kind kind);
+
 void filter_free(struct filter *filter);
 
 // Fails if nothing is left. A pattern that matches nothing is otherwise a warning.

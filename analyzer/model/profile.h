@@ -48,7 +48,8 @@ struct thread {
     int64_t wall_ns, cpu_ns; // overhead included
     int64_t outside_ns;      // in no instrumented function
     int64_t overhead_ns;
-    double call_doubt_ns; // how far off the overhead removed around one call may be
+    double call_doubt_ns;   // how far off the overhead removed around one call may be
+    int64_t filtered_calls; // that the analyzer's filters took out
 
     enum sampler sampler;
     bool misses_kernel;     // its time in the kernel was not sampled

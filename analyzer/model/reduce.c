@@ -205,10 +205,13 @@ static void keep_tallies(struct work *work, size_t first, size_t end)
 // Calls are counted from the edges that are kept, so that the two always agree.
 static void keep_edge(struct work *work, struct edge edge)
 {
-    if (!is_reached(work, edge.thread, edge.callee) || is_hidden(work, edge.callee))
+    if (!is_reached(work, edge.thread, edge.callee) || is_hidden(work, edge.callee) ||
+        !is_reached(work, edge.thread, edge.caller)) {
+        if (work->threads[edge.thread] != NONE)
+            amount_add(&work->profile->threads.items[work->threads[edge.thread]].filtered_calls,
+                       edge.calls);
         return;
-    if (!is_reached(work, edge.thread, edge.caller))
-        return;
+    }
     amount_add(&work->profile->values[METRIC_CALLS].items[work->fates[edge.callee].tally],
                edge.calls);
     if (edge.caller != NONE && is_hidden(work, edge.caller))

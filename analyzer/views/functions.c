@@ -179,37 +179,20 @@ struct ordering {
     enum sort_key key;
 };
 
-static int64_t sort_value(const struct function_row *row, struct ordering ordering)
+static struct figures figures_of(const struct function_row *row, enum metric metric)
 {
-    switch (ordering.key) {
-    case SORT_TOTAL:
-        return row->total[ordering.metric];
-    case SORT_CALLS:
-        return row->calls;
-    case SORT_MEAN:
-        return row->mean_ns;
-    case SORT_MAX:
-        return row->max_ns;
-    default:
-        return row->self[ordering.metric];
-    }
+    return (struct figures){
+        row->function->name, row->self[metric], row->total[metric],      row->calls,
+        row->mean_ns,        row->max_ns,       (uintptr_t)row->function};
 }
 
 static int compare_rows(const void *left_item, const void *right_item, void *context)
 {
-    const struct function_row *left = left_item, *right = right_item;
-    struct ordering ordering = *(const struct ordering *)context;
-    int order = ordering.key == SORT_NAME
-                    ? strcmp(left->function->name, right->function->name)
-                    : COMPARE(sort_value(right, ordering), sort_value(left, ordering));
+    const struct ordering *ordering = context;
+    struct figures left = figures_of(left_item, ordering->metric);
+    struct figures right = figures_of(right_item, ordering->metric);
 
-    if (order == 0)
-        order = COMPARE(right->self[ordering.metric], left->self[ordering.metric]);
-    if (order == 0)
-        order = COMPARE(right->total[ordering.metric], left->total[ordering.metric]);
-    if (order == 0)
-        order = strcmp(left->function->name, right->function->name);
-    return order ? order : COMPARE(left->function, right->function);
+    return figures_compare(&left, &right, ordering->key);
 }
 
 void function_table_sort(struct function_table *table, const struct profile *profile,

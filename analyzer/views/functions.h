@@ -3,6 +3,7 @@
 #define CPROF_VIEWS_FUNCTIONS_H
 
 #include "analyzer/model/profile.h"
+#include "analyzer/views/figures.h"
 
 // 0 <= self <= total, and 0 <= min_ns <= mean_ns <= max_ns <= total[METRIC_TIME].
 struct function_row {
@@ -14,8 +15,6 @@ struct function_row {
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;
 };
-
-enum sort_key { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_MEAN, SORT_MAX, SORT_NAME };
 
 struct function_table {
     struct function_row *rows; // by the profile's default metric, greatest self first

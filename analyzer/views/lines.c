@@ -2,17 +2,28 @@
 
 #include <string.h>
 
+static int compare_places(const void *left_item, const void *right_item)
+{
+    const struct hot_line *left = left_item, *right = right_item;
+    int order = strcmp(left->source.file, right->source.file);
+
+    return order ? order
+                 : COMPARE(map_pair(left->source.line, left->function),
+                           map_pair(right->source.line, right->function));
+}
+
 static int compare_lines(const void *left_item, const void *right_item, void *context)
 {
     const struct hot_line *left = left_item, *right = right_item;
     enum metric metric = *(const enum metric *)context;
     int order = COMPARE(right->self[metric], left->self[metric]);
 
-    if (order == 0)
-        order = strcmp(left->source.file, right->source.file);
-    return order ? order
-                 : COMPARE(map_pair(left->source.line, left->function),
-                           map_pair(right->source.line, right->function));
+    return order ? order : compare_places(left, right);
+}
+
+void hot_lines_sort_by_place(struct hot_lines *table)
+{
+    array_sort(&table->rows, compare_places);
 }
 
 void hot_lines_build(struct hot_lines *table, const struct profile *profile, enum metric metric)

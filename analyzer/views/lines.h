@@ -15,6 +15,7 @@ struct hot_lines {
 };
 
 void hot_lines_build(struct hot_lines *table, const struct profile *profile, enum metric metric);
+void hot_lines_sort_by_place(struct hot_lines *table);
 void hot_lines_free(struct hot_lines *table);
 
 #endif

@@ -2,15 +2,14 @@
 
 #include "analyzer/model/reduce.h"
 #include "analyzer/views/functions.h"
+#include "analyzer/views/summary.h"
 
 void profile_hide_small(struct profile *profile, enum metric metric, double share)
 {
     bool *hidden = memory_allocate(profile->functions.count, sizeof *hidden);
     struct function_table table;
-    int64_t whole = 0;
+    int64_t whole = sum_of_metric(profile, metric);
 
-    array_each(value, &profile->values[metric])
-        amount_add(&whole, *value);
     function_table_build(&table, profile);
     for (size_t index = 0; index < table.count; index++)
         hidden[index] =

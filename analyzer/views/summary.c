@@ -2,7 +2,7 @@
 
 #include "analyzer/base/amount.h"
 
-static int64_t sum_of_metric(const struct profile *profile, enum metric metric)
+int64_t sum_of_metric(const struct profile *profile, enum metric metric)
 {
     int64_t sum = 0;
 
@@ -30,6 +30,7 @@ struct summary summarize(const struct profile *profile)
                               .calls = sum_of_metric(profile, METRIC_CALLS)};
     int64_t covered_until = 0;
 
+    summary.recorded_calls = summary.calls;
     array_each(process, &profile->processes) {
         int64_t start = amount_max(process->start_unix_ns, covered_until);
 
@@ -44,6 +45,7 @@ struct summary summarize(const struct profile *profile)
             summary.event = process->event;
     }
     array_each(thread, &profile->threads) {
+        amount_add(&summary.recorded_calls, thread->filtered_calls);
         amount_add(&summary.cpu_ns, thread->cpu_ns);
         amount_add(&summary.overhead_ns, thread->overhead_ns);
     }
@@ -65,6 +67,7 @@ struct amounts *total_by_thread(const struct profile *profile)
 static void add_sampled_thread(struct sampling_summary *summary, const struct thread *thread,
                                const struct process *process)
 {
+    summary->threads++;
     amount_add(&summary->samples, thread->samples);
     amount_add(&summary->overhead, process->event ? thread->overhead_events : thread->overhead_ns);
     amount_add(&summary->unseen_ns, thread->unseen_ns);

@@ -15,17 +15,19 @@ struct summary {
     int64_t overhead_ns;
     int64_t total_events;
     int64_t calls;
+    int64_t recorded_calls; // by these threads, whatever filters leave
     int64_t dropped_calls;
 };
 
 // The profile has at least one process.
 struct summary summarize(const struct profile *profile);
 
+int64_t sum_of_metric(const struct profile *profile, enum metric metric);
 const char *timing_name(enum timing timing);
 
 // Of the threads whose samples are in one metric.
 struct sampling_summary {
-    int64_t samples;
+    int64_t threads, samples;
     int64_t overhead; // the weight of those in the hooks
     int64_t unseen_ns;
     double mean_weight; // of one sample; 0 if there is none

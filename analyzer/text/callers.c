@@ -1,0 +1,148 @@
+// Each chosen function, then the sites that call it and the sites at which it calls.
+#include "analyzer/views/callers.h"
+#include "analyzer/text/view.h"
+#include "analyzer/views/graph.h"
+
+enum { USUAL_FUNCTIONS = 5, USUAL_SITES = 10 };
+
+enum direction { INWARD, OUTWARD, DIRECTION_COUNT };
+
+struct listing {
+    struct report *report;
+    struct table table;
+    struct call_table calls;
+    struct graph sites[DIRECTION_COUNT]; // from a function's rank to its rows in `calls`
+};
+
+static void index_sites(struct listing *listing, enum direction direction)
+{
+    ARRAY(struct arc) arcs = {0};
+
+    for (uint32_t index = 0; index < listing->calls.rows.count; index++) {
+        const struct call_row *row = &listing->calls.rows.items[index];
+        uint32_t rank = direction == INWARD ? row->callee : row->caller;
+
+        if (rank != NONE)
+            array_append(&arcs, (struct arc){rank, index});
+    }
+    graph_build(&listing->sites[direction], listing->report->functions.count, arcs.items,
+                arcs.count);
+    array_free(&arcs);
+}
+
+static void add_durations(struct table *table, int64_t calls, int64_t min_ns, int64_t mean_ns,
+                          int64_t max_ns)
+{
+    table_add_cell(table, report_duration(calls, min_ns).text);
+    table_add_cell(table, report_duration(calls, mean_ns).text);
+    table_add_cell(table, report_duration(calls, max_ns).text);
+}
+
+static const char *site_text(struct report *report, uint32_t index)
+{
+    if (index == NONE)
+        return "";
+
+    const struct site *site = &report->profile->sites.items[index];
+    const char *text = report_source(report, site->source, site->module);
+
+    return site->source.file
+               ? text
+               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
+}
+
+static void add_site(struct listing *listing, const struct figures *figures, const char *prefix)
+{
+    struct report *report = listing->report;
+    struct table *table = &listing->table;
+    const struct call_row *row = &listing->calls.rows.items[figures->index];
+    const struct function *callee = report->functions.rows[row->callee].function;
+
+    table_add_row(table, (struct table_row){.prefix = prefix,
+                                            .name = figures->name,
+                                            .note = site_text(report, row->site),
+                                            .figure_style = report_heat(report, figures->total)});
+    table_add_cell(table, report_value(report, callee, figures->total).text);
+    table_add_cell(table, report_share(report, figures->total).text);
+    table_add_cell(table, "");
+    table_add_cell(table, report_calls(report, callee, row->calls).text);
+    add_durations(table, row->calls, row->min_ns, row->mean_ns, row->max_ns);
+}
+
+static void add_sites(struct listing *listing, uint32_t rank, enum direction direction)
+{
+    struct report *report = listing->report;
+    const struct graph *sites = &listing->sites[direction];
+    const char *prefix = direction == INWARD ? "  from  " : "  calls ";
+    ARRAY(struct figures) rows = {0};
+
+    for (size_t next = sites->starts[rank]; next < sites->starts[rank + 1]; next++) {
+        const struct call_row *row = &listing->calls.rows.items[sites->targets[next]];
+        uint32_t other = direction == INWARD ? row->caller : row->callee;
+        const char *name = other == NONE
+                               ? "(no caller)"
+                               : report_name(report, report->functions.rows[other].function);
+
+        array_append(&rows, (struct figures){name, 0, row->total[report->metric], row->calls,
+                                             row->mean_ns, row->max_ns, sites->targets[next]});
+    }
+    figures_sort(rows.items, rows.count, sizeof *rows.items, report->options->sort, SORT_TOTAL);
+
+    size_t shown = report_limit(report, USUAL_SITES, rows.count);
+
+    for (size_t index = 0; index < shown; index++)
+        add_site(listing, &rows.items[index], prefix);
+    if (shown < rows.count)
+        table_add_row(&listing->table, (struct table_row){.prefix = prefix,
+                                                          .name = report_format(report, "%zu more",
+                                                                                rows.count - shown),
+                                                          .name_style = STYLE_FAINT});
+    array_free(&rows);
+}
+
+static void add_function(struct listing *listing, uint32_t rank)
+{
+    struct report *report = listing->report;
+    struct table *table = &listing->table;
+    const struct function_row *row = &report->functions.rows[rank];
+    struct table_row heading = report_row(report, row->function, 0);
+
+    heading.figure_style = heading.name_style = STYLE_BOLD;
+    if (table->rows.count > 0)
+        table_add_row(table, (struct table_row){0});
+    table_add_row(table, heading);
+    table_add_cell(table, report_total(report, row).text);
+    table_add_cell(table, report_share(report, row->total[report->metric]).text);
+    table_add_cell(table, report_self(report, row).text);
+    table_add_cell(table, report_calls(report, row->function, row->calls).text);
+    add_durations(table, row->calls, row->min_ns, row->mean_ns, row->max_ns);
+    add_sites(listing, rank, INWARD);
+    add_sites(listing, rank, OUTWARD);
+}
+
+void view_callers(struct report *report)
+{
+    const struct table_column columns[] = {
+        {"Total", 0},
+        {"%", 5},
+        {report->metric == METRIC_CALLS ? NULL : "Self", 1},
+        {"Calls", 0},
+        {report_duration_heading(report, "Min"), 4},
+        {report_duration_heading(report, "Mean"), 2},
+        {report_duration_heading(report, "Max"), 3},
+    };
+    struct listing listing = {.report = report, .table = table_of(columns, "Function", "Source")};
+    struct selection selection = select_functions(report, USUAL_FUNCTIONS);
+
+    call_table_build(&listing.calls, report->profile, &report->functions);
+    index_sites(&listing, INWARD);
+    index_sites(&listing, OUTWARD);
+    array_each(rank, &selection.ranks)
+        add_function(&listing, *rank);
+    report_write_table(report, &listing.table);
+
+    graph_free(&listing.sites[INWARD]);
+    graph_free(&listing.sites[OUTWARD]);
+    call_table_free(&listing.calls);
+    array_free(&selection.ranks);
+}

@@ -1,0 +1,166 @@
+// The default view: the top functions and, if they were sampled, the hot lines and the code that
+// has no hooks.
+#include "analyzer/text/view.h"
+#include "analyzer/views/callers.h"
+#include "analyzer/views/lines.h"
+
+enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
+
+static void write_functions(struct report *report)
+{
+    const struct table_column columns[] = {
+        {"Self", 0},
+        {"%", 0},
+        {"Total", 2},
+        {report_calls_heading(report), 1},
+        {report_duration_heading(report, "Mean"), 3},
+        {report_duration_heading(report, "Max"), 4},
+    };
+    struct table table = table_of(columns, "Function", "Source");
+    struct selection selection = select_functions(report, USUAL_FUNCTIONS);
+
+    array_each(rank, &selection.ranks) {
+        const struct function_row *row = &report->functions.rows[*rank];
+
+        table_add_row(&table, report_row(report, row->function, row->self[report->metric]));
+        table_add_cell(&table, report_self(report, row).text);
+        table_add_cell(&table, report_share(report, row->self[report->metric]).text);
+        table_add_cell(&table, report_total(report, row).text);
+        table_add_cell(&table, report_calls(report, row->function, row->calls).text);
+        table_add_cell(&table, report_duration(row->calls, row->mean_ns).text);
+        table_add_cell(&table, report_duration(row->calls, row->max_ns).text);
+    }
+    report_write_table(report, &table);
+    array_free(&selection.ranks);
+}
+
+static void write_lines(struct report *report, size_t usual_limit, bool notes_rest)
+{
+    static const struct table_column columns[] = {{"Self", 0}, {"%", 0}};
+    struct table table = table_of(columns, "In function", "Hot line");
+    size_t limit = report_limit(report, usual_limit, SIZE_MAX);
+    bool *chosen = mark_chosen_functions(report);
+    int64_t rest = 0, rest_value = 0;
+    struct hot_lines lines;
+
+    hot_lines_build(&lines, report->profile, report->metric);
+    if (report->options->sort == SORT_NAME)
+        hot_lines_sort_by_place(&lines);
+    array_each(line, &lines.rows) {
+        int64_t self = line->self[report->metric];
+
+        if (!chosen[line->function] || self == 0)
+            continue;
+        if (table.rows.count == limit || report_is_small(report, self)) {
+            rest++;
+            amount_add(&rest_value, self);
+            continue;
+        }
+
+        struct table_row row =
+            report_row(report, &report->profile->functions.items[line->function], self);
+
+        row.note = report_source(report, line->source, NONE);
+        table_add_row(&table, row);
+        table_add_cell(&table, report_value(report, NULL, self).text);
+        table_add_cell(&table, report_share(report, self).text);
+    }
+    if (notes_rest)
+        report_note_rest(report, rest, "line", "lines", rest_value);
+    if (notes_rest || table.rows.count > 0)
+        report_write_table(report, &table);
+    hot_lines_free(&lines);
+    free(chosen);
+}
+
+// A call from code with hooks into code without.
+struct crossing {
+    struct figures figures;
+    const struct function *caller, *callee; // `caller` is NULL at a thread's root
+};
+
+struct crossings {
+    ARRAY(struct crossing) rows;
+};
+
+static struct crossings find_crossings(const struct report *report)
+{
+    const struct function_row *rows = report->functions.rows;
+    struct crossings crossings = {0};
+    struct call_table calls;
+    struct call_row pair;
+
+    call_table_build(&calls, report->profile, &report->functions);
+    for (size_t next = 0; next < calls.rows.count;) {
+        next += call_table_pair(&calls, &report->functions, next, &pair);
+
+        struct crossing crossing = {.caller =
+                                        pair.caller == NONE ? NULL : rows[pair.caller].function,
+                                    .callee = rows[pair.callee].function};
+
+        crossing.figures = (struct figures){
+            .name = crossing.callee->name, .total = pair.total[report->metric], .index = next};
+        if (crossing.callee->is_uncounted && crossing.figures.total > 0 &&
+            !(crossing.caller && crossing.caller->is_uncounted))
+            array_append(&crossings.rows, crossing);
+    }
+    call_table_free(&calls);
+    figures_sort(crossings.rows.items, crossings.rows.count, sizeof(struct crossing), SORT_TOTAL,
+                 SORT_TOTAL);
+    crossings.rows.count = report_limit(report, USUAL_EXTRA_ROWS, crossings.rows.count);
+    return crossings;
+}
+
+static void add_crossing(struct report *report, struct table *table,
+                         const struct crossing *crossing)
+{
+    struct table_row row = report_row(report, crossing->callee, crossing->figures.total);
+
+    row.prefix = "  ";
+    table_add_row(table, row);
+    table_add_cell(table, report_value(report, NULL, crossing->figures.total).text);
+    table_add_cell(table, report_share(report, crossing->figures.total).text);
+}
+
+static void write_uninstrumented(struct report *report)
+{
+    static const struct table_column columns[] = {{"Total", 0}, {"%", 0}};
+    struct table table = table_of(columns, "Uninstrumented code, by caller", "Source");
+    struct crossings crossings = find_crossings(report);
+    struct map listed = {0};
+
+    array_each(first, &crossings.rows) {
+        uint32_t *slot = map_slot(&listed, (uintptr_t)first->caller, 0);
+
+        if (*slot != NONE)
+            continue;
+        *slot = 0;
+        table_add_row(&table, first->caller ? report_row(report, first->caller, 0)
+                                            : (struct table_row){.name = "(no caller)"});
+        for (const struct crossing *next = first; next <= &array_last(&crossings.rows); next++) {
+            if (next->caller == first->caller)
+                add_crossing(report, &table, next);
+        }
+    }
+    if (table.rows.count > 0)
+        report_write_table(report, &table);
+    map_free(&listed);
+    array_free(&crossings.rows);
+}
+
+void view_functions(struct report *report)
+{
+    write_functions(report);
+    if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
+        return;
+    write_lines(report, USUAL_EXTRA_ROWS, false);
+    if (!report->options->function)
+        write_uninstrumented(report);
+}
+
+void view_lines(struct report *report)
+{
+    if (report->profile->hits.count > 0 && report->profile->sites.count == 0)
+        report_note(report, "No sample has a source line: compile with -g.");
+    write_lines(report, USUAL_LINES, true);
+}

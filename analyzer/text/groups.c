@@ -1,0 +1,126 @@
+// Functions added up by module, or by the source file that defines them.
+#include "analyzer/text/view.h"
+#include "analyzer/views/stacks.h"
+
+enum { USUAL_ROWS = 20 };
+
+struct group {
+    struct figures figures;
+    const char *path; // or NULL
+    int64_t functions;
+    uint32_t open_frames;
+};
+
+struct grouping {
+    struct report *report;
+    ARRAY(struct group) groups;
+    uint32_t *members; // by function: its group
+};
+
+static void form_groups(struct grouping *grouping, bool by_file)
+{
+    struct report *report = grouping->report;
+    const struct profile *profile = report->profile;
+    struct map index = {0};
+
+    for (size_t each = 0; each < profile->functions.count; each++) {
+        const struct function *function = &profile->functions.items[each];
+        const struct module *module =
+            function->module == NONE ? NULL : &profile->modules.items[function->module];
+        const char *file = by_file ? function->source.file : NULL;
+        uint32_t *slot = map_slot(&index, (uintptr_t)file, file ? NONE : function->module);
+
+        if (*slot == NONE) {
+            struct group group = {.figures = {.name = "[unknown]", .index = grouping->groups.count},
+                                  .path = file     ? file
+                                          : module ? module->path
+                                                   : NULL};
+
+            if (group.path)
+                group.figures.name = report_format(report, by_file && !file ? "[%s]" : "%s",
+                                                   file_name_of(group.path));
+            *slot = array_append(&grouping->groups, group);
+        }
+        grouping->members[each] = *slot;
+        grouping->groups.items[*slot].functions += !function->is_marker;
+    }
+    map_free(&index);
+}
+
+// A group's total counts each stack once, however many of its functions are on it.
+static void add_up(struct grouping *grouping)
+{
+    enum metric metric = grouping->report->metric;
+    struct stack_walk walk = {0};
+    struct stacks stacks;
+
+    stacks_build(&stacks, grouping->report->profile, metric, (struct stack_options){0});
+    while (stacks_step(&stacks, &walk) && walk.node != 0) {
+        const struct stack *node = &stacks.nodes.items[walk.node];
+        struct group *group = &grouping->groups.items[grouping->members[node->function]];
+
+        if (walk.leaving) {
+            group->open_frames--;
+            continue;
+        }
+        amount_add(&group->figures.self, node->self[metric]);
+        amount_add(&group->figures.calls, node->self[METRIC_CALLS]);
+        if (group->open_frames++ == 0)
+            amount_add(&group->figures.total, node->total);
+    }
+    stacks_free(&stacks);
+}
+
+static void add_group(struct report *report, struct table *table, const struct group *group)
+{
+    const char *path = group->path ? group->path : "";
+
+    table_add_row(table, (struct table_row){
+                             .name = group->figures.name,
+                             .note = arena_copy(&report->arena, path, file_name_of(path) - path),
+                             .figure_style = report_heat(report, group->figures.self)});
+    table_add_cell(table, report_value(report, NULL, group->figures.self).text);
+    table_add_cell(table, report_share(report, group->figures.self).text);
+    table_add_cell(table, report_value(report, NULL, group->figures.total).text);
+    table_add_cell(table, readable_count(group->figures.calls).text);
+    table_add_cell(table, readable_count(group->functions).text);
+}
+
+static void write_groups(struct report *report, bool by_file)
+{
+    const struct table_column columns[] = {
+        {"Self", 0}, {"%", 0}, {"Total", 2}, {report_calls_heading(report), 1}, {"Functions", 3}};
+    struct table table = table_of(columns, by_file ? "File" : "Module", "Directory");
+    struct grouping grouping = {
+        .report = report,
+        .members = memory_allocate(report->profile->functions.count, sizeof(uint32_t))};
+    size_t limit = report_limit(report, USUAL_ROWS, SIZE_MAX);
+    int64_t rest_value = 0;
+
+    table.has_plain_names = true;
+    form_groups(&grouping, by_file);
+    add_up(&grouping);
+    figures_sort(grouping.groups.items, grouping.groups.count, sizeof(struct group),
+                 report->options->sort, SORT_SELF);
+    array_each(group, &grouping.groups) {
+        if (table.rows.count < limit)
+            add_group(report, &table, group);
+        else
+            amount_add(&rest_value, group->figures.self);
+    }
+    report_note_rest(report, grouping.groups.count - table.rows.count, by_file ? "file" : "module",
+                     by_file ? "files" : "modules", rest_value);
+    report_write_table(report, &table);
+    array_free(&grouping.groups);
+    free(grouping.members);
+}
+
+void view_modules(struct report *report)
+{
+    write_groups(report, false);
+}
+
+void view_files(struct report *report)
+{
+    write_groups(report, true);
+}

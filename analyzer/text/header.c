@@ -1,0 +1,124 @@
+// The lines above every view: what ran, and how it was measured.
+#include "analyzer/export/layout.h"
+#include "analyzer/text/report.h"
+
+#include <math.h>
+#include <string.h>
+
+static void write_time(struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    const char *measured = "";
+
+    if (profile_has_metric(report->profile, METRIC_TIME))
+        measured = report_format(report, "; %s in the functions below (%s)",
+                                 readable_duration(summary->total_ns).text,
+                                 profile_has_timing(report->profile, TIMING_CYCLES)
+                                     ? report_format(report, "clock: %s", summary->clock)
+                                     : "sampled CPU time");
+    else if (!summary->event)
+        measured = "; calls were counted, not timed";
+    report_paragraph(report, "Time      ", "%s wall, %s CPU%s",
+                     readable_duration(summary->wall_ns).text,
+                     readable_duration(summary->cpu_ns).text, measured);
+    if (summary->event)
+        report_paragraph(report, "Events    ", "%s %s in the functions below",
+                         readable_count(summary->total_events).text, summary->event);
+}
+
+static void write_calls(struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    int64_t threads = report->profile->threads.count, processes = report->profile->processes.count;
+    int64_t functions = 0, throttled = 0;
+
+    array_each(function, &report->profile->functions) {
+        functions += !function->is_marker && !function->is_uncounted;
+        throttled += function->is_throttled;
+    }
+    report_paragraph(report, "Threads   ", "%s in %s %s", readable_count(threads).text,
+                     readable_count(processes).text, plural(processes, "process", "processes"));
+    report_paragraph(
+        report, "Calls     ", "%s%s to %s %s%s", throttled ? "At least " : "",
+        readable_count(summary->calls).text, readable_count(functions).text,
+        plural(functions, "function", "functions"),
+        throttled ? report_format(report, ", %s of them throttled", readable_count(throttled).text)
+                  : "");
+}
+
+// A filter leaves fewer calls to divide the threads' overhead by.
+static void write_overhead(struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    int64_t calls = amount_max(summary->recorded_calls, 1);
+
+    report_paragraph(report, "Overhead  ", "%s removed, %s a call",
+                     readable_duration(summary->overhead_ns).text,
+                     readable_duration(summary->overhead_ns / calls).text);
+}
+
+// A share of n samples has a standard deviation of at most 0.5 / sqrt(n).
+static const char *sampling_doubt(struct report *report, enum metric metric, double mean_weight)
+{
+    int64_t weight =
+        metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
+    double samples = (double)weight / mean_weight;
+
+    if (metric == METRIC_EVENTS && mean_weight <= 1)
+        return "Every event was sampled.";
+    if (samples < 1)
+        return "None is in the functions below.";
+    return report_format(report, "Shares are good to %.1f points (95%% confidence).",
+                         98 / sqrt(samples));
+}
+
+static void write_sampling(struct report *report, enum metric metric)
+{
+    struct sampling_summary sampling = summarize_sampling(report->profile, metric);
+    const char *rate, *means = "perf events";
+
+    if (sampling.threads == 0)
+        return;
+    if (sampling.samples == 0) {
+        report_paragraph(report, "Samples   ",
+                         "None: the run was too short, or could not be "
+                         "sampled. --metric calls ranks by calls.");
+        return;
+    }
+    if (metric == METRIC_EVENTS)
+        rate = report_format(report, "of %s", report->summary.event);
+    else
+        rate = report_format(report, "at %s%s Hz",
+                             sampling.least_hz < sampling.greatest_hz ? "up to " : "",
+                             readable_count(sampling.greatest_hz).text);
+    if (sampling.by_timer)
+        means = sampling.by_perf ? "perf events and CPU timers" : "CPU timers";
+    report_paragraph(report, "Samples   ", "%s %s, by %s%s; %s in the hooks left out. %s",
+                     readable_count(sampling.samples).text, rate, means,
+                     sampling.misses_kernel ? ", in user code only" : "",
+                     metrics[metric].readable(sampling.overhead).text,
+                     sampling_doubt(report, metric, sampling.mean_weight));
+}
+
+void report_write_header(struct report *report)
+{
+    static const char command_label[] = "Command   ";
+    int width = report->options->width;
+
+    write_string(report->out, command_label);
+    write_fitted(report->out, report->summary.command, width - (int)strlen(command_label),
+                 KEEP_START);
+    write_character(report->out, '\n');
+    write_time(report);
+    write_calls(report);
+    if (profile_has_timing(report->profile, TIMING_CYCLES))
+        write_overhead(report);
+    write_sampling(report, METRIC_TIME);
+    write_sampling(report, METRIC_EVENTS);
+    if (report->metric != METRIC_TIME)
+        report_paragraph(report, "Metric    ", "Self and Total are %s",
+                         profile_metric_label(report->profile, report->metric));
+    if (report->options->filters)
+        report_paragraph(report, "Filters   ", "%s", report->options->filters);
+    write_warnings(report->out, report->profile, "Warning   ", width);
+}

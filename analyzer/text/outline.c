@@ -1,0 +1,150 @@
+// Only a fork indents: C++ call chains are long, and mostly straight.
+#include "analyzer/text/outline.h"
+
+#define USUAL_LEAST_SHARE 0.01
+
+// Deeper forks share the last indentation, and are numbered.
+enum { COLUMNS_FOR_EACH_GUIDE = 8 };
+
+struct pending {
+    struct branch branch;
+    const char *prefix, *guides; // for its own row, and for those below it
+    uint32_t depth, forks;
+};
+
+struct walk {
+    const struct outline *outline;
+    struct report *report;
+    struct table table;
+    int64_t least_total;
+    size_t depth;
+    ARRAY(struct pending) pending;
+    struct branches children;
+    bool has_small, has_deep, has_chain;
+};
+
+// Leaves the children that are to be shown, in order.
+static void find_children(struct walk *walk, const struct branch *parent)
+{
+    struct branches *children = &walk->children;
+    size_t kept = 0;
+
+    children->rows.count = 0;
+    walk->outline->expand(walk->outline->tree, parent, children);
+
+    size_t found = children->rows.count;
+
+    array_each(child, &children->rows) {
+        if (child->figures.total >= walk->least_total)
+            children->rows.items[kept++] = *child;
+    }
+    figures_sort(children->rows.items, kept, sizeof(struct branch), walk->report->options->sort,
+                 SORT_TOTAL);
+    children->rows.count =
+        report_limit(walk->report, parent ? SIZE_MAX : walk->outline->usual_roots, kept);
+    walk->has_small |= children->rows.count < found;
+}
+
+static void push_children(struct walk *walk, const struct pending *parent)
+{
+    struct report *report = walk->report;
+    size_t count = walk->children.rows.count;
+    struct pending child = {.prefix = parent->guides,
+                            .guides = parent->guides,
+                            .depth = parent->depth + 1,
+                            .forks = parent->forks + (count > 1)};
+    bool has_room = (int)child.forks <= report->options->width / COLUMNS_FOR_EACH_GUIDE;
+
+    walk->has_chain |= count == 1;
+    for (size_t index = count; index-- > 0;) {
+        bool is_last = index + 1 == count;
+
+        if (count > 1 && !has_room && is_last) {
+            child.prefix = report_format(report, "%s%u: ", parent->guides, child.forks);
+        } else if (count > 1 && has_room && index + 2 >= count) {
+            child.prefix = report_format(report, "%s%s ", parent->guides, is_last ? "└" : "├");
+            child.guides = report_format(report, "%s%s ", parent->guides, is_last ? " " : "│");
+        }
+        child.branch = walk->children.rows.items[index];
+        array_append(&walk->pending, child);
+    }
+}
+
+static void add_row(struct walk *walk, const struct pending *node)
+{
+    struct report *report = walk->report;
+    const struct figures *figures = &node->branch.figures;
+    const struct function *function = node->branch.function;
+    struct table *table = &walk->table;
+    int64_t heat = walk->outline->has_self ? figures->self : figures->total;
+    struct table_row row =
+        function ? report_row(report, function, heat) : (struct table_row){.name = figures->name};
+
+    row.prefix = node->prefix;
+    row.name_style = node->depth == 1 ? STYLE_BOLD : STYLE_PLAIN;
+    if (node->depth == 1 && table->rows.count > 0)
+        table_add_row(table, (struct table_row){0});
+    table_add_row(table, row);
+    table_add_cell(table, report_value(report, function, figures->total).text);
+    table_add_cell(table, report_share(report, figures->total).text);
+    if (!function)
+        return;
+    table_add_cell(
+        table, walk->outline->has_self ? report_value(report, function, figures->self).text : "");
+    table_add_cell(
+        table,
+        report_calls(report, walk->outline->has_self ? function : NULL, figures->calls).text);
+}
+
+static void add_rows(struct walk *walk)
+{
+    find_children(walk, NULL);
+    for (size_t index = walk->children.rows.count; index-- > 0;)
+        array_append(&walk->pending,
+                     (struct pending){walk->children.rows.items[index], "", "", 1, 0});
+    while (walk->pending.count > 0) {
+        struct pending node = walk->pending.items[--walk->pending.count];
+
+        add_row(walk, &node);
+        find_children(walk, &node.branch);
+        if (node.depth < walk->depth)
+            push_children(walk, &node);
+        else
+            walk->has_deep |= walk->children.rows.count > 0;
+    }
+}
+
+void outline_write(const struct outline *outline)
+{
+    struct report *report = outline->report;
+    const struct export_options *options = report->options;
+    const struct table_column columns[] = {{outline->weight_heading, 0},
+                                           {"%", 0},
+                                           {outline->has_self ? "Self" : NULL, 2},
+                                           {report_calls_heading(report), 1}};
+    bool shows_all = options->limit == SIZE_MAX;
+    double share = options->least_share >= 0 ? options->least_share
+                   : shows_all               ? 0
+                                             : USUAL_LEAST_SHARE;
+    struct walk walk = {
+        .outline = outline,
+        .report = report,
+        .table = table_of(columns, outline->name_heading, "Source"),
+        .least_total = amount_round(share * (double)outline->whole),
+        .depth = options->depth ? options->depth
+                 : shows_all    ? SIZE_MAX
+                                : outline->usual_depth,
+    };
+
+    add_rows(&walk);
+    if (walk.has_chain)
+        report_note(report, "A function straight below another is its only %s shown.",
+                    outline->relation);
+    if (walk.has_small)
+        report_note(report, "Smaller branches are left out: see --min-share and --limit.");
+    if (walk.has_deep)
+        report_note(report, "Branches end at --depth %zu.", walk.depth);
+    report_write_table(report, &walk.table);
+    array_free(&walk.pending);
+    array_free(&walk.children.rows);
+}

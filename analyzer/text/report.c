@@ -1,0 +1,172 @@
+#include "analyzer/text/report.h"
+
+#include "analyzer/export/layout.h"
+
+#include <string.h>
+
+enum { HOT_PERCENT = 20, WARM_PERCENT = 5 };
+
+void report_write_table(struct report *report, struct table *table)
+{
+    const struct export_options *options = report->options;
+
+    write_character(report->out, '\n');
+    table_finish(table, report->out,
+                 (struct table_look){options->width, options->colour, options->full_names});
+    if (report->notes.count > 0)
+        write_character(report->out, '\n');
+    array_each(note, &report->notes)
+        write_paragraph(report->out, "", *note, options->width);
+    array_free(&report->notes);
+}
+
+static const char *doubt_text(const struct report *report)
+{
+    if (!profile_has_timing(report->profile, TIMING_CYCLES))
+        return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
+    return "Within the doubt of the overhead removed: the function, or those it calls, are too "
+           "short to time. --view exclude finds such functions, and says how to exclude them.";
+}
+
+void report_write_marks(struct report *report)
+{
+    const struct {
+        const char *label, *text;
+    } marks[MARK_COUNT] = {
+        [MARK_DOUBT] = {"~ ", doubt_text(report)},
+        [MARK_PARTIAL] = {"> ",
+                          "A lower bound: some of the paths below the function were not kept."},
+        [MARK_THROTTLED] = {"> ", "A lower bound: the function was throttled, and its later calls "
+                                  "were not recorded."},
+        [MARK_UNCOUNTED] = {"- ",
+                            "Not counted: the function has no hooks, and only samples found it."},
+    };
+    bool is_first = true;
+
+    for (int mark = 0; mark < MARK_COUNT; mark++) {
+        if (!report->used_marks[mark])
+            continue;
+        if (is_first)
+            write_character(report->out, '\n');
+        is_first = false;
+        write_paragraph(report->out, marks[mark].label, marks[mark].text, report->options->width);
+    }
+}
+
+size_t report_limit(const struct report *report, size_t usual, size_t count)
+{
+    size_t limit = report->options->limit ? report->options->limit : usual;
+
+    return limit < count ? limit : count;
+}
+
+bool report_is_small(const struct report *report, int64_t value)
+{
+    return value < amount_round(report->options->least_share * (double)report->whole);
+}
+
+void report_note_rest(struct report *report, int64_t count, const char *noun, const char *nouns,
+                      int64_t value)
+{
+    if (count > 0)
+        report_note(report, "%s more %s %s %s (%s)%s.", readable_count(count).text,
+                    plural(count, noun, nouns), plural(count, "has", "have"),
+                    report_value(report, NULL, value).text, report_share(report, value).text,
+                    report->options->limit == SIZE_MAX ? "" : "; --limit 0 shows all");
+}
+
+const char *report_name(const struct report *report, const struct function *function)
+{
+    return report->options->full_names ? function->signature : function->name;
+}
+
+const char *report_source(struct report *report, struct source source, uint32_t module)
+{
+    if (source.file)
+        return report_format(report, "%s:%u", file_name_of(source.file), source.line);
+    return module == NONE ? "" : report->profile->modules.items[module].name;
+}
+
+enum style report_heat(const struct report *report, int64_t value)
+{
+    double percent = 100 * (double)value / (double)amount_max(report->whole, 1);
+
+    return percent >= HOT_PERCENT    ? STYLE_RED
+           : percent >= WARM_PERCENT ? STYLE_YELLOW
+                                     : STYLE_PLAIN;
+}
+
+struct table_row report_row(struct report *report, const struct function *function, int64_t value)
+{
+    return (struct table_row){.name = report_name(report, function),
+                              .note = report_source(report, function->source, function->module),
+                              .figure_style = report_heat(report, value)};
+}
+
+const char *report_calls_heading(const struct report *report)
+{
+    return report->metric == METRIC_CALLS ? NULL : "Calls";
+}
+
+const char *report_duration_heading(const struct report *report, const char *heading)
+{
+    return report->shows_durations ? heading : NULL;
+}
+
+static struct readable marked(struct report *report, enum mark mark, struct readable number)
+{
+    memmove(number.text + 1, number.text, sizeof number.text - 1);
+    number.text[0] = mark == MARK_DOUBT ? '~' : '>';
+    report->used_marks[mark] = true;
+    return number;
+}
+
+struct readable report_value(struct report *report, const struct function *function, int64_t value)
+{
+    struct readable number = metrics[report->metric].readable(value);
+
+    return function && function->is_throttled ? marked(report, MARK_THROTTLED, number) : number;
+}
+
+struct readable report_calls(struct report *report, const struct function *function, int64_t calls)
+{
+    if (function && function->is_uncounted) {
+        report->used_marks[MARK_UNCOUNTED] |= report_calls_heading(report) != NULL;
+        return (struct readable){"-"};
+    }
+    return function && function->is_throttled
+               ? marked(report, MARK_THROTTLED, readable_count(calls))
+               : readable_count(calls);
+}
+
+struct readable report_share(const struct report *report, int64_t value)
+{
+    return readable_share(value, report->whole);
+}
+
+struct readable report_self(struct report *report, const struct function_row *row)
+{
+    struct readable self = report_value(report, row->function, row->self[report->metric]);
+
+    if (report->metric == METRIC_CALLS && row->function->is_uncounted) {
+        report->used_marks[MARK_UNCOUNTED] = true;
+        return (struct readable){"-"};
+    }
+    if (report->metric == METRIC_TIME && row_is_doubtful(row) && !row->function->is_throttled)
+        return marked(report, MARK_DOUBT, self);
+    return self;
+}
+
+struct readable report_total(struct report *report, const struct function_row *row)
+{
+    struct readable total = report_value(report, row->function, row->total[report->metric]);
+
+    return row->total_is_lower_bound && !row->function->is_throttled
+               ? marked(report, MARK_PARTIAL, total)
+               : total;
+}
+
+struct readable report_duration(int64_t calls, int64_t nanoseconds)
+{
+    return calls > 0 ? readable_duration(nanoseconds) : (struct readable){""};
+}

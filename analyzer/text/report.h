@@ -1,0 +1,77 @@
+// What the text views share: the header, how figures are written, and the notes on their marks.
+#ifndef CPROF_TEXT_REPORT_H
+#define CPROF_TEXT_REPORT_H
+
+#include "analyzer/export/format.h"
+#include "analyzer/text/table.h"
+#include "analyzer/views/summary.h"
+
+// Each is explained under the report if it was used.
+enum mark { MARK_DOUBT, MARK_PARTIAL, MARK_THROTTLED, MARK_UNCOUNTED, MARK_COUNT };
+
+struct report {
+    struct writer *out;
+    const struct profile *profile;
+    const struct export_options *options;
+    enum metric metric;
+    int64_t whole;        // the metric's sum
+    bool shows_durations; // the metric is time, and calls were timed
+    struct summary summary;
+    struct function_table functions; // in the order asked for; built unless the view needs none
+    bool used_marks[MARK_COUNT];
+    ARRAY(const char *) notes;
+    struct arena arena;
+};
+
+void report_write_header(struct report *report);
+
+// Text that lasts as long as the report.
+#define report_format(report, ...) arena_format(&(report)->arena, __VA_ARGS__)
+
+#define report_paragraph(report, label, ...)                                                       \
+    write_paragraph((report)->out, label, report_format(report, __VA_ARGS__),                      \
+                    (report)->options->width)
+
+// A sentence for under the next table.
+#define report_note(report, ...) array_append(&(report)->notes, report_format(report, __VA_ARGS__))
+
+// Writes an empty line, the table and the notes so far, and frees the table.
+void report_write_table(struct report *report, struct table *table);
+
+void report_write_marks(struct report *report);
+
+// How many of `count` rows to list: --limit, or else `usual`.
+size_t report_limit(const struct report *report, size_t usual, size_t count);
+
+// Whether --min-share leaves out a row with this much of the metric.
+bool report_is_small(const struct report *report, int64_t value);
+
+// Notes the rows that a limit left out, and the metric that they hold.
+void report_note_rest(struct report *report, int64_t count, const char *noun, const char *nouns,
+                      int64_t value);
+
+const char *report_name(const struct report *report, const struct function *function);
+
+// "parse.c:40"; else the module's name, or "".
+const char *report_source(struct report *report, struct source source, uint32_t module);
+
+// A row for a function, coloured by its share of the metric.
+struct table_row report_row(struct report *report, const struct function *function, int64_t value);
+
+enum style report_heat(const struct report *report, int64_t value);
+
+// The heading of a column that some reports lack, or NULL.
+const char *report_calls_heading(const struct report *report);
+const char *report_duration_heading(const struct report *report, const char *heading);
+
+// Cells. `function` may be NULL; it gives the marks that its figures need.
+struct readable report_value(struct report *report, const struct function *function, int64_t value);
+struct readable report_calls(struct report *report, const struct function *function, int64_t calls);
+struct readable report_share(const struct report *report, int64_t value);
+struct readable report_self(struct report *report, const struct function_row *row);
+struct readable report_total(struct report *report, const struct function_row *row);
+
+// Empty if no call was timed.
+struct readable report_duration(int64_t calls, int64_t nanoseconds);
+
+#endif

@@ -1,0 +1,223 @@
+#include "analyzer/text/table.h"
+
+#include "analyzer/base/amount.h"
+#include "analyzer/export/escape.h"
+#include "analyzer/export/layout.h"
+
+#include <string.h>
+
+enum { GAP = 2, LEAST_NAME_WIDTH = 16, LEAST_NOTE_WIDTH = 10, LEAST_WIDTH_AFTER_PREFIX = 8 };
+
+// A column of width 0 is left out.
+struct printer {
+    const struct table *table;
+    struct writer *out;
+    struct table_look look;
+    int *widths;
+    int name_width, note_width;
+    int owed_spaces; // written only if text follows, so that no line ends in spaces
+};
+
+void style_begin(struct writer *out, enum style style, bool colour)
+{
+    static const char *const codes[] = {[STYLE_BOLD] = "\033[1m",
+                                        [STYLE_FAINT] = "\033[2m",
+                                        [STYLE_RED] = "\033[31m",
+                                        [STYLE_YELLOW] = "\033[33m",
+                                        [STYLE_GREEN] = "\033[32m"};
+
+    if (colour && style != STYLE_PLAIN)
+        write_string(out, codes[style]);
+}
+
+void style_end(struct writer *out, enum style style, bool colour)
+{
+    if (colour && style != STYLE_PLAIN)
+        write_string(out, "\033[0m");
+}
+
+void table_add_row(struct table *table, struct table_row row)
+{
+    row.first_cell = table->cells.count;
+    array_append(&table->rows, row);
+}
+
+void table_add_cell(struct table *table, const char *text)
+{
+    array_append(&table->cells, *text ? arena_copy_string(&table->arena, text) : "");
+}
+
+static const char *cell_at(const struct table *table, const struct table_row *row, size_t column)
+{
+    size_t end = row == &array_last(&table->rows) ? table->cells.count : row[1].first_cell;
+
+    return row->first_cell + column < end ? table->cells.items[row->first_cell + column] : "";
+}
+
+static int width_of(const char *text)
+{
+    return text ? layout_width(text) : 0;
+}
+
+static void widen(int *width, int wanted)
+{
+    *width = wanted > *width ? wanted : *width;
+}
+
+static void measure(struct printer *printer)
+{
+    const struct table *table = printer->table;
+
+    for (size_t column = 0; column < table->column_count; column++)
+        printer->widths[column] = width_of(table->columns[column].heading);
+    printer->name_width = width_of(table->name_heading);
+    printer->note_width = width_of(table->note_heading);
+    array_each(row, &table->rows) {
+        for (size_t column = 0; column < table->column_count; column++) {
+            if (table->columns[column].heading)
+                widen(&printer->widths[column], (int)strlen(cell_at(table, row, column)));
+        }
+        if (printer->name_width < printer->look.width)
+            widen(&printer->name_width, width_of(row->prefix) + width_of(row->name));
+        widen(&printer->note_width, width_of(row->note));
+    }
+}
+
+// Returns the room gained: 0 if no column can go.
+static int drop_column(struct printer *printer)
+{
+    int *chosen = NULL, greatest = 0;
+
+    for (size_t column = 0; column < printer->table->column_count; column++) {
+        if (printer->widths[column] && printer->table->columns[column].dispensability > greatest) {
+            greatest = printer->table->columns[column].dispensability;
+            chosen = &printer->widths[column];
+        }
+    }
+    if (!chosen)
+        return 0;
+
+    int gained = *chosen + GAP;
+
+    *chosen = 0;
+    return gained;
+}
+
+static void fit(struct printer *printer)
+{
+    int room = printer->look.width;
+    int least_name = (int)amount_min(printer->name_width, LEAST_NAME_WIDTH);
+
+    for (size_t column = 0; column < printer->table->column_count; column++)
+        room -= printer->widths[column] ? printer->widths[column] + GAP : 0;
+    for (int gained; room < least_name && (gained = drop_column(printer));)
+        room += gained;
+
+    // The note gets what the names leave, and at least two fifths if it has use for that.
+    int64_t note_room =
+        amount_max(room - GAP - printer->name_width, amount_max(room * 2 / 5, LEAST_NOTE_WIDTH));
+
+    printer->note_width = (int)amount_min(printer->note_width, note_room);
+    if (room - GAP - printer->note_width < least_name)
+        printer->note_width = 0;
+    room -= printer->note_width ? GAP + printer->note_width : 0;
+    printer->name_width = (int)amount_min(printer->name_width, room);
+}
+
+static void begin_text(struct printer *printer, enum style style)
+{
+    write_spaces(printer->out, printer->owed_spaces);
+    printer->owed_spaces = 0;
+    style_begin(printer->out, style, printer->look.colour);
+}
+
+static void write_cell(struct printer *printer, const char *text, int width, enum style style)
+{
+    if (width == 0)
+        return;
+    printer->owed_spaces += width - (int)strlen(text);
+    if (*text) {
+        begin_text(printer, style);
+        write_string(printer->out, text);
+        style_end(printer->out, style, printer->look.colour);
+    }
+    printer->owed_spaces += GAP;
+}
+
+static void write_name(struct printer *printer, const struct table_row *row)
+{
+    int used = width_of(row->prefix);
+    int room = (int)amount_max(printer->name_width - used, LEAST_WIDTH_AFTER_PREFIX);
+
+    if (used) {
+        begin_text(printer, STYLE_FAINT);
+        write_string(printer->out, row->prefix);
+        style_end(printer->out, STYLE_FAINT, printer->look.colour);
+    }
+    if (*row->name) {
+        begin_text(printer, row->name_style);
+        if (printer->look.full_names)
+            write_visible(printer->out, row->name);
+        else if (printer->table->has_plain_names)
+            used += write_fitted(printer->out, row->name, room, KEEP_START);
+        else
+            used += write_fitted_name(printer->out, row->name, room);
+        style_end(printer->out, row->name_style, printer->look.colour);
+    }
+    printer->owed_spaces += (int)amount_max(printer->name_width - used, 0) + GAP;
+}
+
+static void write_note(struct printer *printer, const char *note, enum style style)
+{
+    int used = 0;
+
+    if (printer->note_width == 0)
+        return;
+    if (note && *note) {
+        begin_text(printer, style);
+        used = write_fitted(printer->out, note, printer->note_width, KEEP_END);
+        style_end(printer->out, style, printer->look.colour);
+    }
+    printer->owed_spaces += printer->note_width - used + GAP;
+}
+
+static void end_row(struct printer *printer, const struct table_row *row, enum style note_style)
+{
+    if (row->name && printer->look.full_names)
+        write_note(printer, row->note, note_style);
+    if (row->name)
+        write_name(printer, row);
+    if (row->name && !printer->look.full_names)
+        write_note(printer, row->note, note_style);
+    write_character(printer->out, '\n');
+    printer->owed_spaces = 0;
+}
+
+void table_finish(struct table *table, struct writer *out, struct table_look look)
+{
+    struct printer printer = {.table = table,
+                              .out = out,
+                              .look = look,
+                              .widths = memory_allocate(table->column_count, sizeof(int))};
+    struct table_row headings = {
+        .name = table->name_heading, .note = table->note_heading, .name_style = STYLE_BOLD};
+
+    measure(&printer);
+    if (!look.full_names)
+        fit(&printer);
+    for (size_t column = 0; column < table->column_count; column++)
+        write_cell(&printer, table->columns[column].heading, printer.widths[column], STYLE_BOLD);
+    end_row(&printer, &headings, STYLE_BOLD);
+    array_each(row, &table->rows) {
+        if (out->error)
+            break;
+        for (size_t column = 0; column < table->column_count; column++)
+            write_cell(&printer, cell_at(table, row, column), printer.widths[column],
+                       row->figure_style);
+        end_row(&printer, row, STYLE_FAINT);
+    }
+    free(printer.widths);
+    array_free(&table->rows);
+    array_free(&table->cells);
+    arena_free(&table->arena);
+}

@@ -1,0 +1,117 @@
+// Threads and processes, with wall time beside CPU time so that waiting is plain.
+#include "analyzer/text/view.h"
+
+enum { USUAL_ROWS = 20 };
+
+struct worker {
+    struct figures figures;
+    const char *identity;
+    int64_t wall_ns, cpu_ns;
+    int64_t thread_ns, threads; // the threads' wall times added up, and their number
+};
+
+static struct worker thread_worker(struct report *report, size_t index,
+                                   const struct amounts *totals)
+{
+    const struct thread *thread = &report->profile->threads.items[index];
+    const struct process *process = &report->profile->processes.items[thread->process];
+    int64_t value = totals[index].values[report->metric];
+
+    return (struct worker){
+        .figures = {.name = *thread->name ? thread->name : "thread",
+                    .self = value,
+                    .total = value,
+                    .calls = totals[index].values[METRIC_CALLS],
+                    .index = index},
+        .identity = report_format(report, "%u/%u", process->pid, thread->tid),
+        .wall_ns = thread->wall_ns,
+        .cpu_ns = thread->cpu_ns,
+        .thread_ns = thread->wall_ns,
+    };
+}
+
+static void add_worker(struct report *report, struct table *table, const struct worker *worker)
+{
+    int64_t waiting_ns = amount_max(worker->thread_ns - worker->cpu_ns, 0);
+
+    table_add_row(table,
+                  (struct table_row){.name = worker->figures.name,
+                                     .note = worker->identity,
+                                     .figure_style = report_heat(report, worker->figures.total)});
+    table_add_cell(table, report_value(report, NULL, worker->figures.total).text);
+    table_add_cell(table, report_share(report, worker->figures.total).text);
+    table_add_cell(table, readable_count(worker->figures.calls).text);
+    table_add_cell(table, readable_duration(worker->wall_ns).text);
+    table_add_cell(table, readable_duration(worker->cpu_ns).text);
+    table_add_cell(table, readable_share(waiting_ns, worker->thread_ns).text);
+    table_add_cell(table, readable_count(worker->threads).text);
+}
+
+static void write_workers(struct report *report, struct worker *workers, size_t count,
+                          bool are_processes)
+{
+    const struct table_column columns[] = {
+        {"Total", 0}, {"%", 4},       {report_calls_heading(report), 3},     {"Wall", 0},
+        {"CPU", 1},   {"Waiting", 2}, {are_processes ? "Threads" : NULL, 5},
+    };
+    struct table table = are_processes ? table_of(columns, "Command", "Pid")
+                                       : table_of(columns, "Thread", "Pid/tid");
+    size_t limit = report_limit(report, USUAL_ROWS, count);
+    int64_t rest_value = 0;
+
+    table.has_plain_names = true;
+    figures_sort(workers, count, sizeof *workers, report->options->sort, SORT_TOTAL);
+    for (size_t index = 0; index < count; index++) {
+        if (table.rows.count < limit && !report_is_small(report, workers[index].figures.total))
+            add_worker(report, &table, &workers[index]);
+        else
+            amount_add(&rest_value, workers[index].figures.total);
+    }
+    report_note_rest(report, count - table.rows.count, are_processes ? "process" : "thread",
+                     are_processes ? "processes" : "threads", rest_value);
+    report_write_table(report, &table);
+}
+
+void view_threads(struct report *report)
+{
+    size_t count = report->profile->threads.count;
+    struct amounts *totals = total_by_thread(report->profile);
+    struct worker *workers = memory_allocate(count, sizeof *workers);
+
+    for (size_t index = 0; index < count; index++)
+        workers[index] = thread_worker(report, index, totals);
+    write_workers(report, workers, count, false);
+    free(workers);
+    free(totals);
+}
+
+void view_processes(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    struct amounts *totals = total_by_thread(profile);
+    struct worker *workers = memory_allocate(profile->processes.count, sizeof *workers);
+
+    for (size_t index = 0; index < profile->processes.count; index++) {
+        const struct process *process = &profile->processes.items[index];
+
+        workers[index] = (struct worker){
+            .figures = {.name = process->command, .index = index},
+            .identity = process->rank < 0
+                            ? report_format(report, "%u", process->pid)
+                            : report_format(report, "%u, rank %d", process->pid, process->rank),
+            .wall_ns = process->wall_ns};
+    }
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        const struct thread *thread = &profile->threads.items[index];
+        struct worker *worker = &workers[thread->process];
+
+        amount_add(&worker->figures.total, totals[index].values[report->metric]);
+        amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
+        amount_add(&worker->cpu_ns, thread->cpu_ns);
+        amount_add(&worker->thread_ns, thread->wall_ns);
+        worker->threads++;
+    }
+    write_workers(report, workers, profile->processes.count, true);
+    free(workers);
+    free(totals);
+}

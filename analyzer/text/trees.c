@@ -1,0 +1,141 @@
+// The call tree, from its roots and from its leaves.
+#include "analyzer/text/outline.h"
+#include "analyzer/text/view.h"
+#include "analyzer/views/stacks.h"
+
+enum { USUAL_LEAVES = 10, USUAL_DEPTH_OF_CALLERS = 6 };
+
+struct top_down {
+    struct report *report;
+    struct stacks stacks;
+};
+
+static const char *thread_label(struct report *report, uint32_t thread)
+{
+    struct writer label = {0};
+
+    write_thread_label(&label, report->profile, thread);
+
+    const char *text = arena_copy_string(&report->arena, writer_text(&label));
+
+    writer_finish(&label);
+    return text;
+}
+
+static void expand_callees(void *context, const struct branch *parent, struct branches *children)
+{
+    struct top_down *tree = context;
+    struct report *report = tree->report;
+    const struct stack *nodes = tree->stacks.nodes.items;
+
+    for (uint32_t index = nodes[parent ? parent->figures.index : 0].child; index != NONE;
+         index = nodes[index].sibling) {
+        const struct stack *node = &nodes[index];
+        struct branch child = {.figures = {.self = node->self[report->metric],
+                                           .total = node->total,
+                                           .calls = node->self[METRIC_CALLS],
+                                           .index = index}};
+
+        if (node->function != NONE)
+            child.function = &report->profile->functions.items[node->function];
+        child.figures.name =
+            child.function ? child.function->name : thread_label(report, node->thread);
+        array_append(&children->rows, child);
+    }
+}
+
+void view_tree(struct report *report)
+{
+    struct top_down tree = {.report = report};
+
+    stacks_build(&tree.stacks, report->profile, report->metric,
+                 (struct stack_options){.per_thread = report->options->per_thread});
+    outline_write(&(struct outline){.report = report,
+                                    .tree = &tree,
+                                    .expand = expand_callees,
+                                    .whole = report->whole,
+                                    .has_self = true,
+                                    .name_heading = "Function",
+                                    .weight_heading = "Total",
+                                    .relation = "callee",
+                                    .usual_roots = SIZE_MAX,
+                                    .usual_depth = SIZE_MAX});
+    stacks_free(&tree.stacks);
+}
+
+// One stack, followed from its leaf towards its root. A branch owns a range of these, and
+// expanding it moves them up by one frame and sorts them into its children's ranges.
+struct climber {
+    uint32_t function; // of `node`; NONE past the root
+    uint32_t node, leaf;
+};
+
+struct bottom_up {
+    struct report *report;
+    struct stacks stacks;
+    ARRAY(struct climber) climbers;
+};
+
+static int compare_climbers(const void *left, const void *right)
+{
+    return COMPARE(((const struct climber *)left)->function,
+                   ((const struct climber *)right)->function);
+}
+
+static void expand_callers(void *context, const struct branch *parent, struct branches *children)
+{
+    struct bottom_up *tree = context;
+    const struct stack *nodes = tree->stacks.nodes.items;
+    struct climber *climbers = tree->climbers.items;
+    size_t first = parent ? parent->first : 0, end = parent ? parent->end : tree->climbers.count;
+
+    for (size_t index = first; parent && index < end; index++) {
+        climbers[index].node = nodes[climbers[index].node].parent;
+        climbers[index].function = nodes[climbers[index].node].function;
+    }
+    if (end - first > 1)
+        qsort(climbers + first, end - first, sizeof *climbers, compare_climbers);
+    for (size_t index = first; index < end && climbers[index].function != NONE;) {
+        uint32_t function = climbers[index].function;
+        struct branch child = {.function = &tree->report->profile->functions.items[function],
+                               .first = index};
+
+        child.figures = (struct figures){.name = child.function->name, .index = function};
+        for (; index < end && climbers[index].function == function; index++) {
+            amount_add(&child.figures.total,
+                       nodes[climbers[index].leaf].self[tree->report->metric]);
+            amount_add(&child.figures.calls, nodes[climbers[index].leaf].self[METRIC_CALLS]);
+        }
+        child.end = index;
+        array_append(&children->rows, child);
+    }
+}
+
+void view_bottom_up(struct report *report)
+{
+    struct bottom_up tree = {.report = report};
+    bool *chosen = mark_chosen_functions(report);
+    int64_t whole = 0;
+
+    stacks_build(&tree.stacks, report->profile, report->metric, (struct stack_options){0});
+    for (uint32_t index = 1; index < tree.stacks.nodes.count; index++) {
+        const struct stack *node = &tree.stacks.nodes.items[index];
+
+        if (!chosen[node->function])
+            continue;
+        array_append(&tree.climbers, (struct climber){node->function, index, index});
+        amount_add(&whole, node->self[report->metric]);
+    }
+    outline_write(&(struct outline){.report = report,
+                                    .tree = &tree,
+                                    .expand = expand_callers,
+                                    .whole = whole,
+                                    .name_heading = "Function, then its callers",
+                                    .weight_heading = "Self",
+                                    .relation = "caller",
+                                    .usual_roots = USUAL_LEAVES,
+                                    .usual_depth = USUAL_DEPTH_OF_CALLERS});
+    array_free(&tree.climbers);
+    stacks_free(&tree.stacks);
+    free(chosen);
+}

@@ -1,0 +1,90 @@
+#include "analyzer/text/view.h"
+
+enum {
+    OF_FUNCTIONS = VIEW_NEEDS_FUNCTIONS | VIEW_HAS_DURATIONS,
+    OF_CHOSEN_FUNCTIONS = OF_FUNCTIONS | VIEW_TAKES_FUNCTION,
+};
+
+const struct view views[] = {
+    {"functions", "each function's own and total cost", view_functions, OF_CHOSEN_FUNCTIONS},
+    {"tree", "the call tree, from the roots down", view_tree,
+     VIEW_TAKES_DEPTH | VIEW_TAKES_PER_THREAD},
+    {"bottom-up", "each function's own cost, split by its callers and theirs", view_bottom_up,
+     VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION},
+    {"callers", "a function's callers and callees, by call site", view_callers,
+     OF_CHOSEN_FUNCTIONS},
+    {"source", "a function's source, with figures beside the lines", view_source,
+     OF_CHOSEN_FUNCTIONS},
+    {"lines", "the source lines with the most samples", view_lines,
+     VIEW_TAKES_FUNCTION | VIEW_NEEDS_SAMPLES},
+    {"threads", "each thread's wall, CPU and waiting time", view_threads, 0},
+    {"processes", "the same for each process", view_processes, 0},
+    {"modules", "the cost in each program and library", view_modules, 0},
+    {"files", "the cost in each source file", view_files, 0},
+    {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
+     VIEW_NEEDS_FUNCTIONS},
+};
+
+const size_t view_count = COUNT_OF(views);
+
+static bool check_function(const struct profile *profile, const struct pattern *pattern,
+                           struct error *error)
+{
+    bool *marks = memory_allocate(profile->functions.count, sizeof *marks);
+    bool found = pattern_mark_functions(pattern, profile, marks);
+
+    free(marks);
+    return found || pattern_fail(pattern, "--function", "function", error);
+}
+
+bool view_check(const struct profile *profile, const struct export_options *options,
+                struct error *error)
+{
+    if (options->view && options->view->traits & VIEW_NEEDS_SAMPLES &&
+        (!profile_has_timing(profile, TIMING_SAMPLES) || options->metric == METRIC_CALLS))
+        return error_set(error,
+                         "--view %s shows what samples measured: record with CPROF_TIME=samples. "
+                         "--view source has each line's calls.",
+                         options->view->name);
+    if ((options->sort == SORT_MEAN || options->sort == SORT_MAX) &&
+        !profile_has_timing(profile, TIMING_CYCLES))
+        return error_set(error, "no call was timed, so there is no mean or max to sort by: "
+                                "record with CPROF_TIME=cycles.");
+    return !options->function || check_function(profile, options->function, error);
+}
+
+bool *mark_chosen_functions(const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    bool *marks = memory_allocate(profile->functions.count, sizeof *marks);
+
+    if (report->options->function)
+        pattern_mark_functions(report->options->function, profile, marks);
+    for (size_t index = 0; !report->options->function && index < profile->functions.count; index++)
+        marks[index] = true;
+    return marks;
+}
+
+struct selection select_functions(struct report *report, size_t usual_limit)
+{
+    bool *chosen = mark_chosen_functions(report);
+    size_t limit = report_limit(report, usual_limit, SIZE_MAX);
+    struct selection selection = {0};
+    int64_t rest = 0, rest_value = 0;
+
+    for (uint32_t rank = 0; rank < report->functions.count; rank++) {
+        const struct function_row *row = &report->functions.rows[rank];
+
+        if (!chosen[row->function - report->profile->functions.items])
+            continue;
+        if (selection.ranks.count < limit) {
+            array_append(&selection.ranks, rank);
+        } else {
+            rest++;
+            amount_add(&rest_value, row->self[report->metric]);
+        }
+    }
+    report_note_rest(report, rest, "function", "functions", rest_value);
+    free(chosen);
+    return selection;
+}

@@ -1,0 +1,48 @@
+// The views of the text format. A new one needs a function, declared here, and a row in `views`.
+#ifndef CPROF_TEXT_VIEW_H
+#define CPROF_TEXT_VIEW_H
+
+#include "analyzer/text/report.h"
+
+enum view_trait {
+    VIEW_TAKES_FUNCTION = 1 << 0,   // --function
+    VIEW_TAKES_DEPTH = 1 << 1,      // --depth
+    VIEW_TAKES_PER_THREAD = 1 << 2, // --per-thread
+    VIEW_HAS_DURATIONS = 1 << 3,    // can be sorted by mean and max
+    VIEW_NEEDS_FUNCTIONS = 1 << 4,  // reads the report's function table
+    VIEW_NEEDS_SAMPLES = 1 << 5,
+};
+
+typedef void view_writer(struct report *report);
+
+struct view {
+    const char *name;
+    const char *summary;
+    view_writer *write;
+    unsigned traits;
+};
+
+// The first is the default.
+extern const struct view views[];
+extern const size_t view_count;
+
+view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
+    view_threads, view_processes, view_modules, view_files, view_exclude;
+
+// Whether the profile has what the options ask to see.
+bool view_check(const struct profile *profile, const struct export_options *options,
+                struct error *error);
+
+// By function: whether --function names it, or is not given. The caller frees the result.
+bool *mark_chosen_functions(const struct report *report);
+
+// Rows of the function table, in order.
+struct selection {
+    ARRAY(uint32_t) ranks;
+};
+
+// The functions that --function names, or else the top ones. Notes how many a limit left out.
+// The caller frees the array.
+struct selection select_functions(struct report *report, size_t usual_limit);
+
+#endif

@@ -1,0 +1,79 @@
+#include "analyzer/views/annotations.h"
+
+#include "analyzer/views/callers.h"
+
+#include <string.h>
+
+struct builder {
+    struct annotations *annotations;
+    const struct profile *profile;
+    struct map index;
+};
+
+// NULL if the site has no line. Valid until the next call.
+static struct annotation *annotation_at(struct builder *builder, uint32_t rank, uint32_t site)
+{
+    if (rank == NONE || site == NONE || !builder->profile->sites.items[site].source.file)
+        return NULL;
+
+    struct source source = builder->profile->sites.items[site].source;
+    uint32_t *slot = map_slot(&builder->index, map_pair(rank, source.line), (uintptr_t)source.file);
+
+    if (*slot == NONE)
+        *slot = array_append(&builder->annotations->rows,
+                             (struct annotation){.rank = rank, .source = source});
+    return &builder->annotations->rows.items[*slot];
+}
+
+static void add_hit(struct builder *builder, uint32_t rank, const struct hit *hit)
+{
+    struct annotation *row = annotation_at(builder, rank, hit->own_site);
+
+    if (row)
+        amount_add(&row->self, hit->weight);
+    if (hit->site != hit->own_site && (row = annotation_at(builder, rank, hit->site)))
+        amount_add(&row->inlined, hit->weight);
+}
+
+static int compare_rows(const void *left_item, const void *right_item)
+{
+    const struct annotation *left = left_item, *right = right_item;
+
+    if (left->rank != right->rank)
+        return COMPARE(left->rank, right->rank);
+    if (left->source.file != right->source.file)
+        return strcmp(left->source.file, right->source.file);
+    return COMPARE(left->source.line, right->source.line);
+}
+
+void annotations_build(struct annotations *annotations, const struct profile *profile,
+                       const struct function_table *functions, enum metric metric)
+{
+    struct builder builder = {.annotations = annotations, .profile = profile};
+    struct call_table calls;
+
+    *annotations = (struct annotations){0};
+    call_table_build(&calls, profile, functions);
+    array_each(call, &calls.rows) {
+        struct annotation *row = annotation_at(&builder, call->caller, call->site);
+
+        if (row) {
+            amount_add(&row->calls, call->calls);
+            amount_add(&row->callees, call->total[metric]);
+            // Recursive calls overlap.
+            row->callees = amount_min(row->callees, functions->rows[call->caller].total[metric]);
+        }
+    }
+    array_each(hit, &profile->hits) {
+        if (profile_sampled_metric(profile, hit->thread) == metric)
+            add_hit(&builder, functions->ranks[profile->paths.items[hit->path].function], hit);
+    }
+    call_table_free(&calls);
+    map_free(&builder.index);
+    array_sort(&annotations->rows, compare_rows);
+}
+
+void annotations_free(struct annotations *annotations)
+{
+    array_free(&annotations->rows);
+}

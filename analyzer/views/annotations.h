@@ -1,0 +1,25 @@
+// What each function spent on each of its source lines.
+#ifndef CPROF_VIEWS_ANNOTATIONS_H
+#define CPROF_VIEWS_ANNOTATIONS_H
+
+#include "analyzer/views/functions.h"
+
+// Values are of one metric.
+struct annotation {
+    uint32_t rank;        // of the function, in the function table
+    struct source source; // has a file
+    int64_t self;         // sampled on this line, or in code that was inlined at it
+    int64_t inlined;      // sampled on this line, which was inlined at another of the function's
+    int64_t calls;        // made from this line
+    int64_t callees;      // the total of those calls, and of uninstrumented code entered here
+};
+
+struct annotations {
+    ARRAY(struct annotation) rows; // in order of rank, file and line
+};
+
+void annotations_build(struct annotations *annotations, const struct profile *profile,
+                       const struct function_table *functions, enum metric metric);
+void annotations_free(struct annotations *annotations);
+
+#endif

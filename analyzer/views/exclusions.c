@@ -1,0 +1,170 @@
+#include "analyzer/views/exclusions.h"
+
+#include "analyzer/views/summary.h"
+
+#include <string.h>
+
+// A function is tiny if a call takes less than this many times what the hooks add to it.
+enum { TINY_IN_HOOK_COSTS = 10, LEAST_TINY_NS = 100 };
+
+// It is worth a flag if it also has this many calls, and one in so many of all calls.
+enum { LEAST_CALLS = 1000, RAREST_CALLS = 1000, RAREST_UNTIMED_CALLS = 100 };
+
+struct chooser {
+    struct exclusions *exclusions;
+    const struct function_table *functions;
+    int64_t least_calls;
+};
+
+static bool has_hooks(const struct function_row *row)
+{
+    return !row->function->is_marker && !row->function->is_uncounted;
+}
+
+static bool is_tiny(const struct chooser *chooser, const struct function_row *row)
+{
+    if (row->function->is_throttled)
+        return true;
+    if (chooser->exclusions->tiny_ns == 0)
+        return row->calls >= chooser->least_calls;
+    // Samples miss a rare function, which says nothing of its size.
+    if (row->max_ns == 0 && row->calls < LEAST_CALLS)
+        return row->total[METRIC_TIME] == 0 && row->total[METRIC_CALLS] == row->calls;
+    return row->calls > 0 && !row->total_is_lower_bound &&
+           row->total[METRIC_TIME] / row->calls < chooser->exclusions->tiny_ns;
+}
+
+static bool is_wanted(const struct chooser *chooser, size_t rank)
+{
+    const struct function_row *row = &chooser->functions->rows[rank];
+
+    return chooser->exclusions->verdicts[rank] != EXCLUSION_CHOSEN && has_hooks(row) &&
+           (row->calls >= chooser->least_calls || row->function->is_throttled) &&
+           is_tiny(chooser, row);
+}
+
+static bool holds(const struct function *function, const char *word, bool is_file)
+{
+    const char *text = is_file ? function->source.file : function->name;
+
+    return text && strstr(text, word);
+}
+
+// Commas part the words, and the shell must be able to take them between single quotes.
+static bool can_be_written(const char *word)
+{
+    for (const char *next = word; *next != '\0'; next++) {
+        if (*next <= ' ' || *next > '~' || strchr(",'\\$", *next))
+            return false;
+    }
+    return *word != '\0';
+}
+
+// Takes the word if it is safe, and leaves out at least `least` functions that are wanted.
+static bool try_word(struct chooser *chooser, const char *word, bool is_file, size_t least)
+{
+    const struct function_table *functions = chooser->functions;
+    size_t wanted = 0;
+
+    if (!word || !can_be_written(word))
+        return false;
+    for (size_t rank = 0; rank < functions->count; rank++) {
+        const struct function_row *row = &functions->rows[rank];
+
+        if (!has_hooks(row) || !holds(row->function, word, is_file))
+            continue;
+        if (!is_tiny(chooser, row))
+            return false;
+        wanted += is_wanted(chooser, rank);
+    }
+    if (wanted < least)
+        return false;
+    for (size_t rank = 0; rank < functions->count; rank++) {
+        if (has_hooks(&functions->rows[rank]) &&
+            holds(functions->rows[rank].function, word, is_file))
+            chooser->exclusions->verdicts[rank] = EXCLUSION_CHOSEN;
+    }
+    if (is_file)
+        array_append(&chooser->exclusions->files, word);
+    else
+        array_append(&chooser->exclusions->names, word);
+    return true;
+}
+
+// The size of a name without the template arguments at its end.
+static size_t size_before_arguments(const char *name)
+{
+    size_t size = strlen(name), depth = 0;
+
+    while (size > 0 && (depth > 0 || name[size - 1] == '>')) {
+        size--;
+        depth += name[size] == '>';
+        depth -= name[size] == '<';
+        if (depth == 0)
+            break;
+    }
+    return depth == 0 ? size : strlen(name);
+}
+
+// gcc spells template arguments, lambdas and unnamed scopes its own way, so the word is the part
+// of the name after the last of them: "::size" for "std::vector<int>::size". NULL for an address.
+static const char *word_for_name(struct arena *arena, const struct function *function)
+{
+    const char *name = function->name, *operator_name = strstr(name, "operator");
+    size_t end = size_before_arguments(name), start = end;
+
+    if (strstr(name, "+0x"))
+        return NULL;
+    while (operator_name && strstr(operator_name + 1, "operator"))
+        operator_name = strstr(operator_name + 1, "operator");
+    if (operator_name && !strstr(operator_name, "::")) {
+        start = operator_name - name;
+        end = end > start + strlen("operator") ? end : strlen(name);
+    }
+    while (start > 0 && !strchr(">)}", name[start - 1]))
+        start--;
+    return arena_copy(arena, name + start, end - start);
+}
+
+void exclusions_build(struct exclusions *exclusions, const struct profile *profile,
+                      const struct function_table *functions)
+{
+    struct summary summary = summarize(profile);
+    struct chooser chooser = {exclusions, functions, 0};
+    bool has_times = summary.total_ns > 0;
+
+    *exclusions = (struct exclusions){
+        .verdicts = memory_allocate(functions->count, sizeof *exclusions->verdicts),
+        .call_cost_ns =
+            (double)summary.overhead_ns / (double)amount_max(summary.recorded_calls, 1)};
+    if (has_times)
+        exclusions->tiny_ns =
+            amount_max(amount_round(exclusions->call_cost_ns * TINY_IN_HOOK_COSTS), LEAST_TINY_NS);
+    chooser.least_calls =
+        amount_max(summary.calls / (has_times ? RAREST_CALLS : RAREST_UNTIMED_CALLS), LEAST_CALLS);
+
+    // gcc sees a path as it was given to it, so only the file's own name is sure to be in it.
+    for (size_t rank = 0; rank < functions->count; rank++) {
+        const char *file = functions->rows[rank].function->source.file;
+
+        if (file && is_wanted(&chooser, rank))
+            try_word(&chooser, file_name_of(file), true, 2);
+    }
+    for (size_t rank = 0; rank < functions->count; rank++) {
+        const struct function *function = functions->rows[rank].function;
+
+        if (is_wanted(&chooser, rank) &&
+            !try_word(&chooser, word_for_name(&exclusions->arena, function), false, 1) &&
+            !(function->source.file &&
+              try_word(&chooser, file_name_of(function->source.file), true, 1)))
+            exclusions->verdicts[rank] = EXCLUSION_BLOCKED;
+    }
+}
+
+void exclusions_free(struct exclusions *exclusions)
+{
+    array_free(&exclusions->files);
+    array_free(&exclusions->names);
+    free(exclusions->verdicts);
+    arena_free(&exclusions->arena);
+}
