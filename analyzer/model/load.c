@@ -1,9 +1,12 @@
 #include "analyzer/model/load.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/base/writer.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/warnings.h"
+#include "analyzer/pack/file.h"
+#include "analyzer/pack/join.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -83,6 +86,7 @@ static struct process describe_process(struct profile *profile, const struct ima
         .program = intern(&profile->strings, file_name_of(program)),
         .clock = intern(&profile->strings, clock_name(header->clock)),
         .run_id = header->run_id,
+        .image_id = header->image_id,
         .kernel_start_time = header->kernel_start_time,
         .pid = header->pid,
         .parent_pid = header->parent_pid,
@@ -107,6 +111,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     uint32_t process =
         array_append(&profile->processes, describe_process(profile, image, path, end_ticks));
 
+    merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
     warn_of_image(profile, image, &profile->processes.items[process]);
     resolver_enter(merger->resolver, image, process);
     array_each(thread, &image->threads) {
@@ -123,6 +128,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs)
         struct image image;
         struct error error = {0};
 
+        progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
         if (image_read(&image, (*input)->path, &error)) {
             add_image(&merger, &image, (*input)->path);
             image_free(&image);
@@ -158,39 +164,109 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 {
     const char *name = request->traces[0];
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
-    bool running = false;
+    bool running = false, is_filtered = false;
 
     if (profile->edges.count > 0)
         return true;
     if (!profile->complete)
         return error_set(error, "no whole call is left in %s%s.", name, others);
-    array_each(process, &profile->processes)
+    array_each(process, &profile->processes) {
         running |= process->ending == ENDING_RUNNING;
+        is_filtered |= process->is_filtered;
+    }
+    if (is_filtered)
+        return error_set(error,
+                         "there are no calls in %s%s%s: did CPROF_INCLUDE or CPROF_EXCLUDE leave "
+                         "everything out?",
+                         name, others, running ? " yet" : "");
     return error_set(error,
                      "there are no calls in %s%s%s: was the program compiled with "
-                     "-finstrument-functions?",
+                     "-finstrument-functions or cprof-cc?",
                      name, others, running ? " yet" : "");
+}
+
+static void load_traces(struct profile *profile, struct inputs *inputs,
+                        const struct load_request *request)
+{
+    struct resolver resolver;
+
+    resolver_init(&resolver, profile, request->symbol_directories, request->symbol_directory_count);
+    add_files(&resolver, inputs);
+    warn_of_binaries(&resolver);
+    warn_of_inputs(profile, inputs);
+    resolver_free(&resolver);
+}
+
+// The pack's copy is preferred, as the binaries may have changed since. But a process that was
+// running then may have gone on.
+static void forget_packed_traces(struct inputs *inputs, const struct profile *packs)
+{
+    struct map packed = {0};
+    size_t kept = 0;
+
+    for (size_t index = 0; index < inputs->packs.count; index++) {
+        array_each(process, &packs[index].processes) {
+            if (process->ending != ENDING_RUNNING)
+                *map_slot(&packed, process->image_id, 0) = index;
+        }
+    }
+    array_each(input, &inputs->files) {
+        if (map_find(&packed, (*input)->file.header.image_id, 0) == NONE)
+            inputs->files.items[kept++] = *input;
+    }
+    inputs->files.count = kept;
+    map_free(&packed);
+}
+
+static bool load_with_packs(struct profile *profile, struct inputs *inputs,
+                            const struct load_request *request, struct error *error)
+{
+    size_t count = inputs->packs.count;
+    struct profile *parts = memory_allocate(count + 1, sizeof *parts); // the last is the traces'
+    bool success = true;
+
+    for (size_t index = 0; index < count && success; index++) {
+        progress_report("Reading packs", index, count);
+        success = pack_read(&parts[index], inputs->packs.items[index], error);
+    }
+    if (success) {
+        forget_packed_traces(inputs, parts);
+        profile_init(&parts[count]);
+        load_traces(&parts[count], inputs, request);
+        profiles_join(profile, parts, count + 1);
+    }
+    for (size_t index = 0; index <= count; index++)
+        profile_free(&parts[index]);
+    free(parts);
+    return success;
+}
+
+static bool load_inputs(struct profile *profile, struct inputs *inputs,
+                        const struct load_request *request, struct error *error)
+{
+    if (inputs->packs.count == 1 && inputs->files.count == 0)
+        return pack_read(profile, inputs->packs.items[0], error);
+    if (inputs->packs.count > 0)
+        return load_with_packs(profile, inputs, request, error);
+    load_traces(profile, inputs, request);
+    return true;
 }
 
 bool profile_load(struct profile *profile, const struct load_request *request, struct error *error)
 {
     struct inputs inputs;
-    bool found = inputs_find(&inputs, request->traces, request->trace_count, error);
 
     profile_init(profile);
-    if (found) {
-        struct resolver resolver;
 
-        resolver_init(&resolver, profile, request->symbol_directories,
-                      request->symbol_directory_count);
-        add_files(&resolver, &inputs);
-        find_execs(profile);
-        warn_of_endings(profile);
-        warn_of_binaries(&resolver);
-        warn_of_inputs(profile, &inputs);
-        resolver_free(&resolver);
-        map_free(&profile->path_index); // reports add no paths, and need the memory
-    }
+    bool success = inputs_find(&inputs, request->traces, request->trace_count, error) &&
+                   load_inputs(profile, &inputs, request, error);
+
     inputs_free(&inputs);
-    return found && check_for_calls(profile, request, error);
+    if (!success)
+        return false;
+    find_execs(profile);
+    if (!request->is_for_pack)
+        warn_of_endings(profile);
+    map_free(&profile->path_index); // reports add no paths, and need the memory
+    return check_for_calls(profile, request, error);
 }

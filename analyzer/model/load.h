@@ -1,4 +1,4 @@
-// Builds a profile from traces, holding one file in memory at a time.
+// Builds a profile from traces and packs, holding one trace in memory at a time.
 #ifndef CPROF_MODEL_LOAD_H
 #define CPROF_MODEL_LOAD_H
 
@@ -10,6 +10,7 @@ struct load_request {
     size_t trace_count;
     const char *const *symbol_directories;
     size_t symbol_directory_count;
+    bool is_for_pack; // leaves out the warnings that depend on which processes are read together
 };
 
 // Fails if a trace that is named cannot be used, or if there is no call to report.

@@ -2,6 +2,7 @@
 #include "analyzer/read/inputs.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/pack/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,7 +29,7 @@ struct listing {
 struct search {
     struct inputs *inputs;
     ARRAY(struct listing) listings;
-    struct map listing_index, image_index;
+    struct map listing_index, image_index, pack_index;
 };
 
 static struct candidate *new_candidate(struct search *search, const char *path)
@@ -168,12 +169,26 @@ static void add_run(struct search *search, const struct input *first)
     free(target);
 }
 
+// False if the file is not a pack. `path` is interned.
+static bool add_pack(struct search *search, const char *path)
+{
+    if (!file_has_pack_magic(path))
+        return false;
+
+    uint32_t *slot = map_slot(&search->pack_index, (uintptr_t)path, 0);
+
+    if (*slot == MAP_ABSENT)
+        *slot = array_append(&search->inputs->packs, path);
+    return true;
+}
+
 static bool add_file(struct search *search, const char *path, struct error *error)
 {
     struct candidate *candidate = new_candidate(search, intern(&search->inputs->strings, path));
 
     if (!is_trace(search, candidate))
-        return error_set(error, "%s", candidate->problem);
+        return add_pack(search, candidate->input.path) ||
+               error_set(error, "%s", candidate->problem);
     include(search, &candidate->input);
     if (candidate->input.file.header.flags & TRACE_PROCESS_FIRST)
         add_run(search, &candidate->input);
@@ -185,6 +200,17 @@ static bool is_old(const char *name)
     const char *dot = strrchr(name, '.');
 
     return dot && strcmp(dot, OLD) == 0;
+}
+
+// A baseline is often kept beside the traces that are compared with it, so this is only for a
+// directory that has none.
+static bool add_listed_packs(struct search *search, const struct listing *listing)
+{
+    bool found = false;
+
+    array_each(candidate, &listing->candidates)
+        found |= !is_old((*candidate)->name) && add_pack(search, (*candidate)->input.path);
+    return found;
 }
 
 static bool add_directory(struct search *search, const char *path, struct error *error)
@@ -211,7 +237,8 @@ static bool add_directory(struct search *search, const char *path, struct error 
     }
     if (!found && problem)
         return error_set(error, "%s", problem);
-    return found || error_set(error, "the directory %s holds no traces (.old ones aside).", path);
+    return found || add_listed_packs(search, listing) ||
+           error_set(error, "the directory %s holds no traces (.old ones aside).", path);
 }
 
 static int compare_starts(const void *left_item, const void *right_item)
@@ -221,6 +248,11 @@ static int compare_starts(const void *left_item, const void *right_item)
     int order = COMPARE(left->file.header.start_unix_ns, right->file.header.start_unix_ns);
 
     return order ? order : strcmp(left->path, right->path);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 static void forget_included_bystanders(struct search *search)
@@ -251,18 +283,21 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     }
     forget_included_bystanders(&search);
     array_sort(&inputs->files, compare_starts);
+    array_sort(&inputs->packs, compare_paths);
 
     array_each(listing, &search.listings)
         array_free(&listing->candidates);
     array_free(&search.listings);
     map_free(&search.listing_index);
     map_free(&search.image_index);
+    map_free(&search.pack_index);
     return success;
 }
 
 void inputs_free(struct inputs *inputs)
 {
     array_free(&inputs->files);
+    array_free(&inputs->packs);
     array_free(&inputs->unusable);
     array_free(&inputs->bystanders);
     string_pool_free(&inputs->strings);

@@ -1,4 +1,4 @@
-// From the files and directories that a user names to the trace files to read.
+// From the files and directories that a user names to the traces and packs to read.
 #ifndef CPROF_READ_INPUTS_H
 #define CPROF_READ_INPUTS_H
 
@@ -20,12 +20,13 @@ struct bystander {
 struct inputs {
     ARRAY(const struct input *) files; // each process image once, in order of starting
     ARRAY(const char *) unusable;      // for each file that belongs but cannot be read, why not
+    ARRAY(const char *) packs;         // their paths, each once
     ARRAY(struct bystander) bystanders;
     struct string_pool strings;
 };
 
-// A run's first file brings the rest of the run. Fails if one of `paths` gives no trace.
-// The caller frees `inputs` in either case.
+// A run's first file brings the rest of the run, and a directory gives its packs only if it holds
+// no trace. Fails if one of `paths` gives nothing. The caller frees `inputs` in either case.
 bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count,
                  struct error *error);
 

@@ -1,0 +1,63 @@
+// cprof-analyze pack: traces and packs merged into one file that needs no binaries.
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/output.h"
+#include "analyzer/cli/steps.h"
+#include "analyzer/model/load.h"
+#include "analyzer/pack/file.h"
+
+#include <unistd.h>
+
+#define EXAMPLE COMMAND " pack trace.bin -o baseline.cprof"
+
+static bool check(struct options *options, struct error *error)
+{
+    if (options->traces.count == 0)
+        return error_set(error, "name a trace, as in: " EXAMPLE);
+    if (!options->output && isatty(STDOUT_FILENO))
+        return error_set(error, "a pack is not text. Name a file for it, as in: " EXAMPLE);
+    return true;
+}
+
+static bool write_pack(const struct profile *profile, const char *path, struct error *error)
+{
+    struct output output;
+
+    if (!output_open(&output, path, error))
+        return false;
+    pack_write(&output.writer, profile);
+    return output_close(&output, error);
+}
+
+static enum status run(const struct options *options, struct error *error)
+{
+    struct load_request request = {
+        .traces = options->traces.items,
+        .trace_count = options->traces.count,
+        .symbol_directories = options->symbol_directories.items,
+        .symbol_directory_count = options->symbol_directories.count,
+        .is_for_pack = true,
+    };
+    struct profile profile;
+    bool is_loaded = profile_load(&profile, &request, error);
+
+    print_warnings(&profile);
+
+    bool success = is_loaded && write_pack(&profile, options->output, error);
+
+    profile_free(&profile);
+    return success ? STATUS_SUCCESS : STATUS_FAILURE;
+}
+
+static const struct option_group *const groups[] = {&general_options, NULL};
+
+const struct command pack_command = {
+    .name = "pack",
+    .operands = "TRACE...",
+    .summary = "Save traces as one small file that can be read without the binaries.",
+    .description = "A TRACE is a file, a directory or another pack. Each process is kept once, and "
+                   "runs stay apart.\nA pack is read wherever a trace is:\n\n  " EXAMPLE
+                   "\n  " COMMAND " diff baseline.cprof trace.bin\n",
+    .groups = groups,
+    .check = check,
+    .run = run,
+};

@@ -1,0 +1,19 @@
+// Packs: whole profiles in files that need no binaries. See docs/pack-format.md.
+#ifndef CPROF_PACK_FILE_H
+#define CPROF_PACK_FILE_H
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/writer.h"
+#include "analyzer/model/profile.h"
+
+// Whether the file at `path` starts as a pack does, of whatever version.
+bool file_has_pack_magic(const char *path);
+
+// Equal profiles give equal bytes.
+void pack_write(struct writer *out, const struct profile *profile);
+
+// All or nothing: after a success the profile keeps every promise of profile.h, whatever the file
+// held. In either case the caller frees it.
+bool pack_read(struct profile *profile, const char *path, struct error *error);
+
+#endif

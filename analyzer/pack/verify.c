@@ -1,0 +1,161 @@
+#include "analyzer/pack/verify.h"
+
+#include <string.h>
+
+// What one thread has on a path.
+struct use {
+    uint32_t thread_number; // its index plus 1; 0 until a thread uses the path
+    int64_t edge_calls, hit_weight;
+};
+
+// Goes through the tallies, edges and hits together, a thread at a time.
+struct walk {
+    const struct profile *profile;
+    struct use *uses; // by path
+    size_t tally, edge, hit;
+};
+
+static bool verify_indices(struct decoder *decoder, enum table_id id)
+{
+    const struct pack_table *table = &pack_tables[id];
+    struct pack_rows rows = pack_rows_of(decoder->profile, id);
+
+    for (const struct pack_column *column = table->columns;
+         column < table->columns + table->column_count; column++) {
+        size_t limit = pack_rows_of(decoder->profile, column->target).count;
+
+        for (size_t row = 0; column->kind == COLUMN_INDEX && row < rows.count; row++) {
+            uint32_t index;
+
+            memcpy(&index, rows.items + row * table->row_size + column->offset, sizeof index);
+            if (index == NONE ? !column->is_optional : index >= limit)
+                return fail_damaged(decoder, "row %zu of %s has a %s that does not exist", row,
+                                    table->name, column->name);
+        }
+    }
+    return true;
+}
+
+#define IS_ASCENDING(array, member)                                                                \
+    ({                                                                                             \
+        size_t next = 1;                                                                           \
+        while (next < (array).count &&                                                             \
+               (array).items[next - 1].member <= (array).items[next].member)                       \
+            next++;                                                                                \
+        next >= (array).count;                                                                     \
+    })
+
+// Each of these gives what is wrong, or NULL.
+static const char *fault_of_order(const struct profile *profile)
+{
+    if (profile->processes.count == 0)
+        return "it has no process";
+    if (profile->values[METRIC_CALLS].count != profile->tallies.count)
+        return "its values and its tallies differ in number";
+    if (!IS_ASCENDING(profile->processes, start_unix_ns) ||
+        !IS_ASCENDING(profile->threads, process) || !IS_ASCENDING(profile->mappings, process) ||
+        !IS_ASCENDING(profile->tallies, thread) || !IS_ASCENDING(profile->edges, thread) ||
+        !IS_ASCENDING(profile->hits, thread))
+        return "a table's rows are out of order";
+    for (size_t index = 0; index < profile->paths.count; index++) {
+        if (profile->paths.items[index].parent != NONE &&
+            profile->paths.items[index].parent >= index)
+            return "a path does not come after its parent";
+    }
+    if (profile->shortened != NONE && !profile->functions.items[profile->shortened].is_marker)
+        return "its shortened paths lack their marker";
+    return NULL;
+}
+
+static bool is_used(const struct walk *walk, uint32_t path, uint32_t thread)
+{
+    return path == NONE || walk->uses[path].thread_number == thread + 1;
+}
+
+static const char *fault_of_tallies(struct walk *walk, uint32_t thread)
+{
+    const struct profile *profile = walk->profile;
+
+    for (; walk->tally < profile->tallies.count; walk->tally++) {
+        const struct tally *tally = &profile->tallies.items[walk->tally];
+
+        if (tally->thread != thread)
+            break;
+        if (is_used(walk, tally->path, thread) ||
+            !is_used(walk, profile->paths.items[tally->path].parent, thread))
+            return "a tally is repeated, or does not come after its parent's";
+        walk->uses[tally->path] = (struct use){.thread_number = thread + 1};
+    }
+    return NULL;
+}
+
+static const char *fault_of_edges_and_hits(struct walk *walk, uint32_t thread)
+{
+    const struct profile *profile = walk->profile;
+
+    for (; walk->edge < profile->edges.count && profile->edges.items[walk->edge].thread == thread;
+         walk->edge++) {
+        const struct edge *edge = &profile->edges.items[walk->edge];
+
+        if (!is_used(walk, edge->caller, thread) || !is_used(walk, edge->callee, thread))
+            return "an edge names a path that its thread did not use";
+        amount_add(&walk->uses[edge->callee].edge_calls, edge->calls);
+    }
+    for (; walk->hit < profile->hits.count && profile->hits.items[walk->hit].thread == thread;
+         walk->hit++) {
+        const struct hit *hit = &profile->hits.items[walk->hit];
+
+        if (!is_used(walk, hit->path, thread))
+            return "a hit names a path that its thread did not use";
+        amount_add(&walk->uses[hit->path].hit_weight, hit->weight);
+    }
+    return NULL;
+}
+
+static const char *fault_of_thread(struct walk *walk, uint32_t thread)
+{
+    const struct profile *profile = walk->profile;
+    enum metric sampled = profile_sampled_metric(profile, thread);
+    size_t tally = walk->tally;
+    const char *fault = fault_of_tallies(walk, thread);
+
+    if (!fault)
+        fault = fault_of_edges_and_hits(walk, thread);
+    for (; !fault && tally < walk->tally; tally++) {
+        const struct use *use = &walk->uses[profile->tallies.items[tally].path];
+
+        if (use->edge_calls != profile->values[METRIC_CALLS].items[tally] ||
+            use->hit_weight > profile->values[sampled].items[tally])
+            fault = "a tally disagrees with its edges or hits";
+    }
+    return fault;
+}
+
+static const char *fault_of_threads(const struct profile *profile)
+{
+    struct walk walk = {profile, .uses = memory_allocate(profile->paths.count, sizeof *walk.uses)};
+    const char *fault = NULL;
+
+    for (uint32_t thread = 0; !fault && thread < profile->threads.count; thread++)
+        fault = fault_of_thread(&walk, thread);
+    for (size_t path = 0; !fault && path < profile->paths.count; path++) {
+        if (walk.uses[path].thread_number == 0)
+            fault = "a path has no tally";
+    }
+    free(walk.uses);
+    return fault;
+}
+
+bool verify_decoded(struct decoder *decoder)
+{
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        if (!verify_indices(decoder, id))
+            return false;
+    }
+
+    const char *fault = fault_of_order(decoder->profile);
+
+    if (!fault)
+        fault = fault_of_threads(decoder->profile);
+    return !fault || fail_damaged(decoder, "%s", fault);
+}
