@@ -1,3 +1,5 @@
 #include "analyzer/cli/commands.h"
 
-const struct command *const commands[] = {&report_command, NULL};
+extern const struct command diff_command, pack_command;
+
+const struct command *const commands[] = {&report_command, &diff_command, &pack_command, NULL};

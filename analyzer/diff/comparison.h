@@ -5,7 +5,7 @@
 #ifndef CPROF_DIFF_COMPARISON_H
 #define CPROF_DIFF_COMPARISON_H
 
-#include "analyzer/model/profile.h"
+#include "analyzer/views/functions.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
@@ -60,6 +60,15 @@ struct drift {
     bool is_interleaved; // the sides' runs took turns, so they met the same machine
 };
 
+// What came of one condition of --fail-if, for one function or for the whole program.
+struct gate_result {
+    const char *condition;
+    const char *function; // its signature, or NULL
+    struct change change;
+    bool has_failed;
+    const char *sentence;
+};
+
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
     const char *labels[SIDE_COUNT]; // as the user named them
@@ -69,16 +78,34 @@ struct comparison {
     struct drift drift;
 
     ARRAY(struct compared_function) functions;
-    ARRAY(uint32_t) ranking;             // all of `functions`, the likeliest cause first
+    uint32_t *matches[SIDE_COUNT]; // by function of a profile: its index in `functions`, or NONE
+    ARRAY(uint32_t) ranking;       // all of `functions`, the likeliest cause first
     ARRAY(struct compared_stack) stacks; // item 0 is the root, and has the program's total
-    struct change calls;                 // of the whole program
+    struct change calls;                 // of the whole program, as in the root
     ARRAY(const char *) warnings;        // whole sentences: both sides', and the comparison's own
+    ARRAY(struct gate_result) gates;
     struct string_pool strings;
 };
 
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
                       const char *const *labels, enum metric metric);
 void comparison_free(struct comparison *comparison);
+
+// Puts the ranking in order of the size of a figure's change, or of name. SORT_DEFAULT keeps it.
+void comparison_sort(struct comparison *comparison, enum sort_key key);
+
+// Whether it differs between runs that do the same work, as time does and calls do not.
+bool metric_is_noisy(enum metric metric);
+
+// "+1.50 ms", "-12", "0".
+struct readable readable_delta(enum metric metric, double delta);
+
+// "+12.5%", "-100%"; "new" for a rise from nothing.
+struct readable readable_ratio(const struct change *change);
+
+// Whether its `own` is more than noise. A function that only passes on the change of a callee, or
+// of a caller, may have significant figures and yet be no cause.
+bool function_is_cause(const struct compared_function *function);
 
 // The strongest of the verdicts on a function's figures.
 enum verdict function_verdict(const struct compared_function *function);

@@ -1,0 +1,229 @@
+// cprof-analyze diff: two profiles compared, and the gates that a CI job sets on the result.
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/output.h"
+#include "analyzer/cli/steps.h"
+#include "analyzer/diff/gate.h"
+#include "analyzer/export/diff_format.h"
+#include "analyzer/pack/file.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+struct settings {
+    const struct diff_format *format;
+    ARRAY(struct gate) gates;
+};
+
+static void free_settings(void *settings)
+{
+    array_free(&((struct settings *)settings)->gates);
+}
+
+static bool set_format(struct options *options, const char *value, struct error *error)
+{
+    struct settings *settings = options->settings;
+    size_t index;
+
+    if (!options_choose("--format", value, diff_formats, diff_format_count, sizeof *diff_formats,
+                        &index, error))
+        return false;
+    settings->format = &diff_formats[index];
+    return true;
+}
+
+static bool set_sort(struct options *options, const char *value, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum sort_key key;
+    } keys[] = {{"cause", SORT_DEFAULT},
+                {"self", SORT_SELF},
+                {"total", SORT_TOTAL},
+                {"calls", SORT_CALLS},
+                {"name", SORT_NAME}};
+    size_t index;
+
+    if (!options_choose("--sort", value, keys, COUNT_OF(keys), sizeof *keys, &index, error))
+        return false;
+    options->export.sort = keys[index].key;
+    return true;
+}
+
+static bool add_gate(struct options *options, const char *value, struct error *error)
+{
+    struct settings *settings = options->settings;
+    struct gate gate;
+
+    if (!gate_parse(&gate, value, error))
+        return false;
+    array_append(&settings->gates, gate);
+    return true;
+}
+
+static bool choose_format(struct options *options, struct error *error)
+{
+    struct settings *settings = options->settings;
+    const char *extension = options->output ? strrchr(file_name_of(options->output), '.') : NULL;
+
+    for (size_t index = 0; !settings->format && index < diff_format_count; index++) {
+        if (!extension || strcasecmp(extension, diff_formats[index].extension) == 0)
+            settings->format = &diff_formats[index];
+    }
+    if (!settings->format)
+        return error_set(error, "no format of diff has the extension '%s'. Choose with --format.",
+                         extension);
+    array_each(option, &options->given) {
+        if ((*option)->needs & ~settings->format->options)
+            return error_set(error, "--%s does not apply to the %s format.", (*option)->name,
+                             settings->format->name);
+    }
+    return true;
+}
+
+static bool check(struct options *options, struct error *error)
+{
+    if (options->traces.count != SIDE_COUNT)
+        return error_set(error, "name the old side and the new, as in: " COMMAND
+                                " diff old.bin new.bin. Give several runs as a directory.");
+    if (options->output && file_has_pack_magic(options->output))
+        return error_set(error, "%s is a pack, and will not be overwritten. Give -o another name.",
+                         options->output);
+    return choose_format(options, error);
+}
+
+static bool load_side(struct profile *profile, const struct options *options, enum side side,
+                      struct error *error)
+{
+    const char *path = options->traces.items[side];
+    struct options whole = *options;
+
+    // Hiding small functions from each side apart would make some seem to come or go.
+    whole.export.least_share = -1;
+    return load_filtered(profile, &path, 1, &whole, error) ||
+           error_set(error, "on the %s side, %s", side == SIDE_OLD ? "old" : "new", error->message);
+}
+
+static bool choose_common_metric(enum metric *metric, const struct profile *profiles,
+                                 const struct options *options, struct error *error)
+{
+    enum metric old;
+
+    if (!choose_metric(&old, &profiles[SIDE_OLD], options, error) ||
+        !choose_metric(metric, &profiles[SIDE_NEW], options, error))
+        return false;
+
+    const char *old_label = profile_metric_label(&profiles[SIDE_OLD], old);
+    const char *new_label = profile_metric_label(&profiles[SIDE_NEW], *metric);
+
+    return (old == *metric && strcmp(old_label, new_label) == 0) ||
+           error_set(error,
+                     "the old side measured %s and the new side %s. Record them alike, or compare "
+                     "them with --metric calls.",
+                     old_label, new_label);
+}
+
+static bool write_comparison(const struct comparison *comparison, const struct options *options,
+                             struct error *error)
+{
+    const struct settings *settings = options->settings;
+    struct output output;
+
+    if (!output_open(&output, options->output, error))
+        return false;
+    if (!settings->format->shows_warnings ||
+        !is_same_destination(output.writer.descriptor, STDERR_FILENO)) {
+        struct writer messages = writer_to(STDERR_FILENO);
+
+        write_diff_warnings(&messages, comparison, COMMAND ": warning: ", INT_MAX);
+        writer_finish(&messages);
+    }
+
+    struct export_options export =
+        prepare_export(options, comparison->metric, output.writer.descriptor);
+
+    settings->format->write(&output.writer, comparison, &export);
+    return output_close(&output, error);
+}
+
+static enum status judge_gates(const struct comparison *comparison, struct error *error)
+{
+    array_each(result, &comparison->gates) {
+        if (result->has_failed)
+            error_set(error, "%s %s", error->message ? error->message : "--fail-if",
+                      result->sentence);
+    }
+    return error->message ? STATUS_GATE_FAILED : STATUS_SUCCESS;
+}
+
+static enum status compare(const struct profile *profiles, enum metric metric,
+                           const struct options *options, struct error *error)
+{
+    const struct settings *settings = options->settings;
+    const struct profile *sides[] = {&profiles[SIDE_OLD], &profiles[SIDE_NEW]};
+    struct comparison comparison;
+    bool success = true;
+
+    comparison_build(&comparison, sides, options->traces.items, metric);
+    comparison_sort(&comparison, options->export.sort);
+    array_each(gate, &settings->gates)
+        success = success && gate_apply(gate, &comparison, error);
+
+    enum status status = success && write_comparison(&comparison, options, error)
+                             ? judge_gates(&comparison, error)
+                             : STATUS_FAILURE;
+
+    comparison_free(&comparison);
+    return status;
+}
+
+static enum status run(const struct options *options, struct error *error)
+{
+    struct profile profiles[SIDE_COUNT] = {0};
+    enum status status = STATUS_FAILURE;
+    enum metric metric;
+
+    if (load_side(&profiles[SIDE_OLD], options, SIDE_OLD, error) &&
+        load_side(&profiles[SIDE_NEW], options, SIDE_NEW, error) &&
+        choose_common_metric(&metric, profiles, options, error))
+        status = compare(profiles, metric, options, error);
+    profile_free(&profiles[SIDE_OLD]);
+    profile_free(&profiles[SIDE_NEW]);
+    return status;
+}
+
+static void write_more_help(struct writer *out)
+{
+    write_string(out, "\nFormats:\n");
+    for (size_t index = 0; index < diff_format_count; index++)
+        write_format(out, "  %-12s%-12s%s\n", diff_formats[index].name,
+                     diff_formats[index].extension, diff_formats[index].summary);
+    write_string(out, "\nA CONDITION is [FUNCTION:]FIGURE>LIMIT, where LIMIT is the rise allowed:\n"
+                      "  'time>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_time>20%'\n"
+                      "With several runs, a rise that is within the noise passes.\n");
+}
+
+static const struct option table[] = {
+    {"format", 0, "FORMAT", set_format, 0, "by default, the one with FILE's extension"},
+    {"sort", 0, "KEY", set_sort, 0, "cause (the default), self, total, calls or name"},
+    {"fail-if", 0, "CONDITION", add_gate, 0, "exit with status 3 if it holds; repeatable"},
+};
+
+static const struct option_group diff_options = OPTION_GROUP(NULL, table);
+static const struct option_group *const groups[] = {&general_options, &diff_options,
+                                                    &display_options, &filter_options, NULL};
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "Show what changed between two profiles, and where the change starts.",
+    .description = "Each side is a trace, a pack or a directory. With several runs on a side, "
+                   "changes are told\nfrom noise.\n",
+    .groups = groups,
+    .settings_size = sizeof(struct settings),
+    .free_settings = free_settings,
+    .check = check,
+    .run = run,
+    .write_more_help = write_more_help,
+};

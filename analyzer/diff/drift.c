@@ -1,0 +1,109 @@
+#include "analyzer/diff/drift.h"
+
+#include "analyzer/diff/statistics.h"
+
+#include <math.h>
+
+// With fewer, a change in the code could move their median.
+enum { ROBUST_COUNT = 8 };
+
+#define LEAST_SHARE 0.001     // of the program's time, for a reference
+#define CALLS_TOLERANCE 0.02  // by which a reference's calls may differ
+#define LEAST_DRIFT 0.1       // even a steady machine differs this much between two sets of runs
+#define UNJUDGED_DRIFT 0.25   // where there is nothing to judge by
+#define GREATEST_DRIFT 0.8    // a little over twice as slow, which shared machines do reach
+#define SIGMAS_PER_MAD 1.4826 // for a normal distribution
+#define SIGMAS_OF_DRIFT 3
+
+struct candidate {
+    double time;
+    uint32_t function;
+};
+
+static int compare_candidates(const void *left_item, const void *right_item)
+{
+    const struct candidate *left = left_item, *right = right_item;
+
+    return left->time != right->time ? COMPARE(right->time, left->time)
+                                     : COMPARE(left->function, right->function);
+}
+
+static double lesser_value(const struct change *change)
+{
+    return fmin(change->values[SIDE_OLD], change->values[SIDE_NEW]);
+}
+
+struct references references_choose(const struct comparison *comparison)
+{
+    double least_time = LEAST_SHARE * lesser_value(&comparison->stacks.items[0].total);
+    ARRAY(struct candidate) candidates = {0};
+    struct references references = {0};
+
+    for (uint32_t index = 0; index < comparison->functions.count; index++) {
+        const struct compared_function *row = &comparison->functions.items[index];
+
+        if (lesser_value(&row->self) > least_time &&
+            fabs(change_delta(&row->calls)) <= CALLS_TOLERANCE * lesser_value(&row->calls))
+            array_append(&candidates, (struct candidate){lesser_value(&row->self), index});
+    }
+    array_sort(&candidates, compare_candidates);
+    for (; references.count < candidates.count && references.count < MOST_REFERENCES;
+         references.count++)
+        references.functions[references.count] = candidates.items[references.count].function;
+    array_free(&candidates);
+    return references;
+}
+
+// A slow machine does not slow all code alike, so the range is as wide as the references disagree,
+// beyond what their own scatter explains.
+static double spread_of(const double *shifts, double *variances, size_t count, double median)
+{
+    double distances[MOST_REFERENCES];
+
+    for (size_t index = 0; index < count; index++)
+        distances[index] = fabs(shifts[index] - median);
+
+    double sigma = SIGMAS_PER_MAD * median_of(distances, count);
+
+    return SIGMAS_OF_DRIFT * sqrt(fmax(sigma * sigma - median_of(variances, count), 0));
+}
+
+void drift_estimate(struct comparison *comparison, const struct references *references,
+                    double *variances)
+{
+    double shifts[MOST_REFERENCES], typical = 0, spread = UNJUDGED_DRIFT;
+    size_t count = references->count;
+
+    for (size_t index = 0; index < count; index++) {
+        const struct change *self = &comparison->functions.items[references->functions[index]].self;
+
+        shifts[index] = log(self->values[SIDE_NEW] / self->values[SIDE_OLD]);
+    }
+    if (count > 1)
+        typical = median_of(shifts, count);
+    if (count >= ROBUST_COUNT) {
+        spread = spread_of(shifts, variances, count, typical);
+    } else if (count > 1) { // only what they all share is the machine's doing
+        typical = fmax(shifts[0], fmin(shifts[count - 1], 0));
+        spread = fabs(typical) / 2;
+    }
+    spread = fmax(spread, LEAST_DRIFT);
+    comparison->drift.typical = typical;
+    comparison->drift.lowest = fmin(fmax(typical - spread, -GREATEST_DRIFT), -LEAST_DRIFT);
+    comparison->drift.highest = fmax(fmin(typical + spread, GREATEST_DRIFT), LEAST_DRIFT);
+}
+
+double drift_of_run(const struct comparison *comparison, const struct references *references,
+                    enum side side, const double *self_times)
+{
+    double shifts[MOST_REFERENCES];
+
+    if (references->count < ROBUST_COUNT)
+        return 0;
+    for (size_t index = 0; index < references->count; index++) {
+        const struct change *self = &comparison->functions.items[references->functions[index]].self;
+
+        shifts[index] = log((self_times[index] + 1) / (self->values[side] + 1));
+    }
+    return median_of(shifts, references->count);
+}

@@ -1,0 +1,28 @@
+// How much the machine's speed changed between runs, judged by the functions whose calls did not.
+#ifndef CPROF_DIFF_DRIFT_H
+#define CPROF_DIFF_DRIFT_H
+
+#include "analyzer/diff/comparison.h"
+
+enum { MOST_REFERENCES = 64 };
+
+// The functions that serve as a yardstick, as indices in the comparison's.
+struct references {
+    uint32_t functions[MOST_REFERENCES];
+    size_t count;
+};
+
+// Needs the means of the comparison's functions and root.
+struct references references_choose(const struct comparison *comparison);
+
+// Sets all of the comparison's drift but `is_interleaved`. `variances` are by reference: what the
+// scatter within the sides gives to the logarithm of its change. They are put in order.
+void drift_estimate(struct comparison *comparison, const struct references *references,
+                    double *variances);
+
+// The logarithm of how much slower a run was than its side's mean; 0 if that cannot be told.
+// `self_times` are the run's, by reference.
+double drift_of_run(const struct comparison *comparison, const struct references *references,
+                    enum side side, const double *self_times);
+
+#endif

@@ -1,0 +1,286 @@
+// The runs are gone through twice: for the means, and then for the scatter about them. Noise grows
+// with a time, so the test is on logarithms.
+#include "analyzer/diff/figures.h"
+
+#include "analyzer/diff/drift.h"
+#include "analyzer/diff/statistics.h"
+
+#include <math.h>
+#include <string.h>
+
+// Added to a time before its logarithm is taken, as a share of the program's: it keeps a time that
+// is at or near zero from looking like a huge ratio.
+#define CUSHION_SHARE 1e-4
+
+// Runs that took turns still differ by this much for reasons such as the code's alignment.
+#define LEAST_CHANGE 0.02
+
+#define SIGMAS_OF_SAMPLING 3
+
+enum figure { SELF, TOTAL, CALLS, FIGURE_COUNT };
+
+struct scatter {
+    struct moments plain;
+    struct moments steadied; // with each run's own speed taken out
+};
+
+// An item is a stack or, after all of those, a function.
+struct meter {
+    struct comparison *comparison;
+    const struct sources *sources;
+    size_t stack_count, item_count;
+    bool is_time;                   // or any other measurement that has noise of its own
+    bool *is_outermost;             // by stack: its function is not also above it
+    double (*values)[FIGURE_COUNT]; // by item, in the latest run
+    struct scatter (*scatters)[FIGURE_COUNT][SIDE_COUNT];
+    double cushions[FIGURE_COUNT];
+};
+
+static struct change *change_of(const struct meter *meter, size_t item, enum figure figure)
+{
+    struct comparison *comparison = meter->comparison;
+
+    if (item < meter->stack_count) {
+        struct compared_stack *stack = &comparison->stacks.items[item];
+
+        return figure == SELF ? &stack->self : figure == TOTAL ? &stack->total : &stack->calls;
+    }
+
+    struct compared_function *row = &comparison->functions.items[item - meter->stack_count];
+
+    return figure == SELF ? &row->self : figure == TOTAL ? &row->total : &row->calls;
+}
+
+static bool *find_outermost(const struct comparison *comparison)
+{
+    const struct compared_stack *stacks = comparison->stacks.items;
+    bool *is_outermost = memory_allocate(comparison->stacks.count, sizeof *is_outermost);
+    uint32_t *activations = memory_allocate(comparison->functions.count, sizeof *activations);
+
+    for (uint32_t node = stacks[0].child; node != NONE;) {
+        is_outermost[node] = activations[stacks[node].function]++ == 0;
+
+        uint32_t next = stacks[node].child;
+
+        for (; next == NONE && node != 0; node = stacks[node].parent) {
+            activations[stacks[node].function]--;
+            next = stacks[node].sibling;
+        }
+        node = next;
+    }
+    free(activations);
+    return is_outermost;
+}
+
+// The root's calls are the whole program's.
+static void measure_run(struct meter *meter, enum side side, const struct run *run)
+{
+    const struct comparison *comparison = meter->comparison;
+    const struct profile *profile = comparison->profiles[side];
+
+    memset(meter->values, 0, meter->item_count * sizeof *meter->values);
+    array_each(tally, &run->tallies) {
+        uint32_t node = meter->sources->nodes[side][profile->tallies.items[*tally].path];
+
+        meter->values[node][SELF] += (double)profile->values[comparison->metric].items[*tally];
+        meter->values[node][CALLS] += (double)profile->values[METRIC_CALLS].items[*tally];
+    }
+    for (size_t node = meter->stack_count; node-- > 1;) {
+        const struct compared_stack *stack = &comparison->stacks.items[node];
+        double *values = meter->values[node];
+        double *function = meter->values[meter->stack_count + stack->function];
+
+        values[TOTAL] += values[SELF];
+        meter->values[stack->parent][TOTAL] += values[TOTAL];
+        meter->values[0][CALLS] += values[CALLS];
+        function[SELF] += values[SELF];
+        function[CALLS] += values[CALLS];
+        function[TOTAL] += meter->is_outermost[node] ? values[TOTAL] : 0;
+    }
+}
+
+static void find_means(struct meter *meter, enum side side)
+{
+    array_each(run, &meter->sources->runs[side].list) {
+        measure_run(meter, side, run);
+        for (size_t item = 0; item < meter->item_count; item++) {
+            for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+                change_of(meter, item, figure)->values[side] += meter->values[item][figure];
+        }
+    }
+    for (size_t item = 0; item < meter->item_count; item++) {
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+            change_of(meter, item, figure)->values[side] /=
+                (double)meter->comparison->run_counts[side];
+    }
+}
+
+static void find_scatter(struct meter *meter, enum side side, const struct references *references)
+{
+    size_t count = 0;
+
+    array_each(run, &meter->sources->runs[side].list) {
+        double self_times[MOST_REFERENCES];
+
+        measure_run(meter, side, run);
+        for (size_t index = 0; index < references->count; index++)
+            self_times[index] =
+                meter->values[meter->stack_count + references->functions[index]][SELF];
+
+        double slowness = drift_of_run(meter->comparison, references, side, self_times);
+
+        count++;
+        for (size_t item = 0; item < meter->item_count; item++) {
+            for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+                struct scatter *scatter = &meter->scatters[item][figure][side];
+                double level = log(meter->values[item][figure] + meter->cushions[figure]);
+
+                moments_add(&scatter->plain, level, count);
+                moments_add(&scatter->steadied, level - slowness, count);
+            }
+        }
+    }
+}
+
+static double chance_of(const struct meter *meter, double distance, double squares)
+{
+    const size_t *counts = meter->comparison->run_counts;
+
+    return two_sample_p_value(distance, squares, counts[SIDE_OLD], counts[SIDE_NEW]);
+}
+
+// A time has two tests, and pays for the second with a factor of two. Taking each run's speed out
+// sharpens the test for code that computes, but blunts it for code that waits.
+static double test_time(const struct meter *meter, const struct scatter *old,
+                        const struct scatter *new)
+{
+    const struct drift *drift = &meter->comparison->drift;
+    double shift = new->plain.mean - old->plain.mean;
+    double beyond_drift = fmax(shift - drift->highest, drift->lowest - shift);
+    double steadied = chance_of(meter, beyond_drift, old->steadied.squares + new->steadied.squares);
+    double plain =
+        chance_of(meter, drift->is_interleaved ? fabs(shift) - LEAST_CHANGE : beyond_drift,
+                  old->plain.squares + new->plain.squares);
+
+    return fmin(1, 2 * fmin(steadied, plain));
+}
+
+// What repeating the runs may not show: an error in the overhead removed is the same in each, and
+// a few samples can come out equal by luck.
+static double least_difference(const struct meter *meter, size_t item, enum figure figure)
+{
+    const double *values = change_of(meter, item, figure)->values;
+    const size_t *counts = meter->comparison->run_counts;
+    double variance = meter->sources->sample_weight * (values[SIDE_OLD] / (double)counts[SIDE_OLD] +
+                                                       values[SIDE_NEW] / (double)counts[SIDE_NEW]);
+    bool has_doubt = figure == SELF && item >= meter->stack_count;
+
+    return SIGMAS_OF_SAMPLING * sqrt(variance) +
+           (has_doubt ? meter->sources->doubts[item - meter->stack_count] : 0);
+}
+
+// `share` is the figure's part of the chance of a false alarm.
+static void judge(const struct meter *meter, size_t item, enum figure figure, double share)
+{
+    struct change *change = change_of(meter, item, figure);
+    bool is_time = meter->is_time && figure != CALLS;
+
+    change->p_value = 1;
+    if (change_delta(change) == 0) {
+        change->verdict = VERDICT_SAME;
+        return;
+    }
+    if (!meter->comparison->knows_noise) {
+        change->verdict =
+            is_time || meter->sources->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
+        return;
+    }
+
+    const struct scatter *old = &meter->scatters[item][figure][SIDE_OLD], *new = old + 1;
+
+    if (!is_time)
+        change->p_value = chance_of(meter, fabs(new->plain.mean - old->plain.mean),
+                                    old->plain.squares + new->plain.squares);
+    else if (fabs(change_delta(change)) > least_difference(meter, item, figure))
+        change->p_value = test_time(meter, old, new);
+    change->verdict =
+        change->p_value <= FALSE_ALARM_CHANCE * share ? VERDICT_SIGNIFICANT : VERDICT_NOISE;
+}
+
+static double weight_of(const struct meter *meter, size_t item, enum figure figure)
+{
+    const double *values = change_of(meter, item, figure)->values;
+
+    return figure == CALLS ? 1 : values[SIDE_OLD] + values[SIDE_NEW];
+}
+
+// Bonferroni's correction, weighted by size, so that a thousand trifling functions do not hide a
+// change in one that matters.
+static void judge_family(const struct meter *meter, size_t first, size_t end)
+{
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        double sum = 0;
+
+        for (size_t item = first; item < end; item++)
+            sum += weight_of(meter, item, figure);
+        for (size_t item = first; item < end; item++)
+            judge(meter, item, figure, sum > 0 ? weight_of(meter, item, figure) / sum : 0);
+    }
+}
+
+static void measure_noise(struct meter *meter)
+{
+    struct comparison *comparison = meter->comparison;
+    const double *totals = comparison->stacks.items[0].total.values;
+    const size_t *counts = comparison->run_counts;
+    struct references references = {0};
+    double variances[MOST_REFERENCES] = {0};
+
+    if (meter->is_time) {
+        references = references_choose(comparison);
+        meter->cushions[SELF] = meter->cushions[TOTAL] =
+            1 + CUSHION_SHARE * fmin(totals[SIDE_OLD], totals[SIDE_NEW]);
+    }
+    if (comparison->knows_noise) {
+        meter->scatters = memory_allocate(meter->item_count, sizeof *meter->scatters);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            find_scatter(meter, side, &references);
+        for (size_t index = 0; index < references.count; index++) {
+            const struct scatter *sides =
+                meter->scatters[meter->stack_count + references.functions[index]][SELF];
+
+            variances[index] = two_sample_variance(sides[SIDE_OLD].steadied.squares +
+                                                       sides[SIDE_NEW].steadied.squares,
+                                                   counts[SIDE_OLD], counts[SIDE_NEW]);
+        }
+    }
+    if (meter->is_time)
+        drift_estimate(comparison, &references, variances);
+}
+
+void figures_measure(struct comparison *comparison, const struct sources *sources)
+{
+    size_t stack_count = comparison->stacks.count;
+    size_t item_count = stack_count + comparison->functions.count;
+    struct meter meter = {
+        .comparison = comparison,
+        .sources = sources,
+        .stack_count = stack_count,
+        .item_count = item_count,
+        .is_time = metric_is_noisy(comparison->metric),
+        .is_outermost = find_outermost(comparison),
+        .values = memory_allocate(item_count, sizeof *meter.values),
+        .cushions = {1, 1, 1},
+    };
+
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        find_means(&meter, side);
+    measure_noise(&meter);
+    judge_family(&meter, 0, 1);
+    judge_family(&meter, 1, stack_count);
+    judge_family(&meter, stack_count, item_count);
+    comparison->calls = comparison->stacks.items[0].calls;
+    free(meter.is_outermost);
+    free(meter.values);
+    free(meter.scatters);
+}

@@ -1,0 +1,157 @@
+// Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
+// and groups them by a key; a group that has both sides in it becomes one row.
+#include "analyzer/diff/matching.h"
+
+enum place { PLACE_ANY, PLACE_FILE, PLACE_DIRECTORY, PLACE_FILE_NAME, PLACE_MODULE, PLACE_LINE };
+
+struct rule {
+    enum place place;
+    bool by_name;     // and not by signature: the parameters may have changed
+    bool takes_many;  // functions that cannot be told apart are added up
+    bool takes_alone; // the group need not have both sides
+};
+
+static const struct rule rules[] = {
+    {PLACE_FILE, .takes_many = true},
+    {PLACE_DIRECTORY, .takes_many = true},
+    {PLACE_FILE_NAME, .takes_many = true},
+    {PLACE_MODULE, .takes_many = false},
+    {PLACE_LINE, .takes_many = false},
+    {PLACE_ANY, .takes_many = true},
+    {PLACE_FILE_NAME, .by_name = true},
+    {PLACE_ANY, .by_name = true},
+    {PLACE_FILE, .takes_many = true, .takes_alone = true},
+};
+
+struct candidate {
+    const struct function *function;
+    const char *module;
+    enum side side;
+    uint32_t *row;
+    uint32_t group;
+};
+
+struct group {
+    uint32_t counts[SIDE_COUNT];
+    uint32_t row;
+};
+
+struct matcher {
+    struct comparison *comparison;
+    ARRAY(struct candidate) candidates;
+    struct string_pool keys; // the profiles' own pools do not share pointers
+};
+
+static const char *with_directory(const char *file)
+{
+    const char *start = file_name_of(file);
+
+    if (start > file)
+        start--;
+    while (start > file && start[-1] != '/')
+        start--;
+    return start;
+}
+
+static uint64_t place_key(struct matcher *matcher, const struct candidate *candidate,
+                          enum place place)
+{
+    const char *file = candidate->function->source.file;
+
+    if (place == PLACE_ANY)
+        return 0;
+    if (place == PLACE_LINE)
+        return candidate->function->source.line;
+    if (place == PLACE_MODULE || !file)
+        return (uintptr_t)intern(&matcher->keys, candidate->module);
+    if (place != PLACE_FILE)
+        file = place == PLACE_DIRECTORY ? with_directory(file) : file_name_of(file);
+    return (uintptr_t)intern(&matcher->keys, file);
+}
+
+static bool rule_takes(const struct rule *rule, const struct group *group)
+{
+    uint32_t old = group->counts[SIDE_OLD], new = group->counts[SIDE_NEW];
+
+    return rule->takes_alone || (rule->takes_many ? old > 0 && new > 0 : old == 1 && new == 1);
+}
+
+static void join_row(struct comparison *comparison, struct group *group,
+                     const struct candidate *candidate)
+{
+    if (group->row == NONE)
+        group->row =
+            array_append(&comparison->functions, (struct compared_function){.cause = NONE});
+
+    struct compared_function *row = &comparison->functions.items[group->row];
+
+    *candidate->row = group->row;
+    if (row->sides[candidate->side])
+        return;
+    // The new side's candidates come last, so they give the row its name.
+    row->function = row->sides[candidate->side] = candidate->function;
+    row->module = candidate->module;
+}
+
+static void apply_rule(struct matcher *matcher, const struct rule *rule)
+{
+    ARRAY(struct group) groups = {0};
+    struct map index = {0};
+    size_t kept = 0;
+
+    array_each(candidate, &matcher->candidates) {
+        const struct function *function = candidate->function;
+        const char *name =
+            intern(&matcher->keys, rule->by_name ? function->name : function->signature);
+        uint32_t *slot =
+            map_slot(&index, (uintptr_t)name, place_key(matcher, candidate, rule->place));
+
+        if (*slot == NONE)
+            *slot = array_append(&groups, (struct group){.row = NONE});
+        candidate->group = *slot;
+        groups.items[*slot].counts[candidate->side]++;
+    }
+    array_each(candidate, &matcher->candidates) {
+        if (rule_takes(rule, &groups.items[candidate->group]))
+            join_row(matcher->comparison, &groups.items[candidate->group], candidate);
+        else
+            matcher->candidates.items[kept++] = *candidate;
+    }
+    matcher->candidates.count = kept;
+    array_free(&groups);
+    map_free(&index);
+}
+
+static uint32_t *add_candidates(struct matcher *matcher, enum side side)
+{
+    const struct profile *profile = matcher->comparison->profiles[side];
+    uint32_t *rows = memory_allocate(profile->functions.count, sizeof *rows);
+    bool *is_used = memory_allocate(profile->functions.count, sizeof *is_used);
+
+    array_each(tally, &profile->tallies)
+        is_used[profile->paths.items[tally->path].function] = true;
+    for (size_t index = 0; index < profile->functions.count; index++) {
+        const struct function *function = &profile->functions.items[index];
+        const char *module =
+            function->module == NONE ? NULL : profile->modules.items[function->module].name;
+
+        rows[index] = NONE;
+        if (is_used[index])
+            array_append(&matcher->candidates,
+                         (struct candidate){function, module, side, &rows[index], NONE});
+    }
+    free(is_used);
+    return rows;
+}
+
+void match_functions(struct comparison *comparison)
+{
+    struct matcher matcher = {.comparison = comparison};
+
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        comparison->matches[side] = add_candidates(&matcher, side);
+    for (size_t index = 0; index < COUNT_OF(rules); index++)
+        apply_rule(&matcher, &rules[index]);
+    array_free(&matcher.candidates);
+    string_pool_free(&matcher.keys);
+}

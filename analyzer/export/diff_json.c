@@ -1,0 +1,124 @@
+// Scripts rely on these keys: more may be added, but none renamed or removed.
+#include "analyzer/export/diff_format.h"
+#include "analyzer/export/json_writer.h"
+
+#include <math.h>
+
+enum { JSON_VERSION = 1 };
+
+static const char *const side_names[SIDE_COUNT] = {"old", "new"};
+
+static void write_change(struct json *json, const char *key, const struct comparison *comparison,
+                         const struct change *change)
+{
+    json_open(json, key, '{');
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        json_number(json, side_names[side], change->values[side]);
+    json_number(json, "change", change_delta(change));
+    json_string(json, "verdict", verdict_names[change->verdict]);
+    json_number(json, "p_value", comparison->knows_noise ? change->p_value : NAN);
+    json_close(json, '}');
+}
+
+static void write_summary(struct json *json, const struct comparison *comparison)
+{
+    json_integer(json, "version", JSON_VERSION);
+    json_string(json, "metric", metrics[comparison->metric].name);
+    json_string(json, "unit", metrics[comparison->metric].unit);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct profile *profile = comparison->profiles[side];
+
+        json_open(json, side_names[side], '{');
+        json_string(json, "path", comparison->labels[side]);
+        json_string(json, "command", profile->processes.items[0].command);
+        json_integer(json, "runs", (int64_t)comparison->run_counts[side]);
+        json_boolean(json, "complete", profile->complete);
+        json_close(json, '}');
+    }
+    json_boolean(json, "noise_known", comparison->knows_noise);
+    json_boolean(json, "interleaved", comparison->drift.is_interleaved);
+    json_number(json, "drift", exp(comparison->drift.typical));
+    write_change(json, "total", comparison, &comparison->stacks.items[0].total);
+    write_change(json, "calls", comparison, &comparison->calls);
+    json_open(json, "warnings", '[');
+    array_each(warning, &comparison->warnings)
+        json_string(json, NULL, *warning);
+    json_close(json, ']');
+}
+
+static void write_gates(struct json *json, const struct comparison *comparison)
+{
+    json_open(json, "gates", '[');
+    array_each(result, &comparison->gates) {
+        json_open(json, NULL, '{');
+        json_string(json, "condition", result->condition);
+        json_string(json, "function", result->function);
+        json_boolean(json, "failed", result->has_failed);
+        write_change(json, "figure", comparison, &result->change);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_cause(struct json *json, const struct comparison *comparison,
+                        const struct compared_function *row)
+{
+    const struct function *caller = calling_cause(comparison, row);
+
+    if (!caller) {
+        json_string(json, "called_from", NULL);
+        return;
+    }
+
+    const struct compared_stack *stack = &comparison->stacks.items[row->cause];
+
+    json_open(json, "called_from", '{');
+    json_string(json, "name", caller->name);
+    json_string(json, "file", stack->site.file);
+    json_integer(json, "line", stack->site.line);
+    json_close(json, '}');
+}
+
+static void write_function(struct json *json, const struct comparison *comparison,
+                           const struct compared_function *row)
+{
+    const struct function *old = row->sides[SIDE_OLD];
+
+    json_open(json, NULL, '{');
+    json_string(json, "name", row->function->name);
+    json_string(json, "signature", row->function->signature);
+    json_string(json, "old_signature", old ? old->signature : NULL);
+    json_string(json, "module", row->module);
+    json_string(json, "file", row->function->source.file);
+    json_integer(json, "line", row->function->source.line);
+    json_string(json, "presence", presence_of(row));
+    json_string(json, "verdict", verdict_names[function_verdict(row)]);
+    json_integer(json, "cause", amount_round(row->own));
+    write_cause(json, comparison, row);
+    write_change(json, "self", comparison, &row->self);
+    write_change(json, "total", comparison, &row->total);
+    write_change(json, "calls", comparison, &row->calls);
+    json_close(json, '}');
+}
+
+void export_diff_json(struct writer *out, const struct comparison *comparison,
+                      const struct export_options *options)
+{
+    struct json json = {.out = out};
+    size_t room = options->limit ? options->limit : SIZE_MAX;
+
+    json_open(&json, NULL, '{');
+    write_summary(&json, comparison);
+    write_gates(&json, comparison);
+    json_open(&json, "functions", '[');
+    array_each(index, &comparison->ranking) {
+        const struct compared_function *row = &comparison->functions.items[*index];
+
+        if (room > 0 && is_large_enough(comparison, row, options)) {
+            write_function(&json, comparison, row);
+            room--;
+        }
+    }
+    json_close(&json, ']');
+    json_close(&json, '}');
+}

@@ -1,0 +1,154 @@
+// A comparison for people: the headline, what changed with its likely cause, and the gates.
+#include "analyzer/export/diff_format.h"
+#include "analyzer/export/layout.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_NAMES_LISTED = 5, LISTED_NAME_WIDTH = 40 };
+
+// A shift of the references that is worth a word.
+#define NOTABLE_DRIFT 0.05
+
+struct report {
+    struct writer *out;
+    const struct comparison *comparison;
+    const struct export_options *options;
+    struct arena arena;
+};
+
+#define paragraph(report, label, ...)                                                              \
+    write_paragraph((report)->out, label, arena_format(&(report)->arena, __VA_ARGS__),             \
+                    (report)->options->width)
+
+static void write_side(struct report *report, const char *label, enum side side)
+{
+    const struct comparison *comparison = report->comparison;
+    int64_t runs = (int64_t)comparison->run_counts[side];
+    const char *text = arena_format(&report->arena, "%s: %s %s of %s", comparison->labels[side],
+                                    readable_count(runs).text, plural(runs, "run", "runs"),
+                                    comparison->profiles[side]->processes.items[0].command);
+
+    write_string(report->out, label);
+    write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
+    write_character(report->out, '\n');
+}
+
+static void write_headline(struct report *report, const char *label, enum metric metric,
+                           const struct change *change)
+{
+    const struct comparison *comparison = report->comparison;
+    const char *each = comparison->knows_noise ? " a run" : "";
+    struct readable old = metrics[metric].readable(amount_round(change->values[SIDE_OLD]));
+    struct readable new = metrics[metric].readable(amount_round(change->values[SIDE_NEW]));
+
+    if (change->verdict == VERDICT_SAME) {
+        paragraph(report, label, "%s%s on both sides", old.text, each);
+        return;
+    }
+    paragraph(report, label, "%s -> %s%s: %s (%s)%s", old.text, new.text, each,
+              readable_delta(metric, change_delta(change)).text, readable_ratio(change).text,
+              change->verdict == VERDICT_NOISE ? ", within the noise"
+              : comparison->knows_noise        ? ", significant"
+                                               : "");
+}
+
+static void write_noise(struct report *report)
+{
+    const struct comparison *comparison = report->comparison;
+    const struct drift *drift = &comparison->drift;
+
+    if (!metric_is_noisy(comparison->metric))
+        return;
+    if (!comparison->knows_noise)
+        paragraph(report, "Noise     ",
+                  "Unknown: with one run a side, any change but those in calls may be chance. To "
+                  "tell, give a directory of several runs for each side.");
+    else if (drift->is_interleaved)
+        paragraph(report, "Noise     ", "Measured from the runs, which took turns.");
+    else
+        paragraph(report, "Noise     ",
+                  "Measured from the runs. They did not take turns, so %+.0f%% to %+.0f%% may be "
+                  "the machine's drift. Alternate old and new runs to see smaller changes.",
+                  100 * expm1(drift->lowest), 100 * expm1(drift->highest));
+    if (fabs(drift->typical) >= NOTABLE_DRIFT)
+        paragraph(report, "Speed     ",
+                  "Functions whose calls did not change typically moved by %+.0f%%: the machine, "
+                  "or a change to the whole build.",
+                  100 * expm1(drift->typical));
+}
+
+static void write_header(struct report *report)
+{
+    const struct comparison *comparison = report->comparison;
+
+    write_side(report, "Old       ", SIDE_OLD);
+    write_side(report, "New       ", SIDE_NEW);
+    if (comparison->metric != METRIC_CALLS) {
+        char *label = arena_format(&report->arena, "%-9s ", metrics[comparison->metric].name);
+
+        label[0] += 'A' - 'a';
+        write_headline(report, label, comparison->metric, &comparison->stacks.items[0].total);
+    }
+    write_headline(report, "Calls     ", METRIC_CALLS, &comparison->calls);
+    write_noise(report);
+    write_diff_warnings(report->out, comparison, "Warning   ", report->options->width);
+}
+
+static bool is_new(const struct compared_function *row)
+{
+    return !row->sides[SIDE_OLD];
+}
+
+static bool has_vanished(const struct compared_function *row)
+{
+    return !row->sides[SIDE_NEW];
+}
+
+static bool has_other_parameters(const struct compared_function *row)
+{
+    return row->sides[SIDE_OLD] && row->sides[SIDE_NEW] &&
+           strcmp(row->sides[SIDE_OLD]->signature, row->sides[SIDE_NEW]->signature) != 0;
+}
+
+static void write_list(struct report *report, const char *label, const char *opening,
+                       bool (*belongs)(const struct compared_function *))
+{
+    struct writer names = {0};
+    int64_t count = 0;
+
+    array_each(index, &report->comparison->ranking) {
+        const struct compared_function *row = &report->comparison->functions.items[*index];
+
+        if (!belongs(row) || count++ >= MOST_NAMES_LISTED)
+            continue;
+        write_string(&names, count > 1 ? ", " : "");
+        if (report->options->full_names)
+            write_string(&names, row->function->signature);
+        else
+            write_fitted_name(&names, row->function->name, LISTED_NAME_WIDTH);
+    }
+    if (count > MOST_NAMES_LISTED)
+        write_format(&names, " and %s more", readable_count(count - MOST_NAMES_LISTED).text);
+    if (count > 0)
+        paragraph(report, label, "%s%s", opening, writer_text(&names));
+    writer_finish(&names);
+}
+
+void export_diff_text(struct writer *out, const struct comparison *comparison,
+                      const struct export_options *options)
+{
+    struct report report = {.out = out, .comparison = comparison, .options = options};
+
+    write_header(&report);
+    write_list(&report, "Added     ", "", is_new);
+    write_list(&report, "Vanished  ", "", has_vanished);
+    write_list(&report, "Signature ", "changed in ", has_other_parameters);
+    write_character(out, '\n');
+    write_diff_table(out, comparison, options);
+    if (comparison->gates.count > 0)
+        write_character(out, '\n');
+    array_each(result, &comparison->gates)
+        write_paragraph(out, "Gate      ", result->sentence, options->width);
+    arena_free(&report.arena);
+}
