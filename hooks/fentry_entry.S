@@ -82,6 +82,7 @@
 
 .macro enter_bare name, timed
     save_more \timed
+    read_clock \timed
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
@@ -114,18 +115,21 @@
 // The hook returns to a `ret`, or to a tail jump. The common kinds are followed here, as
 // code_jump_target would.
 .macro exit_bare name, timed
+.if \timed
+    save_more 1
+    read_clock 1
+.endif
     mov HOT(TOP), TOP
     lea 8(%rsp), %rax
     cmp FRAME_SP(TOP), %rax
-    jne .Lreturn_slowly
+    jne .L\name\()_slowly
     mov (%rsp), %rax
     cmpb $RETURN, (%rax)
     jne .L\name\()_jump
 .L\name\()_leave:
 .if \timed
-    save_more 1
     mov FRAME_NODE(TOP), NODE
-    leave_call \name, 1, .L\name\()_overdue
+    leave_call \name, 1, .L\name\()_slowly
     restore_more 1
 .else
     leave_call \name, 0
@@ -135,7 +139,7 @@
     ret
 .L\name\()_jump:
     cmpb $JUMP, (%rax)
-    jne .Lreturn_slowly
+    jne .L\name\()_slowly
     movslq 1(%rax), %rax
     add (%rsp), %rax
     add $5, %rax
@@ -147,10 +151,10 @@
 2:  cmpw $JUMP_VIA_GOT, (%rax)
     je .L\name\()_through_plt
     cmpb $BOUND, (%rax)
-    je .Lreturn_slowly
+    je .L\name\()_slowly
     cmpb $PUSH, (%rax) // a PLT entry that is not bound yet
     jne .L\name\()_leave
-    jmp .Lreturn_slowly
+    jmp .L\name\()_slowly
 .L\name\()_through_plt:
     mov %rax, FRAME_TAIL(TOP)
     movslq 2(%rax), %rax
@@ -159,10 +163,12 @@
     jmp .L\name\()_follow
 .if \timed
     leave_call_cold \name
-.L\name\()_overdue:
-    restore_more 1
-    jmp .Lreturn_slowly
 .endif
+.L\name\()_slowly:
+.if \timed
+    restore_more 1
+.endif
+    jmp .Lreturn_slowly
 .endm
 
     begin_function cprof_hook_fentry, 6

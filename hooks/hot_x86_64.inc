@@ -34,16 +34,19 @@ bare_factor: // where the function is the hook site
     jne \slow
 .endm
 
-.macro read_clock
+// Into rdx. It comes first: the counter is slow to read, and what follows runs in its shadow.
+.macro read_clock timed
+.if \timed
     rdtsc
     shl $32, %rdx
-    or %rdx, %rax
+    or %rax, %rdx
+.endif
 .endm
 
-// Charges the time up to rax, less `cost`, to the counters in `counters`. Leaves the stack's clock
+// Charges the time up to rdx, less `cost`, to the counters in `counters`. Leaves the stack's clock
 // in rdx. `live` holds HOT(LIVE).
 .macro charge name, counters, live, cost
-    mov %rax, %rdx
+    mov %rdx, %rax
     sub LIVE_LAST_TICKS(\live), %rdx
     js .L\name\()_interrupted
     mov %rax, LIVE_LAST_TICKS(\live)
@@ -86,12 +89,11 @@ bare_factor: // where the function is the hook site
     mov NODE_COUNTERS(NODE), %rax
     incq COUNTERS_CALLS(%rax)
 .if \timed
-    read_clock
     mov FRAME_NODE(TOP), TOP
     mov NODE_COUNTERS(TOP), TOP
-    mov NODE_ID(NODE), %edx
+    mov NODE_ID(NODE), %eax
     mov HOT(LIVE), NODE
-    mov %edx, LIVE_CURRENT(NODE)
+    mov %eax, LIVE_CURRENT(NODE)
     charge \name, TOP, NODE, HOT(ENTRY_COST)
     mov %rdx, FRAME_START(FRAME)
 .endif
@@ -114,8 +116,7 @@ bare_factor: // where the function is the hook site
     cmpb $0, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE
     jne .L\name\()_hidden
-    read_clock
-    cmp HOT(DEADLINE), %rax
+    cmp HOT(DEADLINE), %rdx
     ja \slow
     mov HOT(LIVE), FRAME
     charge \name, NODE, FRAME, HOT(EXIT_COST)

@@ -35,16 +35,17 @@
 #include "hooks/hot_x86_64.inc"
 
 .macro enter_function name, timed
+    read_clock \timed
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
     jz .Lenter_slowly
     mov %rsi, %rax
     imul call_site_factor(%rip), %rax
-    mov %rdi, %rdx
-    imul function_factor(%rip), %rdx
+    mov %rdi, NODE
+    imul function_factor(%rip), NODE
     add (%rsp), %rax
-    add %rdx, %rax
+    add NODE, %rax
     add FRAME_SALT(TOP), %rax
     enter \name, \timed, .Lenter_slowly
     ret
@@ -52,15 +53,16 @@
 .endm
 
 .macro exit_function name, timed
+    read_clock \timed
     mov HOT(TOP), TOP
     mov FRAME_NODE(TOP), NODE
     cmp NODE_FUNCTION(NODE), %rdi
     jne .Lexit_slowly
     mov $-8, %eax
-    mov NODE_FRAME_SIZE(NODE), %edx
-    add %eax, %edx
+    mov NODE_FRAME_SIZE(NODE), %r10d
+    add %eax, %r10d
     cmp (%rsp), %rsi
-    cmove %edx, %eax
+    cmove %r10d, %eax
     add FRAME_SP(TOP), %eax
     sub %esp, %eax
     sub NODE_EXIT + WINDOW_LOW(NODE), %eax

@@ -42,8 +42,12 @@ static size_t find_places(struct sampler *sampler, struct walker *walker, uintpt
     walker->interrupted = true;
     for (bool stepped = true; stepped && count < MOST_FRAMES_BETWEEN;) {
         uintptr_t place = walker->at.pc - !walker->interrupted;
+        const struct site *site = walker_site(sampler->sites, place);
 
-        if (walker_site(sampler->sites, place)->is_profiler)
+        // A sample lands just after the instruction that was running: here, the program's call.
+        if (site->is_profiler && place == site->rule.function && walker_step(walker, &frame))
+            continue;
+        if (site->is_profiler)
             return 0;
         stepped = walker_step(walker, &frame);
         bool is_top = stepped && frame.end > hot.top->sp;

@@ -10,7 +10,7 @@
 
 // A ring holds the samples between two hooks. Its memory is locked, and a user may lock only a few
 // megabytes, so only the first threads get a large one.
-enum { LARGE_RING = 1 << 20, LARGE_RINGS = 4, SMALL_RING = 64 << 10 };
+enum { LARGE_RING = 2 << 20, LARGE_RINGS = 3, SMALL_RING = 128 << 10 };
 
 static const struct perf_event cpu_time = {"", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK};
 static const struct perf_event events[] = {
