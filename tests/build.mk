@@ -23,3 +23,8 @@ $(BUILD)/unit/%: tests/unit/%.c $(ANALYZER_OBJECTS)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(ANALYZER_FLAGS) $(LDFLAGS) $^ -o $@ $(ANALYZER_LIBS) -lcmocka
 
 -include tests/fuzz/build.mk
+
+.PHONY: print-analyzer-flags
+
+print-analyzer-flags:
+	@$(info $(subst ',,$(ANALYZER_FLAGS))):

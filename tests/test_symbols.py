@@ -1,7 +1,7 @@
 """The symbolizer on real builds, through a driver under ASan and UBSan.
 
-Every question goes to two drivers, which must agree: one on the system's libdwarf, and one on the
-libdwarf 2.x under the prefix CPROF_TEST_LIBDWARF2.
+Where CPROF_TEST_LIBDWARF2 names a prefix with libdwarf 2.x, as in CI, every question goes to a
+driver on that and to one on the system's libdwarf, and they must agree.
 """
 import json
 import os
@@ -45,12 +45,11 @@ def build_driver(output, prefix):
 @pytest.fixture(scope="session")
 def drivers(tmp_path_factory):
     prefix = os.environ.get("CPROF_TEST_LIBDWARF2")
-    assert prefix, "set CPROF_TEST_LIBDWARF2 to a prefix that has libdwarf 2.x"
     directory = tmp_path_factory.mktemp("drivers")
     with ThreadPoolExecutor() as pool:
         outputs = [directory / "system", directory / "version2"]
-        built = list(pool.map(build_driver, outputs, [None, prefix]))
-    assert "libdwarf.so.2" in run("readelf", "-d", built[1])
+        built = list(pool.map(build_driver, outputs, [None, prefix] if prefix else [None]))
+    assert not prefix or "libdwarf.so.2" in run("readelf", "-d", built[1])
     return built
 
 
@@ -85,8 +84,8 @@ class Binary:
 
     def ask(self, queries, *directories):
         """Returns the answers, and leaves the status in self.status."""
-        first, second = [self.ask_driver(driver, queries, directories) for driver in self.drivers]
-        assert first == second
+        first, *others = [self.ask_driver(driver, queries, directories) for driver in self.drivers]
+        assert all(other == first for other in others)
         self.status, *answers = first
         return answers
 

@@ -1,0 +1,110 @@
+"""Each profiler's self time by function, in a form that can be compared.
+
+Functions go by their demangled names without parameters or template arguments, the most that all
+the tools agree on. Time in a system library belongs to the nearest function of the program.
+"""
+import json
+import re
+import struct
+import subprocess
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+from .common import run
+
+Shares = dict[str, float]
+SAMPLE_HZ = 10_000
+
+
+@cache
+def plain_name(name: str) -> str:
+    name = re.sub(r"\[abi:\w+\]| \[clone .*|\.\w+(\.\d+)*$", "", name)
+    name = re.sub(r"operator ?(\(\)|[^\w\s(]+|new|delete)(\[\])?", "operator", name)
+    name = name.replace("(anonymous namespace)::", "")
+    while (shorter := re.sub(r"<[^<>]*>|\([^()]*\)|\{[^{}]*\}", "", name)) != name:
+        name = shorter
+    words = re.sub(r" (const|&+)\b", "", name).split()
+    return words[-1] if words else name
+
+
+def by_name(symbols: Shares) -> Shares:
+    """From weights by linker symbol."""
+    listed = "\n".join(symbol.split(".")[0] for symbol in symbols)
+    names = subprocess.run(["c++filt"], input=listed, capture_output=True, text=True, check=True)
+    shares: Shares = {}
+    for name, weight in zip(map(plain_name, names.stdout.splitlines()), symbols.values()):
+        shares[name] = shares.get(name, 0) + weight
+    return shares
+
+
+def misplaced(left: Shares, right: Shares) -> float:
+    left_sum, right_sum = sum(left.values()), sum(right.values())
+    return sum(abs(left.get(name, 0) / left_sum - right.get(name, 0) / right_sum)
+               for name in {*left, *right}) / 2
+
+
+def from_perf(program: Path, rounds: int) -> tuple[Shares, Shares]:
+    """Shares by machine function, and by innermost inlined function."""
+    where = program.parent
+    run(["perf", "record", "-q", "-e", "cpu-clock", "-F", SAMPLE_HZ, "--call-graph", "dwarf,2048",
+         program, rounds], where)
+    script = run(["perf", "script", "--no-inline", "--max-stack", 24, "-F", "ip,dso"], where).stdout
+    in_program = re.compile(rf"(\w+) \({re.escape(str(program))}\)")
+    addresses = Counter(found[1] for sample in script.split("\n\n")
+                        if (found := in_program.search(sample)))
+    chains = subprocess.run(["llvm-symbolizer", "--no-demangle", f"--obj={program}"], text=True,
+                            input="".join(f"0x{address}\n" for address in addresses),
+                            capture_output=True, check=True).stdout.split("\n\n")
+    machine: Shares = {}
+    inlined: Shares = {}
+    for chain, count in zip(chains, addresses.values()):
+        lines = chain.splitlines()
+        machine[lines[-2]] = machine.get(lines[-2], 0) + count
+        inlined[lines[0]] = inlined.get(lines[0], 0) + count
+    return by_name(machine), by_name(inlined)
+
+
+def from_cprof(prefix: Path, program: Path) -> Shares:
+    report = run([prefix / "bin/cprof-analyze", "--format", "json", "--module", program.name,
+                  "--hide", r"@plt$|^\[", "trace.bin"], program.parent)
+    shares: Shares = {}
+    for function in json.loads(report.stdout)["functions"]:
+        shares[function["symbol"]] = shares.get(function["symbol"], 0) + function["self_ns"]
+    return by_name(shares)
+
+
+def from_gprof(report: str) -> Shares:
+    rows = [line.split() for line in report.splitlines()]
+    return by_name({row[-1]: float(row[2]) for row in rows if row and row[0][0].isdigit()})
+
+
+def from_uftrace(report: str) -> Shares:
+    units = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0}
+    rows = [line.split() for line in report.splitlines()]
+    return by_name({row[2]: float(row[0]) * units[row[1]] for row in rows
+                    if len(row) == 3 and row[1] in units})
+
+
+def from_xray(log: Path, program: Path) -> Shares:
+    """llvm-xray reports no self times, so they are summed from the log's 32-byte records."""
+    listing = run(["llvm-xray", "extract", "--symbolize", program], program.parent).stdout
+    names = dict(re.findall(r"id: (\d+),.*function-name: '?(.*?)'?, version", listing))
+    stacks: dict[int, list[int]] = {}
+    last: dict[int, int] = {}
+    ticks: Counter[int] = Counter()
+    for kind, function, now, thread in struct.iter_unpack("<3xBiQI12x", log.read_bytes()[32:]):
+        stack = stacks.setdefault(thread, [])
+        if stack:
+            ticks[stack[-1]] += now - last[thread]
+        last[thread] = now
+        if kind == 0:
+            stack.append(function)
+        elif function in stack:
+            while stack.pop() != function:
+                pass
+    shares: Shares = {}
+    for function, weight in ticks.items():
+        name = plain_name(names.get(str(function), "?"))
+        shares[name] = shares.get(name, 0) + weight
+    return shares
