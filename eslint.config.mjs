@@ -5,9 +5,8 @@ export default [
   { ignores: ["build/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  {
-    files: ["analyzer/**/*.js"],
-    languageOptions: { sourceType: "script", globals: globals.browser },
-  },
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["analyzer/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["analyzer/export/*.js"], languageOptions: { sourceType: "script" } },
+  // These run under Node.js, and hand functions to a browser.
+  { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,126 +1,6 @@
-// A flame graph with its root at the top. It is complete as a picture, with tooltips; the script
-// adds zooming and searching, and shares the geometry below through the root's attributes.
-#include "analyzer/base/amount.h"
-#include "analyzer/export/assets.h"
-#include "analyzer/export/escape.h"
+// The flame graph of one profile.
+#include "analyzer/export/flamegraph_drawing.h"
 #include "analyzer/export/format.h"
-#include "analyzer/export/layout.h"
-#include "analyzer/views/stacks.h"
-#include "analyzer/views/summary.h"
-
-#include <inttypes.h>
-
-// In pixels.
-enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };
-#define CHARACTER_WIDTH 7.25
-
-// These bound the file's size, whatever the profile's.
-enum { MOST_FRAMES = 10000, MOST_ROWS = 500, LONGEST_NAME = 200, LONGEST_HEADING = 100 };
-
-enum { SHORTEST_LABEL = 4 };
-
-struct drawing {
-    struct writer *out;
-    const struct profile *profile;
-    struct stacks stacks;
-    int64_t least_total; // of a frame that is drawn
-    uint32_t rows;
-    bool omits_frames;
-    struct writer scratch;
-};
-
-static bool is_drawn(const struct drawing *drawing, const struct stack_walk *walk)
-{
-    return walk->node == 0 ||
-           (walk->depth < MOST_ROWS &&
-            drawing->stacks.nodes.items[walk->node].total >= drawing->least_total);
-}
-
-// Moves on to the next frame that is drawn, from one that is.
-static bool step_to_drawn(struct drawing *drawing, struct stack_walk *walk)
-{
-    while (stacks_step(&drawing->stacks, walk)) {
-        if (walk->leaving)
-            continue;
-        if (is_drawn(drawing, walk))
-            return true;
-        drawing->omits_frames |= drawing->stacks.nodes.items[walk->node].total > 0;
-        walk->leaving = true;
-    }
-    return false;
-}
-
-static int compare_descending(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
-}
-
-// Keeps the widest frames. None is wider than its parent, so they form a tree.
-static void choose_frames(struct drawing *drawing)
-{
-    ARRAY(int64_t) totals = {0};
-
-    drawing->least_total = 1;
-    for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);)
-        array_append(&totals, drawing->stacks.nodes.items[walk.node].total);
-    if (totals.count > MOST_FRAMES) {
-        array_sort(&totals, compare_descending);
-        drawing->least_total = amount_sum(totals.items[MOST_FRAMES], 1);
-    }
-    array_free(&totals);
-
-    drawing->rows = 1;
-    for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);)
-        drawing->rows = amount_max(drawing->rows, walk.depth + 1);
-}
-
-static void write_fitted_xml(struct drawing *drawing, const char *text, int width)
-{
-    writer_cut(&drawing->scratch, 0);
-    write_fitted(&drawing->scratch, text, width, KEEP_START);
-    write_xml(drawing->out, writer_text(&drawing->scratch));
-}
-
-static void write_name_xml(struct drawing *drawing, const char *name, int width)
-{
-    writer_cut(&drawing->scratch, 0);
-    write_fitted_name(&drawing->scratch, name, width);
-    write_xml(drawing->out, writer_text(&drawing->scratch));
-}
-
-static void write_heading(struct drawing *drawing)
-{
-    struct writer *out = drawing->out;
-    const struct profile *profile = drawing->profile;
-    struct summary summary = summarize(profile);
-    int64_t threads = profile->threads.count, warnings = profile->warnings.count;
-
-    write_format(out, "<text id=\"heading\" x=\"%d\" y=\"26\">", MARGIN);
-    write_fitted_xml(drawing, summary.command, LONGEST_HEADING);
-    write_format(out,
-                 "</text>\n<text id=\"summary\" x=\"%d\" y=\"48\">%s in %s %s on %s %s; %s wall, "
-                 "%s of overhead removed.%s",
-                 MARGIN, readable_duration(summary.total_ns).text,
-                 readable_count(summary.calls).text, plural(summary.calls, "call", "calls"),
-                 readable_count(threads).text, plural(threads, "thread", "threads"),
-                 readable_duration(summary.wall_ns).text,
-                 readable_duration(summary.overhead_ns).text,
-                 drawing->omits_frames ? " The narrowest or deepest frames are left out." : "");
-    if (warnings > 0) {
-        write_format(out, " <tspan id=\"warnings\">%s%" PRId64 " %s<title>",
-                     profile->complete ? "" : "Incomplete: ", warnings,
-                     plural(warnings, "warning", "warnings"));
-        for (int64_t index = 0; index < warnings && index < MOST_WARNINGS_SHOWN; index++) {
-            write_xml(out, profile->warnings.items[index]);
-            write_character(out, '\n');
-        }
-        write_string(out, "</title></tspan>");
-    }
-    write_format(out,
-                 "</text>\n<text id=\"details\" x=\"%d\" y=\"72\">Callees are below their callers, "
-                 "and width is time. Hover for details.</text>\n",
-                 MARGIN);
-}
 
 // Hue tells modules apart, and a function keeps its shade wherever it appears.
 static void write_colour(struct writer *out, const struct function *function)
@@ -128,135 +8,59 @@ static void write_colour(struct writer *out, const struct function *function)
     static const unsigned hues[] = {14, 185, 85, 255, 310, 140};
     uint32_t hash = 0;
 
-    if (!function || function->module == NONE) {
-        write_string(out, "#cfd4da");
-        return;
-    }
     for (const char *next = function->name; *next != '\0'; next++)
         hash = (hash + (unsigned char)*next) * UINT32_C(2654435761);
     write_format(out, "hsl(%u,%u%%,%u%%)", hues[function->module % COUNT_OF(hues)] + (hash >> 27),
                  function->module == 0 ? 92 : 55, 66 + (hash >> 16 & 0xff) % 12);
 }
 
-// Three lines: the name, the figures, the source.
-static void write_tooltip(struct drawing *drawing, const struct stack *node,
-                          const struct function *function, const char *name)
+static void describe_stack(const void *context, uint32_t index, struct frame_look *look)
 {
-    struct writer *out = drawing->out;
-    const struct metric_kind *metric = &metrics[drawing->stacks.metric];
+    const struct stacks *stacks = context;
+    const struct profile *profile = stacks->profile;
+    const struct stack *node = &stacks->nodes.items[index];
+    const struct metric_kind *metric = &metrics[stacks->metric];
     int64_t calls = node->self[METRIC_CALLS];
 
-    write_string(out, "<title>");
-    write_name_xml(drawing, name, LONGEST_NAME);
-    write_format(out, "\n%s (%s)", metric->readable(node->total).text,
-                 readable_share(node->total, drawing->stacks.nodes.items[0].total).text);
-    if (function)
-        write_format(out, ", self %s, %s %s",
-                     metric->readable(node->self[drawing->stacks.metric]).text,
-                     readable_count(calls).text, plural(calls, "call", "calls"));
-    if (function && function->source.file) {
-        write_character(out, '\n');
-        write_fitted_xml(drawing, file_name_of(function->source.file), LONGEST_NAME);
-        write_format(out, ":%u", function->source.line);
-    } else if (function && function->module != NONE) {
-        write_character(out, '\n');
-        write_fitted_xml(drawing, drawing->profile->modules.items[function->module].name,
-                         LONGEST_NAME);
+    write_format(&look->figures, "%s (%s)", metric->readable(node->total).text,
+                 readable_share(node->total, stacks->nodes.items[0].total).text);
+    if (node->function == NONE) {
+        if (node->thread != NONE)
+            write_thread_label(&look->label, profile, node->thread);
+        return;
     }
-    write_string(out, "</title>");
-}
 
-static double pixels(const struct drawing *drawing, int64_t value)
-{
-    int64_t whole = drawing->stacks.nodes.items[0].total;
+    const struct function *function = &profile->functions.items[node->function];
 
-    return (WIDTH - 2 * MARGIN) * (double)value / (double)amount_max(whole, 1);
-}
-
-static void write_shapes(struct drawing *drawing, const struct stack_walk *walk, int64_t start,
-                         const struct function *function, const char *label)
-{
-    struct writer *out = drawing->out;
-    const struct stack *node = &drawing->stacks.nodes.items[walk->node];
-    double left = MARGIN + pixels(drawing, start);
-    double width = walk->node == 0 ? WIDTH - 2 * MARGIN : pixels(drawing, node->total);
-    int room = (int)((width - 2 * LABEL_PADDING) / CHARACTER_WIDTH);
-    unsigned top = HEADER_HEIGHT + walk->depth * ROW_HEIGHT;
-
-    write_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", left, top,
-                 width, ROW_HEIGHT - 1);
-    write_colour(out, function);
-    write_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
-    if (room >= SHORTEST_LABEL)
-        write_name_xml(drawing, label, room);
-    write_string(out, "</text>");
-}
-
-static void write_frame(struct drawing *drawing, const struct stack_walk *walk, int64_t start)
-{
-    const struct stack *node = &drawing->stacks.nodes.items[walk->node];
-    const struct function *function =
-        node->function == NONE ? NULL : &drawing->profile->functions.items[node->function];
-    struct writer label = {0};
-
-    if (function)
-        write_without_template_arguments(&label, function->name);
-    else if (node->thread != NONE)
-        write_thread_label(&label, drawing->profile, node->thread);
-    else
-        write_string(&label, "all");
-
-    const char *text = writer_text(&label);
-
-    write_format(drawing->out,
-                 "<g class=\"frame%s\" data-depth=\"%u\" data-start=\"%" PRId64
-                 "\" data-total=\"%" PRId64 "\" data-label=\"",
-                 pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
-                 node->total);
-    write_name_xml(drawing, text, LONGEST_NAME);
-    write_string(drawing->out, "\">");
-    write_tooltip(drawing, node, function, function ? function->name : text);
-    write_shapes(drawing, walk, start, function, text);
-    write_string(drawing->out, "</g>\n");
-    writer_finish(&label);
-}
-
-static void write_frames(struct drawing *drawing)
-{
-    int64_t next_start[MOST_ROWS + 1] = {0}; // by depth
-    struct stack_walk walk = {0};
-
-    write_string(drawing->out, "<g id=\"frames\">\n");
-    do {
-        write_frame(drawing, &walk, next_start[walk.depth]);
-        next_start[walk.depth + 1] = next_start[walk.depth];
-        amount_add(&next_start[walk.depth], drawing->stacks.nodes.items[walk.node].total);
-    } while (step_to_drawn(drawing, &walk));
-    write_string(drawing->out, "</g>\n");
+    look->function = function;
+    if (stacks->metric != METRIC_CALLS)
+        write_format(&look->figures, ", self %s",
+                     metric->readable(node->self[stacks->metric]).text);
+    if (!function->is_uncounted)
+        write_format(&look->figures, ", %s%s %s", function->is_throttled ? "at least " : "",
+                     readable_count(calls).text, plural(calls, "call", "calls"));
+    if (function->module != NONE) {
+        look->module = profile->modules.items[function->module].name;
+        write_colour(&look->colour, function);
+    }
 }
 
 void export_flamegraph(struct writer *out, const struct profile *profile,
                        const struct export_options *options)
 {
-    struct drawing drawing = {.out = out, .profile = profile};
+    struct stacks stacks;
+    char *caption = memory_format("Callees are below their callers, and width is %s.",
+                                  profile_metric_label(profile, options->metric));
+    struct flamegraph graph = {&stacks,
+                               headline_of_profile(profile, options->metric, options->filters),
+                               caption, describe_stack, &stacks};
 
-    stacks_build(&drawing.stacks, profile, METRIC_TIME,
+    stacks_build(&stacks, profile, options->metric,
                  (struct stack_options){.per_thread = options->per_thread});
-    stacks_sort(&drawing.stacks);
-    choose_frames(&drawing);
+    stacks_sort(&stacks);
+    flamegraph_draw(out, &graph);
 
-    write_format(out,
-                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-                 "data-margin=\"%d\" data-label-padding=\"%d\" data-character-width=\"%.2f\" "
-                 "data-shortest-label=\"%d\">\n<style><![CDATA[\n%s]]></style>\n"
-                 "<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n",
-                 WIDTH, HEADER_HEIGHT + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
-                 CHARACTER_WIDTH, SHORTEST_LABEL, asset_flamegraph_css);
-    write_heading(&drawing);
-    write_frames(&drawing);
-    write_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
-
-    writer_finish(&drawing.scratch);
-    stacks_free(&drawing.stacks);
+    stacks_free(&stacks);
+    headline_free(&graph.headline);
+    free(caption);
 }

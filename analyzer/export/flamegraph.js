@@ -52,7 +52,7 @@
   }
 
   const details = /** @type {Element} */ (document.getElementById("details"));
-  const advice = "Click a frame to zoom in. Press / to search, and Escape to go back.";
+  const advice = `${details.textContent} Click to zoom, / to search, Escape to go back.`;
   const matched = html("span", { id: "matched" });
   const reset = html("button", { id: "reset", textContent: "Reset zoom", hidden: true });
   const query = html("input", { id: "search", type: "search", placeholder: "Search (regex)" });

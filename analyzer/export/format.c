@@ -2,17 +2,29 @@
 
 #include "analyzer/export/layout.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
 const struct format formats[] = {
-    {"text", ".txt", "the top functions by self time", export_text, FORMAT_LIMIT, true},
-    {"json", ".json", "functions, callers, threads and processes", export_json, 0, false},
-    {"csv", ".csv", "one row for each function", export_csv, FORMAT_LIMIT, false},
-    {"folded", ".folded", "one line for each stack, for other tools", export_folded,
-     FORMAT_PER_THREAD, false},
+    {"text", ".txt", "the top functions, or another --view", export_text,
+     .options = FORMAT_LIMIT | FORMAT_VIEW | FORMAT_PER_THREAD, .shows_warnings = true},
+    {"html", ".html", "flame graphs, functions, callers and source in one page", export_html,
+     .options = FORMAT_SOURCE},
     {"flamegraph", ".svg", "an interactive flame graph in one file", export_flamegraph,
-     FORMAT_PER_THREAD, false},
+     .options = FORMAT_PER_THREAD},
+    {"json", ".json", "functions, callers, threads and processes", export_json, .options = 0},
+    {"csv", ".csv", "one row for each function", export_csv, .options = FORMAT_LIMIT},
+    {"folded", ".folded", "one line for each stack, for other tools", export_folded,
+     .options = FORMAT_PER_THREAD},
+    {"pprof", ".pprof", "for pprof; also *.pb.gz", export_pprof, .is_binary = true,
+     .other_files = "*.pb.gz"},
+    {"callgrind", ".callgrind", "for KCachegrind; also callgrind.out*", export_callgrind,
+     .other_files = "callgrind.out*"},
+    {"speedscope", ".speedscope", "for speedscope; also *.speedscope.json", export_speedscope,
+     .options = FORMAT_PER_THREAD, .other_files = "*.speedscope.json"},
+    {"dot", ".dot", "the call graph, for Graphviz; also *.gv", export_dot, .options = FORMAT_LIMIT,
+     .other_files = "*.gv"},
 };
 
 const size_t format_count = COUNT_OF(formats);
@@ -26,13 +38,19 @@ const struct format *format_named(const char *name)
     return NULL;
 }
 
-const struct format *format_with_extension(const char *extension)
+// A pattern says more than an extension: "app.speedscope.json".
+const struct format *format_for_file(const char *name)
 {
-    for (size_t index = 0; index < format_count; index++) {
-        if (strcasecmp(formats[index].extension, extension) == 0)
-            return &formats[index];
+    const char *extension = strrchr(name, '.');
+    const struct format *found = extension ? NULL : &formats[0];
+
+    for (const struct format *format = formats; format < formats + format_count; format++) {
+        if (format->other_files && fnmatch(format->other_files, name, FNM_CASEFOLD) == 0)
+            return format;
+        if (extension && strcasecmp(format->extension, extension) == 0)
+            found = format;
     }
-    return NULL;
+    return found;
 }
 
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index)

@@ -1,12 +1,11 @@
 // Uses the flame graph of trace_writer.compiler_trace as a person would.
-// Usage: node flamegraph.mjs CHROMIUM FILE
+// Usage: node flamegraph.mjs FILE
 import assert from "node:assert/strict";
-import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { urlOf, watchedPage, withBrowser } from "./launch.mjs";
 
-const [executablePath, file] = process.argv.slice(2);
-const url = pathToFileURL(file).href;
+const [file] = process.argv.slice(2);
+const url = urlOf(file);
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map((address) => `[unknown]+0x${address}`);
 
 const frame = (page, name) => page.locator(`.frame[data-label="${name}"]`).first();
@@ -54,10 +53,7 @@ async function checkSearch(page) {
 }
 
 async function checkWithScripts(browser) {
-  const page = await browser.newPage({ viewport: { width: 900, height: 500 } });
-  const surprises = [];
-  page.on("pageerror", (error) => surprises.push(error.message));
-  page.on("request", (request) => request.url() === url || surprises.push(request.url()));
+  const page = await watchedPage(browser, file, { viewport: { width: 900, height: 500 } });
   await page.goto(url);
 
   assert.equal(await width(page, "all"), 900 - 24);
@@ -65,7 +61,7 @@ async function checkWithScripts(browser) {
   assert.match(await page.locator("#details").textContent(), /0xb \| 600 us \(60\.0%\)/);
   await checkZoom(page);
   await checkSearch(page);
-  assert.deepEqual(surprises, []);
+  assert.deepEqual(page.surprises, []);
 }
 
 async function checkWithoutScripts(browser) {
@@ -76,12 +72,8 @@ async function checkWithoutScripts(browser) {
   assert.equal(await page.locator("#search").count(), 0);
 }
 
-const args = ["--disable-gpu", "--disable-quic"];
-const browser = await chromium.launch({ executablePath, args });
-try {
+await withBrowser(async (browser) => {
   await checkWithScripts(browser);
   await checkWithoutScripts(browser);
-  console.log("passed");
-} finally {
-  await browser.close();
-}
+});
+console.log("passed");

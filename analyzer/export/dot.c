@@ -1,0 +1,150 @@
+// The call graph of the heaviest functions, for Graphviz. Colour and the width of an arrow follow
+// the total, and the size of a name follows the self value.
+#include "analyzer/export/format.h"
+#include "analyzer/export/headline.h"
+#include "analyzer/export/labels.h"
+#include "analyzer/export/layout.h"
+#include "analyzer/views/callers.h"
+
+#include <limits.h>
+#include <math.h>
+
+// Graphviz takes minutes over a few hundred nodes, and nobody can read the result.
+enum { DEFAULT_LIMIT = 60 };
+enum { LONGEST_NAME = 60, LONGEST_HEADING = 140 };
+
+struct graph_file {
+    struct writer *out;
+    const struct profile *profile;
+    enum metric metric;
+    int name_width;
+    struct function_table functions;
+    struct labels labels;
+    size_t shown;
+    int64_t whole;
+};
+
+// For a quoted label, in which Graphviz reads both backslashes and entities.
+static void write_label_text(struct writer *out, const char *text, int width, enum keep keep)
+{
+    struct writer fitted = {0};
+
+    write_fitted(&fitted, text, width, keep);
+    for (const char *next = writer_text(&fitted); *next != '\0'; next++) {
+        if (*next == '"' || *next == '\\')
+            write_character(out, '\\');
+        write_character(out, *next);
+        if (*next == '&')
+            write_string(out, "amp;");
+    }
+    writer_finish(&fitted);
+}
+
+static void write_heading_line(struct writer *out, const char *text)
+{
+    write_label_text(out, text, LONGEST_HEADING, KEEP_START);
+    write_string(out, "\\l");
+}
+
+static void write_heading(struct graph_file *file, const char *filters)
+{
+    struct headline headline = headline_of_profile(file->profile, file->metric, filters);
+
+    write_string(file->out, "  graph [fontname=Helvetica, labelloc=t, labeljust=l, label=\"");
+    write_heading_line(file->out, headline.title);
+    array_each(fact, &headline.facts) {
+        write_label_text(file->out, *fact, LONGEST_HEADING, KEEP_START);
+        write_string(file->out, fact == &array_last(&headline.facts) ? "\\l" : "; ");
+    }
+    if (file->shown < file->functions.count)
+        write_format(file->out, "%zu of %zu functions; --limit 0 shows all.\\l", file->shown,
+                     file->functions.count);
+    for (size_t index = 0; index < headline.warning_count && index < MOST_WARNINGS_SHOWN; index++)
+        write_heading_line(file->out, headline.warnings[index]);
+    write_string(file->out, "\"];\n");
+    headline_free(&headline);
+}
+
+static double share_of(const struct graph_file *file, int64_t value)
+{
+    return fmin((double)value / (double)amount_max(file->whole, 1), 1);
+}
+
+static void write_figure(struct graph_file *file, const char *before, int64_t value)
+{
+    write_format(file->out, "%s%s (%s)", before, metrics[file->metric].readable(value).text,
+                 readable_share(value, file->whole).text);
+}
+
+static void write_calls(struct graph_file *file, const struct function *callee, int64_t calls)
+{
+    if (!callee->is_uncounted)
+        write_format(file->out, "\\n%s%s %s", callee->is_throttled ? ">" : "",
+                     readable_count(calls).text, plural(calls, "call", "calls"));
+}
+
+static void write_node(struct graph_file *file, size_t rank)
+{
+    const struct function_row *row = &file->functions.rows[rank];
+    int64_t self = row->self[file->metric], total = row->total[file->metric];
+    bool is_doubtful = file->metric == METRIC_TIME && row_is_doubtful(row);
+
+    write_format(file->out, "  \"%zu\" [label=\"", rank);
+    write_label_text(file->out,
+                     file->labels.functions[row->function - file->profile->functions.items],
+                     file->name_width, KEEP_END);
+    write_figure(file, is_doubtful ? "\\nself ~" : "\\nself ", self);
+    write_figure(file, row->total_is_lower_bound ? "\\ntotal >" : "\\ntotal ", total);
+    write_calls(file, row->function, row->calls);
+    write_format(file->out, "\", fontsize=%.0f, fillcolor=\"0.06 %.2f 1\"];\n",
+                 10 + 20 * sqrt(share_of(file, self)), 0.65 * share_of(file, total));
+}
+
+static void write_arrows(struct graph_file *file)
+{
+    struct call_table calls;
+    struct call_row pair;
+
+    call_table_build(&calls, file->profile, &file->functions);
+    for (size_t next = 0; next < calls.rows.count;) {
+        next += call_table_pair(&calls, &file->functions, next, &pair);
+        if (pair.caller >= file->shown || pair.callee >= file->shown)
+            continue;
+        write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s", pair.caller, pair.callee,
+                     metrics[file->metric].readable(pair.total[file->metric]).text);
+        write_calls(file, file->functions.rows[pair.callee].function, pair.calls);
+        write_format(file->out, "\", penwidth=%.1f];\n",
+                     1 + 4 * share_of(file, pair.total[file->metric]));
+    }
+    call_table_free(&calls);
+}
+
+void export_dot(struct writer *out, const struct profile *profile,
+                const struct export_options *options)
+{
+    struct graph_file file = {.out = out,
+                              .profile = profile,
+                              .metric = options->metric,
+                              .name_width = options->full_names ? INT_MAX : LONGEST_NAME,
+                              .shown = options->limit ? options->limit : DEFAULT_LIMIT};
+
+    labels_build(&file.labels, profile, options->full_names);
+    function_table_build(&file.functions, profile);
+    function_table_sort(&file.functions, profile, file.metric,
+                        options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort);
+    file.shown = file.shown < file.functions.count ? file.shown : file.functions.count;
+    array_each(value, &profile->values[file.metric])
+        amount_add(&file.whole, *value);
+
+    write_string(out, "digraph calls {\n"
+                      "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"
+                      "  edge [color=gray45, fontname=Helvetica, fontsize=10];\n");
+    write_heading(&file, options->filters);
+    for (size_t rank = 0; rank < file.shown; rank++)
+        write_node(&file, rank);
+    write_arrows(&file);
+    write_string(out, "}\n");
+
+    function_table_free(&file.functions);
+    labels_free(&file.labels);
+}

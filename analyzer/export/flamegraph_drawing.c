@@ -1,0 +1,231 @@
+// The picture is complete without its script, with tooltips. The script adds zooming and searching,
+// and shares the geometry below through the root's attributes.
+#include "analyzer/export/flamegraph_drawing.h"
+
+#include "analyzer/export/assets.h"
+#include "analyzer/export/escape.h"
+#include "analyzer/export/format.h"
+#include "analyzer/export/layout.h"
+
+#include <inttypes.h>
+
+// In pixels.
+enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };
+#define CHARACTER_WIDTH 7.25
+
+// These bound the file's size, whatever the profile's.
+enum { MOST_FRAMES = 10000, MOST_ROWS = 500, LONGEST_NAME = 200, LONGEST_HEADING = 100 };
+
+enum { SHORTEST_LABEL = 4 };
+
+struct drawing {
+    struct writer *out;
+    const struct flamegraph *graph;
+    const struct stacks *stacks;
+    int64_t least_total; // of a frame that is drawn
+    uint32_t rows;
+    bool omits_frames;
+    struct writer scratch;
+};
+
+static bool is_drawn(const struct drawing *drawing, const struct stack_walk *walk)
+{
+    return walk->node == 0 ||
+           (walk->depth < MOST_ROWS &&
+            drawing->stacks->nodes.items[walk->node].total >= drawing->least_total);
+}
+
+// Moves on to the next frame that is drawn, from one that is.
+static bool step_to_drawn(struct drawing *drawing, struct stack_walk *walk)
+{
+    while (stacks_step(drawing->stacks, walk)) {
+        if (walk->leaving)
+            continue;
+        if (is_drawn(drawing, walk))
+            return true;
+        drawing->omits_frames |= drawing->stacks->nodes.items[walk->node].total > 0;
+        walk->leaving = true;
+    }
+    return false;
+}
+
+static int compare_descending(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+// Keeps the widest frames. None is wider than its parent, so they form a tree.
+static void choose_frames(struct drawing *drawing)
+{
+    ARRAY(int64_t) totals = {0};
+
+    drawing->least_total = 1;
+    for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);)
+        array_append(&totals, drawing->stacks->nodes.items[walk.node].total);
+    if (totals.count > MOST_FRAMES) {
+        array_sort(&totals, compare_descending);
+        drawing->least_total = amount_sum(totals.items[MOST_FRAMES], 1);
+    }
+    array_free(&totals);
+
+    drawing->rows = 1;
+    for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);)
+        drawing->rows = amount_max(drawing->rows, walk.depth + 1);
+}
+
+static void write_fitted_xml(struct drawing *drawing, const char *text, int width)
+{
+    writer_cut(&drawing->scratch, 0);
+    write_fitted(&drawing->scratch, text, width, KEEP_START);
+    write_xml(drawing->out, writer_text(&drawing->scratch));
+}
+
+static void write_name_xml(struct drawing *drawing, const char *name, int width)
+{
+    writer_cut(&drawing->scratch, 0);
+    write_fitted_name(&drawing->scratch, name, width);
+    write_xml(drawing->out, writer_text(&drawing->scratch));
+}
+
+static void write_warnings_note(struct writer *out, const struct headline *headline)
+{
+    int64_t count = headline->warning_count;
+
+    write_format(out, "<tspan id=\"warnings\">%s%" PRId64 " %s<title>",
+                 headline->complete ? "" : "Incomplete: ", count,
+                 plural(count, "warning", "warnings"));
+    for (int64_t index = 0; index < count && index < MOST_WARNINGS_SHOWN; index++) {
+        write_xml(out, headline->warnings[index]);
+        write_character(out, '\n');
+    }
+    write_string(out, "</title></tspan>");
+}
+
+static void write_heading(struct drawing *drawing)
+{
+    struct writer *out = drawing->out;
+    const struct headline *headline = &drawing->graph->headline;
+
+    write_format(out, "<text id=\"heading\" x=\"%d\" y=\"26\">", MARGIN);
+    write_fitted_xml(drawing, headline->title, LONGEST_HEADING);
+    write_format(out, "</text>\n<text id=\"summary\" x=\"%d\" y=\"48\">", MARGIN);
+    array_each(fact, &headline->facts) {
+        write_xml(out, *fact);
+        write_string(out, fact == &array_last(&headline->facts) ? ". " : "; ");
+    }
+    if (drawing->omits_frames)
+        write_string(out, "The narrowest or deepest frames are left out. ");
+    if (headline->warning_count > 0)
+        write_warnings_note(out, headline);
+    write_format(out, "</text>\n<text id=\"details\" x=\"%d\" y=\"72\">", MARGIN);
+    write_xml(out, drawing->graph->caption);
+    write_string(out, "</text>\n");
+}
+
+// Three lines: the name, the figures, the source.
+static void write_tooltip(struct drawing *drawing, struct frame_look *look)
+{
+    struct writer *out = drawing->out;
+    const struct function *function = look->function;
+
+    write_string(out, "<title>");
+    write_name_xml(drawing, function ? function->name : writer_text(&look->label), LONGEST_NAME);
+    write_character(out, '\n');
+    write_xml(out, writer_text(&look->figures));
+    if (function && function->source.file) {
+        write_character(out, '\n');
+        write_fitted_xml(drawing, file_name_of(function->source.file), LONGEST_NAME);
+        write_format(out, ":%u", function->source.line);
+    } else if (look->module) {
+        write_character(out, '\n');
+        write_fitted_xml(drawing, look->module, LONGEST_NAME);
+    }
+    write_string(out, "</title>");
+}
+
+static double pixels(const struct drawing *drawing, int64_t value)
+{
+    int64_t whole = drawing->stacks->nodes.items[0].total;
+
+    return (WIDTH - 2 * MARGIN) * (double)value / (double)amount_max(whole, 1);
+}
+
+static void write_shapes(struct drawing *drawing, const struct stack_walk *walk, int64_t start,
+                         struct frame_look *look)
+{
+    struct writer *out = drawing->out;
+    const struct stack *node = &drawing->stacks->nodes.items[walk->node];
+    double left = MARGIN + pixels(drawing, start);
+    double width = walk->node == 0 ? WIDTH - 2 * MARGIN : pixels(drawing, node->total);
+    int room = (int)((width - 2 * LABEL_PADDING) / CHARACTER_WIDTH);
+    unsigned top = HEADER_HEIGHT + walk->depth * ROW_HEIGHT;
+
+    write_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", left, top,
+                 width, ROW_HEIGHT - 1);
+    write_string(out, look->colour.bytes.count > 0 ? writer_text(&look->colour) : "#cfd4da");
+    write_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
+    if (room >= SHORTEST_LABEL)
+        write_name_xml(drawing, writer_text(&look->label), room);
+    write_string(out, "</text>");
+}
+
+static void write_frame(struct drawing *drawing, const struct stack_walk *walk, int64_t start)
+{
+    const struct stack *node = &drawing->stacks->nodes.items[walk->node];
+    struct frame_look look = {0};
+
+    drawing->graph->describe(drawing->graph->context, walk->node, &look);
+    if (look.function)
+        write_without_template_arguments(&look.label, look.function->name);
+    else if (look.label.bytes.count == 0)
+        write_string(&look.label, "all");
+
+    write_format(drawing->out,
+                 "<g class=\"frame%s\" data-depth=\"%u\" data-start=\"%" PRId64
+                 "\" data-total=\"%" PRId64 "\" data-label=\"",
+                 pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
+                 node->total);
+    write_name_xml(drawing, writer_text(&look.label), LONGEST_NAME);
+    write_string(drawing->out, "\">");
+    write_tooltip(drawing, &look);
+    write_shapes(drawing, walk, start, &look);
+    write_string(drawing->out, "</g>\n");
+    writer_finish(&look.label);
+    writer_finish(&look.figures);
+    writer_finish(&look.colour);
+}
+
+static void write_frames(struct drawing *drawing)
+{
+    int64_t next_start[MOST_ROWS + 1] = {0}; // by depth
+    struct stack_walk walk = {0};
+
+    write_string(drawing->out, "<g id=\"frames\">\n");
+    do {
+        write_frame(drawing, &walk, next_start[walk.depth]);
+        next_start[walk.depth + 1] = next_start[walk.depth];
+        amount_add(&next_start[walk.depth], drawing->stacks->nodes.items[walk.node].total);
+    } while (step_to_drawn(drawing, &walk));
+    write_string(drawing->out, "</g>\n");
+}
+
+void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
+{
+    struct drawing drawing = {.out = out, .graph = graph, .stacks = graph->stacks};
+
+    choose_frames(&drawing);
+
+    write_format(out,
+                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+                 "data-margin=\"%d\" data-label-padding=\"%d\" data-character-width=\"%.2f\" "
+                 "data-shortest-label=\"%d\">\n<style><![CDATA[\n%s]]></style>\n"
+                 "<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n",
+                 WIDTH, HEADER_HEIGHT + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
+                 CHARACTER_WIDTH, SHORTEST_LABEL, asset_flamegraph_css);
+    write_heading(&drawing);
+    write_frames(&drawing);
+    write_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
+
+    writer_finish(&drawing.scratch);
+}

@@ -1,0 +1,29 @@
+// Draws a tree as a flame graph in SVG, with its root at the top. What the frames say, and their
+// colours, are the caller's business.
+#ifndef CPROF_EXPORT_FLAMEGRAPH_DRAWING_H
+#define CPROF_EXPORT_FLAMEGRAPH_DRAWING_H
+
+#include "analyzer/base/writer.h"
+#include "analyzer/export/headline.h"
+#include "analyzer/views/stacks.h"
+
+// Its text is raw, and its writers start empty.
+struct frame_look {
+    const struct function *function; // or NULL
+    const char *module;              // or NULL
+    struct writer label;             // for a frame with no function; "all" if left empty
+    struct writer figures;           // one line
+    struct writer colour;            // in CSS; grey if left empty
+};
+
+struct flamegraph {
+    const struct stacks *stacks; // only the nodes' links and totals are read
+    struct headline headline;
+    const char *caption; // how to read the picture
+    void (*describe)(const void *context, uint32_t node, struct frame_look *look);
+    const void *context;
+};
+
+void flamegraph_draw(struct writer *out, const struct flamegraph *graph);
+
+#endif

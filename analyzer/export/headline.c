@@ -1,0 +1,97 @@
+#include "analyzer/export/headline.h"
+
+#include "analyzer/views/summary.h"
+
+#define add_fact(headline, ...)                                                                    \
+    array_append(&(headline)->facts, arena_format(&(headline)->arena, __VA_ARGS__))
+
+static void add_total(struct headline *headline, const struct profile *profile, enum metric metric)
+{
+    bool is_sampled = profile_has_timing(profile, TIMING_SAMPLES);
+    int64_t total = 0;
+
+    array_each(value, &profile->values[metric])
+        amount_add(&total, *value);
+    add_fact(headline, "%s %s", metrics[metric].readable(total).text,
+             metric != METRIC_TIME ? profile_metric_label(profile, metric)
+             : is_sampled          ? "of sampled CPU time"
+                                   : "in functions");
+}
+
+struct headline headline_of_profile(const struct profile *profile, enum metric metric,
+                                    const char *filters)
+{
+    struct summary summary = summarize(profile);
+    struct headline headline = {.title = summary.command,
+                                .warnings = profile->warnings.items,
+                                .warning_count = profile->warnings.count,
+                                .complete = profile->complete};
+    int64_t threads = profile->threads.count, processes = profile->processes.count;
+
+    add_total(&headline, profile, metric);
+    if (metric != METRIC_CALLS)
+        add_fact(&headline, "%s %s", readable_count(summary.calls).text,
+                 plural(summary.calls, "call", "calls"));
+    add_fact(&headline, "%s %s", readable_count(threads).text,
+             plural(threads, "thread", "threads"));
+    if (processes > 1)
+        add_fact(&headline, "%s processes", readable_count(processes).text);
+    add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
+    if (profile_has_metric(profile, METRIC_TIME))
+        add_fact(&headline, "%s of overhead removed", readable_duration(summary.overhead_ns).text);
+    if (filters)
+        add_fact(&headline, "filtered by %s", filters);
+    return headline;
+}
+
+const char *verdict_phrase(enum verdict verdict)
+{
+    static const char *const phrases[] = {
+        [VERDICT_SAME] = "",
+        [VERDICT_NOISE] = "within the noise",
+        [VERDICT_UNKNOWN] = "may be noise",
+        [VERDICT_SIGNIFICANT] = "a real change",
+    };
+
+    return phrases[verdict];
+}
+
+static void add_change(struct headline *headline, const struct comparison *comparison,
+                       enum metric metric, const struct change *change)
+{
+    const char *phrase = verdict_phrase(change->verdict);
+
+    add_fact(headline, "%s %s to %s (%s%s%s)",
+             profile_metric_label(comparison->profiles[SIDE_NEW], metric),
+             metrics[metric].readable(amount_round(change->values[SIDE_OLD])).text,
+             metrics[metric].readable(amount_round(change->values[SIDE_NEW])).text,
+             readable_ratio(change).text, *phrase ? ", " : "", phrase);
+}
+
+struct headline headline_of_comparison(const struct comparison *comparison, const char *filters)
+{
+    struct headline headline = {.warnings = comparison->warnings.items,
+                                .warning_count = comparison->warnings.count,
+                                .complete = comparison->profiles[SIDE_OLD]->complete &&
+                                            comparison->profiles[SIDE_NEW]->complete};
+
+    headline.title = arena_format(&headline.arena, "From %s to %s", comparison->labels[SIDE_OLD],
+                                  comparison->labels[SIDE_NEW]);
+    add_change(&headline, comparison, comparison->metric, &comparison->stacks.items[0].total);
+    if (comparison->metric != METRIC_CALLS)
+        add_change(&headline, comparison, METRIC_CALLS, &comparison->calls);
+    if (comparison->knows_noise)
+        add_fact(&headline, "means of %zu and %zu runs", comparison->run_counts[SIDE_OLD],
+                 comparison->run_counts[SIDE_NEW]);
+    else
+        add_fact(&headline, "one run a side");
+    if (filters)
+        add_fact(&headline, "filtered by %s", filters);
+    return headline;
+}
+
+void headline_free(struct headline *headline)
+{
+    array_free(&headline->facts);
+    arena_free(&headline->arena);
+}

@@ -1,0 +1,24 @@
+// Names for other tools, which take two functions of one name for the same function.
+#ifndef CPROF_EXPORT_LABELS_H
+#define CPROF_EXPORT_LABELS_H
+
+#include "analyzer/model/profile.h"
+
+// Every string is escaped as by write_visible.
+struct labels {
+    const char **functions; // by function, all different: "scan", "add (a.cc:3)", "add (a.cc:9) #2"
+    struct string_pool strings;
+};
+
+// C++ names are shortened unless `full_names` is set.
+void labels_build(struct labels *labels, const struct profile *profile, bool full_names);
+void labels_free(struct labels *labels);
+
+// A lasting, interned copy of any raw text. NULL gives "".
+const char *label_of(struct labels *labels, const char *text);
+
+// The line of `function` that a site stands for. These tools give a function one file, so a site
+// that is unknown, or in code inlined from another file, counts as the function's first line.
+uint32_t line_within(const struct profile *profile, uint32_t function, uint32_t site);
+
+#endif

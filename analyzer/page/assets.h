@@ -1,0 +1,17 @@
+// The text of the page's own files. The build generates the definitions.
+#ifndef CPROF_PAGE_ASSETS_H
+#define CPROF_PAGE_ASSETS_H
+
+// In the order in which they run: what a module uses while it loads must come before it.
+#define PAGE_SCRIPTS(each)                                                                         \
+    each(dom) each(data) each(numbers) each(paths) each(state) each(theme) each(measure)           \
+        each(scene) each(frames) each(calls) each(colours) each(figures) each(names)               \
+            each(flame_layout) each(flame_paint) each(flame_tooltip) each(flame) each(table)       \
+                each(source) each(details) each(header) each(keys) each(splitters) each(main)
+
+#define DECLARE_SCRIPT(name) extern const char asset_##name##_js[];
+PAGE_SCRIPTS(DECLARE_SCRIPT)
+
+extern const char asset_page_html[], asset_theme_css[], asset_layout_css[], asset_lists_css[];
+
+#endif

@@ -1,0 +1,124 @@
+#include "analyzer/page/calls.h"
+
+struct line_sum {
+    uint32_t thread, function, site;
+    bool is_time; // or else events
+    int64_t weight;
+};
+
+// Its caller, callee and site are indices in the page.
+static struct edge translate(struct page *page, const struct page_call_source *source,
+                             struct edge edge)
+{
+    const struct path *paths = source->profile->paths.items;
+
+    if (source->thread != NONE)
+        edge.thread = source->thread;
+    if (edge.caller != NONE)
+        edge.caller = source->functions[paths[edge.caller].function];
+    edge.callee = source->functions[paths[edge.callee].function];
+    edge.site = source->has_sites ? page_site_of(&page->sources, source->profile, edge.site) : NONE;
+    return edge;
+}
+
+static void write_row(struct json *json, const struct edge *edge, double runs)
+{
+    bool is_timed = edge->min_ns <= edge->max_ns;
+
+    page_index(json, edge->thread);
+    page_index(json, edge->caller);
+    page_index(json, edge->callee);
+    page_index(json, edge->site);
+    json_number(json, NULL, (double)edge->calls / runs);
+    json_number(json, NULL, (double)edge->sum_ns / runs);
+    json_integer(json, NULL, is_timed ? edge->min_ns : 1);
+    json_integer(json, NULL, is_timed ? edge->max_ns : 0);
+}
+
+static void write_rows(struct page *page, const struct page_call_source *source)
+{
+    ARRAY(struct edge) sums = {0};
+    struct map index = {0};
+
+    array_each(original, &source->profile->edges) {
+        struct edge edge = translate(page, source, *original);
+        uint32_t *slot =
+            map_slot(&index, map_pair(edge.thread, edge.site), map_pair(edge.caller, edge.callee));
+
+        if (*slot == NONE) {
+            *slot = array_append(&sums, edge);
+            continue;
+        }
+
+        struct edge *sum = &sums.items[*slot];
+
+        amount_add(&sum->calls, edge.calls);
+        amount_add(&sum->sum_ns, edge.sum_ns);
+        sum->min_ns = amount_min(sum->min_ns, edge.min_ns);
+        sum->max_ns = amount_max(sum->max_ns, edge.max_ns);
+    }
+    array_each(sum, &sums) {
+        if (sum->callee != NONE)
+            write_row(&page->json, sum, (double)source->runs);
+    }
+    array_free(&sums);
+    map_free(&index);
+}
+
+// A sample in code that was inlined from elsewhere is given to the function's own line.
+static void write_lines(struct page *page, const struct page_call_source *source)
+{
+    const struct profile *profile = source->profile;
+    ARRAY(struct line_sum) sums = {0};
+    struct map index = {0};
+
+    array_each(hit, &profile->hits) {
+        struct line_sum line = {
+            .thread = source->thread == NONE ? hit->thread : source->thread,
+            .function = source->functions[profile->paths.items[hit->path].function],
+            .site = page_site_of(&page->sources, profile, hit->own_site),
+            .is_time = profile_sampled_metric(profile, hit->thread) == METRIC_TIME,
+        };
+        uint32_t *slot = map_slot(&index, map_pair(line.thread, line.site),
+                                  map_pair(line.function, line.is_time));
+
+        if (*slot == NONE)
+            *slot = array_append(&sums, line);
+        amount_add(&sums.items[*slot].weight, hit->weight);
+    }
+    array_each(line, &sums) {
+        double weight = (double)line->weight / (double)source->runs;
+
+        page_index(&page->json, line->thread);
+        page_index(&page->json, line->function);
+        page_index(&page->json, line->site);
+        json_number(&page->json, NULL, line->is_time ? weight : 0);
+        json_number(&page->json, NULL, line->is_time ? 0 : weight);
+    }
+    array_free(&sums);
+    map_free(&index);
+}
+
+void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count)
+{
+    bool is_timed = true;
+
+    page_open_table(
+        &page->json, "calls",
+        (const char *[]){"thread", "caller", "callee", "site", "calls", "sum", "min", "max", NULL});
+    for (size_t index = 0; index < count; index++)
+        write_rows(page, &sources[index]);
+    page_close_table(&page->json);
+
+    page_open_table(&page->json, "lines",
+                    (const char *[]){"thread", "function", "site", metrics[METRIC_TIME].name,
+                                     metrics[METRIC_EVENTS].name, NULL});
+    for (size_t index = 0; index < count; index++) {
+        if (sources[index].has_sites)
+            write_lines(page, &sources[index]);
+        is_timed &= profile_has_timing(sources[index].profile, TIMING_CYCLES) &&
+                    !profile_has_timing(sources[index].profile, TIMING_SAMPLES);
+    }
+    page_close_table(&page->json);
+    json_boolean(&page->json, "timed", is_timed);
+}

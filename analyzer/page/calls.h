@@ -1,0 +1,20 @@
+// The page's tables of calls and of sampled lines: a profile's edges and hits, added up by thread,
+// function and line.
+#ifndef CPROF_PAGE_CALLS_H
+#define CPROF_PAGE_CALLS_H
+
+#include "analyzer/page/page.h"
+
+// How a profile's edges become the page's.
+struct page_call_source {
+    const struct profile *profile;
+    const uint32_t *functions; // by function of the profile: its index in the page, or NONE
+    uint32_t thread;           // that all calls are given to; NONE keeps their own
+    size_t runs;               // that counts and sums are divided by
+    bool has_sites;
+};
+
+// Writes the keys "calls", "lines" and "timed".
+void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count);
+
+#endif

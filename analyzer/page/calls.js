@@ -1,0 +1,66 @@
+// A function's callers and callees, with the lines at which the calls are written.
+import { NONE, data } from "./data.js";
+import { clamp, visitRows } from "./measure.js";
+import { isOutermost } from "./paths.js";
+
+/** @typedef {import("./measure.js").Measure} Measure */
+/** @typedef {{ value: number, calls: number }} Amounts */
+
+/**
+ * @typedef {object} Link The calls between a function and one other.
+ * @property {number} other NONE for a thread's root.
+ * @property {number} value
+ * @property {number} calls
+ * @property {Map<number, Amounts>} sites
+ */
+
+/**
+ * @param {Map<number, Link>} links
+ * @param {number} other
+ * @param {number} site
+ * @param {Amounts} amounts
+ */
+function addToLink(links, other, site, { value, calls }) {
+  const link = links.get(other) ?? { other, value: 0, calls: 0, sites: new Map() };
+  const atSite = link.sites.get(site) ?? { value: 0, calls: 0 };
+  links.set(other, link);
+  link.sites.set(site, atSite);
+  for (const amounts of [link, atSite]) {
+    amounts.value += value;
+    amounts.calls += calls;
+  }
+}
+
+/**
+ * Timed calls are worth their durations, as in the other reports; any others, what their paths hold.
+ * @param {Measure} side
+ * @param {number} id
+ * @param {"callers" | "callees"} direction
+ * @returns {Map<number, Link>} By the other function.
+ */
+export function linksOf(side, id, direction) {
+  /** @type {Map<number, Link>} */
+  const links = new Map();
+  /** @type {(caller: number, callee: number, site: number, value: number, calls: number) => void} */
+  const add = (caller, callee, site, value, calls) => {
+    if ((direction === "callers" ? callee : caller) !== id || (!value && !calls)) return;
+    addToLink(links, direction === "callers" ? caller : callee, site, { value, calls });
+  };
+  const { caller, callee, site, sum, calls } = data.calls;
+
+  visitRows(data.calls, side.thread, (row) =>
+    add(caller[row], callee[row], site[row], side.timed ? sum[row] : 0, calls[row]),
+  );
+  data.paths.parent.forEach((parent, path) => {
+    const above = parent === NONE ? NONE : data.paths.function[parent];
+    if (isOutermost[path] && (!side.timed || data.functions[above]?.marker)) {
+      add(above, data.paths.function[path], data.paths.site[path], side.paths.total[path], 0);
+    }
+  });
+  // Recursive calls overlap, so they stop at the callee's total.
+  for (const link of links.values()) {
+    const { total } = side.functions[direction === "callers" ? id : link.other];
+    for (const each of [link, ...link.sites.values()]) each.value = clamp(each.value, 0, total);
+  }
+  return links;
+}

@@ -1,0 +1,134 @@
+// The page of a comparison. Its paths are the merged stacks, and its two threads are the sides.
+// Only the new side's lines are given, since they are the ones that fit the source.
+#include "analyzer/export/diff_format.h"
+#include "analyzer/page/calls.h"
+
+struct comparison_page {
+    struct page page;
+    const struct comparison *comparison;
+    uint32_t *ranks; // by compared function: its index in the page
+};
+
+static void write_sides(struct json *json, const struct comparison *comparison)
+{
+    json_boolean(json, "comparison", true);
+    json_integer(json, "verdict", comparison->stacks.items[0].total.verdict);
+    json_open(json, "metrics", '[');
+    page_metric(json, comparison->profiles[SIDE_NEW], comparison->metric);
+    json_close(json, ']');
+    json_integer(json, "metric", 0);
+    json_open(json, "threads", '[');
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        json_open(json, NULL, '{');
+        page_text(json, "label", comparison->labels[side]);
+        json_integer(json, "doubt", 0);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_change(struct json *json, const char *key, const struct change *change)
+{
+    json_open(json, key, '{');
+    json_number(json, "before", change->values[SIDE_OLD]);
+    json_number(json, "now", change->values[SIDE_NEW]);
+    json_integer(json, "verdict", change->verdict);
+    json_close(json, '}');
+}
+
+static void write_function(struct page *page, const struct compared_function *row)
+{
+    struct json *json = &page->json;
+
+    page_open_function(page, row->function, row->module,
+                       row->sides[SIDE_NEW] ? row->function->source : (struct source){0});
+    json_open(json, "change", '{');
+    json_number(json, "own", row->own);
+    json_integer(json, "verdict", function_verdict(row));
+    json_string(json, "presence", presence_of(row));
+    write_change(json, "self", &row->self);
+    write_change(json, "total", &row->total);
+    write_change(json, "calls", &row->calls);
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+// A stack's index in the page is one less, as the root is left out.
+static void write_stacks(struct comparison_page *whole)
+{
+    const struct comparison *comparison = whole->comparison;
+    const struct compared_stack *first = comparison->stacks.items + 1;
+    const struct compared_stack *end = comparison->stacks.items + comparison->stacks.count;
+    const char *name = comparison->metric == METRIC_CALLS ? NULL : metrics[comparison->metric].name;
+    struct json *json = &whole->page.json;
+
+    page_open_table(json, "paths",
+                    (const char *[]){"parent", "function", "site", "self", "total", "calls", NULL});
+    for (const struct compared_stack *stack = first; stack < end; stack++) {
+        page_index(json, stack->parent - 1);
+        page_index(json, whole->ranks[stack->function]);
+        page_index(json, NONE);
+        json_integer(json, NULL, stack->self.verdict);
+        json_integer(json, NULL, stack->total.verdict);
+        json_integer(json, NULL, stack->calls.verdict);
+    }
+    page_close_table(json);
+
+    page_open_table(json, "tallies", (const char *[]){"thread", "path", "calls", name, NULL});
+    for (const struct compared_stack *stack = first; stack < end; stack++) {
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            page_index(json, side);
+            page_index(json, stack - first);
+            json_number(json, NULL, stack->calls.values[side]);
+            if (name)
+                json_number(json, NULL, stack->self.values[side]);
+        }
+    }
+    page_close_table(json);
+}
+
+static void write_calls(struct comparison_page *whole)
+{
+    const struct comparison *comparison = whole->comparison;
+    struct page_call_source sources[SIDE_COUNT];
+    uint32_t *functions[SIDE_COUNT];
+
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct profile *profile = comparison->profiles[side];
+        const uint32_t *matches = comparison->matches[side];
+
+        functions[side] = memory_allocate(profile->functions.count, sizeof *functions[side]);
+        for (size_t index = 0; index < profile->functions.count; index++)
+            functions[side][index] = matches[index] == NONE ? NONE : whole->ranks[matches[index]];
+        sources[side] = (struct page_call_source){profile, functions[side], side,
+                                                  comparison->run_counts[side], side == SIDE_NEW};
+    }
+    page_write_calls(&whole->page, sources, SIDE_COUNT);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        free(functions[side]);
+}
+
+void export_diff_html(struct writer *out, const struct comparison *comparison,
+                      const struct export_options *options)
+{
+    struct headline headline = headline_of_comparison(comparison, options->filters);
+    struct comparison_page whole = {
+        .comparison = comparison,
+        .ranks = memory_allocate(comparison->functions.count, sizeof *whole.ranks),
+    };
+
+    page_begin(&whole.page, &headline, comparison->profiles[SIDE_NEW]);
+    write_sides(&whole.page.json, comparison);
+    json_open(&whole.page.json, "functions", '[');
+    array_each(index, &comparison->ranking) {
+        whole.ranks[*index] = index - comparison->ranking.items;
+        write_function(&whole.page, &comparison->functions.items[*index]);
+    }
+    json_close(&whole.page.json, ']');
+    write_stacks(&whole);
+    write_calls(&whole);
+    page_end(&whole.page, out, options);
+
+    free(whole.ranks);
+    headline_free(&headline);
+}

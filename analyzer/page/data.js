@@ -1,0 +1,112 @@
+// The profile, as the analyzer wrote it into the page. Things refer to one another by index.
+// A comparison has two threads, its old side and its new side, whose figures are means over runs.
+import { byId } from "./dom.js";
+
+/** In place of an index. */
+export const NONE = -1;
+export const OLD_SIDE = 0;
+export const NEW_SIDE = 1;
+
+/** In order of strength, as in `enum verdict`. */
+export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
+
+/** @typedef {{ before: number, now: number, verdict: number }} Change */
+
+/**
+ * @typedef {object} FunctionChange
+ * @property {number} own The part of the whole program's change that starts here.
+ * @property {number} verdict
+ * @property {"new" | "vanished" | "both"} presence
+ * @property {Change} self
+ * @property {Change} total
+ * @property {Change} calls
+ */
+
+/**
+ * @typedef {object} ProfiledFunction
+ * @property {string} short Its name, without template arguments.
+ * @property {string} signature
+ * @property {string | null} module
+ * @property {number} site Where it is defined, or NONE.
+ * @property {boolean} [marker] No code, but a place for time.
+ * @property {number} [time] Its total in all threads, which may be more than its paths hold.
+ * @property {boolean} [lowTotal] The total is a lower bound.
+ * @property {boolean} [throttled] Its figures are lower bounds.
+ * @property {boolean} [uncounted] It is known only from samples.
+ * @property {FunctionChange} [change]
+ */
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {{ first: number, lines: string[] }[]} blocks The parts of it that the page holds.
+ * @property {string | null} remark Why its text is missing, or may not fit the figures.
+ */
+
+/** @typedef {"sum" | "min" | "max"} Durations None is known if the min is above the max. */
+
+/**
+ * @template {string} Column
+ * @typedef {Record<Column, Float64Array>} Columns
+ */
+
+/**
+ * @typedef {object} PageData
+ * @property {string} title
+ * @property {string[]} facts
+ * @property {string[]} warnings
+ * @property {boolean} complete
+ * @property {boolean} comparison
+ * @property {boolean} timed Whether calls have durations.
+ * @property {number} verdict On the whole program, in a comparison.
+ * @property {{ name: string, label: string, unit: string }[]} metrics
+ * @property {number} metric The one to show first.
+ * @property {{ label: string, doubt: number }[]} threads The doubt is in one call's time.
+ * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
+ * @property {SourceFile[]} files
+ * @property {Columns<"file" | "line">} sites
+ * @property {Columns<"parent" | "function" | "site" | "self" | "total" | "calls">} paths Each comes
+ *     after its parent. Only a comparison has the last three columns, which are verdicts.
+ * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
+ * @property {Columns<"thread" | "caller" | "callee" | "site" | "calls" | Durations>} calls
+ * @property {Columns<string>} lines Thread, function, site, and each metric that samples can have.
+ */
+
+/** @param {{ columns: string[], cells: number[] }} table Its cells are row after row. */
+function splitIntoColumns({ columns, cells }) {
+  return Object.fromEntries(
+    columns.map((name, column) => {
+      const values = new Float64Array(cells.length / columns.length);
+      for (let row = 0; row < values.length; row++) {
+        values[row] = cells[row * columns.length + column];
+      }
+      return [name, values];
+    }),
+  );
+}
+
+/** @returns {PageData} */
+function readData() {
+  const holder = byId("data");
+  const parsed = JSON.parse(holder.textContent ?? "");
+  holder.remove();
+  for (const [key, value] of Object.entries(parsed)) {
+    if (value.cells) parsed[key] = splitIntoColumns(value);
+  }
+  return parsed;
+}
+
+export const data = readData();
+
+/** @param {number} site */
+export const pathOfSite = (site) => data.files[data.sites.file[site]].path;
+
+/**
+ * "parse.c:40", or "" if unknown.
+ * @param {number} site
+ */
+export const labelOfSite = (site) =>
+  site === NONE ? "" : `${pathOfSite(site).split("/").pop()}:${data.sites.line[site]}`;
+
+/** @param {number} id A function, or NONE for the root of everything. */
+export const shortNameOf = (id) => (id === NONE ? "all" : data.functions[id].short);

@@ -1,0 +1,159 @@
+// The selected function: its figures, its callers and its callees.
+import { linksOf } from "./calls.js";
+import { NONE, Verdict, data, labelOfSite, pathOfSite } from "./data.js";
+import { byId, isBrowserShortcut, make, numberAt, span, withBar } from "./dom.js";
+import { deltaCell, figuresOf, notesOn } from "./figures.js";
+import { revealSelection } from "./flame.js";
+import { nameElement, splitScope } from "./names.js";
+import { counted, formatChange, formatCount, formatDelta, formatValue } from "./numbers.js";
+import { remembered } from "./scene.js";
+import { renderSource } from "./source.js";
+import { select } from "./state.js";
+import { isDark } from "./theme.js";
+
+/** @typedef {import("./measure.js").Measure} Measure */
+/** @typedef {import("./calls.js").Link} Link */
+
+const MOST_LINKS = 200;
+const MOST_SITES_NAMED = 20;
+
+/** @type {(other: number) => Link} */
+const emptyLink = (other) => ({ other, value: 0, calls: 0, sites: new Map() });
+
+/**
+ * @param {Link} link
+ * @param {string} unit
+ * @returns {{ line: number, element: HTMLElement }} Of the heaviest site; its tooltip has the rest.
+ */
+function summarizeSites(link, unit) {
+  const sites = [...link.sites].filter(([site]) => site !== NONE);
+  sites.sort(([, left], [, right]) => right.value - left.value);
+  const lines = sites.slice(0, MOST_SITES_NAMED).map(([site, { value, calls }]) => {
+    return `${labelOfSite(site)}: ${formatValue(value, unit)}, ${counted(calls, "call")}`;
+  });
+  const [site] = sites[0] ?? [NONE];
+  const text = labelOfSite(site) + (sites.length > 1 ? ` +${sites.length - 1}` : "");
+  return {
+    line: site === NONE ? 0 : data.sites.line[site],
+    element: make("span", { class: "site", title: lines.join("\n") }, make("bdi", {}, text)),
+  };
+}
+
+/**
+ * @param {Measure} now
+ * @param {number} callee
+ * @param {Link} link
+ * @param {Link | undefined} earlier
+ * @param {number} total The selected function's.
+ */
+function linkFigures(now, callee, link, earlier, total) {
+  if (!earlier) {
+    const { throttled, uncounted } = data.functions[callee];
+    const calls = uncounted ? "–" : `${throttled ? "≥" : ""}${formatCount(link.calls)}×`;
+    const value = withBar(span("amount", formatValue(link.value, now.unit)), link.value / total);
+    return [value, span("count", calls)];
+  }
+  const calls = link.calls - earlier.calls;
+  const verdict = data.functions[callee].change?.total.verdict ?? Verdict.same;
+  const amount = span("amount", deltaCell(link.value - earlier.value, now.unit, verdict));
+  const count = span("count", calls ? `${formatDelta(calls, "count")}×` : "");
+  amount.title = formatChange(earlier.value, link.value, now.unit);
+  count.title = `calls ${formatChange(earlier.calls, link.calls, "count")}`;
+  return [amount, count];
+}
+
+/**
+ * @param {"callers" | "callees"} direction
+ * @param {number} id
+ * @param {Measure} now
+ * @param {Measure | null} before
+ */
+function renderLinks(direction, id, now, before) {
+  const links = linksOf(now, id, direction);
+  const earlierLinks = before && linksOf(before, id, direction);
+  const pairs = [...new Set([...links.keys(), ...(earlierLinks?.keys() ?? [])])].map((other) => {
+    const link = links.get(other) ?? emptyLink(other);
+    const earlier = earlierLinks ? (earlierLinks.get(other) ?? emptyLink(other)) : undefined;
+    return { link, earlier, weight: Math.abs(link.value - (earlier?.value ?? 0)) };
+  });
+  pairs.sort((left, right) => right.weight - left.weight || right.link.calls - left.link.calls);
+
+  const rows = pairs.slice(0, MOST_LINKS).map(({ link, earlier }, index) => {
+    const callee = direction === "callers" ? id : link.other;
+    const sites = summarizeSites(link, now.unit);
+    const name = link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
+    const figures = linkFigures(now, callee, link, earlier, now.functions[id].total);
+    const row = make("button", { class: "link" }, ...figures, name, sites.element);
+    row.tabIndex = index === 0 ? 0 : -1;
+    if (link.other === id) name.append(span("badge", "recursive"));
+    if (link.other !== NONE) row.dataset.function = String(link.other);
+    row.dataset.line = String(direction === "callers" ? sites.line : 0);
+    return row;
+  });
+  const rest = pairs.length > MOST_LINKS ? `and ${formatCount(pairs.length - MOST_LINKS)} more` : "";
+  const remark = pairs.length === 0 ? "None" : rest;
+  byId(direction).replaceChildren(...rows, remark && make("p", { class: "quiet" }, remark));
+  byId(direction).scrollTop = 0;
+  byId(`${direction}-count`).textContent = formatCount(pairs.length);
+}
+
+/** @type {(id: number, now: Measure) => HTMLElement[]} */
+function figureTiles(id, now) {
+  const { change } = data.functions[id];
+  return figuresOf(now).map(({ key, heading, help, cell }) => {
+    const tile = make("div", { title: help }, make("dt", {}, heading), make("dd", {}, cell(now, id)));
+    if (change && (key === "self" || key === "total" || key === "calls")) {
+      const unit = key === "calls" ? "count" : now.unit;
+      const sides = [change[key].before, change[key].now].map((each) => formatValue(each, unit));
+      tile.append(make("dd", { class: "quiet" }, sides.join(" → ")));
+    }
+    return tile;
+  });
+}
+
+/** @type {(id: number, now: Measure, before: Measure | null, dark: boolean) => void} */
+const renderFunction = remembered((id, now, before) => {
+  const { short, signature, module, site } = data.functions[id];
+  const place = site === NONE ? "" : `${pathOfSite(site)}:${data.sites.line[site]}`;
+  const [scope, proper] = splitScope(short);
+  const focused = document.activeElement?.closest(".links");
+
+  byId("selected-name").replaceChildren(scope && span("quiet", scope), proper);
+  byId("selected-place").textContent = [place, module].filter(Boolean).join(" in ");
+  byId("signature").textContent = signature;
+  byId("signature-holder").hidden = signature === short;
+  byId("figures").replaceChildren(...figureTiles(id, now));
+  byId("notes").replaceChildren(...notesOn(now, id).map((note) => make("p", {}, note)));
+  renderLinks("callers", id, now, before);
+  renderLinks("callees", id, now, before);
+  if (focused) (focused.querySelector("button") ?? byId("reveal")).focus();
+});
+
+/** @param {import("./scene.js").Scene} scene */
+export function renderDetails({ state, now, before }) {
+  byId("selection").hidden = state.selected === NONE;
+  byId("no-selection").hidden = state.selected !== NONE;
+  if (state.selected === NONE) return;
+  renderFunction(state.selected, now, before, isDark());
+  renderSource(state.selected, state.line, now);
+}
+
+/** @param {KeyboardEvent} event */
+function onLinkKey(event) {
+  if (isBrowserShortcut(event) || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
+  const row = /** @type {Element} */ (event.target);
+  const next = event.key === "ArrowUp" ? row.previousElementSibling : row.nextElementSibling;
+  if (next instanceof HTMLButtonElement) next.focus();
+  event.preventDefault();
+}
+
+export function startDetails() {
+  for (const list of [byId("callers"), byId("callees")]) {
+    list.addEventListener("keydown", onLinkKey);
+    list.addEventListener("click", (event) => {
+      const id = numberAt(event, "function");
+      if (id !== undefined) select(id, "step", numberAt(event, "line"));
+    });
+  }
+  byId("reveal").addEventListener("click", revealSelection);
+}

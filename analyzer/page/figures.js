@@ -1,0 +1,162 @@
+// The figures that the table and the details give for a function, with the marks that qualify them.
+import { Verdict, data } from "./data.js";
+import { make, withBar } from "./dom.js";
+import { formatCount, formatDelta, formatGrowth, formatShare, formatValue } from "./numbers.js";
+
+/** @typedef {import("./measure.js").Measure} Measure */
+
+/**
+ * @typedef {object} Figure
+ * @property {string} key
+ * @property {string} heading
+ * @property {string} help
+ * @property {(now: Measure, id: number) => number} order Sorts the greatest first.
+ * @property {(now: Measure, id: number) => HTMLElement} cell
+ */
+
+// By verdict.
+export const VERDICT_MARKS = ["", "~ ", "? ", ""];
+export const VERDICT_NOTES = [
+  "is nil",
+  "is within the noise between runs",
+  "is from one run a side, so it may be noise",
+  "is real",
+];
+
+const DOUBT_NOTE =
+  "Within the doubt of the overhead removed: the function, or those it calls, are too short to time.";
+const LOW_TOTAL_NOTE = "A lower bound: some of the paths below the function were not kept.";
+const THROTTLED_NOTE = "A lower bound: the function was throttled, and later calls went unrecorded.";
+
+/** @type {(now: Measure, id: number) => boolean} */
+export function isDoubtful(now, id) {
+  const { doubt, self } = now.functions[id];
+  return !data.functions[id].marker && Math.round(doubt) > 0 && self <= Math.round(doubt);
+}
+
+/** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
+export function notesOn(now, id) {
+  const { change, throttled } = data.functions[id];
+  return [
+    isDoubtful(now, id) ? `~ ${DOUBT_NOTE}` : "",
+    now.functions[id].lowTotal && !throttled ? `≥ ${LOW_TOTAL_NOTE}` : "",
+    throttled ? `≥ ${THROTTLED_NOTE}` : "",
+    change?.total.verdict ? `The change in its total ${VERDICT_NOTES[change.total.verdict]}.` : "",
+    change?.calls.verdict ? `The change in its calls ${VERDICT_NOTES[change.calls.verdict]}.` : "",
+  ].filter(Boolean);
+}
+
+/** @type {(text: string, mark?: string | false, note?: string) => HTMLElement} */
+const marked = (text, mark, note = "") =>
+  mark ? make("span", { class: "marked", title: note }, mark + text) : make("span", {}, text);
+
+/** @type {(key: "min" | "mean" | "max", heading: string, help: string) => Figure} */
+const duration = (key, heading, help) => ({
+  key,
+  heading,
+  help,
+  order: (now, id) => now.functions[id][key],
+  cell: (now, id) => marked(formatValue(now.functions[id][key], now.unit)),
+});
+
+/**
+ * @param {"self" | "total"} key
+ * @param {string} heading
+ * @param {string} help
+ * @param {(now: Measure, id: number) => [string | false | undefined, string]} markOf
+ * @returns {Figure}
+ */
+const share = (key, heading, help, markOf) => ({
+  key,
+  heading,
+  help,
+  order: (now, id) => now.functions[id][key],
+  cell(now, id) {
+    const value = now.functions[id][key];
+    const amount = marked(formatValue(value, now.unit), ...markOf(now, id));
+    const part = make("span", { class: "share" }, formatShare(value, now.whole));
+    return withBar(make("span", {}, amount, " ", part), value / now.whole);
+  },
+});
+
+/** @type {Figure[]} */
+const PROFILE_FIGURES = [
+  share("self", "Self", "In the function itself", (now, id) =>
+    isDoubtful(now, id) ? ["~", DOUBT_NOTE] : [data.functions[id].throttled && "≥", THROTTLED_NOTE],
+  ),
+  share("total", "Total", "With its callees; recursion counts once", (now, id) => [
+    now.functions[id].lowTotal && "≥",
+    data.functions[id].throttled ? THROTTLED_NOTE : LOW_TOTAL_NOTE,
+  ]),
+  {
+    key: "calls",
+    heading: "Calls",
+    help: "How often it was called",
+    order: (now, id) => now.functions[id].calls,
+    cell: (now, id) =>
+      data.functions[id].uncounted
+        ? marked("", "–", "Known only from samples: its calls were not counted.")
+        : marked(
+            formatCount(now.functions[id].calls),
+            data.functions[id].throttled && "≥",
+            THROTTLED_NOTE,
+          ),
+  },
+];
+
+const DURATION_FIGURES = [
+  duration("min", "Min", "The shortest call, callees included"),
+  duration("mean", "Mean", "The mean call, callees included"),
+  duration("max", "Max", "The longest call, callees included"),
+];
+
+/** @param {number} id */
+const changeOf = (id) =>
+  /** @type {import("./data.js").FunctionChange} */ (data.functions[id].change);
+
+/**
+ * A difference: coloured unless it is noise, which "~" marks, as "?" does what may be.
+ * @param {number} delta
+ * @param {string} unit
+ * @param {number} verdict
+ */
+export function deltaCell(delta, unit, verdict) {
+  const tone = verdict <= Verdict.noise || delta === 0 ? "quiet" : delta > 0 ? "more" : "less";
+  const mark = delta === 0 ? "" : VERDICT_MARKS[verdict];
+  const attributes = { class: tone, title: `The change ${VERDICT_NOTES[verdict]}.` };
+  return make("span", attributes, mark + formatDelta(delta, unit));
+}
+
+/** @type {(key: "self" | "total" | "calls", heading: string) => Figure} */
+const difference = (key, heading) => ({
+  key,
+  heading,
+  help: `New minus old, in ${key}`,
+  order: (_, id) => changeOf(id)[key].now - changeOf(id)[key].before,
+  cell(side, id) {
+    const { before, now, verdict } = changeOf(id)[key];
+    const amount = deltaCell(now - before, key === "calls" ? "count" : side.unit, verdict);
+    const growth = before === now ? "" : formatGrowth(before, now);
+    return make("span", {}, amount, " ", make("span", { class: "share" }, growth));
+  },
+});
+
+/** @type {Figure[]} */
+const COMPARISON_FIGURES = [
+  {
+    key: "own",
+    heading: "Starts here",
+    help: "The part of the change that starts in its own code, or in calls to it that came or went",
+    order: (_, id) => -id,
+    cell: (now, id) => deltaCell(changeOf(id).own, now.unit, changeOf(id).verdict),
+  },
+  difference("self", "Δ Self"),
+  difference("total", "Δ Total"),
+  difference("calls", "Δ Calls"),
+];
+
+const TIMED_FIGURES = [...PROFILE_FIGURES, ...DURATION_FIGURES];
+
+/** @param {Measure} now */
+export const figuresOf = (now) =>
+  data.comparison ? COMPARISON_FIGURES : now.timed ? TIMED_FIGURES : PROFILE_FIGURES;

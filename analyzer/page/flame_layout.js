@@ -1,0 +1,64 @@
+// Where the flame graph's frames go. The work follows what is in sight, not the profile's size.
+
+/** @typedef {import("./frames.js").Frame} Frame */
+
+export const ROW_HEIGHT = 20;
+const NARROWEST = 1.5;
+
+/**
+ * @typedef {object} Box
+ * @property {Frame} frame
+ * @property {number} left
+ * @property {number} width
+ * @property {number} [crowd] The width of the children that are too narrow to draw, together.
+ * @property {number} [crowdLeft]
+ */
+
+/**
+ * @param {Box} box
+ * @param {Box[]} row Gets the box's children.
+ */
+function placeChildren(box, row) {
+  const scale = box.width / box.frame.size;
+  let left = box.left;
+  for (const frame of box.frame.children) {
+    const width = frame.size * scale;
+    if (width >= NARROWEST) {
+      row.push({ frame, left, width });
+      left += width;
+    } else {
+      box.crowd = (box.crowd ?? 0) + width;
+      box.crowdLeft = left;
+    }
+  }
+}
+
+/**
+ * @param {Frame} zoomed It fills the width, as do the frames above it.
+ * @param {number} width
+ * @param {number} mostRows
+ * @returns {Box[][]} By depth, and from left to right.
+ */
+export function layOut(zoomed, width, mostRows) {
+  /** @type {Box[][]} */
+  const rows = [];
+  for (let frame = /** @type {Frame | null} */ (zoomed); frame; frame = frame.parent) {
+    rows[frame.depth] = [{ frame, left: 0, width }];
+  }
+  while (rows.length < mostRows) {
+    /** @type {Box[]} */
+    const row = [];
+    for (const box of rows[rows.length - 1]) placeChildren(box, row);
+    if (row.length === 0) break;
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** @type {(rows: Box[][], x: number, y: number) => Box | undefined} */
+export const boxAt = (rows, x, y) =>
+  rows[Math.floor(y / ROW_HEIGHT)]?.find(({ left, width }) => left <= x && x < left + width);
+
+/** @type {(rows: Box[][], frame: Frame | null) => Box | undefined} */
+export const boxOf = (rows, frame) =>
+  frame ? rows[frame.depth]?.find((box) => box.frame === frame) : undefined;

@@ -1,0 +1,121 @@
+// Paints the rows of the flame graph that are in sight.
+import { frameColour, neutralColour, verdictOfFrame } from "./colours.js";
+import { NONE, shortNameOf } from "./data.js";
+import { VERDICT_MARKS } from "./figures.js";
+import { ROW_HEIGHT } from "./flame_layout.js";
+import { formatGrowth, formatValue } from "./numbers.js";
+
+/**
+ * @typedef {object} Painting
+ * @property {import("./flame_layout.js").Box[][]} rows
+ * @property {number} top How far the rows are scrolled.
+ * @property {number} zoomDepth
+ * @property {import("./scene.js").Scene} scene
+ * @property {boolean} dark
+ */
+
+const LABEL_PADDING = 5;
+const NARROWEST_LABELLED = 26;
+const FADED = 0.28;
+
+/**
+ * A name keeps at most its innermost scope, as colour tells the outermost. Then it loses its end.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} name
+ * @param {number} room
+ */
+function fitLabel(context, name, room) {
+  const scopes = name.split("::").slice(-2);
+  let width = context.measureText(scopes.join("::")).width;
+  if (width > room && scopes.length > 1) {
+    scopes.shift();
+    width = context.measureText(scopes.join("::")).width;
+  }
+  const text = scopes.join("::");
+  if (width <= room) return { text, width };
+  const characters = Array.from(text);
+  const kept = Math.floor((characters.length * room) / width) - 2;
+  return { text: kept < 2 ? "" : `${characters.slice(0, kept).join("")}…`, width: room };
+}
+
+/**
+ * The name, and the value if there is room to spare.
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("./flame_layout.js").Box} box
+ * @param {number} top
+ */
+function paintLabel(context, { frame, left, width }, top) {
+  const room = width - 2 * LABEL_PADDING;
+  const baseline = top + 14;
+  const label = fitLabel(context, shortNameOf(frame.id), room);
+  context.fillText(label.text, left + LABEL_PADDING, baseline, room);
+  if (room - label.width < 50) return;
+
+  const figure = frame.tree.before
+    ? VERDICT_MARKS[verdictOfFrame(frame)] + formatGrowth(frame.valueBefore, frame.value)
+    : (frame.tree.now.functions[frame.id]?.lowTotal ? "≥" : "") +
+      formatValue(frame.value, frame.tree.now.unit);
+  if (label.width + context.measureText(figure).width + 8 > room) return;
+  context.globalAlpha *= 0.7;
+  context.fillText(figure, left + LABEL_PADDING + label.width + 8, baseline);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Painting} painting
+ * @param {Record<"text" | "accent" | "onAccent", string>} inks
+ * @param {import("./flame_layout.js").Box} box
+ */
+function paintBox(context, { scene, dark, zoomDepth, top: scrolled }, inks, box) {
+  const { frame } = box;
+  const top = frame.depth * ROW_HEIGHT - scrolled;
+  const left = Math.round(box.left);
+  const width = Math.max(Math.round(box.left + box.width) - left - (box.width >= 3 ? 1 : 0), 1);
+  const isSelected = frame.id !== NONE && frame.id === scene.state.selected;
+  const isFaded = scene.matches ? !scene.matches[frame.id] : frame.depth < zoomDepth;
+  // A comparison's colours are its message, so the selection only outlines them.
+  const isFilled = isSelected && !scene.before;
+
+  context.globalAlpha = isFaded && !isSelected ? FADED : 1;
+  context.fillStyle = isFilled ? inks.accent : frameColour(frame, dark);
+  context.fillRect(left, top, width, ROW_HEIGHT - 1);
+  if (isSelected && !isFilled) context.strokeRect(left + 1, top + 1, width - 2, ROW_HEIGHT - 3);
+  if (box.crowd && box.crowdLeft !== undefined) {
+    context.globalAlpha = 0.6;
+    context.fillStyle = neutralColour(dark);
+    context.fillRect(box.crowdLeft, top + ROW_HEIGHT, box.crowd, ROW_HEIGHT - 1);
+  }
+  if (width < NARROWEST_LABELLED) return;
+  context.globalAlpha = isFaded && !isSelected ? 0.65 : 1;
+  context.fillStyle = isFilled ? inks.onAccent : inks.text;
+  paintLabel(context, box, top);
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {{ width: number, height: number }} size
+ * @param {Painting} painting
+ */
+export function paintFlame(canvas, { width, height }, painting) {
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const style = getComputedStyle(canvas);
+  const [text, accent, onAccent] = ["--text", "--accent", "--on-accent"].map((name) =>
+    style.getPropertyValue(name),
+  );
+  const inks = { text, accent, onAccent };
+
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${style.fontFamily}`;
+  context.strokeStyle = text;
+  context.lineWidth = 2;
+
+  // The row above the first in sight paints its crowds there.
+  const first = Math.max(Math.floor(painting.top / ROW_HEIGHT) - 1, 0);
+  for (const row of painting.rows.slice(first, Math.ceil((painting.top + height) / ROW_HEIGHT))) {
+    for (const box of row) paintBox(context, painting, inks, box);
+  }
+}

@@ -1,0 +1,75 @@
+// What a frame of the flame graph says when it is pointed at, or reached by keyboard.
+import { verdictOfFrame } from "./colours.js";
+import { NONE, Verdict, data, labelOfSite, shortNameOf } from "./data.js";
+import { byId, make } from "./dom.js";
+import { VERDICT_NOTES, isDoubtful } from "./figures.js";
+import { counted, formatChange, formatShare, formatValue } from "./numbers.js";
+
+/** @typedef {import("./frames.js").Frame} Frame */
+
+const tooltip = byId("tooltip");
+const POINTER_GAP = 14;
+
+/** @type {(frame: Frame, before: import("./measure.js").Measure) => string[]} */
+function describeChange(frame, before) {
+  const { now, weight } = frame.tree;
+  const verdict = verdictOfFrame(frame);
+  const lines = [formatChange(frame.valueBefore, frame.value, now.unit)];
+  if (verdict !== Verdict.same) lines.push(`That change ${VERDICT_NOTES[verdict]}.`);
+  if (frame.id !== NONE && weight === "total") {
+    const [callsBefore, calls] = [before, now].map(({ paths }) => frame.sum(paths.calls));
+    lines.push(`calls ${formatChange(callsBefore, calls, "count")}`);
+  }
+  return lines;
+}
+
+/** @param {Frame} frame */
+function describeValue(frame) {
+  const { now, upward } = frame.tree;
+  const figures = now.functions[frame.id];
+  const amount = `${formatValue(frame.value, now.unit)} (${formatShare(frame.value, now.whole)})`;
+  if (frame.id === NONE) return [amount];
+
+  const lines = [`${figures.lowTotal ? "≥ " : ""}${amount}`];
+  if (!upward) {
+    const { uncounted, throttled } = data.functions[frame.id];
+    const calls = `, ${throttled ? "≥ " : ""}${counted(frame.sum(now.paths.calls), "call")}`;
+    lines.push(`self ${formatValue(frame.sum(now.paths.self), now.unit)}${uncounted ? "" : calls}`);
+  }
+  if (isDoubtful(now, frame.id)) lines.push("~ Its self time is within the doubt.");
+  return lines;
+}
+
+/**
+ * The name, then the figures.
+ * @param {Frame} frame
+ */
+export function describeFrame(frame) {
+  const { before } = frame.tree;
+  const figures = before ? describeChange(frame, before) : describeValue(frame);
+  return [shortNameOf(frame.id), ...figures];
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} x
+ * @param {number} y
+ */
+export function showTooltip(frame, x, y) {
+  const [name, ...figures] = describeFrame(frame);
+  const place = frame.id === NONE ? "" : labelOfSite(data.functions[frame.id].site);
+  tooltip.replaceChildren(
+    make("strong", {}, name),
+    ...figures.map((line) => make("div", {}, line)),
+    make("div", { class: "quiet" }, place),
+  );
+  tooltip.hidden = false;
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const left = Math.max(Math.min(x + POINTER_GAP, innerWidth - width - 4), 0);
+  const top = y + POINTER_GAP + height > innerHeight ? y - POINTER_GAP - height : y + POINTER_GAP;
+  tooltip.style.transform = `translate(${left}px, ${top}px)`;
+}
+
+export function hideTooltip() {
+  tooltip.hidden = true;
+}

@@ -1,0 +1,84 @@
+// The top of the page: what was profiled, its warnings, the pickers, the search and the views.
+import { legendOf } from "./colours.js";
+import { NONE, data } from "./data.js";
+import { byId, make, span } from "./dom.js";
+import { swatch } from "./names.js";
+import { counted, formatShare, formatValue } from "./numbers.js";
+import { matchedValue, remembered } from "./scene.js";
+import { VIEWS, isAboutOne, state, update } from "./state.js";
+import { enterTable } from "./table.js";
+import { isDark, toggleTheme } from "./theme.js";
+
+const metricPicker = /** @type {HTMLSelectElement} */ (byId("metric"));
+const threadPicker = /** @type {HTMLSelectElement} */ (byId("thread"));
+export const searchField = /** @type {HTMLInputElement} */ (byId("search"));
+
+/** @param {import("./state.js").View} view */
+export function chooseView(view) {
+  if (isAboutOne(view) && state.selected === NONE) return;
+  update({ view, root: isAboutOne(view) ? state.selected : NONE, zoom: [] });
+}
+
+/** The heaviest threads come first, each with its value. */
+const listThreads = remembered((/** @type {number} */ metric) => {
+  const { name, unit } = data.metrics[metric];
+  const values = data.threads.map(() => 0);
+  data.tallies.thread.forEach((thread, row) => (values[thread] += data.tallies[name][row]));
+  const options = [...values.keys()]
+    .sort((left, right) => values[right] - values[left])
+    .map((id) => new Option(`${data.threads[id].label}: ${formatValue(values[id], unit)}`, `${id}`));
+  const all = values.length === 1 ? "1 thread" : `All ${counted(values.length, "thread")}`;
+  threadPicker.replaceChildren(new Option(all, String(NONE)), ...options);
+});
+
+/** @type {(now: import("./measure.js").Measure, matches: boolean[] | null) => string} */
+const describeMatches = remembered((now, matches) => {
+  if (!matches) return "";
+  const share = formatShare(matchedValue(now, matches), now.whole);
+  return `${counted(matches.filter(Boolean).length, "function")}, ${share}`;
+});
+
+/** @param {import("./scene.js").Scene} scene */
+export function renderHeader({ now, matches }) {
+  listThreads(state.metric);
+  metricPicker.value = String(state.metric);
+  threadPicker.value = String(state.thread);
+  if (searchField.value !== state.search) searchField.value = state.search;
+  byId("matched").textContent = describeMatches(now, matches);
+  for (const view of VIEWS) {
+    const button = byId(`view-${view}`);
+    button.setAttribute("aria-pressed", String(view === state.view));
+    button.toggleAttribute("disabled", isAboutOne(view) && state.selected === NONE);
+  }
+  const legend = legendOf(isDark()).map(([label, colour]) => span("", swatch(colour), label));
+  byId("legend").replaceChildren(...legend);
+}
+
+function describeProfile() {
+  const { title, facts, warnings, complete } = data;
+  byId("title").textContent = byId("title").title = title;
+  byId("facts").replaceChildren(...facts.map((fact) => span("", fact)));
+  byId("warnings").hidden = warnings.length === 0;
+  byId("warnings-count").textContent =
+    (complete ? "" : "Incomplete: ") + counted(warnings.length, "warning");
+  byId("warnings-first").textContent = warnings[0] ?? "";
+  byId("warnings-list").replaceChildren(...warnings.map((each) => make("li", {}, each)));
+}
+
+export function startHeader() {
+  describeProfile();
+  metricPicker.append(...data.metrics.map(({ label }, index) => new Option(label, `${index}`)));
+  metricPicker.disabled = data.metrics.length === 1;
+  threadPicker.disabled = data.threads.length === 1;
+  byId("thread-label").hidden = data.comparison;
+  metricPicker.onchange = () => update({ metric: Number(metricPicker.value) });
+  threadPicker.onchange = () => update({ thread: Number(threadPicker.value) });
+  searchField.oninput = () => update({ search: searchField.value }, "adjust");
+  searchField.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    enterTable();
+  };
+  for (const view of VIEWS) byId(`view-${view}`).onclick = () => chooseView(view);
+  byId("theme").onclick = toggleTheme;
+}

@@ -1,0 +1,38 @@
+// The keys that work anywhere in the page. Each panel handles its own arrows.
+import { byId, isBrowserShortcut } from "./dom.js";
+import { revealSelection } from "./flame.js";
+import { chooseView, searchField } from "./header.js";
+import { VIEWS, state, update } from "./state.js";
+import { toggleTheme } from "./theme.js";
+
+const helpDialog = /** @type {HTMLDialogElement} */ (byId("help"));
+
+function stepBack() {
+  if (document.activeElement === searchField) byId("flame").focus();
+  if (state.search) update({ search: "" }, "adjust");
+  else update({ zoom: [] });
+}
+
+/** @type {Record<string, () => void>} */
+const SHORTCUTS = {
+  ...Object.fromEntries(VIEWS.map((view, index) => [index + 1, () => chooseView(view)])),
+  "/": () => searchField.select(),
+  "?": () => helpDialog.showModal(),
+  Escape: stepBack,
+  g: () => byId("flame").focus(),
+  f: () => byId("table").focus(),
+  z: revealSelection,
+  d: () => document.body.classList.toggle("without-details"),
+  t: toggleTheme,
+};
+
+export function startKeys() {
+  byId("show-help").onclick = SHORTCUTS["?"];
+  window.addEventListener("keydown", (event) => {
+    const isTyping = event.target === searchField || event.target instanceof HTMLSelectElement;
+    if (helpDialog.open || isBrowserShortcut(event) || !(event.key in SHORTCUTS)) return;
+    if (isTyping && event.key !== "Escape") return;
+    event.preventDefault();
+    SHORTCUTS[event.key]();
+  });
+}

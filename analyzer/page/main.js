@@ -1,0 +1,30 @@
+// Starts the page. Every change goes through the state, and every panel is redrawn from it.
+import { renderDetails, startDetails } from "./details.js";
+import { renderFlame, startFlame } from "./flame.js";
+import { renderHeader, startHeader } from "./header.js";
+import { startKeys } from "./keys.js";
+import { sceneOf } from "./scene.js";
+import { startSplitters } from "./splitters.js";
+import { state, watchState } from "./state.js";
+import { renderTable, startTable } from "./table.js";
+import { renderTheme, startTheme } from "./theme.js";
+
+function render() {
+  const scene = sceneOf(state);
+  renderTheme();
+  renderHeader(scene);
+  renderFlame(scene);
+  renderTable(scene);
+  renderDetails(scene);
+}
+
+startTheme();
+startSplitters();
+startHeader();
+startFlame();
+startTable();
+startDetails();
+startKeys();
+watchState(render);
+render();
+document.body.classList.add("ready");

@@ -1,0 +1,143 @@
+#include "analyzer/page/page.h"
+
+#include "analyzer/export/escape.h"
+#include "analyzer/export/layout.h"
+#include "analyzer/page/assets.h"
+
+#include <string.h>
+
+void page_text(struct json *json, const char *key, const char *text)
+{
+    struct writer visible = {0};
+
+    write_visible(&visible, text ? text : "");
+    json_string(json, key, text ? writer_text(&visible) : NULL);
+    writer_finish(&visible);
+}
+
+static void write_texts(struct json *json, const char *key, const char *const *texts, size_t count)
+{
+    json_open(json, key, '[');
+    for (size_t index = 0; index < count; index++)
+        page_text(json, NULL, texts[index]);
+    json_close(json, ']');
+}
+
+void page_open_table(struct json *json, const char *key, const char *const *columns)
+{
+    size_t count = 0;
+
+    while (columns[count])
+        count++;
+    json_open(json, key, '{');
+    write_texts(json, "columns", columns, count);
+    json_open(json, "cells", '[');
+}
+
+void page_close_table(struct json *json)
+{
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+void page_index(struct json *json, uint32_t index)
+{
+    json_integer(json, NULL, index == NONE ? -1 : (int64_t)index);
+}
+
+void page_metric(struct json *json, const struct profile *profile, enum metric metric)
+{
+    json_open(json, NULL, '{');
+    json_string(json, "name", metrics[metric].name);
+    page_text(json, "label", profile_metric_label(profile, metric));
+    json_string(json, "unit", metrics[metric].unit);
+    json_close(json, '}');
+}
+
+void page_open_function(struct page *page, const struct function *function, const char *module,
+                        struct source source)
+{
+    struct json *json = &page->json;
+    struct writer short_name = {0};
+    uint32_t site = page_site(&page->sources, source);
+
+    write_without_template_arguments(&short_name, function->name);
+    json_open(json, NULL, '{');
+    page_text(json, "short", writer_text(&short_name));
+    page_text(json, "signature", function->signature ? function->signature : function->name);
+    page_text(json, "module", module);
+    json_integer(json, "site", site == NONE ? -1 : (int64_t)site);
+    if (function->is_marker)
+        json_boolean(json, "marker", true);
+    if (function->is_uncounted)
+        json_boolean(json, "uncounted", true);
+    if (function->is_throttled)
+        json_boolean(json, "throttled", true);
+    writer_finish(&short_name);
+}
+
+void page_begin(struct page *page, const struct headline *headline, const struct profile *profile)
+{
+    struct json *json = &page->json;
+
+    *page = (struct page){.json.out = &page->data, .title = headline->title};
+    page->sources.recorded_unix_ns = profile->processes.items[0].start_unix_ns;
+    json_open(json, NULL, '{');
+    page_text(json, "title", headline->title);
+    write_texts(json, "facts", headline->facts.items, headline->facts.count);
+    write_texts(json, "warnings", headline->warnings, headline->warning_count);
+    json_boolean(json, "complete", headline->complete);
+}
+
+// With no "<" in it, no text can end the element that holds it, or start a comment there.
+static void write_data(struct writer *out, const char *data)
+{
+    for (const char *bracket; (bracket = strchr(data, '<')); data = bracket + 1) {
+        write_bytes(out, data, bracket - data);
+        write_string(out, "\\u003c");
+    }
+    write_string(out, data);
+}
+
+// One file cannot import from itself, so the modules become one, without their import statements.
+// The names at their top levels must therefore all differ.
+static void write_module(struct writer *out, const char *text)
+{
+    for (const char *import; (import = strstr(text, "\nimport ")); text = strchr(import, ';') + 1)
+        write_bytes(out, text, import - text);
+    write_string(out, text);
+}
+
+// Writes the template up to a placeholder, and returns what follows that.
+static const char *write_until(struct writer *out, const char *template, const char *placeholder)
+{
+    const char *found = strstr(template, placeholder);
+
+    write_bytes(out, template, found - template);
+    return found + strlen(placeholder);
+}
+
+#define NAME_SCRIPT(name) asset_##name##_js,
+
+void page_end(struct page *page, struct writer *out, const struct export_options *options)
+{
+    static const char *const scripts[] = {PAGE_SCRIPTS(NAME_SCRIPT)};
+    const char *rest = asset_page_html;
+
+    page_sources_write(&page->sources, &page->json, options);
+    json_close(&page->json, '}');
+
+    rest = write_until(out, rest, "{{title}}");
+    write_xml(out, page->title);
+    rest = write_until(out, rest, "{{styles}}");
+    write_format(out, "%s\n%s\n%s", asset_theme_css, asset_layout_css, asset_lists_css);
+    rest = write_until(out, rest, "{{data}}");
+    write_data(out, writer_text(&page->data));
+    rest = write_until(out, rest, "{{scripts}}");
+    for (size_t index = 0; index < COUNT_OF(scripts); index++)
+        write_module(out, scripts[index]);
+    write_string(out, rest);
+
+    page_sources_free(&page->sources);
+    writer_finish(&page->data);
+}

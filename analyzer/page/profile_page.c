@@ -1,0 +1,120 @@
+// The page of one profile. It holds the paths as they are, with every thread and metric, and the
+// script adds them up.
+#include "analyzer/page/calls.h"
+
+static void write_metrics(struct json *json, const struct profile *profile, enum metric chosen)
+{
+    int64_t count = 0, first_shown = 0;
+
+    json_open(json, "metrics", '[');
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!profile_has_metric(profile, metric))
+            continue;
+        first_shown = metric == chosen ? count : first_shown;
+        count++;
+        page_metric(json, profile, metric);
+    }
+    json_close(json, ']');
+    json_integer(json, "metric", first_shown);
+}
+
+static void write_threads(struct json *json, const struct profile *profile)
+{
+    struct writer label = {0};
+
+    json_open(json, "threads", '[');
+    for (size_t thread = 0; thread < profile->threads.count; thread++) {
+        writer_cut(&label, 0);
+        write_thread_label(&label, profile, thread);
+        json_open(json, NULL, '{');
+        page_text(json, "label", writer_text(&label));
+        json_number(json, "doubt", profile->threads.items[thread].call_doubt_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    writer_finish(&label);
+}
+
+static void write_functions(struct page *page, const struct profile *profile,
+                            const struct function_table *table)
+{
+    json_open(&page->json, "functions", '[');
+    for (const struct function_row *row = table->rows; row < table->rows + table->count; row++) {
+        const struct function *function = row->function;
+        uint32_t module = function->module;
+
+        page_open_function(page, function,
+                           module == NONE ? NULL : profile->modules.items[module].name,
+                           function->source);
+        json_integer(&page->json, "time", row->total[METRIC_TIME]);
+        if (row->total_is_lower_bound)
+            json_boolean(&page->json, "lowTotal", true);
+        json_close(&page->json, '}');
+    }
+    json_close(&page->json, ']');
+}
+
+static void write_paths(struct page *page, const struct profile *profile, const uint32_t *ranks)
+{
+    page_open_table(&page->json, "paths", (const char *[]){"parent", "function", "site", NULL});
+    array_each(path, &profile->paths) {
+        page_index(&page->json, path->parent);
+        page_index(&page->json, ranks[path->function]);
+        page_index(&page->json, page_site_of(&page->sources, profile, path->site));
+    }
+    page_close_table(&page->json);
+}
+
+static void write_tallies(struct json *json, const struct profile *profile)
+{
+    ARRAY(enum metric) measured = {0};
+    ARRAY(const char *) columns = {0};
+
+    array_append(&columns, "thread");
+    array_append(&columns, "path");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (profile_has_metric(profile, metric)) {
+            array_append(&measured, metric);
+            array_append(&columns, metrics[metric].name);
+        }
+    }
+    array_append(&columns, NULL);
+
+    page_open_table(json, "tallies", columns.items);
+    for (size_t tally = 0; tally < profile->tallies.count; tally++) {
+        page_index(json, profile->tallies.items[tally].thread);
+        page_index(json, profile->tallies.items[tally].path);
+        array_each(metric, &measured)
+            json_integer(json, NULL, profile->values[*metric].items[tally]);
+    }
+    page_close_table(json);
+    array_free(&measured);
+    array_free(&columns);
+}
+
+void export_html(struct writer *out, const struct profile *profile,
+                 const struct export_options *options)
+{
+    struct headline headline =
+        headline_of_profile(profile, profile_default_metric(profile), options->filters);
+    struct function_table table;
+    struct page page;
+
+    function_table_build(&table, profile);
+    function_table_sort(&table, profile, options->metric, SORT_SELF);
+
+    struct page_call_source source = {profile, table.ranks, NONE, 1, true};
+
+    page_begin(&page, &headline, profile);
+    json_boolean(&page.json, "comparison", false);
+    write_metrics(&page.json, profile, options->metric);
+    write_threads(&page.json, profile);
+    write_functions(&page, profile, &table);
+    write_paths(&page, profile, table.ranks);
+    write_tallies(&page.json, profile);
+    page_write_calls(&page, &source, 1);
+    page_end(&page, out, options);
+
+    function_table_free(&table);
+    headline_free(&headline);
+}

@@ -1,0 +1,78 @@
+// All that the panels draw from: the reader's choices, and what follows from them.
+import { NEW_SIDE, OLD_SIDE, data } from "./data.js";
+import { measure } from "./measure.js";
+import { pathCount } from "./paths.js";
+
+/**
+ * @typedef {object} Scene
+ * @property {import("./state.js").State} state
+ * @property {import("./measure.js").Measure} now
+ * @property {import("./measure.js").Measure | null} before The old side of a comparison.
+ * @property {boolean[] | null} matches By function; null without a search.
+ */
+
+/**
+ * Keeps the latest result, for as long as the arguments stay the same.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...given: Arguments) => Result} compute
+ * @returns {(...given: Arguments) => Result}
+ */
+export function remembered(compute) {
+  /** @type {{ given: Arguments, result: Result } | undefined} */
+  let latest;
+  return (...given) => {
+    if (!latest || latest.given.some((argument, index) => argument !== given[index])) {
+      latest = { given, result: compute(...given) };
+    }
+    return latest.result;
+  };
+}
+
+/** @param {string} text */
+function patternOf(text) {
+  try {
+    return new RegExp(text, "i");
+  } catch {
+    return null;
+  }
+}
+
+// Names such as "operator[]" are matched as they stand, as well as by the pattern they spell. Only
+// a search with "<" looks into template arguments, which would otherwise match almost everything.
+const findMatches = remembered((/** @type {string} */ search) => {
+  if (search === "") return null;
+  const pattern = patternOf(search);
+  const lowered = search.toLowerCase();
+  return data.functions.map(({ signature, short }) =>
+    (search.includes("<") ? [signature, short] : [short]).some(
+      (text) => text.toLowerCase().includes(lowered) || Boolean(pattern?.test(text)),
+    ),
+  );
+});
+
+/**
+ * The value of the stacks that hold a match.
+ * @param {import("./measure.js").Measure} now
+ * @param {boolean[]} matches
+ */
+export function matchedValue(now, matches) {
+  const holdsMatch = new Uint8Array(pathCount);
+  let value = 0;
+  data.paths.function.forEach((id, path) => {
+    holdsMatch[path] = Number(matches[id] || holdsMatch[data.paths.parent[path]] === 1);
+    if (holdsMatch[path]) value += now.paths.self[path];
+  });
+  return value;
+}
+
+/**
+ * @param {import("./state.js").State} state
+ * @returns {Scene}
+ */
+export const sceneOf = (state) => ({
+  state,
+  now: measure(state.metric, data.comparison ? NEW_SIDE : state.thread),
+  before: data.comparison ? measure(state.metric, OLD_SIDE) : null,
+  matches: findMatches(state.search),
+});

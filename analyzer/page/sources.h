@@ -1,0 +1,37 @@
+// The source lines that a page refers to, and the text around them.
+#ifndef CPROF_PAGE_SOURCES_H
+#define CPROF_PAGE_SOURCES_H
+
+#include "analyzer/export/format.h"
+#include "analyzer/export/json_writer.h"
+
+struct page_file {
+    const char *path;
+    ARRAY(uint32_t) lines;
+};
+
+struct page_line {
+    uint32_t file, line;
+};
+
+struct page_sources {
+    ARRAY(struct page_file) files;
+    ARRAY(struct page_line) sites;
+    struct map file_index, site_index;
+    int64_t recorded_unix_ns; // a file that changed after this may not be the one compiled
+};
+
+// The line's index among the page's sites; NONE if its file is not known. The text of the files
+// that are asked for first is the last to be left out of a large page.
+uint32_t page_site(struct page_sources *sources, struct source source);
+
+// The same for a site of a profile, which may be NONE.
+uint32_t page_site_of(struct page_sources *sources, const struct profile *profile, uint32_t site);
+
+// Writes the keys "sites" and "files".
+void page_sources_write(struct page_sources *sources, struct json *json,
+                        const struct export_options *options);
+
+void page_sources_free(struct page_sources *sources);
+
+#endif

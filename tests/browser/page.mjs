@@ -1,0 +1,101 @@
+// The scenarios of test_analyzer_browser.py, which makes each one's page and says what to expect.
+// Usage: node page.mjs SCENARIO PAGE EXPECTED.json
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+
+import { urlOf, watchedPage, withBrowser } from "./launch.mjs";
+import { assertFrame, cellsOf, colourAt, frameAt, named } from "./page_reading.mjs";
+import { tableColumn, tableRow, textOf } from "./page_reading.mjs";
+import { using } from "./page_using.mjs";
+
+const NANOSECONDS = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
+
+/** To the three digits that the page shows. */
+function assertDuration(text, expected, name) {
+  const [, number, unit = "ns"] = /^[~≥]?([\d.]+)(?: (\S*s))?/.exec(text);
+  const error = Math.abs(number * NANOSECONDS[unit] - expected);
+  assert.ok(error <= 0.0051 * expected, `${name} shows ${text} for ${expected} ns`);
+}
+
+/** The table agrees with the JSON, which has the same order. */
+async function figures(page, { functions, timed }) {
+  await page.setViewportSize({ width: 1920, height: 2400 });
+  await page.reload();
+  const rows = await cellsOf(page, "#table-body > *");
+  assert.equal(rows.length, functions.length);
+  functions.forEach(({ name, calls, self_ns, total_ns, mean_ns, max_ns }, index) => {
+    const [self, total, count, mean, max] = rows[index];
+    assertDuration(self, self_ns, name);
+    assertDuration(total, total_ns, name);
+    assert.equal(count.replace("–", "0"), calls.toLocaleString("en-US"));
+    assert.equal(rows[index].length, timed ? 7 : 5);
+    if (!timed) return;
+    assertDuration(mean, mean_ns, name);
+    assertDuration(max, max_ns, name);
+  });
+}
+
+async function program(page, expected) {
+  await figures(page, expected);
+  const hotLines = [0, 1].map((step) => `#source .measured[data-line="${expected.hotLine + step}"]`);
+  await page.locator("#table-body > *", { hasText: "spin" }).first().click();
+  assert.equal((await page.locator(hotLines.join()).count()) > 0, !expected.timed);
+
+  await tableRow(page, "descend").click();
+  assert.match(await textOf(page, "#callees .link:has(.badge)"), /11×descendrecursive/);
+  await page.locator("#callers .link", { hasText: `shapes.cc:${expected.callLine}` }).click();
+  const [[value, ...rest]] = await cellsOf(page, "#source .asked");
+  assert.match(value, /\d .?s$/);
+  assert.deepEqual(rest, ["1×", `${expected.callLine}`, "    descend(9); // main calls descend"]);
+  assert.match(await textOf(page, "#source"), /<\/script><!-- stays text/);
+
+  await tableRow(page, "touch").click();
+  assert.equal(await textOf(page, "#selected-name"), "Pages::touch");
+  assert.match(await textOf(page, "#signature"), /Pages<long>::touch\(unsigned long\)/);
+}
+
+async function marks(page, expected) {
+  await figures(page, expected);
+  assert.match(await tableRow(page, named("c")).textContent(), /^~3\.00 µs/);
+  assert.match(await tableRow(page, named("b")).textContent(), /%≥5\.00 µs/);
+  await tableRow(page, named("b")).click();
+  assert.match(await textOf(page, "#notes"), /lower bound/);
+  assert.ok(await page.locator("#warnings-first").isVisible());
+  await page.locator("#warnings summary").click();
+  assert.deepEqual(await page.locator("#warnings li").allInnerTexts(), expected.warnings);
+}
+
+async function comparison(page) {
+  assert.equal(await textOf(page, "#selected-name"), named("c"));
+  assert.equal((await tableColumn(page, "own"))[0], "+400 µs");
+  assert.equal((await tableColumn(page, "calls"))[0], "+40 +100.0%");
+  assert.deepEqual(await cellsOf(page, "#callers .link"), [["+400 µs", "+40×", named("b"), ""]]);
+  assert.match(await tableRow(page, named("d")).textContent(), /^−50\.0 µs.*vanished/);
+  assert.match(await tableRow(page, named("e")).textContent(), /^\+50\.0 µs.*new/);
+
+  await assertFrame(page, 0.1, 3, named("c"), "400 µs → 800 µs (+100.0%)");
+  for (const share of [0.5, 0.85, 0.88]) {
+    const [, change] = await frameAt(page, share, 2);
+    const { red, blue } = await colourAt(page, share, 2);
+    assert.equal(red > blue, !change.includes("gone"), change);
+  }
+}
+
+async function names(page, { name }) {
+  assert.equal(await textOf(page, "#signature"), name);
+  assert.equal(await page.title(), `${name} ${name} - cprof`);
+  assert.ok((await textOf(page, "#warnings-first")).startsWith(name));
+  assert.equal(await page.locator("img, b").count(), 0);
+}
+
+const scenarios = { using, figures, program, marks, comparison, names };
+const [scenario, file, expected] = process.argv.slice(2);
+
+await withBrowser(async (browser) => {
+  const page = await watchedPage(browser, file);
+  await page.goto(urlOf(file));
+  assert.deepEqual(page.surprises, []);
+  await scenarios[scenario](page, JSON.parse(readFileSync(expected, "utf8")));
+  assert.deepEqual(page.surprises, []);
+});
+console.log("passed");
