@@ -96,7 +96,8 @@ def test_the_text_report(simple):
     assert named(5) not in text and "\033" not in text
     narrow = simple.analyze("diff", "old", "new", COLUMNS=40).stdout
     assert max(map(len, narrow.splitlines())) <= 40
-    assert "\033[31m+60.0 ms" in simple.analyze("diff", "old", "new", "--color=always").stdout
+    coloured = simple.analyze("diff", "old", "new", "--color=always").stdout.splitlines()
+    assert [line[:5] for line in coloured if "+60.0 ms" in line] == ["\033[31m"]
 
 
 def test_csv_sorting_limits_and_filters(simple):

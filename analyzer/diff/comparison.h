@@ -55,9 +55,9 @@ struct compared_stack {
 
 // How far the machine alone may have moved a time, as the logarithm of new over old.
 struct drift {
-    double lowest, highest;
-    double typical;      // of the functions whose calls did not change
-    bool is_interleaved; // the sides' runs took turns, so they met the same machine
+    double lowest, highest; // for the whole program
+    double typical;         // of the functions whose calls did not change
+    bool is_interleaved;    // the sides' runs took turns, so they met the same machine
 };
 
 // What came of one condition of --fail-if, for one function or for the whole program.

@@ -68,10 +68,11 @@ static double spread_of(const double *shifts, double *variances, size_t count, d
     return SIGMAS_OF_DRIFT * sqrt(fmax(sigma * sigma - median_of(variances, count), 0));
 }
 
-void drift_estimate(struct comparison *comparison, const struct references *references,
-                    double *variances)
+struct drift_model drift_estimate(const struct comparison *comparison,
+                                  const struct references *references, double *variances)
 {
-    double shifts[MOST_REFERENCES], typical = 0, spread = UNJUDGED_DRIFT;
+    struct drift_model model = {.margin = UNJUDGED_DRIFT};
+    double shifts[MOST_REFERENCES];
     size_t count = references->count;
 
     for (size_t index = 0; index < count; index++) {
@@ -80,17 +81,28 @@ void drift_estimate(struct comparison *comparison, const struct references *refe
         shifts[index] = log(self->values[SIDE_NEW] / self->values[SIDE_OLD]);
     }
     if (count > 1)
-        typical = median_of(shifts, count);
+        model.typical = median_of(shifts, count);
     if (count >= ROBUST_COUNT) {
-        spread = spread_of(shifts, variances, count, typical);
+        model.spread = spread_of(shifts, variances, count, model.typical);
+        model.margin = model.spread / sqrt((double)count);
     } else if (count > 1) { // only what they all share is the machine's doing
-        typical = fmax(shifts[0], fmin(shifts[count - 1], 0));
-        spread = fabs(typical) / 2;
+        model.typical = fmax(shifts[0], fmin(shifts[count - 1], 0));
+        model.margin = fabs(model.typical) / 2;
     }
-    spread = fmax(spread, LEAST_DRIFT);
-    comparison->drift.typical = typical;
-    comparison->drift.lowest = fmin(fmax(typical - spread, -GREATEST_DRIFT), -LEAST_DRIFT);
-    comparison->drift.highest = fmax(fmin(typical + spread, GREATEST_DRIFT), LEAST_DRIFT);
+    array_each(row, &comparison->functions)
+        model.largest_self = fmax(model.largest_self, row->self.values[SIDE_OLD]);
+    return model;
+}
+
+// Functions' own departures from the typical cancel in a sum. One that is n times the largest
+// function's time has at least n terms.
+struct drift_range drift_range_of(const struct drift_model *model, double old)
+{
+    double terms = old > model->largest_self ? old / model->largest_self : 1;
+    double reach = fmax(model->margin + model->spread / sqrt(terms), LEAST_DRIFT);
+
+    return (struct drift_range){fmin(fmax(model->typical - reach, -GREATEST_DRIFT), -LEAST_DRIFT),
+                                fmax(fmin(model->typical + reach, GREATEST_DRIFT), LEAST_DRIFT)};
 }
 
 double drift_of_run(const struct comparison *comparison, const struct references *references,

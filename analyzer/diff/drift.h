@@ -15,10 +15,25 @@ struct references {
 // Needs the means of the comparison's functions and root.
 struct references references_choose(const struct comparison *comparison);
 
-// Sets all of the comparison's drift but `is_interleaved`. `variances` are by reference: what the
-// scatter within the sides gives to the logarithm of its change. They are put in order.
-void drift_estimate(struct comparison *comparison, const struct references *references,
-                    double *variances);
+// What the references show, as logarithms of new over old.
+struct drift_model {
+    double typical;
+    double margin;       // how far off that may be
+    double spread;       // how far from it one function may lie
+    double largest_self; // of any function, on the old side
+};
+
+struct drift_range {
+    double lowest, highest;
+};
+
+// `variances` are by reference: what the scatter within the sides gives to the logarithm of its
+// change. They are put in order.
+struct drift_model drift_estimate(const struct comparison *comparison,
+                                  const struct references *references, double *variances);
+
+// The changes that the machine may have made to a time, which was `old` on the old side.
+struct drift_range drift_range_of(const struct drift_model *model, double old);
 
 // The logarithm of how much slower a run was than its side's mean; 0 if that cannot be told.
 // `self_times` are the run's, by reference.

@@ -34,6 +34,7 @@ struct meter {
     double (*values)[FIGURE_COUNT]; // by item, in the latest run
     struct scatter (*scatters)[FIGURE_COUNT][SIDE_COUNT];
     double cushions[FIGURE_COUNT];
+    struct drift_model drift;
 };
 
 static struct change *change_of(const struct meter *meter, size_t item, enum figure figure)
@@ -151,16 +152,16 @@ static double chance_of(const struct meter *meter, double distance, double squar
 
 // A time has two tests, and pays for the second with a factor of two. Taking each run's speed out
 // sharpens the test for code that computes, but blunts it for code that waits.
-static double test_time(const struct meter *meter, const struct scatter *old,
-                        const struct scatter *new)
+static double test_time(const struct meter *meter, const struct change *change,
+                        const struct scatter *old, const struct scatter *new)
 {
-    const struct drift *drift = &meter->comparison->drift;
+    struct drift_range range = drift_range_of(&meter->drift, change->values[SIDE_OLD]);
+    bool is_interleaved = meter->comparison->drift.is_interleaved;
     double shift = new->plain.mean - old->plain.mean;
-    double beyond_drift = fmax(shift - drift->highest, drift->lowest - shift);
+    double beyond_drift = fmax(shift - range.highest, range.lowest - shift);
     double steadied = chance_of(meter, beyond_drift, old->steadied.squares + new->steadied.squares);
-    double plain =
-        chance_of(meter, drift->is_interleaved ? fabs(shift) - LEAST_CHANGE : beyond_drift,
-                  old->plain.squares + new->plain.squares);
+    double plain = chance_of(meter, is_interleaved ? fabs(shift) - LEAST_CHANGE : beyond_drift,
+                             old->plain.squares + new->plain.squares);
 
     return fmin(1, 2 * fmin(steadied, plain));
 }
@@ -202,7 +203,7 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
         change->p_value = chance_of(meter, fabs(new->plain.mean - old->plain.mean),
                                     old->plain.squares + new->plain.squares);
     else if (fabs(change_delta(change)) > least_difference(meter, item, figure))
-        change->p_value = test_time(meter, old, new);
+        change->p_value = test_time(meter, change, old, new);
     change->verdict =
         change->p_value <= FALSE_ALARM_CHANCE * share ? VERDICT_SIGNIFICANT : VERDICT_NOISE;
 }
@@ -228,13 +229,34 @@ static void judge_family(const struct meter *meter, size_t first, size_t end)
     }
 }
 
-static void measure_noise(struct meter *meter)
+static void measure_drift(struct meter *meter, const struct references *references)
 {
     struct comparison *comparison = meter->comparison;
-    const double *totals = comparison->stacks.items[0].total.values;
-    const size_t *counts = comparison->run_counts;
-    struct references references = {0};
     double variances[MOST_REFERENCES] = {0};
+
+    for (size_t index = 0; comparison->knows_noise && index < references->count; index++) {
+        const struct scatter *sides =
+            meter->scatters[meter->stack_count + references->functions[index]][SELF];
+
+        variances[index] =
+            two_sample_variance(sides[SIDE_OLD].steadied.squares + sides[SIDE_NEW].steadied.squares,
+                                comparison->run_counts[SIDE_OLD], comparison->run_counts[SIDE_NEW]);
+    }
+    meter->drift = drift_estimate(comparison, references, variances);
+
+    struct drift_range range =
+        drift_range_of(&meter->drift, comparison->stacks.items[0].total.values[SIDE_OLD]);
+
+    comparison->drift.typical = meter->drift.typical;
+    comparison->drift.lowest = range.lowest;
+    comparison->drift.highest = range.highest;
+}
+
+static void measure_noise(struct meter *meter)
+{
+    const struct comparison *comparison = meter->comparison;
+    const double *totals = comparison->stacks.items[0].total.values;
+    struct references references = {0};
 
     if (meter->is_time) {
         references = references_choose(comparison);
@@ -245,17 +267,9 @@ static void measure_noise(struct meter *meter)
         meter->scatters = memory_allocate(meter->item_count, sizeof *meter->scatters);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             find_scatter(meter, side, &references);
-        for (size_t index = 0; index < references.count; index++) {
-            const struct scatter *sides =
-                meter->scatters[meter->stack_count + references.functions[index]][SELF];
-
-            variances[index] = two_sample_variance(sides[SIDE_OLD].steadied.squares +
-                                                       sides[SIDE_NEW].steadied.squares,
-                                                   counts[SIDE_OLD], counts[SIDE_NEW]);
-        }
     }
     if (meter->is_time)
-        drift_estimate(comparison, &references, variances);
+        measure_drift(meter, &references);
 }
 
 void figures_measure(struct comparison *comparison, const struct sources *sources)

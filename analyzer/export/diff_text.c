@@ -68,7 +68,8 @@ static void write_noise(struct report *report)
         paragraph(report, "Noise     ", "Measured from the runs, which took turns.");
     else
         paragraph(report, "Noise     ",
-                  "Measured from the runs. They did not take turns, so %+.0f%% to %+.0f%% may be "
+                  "Measured from the runs. They did not take turns, so %+.0f%% to %+.0f%% of the "
+                  "whole may be "
                   "the machine's drift. Alternate old and new runs to see smaller changes.",
                   100 * expm1(drift->lowest), 100 * expm1(drift->highest));
     if (fabs(drift->typical) >= NOTABLE_DRIFT)
