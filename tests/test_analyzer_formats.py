@@ -110,8 +110,8 @@ def test_limits(work):
 def report_on_terminal(work, columns):
     reader, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    subprocess.run([SANITIZED_ANALYZER, "trace.bin"], cwd=work.path, stdout=terminal,
-                   stderr=terminal, timeout=TIMEOUT, check=True)
+    subprocess.run([SANITIZED_ANALYZER, "--color=never", "trace.bin"], cwd=work.path,
+                   stdout=terminal, stderr=terminal, timeout=TIMEOUT, check=True)
     os.write(terminal, b"\0")
     text = b""
     while not text.endswith(b"\0"):

@@ -156,7 +156,7 @@ def test_batches_are_whole_only_after_a_normal_exit(work, flags, complete):
     assert work.profile().data["complete"] == complete
 
 
-@pytest.mark.parametrize("spread, doubt_per_call", [(0, 2), (6, 6)])
+@pytest.mark.parametrize("spread, doubt_per_call", [(6, 10), (12, 12)])
 def test_doubt_follows_calls_and_calibration(work, spread, doubt_per_call):
     trace = Trace()
     thread = trace.thread(costs=(15, 25, spread))
@@ -167,7 +167,7 @@ def test_doubt_follows_calls_and_calibration(work, spread, doubt_per_call):
     assert profile[named(LEX)]["doubt_ns"] == 1000 * doubt_per_call
     assert profile[named(MAIN)]["doubt_ns"] == 1001 * doubt_per_call
     text = work.analyze("trace.bin").stdout
-    assert "~1.00 us" in text and "~500 us" not in text and "no_instrument_function" in text
+    assert "~1.00 us" in text and "~500 us" not in text and "--view exclude" in text
 
 
 @pytest.mark.parametrize("seed", range(5))

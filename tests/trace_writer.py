@@ -7,8 +7,10 @@ import itertools
 import struct
 from dataclasses import dataclass, field
 
-FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED = 1, 2, 4, 8, 16
-INLINED, SIGNAL, SHORTENED, STAND_IN = 1, 2, 4, 8
+FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED, FILTERED = 1, 2, 4, 8, 16, 32
+INLINED, SIGNAL, SHORTENED, STAND_IN, SAMPLE, THROTTLED, TAIL = 1, 2, 4, 8, 16, 32, 64
+CYCLES, SAMPLES, COUNTS = 1, 2, 3
+BY_PERF, BY_TIMER, KERNEL_UNSAMPLED = 2, 4, 8
 PADDING, COMMAND, MODULE, THREAD, RECORDS = 1, 2, 3, 4, 5
 DROPPED = 0xffffffff
 START_UNIX_NS = 1_700_000_000 * 10**9
@@ -68,6 +70,9 @@ class Thread:
     costs: tuple = (0, 0, 0)  # inner, outer and spread, in ticks
     outside: tuple = NO_CALLS
     dropped: tuple = NO_CALLS
+    sampler: int = 0
+    samples: int = 0
+    sampled_overhead: int = 0
     records: list = field(default_factory=list)
 
     def call(self, parent, callee, values, context=None, flags=0, module=0, site=0, hook=0):
@@ -77,10 +82,14 @@ class Thread:
                                         context or own_id, module, module, module, flags))
         return own_id
 
+    def sample(self, parent, address, weight, module=0):
+        return self.call(parent, address, open_call(weight, 0), flags=SAMPLE, module=module)
+
     def segments(self, number, batch):
-        body = struct.pack("<Q4I16s3Q4IQ4qQ4q72x", self.last, self.current, self.ended, self.tid,
-                           len(self.records), self.name, self.start, self.cpu_ns, self.last,
-                           *(256 * cost for cost in self.costs), 1, *self.outside, *self.dropped)
+        body = struct.pack("<Q4I16s3Q4IQ4qQ4q2Q56x", self.last, self.current,
+                           self.ended | self.sampler, self.tid, len(self.records), self.name,
+                           self.start, self.cpu_ns, self.last, *(256 * cost for cost in self.costs),
+                           1, *self.outside, *self.dropped, self.samples, self.sampled_overhead)
         seal = seal_of(body + b"".join(self.records)) if self.ended else bytes(8)
         yield THREAD, number, seal + body
         for first in range(0, len(self.records), batch):
@@ -102,6 +111,8 @@ class Trace:
     lost_children: int = 0
     losses: int = 0
     loss_errno: int = 0
+    timing: int = CYCLES
+    event: bytes = b""
     host: bytes = b"elsewhere"
     arguments: tuple = (b"./app", b"input")
     batch: int = 512
@@ -132,10 +143,12 @@ class Trace:
 
     def header(self, length):
         fields = struct.pack(
-            "<8s2I3Q2IQiIH2BI5Q4I120x", b"\x89cprof\r\n", self.version, 256, self.run, self.image,
-            length, self.pid, 1, self.kernel_start_time, -1, self.flags, 62, 2, 1, 1000,
+            "<8s2I3Q2IQiIH2BI5Q4I24sI92x", b"\x89cprof\r\n", self.version, 256, self.run,
+            self.image, length, self.pid, 1, self.kernel_start_time, -1, self.flags, 62, 2,
+            self.timing, 1000,
             self.start_unix_ns, 0, self.last, self.femtoseconds_per_tick, self.dropped_calls,
-            self.lost_children, self.losses, self.loss_errno, 5000)
+            self.lost_children, self.losses, self.loss_errno, 5000, self.event,
+            1000 * (self.timing == SAMPLES))
         return fields + (seal_of(fields) if self.flags & EXITED else bytes(8))
 
     def to_bytes(self):
@@ -173,6 +186,18 @@ def compiler_trace(**fields):
     thread.call(parse, LEX, counters(40, 400_000, 400_000, 2_000, 90_000))
     emit = thread.call(main, EMIT, counters(1, 250_000, 300_000))
     thread.call(emit, LEX, counters(10, 50_000, 50_000, 1_000, 8_000))
+    return trace
+
+
+def sampled_trace():
+    """One of each kind of sample, and a throttled tail call."""
+    trace = Trace(timing=SAMPLES, image=1)
+    app = trace.module(b"/bin/app", b"\x12\x34")
+    thread = trace.thread(cpu_ns=900, sampler=BY_PERF, samples=9, sampled_overhead=100)
+    main = thread.call(0, 8, open_call(100), module=app, hook=2)
+    parse = thread.call(main, 9, open_call(0, 5000), module=app, hook=3, flags=TAIL | THROTTLED)
+    thread.sample(parse, 2, 200, app)
+    thread.sample(thread.sample(main, 12, 0, app), 99, 300)
     return trace
 
 

@@ -1,18 +1,42 @@
 #include "analyzer/base/units.h"
 
+#include "analyzer/base/amount.h"
 #include "analyzer/base/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+// As "%.*f%s" would write it, but several times faster: a tree can have millions of rows.
+static struct readable fixed_point(double value, int decimals, const char *suffix)
+{
+    static const double scales[] = {1, 10, 100};
+    int64_t scaled = amount_round(rint(fabs(value) * scales[decimals]));
+    struct readable result = {{0}};
+    char digits[24], *next = result.text;
+    int count = 0;
+
+    for (; scaled > 0 || count <= decimals; scaled /= 10)
+        digits[count++] = (char)('0' + scaled % 10);
+    if (value < 0)
+        *next++ = '-';
+    while (count > 0) {
+        if (count == decimals)
+            *next++ = '.';
+        *next++ = digits[--count];
+    }
+    memcpy(next, suffix, strlen(suffix));
+    return result;
+}
 
 struct readable readable_duration(int64_t nanoseconds)
 {
     static const struct {
         const char *name;
         double size;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
-    struct readable result;
+    } units[] = {{" ns", 1},  {" us", 1e3},   {" ms", 1e6},
+                 {" s", 1e9}, {" min", 60e9}, {" h", 3600e9}};
     size_t unit = 0;
 
     while (unit + 1 < COUNT_OF(units) && (double)nanoseconds / units[unit].size >= 999.5)
@@ -21,8 +45,7 @@ struct readable readable_duration(int64_t nanoseconds)
     double value = (double)nanoseconds / units[unit].size;
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 
-    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit].name);
-    return result;
+    return fixed_point(value, decimals, units[unit].name);
 }
 
 struct readable readable_count(int64_t count)
@@ -41,11 +64,7 @@ struct readable readable_count(int64_t count)
 
 struct readable readable_share(int64_t part, int64_t whole)
 {
-    struct readable result;
-
-    snprintf(result.text, sizeof result.text, "%.1f%%",
-             whole > 0 ? 100.0 * (double)part / (double)whole : 0);
-    return result;
+    return fixed_point(whole > 0 ? 100.0 * (double)part / (double)whole : 0, 1, "%");
 }
 
 const char *plural(int64_t count, const char *one, const char *many)

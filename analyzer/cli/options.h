@@ -53,7 +53,8 @@ struct option_group {
 
 // For any command to list.
 extern const struct option_group general_options; // --output, --symbols, --help, --version
-extern const struct option_group format_options;  // --format, --per-thread, --source-map
+extern const struct option_group format_options;  // --format, --per-thread
+extern const struct option_group source_options;  // --source-map, --no-source
 extern const struct option_group display_options; // --metric, --limit, --full-names, --color...
 extern const struct option_group filter_options;  // --thread, --focus...
 

@@ -106,7 +106,8 @@ static void write_more_help(struct writer *out)
 }
 
 static const struct option_group *const groups[] = {
-    &general_options, &format_options, &view_options, &display_options, &filter_options, NULL};
+    &general_options, &format_options, &view_options, &source_options,
+    &display_options, &filter_options, NULL};
 
 const struct command report_command = {
     .operands = "TRACE...",

@@ -142,6 +142,9 @@ static const struct option general_table[] = {
 static const struct option format_table[] = {
     {"format", 0, "FORMAT", set_format, 0, "by default, the one with FILE's extension"},
     {"per-thread", 0, NULL, set_per_thread, FORMAT_PER_THREAD, "keep threads apart"},
+};
+
+static const struct option source_table[] = {
     {"source-map", 0, "OLD=NEW", add_source_rule, 0,
      "sources under OLD are now under NEW; repeatable"},
     {"no-source", 0, NULL, omit_source, FORMAT_SOURCE, "leave source text out"},
@@ -166,6 +169,7 @@ static const struct option filter_table[] = {
 
 const struct option_group general_options = OPTION_GROUP("Options", general_table);
 const struct option_group format_options = OPTION_GROUP(NULL, format_table);
+const struct option_group source_options = OPTION_GROUP(NULL, source_table);
 const struct option_group display_options = OPTION_GROUP(NULL, display_table);
 const struct option_group filter_options = OPTION_GROUP(
     "Filters (repeatable; a PATTERN is a whole name, else a regular expression)", filter_table);

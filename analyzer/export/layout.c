@@ -112,16 +112,62 @@ void write_without_template_arguments(struct writer *writer, const char *name)
     }
 }
 
+// Namespaces that only tell versions of a library apart, or that have no name.
+static bool is_noise(const char *scope, size_t size)
+{
+    static const char *const scopes[] = {"__cxx11", "__1", "__ndk1", "_V2",
+                                         "(anonymous namespace)"};
+
+    for (size_t index = 0; index < COUNT_OF(scopes); index++) {
+        if (strlen(scopes[index]) == size && memcmp(scopes[index], scope, size) == 0)
+            return true;
+    }
+    return memmem(scope, size, "_abi_v", strlen("_abi_v")) != NULL;
+}
+
+// The "::" after the first scope, outside the parameters of a lambda or its function; or NULL.
+static const char *end_of_scope(const char *name)
+{
+    for (size_t depth = 0; *name != '\0'; name++) {
+        if (*name == '(' || *name == '{')
+            depth++;
+        else if ((*name == ')' || *name == '}') && depth > 0)
+            depth--;
+        else if (depth == 0 && name[0] == ':' && name[1] == ':')
+            return name;
+    }
+    return NULL;
+}
+
+// "parse(std::string&)::{lambda(int)#1}::operator()" becomes "parse::{lambda#1}::operator()".
+static void write_without_noise(struct writer *writer, const char *name)
+{
+    for (const char *end; (end = end_of_scope(name)); name = end + 2) {
+        const char *open = memchr(name, '(', end - name), *close = memrchr(name, ')', end - name);
+
+        if (is_noise(name, end - name))
+            continue;
+        if (open && close && open < close) {
+            write_bytes(writer, name, open - name);
+            name = *name == '{' ? close + 1 : end;
+        }
+        write_bytes(writer, name, end + 2 - name);
+    }
+    write_string(writer, name);
+}
+
 int write_fitted_name(struct writer *writer, const char *name, int width)
 {
     if (layout_width(name) <= width)
         return write_fitted(writer, name, width, KEEP_START);
 
-    struct writer shorter = {0};
+    struct writer bare = {0}, shorter = {0};
 
-    write_without_template_arguments(&shorter, name);
+    write_without_template_arguments(&bare, name);
+    write_without_noise(&shorter, writer_text(&bare));
+    writer_finish(&bare);
     name = writer_text(&shorter);
-    for (const char *scope_end; (scope_end = strstr(name, "::")) && layout_width(name) > width;)
+    for (const char *scope_end; (scope_end = end_of_scope(name)) && layout_width(name) > width;)
         name = scope_end + 2;
 
     int used = write_fitted(writer, name, width, KEEP_START);

@@ -16,7 +16,8 @@ int write_fitted(struct writer *writer, const char *text, int width, enum keep k
 // Writes a raw C++ name with its template arguments left out: "std::vector::size".
 void write_without_template_arguments(struct writer *writer, const char *name);
 
-// Like write_fitted, but a name first loses its template arguments, then its outer scopes.
+// Like write_fitted, but a name first loses its template arguments and version namespaces, then
+// its outer scopes.
 int write_fitted_name(struct writer *writer, const char *name, int width);
 
 // Writes `label`, then `text` broken into lines that are indented as far as the label is long.

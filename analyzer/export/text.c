@@ -14,6 +14,7 @@ void export_text(struct writer *out, const struct profile *profile,
         .shows_durations =
             options->metric == METRIC_TIME && profile_has_timing(profile, TIMING_CYCLES),
         .summary = summarize(profile),
+        .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };
 
     if (view->traits & VIEW_NEEDS_FUNCTIONS) {
@@ -25,6 +26,7 @@ void export_text(struct writer *out, const struct profile *profile,
     report_write_marks(&report);
 
     function_table_free(&report.functions);
+    free(report.sources);
     array_free(&report.notes);
     arena_free(&report.arena);
 }

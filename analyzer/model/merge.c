@@ -263,10 +263,6 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
                        uint64_t end_ticks)
 {
     struct profile *profile = merger->resolver->profile;
-
-    merger_describe_timing(profile, &merger->resolver->image->file.header,
-                           &profile->processes.items[process]);
-
     struct thread_merge work = {
         .merger = merger,
         .profile = profile,

@@ -82,7 +82,7 @@ bool resolver_leads_to_hook(const struct resolver *resolver, uint32_t place);
 bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
                       const struct trace_record *call);
 
-// The function that holds the place: "[libc.so.6]" with no symbol, "[app PLT]" in a PLT slot.
+// The function that holds the place: "[libc.so.6]" in a PLT slot, or with no symbol.
 uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place);
 
 // The level of the place that is in the function with this hook, which may be NONE.

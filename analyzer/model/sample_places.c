@@ -54,12 +54,10 @@ uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
         function = resolver_named_function(resolver, module, symbol);
     } else {
         const char *name = module == NONE ? "unknown" : profile->modules.items[module].name;
-        bool has_brackets = *name == '[' && !symbol; // "[vdso]"
 
-        function = resolver_group(
-            resolver, module,
-            has_brackets ? name
-                         : intern_format(&profile->strings, "[%s%s]", name, symbol ? " PLT" : ""));
+        if (*name != '[') // as in "[vdso]"
+            name = intern_format(&profile->strings, "[%s]", name);
+        function = resolver_group(resolver, module, name);
     }
     if (function >= known)
         profile->functions.items[function].is_uncounted = true;

@@ -73,7 +73,7 @@ static void add_sites(struct listing *listing, uint32_t rank, enum direction dir
 {
     struct report *report = listing->report;
     const struct graph *sites = &listing->sites[direction];
-    const char *prefix = direction == INWARD ? "  from  " : "  calls ";
+    const char *prefix = direction == INWARD ? " from " : "   to ";
     ARRAY(struct figures) rows = {0};
 
     for (size_t next = sites->starts[rank]; next < sites->starts[rank + 1]; next++) {
@@ -124,7 +124,7 @@ void view_callers(struct report *report)
 {
     const struct table_column columns[] = {
         {"Total", 0},
-        {"%", 5},
+        {"%", TABLE_LUXURY},
         {report->metric == METRIC_CALLS ? NULL : "Self", 1},
         {"Calls", 0},
         {report_duration_heading(report, "Min"), 4},
@@ -132,7 +132,7 @@ void view_callers(struct report *report)
         {report_duration_heading(report, "Max"), 3},
     };
     struct listing listing = {.report = report, .table = table_of(columns, "Function", "Source")};
-    struct selection selection = select_functions(report, USUAL_FUNCTIONS);
+    struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
     call_table_build(&listing.calls, report->profile, &report->functions);
     index_sites(&listing, INWARD);

@@ -17,7 +17,7 @@ static void write_functions(struct report *report)
         {report_duration_heading(report, "Max"), 4},
     };
     struct table table = table_of(columns, "Function", "Source");
-    struct selection selection = select_functions(report, USUAL_FUNCTIONS);
+    struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
     array_each(rank, &selection.ranks) {
         const struct function_row *row = &report->functions.rows[*rank];
@@ -65,6 +65,8 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
         table_add_cell(&table, report_value(report, NULL, self).text);
         table_add_cell(&table, report_share(report, self).text);
     }
+    if (notes_rest && lines.rows.count == 0)
+        report_note(report, "No sample has a source line.");
     if (notes_rest)
         report_note_rest(report, rest, "line", "lines", rest_value);
     if (notes_rest || table.rows.count > 0)
@@ -160,7 +162,5 @@ void view_functions(struct report *report)
 
 void view_lines(struct report *report)
 {
-    if (report->profile->hits.count > 0 && report->profile->sites.count == 0)
-        report_note(report, "No sample has a source line: compile with -g.");
     write_lines(report, USUAL_LINES, true);
 }

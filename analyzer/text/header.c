@@ -68,7 +68,7 @@ static const char *sampling_doubt(struct report *report, enum metric metric, dou
         return "Every event was sampled.";
     if (samples < 1)
         return "None is in the functions below.";
-    return report_format(report, "Shares are good to %.1f points (95%% confidence).",
+    return report_format(report, "Each share is within %.1f points, with 95%% confidence.",
                          98 / sqrt(samples));
 }
 

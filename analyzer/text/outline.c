@@ -20,6 +20,8 @@ struct walk {
     size_t depth;
     ARRAY(struct pending) pending;
     struct branches children;
+    ARRAY(const char *) prefixes;
+    struct map prefix_index;
     bool has_small, has_deep, has_chain;
 };
 
@@ -45,6 +47,16 @@ static void find_children(struct walk *walk, const struct branch *parent)
     walk->has_small |= children->rows.count < found;
 }
 
+// There are few different prefixes, however many rows.
+static const char *joined(struct walk *walk, const char *guides, const char *piece)
+{
+    uint32_t *slot = map_slot(&walk->prefix_index, (uintptr_t)guides, (uintptr_t)piece);
+
+    if (*slot == NONE)
+        *slot = array_append(&walk->prefixes, report_format(walk->report, "%s%s", guides, piece));
+    return walk->prefixes.items[*slot];
+}
+
 static void push_children(struct walk *walk, const struct pending *parent)
 {
     struct report *report = walk->report;
@@ -62,8 +74,8 @@ static void push_children(struct walk *walk, const struct pending *parent)
         if (count > 1 && !has_room && is_last) {
             child.prefix = report_format(report, "%s%u: ", parent->guides, child.forks);
         } else if (count > 1 && has_room && index + 2 >= count) {
-            child.prefix = report_format(report, "%s%s ", parent->guides, is_last ? "└" : "├");
-            child.guides = report_format(report, "%s%s ", parent->guides, is_last ? " " : "│");
+            child.prefix = joined(walk, parent->guides, is_last ? "└ " : "├ ");
+            child.guides = joined(walk, parent->guides, is_last ? "  " : "│ ");
         }
         child.branch = walk->children.rows.items[index];
         array_append(&walk->pending, child);
@@ -74,7 +86,7 @@ static void add_row(struct walk *walk, const struct pending *node)
 {
     struct report *report = walk->report;
     const struct figures *figures = &node->branch.figures;
-    const struct function *function = node->branch.function;
+    const struct function *function = node->branch.function, *measured = node->branch.measured;
     struct table *table = &walk->table;
     int64_t heat = walk->outline->has_self ? figures->self : figures->total;
     struct table_row row =
@@ -85,15 +97,13 @@ static void add_row(struct walk *walk, const struct pending *node)
     if (node->depth == 1 && table->rows.count > 0)
         table_add_row(table, (struct table_row){0});
     table_add_row(table, row);
-    table_add_cell(table, report_value(report, function, figures->total).text);
+    table_add_cell(table, report_value(report, measured, figures->total).text);
     table_add_cell(table, report_share(report, figures->total).text);
     if (!function)
         return;
     table_add_cell(
-        table, walk->outline->has_self ? report_value(report, function, figures->self).text : "");
-    table_add_cell(
-        table,
-        report_calls(report, walk->outline->has_self ? function : NULL, figures->calls).text);
+        table, walk->outline->has_self ? report_value(report, measured, figures->self).text : "");
+    table_add_cell(table, report_calls(report, measured, figures->calls).text);
 }
 
 static void add_rows(struct walk *walk)
@@ -145,6 +155,8 @@ void outline_write(const struct outline *outline)
     if (walk.has_deep)
         report_note(report, "Branches end at --depth %zu.", walk.depth);
     report_write_table(report, &walk.table);
+    array_free(&walk.prefixes);
+    map_free(&walk.prefix_index);
     array_free(&walk.pending);
     array_free(&walk.children.rows);
 }

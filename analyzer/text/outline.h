@@ -7,7 +7,8 @@
 
 struct branch {
     struct figures figures;          // `total` is its weight
-    const struct function *function; // or NULL
+    const struct function *function; // that the row names, or NULL
+    const struct function *measured; // whose calls and values the figures are
     size_t first, end;               // for the tree's own use
 };
 

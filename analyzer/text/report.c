@@ -98,8 +98,12 @@ enum style report_heat(const struct report *report, int64_t value)
 
 struct table_row report_row(struct report *report, const struct function *function, int64_t value)
 {
+    const char **source = &report->sources[function - report->profile->functions.items];
+
+    if (!*source)
+        *source = report_source(report, function->source, function->module);
     return (struct table_row){.name = report_name(report, function),
-                              .note = report_source(report, function->source, function->module),
+                              .note = *source,
                               .figure_style = report_heat(report, value)};
 }
 

@@ -18,6 +18,7 @@ struct report {
     bool shows_durations; // the metric is time, and calls were timed
     struct summary summary;
     struct function_table functions; // in the order asked for; built unless the view needs none
+    const char **sources;            // by function; NULL until a row needs it
     bool used_marks[MARK_COUNT];
     ARRAY(const char *) notes;
     struct arena arena;

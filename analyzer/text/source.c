@@ -69,8 +69,10 @@ static void add_line(struct listing *listing, const struct annotation *row)
     struct table *table = &listing->table;
     enum style heat =
         report_heat(listing->report, amount_max(amount_sum(row->self, row->inlined), row->callees));
+    bool skips_text = listing->line + 1 != row->source.line &&
+                      open_file(listing, row->source.file)->lines.count > 0;
 
-    if (listing->file != row->source.file || listing->line + 1 != row->source.line) {
+    if (listing->file != row->source.file || skips_text) {
         const char *name = listing->file == row->source.file ? "..." : row->source.file;
 
         table_add_row(table, (struct table_row){.name = name, .name_style = STYLE_FAINT});
@@ -87,13 +89,22 @@ static void add_line(struct listing *listing, const struct annotation *row)
     listing->line = row->source.line;
 }
 
+static bool ends_function(const struct source_text *text, uint32_t line)
+{
+    return text->lines.items[line - 1][0] == '}';
+}
+
 // The lines from `first` to `last` that exist and are not listed yet.
 static void add_context(struct listing *listing, const char *file, int64_t first, int64_t last)
 {
     first = amount_max(first, listing->file == file ? (int64_t)listing->line + 1 : 1);
     last = amount_min(last, open_file(listing, file)->lines.count);
-    for (int64_t line = first; line <= last; line++)
+    for (int64_t line = first; line <= last; line++) {
+        if (line > 1 && listing->file == file && listing->line == line - 1 &&
+            ends_function(open_file(listing, file), listing->line))
+            return;
         add_line(listing, &(struct annotation){.source = {file, line}});
+    }
 }
 
 static bool is_in_body(const struct annotation *row, const struct function *function)
@@ -171,7 +182,8 @@ static void write_function(struct listing *listing, const struct function_row *f
 
 void view_source(struct report *report)
 {
-    struct selection selection = select_functions(report, USUAL_FUNCTIONS);
+    struct selection selection =
+        select_functions(report, USUAL_FUNCTIONS, !report->options->function);
     const char *rest = report->notes.count ? report->notes.items[--report->notes.count] : NULL;
     struct listing listing = {.report = report};
     struct annotations annotations;

@@ -59,6 +59,15 @@ static int width_of(const char *text)
     return text ? layout_width(text) : 0;
 }
 
+static int prefix_width(const struct table_row *row)
+{
+    int width = 0;
+
+    for (const char *next = row->prefix; next && *next != '\0'; next++)
+        width += (*next & 0xc0) != 0x80; // a UTF-8 character's first byte
+    return width;
+}
+
 static void widen(int *width, int wanted)
 {
     *width = wanted > *width ? wanted : *width;
@@ -78,15 +87,15 @@ static void measure(struct printer *printer)
                 widen(&printer->widths[column], (int)strlen(cell_at(table, row, column)));
         }
         if (printer->name_width < printer->look.width)
-            widen(&printer->name_width, width_of(row->prefix) + width_of(row->name));
+            widen(&printer->name_width, prefix_width(row) + width_of(row->name));
         widen(&printer->note_width, width_of(row->note));
     }
 }
 
-// Returns the room gained: 0 if no column can go.
-static int drop_column(struct printer *printer)
+// Drops a column more dispensable than `least`. Returns the room gained: 0 if there is none.
+static int drop_column(struct printer *printer, int least)
 {
-    int *chosen = NULL, greatest = 0;
+    int *chosen = NULL, greatest = least;
 
     for (size_t column = 0; column < printer->table->column_count; column++) {
         if (printer->widths[column] && printer->table->columns[column].dispensability > greatest) {
@@ -110,7 +119,9 @@ static void fit(struct printer *printer)
 
     for (size_t column = 0; column < printer->table->column_count; column++)
         room -= printer->widths[column] ? printer->widths[column] + GAP : 0;
-    for (int gained; room < least_name && (gained = drop_column(printer));)
+    if (room < printer->name_width + GAP + printer->note_width)
+        room += drop_column(printer, TABLE_LUXURY - 1);
+    for (int gained; room < least_name && (gained = drop_column(printer, 0));)
         room += gained;
 
     // The note gets what the names leave, and at least two fifths if it has use for that.
@@ -146,7 +157,7 @@ static void write_cell(struct printer *printer, const char *text, int width, enu
 
 static void write_name(struct printer *printer, const struct table_row *row)
 {
-    int used = width_of(row->prefix);
+    int used = prefix_width(row);
     int room = (int)amount_max(printer->name_width - used, LEAST_WIDTH_AFTER_PREFIX);
 
     if (used) {

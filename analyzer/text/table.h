@@ -7,13 +7,16 @@
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_RED, STYLE_YELLOW, STYLE_GREEN };
 
+// A column this dispensable goes as soon as any name or note would be shortened.
+enum { TABLE_LUXURY = 100 };
+
 struct table_column {
     const char *heading; // NULL leaves the column out
     int dispensability;  // a narrow terminal loses the greatest first, and never those of 0
 };
 
 struct table_row {
-    const char *prefix; // before the name, and written as it is; or NULL
+    const char *prefix; // before the name: safe characters of one column each; or NULL
     const char *name;   // NULL for an empty line
     const char *note;   // or NULL
     enum style figure_style, name_style;

@@ -37,7 +37,7 @@ static void expand_callees(void *context, const struct branch *parent, struct br
                                            .index = index}};
 
         if (node->function != NONE)
-            child.function = &report->profile->functions.items[node->function];
+            child.measured = child.function = &report->profile->functions.items[node->function];
         child.figures.name =
             child.function ? child.function->name : thread_label(report, node->thread);
         array_append(&children->rows, child);
@@ -106,6 +106,7 @@ static void expand_callers(void *context, const struct branch *parent, struct br
                        nodes[climbers[index].leaf].self[tree->report->metric]);
             amount_add(&child.figures.calls, nodes[climbers[index].leaf].self[METRIC_CALLS]);
         }
+        child.measured = parent ? parent->measured : child.function;
         child.end = index;
         array_append(&children->rows, child);
     }

@@ -65,7 +65,7 @@ bool *mark_chosen_functions(const struct report *report)
     return marks;
 }
 
-struct selection select_functions(struct report *report, size_t usual_limit)
+struct selection select_functions(struct report *report, size_t usual_limit, bool only_counted)
 {
     bool *chosen = mark_chosen_functions(report);
     size_t limit = report_limit(report, usual_limit, SIZE_MAX);
@@ -75,7 +75,8 @@ struct selection select_functions(struct report *report, size_t usual_limit)
     for (uint32_t rank = 0; rank < report->functions.count; rank++) {
         const struct function_row *row = &report->functions.rows[rank];
 
-        if (!chosen[row->function - report->profile->functions.items])
+        if (!chosen[row->function - report->profile->functions.items] ||
+            (only_counted && row->function->is_uncounted))
             continue;
         if (selection.ranks.count < limit) {
             array_append(&selection.ranks, rank);

@@ -43,6 +43,6 @@ struct selection {
 
 // The functions that --function names, or else the top ones. Notes how many a limit left out.
 // The caller frees the array.
-struct selection select_functions(struct report *report, size_t usual_limit);
+struct selection select_functions(struct report *report, size_t usual_limit, bool only_counted);
 
 #endif

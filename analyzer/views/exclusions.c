@@ -29,7 +29,7 @@ static bool is_tiny(const struct chooser *chooser, const struct function_row *ro
         return row->calls >= chooser->least_calls;
     // Samples miss a rare function, which says nothing of its size.
     if (row->max_ns == 0 && row->calls < LEAST_CALLS)
-        return row->total[METRIC_TIME] == 0 && row->total[METRIC_CALLS] == row->calls;
+        return false;
     return row->calls > 0 && !row->total_is_lower_bound &&
            row->total[METRIC_TIME] / row->calls < chooser->exclusions->tiny_ns;
 }
@@ -54,7 +54,7 @@ static bool holds(const struct function *function, const char *word, bool is_fil
 static bool can_be_written(const char *word)
 {
     for (const char *next = word; *next != '\0'; next++) {
-        if (*next <= ' ' || *next > '~' || strchr(",'\\$", *next))
+        if (*next < ' ' || *next > '~' || strchr(",'\\$", *next))
             return false;
     }
     return *word != '\0';
@@ -106,14 +106,21 @@ static size_t size_before_arguments(const char *name)
     return depth == 0 ? size : strlen(name);
 }
 
+// gcc may spell its type otherwise.
+static bool is_conversion(const char *name)
+{
+    return strstr(name, "operator ") && !strstr(name, "operator new") &&
+           !strstr(name, "operator delete");
+}
+
 // gcc spells template arguments, lambdas and unnamed scopes its own way, so the word is the part
-// of the name after the last of them: "::size" for "std::vector<int>::size". NULL for an address.
+// of the name after the last of them: "::size" for "std::vector<int>::size". NULL if none will do.
 static const char *word_for_name(struct arena *arena, const struct function *function)
 {
     const char *name = function->name, *operator_name = strstr(name, "operator");
     size_t end = size_before_arguments(name), start = end;
 
-    if (strstr(name, "+0x"))
+    if (strstr(name, "+0x") || is_conversion(name))
         return NULL;
     while (operator_name && strstr(operator_name + 1, "operator"))
         operator_name = strstr(operator_name + 1, "operator");
