@@ -110,7 +110,7 @@ def test_a_live_trace_is_not_called_damaged(work, is_local):
     (compiler_trace().to_bytes()[:100], "cut short"),
     (compiler_trace().to_bytes()[:300], "no whole call"),
     (compiler_trace(femtoseconds_per_tick=0).to_bytes(), "damaged"),
-    (Trace().to_bytes(), "was the program compiled with -finstrument-functions?"),
+    (Trace().to_bytes(), "was the program compiled with -finstrument-functions"),
 ], ids=lambda value: value if isinstance(value, str) else "file")
 def test_bad_input_is_named(work, contents, words):
     if contents is not None:

@@ -97,7 +97,7 @@ def test_a_count_only_trace_goes_by_calls(work):
     assert (profile.data["total_ns"], profile.data["metrics"]) == (0, ["calls"])
     assert profile.functions[0]["name"] == named(LEX)
     assert f"{named(PARSE)};{named(LEX)} 40 " in prose(work, "--format=folded", "trace.bin")
-    assert f"Self % Total Function Source 50 92.6% 50 {named(LEX)}" in prose(work, "trace.bin")
+    assert f"Calls % Total Function Source 50 92.6% 50 {named(LEX)}" in prose(work, "trace.bin")
     assert 'data-total="54"' in work.analyze("--format=flamegraph", "trace.bin").stdout
 
 

@@ -39,7 +39,7 @@ def test_the_tree(work, kitchen):
 10.0 ms   10.0%  10.0 ms      5  └ chop     kitchen.c:11
 """
     assert rows(view(work, "tree", "--metric=calls", "--limit=1", "--per-thread")) == [
-        "Total % Self Function Source",
+        "Total % Calls Function Source",
         "48 100.0% worker (pid 100, tid 100)",
         "48 100.0% 1 main kitchen.c:29",
         "42 87.5% 2 cook kitchen.c:21",
@@ -160,6 +160,7 @@ def test_sorting(work, kitchen, arguments, order):
     ("--view=tree --format=json", 2, "does not apply to the json format"),
     ("--view=threads --function=x", 2, "--function does not apply to the threads view"),
     ("--view=tree --sort=max", 2, "--sort max does not apply"),
+    ("--view=exclude --hide=main", 2, "takes no filters"),
     ("--min-share=101", 2, "from 0 to 100"),
     ("--source-map=old", 2, "OLD=NEW"),
     ("--view=callers --function=fry", 1, "matches no function"),

@@ -4,7 +4,7 @@
 
 enum { HELP_WIDTH = 100 };
 
-static void write_option(struct writer *out, const struct option *option)
+static void write_option(struct writer *out, const struct option *option, bool lists_formats)
 {
     char letter[] = {'-', option->letter, ',', '\0'};
     char *usage = memory_format("--%s %s", option->name, option->value ? option->value : "");
@@ -13,7 +13,7 @@ static void write_option(struct writer *out, const struct option *option)
     bool has_formats = false;
 
     write_string(&summary, option->summary);
-    for (size_t index = 0; index < format_count; index++) {
+    for (size_t index = 0; lists_formats && index < format_count; index++) {
         if (formats[index].options & option->needs) {
             write_format(&summary, "%s%s", has_formats ? ", " : " (", formats[index].name);
             has_formats = true;
@@ -53,7 +53,7 @@ void write_help(struct writer *out, const struct command *command)
         if ((*group)->title)
             write_format(out, "\n%s:\n", (*group)->title);
         for (size_t index = 0; index < (*group)->count; index++)
-            write_option(out, &(*group)->options[index]);
+            write_option(out, &(*group)->options[index], command == &report_command);
     }
     if (command->write_more_help)
         command->write_more_help(out);

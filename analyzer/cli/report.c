@@ -71,6 +71,9 @@ static bool check_view_takes(const struct options *options, struct error *error)
             return error_set(error, "%s does not apply to the %s view.", uses[index].option,
                              view->name);
     }
+    if (export->filters && view->traits & VIEW_NEEDS_EVERYTHING)
+        return error_set(error, "the %s view takes no filters: it must see every function.",
+                         view->name);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #ifndef CPROF_EXPORT_LAYOUT_H
 #define CPROF_EXPORT_LAYOUT_H
 
-#include "analyzer/base/writer.h"
+#include "analyzer/base/names.h"
 
 enum keep { KEEP_START, KEEP_END };
 
@@ -12,9 +12,6 @@ int layout_width(const char *text);
 
 // Writes `text`, with ".." in place of what does not fit. Returns the columns used.
 int write_fitted(struct writer *writer, const char *text, int width, enum keep keep);
-
-// Writes a raw C++ name with its template arguments left out: "std::vector::size".
-void write_without_template_arguments(struct writer *writer, const char *name);
 
 // Like write_fitted, but a name first loses its template arguments and version namespaces, then
 // its outer scopes.

@@ -1,6 +1,6 @@
 #include "analyzer/model/pattern.h"
 
-#include "analyzer/export/layout.h"
+#include "analyzer/base/names.h"
 
 #include <string.h>
 

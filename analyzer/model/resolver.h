@@ -75,8 +75,8 @@ uint32_t resolver_site(struct resolver *resolver, struct origin origin);
 // The place of a sample record.
 uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record);
 
-// Whether the place is in a hook or a PLT slot for one, which the runtime cannot always tell.
-bool resolver_leads_to_hook(const struct resolver *resolver, uint32_t place);
+// Whether the place is in one of the hooks: its samples are overhead, whatever the runtime saw.
+bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place);
 
 // Whether the place is in the machine function that a call's record runs in.
 bool resolver_runs_in(const struct resolver *resolver, uint32_t place,

@@ -17,7 +17,7 @@ static const struct symbol *symbol_of_place(const struct resolver *resolver, uin
     return symbol_at(resolver, place->module, place->address);
 }
 
-bool resolver_leads_to_hook(const struct resolver *resolver, uint32_t place)
+bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place)
 {
     static const char *const hooks[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",
                                         "__fentry__", "__return__"};

@@ -77,7 +77,7 @@ static void add_sample(struct sampling *sampling, uint32_t index)
 
     work->paths[index] = hit.path;
     sampling->sites[index] = NONE;
-    if (resolver_leads_to_hook(resolver, place)) {
+    if (resolver_is_in_hook(resolver, place)) {
         add_overhead(work, record->counters.self);
         return;
     }

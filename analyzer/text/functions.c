@@ -9,7 +9,7 @@ enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
 static void write_functions(struct report *report)
 {
     const struct table_column columns[] = {
-        {"Self", 0},
+        {report_self_heading(report), 0},
         {"%", 0},
         {"Total", 2},
         {report_calls_heading(report), 1},

@@ -88,8 +88,11 @@ static void add_group(struct report *report, struct table *table, const struct g
 
 static void write_groups(struct report *report, bool by_file)
 {
-    const struct table_column columns[] = {
-        {"Self", 0}, {"%", 0}, {"Total", 2}, {report_calls_heading(report), 1}, {"Functions", 3}};
+    const struct table_column columns[] = {{report_self_heading(report), 0},
+                                           {"%", 0},
+                                           {"Total", 2},
+                                           {report_calls_heading(report), 1},
+                                           {"Functions", 3}};
     struct table table = table_of(columns, by_file ? "File" : "Module", "Directory");
     struct grouping grouping = {
         .report = report,

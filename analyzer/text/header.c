@@ -116,7 +116,7 @@ void report_write_header(struct report *report)
     write_sampling(report, METRIC_TIME);
     write_sampling(report, METRIC_EVENTS);
     if (report->metric != METRIC_TIME)
-        report_paragraph(report, "Metric    ", "Self and Total are %s",
+        report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));
     if (report->options->filters)
         report_paragraph(report, "Filters   ", "%s", report->options->filters);

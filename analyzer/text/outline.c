@@ -128,10 +128,11 @@ void outline_write(const struct outline *outline)
 {
     struct report *report = outline->report;
     const struct export_options *options = report->options;
-    const struct table_column columns[] = {{outline->weight_heading, 0},
-                                           {"%", 0},
-                                           {outline->has_self ? "Self" : NULL, 2},
-                                           {report_calls_heading(report), 1}};
+    const struct table_column columns[] = {
+        {outline->weight_heading, 0},
+        {"%", 0},
+        {outline->has_self ? report_self_heading(report) : NULL, 2},
+        {report_calls_heading(report), 1}};
     bool shows_all = options->limit == SIZE_MAX;
     double share = options->least_share >= 0 ? options->least_share
                    : shows_all               ? 0

@@ -107,6 +107,11 @@ struct table_row report_row(struct report *report, const struct function *functi
                               .figure_style = report_heat(report, value)};
 }
 
+const char *report_self_heading(const struct report *report)
+{
+    return report->metric == METRIC_CALLS ? "Calls" : "Self";
+}
+
 const char *report_calls_heading(const struct report *report)
 {
     return report->metric == METRIC_CALLS ? NULL : "Calls";

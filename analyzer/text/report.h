@@ -61,6 +61,9 @@ struct table_row report_row(struct report *report, const struct function *functi
 
 enum style report_heat(const struct report *report, int64_t value);
 
+// "Self"; but a function's own calls are just its calls.
+const char *report_self_heading(const struct report *report);
+
 // The heading of a column that some reports lack, or NULL.
 const char *report_calls_heading(const struct report *report);
 const char *report_duration_heading(const struct report *report, const char *heading);

@@ -132,7 +132,7 @@ void view_bottom_up(struct report *report)
                                     .expand = expand_callers,
                                     .whole = whole,
                                     .name_heading = "Function, then its callers",
-                                    .weight_heading = "Self",
+                                    .weight_heading = report_self_heading(report),
                                     .relation = "caller",
                                     .usual_roots = USUAL_LEAVES,
                                     .usual_depth = USUAL_DEPTH_OF_CALLERS});

@@ -22,7 +22,7 @@ const struct view views[] = {
     {"modules", "the cost in each program and library", view_modules, 0},
     {"files", "the cost in each source file", view_files, 0},
     {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
-     VIEW_NEEDS_FUNCTIONS},
+     VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
 };
 
 const size_t view_count = COUNT_OF(views);

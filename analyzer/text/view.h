@@ -11,6 +11,7 @@ enum view_trait {
     VIEW_HAS_DURATIONS = 1 << 3,    // can be sorted by mean and max
     VIEW_NEEDS_FUNCTIONS = 1 << 4,  // reads the report's function table
     VIEW_NEEDS_SAMPLES = 1 << 5,
+    VIEW_NEEDS_EVERYTHING = 1 << 6, // would mislead if a filter hid functions from it
 };
 
 typedef void view_writer(struct report *report);
