@@ -4,7 +4,14 @@ import globals from "globals";
 export default [
   { ignores: ["build/"] },
   js.configs.recommended,
-  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    rules: {
+      eqeqeq: "error",
+      "max-len": ["error", 100],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
   { files: ["analyzer/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["analyzer/export/*.js"], languageOptions: { sourceType: "script" } },
   // These run under Node.js, and hand functions to a browser.

@@ -1,13 +1,15 @@
 """The flame graph and the HTML page, in Chromium."""
 import json
+import os
 import re
+import time
 
 import pytest
 
 from export_support import MODES, SHAPES, line_of, record_shapes, run_in_browser, write_comparison
 from test_analyzer_formats import AS_TEXT, HOSTILE, write_named_trace
-from trace_writer import (FIRST, LEX, MAIN, PARSE, SHORTENED, STAND_IN, Trace, compiler_trace,
-                          counters, tree_trace)
+from trace_writer import (EMIT, FIRST, LEX, MAIN, PARSE, SHORTENED, STAND_IN, THROTTLED, Trace,
+                          compiler_trace, counters, tree_trace)
 
 
 def test_the_flame_graph(work):
@@ -48,6 +50,7 @@ def test_the_page_marks_what_is_uncertain(work):
     thread = trace.thread(costs=(10, 10, 5))
     main = thread.call(0, MAIN, counters(1, 900_000, 1_000_000))
     thread.call(main, LEX, counters(1000, 3000))
+    thread.call(main, EMIT, counters(50, 50_000), flags=THROTTLED)
     stand_in = thread.call(0, PARSE, counters(0, 5000), flags=STAND_IN)
     thread.call(main, PARSE, counters(1, 0, 5000), context=stand_in, flags=SHORTENED)
     thread.call(stand_in, PARSE, counters(1, 0, 2000), context=stand_in, flags=SHORTENED)
@@ -77,6 +80,7 @@ def source_in_page(work, *options):
 def test_source_can_be_moved_or_left_out(work):
     record_shapes(work)
     (work.path / SHAPES.name).write_text("\tmoved\n" * 10)
+    os.utime(work.path / SHAPES.name, (time.time() + 5,) * 2)
     file = source_in_page(work, "--source-map", f"{SHAPES.parent}={work.path}")
     assert set(file["blocks"][0]["lines"]) == {"    moved"} and "has changed" in file["remark"]
     file = source_in_page(work, "--no-source")

@@ -58,13 +58,14 @@ def timed(tmp_path_factory):
 
 
 def assert_agrees(recording, rows):
-    """`rows` maps a tool's names to (self, total). The two spins' totals overlap."""
+    """`rows` maps a tool's names to (self, total). One spin calls the other, so theirs overlap."""
     selves, totals = recording.figures()
-    found = Counter()
+    found_selves, found_totals = Counter(), Counter()
     for label, (self_value, total) in rows.items():
-        found[base_name(label)] += self_value
-        assert base_name(label) == "spin" or total == totals[base_name(label)], label
-    assert +found == +selves
+        found_selves[base_name(label)] += self_value
+        found_totals[base_name(label)] += total
+    del totals["spin"], found_totals["spin"]
+    assert (+found_selves, +found_totals) == (+selves, +totals)
 
 
 def reported_times(work):
@@ -239,8 +240,9 @@ def test_names_are_shortened_and_told_apart(timed):
         return {frame["name"] for frame in document["shared"]["frames"]}
 
     spins = {f"spin (shapes.cc:{line_of(f'void spin({kind}')})" for kind in ("int", "double")}
-    assert names() >= spins | {"Pages::touch"}
-    assert names("--full-names") >= spins | {"Pages<long>::touch"}
+    touch = f"Pages::touch (shapes.cc:{line_of('void touch')})"
+    assert names() >= spins | {touch, f"{touch} #2"}
+    assert names("--full-names") >= spins | {"Pages<char>::touch", "Pages<long>::touch"}
 
 
 def test_hostile_names_stay_text(work):

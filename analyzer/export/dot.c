@@ -11,7 +11,7 @@
 
 // Graphviz takes minutes over a few hundred nodes, and nobody can read the result.
 enum { DEFAULT_LIMIT = 60 };
-enum { LONGEST_NAME = 60, LONGEST_HEADING = 140 };
+enum { LONGEST_NAME = 48, LONGEST_HEADING = 140 };
 
 struct graph_file {
     struct writer *out;
@@ -24,26 +24,26 @@ struct graph_file {
     int64_t whole;
 };
 
-// For a quoted label, in which Graphviz reads both backslashes and entities.
-static void write_label_text(struct writer *out, const char *text, int width, enum keep keep)
+// For a quoted label, in which Graphviz reads both backslashes and entities. Frees `visible`.
+static void write_quoted(struct writer *out, struct writer *visible)
 {
-    struct writer fitted = {0};
-
-    write_fitted(&fitted, text, width, keep);
-    for (const char *next = writer_text(&fitted); *next != '\0'; next++) {
+    for (const char *next = writer_text(visible); *next != '\0'; next++) {
         if (*next == '"' || *next == '\\')
             write_character(out, '\\');
         write_character(out, *next);
         if (*next == '&')
             write_string(out, "amp;");
     }
-    writer_finish(&fitted);
+    writer_finish(visible);
 }
 
-static void write_heading_line(struct writer *out, const char *text)
+static void write_heading_text(struct writer *out, const char *text, const char *end)
 {
-    write_label_text(out, text, LONGEST_HEADING, KEEP_START);
-    write_string(out, "\\l");
+    struct writer fitted = {0};
+
+    write_fitted(&fitted, text, LONGEST_HEADING, KEEP_START);
+    write_quoted(out, &fitted);
+    write_string(out, end);
 }
 
 static void write_heading(struct graph_file *file, const char *filters)
@@ -51,16 +51,14 @@ static void write_heading(struct graph_file *file, const char *filters)
     struct headline headline = headline_of_profile(file->profile, file->metric, filters);
 
     write_string(file->out, "  graph [fontname=Helvetica, labelloc=t, labeljust=l, label=\"");
-    write_heading_line(file->out, headline.title);
-    array_each(fact, &headline.facts) {
-        write_label_text(file->out, *fact, LONGEST_HEADING, KEEP_START);
-        write_string(file->out, fact == &array_last(&headline.facts) ? "\\l" : "; ");
-    }
+    write_heading_text(file->out, headline.title, "\\l");
+    array_each(fact, &headline.facts)
+        write_heading_text(file->out, *fact, fact == &array_last(&headline.facts) ? "\\l" : "; ");
     if (file->shown < file->functions.count)
         write_format(file->out, "%zu of %zu functions; --limit 0 shows all.\\l", file->shown,
                      file->functions.count);
     for (size_t index = 0; index < headline.warning_count && index < MOST_WARNINGS_SHOWN; index++)
-        write_heading_line(file->out, headline.warnings[index]);
+        write_heading_text(file->out, headline.warnings[index], "\\l");
     write_string(file->out, "\"];\n");
     headline_free(&headline);
 }
@@ -88,11 +86,12 @@ static void write_node(struct graph_file *file, size_t rank)
     const struct function_row *row = &file->functions.rows[rank];
     int64_t self = row->self[file->metric], total = row->total[file->metric];
     bool is_doubtful = file->metric == METRIC_TIME && row_is_doubtful(row);
+    struct writer name = {0};
 
     write_format(file->out, "  \"%zu\" [label=\"", rank);
-    write_label_text(file->out,
-                     file->labels.functions[row->function - file->profile->functions.items],
-                     file->name_width, KEEP_END);
+    write_fitted_name(&name, file->labels.functions[row->function - file->profile->functions.items],
+                      file->name_width);
+    write_quoted(file->out, &name);
     write_figure(file, is_doubtful ? "\\nself ~" : "\\nself ", self);
     write_figure(file, row->total_is_lower_bound ? "\\ntotal >" : "\\ntotal ", total);
     write_calls(file, row->function, row->calls);

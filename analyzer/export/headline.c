@@ -5,6 +5,16 @@
 #define add_fact(headline, ...)                                                                    \
     array_append(&(headline)->facts, arena_format(&(headline)->arena, __VA_ARGS__))
 
+// Goes before the number of calls.
+static const char *calls_qualifier(const struct profile *profile)
+{
+    array_each(function, &profile->functions) {
+        if (function->is_throttled)
+            return "at least ";
+    }
+    return "";
+}
+
 static void add_total(struct headline *headline, const struct profile *profile, enum metric metric)
 {
     bool is_sampled = profile_has_timing(profile, TIMING_SAMPLES);
@@ -12,7 +22,8 @@ static void add_total(struct headline *headline, const struct profile *profile, 
 
     array_each(value, &profile->values[metric])
         amount_add(&total, *value);
-    add_fact(headline, "%s %s", metrics[metric].readable(total).text,
+    add_fact(headline, "%s%s %s", metric == METRIC_CALLS ? calls_qualifier(profile) : "",
+             metrics[metric].readable(total).text,
              metric != METRIC_TIME ? profile_metric_label(profile, metric)
              : is_sampled          ? "of sampled CPU time"
                                    : "in functions");
@@ -30,7 +41,7 @@ struct headline headline_of_profile(const struct profile *profile, enum metric m
 
     add_total(&headline, profile, metric);
     if (metric != METRIC_CALLS)
-        add_fact(&headline, "%s %s", readable_count(summary.calls).text,
+        add_fact(&headline, "%s%s %s", calls_qualifier(profile), readable_count(summary.calls).text,
                  plural(summary.calls, "call", "calls"));
     add_fact(&headline, "%s %s", readable_count(threads).text,
              plural(threads, "thread", "threads"));

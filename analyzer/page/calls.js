@@ -1,7 +1,7 @@
 // A function's callers and callees, with the lines at which the calls are written.
 import { NONE, data } from "./data.js";
 import { clamp, visitRows } from "./measure.js";
-import { isOutermost } from "./paths.js";
+import { childrenOfPath, isOutermost, pathsOf } from "./paths.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
 /** @typedef {{ value: number, calls: number }} Amounts */
@@ -32,7 +32,7 @@ function addToLink(links, other, site, { value, calls }) {
 }
 
 /**
- * Timed calls are worth their durations, as in the other reports; any others, what their paths hold.
+ * Timed calls are worth their durations, as in the other reports; others, what their paths hold.
  * @param {Measure} side
  * @param {number} id
  * @param {"callers" | "callees"} direction
@@ -41,22 +41,32 @@ function addToLink(links, other, site, { value, calls }) {
 export function linksOf(side, id, direction) {
   /** @type {Map<number, Link>} */
   const links = new Map();
-  /** @type {(caller: number, callee: number, site: number, value: number, calls: number) => void} */
-  const add = (caller, callee, site, value, calls) => {
-    if ((direction === "callers" ? callee : caller) !== id || (!value && !calls)) return;
-    addToLink(links, direction === "callers" ? caller : callee, site, { value, calls });
+  /** @type {(caller: number, callee: number, site: number, amounts: Amounts) => void} */
+  const add = (caller, callee, site, amounts) => {
+    const [own, other] = direction === "callers" ? [callee, caller] : [caller, callee];
+    if (own === id && (amounts.value || amounts.calls)) addToLink(links, other, site, amounts);
   };
   const { caller, callee, site, sum, calls } = data.calls;
 
   visitRows(data.calls, side.thread, (row) =>
-    add(caller[row], callee[row], site[row], side.timed ? sum[row] : 0, calls[row]),
+    add(caller[row], callee[row], site[row], {
+      value: side.timed ? sum[row] : 0,
+      calls: calls[row],
+    }),
   );
-  data.paths.parent.forEach((parent, path) => {
-    const above = parent === NONE ? NONE : data.paths.function[parent];
+  /** @param {number} path */
+  const addPath = (path) => {
+    const above = data.paths.function[data.paths.parent[path]] ?? NONE;
+    // No call leads from "[shortened]" to what is below it.
     if (isOutermost[path] && (!side.timed || data.functions[above]?.marker)) {
-      add(above, data.paths.function[path], data.paths.site[path], side.paths.total[path], 0);
+      const value = side.paths.total[path];
+      add(above, data.paths.function[path], data.paths.site[path], { value, calls: 0 });
     }
-  });
+  };
+  for (const path of pathsOf[id]) {
+    if (direction === "callers") addPath(path);
+    else childrenOfPath(path, addPath);
+  }
   // Recursive calls overlap, so they stop at the callee's total.
   for (const link of links.values()) {
     const { total } = side.functions[direction === "callers" ? id : link.other];

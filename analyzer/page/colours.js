@@ -1,5 +1,5 @@
-// A hue for each outermost namespace, or else module, so that a program's own code stands apart from
-// its libraries. In a comparison, red is more and blue is less.
+// A hue for each outermost namespace, or else module, so that a program's own code stands apart
+// from its libraries. In a comparison, red is more and blue is less.
 import { NONE, Verdict, data } from "./data.js";
 import { measure } from "./measure.js";
 
@@ -13,7 +13,7 @@ const standardScope = /^(std|__gnu_cxx|__cxxabiv1)$/;
 
 /** @param {import("./data.js").ProfiledFunction} each */
 function groupNameOf({ short, module, marker }) {
-  const scope = /^(\w+)::/.exec(short)?.[1];
+  const scope = /^(\w+)::(?!\{)/.exec(short)?.[1]; // but not "main::{lambda}"
   if (marker) return "";
   return scope ? (standardScope.test(scope) ? "std" : scope) : (module ?? "");
 }

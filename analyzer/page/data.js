@@ -33,6 +33,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} [lowTotal] The total is a lower bound.
  * @property {boolean} [throttled] Its figures are lower bounds.
  * @property {boolean} [uncounted] It is known only from samples.
+ * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
  * @property {FunctionChange} [change]
  */
 

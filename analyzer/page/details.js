@@ -81,7 +81,8 @@ function renderLinks(direction, id, now, before) {
   const rows = pairs.slice(0, MOST_LINKS).map(({ link, earlier }, index) => {
     const callee = direction === "callers" ? id : link.other;
     const sites = summarizeSites(link, now.unit);
-    const name = link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
+    const name =
+      link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
     const figures = linkFigures(now, callee, link, earlier, now.functions[id].total);
     const row = make("button", { class: "link" }, ...figures, name, sites.element);
     row.tabIndex = index === 0 ? 0 : -1;
@@ -90,8 +91,8 @@ function renderLinks(direction, id, now, before) {
     row.dataset.line = String(direction === "callers" ? sites.line : 0);
     return row;
   });
-  const rest = pairs.length > MOST_LINKS ? `and ${formatCount(pairs.length - MOST_LINKS)} more` : "";
-  const remark = pairs.length === 0 ? "None" : rest;
+  const rest = pairs.length - rows.length;
+  const remark = rest > 0 ? `and ${formatCount(rest)} more` : rows.length > 0 ? "" : "None";
   byId(direction).replaceChildren(...rows, remark && make("p", { class: "quiet" }, remark));
   byId(direction).scrollTop = 0;
   byId(`${direction}-count`).textContent = formatCount(pairs.length);
@@ -101,7 +102,8 @@ function renderLinks(direction, id, now, before) {
 function figureTiles(id, now) {
   const { change } = data.functions[id];
   return figuresOf(now).map(({ key, heading, help, cell }) => {
-    const tile = make("div", { title: help }, make("dt", {}, heading), make("dd", {}, cell(now, id)));
+    const tile = make("div", { title: help }, make("dt", {}, heading));
+    tile.append(make("dd", {}, cell(now, id)));
     if (change && (key === "self" || key === "total" || key === "calls")) {
       const unit = key === "calls" ? "count" : now.unit;
       const sides = [change[key].before, change[key].now].map((each) => formatValue(each, unit));

@@ -24,9 +24,9 @@ export const VERDICT_NOTES = [
 ];
 
 const DOUBT_NOTE =
-  "Within the doubt of the overhead removed: the function, or those it calls, are too short to time.";
+  "Within the doubt of the overhead removed: it, or what it calls, is too short to time.";
 const LOW_TOTAL_NOTE = "A lower bound: some of the paths below the function were not kept.";
-const THROTTLED_NOTE = "A lower bound: the function was throttled, and later calls went unrecorded.";
+const THROTTLED_NOTE = "A lower bound: it was throttled, and its later calls went unrecorded.";
 
 /** @type {(now: Measure, id: number) => boolean} */
 export function isDoubtful(now, id) {
@@ -36,8 +36,9 @@ export function isDoubtful(now, id) {
 
 /** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
 export function notesOn(now, id) {
-  const { change, throttled } = data.functions[id];
+  const { change, throttled, instances } = data.functions[id];
   return [
+    instances ? `${instances} instances of a template; the full name is the heaviest one's.` : "",
     isDoubtful(now, id) ? `~ ${DOUBT_NOTE}` : "",
     now.functions[id].lowTotal && !throttled ? `≥ ${LOW_TOTAL_NOTE}` : "",
     throttled ? `≥ ${THROTTLED_NOTE}` : "",
@@ -82,7 +83,9 @@ const share = (key, heading, help, markOf) => ({
 /** @type {Figure[]} */
 const PROFILE_FIGURES = [
   share("self", "Self", "In the function itself", (now, id) =>
-    isDoubtful(now, id) ? ["~", DOUBT_NOTE] : [data.functions[id].throttled && "≥", THROTTLED_NOTE],
+    isDoubtful(now, id)
+      ? ["~", DOUBT_NOTE]
+      : [data.functions[id].throttled && "≥", THROTTLED_NOTE],
   ),
   share("total", "Total", "With its callees; recursion counts once", (now, id) => [
     now.functions[id].lowTotal && "≥",

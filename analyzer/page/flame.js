@@ -138,11 +138,15 @@ function onFlameKey(event) {
   event.preventDefault();
 }
 
-/** Zooms to the stack on which the selected function weighs most, however narrow or deep it is. */
+/** Zooms to the selected function's heaviest stack, or inverted to its column, however narrow. */
 export function revealSelection() {
   const { state, now, before } = flameScene;
   if (state.selected === NONE) return;
-  update({ view: "top-down", root: NONE, zoom: heaviestStack(state.selected, now, before) });
+  if (state.view === "inverted" && now.functions[state.selected].self > 0) {
+    update({ zoom: [state.selected] });
+  } else {
+    update({ view: "top-down", root: NONE, zoom: heaviestStack(state.selected, now, before) });
+  }
 }
 
 export function startFlame() {

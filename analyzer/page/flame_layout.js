@@ -10,8 +10,8 @@ const NARROWEST = 1.5;
  * @property {Frame} frame
  * @property {number} left
  * @property {number} width
- * @property {number} [crowd] The width of the children that are too narrow to draw, together.
- * @property {number} [crowdLeft]
+ * @property {{ left: number, width: number, count: number }} [crowd] The children that are too
+ *     narrow to draw, together.
  */
 
 /**
@@ -27,8 +27,9 @@ function placeChildren(box, row) {
       row.push({ frame, left, width });
       left += width;
     } else {
-      box.crowd = (box.crowd ?? 0) + width;
-      box.crowdLeft = left;
+      box.crowd ??= { left, width: 0, count: 0 };
+      box.crowd.width += width;
+      box.crowd.count++;
     }
   }
 }

@@ -3,7 +3,7 @@ import { frameColour, neutralColour, verdictOfFrame } from "./colours.js";
 import { NONE, shortNameOf } from "./data.js";
 import { VERDICT_MARKS } from "./figures.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
-import { formatGrowth, formatValue } from "./numbers.js";
+import { formatCount, formatGrowth, formatValue } from "./numbers.js";
 
 /**
  * @typedef {object} Painting
@@ -15,8 +15,9 @@ import { formatGrowth, formatValue } from "./numbers.js";
  */
 
 const LABEL_PADDING = 5;
+const BASELINE = 14;
 const NARROWEST_LABELLED = 26;
-const FADED = 0.28;
+const FADED = 0.35;
 
 /**
  * A name keeps at most its innermost scope, as colour tells the outermost. Then it loses its end.
@@ -46,7 +47,7 @@ function fitLabel(context, name, room) {
  */
 function paintLabel(context, { frame, left, width }, top) {
   const room = width - 2 * LABEL_PADDING;
-  const baseline = top + 14;
+  const baseline = top + BASELINE;
   const label = fitLabel(context, shortNameOf(frame.id), room);
   context.fillText(label.text, left + LABEL_PADDING, baseline, room);
   if (room - label.width < 50) return;
@@ -62,8 +63,24 @@ function paintLabel(context, { frame, left, width }, top) {
 
 /**
  * @param {CanvasRenderingContext2D} context
+ * @param {{ left: number, width: number, count: number }} crowd
+ * @param {number} top
+ * @param {string} fill
+ * @param {string} ink
+ */
+function paintCrowd(context, { left, width, count }, top, fill, ink) {
+  context.globalAlpha = 0.6;
+  context.fillStyle = fill;
+  context.fillRect(left, top, width, ROW_HEIGHT - 1);
+  if (width < 3 * NARROWEST_LABELLED) return;
+  context.fillStyle = ink;
+  context.fillText(`${formatCount(count)} more`, left + LABEL_PADDING, top + BASELINE);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
  * @param {Painting} painting
- * @param {Record<"text" | "accent" | "onAccent", string>} inks
+ * @param {Record<"text" | "accent" | "onAccent" | "match", string>} inks
  * @param {import("./flame_layout.js").Box} box
  */
 function paintBox(context, { scene, dark, zoomDepth, top: scrolled }, inks, box) {
@@ -73,18 +90,15 @@ function paintBox(context, { scene, dark, zoomDepth, top: scrolled }, inks, box)
   const width = Math.max(Math.round(box.left + box.width) - left - (box.width >= 3 ? 1 : 0), 1);
   const isSelected = frame.id !== NONE && frame.id === scene.state.selected;
   const isFaded = scene.matches ? !scene.matches[frame.id] : frame.depth < zoomDepth;
-  // A comparison's colours are its message, so the selection only outlines them.
+  // A comparison's colours are its message, so neither selection nor search replaces them.
   const isFilled = isSelected && !scene.before;
+  const isTinted = scene.matches?.[frame.id] && !scene.before;
 
   context.globalAlpha = isFaded && !isSelected ? FADED : 1;
-  context.fillStyle = isFilled ? inks.accent : frameColour(frame, dark);
+  context.fillStyle = isFilled ? inks.accent : isTinted ? inks.match : frameColour(frame, dark);
   context.fillRect(left, top, width, ROW_HEIGHT - 1);
   if (isSelected && !isFilled) context.strokeRect(left + 1, top + 1, width - 2, ROW_HEIGHT - 3);
-  if (box.crowd && box.crowdLeft !== undefined) {
-    context.globalAlpha = 0.6;
-    context.fillStyle = neutralColour(dark);
-    context.fillRect(box.crowdLeft, top + ROW_HEIGHT, box.crowd, ROW_HEIGHT - 1);
-  }
+  if (box.crowd) paintCrowd(context, box.crowd, top + ROW_HEIGHT, neutralColour(dark), inks.text);
   if (width < NARROWEST_LABELLED) return;
   context.globalAlpha = isFaded && !isSelected ? 0.65 : 1;
   context.fillStyle = isFilled ? inks.onAccent : inks.text;
@@ -99,10 +113,10 @@ function paintBox(context, { scene, dark, zoomDepth, top: scrolled }, inks, box)
 export function paintFlame(canvas, { width, height }, painting) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const style = getComputedStyle(canvas);
-  const [text, accent, onAccent] = ["--text", "--accent", "--on-accent"].map((name) =>
-    style.getPropertyValue(name),
+  const [text, accent, onAccent, match] = ["text", "accent", "on-accent", "match"].map((name) =>
+    style.getPropertyValue(`--${name}`),
   );
-  const inks = { text, accent, onAccent };
+  const inks = { text, accent, onAccent, match };
 
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);

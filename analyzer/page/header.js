@@ -7,6 +7,7 @@ import { counted, formatShare, formatValue } from "./numbers.js";
 import { matchedValue, remembered } from "./scene.js";
 import { VIEWS, isAboutOne, state, update } from "./state.js";
 import { enterTable } from "./table.js";
+import { hasTemplates, isMerged, representatives } from "./templates.js";
 import { isDark, toggleTheme } from "./theme.js";
 
 const metricPicker = /** @type {HTMLSelectElement} */ (byId("metric"));
@@ -19,14 +20,22 @@ export function chooseView(view) {
   update({ view, root: isAboutOne(view) ? state.selected : NONE, zoom: [] });
 }
 
+export function toggleMerging() {
+  if (!hasTemplates) return;
+  const [selected, root] = [state.selected, state.root].map((id) => representatives[id] ?? NONE);
+  update({ merged: !isMerged, selected, root, zoom: state.zoom.map((id) => representatives[id]) });
+}
+
 /** The heaviest threads come first, each with its value. */
 const listThreads = remembered((/** @type {number} */ metric) => {
   const { name, unit } = data.metrics[metric];
   const values = data.threads.map(() => 0);
   data.tallies.thread.forEach((thread, row) => (values[thread] += data.tallies[name][row]));
+  /** @param {number} id */
+  const labelOf = (id) => `${data.threads[id].label}: ${formatValue(values[id], unit)}`;
   const options = [...values.keys()]
     .sort((left, right) => values[right] - values[left])
-    .map((id) => new Option(`${data.threads[id].label}: ${formatValue(values[id], unit)}`, `${id}`));
+    .map((id) => new Option(labelOf(id), String(id)));
   const all = values.length === 1 ? "1 thread" : `All ${counted(values.length, "thread")}`;
   threadPicker.replaceChildren(new Option(all, String(NONE)), ...options);
 });
@@ -80,5 +89,8 @@ export function startHeader() {
     enterTable();
   };
   for (const view of VIEWS) byId(`view-${view}`).onclick = () => chooseView(view);
+  byId("merge").hidden = !hasTemplates;
+  byId("merge").setAttribute("aria-pressed", String(isMerged));
+  byId("merge").onclick = toggleMerging;
   byId("theme").onclick = toggleTheme;
 }

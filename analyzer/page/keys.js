@@ -1,7 +1,7 @@
 // The keys that work anywhere in the page. Each panel handles its own arrows.
 import { byId, isBrowserShortcut } from "./dom.js";
 import { revealSelection } from "./flame.js";
-import { chooseView, searchField } from "./header.js";
+import { chooseView, searchField, toggleMerging } from "./header.js";
 import { VIEWS, state, update } from "./state.js";
 import { toggleTheme } from "./theme.js";
 
@@ -23,6 +23,7 @@ const SHORTCUTS = {
   f: () => byId("table").focus(),
   z: revealSelection,
   d: () => document.body.classList.toggle("without-details"),
+  m: toggleMerging,
   t: toggleTheme,
 };
 

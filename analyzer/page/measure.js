@@ -134,7 +134,8 @@ const MOST_MEASURES = 6;
 function buildMeasure(metric, thread) {
   const { name, unit } = data.metrics[metric];
   const paths = measurePaths(name, thread);
-  const functions = Array.from(totalsByFunction(paths.total), (total) => ({ ...NO_FIGURES, total }));
+  const totals = totalsByFunction(paths.total);
+  const functions = Array.from(totals, (total) => ({ ...NO_FIGURES, total }));
   const timed = data.timed && name === "time";
   const result = { metric, thread, unit, timed, whole: 0, paths, functions };
 

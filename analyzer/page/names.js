@@ -22,7 +22,7 @@ export function splitScope(name) {
 
 /** @param {number} id */
 export function nameElement(id) {
-  const { signature, short, change } = data.functions[id];
+  const { signature, short, change, instances } = data.functions[id];
   const [scope, proper] = splitScope(short);
   return make(
     "span",
@@ -30,6 +30,7 @@ export function nameElement(id) {
     change ? "" : swatch(functionColour(id, isDark())),
     span("scope", make("bdi", {}, scope)),
     span("proper", proper),
+    instances ? make("span", { class: "badge", title: "Instances merged" }, `${instances}`) : "",
     change && change.presence !== "both" ? span(`badge ${change.presence}`, change.presence) : "",
   );
 }

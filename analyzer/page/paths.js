@@ -47,11 +47,9 @@ function findOutermost() {
 /** By path: whether its function is not also above it. Totals count only these. */
 export const isOutermost = findOutermost();
 
+/** @type {number[][]} By function. */
+export const pathsOf = data.functions.map(() => []);
+data.paths.function.forEach((id, path) => pathsOf[id].push(path));
+
 /** @param {number} id A function. */
-export function outermostPathsOf(id) {
-  const found = [];
-  for (let path = 0; path < pathCount; path++) {
-    if (data.paths.function[path] === id && isOutermost[path]) found.push(path);
-  }
-  return found;
-}
+export const outermostPathsOf = (id) => pathsOf[id].filter((path) => isOutermost[path]);

@@ -44,10 +44,11 @@ const findMatches = remembered((/** @type {string} */ search) => {
   if (search === "") return null;
   const pattern = patternOf(search);
   const lowered = search.toLowerCase();
-  return data.functions.map(({ signature, short }) =>
-    (search.includes("<") ? [signature, short] : [short]).some(
-      (text) => text.toLowerCase().includes(lowered) || Boolean(pattern?.test(text)),
-    ),
+  /** @param {string} name */
+  const fits = (name) => name.toLowerCase().includes(lowered) || Boolean(pattern?.test(name));
+  return data.functions.map(
+    ({ signature, short, instances }) =>
+      instances !== 0 && (fits(short) || (search.includes("<") && fits(signature))),
   );
 });
 

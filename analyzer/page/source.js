@@ -7,7 +7,7 @@ import { formatCount, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
-/** @typedef {Map<number, import("./calls.js").Amounts>} LineAmounts By line. */
+/** @typedef {Map<number, import("./calls.js").Amounts & { low?: boolean }>} LineAmounts By line. */
 
 // sources.c keeps as many lines around each that has figures.
 const LINES_BEFORE = 4;
@@ -47,17 +47,22 @@ function colouredCode(text) {
 function amountsByFile(id, now) {
   /** @type {Map<number, LineAmounts>} */
   const files = new Map();
-  /** @type {(site: number, value: number, calls: number) => void} */
-  const add = (site, value, calls) => {
+  /** @type {(site: number, value: number, calls: number, low?: boolean) => void} */
+  const add = (site, value, calls, low) => {
     if (site === NONE) return;
     const lines = files.get(data.sites.file[site]) ?? new Map();
     const sum = lines.get(data.sites.line[site]) ?? { value: 0, calls: 0 };
-    lines.set(data.sites.line[site], { value: sum.value + value, calls: sum.calls + calls });
+    lines.set(data.sites.line[site], {
+      value: sum.value + value,
+      calls: sum.calls + calls,
+      low: sum.low || low,
+    });
     files.set(data.sites.file[site], lines);
   };
   add(data.functions[id].site, 0, 0);
   for (const link of linksOf(now, id, "callees").values()) {
-    for (const [site, { value, calls }] of link.sites) add(site, value, calls);
+    const { throttled } = data.functions[link.other];
+    for (const [site, { value, calls }] of link.sites) add(site, value, calls, throttled);
   }
   const { function: owners, site, [data.metrics[now.metric].name]: values } = data.lines;
   visitRows(data.lines, now.thread, (row) => {
@@ -110,13 +115,13 @@ function fileElements(id, now, file, amounts) {
   const lines = linesToShow(file, amounts);
   const indent = sharedIndent(file, [...amounts.keys()]);
   const rows = lines.map((line, index) => {
-    const { value, calls } = amounts.get(line) ?? { value: 0, calls: 0 };
+    const { value, calls, low } = amounts.get(line) ?? { value: 0, calls: 0 };
     const shown = Math.min(value, total);
     const row = make(
       "div",
       { class: "line", "data-line": String(line) },
       withBar(span("amount", value ? formatValue(shown, now.unit) : ""), shown / total),
-      span("count", calls ? `${formatCount(calls)}×` : ""),
+      span("count", calls ? `${low ? "≥" : ""}${formatCount(calls)}×` : ""),
       span("number", String(line)),
       colouredCode((textOfLine(file, line) ?? "").replace(indent, "")),
     );

@@ -1,6 +1,7 @@
 // What the reader has chosen. It lives in the URL's fragment, so that Back undoes a step and a link
 // shows what its sender saw. Anything in the fragment that does not fit the profile is ignored.
 import { NONE, data } from "./data.js";
+import { asksToMerge, isMerged } from "./templates.js";
 
 /** @typedef {"top-down" | "inverted" | "callers" | "callees"} View */
 
@@ -13,6 +14,7 @@ import { NONE, data } from "./data.js";
  * @property {number[]} zoom The trail to the frame that fills the flame graph.
  * @property {number} selected A function, or NONE.
  * @property {number} line The line to show in the source, or 0.
+ * @property {boolean} merged Whether a template's instances are one function.
  * @property {string} search
  * @property {string} sort A column's key, after "-" for the reverse of its usual order; or "".
  * @property {string} theme "light", "dark", or "" to follow the system.
@@ -45,6 +47,7 @@ function parseState(fragment) {
       ? index(given.get("selected"), data.functions.length)
       : FIRST_SELECTED,
     line: Math.max(index(given.get("line"), Infinity), 0),
+    merged: asksToMerge(fragment),
     search: given.get("search") ?? "",
     sort: given.get("sort") ?? "",
     theme: ["light", "dark"].find((theme) => theme === given.get("theme")) ?? "",
@@ -64,10 +67,10 @@ let onStateChange = () => {};
 
 /** @param {() => void} listener */
 export function watchState(listener) {
-  onStateChange = listener;
+  onStateChange = () => (state.merged === isMerged ? listener() : location.reload());
   window.addEventListener("popstate", () => {
     state = parseState(location.hash.slice(1));
-    listener();
+    onStateChange();
   });
 }
 

@@ -1,4 +1,4 @@
-// The table of functions. Only the rows in sight exist, so that any number of them scrolls smoothly.
+// The table of functions. Only the rows in sight exist, so that any number scrolls smoothly.
 import { data, labelOfSite } from "./data.js";
 import { byId, isBrowserShortcut, make, numberAt } from "./dom.js";
 import { figuresOf } from "./figures.js";

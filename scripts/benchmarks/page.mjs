@@ -13,10 +13,10 @@ function defineClock() {
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))),
     );
   window.addEventListener("DOMContentLoaded", () => (window.opened = window.painted()));
-  for (const type of ["dblclick", "keydown"]) {
-    const start = (event) => (window.answered = window.painted().then((end) => end - event.timeStamp));
-    window.addEventListener(type, start, { capture: true });
-  }
+  const start = ({ timeStamp }) => {
+    window.answered = window.painted().then((end) => end - timeStamp);
+  };
+  for (const type of ["dblclick", "keydown"]) window.addEventListener(type, start, true);
 }
 
 async function measureOnce(browser, file, record) {

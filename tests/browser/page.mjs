@@ -27,7 +27,7 @@ async function figures(page, { functions, timed }) {
     const [self, total, count, mean, max] = rows[index];
     assertDuration(self, self_ns, name);
     assertDuration(total, total_ns, name);
-    assert.equal(count.replace("–", "0"), calls.toLocaleString("en-US"));
+    assert.equal(count.replace("–", "0").replace("≥", ""), calls.toLocaleString("en-US"));
     assert.equal(rows[index].length, timed ? 7 : 5);
     if (!timed) return;
     assertDuration(mean, mean_ns, name);
@@ -37,7 +37,8 @@ async function figures(page, { functions, timed }) {
 
 async function program(page, expected) {
   await figures(page, expected);
-  const hotLines = [0, 1].map((step) => `#source .measured[data-line="${expected.hotLine + step}"]`);
+  const { hotLine } = expected;
+  const hotLines = [hotLine, hotLine + 1].map((line) => `#source .measured[data-line="${line}"]`);
   await page.locator("#table-body > *", { hasText: "spin" }).first().click();
   assert.equal((await page.locator(hotLines.join()).count()) > 0, !expected.timed);
 
@@ -51,13 +52,20 @@ async function program(page, expected) {
 
   await tableRow(page, "touch").click();
   assert.equal(await textOf(page, "#selected-name"), "Pages::touch");
-  assert.match(await textOf(page, "#signature"), /Pages<long>::touch\(unsigned long\)/);
+  assert.match(await textOf(page, "#signature"), /Pages<\w+>::touch\(unsigned long\)/);
+  const instances = page.locator("#table-body > *", { hasText: "Pages::touch" });
+  assert.equal(await instances.count(), 2);
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("m")]);
+  assert.equal(await instances.locator(".column-calls").textContent(), "2");
+  assert.match(await textOf(page, "#notes"), /2 instances/);
 }
 
 async function marks(page, expected) {
   await figures(page, expected);
   assert.match(await tableRow(page, named("c")).textContent(), /^~3\.00 µs/);
   assert.match(await tableRow(page, named("b")).textContent(), /%≥5\.00 µs/);
+  assert.match(await tableRow(page, named("d")).textContent(), /^≥50\.0 µs.*≥50\.0 µs.*≥50/);
+  assert.match(await textOf(page, "#facts"), /at least 1,053 calls/);
   await tableRow(page, named("b")).click();
   assert.match(await textOf(page, "#notes"), /lower bound/);
   assert.ok(await page.locator("#warnings-first").isVisible());

@@ -10,7 +10,9 @@ export const textOf = (page, selector) => page.locator(selector).textContent();
 
 /** For each element, the text of each of its children. */
 export const cellsOf = (page, selector) =>
-  page.$$eval(selector, (rows) => rows.map((row) => [...row.children].map((each) => each.textContent)));
+  page.$$eval(selector, (rows) =>
+    rows.map((row) => [...row.children].map((cell) => cell.textContent)),
+  );
 
 export const tableColumn = (page, key) =>
   page.locator(`#table-body .column-${key}`).allTextContents();

@@ -14,7 +14,7 @@ const fitsSchema = new Ajv().compile(readJson(new URL("file-format-schema.json",
 /** `expected` is the row of lex in the viewer's table: its total, its self value and its name. */
 async function check(browser, file, expected) {
   assert.ok(fitsSchema(readJson(file)), JSON.stringify(fitsSchema.errors));
-  const page = await browser.newPage();
+  const page = await browser.newPage({ viewport: { width: 640, height: 300 } });
   await page.goto(new URL("index.html", viewer).href);
   await page.locator("input[type=file]").setInputFiles(file);
   await page.getByText("Sandwich").click();

@@ -62,6 +62,7 @@ int main()
     pthread_create(&thread, nullptr, helper, nullptr);
     descend(9); // main calls descend
     ping(4);
+    Pages<char>::touch(1 << 20);
     Pages<long>::touch(1 << 20); /* </script><!-- stays text */
     return pthread_join(thread, nullptr);
 }
