@@ -25,7 +25,7 @@ def significant(data):
     return {one["name"] for one in data["functions"] if one["self"]["verdict"] == "significant"}
 
 
-def add_run(work, side, tree, second=0):
+def add_run(work, side, tree, second=0, waiting=0):
     """`tree` is {address: (calls, self time) or (calls, self time, tree)}, all below main."""
     def add(parent, calls):
         for address, (count, time, *below) in calls.items():
@@ -34,13 +34,13 @@ def add_run(work, side, tree, second=0):
 
     trace = Trace(run=next(run_ids), start_unix_ns=START_UNIX_NS + second * 10**9)
     trace.pid = trace.run
-    thread = trace.thread()
+    thread = trace.thread(last=10**9 + waiting, cpu_ns=10**9)
     add(0, {MAIN: (1, 0, tree)})
     (work.path / side).mkdir(exist_ok=True)
     trace.write(work, f"{side}/{trace.run}.bin")
 
 
-def add_noisy_runs(work, slowed={}, speed=1.0, in_turn=False, functions=200, seed=1):
+def add_noisy_runs(work, slowed={}, speed=1.0, in_turn=False, waiting=0, seed=1):
     """Five runs a side. Each run has a speed of its own, and each function its own jitter."""
     chance = random.Random(seed)
     for number, side in itertools.product(range(5), ["old", "new"]):
@@ -48,8 +48,9 @@ def add_noisy_runs(work, slowed={}, speed=1.0, in_turn=False, functions=200, see
         pace = chance.lognormvariate(0, 0.002 if in_turn else 0.15) * (speed if is_new else 1)
         tree = {address: (10, 100 * MS / (address - 0xff) * pace * chance.lognormvariate(0, 0.02)
                           * (slowed.get(address, 1) if is_new else 1))
-                for address in range(0x100, 0x100 + functions)}
-        add_run(work, side, tree, 2 * number + is_new if in_turn else number + 5 * is_new)
+                for address in range(0x100, 0x100 + 200)}
+        add_run(work, side, tree, 2 * number + is_new if in_turn else number + 5 * is_new,
+                waiting * is_new)
 
 
 def write_functions(work, name, *functions):
@@ -147,13 +148,14 @@ def test_a_copied_parameter_across_renamed_sources_and_binaries(work):
 
 
 @pytest.mark.parametrize("old, new, pairs", [
-    ([("f", "/a/x.c", 1, 1), ("f", "/a/y.c", 1, 2)], [("f", "/b/y.c", 5, 20), ("f", "/b/x.c", 5, 10)],
-     {(1, 10), (2, 20)}),
+    ([("f", "/a/x.c", 1, 1), ("f", "/a/y.c", 1, 2)],
+     [("f", "/b/y.c", 5, 20), ("f", "/b/x.c", 5, 10)], {(1, 10), (2, 20)}),
     ([("f", "/a/p/x.c", 1, 1), ("f", "/a/q/x.c", 1, 2)],
      [("f", "/b/q/x.c", 1, 20), ("f", "/b/p/x.c", 1, 10)], {(1, 10), (2, 20)}),
     ([("f", "x.c", 1, 1), ("f", "y.c", 2, 2)], [("f", "v.c", 2, 20), ("f", "w.c", 1, 10)],
      {(1, 10), (2, 20)}),
-    ([("f", "x.c", 1, 1), ("f", "y.c", 2, 2)], [("f", "v.c", 3, 20), ("f", "w.c", 4, 10)], {(3, 30)}),
+    ([("f", "x.c", 1, 1), ("f", "y.c", 2, 2)], [("f", "v.c", 3, 20), ("f", "w.c", 4, 10)],
+     {(3, 30)}),
     ([("f", "x.c", 1, 1)], [("f", "y.c", 1, 20), ("f", "x.c", 1, 10)], {(1, 10), (0, 20)}),
     ([("f", "x.h", 1, 1), ("f", "x.h", 1, 2)], [("f", "x.h", 1, 10)], {(3, 10)}),
     ([("f(int)", "x.c", 1, 1), ("f(char)", "x.c", 2, 2)],
@@ -213,6 +215,12 @@ def test_a_slowdown_of_everything(work, in_turn, speed, verdict):
     add_noisy_runs(work, speed=speed, in_turn=in_turn)
     data = diff(work)
     assert (data["interleaved"], data["total"]["verdict"]) == (in_turn, verdict)
+
+
+def test_a_crowded_machine_is_no_change(work):
+    add_noisy_runs(work, speed=4, waiting=1800 * MS)
+    data = diff(work, "--fail-if", "time>0")
+    assert (data["total"]["verdict"], significant(data)) == ("noise", set())
 
 
 def test_counts_that_vary_have_noise_too(work):

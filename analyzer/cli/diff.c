@@ -201,7 +201,9 @@ static void write_more_help(struct writer *out)
                      diff_formats[index].extension, diff_formats[index].summary);
     write_string(out, "\nA CONDITION is [FUNCTION:]FIGURE>LIMIT, where LIMIT is the rise allowed:\n"
                       "  'time>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_time>20%'\n"
-                      "With several runs, a rise that is within the noise passes.\n");
+                      "With several runs, a rise that is within the noise passes.\n"
+                      "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage, 3 "
+                      "if a condition holds.\n");
 }
 
 static const struct option table[] = {
@@ -211,8 +213,8 @@ static const struct option table[] = {
 };
 
 static const struct option_group diff_options = OPTION_GROUP(NULL, table);
-static const struct option_group *const groups[] = {&general_options, &diff_options,
-                                                    &display_options, &filter_options, NULL};
+static const struct option_group *const groups[] = {
+    &general_options, &diff_options, &source_options, &display_options, &filter_options, NULL};
 
 const struct command diff_command = {
     .name = "diff",

@@ -116,6 +116,7 @@ void comparison_build(struct comparison *comparison, const struct profile *const
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side, &sources);
     figures_measure(comparison, &sources);
+    tree_find_sites(comparison, sources.nodes);
     find_causes(comparison);
 
     for (enum side side = 0; side < SIDE_COUNT; side++) {

@@ -68,10 +68,37 @@ static double spread_of(const double *shifts, double *variances, size_t count, d
     return SIGMAS_OF_DRIFT * sqrt(fmax(sigma * sigma - median_of(variances, count), 0));
 }
 
+// For one run. Sampled time is CPU time, and holds no waiting.
+static double waiting_of(const struct comparison *comparison, enum side side)
+{
+    const struct profile *profile = comparison->profiles[side];
+    double waiting = 0;
+
+    array_each(thread, &profile->threads) {
+        if (profile->processes.items[thread->process].timing == TIMING_CYCLES)
+            waiting += fmax((double)thread->wall_ns - (double)thread->cpu_ns, 0);
+    }
+    return waiting / (double)comparison->run_counts[side];
+}
+
+// On a crowded machine a program waits for a CPU, at any point, and every function seems slower
+// with no limit. Waiting of the program's own is in few functions, and leaves the median alone.
+static void allow_for_load(const struct comparison *comparison, struct drift_range *limits)
+{
+    const double *totals = comparison->stacks.items[0].total.values;
+    double added = waiting_of(comparison, SIDE_NEW) - waiting_of(comparison, SIDE_OLD);
+
+    if (added > 0)
+        limits->highest += log1p(added / totals[SIDE_OLD]);
+    else
+        limits->lowest -= log1p(-added / totals[SIDE_NEW]);
+}
+
 struct drift_model drift_estimate(const struct comparison *comparison,
                                   const struct references *references, double *variances)
 {
-    struct drift_model model = {.margin = UNJUDGED_DRIFT};
+    struct drift_model model = {.margin = UNJUDGED_DRIFT,
+                                .limits = {-GREATEST_DRIFT, GREATEST_DRIFT}};
     double shifts[MOST_REFERENCES];
     size_t count = references->count;
 
@@ -85,6 +112,7 @@ struct drift_model drift_estimate(const struct comparison *comparison,
     if (count >= ROBUST_COUNT) {
         model.spread = spread_of(shifts, variances, count, model.typical);
         model.margin = model.spread / sqrt((double)count);
+        allow_for_load(comparison, &model.limits);
     } else if (count > 1) { // only what they all share is the machine's doing
         model.typical = fmax(shifts[0], fmin(shifts[count - 1], 0));
         model.margin = fabs(model.typical) / 2;
@@ -101,8 +129,9 @@ struct drift_range drift_range_of(const struct drift_model *model, double old)
     double terms = old > model->largest_self ? old / model->largest_self : 1;
     double reach = fmax(model->margin + model->spread / sqrt(terms), LEAST_DRIFT);
 
-    return (struct drift_range){fmin(fmax(model->typical - reach, -GREATEST_DRIFT), -LEAST_DRIFT),
-                                fmax(fmin(model->typical + reach, GREATEST_DRIFT), LEAST_DRIFT)};
+    return (struct drift_range){
+        fmin(fmax(model->typical - reach, model->limits.lowest), -LEAST_DRIFT),
+        fmax(fmin(model->typical + reach, model->limits.highest), LEAST_DRIFT)};
 }
 
 double drift_of_run(const struct comparison *comparison, const struct references *references,

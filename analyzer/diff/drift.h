@@ -15,16 +15,17 @@ struct references {
 // Needs the means of the comparison's functions and root.
 struct references references_choose(const struct comparison *comparison);
 
+struct drift_range {
+    double lowest, highest;
+};
+
 // What the references show, as logarithms of new over old.
 struct drift_model {
     double typical;
-    double margin;       // how far off that may be
-    double spread;       // how far from it one function may lie
-    double largest_self; // of any function, on the old side
-};
-
-struct drift_range {
-    double lowest, highest;
+    double margin;             // how far off that may be
+    double spread;             // how far from it one function may lie
+    double largest_self;       // of any function, on the old side
+    struct drift_range limits; // beyond which no machine is blamed
 };
 
 // `variances` are by reference: what the scatter within the sides gives to the logarithm of its

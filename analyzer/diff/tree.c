@@ -78,9 +78,14 @@ static int64_t *count_calls(const struct comparison *comparison, enum side side)
     return calls;
 }
 
+static bool has_other_calls(const struct comparison *comparison, uint32_t node)
+{
+    return node != 0 && comparison->stacks.items[node].calls.verdict != VERDICT_SAME;
+}
+
 // Lines move between builds, so a site is taken to be unchanged if the other side has one with as
 // many calls. Of the rest, the busiest is chosen, and one of the new side if there is any.
-static void choose_sites(struct comparison *comparison, uint32_t *const nodes[SIDE_COUNT])
+void tree_find_sites(struct comparison *comparison, uint32_t *const nodes[SIDE_COUNT])
 {
     int64_t *calls[] = {count_calls(comparison, SIDE_OLD), count_calls(comparison, SIDE_NEW)};
 
@@ -89,13 +94,15 @@ static void choose_sites(struct comparison *comparison, uint32_t *const nodes[SI
         int64_t *most = memory_allocate(comparison->stacks.count, sizeof *most);
         struct map others = {0};
 
-        map_reserve(&others, comparison->profiles[!side]->paths.count);
-        for (size_t path = 0; path < comparison->profiles[!side]->paths.count; path++)
-            *map_slot(&others, nodes[!side][path], calls[!side][path]) = 0;
+        for (size_t path = 0; path < comparison->profiles[!side]->paths.count; path++) {
+            if (has_other_calls(comparison, nodes[!side][path]))
+                *map_slot(&others, nodes[!side][path], calls[!side][path]) = 0;
+        }
         for (size_t path = 0; path < profile->paths.count; path++) {
             uint32_t node = nodes[side][path], site = profile->paths.items[path].site;
 
-            if (site == NONE || calls[side][path] <= most[node] ||
+            if (site == NONE || !has_other_calls(comparison, node) ||
+                calls[side][path] <= most[node] ||
                 map_find(&others, node, calls[side][path]) != NONE)
                 continue;
             most[node] = calls[side][path];
@@ -118,5 +125,4 @@ void tree_build(struct comparison *comparison, uint32_t *nodes[SIDE_COUNT])
         nodes[side] = add_paths(comparison, &index, side);
     map_free(&index);
     link_children(comparison);
-    choose_sites(comparison, nodes);
 }

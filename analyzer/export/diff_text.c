@@ -2,6 +2,7 @@
 #include "analyzer/export/diff_format.h"
 #include "analyzer/export/layout.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -85,10 +86,12 @@ static void write_header(struct report *report)
 
     write_side(report, "Old       ", SIDE_OLD);
     write_side(report, "New       ", SIDE_NEW);
+    if (report->options->filters)
+        paragraph(report, "Filters   ", "%s", report->options->filters);
     if (comparison->metric != METRIC_CALLS) {
-        char *label = arena_format(&report->arena, "%-9s ", metrics[comparison->metric].name);
+        const char *name = metrics[comparison->metric].name;
+        char *label = arena_format(&report->arena, "%c%-8s ", toupper(name[0]), name + 1);
 
-        label[0] += 'A' - 'a';
         write_headline(report, label, comparison->metric, &comparison->stacks.items[0].total);
     }
     write_headline(report, "Calls     ", METRIC_CALLS, &comparison->calls);
