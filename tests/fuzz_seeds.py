@@ -1,7 +1,8 @@
-"""Writes traces for the fuzzer to start from. Usage: fuzz_seeds.py DIRECTORY"""
+"""Writes traces and packs for the fuzzer to start from. Usage: fuzz_seeds.py DIRECTORY"""
 import sys
 from pathlib import Path
 
+from pack_writer import decode, encode, small_pack
 from trace_writer import (DROPPED, FIRST, INLINED, SHORTENED, SIGNAL, STAND_IN, Trace,
                           compiler_trace, counters, open_call)
 
@@ -26,6 +27,10 @@ def write_seeds(directory):
     directory.mkdir(parents=True, exist_ok=True)
     (directory / "plain").write_bytes(compiler_trace(image=1).to_bytes())
     (directory / "eventful").write_bytes(eventful_trace().to_bytes())
+    # Packs are left uncompressed, so that a mutation changes one cell.
+    (directory / "small-pack").write_bytes(encode(small_pack()))
+    for fixture in (Path(__file__).parent / "packs").glob("*.cprof"):
+        (directory / fixture.name).write_bytes(encode(decode(fixture.read_bytes())))
 
 
 if __name__ == "__main__":

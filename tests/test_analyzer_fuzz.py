@@ -2,6 +2,7 @@
 import pytest
 
 from fuzz_seeds import eventful_trace, write_seeds
+from pack_writer import encode, small_pack
 from support import BUILD, ROOT, Workspace
 
 
@@ -16,8 +17,9 @@ def test_a_seeded_run(work, fuzzer):
     assert "Done 5000 runs" in work.run(fuzzer, "-seed=1", "-runs=5000", "corpus").stderr
 
 
-def test_a_cut_at_every_byte(work, fuzzer):
-    data = eventful_trace().to_bytes()
+@pytest.mark.parametrize("data", [eventful_trace().to_bytes(), encode(small_pack())],
+                         ids=["trace", "pack"])
+def test_a_cut_at_every_byte(work, fuzzer, data):
     for size in range(len(data)):
         (work.path / str(size)).write_bytes(data[:size])
     assert work.run(fuzzer, *range(len(data))).stderr.count("Executed ") == len(data)

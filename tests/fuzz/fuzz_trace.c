@@ -1,13 +1,15 @@
-// Feeds a file to the reader, the model, the views and each format, and checks what they promise.
+// Feeds a trace or pack to its reader, the model, the views and each format, and checks what they
+// promise.
 #include "analyzer/export/format.h"
 #include "analyzer/model/load.h"
+#include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
+#include "tests/fuzz/keeping.h"
 #include "trace_format.h"
 
 #include <assert.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -53,40 +55,60 @@ static void check_figures(const struct profile *profile)
     function_table_free(&functions);
 }
 
-static void export_all(const struct profile *profile, size_t variation)
+// A pack could name any file as a source, so none is read.
+static void export_one(const struct profile *profile, size_t variation)
 {
-    struct export_options options = {.per_thread = variation % 2, .width = 30 + variation % 90};
+    size_t choice = variation % (format_count + view_count);
+    const struct format *format = &formats[choice < format_count ? choice : 0];
+    struct export_options options = {
+        .metric = profile_default_metric(profile),
+        .per_thread = variation / 2 % 2 && format->options & FORMAT_PER_THREAD,
+        .width = 30 + variation % 90,
+        .least_share = -1,
+        .omits_source = true,
+        .view = choice < format_count ? NULL : &views[choice - format_count],
+    };
+    struct writer out = {0};
+    struct error error = {0};
 
-    for (size_t index = 0; index < format_count; index++) {
-        struct writer out = {0};
+    if (!(options.view && strcmp(options.view->name, "source") == 0) &&
+        view_check(profile, &options, &error))
+        format->write(&out, profile, &options);
+    for (const char *byte = writer_text(&out); !format->is_binary && *byte != '\0'; byte++)
+        assert((unsigned char)*byte >= ' ' || *byte == '\n');
+    writer_finish(&out);
+    error_free(&error);
+}
 
-        formats[index].write(&out, profile, &options);
-        for (const char *byte = writer_text(&out); *byte != '\0'; byte++)
-            assert((unsigned char)*byte >= ' ' || *byte == '\n');
-        writer_finish(&out);
-    }
+// Doing everything with every input would leave time for few of them.
+static size_t variation_of(const unsigned char *bytes, size_t size)
+{
+    size_t sum = 0;
+
+    while (size-- > 0)
+        sum += bytes[size];
+    return sum;
 }
 
 static void analyze(const void *bytes, size_t size)
 {
-    int descriptor = memfd_create("trace", 0);
-    ssize_t written = write(descriptor, bytes, size);
-    char *path = memory_format("/proc/self/fd/%d", descriptor);
-    struct load_request request = {.traces = (const char *[]){path}, .trace_count = 1};
+    struct held_file file = hold_file(bytes, size);
+    struct load_request request = {.traces = (const char *[]){file.path}, .trace_count = 1};
+    size_t variation = variation_of(bytes, size);
     struct profile profile;
     struct error error = {0};
 
-    assert(written == (ssize_t)size);
     if (profile_load(&profile, &request, &error)) {
         check_figures(&profile);
-        export_all(&profile, size);
+        export_one(&profile, variation);
+        if (variation % 7 == 0)
+            check_keeping(&profile, variation);
     } else {
         assert(error.message);
     }
     error_free(&error);
     profile_free(&profile);
-    free(path);
-    close(descriptor);
+    close(file.descriptor);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -95,7 +117,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= sizeof(struct trace_header)) {
         char *copy = memcpy(memory_allocate(size, 1), data, size);
 
-        excuse_checks(copy, size);
+        if (!excuse_pack_checks(copy, size))
+            excuse_checks(copy, size);
         analyze(copy, size);
         free(copy);
     }
