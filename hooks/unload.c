@@ -11,7 +11,7 @@ extern int __dlclose(void *handle) __attribute__((weak));
 EXPORT __attribute__((weak)) int dlclose(void *handle)
 {
     static void *next;
-    int (*real)(void *) = __dlclose != NULL ? __dlclose : find_next(&next, "dlclose");
+    int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next, "dlclose");
 
     process_begin_unload();
     int result = real != NULL ? real(handle) : 0;

@@ -23,7 +23,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from support import ANALYZER, BUILDS, SEARCH, TESTS, TIMEOUT, Profile, environment
+from support import ANALYZER, BUILDS, PREFIX, SEARCH, TESTS, TIMEOUT, Profile, environment
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Compilation:
     wrapper: tuple = ()  # goes before the compiler's name
     link: tuple = ("-lcprof",)
     builds: tuple = tuple(BUILDS)
+    unsuited: tuple = ()  # names of cases
 
 
 @dataclass
@@ -41,16 +42,31 @@ class Mode:
     compilation: Compilation
     settings: dict = field(default_factory=dict)
     builds: tuple = tuple(BUILDS)
-    unsuited: tuple = ()  # names of cases
+    is_exact: bool = True  # if not, only the program's own behaviour is checked
 
 
 INSTRUMENTED = Compilation("instrumented")
+# Hooks that come after inlining see only the calls that the optimizer leaves, so it leaves them.
+WRAPPER = ("sh", "-c", f'CPROF_CC=$0 exec {PREFIX}/bin/cprof-cc "$@"')
+ALWAYS_INLINED = ("inlined_functions", "longjmp_inlined_callback")
+WRAPPED = Compilation("wrapped", (), WRAPPER, (), ("gcc -O0", "clang -O0"), ALWAYS_INLINED)
+# Tail calls stay, though gcc then makes loops of some recursions.
+OPTIMIZED = Compilation(
+    "optimized", ("-fno-inline", "-fno-ipa-icf", "-fno-ipa-pure-const", "-fno-ipa-modref"), WRAPPER,
+    (), ("gcc -O2",), (*ALWAYS_INLINED, "exit_deep", "recursion_direct", "tail_calls",
+                      "no_unwind_tables", "recursion_dense"))
 
 # Modes that have a compilation in common run the same executable.
 MODES = [
     Mode("default", INSTRUMENTED),
     Mode("monotonic", INSTRUMENTED, {"CPROF_CLOCK": "monotonic"}, builds=("gcc -O2",)),
     Mode("shortened", INSTRUMENTED, {"CPROF_RECORDS": 3}, builds=("clang -O2",)),
+    *(mode for how in (INSTRUMENTED, WRAPPED, OPTIMIZED) for mode in (
+        Mode("samples", how, {"CPROF_TIME": "samples"}, builds=("gcc -O2", "clang -O0")),
+        Mode("none", how, {"CPROF_TIME": "none"}, builds=("gcc -O0", "clang -O2")),
+        Mode("throttled", how, {"CPROF_THROTTLE": 1}, builds=("gcc -O2",), is_exact=False))),
+    Mode("default", WRAPPED),
+    Mode("default", OPTIMIZED),
 ]
 
 
@@ -100,7 +116,7 @@ class Case:
         assert program.returncode == int((self.lines("expect exit") or [0])[0])
         return output.read_text().splitlines()
 
-    def mistakes(self, work, printed):
+    def mistakes(self, work, printed, is_exact):
         profile = Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
         profile.check_consistency()
         counts = dict(line.split()[1:] for line in printed if line.startswith("count "))
@@ -112,7 +128,7 @@ class Case:
         }
         if not profile.data["complete"]:
             yield f"incomplete: {profile.data['warnings']}"
-        for kind, look_up in look_ups.items():
+        for kind, look_up in look_ups.items() if is_exact else ():
             for *subject, wanted in self.words(f"expect {kind}"):
                 wanted = int(counts[subject[-1]] if wanted == "printed" else wanted)
                 if look_up(*subject) != wanted:
@@ -133,7 +149,7 @@ def executables():
         for how in dict.fromkeys(mode.compilation for mode in MODES):
             for build in how.builds:
                 modes = [mode for mode in MODES if mode.compilation == how
-                         and build in mode.builds and case.name not in mode.unsuited]
+                         and build in mode.builds and case.name not in how.unsuited]
                 if modes:
                     yield pytest.param(case, build, modes,
                                        id=f"{case.name}-{how.name}-{build.replace(' ', '')}")
@@ -144,7 +160,8 @@ def test_case(work, case, build, modes):
     """Where there are several modes, each must also keep clear of the files of the one before."""
     case.compile(work, build, modes[0].compilation)
     mistakes = [f"{mode.name}: {mistake}" for mode in modes
-                for mistake in case.mistakes(work, case.run(work, mode.settings))]
+                for mistake in case.mistakes(work, case.run(work, mode.settings),
+                                             mode.is_exact)]
     assert not mistakes, "\n".join(mistakes)
 
 

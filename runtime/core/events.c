@@ -103,6 +103,9 @@ static void push(struct thread *thread, const struct call *call)
     }
     if (!in_handler)
         node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
+    // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
+    if (!in_handler && call->bare && like.is_callback)
+        window_widen(&node->entry, hot_entry_distance(top, call) - 1);
     hot_fill(frame, node, call->sp);
     frame->start = hot.clock;
     frame->tail = 0;

@@ -34,6 +34,8 @@ struct window {
     uint32_t low, span;
 };
 
+enum { WIDEST_WINDOW = 1 << 20 };
+
 // One thread's entry for (caller's context, call site, hook site, function).
 struct node {
     uint64_t key;  // a hash of those four, wide enough to stand for them
@@ -56,9 +58,10 @@ struct node {
     // A hash of the set of functions on its path. Under a depth limit, which folds nothing, its
     // depth.
     uint64_t active : 48;
-    uint64_t variants : 14; // contexts made for recursion into this function
+    uint64_t variants : 13; // contexts made for recursion into this function
     uint64_t uneven : 1;    // `frame_size` varies a little from call to call
     uint64_t listed : 1;
+    uint64_t is_callback : 1; // uninstrumented code stands between it and its caller
 };
 
 // An open call. Frames are linked once and for all, so a push or a pop only moves `top`.
@@ -192,6 +195,13 @@ HOT_INLINE bool hot_frame_is_intact(const struct frame *frame)
            ((const uintptr_t *)(frame->sp + node->frame_size))[-1] == node->call_site;
 }
 
+// Whether the call that last ended in `frame` jumped to code that may be making this call.
+HOT_INLINE bool hot_tail_callee_may_run(const struct frame *frame, const struct call *call)
+{
+    return frame->tail != 0 && frame->sp > call->sp && frame->sp - call->sp < WIDEST_WINDOW &&
+           hot_frame_is_intact(frame);
+}
+
 // `salt` is that of the caller's context.
 HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
 {
@@ -207,7 +217,8 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
     // At an unusual distance, the top frame may be dead or on another stack.
     if (node == NULL || !window_holds(node->entry, hot_entry_distance(top, call)) || frame == NULL)
         return false;
-    if (UNLIKELY(node->entry.span != 1) && !hot_frame_is_intact(top))
+    if (node->entry.span != 1 &&
+        (!hot_frame_is_intact(top) || hot_tail_callee_may_run(frame, call)))
         return false;
     hot_fill(frame, node, call->sp);
     if (mode != MODE_COUNTING && !node->hidden)

@@ -5,8 +5,7 @@
 enum {
     FIRST_BUCKETS = 128,
     BUCKETS_PER_NODE = 4, // at least: a collision costs the hot path a mispredicted branch
-    WIDEST_WINDOW = 1 << 20,
-    EXECUTABLE_ID = 1, // it is logged first
+    EXECUTABLE_ID = 1,    // it is logged first
 };
 
 static uint64_t key_of(const struct node *node)

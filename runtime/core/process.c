@@ -140,6 +140,8 @@ void process_note_fork(void)
     gate.epoch = 0;
     wiped.start_lock = (struct lock){0};
     process.forked_at = process.recording ? clock_now() : 0;
+    if (hot.thread != NULL)
+        sampler_note_fork(&hot.thread->sampler);
     store_close_descriptor();
 }
 

@@ -14,7 +14,8 @@ struct search {
     bool passed_bottom; // the walk went over the place of the outermost shadow frame
     uintptr_t pc;       // in the machine frame last stepped over
     bool switched;      // it met a parked stack, which is now the current one
-    bool is_second;     // and so it may meet no other
+    bool is_entry;
+    bool is_second; // and so it may meet no other
 };
 
 static bool runs_in(const struct frame *host, const struct machine_frame *machine)
@@ -114,6 +115,19 @@ static void settle(struct search *search)
         thread_switch(search->thread, NULL, false);
 }
 
+// A call that ended by jumping to uninstrumented code is the caller of whatever that code calls
+// back. Its frame is opened again, and is found dead once that code has returned.
+static struct frame *reopen_tail_caller(const struct machine_frame *machine)
+{
+    struct frame *frame = hot.top->next;
+
+    if (frame == NULL || frame->tail == 0 || frame_end(frame) != machine->end ||
+        frame->node->call_site != machine->return_address)
+        return NULL;
+    frame->start = hot.clock;
+    return hot.top = frame;
+}
+
 // Closes the frames above the nearest live one that the rest of the walk meets. Returns how many
 // steps away that is, or 0 if it met none. A parked stack is known only by its two ends, so the
 // frames that the walk has passed may be on it too: on meeting one, the repair must START_AGAIN.
@@ -128,8 +142,9 @@ static int find_caller(struct search *search)
         search->pc = search->walker.at.pc;
         if (!walker_step(&search->walker, &machine))
             break;
-        struct frame *frame = find(search, &machine, false);
+        struct frame *frame = search->is_entry ? reopen_tail_caller(&machine) : NULL;
 
+        frame = frame != NULL ? frame : find(search, &machine, false);
         if (search->switched)
             return START_AGAIN;
         if (frame != NULL) {
@@ -214,6 +229,8 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
         search.passed_bottom = false;
     }
     const struct frame *top = hot.top;
+
+    search.is_entry = true;
     int steps = find_caller(&search);
 
     if (steps == START_AGAIN)
@@ -223,6 +240,7 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
         (hot.top != top || walker_module(&thread->sites, search.pc) !=
                                walker_module(&thread->sites, call->call_site)))
         thread->records.callback = (struct callback){call->call_site, search.pc};
+    node->is_callback = steps != 1;
     node->flags = search.walker.crossed_signal ? TRACE_RECORD_SIGNAL : 0;
     return true;
 }

@@ -17,7 +17,9 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
                    timer_handler *handler, struct signal_state *signals)
 {
     watch_nothing();
-    if (settings.timing != TRACE_TIMING_SAMPLES)
+    // Hooks that read no clock need samples to bring them to the throttle's reviews.
+    if (settings.timing == TRACE_TIMING_CYCLES ||
+        (settings.timing == TRACE_TIMING_NONE && !settings.throttle))
         return;
     sampler->records = records;
     sampler->sites = sites;
@@ -29,7 +31,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
         sampler->timer = cpu_timer_start(settings.sample_hz, handler, signals) + 1;
         hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
     }
-    sampler->cpu_accounted = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler->cpu_at_start = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 // The places in the machine frames above the top frame's, innermost first; or the one place in the
@@ -60,20 +62,18 @@ static size_t find_places(struct sampler *sampler, struct walker *walker, uintpt
     return count;
 }
 
-static void count_sample(struct sampler *sampler, uint64_t weight)
-{
-    hot.live->samples++;
-    sampler->last_weight = weight;
-    sampler->cpu_accounted += weight;
-}
-
+// With no walker, the sample is overhead.
 static void charge(struct sampler *sampler, struct walker *walker, uint64_t weight)
 {
+    if (settings.timing != TRACE_TIMING_SAMPLES)
+        return;
     uintptr_t places[MOST_FRAMES_BETWEEN];
-    size_t count = find_places(sampler, walker, places);
+    size_t count = walker != NULL ? find_places(sampler, walker, places) : 0;
     struct node *node = hot.top->node->context;
 
-    count_sample(sampler, weight);
+    hot.live->samples++;
+    sampler->last_weight = weight;
+    sampler->total_weight += weight;
     if (count == 0) {
         hot.live->sampled_overhead += weight;
         return;
@@ -90,9 +90,28 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
     node->counters->self += (int64_t)weight;
 }
 
+static uint64_t cpu_since(uint64_t moment)
+{
+    uint64_t cpu = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    return cpu > moment ? cpu - moment : 0;
+}
+
+// No hook ran while the ring overflowed, so what did not fit is the top frame's, at no known line.
+// The clock says how much time that is. Of other events the kernel tells, with the next sample.
+static void make_up_for_overflow(struct sampler *sampler, uint64_t collected)
+{
+    if (settings.event != NULL)
+        sampler->overflowed = hot.top->node->counters;
+    else if (settings.timing == TRACE_TIMING_SAMPLES)
+        hot.top->node->counters->self +=
+            (int64_t)cpu_since(sampler->cpu_at_start + hot.live->cpu_ns + collected);
+}
+
 static void drain(struct sampler *sampler, bool is_overhead)
 {
     struct perf_sample *sample = &sampler->sample;
+    uint64_t collected = 0;
 
     if (sampler->ring.control == NULL)
         return;
@@ -104,20 +123,16 @@ static void drain(struct sampler *sampler, bool is_overhead)
         walker.copy = sample->stack;
         walker.copy_start = sample->registers.sp;
         walker.copy_size = sample->stack_size;
-        if (sample->lost != 0 && sampler->overflowed != NULL) {
+        if (sample->lost == 0) {
+            charge(sampler, is_overhead ? NULL : &walker, sample->weight);
+            collected += sample->weight;
+        } else if (sampler->overflowed != NULL) {
             sampler->overflowed->self += (int64_t)(sample->lost * sampler->last_weight);
-            sampler->cpu_accounted += sample->lost * sampler->last_weight;
             sampler->overflowed = NULL;
-        } else if (sample->lost == 0 && is_overhead) {
-            count_sample(sampler, sample->weight);
-            hot.live->sampled_overhead += sample->weight;
-        } else if (sample->lost == 0) {
-            charge(sampler, &walker, sample->weight);
         }
     }
-    // The kernel says how many samples it lost only when it writes the next one.
     if (was_full && !is_overhead)
-        sampler->overflowed = hot.top->node->counters;
+        make_up_for_overflow(sampler, collected);
     hot.samples_read = sampler->ring.read;
 }
 
@@ -131,27 +146,23 @@ void sampler_discard(struct sampler *sampler)
     drain(sampler, true);
 }
 
-static uint64_t unaccounted_cpu(const struct sampler *sampler)
-{
-    uint64_t cpu = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-
-    return cpu > sampler->cpu_accounted ? cpu - sampler->cpu_accounted : 0;
-}
-
 // A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.
 void sampler_take(struct sampler *sampler, struct registers interrupted)
 {
     struct walker walker = walker_start(sampler->sites, interrupted);
 
     if (sampler->timer != 0)
-        charge(sampler, &walker, unaccounted_cpu(sampler));
+        charge(sampler, &walker, cpu_since(sampler->cpu_at_start + sampler->total_weight));
+}
+
+void sampler_note_fork(const struct sampler *sampler)
+{
+    perf_ring_replace(&sampler->ring);
 }
 
 void sampler_finish(struct sampler *sampler)
 {
-    if (sampler->overflowed != NULL && settings.event == NULL)
-        sampler->overflowed->self += (int64_t)unaccounted_cpu(sampler);
-    else if (sampler->overflowed != NULL)
+    if (sampler->overflowed != NULL)
         store_note_loss(TRACE_LOSS_MEMORY, 0);
     watch_nothing();
     sampler_stop(sampler);

@@ -16,8 +16,8 @@ struct sampler {
     struct site_cache *sites;
     struct perf_ring ring;
     int timer; // its id plus one, or 0
-    uint64_t cpu_accounted;
-    uint64_t last_weight;
+    uint64_t cpu_at_start;
+    uint64_t total_weight, last_weight;
     struct trace_counters *overflowed; // what was running when the ring last filled up
     struct perf_sample sample;
 };
@@ -33,6 +33,9 @@ void sampler_discard(struct sampler *sampler);
 
 // From the timer's handler.
 void sampler_take(struct sampler *sampler, struct registers interrupted);
+
+// In a forked child, at once: a hook that the fork interrupted may be about to look at the ring.
+void sampler_note_fork(const struct sampler *sampler);
 
 // At the thread's end: settles what is outstanding, and stops.
 void sampler_finish(struct sampler *sampler);

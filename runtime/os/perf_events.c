@@ -91,6 +91,13 @@ void perf_ring_close(struct perf_ring *ring)
     ring->control = NULL;
 }
 
+void perf_ring_replace(const struct perf_ring *ring)
+{
+    if (ring->control != NULL)
+        SYSTEM(mmap, ring->control, sizeof *ring->control, PROT_READ,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+}
+
 const volatile uint64_t *perf_ring_written(const struct perf_ring *ring)
 {
     return (const volatile uint64_t *)&ring->control->data_head;

@@ -42,6 +42,9 @@ bool perf_event_is_available(const struct perf_event *event);
 bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz);
 void perf_ring_close(struct perf_ring *ring);
 
+// In a forked child: puts an empty page where the ring was.
+void perf_ring_replace(const struct perf_ring *ring);
+
 // Differs from `ring->read` while there is something to read.
 const volatile uint64_t *perf_ring_written(const struct perf_ring *ring);
 

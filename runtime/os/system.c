@@ -70,10 +70,12 @@ uint64_t system_random(void)
 // it does so here, where the program's own handler can still run.
 __attribute__((noinline)) static void touch_stack(void)
 {
-    volatile char room[1536];
+    char room[2560], byte;
 
-    room[0] = 0;
-    (void)room;
+    // Only a read: past the end of a small stack with no guard page lies the program's own data.
+    __asm__ volatile("" : "=m"(room));
+    byte = *(volatile char *)room;
+    (void)byte;
 }
 
 struct signal_state signals_block(void)

@@ -25,8 +25,9 @@ static std::size_t rank_words(unsigned seed)
         counts[make_word(seed)]++;
     std::vector<std::pair<std::string, int>> ranked(counts.begin(), counts.end());
 
-    std::stable_sort(ranked.begin(), ranked.end(),
-                     [](const auto &left, const auto &right) { return left.second > right.second; });
+    std::stable_sort(ranked.begin(), ranked.end(), [](const auto &left, const auto &right) {
+        return left.second > right.second;
+    });
     return ranked.size() + ranked.front().second;
 }
 

@@ -1,0 +1,80 @@
+"""CPROF_INCLUDE, CPROF_EXCLUDE, CPROF_DEPTH and CPROF_THROTTLE."""
+import pytest
+
+from support import PREFIX, TESTS
+
+MILLISECOND = 1000000
+SCAN, NAP = "store::Table::scan", "store::nap"
+WITHOUT_WRITING_CODE = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=pwrite64",
+                        "-e", "inject=pwrite64:error=EIO"]
+
+hook_kinds = pytest.mark.parametrize("hooks", ["flag", "wrapper"])
+
+
+def build(work, name, hooks, *flags):
+    source = TESTS / "programs/modes" / name
+    if hooks == "flag":
+        work.build(source, *flags)
+    else:
+        wrapper = PREFIX / "bin" / ("cprof-c++" if source.suffix == ".cc" else "cprof-cc")
+        work.run(wrapper, "-O2", "-pthread", source, *flags, "-o", "prog")
+
+
+def filtered(work, hooks, **settings):
+    build(work, "layers.cc", hooks)
+    assert work.run("./prog", **settings).stderr == ""
+    return work.profile()
+
+
+def edges(profile):
+    return {edge: calls for edge, calls in profile.edges.items() if calls}
+
+
+@hook_kinds
+@pytest.mark.parametrize("timing", ["cycles", "samples", "none"])
+@pytest.mark.parametrize("patterns", ["store::*,descend", "_ZN5store*, d[a-f]sc?nd",
+                                      f"{SCAN},{NAP},desc*"])
+def test_what_is_excluded_gives_its_callees_to_its_caller(work, hooks, patterns, timing):
+    profile = filtered(work, hooks, CPROF_EXCLUDE=patterns, CPROF_TIME=timing)
+    assert edges(profile) == {(None, "main"): 1, ("main", "query"): 2, ("query", "leaf"): 20}
+    assert timing != "cycles" or profile["query"]["self_ns"] > 59 * MILLISECOND
+
+
+@hook_kinds
+def test_only_what_is_included_is_kept_and_exclusion_wins(work, hooks):
+    profile = filtered(work, hooks, CPROF_INCLUDE="main,store::*", CPROF_EXCLUDE="*::nap")
+    assert edges(profile) == {(None, "main"): 1, ("main", SCAN): 2}
+    assert profile[SCAN]["self_ns"] > 59 * MILLISECOND
+
+
+@hook_kinds
+def test_depth_counts_every_level_of_a_recursion(work, hooks):
+    profile = filtered(work, hooks, CPROF_DEPTH=3)
+    assert edges(profile) == {(None, "main"): 1, ("main", "query"): 2, ("query", SCAN): 2,
+                              ("main", "descend"): 1, ("descend", "descend"): 1}
+    assert profile[SCAN]["self_ns"] > 59 * MILLISECOND
+
+
+def test_a_pattern_can_name_a_module(work):
+    source = TESTS / "programs/modes/tails.c"
+    work.build(source, "-DLIBRARY", "-shared", "-fPIC", output="libtails.so")
+    work.build("modes/tails.c", "./libtails.so", hooks=(), link=("-lcprof",))
+    work.run("./prog", CPROF_INCLUDE="libtails*")
+    assert edges(work.profile()) == {(None, "in_library"): 200}
+    work.run("./prog", CPROF_EXCLUDE="lib*.so")
+    assert "CPROF_EXCLUDE" in work.analyze("trace.bin", status=1).stderr
+
+
+@hook_kinds
+@pytest.mark.parametrize("timing", ["cycles", "none"])
+@pytest.mark.parametrize("before, code", [([], "patched"), (WITHOUT_WRITING_CODE, "unchanged")],
+                         ids=["patched", "unwritable"])
+def test_tiny_hot_functions_are_throttled_while_threads_run(work, hooks, timing, before, code):
+    build(work, "hot.c", hooks)
+    *results, untouched = work.run("./prog", CPROF_OUTPUT="/dev/null").stdout.splitlines()
+    done = work.run(*before, "./prog", CPROF_THROTTLE=1, CPROF_TIME=timing)
+    assert (untouched, done.stdout.splitlines(), done.stderr) == ("unchanged", [*results, code], "")
+    profile = work.profile()
+    for name in ("step", "mix"):
+        assert profile[name]["throttled"] and 0 < profile[name]["calls"] < 12000000
+    assert profile.edges["worker", "rare"] == 40 and not profile["rare"]["throttled"]

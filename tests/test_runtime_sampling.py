@@ -1,0 +1,91 @@
+"""CPROF_TIME=samples and none. The programs count their own CPU time, which noise leaves alone."""
+import pytest
+
+from support import TESTS
+
+MILLISECOND = 1000000
+SOURCE = TESTS / "programs/modes/busy.c"
+WITHOUT_PERF = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=perf_event_open",
+                "-e", "inject=perf_event_open:error=EACCES"]
+
+samplers = pytest.mark.parametrize("before", [[], WITHOUT_PERF], ids=["perf", "timer"])
+
+
+def sample(work, *command, **settings):
+    work.build(SOURCE)
+    done = work.run(*command, CPROF_TIME="samples", **settings)
+    assert done.stderr == ""
+    return done.stdout
+
+
+@samplers
+def test_cpu_time_goes_to_paths_lines_and_uninstrumented_code(work, before):
+    sample(work, *before, "./prog")
+    profile = work.profile()
+    assert profile["compute"]["self_ns"] > 150 * MILLISECOND
+    assert profile["rest"]["total_ns"] < 50 * MILLISECOND
+    assert profile["copy"]["total_ns"] > 100 * MILLISECOND > profile["copy"]["self_ns"]
+    assert profile.calls["compute"] == 1
+
+    stacks = work.analyze("--format", "folded", "trace.bin").stdout.splitlines()
+    assert any(stack.startswith("main;copy;") and "memmove" in stack or "memcpy" in stack
+               for stack in stacks)
+    hot_line = 1 + SOURCE.read_text().split("// the hot line")[0].count("\n")
+    assert f"busy.c:{hot_line}" in work.analyze("--view", "lines", "trace.bin").stdout
+
+
+@samplers
+def test_blocking_calls_are_not_interrupted(work, before):
+    assert sample(work, *before, "./prog", "wait", CPROF_HZ=20000) == "interrupted 0\n"
+    assert work.profile()["compute"]["total_ns"] > 0
+
+
+@samplers
+def test_a_thread_that_blocks_every_signal_is_sampled(work, before):
+    sample(work, *before, "./prog", "masked")
+    assert work.profile()["worker"]["total_ns"] > 100 * MILLISECOND
+
+
+def test_time_is_kept_when_more_samples_come_between_hooks_than_the_ring_holds(work):
+    sample(work, "./prog", CPROF_HZ=50000)
+    assert work.profile()["compute"]["total_ns"] > 200 * MILLISECOND
+
+
+def test_the_rate_follows_the_setting(work):
+    def samples(hz):
+        sample(work, "./prog", CPROF_HZ=hz)
+        return sum(thread["samples"] for thread in work.profile().data["threads"])
+
+    assert 0 < 4 * samples(50) < samples(2000)
+
+
+def test_page_faults_are_counted_where_they_happen(work):
+    work.build(SOURCE)
+    assert work.run("./prog", "faults", CPROF_EVENT="page-faults").stderr == ""
+    profile = work.profile()
+    assert 1000 <= profile["touch_pages"]["self_events"] <= 1005
+    assert profile.data["total_ns"] == 0
+
+
+def test_an_event_that_cannot_be_counted_gives_one_line_and_cpu_time(work):
+    work.build(SOURCE)
+    (line,) = work.run(*WITHOUT_PERF, "./prog", CPROF_EVENT="cache-misses").stderr.splitlines()
+    assert "CPROF_EVENT=cache-misses" in line
+    assert work.profile()["compute"]["total_ns"] > 150 * MILLISECOND
+
+
+def test_none_only_counts(work):
+    work.build(SOURCE)
+    work.run("./prog", "wait", CPROF_TIME="none")
+    profile = work.profile()
+    assert profile.calls["compute"] == 200 and profile.data["total_ns"] == 0
+
+
+@pytest.mark.parametrize("name, value", [("TIME", "fast"), ("HZ", "0"), ("HZ", "1k"),
+                                         ("EVENT", "bugs"), ("DEPTH", "-1"), ("THROTTLE", "yes"),
+                                         ("EXCLUDE", "x" * 5000)], ids=lambda text: text[:10])
+def test_a_bad_value_gives_one_line_and_the_default(work, name, value):
+    work.build(SOURCE)
+    (line,) = work.run("./prog", "faults", **{f"CPROF_{name}": value}).stderr.splitlines()
+    assert f"ignoring CPROF_{name}=" in line and "expected" in line
+    assert work.profile()["touch_pages"]["total_ns"] > 0

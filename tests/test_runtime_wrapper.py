@@ -1,0 +1,93 @@
+"""cprof-cc and cprof-c++, and the hooks that they choose."""
+import os
+import shutil
+
+import pytest
+
+from support import PREFIX, TESTS
+
+CC, CXX = PREFIX / "bin/cprof-cc", PREFIX / "bin/cprof-c++"
+PROGRAMS = TESTS / "programs/modes"
+TIMINGS = ["cycles", "samples", "none"]
+
+
+def check_layers(work):
+    work.run("./layers")
+    profile = work.profile()
+    assert profile.edges["store::Table::scan", "leaf"] == 20
+    assert not list(work.path.rglob("gmon.out"))
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++", "env g++"])
+@pytest.mark.parametrize("flags", ["-O2", "-O2 -flto", "-O2 -static", "-O2 -no-pie -fno-pie",
+                                   "-O2 -fno-plt -fcf-protection"])
+def test_compiling_and_linking_apart_and_at_once(work, compiler, flags):
+    flags = [*flags.split(), "-Wall", "-Werror"]
+    work.run(CXX, *flags, "-c", PROGRAMS / "layers.cc", CPROF_CXX=compiler)
+    for source in ("layers.o", PROGRAMS / "layers.cc"):
+        assert work.run(CXX, *flags, source, "-o", "layers", CPROF_CXX=compiler).stderr == ""
+        check_layers(work)
+
+
+@pytest.mark.parametrize("system", ["make", "configure", "cmake"])
+def test_build_systems_take_it_as_their_compiler(work, system):
+    shutil.copy(PROGRAMS / "layers.cc", work.path)
+    path = f"{PREFIX}/bin:{os.environ['PATH']}"
+    if system == "make":
+        work.run("make", "CXX=cprof-c++", "layers", PATH=path)
+    elif system == "configure":
+        (work.path / "configure.ac").write_text(
+            "AC_INIT([layers], [1])\nAC_PROG_CC\nAC_PROG_CXX\nAC_CHECK_SIZEOF([long])\n"
+            "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")
+        (work.path / "Makefile.in").write_text("CXX = @CXX@\nlayers: layers.cc\n")
+        work.run("autoconf")
+        work.run("./configure", "CC=cprof-cc", "CXX=cprof-c++", PATH=path)
+        work.run("make", PATH=path)
+    else:
+        (work.path / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.13)\nproject(layers C CXX)\n"
+            "add_executable(layers layers.cc)\n")
+        work.run("cmake", ".", PATH=path, CC="cprof-cc", CXX="cprof-c++")
+        work.run("cmake", "--build", ".", PATH=path)
+    check_layers(work)
+
+
+def test_questions_pass_through_and_mistakes_are_named(work):
+    assert work.run(CC, "--version").stdout == work.run("cc", "--version").stdout
+    assert "CPROF_CC" in work.run(CC, "-c", "x.c", status=1, CPROF_CC="no-such-compiler").stderr
+    assert "CPROF_CC" in work.run(CC, "-c", "x.c", status=1, CPROF_CC=CC).stderr
+    assert "gprof" in work.run(CC, "-pg", "-c", "x.c", status=1).stderr
+
+
+def test_the_users_own_hook_flag_stands(work):
+    work.run(CC, "-O2", "-finstrument-functions", TESTS / "cases/inlined_functions.c", "-o", "prog")
+    work.run("./prog")
+    assert work.profile().edges["norm", "square"] == 2000
+
+
+@pytest.mark.parametrize("settings", [*({"CPROF_TIME": timing} for timing in TIMINGS),
+                                      {"CPROF_CLOCK": "monotonic"}, {"CPROF_THROTTLE": 1}], ids=str)
+def test_every_register_is_kept(work, settings):
+    work.run(CC, "-O2", PROGRAMS / "registers.c", "-o", "prog", CPROF_CC="gcc")
+    assert work.run("./prog", **settings).stdout == "wrong 0\n"
+    assert "CPROF_THROTTLE" in settings or work.profile().calls["on_x87"] == 300000
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
+@pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-no-pie -fno-pie",
+                                   "-fcf-protection -Wl,-z,ibtplt"])
+def test_tail_calls_belong_to_the_function_that_jumped(work, flags, timing):
+    source = PROGRAMS / "tails.c"
+    work.run(CC, "-O2", "-DLIBRARY", "-shared", "-fPIC", source, "-o", "tails.so", CPROF_CC="gcc")
+    work.run(CC, "-O2", "-fno-builtin", *flags.split(), source, "./tails.so", "-o", "prog",
+             CPROF_CC="gcc")
+    assert work.run("./prog", CPROF_TIME=timing).stdout == "1\n"
+    profile = work.profile()
+    assert profile.data["complete"]
+    assert {edge: calls for edge, calls in profile.edges.items() if calls} == {
+        (None, "main"): 1, ("main", "leaf"): 200,
+        **{("main", name): 100 for name in ("near", "to_libc", "through_plt", "in_library",
+                                            "by_table", "by_register", "sort", "compare")},
+        **{(name, "leaf"): 100 for name in ("near", "by_table", "by_register")},
+        ("through_plt", "in_library"): 100, ("sort", "compare"): 100,
+        ("main", "is_even"): 1, ("is_even", "is_odd"): 2500000, ("is_odd", "is_even"): 2500000}
