@@ -65,6 +65,12 @@ def test_the_page_of_a_comparison(work):
     check_page(work, "comparison", "diff", "old", "new")
 
 
+def test_a_comparison_has_values_by_line_for_any_metric(work):
+    record_shapes(work, "none")
+    check_page(work, "comparedLines", "diff", "trace.bin", "trace.bin",
+               callLine=line_of("main calls descend"))
+
+
 def test_hostile_names_stay_text_in_the_page(work):
     markup = b"<!--<script>{{data}}<img src=x>"
     write_named_trace(work, markup + HOSTILE)

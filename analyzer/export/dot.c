@@ -5,6 +5,7 @@
 #include "analyzer/export/labels.h"
 #include "analyzer/export/layout.h"
 #include "analyzer/views/callers.h"
+#include "analyzer/views/summary.h"
 
 #include <limits.h>
 #include <math.h>
@@ -132,8 +133,7 @@ void export_dot(struct writer *out, const struct profile *profile,
     function_table_sort(&file.functions, profile, file.metric,
                         options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort);
     file.shown = file.shown < file.functions.count ? file.shown : file.functions.count;
-    array_each(value, &profile->values[file.metric])
-        amount_add(&file.whole, *value);
+    file.whole = sum_of_metric(profile, file.metric);
 
     write_string(out, "digraph calls {\n"
                       "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"

@@ -18,10 +18,8 @@ static const char *calls_qualifier(const struct profile *profile)
 static void add_total(struct headline *headline, const struct profile *profile, enum metric metric)
 {
     bool is_sampled = profile_has_timing(profile, TIMING_SAMPLES);
-    int64_t total = 0;
+    int64_t total = sum_of_metric(profile, metric);
 
-    array_each(value, &profile->values[metric])
-        amount_add(&total, *value);
     add_fact(headline, "%s%s %s", metric == METRIC_CALLS ? calls_qualifier(profile) : "",
              metrics[metric].readable(total).text,
              metric != METRIC_TIME ? profile_metric_label(profile, metric)

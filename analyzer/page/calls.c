@@ -1,24 +1,80 @@
 #include "analyzer/page/calls.h"
 
+#include "analyzer/views/callers.h"
+
 struct line_sum {
     uint32_t thread, function, site;
     bool is_time; // or else events
     int64_t weight;
 };
 
-// Its caller, callee and site are indices in the page.
-static struct edge translate(struct page *page, const struct page_call_source *source,
-                             struct edge edge)
+// The edges' callers and callees are functions of the page, and their sites are the page's too.
+struct call_sums {
+    ARRAY(struct edge) edges;
+    struct map index;
+};
+
+// The edge's caller and callee are functions of the profile.
+static void add_call(struct page *page, const struct page_call_source *source,
+                     struct call_sums *sums, struct edge edge)
+{
+    edge.caller = edge.caller == NONE ? NONE : source->functions[edge.caller];
+    edge.callee = source->functions[edge.callee];
+    edge.site = source->has_sites ? page_site_of(&page->sources, source->profile, edge.site) : NONE;
+
+    uint32_t *slot = map_slot(&sums->index, map_pair(edge.thread, edge.site),
+                              map_pair(edge.caller, edge.callee));
+
+    if (*slot == NONE) {
+        *slot = array_append(&sums->edges, edge);
+        return;
+    }
+
+    struct edge *sum = &sums->edges.items[*slot];
+
+    amount_add(&sum->calls, edge.calls);
+    amount_add(&sum->sum_ns, edge.sum_ns);
+    sum->min_ns = amount_min(sum->min_ns, edge.min_ns);
+    sum->max_ns = amount_max(sum->max_ns, edge.max_ns);
+}
+
+static void add_calls_by_thread(struct page *page, const struct page_call_source *source,
+                                struct call_sums *sums)
 {
     const struct path *paths = source->profile->paths.items;
 
-    if (source->thread != NONE)
-        edge.thread = source->thread;
-    if (edge.caller != NONE)
-        edge.caller = source->functions[paths[edge.caller].function];
-    edge.callee = source->functions[paths[edge.callee].function];
-    edge.site = source->has_sites ? page_site_of(&page->sources, source->profile, edge.site) : NONE;
-    return edge;
+    array_each(original, &source->profile->edges) {
+        struct edge edge = *original;
+
+        edge.caller = edge.caller == NONE ? NONE : paths[edge.caller].function;
+        edge.callee = paths[edge.callee].function;
+        add_call(page, source, sums, edge);
+    }
+}
+
+static void add_calls_of_side(struct page *page, const struct page_call_source *source,
+                              struct call_sums *sums)
+{
+    const struct function *first = source->profile->functions.items;
+    struct function_table functions;
+    struct call_table calls;
+
+    function_table_build(&functions, source->profile);
+    call_table_build(&calls, source->profile, &functions);
+    array_each(row, &calls.rows) {
+        struct edge edge = {
+            .thread = source->side,
+            .caller = row->caller == NONE ? NONE : functions.rows[row->caller].function - first,
+            .callee = functions.rows[row->callee].function - first,
+            .site = row->site,
+            .calls = row->calls,
+            .sum_ns = row->total[source->metric],
+        };
+
+        add_call(page, source, sums, edge);
+    }
+    call_table_free(&calls);
+    function_table_free(&functions);
 }
 
 static void write_row(struct json *json, const struct edge *edge, double runs)
@@ -37,32 +93,18 @@ static void write_row(struct json *json, const struct edge *edge, double runs)
 
 static void write_rows(struct page *page, const struct page_call_source *source)
 {
-    ARRAY(struct edge) sums = {0};
-    struct map index = {0};
+    struct call_sums sums = {0};
 
-    array_each(original, &source->profile->edges) {
-        struct edge edge = translate(page, source, *original);
-        uint32_t *slot =
-            map_slot(&index, map_pair(edge.thread, edge.site), map_pair(edge.caller, edge.callee));
-
-        if (*slot == NONE) {
-            *slot = array_append(&sums, edge);
-            continue;
-        }
-
-        struct edge *sum = &sums.items[*slot];
-
-        amount_add(&sum->calls, edge.calls);
-        amount_add(&sum->sum_ns, edge.sum_ns);
-        sum->min_ns = amount_min(sum->min_ns, edge.min_ns);
-        sum->max_ns = amount_max(sum->max_ns, edge.max_ns);
+    if (source->side == NONE)
+        add_calls_by_thread(page, source, &sums);
+    else
+        add_calls_of_side(page, source, &sums);
+    array_each(edge, &sums.edges) {
+        if (edge->callee != NONE)
+            write_row(&page->json, edge, (double)source->runs);
     }
-    array_each(sum, &sums) {
-        if (sum->callee != NONE)
-            write_row(&page->json, sum, (double)source->runs);
-    }
-    array_free(&sums);
-    map_free(&index);
+    array_free(&sums.edges);
+    map_free(&sums.index);
 }
 
 // A sample in code that was inlined from elsewhere is given to the function's own line.
@@ -74,7 +116,7 @@ static void write_lines(struct page *page, const struct page_call_source *source
 
     array_each(hit, &profile->hits) {
         struct line_sum line = {
-            .thread = source->thread == NONE ? hit->thread : source->thread,
+            .thread = source->side == NONE ? hit->thread : source->side,
             .function = source->functions[profile->paths.items[hit->path].function],
             .site = page_site_of(&page->sources, profile, hit->own_site),
             .is_time = profile_sampled_metric(profile, hit->thread) == METRIC_TIME,

@@ -9,8 +9,11 @@
 struct page_call_source {
     const struct profile *profile;
     const uint32_t *functions; // by function of the profile: its index in the page, or NONE
-    uint32_t thread;           // that all calls are given to; NONE keeps their own
     size_t runs;               // that counts and sums are divided by
+    // A side of a comparison, which stands for all its threads; or NONE. A comparison's paths have
+    // no sites, so the sum of a side's calls is their value in `metric`, whatever that is.
+    uint32_t side;
+    enum metric metric;
     bool has_sites;
 };
 

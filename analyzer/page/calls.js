@@ -33,6 +33,7 @@ function addToLink(links, other, site, { value, calls }) {
 
 /**
  * Timed calls are worth their durations, as in the other reports; others, what their paths hold.
+ * For a comparison, the analyzer has made that choice.
  * @param {Measure} side
  * @param {number} id
  * @param {"callers" | "callees"} direction
@@ -47,10 +48,11 @@ export function linksOf(side, id, direction) {
     if (own === id && (amounts.value || amounts.calls)) addToLink(links, other, site, amounts);
   };
   const { caller, callee, site, sum, calls } = data.calls;
+  const hasSums = side.timed || data.comparison;
 
   visitRows(data.calls, side.thread, (row) =>
     add(caller[row], callee[row], site[row], {
-      value: side.timed ? sum[row] : 0,
+      value: hasSums ? sum[row] : 0,
       calls: calls[row],
     }),
   );
@@ -58,7 +60,7 @@ export function linksOf(side, id, direction) {
   const addPath = (path) => {
     const above = data.paths.function[data.paths.parent[path]] ?? NONE;
     // No call leads from "[shortened]" to what is below it.
-    if (isOutermost[path] && (!side.timed || data.functions[above]?.marker)) {
+    if (isOutermost[path] && (!hasSums || data.functions[above]?.marker)) {
       const value = side.paths.total[path];
       add(above, data.paths.function[path], data.paths.site[path], { value, calls: 0 });
     }

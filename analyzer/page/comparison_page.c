@@ -100,8 +100,12 @@ static void write_calls(struct comparison_page *whole)
         functions[side] = memory_allocate(profile->functions.count, sizeof *functions[side]);
         for (size_t index = 0; index < profile->functions.count; index++)
             functions[side][index] = matches[index] == NONE ? NONE : whole->ranks[matches[index]];
-        sources[side] = (struct page_call_source){profile, functions[side], side,
-                                                  comparison->run_counts[side], side == SIDE_NEW};
+        sources[side] = (struct page_call_source){.profile = profile,
+                                                  .functions = functions[side],
+                                                  .runs = comparison->run_counts[side],
+                                                  .side = side,
+                                                  .metric = comparison->metric,
+                                                  .has_sites = side == SIDE_NEW};
     }
     page_write_calls(&whole->page, sources, SIDE_COUNT);
     for (enum side side = 0; side < SIDE_COUNT; side++)

@@ -103,7 +103,8 @@ void export_html(struct writer *out, const struct profile *profile,
     function_table_build(&table, profile);
     function_table_sort(&table, profile, options->metric, SORT_SELF);
 
-    struct page_call_source source = {profile, table.ranks, NONE, 1, true};
+    struct page_call_source source = {
+        .profile = profile, .functions = table.ranks, .runs = 1, .side = NONE, .has_sites = true};
 
     page_begin(&page, &headline, profile);
     json_boolean(&page.json, "comparison", false);

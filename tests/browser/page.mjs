@@ -89,6 +89,12 @@ async function comparison(page) {
   }
 }
 
+async function comparedLines(page, { callLine }) {
+  await tableRow(page, "main").click();
+  const [[value, calls]] = await cellsOf(page, `#source [data-line="${callLine}"]`);
+  assert.deepEqual([value, calls], ["20", "1×"]);
+}
+
 async function names(page, { name }) {
   assert.equal(await textOf(page, "#signature"), name);
   assert.equal(await page.title(), `${name} ${name} - cprof`);
@@ -96,7 +102,7 @@ async function names(page, { name }) {
   assert.equal(await page.locator("img, b").count(), 0);
 }
 
-const scenarios = { using, figures, program, marks, comparison, names };
+const scenarios = { using, figures, program, marks, comparison, comparedLines, names };
 const [scenario, file, expected] = process.argv.slice(2);
 
 await withBrowser(async (browser) => {
