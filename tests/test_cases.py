@@ -54,7 +54,7 @@ WRAPPED = Compilation("wrapped", (), WRAPPER, (), ("gcc -O0", "clang -O0"), ALWA
 OPTIMIZED = Compilation(
     "optimized", ("-fno-inline", "-fno-ipa-icf", "-fno-ipa-pure-const", "-fno-ipa-modref"), WRAPPER,
     (), ("gcc -O2",), (*ALWAYS_INLINED, "exit_deep", "recursion_direct", "tail_calls",
-                      "no_unwind_tables", "recursion_dense"))
+                       "no_unwind_tables", "recursion_dense"))
 
 # Modes that have a compilation in common run the same executable.
 MODES = [

@@ -46,8 +46,7 @@ struct debug_info *debug_info_open(struct elf_file *file, const struct path_list
 
 static void free_units(struct unit_list *list)
 {
-    array_each(unit, &list->units)
-    {
+    array_each(unit, &list->units) {
         line_table_free(unit->lines);
         scope_tree_free(unit->scopes);
     }

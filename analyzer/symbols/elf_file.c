@@ -123,8 +123,7 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
-    array_each(buffer, &file->buffers)
-    {
+    array_each(buffer, &file->buffers) {
         free(*buffer);
     }
     array_free(&file->buffers);

@@ -126,8 +126,7 @@ static void find_by_build_id(struct search *search, const char *path, struct byt
     add_candidate(search, "%s", path);
     add_copies(search, path, ".debug");
     add_by_build_id(search, build_id);
-    array_each(candidate, &search->candidates.paths)
-    {
+    array_each(candidate, &search->candidates.paths) {
         if (!is_complete(files))
             offer(files, open_with_build_id(*candidate, build_id));
     }
@@ -149,8 +148,7 @@ static struct elf_file *find_by_size(struct search *search, const struct binary_
     add_candidate(search, "%s", identity->path);
 
     struct elf_file *copy = NULL;
-    array_each(candidate, &search->candidates.paths)
-    {
+    array_each(candidate, &search->candidates.paths) {
         struct elf_file *file = elf_file_open(*candidate, NULL);
         bool same_size = file && (!identity->file_size || file->size == identity->file_size);
         if (same_size &&
@@ -198,8 +196,7 @@ static void follow_debug_link(struct search *search, const char *path, struct bi
     add_candidate(search, "%s/.debug/%s", beside, name);
     add_candidate(search, SYSTEM_DEBUG_DIRECTORY "/%s/%s", beside, name);
 
-    array_each(candidate, &search->candidates.paths)
-    {
+    array_each(candidate, &search->candidates.paths) {
         struct elf_file *file = is_complete(files) ? NULL : elf_file_open(*candidate, NULL);
         if (file && is_linked_debug_file(files->image, file, checksum))
             offer(files, file);
@@ -234,8 +231,7 @@ static void explain_failure(struct search *search, const struct binary_identity 
     add_copies(search, identity->path, "");
 
     status->state = BINARY_MISSING;
-    array_each(candidate, &search->candidates.paths)
-    {
+    array_each(candidate, &search->candidates.paths) {
         struct elf_failure failure;
         struct elf_file *file = elf_file_open(*candidate, &failure);
         if (!file && failure.missing)
@@ -291,8 +287,7 @@ struct elf_file *locate_supplement(struct arena *arena, const struct path_list *
     add_by_build_id(&search, build_id);
 
     struct elf_file *file = NULL;
-    array_each(candidate, &search.candidates.paths)
-    {
+    array_each(candidate, &search.candidates.paths) {
         if (!file)
             file = open_with_build_id(*candidate, build_id);
     }

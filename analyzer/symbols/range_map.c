@@ -33,8 +33,7 @@ static size_t count_started(const struct range_map *map, uint64_t address)
 static struct range_map cut_into_pieces(struct range_map *map)
 {
     struct range_map pieces = {0};
-    array_each(range, &map->ranges)
-    {
+    array_each(range, &map->ranges) {
         array_append(&pieces.ranges, (struct range){range->start, range->start, RANGE_ABSENT});
         array_append(&pieces.ranges, (struct range){range->end, range->end, RANGE_ABSENT});
     }

@@ -53,8 +53,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
-    array_each(binary, &symbolizer->binaries)
-    {
+    array_each(binary, &symbolizer->binaries) {
         close_binary(*binary);
     }
     array_free(&symbolizer->binaries);

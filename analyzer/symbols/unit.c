@@ -68,8 +68,7 @@ static void close_split(struct dwarf_file *split, struct elf_file *elf)
 
 void unit_list_free(struct unit_list *list)
 {
-    array_each(unit, &list->units)
-    {
+    array_each(unit, &list->units) {
         if (unit->split)
             close_split(unit->split, unit->split->elf);
     }
@@ -117,8 +116,7 @@ void unit_open_split(struct unit *unit, struct arena *arena, const struct path_l
 {
     struct path_list candidates = split_file_candidates(arena, directories, unit->file->elf,
                                                         unit->directory, unit->split_name);
-    array_each(path, &candidates.paths)
-    {
+    array_each(path, &candidates.paths) {
         struct elf_file *elf = elf_file_open(*path, NULL);
         struct dwarf_file *file = dwarf_file_open(elf, true);
         if (file && adopt_split(unit, file))

@@ -33,5 +33,5 @@ def main(prefix: Path, scratch: Path) -> None:
     figures[f"added time removed from {CALLS:,} tiny calls"] = [
         share_removed(prefix, scratch) for _ in range(3 * Choices.runs)]
     print_table("Known times", ["Figure", "Median", "Least", "Most"],
-                ([name, *(f"{pick(values):.2%}" for pick in (median, min, max))]
+                ([name, *(f"{one:.2%}" for one in (median(values), min(values), max(values)))]
                  for name, values in figures.items()))

@@ -35,7 +35,8 @@ class Result:
 
 
 PROGRAMS = [
-    Program("duktape", 120, [WORKLOADS / "duktape_workload.c", Path("/usr/share/duktape/duktape.c")]),
+    Program("duktape", 120,
+            [WORKLOADS / "duktape_workload.c", Path("/usr/share/duktape/duktape.c")]),
     Program("json", 400, [WORKLOADS / "json_workload.cc"]),
     Program("stb", 60, [WORKLOADS / "stb_workload.c"]),
     Program("threads", 400, [WORKLOADS / "threads_workload.cc"]),
