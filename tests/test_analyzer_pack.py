@@ -194,15 +194,12 @@ def test_a_bad_pack_is_refused_with_the_reason(work, fault):
     assert fault in refusal(work, FAULTS[fault])
 
 
-def test_a_pack_that_compresses_like_a_bomb_is_padded_and_read(work):
+def test_a_pack_that_compresses_like_a_bomb_is_read_only_with_its_padding(work):
     pack = small_pack()
     pack["strings"].append(b"x" * 2**20)
-    pack["sites"] = {"file": [3] * 100}
-    assert "claims to hold more" in refusal(
-        work, encode({"strings": []}, section(STRINGS, zlib.compress(b"x" * 2**20 + b"\0"),
-                                              COMPRESSED, 2**20 + 1),
-                     section(TABLE, table("sites", {"file": [0] * 100}))))
+    pack["modules"] = {"path": [3] * 100}
     (work.path / "large.cprof").write_bytes(encode(pack))
-    kinds = [kind for kind, _ in pack_writer.sections(packed(work, "large.cprof"))]
-    assert PADDING in kinds
-    assert work.profile("all.cprof").calls["lex"] == 5
+    data = packed(work, "large.cprof")
+    (kind, padding), _ = list(pack_writer.sections(data))[-2:]
+    assert kind == PADDING and work.profile("all.cprof").calls["lex"] == 5
+    assert "claims to hold more" in refusal(work, data.replace(section(PADDING, padding), b""))

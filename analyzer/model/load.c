@@ -7,6 +7,7 @@
 #include "analyzer/model/warnings.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/join.h"
+#include "analyzer/pack/sites.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -265,6 +266,7 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
     if (!success)
         return false;
     find_execs(profile);
+    profile_order_sites(profile);
     if (!request->is_for_pack)
         warn_of_endings(profile);
     map_free(&profile->path_index); // reports add no paths, and need the memory
