@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pack_writer import decode, encode, small_pack
 from trace_writer import (DROPPED, FIRST, INLINED, SHORTENED, SIGNAL, STAND_IN, Trace,
-                          compiler_trace, counters, open_call)
+                          compiler_trace, counters, open_call, sampled_trace)
 
 
 def eventful_trace():
@@ -27,6 +27,7 @@ def write_seeds(directory):
     directory.mkdir(parents=True, exist_ok=True)
     (directory / "plain").write_bytes(compiler_trace(image=1).to_bytes())
     (directory / "eventful").write_bytes(eventful_trace().to_bytes())
+    (directory / "sampled").write_bytes(sampled_trace().to_bytes())
     # Packs are left uncompressed, so that a mutation changes one cell.
     (directory / "small-pack").write_bytes(encode(small_pack()))
     for fixture in (Path(__file__).parent / "packs").glob("*.cprof"):

@@ -5,6 +5,7 @@
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
+#include "tests/fuzz/filtering.h"
 #include "tests/fuzz/keeping.h"
 #include "trace_format.h"
 
@@ -103,6 +104,10 @@ static void analyze(const void *bytes, size_t size)
         export_one(&profile, variation);
         if (variation % 7 == 0)
             check_keeping(&profile, variation);
+        if (filter_arbitrarily(&profile, variation)) {
+            check_figures(&profile);
+            export_one(&profile, variation / 2);
+        }
     } else {
         assert(error.message);
     }
