@@ -26,7 +26,7 @@ static struct readable fixed_point(double value, int decimals, const char *suffi
             *next++ = '.';
         *next++ = digits[--count];
     }
-    memcpy(next, suffix, strlen(suffix));
+    memcpy(next, suffix, strlen(suffix) + 1);
     return result;
 }
 

@@ -21,7 +21,7 @@ static void on_exhaustion(void)
 
 static void on_interrupt(int number)
 {
-    output_abandon();
+    output_abandon(); // NOLINT(bugprone-signal-handler): it only unlinks a file
     signal(number, SIG_DFL);
     raise(number);
 }

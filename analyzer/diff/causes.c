@@ -7,7 +7,7 @@
 #include <string.h>
 
 // As a scale: the whole change of the stack has been charged above it.
-#define EXPLAINED -1.0
+#define EXPLAINED (-1.0)
 
 static bool is_between(double value, double one, double other)
 {

@@ -59,7 +59,7 @@ const struct format *format_named(const char *name);
 const struct format *format_for_file(const char *name);
 
 // A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
-void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t thread);
+void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index);
 
 // The profile's warnings for people to read, each as a paragraph after `label`.
 void write_warnings(struct writer *writer, const struct profile *profile, const char *label,

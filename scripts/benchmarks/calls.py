@@ -12,9 +12,10 @@ CALLS = 3_000_000
 
 def build(prefix: Path, scratch: Path) -> None:
     """The floor's library takes libcprof.so.1's place, so both are linked the same way."""
-    (scratch / "floor").mkdir(exist_ok=True)
-    run(["gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include",
-         WORKLOADS / "floor_hooks.c", "-o", "floor/libcprof.so.1"], scratch)
+    for name in ("floor", "empty"):
+        (scratch / name).mkdir(exist_ok=True)
+        run(["gcc", "-shared", f"-D{name.upper()}", f"-I{ROOT}", WORKLOADS / "floor_hooks.S", "-o",
+             f"{name}/libcprof.so.1"], scratch)
     common: list[Word] = ["-O2", "-g", "-pthread", WORKLOADS / "tiny_calls.c", "-o"]
     run(["gcc", *common, "plain"], scratch)
     run(["gcc", *common, "gprof", "-pg"], scratch)
@@ -34,6 +35,8 @@ def main(prefix: Path, scratch: Path) -> None:
                 "uftrace": partial(cost, ["uftrace", "record", "--no-libcall", "./unlinked"])}
     for label, program in (("flag", "./flag"), ("cprof-cc", "./wrapper")):
         measures[f"{label}, floor"] = partial(cost, [program], floor)
+        measures[f"{label}, empty hooks"] = partial(cost, [program],
+                                                    {"LD_LIBRARY_PATH": str(scratch / "empty")})
         for mode in ("cycles", "samples", "none"):
             measures[f"{label}, {mode}"] = partial(cost, [program], {"CPROF_TIME": mode})
     measures["flag, cycles, two threads"] = partial(cost, ["./flag"], threads=2)

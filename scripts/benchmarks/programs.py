@@ -2,6 +2,7 @@
 import re
 import shutil
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Callable, Sequence
@@ -115,12 +116,14 @@ def measure_cprof(prefix: Path, variant: Variant, binary: Path, rounds: int) -> 
 
 def measure(prefix: Path, program: Program, variant: Variant, binaries: dict[str, Path]) -> Result:
     rounds, binary = program.rounds // variant.shortening, binaries[variant.build]
-    output, result = (measure_cprof(prefix, variant, binary, rounds) if "," in variant.name
-                      else measure_peer(variant, binary, rounds))
+    is_cprof = variant.build in ("flag", "wrapper")
+    take = partial(measure_cprof, prefix) if is_cprof else measure_peer
+    start_up = take(variant, binary, 0)[1].seconds if variant.shortening > 1 else 0
+    output, result = take(variant, binary, rounds)
     if int(output) * variant.shortening != int(run([binaries["plain"], 1], binary.parent).stdout) \
             * program.rounds:
         raise SystemExit(f"{program.name} gave another result under {variant.name}")
-    result.seconds *= variant.shortening
+    result.seconds = start_up + (result.seconds - start_up) * variant.shortening
     result.reported *= variant.shortening
     return result
 
@@ -140,7 +143,9 @@ def row(variant: Variant, results: Sequence[Result], plain: Sequence[float], bus
     timed = [result for result in results if result.self_times]
     wrong = [shares.misplaced(result.self_times, reference) for result in timed]
     reported = median_ratio((result.reported / busy for result in results), plain)
-    return [variant.name, f"{median_ratio((result.seconds for result in results), plain):.2f}x",
+    part = f" (1/{variant.shortening})" if variant.shortening > 1 else ""
+    return [variant.name + part,
+            f"{median_ratio((result.seconds for result in results), plain):.2f}x",
             f"{median(result.size for result in results) / 1e6:.2f} MB",
             f"{median(result.analysis for result in results):.2f} s",
             f"{median(wrong):.0%}" if wrong else "", f"{reported:.2f}x" if reported else ""]

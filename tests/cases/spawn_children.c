@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-extern char **environ;
+extern char **environ; // NOLINT(readability-redundant-declaration): only with _GNU_SOURCE
 static volatile int sink;
 
 static void work(void)

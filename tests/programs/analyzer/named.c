@@ -6,7 +6,9 @@ int main(void)
     return 0;
 }
 
-#line 7 SOURCE_NAME
+#ifdef SOURCE_NAME
+#line 6 SOURCE_NAME
+#endif
 void renamed(void)
 {
 }

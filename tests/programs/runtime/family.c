@@ -11,7 +11,9 @@ static void work(void)
 
 int main(int count, char **arguments)
 {
-    int is_parent = fork() != 0 && fork() != 0;
+    int is_parent = fork() != 0;
+
+    is_parent = is_parent && fork() != 0;
 
     for (int i = count > 1 ? atoi(arguments[1]) : 1; i > 0; i--)
         work();
