@@ -80,6 +80,11 @@ void fentry_slowly(const struct saved *saved)
 {
     struct call call = call_of(saved);
 
+    // A nested function pushes its static chain around the call.
+    if (code_pops_static_chain(call.hook_site)) {
+        call.sp += sizeof call.call_site;
+        call.call_site = *(const uintptr_t *)call.sp;
+    }
     if (!event_enter_quickly(&call))
         visit_keeping_vectors(&call, true, 0);
 }

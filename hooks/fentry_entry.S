@@ -172,6 +172,7 @@
 .endm
 
     begin_function cprof_hook_fentry, 6
+    return_if_too_early
     save_basic
     read_mode
     cmp $MODE_COUNTING, %rax
@@ -187,6 +188,7 @@
     end_function cprof_hook_fentry
 
     begin_function cprof_hook_return, 6
+    return_if_too_early
     mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
     read_mode

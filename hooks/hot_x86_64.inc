@@ -3,6 +3,9 @@
 // changed, or fall through; `*_cold` holds their rare branches, and goes after the hook's return.
 //
 // They use rax and the registers named below, and rdx if `timed`.
+#include <asm/prctl.h>
+#include <asm/unistd.h>
+
 #include "runtime/core/hot_layout.h"
 
 #define TLS %r11
@@ -19,6 +22,31 @@ function_factor:
     .quad KEY_OF_FUNCTION
 bare_factor: // where the function is the hook site
     .quad KEY_OF_FUNCTION + 1
+
+// In a wholly static program, ifunc resolvers run before there is any thread-local storage. Their
+// calls are not counted.
+.macro return_if_too_early
+#ifdef FOR_ARCHIVE
+    cmpq $0, gate(%rip)
+    jne 9f
+    .irp register, rax, rcx, rsi, rdi, r11, rax
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov $__NR_arch_prctl, %eax
+    mov $ARCH_GET_FS, %edi
+    mov %rsp, %rsi
+    syscall
+    or (%rsp), %rax
+    .irp register, rax, r11, rdi, rsi, rcx, rax
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jnz 9f
+    ret
+9:
+#endif
+.endm
 
 // Leaves the thread's mode in rax.
 .macro read_mode

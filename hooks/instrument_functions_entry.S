@@ -73,6 +73,7 @@
 .endm
 
     begin_function cprof_hook_enter, 6
+    return_if_too_early
     read_mode
     cmp $MODE_COUNTER, %rax
     jne 1f
@@ -87,6 +88,7 @@
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
+    return_if_too_early
     read_mode
     cmp $MODE_COUNTER, %rax
     jne 1f

@@ -3,6 +3,7 @@
 // dlopen is left alone: it takes $ORIGIN and RUNPATH from the module that calls it.
 #include "hooks/export.h"
 #include "hooks/next.h"
+#include "runtime/core/events.h"
 #include "runtime/core/process.h"
 
 // In a wholly static program there is no next dlclose, but dlopen brings this one in.
@@ -13,6 +14,7 @@ EXPORT __attribute__((weak)) int dlclose(void *handle)
     static void *next;
     int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next, "dlclose");
 
+    event_collect_samples();
     process_begin_unload();
     int result = real != NULL ? real(handle) : 0;
 
@@ -23,6 +25,7 @@ EXPORT __attribute__((weak)) int dlclose(void *handle)
 // The loader holds its lock until the module is gone, so nothing can take its place before then.
 void cprof_hook_unload(void)
 {
+    event_collect_samples();
     process_begin_unload();
     process_end_unload();
 }

@@ -32,12 +32,17 @@ $(BUILD)/obj/hooks/%.o: hooks/%.c
 $(BUILD)/obj/hooks/%.o: hooks/%.S
 	$(compile_runtime)
 
+$(BUILD)/obj/hooks/%_archive.o: hooks/%_entry.S
+	$(compile_runtime)
+
+$(BUILD)/obj/hooks/%_archive.o: RUNTIME_FLAGS += -DFOR_ARCHIVE
+
 # Or the compiler would turn memcpy's loop into a call of memcpy.
 $(BUILD)/obj/runtime/os/bytes.o: RUNTIME_FLAGS += -ffreestanding
 
 # The runtime as one object, with its inner names made local so that none can clash with a program's.
 $(BUILD)/obj/cprof_shared.o: $(RUNTIME_OBJECTS)
-$(BUILD)/obj/cprof_static.o: $(filter-out $(SHARED_ONLY_OBJECTS),$(RUNTIME_OBJECTS))
+$(BUILD)/obj/cprof_static.o: $(filter-out $(SHARED_ONLY_OBJECTS),$(RUNTIME_OBJECTS:_entry.o=_archive.o))
 $(BUILD)/obj/cprof_shared.o $(BUILD)/obj/cprof_static.o: runtime/text.ld
 	$(CC) -r -nostdlib -Wl,-T,runtime/text.ld,--build-id=none $(filter %.o,$^) -o $@
 	$(OBJCOPY) --localize-hidden $@

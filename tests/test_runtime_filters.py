@@ -78,3 +78,15 @@ def test_tiny_hot_functions_are_throttled_while_threads_run(work, hooks, timing,
     for name in ("step", "mix"):
         assert profile[name]["throttled"] and 0 < profile[name]["calls"] < 12000000
     assert profile.edges["worker", "rare"] == 40 and not profile["rare"]["throttled"]
+
+
+@pytest.mark.parametrize("timing", ["cycles", "samples"])
+def test_throttling_and_samples_survive_an_unload(work, timing):
+    for name in ("first", "other"):
+        work.build("modes/unloads.c", f"-DSPIN={name}", "-shared", "-fPIC", output=f"{name}.so",
+                   hooks=(), link=())
+    work.build("modes/unloads.c")
+    assert work.run("./prog", CPROF_THROTTLE=1, CPROF_TIME=timing).stdout == "loaded 0\n"
+    profile = work.profile()
+    assert "other" not in profile.calls
+    assert timing != "samples" or profile["first"]["self_ns"] > 50 * MILLISECOND

@@ -91,3 +91,20 @@ def test_tail_calls_belong_to_the_function_that_jumped(work, flags, timing):
         **{(name, "leaf"): 100 for name in ("near", "by_table", "by_register")},
         ("through_plt", "in_library"): 100, ("sort", "compare"): 100,
         ("main", "is_even"): 1, ("is_even", "is_odd"): 2500000, ("is_odd", "is_even"): 2500000}
+
+
+@pytest.mark.parametrize("timing", ["cycles", "samples"])
+@pytest.mark.parametrize("linking", ["-pie", "-static", "-static-pie"])
+def test_resolvers_nested_functions_and_time_after_a_tail_callee(work, linking, timing):
+    work.run(CC, "-O2", linking, PROGRAMS / "corners.c", "-o", "prog", CPROF_CC="gcc")
+    assert work.run("./prog", CPROF_TIME=timing).stdout == "45\n"
+    profile = work.profile()
+    (nested,) = [name for name in profile.calls if name.startswith("nested")]
+    assert profile.edges["outer", nested] == profile.edges[nested, "leaf"] == 10
+    assert profile["work"]["self_ns"] > 50000000
+
+
+def test_a_header_is_precompiled_without_linking(work):
+    (work.path / "all.h").write_text("int answer();\n")
+    work.run(CXX, "-x", "c++-header", "all.h", "-o", "all.h.gch")
+    assert (work.path / "all.h.gch").stat().st_size > 0

@@ -162,6 +162,15 @@ void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise
     visit_end(&visit);
 }
 
+void event_collect_samples(void)
+{
+    struct visit visit;
+
+    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_is_possible() &&
+        visit_begin(&visit, 0) != NULL)
+        visit_end(&visit);
+}
+
 // A later process of a run makes its file at its first call: most are shells and the like, which
 // only inherited LD_PRELOAD. The first makes one in any case, to give the run its name.
 void event_library_start(void)

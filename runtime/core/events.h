@@ -15,6 +15,9 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail);
 void event_enter(const struct call *call, hook_exercise *exercise);
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise);
 
+// Before an unload, while the addresses in this thread's samples still have their meaning.
+void event_collect_samples(void);
+
 // From the library's constructor and destructor.
 void event_library_start(void);
 void event_library_finish(void);

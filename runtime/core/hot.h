@@ -74,6 +74,7 @@ struct frame {
     uintptr_t tail;        // where the call that last ended here jumped to, until that is entered
     struct frame *handler; // the first frame for a signal handler that interrupts this one
     struct frame *interrupted; // the frame whose `handler` leads here, if any
+    bool reopened;             // it has ended in a jump, and is open only as a callback's caller
 };
 
 // Changing the epoch sends every thread through the slow path once. It is a multiple of

@@ -125,6 +125,7 @@ static struct frame *reopen_tail_caller(const struct machine_frame *machine)
         frame->node->call_site != machine->return_address)
         return NULL;
     frame->start = hot.clock;
+    frame->reopened = true;
     return hot.top = frame;
 }
 

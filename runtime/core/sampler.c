@@ -1,6 +1,7 @@
 #include "runtime/core/sampler.h"
 
 #include "runtime/core/settings.h"
+#include "runtime/core/stack.h"
 #include "runtime/store/store.h"
 
 enum { MOST_FRAMES_BETWEEN = 16 };
@@ -36,7 +37,8 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
 
 // The places in the machine frames above the top frame's, innermost first; or the one place in the
 // top frame's own. Returns how many, or 0 if the profiler itself was running.
-static size_t find_places(struct sampler *sampler, struct walker *walker, uintptr_t *places)
+static size_t find_places(struct sampler *sampler, struct walker *walker, const struct frame *top,
+                          uintptr_t *places)
 {
     struct machine_frame frame;
     size_t count = 0;
@@ -52,7 +54,7 @@ static size_t find_places(struct sampler *sampler, struct walker *walker, uintpt
         if (site->is_profiler)
             return 0;
         stepped = walker_step(walker, &frame);
-        bool is_top = stepped && frame.end > hot.top->sp;
+        bool is_top = stepped && frame.end > top->sp;
 
         if (count == 0 || !is_top)
             places[count++] = place;
@@ -62,14 +64,26 @@ static size_t find_places(struct sampler *sampler, struct walker *walker, uintpt
     return count;
 }
 
+// After a jump, a catch or a tail callee's return, dead frames stay on top until the next hook.
+static const struct frame *innermost_alive(uintptr_t sp)
+{
+    const struct frame *frame = hot.top;
+
+    while (!frame_is_root(frame) && frame->interrupted == NULL && !frame->node->uneven &&
+           frame->node->frame_size != 0 && sp - frame_end(frame) < WIDEST_WINDOW)
+        frame = frame->previous;
+    return frame;
+}
+
 // With no walker, the sample is overhead.
 static void charge(struct sampler *sampler, struct walker *walker, uint64_t weight)
 {
     if (settings.timing != TRACE_TIMING_SAMPLES)
         return;
     uintptr_t places[MOST_FRAMES_BETWEEN];
-    size_t count = walker != NULL ? find_places(sampler, walker, places) : 0;
-    struct node *node = hot.top->node->context;
+    const struct frame *top = walker != NULL ? innermost_alive(walker->at.sp) : hot.top;
+    size_t count = walker != NULL ? find_places(sampler, walker, top, places) : 0;
+    struct node *node = top->node->context;
 
     hot.live->samples++;
     sampler->last_weight = weight;
@@ -79,7 +93,7 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
         return;
     }
     // What a filter hides is its caller's time, and must not come back by name.
-    while (count-- > 0 && node != &sampler->records->outside && !hot.top->node->hidden) {
+    while (count-- > 0 && node != &sampler->records->outside && !top->node->hidden) {
         uint16_t module = module_id(walker_site(sampler->sites, places[count])->module);
         struct node *inner = records_find_sample(sampler->records, node, places[count], module);
 
@@ -99,22 +113,28 @@ static uint64_t cpu_since(uint64_t moment)
 
 // No hook ran while the ring overflowed, so what did not fit is the top frame's, at no known line.
 // The clock says how much time that is. Of other events the kernel tells, with the next sample.
-static void make_up_for_overflow(struct sampler *sampler, uint64_t collected)
+static void make_up_for_overflow(struct sampler *sampler)
 {
-    if (settings.event != NULL)
+    if (settings.event != NULL) {
         sampler->overflowed = hot.top->node->counters;
-    else if (settings.timing == TRACE_TIMING_SAMPLES)
-        hot.top->node->counters->self +=
-            (int64_t)cpu_since(sampler->cpu_at_start + hot.live->cpu_ns + collected);
+    } else if (settings.timing == TRACE_TIMING_SAMPLES) {
+        uint64_t missed = cpu_since(sampler->cpu_at_start + sampler->cpu_read + sampler->collected);
+
+        hot.top->node->counters->self += (int64_t)missed;
+        sampler->collected += missed;
+    }
 }
 
 static void drain(struct sampler *sampler, bool is_overhead)
 {
     struct perf_sample *sample = &sampler->sample;
-    uint64_t collected = 0;
 
     if (sampler->ring.control == NULL)
         return;
+    if (sampler->cpu_read != hot.live->cpu_ns) {
+        sampler->cpu_read = hot.live->cpu_ns;
+        sampler->collected = 0;
+    }
     bool was_full = perf_ring_is_full(&sampler->ring);
 
     while (perf_ring_read(&sampler->ring, sample)) {
@@ -125,14 +145,14 @@ static void drain(struct sampler *sampler, bool is_overhead)
         walker.copy_size = sample->stack_size;
         if (sample->lost == 0) {
             charge(sampler, is_overhead ? NULL : &walker, sample->weight);
-            collected += sample->weight;
+            sampler->collected += sample->weight;
         } else if (sampler->overflowed != NULL) {
             sampler->overflowed->self += (int64_t)(sample->lost * sampler->last_weight);
             sampler->overflowed = NULL;
         }
     }
     if (was_full && !is_overhead)
-        make_up_for_overflow(sampler, collected);
+        make_up_for_overflow(sampler);
     hot.samples_read = sampler->ring.read;
 }
 

@@ -17,6 +17,7 @@ struct sampler {
     struct perf_ring ring;
     int timer; // its id plus one, or 0
     uint64_t cpu_at_start;
+    uint64_t cpu_read, collected; // the thread's last cpu_ns, and the weight charged since
     uint64_t total_weight, last_weight;
     struct trace_counters *overflowed; // what was running when the ring last filled up
     struct perf_sample sample;

@@ -103,6 +103,7 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
 void stack_close_above(struct frame *frame)
 {
     for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous) {
+        hot.top->reopened = false;
         if (settings.timing == TRACE_TIMING_CYCLES && !hot.top->node->hidden)
             hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
     }

@@ -133,10 +133,13 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
         return NULL;
     }
     thread_unseal(thread);
+    // The code that a reopened frame jumped to may have returned long ago.
+    const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
+
     if (process.mode == MODE_COUNTING)
         sampler_collect(&thread->sampler);
     else if (visit->began != 0)
-        hot_charge(hot.top->node->counters, visit->began, cost);
+        hot_charge(running->node->counters, visit->began, cost);
     return thread;
 }
 

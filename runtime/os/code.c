@@ -139,11 +139,19 @@ static bool is_call_via_got(const uint8_t *end)
     return end[-6] == INDIRECT && end[-5] == CALL_VIA_RIP;
 }
 
+bool code_pops_static_chain(uintptr_t hook_site)
+{
+    const uint8_t *at = (const uint8_t *)hook_site;
+
+    return at[0] == 0x41 && at[1] == 0x5a;
+}
+
 uintptr_t code_before_hook(uintptr_t hook_site)
 {
     const uint8_t *at = (const uint8_t *)hook_site;
 
     at -= at[-6] == ADDRESS_SIZE || is_call_via_got(at) ? 6 : 5;
+    at -= code_pops_static_chain(hook_site) ? 2 : 0;
     return (uintptr_t)at - (memcmp(at - 4, END_BRANCH, 4) == 0 ? 4 : 0);
 }
 
@@ -198,6 +206,14 @@ bool code_remove_hook_call(uintptr_t hook_site)
     return !is_call_via_got(end) || write_byte(end - 6, TEST_MEMORY);
 }
 
+// The runtime also holds dlclose, swapcontext and the fiber functions, which must stay.
+static bool leads_to_exit_hook(uintptr_t target)
+{
+    extern void cprof_hook_exit(void) __attribute__((visibility("default")));
+
+    return system_is_readable(target) && follow(target) == (uintptr_t)cprof_hook_exit;
+}
+
 // A jump to the exit hook ends the function, so a return can take its place.
 bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables)
 {
@@ -210,7 +226,7 @@ bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables)
             continue;
         if (frame_rule_find(frame_tables, (uintptr_t)at).function != function)
             break;
-        if (leads_to_runtime(relative(at + 1)) && !write_byte(at, RETURN))
+        if (leads_to_exit_hook(relative(at + 1)) && !write_byte(at, RETURN))
             return false;
     }
     return true;

@@ -18,6 +18,9 @@ uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
 // Whether that jump leads to the function whose __fentry__ call returns to `hook_site`.
 bool code_leads_to(uintptr_t target, uintptr_t hook_site);
 
+// Whether `pop %r10` follows the __fentry__ call that returns to `hook_site`.
+bool code_pops_static_chain(uintptr_t hook_site);
+
 // The start of the function whose __fentry__ call returns to `hook_site`.
 uintptr_t code_before_hook(uintptr_t hook_site);
 
