@@ -38,6 +38,7 @@ enum trace_loss {
     TRACE_LOSS_MEMORY = 1 << 1,
     TRACE_LOSS_DEPTH = 1 << 2,
     TRACE_LOSS_FIBERS = 1 << 3,
+    TRACE_LOSS_SAMPLES = 1 << 4, // of an event; no call is lost
 };
 
 struct trace_header {

@@ -89,3 +89,21 @@ def test_a_bad_value_gives_one_line_and_the_default(work, name, value):
     (line,) = work.run("./prog", "faults", **{f"CPROF_{name}": value}).stderr.splitlines()
     assert f"ignoring CPROF_{name}=" in line and "expected" in line
     assert work.profile()["touch_pages"]["total_ns"] > 0
+
+
+def test_samples_in_a_library_that_other_threads_unload(work):
+    work.build("modes/unloads.c", "-DSPIN=first", "-shared", "-fPIC", output="first.so", hooks=(),
+               link=())
+    work.build("modes/unloads_at_once.c")
+    assert work.run("./prog", CPROF_TIME="samples", CPROF_HZ=10000).stderr == ""
+    once = work.profile()["once"]
+    assert once["calls"] == 600 and once["total_ns"] > 50 * MILLISECOND
+
+
+def test_events_that_found_no_room_are_reported(work):
+    work.build(SOURCE)
+    second_open_fails = [*WITHOUT_PERF[:-1], WITHOUT_PERF[-1] + ":when=2+"]
+    done = work.run(*second_open_fails, "./prog", "faults", CPROF_EVENT="page-faults")
+    assert len(done.stderr.splitlines()) == 1
+    profile = work.profile("--metric", "calls", "trace.bin")
+    assert not profile.data["complete"] and "lost samples" in " ".join(profile.data["warnings"])

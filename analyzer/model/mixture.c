@@ -71,5 +71,6 @@ void profile_check_coverage(struct profile *profile)
                  unsampled_ns > unseen_ns / 2 ? "some threads could not be sampled"
                  : in_kernel_ns > unseen_ns / 2
                      ? "time in the kernel was not sampled (see kernel.perf_event_paranoid)"
-                     : "threads may have ended between samples, or blocked the sampling signal");
+                     : "threads may have ended between samples, blocked the sampling signal, or "
+                       "been far from a hook when the process ended");
 }

@@ -82,7 +82,10 @@ static void warn_of_drops(struct profile *profile, const struct trace_header *he
     int64_t calls = process->dropped_calls;
 
     write_reasons(&reasons, header);
-    if (calls || header->losses)
+    if (header->losses & TRACE_LOSS_SAMPLES)
+        warn_of_loss(profile, "%s (pid %u) lost samples for want of room: its events are too few.",
+                     process->program, process->pid);
+    if (calls || (header->losses & ~TRACE_LOSS_SAMPLES))
         warn_of_loss(profile, "%s (pid %u) dropped %s %s: %s.", process->program, process->pid,
                      readable_count(calls).text, plural(calls, "call", "calls"),
                      writer_text(&reasons));

@@ -68,7 +68,7 @@ bool process_prepare(void)
 
 static void forget_parent(void)
 {
-    process.unloading = 0;
+    process.unloading = process.reading = 0;
     warn_after_fork();
     memory_after_fork();
     parking_after_fork();
@@ -158,6 +158,9 @@ void process_begin_unload(void)
 {
     __atomic_fetch_add(&process.unloading, 1, __ATOMIC_SEQ_CST);
     process_alert_threads();
+    // In a forked child that has not started recording, the readers were the parent's.
+    while (__atomic_load_n(&process.reading, __ATOMIC_SEQ_CST) > 0 && gate.epoch != 0)
+        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 1000}, NULL);
 }
 
 void process_end_unload(void)
@@ -165,4 +168,20 @@ void process_end_unload(void)
     __atomic_fetch_add(&process.unloads, 1, __ATOMIC_SEQ_CST);
     __atomic_fetch_sub(&process.unloading, 1, __ATOMIC_SEQ_CST);
     process_alert_threads();
+}
+
+bool process_begin_reading(uint64_t *unloads_seen)
+{
+    uint64_t before = *unloads_seen;
+
+    __atomic_fetch_add(&process.reading, 1, __ATOMIC_SEQ_CST);
+    bool unloading = __atomic_load_n(&process.unloading, __ATOMIC_SEQ_CST) > 0;
+
+    *unloads_seen = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
+    return !unloading && *unloads_seen == before;
+}
+
+void process_end_reading(void)
+{
+    __atomic_fetch_sub(&process.reading, 1, __ATOMIC_SEQ_CST);
 }

@@ -11,6 +11,7 @@ struct process {
     uint64_t forked_at; // 0 if it is not known
     int unloading;      // how many threads are unloading a library now
     uint64_t unloads;
+    int reading; // how many threads are reading libraries that they are not running in
 };
 
 extern struct process process;
@@ -34,5 +35,10 @@ void process_alert_threads(void);
 // Bracket the unloading of a library. In between, and once after, no thread trusts an address.
 void process_begin_unload(void);
 void process_end_unload(void);
+
+// Bracket the reading of libraries by addresses noted earlier; an unload waits for the end. Returns
+// false if one is under way, or has come since `*unloads_seen`. Signals must be blocked.
+bool process_begin_reading(uint64_t *unloads_seen);
+void process_end_reading(void);
 
 #endif

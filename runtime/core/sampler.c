@@ -1,7 +1,9 @@
 #include "runtime/core/sampler.h"
 
+#include "runtime/core/process.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/stack.h"
+#include "runtime/os/code.h"
 #include "runtime/store/store.h"
 
 enum { MOST_FRAMES_BETWEEN = 16 };
@@ -31,6 +33,8 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
     } else if (settings.event == NULL) {
         sampler->timer = cpu_timer_start(settings.sample_hz, handler, signals) + 1;
         hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
+    } else {
+        store_note_loss(TRACE_LOSS_SAMPLES, 0);
     }
     sampler->cpu_at_start = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -82,13 +86,15 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
         return;
     uintptr_t places[MOST_FRAMES_BETWEEN];
     const struct frame *top = walker != NULL ? innermost_alive(walker->at.sp) : hot.top;
-    size_t count = walker != NULL ? find_places(sampler, walker, top, places) : 0;
+    bool is_program = walker != NULL && !code_is_runtime(walker->at.pc);
+    bool can_walk = walker != NULL && sampler->addresses_hold;
+    size_t count = can_walk ? find_places(sampler, walker, top, places) : 0;
     struct node *node = top->node->context;
 
     hot.live->samples++;
     sampler->last_weight = weight;
     sampler->total_weight += weight;
-    if (count == 0) {
+    if (can_walk ? count == 0 : !is_program) {
         hot.live->sampled_overhead += weight;
         return;
     }
@@ -137,6 +143,7 @@ static void drain(struct sampler *sampler, bool is_overhead)
     }
     bool was_full = perf_ring_is_full(&sampler->ring);
 
+    sampler->addresses_hold = process_begin_reading(&sampler->unloads_seen);
     while (perf_ring_read(&sampler->ring, sample)) {
         struct walker walker = walker_start(sampler->sites, sample->registers);
 
@@ -151,6 +158,7 @@ static void drain(struct sampler *sampler, bool is_overhead)
             sampler->overflowed = NULL;
         }
     }
+    process_end_reading();
     if (was_full && !is_overhead)
         make_up_for_overflow(sampler);
     hot.samples_read = sampler->ring.read;
@@ -171,6 +179,7 @@ void sampler_take(struct sampler *sampler, struct registers interrupted)
 {
     struct walker walker = walker_start(sampler->sites, interrupted);
 
+    sampler->addresses_hold = true; // the thread is still running there
     if (sampler->timer != 0)
         charge(sampler, &walker, cpu_since(sampler->cpu_at_start + sampler->total_weight));
 }
@@ -183,7 +192,7 @@ void sampler_note_fork(const struct sampler *sampler)
 void sampler_finish(struct sampler *sampler)
 {
     if (sampler->overflowed != NULL)
-        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        store_note_loss(TRACE_LOSS_SAMPLES, 0);
     watch_nothing();
     sampler_stop(sampler);
 }

@@ -16,6 +16,8 @@ struct sampler {
     struct site_cache *sites;
     struct perf_ring ring;
     int timer; // its id plus one, or 0
+    uint64_t unloads_seen;
+    bool addresses_hold; // no library has been unloaded since the samples at hand were taken
     uint64_t cpu_at_start;
     uint64_t cpu_read, collected; // the thread's last cpu_ns, and the weight charged since
     uint64_t total_weight, last_weight;

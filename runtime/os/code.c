@@ -36,7 +36,7 @@ enum {
 extern const char runtime_code_start[] __attribute__((visibility("hidden")));
 extern const char runtime_code_end[] __attribute__((visibility("hidden")));
 
-static bool is_in_runtime(uintptr_t address)
+bool code_is_runtime(uintptr_t address)
 {
     return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_code_end;
 }
@@ -45,7 +45,7 @@ bool code_is_profiler(uintptr_t function)
 {
     size_t size = sizeof STUB_MARK - 1;
 
-    return is_in_runtime(function) ||
+    return code_is_runtime(function) ||
            (function % PAGE >= size && memcmp((const char *)function - size, STUB_MARK, size) == 0);
 }
 
@@ -158,7 +158,7 @@ uintptr_t code_before_hook(uintptr_t hook_site)
 // Bytes that only look like a call may name any address.
 static bool leads_to_runtime(uintptr_t target)
 {
-    return system_is_readable(target) && is_in_runtime(follow(target));
+    return system_is_readable(target) && code_is_runtime(follow(target));
 }
 
 uintptr_t code_called_before(uintptr_t return_address)

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+bool code_is_runtime(uintptr_t address);
+
 // Whether the function that starts here is the runtime's, or a link stub's.
 bool code_is_profiler(uintptr_t function);
 

@@ -6,6 +6,6 @@
 #define STUB_MARK "cprofstb"
 
 // From a function's start to the return address of its __fentry__ call, at most.
-#define LONGEST_ENTRY 10
+#define LONGEST_ENTRY 12
 
 #endif

@@ -126,6 +126,8 @@ static const char *describe(enum trace_loss loss)
         return "memory ran out";
     case TRACE_LOSS_DEPTH:
         return "calls are nested past the depth limit";
+    case TRACE_LOSS_SAMPLES:
+        return "there is too little lockable memory for samples (see ulimit -l)";
     default:
         return "suspended stacks are past their limit";
     }
