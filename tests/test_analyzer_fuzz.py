@@ -23,3 +23,8 @@ def test_a_cut_at_every_byte(work, fuzzer, data):
     for size in range(len(data)):
         (work.path / str(size)).write_bytes(data[:size])
     assert work.run(fuzzer, *range(len(data))).stderr.count("Executed ") == len(data)
+
+
+def test_inputs_that_once_broke_a_promise(work, fuzzer):
+    found = list((ROOT / "tests/fuzz/found").iterdir())
+    assert work.run(fuzzer, *found).stderr.count("Executed ") == len(found) > 0

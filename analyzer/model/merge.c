@@ -43,7 +43,8 @@ int64_t merge_weight(const struct thread_merge *work, int64_t self)
 {
     if (work->timing == TIMING_CYCLES)
         return ticks_to_ns(work->header, self);
-    return work->timing == TIMING_SAMPLES ? self : 0;
+    // Nothing is subtracted from samples, so only damage makes their weight negative.
+    return work->timing == TIMING_SAMPLES ? amount_max(self, 0) : 0;
 }
 
 void merge_add_values(struct thread_merge *work, uint32_t path,

@@ -4,19 +4,25 @@ from statistics import median
 
 from .common import WORKLOADS, Choices, link_flags, print_table, run
 
+LEVELS = (5, 6)
+REPORTS = ["--format text", "-o out.json", "-o out.svg", "-o out.html", "--view tree",
+           "--view bottom-up", "--view callers --function f0", "--view source --function f0",
+           "--view threads", "--view files"]
+
 
 def main(prefix: Path, scratch: Path) -> None:
     run(["gcc", "-O2", "-g", "-finstrument-functions", WORKLOADS / "many_paths.c", "-o", "paths",
          *link_flags(prefix / "lib")], scratch)
-    rows = []
-    for levels in (5, 6):
+    costs: dict[str, list[str]] = {name: [] for name in ("recording", *REPORTS)}
+    for levels in LEVELS:
         recording = run(["./paths", levels], scratch)
         size = (scratch / "trace.bin").stat().st_size
-        for form in ("text", "json", "flamegraph"):
-            reports = [run([prefix / "bin/cprof-analyze", "--format", form, "trace.bin"], scratch)
-                       for _ in range(Choices.runs)]
-            rows.append([f"{sum(10 ** level for level in range(levels + 1)):,}",
-                         f"{recording.seconds:.2f} s", f"{size / 1e6:.1f} MB", form,
-                         f"{median(report.seconds for report in reports):.2f} s",
-                         f"{max(report.peak_bytes for report in reports) / 1e6:.0f} MB"])
-    print_table("Many paths", ["Paths", "Run", "Trace", "Format", "Analysis", "Memory"], rows)
+        costs["recording"].append(f"{recording.seconds:.2f} s, {size / 1e6:.0f} MB of trace")
+        for options in REPORTS:
+            reports = [run([prefix / "bin/cprof-analyze", *options.split(), "trace.bin"], scratch)
+                       for _ in range(min(Choices.runs, 3))]
+            costs[options].append(f"{median(report.seconds for report in reports):.2f} s, "
+                                  f"{max(report.peak_bytes for report in reports) / 1e6:.0f} MB")
+    heads = [f"{int('1' * (levels + 1)):,} paths" for levels in LEVELS]
+    print_table("Many paths", ["Step", *heads],
+                ([name, *cells] for name, cells in costs.items()))
