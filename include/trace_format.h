@@ -30,6 +30,16 @@ enum trace_process_flag {
     TRACE_PROCESS_BUFFERED = 1 << 3,     // written in batches, not updated in place
     TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit
     TRACE_PROCESS_FILTERED = 1 << 5,     // settings leave some calls out
+    TRACE_PROCESS_SNAPSHOT = 1 << 6,     // a copy, made while the process ran
+};
+
+// What is measured beside calls.
+enum trace_probe {
+    TRACE_PROBE_TIMELINE = 1 << 0,
+    TRACE_PROBE_HEAP = 1 << 1,
+    TRACE_PROBE_LEAKS = 1 << 2, // the scan for lost blocks has run
+    TRACE_PROBE_LOCKS = 1 << 3,
+    TRACE_PROBE_THROWS = 1 << 4,
 };
 
 // Why calls were dropped.
@@ -39,6 +49,8 @@ enum trace_loss {
     TRACE_LOSS_DEPTH = 1 << 2,
     TRACE_LOSS_FIBERS = 1 << 3,
     TRACE_LOSS_SAMPLES = 1 << 4, // of an event; no call is lost
+    TRACE_LOSS_ROWS = 1 << 5,    // something that a probe measured found no row
+    TRACE_LOSS_NAMES = 1 << 6,
 };
 
 struct trace_header {
@@ -68,8 +80,9 @@ struct trace_header {
     uint32_t depth_limit;
     char event[24];
     uint32_t sample_hz;
-    uint32_t reserved_half;
-    uint64_t reserved[11];
+    uint32_t probes;
+    uint64_t heap_peaks;
+    uint64_t reserved[10];
     uint64_t seal;
 };
 
@@ -79,6 +92,14 @@ enum trace_segment_type {
     TRACE_SEGMENT_MODULE = 3,
     TRACE_SEGMENT_THREAD = 4,
     TRACE_SEGMENT_RECORDS = 5,
+    TRACE_SEGMENT_CONTROL = 6,
+    TRACE_SEGMENT_NAME = 7,
+    TRACE_SEGMENT_GAUGE = 8,
+    TRACE_SEGMENT_ROWS = 9,
+    TRACE_SEGMENT_TIMELINE = 10,
+    TRACE_SEGMENT_SNAPSHOT = 11,
+    TRACE_SEGMENT_HOLDINGS = 12,
+    TRACE_SEGMENT_COVERAGE = 13,
 };
 
 struct trace_segment {
@@ -86,6 +107,13 @@ struct trace_segment {
     uint32_t size;
     uint32_t thread;
     uint32_t check;
+};
+
+// The first segment. The program and `cprof ctl` both write it: see trace_control.h.
+struct trace_control {
+    struct trace_segment segment;
+    uint64_t changes;
+    uint64_t pause;
 };
 
 // Followed by the host's name, then the arguments, each ended by a NUL.
@@ -114,6 +142,32 @@ struct trace_module {
     uint32_t path_size;
 };
 
+enum trace_name_kind {
+    TRACE_NAME_REGION = 1,
+    TRACE_NAME_CODE = 2,
+    TRACE_NAME_MARK = 3,
+    TRACE_NAME_COUNTER = 4,
+    TRACE_NAME_THREAD = 5,
+};
+
+// A name that the program gave. Followed by its text, with no NUL.
+struct trace_name {
+    struct trace_segment segment;
+    uint64_t seal;
+    uint32_t id;
+    uint16_t kind;
+    uint16_t text_size;
+};
+
+// What a mark or a counter has come to. A mark has only a count.
+struct trace_gauge {
+    struct trace_segment segment;
+    uint32_t name;
+    uint32_t reserved;
+    uint64_t count;
+    int64_t last, min, max;
+};
+
 // Times are ticks with the overhead removed, so noise can make a small one negative.
 struct trace_counters {
     uint64_t calls;
@@ -132,6 +186,7 @@ enum trace_thread_flag {
     TRACE_THREAD_PERF_SAMPLED = 1 << 1,
     TRACE_THREAD_TIMER_SAMPLED = 1 << 2,
     TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3,
+    TRACE_THREAD_PAUSED = 1 << 4, // by itself, whatever the process is
 };
 
 struct trace_thread {
@@ -154,7 +209,11 @@ struct trace_thread {
     struct trace_counters dropped;
     uint64_t samples;
     uint64_t sampled_overhead;
-    uint64_t reserved[7];
+    uint64_t paused;         // ticks that were not recorded; with samples, their weight
+    uint64_t process_paused; // how long the process had been paused in all, at `last_ticks`
+    uint32_t given_name;     // the id of a name that replaces `name`, or 0
+    uint32_t reserved_half;
+    uint64_t reserved[4];
 };
 
 enum trace_record_flag {
@@ -162,9 +221,10 @@ enum trace_record_flag {
     TRACE_RECORD_SIGNAL = 1 << 1,    // entered by a signal that interrupted its parent
     TRACE_RECORD_SHORTENED = 1 << 2, // its context omits some functions that were on the stack
     TRACE_RECORD_STAND_IN = 1 << 3,  // stands for its function wherever the budget ran out
-    TRACE_RECORD_SAMPLE = 1 << 4,    // no call, but a place where samples found the program
+    TRACE_RECORD_SAMPLE = 1 << 4,    // no call, but a place where a sample or a probe fell
     TRACE_RECORD_THROTTLED = 1 << 5, // its function's later calls were not recorded
     TRACE_RECORD_TAIL = 1 << 6,      // its parent jumped to it
+    TRACE_RECORD_NAMED = 1 << 7,     // `callee` is the id of a region's or generated code's name
 };
 
 struct trace_record {
@@ -188,12 +248,61 @@ struct trace_records {
     uint64_t reserved;
 };
 
+enum trace_row_kind {
+    TRACE_ROW_HEAP = 1,
+    TRACE_ROW_MUTEX = 2, // in these four, `subject` is the object's address
+    TRACE_ROW_READ_LOCK = 3,
+    TRACE_ROW_WRITE_LOCK = 4,
+    TRACE_ROW_CONDITION = 5,
+    TRACE_ROW_THROW = 6,
+};
+
+struct trace_heap_values {
+    uint64_t count, bytes;
+    uint64_t live_bytes;
+    // `live_bytes` at the process's latest peak, if `peak_number` is the header's `heap_peaks`.
+    // If it is less, the row has not changed since that peak.
+    uint64_t peak_bytes, peak_number;
+    uint64_t lost_bytes;
+};
+
+// A throw has only a count.
+struct trace_wait_values {
+    uint64_t count;
+    uint64_t ns, longest_ns;
+};
+
+// What a probe measured at one record of the segment's thread. Other threads may write it.
+struct trace_row {
+    uint32_t record;
+    uint16_t kind;
+    uint16_t subject_module;
+    uint64_t subject;
+    union {
+        struct trace_heap_values heap;
+        struct trace_wait_values wait;
+    };
+};
+
+// Followed by `count` rows.
+struct trace_rows {
+    struct trace_segment segment;
+    uint32_t count;
+    uint32_t reserved_half;
+    uint64_t reserved[5];
+};
+
 _Static_assert(sizeof(struct trace_header) == 256, "released layout");
 _Static_assert(sizeof(struct trace_command) == 32, "released layout");
 _Static_assert(sizeof(struct trace_module) == 88, "released layout");
 _Static_assert(sizeof(struct trace_thread) == 256, "released layout");
 _Static_assert(sizeof(struct trace_record) == 80, "released layout");
 _Static_assert(sizeof(struct trace_records) == 32, "released layout");
+_Static_assert(sizeof(struct trace_control) == 32, "released layout");
+_Static_assert(sizeof(struct trace_name) == 32, "released layout");
+_Static_assert(sizeof(struct trace_gauge) == 56, "released layout");
+_Static_assert(sizeof(struct trace_row) == 64, "released layout");
+_Static_assert(sizeof(struct trace_rows) == 64, "released layout");
 
 #define TRACE_HASH_SEED UINT64_C(0x9e3779b97f4a7c15)
 
@@ -226,7 +335,7 @@ static inline uint64_t trace_header_seal(const struct trace_header *header)
     return trace_seal(trace_hash(TRACE_HASH_SEED, header, offsetof(struct trace_header, seal)));
 }
 
-// Hashes what follows the seal of a command, module or thread segment.
+// Hashes what follows the seal of a command, module, name or thread segment.
 static inline uint64_t trace_payload_hash(const struct trace_segment *segment)
 {
     size_t skipped = sizeof *segment + sizeof(uint64_t);

@@ -77,6 +77,16 @@ static bool check_view_takes(const struct options *options, struct error *error)
     return true;
 }
 
+static bool check_study_takes(const struct options *options, struct error *error)
+{
+    const struct study *study = study_of(options);
+
+    if (study && !study->applies_filters && options->export.filters)
+        return error_set(error, "%s takes no filters.",
+                         options->export.view ? options->export.view->name : options->format->name);
+    return true;
+}
+
 static bool check(struct options *options, struct error *error)
 {
     if (options->traces.count == 0)
@@ -84,17 +94,25 @@ static bool check(struct options *options, struct error *error)
     if (options->output && file_has_pack_magic(options->output))
         return error_set(error, "%s is a pack, and will not be overwritten. Give -o another name.",
                          options->output);
-    return options_choose_format(options, error) &&
+    return options_choose_format(options, error) && check_study_takes(options, error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }
 
-static enum status run(const struct options *options, struct error *error)
+static enum status run(const struct options *given, struct error *error)
 {
+    const struct study *study = study_of(given);
+    struct options copy = *given, *options = &copy;
     struct profile profile;
+
+    options->export.study_state = study ? memory_allocate(1, study->size) : NULL;
+
     bool success =
         load_filtered(&profile, options->traces.items, options->traces.count, options, error) &&
         write_report(&profile, options, error);
 
+    if (study && study->free)
+        study->free(options->export.study_state);
+    free(options->export.study_state);
     profile_free(&profile);
     return success ? STATUS_SUCCESS : STATUS_FAILURE;
 }

@@ -46,6 +46,13 @@ bool choose_metric(enum metric *metric, const struct profile *profile,
     return found;
 }
 
+const struct study *study_of(const struct options *options)
+{
+    if (options->export.view)
+        return options->export.view->study;
+    return options->format ? options->format->study : NULL;
+}
+
 bool load_filtered(struct profile *profile, const char *const *traces, size_t count,
                    const struct options *options, struct error *error)
 {
@@ -54,17 +61,19 @@ bool load_filtered(struct profile *profile, const char *const *traces, size_t co
         .trace_count = count,
         .symbol_directories = options->symbol_directories.items,
         .symbol_directory_count = options->symbol_directories.count,
+        .study = study_of(options),
+        .study_state = options->export.study_state,
     };
     enum metric metric;
 
     if (!profile_load(profile, &request, error) ||
-        !profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
-        !choose_metric(&metric, profile, options, error)) {
+        !(request.study || profile_filter(profile, &options->filter, error)) ||
+        !profile_check_alike(profile, error) || !choose_metric(&metric, profile, options, error)) {
         print_warnings(profile);
         return false;
     }
     profile_check_coverage(profile);
-    if (options->export.least_share > 0)
+    if (options->export.least_share > 0 && !request.study)
         profile_hide_small(profile, metric, options->export.least_share);
     return true;
 }
@@ -96,6 +105,7 @@ struct export_options prepare_export(const struct options *options, enum metric 
     export.width = width_of(descriptor);
     export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
                                                    : options->colour == COLOUR_ALWAYS;
+    export.filter = &options->filter;
     export.function = options->function;
     export.source_map =
         (struct source_map){options->source_rules.items, options->source_rules.count};

@@ -4,6 +4,9 @@
 
 #include "analyzer/cli/options.h"
 
+// That of the view or the format, or NULL.
+const struct study *study_of(const struct options *options);
+
 // Loads `traces` and applies all the filters. After a failure, it prints the warnings that may
 // explain it. In either case the caller frees the profile.
 bool load_filtered(struct profile *profile, const char *const *traces, size_t count,

@@ -3,7 +3,8 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/model/pattern.h"
+#include "analyzer/model/filter.h"
+#include "analyzer/model/study.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_text.h"
 
@@ -31,6 +32,8 @@ struct export_options {
     const struct view *view;        // NULL for the default
     const struct pattern *function; // that the view is about, or NULL
     struct source_map source_map;
+    void *study_state;           // of the format's or the view's study
+    const struct filter *filter; // for a study to apply
 };
 
 typedef void exporter(struct writer *out, const struct profile *profile,
@@ -44,7 +47,8 @@ struct format {
     unsigned options; // of enum format_option
     bool shows_warnings;
     bool is_binary;
-    const char *other_files; // a pattern for the other names that its files go by, or NULL
+    const char *other_files;   // a pattern for the other names that its files go by, or NULL
+    const struct study *study; // or NULL
 };
 
 // The first is the default.

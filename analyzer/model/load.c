@@ -105,8 +105,10 @@ static struct process describe_process(struct profile *profile, const struct ima
     return process;
 }
 
-static void add_image(struct merger *merger, struct image *image, const char *path)
+static void add_image(struct merger *merger, struct image *image, const char *path,
+                      const struct load_request *request)
 {
+    const struct study *study = request->study;
     struct profile *profile = merger->resolver->profile;
     uint64_t end_ticks = last_known_ticks(image);
     uint32_t process =
@@ -115,13 +117,19 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
     warn_of_image(profile, image, &profile->processes.items[process]);
     resolver_enter(merger->resolver, image, process);
+    if (study && study->before_image)
+        study->before_image(request->study_state, image, path);
     array_each(thread, &image->threads) {
         merger_add_thread(merger, thread, process, end_ticks);
-        array_free(&thread->records);
+        if (!study)
+            image_thread_free(thread);
     }
+    if (study && study->after_image)
+        study->after_image(request->study_state, merger->resolver, path, process);
 }
 
-static void add_files(struct resolver *resolver, struct inputs *inputs)
+static void add_files(struct resolver *resolver, struct inputs *inputs,
+                      const struct load_request *request)
 {
     struct merger merger = {.resolver = resolver};
 
@@ -131,7 +139,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs)
 
         progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
         if (image_read(&image, (*input)->path, &error)) {
-            add_image(&merger, &image, (*input)->path);
+            add_image(&merger, &image, (*input)->path, request);
             image_free(&image);
         } else { // it changed since it was found
             array_append(&inputs->unusable, intern(&inputs->strings, error.message));
@@ -167,7 +175,7 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
     bool running = false, is_filtered = false;
 
-    if (profile->edges.count > 0)
+    if (profile->edges.count > 0 || (request->study && request->study->needs_no_calls))
         return true;
     if (!profile->complete)
         return error_set(error, "no whole call is left in %s%s.", name, others);
@@ -186,16 +194,22 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                      name, others, running ? " yet" : "");
 }
 
-static void load_traces(struct profile *profile, struct inputs *inputs,
-                        const struct load_request *request)
+static bool load_traces(struct profile *profile, struct inputs *inputs,
+                        const struct load_request *request, struct error *error)
 {
+    const struct study *study = request->study;
     struct resolver resolver;
 
     resolver_init(&resolver, profile, request->symbol_directories, request->symbol_directory_count);
-    add_files(&resolver, inputs);
+    add_files(&resolver, inputs, request);
     warn_of_binaries(&resolver);
     warn_of_inputs(profile, inputs);
+
+    bool success =
+        !study || !study->finish || study->finish(request->study_state, &resolver, error);
+
     resolver_free(&resolver);
+    return success;
 }
 
 // The pack's copy is preferred, as the binaries may have changed since. But a process that was
@@ -233,7 +247,7 @@ static bool load_with_packs(struct profile *profile, struct inputs *inputs,
     if (success) {
         forget_packed_traces(inputs, parts);
         profile_init(&parts[count]);
-        load_traces(&parts[count], inputs, request);
+        load_traces(&parts[count], inputs, request, error);
         profiles_join(profile, parts, count + 1);
     }
     for (size_t index = 0; index <= count; index++)
@@ -245,12 +259,14 @@ static bool load_with_packs(struct profile *profile, struct inputs *inputs,
 static bool load_inputs(struct profile *profile, struct inputs *inputs,
                         const struct load_request *request, struct error *error)
 {
+    if (inputs->packs.count > 0 && request->study)
+        return error_set(error, "%s is a pack, and this report needs the traces themselves.",
+                         inputs->packs.items[0]);
     if (inputs->packs.count == 1 && inputs->files.count == 0)
         return pack_read(profile, inputs->packs.items[0], error);
     if (inputs->packs.count > 0)
         return load_with_packs(profile, inputs, request, error);
-    load_traces(profile, inputs, request);
-    return true;
+    return load_traces(profile, inputs, request, error);
 }
 
 bool profile_load(struct profile *profile, const struct load_request *request, struct error *error)
@@ -266,7 +282,8 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
     if (!success)
         return false;
     find_execs(profile);
-    profile_order_sites(profile);
+    if (!request->study)
+        profile_order_sites(profile);
     if (!request->is_for_pack)
         warn_of_endings(profile);
     map_free(&profile->path_index); // reports add no paths, and need the memory

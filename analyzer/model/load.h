@@ -2,8 +2,7 @@
 #ifndef CPROF_MODEL_LOAD_H
 #define CPROF_MODEL_LOAD_H
 
-#include "analyzer/base/error.h"
-#include "analyzer/model/profile.h"
+#include "analyzer/model/study.h"
 
 struct load_request {
     const char *const *traces; // files and directories; at least one
@@ -11,6 +10,8 @@ struct load_request {
     const char *const *symbol_directories;
     size_t symbol_directory_count;
     bool is_for_pack; // leaves out the warnings that depend on which processes are read together
+    const struct study *study; // or NULL
+    void *study_state;
 };
 
 // Fails if a trace that is named cannot be used, or if there is no call to report.

@@ -291,7 +291,8 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         add_dropped(&work);
     settle_deficits(&work);
     free(work.hook_places);
-    free(work.paths);
+    thread->merged = work.thread;
+    thread->paths = work.paths;
 }
 
 void merger_free(struct merger *merger)

@@ -144,7 +144,11 @@ static bool read_segment(struct reader *reader)
         return read_thread(reader);
     case TRACE_SEGMENT_RECORDS:
         return read_records(reader);
+    case TRACE_SEGMENT_PADDING:
+        return true;
     default:
+        array_append(&reader->image->extras,
+                     (struct image_extra){reader->segment, reader->cursor.offset});
         return true;
     }
 }
@@ -199,11 +203,19 @@ bool image_read(struct image *image, const char *path, struct error *error)
     return true;
 }
 
+void image_thread_free(struct image_thread *thread)
+{
+    array_free(&thread->records);
+    free(thread->paths);
+    thread->paths = NULL;
+}
+
 void image_free(struct image *image)
 {
     array_each(thread, &image->threads)
-        array_free(&thread->records);
+        image_thread_free(thread);
     array_free(&image->threads);
+    array_free(&image->extras);
     array_free(&image->modules);
     array_free(&image->arguments);
     map_free(&image->module_index);

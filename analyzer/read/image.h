@@ -31,6 +31,10 @@ struct image_thread {
     struct trace_thread fields; // `current` is renumbered like the records
     ARRAY(struct trace_record) records;
 
+    // Once it is in a profile.
+    uint32_t merged; // its index there
+    uint32_t *paths; // by record
+
     ARRAY(struct record_range) ranges;
     uint64_t next_id;
     uint64_t hash; // what its seal should be made of
@@ -46,12 +50,19 @@ struct image_damage {
     bool lost_modules;
 };
 
+// A segment of a type that the image leaves in the file, for those who need it.
+struct image_extra {
+    struct trace_segment segment;
+    uint64_t offset;
+};
+
 struct image {
     struct trace_file file; // closed
     const char *host;       // "" if unknown
     ARRAY(const char *) arguments;
     ARRAY(struct image_module) modules;
     ARRAY(struct image_thread) threads;
+    ARRAY(struct image_extra) extras; // in the file's order
     struct image_damage damage;
 
     struct map module_index, thread_index;
@@ -62,6 +73,7 @@ struct image {
 bool image_read(struct image *image, const char *path, struct error *error);
 
 void image_free(struct image *image);
+void image_thread_free(struct image_thread *thread);
 
 // The index in `modules` of the one with this id, or MAP_ABSENT.
 uint32_t image_find_module(const struct image *image, uint32_t id);

@@ -6,23 +6,24 @@ enum {
 };
 
 const struct view views[] = {
-    {"functions", "each function's own and total cost", view_functions, OF_CHOSEN_FUNCTIONS},
+    {"functions", "each function's own and total cost", view_functions,
+     .traits = OF_CHOSEN_FUNCTIONS},
     {"tree", "the call tree, from the roots down", view_tree,
-     VIEW_TAKES_DEPTH | VIEW_TAKES_PER_THREAD},
+     .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_PER_THREAD},
     {"bottom-up", "each function's own cost, split by its callers and theirs", view_bottom_up,
-     VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION},
+     .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION},
     {"callers", "a function's callers and callees, by call site", view_callers,
-     OF_CHOSEN_FUNCTIONS},
+     .traits = OF_CHOSEN_FUNCTIONS},
     {"source", "a function's source, with figures beside the lines", view_source,
-     OF_CHOSEN_FUNCTIONS},
+     .traits = OF_CHOSEN_FUNCTIONS},
     {"lines", "the source lines with the most samples", view_lines,
-     VIEW_TAKES_FUNCTION | VIEW_NEEDS_SAMPLES},
-    {"threads", "each thread's wall, CPU and waiting time", view_threads, 0},
-    {"processes", "the same for each process", view_processes, 0},
-    {"modules", "the cost in each program and library", view_modules, 0},
-    {"files", "the cost in each source file", view_files, 0},
+     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_SAMPLES},
+    {"threads", "each thread's wall, CPU and waiting time", view_threads, .traits = 0},
+    {"processes", "the same for each process", view_processes, .traits = 0},
+    {"modules", "the cost in each program and library", view_modules, .traits = 0},
+    {"files", "the cost in each source file", view_files, .traits = 0},
     {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
-     VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
+     .traits = VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
 };
 
 const size_t view_count = COUNT_OF(views);

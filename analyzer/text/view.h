@@ -21,6 +21,7 @@ struct view {
     const char *summary;
     view_writer *write;
     unsigned traits;
+    const struct study *study; // or NULL
 };
 
 // The first is the default.

@@ -109,6 +109,11 @@ HOT_INLINE uint64_t hot_mode(void)
     return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) ^ hot.key;
 }
 
+HOT_INLINE bool mode_is_timed(uint64_t mode)
+{
+    return mode == MODE_COUNTER || mode == MODE_MONOTONIC;
+}
+
 // The thread's mode, or MODE_SLOW if something is waiting for the slow path.
 HOT_INLINE unsigned hot_open_mode(void)
 {

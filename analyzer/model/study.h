@@ -1,0 +1,30 @@
+// A report that needs more of the traces than a profile keeps, such as their timelines.
+//
+// A study watches the profile being loaded, and keeps what it needs. Packs have nothing for it.
+#ifndef CPROF_MODEL_STUDY_H
+#define CPROF_MODEL_STUDY_H
+
+#include "analyzer/base/error.h"
+#include "analyzer/model/resolver.h"
+
+// Each function may be NULL.
+struct study {
+    size_t size; // of its state, which starts zeroed
+
+    // The records' parents are still as the runtime wrote them.
+    void (*before_image)(void *state, const struct image *image, const char *path);
+
+    // The image is merged, and the resolver is still in it. Each thread has `merged` and `paths`.
+    void (*after_image)(void *state, struct resolver *resolver, const char *path, uint32_t process);
+
+    // All is loaded, and the binaries are still open. Fails if there is nothing to report.
+    bool (*finish)(void *state, struct resolver *resolver, struct error *error);
+
+    void (*free)(void *state); // what it points to
+
+    // Filters renumber a profile, so they are not applied: the report must, or else takes none.
+    bool applies_filters;
+    bool needs_no_calls;
+};
+
+#endif
