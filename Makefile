@@ -32,7 +32,9 @@ clean:
 	rm -rf $(BUILD)
 
 include runtime/build.mk
+-include runtime/probes/build.mk
 include analyzer/build.mk
+-include tools/build.mk
 include tests/build.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

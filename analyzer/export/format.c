@@ -25,6 +25,10 @@ const struct format formats[] = {
      .options = FORMAT_PER_THREAD, .other_files = "*.speedscope.json"},
     {"dot", ".dot", "the call graph, for Graphviz; also *.gv", export_dot, .options = FORMAT_LIMIT,
      .other_files = "*.gv"},
+    {"chrome", ".chrome", "the timeline, for Perfetto; also *.trace.json", export_chrome,
+     .other_files = "*.trace.json", .study = &chrome_study},
+    {"lcov", ".info", "coverage, for genhtml; also *.lcov", export_lcov, .other_files = "*.lcov",
+     .study = &coverage_study},
 };
 
 const size_t format_count = COUNT_OF(formats);

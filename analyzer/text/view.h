@@ -30,6 +30,9 @@ extern const size_t view_count;
 
 view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
     view_threads, view_processes, view_modules, view_files, view_exclude;
+__attribute__((weak)) view_writer view_ranks, view_locks, view_marks, view_holders, view_replay,
+    view_percentiles, view_slowest, view_uncalled;
+__attribute__((weak)) extern const struct study holders_study, replay_study, durations_study;
 
 // Whether the profile has what the options ask to see.
 bool view_check(const struct profile *profile, const struct export_options *options,

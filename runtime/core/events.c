@@ -2,6 +2,7 @@
 
 #include "runtime/core/filters.h"
 #include "runtime/core/muting.h"
+#include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
@@ -199,6 +200,7 @@ void event_library_finish(void)
         return;
     visit_shield(&visit);
     threads_describe_others(hot.thread);
+    probes_finish();
     store_finish();
     visit_unshield(&visit);
 }

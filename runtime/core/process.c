@@ -6,6 +6,7 @@
 
 #include "runtime/core/filters.h"
 #include "runtime/core/muting.h"
+#include "runtime/core/probe.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/thread.h"
 #include "runtime/os/system.h"
@@ -97,6 +98,7 @@ static bool open_trace(bool forked)
         return false;
     store_append(&command.head.segment, size, size);
     modules_start();
+    probes_start(forked);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/muting.h"
+#include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
 #include "runtime/store/store.h"
@@ -155,6 +156,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     }
     thread_describe(visit->thread);
     store_refresh();
+    probes_refresh();
     if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))
         process_alert_threads();
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
