@@ -7,6 +7,7 @@
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/store/file.h"
+#include "runtime/store/first_page.h"
 
 enum {
     SMALLEST_EXTENT = 256 << 10,
@@ -20,6 +21,8 @@ struct extent {
     char *address;
     uint64_t start, end;
 };
+
+struct first_page store_first_page;
 
 static struct extent extents[MOST_EXTENTS], parents_first;
 static struct layout {
@@ -104,10 +107,11 @@ int extents_write_out(uint64_t length)
     for (size_t i = layout.current + 1; i-- > 0 && error == 0;) {
         const struct extent *extent = &extents[i];
         uint64_t end = extent->end < length ? extent->end : length;
+        uint64_t start = i == 0 ? FIRST_PAGE_USED : extent->start;
 
-        error = file_write(extent->address, end - extent->start, extent->start);
+        error = file_write(extent->address + (start - extent->start), end - start, start);
     }
-    return error;
+    return error != 0 ? error : file_write(&store_first_page, FIRST_PAGE_USED, 0);
 }
 
 void extents_trim(uint64_t length)
@@ -123,8 +127,27 @@ static void abandon(const struct extent *extent)
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1);
 }
 
+static void abandon_first_page(void)
+{
+    abandon(&(struct extent){(char *)&store_first_page, 0, FIRST_PAGE_USED});
+}
+
+int extents_start(char **header)
+{
+    size_t size = FIRST_PAGE_USED;
+    char *page = (char *)&store_first_page;
+    int error = extents_take(0, &size, header);
+
+    // A fixed mapping that fails may leave a hole.
+    if (error == 0 && !layout.buffered && (error = file_map(0, size, &page)) != 0)
+        abandon_first_page();
+    return error;
+}
+
 void extents_abandon(void)
 {
+    if (layout.count != 0)
+        abandon_first_page();
     parents_first = layout.count != 0 ? extents[0] : (struct extent){0};
     for (size_t i = 1; i < layout.count; i++)
         abandon(&extents[i]);

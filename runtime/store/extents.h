@@ -9,13 +9,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Makes store_first_page the start of a new file. `*header` is where a forked child, which loses
+// that page, can still reach this process's header.
+int extents_start(char **header);
+
 // Finds the memory for `offset`, growing the file if need be. Offsets only increase. Of the
 // `*size` bytes wanted, fewer are granted at the end of an extent.
 int extents_take(uint64_t offset, size_t *size, char **address);
 
 bool extents_are_buffered(void);
 
-// Copies the first `length` bytes to the file, the header's extent last.
+// Copies the first `length` bytes to the file, the header last.
 int extents_write_out(uint64_t length);
 
 // Gives the spare room back to the disk.

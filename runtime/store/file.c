@@ -154,12 +154,14 @@ int file_map(uint64_t offset, size_t size, char **address)
 
     if (descriptor < 0)
         return descriptor;
-    long result = SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
+    int flags = MAP_SHARED | (*address != NULL ? MAP_FIXED : 0);
+    long result = SYSTEM(mmap, *address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset);
     struct flock lock = {.l_type = F_WRLCK};
 
     // The mapping keeps the lock once the descriptor is closed. Usually it is held already.
     SYSTEM(fcntl, descriptor, F_OFD_SETLK, &lock);
-    *address = (char *)result;
+    if (result >= 0)
+        *address = (char *)result;
     return give_back(descriptor, result);
 }
 

@@ -20,7 +20,9 @@ const char *file_path(void);
 // Gives these bytes blocks on the disk, so that a store to their mapping cannot fault.
 int file_reserve(uint64_t offset, size_t size);
 
+// Maps them at `*address`, or anywhere if that is NULL.
 int file_map(uint64_t offset, size_t size, char **address);
+
 int file_write(const void *bytes, size_t size, uint64_t offset);
 int file_truncate(uint64_t size);
 

@@ -8,16 +8,24 @@
 #include "runtime/os/system.h"
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
+#include "runtime/store/first_page.h"
 #include "runtime/store/run.h"
+#include "trace_control.h"
 
 enum { WRITE_OUT_MICROSECONDS = 1000000 };
 
 static struct store {
     struct lock lock;
-    struct trace_header *header;
+    struct trace_header *header, *header_for_children;
     uint64_t next_write_out;
     bool full, warned;
 } store;
+
+// By the time that a child makes its trace, its parent may have paused or resumed.
+static struct {
+    bool is_known; // in the child of a fork that ran its handlers
+    uint64_t pause;
+} at_fork;
 
 // The process may be killed in the middle of a change, so the seal comes off first.
 static void begin_change(void)
@@ -63,7 +71,7 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     header->header_size = sizeof *header;
     header->run_id = run.id;
     header->image_id = system_random();
-    header->length = sizeof *header;
+    header->length = FIRST_PAGE_USED;
     header->pid = (uint32_t)SYSTEM(getpid, 0);
     header->parent_pid = (uint32_t)SYSTEM(getppid, 0);
     header->kernel_start_time = identity_start_time();
@@ -79,24 +87,39 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     header->start_unix_ns =
         clock_read_ns(CLOCK_REALTIME) -
         (header->last_ticks - header->start_ticks) / 1000 * header->femtoseconds_per_tick / 1000;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static void fill_first_page(const struct trace_header *settings, bool first, bool paused)
+{
+    struct trace_header *header = &store_first_page.header;
+    struct trace_control *control = &store_first_page.control;
+
+    fill_header(header, settings);
+    header->flags |= first ? TRACE_PROCESS_FIRST : 0;
+    control->segment.type = TRACE_SEGMENT_CONTROL;
+    control->segment.size = TRACE_ALIGNMENT;
+    control->segment.check = trace_segment_check(&control->segment, sizeof *header);
+    if (paused)
+        trace_set_paused(control, true, header->start_ticks);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
 }
 
 bool store_open(const struct trace_header *settings)
 {
-    struct trace_header *parent = store.header;
+    struct trace_header *parent = store.header_for_children;
     bool first = !run.started;
-    size_t size = sizeof *store.header;
     char *address = NULL;
 
+    store_before_fork();
+    at_fork.is_known = false;
     file_close();
     extents_abandon();
     // What troubled the parent will trouble its children.
     store = (struct store){.warned = store.warned};
     int error = file_create();
 
-    if (error == 0 && (error = extents_take(0, &size, &address)) != 0)
+    if (error == 0 && (error = extents_start(&address)) != 0)
         file_discard();
     if (error != 0 && parent != NULL) {
         __atomic_store_n(&parent->seal, 0, __ATOMIC_SEQ_CST);
@@ -109,9 +132,9 @@ bool store_open(const struct trace_header *settings)
             warn_of_no_trace(error);
         return false;
     }
-    store.header = (struct trace_header *)address;
-    fill_header(store.header, settings);
-    store.header->flags |= first ? TRACE_PROCESS_FIRST : 0;
+    store.header = &store_first_page.header;
+    store.header_for_children = (struct trace_header *)address;
+    fill_first_page(settings, first, trace_is_paused(at_fork.pause));
     if (extents_are_buffered())
         extents_write_out(store.header->length);
     return true;
@@ -128,6 +151,10 @@ static const char *describe(enum trace_loss loss)
         return "calls are nested past the depth limit";
     case TRACE_LOSS_SAMPLES:
         return "there is too little lockable memory for samples (see ulimit -l)";
+    case TRACE_LOSS_ROWS:
+        return "there is no room for more measurements of the heap or of locks";
+    case TRACE_LOSS_NAMES:
+        return "the program's names are past their limit";
     default:
         return "suspended stacks are past their limit";
     }
@@ -150,6 +177,13 @@ void store_note_loss(enum trace_loss loss, int error)
     end_change();
 }
 
+void store_note_probe(enum trace_probe probe)
+{
+    begin_change();
+    store.header->probes |= probe;
+    end_change();
+}
+
 void store_drop_call(void)
 {
     __atomic_fetch_add(&store.header->dropped_calls, 1, __ATOMIC_RELAXED);
@@ -161,7 +195,8 @@ static void publish(struct trace_segment *segment, size_t size)
 
     segment->size = (uint32_t)size;
     segment->check = trace_segment_check(segment, offset);
-    if (segment->type == TRACE_SEGMENT_COMMAND || segment->type == TRACE_SEGMENT_MODULE)
+    if (segment->type == TRACE_SEGMENT_COMMAND || segment->type == TRACE_SEGMENT_MODULE ||
+        segment->type == TRACE_SEGMENT_NAME)
         *(uint64_t *)(segment + 1) = trace_seal(trace_payload_hash(segment));
     __atomic_store_n(&store.header->length, offset + size, __ATOMIC_RELEASE);
 }
@@ -245,7 +280,14 @@ void store_finish(void)
     end_change();
 }
 
+void store_before_fork(void)
+{
+    if (!at_fork.is_known)
+        at_fork.pause = __atomic_load_n(&store_first_page.control.pause, __ATOMIC_RELAXED);
+}
+
 void store_close_descriptor(void)
 {
+    at_fork.is_known = true;
     file_close();
 }

@@ -9,16 +9,19 @@
 #include "trace_format.h"
 
 // Creates the file, and fills in the header from `settings` and from what the system knows. In a
-// forked child, leaves the parent's file first.
+// forked child, leaves the parent's file first, and is paused if the parent was at the fork.
 bool store_open(const struct trace_header *settings);
 
 // Appends a segment of `least` to `most` bytes that starts as a copy of `contents`, which has
-// `least` bytes and gives its type and thread. Command and module segments are sealed.
+// `least` bytes and gives its type and thread. Command, module and name segments are sealed.
 // Returns NULL once the file cannot grow.
 void *store_append(const struct trace_segment *contents, size_t least, size_t most);
 
 // Notes why calls are being dropped. `error` is negative, or 0.
 void store_note_loss(enum trace_loss loss, int error);
+
+// Notes in the header that this is being measured.
+void store_note_probe(enum trace_probe probe);
 
 // Counts a call that is counted nowhere else. Takes no lock, so signals need not be blocked.
 void store_drop_call(void);
@@ -28,6 +31,9 @@ void store_refresh(void);
 
 // At a normal exit. Calls made later are still recorded.
 void store_finish(void);
+
+// For pthread_atfork. Takes no lock.
+void store_before_fork(void);
 
 // In a forked child, at once: the descriptor is the parent's.
 void store_close_descriptor(void);

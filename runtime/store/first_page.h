@@ -1,0 +1,20 @@
+// The trace's header and control segment, at an address that is fixed when the library is linked.
+//
+// The page can be read at every instant, and holds zeros while there is no trace. In a forked child
+// it is still the parent's until store_open: write to it only in a process that is recording.
+#ifndef CPROF_STORE_FIRST_PAGE_H
+#define CPROF_STORE_FIRST_PAGE_H
+
+#include "runtime/os/arch.h"
+
+// What follows `control` on the page is other segments, which are not used through it.
+struct first_page {
+    _Alignas(ARCH_LARGEST_PAGE) struct trace_header header;
+    struct trace_control control;
+};
+
+enum { FIRST_PAGE_USED = sizeof(struct trace_header) + TRACE_ALIGNMENT };
+
+extern HIDDEN struct first_page store_first_page;
+
+#endif
