@@ -15,6 +15,6 @@ struct first_page {
 
 enum { FIRST_PAGE_USED = sizeof(struct trace_header) + TRACE_ALIGNMENT };
 
-extern HIDDEN struct first_page store_first_page;
+extern __attribute__((visibility("hidden"))) struct first_page store_first_page;
 
 #endif
