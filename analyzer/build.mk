@@ -9,7 +9,9 @@ ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
 ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm
 
-.PHONY: analyzer install-analyzer
+COMMANDS := $(BUILD)/bin/cprof-analyze
+
+.PHONY: analyzer
 
 analyzer: $(BUILD)/bin/cprof-analyze
 
@@ -27,7 +29,3 @@ $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %
 	{ echo 'const char asset_$(subst .,_,$(<F))[] ='; \
 	  od -An -v -to1 $< | sed 's/ /\\/g; s/.*/"&"/'; echo ';'; } > $(@:.o=.c)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c $(@:.o=.c) -o $@
-
-install-analyzer: analyzer
-	$(INSTALL) -d "$(DESTDIR)$(BINDIR)"
-	$(INSTALL) -m 755 $(BUILD)/bin/cprof-analyze "$(DESTDIR)$(BINDIR)/cprof-analyze"

@@ -14,7 +14,7 @@ RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
 	libcprof.so.1 libcprof.so libcprof_stub.o libcprof.a libcprof_static.a)
 WRAPPERS := $(BUILD)/bin/cprof-cc $(BUILD)/bin/cprof-c++
 
-.PHONY: runtime install-runtime
+.PHONY: runtime
 
 runtime: $(RUNTIME_FILES) $(BUILD)/include/cprof.h $(WRAPPERS)
 
@@ -70,21 +70,7 @@ $(BUILD)/include/cprof.h: include/cprof.h
 	@mkdir -p $(@D)
 	cp $< $@
 
-$(WRAPPERS): tools/cprof-cc
+$(WRAPPERS): tools/cprof-cc Makefile
 	@mkdir -p $(@D)
-	$(INSTALL) $< $@
-
-# An installed wrapper finds the library by a relative path, so that the whole tree can be moved.
-from_bindir = $(shell realpath -ms --relative-to="$(BINDIR)" "$(1)")
-
-install-runtime: runtime
-	sed -e 's|^libdir=.*|libdir=$$bindir/"$(call from_bindir,$(LIBDIR))"|' \
-	    -e 's|^includedir=.*|includedir=$$bindir/"$(call from_bindir,$(INCLUDEDIR))"|' \
-	    tools/cprof-cc >$(BUILD)/obj/cprof-cc
-	$(INSTALL) -D $(BUILD)/obj/cprof-cc "$(DESTDIR)$(BINDIR)/cprof-cc"
-	$(INSTALL) -D $(BUILD)/obj/cprof-cc "$(DESTDIR)$(BINDIR)/cprof-c++"
-	$(INSTALL) -d "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(INCLUDEDIR)"
-	$(INSTALL) -m 644 $(RUNTIME_FILES) "$(DESTDIR)$(LIBDIR)"
-	$(INSTALL) -m 644 include/cprof.h "$(DESTDIR)$(INCLUDEDIR)"
-	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ] && \
-	    ldconfig -vNX 2>/dev/null | grep -qF "$(LIBDIR):"; then echo ldconfig; ldconfig; fi
+	sed 's/^version=.*/version=$(VERSION)/' $< >$@
+	chmod 755 $@
