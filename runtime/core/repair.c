@@ -1,7 +1,7 @@
 #include "runtime/core/repair.h"
 
 enum {
-    MOST_STEPS = 1024,
+    LONG_WALK = 1024, // steps
     NEAR = 1 << 20,   // without proof, frames further apart than this are on different stacks
     UNEVENNESS = 128, // how much realigning a frame may change its size
     START_AGAIN = -1,
@@ -84,8 +84,8 @@ static struct frame *find(struct search *search, const struct machine_frame *mac
     return frame;
 }
 
-// The shadow frame that is closest above `address`, if it is near.
-static struct frame *closest_above(uintptr_t address)
+// The shadow frame that is closest above `address`, if it is within `reach`.
+static struct frame *closest_above(uintptr_t address, uintptr_t reach)
 {
     struct frame *closest = NULL;
 
@@ -94,7 +94,7 @@ static struct frame *closest_above(uintptr_t address)
 
         while (is_in_chain(frame, chain) && frame->sp < address)
             frame = frame->previous;
-        if (is_in_chain(frame, chain) && frame->sp - address < NEAR &&
+        if (is_in_chain(frame, chain) && frame->sp - address < reach &&
             (closest == NULL || frame->sp < closest->sp))
             closest = frame;
     }
@@ -105,7 +105,7 @@ static struct frame *closest_above(uintptr_t address)
 static void settle(struct search *search)
 {
     bool walked_it_all = search->walker.ended && may_switch(search);
-    struct frame *likely = walked_it_all ? NULL : closest_above(search->reached);
+    struct frame *likely = walked_it_all ? NULL : closest_above(search->reached, NEAR);
 
     if (likely != NULL)
         stack_close_above(likely);
@@ -129,14 +129,27 @@ static struct frame *reopen_tail_caller(const struct machine_frame *machine)
     return hot.top = frame;
 }
 
+// Deep recursion without hooks is walked once. Later walks stop as soon as they meet that stretch.
+static struct frame *take_short_cut(struct search *search, uintptr_t start)
+{
+    struct stretch *walked = &search->thread->stack->walked;
+
+    if (search->walker.crossed_signal || search->reached < walked->low ||
+        search->reached > walked->high)
+        return NULL;
+    walked->low = start < walked->low ? start : walked->low;
+    return closest_above(search->reached, walked->high - search->reached + 1);
+}
+
 // Closes the frames above the nearest live one that the rest of the walk meets. Returns how many
 // steps away that is, or 0 if it met none. A parked stack is known only by its two ends, so the
 // frames that the walk has passed may be on it too: on meeting one, the repair must START_AGAIN.
 static int find_caller(struct search *search)
 {
     struct machine_frame machine;
-    // setcontext can land in the middle of a parked stack, far from either end.
-    int most_steps = frame_is_root(hot.top) && !parking_is_empty() ? DEPTH_LIMIT : MOST_STEPS;
+    // With no call open, there is only a parked stack to meet: setcontext can land in its middle.
+    int most_steps = frame_is_root(hot.top) && parking_is_empty() ? LONG_WALK : DEPTH_LIMIT;
+    uintptr_t start = search->reached;
 
     search->switched = false;
     for (int steps = 1; steps <= most_steps; steps++) {
@@ -148,6 +161,10 @@ static int find_caller(struct search *search)
         frame = frame != NULL ? frame : find(search, &machine, false);
         if (search->switched)
             return START_AGAIN;
+        if (steps > LONG_WALK && frame == NULL)
+            frame = take_short_cut(search, start);
+        else if (steps > LONG_WALK && !search->walker.crossed_signal)
+            search->thread->stack->walked = (struct stretch){start, frame->sp};
         if (frame != NULL) {
             stack_close_above(frame);
             return steps;
@@ -275,7 +292,7 @@ static int try_for_exit(struct thread *thread, bool is_second, const struct call
 
     // A function that jumped to the hook has no machine frame any more, but it ended here.
     if (call->hook_site != call->call_site && !find_own_frame(&search, call, &machine)) {
-        struct frame *likely = closest_above(call->sp);
+        struct frame *likely = closest_above(call->sp, NEAR);
 
         return find_among_inlined(likely != NULL ? likely : hot.top, call->function);
     }

@@ -30,6 +30,9 @@ struct stack {
     struct arena arena;
     uint32_t frame_count;
     bool is_explicit; // the program says when it switches to it
+    struct stretch {
+        uintptr_t low, high;
+    } walked; // of the real stack: a long walk has shown that it is all one piece
 
     // While it is parked.
     uint64_t ticket;

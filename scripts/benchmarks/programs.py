@@ -117,7 +117,9 @@ def measure_cprof(prefix: Path, variant: Variant, binary: Path, rounds: int) -> 
 def measure(prefix: Path, program: Program, variant: Variant, binaries: dict[str, Path]) -> Result:
     rounds, binary = program.rounds // variant.shortening, binaries[variant.build]
     is_cprof = variant.build in ("flag", "wrapper")
-    take = partial(measure_cprof, prefix) if is_cprof else measure_peer
+    take: Callable[[Variant, Path, int], tuple[str, Result]] = measure_peer
+    if is_cprof:
+        take = partial(measure_cprof, prefix)
     start_up = take(variant, binary, 0)[1].seconds if variant.shortening > 1 else 0
     output, result = take(variant, binary, rounds)
     if int(output) * variant.shortening != int(run([binaries["plain"], 1], binary.parent).stdout) \

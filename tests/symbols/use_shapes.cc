@@ -18,7 +18,7 @@ __attribute__((noinline)) int total(int count) // line: total
     };
     std::vector<int> areas;
     for (int i = 0; i < count; i++)
-        areas.push_back(shapes::Square(i).area());
+        areas.push_back(shapes::Square(i).area()); // NOLINT(performance-*): growing is wanted
     return add(Local::weigh(areas.at(1)));
 }
 } // namespace

@@ -47,7 +47,7 @@ static long run_round()
     return sum;
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): it ends the benchmark
 {
     long total = 0;
 
