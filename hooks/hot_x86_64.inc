@@ -52,6 +52,7 @@ bare_factor: // where the function is the hook site
 .macro read_mode
     mov hot@gottpoff(%rip), TLS
     mov gate(%rip), %rax
+    add store_first_page + FIRST_PAGE_CHANGES(%rip), %rax
     xor HOT(KEY), %rax
 .endm
 

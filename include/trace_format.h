@@ -51,6 +51,7 @@ enum trace_loss {
     TRACE_LOSS_SAMPLES = 1 << 4, // of an event; no call is lost
     TRACE_LOSS_ROWS = 1 << 5,    // something that a probe measured found no row
     TRACE_LOSS_NAMES = 1 << 6,
+    TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline stops early
 };
 
 struct trace_header {
@@ -82,7 +83,10 @@ struct trace_header {
     uint32_t sample_hz;
     uint32_t probes;
     uint64_t heap_peaks;
-    uint64_t reserved[10];
+    uint64_t timeline_min_ns; // this and the next two: 0 if not set
+    uint32_t timeline_depth;
+    uint32_t timeline_ring_mb;
+    uint64_t reserved[8];
     uint64_t seal;
 };
 
@@ -114,6 +118,9 @@ struct trace_control {
     struct trace_segment segment;
     uint64_t changes;
     uint64_t pause;
+    uint64_t order;     // the latest from `cprof ctl`: twice its number, plus 1 for "pause"
+    uint64_t snapshots; // how many numbers its run's snapshots have taken, in the run's first file
+    uint64_t next_snapshot_ns; // there too: when the next at an interval is due, by CLOCK_MONOTONIC
 };
 
 // Followed by the host's name, then the arguments, each ended by a NUL.
@@ -298,7 +305,7 @@ _Static_assert(sizeof(struct trace_module) == 88, "released layout");
 _Static_assert(sizeof(struct trace_thread) == 256, "released layout");
 _Static_assert(sizeof(struct trace_record) == 80, "released layout");
 _Static_assert(sizeof(struct trace_records) == 32, "released layout");
-_Static_assert(sizeof(struct trace_control) == 32, "released layout");
+_Static_assert(sizeof(struct trace_control) == 56, "released layout");
 _Static_assert(sizeof(struct trace_name) == 32, "released layout");
 _Static_assert(sizeof(struct trace_gauge) == 56, "released layout");
 _Static_assert(sizeof(struct trace_row) == 64, "released layout");
@@ -330,9 +337,15 @@ static inline uint64_t trace_seal(uint64_t hash)
     return hash | 1;
 }
 
+// Blocks are still allocated after a process has finished, so `heap_peaks` is hashed as 0.
 static inline uint64_t trace_header_seal(const struct trace_header *header)
 {
-    return trace_seal(trace_hash(TRACE_HASH_SEED, header, offsetof(struct trace_header, seal)));
+    size_t before = offsetof(struct trace_header, heap_peaks);
+    uint64_t hash = trace_hash_word(trace_hash(TRACE_HASH_SEED, header, before), 0);
+    size_t after = before + sizeof header->heap_peaks;
+
+    return trace_seal(trace_hash(hash, (const char *)header + after,
+                                 offsetof(struct trace_header, seal) - after));
 }
 
 // Hashes what follows the seal of a command, module, name or thread segment.

@@ -8,7 +8,8 @@
 
 const struct format formats[] = {
     {"text", ".txt", "the top functions, or another --view", export_text,
-     .options = FORMAT_LIMIT | FORMAT_VIEW | FORMAT_PER_THREAD, .shows_warnings = true},
+     .options = FORMAT_LIMIT | FORMAT_VIEW | FORMAT_DEPTH | FORMAT_PER_THREAD,
+     .shows_warnings = true},
     {"html", ".html", "flame graphs, functions, callers and source in one page", export_html,
      .options = FORMAT_SOURCE},
     {"flamegraph", ".svg", "an interactive flame graph in one file", export_flamegraph,
@@ -26,7 +27,7 @@ const struct format formats[] = {
     {"dot", ".dot", "the call graph, for Graphviz; also *.gv", export_dot, .options = FORMAT_LIMIT,
      .other_files = "*.gv"},
     {"chrome", ".chrome", "the timeline, for Perfetto; also *.trace.json", export_chrome,
-     .other_files = "*.trace.json", .study = &chrome_study},
+     .options = FORMAT_DEPTH, .other_files = "*.trace.json", .study = &chrome_study},
     {"lcov", ".info", "coverage, for genhtml; also *.lcov", export_lcov, .other_files = "*.lcov",
      .study = &coverage_study},
 };

@@ -17,6 +17,7 @@ enum format_option {
     FORMAT_PER_THREAD = 1 << 1,
     FORMAT_VIEW = 1 << 2,   // --view, and what only views take
     FORMAT_SOURCE = 1 << 3, // --no-source
+    FORMAT_DEPTH = 1 << 4,
 };
 
 struct export_options {

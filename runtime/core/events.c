@@ -107,7 +107,7 @@ static void push(struct thread *thread, const struct call *call)
     // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
     if (!in_handler && call->bare && like.is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
-    hot_fill(frame, node, call->sp);
+    hot_fill(frame, node, call->sp, thread->paused);
     frame->start = hot.clock;
     frame->tail = 0;
     hot.top = frame;
@@ -133,7 +133,7 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail)
     unsigned mode = hot_open_mode();
     struct frame *top = hot.top;
 
-    if (mode != MODE_SLOW && (mode == MODE_COUNTING || hot.live->last_ticks <= hot.deadline) &&
+    if (mode != MODE_SLOW && (!mode_is_timed(mode) || hot.live->last_ticks <= hot.deadline) &&
         hot_exit(call, mode)) {
         top->tail = tail;
         return true;

@@ -13,6 +13,7 @@
 
 #include "runtime/core/hot_layout.h"
 #include "runtime/os/clock.h"
+#include "runtime/store/first_page.h"
 
 #define HOT_INLINE static inline __attribute__((always_inline))
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -40,7 +41,10 @@ enum { WIDEST_WINDOW = 1 << 20 };
 struct node {
     uint64_t key;  // a hash of those four, wide enough to stand for them
     uint64_t salt; // its context's part of its callees' keys
-    struct trace_counters *counters;
+    union {
+        struct trace_counters *counters;
+        struct trace_row *row; // see rows.c
+    };
     uintptr_t function;
     struct window entry, exit;
     uint32_t id;
@@ -84,7 +88,7 @@ struct gate {
 };
 
 struct hot {
-    uint64_t key; // the epoch that this thread has seen, xor its mode
+    uint64_t key; // the state of the gate that this thread has seen, xor its mode
     struct frame *top;
     char *buckets; // only ever replaced by a larger table, and then before `mask`
     uint64_t mask; // of a bucket's offset in bytes
@@ -104,9 +108,16 @@ struct hot {
 extern HIDDEN struct gate gate;
 extern HIDDEN __thread struct hot hot __attribute__((tls_model("initial-exec")));
 
+// Pausing changes it too, through the trace.
+HOT_INLINE uint64_t hot_gate(void)
+{
+    return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) +
+           __atomic_load_n(&store_first_page.control.changes, __ATOMIC_RELAXED);
+}
+
 HOT_INLINE uint64_t hot_mode(void)
 {
-    return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) ^ hot.key;
+    return hot_gate() ^ hot.key;
 }
 
 HOT_INLINE bool mode_is_timed(uint64_t mode)
@@ -146,6 +157,18 @@ HOT_INLINE uint64_t hot_key(uint64_t salt, uintptr_t call_site, uintptr_t hook_s
            hook_site;
 }
 
+HOT_INLINE struct node *hot_find(uint64_t key)
+{
+    uint64_t offset = key & hot.mask;
+
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct node *node = *(struct node **)(hot.buckets + offset);
+
+    while (node != NULL && node->key != key)
+        node = node->chain;
+    return node;
+}
+
 // Gives the time since the last hook, less that of the hooks themselves, to the innermost call.
 HOT_INLINE int64_t hot_charge(struct trace_counters *counters, uint64_t now, int64_t cost)
 {
@@ -159,12 +182,12 @@ HOT_INLINE int64_t hot_charge(struct trace_counters *counters, uint64_t now, int
     return hot.clock += elapsed - cost;
 }
 
-HOT_INLINE void hot_fill(struct frame *frame, struct node *node, uintptr_t sp)
+HOT_INLINE void hot_fill(struct frame *frame, struct node *node, uintptr_t sp, bool paused)
 {
     frame->sp = sp;
     frame->node = node;
     frame->salt = node->salt;
-    if (!node->hidden)
+    if (!node->hidden && !paused)
         node->counters->calls++;
 }
 
@@ -211,23 +234,19 @@ HOT_INLINE bool hot_tail_callee_may_run(const struct frame *frame, const struct 
 // `salt` is that of the caller's context.
 HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
 {
-    uint64_t key = hot_key(salt, call->call_site, call->hook_site, call->function);
-    uint64_t offset = key & hot.mask;
-
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct node *node = hot_find(hot_key(salt, call->call_site, call->hook_site, call->function));
     struct frame *top = hot.top, *frame = top->next;
-    struct node *node = *(struct node **)(hot.buckets + offset);
 
-    while (node != NULL && node->key != key)
-        node = node->chain;
     // At an unusual distance, the top frame may be dead or on another stack.
     if (node == NULL || !window_holds(node->entry, hot_entry_distance(top, call)) || frame == NULL)
         return false;
     if (node->entry.span != 1 &&
         (!hot_frame_is_intact(top) || hot_tail_callee_may_run(frame, call)))
         return false;
-    hot_fill(frame, node, call->sp);
-    if (mode != MODE_COUNTING && !node->hidden)
+    hot_fill(frame, node, call->sp, mode == MODE_PAUSED);
+    if (mode == MODE_PAUSED)
+        frame->start = hot.clock;
+    else if (mode != MODE_COUNTING && !node->hidden)
         frame->start = hot_charge(top->node->counters, hot_now(mode), hot.entry_cost);
     hot_set_top(frame);
     return true;
@@ -251,7 +270,10 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
                    : node->function != call->function ||
                          !window_holds(node->exit, hot_exit_distance(top, call)))
         return false;
-    if (mode != MODE_COUNTING && node->hidden) {
+    if (mode == MODE_PAUSED) {
+        if (top->start != hot.clock && !node->hidden) // it began before the pause
+            hot_note_duration(node->counters, hot.clock - top->start);
+    } else if (mode != MODE_COUNTING && node->hidden) {
         node->counters->self -= hot.hidden_cost;
         hot.clock -= hot.hidden_cost;
     } else if (mode != MODE_COUNTING) {

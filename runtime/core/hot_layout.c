@@ -4,6 +4,7 @@
 #define CHECK(offset, type, member)                                                                \
     _Static_assert(offsetof(struct type, member) == (offset), #offset)
 
+CHECK(FIRST_PAGE_CHANGES, first_page, control.changes);
 CHECK(HOT_KEY, hot, key);
 CHECK(HOT_TOP, hot, top);
 CHECK(HOT_BUCKETS, hot, buckets);

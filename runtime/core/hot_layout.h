@@ -6,11 +6,14 @@
 #define MODE_COUNTER 1   // timed by the processor's counter
 #define MODE_COUNTING 2  // not timed
 #define MODE_MONOTONIC 3 // timed by clock_gettime
+#define MODE_PAUSED 4    // only the shadow stack is kept
 #define MODE_LIMIT 8
 
 // The second is even, so that a key still tells functions apart where they equal their hook sites.
 #define KEY_OF_CALL_SITE 0x2545f4914f6cdd1d
 #define KEY_OF_FUNCTION 0x5851f42d4c957f2e
+
+#define FIRST_PAGE_CHANGES 272
 
 #define HOT_KEY 0
 #define HOT_TOP 8

@@ -8,6 +8,15 @@
 #include "runtime/core/hot.h"
 #include "runtime/os/memory.h"
 
+// No hook has these addresses: they keep the map's other uses apart from its calls.
+enum {
+    SITE_OF_VARIANT = 1,
+    SITE_OF_TANGLE, // the function recurses through another
+    SITE_OF_CHILD,  // such a function's context, from whichever site the parent calls it
+    SITE_OF_WAY,    // how to find a probe's call site
+    SITE_OF_ROW,    // plus its kind
+};
+
 struct node_map {
     struct arena *arena;
     struct node **buckets;

@@ -6,6 +6,7 @@
 
 #include "runtime/core/filters.h"
 #include "runtime/core/muting.h"
+#include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/thread.h"
@@ -98,6 +99,8 @@ static bool open_trace(bool forked)
         return false;
     store_append(&command.head.segment, size, size);
     modules_start();
+    if (settings.paused && !forked)
+        pause_set_process(true);
     probes_start(forked);
     return true;
 }

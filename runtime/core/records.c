@@ -7,10 +7,6 @@ enum {
     MOST_VARIANTS = 64,
     // They can also be reached in factorially many orders. This many contexts are kept apart.
     MOST_TANGLED = 4096,
-    // No hook has these addresses: they keep the map's indexes apart from its calls.
-    SITE_OF_VARIANT = 1,
-    SITE_OF_TANGLE, // the function recurses through another
-    SITE_OF_CHILD,  // such a function's context, from whichever site the parent calls it
 };
 
 static uint64_t records_made; // by the whole process

@@ -12,7 +12,7 @@ struct search {
     struct walker walker;
     uintptr_t reached;  // all frames below this have been seen
     bool passed_bottom; // the walk went over the place of the outermost shadow frame
-    uintptr_t pc;       // in the machine frame last stepped over
+    uintptr_t pc, sp;   // in the machine frame last stepped over
     bool switched;      // it met a parked stack, which is now the current one
     bool is_entry;
     bool is_second; // and so it may meet no other
@@ -154,6 +154,7 @@ static int find_caller(struct search *search)
     search->switched = false;
     for (int steps = 1; steps <= most_steps; steps++) {
         search->pc = search->walker.at.pc;
+        search->sp = search->walker.at.sp;
         if (!walker_step(&search->walker, &machine))
             break;
         struct frame *frame = search->is_entry ? reopen_tail_caller(&machine) : NULL;
@@ -315,4 +316,33 @@ bool repair_for_exit(struct thread *thread, const struct call *call)
     int found = try_for_exit(thread, false, call);
 
     return found == START_AGAIN ? try_for_exit(thread, true, call) : found;
+}
+
+// The callee has saved the return address somewhere in its own frame: the highest place that does.
+static uintptr_t slot_of(const struct search *search, const struct caller *caller)
+{
+    for (uintptr_t slot = search->sp - sizeof slot; slot >= caller->sp; slot -= sizeof slot) {
+        if (arch_plain_address(*(const uintptr_t *)slot) == search->pc)
+            return slot;
+    }
+    return 0;
+}
+
+struct origin repair_for_caller(struct thread *thread, const struct caller *caller)
+{
+    struct call call = {.hook_site = caller->return_address, .sp = caller->sp, .fp = caller->fp};
+    struct search search = search_from(thread, &call, false);
+    int steps = find_caller(&search);
+
+    if (steps == START_AGAIN) {
+        search = search_from(thread, &call, true);
+        steps = find_caller(&search);
+    }
+    struct origin origin = {.in_handler = search.walker.crossed_signal};
+
+    if (frame_is_base(hot.top) || (steps == 1 && !origin.in_handler))
+        origin.site = caller->return_address;
+    else if (steps > 1 && steps <= LONG_WALK && !origin.in_handler)
+        origin.site = (origin.slot = slot_of(&search, caller)) != 0 ? search.pc : 0;
+    return origin;
 }

@@ -7,6 +7,7 @@
 #ifndef CPROF_CORE_REPAIR_H
 #define CPROF_CORE_REPAIR_H
 
+#include "runtime/core/caller.h"
 #include "runtime/core/thread.h"
 
 // Leaves the caller of `call` on top. Sets the flags of `node` and what is known of its frame.
@@ -14,5 +15,15 @@ void repair_for_entry(struct thread *thread, const struct call *call, struct nod
 
 // Leaves the call that is ending on top, and returns true; or finds that it has no frame.
 bool repair_for_exit(struct thread *thread, const struct call *call);
+
+// How the top call came to call the runtime, perhaps through code without hooks.
+struct origin {
+    uintptr_t site; // the return address into the top call, or 0; with none open, the caller's
+    uintptr_t slot; // where the stack holds that, or 0 if it is the caller's own
+    bool in_handler;
+};
+
+// Leaves the innermost call that is still running on top.
+struct origin repair_for_caller(struct thread *thread, const struct caller *caller);
 
 #endif

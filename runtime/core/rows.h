@@ -7,6 +7,15 @@
 #include "runtime/core/caller.h"
 #include "trace_format.h"
 
+// A thread with this many rows gives further ones a subject of 0.
+enum { ROWS_WITH_SUBJECTS = 1000000 };
+
+// One thread's.
+struct rows {
+    struct trace_rows *segment; // the latest
+    uint32_t made, ways;
+};
+
 // The calling thread's row for the innermost open call, at the line of it that led to `caller`;
 // with no call open, for `caller` itself. `subject` is an address, or 0.
 //

@@ -6,7 +6,7 @@
 #include "runtime/os/code.h"
 #include "runtime/store/store.h"
 
-enum { MOST_FRAMES_BETWEEN = 16 };
+enum { MOST_FRAMES_BETWEEN = 16, WHOLE = 1 << 16 };
 
 static const uint64_t no_samples;
 
@@ -79,10 +79,29 @@ static const struct frame *innermost_alive(uintptr_t sp)
     return frame;
 }
 
+void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed)
+{
+    for (; elapsed > UINT32_MAX; elapsed /= 2)
+        recorded /= 2;
+    sampler->paused_share = recorded < elapsed ? WHOLE - recorded * WHOLE / elapsed : 0;
+}
+
+static uint64_t leave_out_pause(const struct sampler *sampler, uint64_t weight)
+{
+    uint64_t paused = weight * sampler->paused_share / WHOLE;
+
+    hot.live->paused += paused;
+    return weight - paused;
+}
+
 // With no walker, the sample is overhead.
 static void charge(struct sampler *sampler, struct walker *walker, uint64_t weight)
 {
     if (settings.timing != TRACE_TIMING_SAMPLES)
+        return;
+    sampler->last_weight = weight;
+    sampler->total_weight += weight;
+    if ((weight = leave_out_pause(sampler, weight)) == 0)
         return;
     uintptr_t places[MOST_FRAMES_BETWEEN];
     const struct frame *top = walker != NULL ? innermost_alive(walker->at.sp) : hot.top;
@@ -92,8 +111,6 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
     struct node *node = top->node->context;
 
     hot.live->samples++;
-    sampler->last_weight = weight;
-    sampler->total_weight += weight;
     if (can_walk ? count == 0 : !is_program) {
         hot.live->sampled_overhead += weight;
         return;
@@ -122,11 +139,11 @@ static uint64_t cpu_since(uint64_t moment)
 static void make_up_for_overflow(struct sampler *sampler)
 {
     if (settings.event != NULL) {
-        sampler->overflowed = hot.top->node->counters;
+        sampler->overflowed = sampler->paused_share < WHOLE / 2 ? hot.top->node->counters : NULL;
     } else if (settings.timing == TRACE_TIMING_SAMPLES) {
         uint64_t missed = cpu_since(sampler->cpu_at_start + sampler->cpu_read + sampler->collected);
 
-        hot.top->node->counters->self += (int64_t)missed;
+        hot.top->node->counters->self += (int64_t)leave_out_pause(sampler, missed);
         sampler->collected += missed;
     }
 }

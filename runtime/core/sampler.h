@@ -21,6 +21,7 @@ struct sampler {
     uint64_t cpu_at_start;
     uint64_t cpu_read, collected; // the thread's last cpu_ns, and the weight charged since
     uint64_t total_weight, last_weight;
+    uint64_t paused_share;             // of the samples at hand, in 65536ths
     struct trace_counters *overflowed; // what was running when the ring last filled up
     struct perf_sample sample;
 };
@@ -29,6 +30,10 @@ struct sampler {
 // taken out of `signals`, the mask that the thread will go back to.
 void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
                    timer_handler *handler, struct signal_state *signals);
+
+// A sample does not tell when it was taken, so the next ones are split in this proportion between
+// the program and a pause.
+void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed);
 
 // Charges the samples in the ring to the top frame, or to the profiler's own overhead.
 void sampler_collect(struct sampler *sampler);

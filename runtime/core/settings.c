@@ -102,6 +102,7 @@ void settings_read(void)
                          "auto, counter or monotonic");
     read_timing();
     read_filters();
+    settings.paused = variable_read_switch("CPROF_PAUSED");
     settings.record_budget = DEFAULT_RECORD_BUDGET;
     variable_read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,
                          "a number from 1 to 1000000000");

@@ -18,6 +18,8 @@ struct settings {
     uint64_t depth;
     struct text include, exclude;
     bool throttle;
+
+    bool paused; // at the start
 };
 
 extern struct settings settings;

@@ -1,7 +1,5 @@
 #include "runtime/core/stack.h"
 
-#include "runtime/core/settings.h"
-
 enum { FIRST_FRAMES = 8, MOST_FRAMES_AT_ONCE = 1024 };
 
 struct stack *stack_create(void)
@@ -104,7 +102,8 @@ void stack_close_above(struct frame *frame)
 {
     for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous) {
         hot.top->reopened = false;
-        if (settings.timing == TRACE_TIMING_CYCLES && !hot.top->node->hidden)
+        // The clock stands still during a pause, and where calls are not timed.
+        if (hot.top->start != hot.clock && !hot.top->node->hidden)
             hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
     }
 }

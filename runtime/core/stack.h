@@ -70,6 +70,12 @@ static inline bool frame_is_root(const struct frame *frame)
     return frame->previous == NULL;
 }
 
+// Whether it runs in no machine frame: it is the root, or a named call directly above that.
+static inline bool frame_is_base(const struct frame *frame)
+{
+    return frame->sp <= 1;
+}
+
 // Where its machine frame ends; only roughly if its node is uneven.
 static inline uintptr_t frame_end(const struct frame *frame)
 {

@@ -84,6 +84,7 @@ static bool equip(struct thread *thread, uint32_t number, uint64_t now)
 {
     struct trace_thread contents = {
         .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
+        .flags = thread->paused_itself ? TRACE_THREAD_PAUSED : 0,
         .tid = (uint32_t)SYSTEM(gettid, 0),
         .start_ticks = now,
         .last_ticks = now,
@@ -120,6 +121,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         thread->stack = before_fork->stack;
         thread->own = before_fork->own;
         thread->names_fibers = before_fork->names_fibers;
+        thread->paused_itself = before_fork->paused_itself;
     }
     if (!equip(thread, number, now)) {
         drop_stack(&thread->stack);

@@ -6,6 +6,7 @@
 
 #include "runtime/core/calibration.h"
 #include "runtime/core/parking.h"
+#include "runtime/core/rows.h"
 #include "runtime/core/sampler.h"
 #include "runtime/core/throttle.h"
 
@@ -23,7 +24,11 @@ struct thread {
     struct stack_home home;
     bool names_fibers; // the program has used explicit fibers here
 
+    bool paused;        // as of its last visit
+    bool paused_itself; // whatever the process is
+
     struct records records;
+    struct rows rows;
     struct calibration calibration;
     struct sampler sampler;
     struct throttle throttle;

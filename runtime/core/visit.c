@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/muting.h"
+#include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
@@ -91,6 +92,7 @@ static struct thread *attach(struct visit *visit)
     hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
     if (hot.thread == NULL)
         return NULL;
+    pause_note_time(hot.live->last_ticks);
     watch_for_end(hot.thread);
     sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->sites, on_timer,
                   &visit->signals);
@@ -101,9 +103,11 @@ static struct thread *attach(struct visit *visit)
 }
 
 // Returns the key that opens the hot path, or 0 while addresses may change their meaning.
-static uint64_t catch_up(struct thread *thread)
+static uint64_t catch_up(struct thread *thread, uint64_t began)
 {
-    uint64_t epoch = __atomic_load_n(&gate.epoch, __ATOMIC_SEQ_CST);
+    uint64_t seen = hot_gate();
+
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
     bool unloading = __atomic_load_n(&process.unloading, __ATOMIC_SEQ_CST) > 0;
     uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
 
@@ -114,7 +118,8 @@ static uint64_t catch_up(struct thread *thread)
         muting_forget_unloaded();
     }
     throttle_catch_up(&thread->throttle, &thread->records);
-    return unloading ? 0 : epoch ^ process.mode;
+    pause_catch_up(thread, began != 0 ? began : clock_now());
+    return unloading ? 0 : seen ^ (thread->paused ? MODE_PAUSED : process.mode);
 }
 
 struct thread *visit_begin(struct visit *visit, int64_t cost)
@@ -128,25 +133,28 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     if (process.recording && (thread == NULL || thread->generation != process.generation))
         thread = attach(visit);
     visit->thread = thread;
-    visit->key = thread != NULL ? catch_up(thread) : 0;
+    visit->key = 0;
     if (thread == NULL) {
         visit_unshield(visit);
         return NULL;
     }
+    bool was_paused = thread->paused;
+
     thread_unseal(thread);
+    visit->key = catch_up(thread, visit->began);
     // The code that a reopened frame jumped to may have returned long ago.
     const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
 
     if (process.mode == MODE_COUNTING)
         sampler_collect(&thread->sampler);
-    else if (visit->began != 0)
-        hot_charge(running->node->counters, visit->began, cost);
+    else if (visit->began > hot.live->last_ticks)
+        hot_charge(running->node->counters, visit->began, was_paused ? 0 : cost);
     return thread;
 }
 
 void visit_refresh(struct visit *visit, hook_exercise *exercise)
 {
-    if (hot.deadline != 0 && visit->began <= hot.deadline)
+    if (visit->thread->paused || (hot.deadline != 0 && visit->began <= hot.deadline))
         return;
     if (visit->key != 0 && process.mode != MODE_COUNTING) {
         node_map_publish(&visit->thread->records.map);
@@ -165,7 +173,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
 static void leave_out_visit(void)
 {
     hot.live->current = hot.top->node->id;
-    hot.live->last_ticks = clock_now();
+    pause_note_time(clock_now());
 }
 
 void visit_end(struct visit *visit)
