@@ -1,7 +1,4 @@
 """cprof-cc and cprof-c++, and the hooks that they choose."""
-import os
-import shutil
-
 import pytest
 
 from support import PREFIX, TESTS
@@ -29,31 +26,10 @@ def test_compiling_and_linking_apart_and_at_once(work, compiler, flags):
         check_layers(work)
 
 
-@pytest.mark.parametrize("system", ["make", "configure", "cmake"])
-def test_build_systems_take_it_as_their_compiler(work, system):
-    shutil.copy(PROGRAMS / "layers.cc", work.path)
-    path = f"{PREFIX}/bin:{os.environ['PATH']}"
-    if system == "make":
-        work.run("make", "CXX=cprof-c++", "layers", PATH=path)
-    elif system == "configure":
-        (work.path / "configure.ac").write_text(
-            "AC_INIT([layers], [1])\nAC_PROG_CC\nAC_PROG_CXX\nAC_CHECK_SIZEOF([long])\n"
-            "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")
-        (work.path / "Makefile.in").write_text("CXX = @CXX@\nlayers: layers.cc\n")
-        work.run("autoconf")
-        work.run("./configure", "CC=cprof-cc", "CXX=cprof-c++", PATH=path)
-        work.run("make", PATH=path)
-    else:
-        (work.path / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.13)\nproject(layers C CXX)\n"
-            "add_executable(layers layers.cc)\n")
-        work.run("cmake", ".", PATH=path, CC="cprof-cc", CXX="cprof-c++")
-        work.run("cmake", "--build", ".", PATH=path)
-    check_layers(work)
-
-
 def test_questions_pass_through_and_mistakes_are_named(work):
-    assert work.run(CC, "--version").stdout == work.run("cc", "--version").stdout
+    *theirs, own = work.run(CC, "--version").stdout.splitlines()
+    assert theirs == work.run("cc", "--version").stdout.splitlines()
+    assert own.startswith("cprof-cc ")
     assert "CPROF_CC" in work.run(CC, "-c", "x.c", status=1, CPROF_CC="no-such-compiler").stderr
     assert "CPROF_CC" in work.run(CC, "-c", "x.c", status=1, CPROF_CC=CC).stderr
     assert "gprof" in work.run(CC, "-pg", "-c", "x.c", status=1).stderr

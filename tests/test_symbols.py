@@ -409,3 +409,46 @@ def test_damage_is_survived(build, command):
     for size in [1, 63, 1000, len(whole) // 2, len(whole) - 1]:
         binary.path.write_bytes(whole[:size])
         assert binary.knows()[1] == "nothing"
+
+
+def test_variables(build):
+    binary = build(sources=[SOURCES / "calls.c"])
+    rows = [row.split() for row in run("nm", binary.path).splitlines()]
+    at = {row[2]: int(row[0], 16) for row in rows if len(row) == 3}
+    queries = [at["table"], at["table"] + 99, at["counter"] + 3, at["main"]]
+    assert [(answer["name"], answer["offset"])
+            for answer in binary.ask(f"variable {address:#x}" for address in queries)] == [
+        ("table", 0), ("table", 99), ("counter", 3), (None, 0)]
+
+
+@pytest.mark.parametrize("command", [
+    "gcc", "gcc -fno-plt", "gcc -fcf-protection -Wl,-z,ibtplt", "gcc -static", "gcc -fuse-ld=gold",
+    "clang -fuse-ld=lld -shared -fPIC", "aarch64-linux-gnu-gcc",
+    "aarch64-linux-gnu-gcc -mbranch-protection=standard -no-pie -Wl,-z,force-bti"])
+def test_calls_are_found(build, command):
+    binary = build(f"{command} -O2", [SOURCES / "calls.c"])
+    callers = [[answer["function"]["name"] for answer in binary.ask(end - 1 for end in ends)]
+               for ends in binary.ask(["calls getppid", "calls getpid", "calls nothing"])]
+    ours = [sorted(name for name in names if name in ("main", "tail")) for names in callers]
+    assert ours == [["main", "main", "tail"], ["main"], []]
+
+
+FLOWS = {2: "call|blr?", 3: r"j(?!mp)\w+|loop\w*|b\.\w+|[ct]bn?z", 4: "jmp|br?", 5: "ret"}
+
+
+@pytest.mark.parametrize("tools, path", [("", "/lib/x86_64-linux-gnu/libc.so.6"),
+                                         ("aarch64-linux-gnu-", "/usr/aarch64-linux-gnu/lib/libm.so.6")])
+def test_instructions_match_objdump(drivers, tools, path):
+    listing = run(f"{tools}objdump", "-dz", "--no-show-raw-insn", path)
+    theirs = {int(address, 16): (word, rest) for address, word, rest in re.findall(
+        r"^ *(\w+):\t(?:notrack |bnd |repz |addr32 )?(\S+)(.*)", listing, re.M)}
+    flows = {word: next((flow for flow, words in FLOWS.items() if re.fullmatch(words, word)), None)
+             for word in {word for word, _ in theirs.values()}}
+    (ours,) = Binary(drivers[:1], Path(path)).ask(["instructions"])
+    assert len(ours) > len(theirs) / 4
+    for address, flow, target in ours:
+        if address not in theirs and theirs[address - 1][0] in ("fstcw", "fstsw", "fstenv"):
+            continue  # objdump joins a wait to the next instruction
+        word, rest = theirs[address]
+        assert flow >= 0 and flows[word] == (flow if flow in FLOWS else None), (hex(address), word)
+        assert not target or f"{target:x} <" in rest

@@ -192,20 +192,30 @@ static uint32_t innermost_scope(struct debug_info *info, struct unit *unit, uint
     return unit ? range_map_find(&scopes_of(info, unit)->addresses, address) : SCOPE_NONE;
 }
 
+static uint32_t outermost_scope(const struct unit *unit, uint32_t index)
+{
+    while (unit->scopes->scopes.items[index].parent != SCOPE_NONE)
+        index = unit->scopes->scopes.items[index].parent;
+    return index;
+}
+
 const struct declaration *debug_info_function(struct debug_info *info, uint64_t address)
 {
     struct unit *unit = unit_at_address(&info->units, address);
     uint32_t index = innermost_scope(info, unit, address);
     if (index == SCOPE_NONE)
         return NULL;
-    while (unit->scopes->scopes.items[index].parent != SCOPE_NONE)
-        index = unit->scopes->scopes.items[index].parent;
-    return described_scope(info, unit, index)->declaration;
+    return described_scope(info, unit, outermost_scope(unit, index))->declaration;
 }
 
 static uint64_t instance_of(const struct debug_info *info, const struct unit *unit, uint32_t scope)
 {
     return map_pair((uint32_t)(unit - info->units.units.items) + 1, scope);
+}
+
+static const char *symbol_of(const struct declaration *function)
+{
+    return function->linkage_name ? function->linkage_name : function->name;
 }
 
 static struct chain build_chain(struct debug_info *info, struct unit *unit, uint32_t index,
@@ -219,10 +229,9 @@ static struct chain build_chain(struct debug_info *info, struct unit *unit, uint
     struct inline_frame *frames = arena_allocate(&info->arena, count * sizeof *frames);
     for (size_t level = 0; level < count; level++) {
         const struct scope *scope = described_scope(info, unit, index);
-        const struct declaration *function = scope->declaration;
         frames[level] = (struct inline_frame){
             .instance = instance_of(info, unit, index),
-            .symbol = function->linkage_name ? function->linkage_name : function->name,
+            .symbol = symbol_of(scope->declaration),
             .source = source,
         };
         source = scope->call;
@@ -269,4 +278,45 @@ struct source_line debug_info_lone_line(struct debug_info *info, uint64_t addres
         return (struct source_line){0};
     const struct line_table *lines = lines_of(info, unit);
     return line_table_source(lines, line_table_row(lines, address, LAST_ROW), NULL);
+}
+
+void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
+                            line_visitor *visit, void *context)
+{
+    struct unit *unit = unit_at_address(&info->units, routine->start);
+    if (!unit)
+        return;
+    const struct line_table *lines = lines_of(info, unit);
+    for (const struct line_row *row = line_table_row(lines, routine->start, FIRST_ROW);
+         row && row->address < routine->end; row = line_table_next(lines, row)) {
+        uint32_t scope = innermost_scope(info, unit, row->address);
+        const char *function_file =
+            scope == SCOPE_NONE ? NULL
+                                : described_scope(info, unit, scope)->declaration->source.file;
+        struct line_start start = {row->address, line_table_source(lines, row, function_file),
+                                   row->is_statement};
+        if (row->address >= routine->start && start.source.file && start.source.line)
+            visit(context, &start);
+    }
+}
+
+void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context)
+{
+    array_each(unit, &info->units.units) {
+        for (uint32_t index = 0; index < scopes_of(info, unit)->scopes.count; index++) {
+            if (unit->scopes->scopes.items[index].parent == SCOPE_NONE)
+                continue;
+            const struct scope *scope = described_scope(info, unit, index);
+            struct inlined_copy copy = {
+                .instance = instance_of(info, unit, index),
+                .origin = (uintptr_t)scope->declaration->origin,
+                .address = scope->address,
+                .host = unit->scopes->scopes.items[outermost_scope(unit, index)].address,
+                .symbol = symbol_of(scope->declaration),
+                .source = scope->declaration->source,
+            };
+            if (copy.symbol)
+                visit(context, &copy);
+        }
+    }
 }

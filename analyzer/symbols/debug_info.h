@@ -2,6 +2,7 @@
 #ifndef CPROF_SYMBOLS_DEBUG_INFO_H
 #define CPROF_SYMBOLS_DEBUG_INFO_H
 
+#include "analyzer/symbols/code.h"
 #include "analyzer/symbols/locate.h"
 
 // A function as the source has it. Any string may be NULL.
@@ -30,5 +31,10 @@ struct source_line debug_info_lone_line(struct debug_info *info, uint64_t addres
 
 // Where the function that starts at `address` is defined.
 struct source_line debug_info_definition(struct debug_info *info, uint64_t address);
+
+// As in code.h.
+void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
+                            line_visitor *visit, void *context);
+void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context);
 
 #endif

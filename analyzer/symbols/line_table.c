@@ -84,7 +84,9 @@ static void read_rows(struct line_table *table, const struct unit *unit, Dwarf_L
     for (Dwarf_Signed i = 0; i < count; i++) {
         Dwarf_Addr address;
         Dwarf_Unsigned file, line;
+        Dwarf_Bool is_statement;
         if (dwarf_lineaddr(rows[i], &address, NULL) != DW_DLV_OK ||
+            dwarf_linebeginstatement(rows[i], &is_statement, NULL) != DW_DLV_OK ||
             dwarf_line_srcfileno(rows[i], &file, NULL) != DW_DLV_OK ||
             dwarf_lineno(rows[i], &line, NULL) != DW_DLV_OK)
             return;
@@ -95,9 +97,9 @@ static void read_rows(struct line_table *table, const struct unit *unit, Dwarf_L
             continue;
         }
         file_named |= file != 0;
-        array_append(
-            &table->rows,
-            (struct line_row){address, file_named ? (uint32_t)file : initial_file, (uint32_t)line});
+        array_append(&table->rows,
+                     (struct line_row){address, file_named ? (uint32_t)file : initial_file,
+                                       (uint32_t)line, is_statement != 0});
     }
 }
 
@@ -163,6 +165,13 @@ const struct line_row *line_table_row(const struct line_table *table, uint64_t a
     while (choice == FIRST_ROW && low > first && table->rows.items[low - 1].address == address)
         low--;
     return &table->rows.items[low];
+}
+
+const struct line_row *line_table_next(const struct line_table *table, const struct line_row *row)
+{
+    uint32_t index = range_map_find(&table->addresses, row->address);
+    size_t next = (size_t)(row - table->rows.items) + 1;
+    return index != RANGE_ABSENT && next < table->sequences.items[index].end ? row + 1 : NULL;
 }
 
 struct source_line line_table_source(const struct line_table *table, const struct line_row *row,

@@ -7,7 +7,8 @@
 struct line_row {
     uint64_t address;
     uint32_t file; // for line_table_source
-    uint32_t line;
+    uint32_t line : 31;
+    uint32_t is_statement : 1;
 };
 
 // Never NULL: a missing or damaged table is empty. Paths go in `arena`.
@@ -24,6 +25,9 @@ enum row_choice { FIRST_ROW, LAST_ROW };
 // The row that covers `address`, or NULL.
 const struct line_row *line_table_row(const struct line_table *table, uint64_t address,
                                       enum row_choice choice);
+
+// The row after `row` in its sequence, or NULL.
+const struct line_row *line_table_next(const struct line_table *table, const struct line_row *row);
 
 // `row` may be NULL. `function_file`, where the code's function is defined, settles a file number
 // that libdwarf leaves in doubt; it may be NULL too.

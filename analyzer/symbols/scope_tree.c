@@ -16,10 +16,15 @@ static void visit_children(struct walk *walk, Dwarf_Die entry, uint32_t scope, i
 static uint32_t add_scope(struct walk *walk, Dwarf_Die entry, uint32_t parent, uint32_t otherwise)
 {
     uint32_t index = (uint32_t)walk->tree->scopes.count;
-    if (!add_code_ranges(walk->unit, entry, &walk->tree->addresses, index))
-        return otherwise;
-    array_append(&walk->tree->scopes, (struct scope){.entry = walk->last_entry, .parent = parent});
-    return index;
+    struct range_map *map = &walk->tree->addresses;
+    size_t first = map->ranges.count;
+    bool has_code = add_code_ranges(walk->unit, entry, map, index);
+    struct scope scope = {.entry = walk->last_entry,
+                          .address = has_code ? map->ranges.items[first].start : 0,
+                          .parent = parent};
+    if (has_code || parent != SCOPE_NONE)
+        array_append(&walk->tree->scopes, scope);
+    return has_code ? index : otherwise;
 }
 
 static void visit(struct walk *walk, Dwarf_Die entry, uint32_t scope, int depth)

@@ -7,8 +7,9 @@
 #define SCOPE_NONE RANGE_ABSENT
 
 struct scope {
-    uint64_t entry;  // its offset in unit_entries()
-    uint32_t parent; // what it is inlined into; SCOPE_NONE for a machine function
+    uint64_t entry;   // its offset in unit_entries()
+    uint64_t address; // of its first range; 0 for an inlined instance of which no code is left
+    uint32_t parent;  // what it is inlined into; SCOPE_NONE for a machine function
 
     // Filled by debug_info.c, when the scope is first used.
     const struct declaration *declaration;

@@ -36,6 +36,17 @@ static struct table_entry make_entry(const GElf_Sym *symbol, const char *name, b
     return entry;
 }
 
+static void note_other(struct symbol_table *table, const GElf_Sym *symbol, const char *name)
+{
+    if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF)
+        array_append(&table->variables,
+                     (struct table_variable){name, symbol->st_value, symbol->st_size});
+    else if (strcmp(name, "runtime_code_start") == 0)
+        table->runtime_start = symbol->st_value;
+    else if (strcmp(name, "runtime_code_end") == 0)
+        table->runtime_end = symbol->st_value;
+}
+
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, uint32_t type,
                        bool exports)
 {
@@ -52,14 +63,14 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
     GElf_Sym symbol;
     for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
         int kind = GELF_ST_TYPE(symbol.st_info);
-        if (kind != STT_FILE && kind != STT_FUNC && kind != STT_GNU_IFUNC)
-            continue;
         const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
         bool named = name && *name;
         // Linkers make hidden functions local: bfd lists them under a file with no name, and the
         // others keep their visibility.
         if (kind == STT_FILE) {
             source_file = named ? (uint32_t)i : 0;
+        } else if (named && kind != STT_FUNC && kind != STT_GNU_IFUNC) {
+            note_other(table, &symbol, name);
         } else if (named && symbol.st_value != 0) {
             struct table_entry entry = make_entry(&symbol, name, exports);
             if (entry.local && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
@@ -116,12 +127,31 @@ void symbol_table_free(struct symbol_table *table)
     array_free(&table->entries);
     range_map_free(&table->addresses);
     map_free(&table->names);
+    array_free(&table->variables);
+    range_map_free(&table->variable_addresses);
 }
 
 const struct table_entry *symbol_table_at(const struct symbol_table *table, uint64_t address)
 {
     uint32_t index = range_map_find(&table->addresses, address);
     return index == RANGE_ABSENT ? NULL : &table->entries.items[index];
+}
+
+const char *symbol_table_variable(struct symbol_table *table, uint64_t address, uint64_t *start)
+{
+    struct range_map *map = &table->variable_addresses;
+    if (map->ranges.count == 0) {
+        array_each(variable, &table->variables) {
+            range_map_add(map, variable->address, variable->address + variable->size,
+                          (uint32_t)(variable - table->variables.items));
+        }
+        range_map_finish(map, FIRST_ADDED_WINS);
+    }
+    uint32_t index = range_map_find(map, address);
+    if (index == RANGE_ABSENT)
+        return NULL;
+    *start = table->variables.items[index].address;
+    return table->variables.items[index].name;
 }
 
 static uint64_t hash_name(const char *name, size_t length)

@@ -1,5 +1,5 @@
-// The functions in a binary's ELF symbol tables. Names point into the files that they came from.
-// A zeroed table is empty: read each file into it, finish once, then look up.
+// The functions and variables in a binary's ELF symbol tables. Names point into the files that they
+// came from. A zeroed table is empty: read each file into it, finish once, then look up.
 #ifndef CPROF_SYMBOLS_SYMBOL_TABLE_H
 #define CPROF_SYMBOLS_SYMBOL_TABLE_H
 
@@ -23,10 +23,19 @@ struct table_entry {
     bool indirect;    // the address is that of its resolver
 };
 
+struct table_variable {
+    const char *name;
+    uint64_t address;
+    uint64_t size;
+};
+
 struct symbol_table {
     ARRAY(struct table_entry) entries; // by address
     struct range_map addresses;
     struct map names;
+    ARRAY(struct table_variable) variables;
+    struct range_map variable_addresses;
+    uint64_t runtime_start, runtime_end; // of cprof's own code, if it is linked in
 };
 
 // Reads the file's table of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one.
@@ -38,6 +47,9 @@ void symbol_table_free(struct symbol_table *table);
 
 // The preferred entry of the function that holds `address`, or NULL.
 const struct table_entry *symbol_table_at(const struct symbol_table *table, uint64_t address);
+
+// The name of the variable that holds `address`, or NULL. `*start` is where it starts.
+const char *symbol_table_variable(struct symbol_table *table, uint64_t address, uint64_t *start);
 
 // The entries whose base name is the `length` bytes at `name`, by address: the first if `previous`
 // is NULL, and NULL after the last.

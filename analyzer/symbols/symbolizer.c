@@ -4,22 +4,12 @@
 #include <string.h>
 
 #include "analyzer/base/intern.h"
+#include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/clones.h"
 #include "analyzer/symbols/demangle.h"
 
 // Marks the instance of a machine function that DWARF has lines for, but no entry.
 #define INSTANCE_FROM_SYMBOL (UINT64_C(1) << 63)
-
-struct binary {
-    struct symbolizer *symbolizer;
-    struct binary_status status;
-    struct binary_files files;
-    struct symbol_table table;
-    const struct symbol **functions; // for each of the table's entries, once asked for
-    struct debug_info *debug_info;   // once asked for
-    ARRAY(const struct inline_frame *) lone_frames;
-    struct map lone_frame_index; // by address
-};
 
 struct symbolizer {
     struct arena arena;
@@ -43,6 +33,7 @@ static void close_binary(struct binary *binary)
     array_free(&binary->lone_frames);
     map_free(&binary->lone_frame_index);
     debug_info_close(binary->debug_info);
+    image_code_close(binary->code);
     free(binary->functions);
     symbol_table_free(&binary->table);
     elf_file_close(binary->files.image);
@@ -76,7 +67,8 @@ static struct binary *read_binary(struct symbolizer *symbolizer,
 {
     struct binary *binary = arena_allocate(&symbolizer->arena, sizeof *binary);
     struct symbol_table *table = &binary->table;
-    binary->symbolizer = symbolizer;
+    binary->arena = &symbolizer->arena;
+    binary->directories = &symbolizer->directories;
     binary->files =
         locate_binary(&symbolizer->arena, &symbolizer->directories, identity, &binary->status);
 
@@ -122,17 +114,16 @@ const struct binary_status *binary_status(const struct binary *binary)
     return &binary->status;
 }
 
-static struct debug_info *debug_info_of(struct binary *binary)
+struct debug_info *debug_info_of(struct binary *binary)
 {
     if (!binary->debug_info)
-        binary->debug_info =
-            debug_info_open(file_with_dwarf(&binary->files), &binary->symbolizer->directories);
+        binary->debug_info = debug_info_open(file_with_dwarf(&binary->files), binary->directories);
     return binary->debug_info;
 }
 
 static const struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
 {
-    struct arena *arena = &binary->symbolizer->arena;
+    struct arena *arena = binary->arena;
     struct symbol *function = arena_allocate(arena, sizeof *function);
     function->address = entry->address;
     function->symbol = arena_copy(arena, entry->name, entry->parts.base_length);
@@ -183,6 +174,17 @@ const struct symbol *binary_export(struct binary *binary, const char *symbol)
     return best ? binary_function(binary, best->address) : NULL;
 }
 
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+    uint64_t start;
+    const char *name = symbol_table_variable(&binary->table, address, &start);
+    if (!name)
+        return NULL;
+    *offset = address - start;
+    name = arena_copy(binary->arena, name, split_suffixes(name).base_length);
+    return demangle(binary->arena, name).signature;
+}
+
 static const struct inline_frame *make_lone_frame(struct binary *binary, uint64_t address)
 {
     struct source_line source = debug_info_lone_line(binary->debug_info, address);
@@ -191,7 +193,7 @@ static const struct inline_frame *make_lone_frame(struct binary *binary, uint64_
         return NULL;
     struct inline_frame frame = {INSTANCE_FROM_SYMBOL | function->address, function->symbol,
                                  source};
-    return arena_copy(&binary->symbolizer->arena, &frame, sizeof frame);
+    return arena_copy(binary->arena, &frame, sizeof frame);
 }
 
 size_t binary_frames(struct binary *binary, uint64_t address, const struct inline_frame **frames)

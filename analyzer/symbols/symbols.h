@@ -74,6 +74,14 @@ const struct symbol *binary_function(struct binary *binary, uint64_t address);
 // The function that the binary defines and exports as `symbol`, or NULL.
 const struct symbol *binary_export(struct binary *binary, const char *symbol);
 
+// The demangled name of the variable that holds `address`, or NULL. `*offset` is where in it.
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);
+
+// Gives `visit` the address just past each call or tail jump to a function whose linked name
+// `is_wanted`. Reads no code if the binary has no such name.
+void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *symbol),
+                        void (*visit)(void *context, uint64_t return_address), void *context);
+
 // The code at `address`, innermost first and the machine function last. Returns how many levels:
 // 0 without debug information. Asking again for the same address is cheap.
 size_t binary_frames(struct binary *binary, uint64_t address, const struct inline_frame **frames);

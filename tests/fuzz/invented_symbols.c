@@ -73,3 +73,16 @@ size_t binary_frames(struct binary *binary, uint64_t address, const struct inlin
     *frames = chain + COUNT_OF(chain) - count;
     return count;
 }
+
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+    *offset = address % 64;
+    return binary->status.state == BINARY_FOUND && address % 3 ? "table_lock" : NULL;
+}
+
+void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *symbol),
+                        void (*visit)(void *context, uint64_t return_address), void *context)
+{
+    if (binary->status.state == BINARY_FOUND && is_wanted("MPI_Barrier"))
+        visit(context, 2);
+}

@@ -2,13 +2,14 @@
 //
 //     driver PATH BUILD_ID SIZE MODIFIED_NS [DIRECTORY...]
 //
-// The first line is the status. Then each line of input is a query: 0xADDRESS, or an exported name.
+// The first line is the status. Then each line of input is a query: 0xADDRESS, an exported name,
+// "variable 0xADDRESS", "calls NAME" or "instructions".
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/symbols/code.h"
 
 static void print_string(const char *key, const char *string)
 {
@@ -74,6 +75,52 @@ static void answer(struct binary *binary, const char *query)
     printf("]}\n");
 }
 
+static void print_variable(struct binary *binary, uint64_t address)
+{
+    uint64_t offset = 0;
+    printf("{");
+    print_string("name", binary_variable(binary, address, &offset));
+    printf("\"offset\":%" PRIu64 "}\n", offset);
+}
+
+static const char *wanted;
+
+static bool is_wanted(const char *symbol)
+{
+    return strcmp(symbol, wanted) == 0;
+}
+
+static void print_call(void *count, uint64_t return_address)
+{
+    printf("%s%" PRIu64, (*(int *)count)++ ? "," : "", return_address);
+}
+
+static void print_calls(struct binary *binary, const char *symbol)
+{
+    wanted = symbol;
+    printf("[");
+    binary_visit_calls(binary, is_wanted, print_call, &(int){0});
+    printf("]\n");
+}
+
+// A flow of -1 is an instruction that was not understood.
+static void print_instructions(struct binary *binary)
+{
+    struct routine routine;
+    int count = 0;
+    printf("[");
+    for (size_t position = 0; binary_next_routine(binary, &position, &routine);) {
+        struct instruction each = {0};
+        bool known = true;
+        for (uint64_t at = routine.start; known && at < routine.end; at += each.size) {
+            known = binary_decode(binary, at, &each);
+            printf("%s[%" PRIu64 ",%d,%" PRIu64 "]", count++ ? "," : "", at,
+                   known ? (int)each.flow : -1, each.target);
+        }
+    }
+    printf("]\n");
+}
+
 int main(int count, char **arguments)
 {
     if (count < 5)
@@ -98,7 +145,14 @@ int main(int count, char **arguments)
     print_status(binary_status(binary));
     for (char query[1024]; fgets(query, sizeof query, stdin);) {
         query[strcspn(query, "\n")] = '\0';
-        answer(binary, query);
+        if (strncmp(query, "variable ", 9) == 0)
+            print_variable(binary, strtoull(query + 9, NULL, 16));
+        else if (strncmp(query, "calls ", 6) == 0)
+            print_calls(binary, query + 6);
+        else if (strcmp(query, "instructions") == 0)
+            print_instructions(binary);
+        else
+            answer(binary, query);
     }
     symbolizer_destroy(symbolizer);
     return 0;

@@ -1,0 +1,109 @@
+#include "analyzer/symbols/code.h"
+
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/demangle.h"
+
+static const struct image_code *code_of(struct binary *binary)
+{
+    if (!binary->code)
+        binary->code = image_code_open(binary->files.image);
+    return binary->code;
+}
+
+bool binary_has_code(struct binary *binary)
+{
+    return !image_code_is_empty(code_of(binary));
+}
+
+// Symbols that overlap give their shared bytes to the later one, so no code is read twice.
+bool binary_next_routine(struct binary *binary, size_t *position, struct routine *routine)
+{
+    const struct symbol_table *table = &binary->table;
+    const struct table_entry *entries = table->entries.items;
+    while (*position < table->entries.count) {
+        const struct table_entry *first = &entries[*position];
+        *routine = (struct routine){.start = first->address};
+        uint64_t size = 0;
+        for (; *position < table->entries.count && entries[*position].address == first->address;
+             ++*position) {
+            size = entries[*position].size > size ? entries[*position].size : size;
+            routine->is_resolver |= entries[*position].indirect;
+        }
+        uint64_t next = *position < table->entries.count ? entries[*position].address : UINT64_MAX;
+        routine->end = size < next - routine->start ? routine->start + size : next;
+        if (!first->imported &&
+            (routine->start < table->runtime_start || routine->start >= table->runtime_end))
+            return true;
+    }
+    return false;
+}
+
+bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
+{
+    return image_code_decode(code_of(binary), address, instruction);
+}
+
+struct destination binary_destination(struct binary *binary, const struct instruction *instruction)
+{
+    struct destination found = image_code_follow(code_of(binary), instruction);
+    if (!found.address)
+        return found;
+    const struct table_entry *entry = symbol_table_at(&binary->table, found.address);
+    if (entry && !entry->imported)
+        return (struct destination){entry->address == found.address ? entry->name : NULL,
+                                    found.address};
+    const char *imported = image_code_import(code_of(binary), found.address);
+    return imported ? (struct destination){imported, 0} : found;
+}
+
+// An alias may be the wanted name: MPI_Send for PMPI_Send.
+void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *symbol),
+                        void (*visit)(void *context, uint64_t return_address), void *context)
+{
+    struct map wanted = {0};
+    array_each(entry, &binary->table.entries) {
+        if (is_wanted(entry->name))
+            *map_slot(&wanted, entry->address, 0) = 0;
+    }
+    bool has_name = wanted.count > 0 || image_code_imports(code_of(binary), is_wanted);
+    struct routine routine;
+    for (size_t position = 0; has_name && binary_next_routine(binary, &position, &routine);) {
+        struct instruction each;
+        for (uint64_t at = routine.start; at < routine.end && binary_decode(binary, at, &each);) {
+            at += each.size;
+            if (!each.slot &&
+                (!each.target || (each.flow != FLOW_CALL &&
+                                  each.target - routine.start < routine.end - routine.start)))
+                continue;
+            struct destination callee = binary_destination(binary, &each);
+            if (callee.address ? map_find(&wanted, callee.address, 0) != MAP_ABSENT
+                               : callee.symbol && is_wanted(callee.symbol))
+                visit(context, at);
+        }
+    }
+    map_free(&wanted);
+}
+
+void binary_visit_lines(struct binary *binary, const struct routine *routine, line_visitor *visit,
+                        void *context)
+{
+    debug_info_visit_lines(debug_info_of(binary), routine, visit, context);
+}
+
+void binary_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context)
+{
+    debug_info_visit_inlined(debug_info_of(binary), visit, context);
+}
+
+uint64_t binary_origin(struct binary *binary, uint64_t address)
+{
+    const struct declaration *function = debug_info_function(debug_info_of(binary), address);
+    return function ? (uintptr_t)function->origin : 0;
+}
+
+struct symbol binary_name_symbol(struct binary *binary, const char *symbol)
+{
+    struct readable_name readable = demangle(binary->arena, symbol);
+    return (struct symbol){
+        .symbol = symbol, .name = readable.name, .signature = readable.signature};
+}

@@ -1,0 +1,171 @@
+#include "analyzer/symbols/image_code.h"
+
+#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
+
+static const struct machine {
+    uint16_t number;
+    bool (*decode)(struct instruction *instruction, const uint8_t *bytes, size_t size);
+    uint64_t (*plt_slot)(uint64_t address, const uint8_t *bytes, size_t size);
+    uint32_t plt_relocation, got_relocation, relative_relocation;
+} machines[] = {
+    {EM_X86_64, decode_x86_64, plt_slot_x86_64, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT,
+     R_X86_64_RELATIVE},
+    {EM_AARCH64, decode_aarch64, plt_slot_aarch64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
+     R_AARCH64_RELATIVE},
+};
+
+struct loaded_section {
+    uint64_t address;
+    struct bytes bytes;
+};
+
+struct image_code {
+    struct elf_file *file;
+    const struct machine *machine;
+    ARRAY(struct loaded_section) sections;
+    struct range_map addresses;
+    struct loaded_section got;
+    ARRAY(struct destination) slots;
+    struct map slot_index; // by address
+};
+
+static struct loaded_section load_section(struct elf_file *file, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    if (!section || !gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS)
+        return (struct loaded_section){0};
+    return (struct loaded_section){header.sh_addr, elf_file_contents(file, section)};
+}
+
+static bool is_in_got(const struct image_code *code, uint64_t slot)
+{
+    return code->got.bytes.size >= sizeof slot &&
+           slot - code->got.address <= code->got.bytes.size - sizeof slot;
+}
+
+static void read_relocations(struct image_code *code, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf *elf = code->file->elf;
+    Elf_Scn *table = elf_getscn(elf, header->sh_link);
+    Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
+    GElf_Shdr table_header;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++) {
+        uint32_t type = GELF_R_TYPE(relocation.r_info);
+        struct destination destination = {0};
+        if (type == code->machine->relative_relocation && is_in_got(code, relocation.r_offset))
+            destination.address = (uint64_t)relocation.r_addend;
+        else if ((type == code->machine->plt_relocation || type == code->machine->got_relocation) &&
+                 symbols && gelf_getshdr(table, &table_header) &&
+                 gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
+            destination.symbol = elf_strptr(elf, table_header.sh_link, symbol.st_name);
+        else
+            continue;
+        *map_slot(&code->slot_index, relocation.r_offset, 0) =
+            (uint32_t)array_append(&code->slots, destination);
+    }
+}
+
+static void read_sections(struct image_code *code)
+{
+    GElf_Shdr header;
+    code->got = load_section(code->file, elf_file_section(code->file, ".got"));
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(code->file->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        if (header.sh_type == SHT_RELA)
+            read_relocations(code, section, &header);
+        if (header.sh_flags & SHF_EXECINSTR) {
+            struct loaded_section loaded = load_section(code->file, section);
+            range_map_add(&code->addresses, loaded.address, loaded.address + loaded.bytes.size,
+                          (uint32_t)array_append(&code->sections, loaded));
+        }
+    }
+    range_map_finish(&code->addresses, FIRST_ADDED_WINS);
+}
+
+struct image_code *image_code_open(struct elf_file *file)
+{
+    struct image_code *code = memory_allocate(1, sizeof *code);
+    GElf_Ehdr header;
+    code->file = file;
+    for (size_t i = 0; file && gelf_getehdr(file->elf, &header) && i < COUNT_OF(machines); i++)
+        if (machines[i].number == header.e_machine)
+            code->machine = &machines[i];
+    if (code->machine)
+        read_sections(code);
+    return code;
+}
+
+void image_code_close(struct image_code *code)
+{
+    if (!code)
+        return;
+    array_free(&code->sections);
+    range_map_free(&code->addresses);
+    array_free(&code->slots);
+    map_free(&code->slot_index);
+    free(code);
+}
+
+bool image_code_is_empty(const struct image_code *code)
+{
+    return code->addresses.ranges.count == 0;
+}
+
+// From `address` to the end of its section.
+static struct bytes bytes_at(const struct image_code *code, uint64_t address)
+{
+    uint32_t index = range_map_find(&code->addresses, address);
+    if (index == RANGE_ABSENT)
+        return (struct bytes){0};
+    const struct loaded_section *section = &code->sections.items[index];
+    size_t offset = address - section->address;
+    return (struct bytes){section->bytes.data + offset, section->bytes.size - offset};
+}
+
+bool image_code_decode(const struct image_code *code, uint64_t address,
+                       struct instruction *instruction)
+{
+    struct bytes bytes = bytes_at(code, address);
+    instruction->address = address;
+    return bytes.size > 0 && code->machine->decode(instruction, bytes.data, bytes.size);
+}
+
+// A slot that has no relocation holds its final value.
+static struct destination slot_contents(const struct image_code *code, uint64_t slot)
+{
+    uint32_t index = map_find(&code->slot_index, slot, 0);
+    if (index != MAP_ABSENT)
+        return code->slots.items[index];
+    if (!is_in_got(code, slot))
+        return (struct destination){0};
+    const uint8_t *value = code->got.bytes.data + (slot - code->got.address);
+    return (struct destination){.address = elf_file_integer(code->file, value, sizeof slot)};
+}
+
+struct destination image_code_follow(const struct image_code *code,
+                                     const struct instruction *instruction)
+{
+    if (instruction->slot)
+        return slot_contents(code, instruction->slot);
+    return (struct destination){.address = instruction->target};
+}
+
+const char *image_code_import(const struct image_code *code, uint64_t address)
+{
+    struct bytes bytes = bytes_at(code, address);
+    uint64_t slot = bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
+    return slot ? slot_contents(code, slot).symbol : NULL;
+}
+
+bool image_code_imports(const struct image_code *code, bool (*is_wanted)(const char *symbol))
+{
+    array_each(slot, &code->slots) {
+        if (slot->symbol && is_wanted(slot->symbol))
+            return true;
+    }
+    return false;
+}
