@@ -1,6 +1,7 @@
 #include "runtime/store/extents.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -112,6 +113,20 @@ int extents_write_out(uint64_t length)
         error = file_write(extent->address + (start - extent->start), end - start, start);
     }
     return error != 0 ? error : file_write(&store_first_page, FIRST_PAGE_USED, 0);
+}
+
+void extents_copy(char *destination, uint64_t offset, size_t size)
+{
+    for (const struct extent *extent = extents; size > 0; extent++) {
+        size_t part = offset >= extent->end ? 0 : extent->end - offset;
+
+        part = part < size ? part : size;
+        if (part != 0)
+            memcpy(destination, extent->address + (offset - extent->start), part);
+        destination += part;
+        offset += part;
+        size -= part;
+    }
 }
 
 void extents_trim(uint64_t length)

@@ -22,6 +22,9 @@ bool extents_are_buffered(void);
 // Copies the first `length` bytes to the file, the header last.
 int extents_write_out(uint64_t length);
 
+// Copies bytes that have been taken, and are not store_first_page's own.
+void extents_copy(char *destination, uint64_t offset, size_t size);
+
 // Gives the spare room back to the disk.
 void extents_trim(uint64_t length);
 

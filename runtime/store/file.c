@@ -8,6 +8,7 @@
 
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
+#include "runtime/store/outlet.h"
 #include "runtime/store/run.h"
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
@@ -100,7 +101,7 @@ static int adopt(int descriptor)
 
 int file_create(void)
 {
-    return adopt(run_create_file(&path));
+    return outlet.is_chosen ? run_open_outlet(&path) : adopt(run_create_file(&path));
 }
 
 int file_recreate(void)
@@ -130,6 +131,8 @@ static int write_zeros(int descriptor, uint64_t offset, size_t size)
 
 int file_reserve(uint64_t offset, size_t size)
 {
+    if (outlet.is_chosen)
+        return 0;
     if (offset + size > limit_on(RLIMIT_FSIZE))
         return -EFBIG;
     int descriptor = borrow();
@@ -150,7 +153,7 @@ int file_reserve(uint64_t offset, size_t size)
 
 int file_map(uint64_t offset, size_t size, char **address)
 {
-    int descriptor = borrow();
+    int descriptor = outlet.is_chosen ? -ENODEV : borrow();
 
     if (descriptor < 0)
         return descriptor;

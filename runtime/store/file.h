@@ -1,6 +1,7 @@
 // The trace file as the kernel sees it: a descriptor that the program may close at any time.
 //
 // The descriptor is kept high, checked before each use, and reopened by name if it is lost.
+// With an outlet, it is a file that needs no room and cannot be mapped, and is never written.
 // Callers hold the store's lock. Functions return 0 or a negative error.
 #ifndef CPROF_STORE_FILE_H
 #define CPROF_STORE_FILE_H

@@ -12,6 +12,7 @@
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
 #include "runtime/store/file.h"
+#include "runtime/store/outlet.h"
 
 enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 
@@ -83,16 +84,31 @@ static void name_first_file(void)
     add_expanded(&run.first, run.pattern.data);
 }
 
-// The value is "RUN:SETTINGS:FIRST".
+// Returns what follows a number and its `ending`, or NULL. `text` may be NULL.
+static const char *after_field(const char *text, uint64_t *number, char ending)
+{
+    text = text != NULL ? string_parse_number(text, 16, number) : NULL;
+    return text != NULL && *text == ending ? text + 1 : NULL;
+}
+
+// The value is "RUN:SETTINGS:FIRST", or with an outlet
+// "RUN:SETTINGS|DEVICE:INODE:DESCRIPTOR:FIRST".
 static bool join_inherited(const char *value)
 {
-    uint64_t settings;
+    struct outlet named = {0};
+    uint64_t settings = 0;
+    const char *rest = after_field(value, &run.id, ':');
+    const char *first = after_field(rest, &settings, ':');
 
-    if ((value = string_parse_number(value, 16, &run.id)) == NULL || *value != ':' ||
-        (value = string_parse_number(value + 1, 16, &settings)) == NULL || *value != ':' ||
-        settings != run.settings)
+    if (first == NULL) {
+        rest = after_field(after_field(rest, &settings, '|'), &named.device, ':');
+        first = after_field(after_field(rest, &named.inode, ':'), &named.descriptor, ':');
+        named.is_chosen = true;
+    }
+    if (first == NULL || settings != run.settings)
         return false;
-    text_set(&run.first, value + 1);
+    outlet = named;
+    text_set(&run.first, first);
     return true;
 }
 
@@ -161,7 +177,7 @@ static bool join_distant_ancestor(void)
 
 void run_find(const char *pattern, int rank, const char *inherited, bool privileged)
 {
-    text_set(&run.pattern, pattern);
+    text_set(&run.pattern, string_equals(pattern, "-") ? "/dev/stdout" : pattern);
     run.rank = rank;
     run.privileged = privileged;
     run.named_by_pid = uses_pid(string_file_name(pattern));
@@ -175,6 +191,9 @@ void run_find(const char *pattern, int rank, const char *inherited, bool privile
     name_first_file();
     bool chose_nothing = inherited == NULL && string_equals(run.pattern.data, RUN_USUAL_NAME);
 
+    outlet.is_chosen =
+        !privileged && !chose_nothing &&
+        (claim_descriptor_named(run.first.data) >= 0 || claim_is_fifo(run.first.data));
     run.started = !privileged && (join_ancestor() || (chose_nothing && join_distant_ancestor()));
     if (!run.started)
         run.id = system_random();
@@ -248,15 +267,34 @@ int run_create_file(struct text *path)
     return run.started ? create_later_file(path, mode) : create_first_file(path, mode);
 }
 
+// Even after a failure the run counts as started: to a child, the same number may be another file.
+int run_open_outlet(struct text *path)
+{
+    bool first = !run.started;
+
+    text_set(path, run.first.data);
+    run.started = true;
+    return first ? outlet_open(path->data) : outlet_find(path->data);
+}
+
+static void add_field(struct text *entry, uint64_t number, const char *ending)
+{
+    text_add_hex(entry, number, 1);
+    text_add(entry, ending);
+}
+
 const char *run_environment_entry(void)
 {
     static struct text entry;
 
     text_set(&entry, RUN_VARIABLE "=");
-    text_add_hex(&entry, run.id, 1);
-    text_add(&entry, ":");
-    text_add_hex(&entry, run.settings, 1);
-    text_add(&entry, ":");
+    add_field(&entry, run.id, ":");
+    add_field(&entry, run.settings, outlet.is_chosen ? "|" : ":");
+    if (outlet.is_chosen) {
+        add_field(&entry, outlet.device, ":");
+        add_field(&entry, outlet.inode, ":");
+        add_field(&entry, outlet.descriptor, ":");
+    }
     text_add(&entry, run.first.data);
     return entry.overflowed ? NULL : entry.data;
 }

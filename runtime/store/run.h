@@ -32,6 +32,9 @@ void run_find(const char *pattern, int rank, const char *inherited, bool privile
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
 int run_create_file(struct text *path);
 
+// In place of that, if the run has an outlet. Returns 0 or a negative error.
+int run_open_outlet(struct text *path);
+
 // "RUN_VARIABLE=...", for programs that this one executes.
 const char *run_environment_entry(void);
 

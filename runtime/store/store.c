@@ -9,10 +9,15 @@
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
+#include "runtime/store/outlet.h"
 #include "runtime/store/run.h"
+#include "runtime/store/stream.h"
 #include "trace_control.h"
 
-enum { WRITE_OUT_MICROSECONDS = 1000000 };
+enum {
+    WRITE_OUT_MICROSECONDS = 1000000,
+    WORK_BETWEEN_WRITE_OUTS = 20, // at least this many times as long as one takes
+};
 
 static struct store {
     struct lock lock;
@@ -24,7 +29,7 @@ static struct store {
 // By the time that a child makes its trace, its parent may have paused or resumed.
 static struct {
     bool is_known; // in the child of a fork that ran its handlers
-    uint64_t pause;
+    uint64_t pause, order;
 } at_fork;
 
 // The process may be killed in the middle of a change, so the seal comes off first.
@@ -55,12 +60,28 @@ static bool first_warning(void)
     return first;
 }
 
-static void warn_of_no_trace(int error)
+static const char *describe_error(int error)
 {
-    if (error == -ENODEV && string_equals(file_path(), "/dev/null"))
+    switch (error) {
+    case -ENODEV:
+        return "Not a regular file";
+    case -ENOTTY:
+        return "Not a pipe, a socket or a regular file";
+    case -ENXIO:
+        return "Nothing is reading it";
+    case -ETIME:
+        return "Its reader has stalled";
+    default:
+        return string_for_error(error);
+    }
+}
+
+static void warn_of_no_trace(int error, bool first)
+{
+    if ((error == -ENODEV && string_equals(file_path(), "/dev/null")) ||
+        (!first && outlet.is_chosen && outlet.inode == 0))
         return;
-    WARN("cannot write ", file_path(), ": ",
-         error == -ENODEV ? "Not a regular file" : string_for_error(error),
+    WARN("cannot write ", file_path(), ": ", describe_error(error),
          ". The program runs unprofiled; set CPROF_OUTPUT to a file that it can write.");
 }
 
@@ -89,7 +110,7 @@ static void fill_header(struct trace_header *header, const struct trace_header *
         (header->last_ticks - header->start_ticks) / 1000 * header->femtoseconds_per_tick / 1000;
 }
 
-static void fill_first_page(const struct trace_header *settings, bool first, bool paused)
+static void fill_first_page(const struct trace_header *settings, bool first)
 {
     struct trace_header *header = &store_first_page.header;
     struct trace_control *control = &store_first_page.control;
@@ -99,11 +120,14 @@ static void fill_first_page(const struct trace_header *settings, bool first, boo
     control->segment.type = TRACE_SEGMENT_CONTROL;
     control->segment.size = TRACE_ALIGNMENT;
     control->segment.check = trace_segment_check(&control->segment, sizeof *header);
-    if (paused)
+    control->order = at_fork.order;
+    if (trace_is_paused(at_fork.pause))
         trace_set_paused(control, true, header->start_ticks);
     __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
 }
+
+static void write_out(bool is_last);
 
 bool store_open(const struct trace_header *settings)
 {
@@ -129,14 +153,16 @@ bool store_open(const struct trace_header *settings)
     extents_abandon_header();
     if (error != 0) {
         if (first_warning())
-            warn_of_no_trace(error);
+            warn_of_no_trace(error, first);
         return false;
     }
     store.header = &store_first_page.header;
     store.header_for_children = (struct trace_header *)address;
-    fill_first_page(settings, first, trace_is_paused(at_fork.pause));
+    fill_first_page(settings, first);
+    stream_start();
     if (extents_are_buffered())
-        extents_write_out(store.header->length);
+        write_out(false);
+    store.next_write_out = 0;
     return true;
 }
 
@@ -153,6 +179,8 @@ static const char *describe(enum trace_loss loss)
         return "there is too little lockable memory for samples (see ulimit -l)";
     case TRACE_LOSS_ROWS:
         return "there is no room for more measurements of the heap or of locks";
+    case TRACE_LOSS_TIMELINE:
+        return "there is no room for more of the timeline";
     case TRACE_LOSS_NAMES:
         return "the program's names are past their limit";
     default:
@@ -232,13 +260,18 @@ static void note_the_time(void)
     store.header->last_ticks = clock_now();
 }
 
-static void write_out(void)
+static void write_out(bool is_last)
 {
-    int error = extents_write_out(store.header->length);
+    uint64_t began = clock_now(), least = clock_ticks_in(WRITE_OUT_MICROSECONDS);
+    int error = outlet.is_chosen ? stream_send(is_last) : extents_write_out(store.header->length);
+    uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_WRITE_OUTS;
 
-    if (error != 0)
+    // A full pipe is tried again soon.
+    store.next_write_out = now + (rest > least || error == -EAGAIN ? rest : least);
+    if (error != 0 && !outlet.is_chosen)
         note_loss(TRACE_LOSS_FILE, error);
-    store.next_write_out = clock_now() + clock_ticks_in(WRITE_OUT_MICROSECONDS);
+    else if (error != 0 && error != -EAGAIN && first_warning())
+        WARN("the trace in ", file_path(), " will be incomplete: ", describe_error(error), ".");
 }
 
 void store_refresh(void)
@@ -246,7 +279,16 @@ void store_refresh(void)
     begin_change();
     note_the_time();
     if (extents_are_buffered() && store.header->last_ticks > store.next_write_out)
-        write_out();
+        write_out(false);
+    end_change();
+}
+
+void store_flush(void)
+{
+    begin_change();
+    note_the_time();
+    if (extents_are_buffered())
+        write_out(false);
     end_change();
 }
 
@@ -270,11 +312,13 @@ void store_finish(void)
     note_the_time();
     store.header->flags |= TRACE_PROCESS_EXITED;
     seal_if_finished();
-    if (file_was_deleted()) {
+    if (outlet.is_chosen) {
+        write_out(true);
+    } else if (file_was_deleted()) {
         rescue_deleted_file();
     } else {
         if (extents_are_buffered())
-            write_out();
+            write_out(true);
         extents_trim(store.header->length);
     }
     end_change();
@@ -282,8 +326,10 @@ void store_finish(void)
 
 void store_before_fork(void)
 {
-    if (!at_fork.is_known)
-        at_fork.pause = __atomic_load_n(&store_first_page.control.pause, __ATOMIC_RELAXED);
+    if (at_fork.is_known)
+        return;
+    at_fork.order = __atomic_load_n(&store_first_page.control.order, __ATOMIC_SEQ_CST);
+    at_fork.pause = __atomic_load_n(&store_first_page.control.pause, __ATOMIC_SEQ_CST);
 }
 
 void store_close_descriptor(void)

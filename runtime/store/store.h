@@ -29,6 +29,9 @@ void store_drop_call(void);
 // Notes that the process is alive, refines the clock's rate, and writes out a buffered trace.
 void store_refresh(void);
 
+// The same, and writes it out even if that is not yet due.
+void store_flush(void);
+
 // At a normal exit. Calls made later are still recorded.
 void store_finish(void);
 

@@ -1,0 +1,20 @@
+// What this process does by way of its run's first file: following orders, and taking snapshots.
+//
+// Any thread of a process that is recording may call, with signals blocked.
+#ifndef CPROF_STORE_STEERING_H
+#define CPROF_STORE_STEERING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Once the trace is open: obeys an order that `cprof ctl` gave before it could see this process.
+void steering_start(void);
+
+// Copies this process's trace. `name` may be NULL. The first failure prints a warning.
+bool store_snapshot(const char *name);
+
+// Copies the whole run, if none of its processes has done so in the last `interval_ns`. Returns
+// when to call again, by CLOCK_MONOTONIC.
+uint64_t steering_snapshot_if_due(uint64_t interval_ns);
+
+#endif

@@ -1,0 +1,18 @@
+# The `cprof` command. Like the runtime, it needs libc alone.
+
+COMMAND_SOURCES := $(wildcard tools/command/*.c) \
+	$(addprefix runtime/,os/clock.c os/duration.c os/system.c os/text.c) \
+	$(addprefix runtime/store/,claim.c members.c snapshot.c) \
+	$(addprefix analyzer/,base/array.c base/memory.c base/units.c base/writer.c export/escape.c)
+
+COMMANDS += $(BUILD)/bin/cprof
+
+runtime: $(BUILD)/bin/cprof
+
+$(BUILD)/bin/cprof: $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lm
+
+$(BUILD)/obj/tools/%.o: tools/%.c $(LAYOUT_HEADER)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) -include $(LAYOUT_HEADER) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@

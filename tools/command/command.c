@@ -1,0 +1,52 @@
+#include "tools/command/command.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/export/escape.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+int complain(enum status status, const char *format, ...)
+{
+    struct writer messages = writer_to(STDERR_FILENO);
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *message = memory_format_list(format, arguments);
+    va_end(arguments);
+
+    write_string(&messages, "cprof: ");
+    write_visible(&messages, message);
+    write_string(&messages, status == STATUS_USAGE ? "\nSee cprof --help.\n" : "\n");
+    writer_finish(&messages);
+    free(message);
+    return status;
+}
+
+int finish_output(struct writer *out)
+{
+    int error = writer_finish(out);
+
+    if (error == 0 || error == EPIPE)
+        return STATUS_SUCCESS;
+    return complain(STATUS_FAILURE, "cannot write the output: %s.", strerror(error));
+}
+
+bool asks_for_help(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+char *own_directory(void)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+
+    if (!path)
+        path = realpath((const char *)getauxval(AT_EXECFN), NULL);
+    if (!path)
+        return memory_copy_string(".");
+    path[file_name_of(path) - path - 1] = '\0';
+    return path;
+}

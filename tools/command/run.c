@@ -1,0 +1,145 @@
+// cprof run. Where the runtime can write the output itself, this process becomes the program.
+#include "tools/command/run_options.h"
+#include "tools/command/sink.h"
+#include "tools/command/spool.h"
+#include "tools/command/supervisor.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#ifndef CPROF_LIBDIR_FROM_BINDIR
+#define CPROF_LIBDIR_FROM_BINDIR "../lib"
+#endif
+
+#define RUNTIME "libcprof.so.1"
+
+static void prepend(const char *variable, const char *item)
+{
+    const char *rest = getenv(variable);
+    char *value = memory_format("%s%s%s", item, rest && *rest ? ":" : "", rest ? rest : "");
+
+    setenv(variable, value, true);
+    free(value);
+}
+
+// Where it is installed, or else in the build's own directory. The caller frees the result.
+static char *find_library_directory(void)
+{
+    static const char *const places[] = {CPROF_LIBDIR_FROM_BINDIR, "../lib"};
+    char *own = own_directory(), *found = NULL;
+
+    for (size_t index = 0; index < COUNT_OF(places) && !found; index++) {
+        char *directory = memory_format("%s/%s", own, places[index]);
+        char *library = memory_format("%s/" RUNTIME, directory);
+
+        found = access(library, R_OK) == 0 ? realpath(directory, NULL) : NULL;
+        free(library);
+        free(directory);
+    }
+    if (!found)
+        complain(STATUS_RUN_FAILED, RUNTIME " is not in %s/%s. Install cprof again.", own,
+                 places[0]);
+    free(own);
+    return found;
+}
+
+// LD_PRELOAD splits at a space, and LD_LIBRARY_PATH does not.
+static bool preload(const char *directory, const char *name)
+{
+    char *path = memory_format("%s/%s", directory, name);
+    bool exists = access(path, R_OK) == 0;
+
+    if (!exists)
+        complain(STATUS_RUN_FAILED, "%s is missing. Install cprof again.", path);
+    prepend("LD_PRELOAD", strchr(path, ' ') ? name : path);
+    free(path);
+    return exists;
+}
+
+// The runtime goes into a shell or a launcher too, so that all that it starts is one run.
+static bool preload_libraries(const struct run_options *options)
+{
+    char *directory = find_library_directory();
+
+    if (!directory)
+        return false;
+    if (strchr(directory, ' '))
+        prepend("LD_LIBRARY_PATH", directory);
+    // Or a program built with gcc's AddressSanitizer would refuse to start.
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+
+    bool success = (!strchr(directory, ':') ||
+                    !complain(STATUS_RUN_FAILED,
+                              "nothing can be preloaded from %s, which has a colon in it. Install "
+                              "cprof elsewhere.",
+                              directory)) &&
+                   preload(directory, RUNTIME) &&
+                   (!options->locks || preload(directory, "libcprof_locks.so.1")) &&
+                   (!options->heap || preload(directory, "libcprof_heap.so.1"));
+
+    free(directory);
+    return success;
+}
+
+// The program records to files as usual, so that no ending of it loses anything.
+static int run_and_send(char **program, const char *output, const char *compressor)
+{
+    struct sink sink;
+    struct supervisor supervisor;
+    char *spool = spool_create();
+
+    if (!spool)
+        return STATUS_RUN_FAILED;
+    supervisor_prepare(&supervisor);
+    if (!sink_open(&sink, output, compressor)) {
+        spool_remove(spool);
+        return STATUS_RUN_FAILED;
+    }
+
+    int status = supervisor_run(&supervisor, program);
+
+    if (spool_is_written(spool))
+        complain(STATUS_SUCCESS, "waiting for the processes that %s left running.", program[0]);
+    while (spool_is_written(spool) && supervisor_pause(&supervisor))
+        continue;
+    supervisor_release(&supervisor);
+
+    bool is_sent = spool_send(spool, &sink);
+
+    if (sink_close(&sink) && is_sent) {
+        spool_remove(spool);
+        return supervisor_end_like(status);
+    }
+    complain(STATUS_RUN_FAILED, "the traces are kept in %s.", spool);
+    free(spool);
+    return status != 0 ? supervisor_end_like(status) : STATUS_RUN_FAILED;
+}
+
+int command_run(char **arguments)
+{
+    struct run_options options;
+
+    if (!run_options_parse(&options, arguments))
+        return STATUS_USAGE;
+    if (options.wants_help) {
+        struct writer out = writer_to(STDOUT_FILENO);
+
+        run_options_write_help(&out);
+        return finish_output(&out);
+    }
+
+    const char *output = getenv("CPROF_OUTPUT");
+
+    if (!output || !*output)
+        output = !options.compressor ? "trace.bin" : sink_usual_name(options.compressor);
+
+    const char *compressor = options.compressor ? options.compressor : sink_compressor_for(output);
+
+    if (compressor && strchr(output, '%'))
+        return complain(STATUS_USAGE, "a compressed trace is one file, so its name takes no %%.");
+    if (!preload_libraries(&options))
+        return STATUS_RUN_FAILED;
+    if (compressor || sink_is_stream(output))
+        return run_and_send(options.program, output, compressor);
+    return execute(options.program);
+}

@@ -1,0 +1,19 @@
+// The options of `cprof run`. Most of them only set a variable for the runtime.
+#ifndef CPROF_COMMAND_RUN_OPTIONS_H
+#define CPROF_COMMAND_RUN_OPTIONS_H
+
+#include "tools/command/command.h"
+
+struct run_options {
+    const char *compressor; // "gzip", "zstd" or NULL
+    bool heap, locks;
+    bool wants_help;
+    char **program; // and its arguments
+};
+
+// Sets the variables in this process's environment. Returns false after printing why.
+bool run_options_parse(struct run_options *options, char **arguments);
+
+void run_options_write_help(struct writer *out);
+
+#endif

@@ -1,0 +1,20 @@
+// A private directory where a run records, until its traces are sent on as a stream.
+//
+// The functions that can fail print why.
+#ifndef CPROF_COMMAND_SPOOL_H
+#define CPROF_COMMAND_SPOOL_H
+
+#include "tools/command/sink.h"
+
+// Makes it under TMPDIR, and points CPROF_OUTPUT into it. Returns its path, or NULL.
+char *spool_create(void);
+
+// Whether any process is still recording there.
+bool spool_is_written(const char *spool);
+
+bool spool_send(const char *spool, const struct sink *sink);
+
+// Also frees `spool`.
+void spool_remove(char *spool);
+
+#endif
