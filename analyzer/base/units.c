@@ -30,22 +30,38 @@ static struct readable fixed_point(double value, int decimals, const char *suffi
     return result;
 }
 
-struct readable readable_duration(int64_t nanoseconds)
+struct unit {
+    const char *name;
+    double size;
+};
+
+static struct readable in_best_unit(int64_t amount, const struct unit *units, size_t count)
 {
-    static const struct {
-        const char *name;
-        double size;
-    } units[] = {{" ns", 1},  {" us", 1e3},   {" ms", 1e6},
-                 {" s", 1e9}, {" min", 60e9}, {" h", 3600e9}};
     size_t unit = 0;
 
-    while (unit + 1 < COUNT_OF(units) && (double)nanoseconds / units[unit].size >= 999.5)
+    while (unit + 1 < count && (double)amount / units[unit].size >= 999.5)
         unit++;
 
-    double value = (double)nanoseconds / units[unit].size;
+    double value = (double)amount / units[unit].size;
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 
     return fixed_point(value, decimals, units[unit].name);
+}
+
+struct readable readable_duration(int64_t nanoseconds)
+{
+    static const struct unit units[] = {{" ns", 1},  {" us", 1e3},   {" ms", 1e6},
+                                        {" s", 1e9}, {" min", 60e9}, {" h", 3600e9}};
+
+    return in_best_unit(nanoseconds, units, COUNT_OF(units));
+}
+
+struct readable readable_bytes(int64_t bytes)
+{
+    static const struct unit units[] = {
+        {" B", 1}, {" KiB", 0x1p10}, {" MiB", 0x1p20}, {" GiB", 0x1p30}, {" TiB", 0x1p40}};
+
+    return in_best_unit(bytes, units, COUNT_OF(units));
 }
 
 struct readable readable_count(int64_t count)

@@ -19,9 +19,9 @@ const char *const verdict_names[] = {
 #define warn(comparison, ...)                                                                      \
     array_append(&(comparison)->warnings, intern_format(&(comparison)->strings, __VA_ARGS__))
 
-bool metric_is_noisy(enum metric metric)
+bool metric_follows_speed(enum metric metric)
 {
-    return metric == METRIC_EVENTS || strcmp(metrics[metric].unit, "nanoseconds") == 0;
+    return metric == METRIC_TIME || metric == METRIC_EVENTS;
 }
 
 // Each side gives half, which makes their mean.
@@ -85,7 +85,7 @@ static void warn_of_unlike_sides(struct comparison *comparison)
     const struct profile *old = comparison->profiles[SIDE_OLD];
     const struct profile *new = comparison->profiles[SIDE_NEW];
 
-    if (!metric_is_noisy(comparison->metric))
+    if (!metric_follows_speed(comparison->metric))
         return;
     if (profile_has_timing(old, TIMING_SAMPLES) != profile_has_timing(new, TIMING_SAMPLES))
         warn(comparison, "One side has sampled CPU time and the other elapsed time, which differ "

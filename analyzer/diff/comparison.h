@@ -94,8 +94,8 @@ void comparison_free(struct comparison *comparison);
 // Puts the ranking in order of the size of a figure's change, or of name. SORT_DEFAULT keeps it.
 void comparison_sort(struct comparison *comparison, enum sort_key key);
 
-// Whether it differs between runs that do the same work, as time does and calls do not.
-bool metric_is_noisy(enum metric metric);
+// Whether a slower machine raises it everywhere, as it does time and not calls or waits.
+bool metric_follows_speed(enum metric metric);
 
 // "+1.50 ms", "-12", "0".
 struct readable readable_delta(enum metric metric, double delta);

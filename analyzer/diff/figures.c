@@ -83,8 +83,8 @@ static void measure_run(struct meter *meter, enum side side, const struct run *r
     array_each(tally, &run->tallies) {
         uint32_t node = meter->sources->nodes[side][profile->tallies.items[*tally].path];
 
-        meter->values[node][SELF] += (double)profile->values[comparison->metric].items[*tally];
-        meter->values[node][CALLS] += (double)profile->values[METRIC_CALLS].items[*tally];
+        meter->values[node][SELF] += (double)profile_value(profile, comparison->metric, *tally);
+        meter->values[node][CALLS] += (double)profile_value(profile, METRIC_CALLS, *tally);
     }
     for (size_t node = meter->stack_count; node-- > 1;) {
         const struct compared_stack *stack = &comparison->stacks.items[node];
@@ -192,8 +192,10 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
         return;
     }
     if (!meter->comparison->knows_noise) {
+        bool is_noisy = figure != CALLS && metrics[meter->comparison->metric].is_noisy;
+
         change->verdict =
-            is_time || meter->sources->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
+            is_noisy || meter->sources->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
         return;
     }
 
@@ -281,7 +283,7 @@ void figures_measure(struct comparison *comparison, const struct sources *source
         .sources = sources,
         .stack_count = stack_count,
         .item_count = item_count,
-        .is_time = metric_is_noisy(comparison->metric),
+        .is_time = metric_follows_speed(comparison->metric),
         .is_outermost = find_outermost(comparison),
         .values = memory_allocate(item_count, sizeof *meter.values),
         .cushions = {1, 1, 1},

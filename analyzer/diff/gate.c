@@ -26,8 +26,8 @@ static bool parse_figure(struct gate *gate, const char *text, size_t size, struc
     }
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         write_format(&names, "%s, ", metrics[metric].name);
-    error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor self_time.", gate->text,
-              (int)size, text, writer_text(&names));
+    error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
+              gate->text, (int)size, text, writer_text(&names));
     writer_finish(&names);
     return false;
 }
@@ -35,10 +35,13 @@ static bool parse_figure(struct gate *gate, const char *text, size_t size, struc
 static bool parse_limit(struct gate *gate, const char *text, struct error *error)
 {
     static const struct {
-        const char *name;
+        const char *of, *name;
         double size;
-    } time_units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    bool is_time = strcmp(metrics[gate->metric].unit, "nanoseconds") == 0;
+    } units[] = {{"nanoseconds", "ns", 1},  {"nanoseconds", "us", 1e3}, {"nanoseconds", "ms", 1e6},
+                 {"nanoseconds", "s", 1e9}, {"bytes", "B", 1},          {"bytes", "KiB", 0x1p10},
+                 {"bytes", "MiB", 0x1p20},  {"bytes", "GiB", 0x1p30}};
+    const char *measure = metrics[gate->metric].unit;
+    bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
     char *unit;
 
     gate->limit = strtod(text, &unit);
@@ -49,15 +52,18 @@ static bool parse_limit(struct gate *gate, const char *text, struct error *error
             gate->limit /= 100;
         if (gate->is_relative || (*unit == '\0' && (!is_time || gate->limit == 0)))
             return true;
-        for (size_t index = 0; is_time && index < COUNT_OF(time_units); index++) {
-            if (strcmp(unit, time_units[index].name) == 0) {
-                gate->limit *= time_units[index].size;
+        for (size_t index = 0; index < COUNT_OF(units); index++) {
+            if (strcmp(measure, units[index].of) == 0 && strcmp(unit, units[index].name) == 0) {
+                gate->limit *= units[index].size;
                 return true;
             }
         }
     }
     return error_set(error, "--fail-if '%s': the limit is the rise allowed, as in 10%% or %s.",
-                     gate->text, is_time ? "5ms (ns, us, ms or s)" : "1000");
+                     gate->text,
+                     is_time   ? "5ms (ns, us, ms or s)"
+                     : is_size ? "64KiB (B, KiB, MiB or GiB)"
+                               : "1000");
 }
 
 // A C++ name may hold both '>' and ':', so the text is taken apart from its end.
@@ -149,8 +155,9 @@ bool gate_apply(const struct gate *gate, struct comparison *comparison, struct e
         return judge(gate, comparison, comparison, error);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], gate->metric))
-            return error_set(error, "--fail-if '%s': %s has no metric '%s'.", gate->text,
-                             comparison->labels[side], metrics[gate->metric].name);
+            return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.", gate->text,
+                             comparison->labels[side], metrics[gate->metric].name,
+                             metric_advice(gate->metric));
     }
 
     struct comparison other;

@@ -72,7 +72,7 @@ static int64_t *count_calls(const struct comparison *comparison, enum side side)
 
     for (size_t tally = 0; tally < profile->tallies.count; tally++)
         amount_add(&calls[profile->tallies.items[tally].path],
-                   profile->values[METRIC_CALLS].items[tally]);
+                   profile_value(profile, METRIC_CALLS, tally));
     for (size_t path = 0; path < profile->paths.count; path++)
         calls[path] /= (int64_t)comparison->run_counts[side];
     return calls;

@@ -19,7 +19,7 @@ struct callgrind {
     struct writer *out;
     const struct profile *profile;
     struct labels labels;
-    ARRAY(enum metric) events;
+    struct cost_table table;
     struct map name_ids;
 };
 
@@ -50,16 +50,16 @@ static struct names names_of(struct callgrind *callgrind, uint32_t index)
     };
 }
 
-static void write_amounts(struct callgrind *callgrind, const struct amounts *amounts)
+static void write_amounts(struct callgrind *callgrind, size_t first_value)
 {
-    array_each(metric, &callgrind->events) {
+    for (size_t event = 0; event < callgrind->table.events.count; event++) {
         write_character(callgrind->out, ' ');
-        write_integer(callgrind->out, amounts->values[*metric]);
+        write_integer(callgrind->out, callgrind->table.values.items[first_value + event]);
     }
     write_character(callgrind->out, '\n');
 }
 
-static void write_header(struct callgrind *callgrind, const struct amounts *whole)
+static void write_header(struct callgrind *callgrind)
 {
     struct writer *out = callgrind->out;
     const struct profile *profile = callgrind->profile;
@@ -69,15 +69,15 @@ static void write_header(struct callgrind *callgrind, const struct amounts *whol
     array_each(warning, &profile->warnings)
         write_format(out, "desc: Warning: %s\n", label_of(&callgrind->labels, *warning));
     write_string(out, "positions: line\n");
-    array_each(metric, &callgrind->events)
+    array_each(metric, &callgrind->table.events)
         write_format(out, "event: %s : %s (%s)\n", metrics[*metric].name,
                      label_of(&callgrind->labels, profile_metric_label(profile, *metric)),
                      metrics[*metric].unit);
     write_string(out, "events:");
-    array_each(metric, &callgrind->events)
+    array_each(metric, &callgrind->table.events)
         write_format(out, " %s", metrics[*metric].name);
     write_string(out, "\nsummary:");
-    write_amounts(callgrind, whole);
+    write_amounts(callgrind, 0);
 }
 
 static void write_call(struct callgrind *callgrind, const struct cost *cost, struct names caller)
@@ -94,8 +94,9 @@ static void write_call(struct callgrind *callgrind, const struct cost *cost, str
                  callgrind->profile->functions.items[cost->callee].source.line);
 }
 
-static void write_costs(struct callgrind *callgrind, const struct cost_table *table)
+static void write_costs(struct callgrind *callgrind)
 {
+    const struct cost_table *table = &callgrind->table;
     struct names names = {0};
 
     array_each(cost, &table->rows) {
@@ -109,7 +110,7 @@ static void write_costs(struct callgrind *callgrind, const struct cost_table *ta
         if (cost->callee != NONE)
             write_call(callgrind, cost, names);
         write_integer(callgrind->out, cost->line);
-        write_amounts(callgrind, &cost->amounts);
+        write_amounts(callgrind, cost->first_value);
     }
 }
 
@@ -117,21 +118,14 @@ void export_callgrind(struct writer *out, const struct profile *profile,
                       const struct export_options *options)
 {
     struct callgrind callgrind = {.out = out, .profile = profile};
-    struct cost_table table;
 
-    array_append(&callgrind.events, options->metric);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (metric != options->metric && profile_has_metric(profile, metric))
-            array_append(&callgrind.events, metric);
-    }
     labels_build(&callgrind.labels, profile, options->full_names);
-    cost_table_build(&table, profile);
+    cost_table_build(&callgrind.table, profile, options->metric);
 
-    write_header(&callgrind, &table.whole);
-    write_costs(&callgrind, &table);
+    write_header(&callgrind);
+    write_costs(&callgrind);
 
-    cost_table_free(&table);
+    cost_table_free(&callgrind.table);
     labels_free(&callgrind.labels);
-    array_free(&callgrind.events);
     map_free(&callgrind.name_ids);
 }

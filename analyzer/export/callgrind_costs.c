@@ -1,20 +1,21 @@
 #include "analyzer/export/callgrind_costs.h"
 
 #include "analyzer/export/labels.h"
+#include "analyzer/views/path_values.h"
 #include "analyzer/views/self_parts.h"
-
-struct path_node {
-    uint32_t child, sibling; // the first and the next, plus 1; or 0
-    struct amounts total;
-};
 
 struct builder {
     const struct profile *profile;
     struct cost_table *table;
     struct map index;
-    struct path_node *nodes; // by path
-    uint32_t *activations;   // by function, on the path at hand
 };
+
+static size_t add_zeros(struct cost_table *table)
+{
+    for (size_t event = 0; event < table->events.count; event++)
+        array_append(&table->values, 0);
+    return table->values.count - table->events.count;
+}
 
 // The row for a line of the function that `path`, which may be NONE, ends in.
 static struct cost *cost_at(struct builder *builder, uint32_t path, uint32_t site, uint32_t callee)
@@ -28,56 +29,52 @@ static struct cost *cost_at(struct builder *builder, uint32_t path, uint32_t sit
 
     uint32_t *slot = map_slot(&builder->index, map_pair(cost.function, cost.line), callee);
 
-    if (*slot == NONE)
+    if (*slot == NONE) {
+        cost.first_value = add_zeros(builder->table);
         *slot = array_append(&builder->table->rows, cost);
+    }
     return &builder->table->rows.items[*slot];
 }
 
 static void add_own_cost(void *context, const struct self_part *part)
 {
     struct builder *builder = context;
-    const int64_t *values = part->amounts.values;
+    struct cost_table *table = builder->table;
+    size_t first = cost_at(builder, part->path, part->site, NONE)->first_value;
 
-    add_each_metric(cost_at(builder, part->path, part->site, NONE)->amounts.values, values);
-    add_each_metric(builder->nodes[part->path].total.values, values);
-    add_each_metric(builder->table->whole.values, values);
-}
+    for (size_t event = 0; event < table->events.count; event++) {
+        int64_t value = part->amounts.values[table->events.items[event]];
 
-static void link_paths(struct builder *builder)
-{
-    for (size_t path = builder->profile->paths.count; path-- > 0;) {
-        uint32_t parent = builder->profile->paths.items[path].parent;
-
-        if (parent == NONE)
-            continue;
-        builder->nodes[path].sibling = builder->nodes[parent].child;
-        builder->nodes[parent].child = path + 1;
-        add_each_metric(builder->nodes[parent].total.values, builder->nodes[path].total.values);
+        amount_add(&table->values.items[first + event], value);
+        amount_add(&table->values.items[event], value);
     }
 }
 
-// Goes depth first, and unlinks each child as it enters it.
-static void add_call_costs(struct builder *builder, uint32_t root)
+static void add_call_costs(struct builder *builder)
 {
-    const struct path *paths = builder->profile->paths.items;
-    bool is_entering = true;
+    const struct profile *profile = builder->profile;
+    struct cost_table *table = builder->table;
+    bool *is_outermost = outermost_paths(profile);
+    size_t *firsts = memory_allocate(profile->paths.count, sizeof *firsts); // 0 if it costs nothing
 
-    for (uint32_t at = root; at != NONE;) {
-        const struct path *path = &paths[at];
-        struct path_node *node = &builder->nodes[at];
+    for (size_t index = 0; index < profile->paths.count; index++) {
+        const struct path *path = &profile->paths.items[index];
 
-        if (is_entering && builder->activations[path->function]++ == 0)
-            add_each_metric(
-                cost_at(builder, path->parent, path->site, path->function)->amounts.values,
-                node->total.values);
-        if ((is_entering = node->child != 0)) {
-            at = node->child - 1;
-            node->child = builder->nodes[at].sibling;
-        } else {
-            builder->activations[path->function]--;
-            at = path->parent;
+        if (is_outermost[index])
+            firsts[index] = cost_at(builder, path->parent, path->site, path->function)->first_value;
+    }
+    for (size_t event = 0; event < table->events.count; event++) {
+        int64_t *totals = path_selves(profile, table->events.items[event]);
+
+        paths_add_callees(profile, totals);
+        for (size_t path = 0; path < profile->paths.count; path++) {
+            if (firsts[path] != 0)
+                amount_add(&table->values.items[firsts[path] + event], totals[path]);
         }
+        free(totals);
     }
+    free(firsts);
+    free(is_outermost);
 }
 
 static int compare_costs(const void *left_item, const void *right_item)
@@ -89,23 +86,20 @@ static int compare_costs(const void *left_item, const void *right_item)
     return order ? order : COMPARE(right->callee, left->callee);
 }
 
-void cost_table_build(struct cost_table *table, const struct profile *profile)
+void cost_table_build(struct cost_table *table, const struct profile *profile, enum metric first)
 {
     const struct path *paths = profile->paths.items;
-    struct builder builder = {
-        .profile = profile,
-        .table = table,
-        .nodes = memory_allocate(profile->paths.count, sizeof *builder.nodes),
-        .activations = memory_allocate(profile->functions.count, sizeof *builder.activations),
-    };
+    struct builder builder = {.profile = profile, .table = table};
 
     *table = (struct cost_table){0};
-    visit_self_parts(profile, add_own_cost, &builder);
-    link_paths(&builder);
-    for (size_t path = 0; path < profile->paths.count; path++) {
-        if (paths[path].parent == NONE)
-            add_call_costs(&builder, path);
+    array_append(&table->events, first);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (metric != first && profile_has_metric(profile, metric))
+            array_append(&table->events, metric);
     }
+    add_zeros(table);
+    visit_self_parts(profile, add_own_cost, &builder);
+    add_call_costs(&builder);
     array_each(edge, &profile->edges) {
         struct cost *cost =
             cost_at(&builder, edge->caller, edge->site, paths[edge->callee].function);
@@ -113,13 +107,12 @@ void cost_table_build(struct cost_table *table, const struct profile *profile)
         amount_add(&cost->calls, edge->calls);
     }
     array_sort(&table->rows, compare_costs);
-
     map_free(&builder.index);
-    free(builder.nodes);
-    free(builder.activations);
 }
 
 void cost_table_free(struct cost_table *table)
 {
     array_free(&table->rows);
+    array_free(&table->events);
+    array_free(&table->values);
 }

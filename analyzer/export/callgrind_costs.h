@@ -13,15 +13,17 @@ struct cost {
     uint32_t line;
     uint32_t callee; // NONE for the line's own cost
     int64_t calls;
-    struct amounts amounts;
+    size_t first_value; // in `values`, of one for each event
 };
 
 struct cost_table {
-    ARRAY(struct cost) rows; // in order of function and line
-    struct amounts whole;
+    ARRAY(struct cost) rows;   // in order of function and line
+    ARRAY(enum metric) events; // the profile's metrics
+    ARRAY(int64_t) values;     // starts with the whole profile's
 };
 
-void cost_table_build(struct cost_table *table, const struct profile *profile);
+// `first` is the first event.
+void cost_table_build(struct cost_table *table, const struct profile *profile, enum metric first);
 void cost_table_free(struct cost_table *table);
 
 #endif

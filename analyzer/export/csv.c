@@ -3,8 +3,17 @@
 #include "analyzer/export/format.h"
 #include "analyzer/views/functions.h"
 
+enum { UNKNOWN = -1 };
+
+static void write_number(struct writer *out, int64_t number)
+{
+    write_character(out, ',');
+    if (number != UNKNOWN)
+        write_integer(out, number);
+}
+
 static void write_row(struct writer *out, const struct profile *profile,
-                      const struct function_row *row)
+                      const struct metric_list *probed, const struct function_row *row)
 {
     const struct function *function = row->function;
     const char *texts[] = {
@@ -17,9 +26,9 @@ static void write_row(struct writer *out, const struct profile *profile,
                          row->calls,
                          row->self[METRIC_TIME],
                          row->total[METRIC_TIME],
-                         row->min_ns,
+                         profile->lacks_extremes ? UNKNOWN : row->min_ns,
                          row->mean_ns,
-                         row->max_ns,
+                         profile->lacks_extremes ? UNKNOWN : row->max_ns,
                          row->doubt_ns,
                          row->total_is_lower_bound,
                          row->self[METRIC_EVENTS],
@@ -28,26 +37,36 @@ static void write_row(struct writer *out, const struct profile *profile,
                          function->is_throttled};
 
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        write_string(out, index > 0 ? "," : "");
         write_csv_field(out, texts[index]);
-        write_character(out, ',');
     }
-    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-        write_integer(out, numbers[index]);
-        write_character(out, index + 1 < COUNT_OF(numbers) ? ',' : '\n');
+    for (size_t index = 0; index < COUNT_OF(numbers); index++)
+        write_number(out, numbers[index]);
+    for (size_t index = 0; index < probed->count; index++) {
+        write_number(out, row->self[probed->items[index]]);
+        write_number(out, row->total[probed->items[index]]);
     }
+    write_character(out, '\n');
 }
 
 void export_csv(struct writer *out, const struct profile *profile,
                 const struct export_options *options)
 {
     size_t limit = options->limit ? options->limit : SIZE_MAX;
+    struct metric_list probed = profile_probed_metrics(profile);
     struct function_table table;
 
     function_table_build(&table, profile);
     function_table_sort(&table, profile, options->metric, options->sort);
     write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
-                      "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled\n");
+                      "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled");
+    for (size_t index = 0; index < probed.count; index++) {
+        const char *name = metrics[probed.items[index]].name;
+
+        write_format(out, ",%s,total_%s", name, name);
+    }
+    write_character(out, '\n');
     for (size_t rank = 0; rank < table.count && rank < limit; rank++)
-        write_row(out, profile, &table.rows[rank]);
+        write_row(out, profile, &probed, &table.rows[rank]);
     function_table_free(&table);
 }

@@ -59,12 +59,14 @@ static void write_noise(struct report *report)
     const struct comparison *comparison = report->comparison;
     const struct drift *drift = &comparison->drift;
 
-    if (!metric_is_noisy(comparison->metric))
+    if (!metrics[comparison->metric].is_noisy)
         return;
     if (!comparison->knows_noise)
         paragraph(report, "Noise     ",
                   "Unknown: with one run a side, any change but those in calls may be chance. To "
                   "tell, give a directory of several runs for each side.");
+    else if (!metric_follows_speed(comparison->metric))
+        paragraph(report, "Noise     ", "Measured from the runs.");
     else if (drift->is_interleaved)
         paragraph(report, "Noise     ", "Measured from the runs, which took turns.");
     else

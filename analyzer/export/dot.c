@@ -105,16 +105,15 @@ static void write_arrows(struct graph_file *file)
     struct call_table calls;
     struct call_row pair;
 
-    call_table_build(&calls, file->profile, &file->functions);
+    call_table_build(&calls, file->profile, &file->functions, file->metric);
     for (size_t next = 0; next < calls.rows.count;) {
         next += call_table_pair(&calls, &file->functions, next, &pair);
         if (pair.caller >= file->shown || pair.callee >= file->shown)
             continue;
         write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s", pair.caller, pair.callee,
-                     metrics[file->metric].readable(pair.total[file->metric]).text);
+                     metrics[file->metric].readable(pair.total).text);
         write_calls(file, file->functions.rows[pair.callee].function, pair.calls);
-        write_format(file->out, "\", penwidth=%.1f];\n",
-                     1 + 4 * share_of(file, pair.total[file->metric]));
+        write_format(file->out, "\", penwidth=%.1f];\n", 1 + 4 * share_of(file, pair.total));
     }
     call_table_free(&calls);
 }

@@ -20,7 +20,7 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
     const struct profile *profile = stacks->profile;
     const struct stack *node = &stacks->nodes.items[index];
     const struct metric_kind *metric = &metrics[stacks->metric];
-    int64_t calls = node->self[METRIC_CALLS];
+    int64_t calls = node->calls;
 
     write_format(&look->figures, "%s (%s)", metric->readable(node->total).text,
                  readable_share(node->total, stacks->nodes.items[0].total).text);
@@ -34,8 +34,7 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
 
     look->function = function;
     if (stacks->metric != METRIC_CALLS)
-        write_format(&look->figures, ", self %s",
-                     metric->readable(node->self[stacks->metric]).text);
+        write_format(&look->figures, ", self %s", metric->readable(node->self).text);
     if (!function->is_uncounted)
         write_format(&look->figures, ", %s%s %s", function->is_throttled ? "at least " : "",
                      readable_count(calls).text, plural(calls, "call", "calls"));

@@ -40,10 +40,10 @@ void export_folded(struct writer *out, const struct profile *profile,
         if (walk.depth > 1)
             write_character(&line, ';');
         write_frame(&line, profile, node);
-        if (node->self[stacks.metric] > 0) {
+        if (node->self > 0) {
             write_bytes(out, line.bytes.items, line.bytes.count);
             write_character(out, ' ');
-            write_integer(out, node->self[stacks.metric]);
+            write_integer(out, node->self);
             write_character(out, '\n');
         }
     }

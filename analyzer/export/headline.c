@@ -48,6 +48,10 @@ struct headline headline_of_profile(const struct profile *profile, enum metric m
     add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
     if (profile_has_metric(profile, METRIC_TIME))
         add_fact(&headline, "%s of overhead removed", readable_duration(summary.overhead_ns).text);
+    if (profile->span)
+        add_fact(&headline, "%s", profile->span);
+    if (summary.was_paused)
+        add_fact(&headline, "paused for part of the run");
     if (filters)
         add_fact(&headline, "filtered by %s", filters);
     return headline;

@@ -1,41 +1,48 @@
 // Scripts rely on these keys: more may be added, but none renamed or removed.
 #include "analyzer/export/format.h"
-#include "analyzer/export/json_writer.h"
+#include "analyzer/export/json_parts.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { JSON_VERSION = 1 };
 
-static void json_null(struct json *json, const char *key)
+// A key for each of the probes' metrics that the profile has: its name after `prefix`.
+static void write_probed(struct json *json, const struct metric_list *probed, const char *prefix,
+                         const int64_t *values)
 {
-    json_string(json, key, NULL);
+    char key[32];
+
+    for (const enum metric *metric = probed->items; metric < probed->items + probed->count;
+         metric++) {
+        stpcpy(stpcpy(key, prefix), metrics[*metric].name);
+        json_integer(json, key, values[*metric]);
+    }
 }
 
-static void json_index(struct json *json, const char *key, uint32_t index)
+// A call table has time and one more metric: events, unless a probe's was asked for.
+static void write_call_total(struct json *json, const struct call_table *calls,
+                             const struct call_row *row)
 {
-    if (index == NONE)
-        json_null(json, key);
-    else
-        json_integer(json, key, index);
-}
+    char key[32];
 
-static void write_source(struct json *json, const struct profile *profile, uint32_t module,
-                         struct source source)
-{
-    json_string(json, "module", module == NONE ? NULL : profile->modules.items[module].name);
-    json_string(json, "file", source.file);
-    json_integer(json, "line", source.line);
+    stpcpy(stpcpy(key, "total_"), metrics[calls->metric].name);
+    json_integer(json, key, row->total);
 }
 
 static void write_summary(struct json *json, const struct profile *profile)
 {
     struct summary summary = summarize(profile);
     struct sampling_summary timed = summarize_sampling(profile, METRIC_TIME);
+    struct metric_list probed = profile_probed_metrics(profile);
+    struct amounts sums;
 
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sums.values[metric] = sum_of_metric(profile, metric);
     json_integer(json, "version", JSON_VERSION);
     json_boolean(json, "complete", profile->complete);
     json_integer(json, "total_ns", summary.total_ns);
@@ -51,6 +58,9 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "samples",
                  amount_sum(timed.samples, summarize_sampling(profile, METRIC_EVENTS).samples));
     json_integer(json, "unseen_ns", timed.unseen_ns);
+    json_string(json, "span", profile->span);
+    json_boolean(json, "paused", summary.was_paused);
+    write_probed(json, &probed, "", sums.values);
     json_open(json, "metrics", '[');
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         if (profile_has_metric(profile, metric))
@@ -87,6 +97,8 @@ static void write_process(struct json *json, const struct process *process)
     json_boolean(json, "filtered", process->is_filtered);
     json_integer(json, "start_unix_ns", process->start_unix_ns);
     json_integer(json, "wall_ns", process->wall_ns);
+    json_integer(json, "paused_ns", process->paused_ns);
+    json_boolean(json, "snapshot", process->is_snapshot);
     json_integer(json, "dropped_calls", process->dropped_calls);
 }
 
@@ -106,6 +118,7 @@ static void write_threads(struct json *json, const struct profile *profile)
 {
     static const char *const samplers[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer"};
     struct amounts *totals = total_by_thread(profile);
+    struct metric_list probed = profile_probed_metrics(profile);
 
     json_open(json, "threads", '[');
     for (size_t index = 0; index < profile->threads.count; index++) {
@@ -126,6 +139,9 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_string(json, "sampler", samplers[thread->sampler]);
         json_integer(json, "samples", thread->samples);
         json_integer(json, "unseen_ns", thread->unseen_ns);
+        json_boolean(json, "paused", thread->was_paused);
+        json_integer(json, "paused_ns", thread->paused_ns);
+        write_probed(json, &probed, "", totals[index].values);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -154,6 +170,8 @@ static void write_modules(struct json *json, const struct profile *profile)
 static void write_functions(struct json *json, const struct profile *profile,
                             const struct function_table *functions)
 {
+    struct metric_list probed = profile_probed_metrics(profile);
+
     json_open(json, "functions", '[');
     for (size_t rank = 0; rank < functions->count; rank++) {
         const struct function_row *row = &functions->rows[rank];
@@ -163,49 +181,47 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_string(json, "name", row->function->name);
         json_string(json, "symbol", row->function->symbol);
         json_string(json, "signature", row->function->signature);
-        write_source(json, profile, row->function->module, row->function->source);
+        json_source(json, profile, row->function->module, row->function->source);
         json_integer(json, "calls", row->calls);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);
         json_integer(json, "total_ns", row->total[METRIC_TIME]);
-        json_integer(json, "min_ns", row->min_ns);
+        json_extreme(json, profile, "min_ns", row->min_ns);
         json_integer(json, "mean_ns", row->mean_ns);
-        json_integer(json, "max_ns", row->max_ns);
+        json_extreme(json, profile, "max_ns", row->max_ns);
         json_integer(json, "doubt_ns", row->doubt_ns);
         json_boolean(json, "total_is_lower_bound", row->total_is_lower_bound);
         json_integer(json, "self_events", row->self[METRIC_EVENTS]);
         json_integer(json, "total_events", row->total[METRIC_EVENTS]);
         json_boolean(json, "counted", !row->function->is_uncounted);
         json_boolean(json, "throttled", row->function->is_throttled);
+        json_string(json, "kind", function_kind_names[row->function->kind]);
+        write_probed(json, &probed, "", row->self);
+        write_probed(json, &probed, "total_", row->total);
         json_close(json, '}');
     }
     json_close(json, ']');
 }
 
 static void write_call_site(struct json *json, const struct profile *profile,
-                            const struct call_row *row)
+                            const struct call_table *calls, const struct call_row *row)
 {
-    static const struct site unknown = {.module = NONE};
-    const struct site *site = row->site == NONE ? &unknown : &profile->sites.items[row->site];
-
     json_open(json, NULL, '{');
-    write_source(json, profile, site->module, site->source);
-    if (site != &unknown && !site->source.file)
-        json_address(json, "address", site->address);
+    json_site(json, profile, row->site);
     json_integer(json, "calls", row->calls);
-    json_integer(json, "total_ns", row->total[METRIC_TIME]);
-    json_integer(json, "min_ns", row->min_ns);
+    json_integer(json, "total_ns", row->total_ns);
+    json_extreme(json, profile, "min_ns", row->min_ns);
     json_integer(json, "mean_ns", row->mean_ns);
-    json_integer(json, "max_ns", row->max_ns);
-    json_integer(json, "total_events", row->total[METRIC_EVENTS]);
+    json_extreme(json, profile, "max_ns", row->max_ns);
+    write_call_total(json, calls, row);
     json_close(json, '}');
 }
 
 static void write_edges(struct json *json, const struct profile *profile,
-                        const struct function_table *functions)
+                        const struct function_table *functions, enum metric metric)
 {
     struct call_table calls;
 
-    call_table_build(&calls, profile, functions);
+    call_table_build(&calls, profile, functions, metrics[metric].probe ? metric : METRIC_EVENTS);
     json_open(json, "edges", '[');
     for (size_t next = 0; next < calls.rows.count && !json->out->error;) {
         struct call_row pair;
@@ -215,11 +231,11 @@ static void write_edges(struct json *json, const struct profile *profile,
         json_index(json, "caller", pair.caller);
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
-        json_integer(json, "total_ns", pair.total[METRIC_TIME]);
-        json_integer(json, "total_events", pair.total[METRIC_EVENTS]);
+        json_integer(json, "total_ns", pair.total_ns);
+        write_call_total(json, &calls, &pair);
         json_open(json, "call_sites", '[');
         for (; next < end; next++)
-            write_call_site(json, profile, &calls.rows.items[next]);
+            write_call_site(json, profile, &calls, &calls.rows.items[next]);
         json_close(json, ']');
         json_close(json, '}');
     }
@@ -230,6 +246,7 @@ static void write_edges(struct json *json, const struct profile *profile,
 static void write_lines(struct json *json, const struct profile *profile,
                         const struct function_table *functions, enum metric metric)
 {
+    struct metric_list probed = profile_probed_metrics(profile);
     struct hot_lines lines;
 
     hot_lines_build(&lines, profile, metric);
@@ -241,6 +258,7 @@ static void write_lines(struct json *json, const struct profile *profile,
         json_integer(json, "line", row->source.line);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);
         json_integer(json, "self_events", row->self[METRIC_EVENTS]);
+        write_probed(json, &probed, "", row->self);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -261,8 +279,10 @@ void export_json(struct writer *out, const struct profile *profile,
     write_threads(&json, profile);
     write_modules(&json, profile);
     write_functions(&json, profile, &functions);
-    write_edges(&json, profile, &functions);
+    write_edges(&json, profile, &functions, options->metric);
     write_lines(&json, profile, &functions, options->metric);
+    json_locks(&json, profile, &functions);
+    json_gauges(&json, profile);
     json_close(&json, '}');
     function_table_free(&functions);
 }

@@ -42,7 +42,7 @@ static void write_events(struct json *json, const struct stacks *stacks, uint32_
             continue;
         }
         if (walk.leaving)
-            amount_add(&position, node->self[stacks->metric]);
+            amount_add(&position, node->self);
         json_open(json, NULL, '{');
         json_string(json, "type", walk.leaving ? "C" : "O");
         json_integer(json, "frame", node->function);

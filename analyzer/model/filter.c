@@ -1,7 +1,5 @@
 #include "analyzer/model/filter.h"
 
-#include "analyzer/model/reduce.h"
-
 #include <string.h>
 
 typedef bool marker(const struct pattern *pattern, const struct profile *profile, bool *marks);
@@ -107,8 +105,15 @@ static bool mark_kind(struct profile *profile, const struct filter *filter, enum
     return true;
 }
 
-static void reduce_by_marks(struct profile *profile, bool **marks)
+bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
+                 struct error *error)
 {
+    bool *marks[FILTER_KIND_COUNT] = {0};
+    bool success = true;
+
+    for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++)
+        success = mark_kind(profile, filter, kind, &marks[kind], error);
+
     bool *threads = marks[FILTER_THREAD], *processes = marks[FILTER_PROCESS];
     bool *modules = marks[FILTER_MODULE], *hidden = marks[FILTER_HIDE];
 
@@ -116,27 +121,34 @@ static void reduce_by_marks(struct profile *profile, bool **marks)
         threads[index] &= processes[index];
     for (size_t index = 0; modules && index < profile->functions.count; index++)
         modules[index] = !modules[index] || (hidden && hidden[index]);
-    profile_reduce(profile, &(struct reduction){.kept_threads = threads ? threads : processes,
-                                                .focused = marks[FILTER_FOCUS],
-                                                .ignored = marks[FILTER_IGNORE],
-                                                .hidden = modules ? modules : hidden});
+    *reduction = (struct reduction){.kept_threads = threads ? threads : processes,
+                                    .focused = marks[FILTER_FOCUS],
+                                    .ignored = marks[FILTER_IGNORE],
+                                    .hidden = modules ? modules : hidden};
+    free(threads ? processes : NULL);
+    free(modules ? hidden : NULL);
+    return success;
+}
+
+void reduction_free(struct reduction *reduction)
+{
+    free((void *)reduction->kept_threads);
+    free((void *)reduction->focused);
+    free((void *)reduction->ignored);
+    free((void *)reduction->hidden);
 }
 
 bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error)
 {
-    bool *marks[FILTER_KIND_COUNT] = {0};
-    bool success = true, is_asked = false;
+    struct reduction reduction;
+    bool success = filter_mark(profile, filter, &reduction, error);
 
-    for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++) {
-        success = mark_kind(profile, filter, kind, &marks[kind], error);
-        is_asked |= marks[kind] != NULL;
-    }
-    if (success && is_asked) {
-        reduce_by_marks(profile, marks);
+    if (success &&
+        (reduction.kept_threads || reduction.focused || reduction.ignored || reduction.hidden)) {
+        profile_reduce(profile, &reduction);
         success = profile->tallies.count > 0 || error_set(error, "the filters leave no calls.");
     }
-    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++)
-        free(marks[kind]);
+    reduction_free(&reduction);
     return success;
 }
 

@@ -4,6 +4,7 @@
 #define CPROF_MODEL_FILTER_H
 
 #include "analyzer/model/pattern.h"
+#include "analyzer/model/reduce.h"
 
 enum filter_kind {
     FILTER_THREAD,  // keeps threads, by name or tid
@@ -24,6 +25,11 @@ struct filter {
 const char *filter_option(enum filter_kind kind);
 
 void filter_free(struct filter *filter);
+
+// What profile_filter would keep. In either case the caller frees `reduction`.
+bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
+                 struct error *error);
+void reduction_free(struct reduction *reduction);
 
 // Fails if nothing is left. A pattern that matches nothing is otherwise a warning.
 bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error);

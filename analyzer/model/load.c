@@ -3,48 +3,13 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/base/writer.h"
+#include "analyzer/model/closing.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/join.h"
 #include "analyzer/pack/sites.h"
-
-#include <string.h>
-#include <sys/utsname.h>
-
-static bool is_running(const struct image *image)
-{
-    return image->file.live && !(image->file.header.flags & TRACE_PROCESS_EXITED);
-}
-
-static bool is_from_this_host(const struct image *image)
-{
-    struct utsname system;
-
-    return uname(&system) == 0 && strcmp(system.nodename, image->host) == 0;
-}
-
-// The trace's own clock may not be one that can be read here, but the time of day is.
-static uint64_t present_ticks(const struct trace_file *file)
-{
-    double elapsed_ns = (double)amount_between(file->header.start_unix_ns, file->opened_unix_ns);
-
-    return file->header.start_ticks +
-           amount_round(elapsed_ns * 1e6 / (double)file->header.femtoseconds_per_tick);
-}
-
-static uint64_t last_known_ticks(const struct image *image)
-{
-    uint64_t last = image->file.header.last_ticks;
-
-    array_each(thread, &image->threads) {
-        if (thread->fields.last_ticks > last)
-            last = thread->fields.last_ticks;
-    }
-    if (is_running(image) && is_from_this_host(image) && present_ticks(&image->file) > last)
-        last = present_ticks(&image->file);
-    return last;
-}
+#include "trace_control.h"
 
 static const char *clock_name(enum trace_clock clock)
 {
@@ -92,12 +57,17 @@ static struct process describe_process(struct profile *profile, const struct ima
         .pid = header->pid,
         .parent_pid = header->parent_pid,
         .rank = header->rank,
-        .ending = is_running(image) ? ENDING_RUNNING : ENDING_ABRUPT,
+        .ending = image_is_running(image) ? ENDING_RUNNING : ENDING_ABRUPT,
         .start_unix_ns = amount_of_unsigned(header->start_unix_ns),
         .wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, end_ticks)),
         .dropped_calls = amount_of_unsigned(header->dropped_calls),
+        .is_snapshot = header->flags & TRACE_PROCESS_SNAPSHOT,
     };
+    int64_t paused = amount_of_unsigned(trace_paused_ticks(image->pause, end_ticks));
 
+    process.paused_ns = amount_min(ticks_to_ns(header, paused), process.wall_ns);
+    if (process.is_snapshot)
+        process.ending = ENDING_RUNNING;
     if (header->flags & TRACE_PROCESS_EXITED)
         process.ending = ENDING_EXIT;
     array_each(thread, &image->threads)
@@ -105,22 +75,46 @@ static struct process describe_process(struct profile *profile, const struct ima
     return process;
 }
 
+static void add_gauges(struct profile *profile, struct image *image, uint32_t process)
+{
+    array_each(fields, &image->gauges) {
+        const struct image_name *name = image_find_name(image, fields->name);
+        struct gauge gauge = {.process = process, .count = (int64_t)fields->count};
+
+        image->damage.lost_names |= !name && !image->file.live;
+        if (!name || gauge.count == 0)
+            continue;
+        gauge.name = intern(&profile->strings, name->text);
+        gauge.is_counter = name->kind == TRACE_NAME_COUNTER;
+        if (gauge.is_counter) { // the three are not written at one instant
+            gauge.last = fields->last;
+            gauge.min = amount_min(fields->min, fields->last);
+            gauge.max = amount_max(fields->max, fields->last);
+        }
+        array_append(&profile->gauges, gauge);
+    }
+}
+
 static void add_image(struct merger *merger, struct image *image, const char *path,
                       const struct load_request *request)
 {
     const struct study *study = request->study;
     struct profile *profile = merger->resolver->profile;
-    uint64_t end_ticks = last_known_ticks(image);
+    uint64_t end_ticks = image_end_ticks(image);
     uint32_t process =
         array_append(&profile->processes, describe_process(profile, image, path, end_ticks));
 
     merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
+    add_gauges(profile, image, process);
     warn_of_image(profile, image, &profile->processes.items[process]);
+    if (!study || !study->needs_no_calls)
+        warn_of_line_counting(profile, image);
     resolver_enter(merger->resolver, image, process);
     if (study && study->before_image)
         study->before_image(request->study_state, image, path);
+    image_close_threads(image);
     array_each(thread, &image->threads) {
-        merger_add_thread(merger, thread, process, end_ticks);
+        merger_add_thread(merger, thread, process);
         if (!study)
             image_thread_free(thread);
     }
@@ -131,7 +125,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
 static void add_files(struct resolver *resolver, struct inputs *inputs,
                       const struct load_request *request)
 {
-    struct merger merger = {.resolver = resolver};
+    struct merger merger = {.resolver = resolver, .keeps_every_record = request->study != NULL};
 
     array_each(input, &inputs->files) {
         struct image image;
@@ -173,16 +167,25 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 {
     const char *name = request->traces[0];
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
-    bool running = false, is_filtered = false;
+    bool running = false, is_filtered = false, was_paused = false;
 
-    if (profile->edges.count > 0 || (request->study && request->study->needs_no_calls))
+    if (profile->edges.count > 0 || profile->gauges.count > 0 ||
+        (request->study && request->study->needs_no_calls))
         return true;
     if (!profile->complete)
         return error_set(error, "no whole call is left in %s%s.", name, others);
     array_each(process, &profile->processes) {
         running |= process->ending == ENDING_RUNNING;
         is_filtered |= process->is_filtered;
+        was_paused |= process->paused_ns > 0;
     }
+    array_each(thread, &profile->threads)
+        was_paused |= thread->was_paused;
+    if (was_paused)
+        return error_set(error,
+                         "there are no calls in %s%s%s: recording was paused. cprof ctl TRACE "
+                         "resume, or cprof_resume in the program, starts it.",
+                         name, others, running ? " yet" : "");
     if (is_filtered)
         return error_set(error,
                          "there are no calls in %s%s%s: did CPROF_INCLUDE or CPROF_EXCLUDE leave "
@@ -260,8 +263,9 @@ static bool load_inputs(struct profile *profile, struct inputs *inputs,
                         const struct load_request *request, struct error *error)
 {
     if (inputs->packs.count > 0 && request->study)
-        return error_set(error, "%s is a pack, and this report needs the traces themselves.",
-                         inputs->packs.items[0]);
+        return error_set(error, "%s is a pack, and this report needs the traces themselves.%s%s",
+                         inputs->packs.items[0], request->study->advice ? " " : "",
+                         request->study->advice ? request->study->advice : "");
     if (inputs->packs.count == 1 && inputs->files.count == 0)
         return pack_read(profile, inputs->packs.items[0], error);
     if (inputs->packs.count > 0)

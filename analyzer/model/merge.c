@@ -4,13 +4,9 @@
 #include "analyzer/model/repair.h"
 #include "analyzer/model/thread_merge.h"
 
-// The hooks cost more in a real program than calibration can show, however steady it is.
-#define LEAST_DOUBT_OF_COST 0.25
-#define COST_UNITS_PER_TICK 256.0
-
 enum { RECORDS_BETWEEN_REPORTS = 1024 };
 
-static uint32_t tally_of(struct thread_merge *work, uint32_t path)
+uint32_t merge_tally(struct thread_merge *work, uint32_t path)
 {
     struct merger *merger = work->merger;
 
@@ -29,11 +25,11 @@ uint32_t merge_enter_path(struct thread_merge *work, struct path path)
 {
     uint32_t index = profile_path(work->profile, path);
 
-    tally_of(work, index);
+    merge_tally(work, index);
     return index;
 }
 
-static uint32_t enter_marker(struct thread_merge *work, const char *name)
+uint32_t merge_enter_marker(struct thread_merge *work, const char *name)
 {
     return merge_enter_path(
         work, (struct path){NONE, resolver_marker(work->merger->resolver, name), NONE});
@@ -50,12 +46,10 @@ int64_t merge_weight(const struct thread_merge *work, int64_t self)
 void merge_add_values(struct thread_merge *work, uint32_t path,
                       const struct trace_counters *counters)
 {
-    uint32_t tally = tally_of(work, path);
+    uint32_t tally = merge_tally(work, path);
 
-    amount_add(&work->profile->values[work->metric].items[tally],
-               merge_weight(work, counters->self));
-    amount_add(&work->profile->values[METRIC_CALLS].items[tally],
-               amount_of_unsigned(counters->calls));
+    profile_add_value(work->profile, work->metric, tally, merge_weight(work, counters->self));
+    profile_add_value(work->profile, METRIC_CALLS, tally, amount_of_unsigned(counters->calls));
 }
 
 void merge_add_edge(struct thread_merge *work, struct edge edge,
@@ -75,13 +69,13 @@ void merge_add_edge(struct thread_merge *work, struct edge edge,
 uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record *record)
 {
     if (record->flags & TRACE_RECORD_STAND_IN) {
-        uint32_t path = enter_marker(work, "[shortened]");
+        uint32_t path = merge_enter_marker(work, "[shortened]");
 
         work->profile->shortened = work->profile->paths.items[path].function;
         return path;
     }
     if (record->parent == RECORD_LOST)
-        return enter_marker(work, "[damaged]");
+        return merge_enter_marker(work, "[damaged]");
     return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
 }
 
@@ -115,7 +109,8 @@ static void add_record(struct thread_merge *work, uint32_t index)
 
 static void add_dropped(struct thread_merge *work)
 {
-    struct edge edge = {.caller = NONE, .callee = enter_marker(work, "[dropped]"), .site = NONE};
+    struct edge edge = {
+        .caller = NONE, .callee = merge_enter_marker(work, "[dropped]"), .site = NONE};
     struct trace_counters counters = work->source->fields.dropped;
 
     counters.sum = counters.self; // durations are not known for all of them
@@ -130,7 +125,7 @@ static void settle_deficits(struct thread_merge *work)
     struct profile *profile = work->profile;
     int64_t *times = profile->values[work->metric].items;
 
-    for (size_t tally = profile->tallies.count; tally-- > work->first_tally;) {
+    for (size_t tally = profile->values[work->metric].count; tally-- > work->first_tally;) {
         if (times[tally] >= 0)
             continue;
 
@@ -142,75 +137,6 @@ static void settle_deficits(struct thread_merge *work)
     }
 }
 
-static double call_doubt_ns(const struct thread_merge *work)
-{
-    const struct trace_thread *fields = &work->source->fields;
-    double least = LEAST_DOUBT_OF_COST * ((double)fields->inner_cost + fields->outer_cost);
-    double doubt = fields->cost_spread > least ? fields->cost_spread : least;
-
-    return doubt / COST_UNITS_PER_TICK * (double)work->header->femtoseconds_per_tick / 1e6;
-}
-
-// What the records hold, in their own units.
-static int64_t recorded_self(const struct image_thread *source)
-{
-    int64_t sum = amount_sum(source->fields.outside.self, source->fields.dropped.self);
-
-    array_each(record, &source->records)
-        amount_add(&sum, record->counters.self);
-    return sum;
-}
-
-static void describe_clocked(const struct thread_merge *work, struct thread *thread, int64_t wall)
-{
-    int64_t kept = amount_clamp(recorded_self(work->source), 0, wall);
-
-    thread->outside_ns =
-        ticks_to_ns(work->header, amount_max(work->source->fields.outside.self, 0));
-    thread->overhead_ns = ticks_to_ns(work->header, wall - kept);
-    thread->call_doubt_ns = call_doubt_ns(work);
-}
-
-static void describe_sampled(const struct thread_merge *work, struct thread *thread)
-{
-    const struct trace_thread *fields = &work->source->fields;
-    int64_t outside = amount_max(fields->outside.self, 0);
-    int64_t overhead = amount_of_unsigned(fields->sampled_overhead);
-
-    if (fields->flags & (TRACE_THREAD_PERF_SAMPLED | TRACE_THREAD_TIMER_SAMPLED))
-        thread->sampler = fields->flags & TRACE_THREAD_PERF_SAMPLED ? SAMPLER_PERF : SAMPLER_TIMER;
-    thread->misses_kernel = fields->flags & TRACE_THREAD_KERNEL_UNSAMPLED;
-    thread->samples = amount_of_unsigned(fields->samples);
-    thread->sampled_weight = amount_max(amount_sum(recorded_self(work->source), overhead), 0);
-    if (work->metric == METRIC_EVENTS) {
-        thread->outside_events = outside;
-        thread->overhead_events = overhead;
-        return;
-    }
-    thread->outside_ns = outside;
-    thread->overhead_ns = overhead;
-    thread->unseen_ns = amount_max(thread->cpu_ns - thread->sampled_weight, 0);
-}
-
-static void add_thread(struct thread_merge *work, uint32_t process)
-{
-    const struct trace_thread *fields = &work->source->fields;
-    int64_t wall = amount_between(fields->start_ticks, fields->last_ticks);
-    struct thread thread = {
-        .process = process,
-        .tid = fields->tid,
-        .name = intern_bytes(&work->profile->strings, fields->name, sizeof fields->name),
-        .wall_ns = ticks_to_ns(work->header, wall),
-        .cpu_ns = amount_of_unsigned(fields->cpu_ns),
-    };
-
-    if (work->timing == TIMING_CYCLES)
-        describe_clocked(work, &thread, wall);
-    else if (work->timing == TIMING_SAMPLES)
-        describe_sampled(work, &thread);
-    work->thread = array_append(&work->profile->threads, thread);
-}
-
 static bool has_shortened_paths(const struct image_thread *thread)
 {
     array_each(record, &thread->records) {
@@ -220,18 +146,40 @@ static bool has_shortened_paths(const struct image_thread *thread)
     return false;
 }
 
-static void repair(struct thread_merge *work, uint64_t end_ticks)
+// Pausing leaves records for calls that were neither counted nor timed.
+static void find_needed_records(struct thread_merge *work)
+{
+    const struct image_thread *source = work->source;
+    bool keeps_calls = !work->was_paused || work->merger->keeps_every_record;
+
+    array_each(row, &source->rows) {
+        if (id_is_record(row->fields.record))
+            work->is_needed[row->fields.record - 1] = true;
+    }
+    for (size_t index = source->records.count; index-- > 0;) {
+        const struct trace_record *record = &source->records.items[index];
+
+        work->is_needed[index] |= record->counters.calls != 0 ||
+                                  merge_weight(work, record->counters.self) != 0 ||
+                                  (keeps_calls && !(record->flags & TRACE_RECORD_SAMPLE));
+        if (!work->is_needed[index])
+            continue;
+        work->is_needed[record->context - 1] = true;
+        if (id_is_record(record->parent))
+            work->is_needed[record->parent - 1] = true;
+    }
+}
+
+static void repair(struct thread_merge *work)
 {
     struct image_thread *source = work->source;
     const struct trace_thread *fields = &source->fields;
-    bool is_open = !(fields->flags & TRACE_THREAD_ENDED) && fields->segment.size != 0;
 
-    if (is_open && work->timing == TIMING_CYCLES)
-        repair_open_calls(source, end_ticks);
-    else if (is_open && end_ticks > fields->last_ticks)
-        source->fields.last_ticks = end_ticks;
+    // Without a clock, a thread cannot tell whether its process's pauses fell within its life.
+    work->was_paused = fields->paused != 0 || fields->flags & TRACE_THREAD_PAUSED ||
+                       (work->timing != TIMING_CYCLES && work->merger->resolver->image->pause != 0);
     work->has_dropped = fields->dropped.calls != 0 || fields->dropped.self > 0;
-    work->hides_open_calls = is_open && fields->current != TRACE_ID_OUTSIDE &&
+    work->hides_open_calls = thread_is_open(source) && fields->current != TRACE_ID_OUTSIDE &&
                              (work->has_dropped || has_shortened_paths(source));
 
     for (size_t index = 0; index < source->records.count; index++) {
@@ -253,6 +201,10 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
                       : header->timing == TRACE_TIMING_SAMPLES ? TIMING_SAMPLES
                                                                : TIMING_NONE;
     process->is_filtered = header->flags & TRACE_PROCESS_FILTERED;
+    process->probes = (header->probes & TRACE_PROBE_HEAP ? PROBE_HEAP : 0) |
+                      (header->probes & TRACE_PROBE_LEAKS ? PROBE_LEAKS : 0) |
+                      (header->probes & TRACE_PROBE_LOCKS ? PROBE_LOCKS : 0) |
+                      (header->probes & TRACE_PROBE_THROWS ? PROBE_THROWS : 0);
     if (process->timing != TIMING_SAMPLES)
         return;
     process->sample_hz = header->sample_hz;
@@ -260,8 +212,7 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
         process->event = intern_bytes(&profile->strings, header->event, sizeof header->event);
 }
 
-void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process,
-                       uint64_t end_ticks)
+void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process)
 {
     struct profile *profile = merger->resolver->profile;
     struct thread_merge work = {
@@ -275,15 +226,18 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         .first_edge = profile->edges.count,
         .hook_places = memory_allocate(thread->records.count, sizeof *work.hook_places),
         .paths = memory_allocate(thread->records.count, sizeof *work.paths),
+        .is_needed = memory_allocate(thread->records.count, sizeof *work.is_needed),
     };
 
-    repair(&work, end_ticks);
-    add_thread(&work, process);
+    repair(&work);
+    find_needed_records(&work);
+    merge_describe_thread(&work, process);
     map_reserve(&profile->path_index, thread->records.count);
     for (uint32_t index = 0; index < thread->records.count; index++) {
         if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
             progress_report("Merging call paths", index, thread->records.count);
-        if (!(thread->records.items[index].flags & TRACE_RECORD_SAMPLE))
+        work.paths[index] = NONE;
+        if (work.is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE))
             add_record(&work, index);
     }
     merge_samples(&work);
@@ -291,6 +245,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         add_dropped(&work);
     settle_deficits(&work);
     free(work.hook_places);
+    free(work.is_needed);
     thread->merged = work.thread;
     thread->paths = work.paths;
 }

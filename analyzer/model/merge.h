@@ -7,6 +7,7 @@
 // Zeroed, but for `resolver`.
 struct merger {
     struct resolver *resolver;
+    bool keeps_every_record; // so that each has a path, even if pausing left nothing in it
     struct map standings;
     ARRAY(uint32_t) latest_tallies; // by path; NONE until it has one
 };
@@ -16,9 +17,8 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
                             struct process *process);
 
 // The thread is of the image that the resolver has entered, and its records are changed.
-// If it had not ended, it is taken to have run until `end_ticks`.
-void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process,
-                       uint64_t end_ticks);
+// It has been closed: see closing.h.
+void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process);
 
 void merger_free(struct merger *merger);
 

@@ -1,11 +1,15 @@
 #include "analyzer/model/profile.h"
 
-const struct metric_kind metrics[METRIC_COUNT] = {
-    [METRIC_TIME] = {"time", "nanoseconds", "elapsed time; CPU time if it was sampled",
-                     readable_duration},
-    [METRIC_CALLS] = {"calls", "count", "calls entered", readable_count},
-    [METRIC_EVENTS] = {"events", "count", "the event that CPROF_EVENT named", readable_count},
-};
+const char *const function_kind_names[] = {[FUNCTION_NATIVE] = "native",
+                                           [FUNCTION_REGION] = "region",
+                                           [FUNCTION_GENERATED] = "generated",
+                                           NULL};
+
+const char *const wait_kind_names[] = {[WAIT_MUTEX] = "mutex",
+                                       [WAIT_READ_LOCK] = "read",
+                                       [WAIT_WRITE_LOCK] = "write",
+                                       [WAIT_CONDITION] = "condition",
+                                       NULL};
 
 void profile_init(struct profile *profile)
 {
@@ -26,6 +30,8 @@ void profile_free(struct profile *profile)
         array_free(&profile->values[metric]);
     array_free(&profile->edges);
     array_free(&profile->hits);
+    array_free(&profile->waits);
+    array_free(&profile->gauges);
     array_free(&profile->warnings);
     string_pool_free(&profile->strings);
     map_free(&profile->path_index);
@@ -44,9 +50,16 @@ uint32_t profile_path(struct profile *profile, struct path path)
 
 uint32_t profile_add_tally(struct profile *profile, struct tally tally)
 {
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        array_append(&profile->values[metric], 0);
     return array_append(&profile->tallies, tally);
+}
+
+void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value)
+{
+    if (value == 0)
+        return;
+    while (profile->values[metric].count <= tally)
+        array_append(&profile->values[metric], 0);
+    amount_add(&profile->values[metric].items[tally], value);
 }
 
 static const char *first_event(const struct profile *profile)
@@ -60,10 +73,13 @@ static const char *first_event(const struct profile *profile)
 
 bool profile_has_metric(const struct profile *profile, enum metric metric)
 {
+    if (profile->lacks_extremes && (metric == METRIC_PEAK_BYTES || metric == METRIC_LOST_BYTES))
+        return false;
     if (metric == METRIC_EVENTS)
         return first_event(profile) != NULL;
     array_each(process, &profile->processes) {
-        if (process->timing != TIMING_NONE && !process->event)
+        if (metric == METRIC_TIME ? process->timing != TIMING_NONE && !process->event
+                                  : process->probes & metrics[metric].probe)
             return true;
     }
     return metric == METRIC_CALLS;
@@ -81,6 +97,17 @@ const char *profile_metric_label(const struct profile *profile, enum metric metr
     const char *event = metric == METRIC_EVENTS ? first_event(profile) : NULL;
 
     return event ? event : metrics[metric].name;
+}
+
+struct metric_list profile_probed_metrics(const struct profile *profile)
+{
+    struct metric_list list = {0};
+
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (metrics[metric].probe && profile_has_metric(profile, metric))
+            list.items[list.count++] = metric;
+    }
+    return list;
 }
 
 bool profile_has_timing(const struct profile *profile, enum timing timing)

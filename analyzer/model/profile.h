@@ -6,12 +6,9 @@
 #ifndef CPROF_MODEL_PROFILE_H
 #define CPROF_MODEL_PROFILE_H
 
-#include "analyzer/base/amount.h"
 #include "analyzer/base/array.h"
 #include "analyzer/base/intern.h"
-#include "analyzer/base/units.h"
-
-#include <stdbool.h>
+#include "analyzer/model/metric.h"
 
 // In place of an index.
 #define NONE MAP_ABSENT
@@ -29,13 +26,16 @@ struct process {
     enum timing timing;
     uint32_t sample_hz; // the rate asked for
     bool is_filtered;   // the runtime's settings left some calls out
+    bool is_snapshot;   // its trace is a copy, made while it ran
+    uint32_t probes;    // of enum probe
     uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
     int32_t rank; // or -1
     enum ending ending;
     int64_t start_unix_ns;
-    int64_t wall_ns; // overhead included
+    int64_t wall_ns;   // overhead included
+    int64_t paused_ns; // of that, as a whole; its threads may also have paused by themselves
     int64_t dropped_calls;
 };
 
@@ -48,6 +48,8 @@ struct thread {
     int64_t wall_ns, cpu_ns; // overhead included
     int64_t outside_ns;      // in no instrumented function
     int64_t overhead_ns;
+    bool was_paused;
+    int64_t paused_ns;      // if calls were timed; with samples, the CPU time while paused
     double call_doubt_ns;   // how far off the overhead removed around one call may be
     int64_t filtered_calls; // that the analyzer's filters took out
 
@@ -75,13 +77,19 @@ struct source {
     uint32_t line;    // or 0
 };
 
+// The last two are named by the program, and have no module.
+enum function_kind { FUNCTION_NATIVE, FUNCTION_REGION, FUNCTION_GENERATED };
+
+extern const char *const function_kind_names[]; // ends with NULL
+
 struct function {
     uint64_t address; // in its module; 0 if it has no one place, as for a marker or an import
     const char *name, *symbol, *signature;
     struct source source;
-    uint32_t module;   // or NONE
+    uint32_t module; // or NONE
+    enum function_kind kind;
     bool is_marker;    // no code, but a place for time: "[dropped]"
-    bool is_uncounted; // has no hooks: only samples found it, so its calls are unknown
+    bool is_uncounted; // has no hooks: only samples or a probe found it, so its calls are unknown
     bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
 };
 
@@ -104,35 +112,36 @@ struct tally {
     uint32_t thread, path;
 };
 
-// A new kind of value needs a name here and a row in `metrics`. Values are never negative, and
-// leave out callees.
-enum metric { METRIC_TIME, METRIC_CALLS, METRIC_EVENTS, METRIC_COUNT };
-
-struct metric_kind {
-    const char *name; // for --metric; never changes
-    const char *unit; // "nanoseconds" or "count"
-    const char *summary;
-    struct readable (*readable)(int64_t value);
-};
-
-extern const struct metric_kind metrics[METRIC_COUNT];
-
-struct amounts {
-    int64_t values[METRIC_COUNT];
-};
-
-static inline void add_each_metric(int64_t *totals, const int64_t *addends)
-{
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        amount_add(&totals[metric], addends[metric]);
-}
-
-// The part of a tally's value that samples found on one source line.
+// The part of a tally's value that samples or a probe found on one source line.
 struct hit {
     uint32_t thread, path;
     uint32_t site;     // the innermost line, which may be in inlined code
     uint32_t own_site; // the line of the path's function that is, or leads to, that one
-    int64_t weight;    // in the thread's sampled metric
+    int64_t weight;
+    enum metric metric;
+};
+
+enum wait_kind { WAIT_MUTEX, WAIT_READ_LOCK, WAIT_WRITE_LOCK, WAIT_CONDITION };
+
+extern const char *const wait_kind_names[]; // ends with NULL
+
+// The part of a tally's waits that were for one object, at one site.
+struct wait {
+    uint32_t thread, path;
+    uint32_t site; // or NONE
+    enum wait_kind kind;
+    const char *variable; // that is or holds the object: "table_lock", "pool+0x40"; or NULL
+    uint32_t module;      // or NONE, and then `address` means something only in its process
+    uint64_t address;
+    int64_t count, ns, longest_ns;
+};
+
+// What one of a process's marks or counters came to. A mark has only a count.
+struct gauge {
+    uint32_t process;
+    bool is_counter;
+    const char *name;
+    int64_t count, last, min, max;
 };
 
 // Calls that one thread made from one path, at one site. Usually `callee` is a child of `caller`;
@@ -159,13 +168,17 @@ struct profile {
     ARRAY(struct function) functions;
     ARRAY(struct site) sites;
     ARRAY(struct path) paths;
-    ARRAY(struct tally) tallies; // by thread; within one, a path's comes after its parent's
-    ARRAY(int64_t) values[METRIC_COUNT];
-    ARRAY(struct edge) edges; // by thread
-    ARRAY(struct hit) hits;   // by thread
+    ARRAY(struct tally) tallies;         // by thread; within one, a path's comes after its parent's
+    ARRAY(int64_t) values[METRIC_COUNT]; // by tally; empty, or cut short, where the rest are 0
+    ARRAY(struct edge) edges;            // by thread
+    ARRAY(struct hit) hits;              // by thread
+    ARRAY(struct wait) waits;            // by thread
+    ARRAY(struct gauge) gauges;          // by process
 
     uint32_t shortened;           // the marker above the paths whose callers were not kept, or NONE
     bool complete;                // nothing was dropped or damaged
+    const char *span;             // of the run, if not all: "snapshot 1 to snapshot 2"; or NULL
+    bool lacks_extremes;          // no least or greatest value, and no peak, is known for a span
     ARRAY(const char *) warnings; // whole sentences
 
     struct string_pool strings;
@@ -178,11 +191,26 @@ void profile_free(struct profile *profile);
 // Finds or adds.
 uint32_t profile_path(struct profile *profile, struct path path);
 
-// Adds a row of zeros.
+// Its values are 0.
 uint32_t profile_add_tally(struct profile *profile, struct tally tally);
+
+static inline int64_t profile_value(const struct profile *profile, enum metric metric, size_t tally)
+{
+    return tally < profile->values[metric].count ? profile->values[metric].items[tally] : 0;
+}
+
+void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value);
 
 // Whether any process measured it.
 bool profile_has_metric(const struct profile *profile, enum metric metric);
+
+struct metric_list {
+    enum metric items[METRIC_COUNT];
+    size_t count;
+};
+
+// The probes' metrics that it has.
+struct metric_list profile_probed_metrics(const struct profile *profile);
 
 // What reports show unless asked: time, else events, else calls.
 enum metric profile_default_metric(const struct profile *profile);
@@ -193,7 +221,7 @@ const char *profile_metric_label(const struct profile *profile, enum metric metr
 // Whether any process has this timing.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
 
-// The metric that the thread's hits are in.
+// The metric that the thread's samples are in.
 enum metric profile_sampled_metric(const struct profile *profile, uint32_t thread);
 
 // The same warning is kept once.

@@ -72,7 +72,7 @@ static void keep_threads(struct work *work)
 {
     struct profile *profile = work->profile;
     uint32_t *processes = unassigned(profile->processes.count);
-    size_t threads = 0, kept = 0, mappings = 0;
+    size_t threads = 0, kept = 0, mappings = 0, gauges = 0;
 
     for (size_t index = 0; index < profile->threads.count; index++) {
         if (work->reduction->kept_threads && !work->reduction->kept_threads[index])
@@ -96,6 +96,11 @@ static void keep_threads(struct work *work)
             profile->mappings.items[mappings++] = *mapping;
     }
     profile->mappings.count = mappings;
+    array_each(gauge, &profile->gauges) {
+        if ((gauge->process = processes[gauge->process]) != NONE)
+            profile->gauges.items[gauges++] = *gauge;
+    }
+    profile->gauges.count = gauges;
     free(processes);
 }
 
@@ -171,7 +176,7 @@ static void find_reached(struct work *work, size_t first, size_t end)
 
         if (is_kept(work, thread, path)) {
             work->fates[path].reached_by = thread + 1;
-            amount_add(&work->fates[path].kept_ns, work->old.values[METRIC_TIME].items[index]);
+            amount_add(&work->fates[path].kept_ns, profile_value(&work->old, METRIC_TIME, index));
         }
         if (is_reached(work, thread, path) && parent != NONE) {
             work->fates[parent].reached_by = thread + 1;
@@ -196,8 +201,8 @@ static void keep_tallies(struct work *work, size_t first, size_t end)
         work->fates[path].tally = tally;
         for (int metric = 0; metric < METRIC_COUNT && is_kept(work, thread, path); metric++) {
             if (metric != METRIC_CALLS)
-                amount_add(&work->profile->values[metric].items[tally],
-                           work->old.values[metric].items[index]);
+                profile_add_value(work->profile, metric, tally,
+                                  profile_value(&work->old, metric, index));
         }
     }
 }
@@ -212,8 +217,7 @@ static void keep_edge(struct work *work, struct edge edge)
                        edge.calls);
         return;
     }
-    amount_add(&work->profile->values[METRIC_CALLS].items[work->fates[edge.callee].tally],
-               edge.calls);
+    profile_add_value(work->profile, METRIC_CALLS, work->fates[edge.callee].tally, edge.calls);
     if (edge.caller != NONE && is_hidden(work, edge.caller))
         edge.site = work->fates[edge.caller].site;
     // The calls' durations would bring back what the filter took out.
@@ -238,10 +242,21 @@ static void keep_hit(struct work *work, struct hit hit)
     array_append(&work->profile->hits, hit);
 }
 
+static void keep_wait(struct work *work, struct wait wait)
+{
+    if (!is_kept(work, wait.thread, wait.path) || !is_reached(work, wait.thread, wait.path))
+        return;
+    if (is_hidden(work, wait.path) && work->fates[wait.path].site != NONE)
+        wait.site = work->fates[wait.path].site;
+    wait.thread = work->threads[wait.thread];
+    wait.path = work->fates[wait.path].path;
+    array_append(&work->profile->waits, wait);
+}
+
 static void keep_values(struct work *work)
 {
     const struct profile *old = &work->old;
-    size_t edge = 0, hit = 0;
+    size_t edge = 0, hit = 0, wait = 0;
 
     for (size_t first = 0, end = 0; first < old->tallies.count; first = end) {
         uint32_t thread = old->tallies.items[first].thread;
@@ -254,6 +269,8 @@ static void keep_values(struct work *work)
             keep_edge(work, old->edges.items[edge]);
         for (; hit < old->hits.count && old->hits.items[hit].thread <= thread; hit++)
             keep_hit(work, old->hits.items[hit]);
+        for (; wait < old->waits.count && old->waits.items[wait].thread <= thread; wait++)
+            keep_wait(work, old->waits.items[wait]);
     }
 }
 
@@ -275,6 +292,7 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
     take(&work.old, profile, tallies);
     take(&work.old, profile, edges);
     take(&work.old, profile, hits);
+    take(&work.old, profile, waits);
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         take(&work.old, profile, values[metric]);
 

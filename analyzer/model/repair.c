@@ -4,12 +4,7 @@
 #include "analyzer/model/inlining.h"
 
 // Far more than compilers inline; it keeps the work linear whatever a file says.
-enum { MOST_DEAD_PARENTS = 256 };
-
-static bool is_record(uint32_t id)
-{
-    return id != TRACE_ID_OUTSIDE && id < RECORD_LOST;
-}
+enum { MOST_PARENTS_PASSED = 256 };
 
 static struct trace_record *record_at(const struct image_thread *thread, uint32_t id)
 {
@@ -32,7 +27,7 @@ static int64_t *tree_totals(const struct image_thread *thread)
         const struct trace_record *record = record_at(thread, id);
 
         amount_add(&totals[record->context], record->counters.self);
-        if (record->context == id && is_record(record->parent))
+        if (record->context == id && id_is_record(record->parent))
             amount_add(&totals[record->parent], totals[id]);
     }
     return totals;
@@ -46,19 +41,20 @@ static int64_t *totals_after_jumps(const struct image_thread *thread, const int6
     for (uint32_t id = 1; id <= thread->records.count; id++) {
         const struct trace_record *record = record_at(thread, id);
 
-        if (record->flags & TRACE_RECORD_TAIL && is_record(record->parent))
+        if (record->flags & TRACE_RECORD_TAIL && id_is_record(record->parent))
             amount_add(&parts[record->parent], totals[id]);
     }
     return parts;
 }
 
-void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
+void repair_open_calls(struct image_thread *thread, uint64_t end_ticks, int64_t paused_ticks)
 {
     struct trace_thread *fields = &thread->fields;
     int64_t tail = amount_between(fields->last_ticks, end_ticks);
 
     fields->last_ticks += tail;
-    if (!is_record(fields->current)) {
+    tail -= amount_min(paused_ticks, tail);
+    if (!id_is_record(fields->current)) {
         bool is_dropped = fields->current == TRACE_ID_DROPPED;
 
         amount_add(is_dropped ? &fields->dropped.self : &fields->outside.self, tail);
@@ -73,7 +69,7 @@ void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
     int64_t *after_jumps = totals_after_jumps(thread, totals);
     bool has_jumped = false;
 
-    for (uint32_t id = current->context; is_record(id); id = record_at(thread, id)->parent) {
+    for (uint32_t id = current->context; id_is_record(id); id = record_at(thread, id)->parent) {
         struct trace_counters *counters = &record_at(thread, id)->counters;
         int64_t duration =
             amount_difference(totals[id], amount_sum(counters->sum, after_jumps[id]));
@@ -89,10 +85,21 @@ void repair_open_calls(struct image_thread *thread, uint64_t end_ticks)
 
 static bool is_inlined(const struct image_thread *thread, uint32_t id)
 {
-    return is_record(id) && record_at(thread, id)->flags & TRACE_RECORD_INLINED;
+    return id_is_record(id) &&
+           (record_at(thread, id)->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) ==
+               TRACE_RECORD_INLINED;
+}
+
+uint32_t native_record(const struct image_thread *thread, uint32_t id)
+{
+    for (int step = 0; id_is_record(id) && record_at(thread, id)->flags & TRACE_RECORD_NAMED;
+         step++)
+        id = step < MOST_PARENTS_PASSED ? record_at(thread, id)->parent : RECORD_LOST;
+    return id;
 }
 
 // A call moves only if the parents passed over are proven dead and the one reached is proven right.
+// A region is judged by the function that it is in, and no call is moved out of one.
 static uint32_t true_parent(const struct image_thread *thread, struct resolver *resolver,
                             const uint32_t *hook_places, struct map *known, uint32_t id)
 {
@@ -100,10 +107,12 @@ static uint32_t true_parent(const struct image_thread *thread, struct resolver *
     struct origin origin = resolver_origin(resolver, record, hook_places[id - 1]);
     uint32_t parent = record->parent;
 
-    for (int step = 0; origin.place != NONE && step < MOST_DEAD_PARENTS && is_record(parent);
+    for (int step = 0; origin.place != NONE && step < MOST_PARENTS_PASSED && id_is_record(parent);
          step++) {
-        enum standing standing =
-            inlining_standing(resolver, known, origin, hook_places[parent - 1]);
+        uint32_t native = native_record(thread, parent);
+        enum standing standing = id_is_record(native) ? inlining_standing(resolver, known, origin,
+                                                                          hook_places[native - 1])
+                                                      : STANDING_UNKNOWN;
 
         if (standing == STANDING_CALLER)
             return parent;

@@ -8,6 +8,7 @@
 #define KEY_OF_MARKER map_pair(1, 0)
 #define KEY_OF_IMPORT(module) map_pair(2, module)
 #define KEY_OF_GROUP(module) map_pair(3, module)
+#define KEY_OF_GIVEN(kind) map_pair(4, kind)
 
 void resolver_init(struct resolver *resolver, struct profile *profile,
                    const char *const *symbol_directories, size_t count)
@@ -127,6 +128,30 @@ uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *
     return *slot;
 }
 
+// One for all processes, wherever and however often the code was placed.
+static uint32_t given_function(struct resolver *resolver, enum function_kind kind, const char *name)
+{
+    struct function function = function_named(intern(&resolver->profile->strings, name), NONE);
+    uint32_t *slot =
+        map_slot(&resolver->function_index, KEY_OF_GIVEN(kind), (uintptr_t)function.name);
+
+    function.kind = kind;
+    if (*slot == NONE)
+        *slot = array_append(&resolver->profile->functions, function);
+    return *slot;
+}
+
+static uint32_t function_of_name(struct resolver *resolver, uint64_t id)
+{
+    const struct image_name *name = image_find_name(resolver->image, id);
+
+    return given_function(
+        resolver, name && name->kind == TRACE_NAME_CODE ? FUNCTION_GENERATED : FUNCTION_REGION,
+        !name         ? "[lost name]"
+        : *name->text ? name->text
+                      : "[no name]");
+}
+
 static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address)
 {
     struct profile *profile = resolver->profile;
@@ -164,6 +189,18 @@ uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
         *slot = array_append(&profile->functions, function);
     }
     return *slot;
+}
+
+const char *resolver_variable(struct resolver *resolver, uint32_t module, uint64_t address)
+{
+    uint64_t offset = 0;
+    const char *name =
+        module == NONE ? NULL
+                       : binary_variable(resolver->modules.items[module].binary, address, &offset);
+
+    if (!name || offset == 0)
+        return intern(&resolver->profile->strings, name);
+    return intern_format(&resolver->profile->strings, "%s+0x%" PRIx64, name, offset);
 }
 
 static uint32_t exported_function(struct resolver *resolver, uint32_t module, const char *name)
@@ -206,11 +243,17 @@ static uint32_t find_callee(struct resolver *resolver, const struct trace_record
 
 uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record)
 {
-    uint32_t *slot = map_slot(&resolver->image_callees, record->callee_module, record->callee);
+    bool is_named = record->flags & TRACE_RECORD_NAMED;
+    size_t known = resolver->profile->functions.count;
+    uint32_t *slot =
+        map_slot(&resolver->image_callees, is_named ? NONE : record->callee_module, record->callee);
 
     if (*slot == NONE)
-        *slot = find_callee(resolver, record);
-    resolver->profile->functions.items[*slot].is_uncounted = false;
+        *slot =
+            is_named ? function_of_name(resolver, record->callee) : find_callee(resolver, record);
+    if (!(record->flags & TRACE_RECORD_SAMPLE) || *slot >= known)
+        resolver->profile->functions.items[*slot].is_uncounted =
+            record->flags & TRACE_RECORD_SAMPLE;
     return *slot;
 }
 
@@ -231,6 +274,9 @@ static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint
 
 uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record)
 {
+    if (record->flags & TRACE_RECORD_NAMED)
+        return place_before(resolver, 0, 0);
+
     uint32_t index = place_before(resolver, record->hook_site_module, record->hook_site);
     const struct place *place = &resolver->places.items[index];
 
@@ -254,7 +300,8 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
     if (resolver->places.items[hook_place].frame_count > 1)
         return (struct origin){hook_place, 1};
     // An inlined call's `call_site` is that of its host, and would mislead.
-    if (record->flags & TRACE_RECORD_INLINED || record->call_site == 0)
+    if ((record->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) == TRACE_RECORD_INLINED ||
+        record->call_site == 0)
         return (struct origin){NONE, 0};
     return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
 }

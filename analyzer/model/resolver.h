@@ -42,7 +42,7 @@ void resolver_free(struct resolver *resolver);
 // Adds the image's modules and their mappings. The records given next must be this image's.
 void resolver_enter(struct resolver *resolver, const struct image *image, uint32_t process);
 
-// The function that a record calls.
+// The function that a record calls; or, for a sample in named code, that code.
 uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record);
 
 // The profile's module for an id of the image's, or NONE.
@@ -54,10 +54,13 @@ uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
 // One function that stands for much of a module's code. `name` is interned.
 uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name);
 
+// The global that holds an address of `module`, which may be NONE: "pool+0x40". Or NULL.
+const char *resolver_variable(struct resolver *resolver, uint32_t module, uint64_t address);
+
 // The marker of this name: see struct function.
 uint32_t resolver_marker(struct resolver *resolver, const char *name);
 
-// The place at which a record's function calls the entry hook.
+// The place at which a record's function calls the entry hook. A named one's has no frames.
 uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record);
 
 // The place, and the level of its frames, at which a call is made.

@@ -7,6 +7,8 @@
 #include "analyzer/base/error.h"
 #include "analyzer/model/resolver.h"
 
+struct filter;
+
 // Each function may be NULL.
 struct study {
     size_t size; // of its state, which starts zeroed
@@ -22,8 +24,13 @@ struct study {
 
     void (*free)(void *state); // what it points to
 
-    // Filters renumber a profile, so they are not applied: the report must, or else takes none.
+    // Called in place of profile_filter, which renumbers a profile. A study with neither this nor
+    // `applies_filters` takes no filters.
+    bool (*filter)(void *state, struct profile *profile, const struct filter *filter,
+                   struct error *error);
     bool applies_filters;
+
+    const char *advice; // how to get what it needs, a sentence; or NULL
     bool needs_no_calls;
 };
 

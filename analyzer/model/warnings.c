@@ -25,6 +25,7 @@ static void warn_of_damage(struct profile *profile, const struct image *image, c
 {
     const struct image_damage *damage = &image->damage;
     int64_t threads = damage->bad_threads, records = damage->lost_records;
+    int64_t rows = damage->lost_rows;
 
     if (image->file.header_is_bad)
         warn_of_loss(profile, "%s has a damaged header, so its times may be wrong.", path);
@@ -46,6 +47,13 @@ static void warn_of_damage(struct profile *profile, const struct image *image, c
     if (records)
         warn_of_loss(profile, "%s is damaged: %s call %s lost.", path, readable_count(records).text,
                      plural(records, "record is", "records are"));
+    if (rows)
+        warn_of_loss(profile, "%s is damaged: %s %s of heap, lock or throw figures %s.", path,
+                     readable_count(rows).text, plural(rows, "row", "rows"),
+                     plural(rows, "is lost or has no call path", "are lost or have no call path"));
+    if (damage->lost_names)
+        warn_of_loss(profile, "%s has lost the name of a region, mark, counter or generated code.",
+                     path);
     if (damage->lost_modules)
         warn_of_loss(profile, "%s has lost a module's entry; its functions are shown as addresses.",
                      path);
@@ -75,17 +83,37 @@ static void write_reasons(struct writer *text, const struct trace_header *header
         write_format(text, " (%s)", strerror((int)header->loss_errno));
 }
 
+// Those that cost no call.
+static void warn_of_lesser_losses(struct profile *profile, const struct trace_header *header,
+                                  const struct process *process)
+{
+    if (header->losses & TRACE_LOSS_SAMPLES)
+        warn_of_loss(profile, "%s (pid %u) lost samples for want of room: its events are too few.",
+                     process->program, process->pid);
+    if (header->losses & TRACE_LOSS_ROWS)
+        warn_of_loss(profile,
+                     "%s (pid %u) had no room for some allocations, waits or throws: those "
+                     "figures are too low.",
+                     process->program, process->pid);
+    if (header->losses & TRACE_LOSS_NAMES)
+        warn_of_loss(profile,
+                     "%s (pid %u) had no room for some names of regions, marks, counters or "
+                     "generated code, and left those out. Keep changing data out of names.",
+                     process->program, process->pid);
+    if (header->losses & TRACE_LOSS_TIMELINE)
+        warn_of_loss(profile, "%s (pid %u) had no room for all of its timeline, which stops early.",
+                     process->program, process->pid);
+}
+
 static void warn_of_drops(struct profile *profile, const struct trace_header *header,
                           const struct process *process)
 {
+    uint32_t lesser = TRACE_LOSS_SAMPLES | TRACE_LOSS_ROWS | TRACE_LOSS_NAMES | TRACE_LOSS_TIMELINE;
     struct writer reasons = {0};
     int64_t calls = process->dropped_calls;
 
     write_reasons(&reasons, header);
-    if (header->losses & TRACE_LOSS_SAMPLES)
-        warn_of_loss(profile, "%s (pid %u) lost samples for want of room: its events are too few.",
-                     process->program, process->pid);
-    if (calls || (header->losses & ~TRACE_LOSS_SAMPLES))
+    if (calls || header->losses & ~lesser)
         warn_of_loss(profile, "%s (pid %u) dropped %s %s: %s.", process->program, process->pid,
                      readable_count(calls).text, plural(calls, "call", "calls"),
                      writer_text(&reasons));
@@ -95,7 +123,8 @@ static void warn_of_drops(struct profile *profile, const struct trace_header *he
         warn_of_loss(profile, "%s (pid %u) forked %s %s that could not create a trace.",
                      process->program, process->pid, readable_count(header->lost_children).text,
                      plural(header->lost_children, "child", "children"));
-    if (header->flags & TRACE_PROCESS_BUFFERED && process->ending != ENDING_EXIT)
+    if (header->flags & TRACE_PROCESS_BUFFERED && process->ending != ENDING_EXIT &&
+        !process->is_snapshot)
         warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
                      process->trace);
 }
@@ -122,6 +151,7 @@ void warn_of_image(struct profile *profile, const struct image *image,
                    const struct process *process)
 {
     warn_of_damage(profile, image, process->trace);
+    warn_of_lesser_losses(profile, &image->file.header, process);
     warn_of_drops(profile, &image->file.header, process);
     warn_of_shortening(profile, image);
     if (image->file.header.flags & TRACE_PROCESS_FILTERED)
@@ -129,14 +159,27 @@ void warn_of_image(struct profile *profile, const struct image *image,
                               "time is in their callers', or under them if it was sampled.");
 }
 
-static void warn_of_ending(struct profile *profile, enum ending ending, const char *one,
-                           const char *many, const char *consequence)
+void warn_of_line_counting(struct profile *profile, const struct image *image)
+{
+    array_each(extra, &image->extras) {
+        if (extra->segment.type != TRACE_SEGMENT_COVERAGE ||
+            image->file.header.timing != TRACE_TIMING_CYCLES)
+            continue;
+        profile_warn(profile, "The program counts its lines (--coverage-lines), and the times "
+                              "include the cost of that. Build without it to measure time.");
+        return;
+    }
+}
+
+static void warn_of_ending(struct profile *profile, enum ending ending, bool of_snapshots,
+                           const char *one, const char *many, const char *consequence)
 {
     struct writer names = {0};
     int64_t count = 0;
 
     array_each(process, &profile->processes) {
-        if (process->ending == ending && count++ < MOST_PROCESSES_NAMED)
+        if (process->ending == ending && process->is_snapshot == of_snapshots &&
+            count++ < MOST_PROCESSES_NAMED)
             write_format(&names, "%s%s (pid %u)", count > 1 ? ", " : "", process->program,
                          process->pid);
     }
@@ -150,12 +193,16 @@ static void warn_of_ending(struct profile *profile, enum ending ending, const ch
 
 void warn_of_endings(struct profile *profile)
 {
-    warn_of_ending(profile, ENDING_ABRUPT, "did not reach a normal exit",
+    warn_of_ending(profile, ENDING_ABRUPT, false, "did not reach a normal exit",
                    "did not reach a normal exit",
                    "Every call entered is counted; open calls are timed up to the last moment "
                    "known.");
-    warn_of_ending(profile, ENDING_RUNNING, "is still running", "are still running",
+    if (profile->span)
+        return;
+    warn_of_ending(profile, ENDING_RUNNING, false, "is still running", "are still running",
                    "This is the profile so far.");
+    warn_of_ending(profile, ENDING_RUNNING, true, "was still running", "were still running",
+                   "This is a snapshot.");
 }
 
 static void warn_of_binary(struct profile *profile, const char *path,

@@ -150,6 +150,10 @@ static bool resolve_string(struct decoder *decoder, const struct pack_column *co
         *cell = (intptr_t)string;
         return true;
     }
+    if (column->kind == COLUMN_METRIC) {
+        *cell = metric_named(string ? string : "");
+        return true;
+    }
     for (*cell = 0; string && column->words[*cell]; ++*cell) {
         if (strcmp(column->words[*cell], string) == 0)
             return true;
@@ -162,7 +166,8 @@ static bool decode_column(struct decoder *decoder, const struct pack_table *tabl
                           const struct pack_column *column, struct pack_rows rows,
                           struct cells *cells)
 {
-    bool is_string = column->kind == COLUMN_STRING || column->kind == COLUMN_WORD;
+    bool is_string = column->kind == COLUMN_STRING || column->kind == COLUMN_WORD ||
+                     column->kind == COLUMN_METRIC;
 
     if (cells->encoding > ENCODING_DELTA)
         return fail_newer(decoder, "an encoding");
@@ -229,16 +234,14 @@ static bool decode_values(struct decoder *decoder, size_t count, struct span *sp
     if (decoder->has_values)
         return fail_damaged(decoder, "the table " VALUES_TABLE " is repeated");
     decoder->has_values = true;
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        profile->values[metric].items = memory_allocate(count, sizeof(int64_t));
-        profile->values[metric].count = profile->values[metric].capacity = count;
-    }
+    decoder->value_rows = count;
     while (span->size > 0 && take_column(span, &cells)) {
-        int metric = 0;
+        enum metric metric = metric_named(cells.name);
 
-        while (metric < METRIC_COUNT && strcmp(metrics[metric].name, cells.name) != 0)
-            metric++;
         if (metric < METRIC_COUNT) {
+            array_reserve(&profile->values[metric], count);
+            profile->values[metric].count = count;
+
             struct pack_rows rows = {(char *)profile->values[metric].items, count};
 
             if (!decode_column(decoder, &table, &column, rows, &cells))

@@ -13,6 +13,7 @@ struct decoder {
     uint64_t budget; // what is left of the cost allowed
     ARRAY(const char *) strings;
     bool has_table[TABLE_COUNT], has_values;
+    size_t value_rows;
     ARRAY(const char *) unknown_metrics;
 };
 

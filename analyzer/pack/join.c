@@ -27,7 +27,7 @@ struct range {
 struct member {
     struct part *part;
     const struct process *process;
-    struct range mappings, threads, tallies, edges, hits;
+    struct range mappings, threads, tallies, edges, hits, waits, gauges;
 };
 
 struct joiner {
@@ -61,6 +61,8 @@ static void offer_members(struct joiner *joiner, struct part *part)
         ADVANCE(member.tallies, profile->tallies, thread, member.threads.end);
         ADVANCE(member.edges, profile->edges, thread, member.threads.end);
         ADVANCE(member.hits, profile->hits, thread, member.threads.end);
+        ADVANCE(member.waits, profile->waits, thread, member.threads.end);
+        ADVANCE(member.gauges, profile->gauges, process, process + 1);
 
         uint32_t *slot = map_slot(&joiner->member_index, member.process->image_id, 0);
 
@@ -117,8 +119,9 @@ static uint32_t join_function(struct joiner *joiner, struct part *part, uint32_t
     adopt(joiner, &function.source.file);
     function.module = join_module(joiner, part, function.module);
 
-    // The key has no room for all three, so the first two are given a number.
-    uint32_t *name = map_slot(&joiner->function_index, (uintptr_t)function.symbol, function.module);
+    // The key has no room for the address too, so the rest is given a number.
+    uint32_t *name = map_slot(&joiner->function_index, (uintptr_t)function.symbol,
+                              map_pair(function.kind, function.module));
 
     if (*name == NONE)
         *name = joiner->function_index.count;
@@ -205,6 +208,8 @@ static void join_shared_rows(struct joiner *joiner, const struct member *member)
         want(&part->sites, profile->hits.items[index].site);
         want(&part->sites, profile->hits.items[index].own_site);
     }
+    each_in(index, member->waits)
+        want(&part->sites, profile->waits.items[index].site);
     join_wanted(joiner, part, &part->functions, join_function);
     join_wanted(joiner, part, &part->sites, join_site);
     join_wanted(joiner, part, &part->paths, join_path);
@@ -229,6 +234,13 @@ static void join_process(struct joiner *joiner, const struct member *member)
         mapping.module = join_module(joiner, part, mapping.module);
         array_append(&joiner->joined->mappings, mapping);
     }
+    each_in(index, member->gauges) {
+        struct gauge gauge = part->profile->gauges.items[index];
+
+        gauge.process = number;
+        adopt(joiner, &gauge.name);
+        array_append(&joiner->joined->gauges, gauge);
+    }
     each_in(index, member->threads) {
         struct thread thread = part->profile->threads.items[index];
 
@@ -249,7 +261,7 @@ static void join_figures(struct profile *joined, const struct member *member)
             joined, (struct tally){part->threads[tally->thread], part->paths.joined[tally->path]});
 
         for (int metric = 0; metric < METRIC_COUNT; metric++)
-            joined->values[metric].items[number] = profile->values[metric].items[index];
+            profile_add_value(joined, metric, number, profile_value(profile, metric, index));
     }
     each_in(index, member->edges) {
         struct edge edge = profile->edges.items[index];
@@ -268,6 +280,22 @@ static void join_figures(struct profile *joined, const struct member *member)
         hit.site = renumbered(&part->sites, hit.site);
         hit.own_site = renumbered(&part->sites, hit.own_site);
         array_append(&joined->hits, hit);
+    }
+}
+
+static void join_waits(struct joiner *joiner, const struct member *member)
+{
+    struct part *part = member->part;
+
+    each_in(index, member->waits) {
+        struct wait wait = part->profile->waits.items[index];
+
+        wait.thread = part->threads[wait.thread];
+        wait.path = renumbered(&part->paths, wait.path);
+        wait.site = renumbered(&part->sites, wait.site);
+        wait.module = join_module(joiner, part, wait.module);
+        adopt(joiner, &wait.variable);
+        array_append(&joiner->joined->waits, wait);
     }
 }
 
@@ -307,6 +335,7 @@ void profiles_join(struct profile *joined, const struct profile *profiles, size_
         join_process(&joiner, member);
         join_shared_rows(&joiner, member);
         join_figures(joined, member);
+        join_waits(&joiner, member);
     }
     for (size_t index = 0; index < count; index++)
         part_free(&parts[index]);

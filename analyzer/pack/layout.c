@@ -46,6 +46,8 @@ static const struct pack_column process_columns[] = {
     COLUMN(timing, COLUMN_WORD, .words = timings),
     COLUMN(sample_hz, COLUMN_NUMBER),
     COLUMN(is_filtered, COLUMN_FLAG),
+    COLUMN(is_snapshot, COLUMN_FLAG),
+    COLUMN(probes, COLUMN_NUMBER),
     COLUMN(kernel_start_time, COLUMN_NUMBER),
     COLUMN(pid, COLUMN_NUMBER),
     COLUMN(parent_pid, COLUMN_NUMBER),
@@ -53,6 +55,7 @@ static const struct pack_column process_columns[] = {
     COLUMN(ending, COLUMN_WORD, .words = endings),
     COLUMN(start_unix_ns, COLUMN_AMOUNT),
     COLUMN(wall_ns, COLUMN_AMOUNT),
+    COLUMN(paused_ns, COLUMN_AMOUNT),
     COLUMN(dropped_calls, COLUMN_AMOUNT),
 };
 #undef ROW
@@ -66,6 +69,8 @@ static const struct pack_column thread_columns[] = {
     COLUMN(cpu_ns, COLUMN_AMOUNT),
     COLUMN(outside_ns, COLUMN_AMOUNT),
     COLUMN(overhead_ns, COLUMN_AMOUNT),
+    COLUMN(was_paused, COLUMN_FLAG),
+    COLUMN(paused_ns, COLUMN_AMOUNT),
     COLUMN(call_doubt_ns, COLUMN_REAL),
     COLUMN(sampler, COLUMN_WORD, .words = samplers),
     COLUMN(misses_kernel, COLUMN_FLAG),
@@ -104,6 +109,7 @@ static const struct pack_column function_columns[] = {
     FIELD("line", source.line, COLUMN_NUMBER),
     COLUMN(module, OPTIONAL_INDEX(TABLE_MODULES)),
     COLUMN(address, COLUMN_NUMBER),
+    COLUMN(kind, COLUMN_WORD, .words = function_kind_names),
     COLUMN(is_marker, COLUMN_FLAG),
     COLUMN(is_uncounted, COLUMN_FLAG),
     COLUMN(is_throttled, COLUMN_FLAG),
@@ -148,7 +154,34 @@ static const struct pack_column edge_columns[] = {
 static const struct pack_column hit_columns[] = {
     COLUMN(thread, INDEX(TABLE_THREADS)), COLUMN(path, INDEX(TABLE_PATHS)),
     COLUMN(site, INDEX(TABLE_SITES)),     COLUMN(own_site, INDEX(TABLE_SITES)),
-    COLUMN(weight, COLUMN_AMOUNT),
+    COLUMN(weight, COLUMN_AMOUNT),        COLUMN(metric, COLUMN_METRIC),
+};
+#undef ROW
+
+#define ROW struct wait
+static const struct pack_column wait_columns[] = {
+    COLUMN(thread, INDEX(TABLE_THREADS)),
+    COLUMN(path, INDEX(TABLE_PATHS)),
+    COLUMN(site, OPTIONAL_INDEX(TABLE_SITES)),
+    COLUMN(kind, COLUMN_WORD, .words = wait_kind_names),
+    COLUMN(variable, OPTIONAL_STRING),
+    COLUMN(module, OPTIONAL_INDEX(TABLE_MODULES)),
+    COLUMN(address, COLUMN_NUMBER),
+    COLUMN(count, COLUMN_AMOUNT),
+    COLUMN(ns, COLUMN_AMOUNT),
+    COLUMN(longest_ns, COLUMN_AMOUNT),
+};
+#undef ROW
+
+#define ROW struct gauge
+static const struct pack_column gauge_columns[] = {
+    COLUMN(process, INDEX(TABLE_PROCESSES)),
+    COLUMN(name, COLUMN_STRING),
+    COLUMN(is_counter, COLUMN_FLAG),
+    COLUMN(count, COLUMN_AMOUNT),
+    COLUMN(last, COLUMN_SIGNED),
+    COLUMN(min, COLUMN_SIGNED),
+    COLUMN(max, COLUMN_SIGNED),
 };
 #undef ROW
 
@@ -172,6 +205,8 @@ const struct pack_table pack_tables[TABLE_COUNT] = {
     [TABLE_TALLIES] = TABLE(tallies, tally_columns),
     [TABLE_EDGES] = TABLE(edges, edge_columns),
     [TABLE_HITS] = TABLE(hits, hit_columns),
+    [TABLE_WAITS] = TABLE(waits, wait_columns),
+    [TABLE_GAUGES] = TABLE(gauges, gauge_columns),
 };
 
 // Every ARRAY is laid out as this one is.

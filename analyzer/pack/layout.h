@@ -36,8 +36,9 @@ enum column_kind {
     COLUMN_SIGNED, // likewise
     COLUMN_AMOUNT, // not negative
     COLUMN_FLAG,
-    COLUMN_REAL, // the bits of a double that is finite and not negative
-    COLUMN_WORD, // an enumeration, stored as the string that `words` has for it
+    COLUMN_REAL,   // the bits of a double that is finite and not negative
+    COLUMN_WORD,   // an enumeration, stored as the string that `words` has for it
+    COLUMN_METRIC, // an enum metric, stored as its name
     COLUMN_STRING,
     COLUMN_INDEX, // of a row of `target`
 };
@@ -55,6 +56,8 @@ enum table_id {
     TABLE_TALLIES,
     TABLE_EDGES,
     TABLE_HITS,
+    TABLE_WAITS,
+    TABLE_GAUGES,
     TABLE_COUNT,
 };
 

@@ -34,6 +34,8 @@ static inline void each_reference(struct profile *profile,
         visit(&hit->site, numbers);
         visit(&hit->own_site, numbers);
     }
+    array_each(wait, &profile->waits)
+        visit(&wait->site, numbers);
 }
 
 static void mark(uint32_t *site, uint32_t *numbers)

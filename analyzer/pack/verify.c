@@ -5,14 +5,16 @@
 // What one thread has on a path.
 struct use {
     uint32_t thread_number; // its index plus 1; 0 until a thread uses the path
-    int64_t edge_calls, hit_weight;
+    uint32_t tally;
+    int64_t edge_calls;
 };
 
-// Goes through the tallies, edges and hits together, a thread at a time.
+// Goes through the tallies, edges, hits and waits together, a thread at a time.
 struct walk {
     const struct profile *profile;
     struct use *uses; // by path
-    size_t tally, edge, hit;
+    size_t tally, edge, hit, wait;
+    int64_t *hit_weights[METRIC_COUNT]; // by tally; NULL until a hit is in the metric
 };
 
 static bool verify_indices(struct decoder *decoder, enum table_id id)
@@ -50,12 +52,11 @@ static const char *fault_of_order(const struct profile *profile)
 {
     if (profile->processes.count == 0)
         return "it has no process";
-    if (profile->values[METRIC_CALLS].count != profile->tallies.count)
-        return "its values and its tallies differ in number";
     if (!IS_ASCENDING(profile->processes, start_unix_ns) ||
         !IS_ASCENDING(profile->threads, process) || !IS_ASCENDING(profile->mappings, process) ||
         !IS_ASCENDING(profile->tallies, thread) || !IS_ASCENDING(profile->edges, thread) ||
-        !IS_ASCENDING(profile->hits, thread))
+        !IS_ASCENDING(profile->hits, thread) || !IS_ASCENDING(profile->waits, thread) ||
+        !IS_ASCENDING(profile->gauges, process))
         return "a table's rows are out of order";
     for (size_t index = 0; index < profile->paths.count; index++) {
         if (profile->paths.items[index].parent != NONE &&
@@ -84,12 +85,12 @@ static const char *fault_of_tallies(struct walk *walk, uint32_t thread)
         if (is_used(walk, tally->path, thread) ||
             !is_used(walk, profile->paths.items[tally->path].parent, thread))
             return "a tally is repeated, or does not come after its parent's";
-        walk->uses[tally->path] = (struct use){.thread_number = thread + 1};
+        walk->uses[tally->path] = (struct use){.thread_number = thread + 1, .tally = walk->tally};
     }
     return NULL;
 }
 
-static const char *fault_of_edges_and_hits(struct walk *walk, uint32_t thread)
+static const char *fault_of_edges(struct walk *walk, uint32_t thread)
 {
     const struct profile *profile = walk->profile;
 
@@ -101,13 +102,33 @@ static const char *fault_of_edges_and_hits(struct walk *walk, uint32_t thread)
             return "an edge names a path that its thread did not use";
         amount_add(&walk->uses[edge->callee].edge_calls, edge->calls);
     }
+    return NULL;
+}
+
+static const char *fault_of_hits_and_waits(struct walk *walk, uint32_t thread)
+{
+    const struct profile *profile = walk->profile;
+
     for (; walk->hit < profile->hits.count && profile->hits.items[walk->hit].thread == thread;
          walk->hit++) {
         const struct hit *hit = &profile->hits.items[walk->hit];
 
         if (!is_used(walk, hit->path, thread))
             return "a hit names a path that its thread did not use";
-        amount_add(&walk->uses[hit->path].hit_weight, hit->weight);
+
+        int64_t **weights = &walk->hit_weights[hit->metric];
+        uint32_t tally = walk->uses[hit->path].tally;
+
+        if (!*weights)
+            *weights = memory_allocate(profile->tallies.count, sizeof **weights);
+        amount_add(&(*weights)[tally], hit->weight);
+        if ((*weights)[tally] > profile_value(profile, hit->metric, tally))
+            return "a tally disagrees with its hits";
+    }
+    for (; walk->wait < profile->waits.count && profile->waits.items[walk->wait].thread == thread;
+         walk->wait++) {
+        if (!is_used(walk, profile->waits.items[walk->wait].path, thread))
+            return "a wait names a path that its thread did not use";
     }
     return NULL;
 }
@@ -115,18 +136,18 @@ static const char *fault_of_edges_and_hits(struct walk *walk, uint32_t thread)
 static const char *fault_of_thread(struct walk *walk, uint32_t thread)
 {
     const struct profile *profile = walk->profile;
-    enum metric sampled = profile_sampled_metric(profile, thread);
     size_t tally = walk->tally;
     const char *fault = fault_of_tallies(walk, thread);
 
     if (!fault)
-        fault = fault_of_edges_and_hits(walk, thread);
+        fault = fault_of_edges(walk, thread);
+    if (!fault)
+        fault = fault_of_hits_and_waits(walk, thread);
     for (; !fault && tally < walk->tally; tally++) {
         const struct use *use = &walk->uses[profile->tallies.items[tally].path];
 
-        if (use->edge_calls != profile->values[METRIC_CALLS].items[tally] ||
-            use->hit_weight > profile->values[sampled].items[tally])
-            fault = "a tally disagrees with its edges or hits";
+        if (use->edge_calls != profile_value(profile, METRIC_CALLS, tally))
+            fault = "a tally disagrees with its edges";
     }
     return fault;
 }
@@ -142,12 +163,28 @@ static const char *fault_of_threads(const struct profile *profile)
         if (walk.uses[path].thread_number == 0)
             fault = "a path has no tally";
     }
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        free(walk.hit_weights[metric]);
     free(walk.uses);
     return fault;
 }
 
+static void forget_unknown_hits(struct profile *profile)
+{
+    size_t kept = 0;
+
+    array_each(hit, &profile->hits) {
+        if (hit->metric < METRIC_COUNT)
+            profile->hits.items[kept++] = *hit;
+    }
+    profile->hits.count = kept;
+}
+
 bool verify_decoded(struct decoder *decoder)
 {
+    forget_unknown_hits(decoder->profile);
+    if (decoder->value_rows != decoder->profile->tallies.count)
+        return fail_damaged(decoder, "its values and its tallies differ in number");
     for (enum table_id id = 0; id < TABLE_COUNT; id++) {
         if (!verify_indices(decoder, id))
             return false;

@@ -83,6 +83,8 @@ static uint64_t cell_of(struct packer *packer, const struct pack_column *column,
         return string_cell(packer, (const char *)(uintptr_t)bits);
     case COLUMN_WORD:
         return string_cell(packer, column->words[bits]);
+    case COLUMN_METRIC:
+        return string_cell(packer, metrics[bits].name);
     case COLUMN_INDEX:
         return bits == NONE ? (uint64_t)-1 : bits;
     case COLUMN_SIGNED:
@@ -116,25 +118,22 @@ static void encode_table(struct packer *packer, struct writer *body, const struc
     free(cells);
 }
 
-static bool is_all_zero(const int64_t *values, size_t count)
-{
-    while (count > 0 && values[count - 1] == 0)
-        count--;
-    return count == 0;
-}
-
 // A metric that was not measured is left out, so that an older reader has nothing to warn of.
 static void encode_values(struct packer *packer, struct writer *body, const struct profile *profile)
 {
     size_t count = profile->tallies.count;
+    uint64_t *cells = memory_allocate(count, sizeof *cells);
 
     start_table(packer, body, VALUES_TABLE, count);
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        const int64_t *values = profile->values[metric].items;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        uint64_t any = 0;
 
-        if (!is_all_zero(values, count))
-            write_column(body, metrics[metric].name, (const uint64_t *)values, count);
+        for (size_t tally = 0; profile->values[metric].count > 0 && tally < count; tally++)
+            any |= cells[tally] = profile_value(profile, metric, tally);
+        if (any)
+            write_column(body, metrics[metric].name, cells, count);
     }
+    free(cells);
 }
 
 static void write_section(struct packer *packer, struct pack_section section, const void *stored)

@@ -4,7 +4,7 @@
 
 struct line_sum {
     uint32_t thread, function, site;
-    bool is_time; // or else events
+    enum metric metric;
     int64_t weight;
 };
 
@@ -60,7 +60,7 @@ static void add_calls_of_side(struct page *page, const struct page_call_source *
     struct call_table calls;
 
     function_table_build(&functions, source->profile);
-    call_table_build(&calls, source->profile, &functions);
+    call_table_build(&calls, source->profile, &functions, source->metric);
     array_each(row, &calls.rows) {
         struct edge edge = {
             .thread = source->side,
@@ -68,7 +68,7 @@ static void add_calls_of_side(struct page *page, const struct page_call_source *
             .callee = functions.rows[row->callee].function - first,
             .site = row->site,
             .calls = row->calls,
-            .sum_ns = row->total[source->metric],
+            .sum_ns = row->total,
         };
 
         add_call(page, source, sums, edge);
@@ -107,7 +107,7 @@ static void write_rows(struct page *page, const struct page_call_source *source)
     map_free(&sums.index);
 }
 
-// A sample in code that was inlined from elsewhere is given to the function's own line.
+// A hit in code that was inlined from elsewhere is given to the function's own line.
 static void write_lines(struct page *page, const struct page_call_source *source)
 {
     const struct profile *profile = source->profile;
@@ -119,23 +119,21 @@ static void write_lines(struct page *page, const struct page_call_source *source
             .thread = source->side == NONE ? hit->thread : source->side,
             .function = source->functions[profile->paths.items[hit->path].function],
             .site = page_site_of(&page->sources, profile, hit->own_site),
-            .is_time = profile_sampled_metric(profile, hit->thread) == METRIC_TIME,
+            .metric = hit->metric,
         };
         uint32_t *slot = map_slot(&index, map_pair(line.thread, line.site),
-                                  map_pair(line.function, line.is_time));
+                                  map_pair(line.function, line.metric));
 
         if (*slot == NONE)
             *slot = array_append(&sums, line);
         amount_add(&sums.items[*slot].weight, hit->weight);
     }
     array_each(line, &sums) {
-        double weight = (double)line->weight / (double)source->runs;
-
         page_index(&page->json, line->thread);
         page_index(&page->json, line->function);
         page_index(&page->json, line->site);
-        json_number(&page->json, NULL, line->is_time ? weight : 0);
-        json_number(&page->json, NULL, line->is_time ? 0 : weight);
+        json_integer(&page->json, NULL, line->metric);
+        json_number(&page->json, NULL, (double)line->weight / (double)source->runs);
     }
     array_free(&sums);
     map_free(&index);
@@ -153,8 +151,7 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     page_close_table(&page->json);
 
     page_open_table(&page->json, "lines",
-                    (const char *[]){"thread", "function", "site", metrics[METRIC_TIME].name,
-                                     metrics[METRIC_EVENTS].name, NULL});
+                    (const char *[]){"thread", "function", "site", "metric", "value", NULL});
     for (size_t index = 0; index < count; index++) {
         if (sources[index].has_sites)
             write_lines(page, &sources[index]);
@@ -163,4 +160,5 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     }
     page_close_table(&page->json);
     json_boolean(&page->json, "timed", is_timed);
+    json_boolean(&page->json, "extremes", !sources[0].profile->lacks_extremes);
 }

@@ -1,4 +1,4 @@
-// The page's tables of calls and of sampled lines: a profile's edges and hits, added up by thread,
+// The page's tables of calls and of measured lines: a profile's edges and hits, added up by thread,
 // function and line.
 #ifndef CPROF_PAGE_CALLS_H
 #define CPROF_PAGE_CALLS_H
@@ -17,7 +17,7 @@ struct page_call_source {
     bool has_sites;
 };
 
-// Writes the keys "calls", "lines" and "timed".
+// Writes the keys "calls", "lines", "timed" and "extremes".
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count);
 
 #endif

@@ -59,8 +59,9 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} complete
  * @property {boolean} comparison
  * @property {boolean} timed Whether calls have durations.
+ * @property {boolean} extremes Whether the shortest and the longest are known.
  * @property {number} verdict On the whole program, in a comparison.
- * @property {{ name: string, label: string, unit: string }[]} metrics
+ * @property {{ id: number, name: string, label: string, unit: string }[]} metrics
  * @property {number} metric The one to show first.
  * @property {{ label: string, doubt: number }[]} threads The doubt is in one call's time.
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
@@ -70,7 +71,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  *     after its parent. Only a comparison has the last three columns, which are verdicts.
  * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
  * @property {Columns<"thread" | "caller" | "callee" | "site" | "calls" | Durations>} calls
- * @property {Columns<string>} lines Thread, function, site, and each metric that samples can have.
+ * @property {Columns<string>} lines Thread, function, site, a metric's id and its value.
  */
 
 /** @param {{ columns: string[], cells: number[] }} table Its cells are row after row. */

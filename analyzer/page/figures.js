@@ -111,7 +111,7 @@ const DURATION_FIGURES = [
   duration("min", "Min", "The shortest call, callees included"),
   duration("mean", "Mean", "The mean call, callees included"),
   duration("max", "Max", "The longest call, callees included"),
-];
+].filter(({ key }) => data.extremes || key === "mean");
 
 /** @param {number} id */
 const changeOf = (id) =>

@@ -103,6 +103,7 @@ export const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value
  */
 function settleDurations(figures) {
   const { calls, total } = figures;
+  if (!data.extremes) Object.assign(figures, { min: 0, max: total });
   if (figures.min > figures.max) figures.min = figures.max = calls ? total / calls : 0;
   figures.max = clamp(figures.max, 0, total);
   figures.min = clamp(figures.min, 0, figures.max);

@@ -48,6 +48,7 @@ void page_index(struct json *json, uint32_t index)
 void page_metric(struct json *json, const struct profile *profile, enum metric metric)
 {
     json_open(json, NULL, '{');
+    json_integer(json, "id", metric);
     json_string(json, "name", metrics[metric].name);
     page_text(json, "label", profile_metric_label(profile, metric));
     json_string(json, "unit", metrics[metric].unit);

@@ -39,7 +39,7 @@ function colouredCode(text) {
 }
 
 /**
- * The calls that a function makes and the samples that fell in it.
+ * The calls that a function makes and what samples and probes found in it.
  * @param {number} id
  * @param {Measure} now
  * @returns {Map<number, LineAmounts>} By file, the function's own first.
@@ -64,9 +64,10 @@ function amountsByFile(id, now) {
     const { throttled } = data.functions[link.other];
     for (const [site, { value, calls }] of link.sites) add(site, value, calls, throttled);
   }
-  const { function: owners, site, [data.metrics[now.metric].name]: values } = data.lines;
+  const { function: owners, site, metric, value } = data.lines;
+  const wanted = data.metrics[now.metric].id;
   visitRows(data.lines, now.thread, (row) => {
-    if (owners[row] === id && values?.[row]) add(site[row], values[row], 0);
+    if (owners[row] === id && metric[row] === wanted) add(site[row], value[row], 0);
   });
   return files;
 }

@@ -82,6 +82,44 @@ static bool read_module(struct reader *reader)
     return true;
 }
 
+static bool read_name(struct reader *reader)
+{
+    struct image *image = reader->image;
+    struct trace_name fields;
+
+    if (!take_segment(reader, &fields, sizeof fields) || !taken_matches(reader, fields.seal) ||
+        fields.text_size > fields.segment.size - sizeof fields || fields.id == 0 ||
+        image_find_name(image, fields.id))
+        return false;
+
+    const char *text =
+        arena_copy(&image->arena, reader->bytes.items + sizeof fields, fields.text_size);
+
+    *map_slot(&image->name_index, fields.id, 0) =
+        array_append(&image->names, (struct image_name){fields.kind, text});
+    return true;
+}
+
+static bool read_gauge(struct reader *reader)
+{
+    struct trace_gauge fields;
+
+    if (!take_segment(reader, &fields, sizeof fields) || fields.count > INT64_MAX)
+        return false;
+    array_append(&reader->image->gauges, fields);
+    return true;
+}
+
+static bool read_control(struct reader *reader)
+{
+    struct trace_control fields;
+
+    if (!take_segment(reader, &fields, sizeof fields))
+        return false;
+    reader->image->pause = fields.pause;
+    return true;
+}
+
 // If its own segment is lost, a thread still has its records.
 static struct image_thread *thread_numbered(struct image *image, uint32_t number)
 {
@@ -133,6 +171,26 @@ static bool read_records(struct reader *reader)
     return true;
 }
 
+static bool read_rows(struct reader *reader)
+{
+    struct trace_rows head;
+
+    if (reader->segment.thread == 0 || !cursor_read(&reader->cursor, &head, sizeof head) ||
+        head.count > (reader->segment.size - sizeof head) / sizeof(struct trace_row))
+        return false;
+
+    struct image_thread *thread = thread_numbered(reader->image, reader->segment.thread);
+
+    for (uint32_t index = 0; index < head.count; index++) {
+        struct image_row row = {.offset = reader->cursor.offset};
+
+        if (!cursor_read(&reader->cursor, &row.fields, sizeof row.fields))
+            return false;
+        array_append(&thread->rows, row);
+    }
+    return true;
+}
+
 static bool read_segment(struct reader *reader)
 {
     switch (reader->segment.type) {
@@ -144,6 +202,14 @@ static bool read_segment(struct reader *reader)
         return read_thread(reader);
     case TRACE_SEGMENT_RECORDS:
         return read_records(reader);
+    case TRACE_SEGMENT_ROWS:
+        return read_rows(reader);
+    case TRACE_SEGMENT_NAME:
+        return read_name(reader);
+    case TRACE_SEGMENT_GAUGE:
+        return read_gauge(reader);
+    case TRACE_SEGMENT_CONTROL:
+        return read_control(reader);
     case TRACE_SEGMENT_PADDING:
         return true;
     default:
@@ -206,6 +272,7 @@ bool image_read(struct image *image, const char *path, struct error *error)
 void image_thread_free(struct image_thread *thread)
 {
     array_free(&thread->records);
+    array_free(&thread->rows);
     free(thread->paths);
     thread->paths = NULL;
 }
@@ -215,15 +282,25 @@ void image_free(struct image *image)
     array_each(thread, &image->threads)
         image_thread_free(thread);
     array_free(&image->threads);
+    array_free(&image->names);
+    array_free(&image->gauges);
     array_free(&image->extras);
     array_free(&image->modules);
     array_free(&image->arguments);
     map_free(&image->module_index);
     map_free(&image->thread_index);
+    map_free(&image->name_index);
     arena_free(&image->arena);
 }
 
 uint32_t image_find_module(const struct image *image, uint32_t id)
 {
     return map_find(&image->module_index, id, 0);
+}
+
+const struct image_name *image_find_name(const struct image *image, uint64_t id)
+{
+    uint32_t index = map_find(&image->name_index, id, 0);
+
+    return index == MAP_ABSENT ? NULL : &image->names.items[index];
 }

@@ -27,13 +27,26 @@ struct record_range {
     uint32_t first_index;
 };
 
+// `fields.record` is renumbered like the records, and may be one of the ids that are no record's.
+// No value exceeds INT64_MAX.
+struct image_row {
+    struct trace_row fields;
+    uint64_t offset; // in the file
+};
+
+struct image_name {
+    enum trace_name_kind kind;
+    const char *text; // up to its first NUL
+};
+
 struct image_thread {
     struct trace_thread fields; // `current` is renumbered like the records
     ARRAY(struct trace_record) records;
+    ARRAY(struct image_row) rows;
 
     // Once it is in a profile.
     uint32_t merged; // its index there
-    uint32_t *paths; // by record
+    uint32_t *paths; // by record; for a row's record, the path that has the row's values
 
     ARRAY(struct record_range) ranges;
     uint64_t next_id;
@@ -47,7 +60,8 @@ struct image_damage {
     uint64_t first_offset; // of those
     uint64_t bad_threads;  // left out, as their seals do not match
     uint64_t lost_records; // missing or senseless, in the threads that are kept
-    bool lost_modules;
+    uint64_t lost_rows;    // likewise
+    bool lost_modules, lost_names;
 };
 
 // A segment of a type that the image leaves in the file, for those who need it.
@@ -62,20 +76,37 @@ struct image {
     ARRAY(const char *) arguments;
     ARRAY(struct image_module) modules;
     ARRAY(struct image_thread) threads;
+    ARRAY(struct image_name) names;
+    ARRAY(struct trace_gauge) gauges;
+    uint64_t pause;                   // see trace_control.h
     ARRAY(struct image_extra) extras; // in the file's order
     struct image_damage damage;
+    bool is_closed; // see closing.h
 
-    struct map module_index, thread_index;
+    struct map module_index, thread_index, name_index;
     struct arena arena;
 };
 
 // Fails only if the header is unusable. The caller frees the image after a success.
 bool image_read(struct image *image, const char *path, struct error *error);
 
+static inline bool id_is_record(uint32_t id)
+{
+    return id != TRACE_ID_OUTSIDE && id < RECORD_LOST;
+}
+
+static inline bool thread_is_open(const struct image_thread *thread)
+{
+    return !(thread->fields.flags & TRACE_THREAD_ENDED) && thread->fields.segment.size != 0;
+}
+
 void image_free(struct image *image);
 void image_thread_free(struct image_thread *thread);
 
 // The index in `modules` of the one with this id, or MAP_ABSENT.
 uint32_t image_find_module(const struct image *image, uint32_t id);
+
+// NULL if there is none with this id.
+const struct image_name *image_find_name(const struct image *image, uint64_t id);
 
 #endif

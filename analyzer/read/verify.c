@@ -86,7 +86,8 @@ static bool relink(const struct renumbering *renumbering, struct trace_record *r
 
     const struct trace_record *context = context_at(renumbering, record->context);
 
-    return context && !is_sample(context) && context->callee == record->callee;
+    return context && !is_sample(context) && context->callee == record->callee &&
+           !((context->flags ^ record->flags) & TRACE_RECORD_NAMED);
 }
 
 // Without a seal, this is all that can be asked of the figures.
@@ -113,6 +114,11 @@ static bool has_modules(const struct image *image, const struct trace_record *re
     return true;
 }
 
+static bool has_name(const struct image *image, const struct trace_record *record)
+{
+    return !(record->flags & TRACE_RECORD_NAMED) || image_find_name(image, record->callee);
+}
+
 static void keep_range(struct image *image, struct renumbering *renumbering, size_t range)
 {
     struct image_thread *thread = renumbering->thread;
@@ -126,9 +132,40 @@ static void keep_range(struct image *image, struct renumbering *renumbering, siz
             continue;
         if (!has_modules(image, &record))
             image->damage.lost_modules = true;
+        if (!has_name(image, &record))
+            image->damage.lost_names = true;
         thread->records.items[renumbering->kept] = record;
         renumbering->new_ids[index] = ++renumbering->kept;
     }
+}
+
+// Rows have no seal. Their values are words that only damage makes larger than INT64_MAX.
+static bool is_plausible_row(const struct trace_row *row)
+{
+    const struct trace_heap_values *heap = &row->heap;
+
+    return row->kind != 0 && (heap->count | heap->bytes | heap->live_bytes | heap->peak_bytes |
+                              heap->lost_bytes) <= INT64_MAX;
+}
+
+// A live thread's newest rows may name records that were not there when those were read.
+static void keep_whole_rows(struct image *image, const struct renumbering *renumbering)
+{
+    struct image_thread *thread = renumbering->thread;
+    size_t kept = 0;
+
+    array_each(row, &thread->rows) {
+        uint32_t *record = &row->fields.record;
+        bool is_plausible = is_plausible_row(&row->fields);
+
+        if (*record != TRACE_ID_OUTSIDE && *record != TRACE_ID_DROPPED)
+            *record = new_id(renumbering, *record);
+        if (is_plausible && (*record != RECORD_LOST || !image->file.live))
+            thread->rows.items[kept++] = *row;
+        if (!image->file.live && (!is_plausible || *record == RECORD_LOST))
+            image->damage.lost_rows++;
+    }
+    thread->rows.count = kept;
 }
 
 static void keep_whole_records(struct image *image, struct image_thread *thread)
@@ -147,15 +184,18 @@ static void keep_whole_records(struct image *image, struct image_thread *thread)
         if (*current == RECORD_LOST)
             *current = TRACE_ID_OUTSIDE;
     }
+    keep_whole_rows(image, &renumbering);
     thread->records.count = renumbering.kept;
     free(renumbering.new_ids);
 }
 
-// A live thread's newest records may name a module that was logged after the length was read.
+// A live thread's newest records may need a module or a name that was logged after the length was
+// read.
 static void forget_records_from_the_future(const struct image *image, struct image_thread *thread)
 {
     for (size_t index = 0; index < thread->records.count; index++) {
-        if (!has_modules(image, &thread->records.items[index]))
+        if (!has_modules(image, &thread->records.items[index]) ||
+            !has_name(image, &thread->records.items[index]))
             thread->records.count = index;
     }
     while (thread->ranges.count && array_last(&thread->ranges).first_index >= thread->records.count)
@@ -200,7 +240,7 @@ void verify_threads(struct image *image)
         if (keep)
             image->threads.items[kept++] = *thread;
         else
-            array_free(&thread->records);
+            image_thread_free(thread);
     }
     image->threads.count = kept;
 }

@@ -38,19 +38,6 @@ static void add_durations(struct table *table, int64_t calls, int64_t min_ns, in
     table_add_cell(table, report_duration(calls, max_ns).text);
 }
 
-static const char *site_text(struct report *report, uint32_t index)
-{
-    if (index == NONE)
-        return "";
-
-    const struct site *site = &report->profile->sites.items[index];
-    const char *text = report_source(report, site->source, site->module);
-
-    return site->source.file
-               ? text
-               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
-}
-
 static void add_site(struct listing *listing, const struct figures *figures, const char *prefix)
 {
     struct report *report = listing->report;
@@ -60,7 +47,7 @@ static void add_site(struct listing *listing, const struct figures *figures, con
 
     table_add_row(table, (struct table_row){.prefix = prefix,
                                             .name = figures->name,
-                                            .note = site_text(report, row->site),
+                                            .note = report_site(report, row->site),
                                             .figure_style = report_heat(report, figures->total)});
     table_add_cell(table, report_value(report, callee, figures->total).text);
     table_add_cell(table, report_share(report, figures->total).text);
@@ -83,8 +70,8 @@ static void add_sites(struct listing *listing, uint32_t rank, enum direction dir
                                ? "(no caller)"
                                : report_name(report, report->functions.rows[other].function);
 
-        array_append(&rows, (struct figures){name, 0, row->total[report->metric], row->calls,
-                                             row->mean_ns, row->max_ns, sites->targets[next]});
+        array_append(&rows, (struct figures){name, 0, row->total, row->calls, row->mean_ns,
+                                             row->max_ns, sites->targets[next]});
     }
     figures_sort(rows.items, rows.count, sizeof *rows.items, report->options->sort, SORT_TOTAL);
 
@@ -127,14 +114,14 @@ void view_callers(struct report *report)
         {"%", TABLE_LUXURY},
         {report->metric == METRIC_CALLS ? NULL : "Self", 1},
         {"Calls", 0},
-        {report_duration_heading(report, "Min"), 4},
+        {report_extreme_heading(report, "Min"), 4},
         {report_duration_heading(report, "Mean"), 2},
-        {report_duration_heading(report, "Max"), 3},
+        {report_extreme_heading(report, "Max"), 3},
     };
     struct listing listing = {.report = report, .table = table_of(columns, "Function", "Source")};
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
-    call_table_build(&listing.calls, report->profile, &report->functions);
+    call_table_build(&listing.calls, report->profile, &report->functions, report->metric);
     index_sites(&listing, INWARD);
     index_sites(&listing, OUTWARD);
     array_each(rank, &selection.ranks)

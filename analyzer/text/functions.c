@@ -1,5 +1,5 @@
-// The default view: the top functions and, if they were sampled, the hot lines and the code that
-// has no hooks.
+// The default view: the top functions and, where samples or probes tell, the hot lines and the code
+// that has no hooks.
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
@@ -14,7 +14,7 @@ static void write_functions(struct report *report)
         {"Total", 2},
         {report_calls_heading(report), 1},
         {report_duration_heading(report, "Mean"), 3},
-        {report_duration_heading(report, "Max"), 4},
+        {report_extreme_heading(report, "Max"), 4},
     };
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
@@ -65,8 +65,9 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
         table_add_cell(&table, report_value(report, NULL, self).text);
         table_add_cell(&table, report_share(report, self).text);
     }
-    if (notes_rest && lines.rows.count == 0)
-        report_note(report, "No sample has a source line.");
+    if (notes_rest && table.rows.count == 0 && rest == 0)
+        report_note(report, "%s has a source line.",
+                    metrics[report->metric].probe ? "Nothing measured" : "No sample");
     if (notes_rest)
         report_note_rest(report, rest, "line", "lines", rest_value);
     if (notes_rest || table.rows.count > 0)
@@ -92,7 +93,7 @@ static struct crossings find_crossings(const struct report *report)
     struct call_table calls;
     struct call_row pair;
 
-    call_table_build(&calls, report->profile, &report->functions);
+    call_table_build(&calls, report->profile, &report->functions, report->metric);
     for (size_t next = 0; next < calls.rows.count;) {
         next += call_table_pair(&calls, &report->functions, next, &pair);
 
@@ -100,8 +101,8 @@ static struct crossings find_crossings(const struct report *report)
                                         pair.caller == NONE ? NULL : rows[pair.caller].function,
                                     .callee = rows[pair.callee].function};
 
-        crossing.figures = (struct figures){
-            .name = crossing.callee->name, .total = pair.total[report->metric], .index = next};
+        crossing.figures =
+            (struct figures){.name = crossing.callee->name, .total = pair.total, .index = next};
         if (crossing.callee->is_uncounted && crossing.figures.total > 0 &&
             !(crossing.caller && crossing.caller->is_uncounted))
             array_append(&crossings.rows, crossing);
@@ -156,7 +157,7 @@ void view_functions(struct report *report)
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
     write_lines(report, USUAL_EXTRA_ROWS, false);
-    if (!report->options->function)
+    if (!report->options->function && !metrics[report->metric].probe)
         write_uninstrumented(report);
 }
 

@@ -19,6 +19,9 @@ struct grouping {
 
 static void form_groups(struct grouping *grouping, bool by_file)
 {
+    static const char *const homeless[] = {[FUNCTION_NATIVE] = "[unknown]",
+                                           [FUNCTION_REGION] = "[regions]",
+                                           [FUNCTION_GENERATED] = "[generated code]"};
     struct report *report = grouping->report;
     const struct profile *profile = report->profile;
     struct map index = {0};
@@ -28,13 +31,15 @@ static void form_groups(struct grouping *grouping, bool by_file)
         const struct module *module =
             function->module == NONE ? NULL : &profile->modules.items[function->module];
         const char *file = by_file ? function->source.file : NULL;
-        uint32_t *slot = map_slot(&index, (uintptr_t)file, file ? NONE : function->module);
+        uint32_t *slot = map_slot(&index, (uintptr_t)file,
+                                  map_pair(function->kind, file ? NONE : function->module));
 
         if (*slot == NONE) {
-            struct group group = {.figures = {.name = "[unknown]", .index = grouping->groups.count},
-                                  .path = file     ? file
-                                          : module ? module->path
-                                                   : NULL};
+            struct group group = {
+                .figures = {.name = homeless[function->kind], .index = grouping->groups.count},
+                .path = file     ? file
+                        : module ? module->path
+                                 : NULL};
 
             if (group.path)
                 group.figures.name = report_format(report, by_file && !file ? "[%s]" : "%s",
@@ -63,8 +68,8 @@ static void add_up(struct grouping *grouping)
             group->open_frames--;
             continue;
         }
-        amount_add(&group->figures.self, node->self[metric]);
-        amount_add(&group->figures.calls, node->self[METRIC_CALLS]);
+        amount_add(&group->figures.self, node->self);
+        amount_add(&group->figures.calls, node->calls);
         if (group->open_frames++ == 0)
             amount_add(&group->figures.total, node->total);
     }

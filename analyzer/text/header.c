@@ -100,6 +100,56 @@ static void write_sampling(struct report *report, enum metric metric)
                      sampling_doubt(report, metric, sampling.mean_weight));
 }
 
+static const char *sum_text(struct report *report, enum metric metric)
+{
+    return report_format(report, "%s",
+                         metrics[metric].readable(sum_of_metric(report->profile, metric)).text);
+}
+
+static void write_heap(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    const char *peak = "", *lost = "";
+
+    if (profile_has_metric(profile, METRIC_PEAK_BYTES))
+        peak = report_format(report, "%s at %s; ", sum_text(report, METRIC_PEAK_BYTES),
+                             plural(profile->processes.count, "the peak", "the peaks, added up"));
+    if (profile_has_metric(profile, METRIC_LOST_BYTES))
+        lost = report_format(report, ", %s of it lost", sum_text(report, METRIC_LOST_BYTES));
+    report_paragraph(report, "Heap      ", "%s in %s %s; %s%s %s%s",
+                     sum_text(report, METRIC_ALLOC_BYTES), sum_text(report, METRIC_ALLOC_COUNT),
+                     plural(sum_of_metric(profile, METRIC_ALLOC_COUNT), "block", "blocks"), peak,
+                     sum_text(report, METRIC_LIVE_BYTES),
+                     profile->lacks_extremes ? "more live where it grew" : "live at the end", lost);
+}
+
+static void write_probes(struct report *report)
+{
+    const struct profile *profile = report->profile;
+
+    if (profile_has_metric(profile, METRIC_ALLOC_COUNT))
+        write_heap(report);
+    if (profile_has_metric(profile, METRIC_LOCK_WAITS))
+        report_paragraph(report, "Waits     ", "%s for locks (%s); %s on conditions (%s)",
+                         sum_text(report, METRIC_LOCK_WAITS), sum_text(report, METRIC_LOCK_WAIT_NS),
+                         sum_text(report, METRIC_CONDITION_WAITS),
+                         sum_text(report, METRIC_CONDITION_WAIT_NS));
+    if (sum_of_metric(profile, METRIC_THROWS) > 0)
+        report_paragraph(report, "Throws    ", "%s", sum_text(report, METRIC_THROWS));
+}
+
+static void write_pauses(struct report *report)
+{
+    struct readable length = readable_duration(report->summary.paused_ns);
+
+    report_paragraph(report, "Paused    ", "%s: the profile covers only part of the run",
+                     report->summary.paused_ns == 0
+                         ? "In some threads"
+                         : report_format(report, "For %s%s",
+                                         plural(report->profile->processes.count, "", "up to "),
+                                         length.text));
+}
+
 void report_write_header(struct report *report)
 {
     static const char command_label[] = "Command   ";
@@ -109,13 +159,21 @@ void report_write_header(struct report *report)
     write_fitted(report->out, report->summary.command, width - (int)strlen(command_label),
                  KEEP_START);
     write_character(report->out, '\n');
+    if (report->profile->span)
+        report_paragraph(report, "Span      ", "%s", report->profile->span);
     write_time(report);
+    if (report->summary.was_paused)
+        write_pauses(report);
     write_calls(report);
     if (profile_has_timing(report->profile, TIMING_CYCLES))
         write_overhead(report);
     write_sampling(report, METRIC_TIME);
     write_sampling(report, METRIC_EVENTS);
-    if (report->metric != METRIC_TIME)
+    write_probes(report);
+    if (metrics[report->metric].probe)
+        report_paragraph(report, "Metric    ", "%s: %s; a total includes the callees'",
+                         metrics[report->metric].name, metrics[report->metric].summary);
+    else if (report->metric != METRIC_TIME)
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));
     if (report->options->filters)

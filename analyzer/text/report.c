@@ -38,8 +38,8 @@ void report_write_marks(struct report *report)
                           "A lower bound: some of the paths below the function were not kept."},
         [MARK_THROTTLED] = {"> ", "A lower bound: the function was throttled, and its later calls "
                                   "were not recorded."},
-        [MARK_UNCOUNTED] = {"- ",
-                            "Not counted: the function has no hooks, and only samples found it."},
+        [MARK_UNCOUNTED] =
+            {"- ", "Not counted: the function has no hooks, and only samples or probes found it."},
     };
     bool is_first = true;
 
@@ -87,6 +87,25 @@ const char *report_source(struct report *report, struct source source, uint32_t 
     return module == NONE ? "" : report->profile->modules.items[module].name;
 }
 
+const char *report_site(struct report *report, uint32_t index)
+{
+    if (index == NONE)
+        return "";
+
+    const struct site *site = &report->profile->sites.items[index];
+    const char *text = report_source(report, site->source, site->module);
+
+    return site->source.file
+               ? text
+               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
+}
+
+const char *report_process(struct report *report, const struct process *process)
+{
+    return process->rank < 0 ? report_format(report, "%u", process->pid)
+                             : report_format(report, "%u, rank %d", process->pid, process->rank);
+}
+
 enum style report_heat(const struct report *report, int64_t value)
 {
     double percent = 100 * (double)value / (double)amount_max(report->whole, 1);
@@ -120,6 +139,11 @@ const char *report_calls_heading(const struct report *report)
 const char *report_duration_heading(const struct report *report, const char *heading)
 {
     return report->shows_durations ? heading : NULL;
+}
+
+const char *report_extreme_heading(const struct report *report, const char *heading)
+{
+    return report->profile->lacks_extremes ? NULL : report_duration_heading(report, heading);
 }
 
 static struct readable marked(struct report *report, enum mark mark, struct readable number)

@@ -3,6 +3,7 @@
 #define CPROF_TEXT_REPORT_H
 
 #include "analyzer/export/format.h"
+#include "analyzer/export/layout.h"
 #include "analyzer/text/table.h"
 #include "analyzer/views/summary.h"
 
@@ -56,6 +57,12 @@ const char *report_name(const struct report *report, const struct function *func
 // "parse.c:40"; else the module's name, or "".
 const char *report_source(struct report *report, struct source source, uint32_t module);
 
+// Likewise, but with an address where there is no line. `index` may be NONE.
+const char *report_site(struct report *report, uint32_t index);
+
+// "4711", or "4711, rank 2".
+const char *report_process(struct report *report, const struct process *process);
+
 // A row for a function, coloured by its share of the metric.
 struct table_row report_row(struct report *report, const struct function *function, int64_t value);
 
@@ -67,6 +74,7 @@ const char *report_self_heading(const struct report *report);
 // The heading of a column that some reports lack, or NULL.
 const char *report_calls_heading(const struct report *report);
 const char *report_duration_heading(const struct report *report, const char *heading);
+const char *report_extreme_heading(const struct report *report, const char *heading);
 
 // Cells. `function` may be NULL; it gives the marks that its figures need.
 struct readable report_value(struct report *report, const struct function *function, int64_t value);

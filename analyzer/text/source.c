@@ -160,7 +160,9 @@ static void write_function(struct listing *listing, const struct function_row *f
 
     write_title(report, function);
     if (!function->function->source.file && count == 0) {
-        report_paragraph(report, "", "It has no source lines: it was not compiled with -g.");
+        report_paragraph(report, "", "It has no source lines: %s.",
+                         function->function->kind == FUNCTION_NATIVE ? "it was not compiled with -g"
+                                                                     : "the program named it");
         return;
     }
     for (const struct annotation *row = rows; row < rows + count; row++) {

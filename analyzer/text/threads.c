@@ -8,6 +8,7 @@ struct worker {
     const char *identity;
     int64_t wall_ns, cpu_ns;
     int64_t thread_ns, threads; // the threads' wall times added up, and their number
+    bool was_paused;
 };
 
 static struct worker thread_worker(struct report *report, size_t index,
@@ -27,6 +28,7 @@ static struct worker thread_worker(struct report *report, size_t index,
         .wall_ns = thread->wall_ns,
         .cpu_ns = thread->cpu_ns,
         .thread_ns = thread->wall_ns,
+        .was_paused = thread->was_paused,
     };
 }
 
@@ -43,7 +45,8 @@ static void add_worker(struct report *report, struct table *table, const struct 
     table_add_cell(table, readable_count(worker->figures.calls).text);
     table_add_cell(table, readable_duration(worker->wall_ns).text);
     table_add_cell(table, readable_duration(worker->cpu_ns).text);
-    table_add_cell(table, readable_share(waiting_ns, worker->thread_ns).text);
+    table_add_cell(table, worker->was_paused ? "paused"
+                                             : readable_share(waiting_ns, worker->thread_ns).text);
     table_add_cell(table, readable_count(worker->threads).text);
 }
 
@@ -69,6 +72,9 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
     }
     report_note_rest(report, count - table.rows.count, are_processes ? "process" : "thread",
                      are_processes ? "processes" : "threads", rest_value);
+    if (report->summary.was_paused)
+        report_note(report, "Wall and CPU time include pauses, so they cannot tell how long a "
+                            "paused thread waited while it was recorded.");
     report_write_table(report, &table);
 }
 
@@ -94,12 +100,9 @@ void view_processes(struct report *report)
     for (size_t index = 0; index < profile->processes.count; index++) {
         const struct process *process = &profile->processes.items[index];
 
-        workers[index] = (struct worker){
-            .figures = {.name = process->command, .index = index},
-            .identity = process->rank < 0
-                            ? report_format(report, "%u", process->pid)
-                            : report_format(report, "%u, rank %d", process->pid, process->rank),
-            .wall_ns = process->wall_ns};
+        workers[index] = (struct worker){.figures = {.name = process->command, .index = index},
+                                         .identity = report_process(report, process),
+                                         .wall_ns = process->wall_ns};
     }
     for (size_t index = 0; index < profile->threads.count; index++) {
         const struct thread *thread = &profile->threads.items[index];
@@ -109,6 +112,7 @@ void view_processes(struct report *report)
         amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
         amount_add(&worker->cpu_ns, thread->cpu_ns);
         amount_add(&worker->thread_ns, thread->wall_ns);
+        worker->was_paused |= thread->was_paused;
         worker->threads++;
     }
     write_workers(report, workers, profile->processes.count, true);

@@ -31,10 +31,9 @@ static void expand_callees(void *context, const struct branch *parent, struct br
     for (uint32_t index = nodes[parent ? parent->figures.index : 0].child; index != NONE;
          index = nodes[index].sibling) {
         const struct stack *node = &nodes[index];
-        struct branch child = {.figures = {.self = node->self[report->metric],
-                                           .total = node->total,
-                                           .calls = node->self[METRIC_CALLS],
-                                           .index = index}};
+        struct branch child = {
+            .figures = {
+                .self = node->self, .total = node->total, .calls = node->calls, .index = index}};
 
         if (node->function != NONE)
             child.measured = child.function = &report->profile->functions.items[node->function];
@@ -102,9 +101,8 @@ static void expand_callers(void *context, const struct branch *parent, struct br
 
         child.figures = (struct figures){.name = child.function->name, .index = function};
         for (; index < end && climbers[index].function == function; index++) {
-            amount_add(&child.figures.total,
-                       nodes[climbers[index].leaf].self[tree->report->metric]);
-            amount_add(&child.figures.calls, nodes[climbers[index].leaf].self[METRIC_CALLS]);
+            amount_add(&child.figures.total, nodes[climbers[index].leaf].self);
+            amount_add(&child.figures.calls, nodes[climbers[index].leaf].calls);
         }
         child.measured = parent ? parent->measured : child.function;
         child.end = index;
@@ -125,7 +123,7 @@ void view_bottom_up(struct report *report)
         if (!chosen[node->function])
             continue;
         array_append(&tree.climbers, (struct climber){node->function, index, index});
-        amount_add(&whole, node->self[report->metric]);
+        amount_add(&whole, node->self);
     }
     outline_write(&(struct outline){.report = report,
                                     .tree = &tree,

@@ -53,19 +53,19 @@ void annotations_build(struct annotations *annotations, const struct profile *pr
     struct call_table calls;
 
     *annotations = (struct annotations){0};
-    call_table_build(&calls, profile, functions);
+    call_table_build(&calls, profile, functions, metric);
     array_each(call, &calls.rows) {
         struct annotation *row = annotation_at(&builder, call->caller, call->site);
 
         if (row) {
             amount_add(&row->calls, call->calls);
-            amount_add(&row->callees, call->total[metric]);
+            amount_add(&row->callees, call->total);
             // Recursive calls overlap.
             row->callees = amount_min(row->callees, functions->rows[call->caller].total[metric]);
         }
     }
     array_each(hit, &profile->hits) {
-        if (profile_sampled_metric(profile, hit->thread) == metric)
+        if (hit->metric == metric)
             add_hit(&builder, functions->ranks[profile->paths.items[hit->path].function], hit);
     }
     call_table_free(&calls);

@@ -8,8 +8,8 @@
 struct annotation {
     uint32_t rank;        // of the function, in the function table
     struct source source; // has a file
-    int64_t self;         // sampled on this line, or in code that was inlined at it
-    int64_t inlined;      // sampled on this line, which was inlined at another of the function's
+    int64_t self;         // found on this line, or in code that was inlined at it
+    int64_t inlined;      // found on this line, which was inlined at another of the function's
     int64_t calls;        // made from this line
     int64_t callees;      // the total of those calls, and of uninstrumented code entered here
 };

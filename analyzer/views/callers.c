@@ -1,6 +1,6 @@
 #include "analyzer/views/callers.h"
 
-#include "analyzer/base/amount.h"
+#include "analyzer/views/path_values.h"
 
 static uint32_t rank_of(const struct profile *profile, const struct function_table *functions,
                         uint32_t path)
@@ -17,11 +17,13 @@ static int compare_rows(const void *left_item, const void *right_item)
     return order ? order : COMPARE(left->site, right->site);
 }
 
-static void cap_total(struct call_row *row, const struct function_table *functions)
+static void cap_totals(struct call_row *row, const struct function_table *functions,
+                       enum metric metric)
 {
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        row->total[metric] =
-            amount_clamp(row->total[metric], 0, functions->rows[row->callee].total[metric]);
+    const int64_t *limits = functions->rows[row->callee].total;
+
+    row->total = amount_clamp(row->total, 0, limits[metric]);
+    row->total_ns = amount_clamp(row->total_ns, 0, limits[METRIC_TIME]);
 }
 
 // What the edges say of a row's timed calls.
@@ -64,52 +66,58 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 static void add_paths(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
-    struct amounts *totals = memory_allocate(profile->paths.count, sizeof *totals);
+    int64_t *totals = path_selves(profile, builder->table->metric);
+    int64_t *times = path_selves(profile, METRIC_TIME);
 
-    for (size_t tally = 0; tally < profile->tallies.count; tally++) {
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
-            amount_add(&totals[profile->tallies.items[tally].path].values[metric],
-                       profile->values[metric].items[tally]);
-    }
-    for (size_t index = profile->paths.count; index-- > 0;) {
+    paths_add_callees(profile, totals);
+    paths_add_callees(profile, times);
+    for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
         uint32_t row = map_find(&builder->index,
                                 map_pair(rank_of(profile, builder->functions, path->parent),
                                          builder->functions->ranks[path->function]),
                                 path->site);
 
-        if (row != NONE)
-            add_each_metric(builder->table->rows.items[row].total, totals[index].values);
-        if (path->parent != NONE)
-            add_each_metric(totals[path->parent].values, totals[index].values);
+        if (row == NONE)
+            continue;
+        amount_add(&builder->table->rows.items[row].total, totals[index]);
+        amount_add(&builder->table->rows.items[row].total_ns, times[index]);
     }
     free(totals);
+    free(times);
 }
 
 // The paths lack folded calls, and the durations lack samples and what follows a tail call.
-static void finish_row(struct call_row *row, struct durations durations,
-                       const struct function_table *functions)
+static void finish_row(const struct builder *builder, struct call_row *row,
+                       struct durations durations)
 {
-    row->total[METRIC_TIME] = amount_max(row->total[METRIC_TIME], durations.sum_ns);
-    row->total[METRIC_CALLS] = amount_max(row->total[METRIC_CALLS], row->calls);
-    cap_total(row, functions);
-    row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
+    enum metric metric = builder->table->metric;
+
+    if (builder->profile->lacks_extremes) {
+        row->min_ns = 0;
+        row->max_ns = INT64_MAX;
+    }
+    row->total_ns = amount_max(row->total_ns, durations.sum_ns);
+    if (metric == METRIC_TIME || metric == METRIC_CALLS)
+        row->total = amount_max(row->total, metric == METRIC_TIME ? row->total_ns : row->calls);
+    cap_totals(row, builder->functions, metric);
+    row->max_ns = amount_clamp(row->max_ns, 0, row->total_ns);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns =
         amount_clamp(durations.sum_ns / amount_max(durations.calls, 1), row->min_ns, row->max_ns);
 }
 
 void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions)
+                      const struct function_table *functions, enum metric metric)
 {
     struct builder builder = {.table = table, .profile = profile, .functions = functions};
 
-    *table = (struct call_table){0};
+    *table = (struct call_table){.metric = metric};
     array_each(edge, &profile->edges)
         add_edge(&builder, edge);
     add_paths(&builder);
     for (size_t row = 0; row < table->rows.count; row++)
-        finish_row(&table->rows.items[row], builder.durations.items[row], functions);
+        finish_row(&builder, &table->rows.items[row], builder.durations.items[row]);
     map_free(&builder.index);
     array_free(&builder.durations);
     array_sort(&table->rows, compare_rows);
@@ -132,8 +140,9 @@ size_t call_table_pair(const struct call_table *table, const struct function_tab
            rows[end].callee == pair->callee;
          end++) {
         amount_add(&pair->calls, rows[end].calls);
-        add_each_metric(pair->total, rows[end].total);
+        amount_add(&pair->total, rows[end].total);
+        amount_add(&pair->total_ns, rows[end].total_ns);
     }
-    cap_total(pair, functions);
+    cap_totals(pair, functions, table->metric);
     return end - first;
 }

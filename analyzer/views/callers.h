@@ -12,16 +12,17 @@ struct call_row {
     int64_t calls;
     // With callees. Timed calls' durations are added up; recursive ones overlap, so it stops at the
     // callee's total. Other values come from the paths, where a folded call has none.
-    int64_t total[METRIC_COUNT];
+    int64_t total, total_ns;         // in the table's metric, and in time
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed
 };
 
 struct call_table {
+    enum metric metric;
     ARRAY(struct call_row) rows; // in order of caller, callee and site
 };
 
 void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions);
+                      const struct function_table *functions, enum metric metric);
 void call_table_free(struct call_table *table);
 
 // Adds up the rows of one caller and callee, from `first` on. Returns how many there are.

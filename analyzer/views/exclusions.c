@@ -18,7 +18,8 @@ struct chooser {
 
 static bool has_hooks(const struct function_row *row)
 {
-    return !row->function->is_marker && !row->function->is_uncounted;
+    return !row->function->is_marker && !row->function->is_uncounted &&
+           row->function->kind == FUNCTION_NATIVE;
 }
 
 static bool is_tiny(const struct chooser *chooser, const struct function_row *row)

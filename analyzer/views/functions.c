@@ -2,7 +2,7 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/views/graph.h"
-#include "analyzer/views/stacks.h"
+#include "analyzer/views/path_values.h"
 #include "analyzer/views/summary.h"
 
 #include <math.h>
@@ -29,31 +29,30 @@ static uint32_t function_of(const struct profile *profile, uint32_t path)
     return profile->paths.items[path].function;
 }
 
+static void add_path_values(struct builder *builder, enum metric metric, const bool *is_outermost)
+{
+    const struct profile *profile = builder->profile;
+    int64_t *values = path_selves(profile, metric);
+
+    for (size_t path = 0; path < profile->paths.count; path++)
+        amount_add(&builder->rows[function_of(profile, path)].self[metric], values[path]);
+    paths_add_callees(profile, values);
+    for (size_t path = 0; path < profile->paths.count; path++) {
+        if (is_outermost[path])
+            amount_add(&builder->rows[function_of(profile, path)].total[metric], values[path]);
+    }
+    free(values);
+}
+
 static void add_tree_values(struct builder *builder)
 {
-    uint32_t *activations = memory_allocate(builder->profile->functions.count, sizeof *activations);
-    struct stack_walk walk = {0};
-    struct stacks stacks;
+    bool *is_outermost = outermost_paths(builder->profile);
 
-    stacks_build(&stacks, builder->profile, METRIC_TIME, (struct stack_options){0});
-
-    struct amounts *totals = stacks_all_totals(&stacks);
-
-    while (stacks_step(&stacks, &walk) && walk.node != 0) {
-        const struct stack *node = &stacks.nodes.items[walk.node];
-        struct function_row *row = &builder->rows[node->function];
-
-        if (walk.leaving) {
-            activations[node->function]--;
-            continue;
-        }
-        add_each_metric(row->self, node->self);
-        if (activations[node->function]++ == 0)
-            add_each_metric(row->total, totals[walk.node].values);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (builder->profile->values[metric].count > 0)
+            add_path_values(builder, metric, is_outermost);
     }
-    free(totals);
-    stacks_free(&stacks);
-    free(activations);
+    free(is_outermost);
 }
 
 // Returns whether any edge leaks.
@@ -139,8 +138,10 @@ static void mend_short_totals(struct builder *builder)
 
         if (!is_short[function])
             continue;
-        row->total[METRIC_TIME] = amount_max(row->total[METRIC_TIME],
-                                             in_cycle[function] ? row->max_ns : evidence->sum_ns);
+        row->total[METRIC_TIME] =
+            amount_max(row->total[METRIC_TIME],
+                       in_cycle[function] ? (builder->profile->lacks_extremes ? 0 : row->max_ns)
+                                          : evidence->sum_ns);
         row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls ||
                                     evidence->is_sampled || !evidence->is_timed;
     }
@@ -162,13 +163,18 @@ static void finish_durations(struct function_row *row, const struct evidence *ev
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
 }
 
-static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns)
+static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns,
+                       bool lacks_extremes)
 {
     double doubt_ns = evidence->doubt_ns;
 
     // Two standard deviations of a count of n samples are 2 * sqrt(n) of them.
     if (evidence->is_sampled)
         doubt_ns += 2 * sqrt((double)row->self[METRIC_TIME] * sample_ns);
+    if (lacks_extremes) {
+        row->min_ns = 0;
+        row->max_ns = INT64_MAX;
+    }
     finish_durations(row, evidence);
     row->doubt_ns = row->function->is_marker ? 0 : amount_round(doubt_ns);
     row->total_is_lower_bound |= row->function->is_throttled;
@@ -221,7 +227,8 @@ void function_table_build(struct function_table *table, const struct profile *pr
     if (add_edges(&builder) || profile->shortened != NONE)
         mend_short_totals(&builder);
     for (size_t function = 0; function < count; function++)
-        finish_row(&builder.rows[function], &builder.evidence[function], sample_ns);
+        finish_row(&builder.rows[function], &builder.evidence[function], sample_ns,
+                   profile->lacks_extremes);
     free(builder.evidence);
 
     *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};

@@ -11,7 +11,7 @@ struct function_row {
     int64_t calls;
     int64_t self[METRIC_COUNT];
     int64_t total[METRIC_COUNT]; // counts a recursive function once for each stack that it is on
-    int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed
+    int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed; just bounds if it lacks extremes
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;
 };

@@ -42,8 +42,7 @@ void hot_lines_build(struct hot_lines *table, const struct profile *profile, enu
 
         if (*slot == NONE)
             *slot = array_append(&table->rows, row);
-        amount_add(&table->rows.items[*slot].self[profile_sampled_metric(profile, hit->thread)],
-                   hit->weight);
+        amount_add(&table->rows.items[*slot].self[hit->metric], hit->weight);
     }
     map_free(&index);
     if (table->rows.count > 1)

@@ -1,4 +1,4 @@
-// Sampled weight by source line, over all paths and threads.
+// What samples and probes found on each source line, over all paths and threads.
 #ifndef CPROF_VIEWS_LINES_H
 #define CPROF_VIEWS_LINES_H
 
@@ -11,7 +11,7 @@ struct hot_line {
 };
 
 struct hot_lines {
-    ARRAY(struct hot_line) rows; // greatest first; samples with no line are left out
+    ARRAY(struct hot_line) rows; // greatest first; hits with no line are left out
 };
 
 void hot_lines_build(struct hot_lines *table, const struct profile *profile, enum metric metric);

@@ -6,7 +6,8 @@ struct splitter {
     const struct profile *profile;
     void (*visit)(void *context, const struct self_part *part);
     void *context;
-    struct amounts *unplaced; // by path, for the thread at hand
+    ARRAY(enum metric) held;         // the metrics that have any value
+    int64_t *unplaced[METRIC_COUNT]; // for those: by path, for the thread at hand
     size_t next_hit;
 };
 
@@ -19,15 +20,19 @@ static void offer(const struct splitter *splitter, const struct self_part *part)
 static void place_hits(struct splitter *splitter, uint32_t thread)
 {
     const struct profile *profile = splitter->profile;
-    enum metric metric = profile_sampled_metric(profile, thread);
 
     for (; splitter->next_hit < profile->hits.count; splitter->next_hit++) {
         const struct hit *hit = &profile->hits.items[splitter->next_hit];
         struct self_part part = {.thread = thread, .path = hit->path, .site = hit->own_site};
-        int64_t *unplaced = &splitter->unplaced[hit->path].values[metric];
+        enum metric metric = hit->metric;
 
         if (hit->thread > thread)
             return;
+        if (!splitter->unplaced[metric])
+            continue;
+
+        int64_t *unplaced = &splitter->unplaced[metric][hit->path];
+
         part.amounts.values[metric] = amount_clamp(hit->weight, 0, *unplaced);
         *unplaced -= part.amounts.values[metric];
         offer(splitter, &part);
@@ -43,16 +48,16 @@ static size_t split_thread(struct splitter *splitter, size_t first)
     size_t end = first;
 
     for (; end < profile->tallies.count && tallies[end].thread == thread; end++) {
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
-            amount_add(&splitter->unplaced[tallies[end].path].values[metric],
-                       profile->values[metric].items[end]);
+        array_each(metric, &splitter->held)
+            splitter->unplaced[*metric][tallies[end].path] = profile_value(profile, *metric, end);
     }
     place_hits(splitter, thread);
     for (size_t tally = first; tally < end; tally++) {
-        uint32_t path = tallies[tally].path;
+        struct self_part rest = {.thread = thread, .path = tallies[tally].path, .site = NONE};
 
-        offer(splitter, &(struct self_part){thread, path, NONE, splitter->unplaced[path]});
-        splitter->unplaced[path] = (struct amounts){0};
+        array_each(metric, &splitter->held)
+            rest.amounts.values[*metric] = splitter->unplaced[*metric][rest.path];
+        offer(splitter, &rest);
     }
     return end;
 }
@@ -60,10 +65,17 @@ static size_t split_thread(struct splitter *splitter, size_t first)
 void visit_self_parts(const struct profile *profile,
                       void (*visit)(void *context, const struct self_part *part), void *context)
 {
-    struct splitter splitter = {profile, visit, context,
-                                memory_allocate(profile->paths.count, sizeof(struct amounts)), 0};
+    struct splitter splitter = {.profile = profile, .visit = visit, .context = context};
 
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (profile->values[metric].count == 0)
+            continue;
+        array_append(&splitter.held, metric);
+        splitter.unplaced[metric] = memory_allocate(profile->paths.count, sizeof(int64_t));
+    }
     for (size_t tally = 0; tally < profile->tallies.count;)
         tally = split_thread(&splitter, tally);
-    free(splitter.unplaced);
+    array_each(metric, &splitter.held)
+        free(splitter.unplaced[*metric]);
+    array_free(&splitter.held);
 }

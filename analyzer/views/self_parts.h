@@ -1,4 +1,4 @@
-// A profile's self values, split by the lines on which samples found them.
+// A profile's self values, split by the lines on which samples and probes found them.
 #ifndef CPROF_VIEWS_SELF_PARTS_H
 #define CPROF_VIEWS_SELF_PARTS_H
 
@@ -6,7 +6,7 @@
 
 struct self_part {
     uint32_t thread, path;
-    uint32_t site; // a line of the path's own function, or NONE for what no sample placed
+    uint32_t site; // a line of the path's own function, or NONE for what no hit placed
     struct amounts amounts;
 };
 

@@ -59,13 +59,13 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, enum met
     };
 
     *stacks = (struct stacks){.profile = profile, .metric = metric};
-    array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, {0}, 0});
+    array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, 0, 0, 0});
     map_reserve(&builder.index, profile->paths.count);
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
         uint32_t node = node_of(&builder, &profile->tallies.items[tally]);
 
-        for (int each = 0; each < METRIC_COUNT; each++)
-            amount_add(&stacks->nodes.items[node].self[each], profile->values[each].items[tally]);
+        amount_add(&stacks->nodes.items[node].self, profile_value(profile, metric, tally));
+        amount_add(&stacks->nodes.items[node].calls, profile_value(profile, METRIC_CALLS, tally));
     }
     map_free(&builder.index);
     free(builder.path_nodes);
@@ -73,7 +73,7 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, enum met
     for (size_t index = stacks->nodes.count; index-- > 0;) {
         struct stack *node = &stacks->nodes.items[index];
 
-        amount_add(&node->total, node->self[metric]);
+        amount_add(&node->total, node->self);
         if (node->parent != NONE)
             amount_add(&stacks->nodes.items[node->parent].total, node->total);
     }
@@ -82,20 +82,6 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, enum met
 void stacks_free(struct stacks *stacks)
 {
     array_free(&stacks->nodes);
-}
-
-struct amounts *stacks_all_totals(const struct stacks *stacks)
-{
-    struct amounts *totals = memory_allocate(stacks->nodes.count, sizeof *totals);
-
-    for (size_t index = stacks->nodes.count; index-- > 0;) {
-        const struct stack *node = &stacks->nodes.items[index];
-
-        add_each_metric(totals[index].values, node->self);
-        if (node->parent != NONE)
-            add_each_metric(totals[node->parent].values, totals[index].values);
-    }
-    return totals;
 }
 
 struct child {

@@ -15,8 +15,8 @@ struct stack {
     uint32_t child, sibling; // the first and the next; or NONE
     uint32_t function;       // NONE for the root and for a thread's root
     uint32_t thread;         // NONE unless threads are kept apart
-    int64_t self[METRIC_COUNT];
-    int64_t total; // of the tree's metric, with all below
+    int64_t self, total;     // of the tree's metric
+    int64_t calls;
 };
 
 // Item 0 is the root of everything.
@@ -29,9 +29,6 @@ struct stacks {
 void stacks_build(struct stacks *stacks, const struct profile *profile, enum metric metric,
                   struct stack_options options);
 void stacks_free(struct stacks *stacks);
-
-// By node: what `total` would be for each metric. The caller frees the result.
-struct amounts *stacks_all_totals(const struct stacks *stacks);
 
 // Puts each node's children in order of name, so that output is the same from run to run.
 void stacks_sort(struct stacks *stacks);

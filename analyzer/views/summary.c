@@ -37,6 +37,8 @@ struct summary summarize(const struct profile *profile)
         covered_until = amount_max(start, amount_sum(process->start_unix_ns, process->wall_ns));
         amount_add(&summary.wall_ns, covered_until - start);
         amount_add(&summary.dropped_calls, process->dropped_calls);
+        summary.paused_ns = amount_max(summary.paused_ns, process->paused_ns);
+        summary.was_paused |= process->paused_ns > 0;
         if (process->clock != first->clock)
             summary.clock = "mixed";
         if (process->timing != first->timing)
@@ -46,6 +48,7 @@ struct summary summarize(const struct profile *profile)
     }
     array_each(thread, &profile->threads) {
         amount_add(&summary.recorded_calls, thread->filtered_calls);
+        summary.was_paused |= thread->was_paused;
         amount_add(&summary.cpu_ns, thread->cpu_ns);
         amount_add(&summary.overhead_ns, thread->overhead_ns);
     }
@@ -56,8 +59,8 @@ struct amounts *total_by_thread(const struct profile *profile)
 {
     struct amounts *totals = memory_allocate(profile->threads.count, sizeof *totals);
 
-    for (size_t tally = 0; tally < profile->tallies.count; tally++) {
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        for (size_t tally = 0; tally < profile->values[metric].count; tally++)
             amount_add(&totals[profile->tallies.items[tally].thread].values[metric],
                        profile->values[metric].items[tally]);
     }

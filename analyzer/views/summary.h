@@ -17,6 +17,8 @@ struct summary {
     int64_t calls;
     int64_t recorded_calls; // by these threads, whatever filters leave
     int64_t dropped_calls;
+    int64_t paused_ns; // of the process that was paused the longest
+    bool was_paused;   // any process or thread
 };
 
 // The profile has at least one process.

@@ -39,7 +39,7 @@ static void check_figures(const struct profile *profile)
     uint64_t self_ns = 0, calls_in = 0, calls_out = 0;
 
     function_table_build(&functions, profile);
-    call_table_build(&calls, profile, &functions);
+    call_table_build(&calls, profile, &functions, METRIC_TIME);
     for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
          row++) {
         assert(0 <= row->self[METRIC_TIME] && row->self[METRIC_TIME] <= row->total[METRIC_TIME]);

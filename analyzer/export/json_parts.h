@@ -1,0 +1,28 @@
+// What the files of the JSON report share. Functions are named by their ranks in the table.
+#ifndef CPROF_EXPORT_JSON_PARTS_H
+#define CPROF_EXPORT_JSON_PARTS_H
+
+#include "analyzer/export/json_writer.h"
+#include "analyzer/views/functions.h"
+
+// NONE gives null.
+void json_index(struct json *json, const char *key, uint32_t index);
+
+// A least or greatest value: null if the profile lacks those.
+void json_extreme(struct json *json, const struct profile *profile, const char *key, int64_t value);
+
+// The keys "module", "file" and "line".
+void json_source(struct json *json, const struct profile *profile, uint32_t module,
+                 struct source source);
+
+// The same for a site, which may be NONE; and "address" if it has no line.
+void json_site(struct json *json, const struct profile *profile, uint32_t index);
+
+// The keys "marks" and "counters".
+void json_gauges(struct json *json, const struct profile *profile);
+
+// The key "locks".
+void json_locks(struct json *json, const struct profile *profile,
+                const struct function_table *functions);
+
+#endif

@@ -1,0 +1,74 @@
+#include "analyzer/model/closing.h"
+
+#include "analyzer/model/repair.h"
+#include "trace_control.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+bool image_is_running(const struct image *image)
+{
+    return image->file.live && !(image->file.header.flags & TRACE_PROCESS_EXITED);
+}
+
+bool image_is_local(const struct image *image)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 && strcmp(system.nodename, image->host) == 0;
+}
+
+// The trace's own clock may not be one that can be read here, but the time of day is.
+static uint64_t present_ticks(const struct trace_file *file)
+{
+    double elapsed_ns = (double)amount_between(file->header.start_unix_ns, file->opened_unix_ns);
+
+    return file->header.start_ticks +
+           amount_round(elapsed_ns * 1e6 / (double)file->header.femtoseconds_per_tick);
+}
+
+uint64_t image_end_ticks(const struct image *image)
+{
+    uint64_t last = image->file.header.last_ticks;
+
+    array_each(thread, &image->threads) {
+        if (thread->fields.last_ticks > last)
+            last = thread->fields.last_ticks;
+    }
+    if (image_is_running(image) && !(image->file.header.flags & TRACE_PROCESS_SNAPSHOT) &&
+        image_is_local(image) && present_ticks(&image->file) > last)
+        last = present_ticks(&image->file);
+    return last;
+}
+
+// How long the thread has been paused since its last hook, by itself or with its process.
+static int64_t paused_tail(const struct image *image, const struct trace_thread *fields,
+                           uint64_t end_ticks)
+{
+    uint64_t in_all = trace_paused_ticks(image->pause, end_ticks);
+    int64_t tail = amount_between(fields->last_ticks, end_ticks);
+
+    if (fields->flags & TRACE_THREAD_PAUSED)
+        return tail;
+    return amount_min(amount_between(fields->process_paused, in_all), tail);
+}
+
+void image_close_threads(struct image *image)
+{
+    uint64_t end_ticks = image_end_ticks(image);
+
+    array_each(thread, &image->threads) {
+        struct trace_thread *fields = &thread->fields;
+
+        if (image->is_closed || !thread_is_open(thread))
+            continue;
+        if (image->file.header.timing == TRACE_TIMING_CYCLES) {
+            int64_t paused = paused_tail(image, fields, end_ticks);
+
+            repair_open_calls(thread, end_ticks, paused);
+            fields->paused = amount_sum(amount_of_unsigned(fields->paused), paused);
+        }
+        fields->last_ticks = end_ticks;
+    }
+    image->is_closed = true;
+}
