@@ -21,7 +21,9 @@ $(BUILD)/bin/cprof-analyze: $(ANALYZER_MAIN:%.c=$(BUILD)/obj/%.o) $(ANALYZER_OBJ
 
 $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
-	$(CC) $(ANALYZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/analyzer/symbols/%.o: LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
 
 # flamegraph.js becomes the string asset_flamegraph_js.
 $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %

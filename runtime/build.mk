@@ -45,7 +45,12 @@ $(BUILD)/obj/cprof_shared.o: $(RUNTIME_OBJECTS)
 $(BUILD)/obj/cprof_static.o: $(filter-out $(SHARED_ONLY_OBJECTS),$(RUNTIME_OBJECTS:_entry.o=_archive.o))
 $(BUILD)/obj/cprof_shared.o $(BUILD)/obj/cprof_static.o: runtime/text.ld
 	$(CC) -r -nostdlib -Wl,-T,runtime/text.ld,--build-id=none $(filter %.o,$^) -o $@
-	$(OBJCOPY) --localize-hidden $@
+	$(OBJCOPY) --localize-hidden $(OBJECT_EDITS) $@
+
+# A toolchain with an older glibc of its own, such as conda's, refuses to link with a library that
+# has strong references to newer symbol versions. The loader still demands those versions.
+NEWER_SYMBOLS := _dl_find_object dlsym pthread_key_create pthread_setspecific strerrordesc_np
+$(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%)
 
 # nodelete: a thread that outlives the plugin that loaded cprof still has its destructor to run.
 $(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o

@@ -135,6 +135,12 @@ def test_needs_libc_alone(work):
                            "snprintf", "open", "write", "mmap", "pthread_create"}
 
 
+def test_links_with_a_toolchain_that_has_an_older_glibc(work):
+    """If this fails, add the names to NEWER_SYMBOLS in runtime/build.mk."""
+    strong = re.findall(r" U (\w+)@GLIBC_2\.(\d+)", work.run("nm", "-D", LIBRARY).stdout)
+    assert strong and [name for name, version in strong if int(version) > 17] == []
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_stack_stays_unexecutable(work, form):
     work.build(SIMPLE, link=FORMS[form])

@@ -1,0 +1,68 @@
+"""For the tests that build cprof itself, or a project that uses it."""
+import fcntl
+import os
+import shutil
+
+from support import ROOT, TESTS, Profile, Workspace
+
+PROJECTS = TESTS / "programs/builds"
+# So that a make that started the tests passes nothing down.
+PLAIN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
+
+
+def made_once(tmp_path_factory, name, fill):
+    """A directory that `fill(workspace)` has filled, shared by all of pytest's workers."""
+    top = tmp_path_factory.getbasetemp()
+    top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+    path, mark = top / name, top / f"{name}.done"
+    with open(top / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not mark.exists():
+            shutil.rmtree(path, ignore_errors=True)
+            path.mkdir()
+            fill(Workspace(path))
+            mark.touch()
+    return path
+
+
+def make(work, *arguments, source=ROOT, **settings):
+    return work.run("make", "-s", "-C", source, *arguments, **PLAIN_MAKE, **settings).stdout
+
+
+def path_with(prefix):
+    return f"{prefix}/bin:{os.environ['PATH']}"
+
+
+def copy_project(work, system):
+    """The sample project, as that build system's users would write it."""
+    for part in ("sources", system):
+        shutil.copytree(PROJECTS / part, work.path, dirs_exist_ok=True)
+
+
+def check_project(work, program, plugin):
+    assert work.run(program, plugin).stdout == "8555 380\n"
+    profile = work.profile()
+    assert profile.data["complete"] and profile.data["warnings"] == []
+    assert profile.edges["main", "shapes_area"] == profile.edges["main", "plugin_run"] == 1
+    assert profile.edges["shapes_area", "shapes::square"] == 30
+    assert profile.edges["plugin_run", "plugin_step"] == 20
+    for name, module, file in [("main", "app", "app.c"), ("plugin_step", "plugin.so", "plugin.c"),
+                               ("shapes::square", "libshapes.so", "shapes.cc")]:
+        assert profile[name]["module"] == module and profile[name]["file"].endswith(file)
+    return profile
+
+
+def check_main_job(work, analyzer, *compiler):
+    """Compiles, runs, reports and draws. `compiler` has the flags that find cprof."""
+    work.run(*compiler, "-O0", "-g", TESTS / "programs/runtime/simple.c", "-o", "prog")
+    assert work.run("./prog").stdout == "total 1000\n"
+    assert "simple.c:" in work.run(analyzer, "trace.bin").stdout
+    profile = Profile(work.run(analyzer, "--format", "json", "trace.bin").stdout)
+    assert profile.edges["main", "work"] == 1000
+    work.run(analyzer, "trace.bin", "-o", "flame.svg")
+    assert ">main<" in (work.path / "flame.svg").read_text()
+
+
+def plain_compiler(prefix, lib="lib"):
+    return ["cc", "-finstrument-functions", f"-L{prefix}/{lib}", f"-Wl,-rpath,{prefix}/{lib}",
+            "-lcprof"]

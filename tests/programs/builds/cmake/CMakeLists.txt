@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.13)
+project(app C CXX)
+
+add_library(shapes SHARED shapes.cc)
+add_library(plugin MODULE plugin.c)
+set_target_properties(plugin PROPERTIES PREFIX "")
+add_executable(app app.c)
+target_link_libraries(app shapes ${CMAKE_DL_LIBS})

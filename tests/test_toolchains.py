@@ -1,0 +1,70 @@
+"""Fortran, OpenMP, split DWARF and current compilers, from the source to the report.
+
+Where CPROF_TEST_GCC names a prefix with a current gcc, as in CI, that is tested too.
+"""
+import os
+
+import pytest
+
+import test_cases
+from build_support import PROJECTS
+from support import PREFIX, SEARCH, TESTS
+
+CURRENT = [("clang-19", "clang++-19")]
+if gcc := os.environ.get("CPROF_TEST_GCC"):
+    CURRENT.append((f"{gcc}/bin/gcc", f"{gcc}/bin/g++"))
+HOOKS = ["instrumented", "wrapped"]
+
+
+def compile_with(work, compiler, hooks, *arguments):
+    if hooks == "wrapped":
+        work.run(PREFIX / "bin/cprof-cc", *arguments, "-o", "prog", CPROF_CC=compiler)
+    else:
+        work.run(compiler, "-g", "-finstrument-functions", *arguments, "-o", "prog", *SEARCH,
+                 "-lcprof")
+
+
+def name_of(compilers):
+    return os.path.basename(compilers[0])
+
+
+@pytest.mark.parametrize("hooks", HOOKS)
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-inline -fopenmp"])
+def test_fortran(work, hooks, flags):
+    compile_with(work, "gfortran", hooks, *flags.split(), PROJECTS / "heat.f90")
+    assert work.run("./prog").stdout == "20200\n"
+    profile = work.profile()
+    assert profile.edges["rod", "tick"] == profile.edges["tick", "heat::advance"] == 4
+    assert [function["calls"] for function in profile.functions
+            if function["symbol"] == "show_"] == [1]
+    flux = profile["heat::flux"]
+    assert (flux["calls"], flux["file"], flux["line"]) == (400, str(PROJECTS / "heat.f90"), 5)
+    assert len(profile.data["threads"]) == (3 if "-fopenmp" in flags else 1)
+
+
+@pytest.mark.parametrize("hooks", HOOKS)
+@pytest.mark.parametrize("compilers", CURRENT, ids=name_of)
+@pytest.mark.parametrize("name", ["exception_frames.cc", "longjmp_frames.c", "openmp_loop.c",
+                                  "signal_altstack.c", "coroutines_ucontext.c"])
+def test_current_compiler(work, name, compilers, hooks):
+    case = test_cases.Case(TESTS / "cases" / name)
+    flags = ["-O2" if hooks == "instrumented" else "-O0", "-pthread", *sum(case.words("flags"), [])]
+    if "-fopenmp" in flags and "clang" in compilers[0]:
+        # Debian installs the OpenMP library of one clang at a time, and they are compatible.
+        flags.append(f"-L{work.run('clang', '-print-resource-dir').stdout.strip()}/../..")
+    compile_with(work, compilers[name.endswith(".cc")], hooks, case.path, *flags)
+    assert not list(case.mistakes(work, case.run(work, {}), is_exact=True))
+
+
+@pytest.mark.parametrize("compilers", [("gcc", "g++"), *CURRENT],
+                         ids=["system", *map(name_of, CURRENT)])
+def test_split_dwarf_gives_names_and_lines(work, compilers):
+    source = PROJECTS / "sources/plugin.c"
+    (work.path / "main.c").write_text("int plugin_run(int); int main() { return !plugin_run(9); }")
+    compile_with(work, compilers[0], "instrumented", "-O2", "-gsplit-dwarf", "main.c", source)
+    assert list(work.path.glob("*.dwo"))
+    work.run("./prog")
+    profile = work.profile()
+    assert (profile["twice"]["file"], profile["twice"]["line"]) == (str(source), 4)
+    (edge,) = [edge for edge in profile.data["edges"] if edge["callee"] == profile["twice"]["id"]]
+    assert [(site["line"], site["calls"]) for site in edge["call_sites"]] == [(11, 9)]
