@@ -1,0 +1,247 @@
+// The Trace Event Format, for Perfetto and chrome://tracing.
+//
+// A call is a "B" and an "E" event, not one "X": they can be written as they come, and viewers nest
+// them rightly even when several share a nanosecond.
+#include "analyzer/export/escape.h"
+#include "analyzer/export/format.h"
+#include "analyzer/export/labels.h"
+#include "analyzer/timeline/walk.h"
+
+enum {
+    MOST_CALLS_FOR_VIEWERS = 5000000,
+    FIRST_SPARE_ID = 1 << 22, // Linux gives out no pid or tid so high
+    NS_PER_US = 1000,
+};
+
+struct chrome {
+    struct writer *out;
+    const struct export_options *options;
+    struct timeline *timeline;
+    struct labels labels;
+    struct map taken_ids;
+    uint32_t spare_ids;
+    uint32_t pid;        // as the viewer knows the process being written
+    struct writer place; // its thread's members of an event
+    bool has_events;
+};
+
+// Viewers would merge the images of an exec, and the processes of two hosts that share a pid.
+static uint32_t unique_id(struct chrome *chrome, uint32_t id)
+{
+    uint32_t *slot = map_slot(&chrome->taken_ids, id, 0);
+    bool is_free = *slot == NONE && id != 0 && id < FIRST_SPARE_ID;
+
+    *slot = 0;
+    return is_free ? id : FIRST_SPARE_ID + chrome->spare_ids++;
+}
+
+static void move_to_thread(struct chrome *chrome, uint32_t tid)
+{
+    writer_cut(&chrome->place, 0);
+    write_format(&chrome->place, "\",\"pid\":%u,\"tid\":%u,\"ts\":", chrome->pid, tid);
+}
+
+static void write_microseconds(struct writer *out, int64_t ns)
+{
+    int64_t whole = amount_max(ns, 0) / NS_PER_US, part = amount_max(ns, 0) % NS_PER_US;
+
+    write_integer(out, whole);
+    write_bytes(out, (char[]){'.', '0' + part / 100, '0' + part / 10 % 10, '0' + part % 10}, 4);
+}
+
+// Leaves the event open for more members.
+static void begin_event(struct chrome *chrome, char phase, const char *category, const char *name,
+                        int64_t ns)
+{
+    write_string(chrome->out, chrome->has_events ? ",\n{\"ph\":\"" : "{\"ph\":\"");
+    write_character(chrome->out, phase);
+    write_bytes(chrome->out, chrome->place.bytes.items, chrome->place.bytes.count);
+    write_microseconds(chrome->out, ns);
+    write_string(chrome->out, ",\"cat\":\"");
+    write_string(chrome->out, category);
+    write_string(chrome->out, "\",\"name\":");
+    write_json_string(chrome->out, name);
+    chrome->has_events = true;
+}
+
+static void end_with_text(struct chrome *chrome, const char *key, const char *text)
+{
+    write_format(chrome->out, ",\"args\":{\"%s\":", key);
+    write_json_string(chrome->out, text);
+    write_string(chrome->out, "}}");
+}
+
+static void write_name(struct chrome *chrome, const char *of, const char *name)
+{
+    begin_event(chrome, 'M', "__metadata", of, 0);
+    end_with_text(chrome, "name", name);
+}
+
+static void write_instant(struct chrome *chrome, const char *category, const char *name, int64_t ns)
+{
+    begin_event(chrome, 'I', category, name, ns);
+    write_string(chrome->out, ",\"s\":\"t\"}");
+}
+
+static void write_counter(struct chrome *chrome, const char *name, const char *unit,
+                          const struct step *step)
+{
+    begin_event(chrome, 'C', step->kind == STEP_COUNTER ? "counter" : "process", name, step->at_ns);
+    write_format(chrome->out, ",\"args\":{\"%s\":", unit);
+    write_integer(chrome->out, step->value);
+    write_string(chrome->out, "}}");
+}
+
+static void write_call(struct chrome *chrome, const struct step *step)
+{
+    static const char *const endings[] = {[CALL_ENDED] = "}}",
+                                          [CALL_SUSPENDED] = ",\"end\":\"suspended\"}}",
+                                          [CALL_UNFINISHED] = ",\"end\":\"still open\"}}",
+                                          [CALL_LOST] = ",\"end\":\"unknown\"}}"};
+    enum function_kind kind = chrome->timeline->whole.functions.items[step->function].kind;
+
+    begin_event(chrome, step->kind == STEP_BEGIN ? 'B' : 'E', function_kind_names[kind],
+                chrome->labels.functions[step->function], step->at_ns);
+    if (step->kind == STEP_END) {
+        write_string(chrome->out, ",\"args\":{\"duration_ns\":");
+        write_integer(chrome->out, step->duration_ns);
+        write_string(chrome->out, endings[step->how]);
+    } else if (step->opening == TRACE_OPENING_ENTERED) {
+        write_character(chrome->out, '}');
+    } else {
+        end_with_text(chrome, "start", "earlier");
+    }
+}
+
+static void write_step(void *context, const struct step *step)
+{
+    struct chrome *chrome = context;
+
+    switch (step->kind) {
+    case STEP_BEGIN:
+    case STEP_END:
+        write_call(chrome, step);
+        break;
+    case STEP_GAP:
+        write_instant(chrome, "thread", "events are missing", step->at_ns);
+        break;
+    case STEP_MARK:
+        write_instant(chrome, "mark", step->name, step->at_ns);
+        break;
+    case STEP_COUNTER:
+        write_counter(chrome, step->name, "value", step);
+        break;
+    case STEP_CPU_NS:
+        write_counter(chrome, "CPU time", "ns", step);
+        break;
+    case STEP_RESIDENT_BYTES:
+        write_counter(chrome, "Resident memory", "bytes", step);
+        break;
+    case STEP_PAGE_FAULTS:
+        write_counter(chrome, "Page faults", "count", step);
+        break;
+    }
+}
+
+// Any thread may have read the process's counters, so those that are filtered out are walked too.
+static void write_thread(struct chrome *chrome, struct recording *recording,
+                         const struct track *track, uint32_t tid)
+{
+    const char *name = chrome->timeline->whole.threads.items[track->thread].name;
+    bool is_kept = timeline_keeps_thread(chrome->timeline, track);
+
+    move_to_thread(chrome, tid);
+    if (is_kept) {
+        write_name(chrome, "thread_name", *name ? name : "thread");
+        write_instant(chrome, "thread", "thread start",
+                      axis_ns(&recording->axis, track->start_ticks));
+    }
+    walk_track(&(struct walk){chrome->timeline, recording, track, write_step, chrome,
+                              .depth = chrome->options->depth, .shows_all_counters = true,
+                              .out = chrome->out});
+    if (is_kept && track->has_ended)
+        write_instant(chrome, "thread", "thread end", axis_ns(&recording->axis, track->end_ticks));
+}
+
+static void write_process_name(struct chrome *chrome, const struct process *process)
+{
+    struct writer name = {0};
+
+    write_string(&name, process->program);
+    if (process->rank >= 0)
+        write_format(&name, " (rank %d)", process->rank);
+    if (chrome->pid != process->pid)
+        write_format(&name, " (pid %u)", process->pid);
+    write_name(chrome, "process_name", writer_text(&name));
+    writer_finish(&name);
+}
+
+static void write_process(struct chrome *chrome, struct recording *recording)
+{
+    const struct profile *whole = &chrome->timeline->whole;
+    const struct process *process = &whole->processes.items[recording->process];
+    bool has_main_thread = false;
+
+    chrome->pid = unique_id(chrome, process->pid);
+    move_to_thread(chrome, chrome->pid);
+    write_process_name(chrome, process);
+    array_each(module, &recording->modules) {
+        begin_event(chrome, 'I', "module", file_name_of(module->path),
+                    axis_ns(&recording->axis, module->ticks));
+        write_string(chrome->out, ",\"s\":\"p\"");
+        end_with_text(chrome, "path", module->path);
+    }
+    array_each(strand, &recording->strands) {
+        uint32_t tid = whole->threads.items[strand->track.thread].tid;
+        bool is_main = tid == process->pid && !has_main_thread;
+
+        has_main_thread |= is_main;
+        write_thread(chrome, recording, &strand->track,
+                     is_main ? chrome->pid : unique_id(chrome, tid));
+    }
+}
+
+static void write_summary(struct chrome *chrome, const struct profile *profile)
+{
+    struct writer text = {0};
+
+    timeline_describe(chrome->timeline, &text);
+    write_string(chrome->out, "{\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"timeline\":");
+    write_json_string(chrome->out, writer_text(&text));
+    write_format(chrome->out, ",\"complete\":%s},\n", profile->complete ? "true" : "false");
+    writer_finish(&text);
+}
+
+void export_chrome(struct writer *out, const struct profile *profile,
+                   const struct export_options *options)
+{
+    struct chrome chrome = {.out = out, .options = options, .timeline = options->study_state};
+
+    labels_build(&chrome.labels, &chrome.timeline->whole, options->full_names);
+    write_summary(&chrome, profile);
+    write_string(out, "\"traceEvents\":[\n");
+    array_each(recording, &chrome.timeline->recordings) {
+        if (timeline_keeps_process(chrome.timeline, recording))
+            write_process(&chrome, recording);
+    }
+    write_string(out, "\n]}\n");
+    labels_free(&chrome.labels);
+    map_free(&chrome.taken_ids);
+    writer_finish(&chrome.place);
+}
+
+static bool filter_and_warn(void *state, struct profile *profile, const struct filter *filter,
+                            struct error *error)
+{
+    if (!timeline_filter(state, profile, filter, error))
+        return false;
+    if (timeline_calls(state) > MOST_CALLS_FOR_VIEWERS)
+        profile_warn(profile,
+                     "The timeline has %s calls, at about 200 bytes each: a viewer may not load "
+                     "them all. --depth, --focus or --hide exports fewer, and --timeline-min "
+                     "records fewer.",
+                     readable_count(timeline_calls(state)).text);
+    return true;
+}
+
+const struct study chrome_study = {TIMELINE_STUDY, .filter = filter_and_warn};

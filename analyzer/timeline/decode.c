@@ -1,0 +1,374 @@
+#include "analyzer/timeline/decode.h"
+
+#include "analyzer/model/profile.h"
+
+#include <string.h>
+
+enum {
+    MOST_OPEN_CALLS = 1 << 21, // above the runtime's own limit
+    MOST_DEAD_CALLS = 256,     // as far as records are mended
+};
+
+#define FEMTOSECONDS_PER_SECOND UINT64_C(1000000000000000)
+
+static uint32_t top_level(const struct decoder *decoder)
+{
+    return decoder->calls.count ? array_last(&decoder->calls).level : decoder->unknown_levels;
+}
+
+static uint64_t next_moment(struct decoder *decoder, uint64_t ticks)
+{
+    if (ticks > decoder->told_ticks)
+        decoder->told_ticks = ticks;
+    return decoder->told_ticks;
+}
+
+static void tell_gap(struct decoder *decoder)
+{
+    if (!decoder->told_gap)
+        decoder->listener->gap(decoder->context, next_moment(decoder, decoder->ticks));
+    decoder->has_gaps = decoder->told_gap = true;
+}
+
+static void tell_end(struct decoder *decoder, struct open_call *call, enum call_end how)
+{
+    if (call->is_told)
+        decoder->listener->end(
+            decoder->context,
+            &(struct call_ending){.how = how,
+                                  .ticks = next_moment(decoder, decoder->ticks),
+                                  .duration = (int64_t)(decoder->clock - call->start),
+                                  .inner_calls = decoder->entries - call->entries_before});
+    call->is_told = false;
+}
+
+static void close_from(struct decoder *decoder, uint32_t level, enum call_end how)
+{
+    while (decoder->calls.count > 0 && array_last(&decoder->calls).level >= level)
+        tell_end(decoder, &decoder->calls.items[--decoder->calls.count], how);
+    if (decoder->unknown_levels >= level)
+        decoder->unknown_levels = level - 1;
+}
+
+// The runtime keeps them on its stack, so later events still count them.
+static void end_dead_calls(struct decoder *decoder, uint32_t true_caller)
+{
+    size_t count = decoder->calls.count;
+
+    for (size_t step = 1; step <= count && step <= MOST_DEAD_CALLS; step++) {
+        struct open_call *call = &decoder->calls.items[count - step];
+        const struct track_record *record = &decoder->track->records[call->record];
+
+        if (record->context == true_caller || !(record->flags & TRACE_RECORD_INLINED))
+            break;
+        tell_end(decoder, call, CALL_ENDED);
+    }
+}
+
+static bool is_call(const struct decoder *decoder, uint32_t id)
+{
+    return id <= decoder->track->record_count && decoder->track->records[id].path != NONE;
+}
+
+// This and the other functions that return a truth value give false if an event makes no sense.
+static bool push(struct decoder *decoder, struct open_call call, enum trace_opening opening,
+                 uint64_t ticks)
+{
+    const struct track_record *record = &decoder->track->records[call.record];
+
+    if (decoder->calls.count == MOST_OPEN_CALLS)
+        return false;
+    if (record->caller != record->parent)
+        end_dead_calls(decoder, record->caller);
+    call.is_told = call.record != 0;
+    if (call.is_told) {
+        decoder->entries += opening == TRACE_OPENING_ENTERED;
+        decoder->told_gap = false;
+        decoder->listener->begin(decoder->context, call.record, opening,
+                                 next_moment(decoder, ticks));
+    } else {
+        tell_gap(decoder);
+    }
+    call.entries_before = decoder->entries;
+    array_append(&decoder->calls, call);
+    return true;
+}
+
+// A hook may write its event just before it says that the thread has lived so long.
+static bool set_ticks(struct decoder *decoder, uint64_t ticks)
+{
+    const struct track *track = decoder->track;
+
+    if (ticks > track->end_ticks && !decoder->may_be_torn &&
+        ticks - track->end_ticks > FEMTOSECONDS_PER_SECOND / decoder->header->femtoseconds_per_tick)
+        return false;
+    decoder->ticks = ticks;
+    return true;
+}
+
+static bool advance(struct decoder *decoder, uint32_t delta, int64_t cost)
+{
+    if (!decoder->is_timed || !set_ticks(decoder, decoder->ticks + delta))
+        return false;
+    decoder->clock += delta - cost;
+    return true;
+}
+
+static bool enter(struct decoder *decoder, uint32_t id, uint32_t delta)
+{
+    return advance(decoder, delta, decoder->entry_cost) &&
+           push(decoder,
+                (struct open_call){.start = (int64_t)decoder->clock,
+                                   .level = top_level(decoder) + 1,
+                                   .record = id},
+                TRACE_OPENING_ENTERED, decoder->ticks);
+}
+
+static bool enter_child(struct decoder *decoder, uint32_t place, uint32_t delta)
+{
+    uint32_t top = decoder->calls.count ? array_last(&decoder->calls).record : 0;
+
+    if (top == 0 && top_level(decoder) > 0)
+        return enter(decoder, 0, delta);
+
+    uint32_t id = track_child(decoder->track, decoder->track->records[top].context, place);
+
+    return is_call(decoder, id) && enter(decoder, id, delta);
+}
+
+static bool leave(struct decoder *decoder, uint32_t delta)
+{
+    if (top_level(decoder) == 0 || !advance(decoder, delta, decoder->exit_cost))
+        return false;
+    close_from(decoder, top_level(decoder), CALL_ENDED);
+    return true;
+}
+
+static const struct open_call *call_at_level(const struct decoder *decoder, uint32_t level)
+{
+    size_t low = 0, high = decoder->calls.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (decoder->calls.items[middle].level == level)
+            return &decoder->calls.items[middle];
+        if (decoder->calls.items[middle].level < level)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static bool restate(struct decoder *decoder, struct open_call call)
+{
+    const struct open_call *known = call_at_level(decoder, call.level);
+    const struct track_record *record = &decoder->track->records[call.record];
+
+    if (!decoder->takes_restated || (known && known->record == call.record))
+        return true;
+    close_from(decoder, call.level, CALL_LOST);
+    if (decoder->calls.count == 0)
+        decoder->unknown_levels = record->parent == TRACE_ID_OUTSIDE ? 0 : call.level - 1;
+    return push(decoder, call, TRACE_OPENING_RESTATED, decoder->ticks);
+}
+
+static bool take_open(struct decoder *decoder, const struct trace_open_event *event)
+{
+    struct open_call call = {.start = event->start, .level = event->level, .record = event->record};
+    int64_t age = amount_max((int64_t)(decoder->clock - call.start), 0);
+
+    if (event->opening == 0 || event->opening > TRACE_OPENING_RESTATED)
+        return true;
+    if (!decoder->is_timed || call.level == 0 || call.level > INT32_MAX ||
+        !is_call(decoder, call.record))
+        return false;
+    if (event->opening == TRACE_OPENING_RESTATED)
+        return restate(decoder, call);
+    close_from(decoder, call.level, CALL_ENDED);
+    if (event->opening == TRACE_OPENING_CONTINUED)
+        age = 0;
+    return push(decoder, call, event->opening, amount_between(age, decoder->ticks));
+}
+
+static bool take_close(struct decoder *decoder, const struct trace_close_event *event)
+{
+    if (event->closing == 0)
+        return true;
+    if (event->level == 0)
+        return false;
+    close_from(decoder, event->level,
+               event->closing == TRACE_CLOSING_ENDED ? CALL_ENDED : CALL_SUSPENDED);
+    return true;
+}
+
+static bool take_time(struct decoder *decoder, const struct trace_time_event *event)
+{
+    if (event->ticks == 0)
+        return true;
+    if (!set_ticks(decoder, event->ticks))
+        return false;
+    decoder->clock = event->clock;
+    decoder->is_timed = true;
+    if (decoder->is_broken)
+        tell_gap(decoder);
+    decoder->is_broken = false;
+    return true;
+}
+
+static bool take_long_event(struct decoder *decoder, const uint16_t *units, size_t size)
+{
+    union {
+        struct trace_time_event time;
+        struct trace_costs_event costs;
+        struct trace_open_event open;
+        struct trace_close_event close;
+        struct trace_note_event note;
+    } event;
+
+    memcpy(&event, units, size < sizeof event ? size : sizeof event);
+    switch (units[0] >> 4 & 0xf) {
+    case TRACE_EVENT_TIME:
+        return size >= sizeof event.time && take_time(decoder, &event.time);
+    case TRACE_EVENT_COSTS:
+        if (size < sizeof event.costs)
+            return false;
+        decoder->entry_cost = event.costs.entry;
+        decoder->exit_cost = event.costs.exit;
+        return true;
+    case TRACE_EVENT_OPEN:
+        return size >= sizeof event.open && take_open(decoder, &event.open);
+    case TRACE_EVENT_CLOSE:
+        return size >= sizeof event.close && take_close(decoder, &event.close);
+    case TRACE_EVENT_NOTE:
+        if (size >= sizeof event.note && event.note.note != 0)
+            decoder->listener->note(decoder->context, &event.note);
+        return size >= sizeof event.note;
+    default:
+        return true;
+    }
+}
+
+// Returns its length in units, or 0 if it makes no sense.
+static size_t take_event(struct decoder *decoder, const uint16_t *units, size_t left)
+{
+    uint32_t word = units[0];
+
+    if (word & TRACE_EVENT_EXIT)
+        return leave(decoder, word >> 1);
+    if (word & TRACE_EVENT_CHILD)
+        return enter_child(decoder, word >> 2 & 0x1f, word >> 7);
+    if (word & TRACE_EVENT_ENTRY) {
+        if (left < 2)
+            return 0;
+        word |= (uint32_t)units[1] << 16;
+
+        uint32_t id = word >> 3 & 0xfffff;
+
+        return is_call(decoder, id) && enter(decoder, id, word >> 23) ? 2 : 0;
+    }
+    if (word & TRACE_EVENT_DELAY)
+        return advance(decoder, word >> 4 << TRACE_DELAY_SHIFT, 0);
+
+    size_t length = 1 + (word >> 8);
+
+    return length <= left && take_long_event(decoder, units, length * sizeof *units) ? length : 0;
+}
+
+static void break_off(struct decoder *decoder)
+{
+    close_from(decoder, 1, CALL_LOST);
+    decoder->is_broken = true;
+    decoder->is_timed = false;
+}
+
+void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units)
+{
+    if (units->used == 0)
+        return;
+    if (chunk->number != decoder->number + 1)
+        break_off(decoder);
+    // A reader that knows the stack knows it better: a signal handler may have begun this chunk
+    // while the hook that it interrupted had an event half made.
+    decoder->takes_restated =
+        decoder->number == 0 || decoder->is_broken || decoder->unknown_levels > 0;
+    decoder->number = chunk->number;
+    for (size_t next = 0, length; next < units->used; next += length) {
+        length = take_event(decoder, &units->all.items[next], units->all.count - next);
+        if (length == 0) {
+            decoder->is_damaged |= !decoder->may_be_torn;
+            break_off(decoder);
+            return;
+        }
+    }
+}
+
+// Where calls are left out, so are their hooks, whose cost only the records know.
+static void run_to_the_end(struct decoder *decoder)
+{
+    const struct track *track = decoder->track;
+    bool is_thinned = decoder->header->timeline_min_ns || decoder->header->timeline_depth;
+    int64_t rest = amount_between(decoder->ticks, track->last_hook_ticks);
+
+    rest =
+        amount_min(amount_sum(rest, track->tail), amount_between(decoder->ticks, track->end_ticks));
+    for (size_t index = 0; is_thinned && index < decoder->calls.count; index++) {
+        const struct open_call *call = &decoder->calls.items[index];
+        const struct track_record *record = &track->records[call->record];
+        int64_t by_records =
+            amount_difference(record->open, (int64_t)(decoder->clock - call->start));
+
+        if (record->open_is_exact && by_records >= 0) {
+            rest = amount_min(rest, by_records);
+            break;
+        }
+    }
+    decoder->clock += rest;
+    if (track->end_ticks > decoder->ticks)
+        decoder->ticks = track->end_ticks;
+}
+
+// Under a minimum duration, the innermost open calls may not have been written yet.
+static void open_unwritten_calls(struct decoder *decoder)
+{
+    const struct track_record *records = decoder->track->records;
+    uint32_t top = records[decoder->calls.count ? array_last(&decoder->calls).record : 0].context;
+    uint32_t id = records[decoder->track->current].context, depth = decoder->header->timeline_depth;
+    ARRAY(uint32_t) unwritten = {0};
+
+    for (bool has_jumped = false; id != top && is_call(decoder, id); id = records[id].caller) {
+        if (!has_jumped)
+            array_append(&unwritten, id);
+        has_jumped = records[id].flags & TRACE_RECORD_TAIL;
+    }
+    while (id == top && unwritten.count > 0 && (depth == 0 || top_level(decoder) < depth)) {
+        uint32_t record = unwritten.items[--unwritten.count];
+
+        push(decoder,
+             (struct open_call){.start = (int64_t)(decoder->clock - records[record].open),
+                                .level = top_level(decoder) + 1,
+                                .record = record},
+             TRACE_OPENING_ENTERED, amount_between(records[record].open, decoder->ticks));
+    }
+    array_free(&unwritten);
+}
+
+void decoder_finish(struct decoder *decoder, bool is_cut)
+{
+    const struct track *track = decoder->track;
+    // A ring may take all the chunks of a thread, but takes its last one last.
+    bool is_gone = decoder->number == 0 && decoder->header->timeline_ring_mb != 0;
+
+    if (is_cut || decoder->is_broken || (is_gone && track->has_ended)) {
+        close_from(decoder, 1, CALL_LOST);
+        next_moment(decoder, track->start_ticks);
+        tell_gap(decoder);
+    } else {
+        run_to_the_end(decoder);
+        if (decoder->header->timeline_min_ns != 0 && !track->has_ended)
+            open_unwritten_calls(decoder);
+        close_from(decoder, 1, CALL_UNFINISHED);
+    }
+    array_free(&decoder->calls);
+}

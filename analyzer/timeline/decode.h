@@ -1,0 +1,65 @@
+// Turns a thread's events into calls, a chunk at a time. Its memory follows the stack's depth.
+//
+// Whatever the chunks hold, the listener hears only of records that are calls, each call that
+// begins also ends, calls nest, and their moments never go backwards. Times are ticks.
+#ifndef CPROF_TIMELINE_DECODE_H
+#define CPROF_TIMELINE_DECODE_H
+
+#include "analyzer/timeline/track.h"
+#include "trace_timeline.h"
+
+enum call_end {
+    CALL_ENDED,
+    CALL_SUSPENDED,  // it may begin again, as continued
+    CALL_UNFINISHED, // it was open when the thread was last known to be alive
+    CALL_LOST,       // in a gap; it may begin again, as restated
+};
+
+struct call_ending {
+    enum call_end how;
+    uint64_t ticks;
+    int64_t duration;    // so far, with overhead left out; noise can make it negative
+    int64_t inner_calls; // those that were seen
+};
+
+struct listener {
+    void (*begin)(void *context, uint32_t record, enum trace_opening opening, uint64_t ticks);
+    void (*end)(void *context, const struct call_ending *ending);
+    void (*note)(void *context, const struct trace_note_event *note);
+    void (*gap)(void *context, uint64_t ticks); // events are missing beside this moment
+};
+
+struct open_call {
+    int64_t start;
+    int64_t entries_before;
+    uint32_t level;
+    uint32_t record; // or 0 if it is unknown
+    bool is_told;    // the listener takes it to be open
+};
+
+// Zeroed, but for the first group.
+struct decoder {
+    const struct track *track;
+    const struct trace_header *header;
+    bool may_be_torn; // it was read or copied while it was being written
+    const struct listener *listener;
+    void *context;
+
+    int64_t entries;
+    bool has_gaps, is_damaged;
+
+    uint64_t ticks, told_ticks;
+    uint64_t clock; // signed, but damage must not overflow it
+    int64_t entry_cost, exit_cost;
+    ARRAY(struct open_call) calls;
+    uint32_t unknown_levels; // below `calls`
+    uint32_t number;         // of the last chunk
+    bool is_timed, is_broken, takes_restated, told_gap;
+};
+
+void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units);
+
+// Ends the open calls and frees the decoder. `is_cut` says that later chunks may have been lost.
+void decoder_finish(struct decoder *decoder, bool is_cut);
+
+#endif

@@ -1,0 +1,78 @@
+// Each function's p50, p90 and p99.
+#include "analyzer/timeline/durations.h"
+
+enum { USUAL_FUNCTIONS = 20 };
+
+static void add_row(struct report *report, struct table *table, const struct spread *spread)
+{
+    static const int percents[] = {0, 50, 90, 99};
+    const struct timeline *timeline = report->options->study_state;
+    const struct function *function = &timeline->whole.functions.items[spread->figures.index];
+    const struct step *longest = &spread->longest.end;
+    int64_t calls = amount_sum(spread->figures.calls, spread->short_calls);
+
+    table_add_row(table, (struct table_row){
+                             .name = report_name(report, function),
+                             .note = report_source(report, function->source, NONE),
+                         });
+    if (!function->source.file && function->module != NONE)
+        array_last(&table->rows).note = timeline->whole.modules.items[function->module].name;
+    table_add_cell(table, report_calls(report, function, calls).text);
+    table_add_cell(table,
+                   spread_is_partial(spread) ? readable_count(spread->unknown_calls).text : "");
+    for (size_t index = 0; index < COUNT_OF(percents); index++)
+        table_add_cell(table, report_percentile(report, spread, percents[index]).text);
+    table_add_cell(
+        table, longest->duration_ns < spread->short_ns
+                   ? report_percentile(report, spread, 100).text
+                   : report_call_duration(report, longest->duration_ns, longest->is_doubtful).text);
+}
+
+static void write_notes(struct report *report, const struct durations *durations, size_t shown,
+                        bool is_partial)
+{
+    int64_t rest = (int64_t)(durations->spreads.count - shown);
+    int64_t absent = durations->absent_functions, open = durations->open_calls;
+
+    if (rest > 0)
+        report_note(report, "%s more %s; --limit 0 shows all.", readable_count(rest).text,
+                    plural(rest, "function", "functions"));
+    if (absent > 0)
+        report_note(report, "%s %s no call on the timeline.", readable_count(absent).text,
+                    plural(absent, "function has", "functions have"));
+    if (is_partial)
+        report_note(report, "Missing calls are not on the timeline, and the figures are of the "
+                            "others alone.");
+    if (open > 0)
+        report_note(report, "%s %s still open at the end, and %s as if %s ended then.",
+                    readable_count(open).text, plural(open, "call was", "calls were"),
+                    plural(open, "counts", "count"), plural(open, "it", "they"));
+}
+
+void view_percentiles(struct report *report)
+{
+    struct durations durations;
+    bool is_partial = false;
+
+    begin_timeline_view(report);
+    durations_build(&durations, report, SORT_TOTAL, 0);
+
+    size_t shown = report_limit(report, USUAL_FUNCTIONS, durations.spreads.count);
+
+    for (size_t index = 0; index < shown; index++)
+        is_partial |= spread_is_partial(&durations.spreads.items[index]);
+
+    const struct table_column columns[] = {
+        {"Calls", 2}, {is_partial ? "Missing" : NULL, 0},
+        {"Min", 4},   {"p50", 0},
+        {"p90", 1},   {"p99", 0},
+        {"Max", 3},
+    };
+    struct table table = table_of(columns, "Function", "Source");
+
+    for (size_t index = 0; index < shown; index++)
+        add_row(report, &table, &durations.spreads.items[index]);
+    write_notes(report, &durations, shown, is_partial);
+    report_write_table(report, &table);
+    durations_free(&durations);
+}

@@ -1,0 +1,396 @@
+// The timeline as text, thread by thread: a line for each entry, exit, mark and counter.
+#include "analyzer/export/escape.h"
+#include "analyzer/export/layout.h"
+#include "analyzer/timeline/wording.h"
+
+#include <string.h>
+
+enum {
+    USUAL_LINES = 100,
+    USUAL_THREADS = 16,
+    USUAL_OPEN_CALLS = 30,
+    USUAL_MODULES = 10,
+    MOMENT_WIDTH = 13,
+    DURATION_WIDTH = 10,
+    GAP = 2,
+    INDENT = 2,
+    LEAST_NAME_WIDTH = 16,
+};
+
+// A call with nothing inside it takes one line.
+struct line {
+    struct step step;
+    bool is_whole_call;
+};
+
+struct replay {
+    struct report *report;
+    struct timeline *timeline;
+    bool *chosen;
+    int text_width; // what the figures leave
+
+    // Of one thread.
+    size_t head_limit, tail_limit, open_limit;
+    size_t lines, open_calls;
+    ARRAY(struct line) tail; // a ring, once it is full
+    uint32_t least_depth;
+    struct step beginning; // held back until the next step shows whether the call is empty
+    bool has_beginning;
+};
+
+static void write_figures(struct report *report, const char *moment, const char *duration,
+                          enum style style)
+{
+    struct writer *out = report->out;
+
+    write_spaces(out, MOMENT_WIDTH - (int)strlen(moment));
+    style_begin(out, style, report->options->colour);
+    write_string(out, moment);
+    style_end(out, style, report->options->colour);
+    write_spaces(out, DURATION_WIDTH - (int)strlen(duration));
+    write_string(out, duration);
+    write_spaces(out, GAP);
+}
+
+// Returns the columns used. Past half of them, the depth is given as a number.
+static int write_indent(const struct replay *replay, uint32_t depth)
+{
+    int64_t width = (int64_t)(depth - replay->least_depth) * INDENT;
+    int most = replay->text_width / 2;
+
+    write_spaces(replay->report->out, (int)amount_min(width, most));
+    if (width <= most)
+        return (int)width;
+
+    struct readable level = readable_count((int64_t)depth + 1);
+
+    write_format(replay->report->out, "[%s] ", level.text);
+    return most + (int)strlen(level.text) + (int)strlen("[] ");
+}
+
+static void write_text(const struct replay *replay, int used, const char *before, const char *name,
+                       const char *after)
+{
+    struct report *report = replay->report;
+    int room = replay->text_width - used - (int)strlen(before) - (int)strlen(after);
+
+    write_string(report->out, before);
+    if (report->options->full_names)
+        write_visible(report->out, name);
+    else
+        write_fitted_name(report->out, name, (int)amount_max(room, LEAST_NAME_WIDTH));
+    write_string(report->out, after);
+    write_character(report->out, '\n');
+}
+
+static const char *name_of(const struct replay *replay, const struct step *step)
+{
+    return report_name(replay->report, &replay->timeline->whole.functions.items[step->function]);
+}
+
+static struct readable duration_of(const struct replay *replay, const struct step *step)
+{
+    if (step->kind != STEP_END || step->how == CALL_SUSPENDED || step->how == CALL_LOST)
+        return (struct readable){""};
+    return report_call_duration(replay->report, step->duration_ns, step->is_doubtful);
+}
+
+static const char *remark_on(const struct line *line)
+{
+    const struct step *step = &line->step;
+    bool is_continued = step->opening != TRACE_OPENING_ENTERED;
+
+    if (step->kind == STEP_BEGIN)
+        return is_continued ? " { (began earlier)" : " {";
+    if (step->how == CALL_ENDED)
+        return line->is_whole_call && is_continued ? " (began earlier)" : "";
+    return step->how == CALL_SUSPENDED ? " (suspended)" : " (end unknown)";
+}
+
+static void write_line(const struct replay *replay, const struct line *line)
+{
+    const struct step *step = &line->step;
+    int64_t moment = line->is_whole_call ? step->began_ns : step->at_ns;
+    struct writer value = {0};
+
+    write_figures(replay->report, readable_moment(moment).text, duration_of(replay, step).text,
+                  STYLE_FAINT);
+
+    int used = write_indent(replay, step->depth);
+
+    switch (step->kind) {
+    case STEP_BEGIN:
+    case STEP_END:
+        write_text(replay, used, step->kind == STEP_END && !line->is_whole_call ? "} " : "",
+                   name_of(replay, step), remark_on(line));
+        break;
+    case STEP_MARK:
+        write_text(replay, used, "* ", step->name, "");
+        break;
+    case STEP_COUNTER:
+        write_format(&value, " = %s", readable_count(step->value).text);
+        write_text(replay, used, "* ", step->name, writer_text(&value));
+        writer_finish(&value);
+        break;
+    default:
+        write_text(replay, used, "(events are missing)", "", "");
+    }
+}
+
+static void add_line(struct replay *replay, const struct step *step, bool is_whole_call)
+{
+    size_t index = replay->lines++;
+
+    if (index < replay->head_limit)
+        write_line(replay, &(struct line){*step, is_whole_call});
+    else if (replay->tail.count < replay->tail_limit)
+        array_append(&replay->tail, (struct line){*step, is_whole_call});
+    else
+        replay->tail.items[(index - replay->head_limit) % replay->tail_limit] =
+            (struct line){*step, is_whole_call};
+}
+
+static void release_beginning(struct replay *replay)
+{
+    if (replay->has_beginning)
+        add_line(replay, &replay->beginning, false);
+    replay->has_beginning = false;
+}
+
+static void write_rest(const struct replay *replay, size_t count, const char *one, const char *many)
+{
+    write_figures(replay->report, "...", "", STYLE_FAINT);
+    write_format(replay->report->out, "%s %s; --limit 0 shows all\n", readable_count(count).text,
+                 plural(count, one, many));
+}
+
+static void write_tail(struct replay *replay)
+{
+    release_beginning(replay);
+
+    size_t count = replay->tail.count;
+    size_t skipped = count ? replay->lines - replay->head_limit - count : 0;
+
+    if (skipped > 0) {
+        write_rest(replay, skipped, "line", "lines");
+        replay->least_depth = UINT32_MAX;
+        array_each(line, &replay->tail)
+            replay->least_depth = amount_min(replay->least_depth, line->step.depth);
+        // Where it can, the tail keeps the indentation that it would have had.
+        if ((int64_t)replay->least_depth * INDENT <= replay->text_width / 4)
+            replay->least_depth = 0;
+    }
+    for (size_t index = 0; index < count; index++)
+        write_line(replay, &replay->tail.items[(skipped + index) % count]);
+    replay->tail.count = 0;
+}
+
+// These come after all other steps, the innermost first.
+static void write_open_call(struct replay *replay, const struct step *step)
+{
+    if (replay->open_calls++ == 0) {
+        write_tail(replay);
+        write_format(replay->report->out, "\nStill open at %s, innermost first:\n",
+                     readable_moment(step->at_ns).text);
+    }
+    if (replay->open_calls > replay->open_limit)
+        return;
+    write_figures(replay->report,
+                  step->opening == TRACE_OPENING_ENTERED ? readable_moment(step->began_ns).text
+                                                         : "earlier",
+                  duration_of(replay, step).text, STYLE_FAINT);
+    write_text(replay, 0, "", name_of(replay, step), "");
+}
+
+static void take_step(void *context, const struct step *step)
+{
+    struct replay *replay = context;
+
+    if (step->kind > STEP_COUNTER || (replay->chosen && step->kind > STEP_GAP))
+        return;
+    if (step->kind == STEP_END && step->how == CALL_UNFINISHED) {
+        write_open_call(replay, step);
+    } else if (step->kind == STEP_END) {
+        add_line(replay, step, replay->has_beginning);
+        replay->has_beginning = false;
+    } else {
+        release_beginning(replay);
+        replay->has_beginning = step->kind == STEP_BEGIN;
+        if (replay->has_beginning)
+            replay->beginning = *step;
+        else
+            add_line(replay, step, false);
+    }
+}
+
+static void write_event(const struct replay *replay, int64_t ns, const char *words,
+                        const char *name)
+{
+    write_figures(replay->report, readable_moment(ns).text, "", STYLE_FAINT);
+    write_string(replay->report->out, words);
+    write_fitted(replay->report->out, name,
+                 (int)amount_max(replay->text_width - (int)strlen(words), LEAST_NAME_WIDTH),
+                 KEEP_END);
+    write_character(replay->report->out, '\n');
+}
+
+static void write_heading(const struct replay *replay, const char *label, const char *text)
+{
+    struct report *report = replay->report;
+
+    write_character(report->out, '\n');
+    style_begin(report->out, STYLE_BOLD, report->options->colour);
+    write_string(report->out, label);
+    write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
+    style_end(report->out, STYLE_BOLD, report->options->colour);
+    write_character(report->out, '\n');
+}
+
+// What matters after a crash, or in a ring, is what came last. Otherwise both ends may.
+static void share_out_lines(struct replay *replay, const struct recording *recording,
+                            const struct strand *strand)
+{
+    enum ending ending = replay->timeline->whole.processes.items[recording->process].ending;
+    size_t limit = report_limit(replay->report, USUAL_LINES, SIZE_MAX);
+    bool wants_end = ending == ENDING_ABRUPT || ending == ENDING_RUNNING ||
+                     (strand->survey.has_gaps && recording->header.timeline_ring_mb);
+
+    replay->head_limit = limit == SIZE_MAX ? limit : wants_end ? 0 : limit / 2;
+    replay->tail_limit = limit - replay->head_limit;
+    replay->open_limit = limit == SIZE_MAX ? limit : USUAL_OPEN_CALLS;
+    replay->lines = replay->open_calls = replay->least_depth = 0;
+}
+
+static void write_thread(struct replay *replay, struct recording *recording,
+                         const struct strand *strand)
+{
+    struct report *report = replay->report;
+    const struct track *track = &strand->track;
+    struct writer label = {0};
+
+    write_thread_label(&label, &replay->timeline->whole, track->thread);
+    write_heading(replay, "Thread ", writer_text(&label));
+    writer_finish(&label);
+    write_figures(report, "Seconds", "Took", STYLE_PLAIN);
+    write_string(report->out, "Call\n");
+    write_event(replay, axis_ns(&recording->axis, track->start_ticks), "(thread starts)", "");
+
+    share_out_lines(replay, recording, strand);
+    walk_track(&(struct walk){replay->timeline, recording, track, take_step, replay,
+                              .depth = report->options->depth, .functions = replay->chosen,
+                              .out = report->out});
+    write_tail(replay);
+    if (replay->open_calls > replay->open_limit)
+        write_rest(replay, replay->open_calls - replay->open_limit, "outer call", "outer calls");
+    if (track->has_ended)
+        write_event(replay, axis_ns(&recording->axis, track->end_ticks), "(thread ends)", "");
+}
+
+// The latest modules are the ones to suspect.
+static void write_process(const struct replay *replay, const struct recording *recording)
+{
+    static const char *const endings[] = {[ENDING_EXIT] = "exited",
+                                          [ENDING_EXEC] = "ended by exec",
+                                          [ENDING_ABRUPT] = "ended abruptly",
+                                          [ENDING_RUNNING] = "is running"};
+    const struct process *process = &replay->timeline->whole.processes.items[recording->process];
+    size_t count = recording->modules.count;
+    size_t first = replay->report->options->limit == SIZE_MAX || count < USUAL_MODULES
+                       ? 0
+                       : count - USUAL_MODULES;
+
+    write_heading(replay, "Process ",
+                  report_format(replay->report, "%s (pid %u), which %s", process->program,
+                                process->pid, endings[process->ending]));
+    if (first > 0)
+        write_rest(replay, first, "module", "modules");
+    for (const struct module_use *module; first < count; first++) {
+        module = &recording->modules.items[first];
+        write_event(replay, axis_ns(&recording->axis, module->ticks), "module ", module->path);
+    }
+}
+
+static int compare_latest_first(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+static bool is_listed(const struct replay *replay, const struct strand *strand)
+{
+    const struct timeline *timeline = replay->timeline;
+    bool is_narrowed = timeline->filter.focused && strand->survey.last_ns == 0;
+
+    return timeline_keeps_thread(timeline, &strand->track) && !is_narrowed;
+}
+
+// Without --limit, only the threads that ran last are shown.
+struct choice {
+    int64_t least_last_ns;
+    size_t ties; // how many to take of those that ended just then
+    size_t left_out;
+};
+
+static struct choice choose_threads(const struct replay *replay)
+{
+    ARRAY(int64_t) ends = {0};
+    struct choice choice = {.least_last_ns = INT64_MIN};
+
+    array_each(recording, &replay->timeline->recordings) {
+        array_each(strand, &recording->strands) {
+            if (is_listed(replay, strand))
+                array_append(&ends, strand->survey.last_ns);
+        }
+    }
+    array_sort(&ends, compare_latest_first);
+    if (replay->report->options->limit == 0 && ends.count > USUAL_THREADS) {
+        choice.least_last_ns = ends.items[USUAL_THREADS - 1];
+        choice.left_out = ends.count - USUAL_THREADS;
+        for (size_t index = 0; index < USUAL_THREADS; index++)
+            choice.ties += ends.items[index] == choice.least_last_ns;
+    }
+    array_free(&ends);
+    return choice;
+}
+
+static bool take_thread(struct choice *choice, const struct strand *strand)
+{
+    if (choice->left_out == 0 || strand->survey.last_ns != choice->least_last_ns)
+        return strand->survey.last_ns >= choice->least_last_ns;
+    return choice->ties > 0 && choice->ties--;
+}
+
+void view_replay(struct report *report)
+{
+    struct replay replay = {
+        .report = report,
+        .timeline = begin_timeline_view(report),
+        .chosen = chosen_on_timeline(report),
+        .text_width = (int)amount_max(report->options->width - MOMENT_WIDTH - DURATION_WIDTH - GAP,
+                                      LEAST_NAME_WIDTH),
+    };
+    struct choice choice = choose_threads(&replay);
+
+    array_each(recording, &replay.timeline->recordings) {
+        bool is_first = true;
+
+        array_each(strand, &recording->strands) {
+            if (!is_listed(&replay, strand) || !take_thread(&choice, strand))
+                continue;
+            if (is_first)
+                write_process(&replay, recording);
+            is_first = false;
+            write_thread(&replay, recording, strand);
+        }
+    }
+    if (choice.left_out > 0) {
+        write_character(report->out, '\n');
+        report_paragraph(report, "", "%s more %s earlier; --thread or --limit shows %s.",
+                         readable_count(choice.left_out).text,
+                         plural(choice.left_out, "thread stopped", "threads stopped"),
+                         plural(choice.left_out, "it", "them"));
+    }
+    array_free(&replay.tail);
+    free(replay.chosen);
+}
+
+const struct study replay_study = {TIMELINE_STUDY, .filter = timeline_filter};

@@ -1,0 +1,118 @@
+#include "analyzer/timeline/track.h"
+
+#include "analyzer/model/profile.h"
+
+static void find_chunks(struct track *track, const struct chunk_file *file, uint32_t number)
+{
+    size_t low = 0, high = file->chunks.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (file->chunks.items[middle].thread < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < file->chunks.count && file->chunks.items[high].thread == number)
+        high++;
+    track->chunk_count = high - low;
+    track->chunks = track->chunk_count ? &file->chunks.items[low] : NULL;
+}
+
+static bool has_place(const struct track_record *record)
+{
+    return !(record->flags & TRACE_RECORD_STAND_IN) && record->parent != RECORD_LOST;
+}
+
+// A counting sort by parent. Filling backwards leaves each `first_child` at its first.
+static void list_children(struct track *track)
+{
+    struct track_record *records = track->records;
+
+    track->children = memory_allocate(track->record_count, sizeof *track->children);
+    for (uint32_t id = 1; id <= track->record_count; id++) {
+        if (has_place(&records[id]))
+            records[records[id].parent].first_child++;
+    }
+    for (uint32_t id = 1; id <= track->record_count + 1; id++)
+        records[id].first_child += records[id - 1].first_child;
+    for (uint32_t id = track->record_count; id > 0; id--) {
+        if (has_place(&records[id]))
+            track->children[--records[records[id].parent].first_child] = id;
+    }
+}
+
+// An open call's duration comes from the tree's totals, which folding and shortening disturb.
+static void judge_open_durations(struct track *track)
+{
+    bool is_shortened = false;
+
+    for (uint32_t id = 1; id <= track->record_count; id++)
+        is_shortened |= track->records[id].flags & (TRACE_RECORD_SHORTENED | TRACE_RECORD_STAND_IN);
+    for (uint32_t id = 1; id <= track->record_count; id++) {
+        uint32_t context = track->records[id].context;
+
+        track->records[context].open_is_exact = context == id && !is_shortened;
+    }
+}
+
+static int64_t current_self(const struct track *track, const struct image_thread *thread)
+{
+    return track->current ? thread->records.items[track->current - 1].counters.self : 0;
+}
+
+void track_begin(struct track *track, const struct image *image, const struct image_thread *thread,
+                 const struct chunk_file *file)
+{
+    const struct trace_thread *fields = &thread->fields;
+
+    *track = (struct track){
+        .records = memory_allocate(thread->records.count + 2, sizeof *track->records),
+        .record_count = thread->records.count,
+        .start_ticks = fields->start_ticks,
+        .last_hook_ticks = fields->last_ticks,
+        .current = fields->current <= thread->records.count ? fields->current : 0,
+        .has_ended = fields->flags & TRACE_THREAD_ENDED,
+        // A running thread's newest records are left out, which renumbers none.
+        .is_renumbered = !image->file.live && thread->records.count + 1 != thread->next_id,
+    };
+    track->tail = current_self(track, thread);
+    find_chunks(track, file, fields->segment.thread);
+    for (uint32_t index = 0; index < track->record_count; index++) {
+        const struct trace_record *record = &thread->records.items[index];
+
+        track->records[index + 1] = (struct track_record){.context = record->context,
+                                                          .parent = record->parent,
+                                                          .flags = record->flags,
+                                                          .open = record->counters.sum};
+    }
+    list_children(track);
+    judge_open_durations(track);
+}
+
+// Merging has added the open calls' time to the counters, so that is the difference.
+void track_complete(struct track *track, const struct image_thread *thread)
+{
+    track->thread = thread->merged;
+    track->end_ticks = thread->fields.last_ticks;
+    track->tail = amount_difference(current_self(track, thread), track->tail);
+    track->records[0].path = NONE;
+    for (uint32_t index = 0; index < track->record_count; index++) {
+        const struct trace_record *merged = &thread->records.items[index];
+        struct track_record *record = &track->records[index + 1];
+        bool is_call = !(merged->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_STAND_IN));
+
+        record->path = is_call ? thread->paths[index] : NONE;
+        record->caller = merged->parent;
+        record->calls = amount_of_unsigned(merged->counters.calls);
+        record->self = merged->counters.self;
+        record->open = amount_max(amount_difference(merged->counters.sum, record->open), 0);
+    }
+}
+
+void track_free(struct track *track)
+{
+    free(track->records);
+    free(track->children);
+}

@@ -1,0 +1,186 @@
+#include "analyzer/timeline/walk.h"
+
+#include "analyzer/base/progress.h"
+
+struct frame {
+    int64_t began_ns;
+    uint32_t record;
+    enum trace_opening opening : 8;
+    struct verdict verdict;
+    bool is_shown;
+};
+
+struct walker {
+    const struct walk *walk;
+    struct verdict outside; // with no call open
+    double ns_per_tick, call_doubt_ns;
+    ARRAY(struct frame) frames;
+    uint32_t depth;
+};
+
+static bool is_kept(struct verdict verdict)
+{
+    return verdict.is_focused && !verdict.is_ignored;
+}
+
+static uint32_t function_of(const struct timeline *timeline, const struct track_record *record)
+{
+    return timeline->whole.paths.items[record->path].function;
+}
+
+bool walk_shows_record(const struct timeline *timeline, const struct track_record *record)
+{
+    return record->path != NONE && is_kept(timeline->verdicts[record->path]) &&
+           !timeline_hides(timeline, function_of(timeline, record));
+}
+
+static struct verdict present_verdict(const struct walker *walker)
+{
+    return walker->frames.count ? array_last(&walker->frames).verdict : walker->outside;
+}
+
+static bool has_room(const struct walker *walker)
+{
+    return walker->walk->depth == 0 || walker->depth < walker->walk->depth;
+}
+
+static void describe_call(const struct walker *walker, const struct frame *frame, struct step *step)
+{
+    const struct track_record *record = &walker->walk->track->records[frame->record];
+
+    step->depth = walker->depth;
+    step->function = function_of(walker->walk->timeline, record);
+    step->path = record->path;
+    step->opening = frame->opening;
+}
+
+// The record's path knows callers that a ring has lost, and the stack those of a shortened path.
+static void on_begin(void *context, uint32_t id, enum trace_opening opening, uint64_t ticks)
+{
+    struct walker *walker = context;
+    const struct walk *walk = walker->walk;
+    const struct track_record *record = &walk->track->records[id];
+    uint32_t function = function_of(walk->timeline, record);
+    struct frame frame = {.record = id, .opening = opening, .verdict = present_verdict(walker)};
+
+    frame.verdict.is_focused |= walk->timeline->verdicts[record->path].is_focused;
+    frame.verdict.is_ignored |= walk->timeline->verdicts[record->path].is_ignored;
+    frame.is_shown = is_kept(frame.verdict) && has_room(walker) &&
+                     !timeline_hides(walk->timeline, function) &&
+                     (!walk->functions || walk->functions[function]);
+    if (frame.is_shown) {
+        struct step step = {.kind = STEP_BEGIN, .at_ns = axis_ns(&walk->recording->axis, ticks)};
+
+        frame.began_ns = step.at_ns;
+        describe_call(walker, &frame, &step);
+        walk->take(walk->context, &step);
+        walker->depth++;
+    }
+    array_append(&walker->frames, frame);
+}
+
+static void on_end(void *context, const struct call_ending *ending)
+{
+    struct walker *walker = context;
+    const struct frame *frame = &walker->frames.items[--walker->frames.count];
+
+    if (!frame->is_shown)
+        return;
+
+    double duration_ns = (double)amount_max(ending->duration, 0) * walker->ns_per_tick;
+    struct step step = {
+        .kind = STEP_END,
+        .at_ns = axis_ns(&walker->walk->recording->axis, ending->ticks),
+        .is_doubtful = duration_ns < walker->call_doubt_ns * (double)(ending->inner_calls + 1),
+        .how = ending->how,
+        .began_ns = frame->began_ns,
+        .duration_ns = amount_round(duration_ns),
+    };
+
+    walker->depth--;
+    describe_call(walker, frame, &step);
+    walker->walk->take(walker->walk->context, &step);
+}
+
+// False for a note of a kind, or with a name, that is not known.
+static bool identify_note(const struct recording *recording, const struct trace_note_event *note,
+                          struct step *step)
+{
+    static const enum step_kind kinds[] = {[TRACE_NOTE_CPU_NS] = STEP_CPU_NS,
+                                           [TRACE_NOTE_RESIDENT_BYTES] = STEP_RESIDENT_BYTES,
+                                           [TRACE_NOTE_PAGE_FAULTS] = STEP_PAGE_FAULTS};
+
+    if (note->note >= COUNT_OF(kinds))
+        return false;
+    step->kind = kinds[note->note];
+    if (note->note != TRACE_NOTE_NAMED)
+        return true;
+
+    uint32_t name = map_find(&recording->name_index, note->name, 0);
+
+    if (name == NONE)
+        return false;
+    step->kind = recording->names.items[name].is_counter ? STEP_COUNTER : STEP_MARK;
+    step->name = recording->names.items[name].text;
+    return true;
+}
+
+static void on_note(void *context, const struct trace_note_event *note)
+{
+    struct walker *walker = context;
+    const struct walk *walk = walker->walk;
+    struct step step = {.depth = walker->depth,
+                        .at_ns = axis_ns(&walk->recording->axis, note->ticks),
+                        .value = note->value};
+
+    if (identify_note(walk->recording, note, &step) &&
+        (is_kept(present_verdict(walker)) || (walk->shows_all_counters && step.kind != STEP_MARK)))
+        walk->take(walk->context, &step);
+}
+
+static void on_gap(void *context, uint64_t ticks)
+{
+    struct walker *walker = context;
+    const struct walk *walk = walker->walk;
+
+    if (!walker->outside.is_ignored)
+        walk->take(walk->context, &(struct step){.kind = STEP_GAP,
+                                                 .depth = walker->depth,
+                                                 .at_ns = axis_ns(&walk->recording->axis, ticks)});
+}
+
+bool walk_track(const struct walk *walk)
+{
+    static const struct listener listener = {on_begin, on_end, on_note, on_gap};
+    const struct timeline *timeline = walk->timeline;
+    const struct track *track = walk->track;
+    struct recording *recording = walk->recording;
+    struct walker walker = {
+        .walk = walk,
+        .outside = {!timeline->filter.focused, !timeline_keeps_thread(timeline, track)},
+        .ns_per_tick = (double)recording->header.femtoseconds_per_tick / 1e6,
+        .call_doubt_ns = timeline->whole.threads.items[track->thread].call_doubt_ns,
+    };
+    struct decoder decoder = {.track = track,
+                              .header = &recording->header,
+                              .may_be_torn = recording->may_be_torn,
+                              .listener = &listener,
+                              .context = &walker};
+    size_t count = track->is_renumbered ? 0 : track->chunk_count;
+    bool was_closed = recording->file.descriptor < 0;
+    struct units buffer = {0};
+
+    for (size_t index = 0; index < count && !(walk->out && walk->out->error); index++) {
+        if (!walk->out)
+            progress_report("Reading the timeline", index, count);
+        decoder_take(&decoder, &track->chunks[index],
+                     chunk_read(&recording->file, &track->chunks[index], &buffer));
+    }
+    decoder_finish(&decoder,
+                   recording->is_cut || recording->file.is_damaged || track->is_renumbered);
+    if (was_closed)
+        chunk_file_close(&recording->file);
+    array_free(&buffer.all);
+    array_free(&walker.frames);
+    return !decoder.is_damaged && !track->is_renumbered;
+}

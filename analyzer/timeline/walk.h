@@ -1,0 +1,59 @@
+// A thread's timeline as reports want it: filtered, named, and in nanoseconds.
+#ifndef CPROF_TIMELINE_WALK_H
+#define CPROF_TIMELINE_WALK_H
+
+#include "analyzer/timeline/decode.h"
+#include "analyzer/timeline/timeline.h"
+
+enum step_kind {
+    STEP_BEGIN,
+    STEP_END,
+    STEP_GAP,
+    STEP_MARK,
+    STEP_COUNTER,
+    STEP_CPU_NS, // this and the next two are of the whole process
+    STEP_RESIDENT_BYTES,
+    STEP_PAGE_FAULTS,
+};
+
+// Beginnings and ends nest and are in order of time, as decode.h promises.
+struct step {
+    enum step_kind kind;
+    uint32_t depth; // how many of the calls that are shown enclose it
+    int64_t at_ns;  // on the shared axis, overhead included
+
+    // Of a call.
+    uint32_t function, path;
+    enum trace_opening opening;
+
+    // Of its end.
+    bool is_doubtful; // its duration is within the doubt of the overhead removed
+    enum call_end how;
+    int64_t began_ns;    // `at_ns` of its beginning
+    int64_t duration_ns; // overhead left out
+
+    // Of a mark or a counter.
+    const char *name;
+    int64_t value;
+};
+
+struct walk {
+    const struct timeline *timeline;
+    struct recording *recording;
+    const struct track *track;
+    void (*take)(void *context, const struct step *step);
+    void *context;
+
+    size_t depth;             // leaves out calls with this many shown around them; 0 for none
+    const bool *functions;    // the only ones to show, or NULL
+    bool shows_all_counters;  // even those that a call left out has set
+    const struct writer *out; // the walk stops early if this fails; or NULL
+};
+
+// False if the track is damaged. A thread that the filters drop has only its counters.
+bool walk_track(const struct walk *walk);
+
+// Whether the filters keep the calls of a record.
+bool walk_shows_record(const struct timeline *timeline, const struct track_record *record);
+
+#endif

@@ -1,0 +1,108 @@
+"""Reads what the timeline's reports say."""
+import json
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from support import ANALYZER
+
+
+@dataclass
+class Call:
+    name: str
+    category: str
+    path: tuple  # the names of the calls around it, then its own
+    thread: tuple  # pid and tid
+    began: int
+    is_new: bool
+    ended: int = 0
+    duration: int = 0
+    how: str = ""
+    inner: list = field(default_factory=list)
+
+    def shape(self):
+        """As in "main(parse(lex lex) emit)"."""
+        inner = " ".join(call.shape() for call in self.inner)
+        return f"{self.name}({inner})" if inner else self.name
+
+
+def nanoseconds(event):
+    return round(event["ts"] * 1000)
+
+
+class Chrome:
+    """An export, checked for nesting and order. `[unknown]+0xa` is called `a`."""
+
+    def __init__(self, text, keeps_paths=True):
+        self.data = json.loads(text.replace("[unknown]+0x", ""))
+        self.events = self.data["traceEvents"]
+        self.calls, self.roots = [], defaultdict(list)
+        stacks, latest = defaultdict(list), Counter()
+        for event in self.events:
+            if event["ph"] not in "BE":
+                continue
+            thread, moment = (event["pid"], event["tid"]), nanoseconds(event)
+            stack, details = stacks[thread], event.get("args", {})
+            assert moment >= latest[thread], event
+            latest[thread] = moment
+            if event["ph"] == "B":
+                path = (*(stack[-1].path if stack and keeps_paths else ()), event["name"])
+                call = Call(event["name"], event["cat"], path, thread, moment,
+                            "start" not in details)
+                (stack[-1].inner if stack else self.roots[thread]).append(call)
+                stack.append(call)
+                self.calls.append(call)
+            else:
+                call = stack.pop()
+                assert call.name == event["name"]
+                call.ended, call.duration = moment, details["duration_ns"]
+                call.how = details.get("end", "ended")
+        assert not any(stacks.values())
+
+    def shapes(self):
+        return [" ".join(call.shape() for call in roots) for roots in self.roots.values()]
+
+    def shape(self):
+        (shape,) = self.shapes()
+        return shape
+
+    def named(self, name):
+        return [call for call in self.calls if call.name == name]
+
+    def counts(self):
+        return Counter(call.name for call in self.calls if call.is_new)
+
+    def others(self, category):
+        return [event for event in self.events if event["cat"] == category]
+
+    def instants(self, category):
+        return [(event["name"], nanoseconds(event)) for event in self.others(category)]
+
+
+def export(work, *arguments, warning=None):
+    """`warning` is part of the only one allowed, or "" for any."""
+    done = work.analyze("--format", "chrome", *arguments, "trace.bin")
+    assert warning in done.stderr if warning is not None else done.stderr == "", done.stderr
+    return Chrome(done.stdout)
+
+
+def export_quickly(work, *arguments):
+    """Without the sanitizers, for long timelines."""
+    text = work.run(ANALYZER, "--format", "chrome", *arguments, "trace.bin").stdout
+    return Chrome(text, keeps_paths=False)
+
+
+def view(work, name, *arguments, **settings):
+    text = work.analyze("--view", name, *arguments, "trace.bin", **settings).stdout
+    return text.replace("[unknown]+0x", "")
+
+
+def rows(text):
+    """The cells of each line of a report's first table, less its heading."""
+    return [re.split(r"\s{2,}", line.strip()) for line in text.split("\n\n")[1].splitlines()[1:]]
+
+
+def replayed(text):
+    """The lines of a replay of one thread, without their figures."""
+    lines = text.split("Took  Call\n")[1].split("\n\n~ ")[0].splitlines()
+    return [line if line.startswith("Still") else line[25:] for line in lines if line]
