@@ -1,7 +1,7 @@
 // A symbolizer that makes its answers up from the addresses, so that a fuzzed trace reaches the
 // code for names and inlining, and no path in it is ever opened.
 #include "analyzer/base/memory.h"
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/symbols/code.h"
 
 #include <stdlib.h>
 
@@ -35,6 +35,7 @@ struct symbolizer *symbolizer_create(const char *const *directories, size_t coun
     (void)directories;
     (void)count;
     symbolizer->missing.status.state = BINARY_MISSING;
+    symbolizer->found.status.has_symbols = true;
     return symbolizer;
 }
 
@@ -85,4 +86,53 @@ void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *sym
 {
     if (binary->status.state == BINARY_FOUND && is_wanted("MPI_Barrier"))
         visit(context, 2);
+}
+
+bool binary_has_code(struct binary *binary)
+{
+    return binary->status.state == BINARY_FOUND;
+}
+
+bool binary_next_routine(struct binary *binary, size_t *position, struct routine *routine)
+{
+    *routine = (struct routine){64 * *position, 64 * *position + 64, false};
+    return binary_has_code(binary) && ++*position < 4;
+}
+
+bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
+{
+    *instruction = (struct instruction){address, address * 7 % 192, 0, 1, address % 7};
+    return binary_has_code(binary);
+}
+
+struct destination binary_destination(struct binary *binary, const struct instruction *instruction)
+{
+    static const char *const names[] = {"__sanitizer_cov_trace_pc", "__fentry__", NULL, "execv"};
+
+    return (struct destination){names[instruction->address % COUNT_OF(names)],
+                                binary_has_code(binary) ? instruction->target / 64 * 64 : 0};
+}
+
+void binary_visit_lines(struct binary *binary, const struct routine *routine, line_visitor *visit,
+                        void *context)
+{
+    for (uint64_t at = routine->start; binary_has_code(binary) && at < routine->end; at += 5)
+        visit(context, &(struct line_start){at, {"/src/app.c", at % 40}, at % 3});
+}
+
+void binary_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context)
+{
+    if (binary_has_code(binary))
+        visit(context, &(struct inlined_copy){4, 9, 8, 8, "lex", {"/src/app.c", 12}});
+}
+
+uint64_t binary_origin(struct binary *binary, uint64_t address)
+{
+    return binary_has_code(binary) ? address : 0;
+}
+
+struct symbol binary_name_symbol(struct binary *binary, const char *symbol)
+{
+    (void)binary;
+    return (struct symbol){.symbol = symbol, .name = symbol, .signature = symbol};
 }

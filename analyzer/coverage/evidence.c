@@ -1,0 +1,141 @@
+#include "analyzer/coverage/evidence.h"
+
+#include "analyzer/read/cursor.h"
+#include "trace_coverage.h"
+
+static struct module_evidence *module_of(struct evidence *evidence, const struct resolver *resolver,
+                                         uint16_t id)
+{
+    uint32_t module = resolver_module(resolver, id);
+
+    return module == NONE ? NULL : &evidence->modules.items[module];
+}
+
+static void add_record(struct evidence *evidence, struct resolver *resolver,
+                       const struct trace_record *record)
+{
+    struct module_evidence *callee = module_of(evidence, resolver, record->callee_module);
+    struct module_evidence *caller = module_of(evidence, resolver, record->call_site_module);
+    struct module_evidence *host = module_of(evidence, resolver, record->hook_site_module);
+    int64_t calls = amount_of_unsigned(record->counters.calls);
+
+    if (record->flags & TRACE_RECORD_SAMPLE) {
+        if (callee)
+            sightings_add(&callee->places, record->callee, 0);
+        return;
+    }
+    if (caller)
+        sightings_add(&caller->places, record->call_site - 1, 0);
+    if (record->flags & TRACE_RECORD_NAMED)
+        return;
+    sightings_add(&evidence->functions, resolver_callee(resolver, record), calls);
+    if (host) {
+        sightings_add(&host->places, record->hook_site - 1, 0);
+        sightings_add(&host->entries, record->hook_site, calls);
+    }
+}
+
+// False if some of it is damaged. The cursor is at the segment's start.
+static bool add_blocks(struct evidence *evidence, const struct resolver *resolver,
+                       struct cursor *cursor, uint32_t size)
+{
+    struct trace_coverage head;
+    struct trace_block block;
+
+    if (!cursor_read(cursor, &head, sizeof head) ||
+        head.count > (size - sizeof head) / sizeof block)
+        return false;
+
+    bool is_whole = true;
+
+    for (uint32_t index = 0; index < head.count; index++) {
+        if (!cursor_read(cursor, &block, sizeof block))
+            return false;
+
+        uint16_t id = trace_block_module(block.place);
+        struct module_evidence *module = module_of(evidence, resolver, id);
+
+        if (module)
+            sightings_add(&module->blocks, trace_block_address(block.place),
+                          amount_of_unsigned(block.count));
+        is_whole &= module || id == 0 || resolver->image->file.live;
+    }
+    return is_whole;
+}
+
+static bool read_extras(struct evidence *evidence, const struct resolver *resolver,
+                        const struct trace_file *file)
+{
+    struct cursor cursor;
+    bool is_whole = true;
+
+    cursor_open(&cursor, file->descriptor, file->size);
+    array_each(extra, &resolver->image->extras) {
+        cursor.offset = extra->offset;
+        if (extra->segment.type == TRACE_SEGMENT_COVERAGE)
+            is_whole &= add_blocks(evidence, resolver, &cursor, extra->segment.size);
+    }
+    cursor_close(&cursor);
+    return is_whole;
+}
+
+static bool add_extras(struct evidence *evidence, const struct resolver *resolver, const char *path)
+{
+    struct trace_file file;
+    struct error error = {0};
+
+    if (trace_file_open(&file, path, &error) != FILE_IS_TRACE) {
+        error_free(&error);
+        return false;
+    }
+
+    bool is_whole = file.header.image_id == resolver->image->file.header.image_id &&
+                    read_extras(evidence, resolver, &file);
+
+    trace_file_close(&file);
+    return is_whole;
+}
+
+void evidence_add_image(struct evidence *evidence, struct resolver *resolver, const char *path)
+{
+    const struct image *image = resolver->image;
+    uint32_t flags = image->file.header.flags;
+
+    while (evidence->modules.count < resolver->modules.count)
+        array_append(&evidence->modules, (struct module_evidence){0});
+    array_each(thread, &image->threads) {
+        if (thread->fields.paused != 0 || thread->fields.flags & TRACE_THREAD_PAUSED)
+            evidence->doubts |= DOUBT_PAUSED;
+        array_each(record, &thread->records)
+            add_record(evidence, resolver, record);
+    }
+    if (!add_extras(evidence, resolver, path)) {
+        profile_warn(resolver->profile, "Some of the line counts in %s are damaged or gone.", path);
+        resolver->profile->complete = false;
+    }
+    if (image->pause != 0)
+        evidence->doubts |= DOUBT_PAUSED;
+    if (flags & TRACE_PROCESS_FILTERED)
+        evidence->doubts |= DOUBT_FILTERED;
+    if (flags & TRACE_PROCESS_BUFFERED &&
+        !(flags & (TRACE_PROCESS_EXITED | TRACE_PROCESS_SNAPSHOT)))
+        evidence->doubts |= DOUBT_LOST;
+    evidence->has_vanished |= !(flags & TRACE_PROCESS_EXITED);
+}
+
+void evidence_finish(struct evidence *evidence, const struct profile *profile)
+{
+    if (!profile->complete)
+        evidence->doubts |= DOUBT_LOST;
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    array_each(module, &evidence->modules) {
+        sightings_free(&module->blocks);
+        sightings_free(&module->entries);
+        sightings_free(&module->places);
+    }
+    array_free(&evidence->modules);
+    sightings_free(&evidence->functions);
+}

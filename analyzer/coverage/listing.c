@@ -1,0 +1,74 @@
+#include "analyzer/coverage/listing.h"
+
+#include "analyzer/base/memory.h"
+
+#include <string.h>
+
+static const struct {
+    const char *symbol;
+    enum role role;
+} roles[] = {
+    {"__sanitizer_cov_trace_pc", ROLE_BLOCK_HOOK},
+    {"__cyg_profile_func_enter", ROLE_ENTRY_HOOK},
+    {"__cyg_profile_func_exit", ROLE_EXIT_HOOK},
+    {"__fentry__", ROLE_ENTRY_HOOK},
+    {"__return__", ROLE_EXIT_HOOK},
+    // In a static link, the symbol table prefers these names for the same code.
+    {"cprof_hook_enter", ROLE_ENTRY_HOOK},
+    {"cprof_hook_exit", ROLE_EXIT_HOOK},
+    {"cprof_hook_fentry", ROLE_ENTRY_HOOK},
+    {"cprof_hook_return", ROLE_EXIT_HOOK},
+    {"execl", ROLE_EXEC},
+    {"execle", ROLE_EXEC},
+    {"execlp", ROLE_EXEC},
+    {"execv", ROLE_EXEC},
+    {"execve", ROLE_EXEC},
+    {"execvp", ROLE_EXEC},
+    {"execvpe", ROLE_EXEC},
+    {"fexecve", ROLE_EXEC},
+};
+
+static enum role role_of(const char *symbol)
+{
+    for (size_t index = 0; symbol && index < COUNT_OF(roles); index++) {
+        if (strcmp(roles[index].symbol, symbol) == 0)
+            return roles[index].role;
+    }
+    return ROLE_PLAIN;
+}
+
+static struct step step_of(struct binary *binary, const struct routine *routine,
+                           const struct instruction *instruction)
+{
+    struct step step = {.address = instruction->address,
+                        .end = instruction->address + instruction->size,
+                        .target = instruction->target,
+                        .flow = instruction->flow};
+
+    if (step.flow != FLOW_CALL && (step.flow != FLOW_JUMP || routine_holds(routine, step.target)))
+        return step;
+
+    struct destination destination = binary_destination(binary, instruction);
+
+    step.target = destination.address;
+    step.is_imported = destination.symbol && !destination.address;
+    step.is_computed = !destination.symbol && !destination.address;
+    if (step.flow == FLOW_CALL)
+        step.role = role_of(destination.symbol);
+    if (step.role != ROLE_PLAIN && step.role != ROLE_EXEC)
+        step.flow = FLOW_ONWARD;
+    return step;
+}
+
+void listing_read(struct listing *listing, struct binary *binary, const struct routine *routine)
+{
+    struct instruction instruction;
+    uint64_t at = routine->start;
+
+    listing->routine = *routine;
+    listing->steps.count = 0;
+    for (; routine_holds(routine, at) && binary_decode(binary, at, &instruction);
+         at += instruction.size)
+        array_append(&listing->steps, step_of(binary, routine, &instruction));
+    listing->is_whole = at == routine->end;
+}

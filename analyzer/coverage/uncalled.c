@@ -1,0 +1,158 @@
+// The functions that were never called, by file, and apart from them those of which it is unknown.
+#include "analyzer/coverage/coverage.h"
+#include "analyzer/export/escape.h"
+#include "analyzer/export/layout.h"
+#include "analyzer/text/view.h"
+
+#include <string.h>
+
+enum { USUAL_ROWS = 200, NUMBER_WIDTH = 9 };
+
+enum verdict { NEVER, UNRECORDED, INLINED, UNHOOKED, CALLED, VERDICT_COUNT };
+
+static enum verdict verdict_on(const struct covered_function *function)
+{
+    if (function->has_run)
+        return CALLED;
+    if (function->doubts & DOUBT_NO_HOOKS)
+        return UNHOOKED;
+    return function->doubts & DOUBT_INLINED ? INLINED : function->doubts ? UNRECORDED : NEVER;
+}
+
+static const char *home_of(const struct covered_function *function)
+{
+    return function->source.file ? function->source.file : function->module;
+}
+
+static bool is_in_system_header(const struct covered_function *function)
+{
+    const char *home = home_of(function);
+
+    return strstr(home, "/usr/include/") || strstr(home, "/include/c++/") ||
+           strstr(home, "/lib/gcc/") || strstr(home, "/lib/clang/");
+}
+
+static void write_home(struct report *report, const char *home, int64_t listed, int64_t all)
+{
+    bool colour = report->options->colour;
+
+    write_character(report->out, '\n');
+    style_begin(report->out, STYLE_BOLD, colour);
+    write_visible(report->out, home);
+    style_end(report->out, STYLE_BOLD, colour);
+    write_format(report->out, ": %s of %s\n", readable_count(listed).text,
+                 readable_count(all).text);
+}
+
+static void write_function(struct report *report, const struct covered_function *function)
+{
+    if (function->source.file)
+        write_format(report->out, "%*u  ", NUMBER_WIDTH - 2, function->source.line);
+    else
+        write_spaces(report->out, NUMBER_WIDTH);
+    if (report->options->full_names)
+        write_visible(report->out, function->signature);
+    else
+        write_fitted_name(report->out, function->name, report->options->width - NUMBER_WIDTH);
+    write_character(report->out, '\n');
+}
+
+// Returns how many were listed.
+static int64_t write_list(struct report *report, const struct coverage *coverage,
+                          enum verdict verdict, bool system_headers, size_t limit)
+{
+    const struct covered_function *items = coverage->functions.items;
+    size_t count = coverage->functions.count, written = 0;
+
+    for (size_t first = 0, end = 0; first < count && written < limit; first = end) {
+        int64_t listed = 0;
+
+        for (; end < count && home_of(&items[end]) == home_of(&items[first]); end++)
+            listed += verdict_on(&items[end]) == verdict;
+        if (listed == 0 || is_in_system_header(&items[first]) != system_headers)
+            continue;
+        write_home(report, home_of(&items[first]), listed, (int64_t)(end - first));
+        for (size_t index = first; index < end && written < limit; index++) {
+            if (verdict_on(&items[index]) == verdict) {
+                write_function(report, &items[index]);
+                written++;
+            }
+        }
+    }
+    return (int64_t)written;
+}
+
+static const char *gaps_in(struct report *report, unsigned doubts)
+{
+    const char *gaps = doubts & DOUBT_PAUSED ? "recording was paused" : "";
+
+    if (doubts & DOUBT_FILTERED)
+        gaps =
+            report_format(report, "%s%sCPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out",
+                          gaps, *gaps ? "; " : "");
+    if (doubts & DOUBT_LOST)
+        gaps = report_format(report, "%s%spart of the run is missing", gaps, *gaps ? "; " : "");
+    return gaps;
+}
+
+static const char *meaning_of(struct report *report, const struct coverage *coverage,
+                              enum verdict verdict)
+{
+    switch (verdict) {
+    case UNRECORDED:
+        return report_format(report, " with no call recorded, but %s.",
+                             gaps_in(report, coverage->evidence.doubts));
+    case INLINED:
+        return " inlined, without hooks, into code that ran. Build with -O0, -fno-inline or "
+               "-finstrument-functions to find out.";
+    case UNHOOKED:
+        return " without hooks, or inlined into code that has none.";
+    default:
+        return " never called.";
+    }
+}
+
+// Unless all are asked for, only the program's own are listed, and only where that can help.
+static void write_verdict(struct report *report, const struct coverage *coverage,
+                          enum verdict verdict, int64_t count)
+{
+    bool shows_all = report->options->limit == SIZE_MAX;
+    size_t limit = shows_all || verdict <= UNRECORDED ? report_limit(report, USUAL_ROWS, count) : 0;
+
+    write_character(report->out, '\n');
+    report_paragraph(report, verdict == NEVER ? "Never     " : "Unknown   ", "%s %s%s%s",
+                     readable_count(count).text, plural(count, "function", "functions"),
+                     meaning_of(report, coverage, verdict),
+                     limit == 0 ? " --limit 0 lists all." : "");
+
+    int64_t written = write_list(report, coverage, verdict, false, limit);
+
+    if (shows_all)
+        written += write_list(report, coverage, verdict, true, limit);
+    if (limit == 0 || written == count)
+        return;
+    write_character(report->out, '\n');
+    report_paragraph(report, "", "%s more%s; --limit 0 shows all.",
+                     readable_count(count - written).text,
+                     (size_t)written < limit ? " in system headers" : "");
+}
+
+void view_uncalled(struct report *report)
+{
+    const struct coverage *coverage = report->options->study_state;
+    int64_t counts[VERDICT_COUNT] = {0};
+
+    array_each(function, &coverage->functions)
+        counts[verdict_on(function)]++;
+    report_paragraph(report, "Coverage  ", "%s of %s %s called (%s); %s never, %s unknown",
+                     readable_count(counts[CALLED]).text,
+                     readable_count((int64_t)coverage->functions.count).text,
+                     plural((int64_t)coverage->functions.count, "function", "functions"),
+                     readable_share(counts[CALLED], (int64_t)coverage->functions.count).text,
+                     readable_count(counts[NEVER]).text,
+                     readable_count(counts[UNRECORDED] + counts[INLINED] + counts[UNHOOKED]).text);
+    for (enum verdict verdict = NEVER; verdict < CALLED; verdict++) {
+        if (counts[verdict] > 0)
+            write_verdict(report, coverage, verdict, counts[verdict]);
+    }
+}

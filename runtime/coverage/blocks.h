@@ -1,0 +1,66 @@
+// Counts the blocks of code that run, in the trace itself.
+//
+// Each running thread has counters of its own, so counting takes no lock. A thread that is gone
+// leaves them to a later one.
+#ifndef CPROF_COVERAGE_BLOCKS_H
+#define CPROF_COVERAGE_BLOCKS_H
+
+#include "runtime/core/hot.h"
+#include "trace_coverage.h"
+
+struct block_slot {
+    uintptr_t site; // 0 if it is free
+    struct trace_block *block;
+};
+
+// An open hash table, at most half full. It is never freed: a hook that a signal has interrupted
+// may still be reading it.
+struct block_map {
+    uint64_t mask;
+    struct block_slot slots[];
+};
+
+struct hot_blocks {
+    uint64_t stamp; // the one under which `map` may be used
+    struct block_map *map;
+    struct block_counters *counters;
+};
+
+extern HIDDEN __thread struct hot_blocks hot_blocks __attribute__((tls_model("initial-exec")));
+
+// It changes with the gate and with the thread's mode, and is never 0.
+HOT_INLINE uint64_t blocks_stamp(uint64_t gate_state, uint64_t key)
+{
+    return gate_state + key + 1;
+}
+
+HOT_INLINE uint64_t blocks_hash(uintptr_t site)
+{
+    return site * TRACE_HASH_SEED >> 32;
+}
+
+// `site` is the return address of the block's hook. Returns whether it has been counted.
+HOT_INLINE bool blocks_count_quickly(uintptr_t site)
+{
+    if (UNLIKELY(hot_blocks.stamp != blocks_stamp(hot_gate(), hot.key)))
+        return false;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    const struct block_map *map = __atomic_load_n(&hot_blocks.map, __ATOMIC_RELAXED);
+
+    for (uint64_t index = blocks_hash(site);; index++) {
+        const struct block_slot *slot = &map->slots[index & map->mask];
+
+        if (LIKELY(slot->site == site)) {
+            __atomic_signal_fence(__ATOMIC_SEQ_CST);
+            slot->block->count++;
+            return true;
+        }
+        if (slot->site == 0)
+            return false;
+    }
+}
+
+// Any thread or signal handler may call, at any time.
+void blocks_count(uintptr_t site);
+
+#endif
