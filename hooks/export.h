@@ -5,6 +5,7 @@
 #define EXPORT __attribute__((visibility("default")))
 
 // Link stubs are copied into programs, so the cprof_hook_* names that they use never change.
+EXPORT void cprof_hook_load(const void *address_in_module);
 EXPORT void cprof_hook_unload(void);
 
 #endif

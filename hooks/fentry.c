@@ -72,8 +72,13 @@ __attribute__((noinline)) static void visit_keeping_vectors(const struct call *c
 
 static struct call call_of(const struct saved *saved)
 {
-    return (struct call){saved->hook_site,     saved->call_site, (uintptr_t)&saved->call_site,
-                         saved->registers[FP], saved->hook_site, true};
+    return (struct call){saved->hook_site,
+                         saved->call_site,
+                         (uintptr_t)&saved->call_site,
+                         saved->registers[FP],
+                         saved->hook_site,
+                         true,
+                         0};
 }
 
 void fentry_slowly(const struct saved *saved)

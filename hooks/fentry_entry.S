@@ -32,19 +32,25 @@
     mov -16(%rsp), TOP
 .endm
 
-.macro save_more timed
+.macro save_more mode
     mov NODE, -32(%rsp)
     mov FRAME, -40(%rsp)
-.if \timed
+.if IS_TIMED(\mode)
     mov %rdx, -48(%rsp)
+.endif
+.if \mode == MODE_TIMELINE
+    mov %r10, -56(%rsp)
 .endif
 .endm
 
-.macro restore_more timed
+.macro restore_more mode
     mov -32(%rsp), NODE
     mov -40(%rsp), FRAME
-.if \timed
+.if IS_TIMED(\mode)
     mov -48(%rsp), %rdx
+.endif
+.if \mode == MODE_TIMELINE
+    mov -56(%rsp), %r10
 .endif
 .endm
 
@@ -80,9 +86,9 @@
     add NODE, %rax
 .endm
 
-.macro enter_bare name, timed
-    save_more \timed
-    read_clock \timed
+.macro enter_bare name, mode
+    save_more \mode
+    read_clock \mode
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
@@ -93,32 +99,32 @@
     cmp $LONGEST_ENTRY, NODE
     jbe .L\name\()_tail
     make_key TOP
-    enter \name, \timed, .L\name\()_slowly
+    enter \name, \mode, .L\name\()_slowly
 .L\name\()_done:
-    restore_more \timed
+    restore_more \mode
     restore_basic
     ret
 
     // The call that jumped here has ended, but its frame still gives the context.
 .L\name\()_tail:
     make_key FRAME
-    enter \name\()_tail, \timed, .L\name\()_slowly
+    enter \name\()_tail, \mode, .L\name\()_slowly, 1
     movq $0, FRAME_TAIL(FRAME)
     jmp .L\name\()_done
-    enter_cold \name, \timed
-    enter_cold \name\()_tail, \timed
+    enter_cold \name, \mode, .L\name\()_slowly
+    enter_cold \name\()_tail, \mode, .L\name\()_slowly, 1
 .L\name\()_slowly:
-    restore_more \timed
+    restore_more \mode
     jmp .Lfentry_slowly
 .endm
 
 // The hook returns to a `ret`, or to a tail jump. The common kinds are followed here, as
 // code_jump_target would.
-.macro exit_bare name, timed
-.if \timed
-    save_more 1
-    read_clock 1
+.macro exit_bare name, mode
+.if \mode != MODE_COUNTING
+    save_more \mode
 .endif
+    read_clock \mode
     mov HOT(TOP), TOP
     lea 8(%rsp), %rax
     cmp FRAME_SP(TOP), %rax
@@ -127,12 +133,12 @@
     cmpb $RETURN, (%rax)
     jne .L\name\()_jump
 .L\name\()_leave:
-.if \timed
+.if \mode != MODE_COUNTING
     mov FRAME_NODE(TOP), NODE
-    leave_call \name, 1, .L\name\()_slowly
-    restore_more 1
+    leave_call \name, \mode, .L\name\()_slowly
+    restore_more \mode
 .else
-    leave_call \name, 0
+    leave_call \name, \mode
 .endif
     mov -24(%rsp), TLS
     restore_basic
@@ -161,12 +167,10 @@
     add FRAME_TAIL(TOP), %rax
     mov 6(%rax), %rax
     jmp .L\name\()_follow
-.if \timed
-    leave_call_cold \name
-.endif
+    leave_call_cold \name, \mode
 .L\name\()_slowly:
-.if \timed
-    restore_more 1
+.if \mode != MODE_COUNTING
+    restore_more \mode
 .endif
     jmp .Lreturn_slowly
 .endm
@@ -174,15 +178,7 @@
     begin_function cprof_hook_fentry, 6
     return_if_too_early
     save_basic
-    read_mode
-    cmp $MODE_COUNTING, %rax
-    jne 1f
-    check_samples .Lfentry_slowly
-    enter_bare counting_fentry, 0
-    .p2align 4
-1:  cmp $MODE_COUNTER, %rax
-    jne .Lfentry_slowly
-    enter_bare timed_fentry, 1
+    in_each_mode enter_bare, .Lfentry_slowly, MODE_COUNTING, MODE_COUNTER
 .Lfentry_slowly:
     call_with_registers fentry_slowly
     end_function cprof_hook_fentry
@@ -191,15 +187,7 @@
     return_if_too_early
     mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
-    read_mode
-    cmp $MODE_COUNTING, %rax
-    jne 1f
-    check_samples .Lreturn_slowly
-    exit_bare counting_return, 0
-    .p2align 4
-1:  cmp $MODE_COUNTER, %rax
-    jne .Lreturn_slowly
-    exit_bare timed_return, 1
+    in_each_mode exit_bare, .Lreturn_slowly, MODE_COUNTING, MODE_COUNTER
 .Lreturn_slowly:
     mov -24(%rsp), TLS
     call_with_registers return_slowly

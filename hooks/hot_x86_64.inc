@@ -2,7 +2,7 @@
 // what they do, and why it is safe against signals. They leave by jumping to `slow` with nothing
 // changed, or fall through; `*_cold` holds their rare branches, and goes after the hook's return.
 //
-// They use rax and the registers named below, and rdx if `timed`.
+// They use rax and the registers named below, rdx if the mode is timed, and r10 for a timeline.
 #include <asm/prctl.h>
 #include <asm/unistd.h>
 
@@ -12,6 +12,7 @@
 #define TOP %rcx
 #define NODE %r8
 #define FRAME %r9
+#define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_TIMELINE)
 #define HOT(field) %fs:HOT_##field(TLS)
 
     .section .rodata
@@ -64,8 +65,8 @@ bare_factor: // where the function is the hook site
 .endm
 
 // Into rdx. It comes first: the counter is slow to read, and what follows runs in its shadow.
-.macro read_clock timed
-.if \timed
+.macro read_clock mode
+.if IS_TIMED(\mode)
     rdtsc
     shl $32, %rdx
     or %rax, %rdx
@@ -92,8 +93,81 @@ bare_factor: // where the function is the hook site
     jmp .L\name\()_charged
 .endm
 
+.macro set_current node, live
+    mov NODE_ID(\node), %eax
+    mov %eax, LIVE_CURRENT(\live)
+.endm
+
+// Appends the low `size` bytes of rax, which are in `event`, to the timeline.
+.macro put_event event, size
+    mov $\size, %r10d
+    xadd %r10, HOT(CURSOR)
+    mov \event, (%r10)
+.endm
+
+// Leaves the time from the last hook up to rdx in rax, and HOT(LIVE) in `live`.
+.macro begin_event live, slow
+    mov HOT(CURSOR), %rax
+    cmp HOT(CURSOR_LIMIT), %rax
+    jae \slow
+    mov HOT(LIVE), \live
+    mov %rdx, %rax
+    sub LIVE_LAST_TICKS(\live), %rax
+.endm
+
+// Leaves NODE's child event in r10, or jumps to `none`. A tail call is no child of TOP.
+.macro child_event is_tail, none
+.if \is_tail
+    jmp \none
+.endif
+    movzbl NODE_HIDDEN(NODE), %r10d
+    shr $1, %r10d
+    jz \none
+.endm
+
+// As timeline_enter_quickly. include/trace_timeline.h has the events' bits.
+.macro show_entry name, is_tail, slow
+    mov FRAME_LEVEL(TOP), %r10d
+    testb $1, NODE_HIDDEN(NODE)
+    jnz .L\name\()_levelled
+    begin_event %r10, \slow
+    cmp $LONGEST_ENTRY_DELTA, %rax
+    ja .L\name\()_long
+    child_event \is_tail, .L\name\()_long
+    shl $7, %eax
+.L\name\()_child:
+    or %r10d, %eax
+    put_event %ax, 2
+.L\name\()_shown:
+    mov FRAME_LEVEL(TOP), %r10d
+    inc %r10d
+.L\name\()_levelled:
+    mov %r10d, FRAME_LEVEL(FRAME)
+.endm
+
+.macro show_entry_cold name, is_tail, slow
+.L\name\()_long:
+    cmp $LONGEST_EXIT_DELTA, %rax
+    ja \slow
+    cmpl $LARGEST_SHORT_ID, NODE_ID(NODE)
+    ja \slow
+    ror $9, %eax // the delay is in ax, and the rest in the top nine bits
+    shl $4, %ax
+    jz 3f
+    or $8, %ax
+    put_event %ax, 2
+    xor %ax, %ax
+3:  child_event \is_tail, 4f
+    shr $16, %eax
+    jmp .L\name\()_child
+4:  mov NODE_ID(NODE), %r10d
+    lea 4(%rax, %r10, 8), %eax
+    put_event %eax, 4
+    jmp .L\name\()_shown
+.endm
+
 // From the key in rax, and TOP and FRAME. The caller's stack pointer is rsp + 8.
-.macro enter name, timed, slow
+.macro enter name, mode, slow, is_tail=0
     mov HOT(MASK), NODE
     and %rax, NODE
     add HOT(BUCKETS), NODE
@@ -107,17 +181,27 @@ bare_factor: // where the function is the hook site
     sub %esp, %eax
     cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
     jne \slow
+.if \mode == MODE_TIMELINE
+    show_entry \name, \is_tail, \slow
+.endif
 
     lea 8(%rsp), %rax
     mov %rax, FRAME_SP(FRAME)
     mov NODE, FRAME_NODE(FRAME)
     mov NODE_SALT(NODE), %rax
     mov %rax, FRAME_SALT(FRAME)
-    cmpb $0, NODE_HIDDEN(NODE)
-    jne .L\name\()_publish
+.if \mode == MODE_PAUSED
+    mov HOT(CLOCK), %rax
+    mov %rax, FRAME_START(FRAME)
+    mov HOT(LIVE), TOP
+    set_current NODE, TOP
+.else
+    testb $1, NODE_HIDDEN(NODE)
+    jnz .L\name\()_publish
     mov NODE_COUNTERS(NODE), %rax
     incq COUNTERS_CALLS(%rax)
-.if \timed
+.endif
+.if IS_TIMED(\mode)
     mov FRAME_NODE(TOP), TOP
     mov NODE_COUNTERS(TOP), TOP
     mov NODE_ID(NODE), %eax
@@ -130,24 +214,35 @@ bare_factor: // where the function is the hook site
     mov FRAME, HOT(TOP)
 .endm
 
-.macro enter_cold name, timed
+.macro enter_cold name, mode, slow, is_tail=0
 .L\name\()_collision:
     mov NODE_CHAIN(NODE), NODE
     jmp .L\name\()_try
-.if \timed
+.if IS_TIMED(\mode)
     charge_cold \name
+.endif
+.if \mode == MODE_TIMELINE
+    show_entry_cold \name, \is_tail, \slow
 .endif
 .endm
 
-// Ends the call in TOP, which has been checked. If `timed`, NODE is its node.
-.macro leave_call name, timed, slow
-.if \timed
-    cmpb $0, NODE_HIDDEN(NODE)
+// Ends the call in TOP, which has been checked. If it is timed, NODE is its node.
+.macro leave_call name, mode, slow
+.if IS_TIMED(\mode)
+    testb $1, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE
-    jne .L\name\()_hidden
+    jnz .L\name\()_hidden
     cmp HOT(DEADLINE), %rdx
     ja \slow
+.if \mode == MODE_TIMELINE
+    begin_event FRAME, \slow
+    cmp $LONGEST_EXIT_DELTA, %rax
+    ja \slow
+    lea 1(%rax, %rax), %eax
+    put_event %ax, 2
+.else
     mov HOT(LIVE), FRAME
+.endif
     charge \name, NODE, FRAME, HOT(EXIT_COST)
     sub FRAME_START(TOP), %rdx
     add %rdx, COUNTERS_SUM(NODE)
@@ -156,18 +251,23 @@ bare_factor: // where the function is the hook site
     cmp COUNTERS_MAX(NODE), %rdx
     jg .L\name\()_extreme
 .L\name\()_noted:
+.elseif \mode == MODE_PAUSED
+    mov HOT(CLOCK), %rax
+    cmp FRAME_START(TOP), %rax
+    jne \slow
+    mov HOT(LIVE), FRAME
+.endif
     mov FRAME_PREVIOUS(TOP), TOP
+.if \mode != MODE_COUNTING
     mov FRAME_NODE(TOP), %rax
-    mov NODE_ID(%rax), %eax
-    mov %eax, LIVE_CURRENT(FRAME)
-.else
-    mov FRAME_PREVIOUS(TOP), TOP
+    set_current %rax, FRAME
 .endif
 .L\name\()_pop:
     mov TOP, HOT(TOP)
 .endm
 
-.macro leave_call_cold name
+.macro leave_call_cold name, mode
+.if IS_TIMED(\mode)
     charge_cold \name
 .L\name\()_extreme:
     mov COUNTERS_MIN(NODE), %rax
@@ -180,8 +280,34 @@ bare_factor: // where the function is the hook site
     jmp .L\name\()_noted
 .L\name\()_hidden:
     mov HOT(HIDDEN_COST), %rax
+.if \mode == MODE_TIMELINE
+    mov HOT(LIVE), FRAME
+    add %rax, LIVE_LAST_TICKS(FRAME)
+.else
     sub %rax, COUNTERS_SELF(NODE)
     sub %rax, HOT(CLOCK)
+.endif
     mov FRAME_PREVIOUS(TOP), TOP
     jmp .L\name\()_pop
+.endif
+.endm
+
+.macro in_mode body, slow, mode
+    cmp $\mode, %rax
+    jne .L\body\()_not\mode
+.if \mode == MODE_COUNTING
+    check_samples \slow
+.endif
+    \body \body\mode, \mode
+    .p2align 4
+.L\body\()_not\mode:
+.endm
+
+// Expands the macro `body`, which takes a name and a mode and does not fall through, for each mode.
+.macro in_each_mode body, slow, likeliest, next
+    read_mode
+    in_mode \body, \slow, \likeliest
+    in_mode \body, \slow, \next
+    in_mode \body, \slow, MODE_TIMELINE
+    in_mode \body, \slow, MODE_PAUSED
 .endm

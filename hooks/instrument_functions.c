@@ -19,7 +19,7 @@ static void exercise(unsigned calls)
 void enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
                   uintptr_t hook_site)
 {
-    struct call call = {function, call_site, sp, fp, hook_site, false};
+    struct call call = {function, call_site, sp, fp, hook_site, false, 0};
 
     if (!event_enter_quickly(&call))
         event_enter(&call, exercise);
@@ -28,7 +28,7 @@ void enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr
 void exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
                  uintptr_t hook_site)
 {
-    struct call call = {function, call_site, sp, fp, hook_site, false};
+    struct call call = {function, call_site, sp, fp, hook_site, false, 0};
 
     if (!event_exit_quickly(&call, 0))
         event_exit(&call, 0, exercise);

@@ -34,8 +34,8 @@
 #if defined(__x86_64__)
 #include "hooks/hot_x86_64.inc"
 
-.macro enter_function name, timed
-    read_clock \timed
+.macro enter_function name, mode
+    read_clock \mode
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
@@ -47,13 +47,13 @@
     add (%rsp), %rax
     add NODE, %rax
     add FRAME_SALT(TOP), %rax
-    enter \name, \timed, .Lenter_slowly
+    enter \name, \mode, .Lenter_slowly
     ret
-    enter_cold \name, \timed
+    enter_cold \name, \mode, .Lenter_slowly
 .endm
 
-.macro exit_function name, timed
-    read_clock \timed
+.macro exit_function name, mode
+    read_clock \mode
     mov HOT(TOP), TOP
     mov FRAME_NODE(TOP), NODE
     cmp NODE_FUNCTION(NODE), %rdi
@@ -68,37 +68,21 @@
     sub NODE_EXIT + WINDOW_LOW(NODE), %eax
     cmp NODE_EXIT + WINDOW_SPAN(NODE), %eax
     jae .Lexit_slowly
-    leave_call \name, \timed, .Lexit_slowly
+    leave_call \name, \mode, .Lexit_slowly
     ret
+    leave_call_cold \name, \mode
 .endm
 
     begin_function cprof_hook_enter, 6
     return_if_too_early
-    read_mode
-    cmp $MODE_COUNTER, %rax
-    jne 1f
-    enter_function timed_enter, 1
-    .p2align 4
-1:  cmp $MODE_COUNTING, %rax
-    jne .Lenter_slowly
-    check_samples .Lenter_slowly
-    enter_function counting_enter, 0
+    in_each_mode enter_function, .Lenter_slowly, MODE_COUNTER, MODE_COUNTING
 .Lenter_slowly:
     go_on_in enter_slowly
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
     return_if_too_early
-    read_mode
-    cmp $MODE_COUNTER, %rax
-    jne 1f
-    exit_function timed_exit, 1
-    leave_call_cold timed_exit
-    .p2align 4
-1:  cmp $MODE_COUNTING, %rax
-    jne .Lexit_slowly
-    check_samples .Lexit_slowly
-    exit_function counting_exit, 0
+    in_each_mode exit_function, .Lexit_slowly, MODE_COUNTER, MODE_COUNTING
 .Lexit_slowly:
     go_on_in exit_slowly
     end_function cprof_hook_exit

@@ -17,6 +17,23 @@
     stub __return__, cprof_hook_return
 #endif
 
+// The module's first constructor.
+    stub cprof_note_load, cprof_hook_load
+
+    begin_function cprof_start_module
+#if defined(__x86_64__)
+    lea cprof_note_load(%rip), %rdi
+    jmp cprof_note_load
+#else
+    adr x0, cprof_note_load
+    b cprof_note_load
+#endif
+    end_function cprof_start_module
+
+    .section .init_array.00000, "aw", %init_array
+    .p2align 3
+    .quad cprof_start_module
+
 // The module's last destructor. A host that does not link cprof calls libc's own dlclose.
     stub cprof_note_unload, cprof_hook_unload
 

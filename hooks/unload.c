@@ -1,4 +1,4 @@
-// Notices that a library goes away, and that another may take its addresses.
+// Notices that a library comes; or that it goes away, and that another may take its addresses.
 //
 // dlopen is left alone: it takes $ORIGIN and RUNPATH from the module that calls it.
 #include "hooks/export.h"
@@ -20,6 +20,11 @@ EXPORT __attribute__((weak)) int dlclose(void *handle)
 
     process_end_unload();
     return result;
+}
+
+void cprof_hook_load(const void *address_in_module)
+{
+    event_module_loaded((uintptr_t)address_in_module);
 }
 
 // The loader holds its lock until the module is gone, so nothing can take its place before then.

@@ -2,8 +2,9 @@
 
 #include "runtime/core/modules.h"
 #include "runtime/store/store.h"
+#include "trace_timeline.h"
 
-enum { SMALLEST_BATCH = 6, LARGEST_BATCH = 512 };
+enum { SMALLEST_BATCH = 6, LARGEST_BATCH = 512, CHILDREN_WITH_EVENTS = 32 };
 
 struct batch {
     struct trace_records *segment;
@@ -59,11 +60,15 @@ bool batches_add(struct batches *batches, struct node *node)
 
     node->id = segment->first_id + segment->count;
     node->counters = &record->counters;
+    if (node->parent != NULL && node->parent->children < CHILDREN_WITH_EVENTS)
+        node->child_event = node->parent->children++ << 2 | TRACE_EVENT_CHILD;
     *record = (struct trace_record){
         .counters = NO_CALLS,
         .callee = module_address(node->modules[0], node->function),
         .call_site = module_address(node->modules[1], node->call_site),
-        .hook_site = module_address(node->modules[2], node->hook_site),
+        .hook_site = node->flags & TRACE_RECORD_SAMPLE
+                         ? 0
+                         : module_address(node->modules[2], node->hook_site),
         .parent = node->parent != NULL ? node->parent->id : TRACE_ID_OUTSIDE,
         .context = node->context->id,
         .callee_module = node->modules[0],

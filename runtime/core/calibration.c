@@ -1,6 +1,7 @@
 #include "runtime/core/calibration.h"
 
 #include "runtime/core/settings.h"
+#include "runtime/core/timeline_events.h"
 
 enum {
     SCALE = 256,
@@ -46,6 +47,7 @@ void calibration_adopt(struct calibration *calibration, struct node_map *map,
                           .hook_site = call->hook_site,
                           .function = call->function,
                           .counters = &calibration->callee_counters,
+                          .child_event = TRACE_EVENT_CHILD,
                           .exit = {0, 1}};
     struct node *node = node_map_find(map, &wanted);
 
@@ -60,6 +62,8 @@ static bool measure_batch(struct calibration *calibration, hook_exercise *exerci
                           struct costs *costs)
 {
     hot.top = &calibration->frames[0];
+    hot.cursor = (uintptr_t)calibration->events;
+    hot.cursor_limit = hot.cursor + sizeof calibration->events - TIMELINE_SLACK;
     calibration->caller_counters.self = 0;
     calibration->callee_counters.calls = calibration->callee_counters.self = 0;
     calibration->scratch.last_ticks = clock_now();
@@ -137,7 +141,7 @@ static void take_in(struct calibration *calibration, struct costs measured)
     live->cost_spread = (uint32_t)(calibration->deviation_sum / live->calibrations);
 }
 
-void calibration_run(struct calibration *calibration, hook_exercise *exercise)
+void calibration_run(struct calibration *calibration)
 {
     struct frame *frames = calibration->frames;
     struct hot saved = hot;
@@ -151,8 +155,10 @@ void calibration_run(struct calibration *calibration, hook_exercise *exercise)
     hot.live = &calibration->scratch;
     hot.entry_cost = hot.exit_cost = 0;
     hot.deadline = UINT64_MAX;
+    hot.least_shown = hot.least_shown != 0 ? INT64_MAX : 0;
+    hot.shown_level = 0;
     calibration->running = true;
-    bool succeeded = measure(calibration, exercise, &measured);
+    bool succeeded = measure(calibration, calibration->exercise, &measured);
 
     calibration->running = false;
     saved.buckets = hot.buckets;

@@ -18,19 +18,21 @@ struct costs {
 
 struct calibration {
     bool running;
+    hook_exercise *exercise; // the latest, or NULL
     struct costs estimate, remainder, sum;
     int64_t deviation_sum;
     struct node caller;
     struct frame frames[2];
     struct trace_counters caller_counters, callee_counters;
     struct trace_thread scratch;
+    uint16_t events[512]; // for a batch's part of a timeline
 };
 
 // Takes over the latest estimate of any thread. False if there is none yet.
 bool calibration_inherit(struct calibration *calibration);
 
 // Sets the costs in `hot` and in the thread's segment. The hot path must be open.
-void calibration_run(struct calibration *calibration, hook_exercise *exercise);
+void calibration_run(struct calibration *calibration);
 
 // The exercise's first call, which the map does not have yet at this depth of the stack.
 void calibration_adopt(struct calibration *calibration, struct node_map *map,

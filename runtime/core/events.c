@@ -80,21 +80,16 @@ static void identify(struct thread *thread, const struct call *call, struct node
         filters_hide(home, call->bare ? code_before_hook(call->hook_site) : call->function);
 }
 
-static void push(struct thread *thread, const struct call *call)
+void event_push(struct thread *thread, const struct call *call, struct node *like)
 {
-    struct node like = {
-        .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
     enum trace_loss loss;
-
-    repair_for_entry(thread, call, &like);
-    identify(thread, call, &like);
-    bool in_handler = like.flags & TRACE_RECORD_SIGNAL;
+    bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
     struct frame *top = hot.top, *frame = stack_next_frame(thread->stack, in_handler, &loss);
     bool is_tail = is_tail_call(frame, call);
     struct node *context = (is_tail ? frame : top)->node->context;
 
-    like.flags |= is_tail ? TRACE_RECORD_TAIL : 0;
-    struct node *node = frame != NULL ? records_find(&thread->records, context, &like) : NULL;
+    like->flags |= is_tail ? TRACE_RECORD_TAIL : 0;
+    struct node *node = frame != NULL ? records_find(&thread->records, context, like) : NULL;
 
     if (node == NULL) {
         store_note_loss(frame != NULL ? TRACE_LOSS_MEMORY : loss, 0);
@@ -105,16 +100,19 @@ static void push(struct thread *thread, const struct call *call)
     if (!in_handler)
         node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
     // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
-    if (!in_handler && call->bare && like.is_callback)
+    if (!in_handler && call->bare && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
-    hot_fill(frame, node, call->sp, thread->paused);
+    hot_fill(frame, node, call, thread->paused);
     frame->start = hot.clock;
     frame->tail = 0;
     hot.top = frame;
+    timeline_open(TRACE_OPENING_ENTERED);
 }
 
 void event_enter(const struct call *call, hook_exercise *exercise)
 {
+    struct node like = {
+        .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
     struct visit visit;
 
     if (visit_begin(&visit, hot.entry_cost) == NULL) {
@@ -123,7 +121,9 @@ void event_enter(const struct call *call, hook_exercise *exercise)
         return;
     }
     hot.skip_below = 0;
-    push(visit.thread, call);
+    repair_for_entry(visit.thread, call, &like);
+    identify(visit.thread, call, &like);
+    event_push(visit.thread, call, &like);
     visit_refresh(&visit, exercise);
     visit_end(&visit);
 }
@@ -139,6 +139,7 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail)
         return true;
     }
     // A call that was open when its function was muted still has a frame to close.
+    top = top != NULL ? frame_native(top) : NULL;
     bool may_be_open =
         top != NULL && (call->bare ? top->sp == call->sp : top->node->function == call->function);
 
@@ -153,9 +154,11 @@ void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise
         return;
     hot.skip_below = 0;
     if (repair_for_exit(visit.thread, call)) {
-        window_widen(&hot.top->node->exit, hot_exit_distance(hot.top, call));
-        hot.top->tail = tail;
-        stack_close_above(hot.top->previous);
+        struct frame *frame = frame_native(hot.top);
+
+        window_widen(&frame->node->exit, hot_exit_distance(frame, call));
+        frame->tail = tail;
+        stack_remove(visit.thread->stack, frame);
     } else if (call->bare && settings.throttle) {
         muting_follow_entry(call->hook_site);
     }
@@ -170,6 +173,17 @@ void event_collect_samples(void)
     if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_is_possible() &&
         visit_begin(&visit, 0) != NULL)
         visit_end(&visit);
+}
+
+void event_module_loaded(uintptr_t address)
+{
+    struct visit visit;
+
+    if (hot.inside || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)
+        return;
+    visit_shield(&visit);
+    module_id(module_at(address));
+    visit_unshield(&visit);
 }
 
 // A later process of a run makes its file at its first call: most are shells and the like, which
@@ -194,6 +208,8 @@ void event_library_finish(void)
     if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
         sampler_finish(&visit.thread->sampler);
         thread_describe(visit.thread);
+        timeline_catch_up();
+        timeline_note_usage(true);
         visit_end_sealed(&visit, false);
     }
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)

@@ -15,6 +15,12 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail);
 void event_enter(const struct call *call, hook_exercise *exercise);
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise);
 
+// During a visit, with its caller on top. `like` is as records_find takes it.
+void event_push(struct thread *thread, const struct call *call, struct node *like);
+
+// Logs the module at this address now, and not at its first call.
+void event_module_loaded(uintptr_t address);
+
 // Before an unload, while the addresses in this thread's samples still have their meaning.
 void event_collect_samples(void);
 

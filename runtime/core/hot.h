@@ -9,104 +9,13 @@
 #ifndef CPROF_CORE_HOT_H
 #define CPROF_CORE_HOT_H
 
-#include <stddef.h>
-
-#include "runtime/core/hot_layout.h"
+#include "runtime/core/hot_state.h"
 #include "runtime/os/clock.h"
 #include "runtime/store/first_page.h"
 
-#define HOT_INLINE static inline __attribute__((always_inline))
-#define HIDDEN __attribute__((visibility("hidden")))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
-// What a hook knows of an entry or an exit.
-struct call {
-    uintptr_t function;
-    uintptr_t call_site; // the return address of the machine frame that the function runs in
-    uintptr_t sp, fp;    // as they were when the hook was called
-    uintptr_t hook_site; // the hook's return address; `call_site` if the function jumped to it
-    // The hook ran before the prologue or after the epilogue, and `function` is `hook_site`.
-    bool bare;
-};
-
-// Distances between stack pointers that the slow path has found to be right. All zeros is closed.
-struct window {
-    uint32_t low, span;
-};
-
-enum { WIDEST_WINDOW = 1 << 20 };
-
-// One thread's entry for (caller's context, call site, hook site, function).
-struct node {
-    uint64_t key;  // a hash of those four, wide enough to stand for them
-    uint64_t salt; // its context's part of its callees' keys
-    union {
-        struct trace_counters *counters;
-        struct trace_row *row; // see rows.c
-    };
-    uintptr_t function;
-    struct window entry, exit;
-    uint32_t id;
-    uint32_t frame_size; // from the entry hook's stack pointer to the machine frame's end
-    bool hidden;         // filtered out: it has its caller's counters and context
-    uint8_t flags;       // trace_record_flag
-    uint16_t modules[3]; // of the function, the call site and the hook site
-
-    struct node *chain; // in its hash bucket
-    struct node *parent;
-    struct node *context; // the `parent` of its callees: itself, unless it is folded
-    uintptr_t call_site, hook_site;
-    struct node *stand_in;   // where its callees are, once the record budget is spent
-    struct node *next_armed; // in the list of nodes to check again after a library is unloaded
-    // A hash of the set of functions on its path. Under a depth limit, which folds nothing, its
-    // depth.
-    uint64_t active : 48;
-    uint64_t variants : 13; // contexts made for recursion into this function
-    uint64_t uneven : 1;    // `frame_size` varies a little from call to call
-    uint64_t listed : 1;
-    uint64_t is_callback : 1; // uninstrumented code stands between it and its caller
-};
-
-// An open call. Frames are linked once and for all, so a push or a pop only moves `top`.
-struct frame {
-    uintptr_t sp;
-    struct node *node;
-    uint64_t salt;
-    int64_t start;
-    struct frame *next, *previous;
-    uintptr_t tail;        // where the call that last ended here jumped to, until that is entered
-    struct frame *handler; // the first frame for a signal handler that interrupts this one
-    struct frame *interrupted; // the frame whose `handler` leads here, if any
-    bool reopened;             // it has ended in a jump, and is open only as a callback's caller
-};
-
-// Changing the epoch sends every thread through the slow path once. It is a multiple of
-// MODE_LIMIT, and is 0 until the process starts recording: the kernel wipes it in a forked child.
-struct gate {
-    uint64_t epoch;
-};
-
-struct hot {
-    uint64_t key; // the state of the gate that this thread has seen, xor its mode
-    struct frame *top;
-    char *buckets; // only ever replaced by a larger table, and then before `mask`
-    uint64_t mask; // of a bucket's offset in bytes
-    struct trace_thread *live;
-    int64_t clock; // the time spent on this stack, overhead left out
-    int64_t entry_cost, exit_cost, hidden_cost;
-    uint64_t deadline; // for the next calibration
-    // While these differ, samples are waiting to be given to the top frame.
-    const volatile uint64_t *samples_written;
-    uint64_t samples_read;
-
-    struct thread *thread;
-    uintptr_t skip_below; // calls with a lower stack pointer are dropped
-    bool inside;          // the slow path is running
-};
-
-extern HIDDEN struct gate gate;
-extern HIDDEN __thread struct hot hot __attribute__((tls_model("initial-exec")));
+// In timeline_events.c. They come before the time is charged; false leaves it to the slow path.
+HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
+HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 
 // Pausing changes it too, through the trace.
 HOT_INLINE uint64_t hot_gate(void)
@@ -120,9 +29,14 @@ HOT_INLINE uint64_t hot_mode(void)
     return hot_gate() ^ hot.key;
 }
 
+HOT_INLINE bool mode_has_timeline(uint64_t mode)
+{
+    return mode == MODE_TIMELINE || mode == MODE_SELECTIVE;
+}
+
 HOT_INLINE bool mode_is_timed(uint64_t mode)
 {
-    return mode == MODE_COUNTER || mode == MODE_MONOTONIC;
+    return mode == MODE_COUNTER || mode == MODE_MONOTONIC || mode_has_timeline(mode);
 }
 
 // The thread's mode, or MODE_SLOW if something is waiting for the slow path.
@@ -137,7 +51,7 @@ HOT_INLINE unsigned hot_open_mode(void)
 
 HOT_INLINE uint64_t hot_now(unsigned mode)
 {
-    return mode == MODE_COUNTER ? arch_counter() : clock_read_ns(CLOCK_MONOTONIC);
+    return mode == MODE_COUNTER ? arch_counter() : clock_now();
 }
 
 HOT_INLINE bool window_holds(struct window window, uintptr_t distance)
@@ -182,9 +96,25 @@ HOT_INLINE int64_t hot_charge(struct trace_counters *counters, uint64_t now, int
     return hot.clock += elapsed - cost;
 }
 
-HOT_INLINE void hot_fill(struct frame *frame, struct node *node, uintptr_t sp, bool paused)
+HOT_INLINE struct frame *frame_native(const struct frame *frame)
 {
-    frame->sp = sp;
+    return frame->node->flags & TRACE_RECORD_NAMED ? frame->native : (struct frame *)frame;
+}
+
+HOT_INLINE void hot_place_named(struct frame *frame)
+{
+    frame->native = frame_native(frame->previous);
+    frame->sp = frame->native->sp | NAMED_MARK;
+}
+
+HOT_INLINE void hot_fill(struct frame *frame, struct node *node, const struct call *call,
+                         bool paused)
+{
+    frame->sp = call->sp;
+    if (call->hook_site == 0) {
+        hot_place_named(frame);
+        frame->code = call->code;
+    }
     frame->node = node;
     frame->salt = node->salt;
     if (!node->hidden && !paused)
@@ -241,13 +171,15 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
     if (node == NULL || !window_holds(node->entry, hot_entry_distance(top, call)) || frame == NULL)
         return false;
     if (node->entry.span != 1 &&
-        (!hot_frame_is_intact(top) || hot_tail_callee_may_run(frame, call)))
+        (!hot_frame_is_intact(frame_native(top)) || hot_tail_callee_may_run(frame, call)))
         return false;
-    hot_fill(frame, node, call->sp, mode == MODE_PAUSED);
-    if (mode == MODE_PAUSED)
-        frame->start = hot.clock;
-    else if (mode != MODE_COUNTING && !node->hidden)
-        frame->start = hot_charge(top->node->counters, hot_now(mode), hot.entry_cost);
+    bool is_timed = mode_is_timed(mode) && !node->hidden;
+    uint64_t now = is_timed ? hot_now(mode) : 0;
+
+    if (mode_has_timeline(mode) && !timeline_enter_quickly(frame, node, now))
+        return false;
+    hot_fill(frame, node, call, mode == MODE_PAUSED);
+    frame->start = is_timed ? hot_charge(top->node->counters, now, hot.entry_cost) : hot.clock;
     hot_set_top(frame);
     return true;
 }
@@ -273,12 +205,18 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
     if (mode == MODE_PAUSED) {
         if (top->start != hot.clock && !node->hidden) // it began before the pause
             hot_note_duration(node->counters, hot.clock - top->start);
+    } else if (mode_has_timeline(mode) && node->hidden) {
+        hot.live->last_ticks += hot.hidden_cost; // so that the next event's delta leaves it out
     } else if (mode != MODE_COUNTING && node->hidden) {
         node->counters->self -= hot.hidden_cost;
         hot.clock -= hot.hidden_cost;
     } else if (mode != MODE_COUNTING) {
+        uint64_t now = hot_now(mode);
+
+        if (mode_has_timeline(mode) && !timeline_exit_quickly(top, now))
+            return false;
         hot_note_duration(node->counters,
-                          hot_charge(node->counters, hot_now(mode), hot.exit_cost) - top->start);
+                          hot_charge(node->counters, now, hot.exit_cost) - top->start);
     }
     hot_set_top(top->previous);
     return true;

@@ -7,7 +7,14 @@
 #define MODE_COUNTING 2  // not timed
 #define MODE_MONOTONIC 3 // timed by clock_gettime
 #define MODE_PAUSED 4    // only the shadow stack is kept
+#define MODE_TIMELINE 5  // as MODE_COUNTER, and every call goes on the timeline
+#define MODE_SELECTIVE 6 // any other timeline
 #define MODE_LIMIT 8
+
+// What a timeline's short events can hold.
+#define LONGEST_ENTRY_DELTA 511
+#define LONGEST_EXIT_DELTA 32767
+#define LARGEST_SHORT_ID 1048575
 
 // The second is even, so that a key still tells functions apart where they equal their hook sites.
 #define KEY_OF_CALL_SITE 0x2545f4914f6cdd1d
@@ -27,6 +34,8 @@
 #define HOT_DEADLINE 72
 #define HOT_SAMPLES_WRITTEN 80
 #define HOT_SAMPLES_READ 88
+#define HOT_CURSOR 96
+#define HOT_CURSOR_LIMIT 104
 
 #define NODE_KEY 0
 #define NODE_SALT 8
@@ -36,7 +45,7 @@
 #define NODE_EXIT 40
 #define NODE_ID 48
 #define NODE_FRAME_SIZE 52
-#define NODE_HIDDEN 56
+#define NODE_HIDDEN 56 // its lowest bit; the others are `child_event`
 #define NODE_CHAIN 64
 
 #define FRAME_SP 0
@@ -46,6 +55,7 @@
 #define FRAME_NEXT 32
 #define FRAME_PREVIOUS 40
 #define FRAME_TAIL 48
+#define FRAME_LEVEL 56
 
 #define WINDOW_LOW 0
 #define WINDOW_SPAN 4

@@ -86,8 +86,13 @@ static void link_one(struct stack *stack, int which, const struct frame *frame)
 
 struct ticket parking_add(struct stack *stack, bool awaited)
 {
+    const struct frame *bottom = stack_bottom(stack, stack->top);
     struct ticket ticket = {0};
 
+    if (bottom == NULL && !awaited) { // nothing could find it again
+        stack_destroy(stack);
+        return ticket;
+    }
     lock_acquire(&parking.lock);
     if (parking.index == NULL)
         parking.index = memory_map(sizeof *parking.index);
@@ -97,8 +102,10 @@ struct ticket parking_add(struct stack *stack, bool awaited)
         ticket = (struct ticket){stack, ++last_ticket};
         stack->ticket = ticket.number;
         stack->awaited = awaited;
-        link_one(stack, OUTERMOST, stack_bottom(stack, stack->top));
-        link_one(stack, INNERMOST, stack_host(stack->top));
+        if (bottom != NULL) {
+            link_one(stack, OUTERMOST, bottom);
+            link_one(stack, INNERMOST, frame_host(stack->top));
+        }
         __atomic_fetch_add(&parking.count, 1, __ATOMIC_RELAXED);
     }
     lock_release(&parking.lock);

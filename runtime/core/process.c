@@ -4,10 +4,13 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "runtime/core/chunks.h"
 #include "runtime/core/filters.h"
 #include "runtime/core/muting.h"
+#include "runtime/core/names.h"
 #include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
+#include "runtime/core/ranges.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/thread.h"
 #include "runtime/os/system.h"
@@ -76,6 +79,8 @@ static void forget_parent(void)
     parking_after_fork();
     filters_after_fork();
     muting_after_fork();
+    ranges_after_fork();
+    chunks_start_process();
     records_start_process();
     threads_start_process();
 }
@@ -95,10 +100,17 @@ static bool open_trace(bool forked)
 
     if (settings.event != NULL)
         memcpy(header.event, settings.event->name, strlen(settings.event->name));
+    if (settings.timeline.wanted) {
+        header.probes = TRACE_PROBE_TIMELINE;
+        header.timeline_min_ns = settings.timeline.least_ns;
+        header.timeline_depth = (uint32_t)(settings.timeline.depth % UINT32_MAX);
+        header.timeline_ring_mb = (uint32_t)settings.timeline.ring_mb;
+    }
     if (!store_open(&header))
         return false;
     store_append(&command.head.segment, size, size);
     modules_start();
+    names_start_again();
     if (settings.paused && !forked)
         pause_set_process(true);
     probes_start(forked);

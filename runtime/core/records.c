@@ -1,5 +1,6 @@
 #include "runtime/core/records.h"
 
+#include "runtime/core/ranges.h"
 #include "runtime/core/settings.h"
 
 enum {
@@ -41,6 +42,7 @@ static bool publish(struct records *records, struct node *node)
 
     node->id = shown.id;
     node->counters = shown.counters;
+    node->child_event = shown.child_event;
     return added;
 }
 
@@ -72,7 +74,7 @@ static struct node *stand_in_for(struct records *records, const struct node *nod
     struct node wanted = {.hook_site = node->hook_site,
                           .function = node->function,
                           .modules = {node->modules[0], 0, node->modules[2]},
-                          .flags = TRACE_RECORD_STAND_IN};
+                          .flags = TRACE_RECORD_STAND_IN | (node->flags & TRACE_RECORD_NAMED)};
     struct node *found = node_map_find(&records->map, &wanted);
 
     found = found != NULL ? found : add(records, &wanted);
@@ -154,7 +156,7 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
 
     if (node != NULL && node->context == node) {
         index.context = node;
-        outermost->variants++;
+        outermost->variants += outermost->variants < MOST_VARIANTS;
         records->tangled++;
         note_tangle(records, node);
         node_map_add(&records->map, &index);
@@ -249,8 +251,15 @@ static bool is_past_budget(void)
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module)
 {
-    struct node wanted = {
-        .parent = context, .function = address, .modules = {module}, .flags = TRACE_RECORD_SAMPLE};
+    uint32_t name = module == 0 ? ranges_name_at(address) : 0;
+    struct node wanted = {.parent = context,
+                          .hook_site = SITE_OF_SAMPLE,
+                          .function = name != 0 ? name : address,
+                          .modules = {module},
+                          .flags = TRACE_RECORD_SAMPLE | (name != 0 ? TRACE_RECORD_NAMED : 0)};
+
+    if (name != 0 && (context->flags & TRACE_RECORD_NAMED) && context->function == name)
+        return context;
     struct node *node = node_map_find(&records->map, &wanted);
 
     return node != NULL || is_past_budget() ? node : add(records, &wanted);
@@ -266,7 +275,8 @@ struct node *records_find(struct records *records, struct node *context, const s
         .exit = {0, 1},
         .frame_size = like->frame_size,
         .modules = {like->modules[0], like->modules[1], like->modules[2]},
-        .flags = like->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_SIGNAL | TRACE_RECORD_TAIL),
+        .flags = like->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_SIGNAL | TRACE_RECORD_TAIL |
+                                TRACE_RECORD_NAMED),
         .uneven = like->uneven,
     };
     struct node *node = node_map_find(&records->map, &wanted);

@@ -34,7 +34,8 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
 // if memory has run out.
 struct node *records_find(struct records *records, struct node *context, const struct node *like);
 
-// Finds or makes the node for samples at an address below `context`. NULL if there is no room.
+// Finds or makes the node for samples at an address below `context`; in generated code, for all
+// of its range. NULL if there is no room.
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module);
 

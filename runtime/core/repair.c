@@ -37,7 +37,7 @@ static bool runs_in(const struct frame *host, const struct machine_frame *machin
 // Stack pointers rise toward the root only within a chain: a handler may have a stack of its own.
 static bool is_in_chain(const struct frame *frame, const struct frame *chain)
 {
-    return !frame_is_root(frame) && frame->interrupted == chain->interrupted;
+    return !frame_is_base(frame) && frame->interrupted == chain->interrupted;
 }
 
 // The innermost shadow frame that runs in `machine`, or NULL.
@@ -45,7 +45,7 @@ static struct frame *find_in_current(const struct machine_frame *machine)
 {
     for (struct frame *chain = hot.top; chain != NULL; chain = chain->interrupted) {
         for (struct frame *frame = chain; is_in_chain(frame, chain) && frame->sp < machine->end;) {
-            struct frame *host = stack_host(frame);
+            struct frame *host = frame_host(frame);
 
             if (host->sp < machine->end && runs_in(host, machine))
                 return frame;
@@ -104,14 +104,15 @@ static struct frame *closest_above(uintptr_t address, uintptr_t reach)
 // The walk met no shadow frame: all are dead, or on another stack, or beyond code with no tables.
 static void settle(struct search *search)
 {
+    const struct frame *bottom = stack_bottom(search->thread->stack, hot.top);
     bool walked_it_all = search->walker.ended && may_switch(search);
     struct frame *likely = walked_it_all ? NULL : closest_above(search->reached, NEAR);
 
     if (likely != NULL)
         stack_close_above(likely);
-    else if (search->passed_bottom)
-        stack_close_above(&search->thread->stack->root);
-    else if (may_switch(search))
+    else if (bottom != NULL && search->passed_bottom)
+        stack_close_above(bottom->previous);
+    else if (bottom != NULL && may_switch(search))
         thread_switch(search->thread, NULL, false);
 }
 
@@ -126,7 +127,9 @@ static struct frame *reopen_tail_caller(const struct machine_frame *machine)
         return NULL;
     frame->start = hot.clock;
     frame->reopened = true;
-    return hot.top = frame;
+    hot.top = frame;
+    timeline_open(TRACE_OPENING_CONTINUED);
+    return frame;
 }
 
 // Deep recursion without hooks is walked once. Later walks stop as soon as they meet that stretch.
@@ -148,7 +151,7 @@ static int find_caller(struct search *search)
 {
     struct machine_frame machine;
     // With no call open, there is only a parked stack to meet: setcontext can land in its middle.
-    int most_steps = frame_is_root(hot.top) && parking_is_empty() ? LONG_WALK : DEPTH_LIMIT;
+    int most_steps = frame_is_base(hot.top) && parking_is_empty() ? LONG_WALK : DEPTH_LIMIT;
     uintptr_t start = search->reached;
 
     search->switched = false;
@@ -208,7 +211,7 @@ static bool find_own_frame(struct search *search, const struct call *call,
 static struct frame *find_superseded(struct frame *innermost, const struct call *call,
                                      const struct machine_frame *machine)
 {
-    struct frame *host = stack_host(innermost);
+    struct frame *host = frame_host(innermost);
 
     if (call->bare ||
         (call->function == machine->function && host->node->function != call->function))
@@ -238,7 +241,7 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
 
     if (innermost != NULL) {
         struct frame *dead = find_superseded(innermost, call, &machine);
-        bool inlined = dead != stack_host(innermost);
+        bool inlined = dead != frame_host(innermost);
 
         stack_close_above(dead != NULL ? dead->previous : innermost);
         if (inlined) {
@@ -272,14 +275,18 @@ void repair_for_entry(struct thread *thread, const struct call *call, struct nod
 }
 
 // Inlined calls above it may have been left by an exception.
-static bool find_among_inlined(struct frame *innermost, uintptr_t function)
+static bool find_among_inlined(struct stack *stack, struct frame *innermost, uintptr_t function)
 {
-    struct frame *frame = innermost, *host = stack_host(innermost);
+    struct frame *frame = innermost, *host = frame_host(innermost);
 
     while (frame != host && frame->node->function != function)
         frame = frame->previous;
-    stack_close_above(frame->node->function == function ? frame : innermost);
-    return frame->node->function == function;
+    stack_close_above(innermost);
+    if (frame->node->function != function)
+        return false;
+    while (frame_native(hot.top) != frame)
+        stack_remove(stack, frame_native(hot.top));
+    return true;
 }
 
 // Returns whether the call is now on top, or START_AGAIN.
@@ -295,20 +302,21 @@ static int try_for_exit(struct thread *thread, bool is_second, const struct call
     if (call->hook_site != call->call_site && !find_own_frame(&search, call, &machine)) {
         struct frame *likely = closest_above(call->sp, NEAR);
 
-        return find_among_inlined(likely != NULL ? likely : hot.top, call->function);
+        return find_among_inlined(thread->stack, likely != NULL ? likely : hot.top, call->function);
     }
     struct frame *innermost = find(&search, &machine, false);
 
     if (innermost != NULL)
-        return find_among_inlined(innermost, call->bare ? stack_host(innermost)->node->function
-                                                        : call->function);
+        return find_among_inlined(thread->stack, innermost,
+                                  call->bare ? frame_host(innermost)->node->function
+                                             : call->function);
     int steps = find_caller(&search);
 
     if (steps == START_AGAIN)
         return START_AGAIN;
     // gcc can split a function, and leave its exit hook in the part that it calls.
-    return steps == 1 && hot.top->node->function == call->function && machine.function != 0 &&
-           machine.function != call->function;
+    return steps == 1 && frame_native(hot.top)->node->function == call->function &&
+           machine.function != 0 && machine.function != call->function;
 }
 
 bool repair_for_exit(struct thread *thread, const struct call *call)

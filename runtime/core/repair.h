@@ -13,7 +13,7 @@
 // Leaves the caller of `call` on top. Sets the flags of `node` and what is known of its frame.
 void repair_for_entry(struct thread *thread, const struct call *call, struct node *node);
 
-// Leaves the call that is ending on top, and returns true; or finds that it has no frame.
+// Leaves only named calls above the one that is ending, and returns true; or finds it has no frame.
 bool repair_for_exit(struct thread *thread, const struct call *call);
 
 // How the top call came to call the runtime, perhaps through code without hooks.

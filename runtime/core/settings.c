@@ -94,6 +94,27 @@ static void read_filters(void)
     settings.throttle = variable_read_switch("CPROF_THROTTLE");
 }
 
+static void read_timeline(void)
+{
+    static const char *const names[] = {"CPROF_TIMELINE_MIN", "CPROF_TIMELINE_DEPTH",
+                                        "CPROF_TIMELINE_RING", "CPROF_TIMELINE"};
+
+    settings.timeline.depth = UINT32_MAX;
+    variable_read_duration(names[0], &settings.timeline.least_ns);
+    variable_read_number(names[1], &settings.timeline.depth, 1000000, "a number from 1 to 1000000");
+    variable_read_number(names[2], &settings.timeline.ring_mb, 65536,
+                         "a number of megabytes from 1 to 65536");
+    bool asks[] = {settings.timeline.least_ns != 0, settings.timeline.depth != UINT32_MAX,
+                   settings.timeline.ring_mb != 0, variable_read_switch(names[3])};
+
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (asks[i] && settings.timing != TRACE_TIMING_CYCLES)
+            variable_reject(names[i], "CPROF_TIME=cycles with it");
+        else if (asks[i])
+            settings.timeline.wanted = true;
+    }
+}
+
 void settings_read(void)
 {
     read_output();
@@ -102,6 +123,7 @@ void settings_read(void)
                          "auto, counter or monotonic");
     read_timing();
     read_filters();
+    read_timeline();
     settings.paused = variable_read_switch("CPROF_PAUSED");
     settings.record_budget = DEFAULT_RECORD_BUDGET;
     variable_read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,

@@ -20,6 +20,12 @@ struct settings {
     bool throttle;
 
     bool paused; // at the start
+
+    struct {
+        bool wanted;
+        uint64_t least_ns, ring_mb; // 0 if not set
+        uint64_t depth;             // UINT32_MAX if not set
+    } timeline;
 };
 
 extern struct settings settings;

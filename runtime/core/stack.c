@@ -1,5 +1,7 @@
 #include "runtime/core/stack.h"
 
+#include "runtime/core/timeline.h"
+
 enum { FIRST_FRAMES = 8, MOST_FRAMES_AT_ONCE = 1024 };
 
 struct stack *stack_create(void)
@@ -28,32 +30,35 @@ void stack_destroy(struct stack *stack)
 
 void stack_suspend(struct stack *stack)
 {
+    timeline_close_above(&stack->root, TRACE_CLOSING_SUSPENDED);
     stack->top = hot.top;
     stack->clock = hot.clock;
+}
+
+// Finds the nodes of the frames above `frame` again, from its own. Returns the last that has one.
+static struct frame *find_again(struct records *records, struct frame *frame, struct frame *top)
+{
+    while (frame != top) {
+        struct frame *above = frame_above(frame, top);
+        struct node *node = records_find(records, frame->node->context, above->node);
+
+        if (node == NULL)
+            break;
+        frame = above;
+        frame->node = node;
+        frame->salt = node->salt;
+        if (node->flags & TRACE_RECORD_NAMED)
+            hot_place_named(frame);
+    }
+    return frame;
 }
 
 // No thread writes another's records, so the path is made again, with no calls, in the new home.
 static void move_home(struct stack *stack, struct stack_home *home)
 {
-    struct frame *frame = stack->top, *above = NULL;
-
-    // Each frame's salt is about to be replaced; until then it leads back up the stack.
-    for (; !frame_is_root(frame); frame = frame->previous) {
-        frame->salt = (uintptr_t)above;
-        above = frame;
-    }
-    frame->node = &home->records->outside;
-    frame->salt = frame->node->salt;
-    for (stack->top = frame; above != NULL; stack->top = frame) {
-        struct node *node = records_find(home->records, frame->node->context, above->node);
-
-        if (node == NULL)
-            break;
-        frame = above;
-        above = (struct frame *)frame->salt;
-        frame->node = node;
-        frame->salt = node->salt;
-    }
+    stack->root.node = &home->records->outside;
+    stack->root.salt = stack->root.node->salt;
+    stack->top = find_again(home->records, &stack->root, stack->top);
     leave_home(stack);
     stack->home = home;
     __atomic_fetch_add(&home->stacks, 1, __ATOMIC_RELAXED);
@@ -65,6 +70,7 @@ void stack_resume(struct stack *stack, struct stack_home *home)
         move_home(stack, home);
     hot.top = stack->top;
     hot.clock = stack->clock;
+    timeline_continue_above(&stack->root);
 }
 
 static struct frame *add_frames(struct stack *stack, struct frame *below, struct frame *interrupted,
@@ -100,6 +106,7 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
 
 void stack_close_above(struct frame *frame)
 {
+    timeline_close_above(frame, TRACE_CLOSING_ENDED);
     for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous) {
         hot.top->reopened = false;
         // The clock stands still during a pause, and where calls are not timed.
@@ -108,18 +115,33 @@ void stack_close_above(struct frame *frame)
     }
 }
 
-struct frame *stack_bottom(const struct stack *stack, const struct frame *top)
+void stack_remove(struct stack *stack, struct frame *frame)
 {
-    if (frame_is_root(top))
-        return NULL;
-    while (top->interrupted != NULL && !frame_is_root(top->interrupted))
-        top = top->interrupted;
-    return top->interrupted != NULL ? stack->root.handler : stack->root.next;
+    struct frame *top = hot.top, *caller = frame->previous;
+
+    timeline_close_above(frame, TRACE_CLOSING_SUSPENDED);
+    hot.top = frame;
+    stack_close_above(caller);
+    for (struct frame *above; frame != top; frame = above) {
+        above = frame_above(frame, top);
+        frame->sp = above->sp;
+        frame->node = above->node;
+        frame->start = above->start;
+        frame->code = above->code;
+        frame->reopened = above->reopened;
+        frame->tail = above->tail = above->reopened = 0;
+    }
+    hot.top = find_again(stack->home->records, caller, top->previous);
+    timeline_continue_above(caller);
 }
 
-struct frame *stack_host(struct frame *frame)
+struct frame *stack_bottom(const struct stack *stack, const struct frame *top)
 {
-    while ((frame->node->flags & TRACE_RECORD_INLINED) && !frame_is_root(frame->previous))
-        frame = frame->previous;
-    return frame;
+    const struct frame *frame = &stack->root;
+
+    if (frame_is_base(top))
+        return NULL;
+    while (frame_is_base(frame))
+        frame = frame_above(frame, top);
+    return (struct frame *)frame;
 }

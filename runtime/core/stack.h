@@ -5,6 +5,7 @@
 #ifndef CPROF_CORE_STACK_H
 #define CPROF_CORE_STACK_H
 
+#include "runtime/core/frames.h"
 #include "runtime/core/records.h"
 
 enum { DEPTH_LIMIT = 2000000 };
@@ -59,27 +60,10 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
 // Ends the calls above `frame` on the current stack.
 void stack_close_above(struct frame *frame);
 
-// The outermost open call, or NULL.
+// Ends one call on the current stack. Those above it move down, and go on under its caller.
+void stack_remove(struct stack *stack, struct frame *frame);
+
+// The outermost open call that runs in a machine frame, or NULL.
 struct frame *stack_bottom(const struct stack *stack, const struct frame *top);
-
-// The frame that began the machine frame that `frame` runs in.
-struct frame *stack_host(struct frame *frame);
-
-static inline bool frame_is_root(const struct frame *frame)
-{
-    return frame->previous == NULL;
-}
-
-// Whether it runs in no machine frame: it is the root, or a named call directly above that.
-static inline bool frame_is_base(const struct frame *frame)
-{
-    return frame->sp <= 1;
-}
-
-// Where its machine frame ends; only roughly if its node is uneven.
-static inline uintptr_t frame_end(const struct frame *frame)
-{
-    return frame->sp + frame->node->frame_size;
-}
 
 #endif

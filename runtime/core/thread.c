@@ -53,6 +53,7 @@ static bool try_to_free(struct thread *thread)
         return false;
     seal(thread, true);
     sampler_stop(&thread->sampler);
+    timeline_release(&thread->timeline);
     drop_stack(&thread->stack);
     drop_stack(&thread->own);
     drop_stack(&thread->spare);
@@ -109,6 +110,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     struct arena arena = {0};
     struct thread *thread = arena_allocate(&arena, sizeof *thread);
 
+    hot.timeline = NULL; // the parent's, after a fork
     if (thread == NULL) {
         store_note_loss(TRACE_LOSS_MEMORY, 0);
         return NULL;
@@ -130,6 +132,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     }
     hot.live = thread->segment;
     stack_resume(thread->stack, &thread->home);
+    timeline_start(&thread->timeline, number);
     // A forked child's CPU clock starts at the fork, and so does its wall time.
     thread->cpu_at_start = before_fork != NULL ? 0 : clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     identity_thread_name(0, thread->segment->name);

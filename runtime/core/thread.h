@@ -9,6 +9,7 @@
 #include "runtime/core/rows.h"
 #include "runtime/core/sampler.h"
 #include "runtime/core/throttle.h"
+#include "runtime/core/timeline.h"
 
 struct thread {
     struct arena arena;
@@ -32,6 +33,7 @@ struct thread {
     struct calibration calibration;
     struct sampler sampler;
     struct throttle throttle;
+    struct timeline timeline;
     struct site_cache sites;
 };
 

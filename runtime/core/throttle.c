@@ -27,7 +27,7 @@ struct function_total {
 static bool has_record(const struct node *node)
 {
     return node->id != TRACE_ID_OUTSIDE && node->id != TRACE_ID_DROPPED && !node->hidden &&
-           !(node->flags & TRACE_RECORD_SAMPLE);
+           !(node->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_NAMED));
 }
 
 static struct function_total *total_of(struct throttle *throttle, uintptr_t function)

@@ -21,6 +21,9 @@ void variable_read_number(const char *name, uint64_t *setting, uint64_t most, co
 void variable_read_choice(const char *name, unsigned *setting, const char *const *choices,
                           const char *expected);
 
+// Such as 250ns, 10us, 1.5ms or 5s, and at most a day.
+void variable_read_duration(const char *name, uint64_t *nanoseconds);
+
 // Whether it is 1.
 bool variable_read_switch(const char *name);
 

@@ -102,7 +102,7 @@ static struct thread *attach(struct visit *visit)
     return hot.thread;
 }
 
-// Returns the key that opens the hot path, or 0 while addresses may change their meaning.
+// Returns the state of the gate, or 0 while addresses may change their meaning.
 static uint64_t catch_up(struct thread *thread, uint64_t began)
 {
     uint64_t seen = hot_gate();
@@ -119,7 +119,21 @@ static uint64_t catch_up(struct thread *thread, uint64_t began)
     }
     throttle_catch_up(&thread->throttle, &thread->records);
     pause_catch_up(thread, began != 0 ? began : clock_now());
-    return unloading ? 0 : seen ^ (thread->paused ? MODE_PAUSED : process.mode);
+    return unloading ? 0 : seen;
+}
+
+static uint64_t key_for(const struct visit *visit)
+{
+    bool shows_all = hot.least_shown == 0 && settings.timeline.depth == UINT32_MAX;
+
+    if (visit->gate == 0)
+        return 0;
+    if (visit->thread->paused)
+        return visit->gate ^ MODE_PAUSED;
+    if (hot.timeline == NULL)
+        return visit->gate ^ process.mode;
+    return visit->gate ^
+           (process.mode == MODE_COUNTER && shows_all ? MODE_TIMELINE : MODE_SELECTIVE);
 }
 
 struct thread *visit_begin(struct visit *visit, int64_t cost)
@@ -141,7 +155,7 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     bool was_paused = thread->paused;
 
     thread_unseal(thread);
-    visit->key = catch_up(thread, visit->began);
+    visit->gate = catch_up(thread, visit->began);
     // The code that a reopened frame jumped to may have returned long ago.
     const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
 
@@ -149,22 +163,30 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
         sampler_collect(&thread->sampler);
     else if (visit->began > hot.live->last_ticks)
         hot_charge(running->node->counters, visit->began, was_paused ? 0 : cost);
+    timeline_begin_visit(&thread->stack->root, thread->paused);
     return thread;
 }
 
 void visit_refresh(struct visit *visit, hook_exercise *exercise)
 {
+    struct calibration *calibration = &visit->thread->calibration;
+
+    if (exercise != NULL && calibration->exercise == NULL && calibration->estimate.inner == 0)
+        hot.deadline = 0;
+    calibration->exercise = exercise != NULL ? exercise : calibration->exercise;
     if (visit->thread->paused || (hot.deadline != 0 && visit->began <= hot.deadline))
         return;
-    if (visit->key != 0 && process.mode != MODE_COUNTING) {
+    if (visit->gate != 0 && process.mode != MODE_COUNTING && calibration->exercise != NULL) {
         node_map_publish(&visit->thread->records.map);
-        hot.key = visit->key;
-        calibration_run(&visit->thread->calibration, exercise);
+        hot.key = key_for(visit);
+        calibration_run(calibration);
         hot.key = 0;
     }
     thread_describe(visit->thread);
     store_refresh();
     probes_refresh();
+    timeline_catch_up();
+    timeline_note_usage(false);
     if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))
         process_alert_threads();
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
@@ -173,19 +195,20 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
 static void leave_out_visit(void)
 {
     hot.live->current = hot.top->node->id;
+    timeline_make_room();
     pause_note_time(clock_now());
+    timeline_end_visit();
 }
 
 void visit_end(struct visit *visit)
 {
     node_map_publish(&visit->thread->records.map);
     sampler_discard(&visit->thread->sampler);
-    if (hot.skip_below != 0)
-        visit->key = 0;
     leave_out_visit();
+    visit->key = hot.skip_below == 0 ? key_for(visit) : 0;
     visit_unshield(visit);
     // Unblocking is a system call, and is left out too. A handler that it let in may have forked.
-    if (hot_mode() == process.mode && process.mode != MODE_COUNTING)
+    if (mode_is_timed(hot_mode()))
         hot.live->last_ticks = clock_now();
 }
 

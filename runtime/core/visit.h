@@ -11,7 +11,8 @@ struct visit {
     struct thread *thread; // NULL if this thread cannot record
     struct signal_state signals;
     int saved_errno;
-    uint64_t key;
+    uint64_t key;  // for `hot`, afterwards
+    uint64_t gate; // its state as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
 };
 
@@ -26,7 +27,8 @@ void visit_unshield(const struct visit *visit);
 // Returns the thread. If that is NULL, the visit is over already.
 struct thread *visit_begin(struct visit *visit, int64_t cost);
 
-// Does what is due from time to time. A thread's first call with an exercise gives it its costs.
+// Does what is due from time to time. A thread's first call with an exercise gives it its costs;
+// later ones may pass NULL.
 void visit_refresh(struct visit *visit, hook_exercise *exercise);
 
 void visit_end(struct visit *visit);

@@ -46,6 +46,11 @@ static inline uint64_t arch_counter(void)
     return count << ARCH_COUNTER_SHIFT;
 }
 
+static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
+{
+    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+}
+
 static inline bool arch_counter_is_invariant(void)
 {
     return true;

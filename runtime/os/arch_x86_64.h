@@ -41,6 +41,13 @@ static inline uint64_t arch_counter(void)
     return high << 32 | low;
 }
 
+// One step as a signal handler sees it, though not as another thread does.
+static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
+{
+    __asm__ volatile("xadd %0, %1" : "+r"(amount), "+m"(*word) : : "cc", "memory");
+    return amount;
+}
+
 static inline bool arch_counter_is_invariant(void)
 {
     unsigned a, b, c, d;

@@ -34,4 +34,5 @@ stamp:
     floor cprof_hook_exit, 0
     floor cprof_hook_fentry, 1
     floor cprof_hook_return, 1
+    floor cprof_hook_load, 0
     floor cprof_hook_unload, 0

@@ -1,0 +1,155 @@
+// The functions of cprof.h, but for those of fibers.
+#pragma GCC visibility push(default)
+#include "cprof.h"
+#pragma GCC visibility pop
+
+#include "runtime/core/gauges.h"
+#include "runtime/core/named.h"
+#include "runtime/core/names.h"
+#include "runtime/core/pause.h"
+#include "runtime/core/ranges.h"
+#include "runtime/core/visit.h"
+#include "runtime/store/store.h"
+
+static bool begin(struct visit *visit)
+{
+    return visit_is_possible() && visit_begin(visit, 0) != NULL;
+}
+
+static const char *or_unnamed(const char *name)
+{
+    return name != NULL && *name != '\0' ? name : "(unnamed)";
+}
+
+// The second visit is where the change takes effect.
+static void set_paused(bool whole_process, bool paused)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    if (whole_process)
+        pause_set_process(paused);
+    else
+        pause_set_thread(visit.thread, paused);
+    visit_end(&visit);
+    if (begin(&visit))
+        visit_end(&visit);
+}
+
+void cprof_pause(void)
+{
+    set_paused(true, true);
+}
+
+void cprof_resume(void)
+{
+    set_paused(true, false);
+}
+
+void cprof_pause_thread(void)
+{
+    set_paused(false, true);
+}
+
+void cprof_resume_thread(void)
+{
+    set_paused(false, false);
+}
+
+void cprof_region_begin(const char *name)
+{
+    struct caller caller = CALLER();
+
+    named_begin_region(&caller, or_unnamed(name));
+}
+
+void(cprof_region_end)(const char *name)
+{
+    struct caller caller = CALLER();
+
+    named_end_region(&caller, name != NULL ? or_unnamed(name) : NULL);
+}
+
+void cprof_mark(const char *name)
+{
+    gauges_note(TRACE_NAME_MARK, or_unnamed(name), 0);
+}
+
+void cprof_counter(const char *name, int64_t value)
+{
+    gauges_note(TRACE_NAME_COUNTER, or_unnamed(name), value);
+}
+
+void cprof_thread_name(const char *name)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    const struct name *given = name != NULL ? names_add(TRACE_NAME_THREAD, or_unnamed(name)) : NULL;
+
+    hot.live->given_name = given != NULL ? given->segment.id : 0;
+    visit_end(&visit);
+}
+
+int cprof_snapshot(const char *name)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return -1;
+    hot.live->current = hot.top->node->id;
+    thread_describe(visit.thread);
+    bool taken = store_snapshot(name);
+
+    visit_end(&visit);
+    return taken ? 0 : -1;
+}
+
+void cprof_code_add(const void *start, size_t size, const char *name)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    const struct name *given = names_add(TRACE_NAME_CODE, or_unnamed(name));
+
+    if (given != NULL)
+        ranges_add((uintptr_t)start, size, given->segment.id);
+    visit_end(&visit);
+}
+
+void cprof_code_move(const void *from, const void *to)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    ranges_move((uintptr_t)from, (uintptr_t)to);
+    visit_end(&visit);
+}
+
+void cprof_code_remove(const void *start)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    ranges_remove((uintptr_t)start);
+    visit_end(&visit);
+}
+
+void cprof_code_enter(const void *address)
+{
+    struct caller caller = CALLER();
+
+    named_enter_code(&caller, (uintptr_t)address);
+}
+
+void(cprof_code_leave)(const void *address)
+{
+    struct caller caller = CALLER();
+
+    named_leave_code(&caller, (uintptr_t)address);
+}

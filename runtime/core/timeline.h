@@ -1,0 +1,49 @@
+// The slow path's part of a thread's timeline: what the hooks' short events cannot say.
+//
+// These are about the calling thread and its current stack, run during a visit, and do nothing
+// unless it has a timeline. With a minimum duration the hooks write nothing, and a call is shown
+// once a visit finds that it has lasted long enough.
+#ifndef CPROF_CORE_TIMELINE_H
+#define CPROF_CORE_TIMELINE_H
+
+#include "runtime/core/timeline_events.h"
+
+struct timeline {
+    struct trace_chunk *chunk;
+    uint32_t thread, chunks;
+    bool showing;         // not paused
+    struct moment stated; // by this visit's latest event
+    int64_t entry_cost, exit_cost;
+};
+
+// Sets `hot` up for a new thread.
+void timeline_start(struct timeline *timeline, uint32_t thread);
+
+// By any thread, once its own is gone.
+void timeline_release(struct timeline *timeline);
+
+// Once the time up to the visit has been charged. `root` is the stack's.
+void timeline_begin_visit(const struct frame *root, bool paused);
+
+// Before the thread's time starts again, and after.
+void timeline_make_room(void);
+void timeline_end_visit(void);
+
+// The top frame is new, or has been opened again.
+void timeline_open(enum trace_opening opening);
+
+// Before the calls above `frame` leave the stack.
+void timeline_close_above(const struct frame *frame, enum trace_closing closing);
+
+// After the calls above `frame` have come back.
+void timeline_continue_above(const struct frame *frame);
+
+// Shows the open calls that have lasted long enough.
+void timeline_catch_up(void);
+
+// Notes the process's CPU time, memory and page faults, if they are due or `at_end`.
+void timeline_note_usage(bool at_end);
+
+void timeline_note(enum trace_note note, uint32_t name, int64_t value);
+
+#endif
