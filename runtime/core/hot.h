@@ -143,22 +143,37 @@ HOT_INLINE uintptr_t hot_entry_distance(const struct frame *caller, const struct
     return caller->sp - (call->sp - sizeof call->hook_site);
 }
 
+// Whether the chain of frame records leads from the call to the frame's own return address.
+HOT_INLINE bool hot_records_lead_to(const struct frame *frame, const struct call *call)
+{
+    uintptr_t lowest = call->sp, highest = frame->sp + frame->node->frame_size - 2 * sizeof lowest;
+
+    for (uintptr_t at = call->fp; at >= lowest && at <= highest; at = *(const uintptr_t *)at) {
+        if (at >= frame->sp)
+            return arch_plain_address(((const uintptr_t *)at)[1]) == frame->node->call_site;
+        lowest = at + 1;
+    }
+    return false;
+}
+
 // A window of several distances can be met from below a dead frame too. But whatever was called
-// in that frame's place has overwritten its return address.
-HOT_INLINE bool hot_frame_is_intact(const struct frame *frame)
+// in that frame's place has overwritten its return address, where that lies at a frame's top.
+HOT_INLINE bool hot_frame_is_intact(const struct frame *frame, const struct call *call)
 {
     const struct node *node = frame->node;
 
-    return !ARCH_RETURN_ADDRESS_ON_TOP || node->frame_size == 0 ||
-           (node->uneven && (node->flags & TRACE_RECORD_INLINED)) ||
-           ((const uintptr_t *)(frame->sp + node->frame_size))[-1] == node->call_site;
+    if (node->frame_size == 0 || (node->uneven && (node->flags & TRACE_RECORD_INLINED)))
+        return true;
+    if (!ARCH_RETURN_ADDRESS_ON_TOP)
+        return hot_records_lead_to(frame, call);
+    return ((const uintptr_t *)(frame->sp + node->frame_size))[-1] == node->call_site;
 }
 
 // Whether the call that last ended in `frame` jumped to code that may be making this call.
 HOT_INLINE bool hot_tail_callee_may_run(const struct frame *frame, const struct call *call)
 {
     return frame->tail != 0 && frame->sp > call->sp && frame->sp - call->sp < WIDEST_WINDOW &&
-           hot_frame_is_intact(frame);
+           hot_frame_is_intact(frame, call);
 }
 
 // `salt` is that of the caller's context.
@@ -171,7 +186,7 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
     if (node == NULL || !window_holds(node->entry, hot_entry_distance(top, call)) || frame == NULL)
         return false;
     if (node->entry.span != 1 &&
-        (!hot_frame_is_intact(frame_native(top)) || hot_tail_callee_may_run(frame, call)))
+        (!hot_frame_is_intact(frame_native(top), call) || hot_tail_callee_may_run(frame, call)))
         return false;
     bool is_timed = mode_is_timed(mode) && !node->hidden;
     uint64_t now = is_timed ? hot_now(mode) : 0;

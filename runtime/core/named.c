@@ -39,6 +39,7 @@ static void enter(const struct caller *caller, struct wanted wanted, const char 
     struct call call = {.function = wanted.name,
                         .call_site = wanted.code == 0 ? caller->return_address : 0,
                         .sp = caller->sp,
+                        .fp = caller->fp,
                         .code = wanted.code};
     struct visit visit;
 
