@@ -9,7 +9,7 @@
 #include "runtime/core/pause.h"
 #include "runtime/core/ranges.h"
 #include "runtime/core/visit.h"
-#include "runtime/store/store.h"
+#include "runtime/store/steering.h"
 
 static bool begin(struct visit *visit)
 {

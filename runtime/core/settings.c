@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "runtime/core/control.h"
 #include "runtime/core/variables.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
@@ -128,6 +129,8 @@ void settings_read(void)
     settings.record_budget = DEFAULT_RECORD_BUDGET;
     variable_read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,
                          "a number from 1 to 1000000000");
+    settings.skips_leak_scan = variable_read_switch("CPROF_NO_LEAK_SCAN");
+    control_read_settings();
 }
 
 // setenv would call malloc, which may be the program's own and not ready.

@@ -20,6 +20,7 @@ struct settings {
     bool throttle;
 
     bool paused; // at the start
+    bool skips_leak_scan;
 
     struct {
         bool wanted;

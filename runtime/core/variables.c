@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "runtime/os/duration.h"
 #include "runtime/os/text.h"
 #include "runtime/store/run.h"
 
@@ -74,37 +75,15 @@ void variable_read_choice(const char *name, unsigned *setting, const char *const
     variable_reject(name, expected);
 }
 
-// 0 if it is not a duration.
-static uint64_t parse_duration(const char *text)
-{
-    static const struct {
-        const char *name;
-        uint64_t ns;
-    } units[] = {{"ns", 1}, {"us", 1000}, {"ms", 1000000}, {"s", 1000000000}};
-    const uint64_t day = 86400 * units[3].ns;
-    uint64_t whole, billionths = 0;
-
-    if ((text = string_parse_number(text, 10, &whole)) == NULL)
-        return 0;
-    if (*text == '.') {
-        for (uint64_t worth = units[3].ns; *++text >= '0' && *text <= '9';)
-            billionths += (worth /= 10) * (uint64_t)(*text - '0');
-    }
-    for (size_t i = 0; i < sizeof units / sizeof units[0]; i++) {
-        if (string_equals(text, units[i].name) && whole <= day / units[i].ns)
-            return whole * units[i].ns + billionths * units[i].ns / units[3].ns;
-    }
-    return 0;
-}
-
 void variable_read_duration(const char *name, uint64_t *nanoseconds)
 {
     const char *value = variable_text(name);
+    uint64_t parsed;
 
-    if (value != NULL && parse_duration(value) != 0)
-        *nanoseconds = parse_duration(value);
+    if (value != NULL && duration_parse(value, &parsed) && parsed <= 86400 * UINT64_C(1000000000))
+        *nanoseconds = parsed;
     else if (value != NULL)
-        variable_reject(name, "a duration from 1ns to 86400s, such as 10us, 1.5ms or 5s");
+        variable_reject(name, "a duration of up to 24h, such as 10us, 1.5ms or 5s");
 }
 
 bool variable_read_switch(const char *name)

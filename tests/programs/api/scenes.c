@@ -157,7 +157,8 @@ PLAIN switches(void)
 CALL odd_names(void)
 {
     static char longest[5000];
-    const char *names[] = {NULL, "", memset(longest, 'x', sizeof longest - 1), "<b>;\"\n\033[2J\xff"};
+    const char *names[] = {NULL, "", memset(longest, 'x', sizeof longest - 1),
+                           "<b>;\"\n\033[2J\xff"};
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         errno = EDOM;
