@@ -21,11 +21,11 @@ _cprof_value() {
     local words='' list='[a-z-]+(, [a-z-]+)*,? or [a-z-]+'
 
     case $1 in
-    FILE | PATH) compopt -o default 2>/dev/null ;;
+    FILE) compopt -o default 2>/dev/null ;;
     DIR) compopt -o dirnames 2>/dev/null ;;
     VIEW) words=$(_cprof_rows Views <<<"$3") ;;
     FORMAT) words=$(_cprof_rows Formats <<<"$3") ;;
-    KEY | METRIC | WHEN | MODE | HOW | TIMING | CLOCK | EVENT)
+    KEY | METRIC | WHEN | HOW | CLOCK | PROGRAM)
         [[ $(sed -E 's/ \([^)]*\)//g' <<<"$2") =~ $list ]] && words=${BASH_REMATCH[0]/ or / }
         ;;
     esac
@@ -77,8 +77,11 @@ _cprof() {
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(
             ((COMP_CWORD == 1)) && compgen -W "$commands" -- "$word"
-            [[ ${COMP_WORDS[1]} == ctl ]] && compgen -W 'pause resume snapshot status' -- "$word"
-            [[ $COMP_CWORD == 1 && ${program##*/} == cprof ]] || compgen -f -- "$word"
+            case ${program##*/}:$COMP_CWORD:${COMP_WORDS[1]} in
+            cprof:1:*) ;;
+            cprof:3:ctl) compgen -W "$(_cprof_rows Actions <<<"$help")" -- "$word" ;;
+            *) compgen -f -- "$word" ;;
+            esac
         )
     fi
 }

@@ -115,6 +115,13 @@ def test_completion_offers_the_values_that_an_option_takes(work, command, option
     ("cprof-analyze --limit ", set()),
     ("cprof-analyze -o ", {"<default>"}),
     ("cprof-analyze pack --symbols ", {"<dirnames>"}),
+    ("cprof ", {"run", "ctl", "top"}),
+    ("cprof ctl di", {"dir", "digest one.bin"}),
+    ("cprof ctl trace.bin s", {"snapshot", "status"}),
+    ("cprof run --time ", {"cycles", "samples", "none"}),
+    ("cprof run --compress ", {"gzip", "zstd"}),
+    ("cprof run --heap -- cprof-an", {"cprof-analyze"}),
+    ("cprof run -- ./app --he", {"<default>"}),
 ])
 def test_completion(work, line, offered):
     (work.path / "dir").mkdir()

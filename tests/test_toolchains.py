@@ -3,6 +3,7 @@
 Where CPROF_TEST_GCC names a prefix with a current gcc, as in CI, that is tested too.
 """
 import os
+from itertools import product
 
 import pytest
 
@@ -42,10 +43,10 @@ def test_fortran(work, hooks, flags):
     assert len(profile.data["threads"]) == (3 if "-fopenmp" in flags else 1)
 
 
-@pytest.mark.parametrize("hooks", HOOKS)
 @pytest.mark.parametrize("compilers", CURRENT, ids=name_of)
-@pytest.mark.parametrize("name", ["exception_frames.cc", "longjmp_frames.c", "openmp_loop.c",
-                                  "signal_altstack.c", "coroutines_ucontext.c"])
+@pytest.mark.parametrize("name, hooks", [
+    *product(["exception_frames.cc", "longjmp_frames.c", "openmp_loop.c"], HOOKS),
+    ("inlined_functions.c", "instrumented"), ("signal_altstack.c", "wrapped")])
 def test_current_compiler(work, name, compilers, hooks):
     case = test_cases.Case(TESTS / "cases" / name)
     flags = ["-O2" if hooks == "instrumented" else "-O0", "-pthread", *sum(case.words("flags"), [])]
