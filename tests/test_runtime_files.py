@@ -156,6 +156,9 @@ def test_an_unwritable_path_gives_one_line(work, programs, path, reason):
     ("CPROF_CLOCK", "sundial"), ("CPROF_RECORDS", "0"), ("CPROF_RECORDS", "-1"),
     ("CPROF_RECORDS", "12x"), ("CPROF_RECORDS", "9" * 30), ("CPROF_OUTPUT", "a%q"),
     ("CPROF_OUTPUT", "a%"), ("CPROF_OUTPUT", "x" * 5000), ("CPROF_CLOCK", "\x01" * 5000),
+    ("CPROF_PAUSED", "maybe"), ("CPROF_TIMELINE", "2"), ("CPROF_TIMELINE_MIN", "5 days"),
+    ("CPROF_TIMELINE_DEPTH", "0"), ("CPROF_TIMELINE_RING", "65537"),
+    ("CPROF_SNAPSHOT_EVERY", "1ns"), ("CPROF_NO_LEAK_SCAN", "perhaps"),
 ], ids=lambda value: ascii(value[:14]))
 def test_a_bad_value_gives_one_line_for_the_run_and_is_ignored(work, programs, name, value):
     done = work.run(programs / "simple", programs / "simple", **{name: value})
