@@ -1,5 +1,6 @@
 #include "analyzer/cli/commands.h"
 
-extern const struct command diff_command, pack_command;
+extern const struct command diff_command, pack_command, top_command;
 
-const struct command *const commands[] = {&report_command, &diff_command, &pack_command, NULL};
+const struct command *const commands[] = {&report_command, &diff_command, &pack_command,
+                                          &top_command, NULL};

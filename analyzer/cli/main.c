@@ -6,6 +6,7 @@
 #include "analyzer/cli/status_line.h"
 #include "analyzer/export/escape.h"
 #include "analyzer/read/file.h"
+#include "analyzer/read/stream.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -70,7 +71,8 @@ static enum status run(const struct options *options, struct error *error)
 {
     if (options->wants_help || options->wants_version)
         return describe_command(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
-    if (options->output && file_has_trace_magic(options->output)) {
+    if (options->output &&
+        (file_has_trace_magic(options->output) || file_is_stream(options->output))) {
         error_set(error, "%s is a trace, and will not be overwritten. Give -o another name.",
                   options->output);
         return STATUS_USAGE;

@@ -91,6 +91,7 @@ void options_free(struct options *options)
     if (options->command->free_settings)
         options->command->free_settings(options->settings);
     free(options->settings);
+    free(options->implied_trace);
     array_free(&options->traces);
     array_free(&options->symbol_directories);
     array_free(&options->source_rules);

@@ -17,7 +17,9 @@ struct options {
     ARRAY(const char *) source_rules;
     struct filter filter;
     struct writer filter_words; // the options behind it, as they were written
-    const char *metric;         // NULL for the profile's default
+    const char *from, *to;      // snapshots, or NULL
+    char *implied_trace;
+    const char *metric; // NULL for the profile's default
     const struct format *format;
     const char *output; // NULL for standard output
     enum colour_choice colour;
@@ -56,6 +58,7 @@ extern const struct option_group general_options; // --output, --symbols, --help
 extern const struct option_group format_options;  // --format, --per-thread
 extern const struct option_group source_options;  // --source-map, --no-source
 extern const struct option_group display_options; // --metric, --limit, --full-names, --color...
+extern const struct option_group span_options;    // --from, --to
 extern const struct option_group filter_options;  // --thread, --focus...
 
 // `arguments` ends with NULL, and lacks the program's name. A failure is bad usage.
@@ -66,6 +69,9 @@ void options_free(struct options *options);
 
 // Settles `format` from --format or --output, and checks that it takes the options given.
 bool options_choose_format(struct options *options, struct error *error);
+
+// With no operand, a snapshot's path in --from or --to says which trace is meant.
+void options_imply_trace(struct options *options);
 
 // A whole number, where 0 means SIZE_MAX.
 bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error);

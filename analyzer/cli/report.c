@@ -44,7 +44,7 @@ static bool set_depth(struct options *options, const char *value, struct error *
 static const struct option view_table[] = {
     {"view", 0, "VIEW", set_view, FORMAT_VIEW, "one of the views below"},
     {"function", 0, "PATTERN", set_function, FORMAT_VIEW, "the functions that the view is about"},
-    {"depth", 0, "N", set_depth, FORMAT_VIEW, "show N levels of a tree; 0 for all"},
+    {"depth", 0, "N", set_depth, FORMAT_DEPTH, "show N levels of a tree; 0 for all"},
     {"sort", 0, "KEY", set_sort, FORMAT_LIMIT, "by self, total, calls, mean, max or name"},
 };
 
@@ -80,15 +80,23 @@ static bool check_view_takes(const struct options *options, struct error *error)
 static bool check_study_takes(const struct options *options, struct error *error)
 {
     const struct study *study = study_of(options);
+    const char *name = options->export.view ? options->export.view->name : options->format->name;
 
-    if (study && !study->applies_filters && options->export.filters)
-        return error_set(error, "%s takes no filters.",
-                         options->export.view ? options->export.view->name : options->format->name);
+    if (!study)
+        return true;
+    if (!study->filter && options->export.filters)
+        return error_set(error, "%s takes no filters.", name);
+    if (options->export.least_share >= 0)
+        return error_set(error, "--min-share does not apply to %s.", name);
+    if (options->from)
+        return error_set(error, "--from does not apply to %s, which cannot be cut at a snapshot.",
+                         name);
     return true;
 }
 
 static bool check(struct options *options, struct error *error)
 {
+    options_imply_trace(options);
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
     if (options->output && file_has_pack_magic(options->output))
@@ -124,17 +132,21 @@ static void write_more_help(struct writer *out)
         write_format(out, "  %-12s%s%s\n", views[index].name, views[index].summary,
                      index == 0 ? " (the default)" : "");
     write_format_help(out);
+    write_string(out, "\nMetrics:\n");
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        write_format(out, "  %-20s%s\n", metrics[metric].name, metrics[metric].summary);
 }
 
 static const struct option_group *const groups[] = {
-    &general_options, &format_options, &view_options, &source_options,
-    &display_options, &filter_options, NULL};
+    &general_options, &format_options, &view_options,   &source_options,
+    &display_options, &span_options,   &filter_options, NULL};
 
 const struct command report_command = {
     .operands = "TRACE...",
     .summary = "Report where the time went in a program that ran with cprof.",
-    .description = "A TRACE is a file, which brings the rest of its run; a pack; or a directory of "
-                   "them.\nSeveral are merged.\n",
+    .description = "A TRACE is a file, which brings the rest of its run; a snapshot; a pack; or a "
+                   "directory of "
+                   "them.\nIt may be compressed, and - is standard input. Several are merged.\n",
     .groups = groups,
     .check = check,
     .run = run,

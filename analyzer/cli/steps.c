@@ -39,7 +39,10 @@ bool choose_metric(enum metric *metric, const struct profile *profile,
                 strcmp(options->metric, profile_metric_label(profile, each)) == 0;
         write_format(&list, "%s%s", list.bytes.count ? ", " : "", metrics[each].name);
     }
-    if (!found)
+    if (!found && metric_named(options->metric) < METRIC_COUNT)
+        error_set(error, "the profile has no metric '%s': %s. It has: %s.", options->metric,
+                  metric_advice(metric_named(options->metric)), writer_text(&list));
+    else if (!found)
         error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.",
                   options->metric, writer_text(&list));
     writer_finish(&list);
@@ -53,29 +56,48 @@ const struct study *study_of(const struct options *options)
     return options->format ? options->format->study : NULL;
 }
 
-bool load_filtered(struct profile *profile, const char *const *traces, size_t count,
-                   const struct options *options, struct error *error)
+static bool apply_filters(struct profile *profile, const struct load_request *request,
+                          const struct filter *filter, struct error *error)
+{
+    if (!request->study)
+        return profile_filter(profile, filter, error);
+    return !request->study->filter ||
+           request->study->filter(request->study_state, profile, filter, error);
+}
+
+bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
+                  const struct options *options, struct error *error)
 {
     struct load_request request = {
         .traces = traces,
         .trace_count = count,
         .symbol_directories = options->symbol_directories.items,
         .symbol_directory_count = options->symbol_directories.count,
+        .from = options->from,
+        .to = options->to,
         .study = study_of(options),
         .study_state = options->export.study_state,
     };
     enum metric metric;
 
     if (!profile_load(profile, &request, error) ||
-        !(request.study || profile_filter(profile, &options->filter, error)) ||
-        !profile_check_alike(profile, error) || !choose_metric(&metric, profile, options, error)) {
-        print_warnings(profile);
+        !apply_filters(profile, &request, &options->filter, error) ||
+        !profile_check_alike(profile, error) || !choose_metric(&metric, profile, options, error))
         return false;
-    }
     profile_check_coverage(profile);
     if (options->export.least_share > 0 && !request.study)
         profile_hide_small(profile, metric, options->export.least_share);
     return true;
+}
+
+bool load_filtered(struct profile *profile, const char *const *traces, size_t count,
+                   const struct options *options, struct error *error)
+{
+    bool success = load_quietly(profile, traces, count, options, error);
+
+    if (!success)
+        print_warnings(profile);
+    return success;
 }
 
 static int width_of(int descriptor)

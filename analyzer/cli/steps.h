@@ -12,6 +12,10 @@ const struct study *study_of(const struct options *options);
 bool load_filtered(struct profile *profile, const char *const *traces, size_t count,
                    const struct options *options, struct error *error);
 
+// The same, and prints nothing.
+bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
+                  const struct options *options, struct error *error);
+
 // The metric asked for, or the profile's default. Fails if the profile lacks it.
 bool choose_metric(enum metric *metric, const struct profile *profile,
                    const struct options *options, struct error *error);

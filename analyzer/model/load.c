@@ -5,10 +5,12 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/model/closing.h"
 #include "analyzer/model/merge.h"
+#include "analyzer/model/span.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/join.h"
 #include "analyzer/pack/sites.h"
+#include "analyzer/read/moments.h"
 #include "trace_control.h"
 
 static const char *clock_name(enum trace_clock clock)
@@ -122,6 +124,17 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
         study->after_image(request->study_state, merger->resolver, path, process);
 }
 
+static bool read_input(struct image *image, const struct input *input, struct profile *profile,
+                       struct error *error)
+{
+    if (!image_read(image, input->path, error))
+        return false;
+    if (!input->earlier || span_subtract(image, input->earlier, profile, error))
+        return true;
+    image_free(image);
+    return false;
+}
+
 static void add_files(struct resolver *resolver, struct inputs *inputs,
                       const struct load_request *request)
 {
@@ -132,7 +145,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
         struct error error = {0};
 
         progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
-        if (image_read(&image, (*input)->path, &error)) {
+        if (read_input(&image, *input, resolver->profile, &error)) {
             add_image(&merger, &image, (*input)->path, request);
             image_free(&image);
         } else { // it changed since it was found
@@ -181,6 +194,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
     }
     array_each(thread, &profile->threads)
         was_paused |= thread->was_paused;
+    if (profile->span && !was_paused)
+        return error_set(error, "there are no calls from %s.", profile->span);
     if (was_paused)
         return error_set(error,
                          "there are no calls in %s%s%s: recording was paused. cprof ctl TRACE "
@@ -207,6 +222,10 @@ static bool load_traces(struct profile *profile, struct inputs *inputs,
     add_files(&resolver, inputs, request);
     warn_of_binaries(&resolver);
     warn_of_inputs(profile, inputs);
+    array_each(gap, &inputs->gaps) {
+        profile->complete = false;
+        profile_warn(profile, "%s", *gap);
+    }
 
     bool success =
         !study || !study->finish || study->finish(request->study_state, &resolver, error);
@@ -278,10 +297,14 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
     struct inputs inputs;
 
     profile_init(profile);
+    profile->lacks_extremes = request->from != NULL;
 
     bool success = inputs_find(&inputs, request->traces, request->trace_count, error) &&
+                   inputs_choose_span(&inputs, request->from, request->to, error) &&
                    load_inputs(profile, &inputs, request, error);
 
+    if (success)
+        profile->span = intern(&profile->strings, inputs.span);
     inputs_free(&inputs);
     if (!success)
         return false;

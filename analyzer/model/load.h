@@ -9,6 +9,7 @@ struct load_request {
     size_t trace_count;
     const char *const *symbol_directories;
     size_t symbol_directory_count;
+    const char *from, *to; // snapshots, as for inputs_choose_span
     bool is_for_pack; // leaves out the warnings that depend on which processes are read together
     const struct study *study; // or NULL
     void *study_state;

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
+#include "analyzer/read/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,13 @@ static enum file_verdict open_regular(struct trace_file *file, const char *path,
 {
     struct stat status;
 
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        error_set(error, "%s is not a regular file. Save the trace to a file first.", path);
-        return FILE_IS_FOREIGN;
+    if (!stream_open_file(path, &file->descriptor)) {
+        if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+            error_set(error, "%s is not a regular file or a pipe.", path);
+            return FILE_IS_FOREIGN;
+        }
+        file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor >= 0)
         return FILE_IS_TRACE;
     if (errno != ENOENT) {
@@ -91,6 +94,22 @@ static bool check_header(const struct trace_file *file, const char *path, struct
     return true;
 }
 
+// One that has lost its last segment can still be read, but is in no span.
+static void read_snapshot(struct trace_file *file)
+{
+    struct trace_snapshot *snapshot = &file->snapshot;
+    uint64_t length = file->header.length;
+
+    if (length < sizeof file->header + sizeof *snapshot || length > file->size ||
+        pread(file->descriptor, snapshot, sizeof *snapshot, (off_t)(length - sizeof *snapshot)) !=
+            sizeof *snapshot ||
+        !trace_snapshot_is_sound(snapshot))
+        *snapshot = (struct trace_snapshot){0};
+    file->live = !(snapshot->flags & TRACE_SNAPSHOT_ENDED);
+    if (!file->live) // it is as good as the trace itself
+        file->header.flags &= ~TRACE_PROCESS_SNAPSHOT;
+}
+
 static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
 {
     int failure = read_header(file);
@@ -110,7 +129,13 @@ static enum file_verdict examine(struct trace_file *file, const char *path, stru
                   path);
         return FILE_IS_FOREIGN;
     }
-    return check_header(file, path, error) ? FILE_IS_TRACE : FILE_IS_UNUSABLE;
+    file->header_is_bad = !file->live && file->header.seal != 0 &&
+                          file->header.seal != trace_header_seal(&file->header);
+    if (!check_header(file, path, error))
+        return FILE_IS_UNUSABLE;
+    if (file->header.flags & TRACE_PROCESS_SNAPSHOT)
+        read_snapshot(file);
+    return FILE_IS_TRACE;
 }
 
 enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error)
@@ -131,8 +156,6 @@ enum file_verdict trace_file_open(struct trace_file *file, const char *path, str
     verdict = examine(file, path, error);
     if (verdict != FILE_IS_TRACE)
         trace_file_close(file);
-    file->header_is_bad = !file->live && file->header.seal != 0 &&
-                          file->header.seal != trace_header_seal(&file->header);
     return verdict;
 }
 

@@ -3,7 +3,7 @@
 #define CPROF_READ_FILE_H
 
 #include "analyzer/base/error.h"
-#include "trace_format.h"
+#include "trace_snapshot.h"
 
 enum file_verdict {
     FILE_IS_TRACE,
@@ -15,8 +15,9 @@ struct trace_file {
     int descriptor;
     uint64_t size;
     struct trace_header header;
-    bool live;          // a process is writing it
-    bool header_is_bad; // its seal does not match
+    struct trace_snapshot snapshot; // zeros unless it is one, and whole
+    bool live;                      // a process is writing it, or was while this snapshot was made
+    bool header_is_bad;             // its seal does not match
     int64_t opened_unix_ns;
 };
 
@@ -24,6 +25,11 @@ struct trace_file {
 enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error);
 
 void trace_file_close(struct trace_file *file);
+
+static inline bool trace_file_is_snapshot(const struct trace_file *file)
+{
+    return file->snapshot.number != 0 || file->header.flags & TRACE_PROCESS_SNAPSHOT;
+}
 
 // Whether the file at `path` starts as a trace does, of whatever version.
 bool file_has_trace_magic(const char *path);

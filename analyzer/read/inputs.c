@@ -3,6 +3,7 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/pack/file.h"
+#include "analyzer/read/stream.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +17,7 @@
 struct candidate {
     struct input input;
     const char *name;
-    bool examined, reported;
+    bool examined, reported, is_pooled;
     enum file_verdict verdict;
     const char *problem;
 };
@@ -30,6 +31,7 @@ struct search {
     struct inputs *inputs;
     ARRAY(struct listing) listings;
     struct map listing_index, image_index, pack_index;
+    struct map whole_runs; // the ids of those that were named by more than a snapshot
 };
 
 static struct candidate *new_candidate(struct search *search, const char *path)
@@ -81,6 +83,8 @@ static const struct listing *list_directory(struct search *search, const char *p
 // Copies may have been made at different moments, or cut.
 static bool is_better_copy(const struct trace_file *copy, const struct trace_file *other)
 {
+    if (trace_file_is_snapshot(copy) != trace_file_is_snapshot(other))
+        return trace_file_is_snapshot(other);
     if (copy->header_is_bad != other->header_is_bad)
         return other->header_is_bad;
     if (copy->size != other->size)
@@ -98,6 +102,36 @@ static void include(struct search *search, const struct input *input)
         search->inputs->files.items[*slot] = input;
 }
 
+// Returns whether it is a trace itself. A snapshot is only kept at hand, in case it is asked for.
+static bool include_found(struct search *search, struct candidate *candidate)
+{
+    bool is_snapshot = trace_file_is_snapshot(&candidate->input.file);
+
+    if (!is_snapshot)
+        include(search, &candidate->input);
+    else if (!candidate->is_pooled && candidate->input.file.snapshot.number != 0)
+        array_append(&search->inputs->snapshots, &candidate->input);
+    candidate->is_pooled = true;
+    return !is_snapshot;
+}
+
+// Of several snapshots of a run, the latest stands for it; but none does beside its trace.
+static void include_named(struct search *search, struct candidate *candidate)
+{
+    const struct trace_file *file = &candidate->input.file;
+
+    if (include_found(search, candidate)) {
+        *map_slot(&search->whole_runs, file->header.run_id, 0) = 0;
+        return;
+    }
+    include(search, &candidate->input);
+
+    uint32_t *number = map_slot(&search->inputs->named_snapshots, file->header.run_id, 0);
+
+    if (file->snapshot.number != 0 && (*number == MAP_ABSENT || *number < file->snapshot.number))
+        *number = file->snapshot.number;
+}
+
 static void report_unusable(struct search *search, struct candidate *candidate)
 {
     if (!candidate->reported)
@@ -113,12 +147,58 @@ static const char *after_pid(const char *text)
     return size ? text + 1 + size : NULL;
 }
 
+// Returns whether it gave anything.
+static bool add_stream(struct search *search, const struct stream *stream, bool is_named)
+{
+    bool found = false;
+
+    if (stream->fault)
+        array_append(&search->inputs->gaps, stream->fault);
+    array_each(path, &stream->paths) {
+        struct candidate *candidate = new_candidate(search, *path);
+
+        if (!is_trace(search, candidate)) {
+            report_unusable(search, candidate);
+        } else if (include_found(search, candidate) || (is_named && stream->is_one_file)) {
+            if (is_named)
+                include_named(search, candidate);
+            found = true;
+        }
+    }
+    return found;
+}
+
+// For a file that was listed, and is not a trace as it stands.
+static bool add_if_stream(struct search *search, struct candidate *candidate)
+{
+    struct error error = {0};
+
+    if (candidate->verdict != FILE_IS_FOREIGN || !file_is_stream(candidate->input.path))
+        return false;
+
+    const struct stream *stream = stream_read(candidate->input.path, &error);
+
+    if (!stream) {
+        candidate->verdict = FILE_IS_UNUSABLE;
+        candidate->problem = intern(&search->inputs->strings, error.message);
+        report_unusable(search, candidate);
+    }
+    error_free(&error);
+    return stream && add_stream(search, stream, false);
+}
+
+static bool is_named_as_snapshot(const struct candidate *candidate)
+{
+    return strstr(candidate->name, TRACE_SNAPSHOT_SUFFIX);
+}
+
 static void consider_member(struct search *search, const struct trace_header *first,
                             const char *run, struct candidate *candidate)
 {
     const char *run_in_name = strstr(candidate->name, run);
 
-    if (!run_in_name && !(first->flags & TRACE_PROCESS_NAMED_BY_PID))
+    if (!run_in_name && !(first->flags & TRACE_PROCESS_NAMED_BY_PID) &&
+        !is_named_as_snapshot(candidate))
         return;
 
     // Only the name can tell that a file with a bad header belongs.
@@ -129,9 +209,19 @@ static void consider_member(struct search *search, const struct trace_header *fi
     if (!is_trace(search, candidate)) {
         if (named_as_member)
             report_unusable(search, candidate);
+        else if (run_in_name)
+            add_if_stream(search, candidate);
     } else if (file->header.run_id == first->run_id || (named_as_member && file->header_is_bad)) {
-        include(search, &candidate->input);
+        include_found(search, candidate);
     }
+}
+
+static void consider_own_snapshot(struct search *search, const struct trace_header *header,
+                                  struct candidate *candidate)
+{
+    if (is_named_as_snapshot(candidate) && is_trace(search, candidate) &&
+        candidate->input.file.header.image_id == header->image_id)
+        include_found(search, candidate);
 }
 
 static void consider_bystander(struct search *search, const struct input *first, const char *name,
@@ -151,20 +241,26 @@ static void consider_bystander(struct search *search, const struct input *first,
                      (struct bystander){&candidate->input, first->path});
 }
 
-static void add_run(struct search *search, const struct input *first)
+// Looks beside `place` for a first file's run, or for any other file's own snapshots.
+static void add_relatives(struct search *search, const struct input *named, const char *place)
 {
+    const struct trace_header *header = &named->file.header;
     struct stat status;
-    bool is_link = lstat(first->path, &status) == 0 && S_ISLNK(status.st_mode);
-    char *target = is_link ? realpath(first->path, NULL) : NULL;
-    const char *path = target ? target : first->path, *name = file_name_of(path);
+    bool is_link = lstat(place, &status) == 0 && S_ISLNK(status.st_mode);
+    char *target = is_link ? realpath(place, NULL) : NULL;
+    const char *path = target ? target : place, *name = file_name_of(path);
     const struct listing *listing =
         list_directory(search, intern_bytes(&search->inputs->strings, path, name - path));
     char run[17];
 
-    snprintf(run, sizeof run, "%016" PRIx64, first->file.header.run_id);
+    snprintf(run, sizeof run, "%016" PRIx64, header->run_id);
     array_each(candidate, &listing->candidates) {
-        consider_member(search, &first->file.header, run, *candidate);
-        consider_bystander(search, first, name, *candidate);
+        if (header->flags & TRACE_PROCESS_FIRST) {
+            consider_member(search, header, run, *candidate);
+            consider_bystander(search, named, name, *candidate);
+        } else {
+            consider_own_snapshot(search, header, *candidate);
+        }
     }
     free(target);
 }
@@ -182,6 +278,26 @@ static bool add_pack(struct search *search, const char *path)
     return true;
 }
 
+static bool add_named_stream(struct search *search, const char *path, struct error *error)
+{
+    const struct stream *stream = stream_read(path, error);
+
+    if (!stream)
+        return false;
+    if (stream->pack)
+        return add_pack(search, stream->pack);
+
+    struct candidate *first = new_candidate(search, stream->paths.items[0]);
+
+    if (!add_stream(search, stream, true))
+        return error_set(error, "%s",
+                         is_trace(search, first) ? "the stream holds only snapshots."
+                                                 : first->problem);
+    if (stream->is_one_file && !path_is_pipe(path) && is_trace(search, first))
+        add_relatives(search, &first->input, path);
+    return true;
+}
+
 static bool add_file(struct search *search, const char *path, struct error *error)
 {
     struct candidate *candidate = new_candidate(search, intern(&search->inputs->strings, path));
@@ -189,9 +305,8 @@ static bool add_file(struct search *search, const char *path, struct error *erro
     if (!is_trace(search, candidate))
         return add_pack(search, candidate->input.path) ||
                error_set(error, "%s", candidate->problem);
-    include(search, &candidate->input);
-    if (candidate->input.file.header.flags & TRACE_PROCESS_FIRST)
-        add_run(search, &candidate->input);
+    include_named(search, candidate);
+    add_relatives(search, &candidate->input, path);
     return true;
 }
 
@@ -228,7 +343,11 @@ static bool add_directory(struct search *search, const char *path, struct error 
         if (is_old(candidate->name))
             continue;
         if (is_trace(search, candidate)) {
-            include(search, &candidate->input);
+            if (include_found(search, candidate)) {
+                include_named(search, candidate);
+                found = true;
+            }
+        } else if (add_if_stream(search, candidate)) {
             found = true;
         } else if (candidate->verdict == FILE_IS_UNUSABLE) {
             report_unusable(search, candidate);
@@ -238,7 +357,8 @@ static bool add_directory(struct search *search, const char *path, struct error 
     if (!found && problem)
         return error_set(error, "%s", problem);
     return found || add_listed_packs(search, listing) ||
-           error_set(error, "the directory %s holds no traces (.old ones aside).", path);
+           error_set(error, "the directory %s holds no traces (.old ones and snapshots aside).",
+                     path);
 }
 
 static int compare_starts(const void *left_item, const void *right_item)
@@ -267,6 +387,33 @@ static void forget_included_bystanders(struct search *search)
     inputs->bystanders.count = kept;
 }
 
+static void forget_outranked_snapshots(struct search *search)
+{
+    array_each(copy, &search->inputs->snapshots) {
+        uint64_t run_id = (*copy)->file.header.run_id;
+
+        if (map_find(&search->whole_runs, run_id, 0) != MAP_ABSENT)
+            *map_slot(&search->inputs->named_snapshots, run_id, 0) = MAP_ABSENT;
+    }
+}
+
+const struct input *inputs_add_snapshot(struct inputs *inputs, const char *path)
+{
+    struct search search = {.inputs = inputs};
+    struct candidate *candidate = new_candidate(&search, intern(&inputs->strings, path));
+
+    if (!is_trace(&search, candidate) || candidate->input.file.snapshot.number == 0)
+        return NULL;
+    include_found(&search, candidate);
+    return &candidate->input;
+}
+
+void inputs_sort(struct inputs *inputs)
+{
+    array_sort(&inputs->files, compare_starts);
+    array_sort(&inputs->packs, compare_paths);
+}
+
 bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, struct error *error)
 {
     struct search search = {.inputs = inputs};
@@ -276,14 +423,16 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     for (size_t index = 0; index < count && success; index++) {
         struct stat status;
 
-        if (stat(paths[index], &status) == 0 && S_ISDIR(status.st_mode))
+        if (path_is_pipe(paths[index]) || file_is_stream(paths[index]))
+            success = add_named_stream(&search, paths[index], error);
+        else if (stat(paths[index], &status) == 0 && S_ISDIR(status.st_mode))
             success = add_directory(&search, paths[index], error);
         else
             success = add_file(&search, paths[index], error);
     }
     forget_included_bystanders(&search);
-    array_sort(&inputs->files, compare_starts);
-    array_sort(&inputs->packs, compare_paths);
+    forget_outranked_snapshots(&search);
+    inputs_sort(inputs);
 
     array_each(listing, &search.listings)
         array_free(&listing->candidates);
@@ -291,6 +440,7 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     map_free(&search.listing_index);
     map_free(&search.image_index);
     map_free(&search.pack_index);
+    map_free(&search.whole_runs);
     return success;
 }
 
@@ -300,5 +450,8 @@ void inputs_free(struct inputs *inputs)
     array_free(&inputs->packs);
     array_free(&inputs->unusable);
     array_free(&inputs->bystanders);
+    array_free(&inputs->gaps);
+    array_free(&inputs->snapshots);
+    map_free(&inputs->named_snapshots);
     string_pool_free(&inputs->strings);
 }

@@ -1,0 +1,89 @@
+#include "analyzer/text/top.h"
+
+#include "analyzer/text/report.h"
+
+#include <string.h>
+
+enum { USUAL_ROWS = 20 };
+
+static void write_line(struct report *report, const char *label, const char *text)
+{
+    write_string(report->out, label);
+    write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
+    write_character(report->out, '\n');
+}
+
+static void write_heading(struct report *report, const struct activity *activity,
+                          int64_t elapsed_ns)
+{
+    const struct profile *profile = report->profile;
+    int64_t running = 0;
+
+    array_each(process, &profile->processes)
+        running += process->ending == ENDING_RUNNING;
+    write_line(report, "Command   ", profile->processes.items[0].command);
+    write_line(report, "Processes ",
+               report_format(report, "%s running, %s ended%s", readable_count(running).text,
+                             readable_count((int64_t)profile->processes.count - running).text,
+                             profile->complete ? "" : "; incomplete, and cprof-analyze says why"));
+    write_line(report, "Period    ",
+               report_format(
+                   report, "%s%s: %s %s, by %s%s", elapsed_ns ? "the last " : "since the start",
+                   elapsed_ns ? readable_duration(elapsed_ns).text : "",
+                   readable_count(activity->calls).text, plural(activity->calls, "call", "calls"),
+                   profile_metric_label(profile, report->metric),
+                   activity->was_paused ? "; recording was paused in it" : ""));
+}
+
+static void add_row(struct report *report, struct table *table, const struct activity_row *row)
+{
+    const struct figures *figures = &row->figures;
+    struct function_row change = *row->whole;
+
+    change.calls = figures->calls;
+    change.self[report->metric] = figures->self;
+    change.total[report->metric] = figures->total;
+    change.doubt_ns = row_is_doubtful(row->whole) ? INT64_MAX : 0;
+    table_add_row(table, report_row(report, change.function, figures->self));
+    table_add_cell(table, report_self(report, &change).text);
+    // Gains and losses of a level have no shares.
+    table_add_cell(table, activity_is_of_level(report->metric)
+                              ? ""
+                              : report_share(report, figures->self).text);
+    table_add_cell(table, report_total(report, &change).text);
+    table_add_cell(table, report_calls(report, change.function, change.calls).text);
+    table_add_cell(table, report_calls(report, change.function, row->whole->calls).text);
+}
+
+void write_top(struct writer *out, const struct profile *profile, struct activity *activity,
+               int64_t elapsed_ns, const struct export_options *options)
+{
+    struct report report = {
+        .out = out,
+        .profile = profile,
+        .options = options,
+        .metric = options->metric,
+        .whole = activity->sum,
+        .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
+    };
+    const struct table_column columns[] = {
+        {report_self_heading(&report), 0},
+        {activity_is_of_level(report.metric) ? NULL : "%", 0},
+        {"Total", 2},
+        {report_calls_heading(&report), 1},
+        {"Calls ever", 3},
+    };
+    struct table table = table_of(columns, "Function", "Source");
+
+    write_heading(&report, activity, elapsed_ns);
+    figures_sort(activity->rows.items, activity->rows.count, sizeof *activity->rows.items,
+                 options->sort, SORT_SELF);
+    for (size_t index = 0; index < report_limit(&report, USUAL_ROWS, activity->rows.count); index++)
+        add_row(&report, &table, &activity->rows.items[index]);
+    report_write_table(&report, &table);
+    if (report.used_marks[MARK_DOUBT] || report.used_marks[MARK_PARTIAL] ||
+        report.used_marks[MARK_THROTTLED])
+        write_line(&report, "", "~ too little to measure well   > a lower bound");
+    free(report.sources);
+    arena_free(&report.arena);
+}
