@@ -24,6 +24,7 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/analyzer/symbols/%.o: LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
+$(BUILD)/obj/analyzer/read/decompress.o: LIBRARY_FLAGS := $(ZSTD_CFLAGS)
 
 # flamegraph.js becomes the string asset_flamegraph_js.
 $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %
