@@ -2,7 +2,7 @@
 #include "analyzer/views/locks.h"
 #include "analyzer/text/view.h"
 
-enum { USUAL_LOCKS = 10, USUAL_WAITERS = 5, MOST_FRAMES_NAMED = 12 };
+enum { USUAL_LOCKS = 10, USUAL_WAITERS = 5 };
 
 struct listing {
     struct report *report;
@@ -13,31 +13,11 @@ struct listing {
 
 static const char *stack_text(struct report *report, const struct wait *wait)
 {
-    const struct profile *profile = report->profile;
-    struct writer text = {0};
-    uint32_t path = wait->path;
+    const char *stack = report_stack(report, wait->path);
 
-    if (wait->kind == WAIT_READ_LOCK || wait->kind == WAIT_WRITE_LOCK)
-        write_format(&text, "to %s, in ", wait_kind_names[wait->kind]);
-    for (int count = 0; path != NONE; count++, path = profile->paths.items[path].parent) {
-        const struct function *function =
-            &profile->functions.items[profile->paths.items[path].function];
-
-        write_string(&text, count > 0 ? " < " : "");
-        if (count == MOST_FRAMES_NAMED && !report->options->full_names) {
-            write_string(&text, "...");
-            break;
-        }
-        if (report->options->full_names)
-            write_string(&text, function->signature);
-        else
-            write_without_template_arguments(&text, function->name);
-    }
-
-    const char *result = arena_copy_string(&report->arena, writer_text(&text));
-
-    writer_finish(&text);
-    return result;
+    return wait->kind == WAIT_READ_LOCK || wait->kind == WAIT_WRITE_LOCK
+               ? report_format(report, "to %s, in %s", wait_kind_names[wait->kind], stack)
+               : stack;
 }
 
 static void add_row(struct listing *listing, struct table_row row, struct waiting waiting)

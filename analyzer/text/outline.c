@@ -90,7 +90,8 @@ static void add_row(struct walk *walk, const struct pending *node)
     struct table *table = &walk->table;
     int64_t heat = walk->outline->has_self ? figures->self : figures->total;
     struct table_row row =
-        function ? report_row(report, function, heat) : (struct table_row){.name = figures->name};
+        function ? report_row(report, function, heat)
+                 : (struct table_row){.name = figures->name, .note = node->branch.note};
 
     row.prefix = node->prefix;
     row.name_style = node->depth == 1 ? STYLE_BOLD : STYLE_PLAIN;
@@ -99,7 +100,7 @@ static void add_row(struct walk *walk, const struct pending *node)
     table_add_row(table, row);
     table_add_cell(table, report_value(report, measured, figures->total).text);
     table_add_cell(table, report_share(report, figures->total).text);
-    if (!function)
+    if (!function && !(walk->outline->count_heading && figures->calls > 0))
         return;
     table_add_cell(
         table, walk->outline->has_self ? report_value(report, measured, figures->self).text : "");
@@ -132,7 +133,7 @@ void outline_write(const struct outline *outline)
         {outline->weight_heading, 0},
         {"%", 0},
         {outline->has_self ? report_self_heading(report) : NULL, 2},
-        {report_calls_heading(report), 1}};
+        {outline->count_heading ? outline->count_heading : report_calls_heading(report), 1}};
     bool shows_all = options->limit == SIZE_MAX;
     double share = options->least_share >= 0 ? options->least_share
                    : shows_all               ? 0
@@ -147,10 +148,11 @@ void outline_write(const struct outline *outline)
                                 : outline->usual_depth,
     };
 
+    walk.table.has_plain_names = outline->count_heading != NULL;
     add_rows(&walk);
     if (walk.has_chain)
-        report_note(report, "A function straight below another is its only %s shown.",
-                    outline->relation);
+        report_note(report, "A %s straight below another is its only %s shown.",
+                    outline->count_heading ? "row" : "function", outline->relation);
     if (walk.has_small)
         report_note(report, "Smaller branches are left out: see --min-share and --limit.");
     if (walk.has_deep)

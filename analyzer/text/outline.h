@@ -9,6 +9,7 @@ struct branch {
     struct figures figures;          // `total` is its weight
     const struct function *function; // that the row names, or NULL
     const struct function *measured; // whose calls and values the figures are
+    const char *note;                // beside a row that names no function, or NULL
     size_t first, end;               // for the tree's own use
 };
 
@@ -26,9 +27,10 @@ struct outline {
     int64_t whole; // what a branch must have a share of, to be shown
     bool has_self; // a column beside the total's
     const char *name_heading, *weight_heading;
-    const char *relation; // of a branch to its parent: "callee"
-    size_t usual_roots;   // without --limit
-    size_t usual_depth;   // without --depth or --limit 0
+    const char *count_heading; // if not NULL, the rows are not functions, and `calls` counts this
+    const char *relation;      // of a branch to its parent: "callee"
+    size_t usual_roots;        // without --limit
+    size_t usual_depth;        // without --depth or --limit 0
 };
 
 void outline_write(const struct outline *outline);

@@ -1,10 +1,11 @@
 #include "analyzer/text/report.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/export/layout.h"
 
 #include <string.h>
 
-enum { HOT_PERCENT = 20, WARM_PERCENT = 5 };
+enum { HOT_PERCENT = 20, WARM_PERCENT = 5, MOST_FRAMES_NAMED = 12 };
 
 void report_write_table(struct report *report, struct table *table)
 {
@@ -98,6 +99,32 @@ const char *report_site(struct report *report, uint32_t index)
     return site->source.file
                ? text
                : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
+}
+
+const char *report_stack(struct report *report, uint32_t path)
+{
+    const struct profile *profile = report->profile;
+    struct writer text = {0};
+
+    for (int count = 0; path != NONE; count++, path = profile->paths.items[path].parent) {
+        const struct function *function =
+            &profile->functions.items[profile->paths.items[path].function];
+
+        write_string(&text, count > 0 ? " < " : "");
+        if (count == MOST_FRAMES_NAMED && !report->options->full_names) {
+            write_string(&text, "...");
+            break;
+        }
+        if (report->options->full_names)
+            write_string(&text, function->signature);
+        else
+            write_without_template_arguments(&text, function->name);
+    }
+
+    const char *result = arena_copy_string(&report->arena, writer_text(&text));
+
+    writer_finish(&text);
+    return result;
 }
 
 const char *report_process(struct report *report, const struct process *process)

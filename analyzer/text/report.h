@@ -63,6 +63,9 @@ const char *report_site(struct report *report, uint32_t index);
 // "4711", or "4711, rank 2".
 const char *report_process(struct report *report, const struct process *process);
 
+// A path on one line, innermost first: "lex < parse < main".
+const char *report_stack(struct report *report, uint32_t path);
+
 // A row for a function, coloured by its share of the metric.
 struct table_row report_row(struct report *report, const struct function *function, int64_t value);
 

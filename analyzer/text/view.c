@@ -29,7 +29,7 @@ const struct view views[] = {
     {"marks", "the program's own marks and counters", view_marks, .traits = 0},
     {"locks", "the locks that threads waited for, and where", view_locks, .traits = 0},
     {"holders", "which allocation paths held on to which at exit", view_holders,
-     .study = &holders_study},
+     .traits = VIEW_TAKES_DEPTH, .study = &holders_study},
     {"replay", "the timeline's calls, in order", view_replay,
      .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION, .study = &replay_study},
     {"percentiles", "each function's p50, p90 and p99, from the timeline", view_percentiles,

@@ -1,0 +1,269 @@
+// Reads each trace's holdings, and joins them into one forest.
+#include "analyzer/heap/holders.h"
+
+#include "analyzer/model/repair.h"
+#include "analyzer/read/cursor.h"
+#include "analyzer/text/view.h"
+#include "trace_holdings.h"
+
+// Both are well above what the runtime writes.
+enum { LARGEST_SEGMENT = 1 << 20, DEEPEST_CHAIN = 64 };
+
+struct holding_list {
+    ARRAY(struct trace_holding) rows;
+    uint32_t total;
+};
+
+static bool read_segment(struct cursor *cursor, const struct image_extra *extra,
+                         struct holding_list *list)
+{
+    size_t size = extra->segment.size;
+
+    if (size > LARGEST_SEGMENT)
+        return false;
+
+    struct trace_holdings *head = memory_allocate(1, size);
+    const struct trace_holding *items = (const void *)(head + 1);
+
+    cursor->offset = extra->offset;
+
+    bool is_whole = cursor_read(cursor, head, size) && head->segment.size == size &&
+                    head->seal == trace_seal(trace_payload_hash(&head->segment)) &&
+                    head->count <= (size - sizeof *head) / sizeof *items;
+
+    for (uint32_t index = 0; is_whole && index < head->count; index++)
+        array_append(&list->rows, items[index]);
+    list->total = head->total;
+    free(head);
+    return is_whole;
+}
+
+static bool read_holdings(const struct image *image, const char *path, struct holding_list *list)
+{
+    struct trace_file file;
+    struct cursor cursor;
+    struct error error = {0};
+
+    if (trace_file_open(&file, path, &error) != FILE_IS_TRACE) {
+        error_free(&error);
+        return false;
+    }
+
+    bool is_whole = file.header.image_id == image->file.header.image_id;
+
+    cursor_open(&cursor, file.descriptor, file.size);
+    array_each(extra, &image->extras) {
+        if (extra->segment.type == TRACE_SEGMENT_HOLDINGS)
+            is_whole = is_whole && read_segment(&cursor, extra, list);
+    }
+    cursor_close(&cursor);
+    trace_file_close(&file);
+    return is_whole && list->rows.count == list->total;
+}
+
+static bool is_sensible(const struct holding_list *list, const struct map *rows)
+{
+    uint8_t *depths = memory_allocate(list->rows.count + 1, sizeof *depths);
+    bool sensible = true;
+
+    for (size_t id = 1; sensible && id <= list->rows.count; id++) {
+        const struct trace_holding *holding = &list->rows.items[id - 1];
+        bool is_root = holding->kind >= TRACE_HOLDING_GLOBALS;
+
+        sensible = holding->kind >= TRACE_HOLDING_BLOCKS && holding->kind <= TRACE_HOLDING_LOST &&
+                   holding->holder < id && (holding->holder == 0) == is_root &&
+                   (depths[id] = depths[holding->holder] + 1) <= DEEPEST_CHAIN &&
+                   (holding->kind != TRACE_HOLDING_BLOCKS ||
+                    map_find(rows, holding->blocks.thread, holding->blocks.record) != NONE);
+    }
+    free(depths);
+    return sensible;
+}
+
+static uint32_t find_holder(struct holders *holders, struct holder wanted)
+{
+    for (uint32_t above = wanted.parent; !wanted.name && above != 0;
+         above = holders->all.items[above].parent) {
+        const struct holder *holder = &holders->all.items[above];
+
+        if (!holder->name && holder->path == wanted.path && holder->site == wanted.site)
+            return above;
+    }
+
+    uint32_t *slot =
+        map_slot(&holders->index, map_pair(wanted.parent, wanted.name ? wanted.module : NONE - 1),
+                 wanted.name ? (uintptr_t)wanted.name : map_pair(wanted.path, wanted.site));
+
+    if (*slot == NONE) {
+        wanted.child = NONE;
+        wanted.sibling = holders->all.items[wanted.parent].child;
+        *slot = array_append(&holders->all, wanted);
+        holders->all.items[wanted.parent].child = *slot;
+    }
+    return *slot;
+}
+
+static const char *variable_name(struct resolver *resolver, uint32_t module, uint64_t address)
+{
+    uint64_t offset;
+    const char *name =
+        module == NONE ? NULL
+                       : binary_variable(resolver->modules.items[module].binary, address, &offset);
+
+    return intern(&resolver->profile->strings, name);
+}
+
+static const char *name_globals(struct resolver *resolver, uint32_t module,
+                                const struct trace_holding *holding)
+{
+    const char *first = variable_name(resolver, module, holding->globals.first);
+    const char *last = variable_name(resolver, module, holding->globals.last);
+
+    if (!first || !last)
+        return "[unnamed variables]";
+    return first == last ? first
+                         : intern_format(&resolver->profile->strings, "%s to %s", first, last);
+}
+
+static void locate_blocks(struct resolver *resolver, const struct trace_holding *holding,
+                          struct holder *holder)
+{
+    const struct image *image = resolver->image;
+    const struct image_thread *thread =
+        &image->threads.items[map_find(&image->thread_index, holding->blocks.thread, 0)];
+    uint32_t id = holding->blocks.record;
+
+    holder->path = id_is_record(id) ? thread->paths[id - 1] : NONE;
+    if (holder->path == NONE) {
+        holder->name = intern(&resolver->profile->strings, "[no caller]");
+        return;
+    }
+
+    const struct trace_record *record = &thread->records.items[id - 1];
+
+    if ((record->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_NAMED)) != TRACE_RECORD_SAMPLE)
+        return;
+
+    uint32_t place = resolver_sample_place(resolver, record), hook_place = NONE;
+    uint32_t host_id = native_record(thread, record->parent);
+    const struct trace_record *host =
+        id_is_record(host_id) ? &thread->records.items[host_id - 1] : NULL;
+
+    if (host && !(host->flags & TRACE_RECORD_SAMPLE) && resolver_runs_in(resolver, place, host))
+        hook_place = resolver_hook_place(resolver, host);
+    holder->site = resolver_site(resolver, resolver_own_origin(resolver, place, hook_place));
+}
+
+static struct holder describe(struct resolver *resolver, const struct trace_holding *holding)
+{
+    const char *names[] = {[TRACE_HOLDING_OMITTED] = "[through further blocks]",
+                           [TRACE_HOLDING_STACKS] = "[stacks and registers]",
+                           [TRACE_HOLDING_MAPPINGS] = "[thread-local or mapped memory]",
+                           [TRACE_HOLDING_LOST] = "[lost]"};
+    struct holder holder = {.path = NONE, .site = NONE, .module = NONE};
+    const char *name = names[holding->kind];
+
+    if (holding->kind == TRACE_HOLDING_GLOBALS) {
+        holder.module = resolver_module(resolver, holding->module);
+        name = name_globals(resolver, holder.module, holding);
+    }
+    holder.name = intern(&resolver->profile->strings, name);
+    if (holding->kind == TRACE_HOLDING_BLOCKS)
+        locate_blocks(resolver, holding, &holder);
+    return holder;
+}
+
+static void join(struct holders *holders, struct resolver *resolver,
+                 const struct holding_list *list)
+{
+    uint32_t *joined = memory_allocate(list->rows.count + 1, sizeof *joined); // by id
+
+    for (size_t id = 1; id <= list->rows.count; id++) {
+        const struct trace_holding *holding = &list->rows.items[id - 1];
+        struct holder wanted = describe(resolver, holding);
+
+        wanted.parent = joined[holding->holder];
+        joined[id] = find_holder(holders, wanted);
+        if (holding->kind == TRACE_HOLDING_BLOCKS) {
+            struct holder *holder = &holders->all.items[joined[id]];
+
+            amount_add(&holder->blocks, amount_of_unsigned(holding->blocks.count));
+            amount_add(&holder->bytes, amount_of_unsigned(holding->blocks.bytes));
+        }
+    }
+    free(joined);
+}
+
+// By the threads' numbers and the records' ids, which are still the file's if none is lost.
+static void index_heap_rows(struct map *rows, const struct image *image)
+{
+    array_each(thread, &image->threads) {
+        array_each(row, &thread->rows) {
+            if (row->fields.kind == TRACE_ROW_HEAP && thread->fields.segment.thread != 0 &&
+                thread->paths)
+                *map_slot(rows, thread->fields.segment.thread, row->fields.record) = 0;
+        }
+    }
+}
+
+static void after_image(void *state, struct resolver *resolver, const char *path, uint32_t process)
+{
+    struct holders *holders = state;
+    const struct image *image = resolver->image;
+    struct holding_list list = {0};
+    struct map rows = {0};
+
+    (void)process;
+    if (!(image->file.header.probes & TRACE_PROBE_LEAKS)) {
+        holders->unscanned += (image->file.header.probes & TRACE_PROBE_HEAP) != 0;
+        return;
+    }
+    if (holders->scanned++ == 0)
+        array_append(&holders->all, (struct holder){NONE, NONE, NONE, .path = NONE});
+    index_heap_rows(&rows, image);
+    if (image->damage.lost_records == 0 && image->damage.bad_threads == 0 &&
+        read_holdings(image, path, &list) && is_sensible(&list, &rows)) {
+        join(holders, resolver, &list);
+    } else {
+        resolver->profile->complete = false;
+        profile_warn(resolver->profile, "%s is damaged, so its holders are left out.", path);
+    }
+    map_free(&rows);
+    array_free(&list.rows);
+}
+
+static bool finish(void *state, struct resolver *resolver, struct error *error)
+{
+    struct holders *holders = state;
+
+    (void)resolver;
+    if (holders->scanned == 0 && holders->unscanned == 0)
+        return error_set(error, "the heap was not recorded: record with cprof run --heap.");
+    if (holders->scanned == 0)
+        return error_set(error, "the heap was not scanned, which happens only at a normal exit. "
+                                "--metric live_bytes shows what was allocated and not freed.");
+    for (size_t index = holders->all.count; index-- > 0;) {
+        struct holder *holder = &holders->all.items[index];
+
+        amount_add(&holder->held_bytes, holder->bytes);
+        if (index > 0)
+            amount_add(&holders->all.items[holder->parent].held_bytes, holder->held_bytes);
+    }
+    return true;
+}
+
+static void free_holders(void *state)
+{
+    struct holders *holders = state;
+
+    array_free(&holders->all);
+    map_free(&holders->index);
+}
+
+const struct study holders_study = {
+    .size = sizeof(struct holders),
+    .after_image = after_image,
+    .finish = finish,
+    .free = free_holders,
+    .needs_no_calls = true,
+};

@@ -1,0 +1,188 @@
+// The malloc family.
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "hooks/heap/passing.h"
+
+EXPORT void cprof_hook_heap_linked(void);
+EXPORT void free_sized(void *block, size_t size);
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+THREAD_LOCAL struct passing passing;
+bool passing_is_prepared;
+
+static struct {
+    __typeof__(malloc) *malloc, *valloc, *pvalloc;
+    __typeof__(calloc) *calloc, *memalign, *aligned_alloc;
+    __typeof__(posix_memalign) *posix_memalign;
+    __typeof__(realloc) *realloc;
+    __typeof__(free) *free;
+} next;
+
+static struct heap_setup setup;
+
+static void find_next_allocator(void)
+{
+    setup.first_break = (uintptr_t)sbrk(0);
+    next.malloc = lookup_next("malloc");
+    next.valloc = lookup_next("valloc");
+    next.pvalloc = lookup_next("pvalloc");
+    next.calloc = lookup_next("calloc");
+    next.memalign = lookup_next("memalign");
+    next.aligned_alloc = lookup_next("aligned_alloc");
+    next.posix_memalign = lookup_next("posix_memalign");
+    next.realloc = lookup_next("realloc");
+    next.free = lookup_next("free");
+}
+
+// A program's PLT slot may stand for malloc without being one.
+static const char *find_rival(void)
+{
+    const ElfW(Sym) *symbol = NULL;
+    Dl_info first, own;
+
+    if (!dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) ||
+        !dladdr(&setup, &own) || first.dli_fbase == own.dli_fbase || symbol == NULL ||
+        symbol->st_shndx == SHN_UNDEF)
+        return NULL;
+    return first.dli_fname;
+}
+
+static void start(void)
+{
+    int saved_errno = errno;
+
+    passing_is_prepared = true;
+    operators_prepare();
+    setup.exit = (uintptr_t)lookup_next("exit");
+    setup.rival = find_rival();
+    cprof_hook_heap_start(&setup);
+    errno = saved_errno;
+}
+
+// There is one thread yet: to start another, libc allocates.
+bool passing_prepare(void)
+{
+    static bool is_finding;
+
+    if (is_finding)
+        return false;
+    if (next.free == NULL) {
+        is_finding = true;
+        find_next_allocator();
+        is_finding = false;
+    }
+    if (libc_is_ready())
+        start();
+    return true;
+}
+
+__attribute__((constructor)) void cprof_hook_heap_linked(void)
+{
+    if (passing_is_possible() && !passing_is_prepared) // the environment may have been cleared
+        start();
+}
+
+WRAPPER void *malloc(size_t size)
+{
+    return passing_is_possible() ? PASS_ON(size, next.malloc(size)) : NULL;
+}
+
+// If the product overflows, there is no block.
+WRAPPER void *calloc(size_t count, size_t size)
+{
+    return passing_is_possible() ? PASS_ON(count * size, next.calloc(count, size)) : NULL;
+}
+
+WRAPPER void *memalign(size_t alignment, size_t size)
+{
+    return passing_is_possible() ? PASS_ON(size, next.memalign(alignment, size)) : NULL;
+}
+
+WRAPPER void *aligned_alloc(size_t alignment, size_t size)
+{
+    return passing_is_possible() ? PASS_ON(size, next.aligned_alloc(alignment, size)) : NULL;
+}
+
+WRAPPER void *valloc(size_t size)
+{
+    return passing_is_possible() ? PASS_ON(size, next.valloc(size)) : NULL;
+}
+
+// The program may use all of its last page.
+WRAPPER void *pvalloc(size_t size)
+{
+    size_t page = (size_t)getpagesize(), rounded = (size + page - 1) / page * page;
+
+    return passing_is_possible() ? PASS_ON(rounded, next.pvalloc(size)) : NULL;
+}
+
+WRAPPER int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    int error = ENOMEM;
+
+    if (passing_is_possible())
+        PASS_ON(size, (error = next.posix_memalign(result, alignment, size)) ? NULL : *result);
+    return error;
+}
+
+static void *resize(void *old, size_t size, const struct caller *caller)
+{
+    struct heap_move move;
+
+    if (!passing_is_possible())
+        return NULL;
+    bool is_outer = passing_begin(size);
+
+    cprof_hook_heap_begin_move(&move, old);
+    void *block = next.realloc(old, size);
+
+    cprof_hook_heap_end_move(&move, passing_finish(is_outer, block) ? block : NULL, size,
+                             block == NULL && size != 0, caller);
+    return block;
+}
+
+WRAPPER void *realloc(void *old, size_t size)
+{
+    struct caller caller = CALLER();
+
+    return resize(old, size, &caller);
+}
+
+// libc's own calls realloc, whoever's that is.
+WRAPPER void *reallocarray(void *old, size_t count, size_t size)
+{
+    struct caller caller = CALLER();
+    size_t total;
+
+    if (__builtin_mul_overflow(count, size, &total)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return setup.rival != NULL ? realloc(old, total) : resize(old, total, &caller);
+}
+
+WRAPPER void free(void *block)
+{
+    if (passing_is_possible()) {
+        passing_note_free(block);
+        next.free(block);
+    }
+}
+
+// These two are only hints to the allocator, which may not have them.
+WRAPPER void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+WRAPPER void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}

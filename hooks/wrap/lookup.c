@@ -1,0 +1,127 @@
+#include "hooks/wrap/lookup.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// A program that has libcprof.a in it exports what is referred to, and the shared libcprof then
+// sees that it is not the copy in use.
+extern EXPORT void cprof_hook_enter(void);
+__attribute__((used)) static void (*const refer_to_hooks)(void) = cprof_hook_enter;
+
+struct module {
+    uintptr_t address; // that is looked for
+    const char *name;  // NULL until it is found
+    uintptr_t load_bias;
+    unsigned long long unloads;
+};
+
+bool libc_is_ready(void)
+{
+    return environ != NULL;
+}
+
+static void *look_in(void *handle, const char *name)
+{
+    void *function = dlsym(handle, name);
+
+    if (function == NULL)
+        dlerror();
+    return function;
+}
+
+void *lookup_next(const char *name)
+{
+    int saved_errno = errno;
+    void *function = look_in(RTLD_NEXT, name);
+
+    errno = saved_errno;
+    return function;
+}
+
+static int match_module(struct dl_phdr_info *info, size_t size, void *state)
+{
+    struct module *module = state;
+
+    (void)size;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++) {
+        if (header->p_type == PT_LOAD &&
+            module->address - (info->dlpi_addr + header->p_vaddr) < header->p_memsz) {
+            *module =
+                (struct module){module->address, info->dlpi_name, info->dlpi_addr, info->dlpi_subs};
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct module module_at(uintptr_t address)
+{
+    struct module module = {.address = address};
+
+    dl_iterate_phdr(match_module, &module);
+    return module;
+}
+
+// Looks in a library that is loaded, and in those that it needs.
+static void *look_in_library(const char *library, const char *name)
+{
+    void *handle = library != NULL ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    if (handle == NULL) {
+        dlerror();
+        return NULL;
+    }
+    void *function = look_in(handle, name);
+    bool is_wrapper = function != NULL && module_at((uintptr_t)function).load_bias ==
+                                              module_at((uintptr_t)look_in).load_bias;
+
+    dlclose(handle);
+    return is_wrapper ? NULL : function;
+}
+
+static _Noreturn void give_up(const char *name)
+{
+    const char *parts[] = {"cprof: no C++ library is loaded that has ", name, "\n"};
+
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+            break;
+    }
+    abort();
+}
+
+void *lookup_for_caller(const char *name, uintptr_t return_address)
+{
+    enum { REMEMBERED = 3 };
+    static THREAD_LOCAL struct answer {
+        const char *name;
+        uintptr_t load_bias;
+        unsigned long long unloads;
+        void *function;
+    } answers[REMEMBERED];
+    static THREAD_LOCAL unsigned asked;
+    struct module caller = module_at(return_address - 1);
+
+    for (const struct answer *answer = answers; answer < answers + REMEMBERED; answer++) {
+        if (answer->name == name && answer->load_bias == caller.load_bias &&
+            answer->unloads == caller.unloads)
+            return answer->function;
+    }
+    const char *libraries[] = {caller.name, "libstdc++.so.6", "libc++.so.1"};
+    int saved_errno = errno;
+    void *function = NULL;
+
+    for (size_t i = 0; function == NULL && i < sizeof libraries / sizeof *libraries; i++)
+        function = look_in_library(libraries[i], name);
+    if (function == NULL)
+        give_up(name);
+    answers[asked++ % REMEMBERED] =
+        (struct answer){name, caller.load_bias, caller.unloads, function};
+    errno = saved_errno;
+    return function;
+}

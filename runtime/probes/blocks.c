@@ -1,0 +1,98 @@
+#include "runtime/probes/blocks.h"
+
+#include <sys/mman.h>
+
+#include "runtime/os/system.h"
+
+enum {
+    GRAINS_IN_STRETCH = 1 << (STRETCH_BITS - GRAIN_BITS),
+    STRETCHES_IN_LEAF = 1 << (REGION_BITS - STRETCH_BITS),
+};
+
+struct branch *block_branches[1 << GRAIN_BITS][1 << TRUNK_BITS];
+
+// Returns what is at `place`, which is new zeroed pages unless another thread came first.
+static void *fill(void **place, size_t size)
+{
+    void *found = __atomic_load_n(place, __ATOMIC_RELAXED);
+
+    if (found != NULL)
+        return found;
+    long pages = SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+    if (pages < 0)
+        return NULL;
+    SYSTEM(madvise, pages, size, MADV_NOHUGEPAGE); // most of it stays untouched
+    if (__atomic_compare_exchange_n(place, &found, (void *)pages, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
+        return (void *)pages;
+    SYSTEM(munmap, pages, size);
+    return found;
+}
+
+struct leaf *blocks_make_leaf(uintptr_t address)
+{
+    if (address >> BLOCK_ADDRESS_BITS != 0)
+        return NULL;
+    struct branch *branch = fill((void **)blocks_branch(address), sizeof *branch);
+
+    if (branch == NULL)
+        return NULL;
+    return fill((void **)&branch->leaves[low_bits(address >> REGION_BITS, BRANCH_BITS)],
+                sizeof(struct leaf));
+}
+
+struct tour {
+    bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size);
+    void *state;
+};
+
+// `base` is the address of the leaf's first grain.
+static bool tour_stretch(const struct tour *tour, struct leaf *leaf, uintptr_t base, size_t index)
+{
+    struct stretch_slot *stretch = &leaf->stretches[index];
+    size_t first = index * GRAINS_IN_STRETCH;
+    size_t end = leaf->used_groups[first / GRAINS_IN_GROUP] ? first + GRAINS_IN_STRETCH : first;
+
+    for (size_t grain = first; grain < end; grain++) {
+        uint64_t *slot = &leaf->grains[grain];
+
+        if (*slot != 0 &&
+            !tour->visit(tour->state, base + (grain << GRAIN_BITS), slot, slot_detail(*slot)))
+            return false;
+    }
+    uintptr_t start = (base >> STRETCH_BITS) + index;
+
+    return stretch->slot == 0 ||
+           tour->visit(tour->state, start << STRETCH_BITS | slot_detail(stretch->slot),
+                       &stretch->slot, ~stretch->inverted_size);
+}
+
+static bool tour_branch(const struct tour *tour, const struct branch *branch, uintptr_t base)
+{
+    for (uintptr_t region = 0; branch != NULL && region < 1 << BRANCH_BITS; region++) {
+        struct leaf *leaf = branch->leaves[region];
+
+        for (size_t index = 0; leaf != NULL && index < STRETCHES_IN_LEAF; index++) {
+            if (!tour_stretch(tour, leaf, base + (region << REGION_BITS), index))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool blocks_each(bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size),
+                 void *state)
+{
+    struct tour tour = {visit, state};
+
+    for (uintptr_t within = 0; within < 1 << GRAIN_BITS; within++) {
+        for (uintptr_t top = 0; top < 1 << TRUNK_BITS; top++) {
+            if (!tour_branch(&tour, block_branches[within][top],
+                             top << (REGION_BITS + BRANCH_BITS) | within))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,59 @@
+// What libcprof_heap and libcprof_locks call in libcprof.
+//
+// Any thread or signal handler may call, at any time. errno is kept.
+#ifndef CPROF_PROBES_ENTRIES_H
+#define CPROF_PROBES_ENTRIES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "runtime/core/caller.h"
+#include "trace_format.h"
+
+#pragma GCC visibility push(default)
+
+struct heap_setup {
+    uintptr_t first_break; // the program's break, before any allocation
+    uintptr_t exit;        // libc's function
+    const char *rival;     // the file of a malloc that is found before the wrapper, or NULL
+};
+
+// Once, when libc is ready. Blocks are followed before this too, but not counted.
+void cprof_hook_heap_start(const struct heap_setup *setup);
+
+void cprof_hook_heap_allocate(const void *block, size_t size, const struct caller *caller);
+
+// Before the allocator has the block back.
+void cprof_hook_heap_free(const void *block);
+
+// A block that is being resized.
+struct heap_move {
+    uint64_t owner, size, era;
+    const void *block;
+};
+
+// These bracket a realloc. `block` is NULL if there is no new one, and then `kept` says whether
+// the old one is still there.
+void cprof_hook_heap_begin_move(struct heap_move *move, const void *old);
+void cprof_hook_heap_end_move(const struct heap_move *move, const void *block, size_t size,
+                              bool kept, const struct caller *caller);
+
+// Once, when libc is ready.
+void cprof_hook_locks_start(void);
+
+struct open_wait {
+    struct trace_row *row;
+    uint64_t began_ns;
+    unsigned generation;
+};
+
+// A wait is counted as it begins, so that one that never ends is seen. `refused` takes it back.
+void cprof_hook_wait_begin(struct open_wait *wait, enum trace_row_kind kind, const void *subject,
+                           const struct caller *caller);
+void cprof_hook_wait_end(const struct open_wait *wait, bool refused);
+
+void cprof_hook_throw(const struct caller *caller);
+
+#pragma GCC visibility pop
+
+#endif

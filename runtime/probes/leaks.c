@@ -1,0 +1,261 @@
+// Any aligned word that points into a block keeps it. The search is breadth first, from globals,
+// then stacks and registers, then other memory, and a block's holder is the first to be found.
+#include "runtime/probes/leaks.h"
+
+#include "runtime/core/walker.h"
+#include "runtime/os/memory.h"
+#include "runtime/os/system.h"
+#include "runtime/os/text.h"
+#include "runtime/probes/holdings.h"
+#include "runtime/store/store.h"
+
+enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16 };
+
+// In a lost block's `next`, before it is queued.
+#define POINTED_TO UINT32_MAX
+
+struct scan {
+    struct world world;
+    struct pages pages;
+    struct site_cache sites;
+    text_buffer maps;
+    root_buffer roots;
+    struct census census;
+    struct holdings holdings;
+
+    uint32_t first, last;    // of the blocks that are reached and not yet read: indices plus 1
+    const struct root *root; // that is being read
+    const struct live_block *block; // or else this
+};
+
+static uint64_t first_filters;
+
+// How many seccomp filters the thread has; 0 if the kernel does not say.
+static uint64_t count_filters(void)
+{
+    text_buffer status = {0};
+    uint64_t count = 0;
+
+    if (buffer_read_file(&status, "/proc/thread-self/status")) {
+        for (const char *at = status.items; *at != '\0'; at++) {
+            const char *value = *at == '\n' ? string_after(at + 1, "Seccomp_filters:\t") : NULL;
+
+            if (value != NULL)
+                string_parse_number(value, 10, &count);
+        }
+    }
+    buffer_free(&status);
+    return count;
+}
+
+void leaks_prepare(void)
+{
+    first_filters = count_filters();
+}
+
+static void reach(struct scan *scan, struct live_block *block, uint32_t holder)
+{
+    uint32_t number = (uint32_t)(block - scan->census.blocks.items) + 1;
+
+    block->holding = holdings_add(&scan->holdings, holder, block);
+    block->next = 0;
+    *(scan->first != 0 ? &scan->census.blocks.items[scan->last - 1].next : &scan->first) = number;
+    scan->last = number;
+}
+
+// The header of one of glibc's chunks overlaps the last word of the block before it.
+static bool is_next_chunk(const struct live_block *block, uintptr_t pointer)
+{
+    return pointer != block->start && pointer % CHUNK_ALIGNMENT == 0 &&
+           pointer + sizeof pointer >= block->start + block->size;
+}
+
+static void read_root_words(void *state, const uintptr_t *word, const uintptr_t *end)
+{
+    struct scan *scan = state;
+
+    for (; word < end; word++) {
+        struct live_block *block = census_find(&scan->census, *word);
+
+        if (block != NULL && block->holding == 0 &&
+            !(scan->root->is_libc && is_next_chunk(block, *word)))
+            reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
+    }
+}
+
+static void read_block_words(void *state, const uintptr_t *word, const uintptr_t *end)
+{
+    struct scan *scan = state;
+
+    for (; word < end; word++) {
+        struct live_block *block = census_find(&scan->census, *word);
+
+        if (block != NULL && block->holding == 0)
+            reach(scan, block, scan->block->holding);
+    }
+}
+
+static void note_pointed_to(void *state, const uintptr_t *word, const uintptr_t *end)
+{
+    struct scan *scan = state;
+
+    for (; word < end; word++) {
+        struct live_block *block = census_find(&scan->census, *word);
+
+        if (block != NULL && block->holding == 0 && block != scan->block)
+            block->next = POINTED_TO;
+    }
+}
+
+static void read_block(struct scan *scan, const struct live_block *block, words_reader *reader)
+{
+    scan->block = block;
+    pages_read(&scan->pages, block->start, block->start + block->size, reader, scan);
+}
+
+static void read_reached_blocks(struct scan *scan)
+{
+    while (scan->first != 0) {
+        const struct live_block *block = &scan->census.blocks.items[scan->first - 1];
+
+        scan->first = block->next;
+        read_block(scan, block, read_block_words);
+    }
+}
+
+// An allocator may keep blocks anywhere, and they are no roots.
+static void read_root(struct scan *scan, const struct root *root)
+{
+    const struct live_block *blocks = scan->census.blocks.items;
+    size_t index = census_rank(&scan->census, root->start);
+    uintptr_t at = root->start;
+
+    scan->root = root;
+    for (index -= index > 0; index < scan->census.blocks.count && blocks[index].start < root->end;
+         index++) {
+        pages_read(&scan->pages, at, blocks[index].start, read_root_words, scan);
+        if (at < blocks[index].start + blocks[index].size)
+            at = blocks[index].start + blocks[index].size;
+    }
+    pages_read(&scan->pages, at, root->end, read_root_words, scan);
+}
+
+static void read_registers(struct scan *scan)
+{
+    static const struct root registers = {.kind = TRACE_HOLDING_STACKS};
+
+    scan->root = &registers;
+    for (size_t i = 0; i < scan->world.threads.count; i++) {
+        const struct stopped_thread *thread = &scan->world.threads.items[i];
+
+        read_root_words(scan, (const uintptr_t *)&thread->registers,
+                        (const uintptr_t *)(&thread->registers + 1));
+    }
+}
+
+static void find_reachable(struct scan *scan)
+{
+    for (unsigned kind = TRACE_HOLDING_GLOBALS; kind <= TRACE_HOLDING_MAPPINGS; kind++) {
+        for (size_t i = 0; i < scan->roots.count; i++) {
+            if (scan->roots.items[i].kind == kind)
+                read_root(scan, &scan->roots.items[i]);
+        }
+        if (kind == TRACE_HOLDING_STACKS)
+            read_registers(scan);
+        read_reached_blocks(scan);
+    }
+}
+
+// Those that nothing points to come first, and then those in cycles.
+static void find_lost(struct scan *scan)
+{
+    static const struct root nothing = {.kind = TRACE_HOLDING_LOST};
+    struct live_block *first = scan->census.blocks.items, *end = first + scan->census.blocks.count;
+
+    for (struct live_block *block = first; block < end; block++) {
+        if (block->holding == 0)
+            read_block(scan, block, note_pointed_to);
+    }
+    for (int in_cycles = false; in_cycles <= true; in_cycles++) {
+        for (struct live_block *block = first; block < end; block++) {
+            if (block->holding != 0 || (block->next == POINTED_TO && !in_cycles))
+                continue;
+            reach(scan, block, holdings_root(&scan->holdings, &nothing, 0, block));
+            read_reached_blocks(scan);
+        }
+    }
+}
+
+// The frames below `exit` are new, and their gaps still hold what the program once had there. But
+// the first of them has saved the program's registers.
+__attribute__((noinline)) static uintptr_t find_own_sp(struct scan *scan, uintptr_t exit_function)
+{
+    struct caller caller = CALLER();
+    struct walker walker = walker_start(
+        &scan->sites, (struct registers){caller.return_address, caller.sp, caller.fp, 0});
+    struct machine_frame frame;
+    uintptr_t callee_sp = caller.sp;
+
+    for (int depth = 0; depth < MOST_EXIT_FRAMES && walker_step(&walker, &frame); depth++) {
+        if (frame.function == exit_function)
+            return callee_sp;
+        callee_sp = frame.sp;
+    }
+    return caller.sp;
+}
+
+// Returns why it failed, or NULL.
+static const char *search(struct scan *scan, const struct heap_setup *setup, owner_reader *row_of,
+                          uintptr_t own_sp)
+{
+    const char *failure = roots_find(&scan->roots, &scan->maps, &scan->pages, setup, own_sp);
+
+    if (failure != NULL)
+        return failure;
+    if (!census_take(&scan->census, row_of))
+        return "memory ran out";
+    if (scan->census.counted != 0) {
+        find_reachable(scan);
+        find_lost(scan);
+    }
+    if (scan->pages.interrupted)
+        return "the other threads did not stay stopped";
+    return scan->holdings.lacks_memory ? "memory ran out" : NULL;
+}
+
+static const char *run(struct scan *scan, const struct heap_setup *setup, owner_reader *row_of)
+{
+    uintptr_t own_sp = find_own_sp(scan, setup->exit);
+    const char *failure = "the other threads cannot be stopped (is ptrace denied, or in use?)";
+
+    pages_open(&scan->pages, &scan->world);
+    if (world_stop(&scan->world))
+        failure = search(scan, setup, row_of, own_sp);
+    world_resume(&scan->world);
+    pages_close(&scan->pages);
+    if (failure == NULL) {
+        holdings_store(&scan->holdings);
+        store_note_probe(TRACE_PROBE_LEAKS);
+    }
+    holdings_free(&scan->holdings);
+    buffer_free(&scan->census.blocks);
+    buffer_free(&scan->roots);
+    buffer_free(&scan->maps);
+    return failure;
+}
+
+void leaks_find(const struct heap_setup *setup, owner_reader *row_of)
+{
+    struct scan *scan = memory_map(sizeof *scan);
+    const char *failure = "memory ran out";
+
+    // A filter may end the process for a system call that its author did not expect.
+    if (count_filters() > first_filters)
+        failure = "the program has restricted its system calls";
+    else if (scan != NULL)
+        failure = run(scan, setup, row_of);
+    buffer_unmap(scan, sizeof *scan);
+    if (failure != NULL)
+        WARN("lost blocks were not looked for: ", failure,
+             ". All else is recorded; CPROF_NO_LEAK_SCAN=1 leaves the scan out.");
+}

@@ -1,0 +1,14 @@
+// The scan at exit, which tells lost blocks from reachable ones. Signals must be blocked.
+#ifndef CPROF_PROBES_LEAKS_H
+#define CPROF_PROBES_LEAKS_H
+
+#include "runtime/probes/census.h"
+#include "runtime/probes/entries.h"
+
+// Once, before the program's own code runs.
+void leaks_prepare(void);
+
+// Puts its findings in the trace, or else says on stderr why there are none.
+void leaks_find(const struct heap_setup *setup, owner_reader *row_of);
+
+#endif

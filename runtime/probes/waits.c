@@ -1,0 +1,60 @@
+// Counts waits and throws. Only a row's own thread writes it.
+#include "runtime/core/rows.h"
+#include "runtime/probes/entries.h"
+#include "runtime/probes/joining.h"
+#include "runtime/store/store.h"
+
+static void start(bool forked)
+{
+    (void)forked;
+    store_note_probe(TRACE_PROBE_LOCKS);
+    store_note_probe(TRACE_PROBE_THROWS);
+}
+
+void cprof_hook_locks_start(void)
+{
+    static struct probe probe = {.start = start};
+
+    probe_join(&probe);
+}
+
+void cprof_hook_wait_begin(struct open_wait *wait, enum trace_row_kind kind, const void *subject,
+                           const struct caller *caller)
+{
+    uint64_t began = probe_begin_work();
+
+    wait->row = rows_find(caller, kind, (uintptr_t)subject);
+    wait->generation = process.generation;
+    if (wait->row != NULL)
+        wait->row->wait.count++;
+    probe_end_work(began);
+    if (wait->row != NULL)
+        wait->began_ns = clock_read_ns(CLOCK_MONOTONIC);
+}
+
+void cprof_hook_wait_end(const struct open_wait *wait, bool refused)
+{
+    if (wait->row == NULL || !generation_is_current(wait->generation))
+        return;
+    struct trace_wait_values *values = &wait->row->wait;
+
+    if (refused) {
+        values->count--;
+        return;
+    }
+    uint64_t ns = clock_read_ns(CLOCK_MONOTONIC) - wait->began_ns;
+
+    values->ns += ns;
+    if (ns > values->longest_ns)
+        values->longest_ns = ns;
+}
+
+void cprof_hook_throw(const struct caller *caller)
+{
+    uint64_t began = probe_begin_work();
+    struct trace_row *row = rows_find(caller, TRACE_ROW_THROW, 0);
+
+    if (row != NULL)
+        row->wait.count++;
+    probe_end_work(began);
+}
