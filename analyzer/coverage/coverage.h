@@ -20,13 +20,15 @@ struct covered_function {
 struct covered_line {
     struct source source;
     int64_t count;
-    bool is_uncertain; // it has more code, whose count is unknown
+    bool is_uncertain; // a count of 0 may be wrong
 };
 
 struct coverage {
     struct evidence evidence;
     ARRAY(struct covered_function) functions; // by file and line; last, by module, those with none
     ARRAY(struct covered_line) lines;
+    bool has_optimised_lines; // some block hooks are in optimised code
+    bool has_optimised_calls; // some entry hooks were put in after optimising
 
     struct profile *profile;
     struct map function_index, line_index; // each until its array is sorted

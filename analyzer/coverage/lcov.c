@@ -56,6 +56,9 @@ static void warn(const struct coverage *coverage)
         profile_warn(coverage->profile,
                      "No lines were counted, so only each function's first line is listed. Build "
                      "with cprof-cc --coverage-lines for the rest.");
+    if (coverage->has_optimised_lines)
+        profile_warn(coverage->profile, "The optimiser has moved, merged or removed some lines, so "
+                                        "their counts are approximate: build with -O0.");
     if (unknown > 0)
         profile_warn(coverage->profile,
                      "%s %s left out, as there is no telling whether %s ran: see --view uncalled.",

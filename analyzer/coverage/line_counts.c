@@ -5,21 +5,24 @@ struct line_part {
     uint32_t line; // in the coverage
     int64_t count;
     bool is_statement;
+    bool is_mere_jump;
 };
 
 struct counter {
     struct coverage *coverage;
     struct binary *binary;
     const struct flow_graph *graph;
+    struct listing listing;
     struct source definition; // until it has stood in for the first line
     struct sightings *inlined;
     ARRAY(struct line_part) parts;
 };
 
-static void note_inlined(struct counter *counter, uint64_t address, int64_t count)
+static void note_inlined(struct counter *counter, uint64_t address)
 {
     const struct inline_frame *frames;
-    size_t levels = binary_frames(counter->binary, address, &frames);
+    int64_t count = flow_count(counter->graph, address);
+    size_t levels = count > 0 ? binary_frames(counter->binary, address, &frames) : 0;
 
     for (size_t level = 0; level + 1 < levels; level++) {
         if (!sightings_find(counter->inlined, frames[level].instance))
@@ -27,21 +30,60 @@ static void note_inlined(struct counter *counter, uint64_t address, int64_t coun
     }
 }
 
+// The first at or after `address`.
+static const struct step *step_at(const struct listing *listing, uint64_t address)
+{
+    size_t low = 0, high = listing->steps.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (listing->steps.items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return listing->steps.items + low;
+}
+
+static bool does_work(const struct step *step)
+{
+    return step->role != ROLE_BLOCK_HOOK && step->flow != FLOW_JUMP && step->flow != FLOW_NOTHING;
+}
+
+// A line may go on through several blocks, as a macro's does. But the hook of a block that has no
+// line of its own, such as the one that all returns lead to, only seems to be part of it.
+static struct line_part measure(const struct counter *counter, const struct line_start *start)
+{
+    const struct step *end = step_at(&counter->listing, start->end);
+    struct line_part part = {.count = flow_count(counter->graph, start->address),
+                             .is_statement = start->is_statement,
+                             .is_mere_jump = start->address < start->end};
+
+    for (const struct step *step = step_at(&counter->listing, start->address); step < end; step++) {
+        part.is_mere_jump &= !does_work(step);
+        if (step->role == ROLE_BLOCK_HOOK && step + 1 < end && does_work(step + 1))
+            part.count = amount_max(part.count, flow_count(counter->graph, step->address));
+    }
+    return part;
+}
+
 // The prologue's line is that of the opening brace, but people and gcov count the name's.
 static void add_part(void *context, const struct line_start *start)
 {
     struct counter *counter = context;
     struct source source = coverage_source(counter->coverage, start->source);
-    int64_t count = flow_count(counter->graph, start->address);
+    struct line_part part = measure(counter, start);
 
     if (source.file && source.file == counter->definition.file)
         source = counter->definition;
     counter->definition.file = NULL;
-    if (source.file)
-        array_append(&counter->parts, (struct line_part){coverage_line(counter->coverage, source),
-                                                         count, start->is_statement});
-    if (count > 0 && start->is_statement)
-        note_inlined(counter, start->address, count);
+    if (source.file) {
+        part.line = coverage_line(counter->coverage, source);
+        array_append(&counter->parts, part);
+    }
+    if (part.is_statement)
+        note_inlined(counter, start->address);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -49,29 +91,35 @@ static int compare_parts(const void *left, const void *right)
     return COMPARE(((const struct line_part *)left)->line, ((const struct line_part *)right)->line);
 }
 
-// An instruction that the optimiser has moved may run although its statement does not.
+// An instruction that the optimiser has moved may run although its statement does not. And in
+// "} else if (test)", the jump that ends the branch before says nothing of the test.
 static void add_line(struct covered_line *line, const struct line_part *first,
                      const struct line_part *end)
 {
-    bool has_statement = false, has_run = false, is_uncertain = false;
+    bool has_statement = false, has_work = false, has_run = false;
     int64_t most = 0;
 
     for (const struct line_part *part = first; part < end; part++) {
         has_statement |= part->is_statement;
-        has_run |= part->is_statement && part->count > 0;
-        is_uncertain |= part->count == COUNT_UNKNOWN;
+        has_work |= part->is_statement && !part->is_mere_jump;
+    }
+    for (const struct line_part *part = first; part < end; part++) {
+        if (has_work && part->is_mere_jump)
+            continue;
+        has_run |= part->count > 0 && (part->is_statement || !has_statement);
+        line->is_uncertain |= part->count != 0;
         most = amount_max(most, part->count);
     }
-    if (has_run || !has_statement)
-        amount_add(&line->count, most);
-    line->is_uncertain |= is_uncertain;
+    amount_add(&line->count, has_run ? most : 0);
 }
 
 void count_lines(struct coverage *coverage, struct binary *binary, const struct flow_graph *graph,
                  const struct routine *routine, struct source definition, struct sightings *inlined)
 {
-    struct counter counter = {coverage, binary, graph, definition, inlined, {0}};
+    struct counter counter = {coverage, binary, graph, .definition = definition,
+                              .inlined = inlined};
 
+    listing_read(&counter.listing, binary, routine);
     binary_visit_lines(binary, routine, add_part, &counter);
     array_sort(&counter.parts, compare_parts);
 
@@ -83,4 +131,5 @@ void count_lines(struct coverage *coverage, struct binary *binary, const struct 
         add_line(&coverage->lines.items[parts[first].line], parts + first, parts + end);
     }
     array_free(&counter.parts);
+    array_free(&counter.listing.steps);
 }

@@ -129,6 +129,7 @@ static void add_lines(struct survey *survey, const struct routine *routine)
 
     if (!body || is_compilers_own(body->symbol))
         return;
+    survey->coverage->has_optimised_lines |= binary_is_optimised(survey->binary, routine->start);
     if (body->symbol->address == routine->start) {
         definition = coverage_source(survey->coverage, body->symbol->source);
         body->entries = amount_max(flow_count(survey->graph, routine->start), 0);
@@ -158,6 +159,9 @@ static void add_body(struct survey *survey, const struct body *body)
     uint32_t index = coverage_function(survey->coverage, survey->module, symbol);
     struct covered_function *function = &survey->coverage->functions.items[index];
 
+    if (!(doubts & DOUBT_NO_HOOKS) && survey->hooked.list.count == 0)
+        survey->coverage->has_optimised_calls |=
+            binary_is_optimised(survey->binary, symbol->address);
     function->has_run |= body->has_run;
     function->doubts |= doubts;
     amount_add(&function->entries, body->entries);

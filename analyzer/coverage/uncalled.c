@@ -108,7 +108,9 @@ static const char *meaning_of(struct report *report, const struct coverage *cove
     case UNHOOKED:
         return " without hooks, or inlined into code that has none.";
     default:
-        return " never called.";
+        return coverage->has_optimised_calls
+                   ? " never called, unless the optimiser removed a call or worked out its result."
+                   : " never called.";
     }
 }
 

@@ -29,7 +29,7 @@ const struct format formats[] = {
     {"chrome", ".chrome", "the timeline, for Perfetto; also *.trace.json", export_chrome,
      .options = FORMAT_DEPTH, .other_files = "*.trace.json", .study = &chrome_study},
     {"lcov", ".info", "coverage, for genhtml; also *.lcov", export_lcov, .other_files = "*.lcov",
-     .study = &coverage_study},
+     .study = &lcov_study},
 };
 
 const size_t format_count = COUNT_OF(formats);

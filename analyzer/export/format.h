@@ -59,7 +59,7 @@ extern const size_t format_count;
 exporter export_text, export_json, export_csv, export_folded, export_flamegraph, export_html,
     export_pprof, export_callgrind, export_speedscope, export_dot;
 __attribute__((weak)) exporter export_chrome, export_lcov;
-__attribute__((weak)) extern const struct study chrome_study, coverage_study;
+__attribute__((weak)) extern const struct study chrome_study, coverage_study, lcov_study;
 
 // Each gives NULL if there is no such format.
 const struct format *format_named(const char *name);

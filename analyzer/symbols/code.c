@@ -90,6 +90,11 @@ void binary_visit_lines(struct binary *binary, const struct routine *routine, li
     debug_info_visit_lines(debug_info_of(binary), routine, visit, context);
 }
 
+bool binary_is_optimised(struct binary *binary, uint64_t address)
+{
+    return debug_info_is_optimised(debug_info_of(binary), address);
+}
+
 void binary_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context)
 {
     debug_info_visit_inlined(debug_info_of(binary), visit, context);

@@ -30,15 +30,18 @@ struct destination binary_destination(struct binary *binary, const struct instru
 
 // Where a line's code starts, or starts again.
 struct line_start {
-    uint64_t address;
+    uint64_t address, end;
     struct source_line source;
-    bool is_statement; // not a stray instruction that the optimiser moved here
+    bool is_statement; // not known to be a stray instruction that the optimiser moved here
 };
 
 typedef void line_visitor(void *context, const struct line_start *start);
 
 void binary_visit_lines(struct binary *binary, const struct routine *routine, line_visitor *visit,
                         void *context);
+
+// Whether DWARF says so of the machine function at `address`.
+bool binary_is_optimised(struct binary *binary, uint64_t address);
 
 // A copy of a function that the compiler put into another.
 struct inlined_copy {

@@ -280,6 +280,24 @@ struct source_line debug_info_lone_line(struct debug_info *info, uint64_t addres
     return line_table_source(lines, line_table_row(lines, address, LAST_ROW), NULL);
 }
 
+// clang describes a function's calls only if it optimises.
+bool debug_info_is_optimised(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    uint32_t index = innermost_scope(info, unit, address);
+    if (index == SCOPE_NONE || unit->from_gcc)
+        return unit && unit->has_optimising_option;
+    Dwarf_Die entry = dwarf_file_entry(
+        unit_entries(unit), unit->scopes->scopes.items[outermost_scope(unit, index)].entry);
+    if (!entry)
+        return false;
+    bool describes_calls = entry_attribute(entry, DW_AT_call_all_calls).value ||
+                           entry_attribute(entry, DW_AT_GNU_all_call_sites).value;
+    dwarf_dealloc_die(entry);
+    return describes_calls;
+}
+
+// Other than from gcc's optimiser, a row's "statement" flag only says that the line has changed.
 void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
                             line_visitor *visit, void *context)
 {
@@ -287,14 +305,19 @@ void debug_info_visit_lines(struct debug_info *info, const struct routine *routi
     if (!unit)
         return;
     const struct line_table *lines = lines_of(info, unit);
-    for (const struct line_row *row = line_table_row(lines, routine->start, FIRST_ROW);
-         row && row->address < routine->end; row = line_table_next(lines, row)) {
+    for (const struct line_row *next, *row = line_table_row(lines, routine->start, FIRST_ROW);
+         row && row->address < routine->end; row = next) {
         uint32_t scope = innermost_scope(info, unit, row->address);
         const char *function_file =
             scope == SCOPE_NONE ? NULL
                                 : described_scope(info, unit, scope)->declaration->source.file;
-        struct line_start start = {row->address, line_table_source(lines, row, function_file),
-                                   row->is_statement};
+        next = line_table_next(lines, row);
+        struct line_start start = {
+            .address = row->address,
+            .end = next && next->address < routine->end ? next->address : routine->end,
+            .source = line_table_source(lines, row, function_file),
+            .is_statement = row->is_statement || !unit->from_gcc || !unit->has_optimising_option,
+        };
         if (row->address >= routine->start && start.source.file && start.source.line)
             visit(context, &start);
     }

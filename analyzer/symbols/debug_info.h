@@ -33,6 +33,7 @@ struct source_line debug_info_lone_line(struct debug_info *info, uint64_t addres
 struct source_line debug_info_definition(struct debug_info *info, uint64_t address);
 
 // As in code.h.
+bool debug_info_is_optimised(struct debug_info *info, uint64_t address);
 void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
                             line_visitor *visit, void *context);
 void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context);

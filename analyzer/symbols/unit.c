@@ -4,6 +4,14 @@
 
 #include "analyzer/symbols/code_ranges.h"
 
+static bool has_optimising_option(const char *producer)
+{
+    bool optimises = false;
+    for (const char *at = producer; at && (at = strstr(at, " -O")); at++)
+        optimises = at[3] != '0';
+    return optimises;
+}
+
 // Reads the next unit's header into `unit`, and returns its root entry; NULL after the last.
 static Dwarf_Die next_unit(struct dwarf_file *file, struct unit *unit)
 {
@@ -27,6 +35,7 @@ static Dwarf_Die next_unit(struct dwarf_file *file, struct unit *unit)
     unit->end = end;
     const char *producer = entry_string(root, DW_AT_producer);
     unit->from_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
+    unit->has_optimising_option = has_optimising_option(producer);
     if (unit->version >= 5)
         memcpy(&unit->split_id, &signature, sizeof unit->split_id);
     else
@@ -106,6 +115,7 @@ static bool adopt_split(struct unit *skeleton, struct dwarf_file *file)
             skeleton->split = file;
             skeleton->split_root = unit.root;
             skeleton->from_gcc = unit.from_gcc;
+            skeleton->has_optimising_option = unit.has_optimising_option;
             return true;
         }
     }

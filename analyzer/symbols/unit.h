@@ -15,6 +15,7 @@ struct unit {
     uint16_t offset_size;
     const char *directory;
     bool from_gcc;
+    bool has_optimising_option; // which only gcc records
 
     uint64_t base_address;
     uint64_t addresses_base;

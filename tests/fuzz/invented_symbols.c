@@ -117,7 +117,12 @@ void binary_visit_lines(struct binary *binary, const struct routine *routine, li
                         void *context)
 {
     for (uint64_t at = routine->start; binary_has_code(binary) && at < routine->end; at += 5)
-        visit(context, &(struct line_start){at, {"/src/app.c", at % 40}, at % 3});
+        visit(context, &(struct line_start){at, at + 5, {"/src/app.c", at % 40}, at % 3});
+}
+
+bool binary_is_optimised(struct binary *binary, uint64_t address)
+{
+    return binary_has_code(binary) && address > 0;
 }
 
 void binary_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context)
