@@ -86,7 +86,9 @@ struct trace_header {
     uint64_t timeline_min_ns; // this and the next two: 0 if not set
     uint32_t timeline_depth;
     uint32_t timeline_ring_mb;
-    uint64_t reserved[8];
+    uint64_t job_id;   // the same for all ranks of a job; 0 if the launcher gives none
+    uint32_t job_size; // its number of ranks; 0 if unknown
+    uint32_t reserved[13];
     uint64_t seal;
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/core/control.h"
+#include "runtime/core/launchers.h"
 #include "runtime/core/variables.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
@@ -14,35 +15,14 @@ enum { DEFAULT_RECORD_BUDGET = 4000000, DEFAULT_SAMPLE_HZ = 4000 };
 
 struct settings settings;
 
-// The rank in a job of several processes, or -1.
-static int read_rank(void)
-{
-    static const struct {
-        const char *rank, *size;
-    } launchers[] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-        {"PMI_RANK", "PMI_SIZE"},
-        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    };
-
-    for (size_t i = 0; i < COUNT(launchers); i++) {
-        uint64_t rank, size;
-
-        if (variable_is_number(launchers[i].rank, &rank) && rank <= INT32_MAX &&
-            (rank > 0 || (variable_is_number(launchers[i].size, &size) && size > 1)))
-            return (int)rank;
-    }
-    return -1;
-}
-
 static void read_output(void)
 {
     const char *pattern = variable_text("CPROF_OUTPUT");
     bool valid = pattern != NULL && run_pattern_is_valid(pattern);
-    int rank = read_rank();
-    const char *usual = rank >= 0 ? "trace.%r.bin" : "trace.bin";
+    struct job job = launchers_read_job();
+    const char *usual = job.rank >= 0 ? "trace.%r.bin" : "trace.bin";
 
-    run_find(valid ? pattern : usual, rank, variable_text(RUN_VARIABLE), variables_are_ignored());
+    run_find(valid ? pattern : usual, job, variable_text(RUN_VARIABLE), variables_are_ignored());
     if (pattern != NULL && !valid)
         variable_reject("CPROF_OUTPUT",
                         "a path of under 4096 bytes whose escapes are %p, %t, %h, %r or %%");

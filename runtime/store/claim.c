@@ -231,8 +231,9 @@ static int retire(const struct text *path, int descriptor)
 }
 
 // Returns 0 when it is worth trying to create the file again.
-static int clear_away(const struct text *path)
+static int clear_away(const struct text *path, trace_judge *is_spared)
 {
+    static struct trace_header header;
     struct stat status = {0};
     int error = look_at(path->data, &status);
 
@@ -253,7 +254,8 @@ static int clear_away(const struct text *path)
         return 0;
     if (descriptor < 0)
         return fail_if_written(path) != 0 ? -EBUSY : retire(path, -1);
-    if (!try_lock(descriptor, F_OFD_SETLK))
+    if (!try_lock(descriptor, F_OFD_SETLK) ||
+        (is_spared != NULL && claim_read_open_header(descriptor, &header) && is_spared(&header)))
         error = -EBUSY;
     else if (!is_still_at(descriptor, path->data))
         error = 0;
@@ -265,12 +267,12 @@ static int clear_away(const struct text *path)
     return error;
 }
 
-int claim_replacing(const struct text *path, int mode)
+int claim_replacing(const struct text *path, int mode, trace_judge *is_spared)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         int result = claim_new(path, mode);
 
-        if (result != -EEXIST || (result = clear_away(path)) != 0)
+        if (result != -EEXIST || (result = clear_away(path, is_spared)) != 0)
             return result;
     }
     return -EBUSY;

@@ -11,9 +11,11 @@
 // -EEXIST if the name is taken.
 int claim_new(const struct text *path, int mode);
 
+typedef bool trace_judge(const struct trace_header *header);
+
 // Moves what is at `path`, with its run's files, to ".old". -EBUSY if that run is still being
-// written; -ENODEV for a device, a pipe or a socket.
-int claim_replacing(const struct text *path, int mode);
+// written, or `is_spared`, which may be NULL; -ENODEV for a device, a pipe or a socket.
+int claim_replacing(const struct text *path, int mode, trace_judge *is_spared);
 
 // Adds ".RUN." to a first file's name: the start of the names of its run's other files.
 void claim_add_run_suffix(struct text *path, uint64_t run_id);

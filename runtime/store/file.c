@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
@@ -17,6 +18,7 @@ enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 
 static struct text path;
 static struct stat identity, directory;
 static int kept = -1;
+static bool is_shared;
 
 static bool is_same(const struct stat *left, const struct stat *right)
 {
@@ -89,12 +91,43 @@ static int give_back(int descriptor, long result)
     return result < 0 ? (int)result : 0;
 }
 
+static bool is_on_network(int descriptor)
+{
+    static const uint32_t kinds[] = {
+        0x6969,     // NFS
+        0x0bd00bd0, // Lustre
+        0x47504653, // GPFS
+        0x19830326, // BeeGFS
+        0x00c36400, // Ceph
+        0xaad7aaea, // PanFS
+        0x18031977, // WekaFS
+        0xff534d42, // CIFS
+        0xfe534d42, // SMB2
+        0x5346414f, // OpenAFS
+        0x6b414653, // kAFS
+    };
+    struct statfs status = {0};
+
+    SYSTEM(fstatfs, descriptor, &status);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if ((uint32_t)status.f_type == kinds[i])
+            return true;
+    }
+    return false;
+}
+
+bool file_is_shared(void)
+{
+    return is_shared;
+}
+
 static int adopt(int descriptor)
 {
     if (descriptor < 0)
         return descriptor;
     long error = SYSTEM(fstat, descriptor, &identity);
 
+    is_shared = run.job.rank >= 0 && is_on_network(descriptor);
     look_at_directory(&directory);
     return give_back(keep_high(descriptor), error);
 }
@@ -153,7 +186,7 @@ int file_reserve(uint64_t offset, size_t size)
 
 int file_map(uint64_t offset, size_t size, char **address)
 {
-    int descriptor = outlet.is_chosen ? -ENODEV : borrow();
+    int descriptor = outlet.is_chosen || is_shared ? -ENODEV : borrow();
 
     if (descriptor < 0)
         return descriptor;

@@ -18,6 +18,10 @@ int file_usual_descriptor(void);
 // Its name, once file_create has been tried.
 const char *file_path(void);
 
+// Whether it is a rank's, on a network file system. There another machine can remove it, or use up
+// its quota, and a store to a mapping would raise SIGBUS: so it is never mapped.
+bool file_is_shared(void);
+
 // Gives these bytes blocks on the disk, so that a store to their mapping cannot fault.
 int file_reserve(uint64_t offset, size_t size);
 

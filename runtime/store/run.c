@@ -38,7 +38,7 @@ static bool add_escape(struct text *path, char letter)
         text_add(path, string_file_name(system.nodename));
         return true;
     case 'r':
-        text_add_decimal(path, run.rank > 0 ? run.rank : 0);
+        text_add_decimal(path, run.job.rank > 0 ? run.job.rank : 0);
         return true;
     default:
         return false;
@@ -175,13 +175,13 @@ static bool join_distant_ancestor(void)
     return false;
 }
 
-void run_find(const char *pattern, int rank, const char *inherited, bool privileged)
+void run_find(const char *pattern, struct job job, const char *inherited, bool privileged)
 {
     text_set(&run.pattern, string_equals(pattern, "-") ? "/dev/stdout" : pattern);
-    run.rank = rank;
+    run.job = job;
     run.privileged = privileged;
     run.named_by_pid = uses_pid(string_file_name(pattern));
-    run.settings = trace_hash_word(TRACE_HASH_SEED, rank);
+    run.settings = trace_hash_word(TRACE_HASH_SEED, job.rank);
     for (; *pattern != '\0'; pattern++)
         run.settings = trace_hash_word(run.settings, *pattern);
 
@@ -231,9 +231,16 @@ static int create_later_file(struct text *path, int mode)
     return create_numbered(path, mode);
 }
 
+// Ranks that are given one name must not take each other's traces for those of a job before.
+static bool is_of_fellow_rank(const struct trace_header *header)
+{
+    return run.job.rank >= 0 && header->rank >= 0 && header->rank != run.job.rank &&
+           header->job_id == run.job.id && header->job_size == run.job.size;
+}
+
 static int create_first_file(struct text *path, int mode)
 {
-    int result = claim_replacing(path, mode);
+    int result = claim_replacing(path, mode, is_of_fellow_rank);
 
     if (result == -EBUSY) {
         text_add(path, ".");

@@ -5,13 +5,14 @@
 #define CPROF_STORE_RUN_H
 
 #include "runtime/os/text.h"
+#include "runtime/store/job.h"
 
 #define RUN_VARIABLE "CPROF_RUN"
 #define RUN_USUAL_NAME "trace.bin"
 
 struct run {
     uint64_t id;
-    int rank;          // -1 if there is none
+    struct job job;
     bool started;      // its first file exists, or is another process's to make
     bool named_by_pid; // each process expands the pattern for itself
     bool privileged;   // setuid or the like: the user who started it is not trusted
@@ -27,7 +28,7 @@ bool run_pattern_is_valid(const char *pattern);
 
 // Joins the run that `inherited`, RUN_VARIABLE's value or NULL, describes; else an ancestor's that
 // is writing the same file, or any file if nothing was chosen; else prepares a new one.
-void run_find(const char *pattern, int rank, const char *inherited, bool privileged);
+void run_find(const char *pattern, struct job job, const char *inherited, bool privileged);
 
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
 int run_create_file(struct text *path);

@@ -16,7 +16,8 @@
 
 enum {
     WRITE_OUT_MICROSECONDS = 1000000,
-    WORK_BETWEEN_WRITE_OUTS = 20, // at least this many times as long as one takes
+    SHARED_WRITE_OUT_MICROSECONDS = 10000000, // a file server may have thousands of ranks to serve
+    WORK_BETWEEN_WRITE_OUTS = 20,             // at least this many times as long as one takes
 };
 
 static struct store {
@@ -96,7 +97,9 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     header->pid = (uint32_t)SYSTEM(getpid, 0);
     header->parent_pid = (uint32_t)SYSTEM(getppid, 0);
     header->kernel_start_time = identity_start_time();
-    header->rank = run.rank;
+    header->rank = run.job.rank;
+    header->job_size = run.job.size;
+    header->job_id = run.job.id;
     header->flags |= (run.named_by_pid ? TRACE_PROCESS_NAMED_BY_PID : 0) |
                      (extents_are_buffered() ? TRACE_PROCESS_BUFFERED : 0);
     header->machine = ARCH_MACHINE;
@@ -262,7 +265,9 @@ static void note_the_time(void)
 
 static void write_out(bool is_last)
 {
-    uint64_t began = clock_now(), least = clock_ticks_in(WRITE_OUT_MICROSECONDS);
+    uint64_t least =
+        clock_ticks_in(file_is_shared() ? SHARED_WRITE_OUT_MICROSECONDS : WRITE_OUT_MICROSECONDS);
+    uint64_t began = clock_now();
     int error = outlet.is_chosen ? stream_send(is_last) : extents_write_out(store.header->length);
     uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_WRITE_OUTS;
 

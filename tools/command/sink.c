@@ -66,7 +66,7 @@ static int open_output(const char *output)
         return descriptor < 0 ? -errno : descriptor;
     }
     text_set(&path, output);
-    return claim_replacing(&path, DEFFILEMODE);
+    return claim_replacing(&path, DEFFILEMODE, NULL);
 }
 
 // It gets a process group of its own, out of the reach of the Ctrl-C that ends the program.
