@@ -118,8 +118,9 @@ function write_header(path,    line, comment, declarations) {
     while ((getline line <path) > 0 && line !~ /^#else/) {
         if (line ~ /^\/\/ ./) {
             comment = comment "\n" escape(trim(substr(line, 3)))
-        } else if (line ~ /^[a-z].*cprof_|^#define CPROF_[A-Z_]+\(/) {
-            sub(/^#define /, "", line)
+        } else if (line ~ /^[a-z].*cprof_|^#define CPROF_[A-Z_]*[A-Z]\(/) {
+            if (sub(/^#define /, "", line))
+                sub(/\).*/, ")", line)
             declarations = declarations (declarations == "" ? "" : "\n.br\n")
             declarations = declarations "\\fB" escape(line) "\\fR"
         } else if (line == "") {
