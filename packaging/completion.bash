@@ -16,16 +16,17 @@ _cprof_options() {
          END                   { print "" }'
 }
 
-# Completes the word $4, a value that the help $3 calls $1 and describes as $2.
+# Completes the word $4, a value that the help $3 of the program $5 calls $1 and describes as $2.
 _cprof_value() {
     local words='' list='[a-z-]+(, [a-z-]+)*,? or [a-z-]+'
 
     case $1 in
-    FILE) compopt -o default 2>/dev/null ;;
+    FILE | SNAPSHOT) compopt -o default 2>/dev/null ;;
     DIR) compopt -o dirnames 2>/dev/null ;;
     VIEW) words=$(_cprof_rows Views <<<"$3") ;;
     FORMAT) words=$(_cprof_rows Formats <<<"$3") ;;
-    KEY | METRIC | WHEN | HOW | CLOCK | PROGRAM)
+    METRIC) words=$("${5%-analyze}-analyze" --help 2>/dev/null | _cprof_rows Metrics) ;;
+    KEY | WHEN | HOW | CLOCK | PROGRAM)
         [[ $(sed -E 's/ \([^)]*\)//g' <<<"$2") =~ $list ]] && words=${BASH_REMATCH[0]/ or / }
         ;;
     esac
@@ -65,7 +66,7 @@ _cprof() {
     options=$(_cprof_options <<<"$help")
     while IFS=$'\t' read -r usage text; do
         if [[ $option == -* && " $usage" == *" $option "* && ${usage##* } != -* ]]; then
-            _cprof_value "${usage##* }" "$text" "$help" "$word"
+            _cprof_value "${usage##* }" "$text" "$help" "$word" "$program"
             return
         fi
     done <<<"$options"

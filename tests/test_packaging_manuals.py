@@ -73,6 +73,14 @@ def test_page_of_the_variables_and_the_docs_list_those_that_the_runtime_reads(wo
     assert read <= set(re.findall(r"CPROF_[A-Z_]+", docs))
 
 
+def test_pages_refer_to_what_is_installed():
+    text = "".join(path.read_text() for path in MAN.glob("man?/*")).replace("\\-", "-")
+    docs = {f"share/doc/cprof/docs/{name}" for name in re.findall(r"[\w-]+\.md\b", text)}
+    pages = {f"share/man/man{section}/{name}.{section}"
+             for name, section in re.findall(r"^\.BR (cprof\S*) \((\d)\)", text, re.M)}
+    assert docs and pages and [file for file in docs | pages if not (PREFIX / file).exists()] == []
+
+
 def complete(work, line):
     """What Tab offers at the end of the line, whose words are split as bash splits them."""
     words = re.sub("=(?=$)", " =", re.sub("=(?=.)", " = ", line)).split(" ")
@@ -107,6 +115,12 @@ def test_completion_offers_the_values_that_an_option_takes(work, command, option
     assert complete(work, f"cprof-analyze {command}{option}=") == values
 
 
+@pytest.mark.parametrize("command", ["cprof-analyze", "cprof-analyze diff", "cprof top"])
+def test_completion_offers_every_metric(work, command):
+    metrics = set(rows(help_of(work, "cprof-analyze"), "Metrics"))
+    assert "lock_wait_ns" in metrics and complete(work, f"{command} --metric ") == metrics
+
+
 @pytest.mark.parametrize("line, offered", [
     ("cprof-analyze di", {"diff", "dir", "digest one.bin"}),
     ("cprof-analyze diff di", {"dir", "digest one.bin"}),
@@ -114,6 +128,7 @@ def test_completion_offers_the_values_that_an_option_takes(work, command, option
     ("cprof-analyze --per-thread dig", {"digest one.bin"}),
     ("cprof-analyze --limit ", set()),
     ("cprof-analyze -o ", {"<default>"}),
+    ("cprof-analyze --from ", {"<default>"}),
     ("cprof-analyze pack --symbols ", {"<dirnames>"}),
     ("cprof ", {"run", "ctl", "top"}),
     ("cprof ctl di", {"dir", "digest one.bin"}),
