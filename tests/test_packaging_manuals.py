@@ -45,9 +45,10 @@ def test_page_holds_every_word_of_the_help(work, name):
     def words(text):
         return " ".join(re.findall(r"[\w=%>-]+", text))
 
-    shown = words(page(work, name)).lower()
     for command in with_subcommands(work, name):
-        for line in help_of(work, *command).removeprefix("Usage:").splitlines():
+        text = help_of(work, *command).removeprefix("Usage:")
+        shown = words(page(work, text.split()[0])).lower()  # cprof top is cprof-analyze's
+        for line in text.splitlines():
             assert words(line).lower() in shown
 
 

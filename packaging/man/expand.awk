@@ -91,12 +91,18 @@ function write_body(name,    at) {
     start("")
 }
 
+# A subcommand that another program carries out belongs on that program's page.
+function is_own(name,    own, its) {
+    return read_help(name) && split(help["", 1], own, " ") && split(help[name, 1], its, " ") &&
+           own[2] == its[2]
+}
+
 function write_help(    at, line, words, names, count, is_listed) {
     for (at = 1; at <= help_size[""]; at++) {
         line = help["", at]
         is_listed = line ~ /^Commands.*:$/ || (is_listed && line != "")
-        if (is_listed && line ~ /^  [a-z]/ && split(line, words, " "))
-            read_help(names[++count] = words[1])
+        if (is_listed && line ~ /^  [a-z]/ && split(line, words, " ") && is_own(words[1]))
+            names[++count] = words[1]
     }
     print ".SH SYNOPSIS"
     write_usage("")
