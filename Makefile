@@ -26,9 +26,9 @@ clean:
 
 include packaging/directories.mk
 include runtime/build.mk
--include runtime/probes/build.mk
+include runtime/probes/build.mk
 include analyzer/build.mk
--include tools/build.mk
+include tools/build.mk
 include packaging/build.mk
 include tests/build.mk
 

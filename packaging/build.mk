@@ -95,7 +95,7 @@ STRIP ?= $(shell $(CC) -print-prog-name=strip)
 
 install-strip: install
 	$(STRIP) $(foreach file,$(COMMANDS),$(call installed,$(BINDIR),$(file)))
-	$(STRIP) --strip-debug $(foreach file,$(filter %.so.1 %_static.a,$(RUNTIME_FILES)), \
+	$(STRIP) --strip-debug $(foreach file,$(filter %.so.1 %.link %_static.a,$(RUNTIME_FILES)), \
 	    $(call installed,$(LIBDIR),$(file)))
 
 uninstall:

@@ -1,11 +1,14 @@
 """For the tests that build cprof itself, or a project that uses it."""
 import fcntl
 import os
+import re
 import shutil
 
-from support import ROOT, TESTS, Profile, Workspace
+from support import ANALYZER, ROOT, TESTS, Profile, Workspace
 
 PROJECTS = TESTS / "programs/builds"
+EVERYTHING = PROJECTS / "everything.c"
+PROBES = ["-lcprof_heap", "-lcprof_locks"]
 # So that a make that started the tests passes nothing down.
 PLAIN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
 
@@ -61,6 +64,32 @@ def check_main_job(work, analyzer, *compiler):
     assert profile.edges["main", "work"] == 1000
     work.run(analyzer, "trace.bin", "-o", "flame.svg")
     assert ">main<" in (work.path / "flame.svg").read_text()
+
+
+def check_everything(work, analyzer=ANALYZER):
+    """Reads the trace of EVERYTHING, recorded with line counts, heap, locks and timeline."""
+    def report(*options):
+        return work.run(analyzer, *options, "trace.bin").stdout
+
+    profile = Profile(report("--format", "json"))
+    assert profile.data["complete"]
+    assert profile.edges["main", "request"] == profile.edges["request", "allocate"] == 7
+    assert (profile["allocate"]["alloc_count"], profile["allocate"]["alloc_bytes"]) == (7, 700)
+    assert profile["wait_in_vain"]["lock_waits"] == 1
+    assert len(re.findall(r"\ballocate\b", report("--view", "replay"))) == 7
+    line = EVERYTHING.read_text().partition("// runs 7 times")[0].count("\n") + 1
+    assert f"\nDA:{line},7\n" in report("--format", "lcov")
+
+
+def check_every_part(work, commands, analyzer=None):
+    """Uses the header and each command and library of the copy whose commands are there."""
+    compile = [commands / "cprof-cc", "--coverage-lines", "-pthread", EVERYTHING, "-o", "prog"]
+    work.run(*compile)
+    work.run(commands / "cprof", "run", "--heap", "--locks", "--timeline", "--", "./prog")
+    check_everything(work, analyzer or commands / "cprof-analyze")
+    work.run(*compile, *PROBES)
+    work.run("./prog", CPROF_TIMELINE=1)
+    check_everything(work, analyzer or commands / "cprof-analyze")
 
 
 def plain_compiler(prefix, lib="lib"):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from build_support import PLAIN_MAKE, check_project, copy_project
+from build_support import EVERYTHING, PLAIN_MAKE, check_everything, check_project, copy_project
 from support import PREFIX
 
 
@@ -48,6 +48,18 @@ def test_a_static_library_brings_the_runtime_from_a_moved_prefix(work):
     assert dict(work.profile("build/trace.bin").calls) == {
         "plugin_run": 1, "plugin_step": 5, "twice": 5}
     assert "plugin_run" in (work.path / "build/flame.svg").read_text()
+
+
+def test_linking_the_probes(work):
+    begin(work, "C")
+    configure(work, [
+        "find_package(cprof REQUIRED)", f"add_executable(app {EVERYTHING})",
+        "cprof_instrument(app)",
+        "target_compile_options(app PRIVATE -O0 -fsanitize-coverage=trace-pc)",
+        "target_link_libraries(app PRIVATE cprof::heap cprof::locks)"])
+    work.run("ninja", "-C", "build")
+    work.run("build/app", CPROF_TIMELINE=1)
+    check_everything(work)
 
 
 @pytest.mark.parametrize("line, message", [

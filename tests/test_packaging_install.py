@@ -8,8 +8,8 @@ import tarfile
 
 import pytest
 
-from build_support import (PLAIN_MAKE, check_main_job, check_project, copy_project, made_once,
-                           make, plain_compiler)
+from build_support import (PLAIN_MAKE, check_every_part, check_main_job, check_project,
+                           copy_project, made_once, make, plain_compiler)
 from support import ANALYZER, BUILD, PREFIX, ROOT
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
@@ -65,6 +65,7 @@ def test_uninstall_removes_just_what_install_added(work, built):
     flags = work.run("pkg-config", "--cflags", "--libs", f"cprof >= {VERSION}",
                      PKG_CONFIG_PATH=prefix / "lib/pkgconfig").stdout
     check_main_job(work, prefix / "bin/cprof-analyze", "cc", *shlex.split(flags))
+    check_every_part(work, prefix / "bin")
 
     make(work, "uninstall", f"BUILD={work.path}/never-built", f"PREFIX={prefix}")
     assert files_in(prefix) == {"bin/other"}
@@ -85,12 +86,16 @@ def test_each_directory_can_be_chosen_and_staged(work, built, spell):
         "data/bash-completion/completions/cprof-analyze", "manual/docs/installing.md"}
     assert not [file for file in files_in(stage) if bytes(stage) in (stage / file).read_bytes()]
     assert ".symtab" not in work.run("readelf", "-S", "stage/opt/commands/cprof-analyze").stdout
+    binaries = [stage / file for file in files_in(stage)
+                if (stage / file).read_bytes().startswith((b"\x7fELF", b"!<arch>"))]
+    assert ".debug_info" not in work.run("readelf", "-SW", *binaries).stdout
     found = work.run("pkg-config", "--cflags-only-I", "--libs-only-L", "cprof",
                      PKG_CONFIG_PATH=stage / "opt/p/lib/64/pkgconfig").stdout.split()
     assert [os.path.normpath(flag[2:]) for flag in found] == ["/opt/headers", "/opt/p/lib/64"]
 
     commands = stage / "opt/commands"
-    check_main_job(work, commands / "cprof-analyze", commands / "cprof-cc", "-include", "cprof.h")
+    check_main_job(work, commands / "cprof-analyze", commands / "cprof-cc")
+    check_every_part(work, commands)
     make(work, "uninstall", *settings)
     assert files_in(stage) == set()
 
@@ -109,8 +114,12 @@ def test_deb(work, built):
             "--path-include=*"]
     work.run(*dpkg, "--install", package)
     assert work.run(*dpkg, "--verify", "cprof").stdout == ""
-    assert (root / "usr/share/man/man1/cprof-analyze.1.gz").exists()
+    triplet = work.run("cc", "-print-multiarch").stdout.strip()
+    assert files_in(root / "usr") - {"share/doc/cprof/changelog.gz"} == {
+        re.sub("^lib/", f"lib/{triplet}/", file) + ".gz" * file.startswith("share/man/")
+        for file in files_in(PREFIX)}
     check_main_job(work, root / "usr/bin/cprof-analyze", root / "usr/bin/cprof-cc")
+    check_every_part(work, root / "usr/bin")
     work.run(*dpkg, "--purge", "cprof")
     assert files_in(root / "usr") == set()
 
@@ -128,11 +137,16 @@ def test_tarball(work, release, cached):
     prefix = work.path / "prefix"
     make(work, "install", "dist", f"PREFIX={prefix}", source=NAME, **cached)
     assert (work.path / NAME / "build" / tarball.name).read_bytes() == tarball.read_bytes()
+    made = {file for file in files_in(work.path / NAME / "build")
+            if not file.startswith(("obj/", NAME))}
+    manual = {f"share/doc/cprof/{file}" for file in files_in(work.path / NAME)
+              if file.startswith(("docs/", "README"))}
     shutil.rmtree(work.path / NAME)
-    assert files_in(prefix) == files_in(PREFIX)
+    assert made | manual <= files_in(prefix) == files_in(PREFIX)
     analyzer = prefix / "bin/cprof-analyze"
     assert not LIBDWARF2 or "libdwarf.so.2" in work.run("readelf", "-d", analyzer).stdout
     check_main_job(work, analyzer, *plain_compiler(prefix))
+    check_every_part(work, prefix / "bin")
 
 
 def test_clone(work, release, cached):
@@ -151,13 +165,14 @@ def test_fetch_content(work, release, cached):
             FetchContent_Declare(cprof GIT_REPOSITORY file://{release}/repository GIT_TAG release)
             FetchContent_MakeAvailable(cprof)
             cprof_instrument(app shapes plugin)
+            target_link_libraries(app cprof::heap cprof::locks)
             add_custom_target(flame COMMAND app $<TARGET_FILE:plugin>
                                     COMMAND cprof::analyze trace.bin -o flame.svg)""")
     work.run("cmake", "-B", "my build", "-GNinja", "-DCPROF_CFLAGS=-O0",
              "-DCMAKE_C_COMPILER_LAUNCHER=ccache", CC=shutil.which("cc"))
     work.run("ninja", "-C", "my build", "flame", **cached)
     assert "plugin_step" in (work.path / "my build/flame.svg").read_text()
-    check_project(work, "my build/app", "my build/plugin.so")
+    assert check_project(work, "my build/app", "my build/plugin.so")["main"]["alloc_count"] > 0
 
 
 def test_external_project_builds_the_runtime_without_libdwarf(work, release, cached):
@@ -178,3 +193,4 @@ def test_external_project_builds_the_runtime_without_libdwarf(work, release, cac
     included = "".join(path.read_text() for path in (work.path / "build").rglob("obj/**/*.d"))
     assert "runtime/core" in included and "analyzer/symbols" not in included
     check_main_job(work, ANALYZER, *plain_compiler(prefix))
+    check_every_part(work, prefix / "bin", ANALYZER)

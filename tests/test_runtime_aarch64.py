@@ -4,7 +4,7 @@ import re
 import pytest
 
 import test_cases
-from build_support import made_once, make
+from build_support import EVERYTHING, PROBES, check_everything, made_once, make
 from support import TESTS
 
 COMPILER = "aarch64-linux-gnu-gcc"
@@ -53,6 +53,12 @@ def test_the_virtual_counter_agrees_with_the_programs_own_clock(work, prefix):
     assert 0.97 * 50 * MILLISECOND <= profile["spin"]["self_ns"] <= 1.03 * int(own["spin"])
     assert 0.97 * 60 * MILLISECOND <= profile["nap"]["self_ns"] <= 1.03 * int(own["nap"])
     assert profile["nap"]["file"].endswith("timed.c")
+
+
+def test_every_measurement(work, prefix):
+    build(work, prefix, EVERYTHING, "-O0", "--coverage-lines", *PROBES)
+    work.run(*QEMU, "./prog", CPROF_TIMELINE=1)
+    check_everything(work)
 
 
 @pytest.mark.parametrize("flags, settings", [

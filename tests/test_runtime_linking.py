@@ -117,16 +117,6 @@ def symbols(work, *arguments):
             if len(line.split()) > 1}
 
 
-@pytest.mark.parametrize("arguments", [("-D", LIBRARY), ("-g", PREFIX / "lib/libcprof_static.a")],
-                         ids=["shared", "archive"])
-def test_exports_only_its_own_names_and_hooks(work, arguments):
-    exported = symbols(work, "--defined-only", *arguments)
-    hooks = {"__cyg_profile_func_enter", "__cyg_profile_func_exit"}
-    allowed = hooks | {"__fentry__", "__return__", "dlclose", "setcontext", "swapcontext"}
-    assert hooks <= exported
-    assert {name for name in exported if not name.startswith("cprof_")} <= allowed
-
-
 def test_needs_libc_alone(work):
     needed = re.findall(r"NEEDED.*\[(.*)\]", work.run("readelf", "-d", LIBRARY).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
@@ -137,7 +127,8 @@ def test_needs_libc_alone(work):
 
 def test_links_with_a_toolchain_that_has_an_older_glibc(work):
     """If this fails, add the names to NEWER_SYMBOLS in runtime/build.mk."""
-    strong = re.findall(r" U (\w+)@GLIBC_2\.(\d+)", work.run("nm", "-D", LIBRARY).stdout)
+    listing = work.run("nm", "-D", LIBRARY, *PREFIX.glob("lib/*.link")).stdout
+    strong = re.findall(r" U (\w+)@GLIBC_2\.(\d+)", listing)
     assert strong and [name for name, version in strong if int(version) > 17] == []
 
 

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 import test_cases
-from build_support import PROJECTS
+from build_support import EVERYTHING, PROBES, PROJECTS, check_everything
 from support import PREFIX, SEARCH, TESTS
 
 CURRENT = [("clang-19", "clang++-19")]
@@ -55,6 +55,21 @@ def test_current_compiler(work, name, compilers, hooks):
         flags.append(f"-L{work.run('clang', '-print-resource-dir').stdout.strip()}/../..")
     compile_with(work, compilers[name.endswith(".cc")], hooks, case.path, *flags)
     assert not list(case.mistakes(work, case.run(work, {}), is_exact=True))
+
+
+@pytest.mark.parametrize("compilers", CURRENT, ids=name_of)
+def test_inlined_static_functions_of_cxx_keep_their_callers(work, compilers):
+    """gcc 16 puts norm's entry hook in the range of square, and gives neither a linkage name."""
+    case = test_cases.Case(TESTS / "cases/inlined_functions.c")
+    compile_with(work, compilers[1], "instrumented", "-O2", "-xc++", case.path, "-xnone")
+    assert not list(case.mistakes(work, case.run(work, {}), is_exact=True))
+
+
+@pytest.mark.parametrize("compilers", CURRENT, ids=name_of)
+def test_every_measurement(work, compilers):
+    compile_with(work, compilers[0], "wrapped", "--coverage-lines", "-pthread", EVERYTHING, *PROBES)
+    work.run("./prog", CPROF_TIMELINE=1)
+    check_everything(work)
 
 
 @pytest.mark.parametrize("compilers", [("gcc", "g++"), *CURRENT],

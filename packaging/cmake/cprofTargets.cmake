@@ -27,10 +27,14 @@ function(_cprof_import bindir libdir includedir)
     set_property(TARGET cprof::header PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${includedir}")
   endif()
 
-  # libcprof.so and libcprof.a are linker scripts, which name the files beside them.
+  # The .so and .a files are linker scripts, which name the files beside them.
   set(usage INTERFACE_INCLUDE_DIRECTORIES "${includedir}" INTERFACE_LINK_OPTIONS "-L${libdir}")
   _cprof_add(cprof SHARED "${libdir}/libcprof.so" IMPORTED_SONAME libcprof.so.1 ${usage})
   _cprof_add(static STATIC "${libdir}/libcprof.a" ${usage})
+  foreach(probe heap locks)
+    _cprof_add(${probe} SHARED "${libdir}/libcprof_${probe}.so"
+               IMPORTED_SONAME libcprof_${probe}.so.1 INTERFACE_LINK_LIBRARIES cprof::cprof)
+  endforeach()
   if(bindir)
     get_filename_component(bindir "${bindir}" ABSOLUTE)
     _cprof_add(analyze EXECUTABLE "${bindir}/cprof-analyze")

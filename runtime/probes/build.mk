@@ -16,8 +16,8 @@ runtime: $(PROBE_FILES)
 
 $(foreach name,$(PROBE_NAMES),$(call probe_objects,$(name))): RUNTIME_FLAGS += -fno-builtin
 
-$(BUILD)/lib/libcprof_heap.so.1 $(BUILD)/lib/libcprof_heap.link: $(call probe_objects,heap)
-$(BUILD)/lib/libcprof_locks.so.1 $(BUILD)/lib/libcprof_locks.link: $(call probe_objects,locks)
+$(BUILD)/lib/libcprof_heap.so.1 $(BUILD)/obj/weak_heap.o: $(call probe_objects,heap)
+$(BUILD)/lib/libcprof_locks.so.1 $(BUILD)/obj/weak_locks.o: $(call probe_objects,locks)
 $(BUILD)/lib/libcprof_locks.so.1: $(LOCKS_VERSIONS)
 
 define link_probe
@@ -29,7 +29,12 @@ endef
 $(BUILD)/lib/libcprof_%.so.1: $(BUILD)/lib/libcprof.so.1
 	$(link_probe)
 
-$(BUILD)/lib/libcprof_%.link: hooks/wrap/link.map $(BUILD)/lib/libcprof.so.1
+# A toolchain with an older glibc of its own would refuse strong references to newer versions.
+$(PROBE_NAMES:%=$(BUILD)/obj/weak_%.o):
+	$(CC) -r -nostdlib -Wl,--build-id=none $^ -o $@
+	$(OBJCOPY) --wildcard --weaken-symbol='!cprof_*' --weaken-symbol='*' $@
+
+$(BUILD)/lib/libcprof_%.link: $(BUILD)/obj/weak_%.o hooks/wrap/link.map $(BUILD)/lib/libcprof.so.1
 	$(link_probe)
 
 $(BUILD)/lib/libcprof_%_stub.o: hooks/wrap/stub.S
