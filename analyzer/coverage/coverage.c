@@ -132,11 +132,19 @@ static void doubt_namesakes(struct covered_function *first, const struct covered
         each->doubts |= each->symbol != each->name && each->source.file ? DOUBT_INLINED : 0;
 }
 
+static bool is_deleting_destructor(const struct covered_function *function)
+{
+    const char *end = strrchr(function->symbol, 'D');
+
+    return strchr(function->name, '~') && end && strcmp(end, "D0Ev") == 0;
+}
+
 // A constructor or destructor has up to three symbols, and one may call another.
 static void merge_variants(struct coverage *coverage)
 {
     struct covered_function *items = coverage->functions.items;
     size_t kept = 0;
+    unsigned doubts = 0; // of the latest function's variants so far
 
     for (size_t first = 0, end = 0; first < coverage->functions.count; first = end) {
         while (end < coverage->functions.count && is_same_place(&items[first], &items[end]))
@@ -148,11 +156,15 @@ static void merge_variants(struct coverage *coverage)
 
         if (!last || !is_same_place(last, each) || last->signature != each->signature ||
             last->symbol == each->symbol) {
+            // An optimiser may keep only this variant, and use a base class's for the others.
+            doubts = each->doubts;
+            each->doubts |= is_deleting_destructor(each) ? DOUBT_NO_HOOKS : 0;
             items[kept++] = *each;
             continue;
         }
+        doubts |= each->doubts;
         last->has_run |= each->has_run;
-        last->doubts |= each->doubts;
+        last->doubts = doubts;
         last->calls = amount_max(last->calls, each->calls);
         last->entries = amount_max(last->entries, each->entries);
     }

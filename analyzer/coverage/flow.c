@@ -5,8 +5,10 @@
 // Where the counts leave a choice, these are taken to be as small as they can be, safest first.
 enum guess {
     GUESS_EXEC_RETURNS,
-    GUESS_LOST_OUTSIDE, // in a call of a function without counts
-    GUESS_UNSEEN_CALLS, // through pointers, or from other binaries
+    GUESS_RETURNS_AGAIN,
+    GUESS_LOST_OUTSIDE,  // in a call of a function without counts
+    GUESS_UNSEEN_CALLS,  // through pointers, or from other binaries
+    GUESS_CHILD_RETURNS, // from a function that forked
     GUESS_LOST_INSIDE,
     GUESS_LOST_ELSEWHERE, // through a pointer, or where the compiler may expect no return
     GUESS_TABLE_JUMPS,    // to code that can be reached in other ways too
@@ -25,9 +27,14 @@ struct piece {
 
 struct callee {
     struct routine routine;
-    bool has_run;
+    bool has_run, forks;
     uint32_t entries, returns_sum;
     uint32_t calls_sum, returned_sum; // over its call sites
+};
+
+struct call {
+    uint32_t caller; // among the callees
+    uint64_t target;
 };
 
 struct flow_graph {
@@ -36,8 +43,9 @@ struct flow_graph {
     struct equations system;
     ARRAY(struct piece) pieces; // by address
     ARRAY(struct callee) callees;
-    struct map callee_index; // by start
-    struct map side_entries; // where one routine jumps into the middle of another
+    ARRAY(struct call) calls; // by those that ran
+    struct map callee_index;  // by start
+    struct map side_entries;  // where one routine jumps into the middle of another
     ARRAY(uint32_t) guesses[GUESS_KIND_COUNT];
 };
 
@@ -56,6 +64,7 @@ void flow_destroy(struct flow_graph *graph)
     equations_free(&graph->system);
     array_free(&graph->pieces);
     array_free(&graph->callees);
+    array_free(&graph->calls);
     map_free(&graph->callee_index);
     map_free(&graph->side_entries);
     for (int kind = 0; kind < GUESS_KIND_COUNT; kind++)
@@ -107,12 +116,37 @@ void flow_add_routine(struct flow_graph *graph, const struct listing *listing)
     equations_add_part(system, callee.calls_sum, unseen);
     equations_add_part(system, callee.returned_sum, split(graph, unseen));
     array_append(&graph->guesses[GUESS_UNSEEN_CALLS], unseen);
-    *map_slot(&graph->callee_index, listing->routine.start, 0) =
-        array_append(&graph->callees, callee);
     array_each(step, &listing->steps) {
-        if ((step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) && callee.has_run &&
+        if (!callee.has_run)
+            break;
+        if ((step->flow == FLOW_JUMP || step->flow == FLOW_BRANCH) &&
             !routine_holds(&listing->routine, step->target))
             *map_slot(&graph->side_entries, step->target, 0) = 0;
+        if (step->flow == FLOW_CALL && step->target)
+            array_append(&graph->calls, (struct call){graph->callees.count, step->target});
+        callee.forks |= step->role == ROLE_FORK;
+    }
+    *map_slot(&graph->callee_index, listing->routine.start, 0) =
+        array_append(&graph->callees, callee);
+}
+
+static bool forks(const struct flow_graph *graph, uint64_t target)
+{
+    uint32_t index = map_find(&graph->callee_index, target, 0);
+
+    return index != NONE && graph->callees.items[index].forks;
+}
+
+static void find_forking_callers(struct flow_graph *graph)
+{
+    for (bool has_found = true; has_found;) {
+        has_found = false;
+        array_each(call, &graph->calls) {
+            struct callee *caller = &graph->callees.items[call->caller];
+
+            if (!caller->forks && forks(graph, call->target))
+                has_found = caller->forks = true;
+        }
     }
 }
 
@@ -186,6 +220,17 @@ static void go_to(struct flow_graph *graph, const struct callee *own, uint64_t t
         equations_add_part(&graph->system, own->returns_sum, split(graph, amount));
 }
 
+static uint32_t add_further_returns(struct flow_graph *graph, uint32_t returned, enum guess kind)
+{
+    uint32_t all = equations_unknown(&graph->system), further = equations_unknown(&graph->system);
+    uint32_t sum = equations_sum(&graph->system, all);
+
+    equations_add_part(&graph->system, sum, returned);
+    equations_add_part(&graph->system, sum, further);
+    array_append(&graph->guesses[kind], further);
+    return all;
+}
+
 // Gives how often the call returned. If some of the run went unrecorded, a callee's counts say
 // nothing about its callers.
 static uint32_t make_call(struct flow_graph *graph, struct piece *piece, const struct step *step)
@@ -193,6 +238,10 @@ static uint32_t make_call(struct flow_graph *graph, struct piece *piece, const s
     uint32_t returned = split(graph, piece->count), lost = returned + 1;
     uint32_t index = map_find(&graph->callee_index, step->target, 0);
 
+    if (step->role == ROLE_SETJMP || step->role == ROLE_FORK)
+        returned = add_further_returns(graph, returned, GUESS_RETURNS_AGAIN);
+    else if (forks(graph, step->target))
+        returned = add_further_returns(graph, returned, GUESS_CHILD_RETURNS);
     if (step->role == ROLE_EXEC && graph->evidence->has_vanished) {
         array_append(&graph->guesses[GUESS_EXEC_RETURNS], returned);
     } else if (index != NONE && !(graph->evidence->doubts & (DOUBT_PAUSED | DOUBT_LOST))) {
@@ -277,6 +326,7 @@ void flow_solve(struct flow_graph *graph, struct binary *binary)
 {
     struct listing listing = {0};
 
+    find_forking_callers(graph);
     array_each(callee, &graph->callees) {
         if (callee->has_run) {
             listing_read(&listing, binary, &callee->routine);

@@ -51,6 +51,14 @@ static bool does_work(const struct step *step)
     return step->role != ROLE_BLOCK_HOOK && step->flow != FLOW_JUMP && step->flow != FLOW_NOTHING;
 }
 
+// Whether the code from `step` on only prepares for the exit hook.
+static bool leads_to_exit_hook(const struct step *step, const struct step *end)
+{
+    while (step < end && step->role == ROLE_PLAIN && step->flow == FLOW_ONWARD)
+        step++;
+    return step < end && step->role == ROLE_EXIT_HOOK;
+}
+
 // A line may go on through several blocks, as a macro's does. But the hook of a block that has no
 // line of its own, such as the one that all returns lead to, only seems to be part of it.
 static struct line_part measure(const struct counter *counter, const struct line_start *start)
@@ -62,7 +70,8 @@ static struct line_part measure(const struct counter *counter, const struct line
 
     for (const struct step *step = step_at(&counter->listing, start->address); step < end; step++) {
         part.is_mere_jump &= !does_work(step);
-        if (step->role == ROLE_BLOCK_HOOK && step + 1 < end && does_work(step + 1))
+        if (step->role == ROLE_BLOCK_HOOK && step + 1 < end && does_work(step + 1) &&
+            !leads_to_exit_hook(step + 1, end))
             part.count = amount_max(part.count, flow_count(counter->graph, step->address));
     }
     return part;

@@ -18,6 +18,17 @@ static const struct {
     {"cprof_hook_exit", ROLE_EXIT_HOOK},
     {"cprof_hook_fentry", ROLE_ENTRY_HOOK},
     {"cprof_hook_return", ROLE_EXIT_HOOK},
+    {"exit", ROLE_END},
+    {"_exit", ROLE_END},
+    {"_Exit", ROLE_END},
+    {"abort", ROLE_END},
+    {"pthread_exit", ROLE_END},
+    {"longjmp", ROLE_END},
+    {"siglongjmp", ROLE_END},
+    {"__longjmp_chk", ROLE_END},
+    {"__assert_fail", ROLE_END},
+    {"__cxa_throw", ROLE_END},
+    {"_Unwind_Resume", ROLE_END},
     {"execl", ROLE_EXEC},
     {"execle", ROLE_EXEC},
     {"execlp", ROLE_EXEC},
@@ -26,6 +37,14 @@ static const struct {
     {"execvp", ROLE_EXEC},
     {"execvpe", ROLE_EXEC},
     {"fexecve", ROLE_EXEC},
+    {"setjmp", ROLE_SETJMP},
+    {"_setjmp", ROLE_SETJMP},
+    {"__sigsetjmp", ROLE_SETJMP},
+    {"getcontext", ROLE_SETJMP},
+    {"vfork", ROLE_SETJMP},
+    {"fork", ROLE_FORK},
+    {"_Fork", ROLE_FORK},
+    {"forkpty", ROLE_FORK},
 };
 
 static enum role role_of(const char *symbol)
@@ -55,8 +74,10 @@ static struct step step_of(struct binary *binary, const struct routine *routine,
     step.is_computed = !destination.symbol && !destination.address;
     if (step.flow == FLOW_CALL)
         step.role = role_of(destination.symbol);
-    if (step.role != ROLE_PLAIN && step.role != ROLE_EXEC)
+    if (step.role == ROLE_BLOCK_HOOK || step.role == ROLE_ENTRY_HOOK || step.role == ROLE_EXIT_HOOK)
         step.flow = FLOW_ONWARD;
+    if (step.role == ROLE_END)
+        step.flow = FLOW_TRAP;
     return step;
 }
 

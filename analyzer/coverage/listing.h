@@ -10,10 +10,13 @@ enum role {
     ROLE_BLOCK_HOOK,
     ROLE_ENTRY_HOOK,
     ROLE_EXIT_HOOK,
-    ROLE_EXEC, // a call that returns only if it fails
+    ROLE_END,    // a call that never returns
+    ROLE_EXEC,   // a call that returns only if it fails
+    ROLE_SETJMP, // one that may return again
+    ROLE_FORK,   // likewise, and so may those that led to it
 };
 
-// A hook's call has FLOW_ONWARD.
+// A hook's call has FLOW_ONWARD, and one that never returns FLOW_TRAP.
 struct step {
     uint64_t address, end;
     uint64_t target; // of a call or jump, if it is known to be in this binary; else 0

@@ -8,6 +8,7 @@ struct body {
     const struct symbol *symbol;
     bool has_entry_hook, has_block_hook;
     bool has_run;
+    bool is_programs; // not cprof's own
     bool is_resolver; // it may run before anything can be recorded
     int64_t entries;
 };
@@ -153,7 +154,8 @@ static void add_body(struct survey *survey, const struct body *body)
     const struct symbol *symbol = body->symbol;
     unsigned doubts = doubts_of(survey, body);
 
-    if (is_compilers_own(symbol) || (doubts & DOUBT_NO_HOOKS && !symbol->source.file))
+    if (!body->is_programs || is_compilers_own(symbol) ||
+        (doubts & DOUBT_NO_HOOKS && !symbol->source.file))
         return;
 
     uint32_t index = coverage_function(survey->coverage, survey->module, symbol);
@@ -186,10 +188,10 @@ static uint32_t function_of_copy(struct survey *survey, const struct inlined_cop
 static void add_inlined_copy(void *context, const struct inlined_copy *copy)
 {
     struct survey *survey = context;
-    uint32_t index = function_of_copy(survey, copy);
     const struct body *host = body_at(survey, copy->host);
+    uint32_t index = host && host->is_programs ? function_of_copy(survey, copy) : NONE;
 
-    if (index == NONE || !host)
+    if (index == NONE)
         return;
 
     struct covered_function *function = &survey->coverage->functions.items[index];
@@ -222,8 +224,12 @@ static void judge_code(struct survey *survey)
 {
     struct routine routine;
 
-    for (size_t position = 0; binary_next_routine(survey->binary, &position, &routine);)
-        body_at(survey, routine.start);
+    for (size_t position = 0; binary_next_routine(survey->binary, &position, &routine);) {
+        struct body *body = body_at(survey, routine.start);
+
+        if (body)
+            body->is_programs = true;
+    }
     array_each(place, &survey->evidence->places.list) {
         struct body *body = body_at(survey, place->address);
 
