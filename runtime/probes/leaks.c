@@ -7,6 +7,7 @@
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/holdings.h"
+#include "runtime/probes/threading.h"
 #include "runtime/store/store.h"
 
 enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16 };
@@ -74,6 +75,9 @@ static void read_root_words(void *state, const uintptr_t *word, const uintptr_t 
 {
     struct scan *scan = state;
 
+    // Its own pages, which point into the heap too.
+    if ((uintptr_t)word - (uintptr_t)scan < sizeof *scan)
+        return;
     for (; word < end; word++) {
         struct live_block *block = census_find(&scan->census, *word);
 
@@ -198,7 +202,7 @@ __attribute__((noinline)) static uintptr_t find_own_sp(struct scan *scan, uintpt
 
     for (int depth = 0; depth < MOST_EXIT_FRAMES && walker_step(&walker, &frame); depth++) {
         if (frame.function == exit_function)
-            return callee_sp;
+            return threading_saved_registers(callee_sp, frame.sp);
         callee_sp = frame.sp;
     }
     return caller.sp;

@@ -27,6 +27,19 @@ static inline uintptr_t threading_pointer(void)
     return pointer;
 }
 
+// The lowest address at which the frame from `sp` to `end` may keep its caller's registers.
+static inline uintptr_t threading_saved_registers(uintptr_t sp, uintptr_t end)
+{
+#if defined(__x86_64__)
+    size_t pushed = 7 * sizeof sp; // six of them, below the return address
+
+    return end - sp > pushed ? end - pushed : sp;
+#else
+    (void)end;
+    return sp;
+#endif
+}
+
 // For a loop that waits for another processor.
 static inline void threading_relax(void)
 {

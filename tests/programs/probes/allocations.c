@@ -117,6 +117,28 @@ APART static void paused(void)
     *unseen = third(30);
 }
 
+APART static void snapshots(void)
+{
+    void *early = first(1000);
+
+    kept[0] = first(7);
+    cprof_snapshot("before");
+    free(early);
+    kept[1] = second(300);
+    free(second(50));
+    cprof_snapshot("after");
+    kept[2] = third(5);
+}
+
+// Until it has had snapshots taken at intervals.
+APART static void grows(void)
+{
+    for (int i = 0; i < 1000 && access("trace.bin.snapshot-3", F_OK) != 0; i++) {
+        kept[i] = first(100);
+        usleep(5000);
+    }
+}
+
 static void fork_by(pid_t (*forker)(void))
 {
     void **inherited = kept[0] = first(sizeof *inherited), *dropped = first(5000);
@@ -282,6 +304,8 @@ int main(int argc, char **argv)
     SCENARIO(peak);
     SCENARIO(killed);
     SCENARIO(paused);
+    SCENARIO(snapshots);
+    SCENARIO(grows);
     SCENARIO(forked);
     SCENARIO(forked_without_handlers);
     SCENARIO(many_generations);

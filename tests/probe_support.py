@@ -1,0 +1,28 @@
+"""For the tests of the heap and lock probes, whose programs are in programs/probes."""
+from support import PREFIX, TESTS
+
+CPROF = PREFIX / "bin/cprof"
+SOURCES = TESTS / "programs/probes"
+CLANG_CXX17 = "clang -O0 -std=c++17 -fsized-deallocation"
+
+
+def record(work, option, *command, status=0, **settings):
+    """The profile of a run that cprof had nothing to say about."""
+    done = work.run(CPROF, "run", *option.split(), "--", *command, status=status, **settings)
+    assert done.stderr == ""
+    profile = work.profile()
+    assert profile.data["complete"]
+    return profile
+
+
+def figures(profile, *keys):
+    """By function, for those that have any: the value of one key, or a tuple for several."""
+    return {function["name"]: values if len(keys) > 1 else values[0]
+            for function in profile.functions
+            if any(values := tuple(function[key] for key in keys))}
+
+
+def line_of(source, text):
+    lines = (SOURCES / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number
