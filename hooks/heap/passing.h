@@ -2,7 +2,8 @@
 // and one allocator's calloc calls its malloc, each through the wrappers again.
 //
 // An exception or a jump may leave the next allocator, and a new-handler may allocate within it. So
-// there is no depth to count: only the very next request is taken for part of the outer one.
+// there is no depth to count: only the very next request is taken for part of the outer one, and
+// only if it comes from deeper in the stack.
 #ifndef CPROF_HOOKS_HEAP_PASSING_H
 #define CPROF_HOOKS_HEAP_PASSING_H
 
@@ -14,6 +15,7 @@
 // Addresses are inverted, or the scan at exit would take them for the program's pointers.
 struct passing {
     size_t asked;      // one more than the size of the request that is being passed on, or 0
+    uintptr_t frame;   // of the wrapper that passes it on
     uintptr_t counted; // the last block that was, while it lives
     uintptr_t deleted; // the block that operator delete is passing on
 };
@@ -35,11 +37,12 @@ static inline bool passing_is_possible(void)
 }
 
 // Returns whether the request is the program's own.
-static inline bool passing_begin(size_t size)
+__attribute__((always_inline)) static inline bool passing_begin(size_t size)
 {
-    bool is_outer = passing.asked == 0 || size < passing.asked - 1;
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    bool is_outer = passing.asked == 0 || size < passing.asked - 1 || frame >= ~passing.frame;
 
-    passing = (struct passing){.asked = size + 1};
+    passing = (struct passing){.asked = size + 1, .frame = ~frame};
     return is_outer;
 }
 

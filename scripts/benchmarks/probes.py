@@ -1,0 +1,87 @@
+"""What --heap and --locks cost: for each operation, on real programs, and beside heaptrack."""
+import re
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Sequence
+
+from . import programs
+from .common import WORKLOADS, Choices, Word, analyze, interleave, median_ratio, print_table, run
+
+HEAPTRACK: list[Word] = ["heaptrack", "-o", "heaptrack"]
+OPERATIONS = [("malloc and free", "--heap", "allocate", 1000000, 1),
+              ("malloc and free, two threads", "--heap", "allocate", 1000000, 2),
+              ("A free mutex", "--locks", "lock", 10000000, 1),
+              ("One mutex, two threads", "--locks", "lock", 2000000, 2),
+              ("A throw", "--locks", "throw", 100000, 1)]
+# Of the rounds that take a second unprofiled, for heaptrack's sake.
+SHORTENING = 4
+
+
+def seconds(command: Sequence[Word], where: Path) -> float:
+    # With no display, heaptrack's viewer cannot open and keep it waiting.
+    return run(command, where, {"DISPLAY": "", "WAYLAND_DISPLAY": ""}).seconds
+
+
+def operations(cprof: list[Word], scratch: Path) -> None:
+    def cost(launcher: list[Word], job: str, count: int, threads: int) -> float:
+        whole, start_up = (seconds([*launcher, job, times, threads], scratch)
+                           for times in (count, 0))
+        return (whole - start_up) / count * 1e9
+
+    rows = []
+    for name, option, job, count, threads in OPERATIONS:
+        launchers: dict[str, list[Word]] = {"plain": ["./plain"],
+                                            "cprof": [*cprof, option, "./wrapper"]}
+        if option == "--heap":
+            launchers["heaptrack"] = [*HEAPTRACK, "./plain"]
+        costs = interleave({variant: partial(cost, launcher, job, count, threads)
+                            for variant, launcher in launchers.items()}, Choices.runs)
+        rows.append([name, *(f"{median(costs[variant]):.0f}" if variant in costs else ""
+                             for variant in ("plain", "cprof", "heaptrack"))])
+    print_table("Nanoseconds for one operation", ["Operation", "Plain", "cprof", "heaptrack"], rows)
+
+
+def scan(cprof: list[Word], scratch: Path) -> None:
+    rows = []
+    for count in (500000, 5000000):
+        program: list[Word] = ["./wrapper", "keep", count, 1]
+        commands = {"no probe": [*cprof, *program],
+                    "no scan": ["env", "CPROF_NO_LEAK_SCAN=1", *cprof, "--heap", *program],
+                    "scan": [*cprof, "--heap", *program]}
+        times = interleave({name: partial(seconds, command, scratch)
+                            for name, command in commands.items()}, Choices.runs)
+        for name, command in commands.items():
+            # A child of this process would start with this one's peak memory.
+            run(["time", "-f", "%M", "-o", "peak", *command], scratch)
+            rows.append([f"{count:,}", name, f"{median(times[name]):.2f} s",
+                         f"{int((scratch / 'peak').read_text()) / 1024:.0f} MiB"])
+    print_table("Blocks of 32 bytes, live at exit", ["Blocks", "Variant", "Time", "Memory"], rows)
+
+
+def real_program(prefix: Path, cprof: list[Word], program: programs.Program,
+                 scratch: Path) -> list[str]:
+    plain, wrapper = ([programs.build(prefix, program, kind, scratch), program.rounds // SHORTENING]
+                      for kind in ("plain", "wrapper"))
+    commands: dict[str, Sequence[Word]] = {
+        "cprof": [*cprof, *wrapper], "locks": [*cprof, "--locks", *wrapper],
+        "heap": [*cprof, "--heap", *wrapper],
+        "untimed": [*cprof, "--heap", "--time=none", *wrapper], "heaptrack": [*HEAPTRACK, *plain]}
+    times = interleave({name: partial(seconds, command, scratch)
+                        for name, command in {"plain": plain, **commands}.items()}, Choices.runs)
+    return [program.name, f"{analyze(prefix, scratch)['alloc_count']:,}",
+            *(f"{median_ratio(times[name], times['plain']):.2f}x" for name in commands)]
+
+
+def main(prefix: Path, scratch: Path) -> None:
+    cprof: list[Word] = [prefix / "bin/cprof", "run"]
+    common: list[Word] = ["-O2", "-g", "-pthread", WORKLOADS / "probed_calls.cc", "-o"]
+    run(["g++", *common, "plain"], scratch)
+    run([prefix / "bin/cprof-c++", *common, "wrapper"], scratch, {"CPROF_CXX": "g++"})
+    operations(cprof, scratch)
+    scan(cprof, scratch)
+    print_table("Slowdown of a cprof-cc build, and of a plain one under heaptrack",
+                ["Program", "Allocations", "No probe", "--locks", "--heap", "--heap --time none",
+                 "heaptrack"],
+                (real_program(prefix, cprof, program, scratch) for program in programs.PROGRAMS
+                 if re.search(Choices.only, program.name)))
