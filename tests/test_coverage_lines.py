@@ -95,6 +95,13 @@ def test_threads_lose_no_count(work, scenes):
     assert counts_of(work)["step"] == 800000
 
 
+def test_a_block_that_has_run_before_makes_no_system_call(work, scenes):
+    work.run("strace", "-f", "-o", "calls", "-e", "trace=rt_sigprocmask", "./prog", "thousands",
+             CPROF_TIME="none")
+    assert counts_of(work)["step"] == 5000
+    assert 0 < (work.path / "calls").read_text().count("rt_sigprocmask") < 500
+
+
 def test_ended_threads_leave_their_counters_to_later_ones(work, scenes):
     work.run("./prog", "waves")
     assert counts_of(work)["step"] == 1200

@@ -190,8 +190,7 @@ static void count_slowly(const struct visit *visit, uintptr_t site)
     }
     block->count++;
     hot_blocks.map = counters->map;
-    if (visit->key != 0)
-        hot_blocks.stamp = blocks_stamp(visit->key & -MODE_LIMIT, visit->key);
+    hot_blocks.gate = visit->gate;
 }
 
 void blocks_count(uintptr_t site)
@@ -200,7 +199,7 @@ void blocks_count(uintptr_t site)
 
     if (hot_mode() == MODE_PAUSED || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
         return;
-    hot_blocks.stamp = 0;
+    hot_blocks.gate = 0;
     if (!visit.thread->paused)
         count_slowly(&visit, site);
     visit_end(&visit);

@@ -21,18 +21,12 @@ struct block_map {
 };
 
 struct hot_blocks {
-    uint64_t stamp; // the one under which `map` may be used
+    uint64_t gate; // its state when `map` was last brought up to date, or 0
     struct block_map *map;
     struct block_counters *counters;
 };
 
 extern HIDDEN __thread struct hot_blocks hot_blocks __attribute__((tls_model("initial-exec")));
-
-// It changes with the gate and with the thread's mode, and is never 0.
-HOT_INLINE uint64_t blocks_stamp(uint64_t gate_state, uint64_t key)
-{
-    return gate_state + key + 1;
-}
 
 HOT_INLINE uint64_t blocks_hash(uintptr_t site)
 {
@@ -40,9 +34,12 @@ HOT_INLINE uint64_t blocks_hash(uintptr_t site)
 }
 
 // `site` is the return address of the block's hook. Returns whether it has been counted.
+// The process must have started, so that the gate is not 0.
 HOT_INLINE bool blocks_count_quickly(uintptr_t site)
 {
-    if (UNLIKELY(hot_blocks.stamp != blocks_stamp(hot_gate(), hot.key)))
+    uint64_t gate_state = hot_gate(), mode = gate_state ^ hot.key;
+
+    if (UNLIKELY(hot_blocks.gate != gate_state || mode >= MODE_LIMIT || mode == MODE_PAUSED))
         return false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     const struct block_map *map = __atomic_load_n(&hot_blocks.map, __ATOMIC_RELAXED);

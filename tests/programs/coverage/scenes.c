@@ -124,6 +124,8 @@ int main(int count, char **words)
 
     if (strcmp(scene, "steps") == 0) {
         repeat((void *)7);
+    } else if (strcmp(scene, "thousands") == 0) {
+        repeat((void *)5000);
     } else if (strcmp(scene, "threads") == 0) {
         threads(2, 100000);
     } else if (strcmp(scene, "waves") == 0) {
