@@ -142,7 +142,7 @@ def test_descendants_without_environment_or_directory_stay_in_the_run(work, prog
 
 
 @pytest.mark.parametrize("path, reason", [
-    ("missing/trace.bin", "No such file"), (".", "Is a directory"), ("pipe", "Not a regular file"),
+    ("missing/trace.bin", "No such file"), (".", "Is a directory"), ("pipe", "Nothing is reading"),
     ("x" * 300, "too long"), ("line\nbreak\x1b[0m/trace.bin", "No such file"),
 ], ids=["missing", "directory", "pipe", "long", "escapes"])
 def test_an_unwritable_path_gives_one_line(work, programs, path, reason):

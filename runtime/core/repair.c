@@ -4,6 +4,7 @@ enum {
     LONG_WALK = 1024, // steps
     NEAR = 1 << 20,   // without proof, frames further apart than this are on different stacks
     UNEVENNESS = 128, // how much realigning a frame may change its size
+    MOST_TRIED = 256, // shadow frames, as the caller of code without unwind tables
     START_AGAIN = -1,
 };
 
@@ -190,6 +191,26 @@ static struct search search_from(struct thread *thread, const struct call *call,
                            .is_second = is_second};
 }
 
+// A new frame's variables may hold old copies of its return address. The true one is likelier to
+// be the one that lies just below a shadow frame.
+static bool search_own_frame(struct search *search, const struct call *call,
+                             struct machine_frame *machine)
+{
+    if (!walker_search(&search->walker, call->call_site, machine))
+        return false;
+    int tried = 0;
+
+    for (const struct frame *frame = hot.top; is_in_chain(frame, hot.top) && tried < MOST_TRIED;
+         frame = frame->previous) {
+        if (frame->sp < machine->end)
+            continue;
+        if (frame->sp - machine->sp >= NEAR || walker_try_end(&search->walker, frame->sp, machine))
+            break;
+        tried++;
+    }
+    return true;
+}
+
 // The machine frame that called the hook. False where the stack does not bear the hook's
 // arguments out, as when a program calls the hooks itself.
 static bool find_own_frame(struct search *search, const struct call *call,
@@ -203,7 +224,7 @@ static bool find_own_frame(struct search *search, const struct call *call,
     }
     if (walker_step(&search->walker, machine))
         return machine->return_address == call->call_site;
-    return walker_search(&search->walker, call->call_site, machine);
+    return search_own_frame(search, call, machine);
 }
 
 // `innermost` runs where the new call does. Either the new call is inlined there, or it repeats a

@@ -140,18 +140,27 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
     return true;
 }
 
+bool walker_try_end(struct walker *walker, uintptr_t end, struct machine_frame *frame)
+{
+    uintptr_t word;
+
+    if (!read_word(walker, end - sizeof word, &word) || word != frame->return_address)
+        return false;
+    frame->end = end;
+    walker->at = (struct registers){.pc = word, .sp = end};
+    return true;
+}
+
 bool walker_search(struct walker *walker, uintptr_t return_address, struct machine_frame *frame)
 {
-    uintptr_t sp = walker->at.sp, word;
+    uintptr_t sp = walker->at.sp;
 
-    for (uintptr_t at = sp; ARCH_RETURN_ADDRESS_ON_TOP && at - sp < LARGEST_SEARCHED_FRAME &&
-                            read_word(walker, at, &word);
-         at += sizeof word) {
-        if (word == return_address) {
-            *frame = (struct machine_frame){sp, at + sizeof word, return_address, 0, true};
-            walker->at = (struct registers){.pc = return_address, .sp = frame->end};
+    *frame = (struct machine_frame){sp, 0, return_address, 0, true};
+    for (uintptr_t at = sp;
+         ARCH_RETURN_ADDRESS_ON_TOP && at - sp < LARGEST_SEARCHED_FRAME && can_read(walker, at);
+         at += sizeof at) {
+        if (walker_try_end(walker, at + sizeof at, frame))
             return true;
-        }
     }
     return false;
 }

@@ -52,6 +52,9 @@ bool walker_step(struct walker *walker, struct machine_frame *frame);
 // For code without unwind tables: takes a step by searching for a known return address.
 bool walker_search(struct walker *walker, uintptr_t return_address, struct machine_frame *frame);
 
+// Takes that step again, to `end`, if the frame's return address lies just below there too.
+bool walker_try_end(struct walker *walker, uintptr_t end, struct machine_frame *frame);
+
 // `address` is inside the instruction: for a call, one less than its return address.
 const struct site *walker_site(struct site_cache *cache, uintptr_t address);
 

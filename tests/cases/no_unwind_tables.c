@@ -1,4 +1,5 @@
-// Code without unwind tables recurses, jumps, and takes signals.
+// Code without unwind tables recurses, jumps, and takes signals. Old copies of a return address
+// lie in the frame that it belongs to.
 //
 // flags -fno-asynchronous-unwind-tables -fno-unwind-tables
 // expect edge main attempt 200
@@ -26,9 +27,10 @@ __attribute__((noinline)) static void descend(int depth)
 
 __attribute__((noinline)) static void recover(void)
 {
-    volatile char room[2000];
+    void *volatile room[2000];
 
-    room[sink] = 0;
+    for (int i = 0; i < 2000; i++)
+        room[i] = __builtin_return_address(0);
     raise(SIGUSR1);
 }
 
