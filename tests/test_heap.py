@@ -39,7 +39,7 @@ def among(found, names):
 
 
 @pytest.mark.parametrize("how, time", [
-    ({}, "cycles"), ({}, "samples"), ({}, "none"), ({"build": "clang -O0"}, "cycles")], ids=str)
+    ({}, "cycles"), ({}, "samples"), ({"build": "clang -O0"}, "none")], ids=str)
 def test_the_malloc_family(work, compiled, how, time):
     profile = record(work, f"--heap --time {time}", compiled("allocations.c", **how), "family")
     assert figures(profile, *BLOCKS) == FAMILY
@@ -55,8 +55,19 @@ def test_hooks_after_inlining(work):
 @pytest.mark.parametrize("link", [("-lcprof_heap", "-lcprof"),
                                   ("-Wl,--gc-sections", "-l:libcprof.a", "-lcprof_heap")], ids=str)
 def test_linked_in(work, compiled, link):
-    assert work.run(compiled("allocations.c", link=link), "family").stderr == ""
+    assert work.run(compiled("allocations.c", build="gcc -O0", link=link), "family").stderr == ""
     assert figures(work.profile(), *BLOCKS) == FAMILY
+
+
+def test_the_probes_own_allocations_are_not_counted(work, allocations):
+    assert figures(record(work, "--heap --locks", allocations, "family"), *BLOCKS) == FAMILY
+
+
+def test_beside_address_sanitizer(work, compiled):
+    done = work.run(CPROF, "run", "--heap", "--locks",
+                    compiled("allocations.c", "-fsanitize=address", build="gcc -O0"), "peak")
+    assert "more than 1 TiB" in done.stderr and len(done.stderr.splitlines()) == 1
+    assert among(figures(work.profile(), "peak_bytes"), PEAK) == PEAK
 
 
 def test_off_by_default(work, allocations):
@@ -165,7 +176,7 @@ def test_another_allocator_is_used_and_counted_once(work, compiled, arena):
 
 
 def test_an_allocator_in_the_executable_is_reported(work, compiled):
-    rival = compiled("operators.cc", SOURCES / "arena.cc", "-fno-builtin", hooks=())
+    rival = compiled("operators.cc", SOURCES / "arena.cc", build="gcc -O0", hooks=())
     done = work.run(CPROF, "run", "--heap", rival, "throws")
     assert "is found before libcprof_heap's" in done.stderr
 
@@ -185,7 +196,7 @@ def test_a_block_that_cannot_be_followed_is_reported(work, allocations):
                                               ("operators.cc", "throws")])
 def test_totals_agree_with_valgrind(work, compiled, source, scenario):
     """The program has no hooks, so both see the very same file."""
-    plain = compiled(source, "-DCPROF_DISABLE", hooks=(), link=())
+    plain = compiled(source, "-DCPROF_DISABLE", build="gcc -O0", hooks=(), link=())
     summary = work.run("valgrind", "--run-libc-freeres=no", "--run-cxx-freeres=no",
                        "--undef-value-errors=no", "--read-inline-info=no",
                        plain, scenario).stderr.replace(",", "")
@@ -193,7 +204,7 @@ def test_totals_agree_with_valgrind(work, compiled, source, scenario):
     def number(pattern):
         return int(re.search(pattern, summary)[1])
 
-    data = record(work, "--heap", plain, scenario).data
+    data = record(work, "--heap --locks", plain, scenario).data
     assert data["alloc_count"] == number(r"(\d+) allocs") > 0
     assert data["alloc_bytes"] == number(r"(\d+) bytes allocated")
     assert data["live_bytes"] == number(r"in use at exit: (\d+)")

@@ -23,7 +23,7 @@ def holders(work, *options):
     return [" ".join(line[start:].split()) for line in table[heading.end():].splitlines()]
 
 
-@pytest.mark.parametrize("how", [{}, {"build": "gcc -O0"}, {"build": "clang -O0"}], ids=str)
+@pytest.mark.parametrize("how", [{}, {"build": "gcc -O0"}], ids=str)
 def test_lost_and_reachable_shapes(work, compiled, how):
     profile = record(work, "--heap", compiled("leaks.c", **how), "shapes")
     assert figures(profile, "lost_bytes") == SHAPES

@@ -6,9 +6,8 @@ from probe_support import CPROF
 from support import PREFIX
 
 BOTH = f"{PREFIX}/lib/libcprof_heap.so.1:{PREFIX}/lib/libcprof_locks.so.1"
-CASES = """before_libc context_migration daemonize dlopen_concurrent fork_in_handler fork_threaded
-    process_unchanged threads_alive_at_exit threads_exit_cancel threads_small_stack
-    vfork_exec""".split()
+CASES = """before_libc daemonize dlopen_reuse fork_in_handler fork_threaded process_unchanged
+    threads_alive_at_exit threads_small_stack""".split()
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -25,20 +25,6 @@ static struct {
 
 static struct heap_setup setup;
 
-static void find_next_allocator(void)
-{
-    setup.first_break = (uintptr_t)sbrk(0);
-    next.malloc = lookup_next("malloc");
-    next.valloc = lookup_next("valloc");
-    next.pvalloc = lookup_next("pvalloc");
-    next.calloc = lookup_next("calloc");
-    next.memalign = lookup_next("memalign");
-    next.aligned_alloc = lookup_next("aligned_alloc");
-    next.posix_memalign = lookup_next("posix_memalign");
-    next.realloc = lookup_next("realloc");
-    next.free = lookup_next("free");
-}
-
 // A program's PLT slot may stand for malloc without being one.
 static const char *find_rival(void)
 {
@@ -52,16 +38,29 @@ static const char *find_rival(void)
     return first.dli_fname;
 }
 
-static void start(void)
+// All at the first call. A later one may come from within dlsym, as it frees its last error, and
+// dlsym cannot be entered again there.
+static void find_next_allocator(void)
 {
-    int saved_errno = errno;
-
-    passing_is_prepared = true;
+    setup.first_break = (uintptr_t)sbrk(0);
+    next.malloc = lookup_next("malloc");
+    next.valloc = lookup_next("valloc");
+    next.pvalloc = lookup_next("pvalloc");
+    next.calloc = lookup_next("calloc");
+    next.memalign = lookup_next("memalign");
+    next.aligned_alloc = lookup_next("aligned_alloc");
+    next.posix_memalign = lookup_next("posix_memalign");
+    next.realloc = lookup_next("realloc");
+    next.free = lookup_next("free");
     operators_prepare();
     setup.exit = (uintptr_t)lookup_next("exit");
     setup.rival = find_rival();
+}
+
+static void start(void)
+{
+    passing_is_prepared = true;
     cprof_hook_heap_start(&setup);
-    errno = saved_errno;
 }
 
 // There is one thread yet: to start another, libc allocates.
@@ -72,9 +71,12 @@ bool passing_prepare(void)
     if (is_finding)
         return false;
     if (next.free == NULL) {
+        int saved_errno = errno;
+
         is_finding = true;
         find_next_allocator();
         is_finding = false;
+        errno = saved_errno;
     }
     if (libc_is_ready())
         start();

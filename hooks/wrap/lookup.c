@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/probes/entries.h"
+
 // A program that has libcprof.a in it exports what is referred to, and the shared libcprof then
 // sees that it is not the copy in use.
 extern EXPORT void cprof_hook_enter(void);
@@ -17,6 +19,12 @@ struct module {
     const char *name;  // NULL until it is found
     uintptr_t load_bias;
     unsigned long long unloads;
+};
+
+// The loader allocates as it searches, and more when it fails.
+struct search {
+    const char *name, *caller;
+    void *function;
 };
 
 bool libc_is_ready(void)
@@ -33,13 +41,21 @@ static void *look_in(void *handle, const char *name)
     return function;
 }
 
+static void search_next(void *state)
+{
+    struct search *search = state;
+
+    search->function = look_in(RTLD_NEXT, search->name);
+}
+
 void *lookup_next(const char *name)
 {
+    struct search search = {.name = name};
     int saved_errno = errno;
-    void *function = look_in(RTLD_NEXT, name);
 
+    cprof_hook_work_unseen(search_next, &search);
     errno = saved_errno;
-    return function;
+    return search.function;
 }
 
 static int match_module(struct dl_phdr_info *info, size_t size, void *state)
@@ -84,6 +100,15 @@ static void *look_in_library(const char *library, const char *name)
     return is_wrapper ? NULL : function;
 }
 
+static void search_for_caller(void *state)
+{
+    struct search *search = state;
+    const char *libraries[] = {search->caller, "libstdc++.so.6", "libc++.so.1"};
+
+    for (size_t i = 0; search->function == NULL && i < sizeof libraries / sizeof *libraries; i++)
+        search->function = look_in_library(libraries[i], search->name);
+}
+
 static _Noreturn void give_up(const char *name)
 {
     const char *parts[] = {"cprof: no C++ library is loaded that has ", name, "\n"};
@@ -112,16 +137,14 @@ void *lookup_for_caller(const char *name, uintptr_t return_address)
             answer->unloads == caller.unloads)
             return answer->function;
     }
-    const char *libraries[] = {caller.name, "libstdc++.so.6", "libc++.so.1"};
+    struct search search = {.name = name, .caller = caller.name};
     int saved_errno = errno;
-    void *function = NULL;
 
-    for (size_t i = 0; function == NULL && i < sizeof libraries / sizeof *libraries; i++)
-        function = look_in_library(libraries[i], name);
-    if (function == NULL)
+    cprof_hook_work_unseen(search_for_caller, &search);
+    if (search.function == NULL)
         give_up(name);
     answers[asked++ % REMEMBERED] =
-        (struct answer){name, caller.load_bias, caller.unloads, function};
+        (struct answer){name, caller.load_bias, caller.unloads, search.function};
     errno = saved_errno;
-    return function;
+    return search.function;
 }

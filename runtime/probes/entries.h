@@ -12,6 +12,9 @@
 
 #pragma GCC visibility push(default)
 
+// Does a wrapper's own work with signals blocked, so that what it calls is not counted.
+void cprof_hook_work_unseen(void (*work)(void *state), void *state);
+
 struct heap_setup {
     uintptr_t first_break; // the program's break, before any allocation
     uintptr_t exit;        // libc's function

@@ -1,19 +1,32 @@
 #include "runtime/probes/joining.h"
 
 #include "runtime/core/visit.h"
+#include "runtime/probes/entries.h"
 
-void probe_join(struct probe *probe)
+void cprof_hook_work_unseen(void (*work)(void *state), void *state)
 {
     struct visit visit;
 
     // The runtime's own constructor may be what has allocated.
-    bool inside = hot.inside;
+    if (hot.inside) {
+        work(state);
+        return;
+    }
+    visit_shield(&visit);
+    work(state);
+    visit_unshield(&visit);
+}
 
-    if (!inside)
-        visit_shield(&visit);
+static void join(void *state)
+{
+    struct probe *probe = state;
+
     probe_add(probe);
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording)
         probe->start(false);
-    if (!inside)
-        visit_unshield(&visit);
+}
+
+void probe_join(struct probe *probe)
+{
+    cprof_hook_work_unseen(join, probe);
 }

@@ -1,4 +1,5 @@
-// Repeats one thing that a probe wraps. The arguments are which, how often, and on how many threads.
+// Repeats one thing that a probe wraps. The arguments are which, how often, and on how many
+// threads.
 #include <cstdlib>
 #include <map>
 #include <mutex>
