@@ -27,8 +27,8 @@ clean:
 include packaging/directories.mk
 include runtime/build.mk
 include runtime/probes/build.mk
-include analyzer/build.mk
 include tools/build.mk
+include analyzer/build.mk
 include packaging/build.mk
 include tests/build.mk
 

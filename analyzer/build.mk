@@ -9,7 +9,7 @@ ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
 ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm
 
-COMMANDS := $(BUILD)/bin/cprof-analyze
+COMMANDS += $(BUILD)/bin/cprof-analyze
 
 .PHONY: analyzer
 
@@ -18,6 +18,21 @@ analyzer: $(BUILD)/bin/cprof-analyze
 $(BUILD)/bin/cprof-analyze: $(ANALYZER_MAIN:%.c=$(BUILD)/obj/%.o) $(ANALYZER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(ANALYZER_LIBS)
+
+# Tried first, so that a missing library is named once, with the way out.
+LIBRARIES_FOUND := $(BUILD)/obj/libraries-found
+
+$(LIBRARIES_FOUND):
+	@mkdir -p $(@D)
+	@echo 'int main(void) { return 0; }' | $(CC) $(SYMBOLS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -w \
+	    $(addprefix -include ,libdwarf.h gelf.h libiberty/demangle.h zlib.h) -x c - -x none \
+	    $(LDFLAGS) -o $@ $(ANALYZER_LIBS) || { \
+	    echo 'cprof-analyze needs libdwarf, libelf, libiberty and zlib, with their headers.'; \
+	    echo 'On Debian, scripts/setup build installs them. `make runtime` needs none.'; false; } >&2
+
+# The `cprof` command shares some objects, which need none of them.
+$(filter-out $(COMMAND_OBJECTS),$(ANALYZER_MAIN:%.c=$(BUILD)/obj/%.o) $(ANALYZER_OBJECTS)): \
+	| $(LIBRARIES_FOUND)
 
 $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)

@@ -4,12 +4,13 @@ COMMAND_SOURCES := $(wildcard tools/command/*.c) \
 	$(addprefix runtime/,os/clock.c os/duration.c os/system.c os/text.c) \
 	$(addprefix runtime/store/,claim.c members.c snapshot.c) \
 	$(addprefix analyzer/,base/array.c base/memory.c base/units.c base/writer.c export/escape.c)
+COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-COMMANDS += $(BUILD)/bin/cprof
+COMMANDS := $(BUILD)/bin/cprof
 
 runtime: $(BUILD)/bin/cprof
 
-$(BUILD)/bin/cprof: $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/bin/cprof: $(COMMAND_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lm
 
