@@ -4,11 +4,14 @@ import os
 import re
 import shutil
 
-from support import ANALYZER, ROOT, TESTS, Profile, Workspace
+from support import ANALYZER, BUILD, ROOT, TESTS, Profile, Workspace
 
 PROJECTS = TESTS / "programs/builds"
 EVERYTHING = PROJECTS / "everything.c"
 PROBES = ["-lcprof_heap", "-lcprof_locks"]
+LIBDWARF2 = os.environ.get("CPROF_TEST_LIBDWARF2")
+WITH_LIBDWARF2 = {"PKG_CONFIG_PATH": f"{LIBDWARF2}/lib/pkgconfig",
+                  "LDFLAGS": f"-Wl,-rpath,{LIBDWARF2}/lib"} if LIBDWARF2 else {}
 # So that a make that started the tests passes nothing down.
 PLAIN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
 
@@ -30,6 +33,14 @@ def made_once(tmp_path_factory, name, fill):
 
 def make(work, *arguments, source=ROOT, **settings):
     return work.run("make", "-s", "-C", source, *arguments, **PLAIN_MAKE, **settings).stdout
+
+
+def copy_build(path):
+    """make's setting for a copy of the tests' own build, which has nothing left to compile."""
+    for part in ("obj", "bin", "lib", "include", "share"):
+        shutil.copytree(BUILD / part, path / part, symlinks=True,
+                        ignore=shutil.ignore_patterns("fuzz"))
+    return f"BUILD={path}"
 
 
 def path_with(prefix):

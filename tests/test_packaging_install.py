@@ -8,13 +8,13 @@ import tarfile
 
 import pytest
 
-from build_support import (PLAIN_MAKE, check_every_part, check_main_job, check_project,
-                           copy_project, made_once, make, plain_compiler)
-from support import ANALYZER, BUILD, PREFIX, ROOT
+from build_support import (LIBDWARF2, PLAIN_MAKE, WITH_LIBDWARF2, check_every_part,
+                           check_main_job, check_project, copy_build, copy_project, made_once,
+                           make, plain_compiler)
+from support import ANALYZER, PREFIX, ROOT
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
 NAME = f"cprof-{VERSION}"
-LIBDWARF2 = os.environ.get("CPROF_TEST_LIBDWARF2")
 
 
 def files_in(top):
@@ -23,10 +23,7 @@ def files_in(top):
 
 @pytest.fixture
 def built(work):
-    """make's setting for a copy of the tests' own build, which has nothing left to compile."""
-    for part in ("obj", "bin", "lib", "include", "share"):
-        shutil.copytree(BUILD / part, work.path / "built" / part, symlinks=True)
-    return f"BUILD={work.path}/built"
+    return copy_build(work.path / "built")
 
 
 @pytest.fixture
@@ -72,13 +69,12 @@ def test_uninstall_removes_just_what_install_added(work, built):
     assert not list(prefix.rglob("cprof*"))
 
 
-@pytest.mark.parametrize("spell", [str.upper, str.lower])
-def test_each_directory_can_be_chosen_and_staged(work, built, spell):
+def test_each_directory_can_be_chosen_and_staged(work, built):
     chosen = {"prefix": "/opt/p", "bindir": "/opt/commands", "libdir": "/opt/p/lib/64",
               "includedir": "/opt/headers", "datadir": "/opt/data", "mandir": "/opt/pages",
               "docdir": "/opt/manual"}
     stage = work.path / "stage"
-    settings = [built, f"DESTDIR={stage}", *(f"{spell(name)}={chosen[name]}" for name in chosen)]
+    settings = [built, f"DESTDIR={stage}", *(f"{name}={chosen[name]}" for name in chosen)]
     make(work, "install-strip", *settings)
     assert files_in(stage / "opt") >= {
         "commands/cprof-analyze", "p/lib/64/libcprof.so.1", "p/lib/64/pkgconfig/cprof.pc",
@@ -96,7 +92,8 @@ def test_each_directory_can_be_chosen_and_staged(work, built, spell):
     commands = stage / "opt/commands"
     check_main_job(work, commands / "cprof-analyze", commands / "cprof-cc")
     check_every_part(work, commands)
-    make(work, "uninstall", *settings)
+    # The names in capitals must mean the same directories as GNU's.
+    make(work, "uninstall", *settings[:2], *(f"{name.upper()}={chosen[name]}" for name in chosen))
     assert files_in(stage) == set()
 
 
@@ -131,11 +128,8 @@ def test_tarball(work, release, cached):
         assert {name.split("/")[0] for name in archive.getnames()} == {NAME}
         assert not [name for name in archive.getnames() if re.search("/build/|node_modules", name)]
     work.run("tar", "xf", tarball)
-    if LIBDWARF2:
-        cached |= {"PKG_CONFIG_PATH": f"{LIBDWARF2}/lib/pkgconfig",
-                   "LDFLAGS": f"-Wl,-rpath,{LIBDWARF2}/lib"}
     prefix = work.path / "prefix"
-    make(work, "install", "dist", f"PREFIX={prefix}", source=NAME, **cached)
+    make(work, "install", "dist", f"PREFIX={prefix}", source=NAME, **cached, **WITH_LIBDWARF2)
     assert (work.path / NAME / "build" / tarball.name).read_bytes() == tarball.read_bytes()
     made = {file for file in files_in(work.path / NAME / "build")
             if not file.startswith(("obj/", NAME))}
@@ -149,9 +143,17 @@ def test_tarball(work, release, cached):
     check_every_part(work, prefix / "bin")
 
 
-def test_clone(work, release, cached):
+def test_a_missing_library_is_named_before_anything_is_compiled(work):
+    done = work.run("make", "-s", "-j2", "-C", ROOT, "analyzer", f"BUILD={work.path}",
+                    "LIBDWARF_LIBS=-labsent", status=2, **PLAIN_MAKE)
+    assert "needs libdwarf" in done.stderr and "scripts/setup build" in done.stderr
+    assert not list(work.path.rglob("symbols/*.o"))
+
+
+def test_clone_and_its_demo(work, release, cached):
     work.run("git", "clone", f"file://{release}/repository", "clone")
-    make(work, source="clone", **cached)
+    assert "anagrams.c:" in work.run("clone/scripts/demo", **cached, **PLAIN_MAKE).stdout
+    assert ">main<" in (work.path / "clone/build/demo/flame.svg").read_text()
     assert work.run("git", "-C", "clone", "status", "--porcelain").stdout == ""
     build = work.path / "clone/build"
     check_main_job(work, build / "bin/cprof-analyze", *plain_compiler(build))

@@ -1,20 +1,39 @@
 """Fortran, OpenMP, split DWARF and current compilers, from the source to the report.
 
-Where CPROF_TEST_GCC names a prefix with a current gcc, as in CI, that is tested too.
+Where CPROF_TEST_GCC names a prefix with a current gcc, as in CI, that is tested too. Where
+CPROF_TEST_LIBDWARF2 names one with libdwarf 2.x, an analyzer built on it must agree on each trace.
 """
 import os
+import shutil
 from itertools import product
 
 import pytest
 
 import test_cases
-from build_support import EVERYTHING, PROBES, PROJECTS, check_everything
-from support import PREFIX, SEARCH, TESTS
+from build_support import (EVERYTHING, LIBDWARF2, PROBES, PROJECTS, WITH_LIBDWARF2,
+                           check_everything, copy_build, made_once, make)
+from support import ANALYZER, PREFIX, SEARCH, TESTS
 
 CURRENT = [("clang-19", "clang++-19")]
 if gcc := os.environ.get("CPROF_TEST_GCC"):
     CURRENT.append((f"{gcc}/bin/gcc", f"{gcc}/bin/g++"))
 HOOKS = ["instrumented", "wrapped"]
+
+
+def build_on_libdwarf2(work):
+    build = copy_build(work.path)
+    shutil.rmtree(work.path / "obj/analyzer/symbols")
+    make(work, "analyzer", build, "CFLAGS=-O0", "WERROR=1", **WITH_LIBDWARF2)
+    assert "libdwarf.so.2" in work.run("readelf", "-d", "bin/cprof-analyze").stdout
+
+
+@pytest.fixture(autouse=True)
+def both_libdwarfs_agree(work, tmp_path_factory):
+    yield
+    if LIBDWARF2 and (work.path / "trace.bin").exists():
+        other = made_once(tmp_path_factory, "libdwarf2", build_on_libdwarf2) / "bin/cprof-analyze"
+        assert (work.run(other, "--format", "json", "trace.bin").stdout ==
+                work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
 
 
 def compile_with(work, compiler, hooks, *arguments):
