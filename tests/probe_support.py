@@ -3,7 +3,7 @@ from support import PREFIX, TESTS
 
 CPROF = PREFIX / "bin/cprof"
 SOURCES = TESTS / "programs/probes"
-CLANG_CXX17 = "clang -O0 -std=c++17 -fsized-deallocation"
+CLANG_CXX17 = "clang -O0 -std=c++17"
 
 
 def record(work, option, *command, status=0, **settings):

@@ -187,9 +187,10 @@ void holdings_store(struct holdings *holdings)
             contents.items[count] = (struct trace_holding){0};
         uint32_t size = sizeof contents.head + (count | 1) * sizeof *contents.items;
 
-        contents.head = (struct trace_holdings){.segment = {TRACE_SEGMENT_HOLDINGS, size},
-                                                .count = count,
-                                                .total = (uint32_t)holdings->all.count};
+        contents.head =
+            (struct trace_holdings){.segment = {.type = TRACE_SEGMENT_HOLDINGS, .size = size},
+                                    .count = count,
+                                    .total = (uint32_t)holdings->all.count};
         contents.head.seal = trace_seal(trace_payload_hash(&contents.head.segment));
         store_append(&contents.head.segment, size, size);
     }

@@ -61,16 +61,18 @@ def scan(cprof: list[Word], scratch: Path) -> None:
 
 def real_program(prefix: Path, cprof: list[Word], program: programs.Program,
                  scratch: Path) -> list[str]:
-    plain, wrapper = ([programs.build(prefix, program, kind, scratch), program.rounds // SHORTENING]
-                      for kind in ("plain", "wrapper"))
+    def built(kind: str) -> list[Word]:
+        return [programs.build(prefix, program, kind, scratch), program.rounds // SHORTENING]
+
+    plain, wrapper = built("plain"), built("wrapper")
     commands: dict[str, Sequence[Word]] = {
-        "cprof": [*cprof, *wrapper], "locks": [*cprof, "--locks", *wrapper],
+        "plain": plain, "cprof": [*cprof, *wrapper], "locks": [*cprof, "--locks", *wrapper],
         "heap": [*cprof, "--heap", *wrapper],
         "untimed": [*cprof, "--heap", "--time=none", *wrapper], "heaptrack": [*HEAPTRACK, *plain]}
     times = interleave({name: partial(seconds, command, scratch)
-                        for name, command in {"plain": plain, **commands}.items()}, Choices.runs)
+                        for name, command in commands.items()}, Choices.runs)
     return [program.name, f"{analyze(prefix, scratch)['alloc_count']:,}",
-            *(f"{median_ratio(times[name], times['plain']):.2f}x" for name in commands)]
+            *(f"{median_ratio(times[name], times['plain']):.2f}x" for name in list(commands)[1:])]
 
 
 def main(prefix: Path, scratch: Path) -> None:

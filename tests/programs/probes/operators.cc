@@ -10,6 +10,13 @@ void *kept[8];
 
 constexpr std::align_val_t WIDE{256};
 
+#ifndef __cpp_sized_deallocation // the library has them even so
+void operator delete(void *, size_t) noexcept;
+void operator delete[](void *, size_t) noexcept;
+void operator delete(void *, size_t, std::align_val_t) noexcept;
+void operator delete[](void *, size_t, std::align_val_t) noexcept;
+#endif
+
 APART static void freed_forms()
 {
     operator delete(USED(operator new(1)));
@@ -90,7 +97,7 @@ APART static void rethrower()
     }
 }
 
-APART static void from_pointer(std::exception_ptr pointer)
+APART static void from_pointer(const std::exception_ptr &pointer)
 {
     std::rethrow_exception(pointer);
 }

@@ -172,8 +172,10 @@ APART static void refusals(void)
     pthread_t thread;
 
     CHECK(pthread_cond_wait(&condition, &checked) == EPERM);
-    CHECK(pthread_mutex_lock(&checked) == 0 && pthread_mutex_lock(&checked) == EDEADLK);
-    CHECK(pthread_mutex_lock(&recursive) == 0 && pthread_mutex_lock(&recursive) == 0);
+    CHECK(pthread_mutex_lock(&checked) == 0);
+    CHECK(pthread_mutex_lock(&checked) == EDEADLK);
+    CHECK(pthread_mutex_lock(&recursive) == 0);
+    CHECK(pthread_mutex_lock(&recursive) == 0);
     CHECK(pthread_mutex_clocklock(&mutex, CLOCK_BOOTTIME, &past) == EINVAL);
     CHECK(pthread_rwlock_timedrdlock(&rwlock, &(struct timespec){0, -1}) == EINVAL);
     CHECK(pthread_rwlock_wrlock(&rwlock) == 0 && pthread_rwlock_rdlock(&rwlock) == EDEADLK);
@@ -182,7 +184,8 @@ APART static void refusals(void)
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&robust, &attributes);
     CHECK(pthread_create(&thread, NULL, die_holding, &robust) == 0 && !pthread_join(thread, NULL));
-    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD && pthread_mutex_lock(&robust) == 0);
+    CHECK(pthread_mutex_lock(&robust) == EOWNERDEAD);
+    CHECK(pthread_mutex_lock(&robust) == 0);
     pthread_mutex_unlock(&robust);
     pthread_mutex_unlock(&robust);
     CHECK(pthread_mutex_lock(&robust) == ENOTRECOVERABLE);
