@@ -109,7 +109,9 @@ static bool include_found(struct search *search, struct candidate *candidate)
 
     if (!is_snapshot)
         include(search, &candidate->input);
-    else if (!candidate->is_pooled && candidate->input.file.snapshot.number != 0)
+    else if (candidate->input.file.snapshot.number == 0)
+        search->inputs->damaged_snapshot = candidate->input.path;
+    else if (!candidate->is_pooled)
         array_append(&search->inputs->snapshots, &candidate->input);
     candidate->is_pooled = true;
     return !is_snapshot;

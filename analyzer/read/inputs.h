@@ -27,8 +27,9 @@ struct inputs {
 
     // For moments.h.
     ARRAY(const struct input *) snapshots; // of the runs in `files`
-    struct map named_snapshots; // by run id: the number of the one that stands for its run
-    const char *span;           // "snapshot 1 to snapshot 2", or NULL
+    struct map named_snapshots;   // by run id: the number of the one that stands for its run
+    const char *damaged_snapshot; // the path of one that has lost its number, or NULL
+    const char *span;             // "snapshot 1 to snapshot 2", or NULL
 
     struct string_pool strings;
 };

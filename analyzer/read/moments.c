@@ -53,6 +53,9 @@ static bool speaks_better_for_run(const struct input *copy, const struct input *
 static bool fail_to_find(const struct inputs *inputs, const struct moment *moment,
                          struct error *error)
 {
+    if (inputs->damaged_snapshot)
+        return error_set(error, "%s %s: no whole snapshot is that one, and %s is cut or damaged.",
+                         moment->option, moment->word, inputs->damaged_snapshot);
     if (inputs->snapshots.count == 0)
         return error_set(error,
                          "%s %s: the run has no snapshots. Take them with cprof ctl TRACE "

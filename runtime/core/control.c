@@ -1,6 +1,7 @@
 #include "runtime/core/control.h"
 
 #include "runtime/core/probe.h"
+#include "runtime/core/settings.h"
 #include "runtime/core/variables.h"
 #include "runtime/os/duration.h"
 #include "runtime/store/steering.h"
@@ -36,9 +37,13 @@ void control_read_settings(void)
     const char *text = variable_text(VARIABLE);
     uint64_t wanted;
 
-    if (text != NULL && duration_parse(text, &wanted) && wanted >= LEAST_INTERVAL_NS)
-        interval_ns = wanted;
-    else if (text != NULL)
-        variable_reject(VARIABLE, "a time of at least 10ms, such as 5s");
     probe_add(&probe);
+    if (text == NULL)
+        return;
+    if (!duration_parse(text, &wanted) || wanted < LEAST_INTERVAL_NS)
+        variable_reject(VARIABLE, "a time of at least 10ms, such as 5s");
+    else if (settings.timing == TRACE_TIMING_NONE) // nothing would notice that one is due
+        variable_reject(VARIABLE, "CPROF_TIME=cycles or samples with it");
+    else
+        interval_ns = wanted;
 }

@@ -2,7 +2,7 @@
 #ifndef CPROF_CORE_CONTROL_H
 #define CPROF_CORE_CONTROL_H
 
-// Once, before the trace is opened. Signals must be blocked.
+// Once, after the other settings and before the trace is opened. Signals must be blocked.
 void control_read_settings(void);
 
 #endif

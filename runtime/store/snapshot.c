@@ -71,11 +71,10 @@ static int fill_copy(int copy, const struct trace_snapshot *snapshot, const stru
 {
     static struct trace_header header;
     static struct trace_snapshot last;
-    uint64_t now = member_now(member);
 
     if (!claim_read_open_header(member->descriptor, &header))
         return -EIO;
-    uint64_t end = header.length;
+    uint64_t end = header.length, now = trace_snapshot_ticks(snapshot, &header);
 
     last = *snapshot;
     last.flags |= member->is_running ? 0 : TRACE_SNAPSHOT_ENDED;

@@ -96,6 +96,11 @@ static int run_and_send(char **program, const char *output, const char *compress
         return STATUS_RUN_FAILED;
     }
 
+    const char *paused = getenv("CPROF_PAUSED");
+
+    if (paused && strcmp(paused, "1") == 0)
+        complain(STATUS_SUCCESS, "to start recording: cprof ctl %s/trace.bin resume", spool);
+
     int status = supervisor_run(&supervisor, program);
 
     if (spool_is_written(spool))

@@ -36,6 +36,7 @@ static const struct option table[] = {
     {"timeline-ring", "MB", NUMBER, "CPROF_TIMELINE_RING",
      "the same, keeping the last MB megabytes"},
     {"heap", NULL, SWITCH, NULL, "record allocations, and look for leaks"},
+    {"no-leak-scan", NULL, SWITCH, "CPROF_NO_LEAK_SCAN", "with --heap, do not look for leaks"},
     {"locks", NULL, SWITCH, NULL, "record waits for locks, and C++ throws"},
 };
 

@@ -10,9 +10,15 @@
 #include <string.h>
 #include <unistd.h>
 
+struct announced {
+    char *path;
+    uint64_t id;
+    uint64_t length; // by the header that was sent: a process may still be running
+};
+
 struct sending {
     const struct sink *sink;
-    uint64_t files;
+    ARRAY(struct announced) files;
 };
 
 // The runtime would expand a % in the directory's name.
@@ -73,47 +79,70 @@ bool spool_is_written(const char *spool)
     return false;
 }
 
-static bool send_member(const struct member *member, struct sending *sending)
+static int open_member(struct member *member, const char *path)
 {
-    struct trace_frame frame = {.file = trace_hash_word(member->header.image_id, ++sending->files)};
+    int error = member_open(member, path, O_RDONLY);
 
-    for (; frame.offset < member->header.length; frame.offset += frame.size, frame.sequence++) {
-        uint64_t left = member->header.length - frame.offset;
-
-        frame.size = left < sizeof frame.bytes ? left : sizeof frame.bytes;
-        if (pread(member->descriptor, frame.bytes, frame.size, frame.offset) != frame.size)
-            return !complain(STATUS_RUN_FAILED, "cannot read all of %s.", member->path);
-        if (frame.offset == 0) // a process that is still running may have a greater length by now
-            memcpy(frame.bytes, &member->header, sizeof member->header);
-        if (!sink_write(sending->sink, &frame, trace_frame_finish(&frame)))
-            return false;
-    }
-    return true;
+    if (error != 0 && error != -ENODEV)
+        complain(STATUS_RUN_FAILED, "cannot read %s: %s.", path, strerror(-error));
+    return error;
 }
 
-static int send_file(const struct text *path, void *sending)
+// Every header goes first, so that a stream that is cut anywhere lacks part of a file it has named.
+static int announce_file(const struct text *path, void *context)
 {
+    struct sending *sending = context;
     struct member member;
-    int error = member_open(&member, path->data, O_RDONLY);
+    int error = open_member(&member, path->data);
 
-    if (error == -ENODEV)
-        return 0;
     if (error != 0)
-        return complain(STATUS_RUN_FAILED, "cannot read %s: %s.", path->data, strerror(-error));
-
-    bool is_sent = send_member(&member, sending);
-
+        return error != -ENODEV;
     member_close(&member);
-    return !is_sent;
+
+    struct trace_frame frame = {.file =
+                                    trace_hash_word(member.header.image_id, sending->files.count),
+                                .size = sizeof member.header};
+
+    memcpy(frame.bytes, &member.header, sizeof member.header);
+    array_append(&sending->files, (struct announced){memory_copy_string(path->data), frame.file,
+                                                     member.header.length});
+    return !sink_write(sending->sink, &frame, trace_frame_finish(&frame));
+}
+
+static bool send_rest(const struct announced *file, const struct sink *sink)
+{
+    struct trace_frame frame = {
+        .file = file->id, .offset = sizeof(struct trace_header), .sequence = 1};
+    struct member member;
+    bool success = open_member(&member, file->path) == 0;
+
+    for (; success && frame.offset < file->length; frame.offset += frame.size, frame.sequence++) {
+        uint64_t left = file->length - frame.offset;
+
+        frame.size = left < sizeof frame.bytes ? left : sizeof frame.bytes;
+        if (pread(member.descriptor, frame.bytes, frame.size, (off_t)frame.offset) == frame.size)
+            success = sink_write(sink, &frame, trace_frame_finish(&frame));
+        else
+            success = !complain(STATUS_RUN_FAILED, "cannot read all of %s.", file->path);
+    }
+    member_close(&member);
+    return success;
 }
 
 bool spool_send(const char *spool, const struct sink *sink)
 {
-    int result = visit(spool, send_file, &(struct sending){.sink = sink});
+    struct sending sending = {.sink = sink};
+    int result = visit(spool, announce_file, &sending);
+    bool success = result == 0;
 
     if (result < 0)
         complain(STATUS_RUN_FAILED, "cannot list %s: %s.", spool, strerror(-result));
-    return result == 0;
+    array_each(file, &sending.files) {
+        success = success && send_rest(file, sink);
+        free(file->path);
+    }
+    array_free(&sending.files);
+    return success;
 }
 
 static int remove_file(const struct text *path, void *unused)
