@@ -55,13 +55,13 @@ def test_a_snapshot_is_a_trace_that_needs_no_other(work, servant):
     assert "+20" in work.analyze("diff", "trace.bin.snapshot-1", "trace.bin.snapshot-2").stdout
 
 
-def test_a_span_can_be_packed_and_exported(work, servant):
+def test_a_span_can_be_exported_and_a_snapshot_packed(work, servant):
     work.run(servant, *THREE_PARTS)
-    work.analyze("pack", "--from", "1", "--to", "2", "trace.bin", "-o", "span.cprof")
-    assert calls_of(span_of(work, "span.cprof")) == {"outer": 1, "beta": 20}
+    work.analyze("pack", "trace.bin.snapshot-1", "-o", "early.cprof")
+    assert calls_of(work.profile("early.cprof")) == {"session": 1, "alpha": 1}
     assert "session;outer;beta 20\n" in work.analyze(
         "--from", "1", "--to", "2", "--metric", "calls", "--format", "folded", "trace.bin").stdout
-    assert "is a pack" in work.analyze("--from", "1", "span.cprof", status=1).stderr
+    assert "is a pack" in work.analyze("--from", "1", "early.cprof", status=1).stderr
 
 
 @pytest.mark.parametrize("output", ["trace.bin", "%p.bin"])
