@@ -40,6 +40,7 @@ def started(work, *command, settings=None, **options):
             if process.poll() is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+                process.kill()
 
 
 def read_line(pipe):

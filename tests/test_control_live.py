@@ -26,6 +26,13 @@ def servant(tmp_path_factory):
     return build_servant(tmp_path_factory)
 
 
+@pytest.fixture(scope="module")
+def wrapped(tmp_path_factory):
+    """Functions with the same code must not be made one."""
+    return build_servant(tmp_path_factory, build=f"{PREFIX}/bin/cprof-cc -O2 -fno-ipa-icf",
+                         hooks=(), link=())
+
+
 def states(work):
     return {int(pid): state for pid, state
             in re.findall(r"^ *(\d+)  (paused|recording)", ctl(work, "status"), re.M)}
@@ -33,7 +40,9 @@ def states(work):
 
 @pytest.mark.parametrize("settings", [{}, {"CPROF_TIME": "samples"}, {"CPROF_TIME": "none"},
                                       {"CPROF_CLOCK": "monotonic"}, {"CPROF_TIMELINE": 1}])
-def test_pausing_in_mid_call_leaves_the_stacks_right(work, servant, settings):
+@pytest.mark.parametrize("hooks", ["flag", "wrapper"])
+def test_pausing_in_mid_call_leaves_the_stacks_right(work, servant, wrapped, hooks, settings):
+    servant = servant if hooks == "flag" else wrapped
     with serving(work, servant, settings=settings) as program:
         program.do("outer", "alpha 1")
         assert ctl(work, "pause") == "Paused 1 process.\n"

@@ -1,12 +1,15 @@
 """cprof run: what it sets and preloads, and that the program ends as it would without it."""
+import gzip
 import os
+import pty
 import shutil
 import signal
+import sys
 
 import pytest
 
 from control_support import (CPROF, build_servant, calls_of, ctl, read_line, serving, shell,
-                             span_of, started)
+                             span_of, split_frames, started)
 from support import PREFIX, TIMEOUT
 
 # In the first, cprof run becomes the program. In the second it stays, as its parent.
@@ -69,6 +72,16 @@ def test_a_program_built_with_the_flag_alone_from_a_moved_installation(work):
                                                        status=125).stderr
 
 
+def test_a_static_program_takes_the_variables_but_no_library(work, servant):
+    work.build("control/servant.c", "-static")
+    for name in ("./prog", "prog"):
+        errors = work.run(CPROF, "run", "--heap", "--exclude", "beta", name, "alpha 2", "beta 1",
+                          PATH=f"/absent::{work.path}").stderr
+        assert errors.count("\n") == 1 and "is linked statically" in errors
+    assert calls_of(work.profile()) == {"session": 1, "alpha": 2}
+    assert work.run(CPROF, "run", "--heap", servant, "alpha 2").stderr == ""
+
+
 @BOTH_WAYS
 def test_exit_statuses(work, servant, output):
     def run(*program, status):
@@ -103,6 +116,20 @@ def test_a_signal_that_the_program_handles(work, output):
         read_line(process.stdout)
         process.terminate()
         assert process.wait(TIMEOUT) == 5
+
+
+def test_a_terminals_interrupt_spares_the_compressor_and_comes_once(work):
+    master, slave = pty.openpty()
+    script = ("import signal as s; s.pthread_sigmask(s.SIG_BLOCK, [2]); print(flush=True);"
+              "s.sigwait([2]); exit(9 if s.sigtimedwait([2], 0.2) else 4)")
+    with started(work, "setsid", "--ctty", CPROF, "run", "-o", "t.gz", sys.executable, "-c", script,
+                 stdin=slave, start_new_session=False) as process:
+        read_line(process.stdout)
+        os.write(master, b"\x03")
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (4, b"")
+    os.close(master)
+    os.close(slave)
+    assert split_frames(gzip.decompress((work.path / "t.gz").read_bytes()))
 
 
 @BOTH_WAYS

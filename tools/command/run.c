@@ -1,4 +1,5 @@
 // cprof run. Where the runtime can write the output itself, this process becomes the program.
+#include "tools/command/program.h"
 #include "tools/command/run_options.h"
 #include "tools/command/sink.h"
 #include "tools/command/spool.h"
@@ -144,6 +145,12 @@ int command_run(char **arguments)
         return complain(STATUS_USAGE, "a compressed trace is one file, so its name takes no %%.");
     if (!preload_libraries(&options))
         return STATUS_RUN_FAILED;
+    // It may yet be a launcher, whose children can be served.
+    if ((options.heap || options.locks) && program_is_static(options.program[0]))
+        complain(STATUS_SUCCESS,
+                 "%s is linked statically, so --heap and --locks cannot reach it. Link it "
+                 "dynamically.",
+                 options.program[0]);
     if (compressor || sink_is_stream(output))
         return run_and_send(options.program, output, compressor);
     return execute(options.program);

@@ -1,0 +1,52 @@
+#include "tools/command/program.h"
+
+#include "analyzer/base/memory.h"
+#include "runtime/store/claim.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The caller frees the result, which may be NULL.
+static char *find_program(const char *name)
+{
+    const char *rest = getenv("PATH");
+    char *found = NULL;
+
+    if (strchr(name, '/'))
+        return realpath(name, NULL);
+    while (rest && !found) {
+        int size = (int)strcspn(rest, ":");
+        char *path = memory_format("%.*s%s%s", size, rest, size ? "/" : "", name);
+
+        found = access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
+        free(path);
+        rest = rest[size] ? rest + size + 1 : NULL;
+    }
+    return found;
+}
+
+bool program_is_static(const char *name)
+{
+    char *path = find_program(name);
+    int descriptor = path ? claim_open_regular(path, O_RDONLY) : -1;
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+
+    free(path);
+    if (descriptor < 0)
+        return false;
+
+    bool is_static = pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+                     memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                     header.e_ident[EI_CLASS] == ELFCLASS64;
+
+    for (size_t index = 0; is_static && index < header.e_phnum; index++)
+        is_static = pread(descriptor, &segment, sizeof segment,
+                          (off_t)(header.e_phoff + index * sizeof segment)) == sizeof segment &&
+                    segment.p_type != PT_INTERP;
+    close(descriptor);
+    return is_static;
+}
