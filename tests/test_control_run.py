@@ -154,8 +154,11 @@ def test_killing_the_parent_kills_the_program_and_leaves_its_trace(work, servant
 
 
 def test_it_waits_for_a_daemon_before_it_compresses(work, servant):
-    done = work.run(CPROF, "run", "-o", "t.zst", servant, "daemon", "close", "sleep 300", "alpha 6")
-    assert "waiting for the processes" in done.stderr
+    with serving(work, CPROF, "run", "-o", "t.zst", servant) as program:
+        program.do("daemon", "close")
+        assert "waiting for the processes" in read_line(program.process.stderr)
+        program.do("alpha 6")
+        program.finish()
     assert calls_of(work.profile("t.zst")) == {"session": 1, "beta": 1, "alpha": 6}
 
 

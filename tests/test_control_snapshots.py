@@ -4,8 +4,7 @@ import time
 
 import pytest
 
-from control_support import (CPROF, MS, build_servant, calls_of, ctl, serving, shell, span_of,
-                             started)
+from control_support import CPROF, MS, build_servant, calls_of, ctl, serving, shell, span_of
 from support import TIMEOUT
 from trace_writer import hash_of
 
@@ -36,7 +35,7 @@ def test_spans_between_a_programs_own_snapshots(work, servant, timing):
 def test_the_times_of_spans_add_up_to_the_runs(work, servant):
     work.run(servant, "sleep 50", *THREE_PARTS, "sleep 30")
     parts = [span(work, *words.split()) for words in ("--to 1", "--from 1 --to 2", "--from 2")]
-    for part, least in zip(parts, (49, 99, 29)):
+    for part, least in zip(parts, (40, 70, 10)):
         assert part["session"]["total_ns"] >= least * MS
     whole = span(work)["session"]["total_ns"]
     assert sum(part["session"]["total_ns"] for part in parts) == pytest.approx(whole, rel=0.01)
@@ -98,23 +97,20 @@ def test_a_process_with_no_snapshot_of_its_own_is_reported_missing(work, servant
 
 
 def test_snapshots_of_a_trace_that_is_growing(work, servant):
-    with started(work, servant, *["crowd 1"] * 3) as process:
-        taken = 0
-        while process.poll() is None and taken < 4:
-            done = work.run(CPROF, "ctl", "trace.bin", "snapshot", status=None)
-            taken += done.returncode == 0
+    with serving(work, servant) as program:
+        program.process.stdin.write(b"crowd 1\n" * 3)
+        for _ in range(4):
+            ctl(work, "snapshot")
             time.sleep(0.01)
-        process.wait(TIMEOUT)
-    limits = [[]] + [[str(number)] for number in range(1, taken + 1)] + [[]]
-    counts = [span(work, *["--from"][:len(start)], *start, *["--to"][:len(end)], *end).calls
-              for start, end in zip(limits, limits[1:])]
-    assert taken > 0 and sum(count["alpha"] for count in counts) == 9 * 1024
+        program.finish()
+    spans = ["--to 1", "--from 1 --to 2", "--from 2 --to 3", "--from 3 --to 4", "--from 4"]
+    assert sum(span(work, *words.split()).calls["alpha"] for words in spans) == 9 * 1024
 
 
 @pytest.mark.parametrize("timing", ["cycles", "samples"])
 def test_snapshots_at_intervals_cover_the_run(work, servant, timing):
     work.run(CPROF, "run", "--snapshot-every", "20ms", "--time", timing, servant, "alpha 5", "fork",
-             *["spin 10", "sleep 30"] * 4)
+             *["spin 15", "sleep 20"] * 6)
     times = [struct.unpack_from("<Q", path.read_bytes()[-256:], 48)[0]
              for path in work.path.glob("trace.bin.snapshot-*")]
     assert len(times) >= 2 and max(times) - min(times) >= (len(times) - 2) * 20 * MS

@@ -3,9 +3,11 @@ import gzip
 import os
 import pty
 import random
+import re
 import signal
 import socket
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -127,8 +129,8 @@ def test_a_stalled_reader_holds_up_only_the_exit_and_a_signal_ends_that(work, se
                  settings={"CPROF_OUTPUT": f"/dev/fd/{writer}"}) as program:
         program.do("wide", "sleep 1100", "spin 20", "alpha 1")
         program.process.stdin.close()
-        wait_for(lambda: "poll" in open(f"/proc/{program.pid}/wchan").read()
-                 or "SigBlk:\tf" in open(f"/proc/{program.pid}/status").read())
+        status = Path(f"/proc/{program.pid}/status")
+        wait_for(lambda: re.search(r"State:\tS.*SigBlk:\tf", status.read_text(), re.S))
         program.process.terminate()
         assert program.process.wait(10) == -signal.SIGTERM
     os.close(reader)
@@ -136,8 +138,12 @@ def test_a_stalled_reader_holds_up_only_the_exit_and_a_signal_ends_that(work, se
 
 
 def test_after_a_kill_the_last_batch_is_there_and_the_loss_is_reported(work, servant):
-    shell(work, f"CPROF_OUTPUT=- {servant} 'alpha 5' 'sleep 1100' 'spin 20' 'raise 9' >stream; :")
-    profile = work.profile("stream")
+    path = work.path / "stream"
+    with serving(work, "sh", "-c", f"CPROF_OUTPUT=/dev/fd/7 exec {servant} 7>stream") as program:
+        program.do("alpha 5")
+        size = path.stat().st_size
+        wait_for(lambda: program.do("beta 1") and path.stat().st_size > size)
+    profile = work.profile(path)
     assert profile.calls["alpha"] == 5 and not profile.data["complete"]
 
 
@@ -183,7 +189,7 @@ def test_a_cut_or_damaged_stream_is_never_taken_for_whole(work, stream):
         assert not profile or (not profile.data["complete"] and profile.calls["alpha"] <= 1025)
 
 
-def test_a_process_that_is_lost_whole_from_a_sent_stream_is_missed(work, servant):
+def test_a_stream_from_cprof_run_cannot_be_cut_between_processes_unnoticed(work, servant):
     shell(work, f"cprof run -o - {servant} {FAMILY} >whole")
     frames = split_frames((work.path / "whole").read_bytes())
     for count in range(1, len(frames)):
