@@ -210,6 +210,25 @@ def test_split_files_are_searched_for_and_verified(build, tmp_path):
     assert answer["frames"][-1]["symbol"] == "main" and place(answer["function"]) == line("main")
 
 
+@pytest.mark.parametrize("compiler, packer", [("g++ -gdwarf-4", "dwp"),
+                                              ("clang++ -gdwarf-5", "llvm-dwp")])
+def test_a_package_stands_in_for_split_files(build, tmp_path, compiler, packer):
+    binary = build(f"{compiler} -O2 -g -gsplit-dwarf", CXX)
+    expected = binary.ask(binary.code())
+    splits = list(tmp_path.glob("*.dwo"))
+    run(packer, *splits, "-o", tmp_path / "app.dwp")
+    for split in splits:
+        split.unlink()
+    assert binary.ask(binary.code()) == expected
+    kept = move(tmp_path / "app.dwp", tmp_path / "kept/app.dwp")
+    bare = binary.ask(binary.code())
+    assert bare != expected and binary.ask(binary.code(), kept.parent) == expected
+
+    (tmp_path / "index").write_bytes(b"\5\0\0\0" + b"\xff" * 60)
+    run("llvm-objcopy", "--update-section", f".debug_cu_index={tmp_path}/index", kept)
+    assert binary.ask(binary.code(), kept.parent) == bare
+
+
 @pytest.mark.parametrize("shared", [False, True])
 def test_dwz_changes_no_answer(build, tmp_path, shared):
     binary = build("g++ -O2 -g", CXX)

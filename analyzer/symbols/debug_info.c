@@ -32,11 +32,11 @@ struct debug_info *debug_info_open(struct elf_file *file, const struct path_list
 {
     struct debug_info *info = memory_allocate(1, sizeof *info);
     info->directories = directories;
-    info->file = dwarf_file_open(file, false);
+    info->file = dwarf_file_open(file);
     if (!info->file)
         return info;
     info->supplement_elf = locate_supplement(&info->arena, directories, file);
-    info->supplement = dwarf_file_open(info->supplement_elf, false);
+    info->supplement = dwarf_file_open(info->supplement_elf);
     if (info->supplement)
         dwarf_set_tied_dbg(info->file->debug, info->supplement->debug, NULL);
     unit_list_read(&info->units, info->file);

@@ -4,6 +4,7 @@
 #include "analyzer/symbols/dwarf_file.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/symbols/package.h"
 
 static const char *const section_names[SECTION_COUNT][2] = {
     [SECTION_NULL] = {"", ""},
@@ -90,7 +91,7 @@ static void ignore_error(Dwarf_Error error, Dwarf_Ptr object)
     dwarf_dealloc_error(file->debug, error);
 }
 
-struct dwarf_file *dwarf_file_open(struct elf_file *elf, bool is_split)
+static struct dwarf_file *open_file(struct elf_file *elf, bool is_split, uint64_t unit_id)
 {
     if (!elf)
         return NULL;
@@ -101,6 +102,10 @@ struct dwarf_file *dwarf_file_open(struct elf_file *elf, bool is_split)
     for (int i = SECTION_INFO; i < SECTION_COUNT; i++)
         file->sections[i] =
             elf_file_contents(elf, elf_file_section(elf, section_names[i][is_split]));
+    if (is_split && !package_select(elf, unit_id, file->sections)) {
+        free(file);
+        return NULL;
+    }
 
     Dwarf_Error error = NULL;
     int result = dwarf_object_init_b(&file->interface, ignore_error, file, DW_GROUPNUMBER_ANY,
@@ -111,6 +116,16 @@ struct dwarf_file *dwarf_file_open(struct elf_file *elf, bool is_split)
         dwarf_dealloc_error(NULL, error);
     free(file);
     return NULL;
+}
+
+struct dwarf_file *dwarf_file_open(struct elf_file *elf)
+{
+    return open_file(elf, false, 0);
+}
+
+struct dwarf_file *dwarf_file_open_split(struct elf_file *elf, uint64_t unit_id)
+{
+    return open_file(elf, true, unit_id);
 }
 
 void dwarf_file_close(struct dwarf_file *file)

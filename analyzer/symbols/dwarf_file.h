@@ -30,7 +30,11 @@ struct dwarf_file {
 };
 
 // NULL if `elf` is NULL or has no usable DWARF. `elf` must outlast the result.
-struct dwarf_file *dwarf_file_open(struct elf_file *elf, bool is_split);
+struct dwarf_file *dwarf_file_open(struct elf_file *elf);
+
+// Likewise for a .dwo file, or for one unit of a .dwp package.
+struct dwarf_file *dwarf_file_open_split(struct elf_file *elf, uint64_t unit_id);
+
 void dwarf_file_close(struct dwarf_file *file);
 
 // The entry at an offset, or NULL. Release it with dwarf_dealloc_die.

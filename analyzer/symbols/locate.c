@@ -310,5 +310,13 @@ struct path_list split_file_candidates(struct arena *arena, const struct path_li
     add_candidate(&search, "%s", path);
     add_candidate(&search, "%s/%s", beside, name);
     add_candidate(&search, "%s/%s", beside, basename(name));
+
+    const char *extension = strrchr(debug->path, '.');
+    size_t length = extension && strcmp(extension, ".debug") == 0
+                        ? (size_t)(extension - debug->path)
+                        : strlen(debug->path);
+    const char *binary = arena_copy(arena, debug->path, length);
+    add_copies(&search, binary, ".dwp");
+    add_candidate(&search, "%s.dwp", binary);
     return search.candidates;
 }

@@ -26,7 +26,8 @@ struct binary_files locate_binary(struct arena *arena, const struct path_list *d
 struct elf_file *locate_supplement(struct arena *arena, const struct path_list *directories,
                                    struct elf_file *debug);
 
-// Where the .dwo file that `debug` calls `name` may be. The caller frees the array.
+// Where the .dwo file that `debug` calls `name` may be, or a package that holds it. The caller
+// frees the array.
 struct path_list split_file_candidates(struct arena *arena, const struct path_list *directories,
                                        const struct elf_file *debug, const char *build_directory,
                                        const char *name);

@@ -128,7 +128,7 @@ void unit_open_split(struct unit *unit, struct arena *arena, const struct path_l
                                                         unit->directory, unit->split_name);
     array_each(path, &candidates.paths) {
         struct elf_file *elf = elf_file_open(*path, NULL);
-        struct dwarf_file *file = dwarf_file_open(elf, true);
+        struct dwarf_file *file = dwarf_file_open_split(elf, unit->split_id);
         if (file && adopt_split(unit, file))
             break;
         close_split(file, elf);
