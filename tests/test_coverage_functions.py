@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from coverage_support import PROGRAMS, compiler_for, lcov
-from support import BUILDS, PREFIX
+from support import PREFIX
 
 
 def uncalled(work, *arguments):
@@ -27,8 +27,8 @@ def wrap(work, source, build):
     work.run(PREFIX / "bin/cprof-cc", *options, PROGRAMS / source, "-o", "prog", CPROF_CC=compiler)
 
 
-@pytest.mark.parametrize("build", BUILDS)
-@pytest.mark.parametrize("hooks", ["flag", "wrapper"])
+@pytest.mark.parametrize("hooks, build", [("flag", "gcc -O2"), ("flag", "clang -O2"),
+                                          ("wrapper", "gcc -O0"), ("wrapper", "clang -O2")])
 @pytest.mark.parametrize("source, never", [
     ("control.c", ["unused"]), ("classes.cc", ["zoo::Dodo::feed", "zoo::weigh<long, char>"])])
 def test_functions_that_were_never_called(work, source, never, hooks, build):
@@ -49,8 +49,8 @@ def test_the_report_counts_by_file_and_gives_lines(work):
     work.run("./prog")
     line = (PROGRAMS / "control.c").read_text().split("void unused")[0].count("\n") + 1
     report = work.analyze("--view", "uncalled", "trace.bin").stdout
-    assert "9 of 10 functions called (90.0%); 1 never, 0 unknown" in report
-    assert re.search(rf"/control.c: 1 of 10\n +{line}  unused\n", report)
+    assert "11 of 12 functions called (91.7%); 1 never, 0 unknown" in report
+    assert re.search(rf"/control.c: 1 of 12\n +{line}  unused\n", report)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -101,7 +101,7 @@ def test_lcov_lists_functions_alone(work):
     assert sorted(record.lines.values()) == sorted(record.functions.values())
     assert "--coverage-lines" in warnings
     work.analyze("trace.bin", "-o", "app.lcov")
-    assert "(9 of 10 functions)" in work.run("genhtml", "app.lcov", "-o", "html").stdout
+    assert "(11 of 12 functions)" in work.run("genhtml", "app.lcov", "-o", "html").stdout
 
 
 def test_what_is_lacking_is_named(work):

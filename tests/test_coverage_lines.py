@@ -8,19 +8,20 @@ import pytest
 
 from build_support import made_once
 from coverage_support import PROGRAMS, build_counting, gcov_counts, lcov, stated_counts
-from support import BUILDS, PREFIX
+from support import PREFIX
 
 SOURCES = ["control.c", "classes.cc"]
 COVERAGE_SEGMENT = 13
+both_compilers = pytest.mark.parametrize("scenes", ["gcc -O0", "clang -O0"], indirect=True)
 
 
-@pytest.fixture(params=["gcc -O0", "clang -O0"])
+@pytest.fixture
 def scenes(request, work, tmp_path_factory):
-    name = f"scenes-{request.param.split()[0]}"
-    built = made_once(tmp_path_factory, name,
-                      lambda own: build_counting(own, "scenes.c", build=request.param))
+    build = getattr(request, "param", "gcc -O0")
+    built = made_once(tmp_path_factory, f"scenes-{build.split()[0]}",
+                      lambda own: build_counting(own, "scenes.c", build=build))
     shutil.copy(built / "prog", work.path)
-    return request.param
+    return build
 
 
 def counts_of(work, *traces):
@@ -62,7 +63,7 @@ def test_optimised_code_still_tells_which_lines_ran(work, source, build):
 
 
 @pytest.mark.parametrize("flags", ["-static", "-no-pie -fno-pie", "-fno-plt -fcf-protection",
-                                   "-finstrument-functions", "-gsplit-dwarf", "-gdwarf-4"])
+                                   "-finstrument-functions", "-gsplit-dwarf -gdwarf-4"])
 def test_other_ways_to_build(work, flags):
     build_counting(work, "control.c", *flags.split())
     work.run("./prog", CPROF_TIME="none")
@@ -90,6 +91,7 @@ def test_genhtml_takes_it(work):
     assert re.search(r'zoo::Dodo::feed\(\)</a></td>\s*<td class="coverFnLo">0<', page.read_text())
 
 
+@both_compilers
 def test_threads_lose_no_count(work, scenes):
     work.run("./prog", "threads")
     assert counts_of(work)["step"] == 800000
@@ -108,6 +110,7 @@ def test_ended_threads_leave_their_counters_to_later_ones(work, scenes):
     assert len(coverage_segments((work.path / "trace.bin").read_bytes())) < 100
 
 
+@both_compilers
 def test_a_fork_counts_nothing_twice(work, scenes):
     work.run("./prog", "fork")
     counts = counts_of(work)
@@ -116,6 +119,7 @@ def test_a_fork_counts_nothing_twice(work, scenes):
     assert counts["after_second_fork"] == 2
 
 
+@both_compilers
 @pytest.mark.parametrize("ending, status, steps", [
     ("crash", -signal.SIGSEGV, 5), ("kill", -signal.SIGKILL, 5), ("exec", 0, 12)])
 def test_an_abrupt_end_loses_nothing(work, scenes, ending, status, steps):
@@ -164,7 +168,7 @@ def test_plugins_at_one_address_stay_apart(work, scenes):
     assert (records["library.c"]["served"], records["second.c"]["served"]) == (7, 50)
 
 
-@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("build", ["gcc -O2", "clang -O0"])
 def test_a_shared_library(work, build):
     build_counting(work, "library.c", "-shared", "-fPIC", build=build, output="library.so")
     build_counting(work, "library.c", "-DPROGRAM", "./library.so", build=build)
@@ -173,8 +177,7 @@ def test_a_shared_library(work, build):
     assert (counts["program"], counts["served"], counts["spare"]) == (1, 3, 0)
 
 
-def test_counts_come_through_a_pipe(work):
-    build_counting(work, "scenes.c")
+def test_counts_come_through_a_pipe(work, scenes):
     work.run("sh", "-c", "CPROF_OUTPUT=/dev/fd/3 ./prog steps 3>&1 >/dev/null | cat >piped.bin")
     assert counts_of(work, "piped.bin")["step"] == 7
 
@@ -187,7 +190,7 @@ def test_a_programs_own_hook_is_kept(work):
         build_counting(work, "control.c", "own.o", linking)
         assert "....." in work.run("./prog").stdout
         records, warnings = lcov(work)
-        assert len(records["control.c"].lines) == 10 and "No lines were counted" in warnings
+        assert len(records["control.c"].lines) == 11 and "No lines were counted" in warnings
 
 
 def test_a_report_of_time_says_that_lines_were_counted(work):

@@ -51,12 +51,20 @@ static bool does_work(const struct step *step)
     return step->role != ROLE_BLOCK_HOOK && step->flow != FLOW_JUMP && step->flow != FLOW_NOTHING;
 }
 
-// Whether the code from `step` on only prepares for the exit hook.
-static bool leads_to_exit_hook(const struct step *step, const struct step *end)
+// Code has no line if it only sets up the arguments of a hook, or of a call that is inlined
+// at `end`.
+static bool is_lineless(const struct counter *counter, const struct step *first,
+                        const struct step *end)
 {
+    const struct inline_frame *frames;
+    const struct step *step = first;
+
     while (step < end && step->role == ROLE_PLAIN && step->flow == FLOW_ONWARD)
         step++;
-    return step < end && step->role == ROLE_EXIT_HOOK;
+    if (step < end)
+        return step->role == ROLE_ENTRY_HOOK || step->role == ROLE_EXIT_HOOK;
+    return binary_frames(counter->binary, end[-1].end, &frames) >
+           binary_frames(counter->binary, first->address, &frames);
 }
 
 // A line may go on through several blocks, as a macro's does. But the hook of a block that has no
@@ -69,9 +77,12 @@ static struct line_part measure(const struct counter *counter, const struct line
                              .is_mere_jump = start->address < start->end};
 
     for (const struct step *step = step_at(&counter->listing, start->address); step < end; step++) {
+        bool opens_work = step->role == ROLE_BLOCK_HOOK && step + 1 < end && does_work(step + 1);
+
+        if (opens_work && is_lineless(counter, step + 1, end))
+            break;
         part.is_mere_jump &= !does_work(step);
-        if (step->role == ROLE_BLOCK_HOOK && step + 1 < end && does_work(step + 1) &&
-            !leads_to_exit_hook(step + 1, end))
+        if (opens_work)
             part.count = amount_max(part.count, flow_count(counter->graph, step->address));
     }
     return part;

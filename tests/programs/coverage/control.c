@@ -118,6 +118,20 @@ APART void jumps(int number) // runs 10
     note(3); // runs 10
 }
 
+__attribute__((always_inline)) static inline void add(int value)
+{
+    total += value;
+}
+
+// The copying of an inlined call's arguments has no line.
+APART void inlines(int number) // runs 10
+{
+    if (number > 100)
+        note(number); // runs 0
+    else
+        add(number);
+}
+
 APART void finish(void) // runs 1
 {
     if (ten == 10) {
@@ -132,6 +146,7 @@ int main(void) // runs 1
         branches(number); // runs 10
         cases(number);    // runs 10
         jumps(number);    // runs 10
+        inlines(number);  // runs 10
     }
     loops();        // runs 1
     fibonacci(ten); // runs 1
