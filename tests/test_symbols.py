@@ -456,7 +456,8 @@ FLOWS = {2: "call|blr?", 3: r"j(?!mp)\w+|loop\w*|b\.\w+|[ct]bn?z", 4: "jmp|br?",
 
 
 @pytest.mark.parametrize("tools, path", [("", "/lib/x86_64-linux-gnu/libc.so.6"),
-                                         ("aarch64-linux-gnu-", "/usr/aarch64-linux-gnu/lib/libm.so.6")])
+                                         ("aarch64-linux-gnu-",
+                                          "/usr/aarch64-linux-gnu/lib/libm.so.6")])
 def test_instructions_match_objdump(drivers, tools, path):
     listing = run(f"{tools}objdump", "-dz", "--no-show-raw-insn", path)
     theirs = {int(address, 16): (word, rest) for address, word, rest in re.findall(

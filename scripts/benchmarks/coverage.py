@@ -19,11 +19,12 @@ def build(prefix: Path, program: Program, level: str, kind: str, scratch: Path) 
     gcc = "g++" if program.sources[0].suffix == ".cc" else "gcc"
     compilers: dict[str, list[Word]] = {"plain": [gcc], "gcov": [gcc, "--coverage"],
                                         "cprof": [prefix / "bin/cprof-cc", "--coverage-lines"]}
+    compiler, settings = compilers[kind], {"CPROF_CC": gcc}
     objects = {where / f"{source.stem}.o": source for source in program.sources}
     for built, source in objects.items():
         if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            run([*compilers[kind], level, "-g", "-c", source, "-o", built], where, {"CPROF_CC": gcc})
-    run([*compilers[kind], *objects, "-o", "prog", "-pthread", "-lm"], where, {"CPROF_CC": gcc})
+            run([*compiler, level, "-g", "-c", source, "-o", built], where, settings)
+    run([*compiler, *objects, "-o", "prog", "-pthread", "-lm"], where, settings)
     return where
 
 
