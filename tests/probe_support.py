@@ -1,5 +1,5 @@
 """For the tests of the heap and lock probes, whose programs are in programs/probes."""
-from support import PREFIX, TESTS
+from support import ANALYZER, PREFIX, TESTS, Profile
 
 CPROF = PREFIX / "bin/cprof"
 SOURCES = TESTS / "programs/probes"
@@ -10,7 +10,8 @@ def record(work, option, *command, status=0, **settings):
     """The profile of a run that cprof had nothing to say about."""
     done = work.run(CPROF, "run", *option.split(), "--", *command, status=status, **settings)
     assert done.stderr == ""
-    profile = work.profile()
+    profile = Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
+    profile.check_consistency()
     assert profile.data["complete"]
     return profile
 
