@@ -50,7 +50,7 @@ def test_a_snapshot_is_a_trace_that_needs_no_other(work, servant):
     (work.path / "trace.bin").unlink()
     assert calls_of(work.profile("trace.bin.snapshot-1")) == {"session": 1, "alpha": 1}
     assert calls_of(span_of(work, "--from", "trace.bin.snapshot-1", "--to",
-                                 "trace.bin.snapshot-2")) == {"outer": 1, "beta": 20}
+                            "trace.bin.snapshot-2")) == {"outer": 1, "beta": 20}
     assert "+20" in work.analyze("diff", "trace.bin.snapshot-1", "trace.bin.snapshot-2").stdout
 
 
@@ -80,8 +80,8 @@ def test_processes_and_threads_that_come_and_go_between_snapshots(work, servant,
 
 
 def test_heap_and_lock_figures_of_a_span(work, servant):
-    work.run(CPROF, "run", "--heap", "--locks", servant, "hold 1000", "wait", "snapshot", "hold 200",
-             "hold 30", "release", "wait", "wait", "snapshot", "hold 4")
+    work.run(CPROF, "run", "--heap", "--locks", servant, "hold 1000", "wait", "snapshot",
+             "hold 200", "hold 30", "release", "wait", "wait", "snapshot", "hold 4")
     part, whole = span(work, "--from", "1", "--to", "2"), span(work)
     keys = ("alloc_count", "alloc_bytes", "live_bytes")
     assert [part["hold"][key] for key in keys] == [2, 230, 200]

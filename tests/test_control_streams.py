@@ -186,7 +186,9 @@ def test_a_cut_or_damaged_stream_is_never_taken_for_whole(work, stream):
             variants += [whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1:]]
     for variant in variants:
         profile = outcome(work, variant)
-        assert not profile or (not profile.data["complete"] and profile.calls["alpha"] <= 1025)
+        if profile and profile.data["complete"]:  # compressed, a changed bit may change nothing
+            shell(work, "(gzip -dc <stream || zstd -dc <stream) | cmp - whole")
+        assert not profile or profile.calls["alpha"] <= 1025
 
 
 def test_a_stream_from_cprof_run_cannot_be_cut_between_processes_unnoticed(work, servant):

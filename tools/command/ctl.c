@@ -230,8 +230,8 @@ static int check_usage(char **arguments)
 
     bool takes_name = strcmp(action, "snapshot") == 0 && arguments[2];
 
-    if (strcmp(action, "snapshot") && strcmp(action, "pause") && strcmp(action, "resume") &&
-        strcmp(action, "status"))
+    if (strcmp(action, "snapshot") != 0 && strcmp(action, "pause") != 0 &&
+        strcmp(action, "resume") != 0 && strcmp(action, "status") != 0)
         return complain(STATUS_USAGE,
                         "ctl has no action '%s'. After the trace, say pause, resume, "
                         "snapshot or status.",
