@@ -7,6 +7,7 @@
 enum {
     MOST_OPEN_CALLS = 1 << 21, // above the runtime's own limit
     MOST_DEAD_CALLS = 256,     // as far as records are mended
+    MOST_WAITING_NOTES = 1 << 16,
 };
 
 #define FEMTOSECONDS_PER_SECOND UINT64_C(1000000000000000)
@@ -16,10 +17,22 @@ static uint32_t top_level(const struct decoder *decoder)
     return decoder->calls.count ? array_last(&decoder->calls).level : decoder->unknown_levels;
 }
 
+static void tell_notes(struct decoder *decoder, uint64_t until_ticks)
+{
+    for (; decoder->notes_told < decoder->notes.count; decoder->notes_told++) {
+        if (decoder->notes.items[decoder->notes_told].ticks > until_ticks)
+            return;
+        decoder->listener->note(decoder->context, &decoder->notes.items[decoder->notes_told]);
+    }
+    decoder->notes_told = decoder->notes.count = 0;
+}
+
 static uint64_t next_moment(struct decoder *decoder, uint64_t ticks)
 {
     if (ticks > decoder->told_ticks)
         decoder->told_ticks = ticks;
+    if (decoder->notes.count > 0)
+        tell_notes(decoder, decoder->told_ticks);
     return decoder->told_ticks;
 }
 
@@ -38,6 +51,7 @@ static void tell_end(struct decoder *decoder, struct open_call *call, enum call_
             &(struct call_ending){.how = how,
                                   .ticks = next_moment(decoder, decoder->ticks),
                                   .duration = (int64_t)(decoder->clock - call->start),
+                                  .is_fragment = call->is_fragment,
                                   .inner_calls = decoder->entries - call->entries_before});
     call->is_told = false;
 }
@@ -83,6 +97,7 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
     call.is_told = call.record != 0;
     if (call.is_told) {
         decoder->entries += opening == TRACE_OPENING_ENTERED;
+        decoder->has_history |= opening != TRACE_OPENING_CONTINUED;
         decoder->told_gap = false;
         decoder->listener->begin(decoder->context, call.record, opening,
                                  next_moment(decoder, ticks));
@@ -95,20 +110,29 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
 }
 
 // A hook may write its event just before it says that the thread has lived so long.
+static bool is_in_life(const struct decoder *decoder, uint64_t ticks)
+{
+    uint64_t end = decoder->track->end_ticks;
+
+    return ticks <= end || decoder->may_be_torn ||
+           ticks - end <= FEMTOSECONDS_PER_SECOND / decoder->header->femtoseconds_per_tick;
+}
+
 static bool set_ticks(struct decoder *decoder, uint64_t ticks)
 {
-    const struct track *track = decoder->track;
-
-    if (ticks > track->end_ticks && !decoder->may_be_torn &&
-        ticks - track->end_ticks > FEMTOSECONDS_PER_SECOND / decoder->header->femtoseconds_per_tick)
+    if (!is_in_life(decoder, ticks))
         return false;
     decoder->ticks = ticks;
     return true;
 }
 
+// Deltas leave some overhead out, so they may lag behind a note that the clock timed.
 static bool advance(struct decoder *decoder, uint32_t delta, int64_t cost)
 {
-    if (!decoder->is_timed || !set_ticks(decoder, decoder->ticks + delta))
+    uint64_t ticks = decoder->ticks + delta;
+
+    if (!decoder->is_timed ||
+        !set_ticks(decoder, ticks > decoder->noted_ticks ? ticks : decoder->noted_ticks))
         return false;
     decoder->clock += delta - cost;
     return true;
@@ -187,9 +211,12 @@ static bool take_open(struct decoder *decoder, const struct trace_open_event *ev
     if (event->opening == TRACE_OPENING_RESTATED)
         return restate(decoder, call);
     close_from(decoder, call.level, CALL_ENDED);
-    if (event->opening == TRACE_OPENING_CONTINUED)
-        age = 0;
-    return push(decoder, call, event->opening, amount_between(age, decoder->ticks));
+    if (event->opening == TRACE_OPENING_ENTERED)
+        return push(decoder, call, TRACE_OPENING_ENTERED, amount_between(age, decoder->ticks));
+    // The clock stands still during a pause.
+    call.is_fragment = !decoder->has_history || (uint64_t)call.start == decoder->clock ||
+                       (decoder->has_suspended && (uint64_t)call.start == decoder->suspended_clock);
+    return push(decoder, call, TRACE_OPENING_CONTINUED, decoder->ticks);
 }
 
 static bool take_close(struct decoder *decoder, const struct trace_close_event *event)
@@ -198,8 +225,25 @@ static bool take_close(struct decoder *decoder, const struct trace_close_event *
         return true;
     if (event->level == 0)
         return false;
+    if (event->closing != TRACE_CLOSING_ENDED) {
+        decoder->suspended_clock = decoder->clock;
+        decoder->has_suspended = true;
+    }
     close_from(decoder, event->level,
                event->closing == TRACE_CLOSING_ENDED ? CALL_ENDED : CALL_SUSPENDED);
+    return true;
+}
+
+static bool take_note(struct decoder *decoder, const struct trace_note_event *event)
+{
+    if (event->note == 0)
+        return true;
+    if (!is_in_life(decoder, event->ticks))
+        return false;
+    decoder->noted_ticks = event->ticks;
+    array_append(&decoder->notes, *event);
+    if (decoder->header->timeline_min_ns == 0 || decoder->notes.count == MOST_WAITING_NOTES)
+        tell_notes(decoder, UINT64_MAX);
     return true;
 }
 
@@ -209,6 +253,7 @@ static bool take_time(struct decoder *decoder, const struct trace_time_event *ev
         return true;
     if (!set_ticks(decoder, event->ticks))
         return false;
+    decoder->noted_ticks = 0;
     decoder->clock = event->clock;
     decoder->is_timed = true;
     if (decoder->is_broken)
@@ -242,9 +287,7 @@ static bool take_long_event(struct decoder *decoder, const uint16_t *units, size
     case TRACE_EVENT_CLOSE:
         return size >= sizeof event.close && take_close(decoder, &event.close);
     case TRACE_EVENT_NOTE:
-        if (size >= sizeof event.note && event.note.note != 0)
-            decoder->listener->note(decoder->context, &event.note);
-        return size >= sizeof event.note;
+        return size >= sizeof event.note && take_note(decoder, &event.note);
     default:
         return true;
     }
@@ -368,7 +411,10 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
         run_to_the_end(decoder);
         if (decoder->header->timeline_min_ns != 0 && !track->has_ended)
             open_unwritten_calls(decoder);
+        tell_notes(decoder, UINT64_MAX);
         close_from(decoder, 1, CALL_UNFINISHED);
     }
+    tell_notes(decoder, UINT64_MAX);
+    array_free(&decoder->notes);
     array_free(&decoder->calls);
 }

@@ -20,6 +20,7 @@ struct call_ending {
     uint64_t ticks;
     int64_t duration;    // so far, with overhead left out; noise can make it negative
     int64_t inner_calls; // those that were seen
+    bool is_fragment;    // see struct open_call
 };
 
 struct listener {
@@ -35,6 +36,9 @@ struct open_call {
     uint32_t level;
     uint32_t record; // or 0 if it is unknown
     bool is_told;    // the listener takes it to be open
+    // Its entry was not counted here: it came before a fork or in a pause, or the call has ended in
+    // a jump and is open again only as a callback's caller.
+    bool is_fragment;
 };
 
 // Zeroed, but for the first group.
@@ -51,10 +55,15 @@ struct decoder {
     uint64_t ticks, told_ticks;
     uint64_t clock; // signed, but damage must not overflow it
     int64_t entry_cost, exit_cost;
+    uint64_t noted_ticks;     // of the last note
+    uint64_t suspended_clock; // at the last suspension
+    // Under a minimum duration, notes wait here for the late opens of the calls around them.
+    ARRAY(struct trace_note_event) notes;
+    size_t notes_told;
     ARRAY(struct open_call) calls;
     uint32_t unknown_levels; // below `calls`
     uint32_t number;         // of the last chunk
-    bool is_timed, is_broken, takes_restated, told_gap;
+    bool is_timed, is_broken, has_history, has_suspended, takes_restated, told_gap;
 };
 
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units);

@@ -85,7 +85,7 @@ static void take_step(void *context, const struct step *step)
         return;
     }
     sighting->open--;
-    if (step->how == CALL_SUSPENDED || step->how == CALL_LOST)
+    if (step->how == CALL_SUSPENDED || step->how == CALL_LOST || step->is_fragment)
         return;
     sighting->timed++;
     if (sighting->open == 0)

@@ -28,6 +28,7 @@ struct step {
 
     // Of its end.
     bool is_doubtful; // its duration is within the doubt of the overhead removed
+    bool is_fragment; // see struct open_call
     enum call_end how;
     int64_t began_ns;    // `at_ns` of its beginning
     int64_t duration_ns; // overhead left out

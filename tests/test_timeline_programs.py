@@ -1,0 +1,227 @@
+"""Timelines of real programs: their order is known, and their figures must be the records'."""
+import re
+import signal
+import subprocess
+from collections import Counter
+
+import pytest
+
+from support import ANALYZER, PREFIX, Profile, Workspace, environment
+from test_cases import CASES, INSTRUMENTED, OPTIMIZED
+from timeline_support import export, export_quickly, nanoseconds, replayed, rows, view
+
+MS = 10**6
+PAIR = "pair(leaf leaf)"
+ON = {"CPROF_TIMELINE": 1}
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("scenes")).build("timeline/scenes.c")
+
+
+def profile_of(work):
+    return Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
+
+
+def check_durations(chrome, profile, *names):
+    """Each is rounded to a nanosecond, and raised to 0 if noise made it negative."""
+    for name in names:
+        durations, recorded = [call.duration for call in chrome.named(name)], profile[name]
+        assert len(durations) == recorded["calls"]
+        assert abs(max(durations) - recorded["max_ns"]) <= 1, name
+        assert abs(min(durations) - recorded["min_ns"]) <= 1, name
+
+
+@pytest.mark.parametrize("settings", [
+    {}, {"CPROF_CLOCK": "monotonic"}, {"CPROF_RECORDS": 3}, {"CPROF_TIMELINE_RING": 1},
+    {"CPROF_TIMELINE_MIN": "1s", "CPROF_TIMELINE_DEPTH": 9}], ids=str)
+def test_order_and_durations(work, scenes, settings):
+    work.run(scenes, "order", **ON, **settings)
+    chrome = export(work, warning="")
+    if "CPROF_TIMELINE_MIN" in settings:
+        assert chrome.calls == []
+        return
+    assert chrome.shape() == "main(order({}descend(descend(descend({} leaf) leaf) leaf)))".format(
+        f"spin {PAIR} " * 17, PAIR)
+    check_durations(chrome, profile_of(work), "main", "order", "spin", "pair", "leaf")
+    for index, call in enumerate(chrome.named("spin")):
+        assert call.ended - call.began >= 0.98 * (50 << index)
+        assert chrome.named("pair")[index].began - call.ended >= 0.98 * (50 << index)
+
+
+def test_excluded_functions_leave_the_others_their_durations(work, scenes):
+    work.run(scenes, "many", 500, **ON, CPROF_EXCLUDE="pair")
+    chrome = export(work, warning="")
+    assert chrome.shape() == f"main(many({' '.join(['leaf'] * 1000)}))"
+    check_durations(chrome, profile_of(work), "main", "many", "leaf")
+
+
+def test_a_minimum_duration(work, scenes):
+    """Any call is long if the thread is preempted in it."""
+    work.run(scenes, "requests", CPROF_TIMELINE_MIN="2ms")
+    chrome, profile = export(work), profile_of(work)
+    assert min(call.duration for call in chrome.calls) >= 0.999 * 2 * MS
+    assert 10 <= chrome.counts()["spin"] <= chrome.counts()["request"] < 40
+    assert {call.path for call in chrome.named("spin")} == {("main", "requests", "request", "spin")}
+    assert abs(max(call.duration for call in chrome.named("spin")) - profile["spin"]["max_ns"]) <= 1
+    assert profile.calls["leaf"] == 200
+    (row,) = rows(view(work, "percentiles", "--function", "request"))
+    assert row[:3] == ["100", "<2.00 ms", "<2.00 ms"] and re.fullmatch(r"[\d.]+ ms", row[4])
+    lines = [line.strip() for line in replayed(view(work, "replay", "--limit", "0"))]
+    assert lines.count("* started") == 100
+    assert " ".join(lines).count("* started spin } request") == chrome.counts()["spin"]
+
+
+def test_a_depth_limit(work, scenes):
+    work.run(scenes, "order", CPROF_TIMELINE_DEPTH=3)
+    chrome = export(work)
+    assert chrome.shape() == f"main(order({'spin pair ' * 17}descend))"
+    check_durations(chrome, profile_of(work), "main", "order", "spin")
+
+
+@pytest.mark.parametrize("count, ending", [(300_000, signal.SIGSEGV), (300_001, signal.SIGKILL)])
+def test_a_ring_shows_what_ran_before_a_crash(work, scenes, count, ending):
+    work.run(scenes, "crash", count, status=-ending, CPROF_TIMELINE_RING=1)
+    assert (work.path / "trace.bin").stat().st_size < 2 * 2**20
+    text = view(work, "replay", "--limit", "10")
+    assert 150_000 < int(re.search(r"Timeline  ([\d,]+) calls. A ring", text)[1].replace(",", ""))
+    assert [line.strip() for line in replayed(text) if not line.startswith("Still")][2:] == [
+        "} pair", "pair {", "leaf", "leaf", "} pair", "} many", "descend {", "descend {",
+        "last_words {", "leaf", "last_words", "descend", "descend", "crash", "main"]
+    assert profile_of(work).calls["pair"] == count
+
+
+def test_a_minimum_duration_still_shows_where_a_crash_was(work, scenes):
+    work.run(scenes, "crash", 11, status=-signal.SIGKILL, CPROF_TIMELINE_MIN="1s")
+    assert export(work, warning="normal exit").shape() == "main(crash(descend(descend(last_words))))"
+
+
+def test_a_ring_that_begins_deep_in_the_stack(work, scenes):
+    work.run(scenes, "deep", 150_000, CPROF_TIMELINE_RING=1)
+    lines = [line.strip() for line in replayed(view(work, "replay", "--limit", "5"))]
+    assert lines[-5:] == ["} descend", "leaf", "} descend", "} deep", "} main"]
+
+
+def test_threads_have_names_starts_and_ends(work, scenes):
+    work.run(scenes, "threads", 300, **ON)
+    chrome = export(work)
+    assert chrome.shapes() == ["main(threads(leaf))", *[f"worker(many({' '.join([PAIR] * 300)}))"] * 2]
+    assert {event["args"]["name"] for event in chrome.events if event["name"] == "thread_name"} \
+        == {"prog", "first", "second"}
+    assert Counter(name for name, _ in chrome.instants("thread")) == {"thread start": 3,
+                                                                      "thread end": 2}
+    (outer,) = chrome.named("threads")
+    for call in chrome.named("worker"):
+        assert outer.began < call.began < call.ended < outer.inner[0].began
+
+
+def test_a_forked_child_lies_within_its_parents_wait(work, scenes):
+    work.run(scenes, "forks", **ON)
+    chrome = export(work)
+    assert chrome.shapes() == [f"main(forks({PAIR} leaf))", "main(forks(spin))"]
+    assert chrome.counts() == profile_of(work).calls
+    assert chrome.named("pair")[0].ended < chrome.named("spin")[0].began
+    assert chrome.named("spin")[0].ended < chrome.named("leaf")[-1].began
+    assert rows(view(work, "percentiles", "--function", "main"))[0][0] == "1"
+
+
+def test_jumps_end_calls_even_inlined_ones(work, scenes):
+    work.run(scenes, "jumps", **ON)
+    once = f"descend(descend(jump)) leaf inlined(jump) {PAIR}"
+    assert export(work).shape() == f"main(jumps({once} {once}))"
+
+
+def test_signal_handlers(work, scenes):
+    work.run(scenes, "signals", 10_000, **ON)
+    chrome = export_quickly(work)
+    assert chrome.named("interrupted")[0].shape() == "interrupted(handler(leaf) leaf)"
+    assert chrome.counts() == profile_of(work).calls
+    assert {call.shape() for call in chrome.named("handler")} == {"handler(leaf)"}
+    assert {tuple(each.name for each in call.inner if each.name != "handler")
+            for call in chrome.named("pair")} == {("leaf", "leaf")}
+
+
+def test_a_fiber_is_not_charged_for_its_time_away(work, scenes):
+    work.run(scenes, "fibers", **ON)
+    chrome = export(work)
+    assert chrome.shape() == (f"main(fibers) fiber(leaf) main(fibers(spin)) fiber({PAIR}) "
+                              "main(fibers)")
+    first, second = chrome.named("fiber")
+    assert (first.how, second.how, second.is_new) == ("suspended", "ended", False)
+    assert second.duration <= second.ended - first.began - 5 * MS
+    assert abs(second.duration - profile_of(work)["fiber"]["max_ns"]) <= 1
+    assert rows(view(work, "percentiles", "--function", "fiber"))[0][0] == "1"
+
+
+def test_a_pause_is_left_out(work, scenes):
+    work.run(scenes, "pauses", **ON)
+    chrome = export(work, warning="")
+    assert chrome.shape() == f"main(pauses(leaf)) main(pauses(resumes({PAIR}) leaf))"
+    first, second = chrome.named("pauses")
+    assert second.duration <= second.ended - first.began - 5 * MS
+    assert {row[-2]: row[0] for row in rows(view(work, "percentiles"))} == {
+        "main": "1", "pauses": "1", "pair": "1", "leaf": "4"}
+
+
+def test_tail_calls(work):
+    work.build("timeline/scenes.c", build=f"{PREFIX}/bin/cprof-cc -O2", hooks=(), link=())
+    work.run("./prog", "tails", **ON)
+    once = "jumps_to_leaf leaf sorts sorts(compare)"
+    chrome = export(work)
+    assert chrome.shape() == f"main(tails({once} {once}))"
+    assert chrome.counts() == profile_of(work).calls
+    assert rows(view(work, "percentiles", "--function", "sorts"))[0][0] == "2"
+
+
+def test_regions_marks_counters_and_the_process(work, scenes):
+    work.run(scenes, "notes", **ON)
+    chrome = export(work)
+    request = f"request({PAIR} spin)"
+    assert chrome.shape() == f"main(notes(loading({request} {request} {request})))"
+    assert [event["args"]["value"] for event in chrome.others("counter")] == [-1, -2, -3]
+    for call, mark in zip(chrome.named("request"), chrome.others("mark"), strict=True):
+        assert call.inner[0].ended <= nanoseconds(mark) <= call.inner[1].began
+    first = {event["name"]: event["args"] for event in reversed(chrome.others("process"))}
+    last = {event["name"]: event["args"] for event in chrome.others("process")}
+    assert 15 * 2**20 < last["Resident memory"]["bytes"] - first["Resident memory"]["bytes"] < 2**25
+    assert last["CPU time"]["ns"] > first["CPU time"]["ns"]
+    assert last["Page faults"]["count"] > first["Page faults"]["count"]
+    assert "prog" in [event["name"] for event in chrome.others("module")]
+
+
+@pytest.mark.parametrize("settings", [{"CPROF_TIMELINE_RING": 1}, {"CPROF_TIMELINE_DEPTH": 2}],
+                         ids=str)
+def test_a_running_program(work, scenes, settings):
+    with subprocess.Popen([scenes, "runs", "10"], cwd=work.path, env=environment(**settings),
+                          stdout=subprocess.PIPE) as program:
+        try:
+            program.stdout.readline()
+            text = work.run(ANALYZER, "--view", "replay", "--limit", "9", "trace.bin").stdout
+        finally:
+            program.kill()
+    assert "which is running" in text and "damaged" not in text
+    assert replayed(text)[-2:] == ["runs", "main"]
+
+
+def test_a_call_takes_at_most_six_bytes(work, scenes):
+    work.run(scenes, "many", 1_000_000, **ON)
+    assert (work.path / "trace.bin").stat().st_size <= 6 * 3_000_000
+    assert rows(work.run(ANALYZER, "--view", "percentiles", "--function", "leaf",
+                         "trace.bin").stdout)[0][0] == "2,000,000"
+
+
+@pytest.mark.parametrize("name, how, build", [
+    ("exception_destructors", INSTRUMENTED, "clang -O2"), ("context_migration", INSTRUMENTED,
+                                                           "gcc -O2"),
+    ("signal_jump_out", OPTIMIZED, "gcc -O2"), ("dlopen_reuse", INSTRUMENTED, "gcc -O0"),
+    ("recursion_mutual", OPTIMIZED, "gcc -O2"), ("exec_chain", INSTRUMENTED, "gcc -O0")],
+    ids=lambda value: value if isinstance(value, str) else value.name)
+def test_a_case_has_the_same_calls_on_its_timeline(work, name, how, build):
+    (case,) = [case for case in CASES if case.name == name]
+    case.compile(work, build, how)
+    assert list(case.mistakes(work, case.run(work, ON), True)) == []
+    counts = Counter()
+    for label, count in export_quickly(work, "--full-names").counts().items():
+        counts[re.sub(r" \([^()]*\)( #\d+)?$", "", label)] += count
+    assert counts == profile_of(work).calls
