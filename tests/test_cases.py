@@ -24,6 +24,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from support import ANALYZER, BUILDS, PREFIX, SEARCH, TESTS, TIMEOUT, Profile, environment
+from timeline_support import disagreements
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,11 @@ MODES = [
         Mode("throttled", how, {"CPROF_THROTTLE": 1}, builds=("gcc -O2",), is_exact=False))),
     Mode("default", WRAPPED),
     Mode("default", OPTIMIZED),
+    Mode("timeline", INSTRUMENTED, {"CPROF_TIMELINE": 1}, builds=("gcc -O2",)),
+    Mode("timeline", OPTIMIZED, {"CPROF_TIMELINE": 1}),
 ]
+# The first two empty a child's environment. The third forks between a call's event and its count.
+WITHOUT_WHOLE_TIMELINE = ("exec_chain", "spawn_children", "fork_in_handler")
 
 
 class Case:
@@ -116,7 +121,7 @@ class Case:
         assert program.returncode == int((self.lines("expect exit") or [0])[0])
         return output.read_text().splitlines()
 
-    def mistakes(self, work, printed, is_exact):
+    def mistakes(self, work, printed, is_exact, mode=None):
         profile = Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
         profile.check_consistency()
         counts = dict(line.split()[1:] for line in printed if line.startswith("count "))
@@ -136,7 +141,11 @@ class Case:
         for line in self.lines("expect stdout"):
             if line not in printed:
                 yield f"no {line!r} in {printed}"
-        for most in self.lines("expect bytes"):
+        has_timeline = mode is not None and "CPROF_TIMELINE" in mode.settings
+        if has_timeline and self.name not in WITHOUT_WHOLE_TIMELINE:
+            # On a timeline, a tail call is not inside its caller.
+            yield from disagreements(work, profile, mode.compilation != OPTIMIZED)
+        for most in self.lines("expect bytes") if not has_timeline else ():
             if (size := (work.path / "trace.bin").stat().st_size) > int(most):
                 yield f"{size} bytes of trace"
 
@@ -161,7 +170,7 @@ def test_case(work, case, build, modes):
     case.compile(work, build, modes[0].compilation)
     mistakes = [f"{mode.name}: {mistake}" for mode in modes
                 for mistake in case.mistakes(work, case.run(work, mode.settings),
-                                             mode.is_exact)]
+                                             mode.is_exact, mode)]
     assert not mistakes, "\n".join(mistakes)
 
 

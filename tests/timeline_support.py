@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from support import ANALYZER
 
+MOST_CALLS_COMPARED = 5000
+
 
 @dataclass
 class Call:
@@ -15,6 +17,7 @@ class Call:
     thread: tuple  # pid and tid
     began: int
     is_new: bool
+    caller: str | None
     ended: int = 0
     duration: int = 0
     how: str = ""
@@ -48,7 +51,7 @@ class Chrome:
             if event["ph"] == "B":
                 path = (*(stack[-1].path if stack and keeps_paths else ()), event["name"])
                 call = Call(event["name"], event["cat"], path, thread, moment,
-                            "start" not in details)
+                            "start" not in details, stack[-1].name if stack else None)
                 (stack[-1].inner if stack else self.roots[thread]).append(call)
                 stack.append(call)
                 self.calls.append(call)
@@ -106,3 +109,20 @@ def replayed(text):
     """The lines of a replay of one thread, without their figures."""
     lines = text.split("Took  Call\n")[1].split("\n\n~ ")[0].splitlines()
     return [line if line.startswith("Still") else line[25:] for line in lines if line]
+
+
+def disagreements(work, profile, compares_callers):
+    """Says where a timeline does not have the calls that the records have."""
+    text = work.run(ANALYZER, "--view", "percentiles", "--limit", "0", "trace.bin").stdout
+    shown = int(re.search(r"Timeline +([\d,]+) call", text)[1].replace(",", ""))
+    if shown != profile.calls.total() or "damaged" in text or "Missing" in text:
+        yield text
+    if compares_callers and shown <= MOST_CALLS_COMPARED:
+        edges = Counter((plain_name(call.caller), plain_name(call.name))
+                        for call in export_quickly(work, "--full-names").calls if call.is_new)
+        if edges != profile.edges:
+            yield f"the timeline has {edges - profile.edges} for {profile.edges - edges}"
+
+
+def plain_name(label):
+    return label and re.sub(r" \([^()]*\)( #\d+)?$", "", label)

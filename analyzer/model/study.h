@@ -24,11 +24,10 @@ struct study {
 
     void (*free)(void *state); // what it points to
 
-    // Called in place of profile_filter, which renumbers a profile. A study with neither this nor
-    // `applies_filters` takes no filters.
+    // Called in place of profile_filter, which renumbers a profile. A study without it takes no
+    // filters.
     bool (*filter)(void *state, struct profile *profile, const struct filter *filter,
                    struct error *error);
-    bool applies_filters;
 
     const char *advice; // how to get what it needs, a sentence; or NULL
     bool needs_no_calls;

@@ -96,7 +96,7 @@ static bool read_name(struct reader *reader)
         arena_copy(&image->arena, reader->bytes.items + sizeof fields, fields.text_size);
 
     *map_slot(&image->name_index, fields.id, 0) =
-        array_append(&image->names, (struct image_name){fields.kind, text});
+        array_append(&image->names, (struct image_name){fields.id, fields.kind, text});
     return true;
 }
 

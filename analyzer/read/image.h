@@ -35,6 +35,7 @@ struct image_row {
 };
 
 struct image_name {
+    uint32_t id;
     enum trace_name_kind kind;
     const char *text; // up to its first NUL
 };
