@@ -12,7 +12,8 @@
 #define TOP %rcx
 #define NODE %r8
 #define FRAME %r9
-#define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_TIMELINE)
+#define HAS_TIMELINE(mode) (mode == MODE_TIMELINE || mode == MODE_THINNED)
+#define IS_TIMED(mode) (mode == MODE_COUNTER || HAS_TIMELINE(mode))
 #define HOT(field) %fs:HOT_##field(TLS)
 
     .section .rodata
@@ -166,6 +167,30 @@ bare_factor: // where the function is the hook site
     jmp .L\name\()_shown
 .endm
 
+// Under a minimum duration, an entry only keeps what the slow path needs to show the call later.
+.macro keep_entry
+    mov FRAME_LEVEL(TOP), %eax
+    btl $0, NODE_HIDDEN(NODE)
+    sbb $-1, %eax // one more, unless it is hidden
+    mov %eax, FRAME_LEVEL(FRAME)
+    mov %rdx, FRAME_SINCE_TICKS(FRAME)
+    movb $0, FRAME_SINCE_CONTINUED(FRAME)
+.endm
+
+// Leaves HOT(LIVE) in FRAME, if the call in TOP is not on the timeline and is too short for it.
+.macro check_short slow
+    mov FRAME_LEVEL(TOP), %eax
+    cmp HOT(SHOWN_LEVEL), %eax
+    jbe \slow
+    mov HOT(LIVE), FRAME
+    mov HOT(CLOCK), %rax
+    sub LIVE_LAST_TICKS(FRAME), %rax
+    sub FRAME_START(TOP), %rax
+    add %rdx, %rax
+    cmp HOT(LEAST_SHOWN), %rax
+    jge \slow
+.endm
+
 // From the key in rax, and TOP and FRAME. The caller's stack pointer is rsp + 8.
 .macro enter name, mode, slow, is_tail=0
     mov HOT(MASK), NODE
@@ -183,6 +208,8 @@ bare_factor: // where the function is the hook site
     jne \slow
 .if \mode == MODE_TIMELINE
     show_entry \name, \is_tail, \slow
+.elseif \mode == MODE_THINNED
+    keep_entry
 .endif
 
     lea 8(%rsp), %rax
@@ -240,6 +267,8 @@ bare_factor: // where the function is the hook site
     ja \slow
     lea 1(%rax, %rax), %eax
     put_event %ax, 2
+.elseif \mode == MODE_THINNED
+    check_short \slow
 .else
     mov HOT(LIVE), FRAME
 .endif
@@ -280,7 +309,7 @@ bare_factor: // where the function is the hook site
     jmp .L\name\()_noted
 .L\name\()_hidden:
     mov HOT(HIDDEN_COST), %rax
-.if \mode == MODE_TIMELINE
+.if HAS_TIMELINE(\mode)
     mov HOT(LIVE), FRAME
     add %rax, LIVE_LAST_TICKS(FRAME)
 .else
@@ -310,4 +339,5 @@ bare_factor: // where the function is the hook site
     in_mode \body, \slow, \next
     in_mode \body, \slow, MODE_TIMELINE
     in_mode \body, \slow, MODE_PAUSED
+    in_mode \body, \slow, MODE_THINNED
 .endm

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from support import ANALYZER, PREFIX, Profile, Workspace, environment
-from timeline_support import export, export_quickly, nanoseconds, replayed, rows, view
+from support import ANALYZER, PREFIX, TESTS, Profile, Workspace, environment
+from timeline_support import Chrome, export, export_quickly, nanoseconds, replayed, rows, view
 
 MS = 10**6
 PAIR = "pair(leaf leaf)"
@@ -19,16 +19,24 @@ def scenes(tmp_path_factory):
     return Workspace(tmp_path_factory.mktemp("scenes")).build("timeline/scenes.c")
 
 
+@pytest.fixture(scope="module")
+def wrapped_scenes(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("wrapped")).build(
+        "timeline/scenes.c", build=f"{PREFIX}/bin/cprof-cc -O2", hooks=(), link=())
+
+
 def profile_of(work):
     return Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
 
 
 def check_durations(chrome, profile, *names):
-    """Each is rounded to a nanosecond, and raised to 0 if noise made it negative."""
+    """Each is rounded to a nanosecond, and raised to 0 if noise made it negative. A profile's
+    maximum is at most its total, which noise can take below that of a tiny function."""
     for name in names:
         durations, recorded = [call.duration for call in chrome.named(name)], profile[name]
         assert len(durations) == recorded["calls"]
-        assert abs(max(durations) - recorded["max_ns"]) <= 1, name
+        assert recorded["max_ns"] <= max(durations) + 1, name
+        assert recorded["max_ns"] >= max(durations) - 1 or name in ("pair", "leaf", "many"), name
         assert abs(min(durations) - recorded["min_ns"]) <= 1, name
 
 
@@ -56,10 +64,13 @@ def test_excluded_functions_leave_the_others_their_durations(work, scenes):
     check_durations(chrome, profile_of(work), "main", "many", "leaf")
 
 
-def test_a_minimum_duration(work, scenes):
+@pytest.mark.parametrize("program, settings", [
+    ("scenes", {}), ("scenes", {"CPROF_CLOCK": "monotonic"}), ("scenes", {"CPROF_EXCLUDE": "pair"}),
+    ("wrapped_scenes", {})], ids=str)
+def test_a_minimum_duration(work, request, program, settings):
     """Any call is long if the thread is preempted in it."""
-    work.run(scenes, "requests", CPROF_TIMELINE_MIN="2ms")
-    chrome, profile = export(work), profile_of(work)
+    work.run(request.getfixturevalue(program), "requests", CPROF_TIMELINE_MIN="2ms", **settings)
+    chrome, profile = export(work, warning=""), profile_of(work)
     assert min(call.duration for call in chrome.calls) >= 0.999 * 2 * MS
     assert 10 <= chrome.counts()["spin"] <= chrome.counts()["request"] < 40
     assert {call.path for call in chrome.named("spin")} == {("main", "requests", "request", "spin")}
@@ -70,6 +81,14 @@ def test_a_minimum_duration(work, scenes):
     lines = [line.strip() for line in replayed(view(work, "replay", "--limit", "0"))]
     assert lines.count("* started") == 100
     assert " ".join(lines).count("* started spin } request") == chrome.counts()["spin"]
+
+
+def test_a_minimum_keeps_the_calls_that_end_between_calibrations(work, scenes):
+    """Those are left to the hooks alone."""
+    work.run(scenes, "order", CPROF_TIMELINE_MIN="10us")
+    chrome = export(work)
+    assert min(call.duration for call in chrome.calls) >= 9990
+    assert len(chrome.named("spin")) >= sum(50 << index > 11_000 for index in range(17))
 
 
 def test_a_depth_limit(work, scenes):
@@ -89,6 +108,11 @@ def test_a_ring_shows_what_ran_before_a_crash(work, scenes, count, ending):
         "} pair", "pair {", "leaf", "leaf", "} pair", "} many", "descend {", "descend {",
         "last_words {", "leaf", "last_words", "descend", "descend", "crash", "main"]
     assert profile_of(work).calls["pair"] == count
+
+
+def test_a_call_open_at_a_crash_leaves_overhead_out(work, scenes):
+    work.run(scenes, "crash", 1, status=-signal.SIGKILL, **ON)
+    check_durations(export(work, warning="normal exit"), profile_of(work), "last_words", "main")
 
 
 def test_a_minimum_duration_still_shows_where_a_crash_was(work, scenes):
@@ -164,9 +188,8 @@ def test_a_pause_is_left_out(work, scenes):
         "main": "1", "pauses": "1", "pair": "1", "leaf": "4"}
 
 
-def test_tail_calls(work):
-    work.build("timeline/scenes.c", build=f"{PREFIX}/bin/cprof-cc -O2", hooks=(), link=())
-    work.run("./prog", "tails", **ON)
+def test_tail_calls(work, wrapped_scenes):
+    work.run(wrapped_scenes, "tails", **ON)
     once = "jumps_to_leaf leaf sorts sorts(compare)"
     chrome = export(work)
     assert chrome.shape() == f"main(tails({once} {once}))"
@@ -188,6 +211,49 @@ def test_regions_marks_counters_and_the_process(work, scenes):
     assert last["CPU time"]["ns"] > first["CPU time"]["ns"]
     assert last["Page faults"]["count"] > first["Page faults"]["count"]
     assert "prog" in [event["name"] for event in chrome.others("module")]
+
+
+@pytest.mark.parametrize("link, before, after", [(("-lcprof",), "leaf", "pair"),
+                                                 ((), "pair", "alpha_step")],
+                         ids=["when loaded", "when first called"])
+def test_a_module_appears(work, scenes, link, before, after):
+    work.build(TESTS / "cases/parts/alpha.c", "-shared", "-fPIC", output="alpha.so", link=link)
+    work.run(scenes, "plugin", **ON)
+    chrome = export(work)
+    assert chrome.shape() == f"main(plugin(leaf {PAIR} alpha_run(alpha_step alpha_step)))"
+    moment = dict(chrome.instants("module"))["alpha.so"]
+    assert chrome.named(before)[0].ended <= moment <= chrome.named(after)[0].ended
+
+
+def test_a_timeline_through_a_pipe(work, scenes):
+    script = f"{PREFIX}/bin/cprof run --timeline -o - -- {scenes} many 3000 | " \
+             f"{ANALYZER} --format chrome -"
+    assert Chrome(work.run("sh", "-c", script).stdout).counts() == {
+        "main": 1, "many": 1, "pair": 3000, "leaf": 6000}
+
+
+def test_a_full_file_ends_the_timeline_but_not_the_counts(work, scenes):
+    done = work.run("prlimit", f"--fsize={2**19}", scenes, "many", 200_000, **ON)
+    assert len(done.stderr.splitlines()) == 1
+    profile = profile_of(work)
+    assert profile.calls["leaf"] == 400_000 and not profile.data["complete"]
+    calls, missing = rows(view(work, "percentiles", "--function", "leaf"))[0][:2]
+    assert int(calls.replace(",", "")) + int(missing.replace(",", "")) == 400_000
+
+
+def test_a_kept_trace_is_read_without_its_binary(work):
+    """Never replace it."""
+    chrome = Chrome(work.analyze("--format", "chrome", TESTS / "traces/timeline-1.bin").stdout)
+    names = dict(zip(dict.fromkeys(call.name for call in chrome.calls),
+                     ["main", "rest", "nap", "worker", "wide", "leaf"], strict=True))
+    wide = f"wide({' '.join(['leaf'] * 36)})"
+    assert [re.sub(r"[^() ]+", lambda name: names[name[0]], shape) for shape in chrome.shapes()] \
+        == ["main(rest) main(rest(nap))", f"worker({wide} {wide} {wide})"]
+    assert [event["args"]["value"] for event in chrome.others("counter")] == [1, 2, 3]
+    ((mark, moment),), (nap,) = chrome.instants("mark"), chrome.named("rest")[1].inner
+    assert mark == "awake" and nap.ended <= moment
+    assert nap.duration == 2_096_714
+    assert max(call.duration for call in chrome.calls if len(call.inner) == 36) == 7355
 
 
 @pytest.mark.parametrize("settings", [{"CPROF_TIMELINE_RING": 1}, {"CPROF_TIMELINE_DEPTH": 2}],

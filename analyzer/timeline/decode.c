@@ -347,12 +347,13 @@ void decoder_take(struct decoder *decoder, const struct chunk *chunk, const stru
     }
 }
 
-// Where calls are left out, so are their hooks, whose cost only the records know.
+// What lies between the last event and the last hook is overhead, unless calls are left out. Then
+// their hooks are too, whose cost only the records know.
 static void run_to_the_end(struct decoder *decoder)
 {
     const struct track *track = decoder->track;
     bool is_thinned = decoder->header->timeline_min_ns || decoder->header->timeline_depth;
-    int64_t rest = amount_between(decoder->ticks, track->last_hook_ticks);
+    int64_t rest = is_thinned ? amount_between(decoder->ticks, track->last_hook_ticks) : 0;
 
     rest =
         amount_min(amount_sum(rest, track->tail), amount_between(decoder->ticks, track->end_ticks));
@@ -362,8 +363,8 @@ static void run_to_the_end(struct decoder *decoder)
         int64_t by_records =
             amount_difference(record->open, (int64_t)(decoder->clock - call->start));
 
-        if (record->open_is_exact && by_records >= 0) {
-            rest = amount_min(rest, by_records);
+        if (record->open_is_exact && (by_records >= 0 || !call->is_fragment)) {
+            rest = amount_clamp(by_records, 0, rest);
             break;
         }
     }

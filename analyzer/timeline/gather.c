@@ -50,9 +50,8 @@ static void take_names(struct recording *recording, const struct image *image,
         bool is_counter = name->kind == TRACE_NAME_COUNTER;
 
         if (is_counter || name->kind == TRACE_NAME_MARK)
-            *map_slot(&recording->name_index, name->id, 0) =
-                array_append(&recording->names,
-                             (struct note_name){intern(strings, name->text), is_counter});
+            *map_slot(&recording->name_index, name->id, 0) = array_append(
+                &recording->names, (struct note_name){intern(strings, name->text), is_counter});
     }
 }
 

@@ -8,7 +8,8 @@
 #define MODE_MONOTONIC 3 // timed by clock_gettime
 #define MODE_PAUSED 4    // only the shadow stack is kept
 #define MODE_TIMELINE 5  // as MODE_COUNTER, and every call goes on the timeline
-#define MODE_SELECTIVE 6 // any other timeline
+#define MODE_THINNED 6   // as MODE_COUNTER, and only long calls go on the timeline
+#define MODE_SELECTIVE 7 // any other timeline
 #define MODE_LIMIT 8
 
 // What a timeline's short events can hold.
@@ -36,6 +37,8 @@
 #define HOT_SAMPLES_READ 88
 #define HOT_CURSOR 96
 #define HOT_CURSOR_LIMIT 104
+#define HOT_LEAST_SHOWN 120
+#define HOT_SHOWN_LEVEL 128
 
 #define NODE_KEY 0
 #define NODE_SALT 8
@@ -56,6 +59,8 @@
 #define FRAME_PREVIOUS 40
 #define FRAME_TAIL 48
 #define FRAME_LEVEL 56
+#define FRAME_SINCE_TICKS 96
+#define FRAME_SINCE_CONTINUED 112
 
 #define WINDOW_LOW 0
 #define WINDOW_SPAN 4

@@ -25,6 +25,13 @@ void timeline_start(struct timeline *timeline, uint32_t thread)
     hot.least_shown += least_ns != 0 && hot.least_shown == 0;
 }
 
+unsigned timeline_mode(void)
+{
+    if (hot.least_shown != 0)
+        return MODE_THINNED;
+    return settings.timeline.depth == UINT32_MAX ? MODE_TIMELINE : MODE_SELECTIVE;
+}
+
 void timeline_release(struct timeline *timeline)
 {
     if (timeline->chunk != NULL)

@@ -19,6 +19,9 @@ struct timeline {
 // Sets `hot` up for a new thread.
 void timeline_start(struct timeline *timeline, uint32_t thread);
 
+// The mode for hooks that read the processor's counter.
+unsigned timeline_mode(void);
+
 // By any thread, once its own is gone.
 void timeline_release(struct timeline *timeline);
 

@@ -124,16 +124,13 @@ static uint64_t catch_up(struct thread *thread, uint64_t began)
 
 static uint64_t key_for(const struct visit *visit)
 {
-    bool shows_all = hot.least_shown == 0 && settings.timeline.depth == UINT32_MAX;
-
     if (visit->gate == 0)
         return 0;
     if (visit->thread->paused)
         return visit->gate ^ MODE_PAUSED;
     if (hot.timeline == NULL)
         return visit->gate ^ process.mode;
-    return visit->gate ^
-           (process.mode == MODE_COUNTER && shows_all ? MODE_TIMELINE : MODE_SELECTIVE);
+    return visit->gate ^ (process.mode == MODE_COUNTER ? timeline_mode() : MODE_SELECTIVE);
 }
 
 struct thread *visit_begin(struct visit *visit, int64_t cost)

@@ -1,5 +1,6 @@
 // Plays the scene that its first argument names. The second is a count, where a scene takes one.
 #include <cprof.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -229,6 +230,16 @@ static void notes(void)
     sink = (long)memset(malloc(TOUCHED), 1, TOUCHED);
 }
 
+static void plugin(void)
+{
+    leaf();
+    void *library = dlopen("./alpha.so", RTLD_NOW);
+
+    pair();
+    sink = ((int (*)(int))dlsym(library, "alpha_run"))(2);
+    dlclose(library);
+}
+
 static void runs(void)
 {
     many();
@@ -268,11 +279,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"order", order},     {"requests", requests}, {"crash", crash},
-                  {"deep", deep},       {"threads", threads},   {"forks", forks},
-                  {"jumps", jumps},     {"signals", signals},   {"fibers", fibers},
-                  {"pauses", pauses},   {"notes", notes},       {"runs", runs},
-                  {"tails", tails},     {"many", many}};
+    } scenes[] = {{"order", order},   {"requests", requests}, {"crash", crash},
+                  {"deep", deep},     {"threads", threads},   {"forks", forks},
+                  {"jumps", jumps},   {"signals", signals},   {"fibers", fibers},
+                  {"pauses", pauses}, {"notes", notes},       {"runs", runs},
+                  {"tails", tails},   {"many", many},         {"plugin", plugin}};
 
     count = argc > 2 ? atol(argv[2]) : 0;
     for (size_t index = 0; argc > 1 && index < sizeof scenes / sizeof *scenes; index++) {
