@@ -31,12 +31,12 @@ def profile_of(work):
 
 def check_durations(chrome, profile, *names):
     """Each is rounded to a nanosecond, and raised to 0 if noise made it negative. A profile's
-    maximum is at most its total, which noise can take below that of a tiny function."""
+    maximum is at most its total: a sum of rounded parts, and mostly noise for a tiny function."""
     for name in names:
         durations, recorded = [call.duration for call in chrome.named(name)], profile[name]
         assert len(durations) == recorded["calls"]
         assert recorded["max_ns"] <= max(durations) + 1, name
-        assert recorded["max_ns"] >= max(durations) - 1 or name in ("pair", "leaf", "many"), name
+        assert recorded["max_ns"] >= max(durations) - 9 or name in ("pair", "leaf", "many"), name
         assert abs(min(durations) - recorded["min_ns"]) <= 1, name
 
 
@@ -130,7 +130,8 @@ def test_a_ring_that_begins_deep_in_the_stack(work, scenes):
 def test_threads_have_names_starts_and_ends(work, scenes):
     work.run(scenes, "threads", 300, **ON)
     chrome = export(work)
-    assert chrome.shapes() == ["main(threads(leaf))", *[f"worker(many({' '.join([PAIR] * 300)}))"] * 2]
+    worker = f"worker(many({' '.join([PAIR] * 300)}))"
+    assert chrome.shapes() == ["main(threads(leaf))", worker, worker]
     assert {event["args"]["name"] for event in chrome.events if event["name"] == "thread_name"} \
         == {"prog", "first", "second"}
     assert Counter(name for name, _ in chrome.instants("thread")) == {"thread start": 3,

@@ -175,7 +175,7 @@ def test_the_slowest_calls_of_one_function(work):
 
 def test_a_call_that_began_before_the_ring_and_never_ended(work):
     trace = Timeline(flags=FIRST, ring_mb=1, last=9000)
-    trace.thread(ended=False, current=1, last=9000).call(0, LEX, counters(1, 8000))
+    trace.thread(ended=False, current=1, last=5000).call(0, LEX, counters(1, 8000))
     trace.chunk(time(5000), costs(0, 0), opened(1, 1, 1000, RESTATED), number=9)
     trace.write(work)
     assert rows(view(work, "slowest"))[0][:4] == ["8.00 us", "8.00 us", "<0.000005000",

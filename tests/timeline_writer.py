@@ -116,7 +116,7 @@ def eventful_timeline():
     trace = Timeline(flags=FIRST, ring_mb=1, last=9000, image=1)
     app = trace.module(b"/bin/app", b"\x12\x34")
     mark, counter = trace.given_name(MARK, b"ready"), trace.given_name(COUNTER, b"queue")
-    thread = trace.thread(ended=False, current=2, start=1, last=8000, costs=(10, 5, 1))
+    thread = trace.thread(ended=False, current=2, start=1, last=7020, costs=(10, 5, 1))
     main = thread.call(0, 8, open_call(100), module=app, hook=2)
     parse = thread.call(main, 9, counters(3, 50, 90), module=app, hook=3, flags=INLINED)
     thread.call(parse, 10, counters(3, 5), module=app, hook=2, site=7)

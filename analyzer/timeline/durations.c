@@ -85,6 +85,7 @@ static void take_step(void *context, const struct step *step)
         return;
     }
     sighting->open--;
+    sighting->entered -= step->how == CALL_LOST && step->opening == TRACE_OPENING_ENTERED;
     if (step->how == CALL_SUSPENDED || step->how == CALL_LOST || step->is_fragment)
         return;
     sighting->timed++;
