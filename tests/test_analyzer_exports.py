@@ -81,7 +81,7 @@ def pprof(work, *arguments):
 
 def pprof_top(work, file, *options):
     text = pprof(work, "-top", "-unit=ns", "-nodefraction=0", "-nodecount=0", *options, file)
-    rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$", text, re.M)
+    rows = re.findall(r"^ *(\d+)(?:ns|B)? +\S+% +\S+% +(\d+)(?:ns|B)? +\S+% +(.*)$", text, re.M)
     return {name: (int(self_value), int(total)) for self_value, total, name in rows}
 
 

@@ -2,14 +2,13 @@
 import struct
 from dataclasses import dataclass, field
 
-from trace_writer import (EMIT, FIRST, INLINED, LEX, MAIN, PARSE, Trace, counters, open_call,
-                          seal_of, sealed)
+from trace_writer import (COUNTER, EMIT, FIRST, INLINED, LEX, MAIN, MARK, PARSE, REGION, Trace,
+                          counters, open_call, seal_of)
 
-NAME, TIMELINE = 7, 10
+TIMELINE = 10
 ENTERED, CONTINUED, RESTATED = 1, 2, 3
 ENDED, SUSPENDED = 1, 2
 NAMED, CPU_NS, RESIDENT_BYTES, PAGE_FAULTS = 1, 2, 3, 4
-REGION, MARK, COUNTER = 1, 3, 4
 NAMED_RECORD = 128
 LOST_TIMELINE = 128
 
@@ -71,12 +70,6 @@ class Timeline(Trace):
         if number is None:
             number = 1 + max((each for owner, each, _ in self.chunks if owner == thread), default=0)
         self.chunks.append((thread, number, b"".join(events)))
-
-    def given_name(self, kind, text):
-        own_id = 1 + sum(each == NAME for each, _, _ in self.other_segments)
-        body = struct.pack("<IHH", own_id, kind, len(text)) + text
-        self.other_segments.append((NAME, 0, sealed(body)))
-        return own_id
 
     def segments(self):
         yield from super().segments()

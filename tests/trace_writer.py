@@ -11,7 +11,10 @@ FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED, FILTERED = 1, 2, 4, 8, 16, 32
 INLINED, SIGNAL, SHORTENED, STAND_IN, SAMPLE, THROTTLED, TAIL = 1, 2, 4, 8, 16, 32, 64
 CYCLES, SAMPLES, COUNTS = 1, 2, 3
 BY_PERF, BY_TIMER, KERNEL_UNSAMPLED = 2, 4, 8
-PADDING, COMMAND, MODULE, THREAD, RECORDS = 1, 2, 3, 4, 5
+NAMED = 128
+PADDING, COMMAND, MODULE, THREAD, RECORDS, CONTROL, NAME, GAUGE, ROWS = range(1, 10)
+REGION, CODE, MARK, COUNTER, THREAD_NAME = range(1, 6)
+HEAP, MUTEX, READ_LOCK, WRITE_LOCK, CONDITION, THROW = range(1, 7)
 DROPPED = 0xffffffff
 START_UNIX_NS = 1_700_000_000 * 10**9
 K = 0x9e3779b97f4a7c15
@@ -73,7 +76,10 @@ class Thread:
     sampler: int = 0
     samples: int = 0
     sampled_overhead: int = 0
+    paused: int = 0
+    given_name: int = 0
     records: list = field(default_factory=list)
+    rows: list = field(default_factory=list)
 
     def call(self, parent, callee, values, context=None, flags=0, module=0, site=0, hook=0):
         """Adds a record and returns its id."""
@@ -85,16 +91,23 @@ class Thread:
     def sample(self, parent, address, weight, module=0):
         return self.call(parent, address, open_call(weight, 0), flags=SAMPLE, module=module)
 
+    def row(self, record, kind, *values, subject=0, module=0):
+        row = struct.pack(f"<IHH{1 + len(values)}Q", record, kind, module, subject, *values)
+        self.rows.append(padded(row, 0))
+
     def segments(self, number, batch):
-        body = struct.pack("<Q4I16s3Q4IQ4qQ4q2Q56x", self.last, self.current,
+        body = struct.pack("<Q4I16s3Q4IQ4qQ4q3Q8xI36x", self.last, self.current,
                            self.ended | self.sampler, self.tid, len(self.records), self.name,
                            self.start, self.cpu_ns, self.last, *(256 * cost for cost in self.costs),
-                           1, *self.outside, *self.dropped, self.samples, self.sampled_overhead)
+                           1, *self.outside, *self.dropped, self.samples, self.sampled_overhead,
+                           self.paused, self.given_name)
         seal = seal_of(body + b"".join(self.records)) if self.ended else bytes(8)
         yield THREAD, number, seal + body
         for first in range(0, len(self.records), batch):
             part = self.records[first:first + batch]
             yield RECORDS, number, struct.pack("<IIQ", first + 1, len(part), 0) + b"".join(part)
+        if self.rows:
+            yield ROWS, number, struct.pack("<I44x", len(self.rows)) + b"".join(self.rows)
 
 
 @dataclass
@@ -115,6 +128,11 @@ class Trace:
     event: bytes = b""
     host: bytes = b"elsewhere"
     arguments: tuple = (b"./app", b"input")
+    rank: int = -1
+    job_id: int = 0
+    job_size: int = 0
+    probes: int = 0
+    heap_peaks: int = 0
     batch: int = 512
     image: int = field(default_factory=lambda: next(image_ids))
     threads: list = field(default_factory=list)
@@ -133,6 +151,16 @@ class Trace:
         self.other_segments.append((MODULE, 0, sealed(body + build_id + path)))
         return own_id
 
+    def given_name(self, kind, text):
+        own_id = 1 + sum(each == NAME for each, _, _ in self.other_segments)
+        body = struct.pack("<IHH", own_id, kind, len(text)) + text
+        self.other_segments.append((NAME, 0, sealed(body)))
+        return own_id
+
+    def gauge(self, kind, name, count, last=0, least=0, greatest=0):
+        body = struct.pack("<I4xQ3q", self.given_name(kind, name), count, last, least, greatest)
+        self.other_segments.append((GAUGE, 0, body))
+
     def segments(self):
         arguments = b"".join(argument + b"\0" for argument in self.arguments)
         sizes = struct.pack("<II", len(self.host), len(arguments))
@@ -143,13 +171,15 @@ class Trace:
 
     def header(self, length):
         fields = struct.pack(
-            "<8s2I3Q2IQiIH2BI5Q4I24sI92x", b"\x89cprof\r\n", self.version, 256, self.run,
-            self.image, length, self.pid, 1, self.kernel_start_time, -1, self.flags, 62, 2,
+            "<8s2I3Q2IQiIH2BI5Q4I24s2IQ16xQI52x", b"\x89cprof\r\n", self.version, 256, self.run,
+            self.image, length, self.pid, 1, self.kernel_start_time, self.rank, self.flags, 62, 2,
             self.timing, 1000,
             self.start_unix_ns, 0, self.last, self.femtoseconds_per_tick, self.dropped_calls,
             self.lost_children, self.losses, self.loss_errno, 5000, self.event,
-            1000 * (self.timing == SAMPLES))
-        return fields + (seal_of(fields) if self.flags & EXITED else bytes(8))
+            1000 * (self.timing == SAMPLES), self.probes, self.heap_peaks, self.job_id,
+            self.job_size)
+        steady = fields[:160] + bytes(8) + fields[168:]
+        return fields + (seal_of(steady) if self.flags & EXITED else bytes(8))
 
     def to_bytes(self):
         data = bytearray(256)

@@ -41,6 +41,12 @@
 #define array_free(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))
 
+// Frees `to`, and leaves `from` empty. They hold the same type.
+#define array_move(to, from)                                                                       \
+    (free((to)->items), (to)->items = (from)->items, (to)->count = (from)->count,                  \
+     (to)->capacity = (from)->capacity, (from)->items = NULL,                                      \
+     (void)((from)->count = (from)->capacity = 0))
+
 // Points `item` at each item in turn. The array must not grow meanwhile. The addition drops the
 // `const` that a const array gives its pointer.
 #define array_each(item, array)                                                                    \

@@ -19,6 +19,14 @@ uint32_t map_find(const struct map *map, uint64_t first, uint64_t second);
 // Where the key's value is kept, until the next call of this. A new key's is MAP_ABSENT.
 uint32_t *map_slot(struct map *map, uint64_t first, uint64_t second);
 
+// Numbers keys from 0, in the order in which they are first given. For a map with no other use.
+static inline uint32_t map_number(struct map *map, uint64_t first, uint64_t second)
+{
+    uint32_t *slot = map_slot(map, first, second);
+
+    return *slot != MAP_ABSENT ? *slot : (*slot = map->count - 1);
+}
+
 // Makes room for `count` keys in all, to spare the map from growing in steps.
 void map_reserve(struct map *map, size_t count);
 

@@ -65,6 +65,16 @@ static bool apply_filters(struct profile *profile, const struct load_request *re
            request->study->filter(request->study_state, profile, filter, error);
 }
 
+static bool needs_ranks_apart(const struct options *options)
+{
+    const struct view *view = options->export.view;
+    bool shows_subtotals = (view && view->traits & VIEW_NEEDS_SUBTOTALS) ||
+                           (options->format && options->format->shows_subtotals);
+
+    return options->export.per_thread || filter_has_ids(&options->filter) ||
+           (shows_subtotals && options->export.filters);
+}
+
 bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
                   const struct options *options, struct error *error)
 {
@@ -75,6 +85,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .symbol_directory_count = options->symbol_directories.count,
         .from = options->from,
         .to = options->to,
+        .keeps_ranks_apart = needs_ranks_apart(options),
         .study = study_of(options),
         .study_state = options->export.study_state,
     };

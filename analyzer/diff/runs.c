@@ -1,56 +1,22 @@
 #include "analyzer/diff/runs.h"
 
-// The ranks of a job have run ids of their own, and nothing names the job: the nth start of each
-// rank is taken to belong to the nth job.
-struct finder {
-    struct runs *runs;
-    struct map by_id, starts_by_rank, by_job;
-};
-
-static uint32_t add_run(struct finder *finder, const struct process *first)
-{
-    return array_append(&finder->runs->list, (struct run){.first = first});
-}
-
-static uint32_t run_of_rank(struct finder *finder, const struct process *process)
-{
-    uint32_t *job = map_slot(&finder->starts_by_rank, process->rank, 0);
-
-    *job = *job == NONE ? 0 : *job + 1;
-
-    uint32_t *slot = map_slot(&finder->by_job, *job, 0);
-
-    if (*slot == NONE)
-        *slot = add_run(finder, process);
-    return *slot;
-}
-
-static uint32_t run_of(struct finder *finder, const struct process *process)
-{
-    uint32_t *slot = map_slot(&finder->by_id, process->run_id, 0);
-
-    if (*slot == NONE)
-        *slot = process->rank < 0 ? add_run(finder, process) : run_of_rank(finder, process);
-    return *slot;
-}
+#include "analyzer/model/jobs.h"
 
 void runs_find(struct runs *runs, const struct profile *profile)
 {
-    struct finder finder = {.runs = runs};
-    uint32_t *by_process = memory_allocate(profile->processes.count, sizeof *by_process);
+    struct jobs jobs = {0};
 
     *runs = (struct runs){0};
-    for (size_t index = 0; index < profile->processes.count; index++)
-        by_process[index] = run_of(&finder, &profile->processes.items[index]);
+    jobs_update(&jobs, profile);
+    array_each(job, &jobs.list)
+        array_append(&runs->list,
+                     (struct run){.first = &profile->processes.items[job->first_process]});
     for (uint32_t index = 0; index < profile->tallies.count; index++) {
         uint32_t process = profile->threads.items[profile->tallies.items[index].thread].process;
 
-        array_append(&runs->list.items[by_process[process]].tallies, index);
+        array_append(&runs->list.items[jobs.by_process.items[process]].tallies, index);
     }
-    free(by_process);
-    map_free(&finder.by_id);
-    map_free(&finder.starts_by_rank);
-    map_free(&finder.by_job);
+    jobs_free(&jobs);
 }
 
 void runs_free(struct runs *runs)

@@ -14,7 +14,8 @@ const struct format formats[] = {
      .options = FORMAT_SOURCE},
     {"flamegraph", ".svg", "an interactive flame graph in one file", export_flamegraph,
      .options = FORMAT_PER_THREAD},
-    {"json", ".json", "functions, callers, threads and processes", export_json, .options = 0},
+    {"json", ".json", "functions, callers, threads and processes", export_json,
+     .shows_subtotals = true},
     {"csv", ".csv", "one row for each function", export_csv, .options = FORMAT_LIMIT},
     {"folded", ".folded", "one line for each stack, for other tools", export_folded,
      .options = FORMAT_PER_THREAD},
@@ -62,8 +63,12 @@ void write_thread_label(struct writer *writer, const struct profile *profile, ui
 {
     const struct thread *thread = &profile->threads.items[index];
 
-    write_format(writer, "%s (pid %u, tid %u)", *thread->name ? thread->name : "thread",
-                 profile->processes.items[thread->process].pid, thread->tid);
+    write_string(writer, *thread->name ? thread->name : "thread");
+    if (thread->pool != NONE)
+        write_string(writer, " (all ranks)");
+    else
+        write_format(writer, " (pid %u, tid %u)", profile->processes.items[thread->process].pid,
+                     thread->tid);
 }
 
 void write_warnings(struct writer *writer, const struct profile *profile, const char *label,

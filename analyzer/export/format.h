@@ -47,6 +47,7 @@ struct format {
     exporter *write;
     unsigned options; // of enum format_option
     bool shows_warnings;
+    bool shows_subtotals; // what each thread and rank has
     bool is_binary;
     const char *other_files;   // a pattern for the other names that its files go by, or NULL
     const struct study *study; // or NULL
@@ -57,9 +58,8 @@ extern const struct format formats[];
 extern const size_t format_count;
 
 exporter export_text, export_json, export_csv, export_folded, export_flamegraph, export_html,
-    export_pprof, export_callgrind, export_speedscope, export_dot;
-__attribute__((weak)) exporter export_chrome, export_lcov;
-__attribute__((weak)) extern const struct study chrome_study, coverage_study, lcov_study;
+    export_pprof, export_callgrind, export_speedscope, export_dot, export_chrome, export_lcov;
+extern const struct study chrome_study, coverage_study, lcov_study;
 
 // Each gives NULL if there is no such format.
 const struct format *format_named(const char *name);

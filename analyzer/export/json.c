@@ -114,6 +114,15 @@ static void write_processes(struct json *json, const struct profile *profile)
     json_close(json, ']');
 }
 
+static void write_subtotal(struct json *json, const struct profile *profile, const char *key,
+                           int64_t value)
+{
+    if (profile->lacks_subtotals)
+        json_string(json, key, NULL);
+    else
+        json_integer(json, key, value);
+}
+
 static void write_threads(struct json *json, const struct profile *profile)
 {
     static const char *const samplers[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer"};
@@ -129,19 +138,21 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "process", thread->process);
         json_integer(json, "tid", thread->tid);
         json_string(json, "name", thread->name);
-        json_integer(json, "calls", totals[index].values[METRIC_CALLS]);
-        json_integer(json, "total_ns", totals[index].values[METRIC_TIME]);
+        write_subtotal(json, profile, "calls", totals[index].values[METRIC_CALLS]);
+        write_subtotal(json, profile, "total_ns", totals[index].values[METRIC_TIME]);
         json_integer(json, "outside_ns", thread->outside_ns);
         json_integer(json, "overhead_ns", thread->overhead_ns);
         json_integer(json, "wall_ns", thread->wall_ns);
         json_integer(json, "cpu_ns", thread->cpu_ns);
-        json_integer(json, "total_events", totals[index].values[METRIC_EVENTS]);
+        write_subtotal(json, profile, "total_events", totals[index].values[METRIC_EVENTS]);
         json_string(json, "sampler", samplers[thread->sampler]);
         json_integer(json, "samples", thread->samples);
         json_integer(json, "unseen_ns", thread->unseen_ns);
         json_boolean(json, "paused", thread->was_paused);
         json_integer(json, "paused_ns", thread->paused_ns);
-        write_probed(json, &probed, "", totals[index].values);
+        for (const enum metric *metric = probed.items; metric < probed.items + probed.count;
+             metric++)
+            write_subtotal(json, profile, metrics[*metric].name, totals[index].values[*metric]);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -283,6 +294,7 @@ void export_json(struct writer *out, const struct profile *profile,
     write_lines(&json, profile, &functions, options->metric);
     json_locks(&json, profile, &functions);
     json_gauges(&json, profile);
+    json_ranks(&json, profile, &functions, options->metric);
     json_close(&json, '}');
     function_table_free(&functions);
 }

@@ -25,4 +25,7 @@ void json_gauges(struct json *json, const struct profile *profile);
 void json_locks(struct json *json, const struct profile *profile,
                 const struct function_table *functions);
 
+void json_ranks(struct json *json, const struct profile *profile,
+                const struct function_table *functions, enum metric metric);
+
 #endif

@@ -21,11 +21,13 @@ void export_text(struct writer *out, const struct profile *profile,
         function_table_build(&report.functions, profile);
         function_table_sort(&report.functions, profile, options->metric, options->sort);
     }
+    rank_table_build(&report.ranks, profile, options->metric);
     report_write_header(&report);
     view->write(&report);
     report_write_marks(&report);
 
     function_table_free(&report.functions);
+    rank_table_free(&report.ranks);
     free(report.sources);
     array_free(&report.notes);
     arena_free(&report.arena);

@@ -105,11 +105,24 @@ static bool mark_kind(struct profile *profile, const struct filter *filter, enum
     return true;
 }
 
+bool filter_has_ids(const struct filter *filter)
+{
+    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+        array_each(pattern, &filter->patterns[kind]) {
+            if (kinds[kind].marks_threads && is_number(*pattern))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
                  struct error *error)
 {
     bool *marks[FILTER_KIND_COUNT] = {0};
-    bool success = true;
+    bool success = !(filter_has_ids(filter) && profile_is_pooled(profile)) ||
+                   error_set(error, "the ranks in this pack are pooled, so no pid or tid can be "
+                                    "picked out. Name that rank's own trace.");
 
     for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++)
         success = mark_kind(profile, filter, kind, &marks[kind], error);

@@ -26,6 +26,9 @@ const char *filter_option(enum filter_kind kind);
 
 void filter_free(struct filter *filter);
 
+// Whether it picks a thread or a process by its number.
+bool filter_has_ids(const struct filter *filter);
+
 // What profile_filter would keep. In either case the caller frees `reduction`.
 bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
                  struct error *error);

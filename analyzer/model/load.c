@@ -5,10 +5,11 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/model/closing.h"
 #include "analyzer/model/merge.h"
+#include "analyzer/model/pool.h"
 #include "analyzer/model/span.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/pack/file.h"
-#include "analyzer/pack/join.h"
+#include "analyzer/pack/gather.h"
 #include "analyzer/pack/sites.h"
 #include "analyzer/read/moments.h"
 #include "trace_control.h"
@@ -59,6 +60,8 @@ static struct process describe_process(struct profile *profile, const struct ima
         .pid = header->pid,
         .parent_pid = header->parent_pid,
         .rank = header->rank,
+        .job_size = header->job_size,
+        .job_id = header->job_id,
         .ending = image_is_running(image) ? ENDING_RUNNING : ENDING_ABRUPT,
         .start_unix_ns = amount_of_unsigned(header->start_unix_ns),
         .wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, end_ticks)),
@@ -120,6 +123,8 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
         if (!study)
             image_thread_free(thread);
     }
+    if (image->file.header.rank >= 0)
+        resolver_mark_mpi(merger->resolver, profile->processes.items[process].timing);
     if (study && study->after_image)
         study->after_image(request->study_state, merger->resolver, path, process);
 }
@@ -135,8 +140,42 @@ static bool read_input(struct image *image, const struct input *input, struct pr
     return false;
 }
 
+static bool needs_pooling(const struct inputs *inputs, const struct load_request *request)
+{
+    struct map ranks = {0};
+
+    array_each(input, &inputs->files) {
+        if ((*input)->file.header.rank >= 0)
+            map_number(&ranks, (*input)->file.header.rank, 0);
+    }
+
+    bool are_many = ranks.count > MOST_RANKS_APART;
+
+    map_free(&ranks);
+    return are_many && !request->keeps_ranks_apart && !request->study;
+}
+
+static int compare_runs(const void *left, const void *right, void *runs)
+{
+    return COMPARE(map_find(runs, (*(const struct input *const *)left)->file.header.run_id, 0),
+                   map_find(runs, (*(const struct input *const *)right)->file.header.run_id, 0));
+}
+
+// Runs stay in order of starting.
+static void group_by_run(struct inputs *inputs)
+{
+    struct map runs = {0};
+
+    array_each(input, &inputs->files)
+        map_number(&runs, (*input)->file.header.run_id, 0);
+    qsort_r(inputs->files.items, inputs->files.count, sizeof(const struct input *), compare_runs,
+            &runs);
+    map_free(&runs);
+}
+
+// `pooler` may be NULL.
 static void add_files(struct resolver *resolver, struct inputs *inputs,
-                      const struct load_request *request)
+                      const struct load_request *request, struct pooler *pooler)
 {
     struct merger merger = {.resolver = resolver, .keeps_every_record = request->study != NULL};
 
@@ -151,6 +190,11 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
         } else { // it changed since it was found
             array_append(&inputs->unusable, intern(&inputs->strings, error.message));
             error_free(&error);
+        }
+        if (pooler && (input == &array_last(&inputs->files) ||
+                       input[1]->file.header.run_id != input[0]->file.header.run_id)) {
+            pooler_take(pooler);
+            merger_forget_tallies(&merger);
         }
     }
     merger_free(&merger);
@@ -212,14 +256,21 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                      name, others, running ? " yet" : "");
 }
 
+// If it pools them, the processes are left in order of their runs.
 static bool load_traces(struct profile *profile, struct inputs *inputs,
                         const struct load_request *request, struct error *error)
 {
     const struct study *study = request->study;
+    bool pools = needs_pooling(inputs, request);
     struct resolver resolver;
+    struct pooler pooler;
 
+    if (pools) {
+        group_by_run(inputs);
+        pooler_init(&pooler, profile);
+    }
     resolver_init(&resolver, profile, request->symbol_directories, request->symbol_directory_count);
-    add_files(&resolver, inputs, request);
+    add_files(&resolver, inputs, request, pools ? &pooler : NULL);
     warn_of_binaries(&resolver);
     warn_of_inputs(profile, inputs);
     array_each(gap, &inputs->gaps) {
@@ -231,20 +282,22 @@ static bool load_traces(struct profile *profile, struct inputs *inputs,
         !study || !study->finish || study->finish(request->study_state, &resolver, error);
 
     resolver_free(&resolver);
+    if (pools)
+        pooler_finish(&pooler);
     return success;
 }
 
 // The pack's copy is preferred, as the binaries may have changed since. But a process that was
 // running then may have gone on.
-static void forget_packed_traces(struct inputs *inputs, const struct profile *packs)
+static void forget_packed_traces(struct inputs *inputs, const struct gathering *packs)
 {
     struct map packed = {0};
     size_t kept = 0;
 
-    for (size_t index = 0; index < inputs->packs.count; index++) {
-        array_each(process, &packs[index].processes) {
+    array_each(pack, &packs->parts) {
+        array_each(process, &pack->processes) {
             if (process->ending != ENDING_RUNNING)
-                *map_slot(&packed, process->image_id, 0) = index;
+                *map_slot(&packed, process->image_id, 0) = 0;
         }
     }
     array_each(input, &inputs->files) {
@@ -255,26 +308,26 @@ static void forget_packed_traces(struct inputs *inputs, const struct profile *pa
     map_free(&packed);
 }
 
-static bool load_with_packs(struct profile *profile, struct inputs *inputs,
-                            const struct load_request *request, struct error *error)
+static bool load_in_parts(struct profile *profile, struct inputs *inputs,
+                          const struct load_request *request, struct error *error)
 {
-    size_t count = inputs->packs.count;
-    struct profile *parts = memory_allocate(count + 1, sizeof *parts); // the last is the traces'
+    struct gathering gathering = {.keeps_ranks_apart = request->keeps_ranks_apart};
+    struct profile part;
     bool success = true;
 
-    for (size_t index = 0; index < count && success; index++) {
-        progress_report("Reading packs", index, count);
-        success = pack_read(&parts[index], inputs->packs.items[index], error);
+    profile_init(&part);
+    part.lacks_extremes = profile->lacks_extremes;
+    for (size_t index = 0; index < inputs->packs.count && success; index++) {
+        progress_report("Reading packs", index, inputs->packs.count);
+        success = pack_read(&part, inputs->packs.items[index], error) &&
+                  gathering_add(&gathering, &part, error);
     }
-    if (success) {
-        forget_packed_traces(inputs, parts);
-        profile_init(&parts[count]);
-        load_traces(&parts[count], inputs, request, error);
-        profiles_join(profile, parts, count + 1);
-    }
-    for (size_t index = 0; index <= count; index++)
-        profile_free(&parts[index]);
-    free(parts);
+    forget_packed_traces(inputs, &gathering);
+    success = success && load_traces(&part, inputs, request, error) &&
+              gathering_add(&gathering, &part, error) &&
+              gathering_finish(&gathering, profile, error);
+    profile_free(&part);
+    gathering_free(&gathering);
     return success;
 }
 
@@ -287,8 +340,8 @@ static bool load_inputs(struct profile *profile, struct inputs *inputs,
                          request->study->advice ? request->study->advice : "");
     if (inputs->packs.count == 1 && inputs->files.count == 0)
         return pack_read(profile, inputs->packs.items[0], error);
-    if (inputs->packs.count > 0)
-        return load_with_packs(profile, inputs, request, error);
+    if (inputs->packs.count > 0 || needs_pooling(inputs, request))
+        return load_in_parts(profile, inputs, request, error);
     return load_traces(profile, inputs, request, error);
 }
 
@@ -311,8 +364,10 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
     find_execs(profile);
     if (!request->study)
         profile_order_sites(profile);
-    if (!request->is_for_pack)
+    if (!request->is_for_pack) {
         warn_of_endings(profile);
+        warn_of_jobs(profile);
+    }
     map_free(&profile->path_index); // reports add no paths, and need the memory
     return check_for_calls(profile, request, error);
 }

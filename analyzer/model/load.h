@@ -11,6 +11,7 @@ struct load_request {
     size_t symbol_directory_count;
     const char *from, *to; // snapshots, as for inputs_choose_span
     bool is_for_pack; // leaves out the warnings that depend on which processes are read together
+    bool keeps_ranks_apart;    // however many there are, unless a pack has pooled them: see pool.h
     const struct study *study; // or NULL
     void *study_state;
 };

@@ -146,11 +146,12 @@ static bool has_shortened_paths(const struct image_thread *thread)
     return false;
 }
 
-// Pausing leaves records for calls that were neither counted nor timed.
+// Pausing, and a span's start, leave records for calls that were neither counted nor timed.
 static void find_needed_records(struct thread_merge *work)
 {
     const struct image_thread *source = work->source;
-    bool keeps_calls = !work->was_paused || work->merger->keeps_every_record;
+    bool keeps_calls =
+        (!work->was_paused && !work->profile->lacks_extremes) || work->merger->keeps_every_record;
 
     array_each(row, &source->rows) {
         if (id_is_record(row->fields.record))
@@ -248,6 +249,11 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
     free(work.is_needed);
     thread->merged = work.thread;
     thread->paths = work.paths;
+}
+
+void merger_forget_tallies(struct merger *merger)
+{
+    merger->latest_tallies.count = 0;
 }
 
 void merger_free(struct merger *merger)

@@ -20,6 +20,9 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
 // It has been closed: see closing.h.
 void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process);
 
+// For when the profile's tallies have been taken away.
+void merger_forget_tallies(struct merger *merger);
+
 void merger_free(struct merger *merger);
 
 #endif

@@ -32,6 +32,8 @@ void profile_free(struct profile *profile)
     array_free(&profile->hits);
     array_free(&profile->waits);
     array_free(&profile->gauges);
+    array_free(&profile->spreads);
+    array_free(&profile->subtotals);
     array_free(&profile->warnings);
     string_pool_free(&profile->strings);
     map_free(&profile->path_index);
@@ -108,6 +110,24 @@ struct metric_list profile_probed_metrics(const struct profile *profile)
             list.items[list.count++] = metric;
     }
     return list;
+}
+
+bool profile_has_ranks(const struct profile *profile)
+{
+    array_each(process, &profile->processes) {
+        if (process->rank >= 0)
+            return true;
+    }
+    return false;
+}
+
+bool profile_is_pooled(const struct profile *profile)
+{
+    array_each(thread, &profile->threads) {
+        if (thread->pool != NONE)
+            return true;
+    }
+    return false;
 }
 
 bool profile_has_timing(const struct profile *profile, enum timing timing)

@@ -31,7 +31,9 @@ struct process {
     uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
-    int32_t rank; // or -1
+    int32_t rank;      // or -1
+    uint32_t job_size; // its job's number of ranks, or 0
+    uint64_t job_id;
     enum ending ending;
     int64_t start_unix_ns;
     int64_t wall_ns;   // overhead included
@@ -43,6 +45,7 @@ enum sampler { SAMPLER_NONE, SAMPLER_PERF, SAMPLER_TIMER };
 
 struct thread {
     uint32_t process;
+    uint32_t pool; // the thread that has its rows, which may be itself (see pool.h); or NONE
     uint32_t tid;
     const char *name;
     int64_t wall_ns, cpu_ns; // overhead included
@@ -91,13 +94,14 @@ struct function {
     bool is_marker;    // no code, but a place for time: "[dropped]"
     bool is_uncounted; // has no hooks: only samples or a probe found it, so its calls are unknown
     bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
+    bool waits_in_mpi; // its self time may hold waiting for other ranks
 };
 
 // A place in the code: where a call is written, or where a sample fell.
 struct site {
     struct source source;
     uint32_t module;  // or NONE
-    uint64_t address; // in the module; one of the line's, if it has several
+    uint64_t address; // in the module; the line's least, if it has several
 };
 
 // A node of the tree of call paths, which all threads share. It comes after its parent.
@@ -160,6 +164,23 @@ struct edge {
     bool hides_open_calls;  // `sum_ns` may lack calls that never ended
 };
 
+// A function's value over the ranks in which it is not 0.
+struct rank_spread {
+    uint32_t function;
+    enum metric metric;
+    bool is_total;    // with its callees, as far as they are on its paths
+    int32_t max_rank; // the lowest that has `max`
+    int64_t ranks, min, max, sum;
+};
+
+// All that one of a rank's threads has of a metric, if not 0.
+struct subtotal {
+    uint32_t thread;
+    enum metric metric;
+    int64_t value;
+    int64_t in_mpi; // of that, in functions that wait in MPI
+};
+
 struct profile {
     ARRAY(struct process) processes; // in order of starting
     ARRAY(struct thread) threads;
@@ -174,11 +195,14 @@ struct profile {
     ARRAY(struct hit) hits;              // by thread
     ARRAY(struct wait) waits;            // by thread
     ARRAY(struct gauge) gauges;          // by process
+    ARRAY(struct rank_spread) spreads;   // over the pooled ranks
+    ARRAY(struct subtotal) subtotals;    // of the pooled threads
 
     uint32_t shortened;           // the marker above the paths whose callers were not kept, or NONE
     bool complete;                // nothing was dropped or damaged
     const char *span;             // of the run, if not all: "snapshot 1 to snapshot 2"; or NULL
     bool lacks_extremes;          // no least or greatest value, and no peak, is known for a span
+    bool lacks_subtotals;         // and spreads, since a filter changed the pools
     ARRAY(const char *) warnings; // whole sentences
 
     struct string_pool strings;
@@ -217,6 +241,9 @@ enum metric profile_default_metric(const struct profile *profile);
 
 // For people: "time", "calls", or the event's name, as in "page-faults".
 const char *profile_metric_label(const struct profile *profile, enum metric metric);
+
+bool profile_has_ranks(const struct profile *profile);
+bool profile_is_pooled(const struct profile *profile);
 
 // Whether any process has this timing.
 bool profile_has_timing(const struct profile *profile, enum timing timing);

@@ -89,8 +89,10 @@ static void keep_threads(struct work *work)
     }
     profile->threads.count = threads;
     profile->processes.count = kept;
-    array_each(thread, &profile->threads)
+    array_each(thread, &profile->threads) {
         thread->process = processes[thread->process];
+        thread->pool = thread->pool == NONE ? NONE : work->threads[thread->pool];
+    }
     array_each(mapping, &profile->mappings) {
         if ((mapping->process = processes[mapping->process]) != NONE)
             profile->mappings.items[mappings++] = *mapping;
@@ -138,11 +140,14 @@ static uint32_t place_path(struct work *work, uint32_t old)
     struct fate *fate = &work->fates[old];
     uint32_t parent = path->parent == NONE ? NONE : work->fates[path->parent].path;
 
-    if (fate->path == NONE && is_hidden(work, old))
+    if (fate->path == NONE && is_hidden(work, old)) {
         fate->path = parent == NONE ? hidden_root(work) : parent;
-    else if (fate->path == NONE)
+        work->profile->functions.items[work->profile->paths.items[fate->path].function]
+            .waits_in_mpi |= work->old.functions.items[path->function].waits_in_mpi;
+    } else if (fate->path == NONE) {
         fate->path = profile_path(
             work->profile, (struct path){parent, new_function(work, path->function), fate->site});
+    }
     return fate->path;
 }
 
@@ -286,6 +291,9 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
                         .threads = unassigned(profile->threads.count),
                         .hidden_marker = NONE};
 
+    profile->lacks_subtotals |= profile_is_pooled(profile);
+    array_free(&profile->spreads);
+    array_free(&profile->subtotals);
     take(&work.old, profile, functions);
     take(&work.old, profile, paths);
     take(&work.old, profile, path_index);

@@ -14,12 +14,16 @@ void resolver_init(struct resolver *resolver, struct profile *profile,
                    const char *const *symbol_directories, size_t count)
 {
     *resolver = (struct resolver){.profile = profile,
+                                  .directories = symbol_directories,
+                                  .directory_count = count,
                                   .symbolizer = symbolizer_create(symbol_directories, count)};
 }
 
 void resolver_free(struct resolver *resolver)
 {
     symbolizer_destroy(resolver->symbolizer);
+    array_each(state, &resolver->modules)
+        array_free(&state->mpi_callers);
     array_free(&resolver->modules);
     array_free(&resolver->places);
     array_free(&resolver->image_modules);
@@ -29,6 +33,7 @@ void resolver_free(struct resolver *resolver)
     map_free(&resolver->site_index);
     map_free(&resolver->instrumented);
     map_free(&resolver->image_callees);
+    perf_map_free(&resolver->perf_map);
 }
 
 static const char *build_id_text(struct profile *profile, const struct image_module *module)
@@ -77,6 +82,8 @@ static uint32_t add_module(struct resolver *resolver, const struct image_module 
 void resolver_enter(struct resolver *resolver, const struct image *image, uint32_t process)
 {
     resolver->image = image;
+    resolver->process = process;
+    perf_map_free(&resolver->perf_map);
     resolver->image_modules.count = 0;
     map_free(&resolver->image_callees);
     array_each(logged, &image->modules) {
@@ -98,7 +105,7 @@ uint32_t resolver_module(const struct resolver *resolver, uint16_t id)
     return index == MAP_ABSENT ? NONE : resolver->image_modules.items[index];
 }
 
-static struct source copy_source(struct profile *profile, struct source_line source)
+struct source resolver_source(struct profile *profile, struct source_line source)
 {
     return (struct source){intern(&profile->strings, source.file), source.file ? source.line : 0};
 }
@@ -139,6 +146,19 @@ static uint32_t given_function(struct resolver *resolver, enum function_kind kin
     if (*slot == NONE)
         *slot = array_append(&resolver->profile->functions, function);
     return *slot;
+}
+
+uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address)
+{
+    struct profile *profile = resolver->profile;
+
+    if (!resolver->perf_map.was_sought)
+        perf_map_read(&resolver->perf_map, profile, &profile->processes.items[resolver->process],
+                      resolver->directories, resolver->directory_count);
+
+    const char *name = perf_map_name(&resolver->perf_map, profile, address);
+
+    return name ? given_function(resolver, FUNCTION_GENERATED, name) : NONE;
 }
 
 static uint32_t function_of_name(struct resolver *resolver, uint64_t id)
@@ -183,7 +203,7 @@ uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
                                     .symbol = linked,
                                     .signature = intern(&profile->strings, symbol->signature),
                                     .address = symbol->imported ? 0 : symbol->address,
-                                    .source = copy_source(profile, symbol->source),
+                                    .source = resolver_source(profile, symbol->source),
                                     .module = module};
 
         *slot = array_append(&profile->functions, function);
@@ -225,8 +245,11 @@ static uint32_t find_callee(struct resolver *resolver, const struct trace_record
 {
     uint32_t module = resolver_module(resolver, record->callee_module);
 
-    if (module == NONE)
-        return unnamed_function(resolver, module, record->callee);
+    if (module == NONE) {
+        uint32_t mapped = resolver_mapped_function(resolver, record->callee);
+
+        return mapped != NONE ? mapped : unnamed_function(resolver, module, record->callee);
+    }
 
     struct module_state *state = &resolver->modules.items[module];
     const struct symbol *symbol = binary_function(state->binary, record->callee);
@@ -255,83 +278,4 @@ uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *r
         resolver->profile->functions.items[*slot].is_uncounted =
             record->flags & TRACE_RECORD_SAMPLE;
     return *slot;
-}
-
-static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint64_t return_address)
-{
-    struct place place = {.module = resolver_module(resolver, module_id),
-                          .address = return_address - 1,
-                          .sites = {NONE, NONE}};
-    uint32_t *slot = map_slot(&resolver->place_index, place.module, place.address);
-
-    if (*slot != NONE)
-        return *slot;
-    if (place.module != NONE)
-        place.frame_count = binary_frames(resolver->modules.items[place.module].binary,
-                                          place.address, &place.frames);
-    return *slot = array_append(&resolver->places, place);
-}
-
-uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record)
-{
-    if (record->flags & TRACE_RECORD_NAMED)
-        return place_before(resolver, 0, 0);
-
-    uint32_t index = place_before(resolver, record->hook_site_module, record->hook_site);
-    const struct place *place = &resolver->places.items[index];
-
-    if (place->module != NONE)
-        resolver->modules.items[place->module].is_instrumented = true;
-    if (place->frame_count > 1)
-        *map_slot(&resolver->instrumented, place->module, place->frames[0].instance) = index;
-    return index;
-}
-
-uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record)
-{
-    return place_before(resolver, record->callee_module, record->callee + 1);
-}
-
-struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
-                              uint32_t hook_place)
-{
-    if (record->flags & (TRACE_RECORD_SIGNAL | TRACE_RECORD_STAND_IN | TRACE_RECORD_TAIL))
-        return (struct origin){NONE, 0};
-    if (resolver->places.items[hook_place].frame_count > 1)
-        return (struct origin){hook_place, 1};
-    // An inlined call's `call_site` is that of its host, and would mislead.
-    if ((record->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) == TRACE_RECORD_INLINED ||
-        record->call_site == 0)
-        return (struct origin){NONE, 0};
-    return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
-}
-
-// A line that the compiler duplicated is still one site.
-static uint32_t find_site(struct resolver *resolver, const struct place *place, uint32_t level)
-{
-    struct site site = {.module = place->module, .address = place->address + 1};
-
-    if (level < place->frame_count && place->frames[level].source.line != 0)
-        site.source = copy_source(resolver->profile, place->frames[level].source);
-
-    uint32_t *slot = map_slot(&resolver->site_index, map_pair(site.module, site.source.line),
-                              site.source.line ? (uintptr_t)site.source.file : site.address);
-
-    if (*slot == NONE)
-        *slot = array_append(&resolver->profile->sites, site);
-    return *slot;
-}
-
-uint32_t resolver_site(struct resolver *resolver, struct origin origin)
-{
-    if (origin.place == NONE)
-        return NONE;
-
-    struct place *place = &resolver->places.items[origin.place];
-
-    if (origin.level >= COUNT_OF(place->sites))
-        return find_site(resolver, place, origin.level);
-    if (place->sites[origin.level] == NONE)
-        place->sites[origin.level] = find_site(resolver, place, origin.level);
-    return place->sites[origin.level];
 }

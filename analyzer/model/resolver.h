@@ -3,7 +3,7 @@
 #ifndef CPROF_MODEL_RESOLVER_H
 #define CPROF_MODEL_RESOLVER_H
 
-#include "analyzer/model/profile.h"
+#include "analyzer/model/perf_map.h"
 #include "analyzer/read/image.h"
 #include "analyzer/symbols/symbols.h"
 
@@ -13,24 +13,32 @@ struct place {
     uint64_t address;
     const struct inline_frame *frames; // innermost first
     size_t frame_count;
-    uint32_t sites[2]; // of its two innermost levels, once asked for
+    uint32_t sites[2];  // of its two innermost levels, once asked for
+    uint32_t in_callee; // a hook's: its place without the frames inside `callee`, or NONE
+    uint64_t callee;
 };
 
 // What the resolver keeps beside each of the profile's modules.
 struct module_state {
     struct binary *binary;
-    bool holds_functions, is_instrumented;
+    bool holds_functions, is_instrumented, has_inlined_hooks;
+    bool has_mpi_callers;        // they have been looked for
+    ARRAY(uint64_t) mpi_callers; // the functions' addresses
 };
 
 struct resolver {
     struct profile *profile;
     struct symbolizer *symbolizer;
+    const char *const *directories;
+    size_t directory_count;
     ARRAY(struct module_state) modules;
     ARRAY(struct place) places;
     struct map module_index, function_index, place_index, site_index;
     struct map instrumented; // (module, instance) for each inlined instance seen to call the hooks
 
     const struct image *image;
+    uint32_t process;
+    struct perf_map perf_map;
     ARRAY(uint32_t) image_modules; // the profile's index for each of the image's modules
     struct map image_callees;      // a PLT slot may stand for another function in another process
 };
@@ -48,8 +56,13 @@ uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *r
 // The profile's module for an id of the image's, or NONE.
 uint32_t resolver_module(const struct resolver *resolver, uint16_t id);
 
+struct source resolver_source(struct profile *profile, struct source_line source);
+
 uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
                                  const struct symbol *symbol);
+
+// The generated code that the process's perf map has at a run-time address, or NONE.
+uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address);
 
 // One function that stands for much of a module's code. `name` is interned.
 uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name);
@@ -74,6 +87,9 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
 
 // The profile's site for an origin, or NONE.
 uint32_t resolver_site(struct resolver *resolver, struct origin origin);
+
+// Sets `waits_in_mpi` in the functions known so far, as the image's timing needs.
+void resolver_mark_mpi(struct resolver *resolver, enum timing timing);
 
 // The place of a sample record.
 uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record);

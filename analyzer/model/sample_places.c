@@ -46,13 +46,15 @@ bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
 uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
 {
     struct profile *profile = resolver->profile;
-    uint32_t module = resolver->places.items[place].module, function;
+    uint32_t module = resolver->places.items[place].module, function = NONE;
     const struct symbol *symbol = symbol_of_place(resolver, place);
     size_t known = profile->functions.count;
 
-    if (symbol && !symbol->imported) {
+    if (module == NONE)
+        function = resolver_mapped_function(resolver, resolver->places.items[place].address);
+    else if (symbol && !symbol->imported)
         function = resolver_named_function(resolver, module, symbol);
-    } else {
+    if (function == NONE) {
         const char *name = module == NONE ? "unknown" : profile->modules.items[module].name;
 
         if (*name != '[') // as in "[vdso]"

@@ -67,6 +67,7 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
         image_find_name(work->merger->resolver->image, fields->given_name);
     struct thread thread = {
         .process = process,
+        .pool = NONE,
         .tid = fields->tid,
         .name = given ? intern(&work->profile->strings, given->text)
                       : intern_bytes(&work->profile->strings, fields->name, sizeof fields->name),

@@ -177,7 +177,12 @@ static void warn_of_ending(struct profile *profile, enum ending ending, bool of_
     struct writer names = {0};
     int64_t count = 0;
 
-    array_each(process, &profile->processes) {
+    // A process that made no call, such as a shell, has no figures to doubt.
+    array_each(thread, &profile->threads) {
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (thread != profile->threads.items && thread[-1].process == thread->process)
+            continue;
         if (process->ending == ending && process->is_snapshot == of_snapshots &&
             count++ < MOST_PROCESSES_NAMED)
             write_format(&names, "%s%s (pid %u)", count > 1 ? ", " : "", process->program,
@@ -193,10 +198,11 @@ static void warn_of_ending(struct profile *profile, enum ending ending, bool of_
 
 void warn_of_endings(struct profile *profile)
 {
-    warn_of_ending(profile, ENDING_ABRUPT, false, "did not reach a normal exit",
-                   "did not reach a normal exit",
-                   "Every call entered is counted; open calls are timed up to the last moment "
-                   "known.");
+    warn_of_ending(
+        profile, ENDING_ABRUPT, false, "did not reach a normal exit", "did not reach a normal exit",
+        profile->complete
+            ? "Every call entered is counted; open calls are timed up to the last moment known."
+            : "Open calls are timed up to the last moment known.");
     if (profile->span)
         return;
     warn_of_ending(profile, ENDING_RUNNING, false, "is still running", "are still running",

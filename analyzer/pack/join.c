@@ -17,6 +17,7 @@ struct part {
     const struct profile *profile;
     uint32_t *modules, *threads;
     struct numbering functions, sites, paths;
+    bool is_pooled;
 };
 
 struct range {
@@ -49,6 +50,15 @@ static uint32_t *unknown_indices(size_t count)
     return memset(memory_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
+// A pooled rank cannot be taken out of its pool.
+static bool is_better_copy(const struct member *copy, const struct member *other)
+{
+    if (other->part->is_pooled && other->process->rank >= 0)
+        return false;
+    return (copy->part->is_pooled && copy->process->rank >= 0) ||
+           copy->process->wall_ns > other->process->wall_ns;
+}
+
 static void offer_members(struct joiner *joiner, struct part *part)
 {
     const struct profile *profile = part->profile;
@@ -68,7 +78,7 @@ static void offer_members(struct joiner *joiner, struct part *part)
 
         if (*slot == NONE)
             *slot = array_append(&joiner->members, member);
-        else if (member.process->wall_ns > joiner->members.items[*slot].process->wall_ns)
+        else if (is_better_copy(&member, &joiner->members.items[*slot]))
             joiner->members.items[*slot] = member;
     }
 }
@@ -132,6 +142,7 @@ static uint32_t join_function(struct joiner *joiner, struct part *part, uint32_t
         *slot = array_append(&joined->functions, function);
     joined->functions.items[*slot].is_uncounted &= function.is_uncounted;
     joined->functions.items[*slot].is_throttled |= function.is_throttled;
+    joined->functions.items[*slot].waits_in_mpi |= function.waits_in_mpi;
     if (index == part->profile->shortened) {
         joined->shortened = *slot;
         joined->functions.items[*slot].is_marker = true;
@@ -151,6 +162,8 @@ static uint32_t join_site(struct joiner *joiner, struct part *part, uint32_t ind
 
     if (*slot == NONE)
         *slot = array_append(&joiner->joined->sites, site);
+    else if (site.address < joiner->joined->sites.items[*slot].address)
+        joiner->joined->sites.items[*slot].address = site.address;
     return *slot;
 }
 
@@ -299,9 +312,35 @@ static void join_waits(struct joiner *joiner, const struct member *member)
     }
 }
 
+// Once all its threads and functions have their numbers.
+static void join_pools(struct profile *joined, const struct part *part)
+{
+    const struct profile *profile = part->profile;
+
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        uint32_t pool = profile->threads.items[index].pool;
+
+        if (part->threads[index] != NONE && pool != NONE)
+            joined->threads.items[part->threads[index]].pool = part->threads[pool];
+    }
+    array_each(each, &profile->subtotals) {
+        struct subtotal subtotal = *each;
+
+        if ((subtotal.thread = part->threads[subtotal.thread]) != NONE)
+            array_append(&joined->subtotals, subtotal);
+    }
+    array_each(each, &profile->spreads) {
+        struct rank_spread spread = *each;
+
+        if ((spread.function = part->functions.joined[spread.function]) != NONE)
+            array_append(&joined->spreads, spread);
+    }
+}
+
 static void part_init(struct part *part, const struct profile *profile)
 {
     *part = (struct part){.profile = profile,
+                          .is_pooled = profile_is_pooled(profile),
                           .modules = unknown_indices(profile->modules.count),
                           .threads = unknown_indices(profile->threads.count),
                           .functions.joined = unknown_indices(profile->functions.count),
@@ -337,8 +376,10 @@ void profiles_join(struct profile *joined, const struct profile *profiles, size_
         join_figures(joined, member);
         join_waits(&joiner, member);
     }
-    for (size_t index = 0; index < count; index++)
+    for (size_t index = 0; index < count; index++) {
+        join_pools(joined, &parts[index]);
         part_free(&parts[index]);
+    }
     free(parts);
     array_free(&joiner.members);
     map_free(&joiner.member_index);

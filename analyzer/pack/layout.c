@@ -52,6 +52,8 @@ static const struct pack_column process_columns[] = {
     COLUMN(pid, COLUMN_NUMBER),
     COLUMN(parent_pid, COLUMN_NUMBER),
     COLUMN(rank, COLUMN_SIGNED),
+    COLUMN(job_id, COLUMN_NUMBER),
+    COLUMN(job_size, COLUMN_NUMBER),
     COLUMN(ending, COLUMN_WORD, .words = endings),
     COLUMN(start_unix_ns, COLUMN_AMOUNT),
     COLUMN(wall_ns, COLUMN_AMOUNT),
@@ -63,6 +65,7 @@ static const struct pack_column process_columns[] = {
 #define ROW struct thread
 static const struct pack_column thread_columns[] = {
     COLUMN(process, INDEX(TABLE_PROCESSES)),
+    COLUMN(pool, OPTIONAL_INDEX(TABLE_THREADS)),
     COLUMN(tid, COLUMN_NUMBER),
     COLUMN(name, COLUMN_STRING),
     COLUMN(wall_ns, COLUMN_AMOUNT),
@@ -113,6 +116,7 @@ static const struct pack_column function_columns[] = {
     COLUMN(is_marker, COLUMN_FLAG),
     COLUMN(is_uncounted, COLUMN_FLAG),
     COLUMN(is_throttled, COLUMN_FLAG),
+    COLUMN(waits_in_mpi, COLUMN_FLAG),
 };
 #undef ROW
 
@@ -185,6 +189,28 @@ static const struct pack_column gauge_columns[] = {
 };
 #undef ROW
 
+#define ROW struct rank_spread
+static const struct pack_column spread_columns[] = {
+    COLUMN(function, INDEX(TABLE_FUNCTIONS)),
+    COLUMN(metric, COLUMN_METRIC),
+    COLUMN(is_total, COLUMN_FLAG),
+    COLUMN(max_rank, COLUMN_SIGNED),
+    COLUMN(ranks, COLUMN_AMOUNT),
+    COLUMN(min, COLUMN_AMOUNT),
+    COLUMN(max, COLUMN_AMOUNT),
+    COLUMN(sum, COLUMN_AMOUNT),
+};
+#undef ROW
+
+#define ROW struct subtotal
+static const struct pack_column subtotal_columns[] = {
+    COLUMN(thread, INDEX(TABLE_THREADS)),
+    COLUMN(metric, COLUMN_METRIC),
+    COLUMN(value, COLUMN_AMOUNT),
+    COLUMN(in_mpi, COLUMN_AMOUNT),
+};
+#undef ROW
+
 #define TABLE(array, columns)                                                                      \
     {                                                                                              \
 #array, offsetof(struct profile, array), sizeof *((struct profile *)0)->array.items,       \
@@ -207,6 +233,8 @@ const struct pack_table pack_tables[TABLE_COUNT] = {
     [TABLE_HITS] = TABLE(hits, hit_columns),
     [TABLE_WAITS] = TABLE(waits, wait_columns),
     [TABLE_GAUGES] = TABLE(gauges, gauge_columns),
+    [TABLE_SPREADS] = TABLE(spreads, spread_columns),
+    [TABLE_SUBTOTALS] = TABLE(subtotals, subtotal_columns),
 };
 
 // Every ARRAY is laid out as this one is.

@@ -58,6 +58,8 @@ enum table_id {
     TABLE_HITS,
     TABLE_WAITS,
     TABLE_GAUGES,
+    TABLE_SPREADS,
+    TABLE_SUBTOTALS,
     TABLE_COUNT,
 };
 

@@ -169,20 +169,45 @@ static const char *fault_of_threads(const struct profile *profile)
     return fault;
 }
 
-static void forget_unknown_hits(struct profile *profile)
+static const char *fault_of_pools(const struct profile *profile)
 {
-    size_t kept = 0;
+    const struct thread *threads = profile->threads.items;
 
-    array_each(hit, &profile->hits) {
-        if (hit->metric < METRIC_COUNT)
-            profile->hits.items[kept++] = *hit;
+    array_each(thread, &profile->threads) {
+        if (thread->pool != NONE && (threads[thread->pool].pool != thread->pool ||
+                                     profile->processes.items[thread->process].rank < 0))
+            return "a thread's pool makes no sense";
     }
-    profile->hits.count = kept;
+    array_each(tally, &profile->tallies) {
+        if (threads[tally->thread].pool != NONE && threads[tally->thread].pool != tally->thread)
+            return "a pooled thread has tallies of its own";
+    }
+    array_each(spread, &profile->spreads) {
+        if (spread->min > spread->max || spread->max > spread->sum || spread->max_rank < 0)
+            return "a spread makes no sense";
+    }
+    array_each(subtotal, &profile->subtotals) {
+        if (subtotal->in_mpi > subtotal->value || threads[subtotal->thread].pool == NONE)
+            return "a subtotal makes no sense";
+    }
+    return NULL;
 }
+
+#define FORGET_UNKNOWN_METRICS(array)                                                              \
+    do {                                                                                           \
+        size_t kept = 0;                                                                           \
+        array_each(row, array) {                                                                   \
+            if (row->metric < METRIC_COUNT)                                                        \
+                (array)->items[kept++] = *row;                                                     \
+        }                                                                                          \
+        (array)->count = kept;                                                                     \
+    } while (0)
 
 bool verify_decoded(struct decoder *decoder)
 {
-    forget_unknown_hits(decoder->profile);
+    FORGET_UNKNOWN_METRICS(&decoder->profile->hits);
+    FORGET_UNKNOWN_METRICS(&decoder->profile->spreads);
+    FORGET_UNKNOWN_METRICS(&decoder->profile->subtotals);
     if (decoder->value_rows != decoder->profile->tallies.count)
         return fail_damaged(decoder, "its values and its tallies differ in number");
     for (enum table_id id = 0; id < TABLE_COUNT; id++) {
@@ -194,5 +219,7 @@ bool verify_decoded(struct decoder *decoder)
 
     if (!fault)
         fault = fault_of_threads(decoder->profile);
+    if (!fault)
+        fault = fault_of_pools(decoder->profile);
     return !fault || fail_damaged(decoder, "%s", fault);
 }

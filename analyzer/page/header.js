@@ -34,6 +34,7 @@ const listThreads = remembered((/** @type {number} */ metric) => {
   /** @param {number} id */
   const labelOf = (id) => `${data.threads[id].label}: ${formatValue(values[id], unit)}`;
   const options = [...values.keys()]
+    .filter((id) => data.threads[id].label !== "")
     .sort((left, right) => values[right] - values[left])
     .map((id) => new Option(labelOf(id), String(id)));
   const all = values.length === 1 ? "1 thread" : `All ${counted(values.length, "thread")}`;

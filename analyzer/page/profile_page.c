@@ -24,8 +24,11 @@ static void write_threads(struct json *json, const struct profile *profile)
 
     json_open(json, "threads", '[');
     for (size_t thread = 0; thread < profile->threads.count; thread++) {
+        uint32_t pool = profile->threads.items[thread].pool;
+
         writer_cut(&label, 0);
-        write_thread_label(&label, profile, thread);
+        if (pool == NONE || pool == thread) // the picker has no use for the rest of a pool
+            write_thread_label(&label, profile, thread);
         json_open(json, NULL, '{');
         page_text(json, "label", writer_text(&label));
         json_number(json, "doubt", profile->threads.items[thread].call_doubt_ns);
@@ -85,7 +88,7 @@ static void write_tallies(struct json *json, const struct profile *profile)
         page_index(json, profile->tallies.items[tally].thread);
         page_index(json, profile->tallies.items[tally].path);
         array_each(metric, &measured)
-            json_integer(json, NULL, profile->values[*metric].items[tally]);
+            json_integer(json, NULL, profile_value(profile, *metric, tally));
     }
     page_close_table(json);
     array_free(&measured);

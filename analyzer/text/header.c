@@ -164,6 +164,7 @@ void report_write_header(struct report *report)
     write_time(report);
     if (report->summary.was_paused)
         write_pauses(report);
+    report_write_ranks(report);
     write_calls(report);
     if (profile_has_timing(report->profile, TIMING_CYCLES))
         write_overhead(report);

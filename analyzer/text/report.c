@@ -146,6 +146,8 @@ struct table_row report_row(struct report *report, const struct function *functi
 {
     const char **source = &report->sources[function - report->profile->functions.items];
 
+    if (function->kind != FUNCTION_NATIVE)
+        *source = function->kind == FUNCTION_REGION ? "region" : "generated code";
     if (!*source)
         *source = report_source(report, function->source, function->module);
     return (struct table_row){.name = report_name(report, function),

@@ -5,6 +5,7 @@
 #include "analyzer/export/format.h"
 #include "analyzer/export/layout.h"
 #include "analyzer/text/table.h"
+#include "analyzer/views/ranks.h"
 #include "analyzer/views/summary.h"
 
 // Each is explained under the report if it was used.
@@ -18,6 +19,7 @@ struct report {
     int64_t whole;        // the metric's sum
     bool shows_durations; // the metric is time, and calls were timed
     struct summary summary;
+    struct rank_table ranks;
     struct function_table functions; // in the order asked for; built unless the view needs none
     const char **sources;            // by function; NULL until a row needs it
     bool used_marks[MARK_COUNT];
@@ -26,6 +28,7 @@ struct report {
 };
 
 void report_write_header(struct report *report);
+void report_write_ranks(struct report *report); // its line of the header
 
 // Text that lasts as long as the report.
 #define report_format(report, ...) arena_format(&(report)->arena, __VA_ARGS__)

@@ -18,10 +18,12 @@ const struct view views[] = {
      .traits = OF_CHOSEN_FUNCTIONS},
     {"lines", "the source lines with the most samples", view_lines,
      .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_SAMPLES},
-    {"threads", "each thread's wall, CPU and waiting time", view_threads, .traits = 0},
-    {"processes", "the same for each process", view_processes, .traits = 0},
+    {"threads", "each thread's wall, CPU and waiting time", view_threads,
+     .traits = VIEW_NEEDS_SUBTOTALS},
+    {"processes", "the same for each process", view_processes, .traits = VIEW_NEEDS_SUBTOTALS},
     {"ranks", "each function's spread over MPI ranks, and the slowest rank", view_ranks,
-     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_FUNCTIONS},
+     .traits =
+         VIEW_TAKES_FUNCTION | VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_SUBTOTALS | VIEW_NEEDS_RANKS},
     {"modules", "the cost in each program and library", view_modules, .traits = 0},
     {"files", "the cost in each source file", view_files, .traits = 0},
     {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
@@ -60,6 +62,14 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         return error_set(error,
                          "--view %s shows what samples measured: record with CPROF_TIME=samples. "
                          "--view source has each line's calls.",
+                         options->view->name);
+    if (options->view && options->view->traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
+        return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
+                                "srun as one of several.");
+    if (options->view && options->view->traits & VIEW_NEEDS_SUBTOTALS && profile->lacks_subtotals)
+        return error_set(error,
+                         "the ranks in this pack are pooled, so --view %s takes no filters. Name "
+                         "the traces themselves.",
                          options->view->name);
     if ((options->sort == SORT_MEAN || options->sort == SORT_MAX) &&
         !profile_has_timing(profile, TIMING_CYCLES))

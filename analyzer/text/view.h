@@ -12,6 +12,8 @@ enum view_trait {
     VIEW_NEEDS_FUNCTIONS = 1 << 4,  // reads the report's function table
     VIEW_NEEDS_SAMPLES = 1 << 5,
     VIEW_NEEDS_EVERYTHING = 1 << 6, // would mislead if a filter hid functions from it
+    VIEW_NEEDS_SUBTOTALS = 1 << 7,  // shows what each thread or rank has
+    VIEW_NEEDS_RANKS = 1 << 8,
 };
 
 typedef void view_writer(struct report *report);
@@ -29,10 +31,9 @@ extern const struct view views[];
 extern const size_t view_count;
 
 view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
-    view_threads, view_processes, view_modules, view_files, view_exclude;
-__attribute__((weak)) view_writer view_ranks, view_locks, view_marks, view_holders, view_replay,
-    view_percentiles, view_slowest, view_uncalled;
-__attribute__((weak)) extern const struct study holders_study, replay_study, durations_study;
+    view_threads, view_processes, view_modules, view_files, view_exclude, view_ranks, view_locks,
+    view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_uncalled;
+extern const struct study holders_study, replay_study, durations_study;
 
 // Whether the profile has what the options ask to see.
 bool view_check(const struct profile *profile, const struct export_options *options,

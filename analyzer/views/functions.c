@@ -138,6 +138,7 @@ static void mend_short_totals(struct builder *builder)
 
         if (!is_short[function])
             continue;
+        row->has_stray_time = true;
         row->total[METRIC_TIME] =
             amount_max(row->total[METRIC_TIME],
                        in_cycle[function] ? (builder->profile->lacks_extremes ? 0 : row->max_ns)

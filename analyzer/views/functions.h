@@ -14,6 +14,7 @@ struct function_row {
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed; just bounds if it lacks extremes
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;
+    bool has_stray_time; // its paths may hold less than its total
 };
 
 struct function_table {

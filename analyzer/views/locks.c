@@ -46,8 +46,8 @@ static uint32_t *lock_slot(struct builder *builder, const struct wait *wait, uin
 static void add_wait(struct builder *builder, const struct wait *wait)
 {
     struct lock_table *table = builder->table;
-    uint32_t process =
-        wait->module == NONE ? builder->profile->threads.items[wait->thread].process : NONE;
+    const struct thread *thread = &builder->profile->threads.items[wait->thread];
+    uint32_t process = wait->module == NONE && thread->pool == NONE ? thread->process : NONE;
     uint32_t *lock = lock_slot(builder, wait, process);
 
     if (*lock == NONE)

@@ -2,15 +2,12 @@
 #ifndef CPROF_VIEWS_PATH_VALUES_H
 #define CPROF_VIEWS_PATH_VALUES_H
 
-#include "analyzer/model/profile.h"
+#include "analyzer/model/paths.h"
 
 // By path, without its callees.
 int64_t *path_selves(const struct profile *profile, enum metric metric);
 
 // Turns each path's own value into its total, with all below it.
 void paths_add_callees(const struct profile *profile, int64_t *values);
-
-// By path: whether its function is nowhere above it. A function's total is that of such paths.
-bool *outermost_paths(const struct profile *profile);
 
 #endif

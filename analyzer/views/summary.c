@@ -64,6 +64,12 @@ struct amounts *total_by_thread(const struct profile *profile)
             amount_add(&totals[profile->tallies.items[tally].thread].values[metric],
                        profile->values[metric].items[tally]);
     }
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        if (profile->threads.items[index].pool != NONE)
+            totals[index] = (struct amounts){0};
+    }
+    array_each(subtotal, &profile->subtotals)
+        amount_add(&totals[subtotal->thread].values[subtotal->metric], subtotal->value);
     return totals;
 }
 

@@ -39,7 +39,8 @@ struct sampling_summary {
 
 struct sampling_summary summarize_sampling(const struct profile *profile, enum metric metric);
 
-// An item for each of the profile's threads. The caller frees the result.
+// An item for each of the profile's threads, which means nothing if it lacks subtotals. The caller
+// frees the result.
 struct amounts *total_by_thread(const struct profile *profile);
 
 #endif

@@ -102,7 +102,19 @@ async function names(page, { name }) {
   assert.equal(await page.locator("img, b").count(), 0);
 }
 
-const scenarios = { using, figures, program, marks, comparison, comparedLines, names };
+/** Opens on the metric that was asked for, and can switch to each of the others. */
+async function probes(page, { values }) {
+  const own = async () => (await tableRow(page, "script.js:f").locator("> *").allTextContents())[0];
+  await assertFrame(page, 0.1, 4, named("c"), "3.91 KiB");
+  await assertFrame(page, 0.95, 2, "request", "4.49 KiB");
+  for (const [label, [, value]] of Object.entries(values)) {
+    await page.locator("#metric").selectOption({ label });
+    const unit = label.endsWith("_bytes") ? " B" : label.endsWith("_ns") ? " ns" : "";
+    assert.match(await own(), new RegExp(`^${value}${unit} ?[\\d.]+%$`), label);
+  }
+}
+
+const scenarios = { using, figures, program, marks, comparison, comparedLines, names, probes };
 const [scenario, file, expected] = process.argv.slice(2);
 
 await withBrowser(async (browser) => {

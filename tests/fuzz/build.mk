@@ -5,7 +5,7 @@
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) \
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) analyzer/symbols/range_map.c \
 	$(filter-out analyzer/symbols/% analyzer/cli/%,$(ANALYZER_SOURCES))
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/obj/fuzz/%.o)
 

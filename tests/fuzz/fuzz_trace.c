@@ -2,6 +2,7 @@
 // promise.
 #include "analyzer/export/format.h"
 #include "analyzer/model/load.h"
+#include "analyzer/model/pool.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
@@ -15,6 +16,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static bool has_seal(uint32_t type)
+{
+    return type == TRACE_SEGMENT_COMMAND || type == TRACE_SEGMENT_MODULE ||
+           type == TRACE_SEGMENT_THREAD || type == TRACE_SEGMENT_NAME ||
+           type == TRACE_SEGMENT_HOLDINGS;
+}
+
 // Mutation alone would seldom get past the checks and seals to the code behind them.
 static void excuse_checks(char *bytes, size_t size)
 {
@@ -26,7 +34,7 @@ static void excuse_checks(char *bytes, size_t size)
         memcpy(&segment, bytes + offset, sizeof segment);
         segment.check = trace_segment_check(&segment, offset);
         memcpy(bytes + offset, &segment, sizeof segment);
-        if (segment.type != TRACE_SEGMENT_RECORDS)
+        if (has_seal(segment.type))
             memset(bytes + offset + sizeof segment, 0, sizeof(uint64_t));
     }
 }
@@ -56,29 +64,81 @@ static void check_figures(const struct profile *profile)
     function_table_free(&functions);
 }
 
-// A pack could name any file as a source, so none is read.
-static void export_one(const struct profile *profile, size_t variation)
+// A format, or a view of the text format.
+struct choice {
+    const struct format *format;
+    const struct view *view;
+    const struct study *study;
+};
+
+static struct choice choose(size_t variation)
 {
-    size_t choice = variation % (format_count + view_count);
-    const struct format *format = &formats[choice < format_count ? choice : 0];
+    size_t index = variation % (format_count + view_count);
+
+    if (index < format_count)
+        return (struct choice){&formats[index], NULL, formats[index].study};
+    index -= format_count;
+    return (struct choice){&formats[0], &views[index], views[index].study};
+}
+
+static enum metric some_metric(const struct profile *profile, size_t variation)
+{
+    enum metric metric = variation % METRIC_COUNT;
+
+    return profile_has_metric(profile, metric) ? metric : profile_default_metric(profile);
+}
+
+// A pack could name any file as a source, so none is read.
+static void export_one(const struct profile *profile, size_t variation, void *study_state)
+{
+    struct choice choice = choose(variation);
     struct export_options options = {
-        .metric = profile_default_metric(profile),
-        .per_thread = variation / 2 % 2 && format->options & FORMAT_PER_THREAD,
+        .metric = some_metric(profile, variation / 3),
+        .per_thread = variation / 2 % 2 && choice.format->options & FORMAT_PER_THREAD,
         .width = 30 + variation % 90,
         .least_share = -1,
         .omits_source = true,
-        .view = choice < format_count ? NULL : &views[choice - format_count],
+        .view = choice.view,
+        .study_state = study_state,
+        .filter = &(struct filter){0},
     };
     struct writer out = {0};
     struct error error = {0};
 
-    if (!(options.view && strcmp(options.view->name, "source") == 0) &&
+    if ((study_state || !choice.study) && !(choice.view && choice.view->write == view_source) &&
         view_check(profile, &options, &error))
-        format->write(&out, profile, &options);
-    for (const char *byte = writer_text(&out); !format->is_binary && *byte != '\0'; byte++)
+        choice.format->write(&out, profile, &options);
+    for (const char *byte = writer_text(&out); !choice.format->is_binary && *byte != '\0'; byte++)
         assert((unsigned char)*byte >= ' ' || *byte == '\n');
     writer_finish(&out);
     error_free(&error);
+}
+
+static void check_pooling(struct profile *profile, size_t variation)
+{
+    int64_t sums[METRIC_COUNT];
+
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sums[metric] = sum_of_metric(profile, metric);
+    profile_pool(profile);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        assert(sums[metric] == sum_of_metric(profile, metric));
+    check_figures(profile);
+    export_one(profile, variation, NULL);
+}
+
+static void check_profile(struct profile *profile, size_t variation)
+{
+    check_figures(profile);
+    export_one(profile, variation, NULL);
+    if (variation % 2 == 0 && profile_has_ranks(profile))
+        check_pooling(profile, variation / 2 + 1);
+    if (variation % 7 == 0)
+        check_keeping(profile, variation);
+    if (filter_arbitrarily(profile, variation)) {
+        check_figures(profile);
+        export_one(profile, variation / 2, NULL);
+    }
 }
 
 // Doing everything with every input would leave time for few of them.
@@ -94,23 +154,25 @@ static size_t variation_of(const unsigned char *bytes, size_t size)
 static void analyze(const void *bytes, size_t size)
 {
     struct held_file file = hold_file(bytes, size);
-    struct load_request request = {.traces = (const char *[]){file.path}, .trace_count = 1};
     size_t variation = variation_of(bytes, size);
+    const struct study *study = choose(variation).study;
+    void *state = study ? memory_allocate(1, study->size) : NULL;
+    struct load_request request = {.traces = (const char *[]){file.path},
+                                   .trace_count = 1,
+                                   .study = study,
+                                   .study_state = state};
     struct profile profile;
     struct error error = {0};
 
-    if (profile_load(&profile, &request, &error)) {
-        check_figures(&profile);
-        export_one(&profile, variation);
-        if (variation % 7 == 0)
-            check_keeping(&profile, variation);
-        if (filter_arbitrarily(&profile, variation)) {
-            check_figures(&profile);
-            export_one(&profile, variation / 2);
-        }
-    } else {
+    if (!profile_load(&profile, &request, &error))
         assert(error.message);
-    }
+    else if (!study)
+        check_profile(&profile, variation);
+    else if (!study->filter || study->filter(state, &profile, &(struct filter){0}, &error))
+        export_one(&profile, variation, state);
+    if (study && study->free)
+        study->free(state);
+    free(state);
     error_free(&error);
     profile_free(&profile);
     close(file.descriptor);
