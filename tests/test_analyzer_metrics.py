@@ -106,7 +106,7 @@ def test_a_comparison_and_its_gates(probed, metric):
 
 @one_of_each_unit
 def test_each_format_of_a_comparison(probed, metric, lex, whole):
-    for name, change in (("text", f"+{lex}"), ("flamegraph", f" {lex} "),
+    for name, change in (("text", f"+{lex}"), ("flamegraph", f"\n{lex} to "),
                          ("csv", f",{VALUES[metric][0]},")):
         assert change in probed.analyze("diff", "trace.bin", "doubled.bin", "--metric", metric,
                                         "--format", name).stdout
