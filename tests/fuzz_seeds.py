@@ -39,14 +39,14 @@ def measured_trace():
     site = thread.sample(thread.call(0, 8, counters(1, 9), module=app, hook=2), 3, 0, app)
     thread.row(site, HEAP, 2, 64, 64, 64, 3, 32)
     thread.row(site, MUTEX, 1, 50, 50, subject=0x41, module=app)
-    thread.row(thread.call(1, trace.given_name(CODE, b"stub"), open_call(0, 0), flags=SAMPLE | NAMED),
-               HEAP, 1, 8, 8)
+    stub = thread.call(1, trace.given_name(CODE, b"stub"), open_call(0, 0), flags=SAMPLE | NAMED)
+    thread.row(stub, HEAP, 1, 8, 8)
     holdings = [struct.pack("<IHH2Q8x", 0, 3, app, 0x41, 0x49), struct.pack("<IHH24x", 0, 6, 0),
                 struct.pack("<IHH24x", 1, 2, 0),
                 *(struct.pack("<IHH2I2Q", holder, 1, 0, 1, site, 1, 32) for holder in (3, 2))]
     blocks = [struct.pack("<2Q", app << 48 | address, address % 5) for address in range(1, 190, 4)]
     trace.other_segments += [
-        (HOLDINGS, 0, sealed(struct.pack("<II", len(holdings), len(holdings)) + b"".join(holdings))),
+        (HOLDINGS, 0, sealed(struct.pack("<I", len(holdings)) * 2 + b"".join(holdings))),
         (COVERAGE, 0, struct.pack("<I12x", len(blocks)) + b"".join(blocks))]
     trace.other_segments.insert(0, (CONTROL, 0, struct.pack("<5Q", 1, 200, 3, 1, 0)))
     return trace

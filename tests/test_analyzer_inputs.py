@@ -121,7 +121,7 @@ def test_bad_input_is_named(work, contents, words):
 
 def test_what_is_no_file_is_refused(work):
     os.mkfifo(work.path / "pipe")
-    assert "not a regular file" in work.analyze("pipe", status=1).stderr
+    assert "not a regular file" in work.analyze("/dev/zero", status=1).stderr
     assert "holds no traces" in work.analyze(".", status=1).stderr
 
 

@@ -35,7 +35,8 @@ def expected_rows(metric):
     """(self, total) by name."""
     lex, script = VALUES[metric]
     rows = {name: (0, lex + script) for name in LEX_STACK[:2]}
-    return rows | {LEX_STACK[2]: (0, lex), LEX_STACK[3]: (lex, lex), SCRIPT_STACK[2]: (script, script)}
+    return rows | {LEX_STACK[2]: (0, lex), LEX_STACK[3]: (lex, lex),
+                   SCRIPT_STACK[2]: (script, script)}
 
 
 def with_totals(rows):
@@ -72,7 +73,8 @@ def test_pprof_and_the_drawings(probed, metric, lex, whole):
     report(probed, metric, "-o", "out.pprof")
     unit = "-unit=B" if "bytes" in metric else "-unit=ns"
     assert with_totals(pprof_top(probed, "out.pprof", unit)) == expected_rows(metric)
-    titles = [frame[0].text for frame in svg_frames(report(probed, metric, "--format", "flamegraph"))]
+    drawing = report(probed, metric, "--format", "flamegraph")
+    titles = [frame[0].text for frame in svg_frames(drawing)]
     assert any(title.startswith(named(LEX)) and f"{lex} " in title for title in titles), titles
     report(probed, metric, "-o", "out.dot")
     assert re.search(rf"\b{whole}\b", probed.run("dot", "-Tplain", "out.dot").stdout)
@@ -120,7 +122,8 @@ def test_the_page(probed):
 
 def test_a_metric_that_was_not_recorded(probed, work):
     compiler_trace().write(work)
-    assert "cprof run --heap" in work.analyze("--metric", "live_bytes", "trace.bin", status=1).stderr
+    done = work.analyze("--metric", "live_bytes", "trace.bin", status=1)
+    assert "cprof run --heap" in done.stderr
     done = work.analyze("diff", "trace.bin", probed.path / "trace.bin", "--fail-if", "throws>0",
                         status=1)
     assert "throws" in done.stderr

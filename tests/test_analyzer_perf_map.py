@@ -42,7 +42,8 @@ def map_warnings(profile):
 
 
 @pytest.mark.parametrize("text, expected, warning", [
-    (b"7000 10 one\n0x7010\t0x10 two words\r\n\n", {"one": 3, "two words": 4, "[unknown]": 8}, None),
+    (b"7000 10 one\n0x7010\t0x10 two words\r\n\n",
+     {"one": 3, "two words": 4, "[unknown]": 8}, None),
     (b"7000 10 old\n7000 30 new\n", {"new": 15}, "several names"),
     (b"7000 1 f\nzz\n7010\n-1 2 g\n7010 ffffffffffffffff h\n7020 10 cut sh",
      {"f": 1, "[unknown]": 14}, "5 lines that are left out"),

@@ -120,7 +120,8 @@ def test_the_view(work):
     text = work.analyze("--view", "ranks", "job").stdout
     assert "4; the slowest is rank 2 on node1, with 9.35 us: 177.4% above the mean" in text
     assert re.search(r"1\.00 us +3\.00 us +9\.00 us +199\.9% +2 +\[unknown\]\+0xc", text)
-    text = work.analyze("--view", "ranks", "--sort", "total", "--function", named(MAIN), "job").stdout
+    text = work.analyze("--view", "ranks", "--sort", "total", "--function", named(MAIN),
+                        "job").stdout
     assert re.search(r"1\.35 us +3\.37 us +9\.35 us", text)
     assert "none stands out" in work.analyze("--ignore", "0x[cd]", "job").stdout
     compiler_trace().write(work)
