@@ -4,7 +4,7 @@
 #include "analyzer/cli/steps.h"
 #include "analyzer/diff/gate.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/pack/file.h"
+#include "analyzer/read/pack_file.h"
 
 #include <limits.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/model/load.h"
+#include "analyzer/load/load.h"
 #include "analyzer/pack/file.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // The default command: one profile, in one format.
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/pack/file.h"
+#include "analyzer/read/pack_file.h"
 #include "analyzer/text/view.h"
 
 static bool set_view(struct options *options, const char *value, struct error *error)

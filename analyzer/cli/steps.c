@@ -3,7 +3,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
-#include "analyzer/model/load.h"
+#include "analyzer/load/load.h"
 #include "analyzer/model/mixture.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/small.h"

@@ -1,6 +1,6 @@
 #include "analyzer/model/order.h"
 
-#include "analyzer/pack/sites.h"
+#include "analyzer/model/sites.h"
 
 #include <string.h>
 

@@ -6,9 +6,6 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/model/profile.h"
 
-// Whether the file at `path` starts as a pack does, of whatever version.
-bool file_has_pack_magic(const char *path);
-
 // Equal profiles give equal bytes.
 void pack_write(struct writer *out, const struct profile *profile);
 

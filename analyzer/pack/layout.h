@@ -4,8 +4,7 @@
 #define CPROF_PACK_LAYOUT_H
 
 #include "analyzer/model/profile.h"
-
-#define PACK_MAGIC "\211cpack\r\n"
+#include "analyzer/read/pack_file.h"
 
 enum { PACK_VERSION = 1 };
 

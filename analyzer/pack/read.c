@@ -1,51 +1,11 @@
 // A pack's header and sections: their checks, and their decompression.
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/verify.h"
-#include "analyzer/read/cursor.h"
+#include "analyzer/read/pack_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
-
-// Opening a device can have effects and opening a pipe can block, so look first.
-static bool open_pack(struct cursor *cursor, const char *path)
-{
-    struct stat status;
-
-    errno = EINVAL;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (descriptor >= 0)
-        cursor_open(cursor, descriptor, status.st_size);
-    return descriptor >= 0;
-}
-
-static void close_pack(struct cursor *cursor)
-{
-    close(cursor->descriptor);
-    cursor_close(cursor);
-}
-
-bool file_has_pack_magic(const char *path)
-{
-    struct pack_header header;
-    struct cursor cursor;
-
-    if (!open_pack(&cursor, path))
-        return false;
-
-    bool has_magic = cursor_read(&cursor, header.magic, sizeof header.magic) &&
-                     memcmp(header.magic, PACK_MAGIC, sizeof header.magic) == 0;
-
-    close_pack(&cursor);
-    return has_magic;
-}
 
 static bool fail_to_read(struct decoder *decoder, const struct cursor *cursor)
 {
@@ -163,7 +123,7 @@ bool pack_read(struct profile *profile, const char *path, struct error *error)
     struct cursor cursor;
 
     profile_init(profile);
-    if (!open_pack(&cursor, path))
+    if (!pack_file_open(&cursor, path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     decoder.budget = FREE_COST + cursor.end * COST_PER_FILE_BYTE;
 
@@ -174,7 +134,7 @@ bool pack_read(struct profile *profile, const char *path, struct error *error)
         finish_warnings(&decoder);
     else
         profile->warnings.count = 0;
-    close_pack(&cursor);
+    pack_file_close(&cursor);
     array_free(&decoder.strings);
     array_free(&decoder.unknown_metrics);
     return success;

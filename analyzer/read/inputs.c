@@ -1,12 +1,10 @@
-// Each directory is listed once and each header read once, however many first files are named.
 #include "analyzer/read/inputs.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/pack/file.h"
+#include "analyzer/read/listing.h"
+#include "analyzer/read/pack_file.h"
 #include "analyzer/read/stream.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,70 +12,16 @@
 
 #define OLD ".old"
 
-struct candidate {
-    struct input input;
-    const char *name;
-    bool examined, reported, is_pooled;
-    enum file_verdict verdict;
-    const char *problem;
-};
-
-struct listing {
-    ARRAY(struct candidate *) candidates;
-    int error;
-};
-
 struct search {
     struct inputs *inputs;
-    ARRAY(struct listing) listings;
-    struct map listing_index, image_index, pack_index;
+    struct listings listings;
+    struct map image_index, pack_index;
     struct map whole_runs; // the ids of those that were named by more than a snapshot
 };
 
-static struct candidate *new_candidate(struct search *search, const char *path)
-{
-    struct candidate *candidate = arena_allocate(&search->inputs->strings.arena, sizeof *candidate);
-
-    candidate->input.path = path;
-    candidate->name = file_name_of(path);
-    return candidate;
-}
-
 static bool is_trace(struct search *search, struct candidate *candidate)
 {
-    if (!candidate->examined) {
-        struct error error = {0};
-
-        candidate->examined = true;
-        candidate->verdict = trace_file_open(&candidate->input.file, candidate->input.path, &error);
-        if (candidate->verdict == FILE_IS_TRACE)
-            trace_file_close(&candidate->input.file);
-        candidate->problem = intern(&search->inputs->strings, error.message);
-        error_free(&error);
-    }
-    return candidate->verdict == FILE_IS_TRACE;
-}
-
-// `prefix` is empty or ends in a slash. The result is valid until the next call.
-static const struct listing *list_directory(struct search *search, const char *prefix)
-{
-    uint32_t *slot = map_slot(&search->listing_index, (uintptr_t)prefix, 0);
-
-    if (*slot != MAP_ABSENT)
-        return &search->listings.items[*slot];
-
-    DIR *directory = opendir(*prefix ? prefix : ".");
-    struct listing listing = {.error = directory ? 0 : errno};
-
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        const char *path = intern_format(&search->inputs->strings, "%s%s", prefix, entry->d_name);
-
-        array_append(&listing.candidates, new_candidate(search, path));
-    }
-    if (directory)
-        closedir(directory);
-    *slot = array_append(&search->listings, listing);
-    return &search->listings.items[*slot];
+    return candidate_is_trace(&search->inputs->strings, candidate);
 }
 
 // Copies may have been made at different moments, or cut.
@@ -157,7 +101,7 @@ static bool add_stream(struct search *search, const struct stream *stream, bool 
     if (stream->fault)
         array_append(&search->inputs->gaps, stream->fault);
     array_each(path, &stream->paths) {
-        struct candidate *candidate = new_candidate(search, *path);
+        struct candidate *candidate = candidate_new(&search->inputs->strings, *path);
 
         if (!is_trace(search, candidate)) {
             report_unusable(search, candidate);
@@ -251,8 +195,8 @@ static void add_relatives(struct search *search, const struct input *named, cons
     bool is_link = lstat(place, &status) == 0 && S_ISLNK(status.st_mode);
     char *target = is_link ? realpath(place, NULL) : NULL;
     const char *path = target ? target : place, *name = file_name_of(path);
-    const struct listing *listing =
-        list_directory(search, intern_bytes(&search->inputs->strings, path, name - path));
+    const struct listing *listing = list_directory(
+        &search->listings, intern_bytes(&search->inputs->strings, path, name - path));
     char run[17];
 
     snprintf(run, sizeof run, "%016" PRIx64, header->run_id);
@@ -289,7 +233,7 @@ static bool add_named_stream(struct search *search, const char *path, struct err
     if (stream->pack)
         return add_pack(search, stream->pack);
 
-    struct candidate *first = new_candidate(search, stream->paths.items[0]);
+    struct candidate *first = candidate_new(&search->inputs->strings, stream->paths.items[0]);
 
     if (!add_stream(search, stream, true))
         return error_set(error, "%s",
@@ -302,7 +246,8 @@ static bool add_named_stream(struct search *search, const char *path, struct err
 
 static bool add_file(struct search *search, const char *path, struct error *error)
 {
-    struct candidate *candidate = new_candidate(search, intern(&search->inputs->strings, path));
+    struct candidate *candidate =
+        candidate_new(&search->inputs->strings, intern(&search->inputs->strings, path));
 
     if (!is_trace(search, candidate))
         return add_pack(search, candidate->input.path) ||
@@ -333,8 +278,8 @@ static bool add_listed_packs(struct search *search, const struct listing *listin
 static bool add_directory(struct search *search, const char *path, struct error *error)
 {
     const char *slash = *file_name_of(path) ? "/" : "", *problem = NULL;
-    const struct listing *listing =
-        list_directory(search, intern_format(&search->inputs->strings, "%s%s", path, slash));
+    const struct listing *listing = list_directory(
+        &search->listings, intern_format(&search->inputs->strings, "%s%s", path, slash));
     bool found = false;
 
     if (listing->error)
@@ -402,7 +347,7 @@ static void forget_outranked_snapshots(struct search *search)
 const struct input *inputs_add_snapshot(struct inputs *inputs, const char *path)
 {
     struct search search = {.inputs = inputs};
-    struct candidate *candidate = new_candidate(&search, intern(&inputs->strings, path));
+    struct candidate *candidate = candidate_new(&inputs->strings, intern(&inputs->strings, path));
 
     if (!is_trace(&search, candidate) || candidate->input.file.snapshot.number == 0)
         return NULL;
@@ -418,7 +363,7 @@ void inputs_sort(struct inputs *inputs)
 
 bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, struct error *error)
 {
-    struct search search = {.inputs = inputs};
+    struct search search = {.inputs = inputs, .listings.strings = &inputs->strings};
     bool success = true;
 
     *inputs = (struct inputs){0};
@@ -436,10 +381,7 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     forget_outranked_snapshots(&search);
     inputs_sort(inputs);
 
-    array_each(listing, &search.listings)
-        array_free(&listing->candidates);
-    array_free(&search.listings);
-    map_free(&search.listing_index);
+    listings_free(&search.listings);
     map_free(&search.image_index);
     map_free(&search.pack_index);
     map_free(&search.whole_runs);

@@ -1,8 +1,8 @@
 #include "analyzer/read/stream.h"
 
 #include "analyzer/base/intern.h"
-#include "analyzer/pack/layout.h"
 #include "analyzer/read/decompress.h"
+#include "analyzer/read/pack_file.h"
 #include "analyzer/read/scratch.h"
 #include "trace_stream.h"
 

@@ -1,7 +1,7 @@
 // Feeds a trace or pack to its reader, the model, the views and each format, and checks what they
 // promise.
 #include "analyzer/export/format.h"
-#include "analyzer/model/load.h"
+#include "analyzer/load/load.h"
 #include "analyzer/model/pool.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"

@@ -1,6 +1,6 @@
 // Builds a profile from traces and packs, holding one trace in memory at a time.
-#ifndef CPROF_MODEL_LOAD_H
-#define CPROF_MODEL_LOAD_H
+#ifndef CPROF_LOAD_LOAD_H
+#define CPROF_LOAD_LOAD_H
 
 #include "analyzer/model/study.h"
 

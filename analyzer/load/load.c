@@ -1,4 +1,4 @@
-#include "analyzer/model/load.h"
+#include "analyzer/load/load.h"
 
 #include "analyzer/base/amount.h"
 #include "analyzer/base/progress.h"
@@ -6,11 +6,11 @@
 #include "analyzer/model/closing.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/pool.h"
+#include "analyzer/model/sites.h"
 #include "analyzer/model/span.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/gather.h"
-#include "analyzer/pack/sites.h"
 #include "analyzer/read/moments.h"
 #include "trace_control.h"
 

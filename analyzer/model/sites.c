@@ -1,4 +1,4 @@
-#include "analyzer/pack/sites.h"
+#include "analyzer/model/sites.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // A profile's sites in one order, whichever way its traces and packs were merged.
-#ifndef CPROF_PACK_SITES_H
-#define CPROF_PACK_SITES_H
+#ifndef CPROF_MODEL_SITES_H
+#define CPROF_MODEL_SITES_H
 
 #include "analyzer/model/profile.h"
 
