@@ -33,6 +33,14 @@ def test_callers_and_lines_survive_dead_inlined_calls(work, build, name, edges):
             assert call_sites(profile, *marked.groups()) == {(str(source), number)}, line
 
 
+def test_calls_merged_into_a_coroutine_stay_under_its_resumption(work):
+    work.run(work.build(TESTS / "cases/coroutines_cxx20.cc", "-std=c++20", build="clang -O2"))
+    suspensions = {caller.rpartition("::")[2]: calls
+                   for (caller, callee), calls in work.profile().edges.items()
+                   if callee.endswith("await_suspend")}
+    assert suspensions == {"squares": 1, "resume": 101}
+
+
 def test_a_plt_slot_stands_for_the_function_in_its_library(work):
     library = work.build("analyzer/library.c", "-shared", "-fPIC", output="libscale.so")
     work.run(work.build("analyzer/uses_library.c", "-fno-pie", "-no-pie", library))

@@ -255,6 +255,11 @@ def test_top_shows_what_is_new_since_its_last_screen(work, servant, terminal):
             assert top.poll() is None
 
 
+def test_top_does_not_offer_what_it_refuses(work):
+    offered = work.run(CPROF, "top", "--help").stdout
+    assert "--limit" in offered and "--min-share" not in offered and "--output" not in offered
+
+
 def test_top_without_a_terminal(work, servant):
     with serving(work, servant) as program:
         program.do("alpha 3")

@@ -14,8 +14,9 @@ struct command {
     const char *summary;                      // one line
     const char *description;                  // for its own --help; ends with a newline
     const struct option_group *const *groups; // ends with NULL
-    size_t settings_size;                     // of `options->settings`, which starts zeroed
-    void (*free_settings)(void *settings);    // what they point to; or NULL
+    const char *const *refused; // options in them that `check` refuses; ends with NULL, or is NULL
+    size_t settings_size;       // of `options->settings`, which starts zeroed
+    void (*free_settings)(void *settings); // what they point to; or NULL
 
     // Judges the parsed options as a whole. A failure is bad usage.
     bool (*check)(struct options *options, struct error *error);

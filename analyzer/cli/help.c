@@ -2,6 +2,8 @@
 
 #include "analyzer/export/layout.h"
 
+#include <string.h>
+
 enum { HELP_WIDTH = 100 };
 
 static void write_option(struct writer *out, const struct option *option, bool lists_formats)
@@ -34,6 +36,15 @@ static void write_other_commands(struct writer *out)
                      (*command)->name, (*command)->summary);
 }
 
+static bool is_refused(const struct command *command, const struct option *option)
+{
+    for (const char *const *name = command->refused; name && *name; name++) {
+        if (strcmp(*name, option->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 void write_format_help(struct writer *out)
 {
     write_string(out, "\nFormats:\n");
@@ -52,8 +63,10 @@ void write_help(struct writer *out, const struct command *command)
     for (const struct option_group *const *group = command->groups; *group; group++) {
         if ((*group)->title)
             write_format(out, "\n%s:\n", (*group)->title);
-        for (size_t index = 0; index < (*group)->count; index++)
-            write_option(out, &(*group)->options[index], command == &report_command);
+        for (size_t index = 0; index < (*group)->count; index++) {
+            if (!is_refused(command, &(*group)->options[index]))
+                write_option(out, &(*group)->options[index], command == &report_command);
+        }
     }
     if (command->write_more_help)
         command->write_more_help(out);

@@ -196,6 +196,7 @@ const struct command top_command = {
     .description = "The first screen covers all so far, and each later one the time since the one "
                    "before.\nIt ends when the program does, or at q. `cprof top` is the same.\n",
     .groups = groups,
+    .refused = (const char *const[]){"output", "min-share", NULL},
     .settings_size = sizeof(struct settings),
     .check = check,
     .run = run,

@@ -32,17 +32,22 @@ static bool is_frame_of(const struct inline_frame *frame, const struct symbol *f
             (length == whole || function->name[whole - length - 1] == ':'));
 }
 
+static const struct symbol *callee_of(struct resolver *resolver, const struct trace_record *record)
+{
+    uint32_t module = resolver_module(resolver, record->callee_module);
+
+    return module == NONE ? NULL
+                          : binary_function(resolver->modules.items[module].binary, record->callee);
+}
+
 // A compiler may put the call of the hook in the range of something that the callee inlines, when
 // it moves an instruction of that up. The place returned is without such inner frames.
 static uint32_t place_in_callee(struct resolver *resolver, uint32_t index,
                                 const struct trace_record *record)
 {
     struct place place = resolver->places.items[index];
-    uint32_t module = resolver_module(resolver, record->callee_module), level = 0;
-    const struct symbol *callee =
-        module == NONE || place.frame_count < 2
-            ? NULL
-            : binary_function(resolver->modules.items[module].binary, record->callee);
+    uint32_t level = 0;
+    const struct symbol *callee = place.frame_count < 2 ? NULL : callee_of(resolver, record);
 
     while (callee && level < place.frame_count && !is_frame_of(&place.frames[level], callee))
         level++;
@@ -90,6 +95,22 @@ uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_rec
     return place_before(resolver, record->callee_module, record->callee + 1);
 }
 
+// Merged copies of an inlined call have no instance and no line. In a host without hooks, such as
+// a coroutine's body, nothing else shows that the call is inlined.
+static bool is_merged_into_host(struct resolver *resolver, const struct trace_record *record,
+                                uint32_t hook_place)
+{
+    const struct place *hook = &resolver->places.items[hook_place];
+
+    if (hook->frame_count != 1 || hook->frames[0].source.line != 0)
+        return false;
+
+    const struct inline_frame *host = &hook->frames[0];
+    const struct symbol *callee = callee_of(resolver, record);
+
+    return callee && !is_frame_of(host, callee);
+}
+
 struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
                               uint32_t hook_place)
 {
@@ -99,7 +120,7 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
         return (struct origin){hook_place, 1};
     // An inlined call's `call_site` is that of its host, and would mislead.
     if ((record->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) == TRACE_RECORD_INLINED ||
-        record->call_site == 0)
+        record->call_site == 0 || is_merged_into_host(resolver, record, hook_place))
         return (struct origin){NONE, 0};
     return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
 }
