@@ -15,8 +15,8 @@ struct trace_chunk {
 // An event's kind is in the lowest set bit of its first unit. A unit of 0 is skipped.
 //
 // A reader keeps the time (`ticks`), the stack's own time with overhead left out (`clock`), and the
-// open calls. An entry or an exit adds its delta to `ticks`, and its delta less its cost to `clock`.
-// An entry's level is one more than that of the call below it, or 1.
+// open calls. An entry or an exit adds its delta to `ticks`, and its delta less its cost to
+// `clock`. An entry's level is one more than that of the call below it, or 1.
 enum {
     TRACE_EVENT_EXIT = 1,  // bits 1-15 are the delta
     TRACE_EVENT_CHILD = 2, // an entry: bits 2-6 pick a child of the top call, 7-15 are the delta
@@ -80,7 +80,7 @@ struct TRACE_PACKED trace_close_event {
 };
 
 enum trace_note {
-    TRACE_NOTE_NAMED = 1, // a mark, or a counter's value
+    TRACE_NOTE_NAMED = 1,  // a mark, or a counter's value
     TRACE_NOTE_CPU_NS = 2, // this and the next two are of the whole process
     TRACE_NOTE_RESIDENT_BYTES = 3,
     TRACE_NOTE_PAGE_FAULTS = 4,

@@ -84,6 +84,7 @@ class Binary:
 
     def ask(self, queries, *directories):
         """Returns the answers, and leaves the status in self.status."""
+        queries = list(queries)  # each driver reads them
         first, *others = [self.ask_driver(driver, queries, directories) for driver in self.drivers]
         assert all(other == first for other in others)
         self.status, *answers = first

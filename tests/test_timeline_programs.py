@@ -1,4 +1,5 @@
 """Timelines of real programs: their order is known, and their figures must be the records'."""
+import os
 import re
 import signal
 import subprocess
@@ -264,11 +265,15 @@ def test_a_running_program(work, scenes, settings):
                           stdout=subprocess.PIPE) as program:
         try:
             program.stdout.readline()
-            text = work.run(ANALYZER, "--view", "replay", "--limit", "9", "trace.bin").stdout
+            moving = work.run(ANALYZER, "--view", "replay", "--limit", "9", "trace.bin").stdout
+            # The ring may turn past what is being read, so only a still one has a known end.
+            program.send_signal(signal.SIGSTOP)
+            os.waitpid(program.pid, os.WUNTRACED)
+            still = work.run(ANALYZER, "--view", "replay", "--limit", "9", "trace.bin").stdout
         finally:
             program.kill()
-    assert "which is running" in text and "damaged" not in text
-    assert replayed(text)[-2:] == ["runs", "main"]
+    assert all("which is running" in text and "damaged" not in text for text in (moving, still))
+    assert replayed(still)[-2:] == ["runs", "main"]
 
 
 def test_a_call_takes_at_most_six_bytes(work, scenes):

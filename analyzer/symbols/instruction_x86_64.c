@@ -33,10 +33,13 @@ struct decoder {
 
 static void read_prefixes(struct decoder *decoder)
 {
+    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
+
     for (; decoder->at < LONGEST; decoder->at++) {
         uint8_t byte = decoder->bytes[decoder->at];
         bool is_rex = (byte & 0xf0) == 0x40;
-        if (!is_rex && !memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte, 11))
+        if (!is_rex && !memchr(prefixes, byte, sizeof prefixes))
             return;
         decoder->wide = is_rex && (byte & 8);
         decoder->is_extended = is_rex && (byte & 1);

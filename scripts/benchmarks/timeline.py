@@ -9,9 +9,9 @@ from . import calls, programs
 from .common import Choices, Word, analyze, interleave, median_ratio, print_table, run
 
 TIMELINE = {"CPROF_TIMELINE": "1"}
-VARIANTS = {"no timeline": {}, "timeline": TIMELINE, "ring of 8 MB": {"CPROF_TIMELINE_RING": "8"},
-            "at least 10 us": {"CPROF_TIMELINE_MIN": "10us"},
-            "depth 1": {"CPROF_TIMELINE_DEPTH": "1"}}
+VARIANTS: dict[str, Mapping[str, str]] = {
+    "no timeline": {}, "timeline": TIMELINE, "ring of 8 MB": {"CPROF_TIMELINE_RING": "8"},
+    "at least 10 us": {"CPROF_TIMELINE_MIN": "10us"}, "depth 1": {"CPROF_TIMELINE_DEPTH": "1"}}
 # Of the rounds that take a second unprofiled: with every call timed, that is still many calls.
 SHORTENING = 100
 
