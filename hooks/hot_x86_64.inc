@@ -13,7 +13,7 @@
 #define NODE %r8
 #define FRAME %r9
 #define HAS_TIMELINE(mode) (mode == MODE_TIMELINE || mode == MODE_THINNED)
-#define IS_TIMED(mode) (mode == MODE_COUNTER || HAS_TIMELINE(mode))
+#define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_FILTERED || HAS_TIMELINE(mode))
 #define HOT(field) %fs:HOT_##field(TLS)
 
     .section .rodata
@@ -65,12 +65,23 @@ bare_factor: // where the function is the hook site
     jne \slow
 .endm
 
-// Into rdx. It comes first: the counter is slow to read, and what follows runs in its shadow.
-.macro read_clock mode
-.if IS_TIMED(\mode)
+.macro read_counter
     rdtsc
     shl $32, %rdx
     or %rax, %rdx
+.endm
+
+// Into rdx. It comes first: the counter is slow to read, and what follows runs in its shadow.
+.macro read_clock mode
+.if IS_TIMED(\mode) && \mode != MODE_FILTERED
+    read_counter
+.endif
+.endm
+
+// Where many calls are hidden, it waits until this one is known not to be.
+.macro read_clock_late mode
+.if \mode == MODE_FILTERED
+    read_counter
 .endif
 .endm
 
@@ -225,6 +236,7 @@ bare_factor: // where the function is the hook site
 .else
     testb $1, NODE_HIDDEN(NODE)
     jnz .L\name\()_publish
+    read_clock_late \mode
     mov NODE_COUNTERS(NODE), %rax
     incq COUNTERS_CALLS(%rax)
 .endif
@@ -259,6 +271,7 @@ bare_factor: // where the function is the hook site
     testb $1, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE
     jnz .L\name\()_hidden
+    read_clock_late \mode
     cmp HOT(DEADLINE), %rdx
     ja \slow
 .if \mode == MODE_TIMELINE
@@ -338,6 +351,7 @@ bare_factor: // where the function is the hook site
     in_mode \body, \slow, \likeliest
     in_mode \body, \slow, \next
     in_mode \body, \slow, MODE_TIMELINE
+    in_mode \body, \slow, MODE_FILTERED
     in_mode \body, \slow, MODE_PAUSED
     in_mode \body, \slow, MODE_THINNED
 .endm

@@ -10,7 +10,7 @@
 
 #include "trace_format.h"
 
-enum { TRACE_CONTROL_STEP = 8 };
+enum { TRACE_CONTROL_STEP = 16 };
 
 static inline bool trace_is_paused(uint64_t pause)
 {

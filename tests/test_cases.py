@@ -66,6 +66,8 @@ MODES = [
         Mode("samples", how, {"CPROF_TIME": "samples"}, builds=("gcc -O2", "clang -O0")),
         Mode("none", how, {"CPROF_TIME": "none"}, builds=("gcc -O0", "clang -O2")),
         Mode("throttled", how, {"CPROF_THROTTLE": 1}, builds=("gcc -O2",), is_exact=False))),
+    *(Mode("filtered", how, {"CPROF_EXCLUDE": "nothing_at_all"}, builds=("gcc -O2",))
+      for how in (INSTRUMENTED, OPTIMIZED)),
     Mode("default", WRAPPED),
     Mode("default", OPTIMIZED),
     Mode("timeline", INSTRUMENTED, {"CPROF_TIMELINE": 1}, builds=("gcc -O2",)),

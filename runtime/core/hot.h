@@ -36,7 +36,8 @@ HOT_INLINE bool mode_has_timeline(uint64_t mode)
 
 HOT_INLINE bool mode_is_timed(uint64_t mode)
 {
-    return mode == MODE_COUNTER || mode == MODE_MONOTONIC || mode_has_timeline(mode);
+    return mode == MODE_COUNTER || mode == MODE_FILTERED || mode == MODE_MONOTONIC ||
+           mode_has_timeline(mode);
 }
 
 // The thread's mode, or MODE_SLOW if something is waiting for the slow path.

@@ -10,7 +10,8 @@
 #define MODE_TIMELINE 5  // as MODE_COUNTER, and every call goes on the timeline
 #define MODE_THINNED 6   // as MODE_COUNTER, and only long calls go on the timeline
 #define MODE_SELECTIVE 7 // any other timeline
-#define MODE_LIMIT 8
+#define MODE_FILTERED 8  // as MODE_COUNTER, which is read only for a call that is not hidden
+#define MODE_LIMIT 16
 
 // What a timeline's short events can hold.
 #define LONGEST_ENTRY_DELTA 511

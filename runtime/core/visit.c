@@ -128,6 +128,8 @@ static uint64_t key_for(const struct visit *visit)
         return 0;
     if (visit->thread->paused)
         return visit->gate ^ MODE_PAUSED;
+    if (hot.timeline == NULL && process.mode == MODE_COUNTER && settings.filtered)
+        return visit->gate ^ MODE_FILTERED;
     if (hot.timeline == NULL)
         return visit->gate ^ process.mode;
     return visit->gate ^ (process.mode == MODE_COUNTER ? timeline_mode() : MODE_SELECTIVE);
