@@ -7,7 +7,8 @@ from .common import WORKLOADS, Choices, link_flags, print_table, run
 LEVELS = (5, 6)
 REPORTS = ["--format text", "-o out.json", "-o out.svg", "-o out.html", "--view tree",
            "--view bottom-up", "--view callers --function e0", "--view source --function e0",
-           "--view tree --limit 0", "--view bottom-up --limit 0", "--view threads", "--view files"]
+           "--view threads", "--view files", "--view tree --limit 0 -o out.txt",
+           "--view bottom-up --limit 0 -o out.txt"]
 
 
 def main(prefix: Path, scratch: Path) -> None:
