@@ -156,7 +156,7 @@ def test_batches_are_whole_only_after_a_normal_exit(work, flags, complete):
     assert work.profile().data["complete"] == complete
 
 
-@pytest.mark.parametrize("spread, doubt_per_call", [(6, 10), (12, 12)])
+@pytest.mark.parametrize("spread, doubt_per_call", [(6, 20), (24, 24)])
 def test_doubt_follows_calls_and_calibration(work, spread, doubt_per_call):
     trace = Trace()
     thread = trace.thread(costs=(15, 25, spread))

@@ -52,6 +52,7 @@ def test_the_virtual_counter_agrees_with_the_programs_own_clock(work, prefix):
     assert profile.data["clock"] == "cntvct"
     assert 0.97 * 50 * MILLISECOND <= profile["spin"]["self_ns"] <= 1.03 * int(own["spin"])
     assert 0.97 * 60 * MILLISECOND <= profile["nap"]["self_ns"] <= 1.03 * int(own["nap"])
+    assert profile["spin"]["doubt_ns"] > 0, "not calibrated"
     assert profile["nap"]["file"].endswith("timed.c")
 
 

@@ -40,6 +40,13 @@ def test_what_is_excluded_gives_its_callees_to_its_caller(work, hooks, patterns,
     assert timing != "cycles" or profile["query"]["self_ns"] > 59 * MILLISECOND
 
 
+def test_overhead_is_not_divided_among_the_calls_that_are_left(work):
+    filtered(work, "flag", CPROF_EXCLUDE="leaf")
+    (line,) = [line for line in work.analyze("trace.bin").stdout.splitlines() if "removed" in line
+               and line.startswith("Overhead")]
+    assert "a call" not in line
+
+
 @hook_kinds
 def test_only_what_is_included_is_kept_and_exclusion_wins(work, hooks):
     profile = filtered(work, hooks, CPROF_INCLUDE="main,store::*", CPROF_EXCLUDE="*::nap")

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from support import ANALYZER, ROOT, TESTS, Profile
+from support import ANALYZER, PREFIX, ROOT, TESTS, Profile
 
 MILLISECOND = 1000000
 COUNTER = {"x86_64": "tsc", "aarch64": "cntvct"}[platform.machine()]
+TIMED_MODES = [{}, {"CPROF_CLOCK": "monotonic"}, {"CPROF_EXCLUDE": "nothing"},
+               {"CPROF_TIMELINE": 1}, {"CPROF_TIMELINE_MIN": "1ms"}, {"CPROF_TIMELINE_DEPTH": 1}]
 
 
 def run_timed(work, *arguments, **settings):
@@ -54,13 +56,19 @@ def test_calls_open_at_a_kill_have_their_time(work):
     assert profile.data["processes"][0]["ending"] == "abrupt"
 
 
-def test_overhead_is_calibrated_and_removed(work):
-    work.build("runtime/family.c")
-    work.run("./prog", 1000000)
-    profile = work.profile()
-    assert profile.data["overhead_ns"] >= profile.calls["work"] == 3000000
-    for thread in profile.data["threads"]:
-        assert thread["total_ns"] < thread["wall_ns"]
+@pytest.mark.parametrize("hooks", ["flag", "wrapper"])
+def test_overhead_is_calibrated_and_removed_in_every_timed_mode(work, hooks):
+    if hooks == "flag":
+        work.build("runtime/family.c")
+    else:
+        work.run(PREFIX / "bin/cprof-cc", "-pthread", TESTS / "programs/runtime/family.c", "-oprog")
+    for settings in TIMED_MODES:
+        work.run("./prog", 100000, **settings)
+        profile = work.profile()
+        assert profile.data["overhead_ns"] >= profile.calls["work"] == 300000
+        assert profile["work"]["doubt_ns"] > 0, f"not calibrated with {settings}"
+        for thread in profile.data["threads"]:
+            assert thread["total_ns"] < thread["wall_ns"]
 
 
 def test_size_follows_paths_and_not_calls(work):

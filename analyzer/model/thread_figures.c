@@ -1,8 +1,9 @@
 // What a thread's segment says of it as a whole: its name, its times and its samples.
 #include "analyzer/model/thread_merge.h"
 
-// The hooks cost more in a real program than calibration can show, however steady it is.
-#define LEAST_DOUBT_OF_COST 0.25
+// However steady calibration is, it cannot show how much of a program's own work runs while the
+// clock is read. So all that is removed is in doubt: half from the callee, half from the caller.
+#define LEAST_DOUBT_OF_COST 0.5
 #define COST_UNITS_PER_TICK 256.0
 
 static double call_doubt_ns(const struct thread_merge *work)

@@ -46,15 +46,30 @@ static void write_calls(struct report *report)
                   : "");
 }
 
-// A filter leaves fewer calls to divide the threads' overhead by.
+static bool counts_every_call(const struct profile *profile)
+{
+    array_each(process, &profile->processes) {
+        if (process->is_filtered)
+            return false;
+    }
+    return true;
+}
+
+// The overhead is the threads' whole, so it is divided by their calls before the analyzer's
+// filters.
 static void write_overhead(struct report *report)
 {
     const struct summary *summary = &report->summary;
     int64_t calls = amount_max(summary->recorded_calls, 1);
+    bool is_rough = !report->options->filters && summary->overhead_ns > summary->total_ns;
+    const char *each = "";
 
-    report_paragraph(report, "Overhead  ", "%s removed, %s a call",
-                     readable_duration(summary->overhead_ns).text,
-                     readable_duration(summary->overhead_ns / calls).text);
+    if (counts_every_call(report->profile))
+        each = report_format(report, ", %s a call",
+                             readable_duration(summary->overhead_ns / calls).text);
+    report_paragraph(report, "Overhead  ", "%s removed%s%s",
+                     readable_duration(summary->overhead_ns).text, each,
+                     is_rough ? "; that is more than remains, so times are rough" : "");
 }
 
 // A share of n samples has a standard deviation of at most 0.5 / sqrt(n).

@@ -26,7 +26,8 @@ static const char *doubt_text(const struct report *report)
     if (!profile_has_timing(report->profile, TIMING_CYCLES))
         return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
     return "Within the doubt of the overhead removed: the function, or those it calls, are too "
-           "short to time. --view exclude finds such functions, and says how to exclude them.";
+           "short to time. Run with CPROF_TIME=samples, or exclude them as --view exclude "
+           "suggests.";
 }
 
 void report_write_marks(struct report *report)

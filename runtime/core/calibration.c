@@ -149,8 +149,9 @@ void calibration_run(struct calibration *calibration)
 
     calibration->caller.counters = &calibration->caller_counters;
     calibration->caller.context = &calibration->caller;
+    calibration->caller.salt = salt_of(&calibration->caller);
     frames[0] = (struct frame){
-        .node = &calibration->caller, .salt = salt_of(&calibration->caller), .next = &frames[1]};
+        .node = &calibration->caller, .salt = calibration->caller.salt, .next = &frames[1]};
     frames[1].previous = &frames[0];
     hot.live = &calibration->scratch;
     hot.entry_cost = hot.exit_cost = 0;

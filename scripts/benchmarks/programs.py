@@ -16,6 +16,7 @@ class Program:
     name: str
     rounds: int  # about a second, unprofiled
     sources: list[Path]
+    waiter: str = ""  # a function that only blocks, which perf does not see
 
 
 @dataclass
@@ -40,7 +41,7 @@ PROGRAMS = [
             [WORKLOADS / "duktape_workload.c", Path("/usr/share/duktape/duktape.c")]),
     Program("json", 400, [WORKLOADS / "json_workload.cc"]),
     Program("stb", 60, [WORKLOADS / "stb_workload.c"]),
-    Program("threads", 400, [WORKLOADS / "threads_workload.cc"]),
+    Program("threads", 400, [WORKLOADS / "threads_workload.cc"], waiter="main"),
 ]
 VARIANTS = [
     Variant("cprof-cc, samples", "wrapper", {"CPROF_TIME": "samples"}),
@@ -110,7 +111,6 @@ def measure_cprof(prefix: Path, variant: Variant, binary: Path, rounds: int) -> 
     result = Result(recorded.seconds, size_of(binary.parent / "trace.bin"), analysis.seconds)
     if variant.settings.get("CPROF_TIME") != "none":
         result.self_times = shares.from_cprof(prefix, binary)
-        result.reported = sum(result.self_times.values()) / 1e9
     return recorded.stdout, result
 
 
@@ -126,7 +126,9 @@ def measure(prefix: Path, program: Program, variant: Variant, binaries: dict[str
             * program.rounds:
         raise SystemExit(f"{program.name} gave another result under {variant.name}")
     result.seconds = start_up + (result.seconds - start_up) * variant.shortening
-    result.reported *= variant.shortening
+    result.self_times.pop(program.waiter, None)
+    if is_cprof:
+        result.reported = sum(result.self_times.values()) / 1e9 * variant.shortening
     return result
 
 
