@@ -89,7 +89,7 @@ Command   ./app input
 Time      1.00 s wall, 900 us CPU; 1.00 ms in the functions below (clock: tsc)
 Threads   1 in 1 process
 Calls     54 to 4 functions
-Overhead  200 us removed, 3.70 us a call
+Overhead  200 us removed
 
   Self      %   Total  Calls     Mean      Max  Function       Source
 450 us  45.0%  450 us     50  9.00 us  90.0 us  [unknown]+0xc

@@ -74,6 +74,13 @@ def test_a_rebuilt_binary_is_reported_and_can_be_supplied(work):
     assert profile.calls["work"] == 300 and not profile.data["warnings"]
 
 
+def test_a_gate_does_not_call_a_nameless_function_new(work):
+    for build, trace in ("gcc -O0", "old.bin"), ("gcc -O2", "new.bin"):
+        work.run(work.build("analyzer/jumps.c", "-Wl,--build-id", build=build), CPROF_OUTPUT=trace)
+    gate = "--fail-if=work:calls>1%"
+    assert "cannot be judged" in work.analyze("diff", "old.bin", "new.bin", gate, status=1).stderr
+
+
 @pytest.mark.parametrize("flag, words", [("-s", "is stripped"), ("-g0", "no debug information")])
 def test_a_binary_that_says_less_is_pointed_out(work, flag, words):
     work.run(work.build("analyzer/jumps.c", flag))

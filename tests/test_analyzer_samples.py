@@ -53,8 +53,8 @@ Command   ./app input
 Time      1.00 s wall, 110 ms CPU; 100 ms in the functions below (sampled CPU time)
 Threads   1 in 1 process
 Calls     13 to 3 functions
-Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Each share is within 9.8
-          points, with 95% confidence.
+Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Chance moves each share by
+          under 9.8 points (95% confidence).
 
    Self      %    Total  Calls  Function  Source
 40.0 ms  40.0%  40.0 ms     10  chop      kitchen.c:11

@@ -34,6 +34,11 @@ def test_only_contended_locks_count_and_conditions_are_apart(work, waits):
     assert "to read, in reader < run_waiter" in view and "to write, in writer < run_waiter" in view
 
 
+def test_a_run_that_watched_no_locks_is_not_called_free_of_waits(work):
+    work.run(work.build("runtime/simple.c"))
+    assert "--locks" in work.analyze("--view=locks", "trace.bin", status=1).stderr
+
+
 def test_linked_in(work, compiled):
     work.run(compiled("waits.c", build="clang -O0", link=("-lcprof_locks", "-lcprof")), "contended")
     assert figures(work.profile(), "lock_waits") == CONTENDED

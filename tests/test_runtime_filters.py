@@ -40,11 +40,12 @@ def test_what_is_excluded_gives_its_callees_to_its_caller(work, hooks, patterns,
     assert timing != "cycles" or profile["query"]["self_ns"] > 59 * MILLISECOND
 
 
-def test_overhead_is_not_divided_among_the_calls_that_are_left(work):
-    filtered(work, "flag", CPROF_EXCLUDE="leaf")
-    (line,) = [line for line in work.analyze("trace.bin").stdout.splitlines() if "removed" in line
-               and line.startswith("Overhead")]
-    assert "a call" not in line
+@pytest.mark.parametrize("settings", [{}, {"CPROF_EXCLUDE": "main"}], ids=str)
+def test_overhead_is_divided_among_the_calls_only_if_all_are_counted(work, settings):
+    work.run(work.build("runtime/family.c"), 100000, **settings)
+    (line,) = [line for line in work.analyze("trace.bin").stdout.splitlines()
+               if line.startswith("Overhead")]
+    assert ("a call" in line) == (not settings)
 
 
 @hook_kinds

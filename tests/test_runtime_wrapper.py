@@ -80,6 +80,22 @@ def test_resolvers_nested_functions_and_time_after_a_tail_callee(work, linking, 
     assert profile["work"]["self_ns"] > 50000000
 
 
+@pytest.mark.parametrize("flags", [[], ["-fno-optimize-sibling-calls"]], ids=str)
+def test_durations_that_a_tail_call_cuts_short_are_marked(work, flags):
+    (work.path / "naps.c").write_text("""#include <unistd.h>
+        __attribute__((noipa)) int nap(void) { return usleep(100000) + 1; }
+        __attribute__((noipa)) int relay(void) { return nap(); }
+        int main(void) { return relay() - 1; }""")
+    work.run(CC, "-O2", *flags, "naps.c", "-o", "prog", CPROF_CC="gcc")
+    work.run("./prog", CPROF_TIMELINE=1)
+    work.analyze("pack", "trace.bin", "-o", "kept.cprof")
+    profile = work.profile("kept.cprof")
+    assert profile["relay"]["durations_are_lower_bounds"] == (not flags)
+    assert not profile["nap"]["durations_are_lower_bounds"]
+    for view in "functions", "callers", "percentiles":
+        assert ("tail call" in work.analyze("--view", view, "trace.bin").stdout) == (not flags)
+
+
 def test_a_header_is_precompiled_without_linking(work):
     (work.path / "all.h").write_text("int answer();\n")
     work.run(CXX, "-x", "c++-header", "all.h", "-o", "all.h.gch")

@@ -123,6 +123,29 @@ static bool is_named(const struct gate *gate, const struct function *function)
                         spells(gate->text, gate->function_size, function->symbol));
 }
 
+static bool has_nameless_functions(const struct profile *profile)
+{
+    array_each(function, &profile->functions) {
+        if (function->module != NONE && !function->is_uncounted && strstr(function->name, "+0x"))
+            return true;
+    }
+    return false;
+}
+
+// A side that lacks the function may have it under its address.
+static bool check_presence(const struct gate *gate, const struct comparison *comparison,
+                           const struct compared_function *row, struct error *error)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!row->sides[side] && has_nameless_functions(comparison->profiles[side]))
+            return error_set(error,
+                             "--fail-if '%s' cannot be judged: %s has functions with no names, as "
+                             "their binary is missing, rebuilt or stripped. Point --symbols at it.",
+                             gate->text, comparison->labels[side]);
+    }
+    return true;
+}
+
 // `source` is in the gate's metric, unless that is calls, which every comparison has.
 static bool judge(const struct gate *gate, const struct comparison *source,
                   struct comparison *comparison, struct error *error)
@@ -136,11 +159,14 @@ static bool judge(const struct gate *gate, const struct comparison *source,
         return true;
     }
     array_each(row, &source->functions) {
-        if (is_named(gate, row->sides[SIDE_OLD]) || is_named(gate, row->sides[SIDE_NEW]))
-            add_result(gate, comparison, row->function->signature,
-                       is_calls        ? &row->calls
-                       : gate->is_self ? &row->self
-                                       : &row->total);
+        if (!is_named(gate, row->sides[SIDE_OLD]) && !is_named(gate, row->sides[SIDE_NEW]))
+            continue;
+        if (!check_presence(gate, comparison, row, error))
+            return false;
+        add_result(gate, comparison, row->function->signature,
+                   is_calls        ? &row->calls
+                   : gate->is_self ? &row->self
+                                   : &row->total);
     }
     return comparison->gates.count > count ||
            error_set(error,

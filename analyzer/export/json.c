@@ -201,6 +201,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_extreme(json, profile, "max_ns", row->max_ns);
         json_integer(json, "doubt_ns", row->doubt_ns);
         json_boolean(json, "total_is_lower_bound", row->total_is_lower_bound);
+        json_boolean(json, "durations_are_lower_bounds", row->durations_are_lower_bounds);
         json_integer(json, "self_events", row->self[METRIC_EVENTS]);
         json_integer(json, "total_events", row->total[METRIC_EVENTS]);
         json_boolean(json, "counted", !row->function->is_uncounted);

@@ -102,6 +102,11 @@ static void add_record(struct thread_merge *work, uint32_t index)
 
         work->profile->functions.items[function].is_throttled = true;
     }
+    if (record->flags & TRACE_RECORD_TAIL && edge.caller != NONE) {
+        uint32_t function = work->profile->paths.items[edge.caller].function;
+
+        work->profile->functions.items[function].makes_tail_calls = true;
+    }
     merge_add_values(work, edge.callee, &record->counters);
     if (!(record->flags & TRACE_RECORD_STAND_IN))
         merge_add_edge(work, edge, &record->counters);

@@ -94,7 +94,8 @@ struct function {
     bool is_marker;    // no code, but a place for time: "[dropped]"
     bool is_uncounted; // has no hooks: only samples or a probe found it, so its calls are unknown
     bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
-    bool waits_in_mpi; // its self time may hold waiting for other ranks
+    bool makes_tail_calls; // and a call's duration ends at such a jump, though its total goes on
+    bool waits_in_mpi;     // its self time may hold waiting for other ranks
 };
 
 // A place in the code: where a call is written, or where a sample fell.

@@ -117,6 +117,7 @@ static const struct pack_column function_columns[] = {
     COLUMN(is_uncounted, COLUMN_FLAG),
     COLUMN(is_throttled, COLUMN_FLAG),
     COLUMN(waits_in_mpi, COLUMN_FLAG),
+    COLUMN(makes_tail_calls, COLUMN_FLAG),
 };
 #undef ROW
 

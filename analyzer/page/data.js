@@ -32,6 +32,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {number} [time] Its total in all threads, which may be more than its paths hold.
  * @property {boolean} [lowTotal] The total is a lower bound.
  * @property {boolean} [throttled] Its figures are lower bounds.
+ * @property {boolean} [jumps] It makes tail calls, at which its durations end.
  * @property {boolean} [uncounted] It is known only from samples.
  * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
  * @property {FunctionChange} [change]

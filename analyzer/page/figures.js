@@ -27,11 +27,19 @@ const DOUBT_NOTE =
   "Within the doubt of the overhead removed: it, or what it calls, is too short to time.";
 const LOW_TOTAL_NOTE = "A lower bound: some of the paths below the function were not kept.";
 const THROTTLED_NOTE = "A lower bound: it was throttled, and its later calls went unrecorded.";
+const JUMPS_NOTE = "A lower bound: a call's duration ends at a tail call.";
+const SHARE_AFTER_JUMPS = 0.1;
 
 /** @type {(now: Measure, id: number) => boolean} */
 export function isDoubtful(now, id) {
   const { doubt, self } = now.functions[id];
-  return !data.functions[id].marker && Math.round(doubt) > 0 && self <= Math.round(doubt);
+  return !data.functions[id].marker && Math.round(doubt) > 0 && self <= 2 * Math.round(doubt);
+}
+
+/** @type {(now: Measure, id: number) => boolean} Whether much of its total follows tail calls. */
+function hasLowDurations(now, id) {
+  const { calls, mean, total } = now.functions[id];
+  return Boolean(data.functions[id].jumps) && (mean + 1) * calls < (1 - SHARE_AFTER_JUMPS) * total;
 }
 
 /** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
@@ -57,7 +65,12 @@ const duration = (key, heading, help) => ({
   heading,
   help,
   order: (now, id) => now.functions[id][key],
-  cell: (now, id) => marked(formatValue(now.functions[id][key], now.unit)),
+  cell: (now, id) =>
+    marked(
+      formatValue(now.functions[id][key], now.unit),
+      hasLowDurations(now, id) && "≥",
+      JUMPS_NOTE,
+    ),
 });
 
 /**

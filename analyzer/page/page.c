@@ -74,6 +74,8 @@ void page_open_function(struct page *page, const struct function *function, cons
         json_boolean(json, "uncounted", true);
     if (function->is_throttled)
         json_boolean(json, "throttled", true);
+    if (function->makes_tail_calls)
+        json_boolean(json, "jumps", true);
     writer_finish(&short_name);
 }
 

@@ -32,6 +32,7 @@ function mergeInstances() {
     first.instances = (first.instances ?? 1) + 1;
     first.lowTotal ||= instance.lowTotal || hasLostPaths;
     first.throttled ||= instance.throttled;
+    first.jumps ||= instance.jumps;
     first.uncounted &&= instance.uncounted;
     instance.instances = instance.time = 0;
   });

@@ -30,12 +30,14 @@ static void index_sites(struct listing *listing, enum direction direction)
     array_free(&arcs);
 }
 
-static void add_durations(struct table *table, int64_t calls, int64_t min_ns, int64_t mean_ns,
-                          int64_t max_ns)
+static void add_durations(struct listing *listing, const struct function_row *callee, int64_t calls,
+                          int64_t min_ns, int64_t mean_ns, int64_t max_ns)
 {
-    table_add_cell(table, report_duration(calls, min_ns).text);
-    table_add_cell(table, report_duration(calls, mean_ns).text);
-    table_add_cell(table, report_duration(calls, max_ns).text);
+    const int64_t durations[] = {min_ns, mean_ns, max_ns};
+
+    for (size_t index = 0; index < COUNT_OF(durations); index++)
+        table_add_cell(&listing->table,
+                       report_duration_of(listing->report, callee, calls, durations[index]).text);
 }
 
 static void add_site(struct listing *listing, const struct figures *figures, const char *prefix)
@@ -53,7 +55,8 @@ static void add_site(struct listing *listing, const struct figures *figures, con
     table_add_cell(table, report_share(report, figures->total).text);
     table_add_cell(table, "");
     table_add_cell(table, report_calls(report, callee, row->calls).text);
-    add_durations(table, row->calls, row->min_ns, row->mean_ns, row->max_ns);
+    add_durations(listing, &report->functions.rows[row->callee], row->calls, row->min_ns,
+                  row->mean_ns, row->max_ns);
 }
 
 static void add_sites(struct listing *listing, uint32_t rank, enum direction direction)
@@ -102,7 +105,7 @@ static void add_function(struct listing *listing, uint32_t rank)
     table_add_cell(table, report_share(report, row->total[report->metric]).text);
     table_add_cell(table, report_self(report, row).text);
     table_add_cell(table, report_calls(report, row->function, row->calls).text);
-    add_durations(table, row->calls, row->min_ns, row->mean_ns, row->max_ns);
+    add_durations(listing, row, row->calls, row->min_ns, row->mean_ns, row->max_ns);
     add_sites(listing, rank, INWARD);
     add_sites(listing, rank, OUTWARD);
 }

@@ -27,8 +27,8 @@ static void write_functions(struct report *report)
         table_add_cell(&table, report_share(report, row->self[report->metric]).text);
         table_add_cell(&table, report_total(report, row).text);
         table_add_cell(&table, report_calls(report, row->function, row->calls).text);
-        table_add_cell(&table, report_duration(row->calls, row->mean_ns).text);
-        table_add_cell(&table, report_duration(row->calls, row->max_ns).text);
+        table_add_cell(&table, report_duration_of(report, row, row->calls, row->mean_ns).text);
+        table_add_cell(&table, report_duration_of(report, row, row->calls, row->max_ns).text);
     }
     report_write_table(report, &table);
     array_free(&selection.ranks);

@@ -46,6 +46,9 @@ static void write_calls(struct report *report)
                   : "");
 }
 
+// With fewer, the overhead is mostly that of starting and of new paths.
+enum { FEWEST_CALLS_FOR_A_MEAN = 100000 };
+
 static bool counts_every_call(const struct profile *profile)
 {
     array_each(process, &profile->processes) {
@@ -60,11 +63,11 @@ static bool counts_every_call(const struct profile *profile)
 static void write_overhead(struct report *report)
 {
     const struct summary *summary = &report->summary;
-    int64_t calls = amount_max(summary->recorded_calls, 1);
+    int64_t calls = summary->recorded_calls;
     bool is_rough = !report->options->filters && summary->overhead_ns > summary->total_ns;
     const char *each = "";
 
-    if (counts_every_call(report->profile))
+    if (calls >= FEWEST_CALLS_FOR_A_MEAN && counts_every_call(report->profile))
         each = report_format(report, ", %s a call",
                              readable_duration(summary->overhead_ns / calls).text);
     report_paragraph(report, "Overhead  ", "%s removed%s%s",
@@ -83,7 +86,7 @@ static const char *sampling_doubt(struct report *report, enum metric metric, dou
         return "Every event was sampled.";
     if (samples < 1)
         return "None is in the functions below.";
-    return report_format(report, "Each share is within %.1f points, with 95%% confidence.",
+    return report_format(report, "Chance moves each share by under %.1f points (95%% confidence).",
                          98 / sqrt(samples));
 }
 

@@ -39,7 +39,9 @@ void report_write_marks(struct report *report)
         [MARK_PARTIAL] = {"> ",
                           "A lower bound: some of the paths below the function were not kept."},
         [MARK_THROTTLED] = {"> ", "A lower bound: the function was throttled, and its later calls "
-                                  "were not recorded."},
+                                  "were not recorded. Their time is in its callers' self time."},
+        [MARK_JUMPS] = {"> ", "A lower bound: a call's duration ends at a tail call. To time it "
+                              "whole, build with -fno-optimize-sibling-calls."},
         [MARK_UNCOUNTED] =
             {"- ", "Not counted: the function has no hooks, and only samples or probes found it."},
     };
@@ -232,4 +234,14 @@ struct readable report_total(struct report *report, const struct function_row *r
 struct readable report_duration(int64_t calls, int64_t nanoseconds)
 {
     return calls > 0 ? readable_duration(nanoseconds) : (struct readable){""};
+}
+
+struct readable report_duration_of(struct report *report, const struct function_row *row,
+                                   int64_t calls, int64_t nanoseconds)
+{
+    struct readable duration = report_duration(calls, nanoseconds);
+
+    return calls > 0 && row->durations_are_lower_bounds && report->shows_durations
+               ? marked(report, MARK_JUMPS, duration)
+               : duration;
 }

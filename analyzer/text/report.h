@@ -9,7 +9,7 @@
 #include "analyzer/views/summary.h"
 
 // Each is explained under the report if it was used.
-enum mark { MARK_DOUBT, MARK_PARTIAL, MARK_THROTTLED, MARK_UNCOUNTED, MARK_COUNT };
+enum mark { MARK_DOUBT, MARK_PARTIAL, MARK_THROTTLED, MARK_JUMPS, MARK_UNCOUNTED, MARK_COUNT };
 
 struct report {
     struct writer *out;
@@ -91,5 +91,9 @@ struct readable report_total(struct report *report, const struct function_row *r
 
 // Empty if no call was timed.
 struct readable report_duration(int64_t calls, int64_t nanoseconds);
+
+// The same, for calls of the row's function.
+struct readable report_duration_of(struct report *report, const struct function_row *row,
+                                   int64_t calls, int64_t nanoseconds);
 
 #endif

@@ -29,7 +29,8 @@ const struct view views[] = {
     {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
      .traits = VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
     {"marks", "the program's own marks and counters", view_marks, .traits = 0},
-    {"locks", "the locks that threads waited for, and where", view_locks, .traits = 0},
+    {"locks", "the locks that threads waited for, and where", view_locks,
+     .traits = VIEW_NEEDS_LOCKS},
     {"holders", "which allocation paths held on to which at exit", view_holders,
      .traits = VIEW_TAKES_DEPTH, .study = &holders_study},
     {"replay", "the timeline's calls, in order", view_replay,
@@ -61,8 +62,11 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         (!profile_has_timing(profile, TIMING_SAMPLES) || options->metric == METRIC_CALLS))
         return error_set(error,
                          "--view %s shows what samples measured: record with CPROF_TIME=samples. "
-                         "--view source has each line's calls.",
+                         "--view source has each line's calls, and --format lcov has coverage.",
                          options->view->name);
+    if (options->view && options->view->traits & VIEW_NEEDS_LOCKS &&
+        !profile_has_metric(profile, METRIC_LOCK_WAITS))
+        return error_set(error, "no locks were watched: %s.", metric_advice(METRIC_LOCK_WAITS));
     if (options->view && options->view->traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
         return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
                                 "srun as one of several.");

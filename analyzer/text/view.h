@@ -14,6 +14,7 @@ enum view_trait {
     VIEW_NEEDS_EVERYTHING = 1 << 6, // would mislead if a filter hid functions from it
     VIEW_NEEDS_SUBTOTALS = 1 << 7,  // shows what each thread or rank has
     VIEW_NEEDS_RANKS = 1 << 8,
+    VIEW_NEEDS_LOCKS = 1 << 9,
 };
 
 typedef void view_writer(struct report *report);

@@ -28,6 +28,19 @@ static void add_row(struct report *report, struct table *table, const struct spr
                    : report_call_duration(report, longest->duration_ns, longest->is_doubtful).text);
 }
 
+static bool has_tail_calls(const struct report *report, const struct durations *durations,
+                           size_t shown)
+{
+    const struct timeline *timeline = report->options->study_state;
+
+    for (size_t index = 0; index < shown; index++) {
+        if (timeline->whole.functions.items[durations->spreads.items[index].figures.index]
+                .makes_tail_calls)
+            return true;
+    }
+    return false;
+}
+
 static void write_notes(struct report *report, const struct durations *durations, size_t shown,
                         bool is_partial)
 {
@@ -43,6 +56,9 @@ static void write_notes(struct report *report, const struct durations *durations
     if (is_partial)
         report_note(report, "Missing calls are not on the timeline, and the figures are of the "
                             "others alone.");
+    if (has_tail_calls(report, durations, shown))
+        report_note(report, "A call's duration ends at a tail call, which some of these functions "
+                            "make. To time them whole, build with -fno-optimize-sibling-calls.");
     if (open > 0)
         report_note(report, "%s %s still open at the end, and %s as if %s ended then.",
                     readable_count(open).text, plural(open, "call was", "calls were"),

@@ -91,7 +91,7 @@ static void on_end(void *context, const struct call_ending *ending)
     struct step step = {
         .kind = STEP_END,
         .at_ns = axis_ns(&walker->walk->recording->axis, ending->ticks),
-        .is_doubtful = duration_ns < walker->call_doubt_ns * (double)(ending->inner_calls + 1),
+        .is_doubtful = duration_ns < 2 * walker->call_doubt_ns * (double)(ending->inner_calls + 1),
         .is_fragment = ending->is_fragment,
         .how = ending->how,
         .began_ns = frame->began_ns,

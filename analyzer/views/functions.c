@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+// Of a total: what may come after tail calls before the durations are marked.
+#define SHARE_AFTER_JUMPS 0.1
+
 // What the edges say of a function, beyond what goes straight into its row.
 struct evidence {
     int64_t sum_ns;
@@ -162,6 +165,9 @@ static void finish_durations(struct function_row *row, const struct evidence *ev
     row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
+    row->durations_are_lower_bounds =
+        row->function->makes_tail_calls && evidence->timed_calls > 0 &&
+        (double)evidence->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME];
 }
 
 static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns,

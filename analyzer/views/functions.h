@@ -14,7 +14,8 @@ struct function_row {
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed; just bounds if it lacks extremes
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;
-    bool has_stray_time; // its paths may hold less than its total
+    bool durations_are_lower_bounds; // much of its total came after its tail calls
+    bool has_stray_time;             // its paths may hold less than its total
 };
 
 struct function_table {
@@ -31,9 +32,10 @@ void function_table_sort(struct function_table *table, const struct profile *pro
 
 void function_table_free(struct function_table *table);
 
+// Whether the self time may be off by half, or more.
 static inline bool row_is_doubtful(const struct function_row *row)
 {
-    return row->doubt_ns > 0 && row->self[METRIC_TIME] <= row->doubt_ns;
+    return row->doubt_ns > 0 && row->self[METRIC_TIME] / 2 <= row->doubt_ns;
 }
 
 #endif

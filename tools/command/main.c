@@ -60,6 +60,8 @@ int main(int count, char **arguments)
         if (strcmp(arguments[1], commands[index].name) == 0)
             return commands[index].run(arguments + 2);
     }
-    return complain(STATUS_USAGE, "there is no command '%s'. Choose run, ctl or top.",
-                    arguments[1]);
+    return complain(
+        STATUS_USAGE,
+        "there is no command '%s'. Choose run, ctl or top; cprof-analyze reports on a trace.",
+        arguments[1]);
 }
