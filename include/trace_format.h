@@ -31,6 +31,7 @@ enum trace_process_flag {
     TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit
     TRACE_PROCESS_FILTERED = 1 << 5,     // settings leave some calls out
     TRACE_PROCESS_SNAPSHOT = 1 << 6,     // a copy, made while the process ran
+    TRACE_PROCESS_THROTTLED = 1 << 7,    // it, or a process it is a copy of, throttled a function
 };
 
 // What is measured beside calls.

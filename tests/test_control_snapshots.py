@@ -174,7 +174,7 @@ def test_the_layouts_are_as_documented(work, servant):
         ctl(work, "snapshot", "named")
     copy = (work.path / "trace.bin.snapshot-1").read_bytes()
     kind, size, changes, pause, order, snapshots = struct.unpack_from("<2I8x4Q", copy, 256)
-    assert (kind, size, changes, pause & 1, order, snapshots) == (6, 64, 24, 1, 7, 1)
+    assert (kind, size, changes, pause & 1, order, snapshots) == (6, 64, 48, 1, 7, 1)
     assert struct.unpack_from("<Q", copy, 32) == (len(copy),) and copy[60] & 64
     kind, size, seal, number, flags, files, unix_ns = struct.unpack_from("<2I8xQ3I4xQ", copy, -256)
     assert (kind, size, number, flags, files) == (11, 256, 1, 1, 1)

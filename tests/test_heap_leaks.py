@@ -83,6 +83,13 @@ def test_can_be_turned_off(work, leaks):
     assert "not scanned" in work.analyze("trace.bin", "--view", "holders", status=1).stderr
 
 
+def test_a_process_that_was_not_scanned_is_not_taken_to_lose_nothing(work, leaks):
+    for trace, settings in ("one.bin", {}), ("two.bin", {"CPROF_NO_LEAK_SCAN": 1}):
+        record(work, "--heap", leaks, "shapes", **settings)
+        (work.path / "trace.bin").rename(work.path / trace)
+    assert "1 process was not scanned" in work.profile("one.bin", "two.bin").data["warnings"][0]
+
+
 def test_damaged_holdings_are_left_out(work, leaks):
     record(work, "--heap", leaks, "shapes")
     trace = bytearray((work.path / "trace.bin").read_bytes())

@@ -39,6 +39,13 @@ def test_a_run_that_watched_no_locks_is_not_called_free_of_waits(work):
     assert "--locks" in work.analyze("--view=locks", "trace.bin", status=1).stderr
 
 
+def test_a_pause_is_left_out_of_a_wait(work, compiled):
+    data = record(work, "--locks", compiled("paused_wait.c")).data
+    (process,) = data["processes"]
+    assert data["lock_waits"] == 1
+    assert data["lock_wait_ns"] <= process["wall_ns"] - 0.99 * process["paused_ns"]
+
+
 def test_linked_in(work, compiled):
     work.run(compiled("waits.c", build="clang -O0", link=("-lcprof_locks", "-lcprof")), "contended")
     assert figures(work.profile(), "lock_waits") == CONTENDED

@@ -48,6 +48,20 @@ def test_overhead_is_divided_among_the_calls_only_if_all_are_counted(work, setti
     assert ("a call" in line) == (not settings)
 
 
+@pytest.mark.parametrize("host_links", [True, False])
+def test_a_throttled_library_is_unloaded_beside_another_thread(work, host_links):
+    source = "modes/unloads_throttled.c"
+    for name in "hot", "few":
+        work.build(source, f"-DTINY={name}", "-shared", "-fPIC", output=f"{name}.so")
+    work.build(source, **({} if host_links else {"hooks": (), "link": ()}))
+    work.run("./prog", CPROF_THROTTLE=1)
+    profile = work.profile()
+    assert profile["hot"]["throttled"] and "CPROF_THROTTLE" in " ".join(profile.data["warnings"])
+    assert (profile["few"]["calls"], profile["few"]["throttled"]) == (10, False)
+    refusal = work.analyze("diff", "trace.bin", "trace.bin", "--fail-if=calls>0", status=1).stderr
+    assert "cannot be judged" in refusal
+
+
 @hook_kinds
 def test_only_what_is_included_is_kept_and_exclusion_wins(work, hooks):
     profile = filtered(work, hooks, CPROF_INCLUDE="main,store::*", CPROF_EXCLUDE="*::nap")

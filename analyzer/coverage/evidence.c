@@ -115,7 +115,9 @@ void evidence_add_image(struct evidence *evidence, struct resolver *resolver, co
     }
     if (image->pause != 0)
         evidence->doubts |= DOUBT_PAUSED;
-    if (flags & TRACE_PROCESS_FILTERED)
+    // A child may call what was throttled before it was forked, and have no record of it.
+    if (flags & TRACE_PROCESS_FILTERED ||
+        (flags & TRACE_PROCESS_THROTTLED && flags & TRACE_PROCESS_FORKED))
         evidence->doubts |= DOUBT_FILTERED;
     if (flags & TRACE_PROCESS_BUFFERED &&
         !(flags & (TRACE_PROCESS_EXITED | TRACE_PROCESS_SNAPSHOT)))

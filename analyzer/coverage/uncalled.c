@@ -87,9 +87,10 @@ static const char *gaps_in(struct report *report, unsigned doubts)
     const char *gaps = doubts & DOUBT_PAUSED ? "recording was paused" : "";
 
     if (doubts & DOUBT_FILTERED)
-        gaps =
-            report_format(report, "%s%sCPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out",
-                          gaps, *gaps ? "; " : "");
+        gaps = report_format(
+            report,
+            "%s%sCPROF_INCLUDE, CPROF_EXCLUDE, CPROF_DEPTH or CPROF_THROTTLE left calls out", gaps,
+            *gaps ? "; " : "");
     if (doubts & DOUBT_LOST)
         gaps = report_format(report, "%s%spart of the run is missing", gaps, *gaps ? "; " : "");
     return gaps;

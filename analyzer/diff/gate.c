@@ -146,6 +146,22 @@ static bool check_presence(const struct gate *gate, const struct comparison *com
     return true;
 }
 
+// How many calls are counted before a function is throttled differs from run to run.
+static bool check_throttling(const struct gate *gate, const struct comparison *comparison,
+                             struct error *error)
+{
+    for (enum side side = 0; side < SIDE_COUNT && gate->metric == METRIC_CALLS; side++) {
+        array_each(function, &comparison->profiles[side]->functions) {
+            if (function->is_throttled && (gate->function_size == 0 || is_named(gate, function)))
+                return error_set(error,
+                                 "--fail-if '%s' cannot be judged: %s is throttled in %s, so its "
+                                 "calls are not exact. Record without CPROF_THROTTLE.",
+                                 gate->text, function->name, comparison->labels[side]);
+        }
+    }
+    return true;
+}
+
 // `source` is in the gate's metric, unless that is calls, which every comparison has.
 static bool judge(const struct gate *gate, const struct comparison *source,
                   struct comparison *comparison, struct error *error)
@@ -177,6 +193,8 @@ static bool judge(const struct gate *gate, const struct comparison *source,
 
 bool gate_apply(const struct gate *gate, struct comparison *comparison, struct error *error)
 {
+    if (!check_throttling(gate, comparison, error))
+        return false;
     if (gate->metric == comparison->metric || gate->metric == METRIC_CALLS)
         return judge(gate, comparison, comparison, error);
     for (enum side side = 0; side < SIDE_COUNT; side++) {

@@ -166,6 +166,7 @@ static void find_needed_records(struct thread_merge *work)
         const struct trace_record *record = &source->records.items[index];
 
         work->is_needed[index] |= record->counters.calls != 0 ||
+                                  record->flags & TRACE_RECORD_THROTTLED ||
                                   merge_weight(work, record->counters.self) != 0 ||
                                   (keeps_calls && !(record->flags & TRACE_RECORD_SAMPLE));
         if (!work->is_needed[index])

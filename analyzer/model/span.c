@@ -4,6 +4,8 @@
 #include "analyzer/model/closing.h"
 #include "trace_control.h"
 
+enum { LATENESS_NS = 10000000 };
+
 // Live bytes can fall, but no metric can be negative.
 struct shrinkage {
     struct map by_path; // of indexes in `bytes`
@@ -146,6 +148,23 @@ static void warn_of_shrinkage(struct profile *profile, const struct image *image
                      image->file.header.pid, readable_count(total).text);
 }
 
+// A thread takes its samples, and notes its CPU time, only at a hook. One that was in a long call
+// at the snapshot brings those into the span, which shows where they are more than the span holds.
+static void warn_of_late_threads(struct profile *profile, const struct image *image)
+{
+    const struct trace_header *header = &image->file.header;
+    int64_t wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, header->last_ticks));
+
+    array_each(thread, &image->threads) {
+        if (amount_of_unsigned(thread->fields.cpu_ns) > amount_sum(wall_ns, LATENESS_NS))
+            profile_warn(profile,
+                         "In pid %u, a thread was in a long call at the snapshot, so some of its "
+                         "earlier CPU time%s in this span.",
+                         header->pid,
+                         header->timing == TRACE_TIMING_SAMPLES ? " and samples are" : " is");
+    }
+}
+
 // Threads that did nothing in the span go.
 static bool subtract_threads(struct image *image, const struct image *earlier,
                              struct shrinkage *shrinkage)
@@ -236,6 +255,7 @@ bool span_subtract(struct image *image, const char *earlier_path, struct profile
         warn_of_shrinkage(profile, image, &shrinkage);
         subtract_gauges(image, &earlier);
         subtract_process(image, end, &earlier);
+        warn_of_late_threads(profile, image);
     }
     map_free(&shrinkage.by_path);
     array_free(&shrinkage.bytes);

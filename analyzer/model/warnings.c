@@ -157,6 +157,9 @@ void warn_of_image(struct profile *profile, const struct image *image,
     if (image->file.header.flags & TRACE_PROCESS_FILTERED)
         profile_warn(profile, "CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out. Their "
                               "time is in their callers', or under them if it was sampled.");
+    if (image->file.header.flags & TRACE_PROCESS_THROTTLED)
+        profile_warn(profile, "CPROF_THROTTLE stopped recording some tiny functions. Their later "
+                              "calls are not counted, and that time is in their callers'.");
 }
 
 void warn_of_line_counting(struct profile *profile, const struct image *image)
@@ -196,11 +199,39 @@ static void warn_of_ending(struct profile *profile, enum ending ending, bool of_
     writer_finish(&names);
 }
 
+static void warn_of_unscanned_heaps(struct profile *profile)
+{
+    int64_t scanned = 0, unscanned = 0;
+
+    array_each(process, &profile->processes) {
+        scanned += (process->probes & PROBE_LEAKS) != 0;
+        unscanned += (process->probes & (PROBE_HEAP | PROBE_LEAKS)) == PROBE_HEAP;
+    }
+    if (scanned > 0 && unscanned > 0)
+        profile_warn(
+            profile, "%s %s not scanned for leaks, so more bytes may be lost than are shown.",
+            readable_count(unscanned).text, plural(unscanned, "process was", "processes were"));
+}
+
+static bool counts_every_call(const struct profile *profile)
+{
+    bool leaves_out = !profile->complete;
+
+    array_each(process, &profile->processes)
+        leaves_out |= process->is_filtered;
+    array_each(thread, &profile->threads)
+        leaves_out |= thread->was_paused;
+    array_each(function, &profile->functions)
+        leaves_out |= function->is_throttled;
+    return !leaves_out;
+}
+
 void warn_of_endings(struct profile *profile)
 {
+    warn_of_unscanned_heaps(profile);
     warn_of_ending(
         profile, ENDING_ABRUPT, false, "did not reach a normal exit", "did not reach a normal exit",
-        profile->complete
+        counts_every_call(profile)
             ? "Every call entered is counted; open calls are timed up to the last moment known."
             : "Open calls are timed up to the last moment known.");
     if (profile->span)

@@ -121,11 +121,22 @@ void event_enter(const struct call *call, hook_exercise *exercise)
         return;
     }
     hot.skip_below = 0;
-    repair_for_entry(visit.thread, call, &like);
-    identify(visit.thread, call, &like);
-    event_push(visit.thread, call, &like);
+    if (!muting_confirm(call->function)) {
+        repair_for_entry(visit.thread, call, &like);
+        identify(visit.thread, call, &like);
+        event_push(visit.thread, call, &like);
+    }
     visit_refresh(&visit, exercise);
     visit_end(&visit);
+}
+
+// A call that was open when its function was muted still has a frame to close.
+static bool may_be_open(const struct call *call)
+{
+    const struct frame *top = hot.top != NULL ? frame_native(hot.top) : NULL;
+
+    return top != NULL &&
+           (call->bare ? top->sp == call->sp : top->node->function == call->function);
 }
 
 bool event_exit_quickly(const struct call *call, uintptr_t tail)
@@ -138,12 +149,7 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail)
         top->tail = tail;
         return true;
     }
-    // A call that was open when its function was muted still has a frame to close.
-    top = top != NULL ? frame_native(top) : NULL;
-    bool may_be_open =
-        top != NULL && (call->bare ? top->sp == call->sp : top->node->function == call->function);
-
-    return !visit_is_possible() || is_skipped(call) || (!may_be_open && is_muted(call));
+    return !visit_is_possible() || is_skipped(call) || (!may_be_open(call) && is_muted(call));
 }
 
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
@@ -153,7 +159,9 @@ void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise
     if (visit_begin(&visit, hot.exit_cost) == NULL)
         return;
     hot.skip_below = 0;
-    if (repair_for_exit(visit.thread, call)) {
+    bool has_no_frame = muting_confirm(call->function) && !may_be_open(call);
+
+    if (!has_no_frame && repair_for_exit(visit.thread, call)) {
         struct frame *frame = frame_native(hot.top);
 
         window_widen(&frame->node->exit, hot_exit_distance(frame, call));

@@ -1,8 +1,10 @@
 #include "runtime/core/muting.h"
 
 #include "runtime/core/modules.h"
+#include "runtime/core/process.h"
 #include "runtime/os/code.h"
 #include "runtime/os/system.h"
+#include "runtime/store/store.h"
 
 enum { SLOTS = 1 << 15, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
 
@@ -11,7 +13,8 @@ enum { SLOTS = 1 << 15, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
 // Read without the lock, so a slot never goes back to being empty.
 static struct slot {
     uintptr_t function;
-    const struct module *module;
+    uint64_t unloads; // the process's, when `module` was last known to hold the function
+    uint16_t module;
 } slots[SLOTS];
 
 static struct lock lock;
@@ -29,13 +32,50 @@ static struct slot *slot_of(uintptr_t function)
     }
 }
 
-bool muting_holds(uintptr_t function)
+static struct slot *find(uintptr_t function)
 {
-    return function != 0 &&
-           __atomic_load_n(&slot_of(function)->function, __ATOMIC_ACQUIRE) == function;
+    struct slot *slot = slot_of(function);
+
+    return function != 0 && __atomic_load_n(&slot->function, __ATOMIC_ACQUIRE) == function ? slot
+                                                                                           : NULL;
 }
 
-static bool insert(uintptr_t function, const struct module *module)
+static bool is_current(const struct slot *slot)
+{
+    return __atomic_load_n(&process.unloading, __ATOMIC_ACQUIRE) == 0 &&
+           __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE) ==
+               __atomic_load_n(&slot->unloads, __ATOMIC_RELAXED);
+}
+
+bool muting_knows(uintptr_t function)
+{
+    return find(function) != NULL;
+}
+
+bool muting_holds(uintptr_t function)
+{
+    const struct slot *slot = find(function);
+
+    return slot != NULL && is_current(slot);
+}
+
+bool muting_confirm(uintptr_t function)
+{
+    uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
+    struct slot *slot = muting_count() != 0 ? find(function) : NULL;
+
+    if (slot == NULL || is_current(slot))
+        return slot != NULL;
+    if (module_id(module_at(function)) != slot->module) {
+        __atomic_store_n(&slot->function, FORGOTTEN, __ATOMIC_RELEASE);
+        return false;
+    }
+    __atomic_store_n(&slot->unloads, unloads, __ATOMIC_RELAXED);
+    return true;
+}
+
+// The slot is not current until it has been confirmed.
+static bool insert(uintptr_t function, uint16_t module)
 {
     lock_acquire(&lock);
     struct slot *slot = slot_of(function);
@@ -44,6 +84,7 @@ static bool insert(uintptr_t function, const struct module *module)
     if (added) {
         used++;
         slot->module = module;
+        slot->unloads = UINT64_MAX;
         __atomic_store_n(&slot->function, function, __ATOMIC_RELEASE);
     }
     lock_release(&lock);
@@ -51,18 +92,19 @@ static bool insert(uintptr_t function, const struct module *module)
 }
 
 // Half of the room is left for the exits that follow.
-bool muting_add(uintptr_t function)
+bool muting_add(uintptr_t function, uint16_t module)
 {
-    if (muting_count() >= MOST_USED / 2 || !insert(function, module_at(function)))
+    if (muting_count() >= MOST_USED / 2 || !insert(function, module))
         return false;
-    __atomic_fetch_add(&functions_muted, 1, __ATOMIC_RELEASE);
+    if (__atomic_fetch_add(&functions_muted, 1, __ATOMIC_RELEASE) == 0)
+        store_note_flag(TRACE_PROCESS_THROTTLED);
     return true;
 }
 
 void muting_follow_entry(uintptr_t hook_site)
 {
     if (muting_count() != 0)
-        insert(hook_site, module_at(hook_site));
+        insert(hook_site, module_id(module_at(hook_site)));
 }
 
 uint64_t muting_count(void)
@@ -88,7 +130,7 @@ bool muting_can_patch(const struct call *call)
 {
     if (__atomic_load_n(&cannot_write, __ATOMIC_RELAXED))
         return false;
-    return call->hook_site == call->call_site ? !muting_holds(jump_key(call))
+    return call->hook_site == call->call_site ? !muting_knows(jump_key(call))
                                               : code_calls_hook(call->hook_site);
 }
 
@@ -100,23 +142,13 @@ void muting_patch(const struct call *call)
         uintptr_t code = jumping_code(call);
         const struct module *module = module_at(code);
 
-        done = insert(jump_key(call), NULL) || muting_holds(jump_key(call));
+        done = insert(jump_key(call), 0) || muting_knows(jump_key(call));
         done = done && (module == NULL || code_remove_hook_jumps(code, module->frame_tables));
     } else {
         done = code_remove_hook_call(call->hook_site);
     }
     if (!done)
         __atomic_store_n(&cannot_write, true, __ATOMIC_RELAXED);
-}
-
-void muting_forget_unloaded(void)
-{
-    for (struct slot *slot = slots; muting_count() != 0 && slot < slots + SLOTS; slot++) {
-        uintptr_t function = __atomic_load_n(&slot->function, __ATOMIC_ACQUIRE);
-
-        if (function > FORGOTTEN && module_at(function) != slot->module)
-            __atomic_store_n(&slot->function, FORGOTTEN, __ATOMIC_RELEASE);
-    }
 }
 
 void muting_after_fork(void)

@@ -1,18 +1,28 @@
 // The functions whose hooks no longer record, and the patches that stop them being called at all.
 //
-// Any thread may call. Signals must be blocked, except for muting_holds and muting_can_patch.
+// Any thread may call. Signals must be blocked, except for muting_holds, muting_knows and
+// muting_can_patch.
 #ifndef CPROF_CORE_MUTING_H
 #define CPROF_CORE_MUTING_H
 
 #include "runtime/core/hot.h"
 
-// `function` is as in a struct call. False if it was muted already, or there is no room.
-bool muting_add(uintptr_t function);
+// `function` is as in a struct call, and `module` is the id of its module. False if it was muted
+// already, or there is no room.
+bool muting_add(uintptr_t function, uint16_t module);
 
 // Mutes a bare exit hook that found no frame: its function's entry hook has been muted.
 void muting_follow_entry(uintptr_t hook_site);
 
+// False also where a library has been unloaded since, until muting_confirm is called.
 bool muting_holds(uintptr_t function);
+
+// The same, after checking that its module is still the one that was muted. Only a thread that is
+// running the function may ask: for any other, the module could go while it is read.
+bool muting_confirm(uintptr_t function);
+
+// Whether it is muted, or was until an unload.
+bool muting_knows(uintptr_t function);
 
 // Grows whenever a function is muted.
 uint64_t muting_count(void);
@@ -21,7 +31,6 @@ uint64_t muting_count(void);
 bool muting_can_patch(const struct call *call);
 void muting_patch(const struct call *call);
 
-void muting_forget_unloaded(void);
 void muting_after_fork(void);
 
 #endif

@@ -28,6 +28,13 @@ void pause_catch_up(struct thread *thread, uint64_t now)
         live->paused += paused;
 }
 
+uint64_t pause_process_ticks(void)
+{
+    uint64_t pause = process_pause();
+
+    return trace_paused_ticks(pause, trace_is_paused(pause) ? clock_now() : 0);
+}
+
 void pause_note_time(uint64_t now)
 {
     hot.live->last_ticks = now;

@@ -14,6 +14,9 @@ void pause_catch_up(struct thread *thread, uint64_t now);
 // The thread's time starts again from `now`.
 void pause_note_time(uint64_t now);
 
+// How long the whole process has been paused so far. This one needs no visit.
+uint64_t pause_process_ticks(void);
+
 // These take effect at the thread's next visit.
 void pause_set_process(bool paused);
 void pause_set_thread(struct thread *thread, bool paused);

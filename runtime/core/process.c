@@ -88,8 +88,9 @@ static void forget_parent(void)
 static bool open_trace(bool forked)
 {
     struct trace_header header = {
-        .flags =
-            (forked ? TRACE_PROCESS_FORKED : 0) | (settings.filtered ? TRACE_PROCESS_FILTERED : 0),
+        .flags = (forked ? TRACE_PROCESS_FORKED : 0) |
+                 (settings.filtered ? TRACE_PROCESS_FILTERED : 0) |
+                 (muting_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
         .timing = settings.timing,
         .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
         .record_budget = (uint32_t)settings.record_budget,

@@ -22,6 +22,7 @@ struct function_total {
     uintptr_t function;
     uint64_t calls;
     int64_t time;
+    uint16_t module;
 };
 
 static bool has_record(const struct node *node)
@@ -70,6 +71,7 @@ bool throttle_review(struct throttle *throttle, struct records *records)
         struct function_total *total = is_running ? total_of(throttle, node->function) : NULL;
 
         if (total != NULL) {
+            total->module = node->modules[0];
             total->calls += node->counters->calls;
             total->time += node->counters->sum;
         }
@@ -77,7 +79,7 @@ bool throttle_review(struct throttle *throttle, struct records *records)
     for (const struct function_total *total = throttle->totals; total < throttle->totals + TOTALS;
          total++) {
         if (is_tiny_and_hot(total, start - hot.live->start_ticks))
-            muted |= muting_add(total->function);
+            muted |= muting_add(total->function, total->module);
     }
     throttle_catch_up(throttle, records);
     throttle->next_review = start + (clock_now() - start) * (muted ? BUSY_SPACING : IDLE_SPACING);
@@ -91,7 +93,7 @@ void throttle_catch_up(struct throttle *throttle, struct records *records)
     throttle->mutings_seen = muting_count();
     NODE_MAP_EACH(node, &records->map)
     {
-        if (node->entry.span == 0 || node->counters == NULL || !muting_holds(node->function))
+        if (node->entry.span == 0 || node->counters == NULL || !muting_knows(node->function))
             continue;
         node->entry = (struct window){0};
         if (has_record(node))

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "runtime/core/muting.h"
 #include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
@@ -115,7 +114,6 @@ static uint64_t catch_up(struct thread *thread, uint64_t began)
         thread->unloads_seen = unloads;
         node_map_disarm_libraries(&thread->records.map);
         memset(&thread->sites, 0, sizeof thread->sites);
-        muting_forget_unloaded();
     }
     throttle_catch_up(&thread->throttle, &thread->records);
     pause_catch_up(thread, began != 0 ? began : clock_now());

@@ -123,6 +123,14 @@ uint64_t clock_femtoseconds_per_tick(void)
     return rate != 0 ? rate : FEMTOSECONDS_PER_NS;
 }
 
+uint64_t clock_ns_in(uint64_t ticks)
+{
+    uint64_t rate = clock_femtoseconds_per_tick();
+
+    return ticks / FEMTOSECONDS_PER_NS * rate +
+           ticks % FEMTOSECONDS_PER_NS * rate / FEMTOSECONDS_PER_NS;
+}
+
 uint64_t clock_ticks_in(uint64_t microseconds)
 {
     return ticks_per_ms * microseconds / 1000;

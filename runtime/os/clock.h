@@ -28,6 +28,8 @@ static inline uint64_t clock_now(void)
 // Measured from clock_choose until now, so it grows more exact as the program runs.
 uint64_t clock_femtoseconds_per_tick(void);
 
+uint64_t clock_ns_in(uint64_t ticks);
+
 // A rough conversion, for deadlines.
 uint64_t clock_ticks_in(uint64_t microseconds);
 

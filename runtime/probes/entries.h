@@ -47,6 +47,7 @@ void cprof_hook_locks_start(void);
 struct open_wait {
     struct trace_row *row;
     uint64_t began_ns;
+    uint64_t paused_ticks; // the process's, by then
     unsigned generation;
 };
 

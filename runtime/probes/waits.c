@@ -1,4 +1,5 @@
 // Counts waits and throws. Only a row's own thread writes it.
+#include "runtime/core/pause.h"
 #include "runtime/core/rows.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
@@ -28,8 +29,10 @@ void cprof_hook_wait_begin(struct open_wait *wait, enum trace_row_kind kind, con
     if (wait->row != NULL)
         wait->row->wait.count++;
     probe_end_work(began);
-    if (wait->row != NULL)
+    if (wait->row != NULL) {
+        wait->paused_ticks = pause_process_ticks();
         wait->began_ns = clock_read_ns(CLOCK_MONOTONIC);
+    }
 }
 
 void cprof_hook_wait_end(const struct open_wait *wait, bool refused)
@@ -43,7 +46,13 @@ void cprof_hook_wait_end(const struct open_wait *wait, bool refused)
         return;
     }
     uint64_t ns = clock_read_ns(CLOCK_MONOTONIC) - wait->began_ns;
+    uint64_t paused = pause_process_ticks();
 
+    if (paused > wait->paused_ticks) {
+        uint64_t paused_ns = clock_ns_in(paused - wait->paused_ticks);
+
+        ns -= paused_ns < ns ? paused_ns : ns;
+    }
     values->ns += ns;
     if (ns > values->longest_ns)
         values->longest_ns = ns;

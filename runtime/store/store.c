@@ -215,6 +215,13 @@ void store_note_probe(enum trace_probe probe)
     end_change();
 }
 
+void store_note_flag(enum trace_process_flag flag)
+{
+    begin_change();
+    store.header->flags |= flag;
+    end_change();
+}
+
 void store_drop_call(void)
 {
     __atomic_fetch_add(&store.header->dropped_calls, 1, __ATOMIC_RELAXED);

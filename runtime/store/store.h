@@ -23,6 +23,8 @@ void store_note_loss(enum trace_loss loss, int error);
 // Notes in the header that this is being measured.
 void store_note_probe(enum trace_probe probe);
 
+void store_note_flag(enum trace_process_flag flag);
+
 // Counts a call that is counted nowhere else. Takes no lock, so signals need not be blocked.
 void store_drop_call(void);
 
