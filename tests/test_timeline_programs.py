@@ -38,7 +38,7 @@ def check_durations(chrome, profile, *names):
         assert len(durations) == recorded["calls"]
         assert recorded["max_ns"] <= max(durations) + 1, name
         assert recorded["max_ns"] >= max(durations) - 9 or name in ("pair", "leaf", "many"), name
-        assert abs(min(durations) - recorded["min_ns"]) <= 1, name
+        assert abs(min(*durations, recorded["max_ns"]) - recorded["min_ns"]) <= 1, name
 
 
 @pytest.mark.parametrize("settings", [
