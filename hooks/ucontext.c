@@ -7,10 +7,11 @@
 #include "hooks/next.h"
 #include "runtime/core/fibers.h"
 
+static void *next_swap, *next_set;
+
 EXPORT int swapcontext(ucontext_t *restrict from, const ucontext_t *restrict to)
 {
-    static void *next;
-    int (*real)(ucontext_t *, const ucontext_t *) = find_next(&next, "swapcontext");
+    int (*real)(ucontext_t *, const ucontext_t *) = find_next(&next_swap, "swapcontext");
     struct ticket ticket = fibers_leave(true);
     int result = real(from, to);
 
@@ -20,9 +21,20 @@ EXPORT int swapcontext(ucontext_t *restrict from, const ucontext_t *restrict to)
 
 EXPORT int setcontext(const ucontext_t *to)
 {
-    static void *next;
-    int (*real)(const ucontext_t *) = find_next(&next, "setcontext");
+    int (*real)(const ucontext_t *) = find_next(&next_set, "setcontext");
 
     fibers_leave(false);
     return real(to);
+}
+
+static int own_setcontext(const ucontext_t *to) __attribute__((alias("setcontext"), nothrow));
+
+// A lookup takes the loader's lock and clears dlerror's text, so it cannot wait for the first
+// switch. Where libc comes before this library, these are never called and have no next.
+__attribute__((constructor)) static void find_real_functions(void)
+{
+    if (dlsym(RTLD_DEFAULT, "setcontext") != (void *)own_setcontext)
+        return;
+    find_next(&next_swap, "swapcontext");
+    find_next(&next_set, "setcontext");
 }

@@ -96,6 +96,13 @@ def test_durations_that_a_tail_call_cuts_short_are_marked(work, flags):
         assert ("tail call" in work.analyze("--view", view, "trace.bin").stdout) == (not flags)
 
 
+def test_a_handler_can_unwind_from_any_instruction(work):
+    work.run(CC, "-O0", PROGRAMS / "unwinds.c", "-o", "prog", CPROF_CC="gcc")
+    work.run("./prog")
+    profile = work.profile()
+    assert profile.calls["watch"] >= 300 and profile.calls["inner"] == profile.calls["outer"]
+
+
 def test_a_header_is_precompiled_without_linking(work):
     (work.path / "all.h").write_text("int answer();\n")
     work.run(CXX, "-x", "c++-header", "all.h", "-o", "all.h.gch")

@@ -14,6 +14,7 @@
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
 enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
+enum { MOST_REOPENINGS = 8 };
 
 static struct text path;
 static struct stat identity, directory;
@@ -28,6 +29,14 @@ static bool is_same(const struct stat *left, const struct stat *right)
 static bool is_ours(int descriptor, struct stat *status)
 {
     return descriptor >= 0 && SYSTEM(fstat, descriptor, status) == 0 && is_same(status, &identity);
+}
+
+static void close_if_ours(int descriptor)
+{
+    struct stat status;
+
+    if (is_ours(descriptor, &status))
+        SYSTEM(close, descriptor);
 }
 
 static bool look_at_directory(struct stat *status)
@@ -63,10 +72,11 @@ static int keep_high(int low)
     kept = wanted >= LOWEST_DESCRIPTOR ? (int)SYSTEM(fcntl, low, F_DUPFD_CLOEXEC, wanted) : -1;
     if (kept < 0)
         return low;
-    SYSTEM(close, low);
+    close_if_ours(low);
     return kept;
 }
 
+// Another thread may close the new descriptor, or put a file of its own at that number.
 static int borrow(void)
 {
     struct stat status;
@@ -74,13 +84,22 @@ static int borrow(void)
     if (is_ours(kept, &status))
         return kept;
     kept = -1;
-    int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
+    for (int attempt = 0; attempt < MOST_REOPENINGS; attempt++) {
+        int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
 
-    if (descriptor < 0)
-        return descriptor;
-    if (is_ours(descriptor, &status))
-        return keep_high(descriptor);
-    SYSTEM(close, descriptor);
+        if (descriptor < 0)
+            return descriptor;
+        if (is_ours(descriptor, &status)) {
+            descriptor = keep_high(descriptor);
+            if (is_ours(descriptor, &status))
+                return descriptor;
+            kept = -1;
+        } else if (SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+                   !is_same(&status, &identity)) {
+            SYSTEM(close, descriptor);
+            break;
+        }
+    }
     return -ESTALE;
 }
 
@@ -242,9 +261,6 @@ void file_discard(void)
 
 void file_close(void)
 {
-    struct stat status;
-
-    if (is_ours(kept, &status))
-        SYSTEM(close, kept);
+    close_if_ours(kept);
     kept = -1;
 }
