@@ -14,7 +14,6 @@
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
 enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
-enum { MOST_REOPENINGS = 8 };
 
 static struct text path;
 static struct stat identity, directory;
@@ -76,7 +75,15 @@ static int keep_high(int low)
     return kept;
 }
 
-// Another thread may close the new descriptor, or put a file of its own at that number.
+static bool name_is_ours(void)
+{
+    struct stat status = {0};
+
+    return SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           is_same(&status, &identity);
+}
+
+// It is tried once: each opening takes a number that another thread may be counting on.
 static int borrow(void)
 {
     struct stat status;
@@ -84,29 +91,22 @@ static int borrow(void)
     if (is_ours(kept, &status))
         return kept;
     kept = -1;
-    for (int attempt = 0; attempt < MOST_REOPENINGS; attempt++) {
-        int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
+    int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
 
-        if (descriptor < 0)
-            return descriptor;
-        if (is_ours(descriptor, &status)) {
-            descriptor = keep_high(descriptor);
-            if (is_ours(descriptor, &status))
-                return descriptor;
-            kept = -1;
-        } else if (SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-                   !is_same(&status, &identity)) {
-            SYSTEM(close, descriptor);
-            break;
-        }
-    }
+    if (descriptor < 0)
+        return descriptor;
+    if (is_ours(descriptor, &status))
+        return keep_high(descriptor);
+    // Otherwise another thread has closed it, and the number may be the program's by now.
+    if (!name_is_ours())
+        SYSTEM(close, descriptor);
     return -ESTALE;
 }
 
 static int give_back(int descriptor, long result)
 {
     if (descriptor != kept)
-        SYSTEM(close, descriptor);
+        close_if_ours(descriptor);
     return result < 0 ? (int)result : 0;
 }
 
@@ -251,10 +251,7 @@ bool file_was_deleted(void)
 
 void file_discard(void)
 {
-    struct stat status = {0};
-
-    if (SYSTEM(newfstatat, AT_FDCWD, path.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        is_same(&status, &identity))
+    if (name_is_ours())
         SYSTEM(unlinkat, AT_FDCWD, path.data, 0);
     file_close();
 }
