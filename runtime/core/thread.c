@@ -49,7 +49,8 @@ static void drop_stack(struct stack **stack)
 // kernel can say when its memory is free. Fibers that last ran on it may need it longer still.
 static bool try_to_free(struct thread *thread)
 {
-    if (thread->stack != NULL && !system_thread_is_gone((int)thread->segment->tid))
+    thread->is_gone = thread->is_gone || system_thread_is_gone((int)thread->segment->tid);
+    if (!thread->is_gone)
         return false;
     seal(thread, true);
     sampler_stop(&thread->sampler);

@@ -13,6 +13,7 @@
 
 struct thread {
     struct arena arena;
+    bool is_gone; // under the registry's lock
     struct thread *next;
     struct trace_thread *segment;
     unsigned generation; // of the process: in a forked child, the parent's threads have an old one

@@ -83,8 +83,7 @@ static void warn_of_no_trace(int error, bool first)
         (!first && outlet.is_chosen && outlet.inode == 0))
         return;
     WARN("cannot write ", file_path(), ": ", describe_error(error),
-         ". The program runs unprofiled; set CPROF_OUTPUT to a path in a directory that it can "
-         "write.");
+         ". The program runs unprofiled; point CPROF_OUTPUT into a directory that it can write.");
 }
 
 static void fill_header(struct trace_header *header, const struct trace_header *settings)
