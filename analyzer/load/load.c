@@ -224,7 +224,7 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 {
     const char *name = request->traces[0];
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
-    bool running = false, is_filtered = false, was_paused = false;
+    bool running = false, was_paused = false;
 
     if (profile->edges.count > 0 || profile->gauges.count > 0 ||
         (request->study && request->study->needs_no_calls))
@@ -233,7 +233,6 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
         return error_set(error, "no whole call is left in %s%s.", name, others);
     array_each(process, &profile->processes) {
         running |= process->ending == ENDING_RUNNING;
-        is_filtered |= process->is_filtered;
         was_paused |= process->paused_ns > 0;
     }
     array_each(thread, &profile->threads)
@@ -245,7 +244,7 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                          "there are no calls in %s%s%s: recording was paused. cprof ctl TRACE "
                          "resume, or cprof_resume in the program, starts it.",
                          name, others, running ? " yet" : "");
-    if (is_filtered)
+    if (profile_is_filtered(profile))
         return error_set(error,
                          "there are no calls in %s%s%s: did CPROF_INCLUDE or CPROF_EXCLUDE leave "
                          "everything out?",

@@ -121,6 +121,15 @@ bool profile_has_ranks(const struct profile *profile)
     return false;
 }
 
+bool profile_is_filtered(const struct profile *profile)
+{
+    array_each(process, &profile->processes) {
+        if (process->is_filtered)
+            return true;
+    }
+    return false;
+}
+
 bool profile_is_pooled(const struct profile *profile)
 {
     array_each(thread, &profile->threads) {

@@ -246,6 +246,9 @@ const char *profile_metric_label(const struct profile *profile, enum metric metr
 bool profile_has_ranks(const struct profile *profile);
 bool profile_is_pooled(const struct profile *profile);
 
+// Whether the runtime's settings left calls out of any process.
+bool profile_is_filtered(const struct profile *profile);
+
 // Whether any process has this timing.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
 

@@ -215,10 +215,8 @@ static void warn_of_unscanned_heaps(struct profile *profile)
 
 static bool counts_every_call(const struct profile *profile)
 {
-    bool leaves_out = !profile->complete;
+    bool leaves_out = !profile->complete || profile_is_filtered(profile);
 
-    array_each(process, &profile->processes)
-        leaves_out |= process->is_filtered;
     array_each(thread, &profile->threads)
         leaves_out |= thread->was_paused;
     array_each(function, &profile->functions)

@@ -49,15 +49,6 @@ static void write_calls(struct report *report)
 // With fewer, the overhead is mostly that of starting and of new paths.
 enum { FEWEST_CALLS_FOR_A_MEAN = 100000 };
 
-static bool is_unfiltered(const struct profile *profile)
-{
-    array_each(process, &profile->processes) {
-        if (process->is_filtered)
-            return false;
-    }
-    return true;
-}
-
 // The overhead is the threads' whole, so it is divided by their calls before the analyzer's
 // filters.
 static void write_overhead(struct report *report)
@@ -67,7 +58,7 @@ static void write_overhead(struct report *report)
     bool is_rough = !report->options->filters && summary->overhead_ns > summary->total_ns;
     const char *each = "";
 
-    if (calls >= FEWEST_CALLS_FOR_A_MEAN && is_unfiltered(report->profile))
+    if (calls >= FEWEST_CALLS_FOR_A_MEAN && !profile_is_filtered(report->profile))
         each = report_format(report, ", %s a call",
                              readable_duration(summary->overhead_ns / calls).text);
     report_paragraph(report, "Overhead  ", "%s removed%s%s",
