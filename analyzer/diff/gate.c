@@ -126,7 +126,7 @@ static bool is_named(const struct gate *gate, const struct function *function)
 static bool has_nameless_functions(const struct profile *profile)
 {
     array_each(function, &profile->functions) {
-        if (function->module != NONE && !function->is_uncounted && strstr(function->name, "+0x"))
+        if (function->module != NONE && !function->is_uncounted && function_is_nameless(function))
             return true;
     }
     return false;

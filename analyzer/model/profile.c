@@ -1,5 +1,7 @@
 #include "analyzer/model/profile.h"
 
+#include <string.h>
+
 const char *const function_kind_names[] = {[FUNCTION_NATIVE] = "native",
                                            [FUNCTION_REGION] = "region",
                                            [FUNCTION_GENERATED] = "generated",
@@ -110,6 +112,11 @@ struct metric_list profile_probed_metrics(const struct profile *profile)
             list.items[list.count++] = metric;
     }
     return list;
+}
+
+bool function_is_nameless(const struct function *function)
+{
+    return strstr(function->name, "+0x") != NULL;
 }
 
 bool profile_has_ranks(const struct profile *profile)

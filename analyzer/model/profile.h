@@ -243,6 +243,9 @@ enum metric profile_default_metric(const struct profile *profile);
 // For people: "time", "calls", or the event's name, as in "page-faults".
 const char *profile_metric_label(const struct profile *profile, enum metric metric);
 
+// Whether no symbol was found for it, so that it is known by its address: "app+0x1139".
+bool function_is_nameless(const struct function *function);
+
 bool profile_has_ranks(const struct profile *profile);
 bool profile_is_pooled(const struct profile *profile);
 

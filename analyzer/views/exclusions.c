@@ -121,7 +121,7 @@ static const char *word_for_name(struct arena *arena, const struct function *fun
     const char *name = function->name, *operator_name = strstr(name, "operator");
     size_t end = size_before_arguments(name), start = end;
 
-    if (strstr(name, "+0x") || is_conversion(name))
+    if (function_is_nameless(function) || is_conversion(name))
         return NULL;
     while (operator_name && strstr(operator_name + 1, "operator"))
         operator_name = strstr(operator_name + 1, "operator");
