@@ -109,8 +109,7 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     if (header->start_ticks == 0)
         header->start_ticks = header->last_ticks;
     header->start_unix_ns =
-        clock_read_ns(CLOCK_REALTIME) -
-        (header->last_ticks - header->start_ticks) / 1000 * header->femtoseconds_per_tick / 1000;
+        clock_read_ns(CLOCK_REALTIME) - clock_ns_in(header->last_ticks - header->start_ticks);
 }
 
 static void fill_first_page(const struct trace_header *settings, bool first)
