@@ -8,8 +8,8 @@ import pytest
 
 from export_support import MODES, SHAPES, line_of, record_shapes, run_in_browser, write_comparison
 from test_analyzer_formats import AS_TEXT, HOSTILE, write_named_trace
-from trace_writer import (EMIT, FIRST, LEX, MAIN, PARSE, SHORTENED, STAND_IN, THROTTLED, Trace,
-                          compiler_trace, counters, tree_trace)
+from trace_writer import (EMIT, FIRST, LEX, MAIN, PARSE, SHORTENED, STAND_IN, TAIL, THROTTLED,
+                          Trace, compiler_trace, counters, tree_trace)
 
 
 def test_the_flame_graph(work):
@@ -58,6 +58,16 @@ def test_the_page_marks_what_is_uncertain(work):
     profile = work.profile()
     check_page(work, "marks", functions=profile.functions, timed=True,
                warnings=profile.data["warnings"])
+
+
+def test_the_page_marks_durations_that_end_at_a_tail_call(work):
+    trace = Trace()
+    thread = trace.thread()
+    main = thread.call(0, MAIN, counters(1, 5000, 105_000))
+    parse = thread.call(main, PARSE, counters(1, 10_000))
+    thread.call(parse, LEX, counters(1, 90_000), flags=TAIL)
+    trace.write(work)
+    check_page(work, "tailCalls")
 
 
 def test_the_page_of_a_comparison(work):

@@ -44,6 +44,12 @@ def test_the_times_of_spans_add_up_to_the_runs(work, servant):
     assert set(parts[1].calls) == {"session", "outer", "beta"}
 
 
+def test_cpu_time_from_before_a_span_is_pointed_out(work):
+    work.run(work.build("control/long_call.c"))
+    assert "in a long call at the snapshot" in " ".join(span(work, "--from", "1").data["warnings"])
+    assert "long call" not in " ".join(span(work, "--from", "2").data["warnings"])
+
+
 def test_a_snapshot_is_a_trace_that_needs_no_other(work, servant):
     work.run(servant, *THREE_PARTS)
     assert work.profile(".").calls["alpha"] == 301

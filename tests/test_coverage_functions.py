@@ -77,6 +77,15 @@ def test_a_gap_in_the_recording_makes_it_unknown(work, scene, settings):
     assert "never" not in verdicts and "scenes.c:crash" in verdicts["with"]
 
 
+def test_a_child_may_have_called_what_its_parent_throttled(work):
+    work.run(work.build(PROGRAMS / "throttled_fork.c", build="gcc -O0"), CPROF_THROTTLE=1)
+    assert work.profile()["tiny"]["throttled"]
+    (work.path / "trace.bin").unlink()
+    (child,) = work.path.glob("trace.bin.*")
+    verdicts = uncalled(work, child)
+    assert "never" not in verdicts and "throttled_fork.c:tiny" in verdicts["with"]
+
+
 def test_a_call_in_any_trace_counts(work):
     work.build(PROGRAMS / "scenes.c", build="gcc -O0")
     work.run("./prog", "fork", CPROF_OUTPUT="one.bin", CPROF_TIME="none")

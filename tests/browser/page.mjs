@@ -73,6 +73,11 @@ async function marks(page, expected) {
   assert.deepEqual(await page.locator("#warnings li").allInnerTexts(), expected.warnings);
 }
 
+async function tailCalls(page) {
+  assert.match(await tableRow(page, named("b")).textContent(), /≥10\.0 µs≥10\.0 µs/);
+  assert.doesNotMatch(await tableRow(page, named("c")).textContent(), /≥/);
+}
+
 async function comparison(page) {
   assert.equal(await textOf(page, "#selected-name"), named("c"));
   assert.equal((await tableColumn(page, "own"))[0], "+400 µs");
@@ -114,7 +119,17 @@ async function probes(page, { values }) {
   }
 }
 
-const scenarios = { using, figures, program, marks, comparison, comparedLines, names, probes };
+const scenarios = {
+  using,
+  figures,
+  program,
+  marks,
+  tailCalls,
+  comparison,
+  comparedLines,
+  names,
+  probes,
+};
 const [scenario, file, expected] = process.argv.slice(2);
 
 await withBrowser(async (browser) => {
