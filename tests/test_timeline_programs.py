@@ -116,6 +116,18 @@ def test_a_call_open_at_a_crash_leaves_overhead_out(work, scenes):
     check_durations(export(work, warning="normal exit"), profile_of(work), "last_words", "main")
 
 
+def test_a_kill_at_any_instruction_leaves_the_calls_that_were_counted(work):
+    states = int(work.run(work.build("timeline/stopped.c")).stdout)
+    totals = set()
+    for state in (f"state.{number}" for number in range(states)):
+        profile = Profile(work.run(ANALYZER, "--format", "json", state).stdout)
+        profile.check_consistency()
+        done = work.run(ANALYZER, "--format", "chrome", state)
+        assert Chrome(done.stdout).counts() == profile.calls and "damaged" not in done.stderr, state
+        totals.add(profile.calls.total())
+    assert totals == {2, 3, 4, 5, 6}
+
+
 def test_a_minimum_duration_still_shows_where_a_crash_was(work, scenes):
     """The short calls come from the records, which fold recursion."""
     work.run(scenes, "crash", 11, status=-signal.SIGKILL, CPROF_TIMELINE_MIN="1s")

@@ -41,6 +41,18 @@ def test_short_events_give_moments_and_durations(work):
     assert chrome.instants("thread") == [("thread start", 1000), ("thread end", 6000)]
 
 
+@pytest.mark.parametrize("counted, shape", [(1, "a(b)"), (2, "a(b b)")])
+@pytest.mark.parametrize("last", [child(0, 1), entry(2, 0), opened(2, 2, 1003)],
+                         ids=["child", "entry", "open"])
+def test_a_last_entry_is_shown_only_if_it_was_counted(work, last, counted, shape):
+    trace = Timeline()
+    thread = trace.thread(start=1000, ended=False, current=1)
+    thread.call(thread.call(0, MAIN, open_call(100)), PARSE, counters(counted, 1))
+    trace.chunk(START, child(0, 1), child(0, 1), leave(1), last)
+    trace.write(work)
+    assert export(work).shape() == shape
+
+
 def test_ticks_become_nanoseconds(work):
     compiler_timeline(femtoseconds_per_tick=500_000).write(work)
     assert figures(export(work))[0] == ("a", 505, 2545, 2000)

@@ -84,6 +84,13 @@ static bool is_call(const struct decoder *decoder, uint32_t id)
     return id <= decoder->track->record_count && decoder->track->records[id].path != NONE;
 }
 
+// A hook writes a call's event and then counts the call. The process may have ended in between.
+static bool is_uncounted(const struct decoder *decoder, uint32_t id)
+{
+    return decoder->is_at_last_event && !decoder->may_be_torn && id != 0 &&
+           decoder->entries_of[id] >= decoder->track->records[id].calls;
+}
+
 // This and the other functions that return a truth value give false if an event makes no sense.
 static bool push(struct decoder *decoder, struct open_call call, enum trace_opening opening,
                  uint64_t ticks)
@@ -92,11 +99,14 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
 
     if (decoder->calls.count == MOST_OPEN_CALLS)
         return false;
+    if (opening == TRACE_OPENING_ENTERED && is_uncounted(decoder, call.record))
+        return true;
     if (record->caller != record->parent)
         end_dead_calls(decoder, record->caller);
     call.is_told = call.record != 0;
     if (call.is_told) {
         decoder->entries += opening == TRACE_OPENING_ENTERED;
+        decoder->entries_of[call.record] += opening == TRACE_OPENING_ENTERED;
         decoder->has_history |= opening != TRACE_OPENING_CONTINUED;
         decoder->told_gap = false;
         decoder->listener->begin(decoder->context, call.record, opening,
@@ -293,8 +303,17 @@ static bool take_long_event(struct decoder *decoder, const uint16_t *units, size
     }
 }
 
-// Returns its length in units, or 0 if it makes no sense.
-static size_t take_event(struct decoder *decoder, const uint16_t *units, size_t left)
+// In units, from its first.
+static size_t event_length(uint16_t head)
+{
+    if (head & (TRACE_EVENT_EXIT | TRACE_EVENT_CHILD))
+        return 1;
+    if (head & TRACE_EVENT_ENTRY)
+        return 2;
+    return head & TRACE_EVENT_DELAY ? 1 : 1 + (head >> 8);
+}
+
+static bool take_event(struct decoder *decoder, const uint16_t *units, size_t length)
 {
     uint32_t word = units[0];
 
@@ -303,20 +322,15 @@ static size_t take_event(struct decoder *decoder, const uint16_t *units, size_t 
     if (word & TRACE_EVENT_CHILD)
         return enter_child(decoder, word >> 2 & 0x1f, word >> 7);
     if (word & TRACE_EVENT_ENTRY) {
-        if (left < 2)
-            return 0;
         word |= (uint32_t)units[1] << 16;
 
         uint32_t id = word >> 3 & 0xfffff;
 
-        return is_call(decoder, id) && enter(decoder, id, word >> 23) ? 2 : 0;
+        return is_call(decoder, id) && enter(decoder, id, word >> 23);
     }
     if (word & TRACE_EVENT_DELAY)
         return advance(decoder, word >> 4 << TRACE_DELAY_SHIFT, 0);
-
-    size_t length = 1 + (word >> 8);
-
-    return length <= left && take_long_event(decoder, units, length * sizeof *units) ? length : 0;
+    return take_long_event(decoder, units, length * sizeof *units);
 }
 
 static void break_off(struct decoder *decoder)
@@ -326,8 +340,16 @@ static void break_off(struct decoder *decoder)
     decoder->is_timed = false;
 }
 
+void decoder_begin(struct decoder *decoder)
+{
+    decoder->entries_of =
+        memory_allocate(decoder->track->record_count + 1, sizeof *decoder->entries_of);
+}
+
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units)
 {
+    bool is_last = chunk == &decoder->track->chunks[decoder->track->chunk_count - 1];
+
     if (units->used == 0)
         return;
     if (chunk->number != decoder->number + 1)
@@ -338,8 +360,10 @@ void decoder_take(struct decoder *decoder, const struct chunk *chunk, const stru
         decoder->number == 0 || decoder->is_broken || decoder->unknown_levels > 0;
     decoder->number = chunk->number;
     for (size_t next = 0, length; next < units->used; next += length) {
-        length = take_event(decoder, &units->all.items[next], units->all.count - next);
-        if (length == 0) {
+        length = event_length(units->all.items[next]);
+        decoder->is_at_last_event = is_last && next + length >= units->used;
+        if (length > units->all.count - next ||
+            !take_event(decoder, &units->all.items[next], length)) {
             decoder->is_damaged |= !decoder->may_be_torn;
             break_off(decoder);
             return;
@@ -404,6 +428,7 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
     // A ring may take all the chunks of a thread, but takes its last one last.
     bool is_gone = decoder->number == 0 && decoder->header->timeline_ring_mb != 0;
 
+    decoder->is_at_last_event = false;
     if (is_cut || decoder->is_broken || (is_gone && track->has_ended)) {
         close_from(decoder, 1, CALL_LOST);
         next_moment(decoder, track->start_ticks);
@@ -418,4 +443,5 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
     tell_notes(decoder, UINT64_MAX);
     array_free(&decoder->notes);
     array_free(&decoder->calls);
+    free(decoder->entries_of);
 }

@@ -1,4 +1,4 @@
-// Turns a thread's events into calls, a chunk at a time. Its memory follows the stack's depth.
+// Turns a thread's events into calls, a chunk at a time. Its memory does not grow with the events.
 //
 // Whatever the chunks hold, the listener hears only of records that are calls, each call that
 // begins also ends, calls nest, and their moments never go backwards. Times are ticks.
@@ -49,7 +49,7 @@ struct decoder {
     const struct listener *listener;
     void *context;
 
-    int64_t entries;
+    int64_t entries, *entries_of; // in all, and by record
     bool has_gaps, is_damaged;
 
     uint64_t ticks, told_ticks;
@@ -64,8 +64,12 @@ struct decoder {
     uint32_t unknown_levels; // below `calls`
     uint32_t number;         // of the last chunk
     bool is_timed, is_broken, has_history, has_suspended, takes_restated, told_gap;
+    bool is_at_last_event; // of the thread
 };
 
+void decoder_begin(struct decoder *decoder);
+
+// `chunk` is the next of the track's.
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units);
 
 // Ends the open calls and frees the decoder. `is_cut` says that later chunks may have been lost.

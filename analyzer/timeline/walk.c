@@ -171,6 +171,7 @@ bool walk_track(const struct walk *walk)
     bool was_closed = recording->file.descriptor < 0;
     struct units buffer = {0};
 
+    decoder_begin(&decoder);
     for (size_t index = 0; index < count && !(walk->out && walk->out->error); index++) {
         if (!walk->out)
             progress_report("Reading the timeline", index, count);

@@ -102,11 +102,12 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
     if (!in_handler && call->bare && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
-    hot_fill(frame, node, call, thread->paused);
+    hot_fill(frame, node, call);
     frame->start = hot.clock;
     frame->tail = 0;
     hot.top = frame;
     timeline_open(TRACE_OPENING_ENTERED);
+    hot_count(node, thread->paused);
 }
 
 void event_enter(const struct call *call, hook_exercise *exercise)

@@ -108,8 +108,7 @@ HOT_INLINE void hot_place_named(struct frame *frame)
     frame->sp = frame->native->sp | NAMED_MARK;
 }
 
-HOT_INLINE void hot_fill(struct frame *frame, struct node *node, const struct call *call,
-                         bool paused)
+HOT_INLINE void hot_fill(struct frame *frame, struct node *node, const struct call *call)
 {
     frame->sp = call->sp;
     if (call->hook_site == 0) {
@@ -118,6 +117,13 @@ HOT_INLINE void hot_fill(struct frame *frame, struct node *node, const struct ca
     }
     frame->node = node;
     frame->salt = node->salt;
+}
+
+// After the call's event: if the process ends between the two, a reader can take an event back, but
+// cannot make one up.
+HOT_INLINE void hot_count(const struct node *node, bool paused)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (!node->hidden && !paused)
         node->counters->calls++;
 }
@@ -194,7 +200,8 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
 
     if (mode_has_timeline(mode) && !timeline_enter_quickly(frame, node, now))
         return false;
-    hot_fill(frame, node, call, mode == MODE_PAUSED);
+    hot_fill(frame, node, call);
+    hot_count(node, mode == MODE_PAUSED);
     frame->start = is_timed ? hot_charge(top->node->counters, now, hot.entry_cost) : hot.clock;
     hot_set_top(frame);
     return true;
