@@ -101,7 +101,7 @@ int cprof_snapshot(const char *name)
         return -1;
     hot.live->current = hot.top->node->id;
     thread_describe(visit.thread);
-    bool taken = store_snapshot(name);
+    bool taken = store_snapshot(name, &hot.live->last_ticks);
 
     visit_end(&visit);
     return taken ? 0 : -1;

@@ -44,6 +44,16 @@ def test_the_times_of_spans_add_up_to_the_runs(work, servant):
     assert set(parts[1].calls) == {"session", "outer", "beta"}
 
 
+@pytest.mark.parametrize("commands, settings", [
+    (["snapshot own"], {}),
+    (["alpha 1", "sleep 20"] * 4, {"CPROF_SNAPSHOT_EVERY": "10ms"})], ids=["own", "at intervals"])
+def test_a_snapshot_leaves_out_the_time_that_it_takes(work, servant, commands, settings):
+    """Opening the trace is made to take longer than the whole program."""
+    work.run("strace", "-o", "/dev/null", "-P", work.path / "trace.bin", "-e",
+             "inject=openat:delay_exit=200000", servant, *commands, **settings)
+    assert span(work, "--to", "1").data["total_ns"] <= span(work).data["total_ns"] + MS
+
+
 def test_cpu_time_from_before_a_span_is_pointed_out(work):
     work.run(work.build("control/long_call.c"))
     assert "in a long call at the snapshot" in " ".join(span(work, "--from", "1").data["warnings"])

@@ -1,5 +1,6 @@
 #include "runtime/core/control.h"
 
+#include "runtime/core/hot_state.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/variables.h"
@@ -21,7 +22,8 @@ static void refresh(void)
     if (interval_ns != 0 && clock_read_ns(CLOCK_MONOTONIC) >= due &&
         __atomic_compare_exchange_n(&due_ns, &due, UINT64_MAX, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED))
-        __atomic_store_n(&due_ns, steering_snapshot_if_due(interval_ns), __ATOMIC_RELAXED);
+        __atomic_store_n(&due_ns, steering_snapshot_if_due(interval_ns, &hot.live->last_ticks),
+                         __ATOMIC_RELAXED);
 }
 
 static void start(bool forked)

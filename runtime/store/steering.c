@@ -67,7 +67,7 @@ static bool fail(const char *path, const char *reason)
     return false;
 }
 
-static bool take(struct trace_control *counter, const char *name, bool of_run)
+static bool take(struct trace_control *counter, const char *name, bool of_run, uint64_t *last_ticks)
 {
     if (outlet.is_chosen)
         return fail(file_path(), "it is a stream, which takes snapshots only under cprof run");
@@ -81,6 +81,7 @@ static bool take(struct trace_control *counter, const char *name, bool of_run)
     own.is_running = true; // even where files have no locks
     if (is_ours) {
         snapshot_begin(&snapshot, counter, name);
+        *last_ticks = trace_snapshot_ticks(&snapshot, &store_first_page.header);
         error = of_run && counter != &store_first_page.control
                     ? snapshot_run(&snapshot, is_first() ? &own : &first)
                     : snapshot_process(&snapshot, &own);
@@ -91,16 +92,16 @@ static bool take(struct trace_control *counter, const char *name, bool of_run)
     return error == 0 || fail(snapshot_path(), string_for_error(error));
 }
 
-bool store_snapshot(const char *name)
+bool store_snapshot(const char *name, uint64_t *last_ticks)
 {
     struct trace_control *counter = take_counter();
-    bool taken = take(counter, name, false);
+    bool taken = take(counter, name, false, last_ticks);
 
     give_back(counter);
     return taken;
 }
 
-uint64_t steering_snapshot_if_due(uint64_t interval_ns)
+uint64_t steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
 {
     struct trace_control *counter = take_counter();
     uint64_t now = clock_read_ns(CLOCK_MONOTONIC), next = now + interval_ns;
@@ -110,7 +111,7 @@ uint64_t steering_snapshot_if_due(uint64_t interval_ns)
         __atomic_compare_exchange_n(&counter->next_snapshot_ns, &due, next, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST) &&
         due != 0) {
-        take(counter, NULL, true);
+        take(counter, NULL, true, last_ticks);
         uint64_t done = clock_read_ns(CLOCK_MONOTONIC);
 
         // However long copying takes, the program gets as much time again.
