@@ -180,6 +180,44 @@ def test_signal_handlers(work, scenes):
             for call in chrome.named("pair")} == {("leaf", "leaf")}
 
 
+@pytest.fixture(scope="module")
+def interrupted(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("interrupted")).build("timeline/interrupted.c")
+
+
+def check_bystanders(chrome):
+    assert [(call.path, call.shape()) for call in chrome.named("bystander")] == 400 * [
+        (("main", "attempt", "bystander"), "bystander(rest)")]
+
+
+@pytest.mark.parametrize("words, settings", [
+    ("sleeps", {}), ("calls", {"CPROF_EXCLUDE": "handler"}), ("blinks", {}), ("blinks unseen", {}),
+    ("switches", {}), ("switches unseen", {})], ids=str)
+def test_a_handler_at_any_instruction_of_a_hook(work, interrupted, words, settings):
+    work.run(interrupted, *words.split(), **ON, **settings)
+    done = work.analyze("--format", "chrome", "trace.bin")
+    assert "timeline" not in done.stderr
+    assert Chrome(done.stdout).counts() == profile_of(work).calls
+    check_bystanders(Chrome(done.stdout))
+
+
+@pytest.mark.parametrize("words, settings", [
+    ("pauses", {}), ("pauses unseen", {}), ("jumps", {}),
+    ("sleeps", {"CPROF_TIMELINE_MIN": "2ms"})], ids=str)
+def test_a_handler_that_costs_a_call_spares_the_next(work, interrupted, words, settings):
+    work.run(interrupted, *words.split(), **ON, **settings)
+    chrome = export(work, warning="")
+    check_bystanders(chrome)
+    assert {call.caller for call in chrome.named("victim")} <= {"attempt"}
+    assert chrome.counts()["main"] == 1
+
+
+def test_a_jump_that_no_hook_sees_is_not_passed_over(work, interrupted):
+    work.run(interrupted, "jumps", "unseen", **ON)
+    done = work.analyze("--format", "chrome", "trace.bin")
+    assert "timeline" in done.stderr or Chrome(done.stdout).counts() == profile_of(work).calls
+
+
 def test_a_fiber_is_not_charged_for_its_time_away(work, scenes):
     work.run(scenes, "fibers", **ON)
     chrome = export(work)

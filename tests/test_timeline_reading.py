@@ -53,6 +53,13 @@ def test_a_last_entry_is_shown_only_if_it_was_counted(work, last, counted, shape
     assert export(work).shape() == shape
 
 
+def test_calls_that_were_not_counted_are_pointed_out(work):
+    trace, _ = chain()
+    trace.chunk(START, child(0, 1), *[child(0, 1), leave(1)] * 3, leave(1))
+    trace.write(work)
+    assert export(work, warning="2 calls on its timeline that its counts").shape() == "a(b b b)"
+
+
 def test_ticks_become_nanoseconds(work):
     compiler_timeline(femtoseconds_per_tick=500_000).write(work)
     assert figures(export(work))[0] == ("a", 505, 2545, 2000)
@@ -96,8 +103,9 @@ def test_unfinished_and_unknown_long_events_are_skipped(work):
 def test_a_handler_skips_a_level_and_a_jump_closes_several(work):
     trace, thread = chain()
     handler = thread.call(2, EMIT, ONCE, flags=SIGNAL)
+    again = thread.call(1, PARSE, ONCE, site=7)
     trace.chunk(START, child(0, 1), child(0, 1), opened(4, handler, 1002), leave(1), child(0, 1),
-                delay(512), opened(2, 2, 1516), leave(1), leave(1))
+                delay(512), opened(2, again, 1516), leave(1), leave(1))
     trace.write(work)
     assert export(work).shape() == "a(b(d c) b)"
 

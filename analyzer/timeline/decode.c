@@ -422,6 +422,15 @@ static void open_unwritten_calls(struct decoder *decoder)
     array_free(&unwritten);
 }
 
+int64_t decoder_surplus(const struct decoder *decoder)
+{
+    int64_t surplus = 0;
+
+    for (uint32_t id = 1; id <= decoder->track->record_count && !decoder->may_be_torn; id++)
+        surplus += amount_max(decoder->entries_of[id] - decoder->track->records[id].calls, 0);
+    return surplus;
+}
+
 void decoder_finish(struct decoder *decoder, bool is_cut)
 {
     const struct track *track = decoder->track;

@@ -72,6 +72,9 @@ void decoder_begin(struct decoder *decoder);
 // `chunk` is the next of the track's.
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units);
 
+// How many of the entries so far are more than their records counted.
+int64_t decoder_surplus(const struct decoder *decoder);
+
 // Ends the open calls and frees the decoder. `is_cut` says that later chunks may have been lost.
 void decoder_finish(struct decoder *decoder, bool is_cut);
 

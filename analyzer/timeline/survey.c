@@ -65,18 +65,29 @@ static void survey_recording(struct timeline *timeline, struct recording *record
 {
     const char *trace = timeline->whole.processes.items[recording->process].trace;
     bool is_damaged = false;
+    int64_t surplus = 0;
 
     array_each(strand, &recording->strands) {
         struct walk walk = {timeline, recording, &strand->track, .take = survey_step,
                             .context = &strand->survey};
 
-        if (timeline_keeps_thread(timeline, &strand->track))
-            is_damaged |= !walk_track(&walk);
+        if (!timeline_keeps_thread(timeline, &strand->track))
+            continue;
+
+        struct faults faults = walk_track(&walk);
+
+        is_damaged |= faults.is_damaged;
+        surplus += faults.surplus;
     }
     if (is_damaged || recording->file.is_damaged) {
         profile->complete = false;
         profile_warn(profile, "%s has a damaged timeline, of which parts are left out.", trace);
     }
+    if (surplus > 0)
+        profile_warn(profile,
+                     "%s has %s %s on its timeline that its counts do not have, so some may be "
+                     "misnamed. A signal handler that jumps out of a hook can cause this.",
+                     trace, readable_count(surplus).text, plural(surplus, "call", "calls"));
 }
 
 bool timeline_filter(void *state, struct profile *profile, const struct filter *filter,

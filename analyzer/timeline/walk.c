@@ -150,7 +150,7 @@ static void on_gap(void *context, uint64_t ticks)
                                                  .at_ns = axis_ns(&walk->recording->axis, ticks)});
 }
 
-bool walk_track(const struct walk *walk)
+struct faults walk_track(const struct walk *walk)
 {
     static const struct listener listener = {on_begin, on_end, on_note, on_gap};
     const struct timeline *timeline = walk->timeline;
@@ -178,11 +178,13 @@ bool walk_track(const struct walk *walk)
         decoder_take(&decoder, &track->chunks[index],
                      chunk_read(&recording->file, &track->chunks[index], &buffer));
     }
+    struct faults faults = {decoder.is_damaged || track->is_renumbered, decoder_surplus(&decoder)};
+
     decoder_finish(&decoder,
                    recording->is_cut || recording->file.is_damaged || track->is_renumbered);
     if (was_closed)
         chunk_file_close(&recording->file);
     array_free(&buffer.all);
     array_free(&walker.frames);
-    return !decoder.is_damaged && !track->is_renumbered;
+    return faults;
 }

@@ -51,8 +51,13 @@ struct walk {
     const struct writer *out; // the walk stops early if this fails; or NULL
 };
 
-// False if the track is damaged. A thread that the filters drop has only its counters.
-bool walk_track(const struct walk *walk);
+struct faults {
+    bool is_damaged;
+    int64_t surplus; // of calls, over what their records counted
+};
+
+// A thread that the filters drop has only its counters.
+struct faults walk_track(const struct walk *walk);
 
 // Whether the filters keep the calls of a record.
 bool walk_shows_record(const struct timeline *timeline, const struct track_record *record);

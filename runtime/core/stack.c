@@ -104,15 +104,20 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
     return *link;
 }
 
+static void pop(void)
+{
+    hot.top->reopened = false;
+    // The clock stands still during a pause, and where calls are not timed.
+    if (hot.top->start != hot.clock && !hot.top->node->hidden)
+        hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
+    hot.top = hot.top->previous;
+}
+
 void stack_close_above(struct frame *frame)
 {
     timeline_close_above(frame, TRACE_CLOSING_ENDED);
-    for (; hot.top != frame && !frame_is_root(hot.top); hot.top = hot.top->previous) {
-        hot.top->reopened = false;
-        // The clock stands still during a pause, and where calls are not timed.
-        if (hot.top->start != hot.clock && !hot.top->node->hidden)
-            hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
-    }
+    while (hot.top != frame && !frame_is_root(hot.top))
+        pop();
 }
 
 void stack_remove(struct stack *stack, struct frame *frame)
@@ -121,7 +126,8 @@ void stack_remove(struct stack *stack, struct frame *frame)
 
     timeline_close_above(frame, TRACE_CLOSING_SUSPENDED);
     hot.top = frame;
-    stack_close_above(caller);
+    timeline_close_top();
+    pop();
     for (struct frame *above; frame != top; frame = above) {
         above = frame_above(frame, top);
         frame->sp = above->sp;

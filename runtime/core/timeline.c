@@ -10,7 +10,17 @@ enum {
     MOST_RESTATED = 512,
     LONGEST_STEP = sizeof(struct trace_time_event) + sizeof(struct trace_note_event),
     USAGE_MICROSECONDS = 10000,
+    THIS_VISIT_AND_NEXT = 2,
 };
+
+// A hook that a signal interrupted may write its event when the thread has no timeline to show.
+static void close_cursor(void)
+{
+    static char nowhere[TIMELINE_SLACK];
+
+    hot.cursor = (uintptr_t)nowhere;
+    hot.cursor_limit = 0;
+}
 
 void timeline_start(struct timeline *timeline, uint32_t thread)
 {
@@ -18,11 +28,16 @@ void timeline_start(struct timeline *timeline, uint32_t thread)
 
     timeline->thread = thread;
     hot.timeline = settings.timeline.wanted ? timeline : NULL;
-    hot.cursor = hot.cursor_limit = 0;
+    close_cursor();
     hot.shown_level = 0;
     hot.least_shown =
         (int64_t)(clock_ticks_in(least_ns / 1000) + clock_ticks_in(least_ns % 1000) / 1000);
     hot.least_shown += least_ns != 0 && hot.least_shown == 0;
+}
+
+bool timeline_wants_next_hook(void)
+{
+    return hot.timeline != NULL && hot.timeline->wary_visits != 0;
 }
 
 unsigned timeline_mode(void)
@@ -167,12 +182,13 @@ static void show_long_calls(const struct frame *floor)
         show(frame = frame_above(frame, last));
 }
 
-// A signal may have interrupted a hook that is about to use the next level.
 static void take_in(struct frame *frame, enum trace_opening opening)
 {
-    unsigned step = frame->interrupted == frame->previous ? 2 : 1;
+    unsigned step = timeline_skips_level(frame) ? 2 : 1;
 
     frame->level = frame->previous->level + (frame->node->hidden ? 0 : step);
+    if (frame->node->hidden && step == 2)
+        frame->salt = 0; // so that the hooks find none of its callees
     frame->since = present();
     frame->since.continued = opening == TRACE_OPENING_CONTINUED;
     if (hot.least_shown == 0)
@@ -187,6 +203,8 @@ void timeline_open(enum trace_opening opening)
 
 void timeline_continue_above(const struct frame *frame)
 {
+    if (is_showing() && (frame != hot.top || frame_is_root(frame)))
+        hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
     while (is_showing() && frame != hot.top) {
         struct frame *above = frame_above(frame, hot.top);
 
@@ -195,10 +213,9 @@ void timeline_continue_above(const struct frame *frame)
     }
 }
 
-void timeline_close_above(const struct frame *frame, enum trace_closing closing)
+// `level` is above `frame`.
+static void close_from(uint32_t level, const struct frame *frame, enum trace_closing closing)
 {
-    if (!is_showing() || hot.top->level <= frame->level)
-        return;
     if (hot.least_shown != 0)
         show_long_calls(frame);
     if (frame->level >= deepest_shown())
@@ -206,8 +223,25 @@ void timeline_close_above(const struct frame *frame, enum trace_closing closing)
     void *place = begin_event(sizeof(struct trace_close_event), hot.top, present());
 
     if (place != NULL)
-        timeline_write_close(place, frame->level + 1, closing);
+        timeline_write_close(place, level, closing);
     hot.shown_level = frame->level;
+}
+
+void timeline_close_above(const struct frame *frame, enum trace_closing closing)
+{
+    if (is_showing() && hot.top->level > frame->level)
+        close_from(frame->level + 1, frame, closing);
+}
+
+// An interrupted hook may have opened the level that its handler skipped, which must stay open.
+// Under a minimum duration, it may be ending a call that has been shown since it looked.
+void timeline_close_top(void)
+{
+    if (!is_showing() || hot.top->node->hidden)
+        return;
+    close_from(hot.top->level, hot.top->previous, TRACE_CLOSING_ENDED);
+    if (is_showing() && hot.least_shown != 0 && timeline_skips_level(hot.top))
+        hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
 }
 
 void timeline_catch_up(void)
@@ -216,17 +250,39 @@ void timeline_catch_up(void)
         show_long_calls(NULL);
 }
 
+// A reader may have a call open even if the thread has none.
+static void stop_showing(const struct frame *root)
+{
+    struct timeline *timeline = hot.timeline;
+
+    close_from(1, root, TRACE_CLOSING_SUSPENDED);
+    timeline->showing = false;
+    timeline->kept_cursor = hot.cursor;
+    timeline->kept_limit = hot.cursor_limit;
+    close_cursor();
+}
+
+static void start_showing(const struct frame *root)
+{
+    hot.timeline->showing = true;
+    if (hot.timeline->chunk != NULL) {
+        hot.cursor = hot.timeline->kept_cursor;
+        hot.cursor_limit = hot.timeline->kept_limit;
+    }
+    timeline_continue_above(root);
+}
+
 void timeline_begin_visit(const struct frame *root, bool paused)
 {
     if (hot.timeline == NULL)
         return;
+    bool has_moved = hot.timeline->wary_visits != 0 && hot.timeline->last_top != hot.top;
+
     hot.timeline->stated.ticks = 0;
-    if (hot.timeline->showing == !paused)
-        return;
-    timeline_close_above(root, TRACE_CLOSING_SUSPENDED);
-    if (hot.timeline != NULL)
-        hot.timeline->showing = !paused;
-    timeline_continue_above(root);
+    if (is_showing() && (paused || has_moved))
+        stop_showing(root);
+    if (hot.timeline != NULL && !hot.timeline->showing && !paused)
+        start_showing(root);
 }
 
 void timeline_make_room(void)
@@ -235,8 +291,22 @@ void timeline_make_room(void)
         make_room(hot.top, present());
 }
 
+// The interrupted hook cannot finish before its handler has.
+static void stay_wary(struct timeline *timeline)
+{
+    if (!timeline->showing)
+        timeline->wary_visits = 0;
+    else if (hot.top->interrupted != NULL)
+        timeline->wary_visits = THIS_VISIT_AND_NEXT;
+    else
+        timeline->wary_visits--;
+    timeline->last_top = hot.top;
+}
+
 void timeline_end_visit(void)
 {
+    if (timeline_wants_next_hook())
+        stay_wary(hot.timeline);
     if (!is_showing() || hot.least_shown != 0)
         return;
     state_time(present());

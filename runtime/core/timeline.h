@@ -3,6 +3,11 @@
 // These are about the calling thread and its current stack, run during a visit, and do nothing
 // unless it has a timeline. With a minimum duration the hooks write nothing, and a call is shown
 // once a visit finds that it has lasted long enough.
+//
+// A visit may be inside a signal handler, while a hook is between writing its event and moving the
+// top of the stack. If it tells a reader which calls are open, it may be one out. So it is wary:
+// hooks stay on the slow path until the interrupted one must have finished. If the top has moved
+// by itself meanwhile, the open calls are told again.
 #ifndef CPROF_CORE_TIMELINE_H
 #define CPROF_CORE_TIMELINE_H
 
@@ -14,10 +19,16 @@ struct timeline {
     bool showing;         // not paused
     struct moment stated; // by this visit's latest event
     int64_t entry_cost, exit_cost;
+    uintptr_t kept_cursor, kept_limit; // during a pause
+    unsigned wary_visits;              // that are left
+    const struct frame *last_top;      // at the end of a wary visit
 };
 
 // Sets `hot` up for a new thread.
 void timeline_start(struct timeline *timeline, uint32_t thread);
+
+// Whether it must take the slow path.
+bool timeline_wants_next_hook(void);
 
 // The mode for hooks that read the processor's counter.
 unsigned timeline_mode(void);
@@ -37,6 +48,9 @@ void timeline_open(enum trace_opening opening);
 
 // Before the calls above `frame` leave the stack.
 void timeline_close_above(const struct frame *frame, enum trace_closing closing);
+
+// Before the top call returns.
+void timeline_close_top(void);
 
 // After the calls above `frame` have come back.
 void timeline_continue_above(const struct frame *frame);

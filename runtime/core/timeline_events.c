@@ -133,6 +133,8 @@ bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64
 {
     uint32_t level = frame->previous->level + !node->hidden;
 
+    if (timeline_skips_level(frame))
+        return false;
     if (hot.least_shown != 0)
         frame->since = (struct moment){now, 0, false};
     else if (level > settings.timeline.depth)

@@ -11,6 +11,14 @@
 // After `hot.cursor_limit`, for hooks that were interrupted between checking it and taking room.
 enum { TIMELINE_SLACK = 160 };
 
+// Whether it lies two levels above the frame before it, unless it is hidden. That is so for the
+// first call that a signal handler shows: the interrupted hook may be about to use the level
+// between.
+static inline bool timeline_skips_level(const struct frame *frame)
+{
+    return frame->interrupted != NULL && frame->previous->level == frame->interrupted->level;
+}
+
 // The caller has checked that there is room.
 void *timeline_reserve(size_t size);
 void timeline_write_time(void *place, uint64_t ticks, int64_t clock);

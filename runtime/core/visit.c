@@ -202,10 +202,12 @@ void visit_end(struct visit *visit)
     node_map_publish(&visit->thread->records.map);
     sampler_discard(&visit->thread->sampler);
     leave_out_visit();
-    visit->key = hot.skip_below == 0 ? key_for(visit) : 0;
+    uint64_t key = hot.skip_below == 0 ? key_for(visit) : 0;
+
+    visit->key = timeline_wants_next_hook() ? 0 : key;
     visit_unshield(visit);
     // Unblocking is a system call, and is left out too. A handler that it let in may have forked.
-    if (mode_is_timed(hot_mode()))
+    if (mode_is_timed(hot_gate() ^ key))
         hot.live->last_ticks = clock_now();
 }
 

@@ -12,8 +12,11 @@
                          : "memory", "cc")
 #define START_STEPPING() CHANGE_FLAGS("orq $0x100")
 #define STOP_STEPPING() CHANGE_FLAGS("andq $~0x100")
+#define STOP_STEPPING_ON_RETURN(context)                                                           \
+    (((ucontext_t *)(context))->uc_mcontext.gregs[REG_EFL] &= ~0x100)
 #else
 #define STEP_SIGNAL SIGALRM
 #define START_STEPPING() setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 1}}, 0)
 #define STOP_STEPPING() setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, 0)
+#define STOP_STEPPING_ON_RETURN(context) ((void)(context), STOP_STEPPING())
 #endif
