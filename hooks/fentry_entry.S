@@ -38,7 +38,7 @@
 .if IS_TIMED(\mode)
     mov %rdx, -48(%rsp)
 .endif
-.if \mode == MODE_TIMELINE
+.if WRITES_EVENTS(\mode)
     mov %r10, -56(%rsp)
 .endif
 .endm
@@ -49,7 +49,7 @@
 .if IS_TIMED(\mode)
     mov -48(%rsp), %rdx
 .endif
-.if \mode == MODE_TIMELINE
+.if WRITES_EVENTS(\mode)
     mov -56(%rsp), %r10
 .endif
 .endm

@@ -12,7 +12,8 @@
 #define TOP %rcx
 #define NODE %r8
 #define FRAME %r9
-#define HAS_TIMELINE(mode) (mode == MODE_TIMELINE || mode == MODE_THINNED)
+#define WRITES_EVENTS(mode) (mode == MODE_TIMELINE || mode == MODE_SHALLOW)
+#define HAS_TIMELINE(mode) (WRITES_EVENTS(mode) || mode == MODE_THINNED)
 #define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_FILTERED || HAS_TIMELINE(mode))
 #define HOT(field) %fs:HOT_##field(TLS)
 
@@ -127,6 +128,15 @@ bare_factor: // where the function is the hook site
     sub LIVE_LAST_TICKS(\live), %rax
 .endm
 
+// Jumps to `past` if `level` is past the depth limit. The first event after such calls must state
+// the time, which is left to the C.
+.macro check_level level, past, slow
+    cmp HOT(LEVEL_LIMIT), \level
+    ja \past
+    cmpb $0, HOT(HAS_SKIPPED)
+    jne \slow
+.endm
+
 // Leaves NODE's child event in r10, or jumps to `none`. A tail call is no child of TOP.
 .macro child_event is_tail, none
 .if \is_tail
@@ -138,10 +148,14 @@ bare_factor: // where the function is the hook site
 .endm
 
 // As timeline_enter_quickly. include/trace_timeline.h has the events' bits.
-.macro show_entry name, is_tail, slow
+.macro show_entry name, mode, is_tail, slow
     mov FRAME_LEVEL(TOP), %r10d
     testb $1, NODE_HIDDEN(NODE)
     jnz .L\name\()_levelled
+.if \mode == MODE_SHALLOW
+    inc %r10d
+    check_level %r10d, .L\name\()_too_deep, \slow
+.endif
     begin_event %r10, \slow
     cmp $LONGEST_ENTRY_DELTA, %rax
     ja .L\name\()_long
@@ -157,7 +171,12 @@ bare_factor: // where the function is the hook site
     mov %r10d, FRAME_LEVEL(FRAME)
 .endm
 
-.macro show_entry_cold name, is_tail, slow
+.macro show_entry_cold name, mode, is_tail, slow
+.if \mode == MODE_SHALLOW
+.L\name\()_too_deep:
+    movb $1, HOT(HAS_SKIPPED)
+    jmp .L\name\()_levelled
+.endif
 .L\name\()_long:
     cmp $LONGEST_EXIT_DELTA, %rax
     ja \slow
@@ -217,8 +236,8 @@ bare_factor: // where the function is the hook site
     sub %esp, %eax
     cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
     jne \slow
-.if \mode == MODE_TIMELINE
-    show_entry \name, \is_tail, \slow
+.if WRITES_EVENTS(\mode)
+    show_entry \name, \mode, \is_tail, \slow
 .elseif \mode == MODE_THINNED
     keep_entry
 .endif
@@ -260,8 +279,8 @@ bare_factor: // where the function is the hook site
 .if IS_TIMED(\mode)
     charge_cold \name
 .endif
-.if \mode == MODE_TIMELINE
-    show_entry_cold \name, \is_tail, \slow
+.if WRITES_EVENTS(\mode)
+    show_entry_cold \name, \mode, \is_tail, \slow
 .endif
 .endm
 
@@ -274,7 +293,11 @@ bare_factor: // where the function is the hook site
     read_clock_late \mode
     cmp HOT(DEADLINE), %rdx
     ja \slow
-.if \mode == MODE_TIMELINE
+.if \mode == MODE_SHALLOW
+    mov FRAME_LEVEL(TOP), %eax
+    check_level %eax, .L\name\()_too_deep, \slow
+.endif
+.if WRITES_EVENTS(\mode)
     begin_event FRAME, \slow
     cmp $LONGEST_EXIT_DELTA, %rax
     ja \slow
@@ -285,6 +308,7 @@ bare_factor: // where the function is the hook site
 .else
     mov HOT(LIVE), FRAME
 .endif
+.L\name\()_shown:
     charge \name, NODE, FRAME, HOT(EXIT_COST)
     sub FRAME_START(TOP), %rdx
     add %rdx, COUNTERS_SUM(NODE)
@@ -309,6 +333,12 @@ bare_factor: // where the function is the hook site
 .endm
 
 .macro leave_call_cold name, mode
+.if \mode == MODE_SHALLOW
+.L\name\()_too_deep:
+    movb $1, HOT(HAS_SKIPPED)
+    mov HOT(LIVE), FRAME
+    jmp .L\name\()_shown
+.endif
 .if IS_TIMED(\mode)
     charge_cold \name
 .L\name\()_extreme:
@@ -354,4 +384,5 @@ bare_factor: // where the function is the hook site
     in_mode \body, \slow, MODE_FILTERED
     in_mode \body, \slow, MODE_PAUSED
     in_mode \body, \slow, MODE_THINNED
+    in_mode \body, \slow, MODE_SHALLOW
 .endm

@@ -41,8 +41,10 @@ def test_the_users_own_hook_flag_stands(work):
     assert work.profile().edges["norm", "square"] == 2000
 
 
-@pytest.mark.parametrize("settings", [*({"CPROF_TIME": timing} for timing in TIMINGS),
-                                      {"CPROF_CLOCK": "monotonic"}, {"CPROF_THROTTLE": 1}], ids=str)
+@pytest.mark.parametrize("settings", [
+    *({"CPROF_TIME": timing} for timing in TIMINGS), {"CPROF_CLOCK": "monotonic"},
+    {"CPROF_THROTTLE": 1}, {"CPROF_TIMELINE": 1}, {"CPROF_TIMELINE_MIN": "1ms"},
+    {"CPROF_TIMELINE_DEPTH": 1}, {"CPROF_TIMELINE_DEPTH": 9}], ids=str)
 def test_every_register_is_kept(work, settings):
     work.run(CC, "-O2", PROGRAMS / "registers.c", "-o", "prog", CPROF_CC="gcc")
     assert work.run("./prog", **settings).stdout == "wrong 0\n"

@@ -92,11 +92,33 @@ def test_a_minimum_keeps_the_calls_that_end_between_calibrations(work, scenes):
     assert len(chrome.named("spin")) >= sum(50 << index > 11_000 for index in range(17))
 
 
-def test_a_depth_limit(work, scenes):
-    work.run(scenes, "order", CPROF_TIMELINE_DEPTH=3)
+@pytest.mark.parametrize("clock", ["counter", "monotonic"])
+def test_a_depth_limit(work, scenes, clock):
+    work.run(scenes, "order", CPROF_TIMELINE_DEPTH=3, CPROF_CLOCK=clock)
     chrome = export(work)
     assert chrome.shape() == f"main(order({'spin pair ' * 17}descend))"
     check_durations(chrome, profile_of(work), "main", "order", "spin")
+
+
+@pytest.mark.parametrize("program", ["scenes", "wrapped_scenes"])
+@pytest.mark.parametrize("depth, excluded, each", [
+    (3, "nothing", "pair"), (4, "nothing", PAIR), (3, "pair", "leaf leaf"), (2, "pair", "")])
+def test_a_depth_limit_in_a_hot_loop(work, request, program, depth, excluded, each):
+    work.run(request.getfixturevalue(program), "many", 500, CPROF_TIMELINE_DEPTH=depth,
+             CPROF_EXCLUDE=excluded)
+    chrome, profile = export(work, warning=""), profile_of(work)
+    assert chrome.shape() == (f"main(many({' '.join([each] * 500)}))" if each else "main(many)")
+    assert profile.calls["leaf"] == 1000
+    check_durations(chrome, profile, *chrome.counts())
+
+
+@pytest.mark.parametrize("program", ["scenes", "wrapped_scenes"])
+def test_calls_past_a_depth_limit_give_their_time_to_the_one_shown(work, request, program):
+    work.run(request.getfixturevalue(program), "waits", 200, CPROF_TIMELINE_DEPTH=3)
+    chrome = export(work, warning="")
+    assert chrome.shape() == f"main(waits({' '.join(['wait_briefly'] * 200)}))"
+    assert min(call.duration for call in chrome.calls) >= 4000
+    check_durations(chrome, profile_of(work), "wait_briefly")
 
 
 @pytest.mark.parametrize("count, ending", [(300_000, signal.SIGSEGV), (300_001, signal.SIGKILL)])
@@ -203,7 +225,8 @@ def test_a_handler_at_any_instruction_of_a_hook(work, interrupted, words, settin
 
 @pytest.mark.parametrize("words, settings", [
     ("pauses", {}), ("pauses unseen", {}), ("jumps", {}),
-    ("sleeps", {"CPROF_TIMELINE_MIN": "2ms"})], ids=str)
+    ("sleeps", {"CPROF_TIMELINE_MIN": "2ms"}), ("calls", {"CPROF_TIMELINE_DEPTH": 4}),
+    ("switches", {"CPROF_TIMELINE_DEPTH": 4})], ids=str)
 def test_a_handler_that_costs_a_call_spares_the_next(work, interrupted, words, settings):
     work.run(interrupted, *words.split(), **ON, **settings)
     chrome = export(work, warning="")

@@ -31,7 +31,8 @@ HOT_INLINE uint64_t hot_mode(void)
 
 HOT_INLINE bool mode_has_timeline(uint64_t mode)
 {
-    return mode == MODE_TIMELINE || mode == MODE_THINNED || mode == MODE_SELECTIVE;
+    return mode == MODE_TIMELINE || mode == MODE_THINNED || mode == MODE_SHALLOW ||
+           mode == MODE_SELECTIVE;
 }
 
 HOT_INLINE bool mode_is_timed(uint64_t mode)

@@ -21,6 +21,8 @@ CHECK(HOT_CURSOR, hot, cursor);
 CHECK(HOT_CURSOR_LIMIT, hot, cursor_limit);
 CHECK(HOT_LEAST_SHOWN, hot, least_shown);
 CHECK(HOT_SHOWN_LEVEL, hot, shown_level);
+CHECK(HOT_LEVEL_LIMIT, hot, level_limit);
+CHECK(HOT_HAS_SKIPPED, hot, has_skipped);
 CHECK(NODE_KEY, node, key);
 CHECK(NODE_SALT, node, salt);
 CHECK(NODE_COUNTERS, node, counters);

@@ -9,8 +9,9 @@
 #define MODE_PAUSED 4    // only the shadow stack is kept
 #define MODE_TIMELINE 5  // as MODE_COUNTER, and every call goes on the timeline
 #define MODE_THINNED 6   // as MODE_COUNTER, and only long calls go on the timeline
-#define MODE_SELECTIVE 7 // any other timeline
-#define MODE_FILTERED 8  // as MODE_COUNTER, which is read only for a call that is not hidden
+#define MODE_SHALLOW 7   // as MODE_COUNTER, and only outer calls go on the timeline
+#define MODE_SELECTIVE 8 // any timeline that is timed by clock_gettime
+#define MODE_FILTERED 9  // as MODE_COUNTER, which is read only for a call that is not hidden
 #define MODE_LIMIT 16
 
 // What a timeline's short events can hold.
@@ -40,6 +41,8 @@
 #define HOT_CURSOR_LIMIT 104
 #define HOT_LEAST_SHOWN 120
 #define HOT_SHOWN_LEVEL 128
+#define HOT_LEVEL_LIMIT 132
+#define HOT_HAS_SKIPPED 136
 
 #define NODE_KEY 0
 #define NODE_SALT 8

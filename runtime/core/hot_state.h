@@ -116,7 +116,8 @@ struct hot {
     struct timeline *timeline; // or NULL
     int64_t least_shown;       // the timeline's minimum duration, or 0
     uint32_t shown_level;      // with one, the open calls down to this level are on it
-    bool has_skipped;          // calls since its last event
+    uint32_t level_limit;      // the timeline's depth limit, or UINT32_MAX
+    bool has_skipped;          // calls past it, since its last event
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped

@@ -30,6 +30,7 @@ void timeline_start(struct timeline *timeline, uint32_t thread)
     hot.timeline = settings.timeline.wanted ? timeline : NULL;
     close_cursor();
     hot.shown_level = 0;
+    hot.level_limit = (uint32_t)settings.timeline.depth;
     hot.least_shown =
         (int64_t)(clock_ticks_in(least_ns / 1000) + clock_ticks_in(least_ns % 1000) / 1000);
     hot.least_shown += least_ns != 0 && hot.least_shown == 0;
@@ -44,7 +45,7 @@ unsigned timeline_mode(void)
 {
     if (hot.least_shown != 0)
         return MODE_THINNED;
-    return settings.timeline.depth == UINT32_MAX ? MODE_TIMELINE : MODE_SELECTIVE;
+    return hot.level_limit == UINT32_MAX ? MODE_TIMELINE : MODE_SHALLOW;
 }
 
 void timeline_release(struct timeline *timeline)
@@ -73,7 +74,7 @@ static struct moment present(void)
 // Open calls down to this level are on the timeline.
 static uint32_t deepest_shown(void)
 {
-    return hot.least_shown != 0 ? hot.shown_level : (uint32_t)settings.timeline.depth;
+    return hot.least_shown != 0 ? hot.shown_level : hot.level_limit;
 }
 
 static bool is_shown(const struct frame *frame)
@@ -150,7 +151,7 @@ static void show(const struct frame *frame)
 {
     struct moment moment = frame->since;
 
-    if (frame->node->hidden || frame->level > settings.timeline.depth || hot.timeline == NULL)
+    if (frame->node->hidden || frame->level > hot.level_limit || hot.timeline == NULL)
         return;
     if (frame->node->id == TRACE_ID_DROPPED) {
         give_up();
@@ -171,7 +172,7 @@ static void show_long_calls(const struct frame *floor)
     const struct frame *last = hot.top, *frame;
 
     while (last != floor && last->level > hot.shown_level &&
-           (last->node->hidden || last->level > settings.timeline.depth ||
+           (last->node->hidden || last->level > hot.level_limit ||
             hot.clock - last->start < hot.least_shown))
         last = last->previous;
     if (last == floor)

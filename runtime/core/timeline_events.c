@@ -1,7 +1,5 @@
 #include "runtime/core/timeline_events.h"
 
-#include "runtime/core/settings.h"
-
 enum { LONGEST_DELAYED = 1 << 21 };
 
 #define HEAD(kind, event) ((uint16_t)((kind) << 4 | (sizeof *(event) / sizeof(uint16_t) - 1) << 8))
@@ -137,7 +135,7 @@ bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64
         return false;
     if (hot.least_shown != 0)
         frame->since = (struct moment){now, 0, false};
-    else if (level > settings.timeline.depth)
+    else if (level > hot.level_limit)
         hot.has_skipped = true;
     else if (!node->hidden && !write_entry(frame->previous->node, node, now))
         return false;
@@ -149,7 +147,7 @@ bool timeline_exit_quickly(const struct frame *frame, uint64_t now)
 {
     uint64_t delta;
 
-    if (frame->level > settings.timeline.depth)
+    if (frame->level > hot.level_limit)
         return hot.has_skipped = true;
     if (hot.least_shown != 0)
         return frame->level > hot.shown_level &&

@@ -75,6 +75,18 @@ static void order(void)
     descend(3, pair);
 }
 
+KEPT void wait_briefly(void)
+{
+    spin(5000);
+    sink++;
+}
+
+static void waits(void)
+{
+    for (long done = 0; done < count; done++)
+        wait_briefly();
+}
+
 KEPT void request(int number)
 {
     pair();
@@ -279,11 +291,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"order", order},   {"requests", requests}, {"crash", crash},
-                  {"deep", deep},     {"threads", threads},   {"forks", forks},
-                  {"jumps", jumps},   {"signals", signals},   {"fibers", fibers},
-                  {"pauses", pauses}, {"notes", notes},       {"runs", runs},
-                  {"tails", tails},   {"many", many},         {"plugin", plugin}};
+    } scenes[] = {
+        {"order", order},     {"requests", requests}, {"crash", crash},   {"deep", deep},
+        {"threads", threads}, {"forks", forks},       {"jumps", jumps},   {"signals", signals},
+        {"fibers", fibers},   {"pauses", pauses},     {"notes", notes},   {"runs", runs},
+        {"tails", tails},     {"many", many},         {"plugin", plugin}, {"waits", waits}};
 
     count = argc > 2 ? atol(argv[2]) : 0;
     for (size_t index = 0; argc > 1 && index < sizeof scenes / sizeof *scenes; index++) {
