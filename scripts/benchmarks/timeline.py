@@ -11,7 +11,8 @@ from .common import Choices, Word, analyze, interleave, median_ratio, print_tabl
 TIMELINE = {"CPROF_TIMELINE": "1"}
 VARIANTS: dict[str, Mapping[str, str]] = {
     "no timeline": {}, "timeline": TIMELINE, "ring of 8 MB": {"CPROF_TIMELINE_RING": "8"},
-    "at least 10 us": {"CPROF_TIMELINE_MIN": "10us"}, "depth 1": {"CPROF_TIMELINE_DEPTH": "1"}}
+    "at least 10 us": {"CPROF_TIMELINE_MIN": "10us"},
+    "past depth 1": {"CPROF_TIMELINE_DEPTH": "1"}, "within depth 9": {"CPROF_TIMELINE_DEPTH": "9"}}
 # Of the rounds that take a second unprofiled: with every call timed, that is still many calls.
 SHORTENING = 100
 
