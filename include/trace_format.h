@@ -32,6 +32,7 @@ enum trace_process_flag {
     TRACE_PROCESS_FILTERED = 1 << 5,     // settings leave some calls out
     TRACE_PROCESS_SNAPSHOT = 1 << 6,     // a copy, made while the process ran
     TRACE_PROCESS_THROTTLED = 1 << 7,    // it, or a process it is a copy of, throttled a function
+    TRACE_PROCESS_NESTS_TAIL_CALLS = 1 << 8, // a call stays open while the one it jumped to runs
 };
 
 // What is measured beside calls.
@@ -41,6 +42,7 @@ enum trace_probe {
     TRACE_PROBE_LEAKS = 1 << 2, // the scan for lost blocks has run
     TRACE_PROBE_LOCKS = 1 << 3,
     TRACE_PROBE_THROWS = 1 << 4,
+    TRACE_PROBE_CPU = 1 << 5, // CPU time is told from waiting
 };
 
 // Why calls were dropped.
@@ -223,7 +225,10 @@ struct trace_thread {
     uint64_t process_paused; // how long the process had been paused in all, at `last_ticks`
     uint32_t given_name;     // the id of a name that replaces `name`, or 0
     uint32_t reserved_half;
-    uint64_t reserved[4];
+    uint64_t cpu_at_start;  // the thread's CPU clock at `start_ticks`
+    int64_t off_cpu;        // ticks up to `last_ticks` in which it did not run, as far as is known
+    uint64_t preempted;     // the part of those, outside pauses, in which it could have run
+    uint64_t paused_cpu_ns; // the part of `cpu_ns` that fell in pauses
 };
 
 enum trace_record_flag {
@@ -235,6 +240,7 @@ enum trace_record_flag {
     TRACE_RECORD_THROTTLED = 1 << 5, // its function's later calls were not recorded
     TRACE_RECORD_TAIL = 1 << 6,      // its parent jumped to it
     TRACE_RECORD_NAMED = 1 << 7,     // `callee` is the id of a region's or generated code's name
+    TRACE_RECORD_JUMPS_OUT = 1 << 8, // a call ended by jumping to code that has no hooks
 };
 
 struct trace_record {
@@ -265,6 +271,7 @@ enum trace_row_kind {
     TRACE_ROW_WRITE_LOCK = 4,
     TRACE_ROW_CONDITION = 5,
     TRACE_ROW_THROW = 6,
+    TRACE_ROW_OFF_CPU = 7, // the part of its record's `self` that was waiting, in ticks and not ns
 };
 
 struct trace_heap_values {

@@ -97,11 +97,12 @@ static void add_record(struct thread_merge *work, uint32_t index)
     else
         edge.callee = work->paths[record->context - 1];
     work->paths[index] = edge.callee;
-    if (record->flags & TRACE_RECORD_THROTTLED) {
-        uint32_t function = work->profile->paths.items[edge.callee].function;
 
-        work->profile->functions.items[function].is_throttled = true;
-    }
+    struct function *callee =
+        &work->profile->functions.items[work->profile->paths.items[edge.callee].function];
+
+    callee->is_throttled |= (record->flags & TRACE_RECORD_THROTTLED) != 0;
+    callee->jumps_out |= work->timing == TIMING_CYCLES && record->flags & TRACE_RECORD_JUMPS_OUT;
     if (record->flags & TRACE_RECORD_TAIL && edge.caller != NONE) {
         uint32_t function = work->profile->paths.items[edge.caller].function;
 
@@ -124,21 +125,39 @@ static void add_dropped(struct thread_merge *work)
 }
 
 // Too much overhead taken from a call is time that belongs to its caller's total, so the caller
-// pays for raising it to zero, and totals stay as they were measured.
+// pays for raising it to zero, and totals stay as they were measured. Waiting holds no overhead, so
+// it pays nothing.
 static void settle_deficits(struct thread_merge *work)
 {
     struct profile *profile = work->profile;
     int64_t *times = profile->values[work->metric].items;
 
     for (size_t tally = profile->values[work->metric].count; tally-- > work->first_tally;) {
-        if (times[tally] >= 0)
+        int64_t waiting = profile_value(profile, METRIC_WAIT, tally);
+
+        if (times[tally] >= waiting)
             continue;
 
         uint32_t parent = profile->paths.items[profile->tallies.items[tally].path].parent;
 
         if (parent != NONE)
-            amount_add(&times[work->merger->latest_tallies.items[parent]], times[tally]);
-        times[tally] = 0;
+            amount_add(&times[work->merger->latest_tallies.items[parent]],
+                       amount_difference(times[tally], waiting));
+        times[tally] = waiting;
+    }
+}
+
+// What is not waiting is CPU time.
+static void add_cpu_times(struct thread_merge *work)
+{
+    struct profile *profile = work->profile;
+
+    for (size_t tally = work->first_tally; tally < profile->tallies.count; tally++) {
+        int64_t rest = amount_difference(profile_value(profile, METRIC_TIME, tally),
+                                         profile_value(profile, METRIC_WAIT, tally));
+
+        profile_add_value(profile, rest > 0 ? METRIC_CPU : METRIC_TIME, tally,
+                          rest > 0 ? rest : amount_difference(0, rest));
     }
 }
 
@@ -211,7 +230,8 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
     process->probes = (header->probes & TRACE_PROBE_HEAP ? PROBE_HEAP : 0) |
                       (header->probes & TRACE_PROBE_LEAKS ? PROBE_LEAKS : 0) |
                       (header->probes & TRACE_PROBE_LOCKS ? PROBE_LOCKS : 0) |
-                      (header->probes & TRACE_PROBE_THROWS ? PROBE_THROWS : 0);
+                      (header->probes & TRACE_PROBE_THROWS ? PROBE_THROWS : 0) |
+                      (header->probes & TRACE_PROBE_CPU ? PROBE_CPU : 0);
     if (process->timing != TIMING_SAMPLES)
         return;
     process->sample_hz = header->sample_hz;
@@ -229,6 +249,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         .source = thread,
         .timing = profile->processes.items[process].timing,
         .metric = profile->processes.items[process].event ? METRIC_EVENTS : METRIC_TIME,
+        .has_cpu = profile->processes.items[process].probes & PROBE_CPU,
         .first_tally = profile->tallies.count,
         .first_edge = profile->edges.count,
         .hook_places = memory_allocate(thread->records.count, sizeof *work.hook_places),
@@ -251,6 +272,8 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
     if (work.has_dropped)
         add_dropped(&work);
     settle_deficits(&work);
+    if (work.has_cpu)
+        add_cpu_times(&work);
     free(work.hook_places);
     free(work.is_needed);
     thread->merged = work.thread;

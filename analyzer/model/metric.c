@@ -29,6 +29,10 @@ const struct metric_kind metrics[METRIC_COUNT] = {
                                   .probe = PROBE_LOCKS, .is_noisy = true},
     [METRIC_THROWS] = {"throws", "count", "C++ exceptions thrown", readable_count,
                        .probe = PROBE_THROWS},
+    [METRIC_CPU] = {"cpu", "nanoseconds", "time on a processor", readable_duration,
+                    .is_noisy = true},
+    [METRIC_WAIT] = {"wait", "nanoseconds", "time blocked, or waiting for a processor",
+                     readable_duration, .is_noisy = true},
 };
 
 enum metric metric_named(const char *name)
@@ -50,6 +54,8 @@ const char *metric_advice(enum metric metric)
     case PROBE_LOCKS:
     case PROBE_THROWS:
         return "record with cprof run --locks";
+    case PROBE_CPU:
+        break;
     }
     return metric == METRIC_EVENTS ? "record with CPROF_TIME=samples and CPROF_EVENT"
                                    : "record with CPROF_TIME=cycles or samples";

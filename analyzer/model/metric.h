@@ -13,6 +13,7 @@ enum probe {
     PROBE_LEAKS = 1 << 2,
     PROBE_LOCKS = 1 << 3,
     PROBE_THROWS = 1 << 4,
+    PROBE_CPU = 1 << 5, // its CPU time is told from its waiting
 };
 
 // A new kind of value needs a name here and a row in `metrics`. Values are never negative, and
@@ -31,6 +32,8 @@ enum metric {
     METRIC_CONDITION_WAITS,
     METRIC_CONDITION_WAIT_NS,
     METRIC_THROWS,
+    METRIC_CPU,
+    METRIC_WAIT,
     METRIC_COUNT,
 };
 

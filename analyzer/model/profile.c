@@ -82,6 +82,9 @@ bool profile_has_metric(const struct profile *profile, enum metric metric)
     if (metric == METRIC_EVENTS)
         return first_event(profile) != NULL;
     array_each(process, &profile->processes) {
+        if (process->probes & PROBE_CPU &&
+            (metric == METRIC_CPU || (metric == METRIC_WAIT && process->timing == TIMING_CYCLES)))
+            return true;
         if (metric == METRIC_TIME ? process->timing != TIMING_NONE && !process->event
                                   : process->probes & metrics[metric].probe)
             return true;

@@ -53,6 +53,8 @@ struct thread {
     int64_t overhead_ns;
     bool was_paused;
     int64_t paused_ns;      // if calls were timed; with samples, the CPU time while paused
+    int64_t paused_cpu_ns;  // the part of `cpu_ns` that fell in pauses
+    int64_t preempted_ns;   // the part of its waiting in which it could have run
     double call_doubt_ns;   // how far off the overhead removed around one call may be
     int64_t filtered_calls; // that the analyzer's filters took out
 
@@ -95,7 +97,8 @@ struct function {
     bool is_uncounted; // has no hooks: only samples or a probe found it, so its calls are unknown
     bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
     bool makes_tail_calls; // and a call's duration ends at such a jump, though its total goes on
-    bool waits_in_mpi;     // its self time may hold waiting for other ranks
+    bool jumps_out; // to code with no hooks, whose time is its caller's: all its times are too low
+    bool waits_in_mpi; // its self time may hold waiting for other ranks
 };
 
 // A place in the code: where a call is written, or where a sample fell.

@@ -49,6 +49,8 @@ static void subtract_fields(struct trace_thread *fields, const struct trace_thre
     reduce(&fields->samples, earlier->samples);
     reduce(&fields->sampled_overhead, earlier->sampled_overhead);
     reduce(&fields->paused, earlier->paused);
+    reduce(&fields->preempted, earlier->preempted);
+    reduce(&fields->paused_cpu_ns, earlier->paused_cpu_ns);
 }
 
 // By record id, from 0: a hash of its call path, which is the same in every thread.

@@ -74,6 +74,8 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
                       : intern_bytes(&work->profile->strings, fields->name, sizeof fields->name),
         .wall_ns = ticks_to_ns(work->header, wall),
         .cpu_ns = amount_of_unsigned(fields->cpu_ns),
+        .paused_cpu_ns = amount_of_unsigned(fields->paused_cpu_ns),
+        .preempted_ns = ticks_to_ns(work->header, amount_of_unsigned(fields->preempted)),
         .was_paused = work->was_paused,
     };
 

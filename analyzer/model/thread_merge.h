@@ -15,6 +15,7 @@ struct thread_merge {
     size_t first_tally, first_edge;
     uint32_t *hook_places, *paths; // by record
     bool *is_needed;               // by record: it has figures, or one below it has
+    bool has_cpu;                  // its CPU time is told from its waiting
     bool has_dropped, hides_open_calls, was_paused;
 };
 
