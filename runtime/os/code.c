@@ -16,18 +16,37 @@ enum {
     CALL_VIA_RIP = 0x15,
     JUMP_VIA_RIP = 0x25,
     PUSH = 0x68,
-    ADDRESS_SIZE = 0x67, // pads a call that the linker has made direct
+    NOP = 0x90,
+    // A linker pads a call that it has made direct with one of these, or with NOP.
+    ADDRESS_SIZE = 0x67,
+    EMPTY_REX = 0x40,
     NO_TRACK = 0x3e,
     BOUND = 0xf2,
     TEST_IMMEDIATE = 0xa9, // as long as a direct call, and changes only flags
-    TEST_MEMORY = 0x85,    // as long as a call through the GOT, likewise
+    TEST_MEMORY = 0x85,    // as long as any indirect call, likewise
 
     PAGE = 4096,
     MOST_HOPS = 4,
     LONGEST_FUNCTION = 8192,
 };
 
+// Instructions, as patterns in which ? stands for any byte.
 #define END_BRANCH "\xf3\x0f\x1e\xfa"
+#define PUSH_R10 "\x41\x52"
+#define POP_R10 "\x41\x5a"
+#define CALL_R10 "\x41\xff\xd2"
+#define ADD_R11_TO_R10 "\x4d\x01\xda"
+#define LOAD_R10 "\x49\xba????????"
+#define LOAD_R11 "\x49\xbb????????"
+#define LOAD_RIP_TO_R10 "\x4c\x8d\x15????"
+// How -mcmodel=large calls __fentry__, in fixed and in position-independent code.
+#define FAR_CALL LOAD_R10 CALL_R10
+#define FAR_PIC_CALL LOAD_R11 LOAD_RIP_TO_R10 ADD_R11_TO_R10 LOAD_R11 ADD_R11_TO_R10 CALL_R10
+// mold's PLT entries put their number in r11, and lead to one header until they are bound.
+#define MOLD_ENTRY "\x41\xbb????\xff\x25"
+#define MOLD_HEADER "\x41\x53\xff\x35"
+#define LENGTH(pattern) (sizeof(pattern) - 1)
+
 #define IS_X86 (ARCH_MACHINE == EM_X86_64)
 // Marks the address of a GOT slot that the loader has yet to fill.
 #define UNBOUND (UINT64_C(1) << 63)
@@ -63,11 +82,46 @@ static uintptr_t relative(const uint8_t *at)
     return (uintptr_t)at + sizeof(int32_t) + displacement(at);
 }
 
+static uintptr_t immediate(const uint8_t *at)
+{
+    uintptr_t value;
+
+    __builtin_memcpy(&value, at, sizeof value);
+    return value;
+}
+
+// Reads no further than the first byte that differs.
+static bool matches(const uint8_t *at, const char *pattern)
+{
+    for (; *pattern != '\0'; at++, pattern++) {
+        if (*pattern != '?' && *at != (uint8_t)*pattern)
+            return false;
+    }
+    return true;
+}
+
+// The same, backwards from `end`.
+static bool ends_with(const uint8_t *end, const char *pattern)
+{
+    for (const char *at = pattern + strlen(pattern); at > pattern; at--, end--) {
+        if (at[-1] != '?' && end[-1] != (uint8_t)at[-1])
+            return false;
+    }
+    return true;
+}
+
 static const uint8_t *skip_end_branch(uintptr_t address)
 {
     const uint8_t *at = (const uint8_t *)address;
 
-    return at[0] == 0xf3 && memcmp(at, END_BRANCH, 4) == 0 ? at + 4 : at;
+    return matches(at, END_BRANCH) ? at + LENGTH(END_BRANCH) : at;
+}
+
+static bool is_lazy_binder(uintptr_t address)
+{
+    const uint8_t *at = skip_end_branch(address);
+
+    return *at == PUSH || matches(at, MOLD_HEADER);
 }
 
 // Follows the jumps through the GOT that PLT entries and link stubs consist of.
@@ -76,13 +130,13 @@ static uintptr_t follow(uintptr_t target)
     for (int hop = 0; hop < MOST_HOPS && target >= PAGE; hop++) {
         const uint8_t *at = skip_end_branch(target);
 
-        at += *at == BOUND;
+        at += matches(at, MOLD_ENTRY) ? LENGTH(MOLD_ENTRY) - 2 : *at == BOUND;
         if (at[0] != INDIRECT || at[1] != JUMP_VIA_RIP)
             break;
         uintptr_t slot = relative(at + 2);
 
         target = *(const uintptr_t *)slot;
-        if (target >= PAGE && *skip_end_branch(target) == PUSH)
+        if (target >= PAGE && is_lazy_binder(target))
             return slot | UNBOUND;
     }
     return target;
@@ -126,12 +180,50 @@ uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
     return at[0] == INDIRECT && (at[1] >> 3 & 7) == 4 ? follow(operand(at + 1, rex, registers)) : 0;
 }
 
-bool code_leads_to(uintptr_t target, uintptr_t hook_site)
+static bool is_padding(uint8_t byte)
 {
-    if (target & UNBOUND)
-        target =
-            system_is_readable(target & ~UNBOUND) ? *(const uintptr_t *)(target & ~UNBOUND) : 0;
-    return hook_site - target <= LONGEST_ENTRY;
+    return byte == ADDRESS_SIZE || byte == EMPTY_REX || byte == NOP;
+}
+
+// Where the call that starts at `at` leads, if it has a form that gcc gives to __fentry__'s; or 0.
+static uintptr_t callee(const uint8_t *at)
+{
+    if (matches(at, FAR_CALL))
+        return immediate(at + 2);
+    if (matches(at, FAR_PIC_CALL)) {
+        const uint8_t *second = at + LENGTH(LOAD_R11 LOAD_RIP_TO_R10 ADD_R11_TO_R10);
+
+        return immediate(at + 2) + relative(at + LENGTH(LOAD_R11) + 3) + immediate(second + 2);
+    }
+    if (at[0] == INDIRECT && at[1] == CALL_VIA_RIP)
+        return *(const uintptr_t *)relative(at + 2);
+    at += is_padding(*at);
+    return *at == CALL ? relative(at + 1) : 0;
+}
+
+// gcc may put three things before its __fentry__ call: a push of a nested function's static chain,
+// the landing mark of -fcf-protection, and the NOPs of -fpatchable-function-entry.
+static const uint8_t *skip_to_hook_call(uintptr_t function)
+{
+    const uint8_t *at = (const uint8_t *)function;
+
+    at = skip_end_branch(function + (matches(at, PUSH_R10) ? LENGTH(PUSH_R10) : 0));
+    while (*at == NOP)
+        at++;
+    return at;
+}
+
+bool code_is_hooked(uintptr_t target)
+{
+#if defined(__x86_64__)
+    extern void cprof_hook_fentry(void) __attribute__((visibility("default")));
+
+    return target >= PAGE && !(target & UNBOUND) &&
+           follow(callee(skip_to_hook_call(target))) == (uintptr_t)cprof_hook_fentry;
+#else
+    (void)target;
+    return false;
+#endif
 }
 
 static bool is_call_via_got(const uint8_t *end)
@@ -139,20 +231,56 @@ static bool is_call_via_got(const uint8_t *end)
     return end[-6] == INDIRECT && end[-5] == CALL_VIA_RIP;
 }
 
+// The length of the far call that ends here, or 0.
+static size_t far_call_before(const uint8_t *end)
+{
+    return ends_with(end, FAR_PIC_CALL) ? LENGTH(FAR_PIC_CALL)
+           : ends_with(end, FAR_CALL)   ? LENGTH(FAR_CALL)
+                                        : 0;
+}
+
+// The start of the __fentry__ call that returns to `hook_site`, without any padding.
+static const uint8_t *hook_call(uintptr_t hook_site)
+{
+    const uint8_t *end = (const uint8_t *)hook_site;
+    size_t far = far_call_before(end);
+
+    return end - (far != 0 ? far : end[-5] == CALL_VIA_RIP ? 6 : 5);
+}
+
+bool code_leads_to(uintptr_t target, uintptr_t hook_site)
+{
+    if (target & UNBOUND)
+        target =
+            system_is_readable(target & ~UNBOUND) ? *(const uintptr_t *)(target & ~UNBOUND) : 0;
+    // The target may be left from a library that has gone: it is read only if it is near.
+    if (hook_site - target > PAGE)
+        return false;
+    return hook_site - target <= LONGEST_ENTRY ||
+           ((target / PAGE == hook_site / PAGE || system_is_readable(target)) &&
+            (size_t)(hook_call(hook_site) - skip_to_hook_call(target)) <= 1);
+}
+
 bool code_pops_static_chain(uintptr_t hook_site)
 {
-    const uint8_t *at = (const uint8_t *)hook_site;
+    return matches((const uint8_t *)hook_site, POP_R10);
+}
 
-    return at[0] == 0x41 && at[1] == 0x5a;
+// A function may start its mapping, but then it starts a page too.
+static bool follows(const uint8_t *at, const char *pattern)
+{
+    return (uintptr_t)at % PAGE != 0 && ends_with(at, pattern);
 }
 
 uintptr_t code_before_hook(uintptr_t hook_site)
 {
-    const uint8_t *at = (const uint8_t *)hook_site;
+    const uint8_t *at = hook_call(hook_site);
 
-    at -= at[-6] == ADDRESS_SIZE || is_call_via_got(at) ? 6 : 5;
-    at -= code_pops_static_chain(hook_site) ? 2 : 0;
-    return (uintptr_t)at - (memcmp(at - 4, END_BRANCH, 4) == 0 ? 4 : 0);
+    at -= (uintptr_t)at % PAGE != 0 && is_padding(at[-1]);
+    while (follows(at, "\x90"))
+        at--;
+    at -= follows(at, END_BRANCH) ? LENGTH(END_BRANCH) : 0;
+    return (uintptr_t)at - (code_pops_static_chain(hook_site) ? LENGTH(PUSH_R10) : 0);
 }
 
 // Bytes that only look like a call may name any address.
@@ -175,7 +303,11 @@ bool code_calls_hook(uintptr_t hook_site)
 {
     const uint8_t *end = (const uint8_t *)hook_site;
 
-    if (!IS_X86 || (end[-5] != CALL && !is_call_via_got(end)))
+    if (!IS_X86)
+        return false;
+    if (far_call_before(end) != 0)
+        return leads_to_runtime(callee(end - far_call_before(end)));
+    if (end[-5] != CALL && !is_call_via_got(end))
         return false;
     uintptr_t target = relative(end - 4);
 
@@ -201,6 +333,8 @@ bool code_remove_hook_call(uintptr_t hook_site)
 {
     const uint8_t *end = (const uint8_t *)hook_site;
 
+    if (far_call_before(end) != 0)
+        return write_byte(end - 2, TEST_MEMORY);
     if (end[-5] == CALL)
         return write_byte(end - 5, TEST_IMMEDIATE);
     return !is_call_via_got(end) || write_byte(end - 6, TEST_MEMORY);

@@ -14,8 +14,13 @@ bool code_is_runtime(uintptr_t address);
 bool code_is_profiler(uintptr_t function);
 
 // Where the instruction at `address` jumps to, through any PLT; 0 if it is no jump. `registers` are
-// the general ones, in the order of their encoding. Only code_leads_to can read the result.
+// the general ones, in the order of their encoding. Only the next two can read the result.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
+
+// Whether that jump, which is about to be made, leads to a function that calls this runtime's
+// __fentry__. False through a PLT entry that is not bound yet, and once the call has been removed.
+// It makes no system call, and reads only what is about to run.
+bool code_is_hooked(uintptr_t target);
 
 // Whether that jump leads to the function whose __fentry__ call returns to `hook_site`.
 bool code_leads_to(uintptr_t target, uintptr_t hook_site);
@@ -23,7 +28,7 @@ bool code_leads_to(uintptr_t target, uintptr_t hook_site);
 // Whether `pop %r10` follows the __fentry__ call that returns to `hook_site`.
 bool code_pops_static_chain(uintptr_t hook_site);
 
-// The start of the function whose __fentry__ call returns to `hook_site`.
+// The start of the function whose __fentry__ call returns to `hook_site`, give or take NOPs.
 uintptr_t code_before_hook(uintptr_t hook_site);
 
 // The function that a direct call which returns to this address leads to; 0 if there is none.
