@@ -42,6 +42,7 @@ PROGRAMS = [
     Program("json", 400, [WORKLOADS / "json_workload.cc"]),
     Program("stb", 60, [WORKLOADS / "stb_workload.c"]),
     Program("threads", 400, [WORKLOADS / "threads_workload.cc"], waiter="main"),
+    Program("table", 4, [WORKLOADS / "table_workload.c"]),
 ]
 VARIANTS = [
     Variant("cprof-cc, samples", "wrapper", {"CPROF_TIME": "samples"}),
