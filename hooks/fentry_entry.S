@@ -13,6 +13,9 @@
 #define PUSH 0x68
 #define BOUND 0xf2
 #define JUMP_VIA_GOT 0x25ff
+#define MOLD_PLT_ENTRY 0xbb41
+#define CALL 0xe8
+#define PADDED_CALL 0xe867
 #define END_BRANCH 0xfa1e0ff3
 
     .globl cprof_hook_fentry, cprof_hook_return, __fentry__, __return__
@@ -88,7 +91,7 @@
 
 .macro enter_bare name, mode
     save_more \mode
-    read_clock \mode
+    read_clock \name, \mode
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
@@ -105,12 +108,14 @@
     restore_basic
     ret
 
-    // The call that jumped here has ended, but its frame still gives the context.
+    // FRAME has the context of the call that jumped here, whether or not that is still open.
 .L\name\()_tail:
     make_key FRAME
+    add $KEY_OF_TAIL_CALL, %rax
     enter \name\()_tail, \mode, .L\name\()_slowly, 1
     movq $0, FRAME_TAIL(FRAME)
     jmp .L\name\()_done
+    read_clock_cold \name, \mode
     enter_cold \name, \mode, .L\name\()_slowly
     enter_cold \name\()_tail, \mode, .L\name\()_slowly, 1
 .L\name\()_slowly:
@@ -118,13 +123,86 @@
     jmp .Lfentry_slowly
 .endm
 
-// The hook returns to a `ret`, or to a tail jump. The common kinds are followed here, as
-// code_jump_target would.
+// Leaves the target of the jump at rax in SCRATCH, and its first instruction in rax. The common kinds
+// of jump are followed here, as code_jump_target would.
+.macro follow_jump slow
+    cmpb $JUMP, (%rax)
+    jne \slow
+    movslq 1(%rax), %rax
+    add (%rsp), %rax
+    add $5, %rax
+1:  mov %rax, SCRATCH
+    cmpl $END_BRANCH, (%rax)
+    jne 2f
+    add $4, %rax
+2:  cmpw $JUMP_VIA_GOT, (%rax)
+    jne 3f
+    mov %rax, SCRATCH
+    movslq 2(%rax), %rax
+    add SCRATCH, %rax
+    mov 6(%rax), %rax
+    jmp 1b
+3:
+.endm
+
+.macro check_not_plt slow
+    cmpb $BOUND, (%rax)
+    je \slow
+    cmpb $PUSH, (%rax) // an entry that is not bound yet
+    je \slow
+    cmpw $MOLD_PLT_ENTRY, (%rax)
+    je \slow
+.endm
+
+.macro set_tail frame
+    mov SCRATCH, %rax
+    mov %rax, FRAME_TAIL(\frame)
+.endm
+
+// As tail_exit_quickly, for the call in TOP and after follow_jump. A function that starts with a call
+// is taken to have hooks: no other does, as its stack would not be aligned.
+.macro jump_from_call leave, done, slow
+    mov FRAME_PREVIOUS(TOP), FRAME
+    mov FRAME_SP(TOP), NODE
+    cmpw $PADDED_CALL, (%rax)
+    je 1f
+    cmpb $CALL, (%rax)
+    je 1f
+    check_not_plt \slow
+    cmp FRAME_SP(FRAME), NODE
+    je \slow
+    mov FRAME_NODE(TOP), NODE
+    testb $1, NODE_HIDDEN(NODE)
+    jnz \slow
+    mov NODE_COUNTERS(NODE), NODE
+    testw $RECORD_JUMPS_OUT, RECORD_FLAGS(NODE)
+    jz \slow
+3:  set_tail TOP
+    jmp \leave
+1:  mov $1, %eax
+    cmp FRAME_SP(FRAME), NODE
+    jne 2f
+    add FRAME_JUMPS(FRAME), %al
+    cmp $LONGEST_CHAIN, %al
+    jae 3b
+2:  mov FRAME_NEXT(TOP), FRAME
+    test FRAME, FRAME
+    jz \slow
+    mov %al, FRAME_JUMPS(TOP)
+    movq $0, FRAME_SP(FRAME)
+    mov FRAME_NODE(TOP), %rax
+    mov %rax, FRAME_NODE(FRAME)
+    mov FRAME_SALT(TOP), %rax
+    mov %rax, FRAME_SALT(FRAME)
+    set_tail FRAME
+    jmp \done
+.endm
+
+// The hook returns to a `ret`, or to a tail jump.
 .macro exit_bare name, mode
 .if \mode != MODE_COUNTING
     save_more \mode
 .endif
-    read_clock \mode
     mov HOT(TOP), TOP
     lea 8(%rsp), %rax
     cmp FRAME_SP(TOP), %rax
@@ -134,8 +212,13 @@
     jne .L\name\()_jump
 .L\name\()_leave:
 .if \mode != MODE_COUNTING
+    read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
     leave_call \name, \mode, .L\name\()_slowly
+    lea 8(%rsp), %rax
+    cmp FRAME_SP(TOP), %rax
+    je .L\name\()_in_chain
+.L\name\()_done:
     restore_more \mode
 .else
     leave_call \name, \mode
@@ -144,29 +227,20 @@
     restore_basic
     ret
 .L\name\()_jump:
-    cmpb $JUMP, (%rax)
-    jne .L\name\()_slowly
-    movslq 1(%rax), %rax
-    add (%rsp), %rax
-    add $5, %rax
-.L\name\()_follow:
-    mov %rax, FRAME_TAIL(TOP)
-    cmpl $END_BRANCH, (%rax)
-    jne 2f
-    add $4, %rax
-2:  cmpw $JUMP_VIA_GOT, (%rax)
-    je .L\name\()_through_plt
-    cmpb $BOUND, (%rax)
-    je .L\name\()_slowly
-    cmpb $PUSH, (%rax) // a PLT entry that is not bound yet
-    jne .L\name\()_leave
-    jmp .L\name\()_slowly
-.L\name\()_through_plt:
-    mov %rax, FRAME_TAIL(TOP)
-    movslq 2(%rax), %rax
-    add FRAME_TAIL(TOP), %rax
-    mov 6(%rax), %rax
-    jmp .L\name\()_follow
+    follow_jump .L\name\()_slowly
+.if \mode != MODE_COUNTING
+    jump_from_call .L\name\()_leave, .L\name\()_done, .L\name\()_slowly
+.L\name\()_in_chain:
+    mov (%rsp), %rax
+    cmpb $RETURN, (%rax)
+    je .L\name\()_leave
+    jmp .L\name\()_done
+.else
+    check_not_plt .L\name\()_slowly
+    set_tail TOP
+    jmp .L\name\()_leave
+.endif
+    read_clock_cold \name, \mode
     leave_call_cold \name, \mode
 .L\name\()_slowly:
 .if \mode != MODE_COUNTING

@@ -12,6 +12,7 @@
 #define TOP %rcx
 #define NODE %r8
 #define FRAME %r9
+#define SCRATCH -64(%rsp) // in the red zone, below the registers that a hook keeps there
 #define WRITES_EVENTS(mode) (mode == MODE_TIMELINE || mode == MODE_SHALLOW)
 #define HAS_TIMELINE(mode) (WRITES_EVENTS(mode) || mode == MODE_THINNED)
 #define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_FILTERED || HAS_TIMELINE(mode))
@@ -66,24 +67,67 @@ bare_factor: // where the function is the hook site
     jne \slow
 .endm
 
-.macro read_counter
+// Into rdx. The fence is out of line, in read_counter_cold.
+.macro read_counter name
+    cmpb $FENCE_NEVER, HOT(FENCE)
+    jne .L\name\()_fence
+.L\name\()_read:
     rdtsc
+.L\name\()_was_read:
     shl $32, %rdx
     or %rax, %rdx
 .endm
 
-// Into rdx. It comes first: the counter is slow to read, and what follows runs in its shadow.
-.macro read_clock mode
+// runtime/core/fencing.h says why fences are timed.
+.macro read_counter_cold name
+.L\name\()_fence:
+    cmpb $FENCE_TIMED, HOT(FENCE)
+    je 1f
+    lfence
+    rdtsc
+    jmp .L\name\()_was_read
+1:  rdtsc
+    mov %eax, SCRATCH
+    lfence
+    rdtsc
+    sub SCRATCH, %eax
+    cmp HOT(LEAST_STALL), %eax
+    jb 2f
+    cmp $LONGEST_STALL, %eax
+    ja 2f
+    add %eax, HOT(STALLED)
+2:  add SCRATCH, %eax
+    decl HOT(FENCES_TO_TIME)
+    jg .L\name\()_was_read
+    mov %eax, SCRATCH
+    mov HOT(CLOCK), %rax
+    mov %rax, HOT(CLOCK_AT_FENCE)
+    movzbl HOT(FENCE_AFTER_TIMING), %eax
+    mov %al, HOT(FENCE)
+    mov SCRATCH, %eax
+    jmp .L\name\()_was_read
+.endm
+
+// It comes first: the counter is slow to read, and what follows runs meanwhile.
+.macro read_clock name, mode
 .if IS_TIMED(\mode) && \mode != MODE_FILTERED
-    read_counter
+    read_counter \name
 .endif
 .endm
 
-// Where many calls are hidden, it waits until this one is known not to be.
-.macro read_clock_late mode
-.if \mode == MODE_FILTERED
-    read_counter
+.macro read_clock_cold name, mode
+.if IS_TIMED(\mode) && \mode != MODE_FILTERED
+    read_counter_cold \name
 .endif
+.endm
+
+// As hot_gap_is_long, of the time in rdx.
+.macro check_gap slow
+    mov HOT(LIVE), %rax
+    mov LIVE_LAST_TICKS(%rax), %rax
+    add HOT(LONGEST_GAP), %rax
+    cmp %rax, %rdx
+    ja \slow
 .endm
 
 // Charges the time up to rdx, less `cost`, to the counters in `counters`. Leaves the stack's clock
@@ -236,6 +280,9 @@ bare_factor: // where the function is the hook site
     sub %esp, %eax
     cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
     jne \slow
+.if IS_TIMED(\mode) && \mode != MODE_FILTERED
+    check_gap \slow
+.endif
 .if WRITES_EVENTS(\mode)
     show_entry \name, \mode, \is_tail, \slow
 .elseif \mode == MODE_THINNED
@@ -255,7 +302,10 @@ bare_factor: // where the function is the hook site
 .else
     testb $1, NODE_HIDDEN(NODE)
     jnz .L\name\()_publish
-    read_clock_late \mode
+.if \mode == MODE_FILTERED // where many calls are hidden, the clock waits until this one is not
+    read_counter \name
+    check_gap \slow
+.endif
     mov NODE_COUNTERS(NODE), %rax
     incq COUNTERS_CALLS(%rax)
 .endif
@@ -279,6 +329,9 @@ bare_factor: // where the function is the hook site
 .if IS_TIMED(\mode)
     charge_cold \name
 .endif
+.if \mode == MODE_FILTERED
+    read_counter_cold \name
+.endif
 .if WRITES_EVENTS(\mode)
     show_entry_cold \name, \mode, \is_tail, \slow
 .endif
@@ -290,9 +343,12 @@ bare_factor: // where the function is the hook site
     testb $1, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE
     jnz .L\name\()_hidden
-    read_clock_late \mode
+.if \mode == MODE_FILTERED
+    read_counter \name
+.endif
     cmp HOT(DEADLINE), %rdx
     ja \slow
+    check_gap \slow
 .if \mode == MODE_SHALLOW
     mov FRAME_LEVEL(TOP), %eax
     check_level %eax, .L\name\()_too_deep, \slow
@@ -333,6 +389,9 @@ bare_factor: // where the function is the hook site
 .endm
 
 .macro leave_call_cold name, mode
+.if \mode == MODE_FILTERED
+    read_counter_cold \name
+.endif
 .if \mode == MODE_SHALLOW
 .L\name\()_too_deep:
     movb $1, HOT(HAS_SKIPPED)

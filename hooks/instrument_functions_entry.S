@@ -35,7 +35,7 @@
 #include "hooks/hot_x86_64.inc"
 
 .macro enter_function name, mode
-    read_clock \mode
+    read_clock \name, \mode
     mov HOT(TOP), TOP
     mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
@@ -49,11 +49,12 @@
     add FRAME_SALT(TOP), %rax
     enter \name, \mode, .Lenter_slowly
     ret
+    read_clock_cold \name, \mode
     enter_cold \name, \mode, .Lenter_slowly
 .endm
 
 .macro exit_function name, mode
-    read_clock \mode
+    read_clock \name, \mode
     mov HOT(TOP), TOP
     mov FRAME_NODE(TOP), NODE
     cmp NODE_FUNCTION(NODE), %rdi
@@ -70,6 +71,7 @@
     jae .Lexit_slowly
     leave_call \name, \mode, .Lexit_slowly
     ret
+    read_clock_cold \name, \mode
     leave_call_cold \name, \mode
 .endm
 

@@ -271,7 +271,7 @@ enum trace_row_kind {
     TRACE_ROW_WRITE_LOCK = 4,
     TRACE_ROW_CONDITION = 5,
     TRACE_ROW_THROW = 6,
-    TRACE_ROW_OFF_CPU = 7, // the part of its record's `self` that was waiting, in ticks and not ns
+    TRACE_ROW_OFF_CPU = 7,
 };
 
 struct trace_heap_values {
@@ -298,6 +298,10 @@ struct trace_row {
     union {
         struct trace_heap_values heap;
         struct trace_wait_values wait;
+        struct {
+            uint64_t reserved;
+            uint64_t off_cpu_ticks; // the part of its record's `self` that was waiting
+        };
     };
 };
 

@@ -4,7 +4,10 @@
 #include "analyzer/model/repair.h"
 #include "analyzer/model/thread_merge.h"
 
-enum { RECORDS_BETWEEN_REPORTS = 1024 };
+enum {
+    RECORDS_BETWEEN_REPORTS = 1024,
+    MOST_CALLS_IN_NS = 4, // a call takes a processor's cycle at least
+};
 
 uint32_t merge_tally(struct thread_merge *work, uint32_t path)
 {
@@ -79,6 +82,13 @@ uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record 
     return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
 }
 
+static void add_waiting(struct thread_merge *work, uint32_t path, int64_t ticks)
+{
+    if (work->has_cpu && work->timing == TIMING_CYCLES && ticks > 0)
+        profile_add_value(work->profile, METRIC_WAIT, merge_tally(work, path),
+                          merge_weight(work, ticks));
+}
+
 static void add_record(struct thread_merge *work, uint32_t index)
 {
     struct resolver *resolver = work->merger->resolver;
@@ -109,6 +119,8 @@ static void add_record(struct thread_merge *work, uint32_t index)
         work->profile->functions.items[function].makes_tail_calls = true;
     }
     merge_add_values(work, edge.callee, &record->counters);
+    if (work->source->off_cpu)
+        add_waiting(work, edge.callee, work->source->off_cpu[index]);
     if (!(record->flags & TRACE_RECORD_STAND_IN))
         merge_add_edge(work, edge, &record->counters);
 }
@@ -121,29 +133,40 @@ static void add_dropped(struct thread_merge *work)
 
     counters.sum = counters.self; // durations are not known for all of them
     merge_add_values(work, edge.callee, &counters);
+    add_waiting(work, edge.callee, work->source->dropped_off_cpu);
     merge_add_edge(work, edge, &counters);
 }
 
+// The least that a tally's time can be. Waiting holds no overhead; and no call is free.
+static int64_t least_time(const struct thread_merge *work, size_t tally)
+{
+    int64_t calls = profile_value(work->profile, METRIC_CALLS, tally);
+
+    if (!work->has_cpu || work->timing != TIMING_CYCLES)
+        return 0;
+    return amount_sum(profile_value(work->profile, METRIC_WAIT, tally),
+                      calls / MOST_CALLS_IN_NS + (calls != 0));
+}
+
 // Too much overhead taken from a call is time that belongs to its caller's total, so the caller
-// pays for raising it to zero, and totals stay as they were measured. Waiting holds no overhead, so
-// it pays nothing.
+// pays for raising it, and totals stay as they were measured.
 static void settle_deficits(struct thread_merge *work)
 {
     struct profile *profile = work->profile;
-    int64_t *times = profile->values[work->metric].items;
 
-    for (size_t tally = profile->values[work->metric].count; tally-- > work->first_tally;) {
-        int64_t waiting = profile_value(profile, METRIC_WAIT, tally);
-
-        if (times[tally] >= waiting)
-            continue;
-
+    for (size_t tally = profile->tallies.count; tally-- > work->first_tally;) {
+        int64_t deficit =
+            amount_difference(least_time(work, tally), profile_value(profile, work->metric, tally));
         uint32_t parent = profile->paths.items[profile->tallies.items[tally].path].parent;
 
+        if (deficit <= 0)
+            continue;
         if (parent != NONE)
-            amount_add(&times[work->merger->latest_tallies.items[parent]],
-                       amount_difference(times[tally], waiting));
-        times[tally] = waiting;
+            profile_add_value(profile, work->metric, work->merger->latest_tallies.items[parent],
+                              -deficit);
+        profile_add_value(profile, work->metric, tally, deficit);
+        // A sum that has saturated does not come back by adding.
+        profile->values[work->metric].items[tally] = least_time(work, tally);
     }
 }
 
@@ -152,13 +175,10 @@ static void add_cpu_times(struct thread_merge *work)
 {
     struct profile *profile = work->profile;
 
-    for (size_t tally = work->first_tally; tally < profile->tallies.count; tally++) {
-        int64_t rest = amount_difference(profile_value(profile, METRIC_TIME, tally),
-                                         profile_value(profile, METRIC_WAIT, tally));
-
-        profile_add_value(profile, rest > 0 ? METRIC_CPU : METRIC_TIME, tally,
-                          rest > 0 ? rest : amount_difference(0, rest));
-    }
+    for (size_t tally = work->first_tally; tally < profile->tallies.count; tally++)
+        profile_add_value(profile, METRIC_CPU, tally,
+                          amount_difference(profile_value(profile, METRIC_TIME, tally),
+                                            profile_value(profile, METRIC_WAIT, tally)));
 }
 
 static bool has_shortened_paths(const struct image_thread *thread)

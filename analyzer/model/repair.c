@@ -47,7 +47,8 @@ static int64_t *totals_after_jumps(const struct image_thread *thread, const int6
     return parts;
 }
 
-void repair_open_calls(struct image_thread *thread, uint64_t end_ticks, int64_t paused_ticks)
+void repair_open_calls(const struct trace_header *header, struct image_thread *thread,
+                       uint64_t end_ticks, int64_t paused_ticks)
 {
     struct trace_thread *fields = &thread->fields;
     int64_t tail = amount_between(fields->last_ticks, end_ticks);
@@ -67,17 +68,17 @@ void repair_open_calls(struct image_thread *thread, uint64_t end_ticks, int64_t 
 
     int64_t *totals = tree_totals(thread);
     int64_t *after_jumps = totals_after_jumps(thread, totals);
-    bool has_jumped = false;
+    bool ends_at_jumps = !(header->flags & TRACE_PROCESS_NESTS_TAIL_CALLS), has_jumped = false;
 
     for (uint32_t id = current->context; id_is_record(id); id = record_at(thread, id)->parent) {
         struct trace_counters *counters = &record_at(thread, id)->counters;
-        int64_t duration =
-            amount_difference(totals[id], amount_sum(counters->sum, after_jumps[id]));
+        int64_t duration = amount_difference(
+            totals[id], amount_sum(counters->sum, ends_at_jumps ? after_jumps[id] : 0));
 
         // Where paths were shortened, the tree may hold less than the calls that ended.
         if (duration >= 0 && !has_jumped)
             add_duration(counters, duration);
-        has_jumped = record_at(thread, id)->flags & TRACE_RECORD_TAIL;
+        has_jumped = ends_at_jumps && record_at(thread, id)->flags & TRACE_RECORD_TAIL;
     }
     free(after_jumps);
     free(totals);

@@ -6,7 +6,8 @@
 
 // Gives the calls that were still open their time up to `end_ticks`, as if they ended then.
 // They get none of the `paused_ticks` since the thread's last hook.
-void repair_open_calls(struct image_thread *thread, uint64_t end_ticks, int64_t paused_ticks);
+void repair_open_calls(const struct trace_header *header, struct image_thread *thread,
+                       uint64_t end_ticks, int64_t paused_ticks);
 
 // The record, or else the nearest one above it, that has a machine frame: no region or named code.
 // TRACE_ID_OUTSIDE or RECORD_LOST if there is none.

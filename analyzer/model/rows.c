@@ -74,11 +74,6 @@ void merge_row(struct thread_merge *work, const struct trace_row *row, struct hi
     case TRACE_ROW_THROW:
         add_value(work, place, METRIC_THROWS, row->wait.count);
         break;
-    case TRACE_ROW_OFF_CPU:
-        if (work->has_cpu && work->timing == TIMING_CYCLES)
-            profile_add_value(work->profile, METRIC_WAIT, merge_tally(work, place.path),
-                              merge_weight(work, (int64_t)row->wait.ns));
-        break;
     default: // of a later runtime
         break;
     }

@@ -181,6 +181,11 @@ int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks)
     return amount_round((double)ticks * ((double)header->femtoseconds_per_tick / 1e6));
 }
 
+int64_t ns_to_ticks(const struct trace_header *header, int64_t ns)
+{
+    return amount_round((double)ns * 1e6 / (double)header->femtoseconds_per_tick);
+}
+
 int64_t ticks_to_unix_ns(const struct trace_header *header, uint64_t ticks)
 {
     return amount_sum(amount_of_unsigned(header->start_unix_ns),

@@ -35,6 +35,7 @@ static inline bool trace_file_is_snapshot(const struct trace_file *file)
 bool file_has_trace_magic(const char *path);
 
 int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks);
+int64_t ns_to_ticks(const struct trace_header *header, int64_t ns);
 
 // The time of day at a reading of the trace's clock.
 int64_t ticks_to_unix_ns(const struct trace_header *header, uint64_t ticks);

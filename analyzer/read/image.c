@@ -1,6 +1,7 @@
 // Walks a file's segments. What they say of one another is checked afterwards, in verify.c.
 #include "analyzer/read/image.h"
 
+#include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
 #include "analyzer/read/verify.h"
 
@@ -269,8 +270,21 @@ bool image_read(struct image *image, const char *path, struct error *error)
     return true;
 }
 
+void thread_add_off_cpu(struct image_thread *thread, uint32_t id, int64_t ticks)
+{
+    if (id == TRACE_ID_DROPPED)
+        amount_add(&thread->dropped_off_cpu, ticks);
+    if (!id_is_record(id) || id > thread->records.count || ticks == 0)
+        return;
+    if (!thread->off_cpu)
+        thread->off_cpu = memory_allocate(thread->records.count, sizeof *thread->off_cpu);
+    amount_add(&thread->off_cpu[id - 1], ticks);
+}
+
 void image_thread_free(struct image_thread *thread)
 {
+    free(thread->off_cpu);
+    thread->off_cpu = NULL;
     array_free(&thread->records);
     array_free(&thread->rows);
     free(thread->paths);

@@ -160,7 +160,9 @@ static void keep_whole_rows(struct image *image, const struct renumbering *renum
 
         if (*record != TRACE_ID_OUTSIDE && *record != TRACE_ID_DROPPED)
             *record = new_id(renumbering, *record);
-        if (is_plausible && (*record != RECORD_LOST || !image->file.live))
+        if (is_plausible && row->fields.kind == TRACE_ROW_OFF_CPU)
+            thread_add_off_cpu(thread, *record, (int64_t)row->fields.off_cpu_ticks);
+        else if (is_plausible && (*record != RECORD_LOST || !image->file.live))
             thread->rows.items[kept++] = *row;
         if (!image->file.live && (!is_plausible || *record == RECORD_LOST))
             image->damage.lost_rows++;

@@ -11,7 +11,7 @@ enum {
     SMOOTHING = 4, // a new measurement moves the estimate by one part in this many
 };
 
-static struct costs latest;
+static struct costs latest; // with fences, as a thread starts
 
 // The hot path subtracts whole ticks. The fraction is carried over, so that none is lost.
 static int64_t whole_ticks(int64_t cost, int64_t *remainder)
@@ -23,20 +23,24 @@ static int64_t whole_ticks(int64_t cost, int64_t *remainder)
 
 static void apply(struct calibration *calibration)
 {
-    hot.exit_cost = whole_ticks(calibration->estimate.inner, &calibration->remainder.inner);
-    hot.entry_cost = whole_ticks(calibration->estimate.outer, &calibration->remainder.outer);
-    hot.hidden_cost = whole_ticks(calibration->estimate.hidden, &calibration->remainder.hidden);
+    const struct costs *estimate = &calibration->estimates[hot.fence];
+
+    hot.exit_cost = whole_ticks(estimate->inner, &calibration->remainder.inner);
+    hot.entry_cost = whole_ticks(estimate->outer, &calibration->remainder.outer);
+    hot.hidden_cost = whole_ticks(estimate->hidden, &calibration->remainder.hidden);
 }
 
 bool calibration_inherit(struct calibration *calibration)
 {
-    calibration->estimate.inner = __atomic_load_n(&latest.inner, __ATOMIC_RELAXED);
-    calibration->estimate.outer = __atomic_load_n(&latest.outer, __ATOMIC_RELAXED);
-    calibration->estimate.hidden = __atomic_load_n(&latest.hidden, __ATOMIC_RELAXED);
-    hot.live->inner_cost = (uint32_t)calibration->estimate.inner;
-    hot.live->outer_cost = (uint32_t)calibration->estimate.outer;
+    struct costs *estimate = &calibration->estimates[FENCE_ALWAYS];
+
+    estimate->inner = __atomic_load_n(&latest.inner, __ATOMIC_RELAXED);
+    estimate->outer = __atomic_load_n(&latest.outer, __ATOMIC_RELAXED);
+    estimate->hidden = __atomic_load_n(&latest.hidden, __ATOMIC_RELAXED);
+    hot.live->inner_cost = (uint32_t)estimate->inner;
+    hot.live->outer_cost = (uint32_t)estimate->outer;
     apply(calibration);
-    return calibration->estimate.inner != 0;
+    return estimate->inner != 0;
 }
 
 void calibration_adopt(struct calibration *calibration, struct node_map *map,
@@ -118,7 +122,7 @@ static bool measure(struct calibration *calibration, hook_exercise *exercise, st
 
 static void take_in(struct calibration *calibration, struct costs measured)
 {
-    struct costs *estimate = &calibration->estimate;
+    struct costs *estimate = &calibration->estimates[hot.fence];
     struct trace_thread *live = hot.live;
 
     if (estimate->inner == 0)
@@ -128,9 +132,11 @@ static void take_in(struct calibration *calibration, struct costs measured)
     estimate->inner += (measured.inner - estimate->inner) / SMOOTHING;
     estimate->outer += (measured.outer - estimate->outer) / SMOOTHING;
     estimate->hidden += (measured.hidden - estimate->hidden) / SMOOTHING;
-    __atomic_store_n(&latest.hidden, estimate->hidden, __ATOMIC_RELAXED);
-    __atomic_store_n(&latest.inner, estimate->inner, __ATOMIC_RELAXED);
-    __atomic_store_n(&latest.outer, estimate->outer, __ATOMIC_RELAXED);
+    if (hot.fence == FENCE_ALWAYS) {
+        __atomic_store_n(&latest.hidden, estimate->hidden, __ATOMIC_RELAXED);
+        __atomic_store_n(&latest.inner, estimate->inner, __ATOMIC_RELAXED);
+        __atomic_store_n(&latest.outer, estimate->outer, __ATOMIC_RELAXED);
+    }
 
     calibration->sum.inner += estimate->inner;
     calibration->sum.outer += estimate->outer;
@@ -139,6 +145,21 @@ static void take_in(struct calibration *calibration, struct costs measured)
     live->inner_cost = (uint32_t)(calibration->sum.inner / live->calibrations);
     live->outer_cost = (uint32_t)(calibration->sum.outer / live->calibrations);
     live->cost_spread = (uint32_t)(calibration->deviation_sum / live->calibrations);
+}
+
+// Word by word: a task that shares this thread's storage must never see half a pointer.
+static void restore(const struct hot *saved)
+{
+    hot.top = saved->top;
+    hot.live = saved->live;
+    hot.clock = saved->clock;
+    hot.deadline = saved->deadline;
+    hot.cursor = saved->cursor;
+    hot.cursor_limit = saved->cursor_limit;
+    hot.least_shown = saved->least_shown;
+    hot.shown_level = saved->shown_level;
+    hot.has_skipped = saved->has_skipped;
+    hot.longest_gap = saved->longest_gap;
 }
 
 void calibration_run(struct calibration *calibration)
@@ -157,15 +178,14 @@ void calibration_run(struct calibration *calibration)
     hot.live = &calibration->scratch;
     hot.entry_cost = hot.exit_cost = 0;
     hot.deadline = UINT64_MAX;
+    hot.longest_gap = INT64_MAX;
     hot.least_shown = hot.least_shown != 0 ? INT64_MAX : 0;
     hot.shown_level = 0;
     calibration->running = true;
     bool succeeded = measure(calibration, calibration->exercise, &measured);
 
     calibration->running = false;
-    saved.buckets = hot.buckets;
-    saved.mask = hot.mask;
-    hot = saved;
+    restore(&saved);
     if (succeeded)
         take_in(calibration, measured);
     apply(calibration);

@@ -18,8 +18,9 @@ struct costs {
 
 struct calibration {
     bool running;
-    hook_exercise *exercise; // the latest, or NULL
-    struct costs estimate, remainder, sum;
+    hook_exercise *exercise;   // the latest, or NULL
+    struct costs estimates[2]; // by FENCE_NEVER and FENCE_ALWAYS
+    struct costs remainder, sum;
     int64_t deviation_sum;
     struct node caller;
     struct frame frames[2];

@@ -6,6 +6,7 @@
 #include "runtime/core/process.h"
 #include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/tail_calls.h"
 #include "runtime/core/visit.h"
 #include "runtime/os/code.h"
 #include "runtime/store/store.h"
@@ -29,23 +30,17 @@ static bool is_muted(const struct call *call)
     return true;
 }
 
-// Whether the call that last ended in `frame` jumped to the function that is being entered.
-static bool is_tail_call(const struct frame *frame, const struct call *call)
-{
-    return call->bare && frame != NULL && frame->tail != 0 && frame->sp == call->sp &&
-           frame->node->call_site == call->call_site && code_leads_to(frame->tail, call->hook_site);
-}
-
 // The hot path again, for the modes and the contexts that the hooks do not try themselves.
 static bool enter_again(const struct call *call, unsigned mode)
 {
     struct frame *next = hot.top->next;
-    bool is_tail = is_tail_call(next, call);
-    const struct node *caller = (is_tail ? next : hot.top)->node,
+    const struct frame *jumper = tail_caller(next, call);
+    const struct node *caller = (jumper != NULL ? jumper : hot.top)->node,
                       *stand_in = caller->context->stand_in;
+    uint64_t kind = jumper != NULL ? KEY_OF_TAIL_CALL : 0;
 
-    if (!hot_enter(call, caller->salt, mode) &&
-        (stand_in == NULL || !hot_enter(call, stand_in->salt, mode)))
+    if (!hot_enter(call, caller->salt + kind, mode) &&
+        (stand_in == NULL || !hot_enter(call, stand_in->salt + kind, mode)))
         return false;
     next->tail = 0;
     return true;
@@ -85,10 +80,10 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     enum trace_loss loss;
     bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
     struct frame *top = hot.top, *frame = stack_next_frame(thread->stack, in_handler, &loss);
-    bool is_tail = is_tail_call(frame, call);
-    struct node *context = (is_tail ? frame : top)->node->context;
+    const struct frame *jumper = tail_caller(frame, call);
+    struct node *context = (jumper != NULL ? jumper : top)->node->context;
 
-    like->flags |= is_tail ? TRACE_RECORD_TAIL : 0;
+    like->flags |= jumper != NULL ? TRACE_RECORD_TAIL : 0;
     struct node *node = frame != NULL ? records_find(&thread->records, context, like) : NULL;
 
     if (node == NULL) {
@@ -143,13 +138,9 @@ static bool may_be_open(const struct call *call)
 bool event_exit_quickly(const struct call *call, uintptr_t tail)
 {
     unsigned mode = hot_open_mode();
-    struct frame *top = hot.top;
 
-    if (mode != MODE_SLOW && (!mode_is_timed(mode) || hot.live->last_ticks <= hot.deadline) &&
-        hot_exit(call, mode)) {
-        top->tail = tail;
+    if (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode))
         return true;
-    }
     return !visit_is_possible() || is_skipped(call) || (!may_be_open(call) && is_muted(call));
 }
 
@@ -166,8 +157,10 @@ void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise
         struct frame *frame = frame_native(hot.top);
 
         window_widen(&frame->node->exit, hot_exit_distance(frame, call));
-        frame->tail = tail;
-        stack_remove(visit.thread->stack, frame);
+        if (call->bare)
+            tail_exit(visit.thread->stack, tail);
+        else
+            stack_remove(visit.thread->stack, frame);
     } else if (call->bare && settings.throttle) {
         muting_follow_entry(call->hook_site);
     }

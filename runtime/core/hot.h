@@ -53,7 +53,15 @@ HOT_INLINE unsigned hot_open_mode(void)
 
 HOT_INLINE uint64_t hot_now(unsigned mode)
 {
+    if (hot.fence != FENCE_NEVER)
+        arch_fence();
     return mode == MODE_COUNTER ? arch_counter() : clock_now();
+}
+
+// Whether the thread may have waited since its last hook, which only the slow path can find out.
+HOT_INLINE bool hot_gap_is_long(uint64_t now)
+{
+    return now > hot.live->last_ticks + hot.longest_gap;
 }
 
 HOT_INLINE bool window_holds(struct window window, uintptr_t distance)
@@ -199,6 +207,8 @@ HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
     bool is_timed = mode_is_timed(mode) && !node->hidden;
     uint64_t now = is_timed ? hot_now(mode) : 0;
 
+    if (is_timed && hot_gap_is_long(now))
+        return false;
     if (mode_has_timeline(mode) && !timeline_enter_quickly(frame, node, now))
         return false;
     hot_fill(frame, node, call);
@@ -237,7 +247,7 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
     } else if (mode != MODE_COUNTING) {
         uint64_t now = hot_now(mode);
 
-        if (mode_has_timeline(mode) && !timeline_exit_quickly(top, now))
+        if (hot_gap_is_long(now) || (mode_has_timeline(mode) && !timeline_exit_quickly(top, now)))
             return false;
         hot_note_duration(node->counters,
                           hot_charge(node->counters, now, hot.exit_cost) - top->start);

@@ -14,6 +14,13 @@
 #define MODE_FILTERED 9  // as MODE_COUNTER, which is read only for a call that is not hidden
 #define MODE_LIMIT 16
 
+#define FENCE_NEVER 0
+#define FENCE_ALWAYS 1
+#define FENCE_TIMED 2
+
+// In ticks. A fence that seems to take longer was interrupted.
+#define LONGEST_STALL 4096
+
 // What a timeline's short events can hold.
 #define LONGEST_ENTRY_DELTA 511
 #define LONGEST_EXIT_DELTA 32767
@@ -22,6 +29,9 @@
 // The second is even, so that a key still tells functions apart where they equal their hook sites.
 #define KEY_OF_CALL_SITE 0x2545f4914f6cdd1d
 #define KEY_OF_FUNCTION 0x5851f42d4c957f2e
+#define KEY_OF_TAIL_CALL 0x2b7e1518
+
+#define LONGEST_CHAIN 64 // of tail calls that are open at once
 
 #define FIRST_PAGE_CHANGES 272
 
@@ -43,6 +53,13 @@
 #define HOT_SHOWN_LEVEL 128
 #define HOT_LEVEL_LIMIT 132
 #define HOT_HAS_SKIPPED 136
+#define HOT_FENCE 137
+#define HOT_FENCE_AFTER_TIMING 138
+#define HOT_FENCES_TO_TIME 140
+#define HOT_LEAST_STALL 144
+#define HOT_STALLED 148
+#define HOT_CLOCK_AT_FENCE 152
+#define HOT_LONGEST_GAP 160
 
 #define NODE_KEY 0
 #define NODE_SALT 8
@@ -63,6 +80,7 @@
 #define FRAME_PREVIOUS 40
 #define FRAME_TAIL 48
 #define FRAME_LEVEL 56
+#define FRAME_JUMPS 61
 #define FRAME_SINCE_TICKS 96
 #define FRAME_SINCE_CONTINUED 112
 
@@ -74,6 +92,9 @@
 #define COUNTERS_SUM 16
 #define COUNTERS_MIN 24
 #define COUNTERS_MAX 32
+
+#define RECORD_FLAGS 78 // from its counters
+#define RECORD_JUMPS_OUT 0x100
 
 #define LIVE_LAST_TICKS 24
 #define LIVE_CURRENT 32

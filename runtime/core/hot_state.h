@@ -82,9 +82,10 @@ struct frame {
     uint64_t salt;
     int64_t start;
     struct frame *next, *previous;
-    uintptr_t tail; // where the call that last ended here jumped to, until that is entered
+    uintptr_t tail; // where a call jumped to, until that is entered: see tail_calls.h
     uint32_t level; // on the timeline
     bool reopened;  // it has ended in a jump, and is open only as a callback's caller
+    uint8_t jumps;  // its place in a chain of tail calls, once it has jumped
 
     struct frame *handler;     // the first frame for a signal handler that interrupts this one
     struct frame *interrupted; // the frame whose `handler` leads here, if any
@@ -118,6 +119,14 @@ struct hot {
     uint32_t shown_level;      // with one, the open calls down to this level are on it
     uint32_t level_limit;      // the timeline's depth limit, or UINT32_MAX
     bool has_skipped;          // calls past it, since its last event
+
+    // See fencing.h.
+    uint8_t fence, fence_after_timing; // FENCE_*
+    int32_t fences_to_time;
+    uint32_t least_stall, stalled; // ticks: a fence this long is a stall; and their sum
+    int64_t clock_at_fence;        // at the latest that was timed
+
+    uint64_t longest_gap; // between two hooks, in ticks, that cannot hide a wait
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped

@@ -10,7 +10,10 @@ enum {
 
 static uint64_t key_of(const struct node *node)
 {
-    return hot_key(salt_of(node->parent), node->call_site, node->hook_site, node->function);
+    uint64_t salt =
+        salt_of(node->parent) + (node->flags & TRACE_RECORD_TAIL ? KEY_OF_TAIL_CALL : 0);
+
+    return hot_key(salt, node->call_site, node->hook_site, node->function);
 }
 
 static struct node **bucket_of(const struct node_map *map, uint64_t key)

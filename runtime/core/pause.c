@@ -10,7 +10,7 @@ static uint64_t process_pause(void)
     return __atomic_load_n(&store_first_page.control.pause, __ATOMIC_SEQ_CST);
 }
 
-void pause_catch_up(struct thread *thread, uint64_t now)
+struct gap pause_catch_up(struct thread *thread, uint64_t now)
 {
     struct trace_thread *live = hot.live;
     uint64_t pause = process_pause(), total = trace_paused_ticks(pause, now);
@@ -21,11 +21,15 @@ void pause_catch_up(struct thread *thread, uint64_t now)
         paused = elapsed;
     // Paused hooks leave samples in the ring, and the path that they fell on is gone.
     sampler_set_share(&thread->sampler, thread->paused ? 0 : elapsed - paused, elapsed);
+    struct gap gap = {.length = elapsed, .paused = paused, .began_paused = thread->paused};
+
     thread->paused = thread->paused_itself || trace_is_paused(pause);
     live->last_ticks += paused;
     live->process_paused = total;
     if (settings.timing != TRACE_TIMING_SAMPLES)
         live->paused += paused;
+    gap.changes_pause = thread->paused != gap.began_paused;
+    return gap;
 }
 
 uint64_t pause_process_ticks(void)

@@ -9,7 +9,7 @@
 
 // Takes what was paused, since the thread's last hook and up to `now`, out of its time. Sets
 // `thread->paused` to the present state. The gate must have been read first.
-void pause_catch_up(struct thread *thread, uint64_t now);
+struct gap pause_catch_up(struct thread *thread, uint64_t now);
 
 // The thread's time starts again from `now`.
 void pause_note_time(uint64_t now);

@@ -90,6 +90,7 @@ static bool open_trace(bool forked)
     struct trace_header header = {
         .flags = (forked ? TRACE_PROCESS_FORKED : 0) |
                  (settings.filtered ? TRACE_PROCESS_FILTERED : 0) |
+                 (process.mode != MODE_COUNTING ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
                  (muting_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
         .timing = settings.timing,
         .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
@@ -101,8 +102,10 @@ static bool open_trace(bool forked)
 
     if (settings.event != NULL)
         memcpy(header.event, settings.event->name, strlen(settings.event->name));
+    else if (settings.timing != TRACE_TIMING_NONE)
+        header.probes = TRACE_PROBE_CPU;
     if (settings.timeline.wanted) {
-        header.probes = TRACE_PROBE_TIMELINE;
+        header.probes |= TRACE_PROBE_TIMELINE;
         header.timeline_min_ns = settings.timeline.least_ns;
         header.timeline_depth = (uint32_t)(settings.timeline.depth % UINT32_MAX);
         header.timeline_ring_mb = (uint32_t)settings.timeline.ring_mb;

@@ -1,5 +1,7 @@
 #include "runtime/core/repair.h"
 
+#include "runtime/core/tail_calls.h"
+
 enum {
     LONG_WALK = 1024, // steps
     NEAR = 1 << 20,   // without proof, frames further apart than this are on different stacks
@@ -258,6 +260,8 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
     }
     node->frame_size = (uint32_t)(machine.end - call->sp);
     node->uneven = machine.uneven;
+    if (tail_caller(hot.top->next, call) == hot.top)
+        return true;
     struct frame *innermost = find(&search, &machine, true);
 
     if (innermost != NULL) {

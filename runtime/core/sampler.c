@@ -81,9 +81,7 @@ static const struct frame *innermost_alive(uintptr_t sp)
 
 void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed)
 {
-    for (; elapsed > UINT32_MAX; elapsed /= 2)
-        recorded /= 2;
-    sampler->paused_share = recorded < elapsed ? WHOLE - recorded * WHOLE / elapsed : 0;
+    sampler->paused_share = recorded < elapsed ? WHOLE - share_of(WHOLE, recorded, elapsed) : 0;
 }
 
 static uint64_t leave_out_pause(const struct sampler *sampler, uint64_t weight)

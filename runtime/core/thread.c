@@ -6,6 +6,7 @@
 
 // More than one, so that threads are freed faster than they are made.
 enum { CHECKED_BY_EACH_NEW_THREAD = 3 };
+enum { SILENCE_MICROSECONDS = 4000, LOOKED_AT_IN_TURN = 8 };
 
 // A queue of the threads that are not known to be gone. Its lock also covers their seals.
 static struct registry {
@@ -82,14 +83,17 @@ static uint32_t make_room(void)
 }
 
 // Returns false with the loss noted.
-static bool equip(struct thread *thread, uint32_t number, uint64_t now)
+static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
 {
+    uint64_t now = forked_at != 0 ? forked_at : clock_now();
     struct trace_thread contents = {
         .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
         .flags = thread->paused_itself ? TRACE_THREAD_PAUSED : 0,
         .tid = (uint32_t)SYSTEM(gettid, 0),
         .start_ticks = now,
         .last_ticks = now,
+        // A forked child's CPU clock starts at the fork.
+        .cpu_at_start = forked_at != 0 ? 0 : clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
         .outside = NO_CALLS,
         .dropped = NO_CALLS,
     };
@@ -105,7 +109,7 @@ static bool equip(struct thread *thread, uint32_t number, uint64_t now)
     return false;
 }
 
-struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t now)
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at)
 {
     uint32_t number = make_room();
     struct arena arena = {0};
@@ -126,7 +130,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         thread->names_fibers = before_fork->names_fibers;
         thread->paused_itself = before_fork->paused_itself;
     }
-    if (!equip(thread, number, now)) {
+    if (!equip(thread, number, before_fork != NULL ? forked_at : 0)) {
         drop_stack(&thread->stack);
         arena_release(&thread->arena);
         return NULL;
@@ -134,8 +138,8 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     hot.live = thread->segment;
     stack_resume(thread->stack, &thread->home);
     timeline_start(&thread->timeline, number);
-    // A forked child's CPU clock starts at the fork, and so does its wall time.
-    thread->cpu_at_start = before_fork != NULL ? 0 : clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    fencing_start(&thread->fencing);
+    waiting_start(thread);
     identity_thread_name(0, thread->segment->name);
 
     lock_acquire(&registry.lock);
@@ -145,14 +149,19 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
 }
 
 // `tid` is 0 for the calling thread.
-static void describe(struct thread *thread, int tid)
+static void note_cpu_time(struct trace_thread *segment, int tid)
 {
     uint64_t cpu = tid == 0 ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : clock_thread_cpu_ns(tid);
 
-    if (cpu > thread->cpu_at_start) {
-        __atomic_store_n(&thread->segment->cpu_ns, cpu - thread->cpu_at_start, __ATOMIC_RELAXED);
-        __atomic_store_n(&thread->segment->cpu_read_ticks, clock_now(), __ATOMIC_RELAXED);
+    if (cpu > segment->cpu_at_start) {
+        __atomic_store_n(&segment->cpu_ns, cpu - segment->cpu_at_start, __ATOMIC_RELAXED);
+        __atomic_store_n(&segment->cpu_read_ticks, clock_now(), __ATOMIC_RELAXED);
     }
+}
+
+static void describe(struct thread *thread, int tid)
+{
+    note_cpu_time(thread->segment, tid);
     identity_thread_name(tid, thread->segment->name);
 }
 
@@ -187,6 +196,32 @@ void threads_describe_others(const struct thread *self)
             seal(thread, true);
         else
             describe(thread, tid);
+    }
+    lock_release(&registry.lock);
+}
+
+void threads_look_at_silent(void)
+{
+    static uint64_t due;
+    uint64_t seen = __atomic_load_n(&due, __ATOMIC_RELAXED), now = clock_now();
+    uint64_t silence = clock_ticks_in(SILENCE_MICROSECONDS);
+
+    if (now < seen || !__atomic_compare_exchange_n(&due, &seen, now + silence, false,
+                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+    lock_acquire(&registry.lock);
+    const struct thread *last = registry.last, *before = NULL;
+
+    for (int i = 0; i < LOOKED_AT_IN_TURN && before != last; i++) {
+        struct thread *thread = registry.first;
+        struct trace_thread *segment = thread->segment;
+
+        registry.first = thread->next;
+        enqueue(thread);
+        if (__atomic_load_n(&segment->seal, __ATOMIC_ACQUIRE) == 0 &&
+            __atomic_load_n(&segment->last_ticks, __ATOMIC_RELAXED) + silence < now)
+            note_cpu_time(segment, (int)segment->tid);
+        before = thread;
     }
     lock_release(&registry.lock);
 }

@@ -5,11 +5,13 @@
 #define CPROF_CORE_THREAD_H
 
 #include "runtime/core/calibration.h"
+#include "runtime/core/fencing.h"
 #include "runtime/core/parking.h"
 #include "runtime/core/rows.h"
 #include "runtime/core/sampler.h"
 #include "runtime/core/throttle.h"
 #include "runtime/core/timeline.h"
+#include "runtime/core/waiting.h"
 
 struct thread {
     struct arena arena;
@@ -18,7 +20,6 @@ struct thread {
     struct trace_thread *segment;
     unsigned generation; // of the process: in a forked child, the parent's threads have an old one
     uint64_t unloads_seen;
-    uint64_t cpu_at_start;
 
     struct stack *stack; // the current one
     struct stack *own;   // the thread's own, while an explicit fiber runs
@@ -32,6 +33,8 @@ struct thread {
     struct records records;
     struct rows rows;
     struct calibration calibration;
+    struct fencing fencing;
+    struct waiting waiting;
     struct sampler sampler;
     struct throttle throttle;
     struct timeline timeline;
@@ -41,9 +44,9 @@ struct thread {
 // Forgets the threads of a parent process.
 void threads_start_process(void);
 
-// Sets `hot` up for the calling thread, which started at `now`. It takes over the stacks of
-// `before_fork`, if that is not NULL. NULL if there is no room for it.
-struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t now);
+// Sets `hot` up for the calling thread. It takes over the stacks of `before_fork`, if that is not
+// NULL, and then started at `forked_at`, if that is not 0. NULL if there is no room for it.
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at);
 
 // Records the calling thread's name and CPU time.
 void thread_describe(struct thread *thread);
@@ -54,6 +57,10 @@ void thread_unseal(struct thread *thread);
 
 // At exit: records what is known of all the other threads.
 void threads_describe_others(const struct thread *self);
+
+// Records the CPU time of a few of the threads that have run no hook for a while. If the process is
+// killed, that tells whether they were waiting.
+void threads_look_at_silent(void);
 
 // Parks the current stack, if it has open calls, and goes on with `next` or else an empty one.
 struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited);

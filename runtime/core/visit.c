@@ -8,6 +8,7 @@
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/tail_calls.h"
 #include "runtime/store/store.h"
 
 enum {
@@ -83,11 +84,7 @@ static void on_timer(int number, siginfo_t *cause, void *context)
 
 static struct thread *attach(struct visit *visit)
 {
-    bool since_fork = hot.thread != NULL && process.forked_at != 0;
-    uint64_t now = clock_now();
-
-    hot.thread =
-        thread_attach(process.generation, hot.thread, since_fork ? process.forked_at : now);
+    hot.thread = thread_attach(process.generation, hot.thread, process.forked_at);
     hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
     if (hot.thread == NULL)
         return NULL;
@@ -97,12 +94,12 @@ static struct thread *attach(struct visit *visit)
                   &visit->signals);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
-    hot.deadline = has_costs ? now + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
+    hot.deadline = has_costs ? clock_now() + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
     return hot.thread;
 }
 
 // Returns the state of the gate, or 0 while addresses may change their meaning.
-static uint64_t catch_up(struct thread *thread, uint64_t began)
+static uint64_t catch_up(struct thread *thread)
 {
     uint64_t seen = hot_gate();
 
@@ -116,7 +113,6 @@ static uint64_t catch_up(struct thread *thread, uint64_t began)
         memset(&thread->sites, 0, sizeof thread->sites);
     }
     throttle_catch_up(&thread->throttle, &thread->records);
-    pause_catch_up(thread, began != 0 ? began : clock_now());
     return unloading ? 0 : seen;
 }
 
@@ -135,6 +131,7 @@ static uint64_t key_for(const struct visit *visit)
 
 struct thread *visit_begin(struct visit *visit, int64_t cost)
 {
+    arch_fence();
     visit->began = hot.thread != NULL ? clock_now() : 0;
     visit_shield(visit);
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
@@ -149,17 +146,19 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
         visit_unshield(visit);
         return NULL;
     }
-    bool was_paused = thread->paused;
-
     thread_unseal(thread);
-    visit->gate = catch_up(thread, visit->began);
+    visit->gate = catch_up(thread);
+    tail_decide(thread->stack);
+    visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
+    struct gap gap = pause_catch_up(thread, visit->began);
     // The code that a reopened frame jumped to may have returned long ago.
     const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
 
     if (process.mode == MODE_COUNTING)
         sampler_collect(&thread->sampler);
     else if (visit->began > hot.live->last_ticks)
-        hot_charge(running->node->counters, visit->began, was_paused ? 0 : cost);
+        hot_charge(running->node->counters, visit->began, gap.began_paused ? 0 : cost);
+    waiting_after_gap(thread, running->node, gap, visit->began);
     timeline_begin_visit(&thread->stack->root, thread->paused);
     return thread;
 }
@@ -168,7 +167,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
 {
     struct calibration *calibration = &visit->thread->calibration;
 
-    if (exercise != NULL && calibration->exercise == NULL && calibration->estimate.inner == 0)
+    if (exercise != NULL && calibration->exercise == NULL && hot.exit_cost == 0)
         hot.deadline = 0;
     calibration->exercise = exercise != NULL ? exercise : calibration->exercise;
     if (visit->thread->paused || (hot.deadline != 0 && visit->began <= hot.deadline))
@@ -176,9 +175,13 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     if (visit->gate != 0 && process.mode != MODE_COUNTING && calibration->exercise != NULL) {
         node_map_publish(&visit->thread->records.map);
         hot.key = key_for(visit);
+        fencing_decide(&visit->thread->fencing);
         calibration_run(calibration);
+        fencing_begin_timing(&visit->thread->fencing);
         hot.key = 0;
     }
+    if (process.mode != MODE_COUNTING)
+        threads_look_at_silent();
     thread_describe(visit->thread);
     store_refresh();
     probes_refresh();
@@ -189,32 +192,44 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
 }
 
-static void leave_out_visit(void)
+static void leave_out_visit(const struct visit *visit)
 {
     hot.live->current = hot.top->node->id;
     timeline_make_room();
-    pause_note_time(clock_now());
+    uint64_t now = clock_now();
+
+    waiting_after_visit(visit->thread, visit->began, now);
+    node_map_publish(&visit->thread->records.map);
+    pause_note_time(now);
     timeline_end_visit();
+}
+
+// Unblocking is a system call, and is left out too, unless the thread may have been preempted
+// there.
+static void leave_out_unblocking(void)
+{
+    uint64_t now = clock_now();
+
+    if (!waiting_may_fit(now - hot.live->last_ticks))
+        hot.live->last_ticks = now;
 }
 
 void visit_end(struct visit *visit)
 {
-    node_map_publish(&visit->thread->records.map);
     sampler_discard(&visit->thread->sampler);
-    leave_out_visit();
+    leave_out_visit(visit);
     uint64_t key = hot.skip_below == 0 ? key_for(visit) : 0;
 
-    visit->key = timeline_wants_next_hook() ? 0 : key;
+    visit->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : key;
     visit_unshield(visit);
-    // Unblocking is a system call, and is left out too. A handler that it let in may have forked.
-    if (mode_is_timed(hot_gate() ^ key))
-        hot.live->last_ticks = clock_now();
+    if (mode_is_timed(hot_gate() ^ key)) // a handler that was let in may have forked
+        leave_out_unblocking();
 }
 
 void visit_end_sealed(struct visit *visit, bool thread_ended)
 {
     visit->key = 0;
-    leave_out_visit();
+    leave_out_visit(visit);
     thread_seal(visit->thread, thread_ended);
     visit_unshield(visit);
 }

@@ -46,6 +46,12 @@ static inline uint64_t arch_counter(void)
     return count << ARCH_COUNTER_SHIFT;
 }
 
+// The counter is not read until the instructions before this have finished, loads included.
+static inline void arch_fence(void)
+{
+    __asm__ volatile("dsb nshld; isb" : : : "memory");
+}
+
 static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
 {
     return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);

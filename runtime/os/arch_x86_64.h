@@ -41,6 +41,12 @@ static inline uint64_t arch_counter(void)
     return high << 32 | low;
 }
 
+// The counter is not read until the instructions before this have finished, loads included.
+static inline void arch_fence(void)
+{
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 // One step as a signal handler sees it, though not as another thread does.
 static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
 {

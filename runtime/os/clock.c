@@ -131,6 +131,20 @@ uint64_t clock_ns_in(uint64_t ticks)
            ticks % FEMTOSECONDS_PER_NS * rate / FEMTOSECONDS_PER_NS;
 }
 
+uint64_t clock_ticks_in_ns(uint64_t ns)
+{
+    uint64_t rate = clock_femtoseconds_per_tick();
+
+    return ns / rate * FEMTOSECONDS_PER_NS + ns % rate * FEMTOSECONDS_PER_NS / rate;
+}
+
+uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole)
+{
+    for (; whole > UINT32_MAX; whole /= 2)
+        part /= 2;
+    return amount / whole * part + amount % whole * part / whole;
+}
+
 uint64_t clock_ticks_in(uint64_t microseconds)
 {
     return ticks_per_ms * microseconds / 1000;

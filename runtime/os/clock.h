@@ -29,6 +29,10 @@ static inline uint64_t clock_now(void)
 uint64_t clock_femtoseconds_per_tick(void);
 
 uint64_t clock_ns_in(uint64_t ticks);
+uint64_t clock_ticks_in_ns(uint64_t ns);
+
+// `amount` times `part`, divided by `whole`, which is not 0 or less than `part`.
+uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole);
 
 // A rough conversion, for deadlines.
 uint64_t clock_ticks_in(uint64_t microseconds);

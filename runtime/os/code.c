@@ -248,11 +248,25 @@ static const uint8_t *hook_call(uintptr_t hook_site)
     return end - (far != 0 ? far : end[-5] == CALL_VIA_RIP ? 6 : 5);
 }
 
+bool code_is_unbound(uintptr_t target)
+{
+    return target & UNBOUND;
+}
+
+uintptr_t code_bound_target(uintptr_t target)
+{
+    uintptr_t slot = target & ~UNBOUND;
+    uintptr_t bound = system_is_readable(slot) ? *(const uintptr_t *)slot : 0;
+
+    if (!system_is_readable(bound))
+        return 0;
+    return is_lazy_binder(bound) ? target : follow(bound);
+}
+
 bool code_leads_to(uintptr_t target, uintptr_t hook_site)
 {
     if (target & UNBOUND)
-        target =
-            system_is_readable(target & ~UNBOUND) ? *(const uintptr_t *)(target & ~UNBOUND) : 0;
+        target = code_bound_target(target);
     // The target may be left from a library that has gone: it is read only if it is near.
     if (hook_site - target > PAGE)
         return false;

@@ -14,13 +14,20 @@ bool code_is_runtime(uintptr_t address);
 bool code_is_profiler(uintptr_t function);
 
 // Where the instruction at `address` jumps to, through any PLT; 0 if it is no jump. `registers` are
-// the general ones, in the order of their encoding. Only the next two can read the result.
+// the general ones, in the order of their encoding. Only the next four can read the result.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
 
 // Whether that jump, which is about to be made, leads to a function that calls this runtime's
 // __fentry__. False through a PLT entry that is not bound yet, and once the call has been removed.
 // It makes no system call, and reads only what is about to run.
 bool code_is_hooked(uintptr_t target);
+
+// Whether it goes through a PLT entry that the loader had yet to bind.
+bool code_is_unbound(uintptr_t target);
+
+// Where such a jump leads by now: `target` again if the entry is still not bound, or 0 if it is
+// gone.
+uintptr_t code_bound_target(uintptr_t target);
 
 // Whether that jump leads to the function whose __fentry__ call returns to `hook_site`.
 bool code_leads_to(uintptr_t target, uintptr_t hook_site);

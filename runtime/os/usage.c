@@ -28,3 +28,11 @@ struct usage usage_read(void)
                           counts.ru_minflt + counts.ru_majflt,
                           (int64_t)(resident_pages() * getauxval(AT_PAGESZ))};
 }
+
+long usage_thread_blocks(void)
+{
+    struct rusage counts = {0};
+
+    SYSTEM(getrusage, RUSAGE_THREAD, &counts);
+    return counts.ru_nvcsw;
+}

@@ -11,4 +11,7 @@ struct usage {
 
 struct usage usage_read(void);
 
+// How often the calling thread has given up its processor by blocking.
+long usage_thread_blocks(void);
+
 #endif
