@@ -7,5 +7,7 @@
 // Link stubs are copied into programs, so the cprof_hook_* names that they use never change.
 EXPORT void cprof_hook_load(const void *address_in_module);
 EXPORT void cprof_hook_unload(void);
+struct caller;
+EXPORT void cprof_hook_catch(const struct caller *catcher);
 
 #endif

@@ -2,18 +2,21 @@
 #ifndef CPROF_HOOKS_NEXT_H
 #define CPROF_HOOKS_NEXT_H
 
-#include <dlfcn.h>
-#include <stddef.h>
+#include <stdbool.h>
 
-static inline void *find_next(void **cache, const char *name)
-{
-    void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+// A program may define the same function itself, and a static libc may bring its own in.
+#define WEAK_WRAPPER __attribute__((visibility("default"), weak))
 
-    if (function == NULL) {
-        function = dlsym(RTLD_NEXT, name);
-        __atomic_store_n(cache, function, __ATOMIC_RELAXED);
-    }
-    return function;
-}
+struct next {
+    const char *name;
+    void *function; // NULL until it is found
+};
+
+// NULL in a wholly static program.
+void *find_next(struct next *next);
+
+// For a constructor. A lookup takes the loader's lock and clears dlerror's text, so it cannot wait
+// for a wrapper's first call, which may be in a signal handler or a forked child.
+void find_next_early(struct next *nexts, unsigned count);
 
 #endif

@@ -7,11 +7,14 @@
 #include "hooks/next.h"
 #include "runtime/core/fibers.h"
 
-static void *next_swap, *next_set;
+enum { SWAP, SET, KINDS };
+
+static struct next nexts[KINDS] = {
+    [SWAP] = {.name = "swapcontext"}, [SET] = {.name = "setcontext"}};
 
 EXPORT int swapcontext(ucontext_t *restrict from, const ucontext_t *restrict to)
 {
-    int (*real)(ucontext_t *, const ucontext_t *) = find_next(&next_swap, "swapcontext");
+    int (*real)(ucontext_t *, const ucontext_t *) = find_next(&nexts[SWAP]);
     struct ticket ticket = fibers_leave(true);
     int result = real(from, to);
 
@@ -21,20 +24,13 @@ EXPORT int swapcontext(ucontext_t *restrict from, const ucontext_t *restrict to)
 
 EXPORT int setcontext(const ucontext_t *to)
 {
-    int (*real)(const ucontext_t *) = find_next(&next_set, "setcontext");
+    int (*real)(const ucontext_t *) = find_next(&nexts[SET]);
 
     fibers_leave(false);
     return real(to);
 }
 
-static int own_setcontext(const ucontext_t *to) __attribute__((alias("setcontext"), nothrow));
-
-// A lookup takes the loader's lock and clears dlerror's text, so it cannot wait for the first
-// switch. Where libc comes before this library, these are never called and have no next.
-__attribute__((constructor)) static void find_real_functions(void)
+__attribute__((constructor)) static void prepare(void)
 {
-    if (dlsym(RTLD_DEFAULT, "setcontext") != (void *)own_setcontext)
-        return;
-    find_next(&next_swap, "swapcontext");
-    find_next(&next_set, "setcontext");
+    find_next_early(nexts, KINDS);
 }

@@ -1,6 +1,8 @@
 // Notices that a library comes; or that it goes away, and that another may take its addresses.
 //
 // dlopen is left alone: it takes $ORIGIN and RUNPATH from the module that calls it.
+#include <dlfcn.h>
+
 #include "hooks/export.h"
 #include "hooks/next.h"
 #include "runtime/core/events.h"
@@ -9,10 +11,10 @@
 // In a wholly static program there is no next dlclose, but dlopen brings this one in.
 extern int __dlclose(void *handle) __attribute__((weak));
 
-EXPORT __attribute__((weak)) int dlclose(void *handle)
+WEAK_WRAPPER int dlclose(void *handle)
 {
-    static void *next;
-    int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next, "dlclose");
+    static struct next next = {.name = "dlclose"};
+    int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next);
 
     event_collect_samples();
     process_begin_unload();

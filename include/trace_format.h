@@ -55,6 +55,7 @@ enum trace_loss {
     TRACE_LOSS_ROWS = 1 << 5,    // something that a probe measured found no row
     TRACE_LOSS_NAMES = 1 << 6,
     TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline stops early
+    TRACE_LOSS_CLONE = 1 << 8,    // a task that shares another's thread-local storage made calls
 };
 
 struct trace_header {
@@ -324,6 +325,17 @@ _Static_assert(sizeof(struct trace_name) == 32, "released layout");
 _Static_assert(sizeof(struct trace_gauge) == 56, "released layout");
 _Static_assert(sizeof(struct trace_row) == 64, "released layout");
 _Static_assert(sizeof(struct trace_rows) == 64, "released layout");
+
+// Brings a copy of a thread's segment up to date with a later reading of its CPU clock, where that
+// tells its waiting apart. With samples, it would count those that are still in their ring as
+// unseen.
+static inline void trace_note_cpu_clock(const struct trace_header *header,
+                                        struct trace_thread *thread, uint64_t clock_ns)
+{
+    if (header->timing == TRACE_TIMING_CYCLES && (header->probes & TRACE_PROBE_CPU) &&
+        clock_ns > thread->cpu_at_start + thread->cpu_ns)
+        thread->cpu_ns = clock_ns - thread->cpu_at_start;
+}
 
 #define TRACE_HASH_SEED UINT64_C(0x9e3779b97f4a7c15)
 

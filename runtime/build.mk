@@ -7,11 +7,11 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
-RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S)
+RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S) hooks/wrap/lookup.c
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
-SHARED_ONLY_OBJECTS := $(BUILD)/obj/hooks/ucontext.o
+SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o wrap/lookup.o)
 RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
-	libcprof.so.1 libcprof.so libcprof_stub.o libcprof.a libcprof_static.a)
+	libcprof.so.1 libcprof.so libcprof_stub.o libcprof_catch.o libcprof.a libcprof_static.a)
 WRAPPERS := $(BUILD)/bin/cprof-cc $(BUILD)/bin/cprof-c++
 
 .PHONY: runtime
@@ -49,7 +49,8 @@ $(BUILD)/obj/cprof_shared.o $(BUILD)/obj/cprof_static.o: runtime/text.ld
 
 # A toolchain with an older glibc of its own, such as conda's, refuses to link with a library that
 # has strong references to newer symbol versions. The loader still demands those versions.
-NEWER_SYMBOLS := _dl_find_object dlsym pthread_key_create pthread_setspecific strerrordesc_np
+NEWER_SYMBOLS := _dl_find_object dlerror dlopen dlsym pthread_key_create pthread_setspecific \
+	strerrordesc_np
 $(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%)
 
 # nodelete: a thread that outlives the plugin that loaded cprof still has its destructor to run.
@@ -59,6 +60,8 @@ $(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o
 
 # Without debug information: it would describe cprof's files in every program.
 $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o
+$(BUILD)/lib/libcprof_catch.o: $(BUILD)/obj/hooks/static/catch.o
+$(BUILD)/lib/libcprof_stub.o $(BUILD)/lib/libcprof_catch.o:
 	@mkdir -p $(@D)
 	$(OBJCOPY) --strip-debug $< $@
 

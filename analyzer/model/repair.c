@@ -102,10 +102,9 @@ uint32_t native_record(const struct image_thread *thread, uint32_t id)
 // A call moves only if the parents passed over are proven dead and the one reached is proven right.
 // A region is judged by the function that it is in, and no call is moved out of one.
 static uint32_t true_parent(const struct image_thread *thread, struct resolver *resolver,
-                            const uint32_t *hook_places, struct map *known, uint32_t id)
+                            const uint32_t *hook_places, struct map *known,
+                            const struct trace_record *record, struct origin origin)
 {
-    const struct trace_record *record = record_at(thread, id);
-    struct origin origin = resolver_origin(resolver, record, hook_places[id - 1]);
     uint32_t parent = record->parent;
 
     for (int step = 0; origin.place != NONE && step < MOST_PARENTS_PASSED && id_is_record(parent);
@@ -134,13 +133,43 @@ static void move_call(struct image_thread *thread, struct trace_record *record, 
     }
 }
 
+// Where calls are timed, a place has time only if a handler there caught an exception while an
+// inlined call was on top. The time is that of the call that holds the place.
+static void move_handler_time(struct image_thread *thread, uint32_t id, uint32_t owner)
+{
+    struct trace_record *place = record_at(thread, id);
+    uint32_t parent = place->parent;
+
+    place->counters.sum = place->counters.self;
+    move_call(thread, place, owner);
+    place->parent = parent;
+    amount_add(&record_at(thread, owner)->counters.self, place->counters.self);
+    place->counters.self = 0;
+    if (thread->off_cpu)
+        thread_add_off_cpu(thread, owner, thread->off_cpu[id - 1]);
+}
+
 void repair_parents(struct image_thread *thread, struct resolver *resolver,
                     const uint32_t *hook_places, struct map *known)
 {
+    bool is_timed = resolver->image->file.header.timing == TRACE_TIMING_CYCLES;
+
     for (uint32_t id = 1; id <= thread->records.count; id++) {
         struct trace_record *record = record_at(thread, id);
+        bool is_place = record->flags & TRACE_RECORD_SAMPLE;
 
-        if (is_inlined(thread, record->parent) && !(record->flags & TRACE_RECORD_SAMPLE))
-            move_call(thread, record, true_parent(thread, resolver, hook_places, known, id));
+        if (is_place ? !is_timed || record->counters.self == 0 || !id_is_record(record->parent)
+                     : !is_inlined(thread, record->parent))
+            continue;
+
+        struct origin origin = is_place
+                                   ? (struct origin){resolver_sample_place(resolver, record), 0}
+                                   : resolver_origin(resolver, record, hook_places[id - 1]);
+        uint32_t parent = true_parent(thread, resolver, hook_places, known, record, origin);
+
+        if (is_place)
+            move_handler_time(thread, id, parent);
+        else
+            move_call(thread, record, parent);
     }
 }

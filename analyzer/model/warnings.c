@@ -68,6 +68,8 @@ static void write_reasons(struct writer *text, const struct trace_header *header
         {TRACE_LOSS_FILE, "the trace file could not grow"},
         {TRACE_LOSS_MEMORY, "memory ran out"},
         {TRACE_LOSS_FIBERS, "the limit on fibers was reached"},
+        {TRACE_LOSS_CLONE,
+         "a task made by clone with CLONE_VM had no thread-local storage of its own"},
         {TRACE_LOSS_DEPTH, "calls nested deeper than the depth limit"},
     };
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
+#include "analyzer/read/live_threads.h"
 #include "analyzer/read/verify.h"
 
 #include <string.h>
@@ -267,6 +268,7 @@ bool image_read(struct image *image, const char *path, struct error *error)
     array_free(&reader.bytes);
     trace_file_close(file);
     verify_threads(image);
+    update_live_threads(image);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/core/events.h"
 
 #include "runtime/core/filters.h"
+#include "runtime/core/foreign_tasks.h"
 #include "runtime/core/muting.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
@@ -10,6 +11,8 @@
 #include "runtime/core/visit.h"
 #include "runtime/os/code.h"
 #include "runtime/store/store.h"
+
+enum { LEAST_CHILD_CPU_NS = 10000000 };
 
 static bool is_skipped(const struct call *call)
 {
@@ -52,6 +55,10 @@ bool event_enter_quickly(const struct call *call)
 
     if (mode != MODE_SLOW && enter_again(call, mode))
         return true;
+    if (foreign_task_is_calling()) {
+        foreign_task_drop_call();
+        return true;
+    }
     if (!visit_is_possible()) {
         if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
             calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
@@ -97,11 +104,7 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
     if (!in_handler && call->bare && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
-    hot_fill(frame, node, call);
-    frame->start = hot.clock;
-    frame->tail = 0;
-    hot.top = frame;
-    timeline_open(TRACE_OPENING_ENTERED);
+    stack_push(frame, node, call);
     hot_count(node, thread->paused);
 }
 
@@ -220,5 +223,35 @@ void event_library_finish(void)
     threads_describe_others(hot.thread);
     probes_finish();
     store_finish();
+    visit_unshield(&visit);
+}
+
+// A forked child that has made no call gets no trace for a few steps on its way to an exec. A vfork
+// child has its parent's, and must leave it alone.
+static bool has_time_to_record(void)
+{
+    const struct trace_header *header = &store_first_page.header;
+
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
+    return !(header->flags & TRACE_PROCESS_EXITED) && SYSTEM(getpid, 0) == header->pid;
+}
+
+void event_image_may_end(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || !has_time_to_record() || !visit_has_room())
+        return;
+    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        thread_describe(visit.thread);
+        timeline_catch_up();
+        visit_end(&visit);
+    }
+    if (!process.recording)
+        return;
+    visit_shield(&visit);
+    threads_describe_others(hot.thread);
+    store_flush();
     visit_unshield(&visit);
 }

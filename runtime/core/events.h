@@ -28,4 +28,7 @@ void event_collect_samples(void);
 void event_library_start(void);
 void event_library_finish(void);
 
+// Before an exec or _exit, which run no destructor. Recording goes on if an exec fails.
+void event_image_may_end(void);
+
 #endif

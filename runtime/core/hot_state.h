@@ -131,6 +131,10 @@ struct hot {
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped
     bool inside;          // the slow path is running
+
+    // See foreign_tasks.h.
+    bool is_shared;    // another task may be using this storage
+    bool awaits_child; // one is, but the thread is stopped until it has done
 };
 
 extern HIDDEN struct gate gate;

@@ -104,6 +104,15 @@ struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_
     return *link;
 }
 
+void stack_push(struct frame *frame, struct node *node, const struct call *call)
+{
+    hot_fill(frame, node, call);
+    frame->start = hot.clock;
+    frame->tail = 0;
+    hot.top = frame;
+    timeline_open(TRACE_OPENING_ENTERED);
+}
+
 static void pop(void)
 {
     hot.top->reopened = false;

@@ -57,6 +57,9 @@ void stack_resume(struct stack *stack, struct stack_home *home);
 // The frame for a call from the top of the current stack. NULL, and why, if there can be none.
 struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_loss *loss);
 
+// Opens a call in that frame.
+void stack_push(struct frame *frame, struct node *node, const struct call *call);
+
 // Ends the calls above `frame` on the current stack.
 void stack_close_above(struct frame *frame);
 

@@ -140,7 +140,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     timeline_start(&thread->timeline, number);
     fencing_start(&thread->fencing);
     waiting_start(thread);
-    identity_thread_name(0, thread->segment->name);
+    identity_thread_name(0, 0, thread->segment->name);
 
     lock_acquire(&registry.lock);
     enqueue(thread);
@@ -162,7 +162,7 @@ static void note_cpu_time(struct trace_thread *segment, int tid)
 static void describe(struct thread *thread, int tid)
 {
     note_cpu_time(thread->segment, tid);
-    identity_thread_name(tid, thread->segment->name);
+    identity_thread_name(0, (uint32_t)tid, thread->segment->name);
 }
 
 void thread_describe(struct thread *thread)

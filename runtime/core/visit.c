@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "runtime/core/foreign_tasks.h"
 #include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
@@ -14,13 +15,24 @@
 enum {
     REFRESH_MICROSECONDS = 2000,
     FIRST_REFRESH_MICROSECONDS = 250,
+    MOST_STACK_USED = 5120,
     KEYS_THAT_NEED_NO_MALLOC = 32, // in glibc's pthread_setspecific
 };
 
 bool visit_is_possible(void)
 {
     return !hot.inside &&
-           (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || process.recording);
+           (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || process.recording) &&
+           !foreign_task_is_calling();
+}
+
+bool visit_has_room(void)
+{
+    stack_t stack = {0};
+
+    SYSTEM(sigaltstack, NULL, &stack);
+    return !(stack.ss_flags & SS_ONSTACK) ||
+           (uintptr_t)&stack - (uintptr_t)stack.ss_sp >= MOST_STACK_USED;
 }
 
 void visit_shield(struct visit *visit)

@@ -16,8 +16,13 @@ struct visit {
     uint64_t began;
 };
 
-// Whether a visit may begin: not during another, nor in a process that could not start recording.
+// Whether a visit may begin: not during another, nor in a process that could not start recording,
+// nor in a foreign task.
 bool visit_is_possible(void);
+
+// For a wrapper, which a handler without hooks may call on a signal stack that is too small for
+// one.
+bool visit_has_room(void);
 
 // Only blocks signals and hooks, for work that is not about a thread's calls.
 void visit_shield(struct visit *visit);

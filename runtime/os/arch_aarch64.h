@@ -78,6 +78,21 @@ static inline uintptr_t arch_plain_address(uintptr_t return_address)
     return x30;
 }
 
+__attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
+{
+    uintptr_t sp;
+
+    __asm__ volatile("mov %0, sp" : "=r"(sp));
+    return sp;
+}
+
+// Where a longjmp to this glibc jmp_buf leads.
+static inline struct registers arch_jump_registers(const uintptr_t *buffer, uintptr_t secret)
+{
+    return (struct registers){arch_plain_address(buffer[11] ^ secret), buffer[13] ^ secret,
+                              buffer[10], 0};
+}
+
 // The state that a signal saved, given the stack pointer once its handler has returned.
 static inline const ucontext_t *arch_signal_context(uintptr_t sp)
 {

@@ -82,6 +82,27 @@ static inline uintptr_t arch_plain_address(uintptr_t return_address)
     return return_address;
 }
 
+__attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
+{
+    uintptr_t sp;
+
+    __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
+    return sp;
+}
+
+static inline uintptr_t arch_unscramble(uintptr_t word, uintptr_t secret)
+{
+    return (word >> 17 | word << 47) ^ secret;
+}
+
+// Where a longjmp to this glibc jmp_buf leads.
+static inline struct registers arch_jump_registers(const uintptr_t *buffer, uintptr_t secret)
+{
+    return (struct registers){arch_unscramble(buffer[7], secret),
+                              arch_unscramble(buffer[6], secret),
+                              arch_unscramble(buffer[1], secret), 0};
+}
+
 // The state that a signal saved, given the stack pointer once its handler has returned.
 static inline const ucontext_t *arch_signal_context(uintptr_t sp)
 {

@@ -12,26 +12,36 @@ struct status {
     uint64_t parent, start_time;
 };
 
-// Reads DIRECTORY/NUMBER/FILE. The path is built backwards, from the end of a small buffer.
-static long read_numbered(const char *directory, uint64_t number, const char *file, char *buffer,
-                          size_t capacity)
+// These put their text before `start`, and return the new start.
+static char *prepend(char *start, const char *text)
 {
-    char path[64];
-    char *start = path + sizeof path - strlen(file) - 1;
+    return memcpy(start - strlen(text), text, strlen(text));
+}
 
-    memcpy(start, file, strlen(file) + 1);
+static char *prepend_number(char *start, uint32_t number)
+{
     for (; number != 0; number /= 10)
         *--start = (char)('0' + number % 10);
-    start -= strlen(directory);
-    memcpy(start, directory, strlen(directory));
-    return system_read_text(start, buffer, capacity);
+    return start;
+}
+
+// Reads a file of a process, or of one of its threads. A `pid` of 0 is this process, and a `tid` of
+// 0 is none. The path is built backwards, from the end of a small buffer.
+static long read_file(uint32_t pid, uint32_t tid, const char *file, char *buffer, size_t capacity)
+{
+    char path[64] = "", *start = prepend(path + sizeof path - 1, file);
+
+    if (tid != 0)
+        start = prepend(prepend_number(start, tid), "/task/");
+    start = pid != 0 ? prepend_number(start, pid) : prepend(start, "self");
+    return system_read_text(prepend(start, "/proc/"), buffer, capacity);
 }
 
 static struct status read_status(uint64_t pid)
 {
     struct status status = {0};
     char line[512];
-    long at = read_numbered("/proc/", pid, "/stat", line, sizeof line);
+    long at = pid != 0 ? read_file((uint32_t)pid, 0, "/stat", line, sizeof line) : 0;
 
     // The second field is the name, which may itself hold spaces and parentheses.
     while (at > 0 && line[at - 1] != ')')
@@ -47,9 +57,9 @@ static struct status read_status(uint64_t pid)
     return status;
 }
 
-uint64_t identity_start_time(void)
+uint64_t identity_start_time(uint32_t pid)
 {
-    return read_status(SYSTEM(getpid, 0)).start_time;
+    return read_status(pid).start_time;
 }
 
 uint32_t identity_parent(uint32_t pid)
@@ -68,7 +78,7 @@ bool identity_is_self_or_ancestor(uint32_t pid, uint64_t start_time)
     return candidate == pid;
 }
 
-void identity_thread_name(int tid, char name[16])
+void identity_thread_name(uint32_t pid, uint32_t tid, char name[16])
 {
     char line[18] = {0};
 
@@ -76,10 +86,20 @@ void identity_thread_name(int tid, char name[16])
         SYSTEM(prctl, PR_GET_NAME, name);
         return;
     }
-    long size = read_numbered("/proc/self/task/", tid, "/comm", line, sizeof line);
+    long size = read_file(pid, tid, "/comm", line, sizeof line);
 
     if (size > 0) {
         line[size - 1] = '\0'; // its newline
         memcpy(name, line, 16);
     }
+}
+
+uint64_t identity_thread_cpu_ns(uint32_t pid, uint32_t tid)
+{
+    char line[32];
+    uint64_t ns = 0;
+
+    if (read_file(pid, tid, "/schedstat", line, sizeof line) > 0)
+        string_parse_number(line, 10, &ns);
+    return ns;
 }

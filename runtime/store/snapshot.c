@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
 
@@ -45,7 +46,7 @@ static int create_copy(const struct member *member)
     // The name may be left from a run whose trace was deleted.
     if (!claim_read_header(path.data, &present) || present.run_id != member->header.run_id)
         claim_move_to_old(&path);
-    int descriptor = system_open(path.data, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW,
+    int descriptor = system_open(path.data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW,
                                  (int)(status.st_mode & DEFFILEMODE));
 
     if (descriptor >= 0 && status.st_uid != SYSTEM(geteuid, 0))
@@ -62,6 +63,30 @@ static int copy_bytes(int from, int to, uint64_t offset, uint64_t end)
         size = SYSTEM(pread64, from, bytes,
                       end - offset < sizeof bytes ? end - offset : sizeof bytes, offset);
         error = size > 0 ? system_write_at(to, bytes, size, offset) : size < 0 ? (int)size : -EIO;
+    }
+    return error;
+}
+
+// A thread writes its name and its CPU time only at a hook, so those of one that is blocked, or in
+// a long call, are stale in the copy.
+static int update_threads(int copy, const struct trace_header *header, uint64_t end)
+{
+    static struct trace_thread thread;
+    int error = 0;
+
+    if (header->kernel_start_time == 0 ||
+        identity_start_time(header->pid) != header->kernel_start_time)
+        return 0;
+    for (uint64_t offset = header->header_size; offset < end && error == 0;
+         offset += thread.segment.size) {
+        if (SYSTEM(pread64, copy, &thread, sizeof thread, offset) < (long)sizeof thread.segment ||
+            thread.segment.size == 0)
+            break;
+        if (thread.segment.type != TRACE_SEGMENT_THREAD || thread.seal != 0)
+            continue;
+        identity_thread_name(header->pid, thread.tid, thread.name);
+        trace_note_cpu_clock(header, &thread, identity_thread_cpu_ns(header->pid, thread.tid));
+        error = system_write_at(copy, &thread, sizeof thread, offset);
     }
     return error;
 }
@@ -87,6 +112,8 @@ static int fill_copy(int copy, const struct trace_snapshot *snapshot, const stru
     header.seal = trace_header_seal(&header);
     int error = copy_bytes(member->descriptor, copy, sizeof header, end);
 
+    if (error == 0 && member->is_running)
+        error = update_threads(copy, &header, end);
     if (error == 0)
         error = system_write_at(copy, &last, sizeof last, end);
     return error != 0 ? error : system_write_at(copy, &header, sizeof header, 0);

@@ -96,7 +96,7 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     header->length = FIRST_PAGE_USED;
     header->pid = (uint32_t)SYSTEM(getpid, 0);
     header->parent_pid = (uint32_t)SYSTEM(getppid, 0);
-    header->kernel_start_time = identity_start_time();
+    header->kernel_start_time = identity_start_time(header->pid);
     header->rank = run.job.rank;
     header->job_size = run.job.size;
     header->job_id = run.job.id;
@@ -183,6 +183,8 @@ static const char *describe(enum trace_loss loss)
         return "there is no room for more measurements of the heap or of locks";
     case TRACE_LOSS_TIMELINE:
         return "there is no room for more of the timeline";
+    case TRACE_LOSS_CLONE:
+        return "the calls of a task made by clone with CLONE_VM cannot be recorded";
     case TRACE_LOSS_NAMES:
         return "the program's names are past their limit";
     default:

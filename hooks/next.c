@@ -1,0 +1,30 @@
+#include "hooks/next.h"
+
+#include <dlfcn.h>
+#include <stddef.h>
+
+#include "runtime/os/code.h"
+
+// Only a static libc lets its start-up code's names be seen.
+extern void __libc_setup_tls(void) __attribute__((weak));
+
+void *find_next(struct next *next)
+{
+    void *function = __atomic_load_n(&next->function, __ATOMIC_RELAXED);
+
+    if (function == NULL && __libc_setup_tls == NULL) {
+        function = dlsym(RTLD_NEXT, next->name);
+        __atomic_store_n(&next->function, function, __ATOMIC_RELAXED);
+    }
+    return function;
+}
+
+// Where libc comes before this library, the wrappers are never called and have no next. Few others
+// wrap fexecve, so it shows which comes first.
+void find_next_early(struct next *nexts, unsigned count)
+{
+    if (__libc_setup_tls != NULL || !code_is_runtime((uintptr_t)dlsym(RTLD_DEFAULT, "fexecve")))
+        return;
+    for (unsigned i = 0; i < count; i++)
+        find_next(&nexts[i]);
+}

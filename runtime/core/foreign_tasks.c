@@ -1,0 +1,51 @@
+#include "runtime/core/foreign_tasks.h"
+
+#include <sched.h>
+
+#include "runtime/core/process.h"
+#include "runtime/core/thread.h"
+#include "runtime/os/system.h"
+#include "runtime/store/store.h"
+
+// Asking for the task's id is a system call, so it is done only where there is reason to: after a
+// `clone` that was seen, or on a stack that is not the top call's.
+static bool may_be_foreign(void)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+
+    return hot.is_shared || (!hot.awaits_child && hot.top->sp - here >= WIDEST_WINDOW);
+}
+
+bool foreign_task_is_calling(void)
+{
+    const struct thread *thread = hot.thread;
+
+    // A forked child has another id too, and becomes a process of its own.
+    return thread != NULL && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 &&
+           thread->generation == process.generation && may_be_foreign() &&
+           SYSTEM(gettid, 0) != thread->segment->tid;
+}
+
+void foreign_task_drop_call(void)
+{
+    if (!(__atomic_load_n(&store_first_page.header.losses, __ATOMIC_RELAXED) & TRACE_LOSS_CLONE)) {
+        struct signal_state signals = signals_block();
+
+        store_note_loss(TRACE_LOSS_CLONE, 0);
+        signals_restore(signals);
+    }
+    store_drop_call();
+}
+
+void foreign_tasks_before_clone(int flags)
+{
+    if ((flags & CLONE_VM) && !(flags & CLONE_SETTLS)) {
+        hot.awaits_child = flags & CLONE_VFORK;
+        hot.is_shared |= !hot.awaits_child;
+    }
+}
+
+void foreign_tasks_after_clone(void)
+{
+    hot.awaits_child = false;
+}
