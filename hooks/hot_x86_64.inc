@@ -280,7 +280,12 @@ bare_factor: // where the function is the hook site
     sub %esp, %eax
     cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
     jne \slow
-.if IS_TIMED(\mode) && \mode != MODE_FILTERED
+.if \mode == MODE_FILTERED // where many calls are hidden, the clock waits until this one is not
+    testb $1, NODE_HIDDEN(NODE)
+    jnz .L\name\()_fill
+    read_counter \name
+.endif
+.if IS_TIMED(\mode)
     check_gap \slow
 .endif
 .if WRITES_EVENTS(\mode)
@@ -288,7 +293,7 @@ bare_factor: // where the function is the hook site
 .elseif \mode == MODE_THINNED
     keep_entry
 .endif
-
+.L\name\()_fill:
     lea 8(%rsp), %rax
     mov %rax, FRAME_SP(FRAME)
     mov NODE, FRAME_NODE(FRAME)
@@ -302,10 +307,6 @@ bare_factor: // where the function is the hook site
 .else
     testb $1, NODE_HIDDEN(NODE)
     jnz .L\name\()_publish
-.if \mode == MODE_FILTERED // where many calls are hidden, the clock waits until this one is not
-    read_counter \name
-    check_gap \slow
-.endif
     mov NODE_COUNTERS(NODE), %rax
     incq COUNTERS_CALLS(%rax)
 .endif
