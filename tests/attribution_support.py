@@ -1,0 +1,28 @@
+"""Builds the programs of programs/attribution, which spend known amounts of CPU time.
+
+They measure it on their threads' CPU clocks, so a busy machine changes only their waiting.
+"""
+import pytest
+
+from support import PREFIX, SEARCH, TESTS
+
+PROGRAMS = TESTS / "programs/attribution"
+MS = 1_000_000
+# A compiler, and whether cprof-cc chooses its hooks.
+HOOKS = ["gcc wrapper", "gcc flag", "clang wrapper", "clang flag"]
+
+
+def build(work, source, *flags, hooks="gcc wrapper", output="prog"):
+    compiler, kind = hooks.split()
+    is_cxx = source.endswith(".cc")
+    compiler = {"gcc": "g++", "clang": "clang++"}[compiler] if is_cxx else compiler
+    common = ["-O2", "-pthread", PROGRAMS / source, "-o", output, *flags]
+    if kind == "flag":
+        work.run(compiler, "-g", "-finstrument-functions", *common, *SEARCH, "-lcprof")
+    else:
+        work.run(PREFIX / ("bin/cprof-c++" if is_cxx else "bin/cprof-cc"), *common,
+                 CPROF_CC=compiler, CPROF_CXX=compiler)
+
+
+def about(milliseconds, within=0.05):
+    return pytest.approx(milliseconds * MS, rel=within)
