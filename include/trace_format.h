@@ -199,7 +199,8 @@ enum trace_thread_flag {
     TRACE_THREAD_PERF_SAMPLED = 1 << 1,
     TRACE_THREAD_TIMER_SAMPLED = 1 << 2,
     TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3,
-    TRACE_THREAD_PAUSED = 1 << 4, // by itself, whatever the process is
+    TRACE_THREAD_PAUSED = 1 << 4,   // by itself, whatever the process is
+    TRACE_THREAD_IN_PAUSE = 1 << 5, // at its last hook, whether by itself or with its process
 };
 
 struct trace_thread {
@@ -242,6 +243,7 @@ enum trace_record_flag {
     TRACE_RECORD_TAIL = 1 << 6,      // its parent jumped to it
     TRACE_RECORD_NAMED = 1 << 7,     // `callee` is the id of a region's or generated code's name
     TRACE_RECORD_JUMPS_OUT = 1 << 8, // a call ended by jumping to code that has no hooks
+    TRACE_RECORD_PAUSED = 1 << 9,    // it times calls that were entered in a pause, and counts none
 };
 
 struct trace_record {

@@ -65,7 +65,7 @@ void merge_add_edge(struct thread_merge *work, struct edge edge,
     edge.sum_ns = work->timing == TIMING_CYCLES ? ticks_to_ns(work->header, counters->sum) : 0;
     edge.min_ns = is_timed ? ticks_to_ns(work->header, counters->min) : INT64_MAX;
     edge.max_ns = is_timed ? ticks_to_ns(work->header, counters->max) : INT64_MIN;
-    edge.hides_open_calls = work->hides_open_calls;
+    edge.hides_open_calls |= work->hides_open_calls;
     array_append(&work->profile->edges, edge);
 }
 
@@ -121,8 +121,12 @@ static void add_record(struct thread_merge *work, uint32_t index)
     merge_add_values(work, edge.callee, &record->counters);
     if (work->source->off_cpu)
         add_waiting(work, edge.callee, work->source->off_cpu[index]);
-    if (!(record->flags & TRACE_RECORD_STAND_IN))
+    if (record->flags & TRACE_RECORD_PAUSED) { // parts of calls, which are no call's duration
+        edge.hides_open_calls = true;
+        merge_add_edge(work, edge, &(struct trace_counters){.min = INT64_MAX, .max = INT64_MIN});
+    } else if (!(record->flags & TRACE_RECORD_STAND_IN)) {
         merge_add_edge(work, edge, &record->counters);
+    }
 }
 
 static void add_dropped(struct thread_merge *work)

@@ -47,6 +47,21 @@ static int64_t *totals_after_jumps(const struct image_thread *thread, const int6
     return parts;
 }
 
+// By id of a context: the record of its outermost calls that were entered in a pause, or 0.
+static uint32_t *uncounted_records(const struct image_thread *thread)
+{
+    uint32_t *ids = memory_allocate(thread->records.count + 1, sizeof *ids);
+
+    for (uint32_t id = 1; id <= thread->records.count; id++) {
+        const struct trace_record *record = record_at(thread, id);
+        const struct trace_record *context = record_at(thread, record->context);
+
+        if (record->flags & TRACE_RECORD_PAUSED && record->parent == context->parent)
+            ids[record->context] = id;
+    }
+    return ids;
+}
+
 void repair_open_calls(const struct trace_header *header, struct image_thread *thread,
                        uint64_t end_ticks, int64_t paused_ticks)
 {
@@ -68,6 +83,7 @@ void repair_open_calls(const struct trace_header *header, struct image_thread *t
 
     int64_t *totals = tree_totals(thread);
     int64_t *after_jumps = totals_after_jumps(thread, totals);
+    uint32_t *uncounted = uncounted_records(thread);
     bool ends_at_jumps = !(header->flags & TRACE_PROCESS_NESTS_TAIL_CALLS), has_jumped = false;
 
     for (uint32_t id = current->context; id_is_record(id); id = record_at(thread, id)->parent) {
@@ -75,11 +91,20 @@ void repair_open_calls(const struct trace_header *header, struct image_thread *t
         int64_t duration = amount_difference(
             totals[id], amount_sum(counters->sum, ends_at_jumps ? after_jumps[id] : 0));
 
+        if (uncounted[id] != 0) {
+            struct trace_counters *parts = &record_at(thread, uncounted[id])->counters;
+
+            duration = amount_difference(duration, parts->sum);
+            counters = parts->min > parts->max ? parts : counters;
+        }
+        bool began_in_last_pause = fields->flags & TRACE_THREAD_IN_PAUSE && duration == tail;
+
         // Where paths were shortened, the tree may hold less than the calls that ended.
-        if (duration >= 0 && !has_jumped)
+        if (duration >= 0 && !has_jumped && !began_in_last_pause)
             add_duration(counters, duration);
         has_jumped = ends_at_jumps && record_at(thread, id)->flags & TRACE_RECORD_TAIL;
     }
+    free(uncounted);
     free(after_jumps);
     free(totals);
 }

@@ -56,12 +56,13 @@ struct node {
     struct node *next_armed; // in the list of nodes to check again after a library is unloaded
     // A hash of the set of functions on its path. Under a depth limit, which folds nothing, its
     // depth.
-    uint64_t active : 48;
+    uint64_t active : 47;
     uint64_t variants : 7; // contexts made for recursion into this function
     uint64_t children : 6; // records, as far as a `child_event` can tell them apart
     uint64_t uneven : 1;   // `frame_size` varies a little from call to call
     uint64_t listed : 1;
-    uint64_t is_callback : 1; // uninstrumented code stands between it and its caller
+    uint64_t is_uncounted : 1; // see records_find_uncounted
+    uint64_t is_callback : 1;  // uninstrumented code stands between it and its caller
 };
 
 // A point on the timeline.

@@ -14,6 +14,7 @@ enum {
     SITE_OF_TANGLE, // the function recurses through another
     SITE_OF_CHILD,  // such a function's context, from whichever site the parent calls it
     SITE_OF_SAMPLE,
+    SITE_OF_UNCOUNTED,
     SITE_OF_CATCH, // see landing.c
     SITE_OF_WAY,   // how to find a probe's call site
     SITE_OF_ROW,   // plus its kind

@@ -24,6 +24,8 @@ struct gap pause_catch_up(struct thread *thread, uint64_t now)
     struct gap gap = {.length = elapsed, .paused = paused, .began_paused = thread->paused};
 
     thread->paused = thread->paused_itself || trace_is_paused(pause);
+    live->flags =
+        (live->flags & ~TRACE_THREAD_IN_PAUSE) | (thread->paused ? TRACE_THREAD_IN_PAUSE : 0);
     live->last_ticks += paused;
     live->process_paused = total;
     if (settings.timing != TRACE_TIMING_SAMPLES)

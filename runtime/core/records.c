@@ -265,6 +265,38 @@ struct node *records_find_sample(struct records *records, struct node *context, 
     return node != NULL || is_past_budget() ? node : add(records, &wanted);
 }
 
+// No hook may find it, so only an index leads to it.
+static struct node *add_uncounted(struct records *records, const struct node *node,
+                                  struct node *index)
+{
+    struct node *copy = arena_allocate(records->map.arena, sizeof *copy);
+
+    if (copy == NULL)
+        return NULL;
+    *copy = *node;
+    copy->is_uncounted = true;
+    if (!batches_add(&records->batches, copy))
+        return NULL;
+    ((struct trace_record *)copy->counters)->flags |= TRACE_RECORD_PAUSED;
+    index->context = copy;
+    return node_map_add(&records->map, index);
+}
+
+struct node *records_find_uncounted(struct records *records, struct node *node)
+{
+    if (node->hidden || node->is_uncounted || node->id == TRACE_ID_DROPPED)
+        return node;
+    struct node wanted = index_of(node, SITE_OF_UNCOUNTED, node);
+    const struct node *index = node_map_find(&records->map, &wanted);
+
+    if (index == NULL && (index = add_uncounted(records, node, &wanted)) == NULL)
+        return node;
+    // Until the call ends, this tells a reader that it is open.
+    index->context->counters->min = INT64_MAX;
+    index->context->counters->max = INT64_MIN;
+    return index->context;
+}
+
 struct node *records_find(struct records *records, struct node *context, const struct node *like)
 {
     struct node wanted = {

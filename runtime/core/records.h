@@ -34,6 +34,10 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
 // if memory has run out.
 struct node *records_find(struct records *records, struct node *context, const struct node *like);
 
+// Finds or makes the node that stands for `node` in an open call that was entered in a pause. It
+// has the same context, and a record of its own for that call's duration. Without room, `node`.
+struct node *records_find_uncounted(struct records *records, struct node *node);
+
 // Finds or makes the node for samples at an address below `context`; in generated code, for all
 // of its range. NULL if there is no room.
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,

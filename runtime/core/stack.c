@@ -45,7 +45,7 @@ static struct frame *find_again(struct records *records, struct frame *frame, st
         if (node == NULL)
             break;
         frame = above;
-        frame->node = node;
+        frame->node = frame->node->is_uncounted ? records_find_uncounted(records, node) : node;
         frame->salt = node->salt;
         if (node->flags & TRACE_RECORD_NAMED)
             hot_place_named(frame);
@@ -64,12 +64,34 @@ static void move_home(struct stack *stack, struct stack_home *home)
     __atomic_fetch_add(&home->stacks, 1, __ATOMIC_RELAXED);
 }
 
+void stack_begin_pause(void)
+{
+    const struct frame *frame = hot.top;
+
+    while (frame->node->hidden)
+        frame = frame->previous;
+    if (!frame_is_root(frame) && frame->start == hot.clock) {
+        frame->node->counters->self++;
+        hot.clock++;
+    }
+}
+
+void stack_end_pause(struct stack *stack)
+{
+    stack->left_in_pause = false;
+    for (struct frame *frame = hot.top; !frame_is_root(frame) && frame->start == hot.clock;
+         frame = frame->previous)
+        frame->node = records_find_uncounted(stack->home->records, frame->node);
+}
+
 void stack_resume(struct stack *stack, struct stack_home *home)
 {
     if (stack->home != home)
         move_home(stack, home);
     hot.top = stack->top;
     hot.clock = stack->clock;
+    if (stack->left_in_pause)
+        stack_end_pause(stack);
     timeline_continue_above(&stack->root);
 }
 

@@ -31,6 +31,7 @@ struct stack {
     struct arena arena;
     uint32_t frame_count;
     bool is_explicit; // the program says when it switches to it
+    bool left_in_pause;
     struct stretch {
         uintptr_t low, high;
     } walked; // of the real stack: a long walk has shown that it is all one piece
@@ -53,6 +54,14 @@ void stack_suspend(struct stack *stack);
 
 // Makes `stack` current. If it last ran elsewhere, its open calls move to `home`'s records.
 void stack_resume(struct stack *stack, struct stack_home *home);
+
+// The current stack's clock stands still in a pause, so the calls that start at it are those
+// entered there. This gives a tick to an earlier call that would pass for one.
+void stack_begin_pause(void);
+
+// Before the current stack's clock moves again after a pause: keeps the durations of the calls that
+// were entered meanwhile apart from those of counted calls.
+void stack_end_pause(struct stack *stack);
 
 // The frame for a call from the top of the current stack. NULL, and why, if there can be none.
 struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_loss *loss);

@@ -1,5 +1,6 @@
 #include "runtime/core/thread.h"
 
+#include "runtime/core/settings.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/store/store.h"
@@ -128,6 +129,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         thread->stack = before_fork->stack;
         thread->own = before_fork->own;
         thread->names_fibers = before_fork->names_fibers;
+        thread->paused = before_fork->paused;
         thread->paused_itself = before_fork->paused_itself;
     }
     if (!equip(thread, number, before_fork != NULL ? forked_at : 0)) {
@@ -243,6 +245,8 @@ struct ticket thread_switch(struct thread *thread, struct stack *next, bool awai
         return ticket;
     }
     stack_suspend(left);
+    left->left_in_pause = thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+    next->left_in_pause &= !thread->paused;
     thread->stack = next;
     stack_resume(next, &thread->home);
     if (!is_empty)

@@ -163,6 +163,10 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     tail_decide(thread->stack);
     visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
     struct gap gap = pause_catch_up(thread, visit->began);
+
+    if (gap.began_paused && process.mode != MODE_COUNTING &&
+        (!thread->paused || gap.length > gap.paused))
+        stack_end_pause(thread->stack);
     // The code that a reopened frame jumped to may have returned long ago.
     const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
 
@@ -171,6 +175,8 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     else if (visit->began > hot.live->last_ticks)
         hot_charge(running->node->counters, visit->began, gap.began_paused ? 0 : cost);
     waiting_after_gap(thread, running->node, gap, visit->began);
+    if (gap.changes_pause && thread->paused && process.mode != MODE_COUNTING)
+        stack_begin_pause();
     timeline_begin_visit(&thread->stack->root, thread->paused);
     return thread;
 }
