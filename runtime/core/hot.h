@@ -237,8 +237,8 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
                          !window_holds(node->exit, hot_exit_distance(top, call)))
         return false;
     if (mode == MODE_PAUSED) {
-        if (top->start != hot.clock && !node->hidden) // it began before the pause
-            hot_note_duration(node->counters, hot.clock - top->start);
+        if (top->start != hot.clock) // it began before the pause, and has a duration
+            return false;
     } else if (mode_has_timeline(mode) && node->hidden) {
         hot.live->last_ticks += hot.hidden_cost; // so that the next event's delta leaves it out
     } else if (mode != MODE_COUNTING && node->hidden) {
