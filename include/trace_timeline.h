@@ -70,6 +70,7 @@ struct TRACE_PACKED trace_open_event {
 enum trace_closing {
     TRACE_CLOSING_ENDED = 1,
     TRACE_CLOSING_SUSPENDED = 2, // they may be continued
+    TRACE_CLOSING_HELD = 3, // likewise, and the calls that are continued next are of this stack
 };
 
 // Closes the calls at its level and above.

@@ -265,7 +265,7 @@ def test_a_pause_is_left_out(work, scenes):
 
 def test_tail_calls(work, wrapped_scenes):
     work.run(wrapped_scenes, "tails", **ON)
-    once = "jumps_to_leaf leaf sorts sorts(compare)"
+    once = "jumps_to_leaf(leaf) sorts sorts(compare)"
     chrome = export(work)
     assert chrome.shape() == f"main(tails({once} {once}))"
     assert chrome.counts() == profile_of(work).calls

@@ -8,9 +8,9 @@ import pytest
 from export_support import run_in_browser
 from timeline_support import Chrome, export, nanoseconds
 from timeline_writer import (CONTINUED, CPU_NS, ENTERED, LOST_TIMELINE, MARK, NAMED, RESTATED,
-                             SUSPENDED, TIMELINE, Timeline, child, closed, compiler_timeline, costs,
-                             delay, entry, eventful_timeline, leave, long_event, note, opened, time,
-                             whole_call)
+                             SUSPENDED, THREAD_PAUSED, TIMELINE, Timeline, child, closed,
+                             compiler_timeline, costs, delay, entry, eventful_timeline, leave,
+                             long_event, note, opened, time, whole_call)
 from trace_writer import (EMIT, EXITED, FIRST, LEX, MAIN, PARSE, RECORDS, SAMPLE, SIGNAL, STAND_IN,
                           START_UNIX_NS, TAIL, compiler_trace, counters, open_call)
 
@@ -198,6 +198,14 @@ def test_calls_not_yet_written_at_a_crash_come_from_the_records(work):
     trace.write(work)
     assert figures(export(work, warning="")) == [
         ("a", 1000, 10_000, 3000), ("b", 9700, 10_000, 300), ("c", 9800, 10_000, 200)]
+
+
+def test_a_pause_after_the_last_hook_does_not_move_a_call_not_yet_written(work):
+    trace = Timeline(flags=FIRST, min_ns=5000, last=10_000)
+    trace.thread(ended=False, current=1, start=1000, last=2000, sampler=THREAD_PAUSED).call(
+        0, MAIN, open_call(300))
+    trace.write(work)
+    assert figures(export(work, warning="")) == [("a", 1700, 10_000, 300)]
 
 
 SENSELESS = {

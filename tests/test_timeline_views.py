@@ -29,7 +29,8 @@ def requests(durations, recorded=None, overhead=(0, 0, 0), **fields):
 
 def test_replay(work):
     compiler_timeline().write(work)
-    assert view(work, "replay").endswith("""Timeline  6 calls.
+    assert view(work, "replay").endswith("""\
+Timeline  6 calls. Durations are elapsed time, waiting included.
 
 Process app (pid 100), which exited
 

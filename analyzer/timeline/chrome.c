@@ -22,7 +22,7 @@ struct chrome {
     uint32_t spare_ids;
     uint32_t pid;        // as the viewer knows the process being written
     struct writer place; // its thread's members of an event
-    bool has_events;
+    bool has_events, has_cut_calls;
 };
 
 // Viewers would merge the images of an exec, and the processes of two hosts that share a pid.
@@ -105,6 +105,10 @@ static void write_call(struct chrome *chrome, const struct step *step)
     if (step->kind == STEP_END) {
         write_string(chrome->out, ",\"args\":{\"duration_ns\":");
         write_integer(chrome->out, step->duration_ns);
+        if (step->is_cut)
+            write_format(chrome->out, ",\"duration\":\">%s\",\"end\":\"tail call\"",
+                         readable_duration(step->duration_ns).text);
+        chrome->has_cut_calls |= step->is_cut;
         write_string(chrome->out, endings[step->how]);
     } else if (step->opening == TRACE_OPENING_ENTERED) {
         write_character(chrome->out, '}');
@@ -206,9 +210,13 @@ static void write_summary(struct chrome *chrome, const struct profile *profile)
     struct writer text = {0};
 
     timeline_describe(chrome->timeline, &text);
-    write_string(chrome->out, "{\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"timeline\":");
+    write_string(chrome->out, "\"otherData\":{\"timeline\":");
     write_json_string(chrome->out, writer_text(&text));
-    write_format(chrome->out, ",\"complete\":%s},\n", profile->complete ? "true" : "false");
+    if (chrome->has_cut_calls)
+        write_string(chrome->out,
+                     ",\"legend\":\"> A lower bound: the duration ends at a tail call. "
+                     "To time it whole, build with -fno-optimize-sibling-calls.\"");
+    write_format(chrome->out, ",\"complete\":%s}", profile->complete ? "true" : "false");
     writer_finish(&text);
 }
 
@@ -218,13 +226,14 @@ void export_chrome(struct writer *out, const struct profile *profile,
     struct chrome chrome = {.out = out, .options = options, .timeline = options->study_state};
 
     labels_build(&chrome.labels, &chrome.timeline->whole, options->full_names);
-    write_summary(&chrome, profile);
-    write_string(out, "\"traceEvents\":[\n");
+    write_string(out, "{\"displayTimeUnit\":\"ns\",\n\"traceEvents\":[\n");
     array_each(recording, &chrome.timeline->recordings) {
         if (timeline_keeps_process(chrome.timeline, recording))
             write_process(&chrome, recording);
     }
-    write_string(out, "\n]}\n");
+    write_string(out, "\n],\n");
+    write_summary(&chrome, profile);
+    write_string(out, "}\n");
     labels_free(&chrome.labels);
     map_free(&chrome.taken_ids);
     writer_finish(&chrome.place);

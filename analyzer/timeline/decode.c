@@ -45,13 +45,17 @@ static void tell_gap(struct decoder *decoder)
 
 static void tell_end(struct decoder *decoder, struct open_call *call, enum call_end how)
 {
+    const struct track_record *record = &decoder->track->records[call->record];
+    bool is_cut = how == CALL_ENDED && track_cuts_calls(decoder->track, record, call->jumps);
+
     if (call->is_told)
         decoder->listener->end(
             decoder->context,
             &(struct call_ending){.how = how,
                                   .ticks = next_moment(decoder, decoder->ticks),
                                   .duration = (int64_t)(decoder->clock - call->start),
-                                  .is_fragment = call->is_fragment,
+                                  .is_cut = is_cut,
+                                  .entry = call->entry,
                                   .inner_calls = decoder->entries - call->entries_before});
     call->is_told = false;
 }
@@ -103,6 +107,9 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
         return true;
     if (record->caller != record->parent)
         end_dead_calls(decoder, record->caller);
+    if (record->flags & TRACE_RECORD_TAIL && decoder->calls.count > 0)
+        call.jumps = array_last(&decoder->calls).jumps + 1;
+    call.entry.is_fragment |= (record->flags & TRACE_RECORD_PAUSED) != 0;
     call.is_told = call.record != 0;
     if (call.is_told) {
         decoder->entries += opening == TRACE_OPENING_ENTERED;
@@ -114,7 +121,11 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
     } else {
         tell_gap(decoder);
     }
-    call.entries_before = decoder->entries;
+    if (call.entry.ticks == 0) {
+        call.entry.ticks = decoder->told_ticks;
+        call.entry.is_earlier = opening != TRACE_OPENING_ENTERED;
+        call.entries_before = decoder->entries;
+    }
     array_append(&decoder->calls, call);
     return true;
 }
@@ -178,16 +189,17 @@ static bool leave(struct decoder *decoder, uint32_t delta)
     return true;
 }
 
-static const struct open_call *call_at_level(const struct decoder *decoder, uint32_t level)
+static const struct open_call *call_at_level(const struct open_call *calls, size_t count,
+                                             uint32_t level)
 {
-    size_t low = 0, high = decoder->calls.count;
+    size_t low = 0, high = count;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (decoder->calls.items[middle].level == level)
-            return &decoder->calls.items[middle];
-        if (decoder->calls.items[middle].level < level)
+        if (calls[middle].level == level)
+            return &calls[middle];
+        if (calls[middle].level < level)
             low = middle + 1;
         else
             high = middle;
@@ -197,7 +209,8 @@ static const struct open_call *call_at_level(const struct decoder *decoder, uint
 
 static bool restate(struct decoder *decoder, struct open_call call)
 {
-    const struct open_call *known = call_at_level(decoder, call.level);
+    const struct open_call *known =
+        call_at_level(decoder->calls.items, decoder->calls.count, call.level);
     const struct track_record *record = &decoder->track->records[call.record];
 
     if (!decoder->takes_restated || (known && known->record == call.record))
@@ -206,6 +219,20 @@ static bool restate(struct decoder *decoder, struct open_call call)
     if (decoder->calls.count == 0)
         decoder->unknown_levels = record->parent == TRACE_ID_OUTSIDE ? 0 : call.level - 1;
     return push(decoder, call, TRACE_OPENING_RESTATED, decoder->ticks);
+}
+
+static bool take_continued(struct decoder *decoder, struct open_call call)
+{
+    const struct open_call *held =
+        call_at_level(decoder->held.items, decoder->held.count, call.level);
+
+    if (held && held->record == call.record && held->start == call.start)
+        call = *held;
+    else // a call that has had no time was opened again, or was entered while the clock stood still
+        call.entry.is_fragment =
+            !decoder->has_history || (uint64_t)call.start == decoder->clock ||
+            (decoder->has_suspended && (uint64_t)call.start == decoder->suspended_clock);
+    return push(decoder, call, TRACE_OPENING_CONTINUED, decoder->ticks);
 }
 
 static bool take_open(struct decoder *decoder, const struct trace_open_event *event)
@@ -223,10 +250,7 @@ static bool take_open(struct decoder *decoder, const struct trace_open_event *ev
     close_from(decoder, call.level, CALL_ENDED);
     if (event->opening == TRACE_OPENING_ENTERED)
         return push(decoder, call, TRACE_OPENING_ENTERED, amount_between(age, decoder->ticks));
-    // The clock stands still during a pause.
-    call.is_fragment = !decoder->has_history || (uint64_t)call.start == decoder->clock ||
-                       (decoder->has_suspended && (uint64_t)call.start == decoder->suspended_clock);
-    return push(decoder, call, TRACE_OPENING_CONTINUED, decoder->ticks);
+    return take_continued(decoder, call);
 }
 
 static bool take_close(struct decoder *decoder, const struct trace_close_event *event)
@@ -235,6 +259,11 @@ static bool take_close(struct decoder *decoder, const struct trace_close_event *
         return true;
     if (event->level == 0)
         return false;
+    decoder->held.count = 0;
+    if (event->closing == TRACE_CLOSING_HELD) {
+        array_each(call, &decoder->calls)
+            array_append(&decoder->held, *call);
+    }
     if (event->closing != TRACE_CLOSING_ENDED) {
         decoder->suspended_clock = decoder->clock;
         decoder->has_suspended = true;
@@ -336,6 +365,7 @@ static bool take_event(struct decoder *decoder, const uint16_t *units, size_t le
 static void break_off(struct decoder *decoder)
 {
     close_from(decoder, 1, CALL_LOST);
+    decoder->held.count = 0;
     decoder->is_broken = true;
     decoder->is_timed = false;
 }
@@ -377,7 +407,9 @@ static void run_to_the_end(struct decoder *decoder)
 {
     const struct track *track = decoder->track;
     bool is_thinned = decoder->header->timeline_min_ns || decoder->header->timeline_depth;
-    int64_t rest = is_thinned ? amount_between(decoder->ticks, track->last_hook_ticks) : 0;
+    int64_t rest = is_thinned && !track->is_in_pause
+                       ? amount_between(decoder->ticks, track->last_hook_ticks)
+                       : 0;
 
     rest =
         amount_min(amount_sum(rest, track->tail), amount_between(decoder->ticks, track->end_ticks));
@@ -387,7 +419,7 @@ static void run_to_the_end(struct decoder *decoder)
         int64_t by_records =
             amount_difference(record->open, (int64_t)(decoder->clock - call->start));
 
-        if (record->open_is_exact && (by_records >= 0 || !call->is_fragment)) {
+        if (record->open_is_exact && (by_records >= 0 || !call->entry.is_fragment)) {
             rest = amount_clamp(by_records, 0, rest);
             break;
         }
@@ -400,24 +432,27 @@ static void run_to_the_end(struct decoder *decoder)
 // Under a minimum duration, the innermost open calls may not have been written yet.
 static void open_unwritten_calls(struct decoder *decoder)
 {
-    const struct track_record *records = decoder->track->records;
+    const struct track *track = decoder->track;
+    const struct track_record *records = track->records;
     uint32_t top = records[decoder->calls.count ? array_last(&decoder->calls).record : 0].context;
-    uint32_t id = records[decoder->track->current].context, depth = decoder->header->timeline_depth;
+    uint32_t id = records[track->current].context, depth = decoder->header->timeline_depth;
     ARRAY(uint32_t) unwritten = {0};
 
     for (bool has_jumped = false; id != top && is_call(decoder, id); id = records[id].caller) {
         if (!has_jumped)
             array_append(&unwritten, id);
-        has_jumped = records[id].flags & TRACE_RECORD_TAIL;
+        has_jumped = records[id].flags & TRACE_RECORD_TAIL && !track->nests_tail_calls;
     }
     while (id == top && unwritten.count > 0 && (depth == 0 || top_level(decoder) < depth)) {
         uint32_t record = unwritten.items[--unwritten.count];
+        // A pause may have come after the last hook, but none came between its entry and that.
+        int64_t age = amount_max(amount_difference(records[record].open, track->tail), 0);
 
         push(decoder,
              (struct open_call){.start = (int64_t)(decoder->clock - records[record].open),
                                 .level = top_level(decoder) + 1,
                                 .record = record},
-             TRACE_OPENING_ENTERED, amount_between(records[record].open, decoder->ticks));
+             TRACE_OPENING_ENTERED, amount_between(age, track->last_hook_ticks));
     }
     array_free(&unwritten);
 }
@@ -444,7 +479,7 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
         tell_gap(decoder);
     } else {
         run_to_the_end(decoder);
-        if (decoder->header->timeline_min_ns != 0 && !track->has_ended)
+        if (decoder->header->timeline_min_ns != 0 && !track->has_ended && !track->is_in_pause)
             open_unwritten_calls(decoder);
         tell_notes(decoder, UINT64_MAX);
         close_from(decoder, 1, CALL_UNFINISHED);
@@ -452,5 +487,6 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
     tell_notes(decoder, UINT64_MAX);
     array_free(&decoder->notes);
     array_free(&decoder->calls);
+    array_free(&decoder->held);
     free(decoder->entries_of);
 }

@@ -15,12 +15,22 @@ enum call_end {
     CALL_LOST,       // in a gap; it may begin again, as restated
 };
 
+// What is known of how a call began. It outlasts a pause.
+struct call_entry {
+    uint64_t ticks;
+    bool is_earlier; // than `ticks`, by an unknown time
+    // Its entry was not counted here: it came before a fork or in a pause, or the call has ended in
+    // a jump and is open again only as a callback's caller.
+    bool is_fragment;
+};
+
 struct call_ending {
     enum call_end how;
     uint64_t ticks;
     int64_t duration;    // so far, with overhead left out; noise can make it negative
     int64_t inner_calls; // those that were seen
-    bool is_fragment;    // see struct open_call
+    bool is_cut;         // it may have gone on after a tail call
+    struct call_entry entry;
 };
 
 struct listener {
@@ -35,10 +45,9 @@ struct open_call {
     int64_t entries_before;
     uint32_t level;
     uint32_t record; // or 0 if it is unknown
+    uint32_t jumps;  // the tail calls that led to it, one after another
     bool is_told;    // the listener takes it to be open
-    // Its entry was not counted here: it came before a fork or in a pause, or the call has ended in
-    // a jump and is open again only as a callback's caller.
-    bool is_fragment;
+    struct call_entry entry;
 };
 
 // Zeroed, but for the first group.
@@ -60,9 +69,9 @@ struct decoder {
     // Under a minimum duration, notes wait here for the late opens of the calls around them.
     ARRAY(struct trace_note_event) notes;
     size_t notes_told;
-    ARRAY(struct open_call) calls;
-    uint32_t unknown_levels; // below `calls`
-    uint32_t number;         // of the last chunk
+    ARRAY(struct open_call) calls, held; // the second are those that are to be continued next
+    uint32_t unknown_levels;             // below `calls`
+    uint32_t number;                     // of the last chunk
     bool is_timed, is_broken, has_history, has_suspended, takes_restated, told_gap;
     bool is_at_last_event; // of the thread
 };

@@ -22,23 +22,11 @@ static void add_row(struct report *report, struct table *table, const struct spr
                    spread_is_partial(spread) ? readable_count(spread->unknown_calls).text : "");
     for (size_t index = 0; index < COUNT_OF(percents); index++)
         table_add_cell(table, report_percentile(report, spread, percents[index]).text);
-    table_add_cell(
-        table, longest->duration_ns < spread->short_ns
-                   ? report_percentile(report, spread, 100).text
-                   : report_call_duration(report, longest->duration_ns, longest->is_doubtful).text);
-}
-
-static bool has_tail_calls(const struct report *report, const struct durations *durations,
-                           size_t shown)
-{
-    const struct timeline *timeline = report->options->study_state;
-
-    for (size_t index = 0; index < shown; index++) {
-        if (timeline->whole.functions.items[durations->spreads.items[index].figures.index]
-                .makes_tail_calls)
-            return true;
-    }
-    return false;
+    table_add_cell(table, longest->duration_ns < spread->short_ns
+                              ? report_percentile(report, spread, 100).text
+                              : report_call_duration(report, longest->duration_ns,
+                                                     spread->has_cut_calls, longest->is_doubtful)
+                                    .text);
 }
 
 static void write_notes(struct report *report, const struct durations *durations, size_t shown,
@@ -56,9 +44,7 @@ static void write_notes(struct report *report, const struct durations *durations
     if (is_partial)
         report_note(report, "Missing calls are not on the timeline, and the figures are of the "
                             "others alone.");
-    if (has_tail_calls(report, durations, shown))
-        report_note(report, "A call's duration ends at a tail call, which some of these functions "
-                            "make. To time them whole, build with -fno-optimize-sibling-calls.");
+    report_note_cut_functions(report, durations);
     if (open > 0)
         report_note(report, "%s %s still open at the end, and %s as if %s ended then.",
                     readable_count(open).text, plural(open, "call was", "calls were"),
@@ -71,7 +57,7 @@ void view_percentiles(struct report *report)
     bool is_partial = false;
 
     begin_timeline_view(report);
-    durations_build(&durations, report, SORT_TOTAL, 0);
+    durations_build(&durations, report, (struct duration_request){.usual_sort = SORT_TOTAL});
 
     size_t shown = report_limit(report, USUAL_FUNCTIONS, durations.spreads.count);
 

@@ -92,7 +92,7 @@ static struct readable duration_of(const struct replay *replay, const struct ste
 {
     if (step->kind != STEP_END || step->how == CALL_SUSPENDED || step->how == CALL_LOST)
         return (struct readable){""};
-    return report_call_duration(replay->report, step->duration_ns, step->is_doubtful);
+    return report_call_duration(replay->report, step->duration_ns, step->is_cut, step->is_doubtful);
 }
 
 static const char *remark_on(const struct line *line)
@@ -196,8 +196,7 @@ static void write_open_call(struct replay *replay, const struct step *step)
     if (replay->open_calls > replay->open_limit)
         return;
     write_figures(replay->report,
-                  step->opening == TRACE_OPENING_ENTERED ? readable_moment(step->began_ns).text
-                                                         : "earlier",
+                  step->entered_earlier ? "earlier" : readable_moment(step->entered_ns).text,
                   duration_of(replay, step).text, STYLE_FAINT);
     write_text(replay, 0, "", name_of(replay, step), "");
 }

@@ -39,6 +39,13 @@ static const char *callers_of(struct report *report, uint32_t path)
     return callers;
 }
 
+static const char *remark_on(const struct step *end)
+{
+    if (end->how == CALL_UNFINISHED)
+        return end->began_in_pause ? " (began in a pause, still open)" : " (still open)";
+    return end->began_in_pause ? " (began in a pause)" : "";
+}
+
 static void add_call(struct report *report, struct table *table, const struct spread *spread,
                      const struct timed_call *call)
 {
@@ -46,7 +53,8 @@ static void add_call(struct report *report, struct table *table, const struct sp
     const struct function *function = &timeline->whole.functions.items[call->end.function];
     const struct thread *thread = &timeline->whole.threads.items[call->thread];
     const char *callers = callers_of(report, call->end.path);
-    struct readable began = readable_moment(call->end.began_ns);
+    struct readable began = readable_moment(call->end.entered_ns);
+    bool has_median = spread->figures.calls > 0 && !spread_is_partial(spread);
     struct writer name = {0};
 
     if (report->options->full_names)
@@ -55,15 +63,13 @@ static void add_call(struct report *report, struct table *table, const struct sp
         write_name(&name, report, function);
     table_add_row(
         table, (struct table_row){
-                   .name = report_format(report, "%s%s", writer_text(&name),
-                                         call->end.how == CALL_UNFINISHED ? " (still open)" : ""),
+                   .name = report_format(report, "%s%s", writer_text(&name), remark_on(&call->end)),
                    .note = report_format(report, "%s %u", thread->name, thread->tid)});
-    table_add_cell(table,
-                   report_call_duration(report, call->end.duration_ns, call->end.is_doubtful).text);
-    table_add_cell(table,
-                   spread_is_partial(spread) ? "" : report_percentile(report, spread, 50).text);
-    table_add_cell(
-        table, (call->end.opening == TRACE_OPENING_ENTERED ? began : with_sign('<', began)).text);
+    table_add_cell(table, report_call_duration(report, call->end.duration_ns, call->end.is_cut,
+                                               call->end.is_doubtful)
+                              .text);
+    table_add_cell(table, has_median ? report_percentile(report, spread, 50).text : "");
+    table_add_cell(table, (call->end.entered_earlier ? with_sign('<', began) : began).text);
     if (callers)
         table_add_row(
             table, (struct table_row){.prefix = "  ", .name = callers, .name_style = STYLE_FAINT});
@@ -82,8 +88,9 @@ static void add_slowest_calls(struct report *report, struct table *table,
         add_call(report, table,
                  &durations->spreads.items[map_find(&spreads, call->end.function, 0)], call);
     if (rest > 0)
-        report_note(report, "%s more %s no slower%s.", readable_count(rest).text,
+        report_note(report, "%s more %s no slower%s%s.", readable_count(rest).text,
                     plural(rest, "call was", "calls were"),
+                    durations->cut_functions.count > 0 ? " as timed" : "",
                     durations->slowest.count < MOST_CALLS ? "; --limit shows more" : "");
     map_free(&spreads);
 }
@@ -113,7 +120,10 @@ void view_slowest(struct report *report)
 
     table.has_plain_names = true;
     begin_timeline_view(report);
-    durations_build(&durations, report, SORT_MAX, report->options->function ? limit : 0);
+    durations_build(&durations, report,
+                    (struct duration_request){SORT_MAX, report->options->function ? limit : 0,
+                                              .ranks_parts = true});
+    report_note_cut_functions(report, &durations);
     if (report->options->function)
         add_slowest_calls(report, &table, &durations);
     else

@@ -2,6 +2,9 @@
 
 #include "analyzer/model/profile.h"
 
+// A chain of tail calls has at most 64 open at once, so the last of those ends at its jump.
+enum { MOST_NESTED_JUMPS = 63 };
+
 static void find_chunks(struct track *track, const struct chunk_file *file, uint32_t number)
 {
     size_t low = 0, high = file->chunks.count;
@@ -53,7 +56,14 @@ static void judge_open_durations(struct track *track)
     for (uint32_t id = 1; id <= track->record_count; id++) {
         uint32_t context = track->records[id].context;
 
-        track->records[context].open_is_exact = context == id && !is_shortened;
+        if (!(track->records[id].flags & TRACE_RECORD_PAUSED))
+            track->records[context].open_is_exact = context == id && !is_shortened;
+    }
+    for (uint32_t id = 1; id <= track->record_count; id++) {
+        struct track_record *record = &track->records[id];
+
+        if (record->flags & TRACE_RECORD_PAUSED)
+            record->open_is_exact = track->records[record->context].open_is_exact;
     }
 }
 
@@ -74,6 +84,8 @@ void track_begin(struct track *track, const struct image *image, const struct im
         .last_hook_ticks = fields->last_ticks,
         .current = fields->current <= thread->records.count ? fields->current : 0,
         .has_ended = fields->flags & TRACE_THREAD_ENDED,
+        .is_in_pause = fields->flags & TRACE_THREAD_IN_PAUSE,
+        .nests_tail_calls = image->file.header.flags & TRACE_PROCESS_NESTS_TAIL_CALLS,
         // A running thread's newest records are left out, which renumbers none.
         .is_renumbered = !image->file.live && thread->records.count + 1 != thread->next_id,
     };
@@ -86,6 +98,8 @@ void track_begin(struct track *track, const struct image *image, const struct im
                                                           .parent = record->parent,
                                                           .flags = record->flags,
                                                           .open = record->counters.sum};
+        if (record->flags & TRACE_RECORD_TAIL && id_is_record(record->parent))
+            track->records[record->parent].has_tail_callee = true;
     }
     list_children(track);
     judge_open_durations(track);
@@ -109,6 +123,13 @@ void track_complete(struct track *track, const struct image_thread *thread)
         record->self = merged->counters.self;
         record->open = amount_max(amount_difference(merged->counters.sum, record->open), 0);
     }
+}
+
+bool track_cuts_calls(const struct track *track, const struct track_record *record, uint32_t jumps)
+{
+    return record->flags & TRACE_RECORD_JUMPS_OUT ||
+           (track->records[record->context].has_tail_callee &&
+            (!track->nests_tail_calls || jumps >= MOST_NESTED_JUMPS));
 }
 
 void track_free(struct track *track)

@@ -13,6 +13,7 @@ struct track_record {
     uint32_t first_child; // in `children`; the next record's is past the last
     uint16_t flags;
     bool open_is_exact;
+    bool has_tail_callee; // of a context
     int64_t calls, self;
     int64_t open; // how long its open call had lasted, or a lower bound
 };
@@ -32,7 +33,9 @@ struct track {
     int64_t tail;     // the time that was recorded after that
     uint32_t current; // the record that ran meanwhile, or 0
     bool has_ended;
-    bool is_renumbered; // records are lost, so events would name the wrong ones
+    bool is_in_pause;      // at its last hook
+    bool nests_tail_calls; // as the header's flag says
+    bool is_renumbered;    // records are lost, so events would name the wrong ones
 };
 
 // Takes what merging the thread into a profile will change.
@@ -43,6 +46,10 @@ void track_begin(struct track *track, const struct image *image, const struct im
 void track_complete(struct track *track, const struct image_thread *thread);
 
 void track_free(struct track *track);
+
+// Whether its calls may have ended at a tail call, and so have run for longer than they were timed.
+// `jumps` is how many led to the call in question, one after another.
+bool track_cuts_calls(const struct track *track, const struct track_record *record, uint32_t jumps);
 
 // The id of the record at this place below `context`, or 0.
 static inline uint32_t track_child(const struct track *track, uint32_t context, uint32_t place)

@@ -92,9 +92,13 @@ static void on_end(void *context, const struct call_ending *ending)
         .kind = STEP_END,
         .at_ns = axis_ns(&walker->walk->recording->axis, ending->ticks),
         .is_doubtful = duration_ns < 2 * walker->call_doubt_ns * (double)(ending->inner_calls + 1),
-        .is_fragment = ending->is_fragment,
+        .is_cut = ending->is_cut,
+        .is_fragment = ending->entry.is_fragment,
+        .began_in_pause = walker->walk->track->records[frame->record].flags & TRACE_RECORD_PAUSED,
+        .entered_earlier = ending->entry.is_earlier,
         .how = ending->how,
         .began_ns = frame->began_ns,
+        .entered_ns = axis_ns(&walker->walk->recording->axis, ending->entry.ticks),
         .duration_ns = amount_round(duration_ns),
     };
 

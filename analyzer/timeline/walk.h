@@ -27,10 +27,14 @@ struct step {
     enum trace_opening opening;
 
     // Of its end.
-    bool is_doubtful; // its duration is within the doubt of the overhead removed
-    bool is_fragment; // see struct open_call
+    bool is_doubtful;     // its duration is within the doubt of the overhead removed
+    bool is_cut;          // its duration is a lower bound: it may have gone on after a tail call
+    bool is_fragment;     // see struct call_entry
+    bool began_in_pause;  // one kind of fragment
+    bool entered_earlier; // than `entered_ns`
     enum call_end how;
     int64_t began_ns;    // `at_ns` of its beginning
+    int64_t entered_ns;  // of the call as a whole, which a pause may have suspended
     int64_t duration_ns; // overhead left out
 
     // Of a mark or a counter.

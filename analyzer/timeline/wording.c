@@ -11,7 +11,8 @@ struct timeline *begin_timeline_view(struct report *report)
     struct writer text = {0};
 
     timeline_describe(timeline, &text);
-    report_paragraph(report, "Timeline  ", "%s", writer_text(&text));
+    report_paragraph(report, "Timeline  ", "%s Durations are elapsed time, waiting included.",
+                     writer_text(&text));
     writer_finish(&text);
     return timeline;
 }
@@ -48,8 +49,13 @@ struct readable with_sign(char sign, struct readable number)
     return result;
 }
 
-struct readable report_call_duration(struct report *report, int64_t ns, bool is_doubtful)
+struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
+                                     bool is_doubtful)
 {
+    if (is_cut) {
+        report->used_marks[MARK_JUMPS] = true;
+        return with_sign('>', readable_duration(ns));
+    }
     report->used_marks[MARK_DOUBT] |= is_doubtful;
     return is_doubtful ? with_sign('~', readable_duration(ns)) : readable_duration(ns);
 }

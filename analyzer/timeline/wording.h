@@ -14,8 +14,9 @@ bool *chosen_on_timeline(const struct report *report);
 // In seconds, to the nanosecond: "1.000250000".
 struct readable readable_moment(int64_t ns);
 
-// With "~" if it is doubtful.
-struct readable report_call_duration(struct report *report, int64_t ns, bool is_doubtful);
+// With ">" if a tail call may have cut it short, or else with "~" if it is doubtful.
+struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
+                                     bool is_doubtful);
 
 struct readable with_sign(char sign, struct readable number);
 

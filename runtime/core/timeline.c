@@ -57,7 +57,7 @@ void timeline_release(struct timeline *timeline)
 
 static bool is_showing(void)
 {
-    return hot.timeline != NULL && hot.timeline->showing;
+    return hot.timeline != NULL && !hot.timeline->is_paused;
 }
 
 static void give_up(void)
@@ -75,6 +75,29 @@ static struct moment present(void)
 static uint32_t deepest_shown(void)
 {
     return hot.least_shown != 0 ? hot.shown_level : hot.level_limit;
+}
+
+// Of a frame in a pause: whether it was entered before, or is the root.
+static bool predates_pause(const struct frame *frame)
+{
+    return frame_is_root(frame) || frame->start != hot.clock;
+}
+
+// The innermost frame that has a level.
+static struct frame *levelled_top(void)
+{
+    struct frame *top = hot.top;
+
+    while (!is_showing() && !predates_pause(top))
+        top = top->previous;
+    return top;
+}
+
+// Whether a call above `frame` belongs on the timeline, or would if it were not hidden.
+static bool has_calls_above(const struct frame *frame)
+{
+    return hot.timeline != NULL && (is_showing() || predates_pause(frame)) &&
+           levelled_top() != frame;
 }
 
 static bool is_shown(const struct frame *frame)
@@ -116,6 +139,11 @@ static bool make_room(const struct frame *open, struct moment moment)
 {
     struct timeline *timeline = hot.timeline;
 
+    if (timeline->kept_limit != 0) {
+        hot.cursor = timeline->kept_cursor;
+        hot.cursor_limit = timeline->kept_limit;
+        timeline->kept_limit = 0;
+    }
     if (hot.cursor + 2 * (size_t)LONGEST_STEP < hot.cursor_limit)
         return true;
     struct trace_chunk *chunk = chunks_take(timeline->thread, ++timeline->chunks);
@@ -166,21 +194,28 @@ static void show(const struct frame *frame)
     hot.shown_level = frame->level;
 }
 
+// Under a minimum duration, shows `last` and the calls below it.
+static void show_up_to(const struct frame *last)
+{
+    const struct frame *frame = last;
+
+    while (hot.least_shown != 0 && frame->level > hot.shown_level)
+        frame = frame->previous;
+    while (frame != last)
+        show(frame = frame_above(frame, last));
+}
+
 // If a call above `floor` has lasted long enough, shows it and the calls below it.
 static void show_long_calls(const struct frame *floor)
 {
-    const struct frame *last = hot.top, *frame;
+    const struct frame *last = hot.top;
 
     while (last != floor && last->level > hot.shown_level &&
            (last->node->hidden || last->level > hot.level_limit ||
             hot.clock - last->start < hot.least_shown))
         last = last->previous;
-    if (last == floor)
-        return;
-    for (frame = last; frame->level > hot.shown_level;)
-        frame = frame->previous;
-    while (frame != last)
-        show(frame = frame_above(frame, last));
+    if (last != floor)
+        show_up_to(last);
 }
 
 static void take_in(struct frame *frame, enum trace_opening opening)
@@ -202,44 +237,79 @@ void timeline_open(enum trace_opening opening)
         take_in(hot.top, opening);
 }
 
-void timeline_continue_above(const struct frame *frame)
+static void continue_above(const struct frame *frame)
 {
-    if (is_showing() && (frame != hot.top || frame_is_root(frame)))
+    const struct frame *top = levelled_top();
+
+    if (is_showing() && (frame != top || frame_is_root(frame)))
         hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
-    while (is_showing() && frame != hot.top) {
-        struct frame *above = frame_above(frame, hot.top);
+    hot.timeline->has_told_stack = true;
+    while (frame != top) {
+        struct frame *above = frame_above(frame, top);
 
         take_in(above, TRACE_OPENING_CONTINUED);
         frame = above;
     }
+    if (!is_showing())
+        show_up_to(top);
 }
 
-// `level` is above `frame`.
-static void close_from(uint32_t level, const struct frame *frame, enum trace_closing closing)
+void timeline_continue_above(const struct frame *frame)
 {
-    if (hot.least_shown != 0)
-        show_long_calls(frame);
+    if (is_showing() || (has_calls_above(frame) && hot.timeline->has_told_stack))
+        continue_above(frame);
+}
+
+// `level` is above `frame`, and `top` is the innermost frame that a reader may have open, or NULL.
+static void write_close(uint32_t level, const struct frame *frame, enum trace_closing closing,
+                        const struct frame *top, struct moment moment)
+{
     if (frame->level >= deepest_shown())
         return;
-    void *place = begin_event(sizeof(struct trace_close_event), hot.top, present());
+    void *place = begin_event(sizeof(struct trace_close_event), top, moment);
 
     if (place != NULL)
         timeline_write_close(place, level, closing);
     hot.shown_level = frame->level;
 }
 
+static void close_from(uint32_t level, const struct frame *frame, enum trace_closing closing)
+{
+    if (is_showing() && hot.least_shown != 0)
+        show_long_calls(frame);
+    write_close(level, frame, closing, levelled_top(), present());
+}
+
+// A switch of stacks in a pause writes nothing of the new stack, until one of its calls ends.
+static void tell_stack(const struct frame *frame)
+{
+    if (hot.timeline->has_told_stack)
+        return;
+    while (!frame_is_root(frame))
+        frame = frame->previous;
+    continue_above(frame);
+}
+
 void timeline_close_above(const struct frame *frame, enum trace_closing closing)
 {
-    if (is_showing() && hot.top->level > frame->level)
-        close_from(frame->level + 1, frame, closing);
+    struct timeline *timeline = hot.timeline;
+
+    if (has_calls_above(frame) && (timeline->has_told_stack || closing == TRACE_CLOSING_ENDED)) {
+        tell_stack(frame);
+        if (levelled_top()->level > frame->level)
+            close_from(frame->level + 1, frame, closing);
+    }
+    if (timeline != NULL && frame_is_root(frame) && closing == TRACE_CLOSING_SUSPENDED)
+        timeline->has_told_stack = false;
 }
 
 // An interrupted hook may have opened the level that its handler skipped, which must stay open.
 // Under a minimum duration, it may be ending a call that has been shown since it looked.
 void timeline_close_top(void)
 {
-    if (!is_showing() || hot.top->node->hidden)
+    if (hot.timeline == NULL || hot.top->node->hidden || !(is_showing() || predates_pause(hot.top)))
         return;
+    tell_stack(hot.top);
     close_from(hot.top->level, hot.top->previous, TRACE_CLOSING_ENDED);
     if (is_showing() && hot.least_shown != 0 && timeline_skips_level(hot.top))
         hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
@@ -251,39 +321,65 @@ void timeline_catch_up(void)
         show_long_calls(NULL);
 }
 
-// A reader may have a call open even if the thread has none.
-static void stop_showing(const struct frame *root)
+// A reader cannot work out the moments of calls that a pause has cut, so a minimum duration holds
+// none of them back.
+static void state_open_calls(void)
 {
-    struct timeline *timeline = hot.timeline;
-
-    close_from(1, root, TRACE_CLOSING_SUSPENDED);
-    timeline->showing = false;
-    timeline->kept_cursor = hot.cursor;
-    timeline->kept_limit = hot.cursor_limit;
-    close_cursor();
+    show_up_to(hot.top);
+    begin_event(0, hot.top, present());
 }
 
-static void start_showing(const struct frame *root)
+static void begin_pause(struct timeline *timeline, const struct frame *root)
 {
-    hot.timeline->showing = true;
-    if (hot.timeline->chunk != NULL) {
-        hot.cursor = hot.timeline->kept_cursor;
-        hot.cursor_limit = hot.timeline->kept_limit;
+    if (timeline->has_told_stack)
+        state_open_calls();
+    timeline->is_paused = true;
+    timeline->paused_at = present();
+    if (has_calls_above(root))
+        tell_stack(root);
+}
+
+// The thread may have slept from a resume to the next pause: then only the clock has moved.
+static void visit_in_pause(struct timeline *timeline, const struct frame *root, bool paused)
+{
+    if (paused && hot.clock == timeline->paused_at.clock)
+        return;
+    if (timeline->has_told_stack)
+        write_close(1, root, TRACE_CLOSING_HELD, NULL, timeline->paused_at);
+    timeline->is_paused = paused;
+    if (hot.timeline != NULL)
+        continue_above(root);
+}
+
+static void visit_while_recording(struct timeline *timeline, const struct frame *root, bool paused)
+{
+    // A reader may have a call open even if the thread has none.
+    if (timeline->wary_visits != 0 && timeline->last_top != hot.top) {
+        close_from(1, root, TRACE_CLOSING_HELD);
+        timeline->has_told_stack = false;
     }
-    timeline_continue_above(root);
+    if (paused)
+        begin_pause(timeline, root);
+    else if (hot.timeline != NULL)
+        tell_stack(root);
 }
 
 void timeline_begin_visit(const struct frame *root, bool paused)
 {
-    if (hot.timeline == NULL)
-        return;
-    bool has_moved = hot.timeline->wary_visits != 0 && hot.timeline->last_top != hot.top;
+    struct timeline *timeline = hot.timeline;
 
-    hot.timeline->stated.ticks = 0;
-    if (is_showing() && (paused || has_moved))
-        stop_showing(root);
-    if (hot.timeline != NULL && !hot.timeline->showing && !paused)
-        start_showing(root);
+    if (timeline == NULL)
+        return;
+    bool follows_pause = timeline->is_paused || timeline->paused_ticks != hot.live->paused;
+
+    timeline->stated.ticks = 0;
+    if (timeline->is_paused)
+        visit_in_pause(timeline, root, paused);
+    else
+        visit_while_recording(timeline, root, paused);
+    if (is_showing() && follows_pause)
+        state_open_calls();
+    timeline->paused_ticks = hot.live->paused;
 }
 
 void timeline_make_room(void)
@@ -295,7 +391,7 @@ void timeline_make_room(void)
 // The interrupted hook cannot finish before its handler has.
 static void stay_wary(struct timeline *timeline)
 {
-    if (!timeline->showing)
+    if (timeline->is_paused)
         timeline->wary_visits = 0;
     else if (hot.top->interrupted != NULL)
         timeline->wary_visits = THIS_VISIT_AND_NEXT;
@@ -304,10 +400,24 @@ static void stay_wary(struct timeline *timeline)
     timeline->last_top = hot.top;
 }
 
+static void end_visit_in_pause(struct timeline *timeline)
+{
+    if (timeline->stated.ticks != 0)
+        timeline->paused_at.ticks = timeline->stated.ticks;
+    timeline->paused_at.clock = hot.clock;
+    if (timeline->kept_limit != 0)
+        return;
+    timeline->kept_cursor = hot.cursor;
+    timeline->kept_limit = hot.cursor_limit;
+    close_cursor();
+}
+
 void timeline_end_visit(void)
 {
     if (timeline_wants_next_hook())
         stay_wary(hot.timeline);
+    if (hot.timeline != NULL && hot.timeline->is_paused)
+        end_visit_in_pause(hot.timeline);
     if (!is_showing() || hot.least_shown != 0)
         return;
     state_time(present());

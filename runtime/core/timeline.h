@@ -8,6 +8,10 @@
 // top of the stack. If it tells a reader which calls are open, it may be one out. So it is wary:
 // hooks stay on the slow path until the interrupted one must have finished. If the top has moved
 // by itself meanwhile, the open calls are told again.
+//
+// In a pause no call begins on the timeline. Those that have had recorded time stay open on it, so
+// that their ends are written, and are suspended only when recording resumes. The stack's clock
+// stands still meanwhile, which tells them from the calls entered in the pause.
 #ifndef CPROF_CORE_TIMELINE_H
 #define CPROF_CORE_TIMELINE_H
 
@@ -16,10 +20,13 @@
 struct timeline {
     struct trace_chunk *chunk;
     uint32_t thread, chunks;
-    bool showing;         // not paused
-    struct moment stated; // by this visit's latest event
+    bool is_paused;
+    bool has_told_stack;     // a reader has the current stack's calls open
+    struct moment stated;    // by this visit's latest event
+    struct moment paused_at; // in a pause: the stack's clock, and the ticks of the last event
+    uint64_t paused_ticks;   // the thread's, at its last visit
     int64_t entry_cost, exit_cost;
-    uintptr_t kept_cursor, kept_limit; // during a pause
+    uintptr_t kept_cursor, kept_limit; // from a pause until the next event; else the limit is 0
     unsigned wary_visits;              // that are left
     const struct frame *last_top;      // at the end of a wary visit
 };
