@@ -260,7 +260,8 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
     }
     node->frame_size = (uint32_t)(machine.end - call->sp);
     node->uneven = machine.uneven;
-    if (tail_caller(hot.top->next, call) == hot.top)
+    // A chain stays open under a tail call, even if the call that jumped was too far along to.
+    if (tail_caller(hot.top->next, call) != NULL && hot.top->sp == call->sp)
         return true;
     struct frame *innermost = find(&search, &machine, true);
 
