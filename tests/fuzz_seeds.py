@@ -6,9 +6,9 @@ from pathlib import Path
 from pack_writer import decode, encode, small_pack
 from probed_trace import probed_trace
 from timeline_writer import seed_traces
-from trace_writer import (CODE, CONTROL, DROPPED, FIRST, HEAP, INLINED, MUTEX, NAMED, SAMPLE,
-                          SHORTENED, SIGNAL, STAND_IN, Trace, compiler_trace, counters, open_call,
-                          sampled_trace, sealed)
+from trace_writer import (CODE, CONTROL, DROPPED, FIRST, HEAP, INLINED, JUMPS_OUT, MUTEX, NAMED,
+                          SAMPLE, SHORTENED, SIGNAL, STAND_IN, Trace, compiler_trace, counters,
+                          open_call, sampled_trace, sealed, waiting_trace)
 
 SNAPSHOT, HOLDINGS, COVERAGE = 11, 12, 13
 IS_SNAPSHOT = 64
@@ -66,6 +66,7 @@ def write_seeds(directory):
     (directory / "eventful").write_bytes(eventful_trace().to_bytes())
     (directory / "sampled").write_bytes(sampled_trace().to_bytes())
     (directory / "measured").write_bytes(measured_trace().to_bytes())
+    (directory / "waiting").write_bytes(waiting_trace(JUMPS_OUT, image=1).to_bytes())
     (directory / "snapshot").write_bytes(snapshot_bytes())
     for number, trace in enumerate(seed_traces()):
         (directory / f"timeline-{number}").write_bytes(trace.to_bytes())

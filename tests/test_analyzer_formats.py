@@ -166,8 +166,9 @@ def test_a_profile_with_no_time_still_draws(work):
     trace = Trace()
     trace.thread().call(0, MAIN, counters(1, -5))
     trace.write(work)
-    assert len(svg_frames(output(work, "flamegraph"))) == 1
-    assert "0.0%" in output(work, "text")
+    assert len(svg_frames(output(work, "flamegraph"))) == 2  # by calls
+    assert len(svg_frames(output(work, "flamegraph", "--metric=time"))) == 1
+    assert "0.0%" in output(work, "text", "--metric=time")
 
 
 def assert_only_text(text):

@@ -11,10 +11,11 @@ FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED, FILTERED = 1, 2, 4, 8, 16, 32
 INLINED, SIGNAL, SHORTENED, STAND_IN, SAMPLE, THROTTLED, TAIL = 1, 2, 4, 8, 16, 32, 64
 CYCLES, SAMPLES, COUNTS = 1, 2, 3
 BY_PERF, BY_TIMER, KERNEL_UNSAMPLED = 2, 4, 8
-NAMED = 128
+NAMED, JUMPS_OUT = 128, 256
+TELLS_CPU = 32  # a probe
 PADDING, COMMAND, MODULE, THREAD, RECORDS, CONTROL, NAME, GAUGE, ROWS = range(1, 10)
 REGION, CODE, MARK, COUNTER, THREAD_NAME = range(1, 6)
-HEAP, MUTEX, READ_LOCK, WRITE_LOCK, CONDITION, THROW = range(1, 7)
+HEAP, MUTEX, READ_LOCK, WRITE_LOCK, CONDITION, THROW, OFF_CPU = range(1, 8)
 DROPPED = 0xffffffff
 START_UNIX_NS = 1_700_000_000 * 10**9
 K = 0x9e3779b97f4a7c15
@@ -78,6 +79,8 @@ class Thread:
     sampled_overhead: int = 0
     paused: int = 0
     given_name: int = 0
+    preempted: int = 0
+    paused_cpu_ns: int = 0
     records: list = field(default_factory=list)
     rows: list = field(default_factory=list)
 
@@ -95,12 +98,17 @@ class Thread:
         row = struct.pack(f"<IHH{1 + len(values)}Q", record, kind, module, subject, *values)
         self.rows.append(padded(row, 0))
 
+    def wait(self, record, ticks):
+        """Makes this much of a record's self time waiting, and returns the record."""
+        self.row(record, OFF_CPU, 1, ticks, ticks)
+        return record
+
     def segments(self, number, batch):
-        body = struct.pack("<Q4I16s3Q4IQ4qQ4q3Q8xI36x", self.last, self.current,
+        body = struct.pack("<Q4I16s3Q4IQ4qQ4q3Q8xI20x2Q", self.last, self.current,
                            self.ended | self.sampler, self.tid, len(self.records), self.name,
                            self.start, self.cpu_ns, self.last, *(256 * cost for cost in self.costs),
                            1, *self.outside, *self.dropped, self.samples, self.sampled_overhead,
-                           self.paused, self.given_name)
+                           self.paused, self.given_name, self.preempted, self.paused_cpu_ns)
         seal = seal_of(body + b"".join(self.records)) if self.ended else bytes(8)
         yield THREAD, number, seal + body
         for first in range(0, len(self.records), batch):
@@ -216,6 +224,23 @@ def compiler_trace(**fields):
     thread.call(parse, LEX, counters(40, 400_000, 400_000, 2_000, 90_000))
     emit = thread.call(main, EMIT, counters(1, 250_000, 300_000))
     thread.call(emit, LEX, counters(10, 50_000, 50_000, 1_000, 8_000))
+    return trace
+
+
+MS = 10**6
+POOL = 0xe
+
+
+def waiting_trace(emit_flags=0, **fields):
+    """parse computes for 60 ms, and emit waits for 30 of its 40. Two threads idle in the pool."""
+    trace = Trace(**dict(probes=TELLS_CPU, last=110 * MS) | fields)
+    thread = trace.thread(name=b"app", cpu_ns=80 * MS, last=110 * MS)
+    main = thread.call(0, MAIN, counters(1, 10 * MS, 110 * MS))
+    thread.call(main, PARSE, counters(2, 60 * MS))
+    thread.wait(thread.call(main, EMIT, counters(4, 40 * MS), flags=emit_flags), 30 * MS)
+    for _ in range(2):
+        idler = trace.thread(cpu_ns=5000, last=100 * MS + 5000)
+        idler.wait(idler.call(0, POOL, counters(1, 100 * MS + 5000)), 100 * MS)
     return trace
 
 

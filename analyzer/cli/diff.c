@@ -113,6 +113,8 @@ static bool choose_common_metric(enum metric *metric, const struct profile *prof
     if (!choose_metric(&old, &profiles[SIDE_OLD], options, error) ||
         !choose_metric(metric, &profiles[SIDE_NEW], options, error))
         return false;
+    if (old != *metric && metric_is_time(old) && metric_is_time(*metric)) // one side lacks cpu
+        old = *metric = METRIC_TIME;
 
     const char *old_label = profile_metric_label(&profiles[SIDE_OLD], old);
     const char *new_label = profile_metric_label(&profiles[SIDE_NEW], *metric);
@@ -200,7 +202,7 @@ static void write_more_help(struct writer *out)
         write_format(out, "  %-12s%-12s%s\n", diff_formats[index].name,
                      diff_formats[index].extension, diff_formats[index].summary);
     write_string(out, "\nA CONDITION is [FUNCTION:]FIGURE>LIMIT, where LIMIT is the rise allowed:\n"
-                      "  'time>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_time>20%'\n"
+                      "  'cpu>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_cpu>20%'\n"
                       "With several runs, a rise that is within the noise passes.\n"
                       "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage, 3 "
                       "if a condition holds.\n");

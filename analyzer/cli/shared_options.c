@@ -152,7 +152,7 @@ static const struct option source_table[] = {
 
 static const struct option display_table[] = {
     {"metric", 0, "METRIC", set_metric, 0,
-     "what to measure by, such as time, calls or alloc_bytes"},
+     "what to measure by, such as cpu, wait, calls or alloc_bytes"},
     {"limit", 0, "N", set_limit, FORMAT_LIMIT, "list the top N; 0 for all"},
     {"full-names", 0, NULL, set_full_names, 0, "never shorten names, and show parameters"},
     {"color", 0, "WHEN", set_colour, 0, "auto, always or never"},

@@ -155,11 +155,14 @@ static bool check_destination(const struct options *options, struct error *error
 
 bool write_report(const struct profile *profile, const struct options *options, struct error *error)
 {
+    const struct view *view = options->export.view;
     enum metric metric;
     struct output output;
 
     if (!choose_metric(&metric, profile, options, error))
         return false;
+    if (!options->metric && !(view && view->traits & VIEW_NEEDS_SAMPLES))
+        metric = nonempty_default_metric(profile);
 
     struct export_options export = prepare_export(options, metric, STDOUT_FILENO);
 

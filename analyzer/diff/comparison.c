@@ -21,7 +21,7 @@ const char *const verdict_names[] = {
 
 bool metric_follows_speed(enum metric metric)
 {
-    return metric == METRIC_TIME || metric == METRIC_EVENTS;
+    return metric_holds_cpu(metric) || metric == METRIC_EVENTS;
 }
 
 // Each side gives half, which makes their mean.
@@ -55,7 +55,7 @@ static void add_side(struct comparison *comparison, enum side side, struct sourc
 {
     const struct profile *profile = comparison->profiles[side];
 
-    if (comparison->metric == METRIC_TIME)
+    if (metric_holds_cpu(comparison->metric))
         add_doubts(comparison, side, sources->doubts);
     sources->sample_weight = fmax(sources->sample_weight, sample_weight_of(profile));
     array_each(function, &profile->functions)
@@ -88,8 +88,10 @@ static void warn_of_unlike_sides(struct comparison *comparison)
     if (!metric_follows_speed(comparison->metric))
         return;
     if (profile_has_timing(old, TIMING_SAMPLES) != profile_has_timing(new, TIMING_SAMPLES))
-        warn(comparison, "One side has sampled CPU time and the other elapsed time, which differ "
-                         "for the same code. Record both with the same CPROF_TIME.");
+        warn(comparison,
+             "One side has sampled CPU time and the other %s, which differ "
+             "for the same code. Record both with the same CPROF_TIME.",
+             comparison->metric == METRIC_CPU ? "timed calls" : "elapsed time");
 }
 
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,

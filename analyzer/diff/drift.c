@@ -112,7 +112,8 @@ struct drift_model drift_estimate(const struct comparison *comparison,
     if (count >= ROBUST_COUNT) {
         model.spread = spread_of(shifts, variances, count, model.typical);
         model.margin = model.spread / sqrt((double)count);
-        allow_for_load(comparison, &model.limits);
+        if (comparison->metric == METRIC_TIME)
+            allow_for_load(comparison, &model.limits);
     } else if (count > 1) { // only what they all share is the machine's doing
         model.typical = fmax(shifts[0], fmin(shifts[count - 1], 0));
         model.margin = fabs(model.typical) / 2;

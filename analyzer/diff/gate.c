@@ -74,7 +74,7 @@ bool gate_parse(struct gate *gate, const char *text, struct error *error)
     *gate = (struct gate){.text = text};
     if (!sign)
         return error_set(error,
-                         "--fail-if needs [FUNCTION:]FIGURE>LIMIT, as in 'time>10%%' or "
+                         "--fail-if needs [FUNCTION:]FIGURE>LIMIT, as in 'cpu>10%%' or "
                          "'parse:calls>0', in quotes for the shell; not '%s'.",
                          text);
 

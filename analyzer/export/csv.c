@@ -12,6 +12,13 @@ static void write_number(struct writer *out, int64_t number)
         write_integer(out, number);
 }
 
+static void write_part(struct writer *out, const struct function_row *row, enum metric part,
+                       bool is_measured)
+{
+    write_number(out, is_measured ? row->self[part] : UNKNOWN);
+    write_number(out, is_measured ? row->total[part] : UNKNOWN);
+}
+
 static void write_row(struct writer *out, const struct profile *profile,
                       const struct metric_list *probed, const struct function_row *row)
 {
@@ -46,7 +53,6 @@ static void write_row(struct writer *out, const struct profile *profile,
         write_number(out, row->self[probed->items[index]]);
         write_number(out, row->total[probed->items[index]]);
     }
-    write_character(out, '\n');
 }
 
 void export_csv(struct writer *out, const struct profile *profile,
@@ -54,6 +60,8 @@ void export_csv(struct writer *out, const struct profile *profile,
 {
     size_t limit = options->limit ? options->limit : SIZE_MAX;
     struct metric_list probed = profile_probed_metrics(profile);
+    bool has_cpu = profile_has_metric(profile, METRIC_CPU);
+    bool has_wait = profile_has_metric(profile, METRIC_WAIT);
     struct function_table table;
 
     function_table_build(&table, profile);
@@ -65,8 +73,15 @@ void export_csv(struct writer *out, const struct profile *profile,
 
         write_format(out, ",%s,total_%s", name, name);
     }
-    write_character(out, '\n');
-    for (size_t rank = 0; rank < table.count && rank < limit; rank++)
-        write_row(out, profile, &probed, &table.rows[rank]);
+    write_string(out, ",self_cpu_ns,total_cpu_ns,self_wait_ns,total_wait_ns,jumps_out\n");
+    for (size_t rank = 0; rank < table.count && rank < limit; rank++) {
+        const struct function_row *row = &table.rows[rank];
+
+        write_row(out, profile, &probed, row);
+        write_part(out, row, METRIC_CPU, has_cpu);
+        write_part(out, row, METRIC_WAIT, has_wait);
+        write_number(out, row->function->jumps_out);
+        write_character(out, '\n');
+    }
     function_table_free(&table);
 }

@@ -47,6 +47,15 @@ static void write_heading_text(struct writer *out, const char *text, const char 
     write_string(out, end);
 }
 
+static bool shows_jumps_out(const struct graph_file *file)
+{
+    for (size_t rank = 0; rank < file->shown; rank++) {
+        if (function_bound(file->functions.rows[rank].function, file->metric) == BOUND_JUMPS_OUT)
+            return true;
+    }
+    return false;
+}
+
 static void write_heading(struct graph_file *file, const char *filters)
 {
     struct headline headline = headline_of_profile(file->profile, file->metric, filters);
@@ -58,6 +67,8 @@ static void write_heading(struct graph_file *file, const char *filters)
     if (file->shown < file->functions.count)
         write_format(file->out, "%zu of %zu functions; --limit 0 shows all.\\l", file->shown,
                      file->functions.count);
+    if (shows_jumps_out(file))
+        write_heading_text(file->out, "> " JUMPS_OUT_LEGEND, "\\l");
     for (size_t index = 0; index < headline.warning_count && index < MOST_WARNINGS_SHOWN; index++)
         write_heading_text(file->out, headline.warnings[index], "\\l");
     write_string(file->out, "\"];\n");
@@ -86,15 +97,18 @@ static void write_node(struct graph_file *file, size_t rank)
 {
     const struct function_row *row = &file->functions.rows[rank];
     int64_t self = row->self[file->metric], total = row->total[file->metric];
-    bool is_doubtful = file->metric == METRIC_TIME && row_is_doubtful(row);
+    const char *self_label = function_bound(row->function, file->metric) != BOUND_NONE ? "\\nself >"
+                             : row_is_doubtful(row, file->metric)                      ? "\\nself ~"
+                                                                                       : "\\nself ";
+    bool total_is_low = row_total_bound(row, file->metric) != BOUND_NONE;
     struct writer name = {0};
 
     write_format(file->out, "  \"%zu\" [label=\"", rank);
     write_fitted_name(&name, file->labels.functions[row->function - file->profile->functions.items],
                       file->name_width);
     write_quoted(file->out, &name);
-    write_figure(file, is_doubtful ? "\\nself ~" : "\\nself ", self);
-    write_figure(file, row->total_is_lower_bound ? "\\ntotal >" : "\\ntotal ", total);
+    write_figure(file, self_label, self);
+    write_figure(file, total_is_low ? "\\ntotal >" : "\\ntotal ", total);
     write_calls(file, row->function, row->calls);
     write_format(file->out, "\", fontsize=%.0f, fillcolor=\"0.06 %.2f 1\"];\n",
                  10 + 20 * sqrt(share_of(file, self)), 0.65 * share_of(file, total));
@@ -110,9 +124,13 @@ static void write_arrows(struct graph_file *file)
         next += call_table_pair(&calls, &file->functions, next, &pair);
         if (pair.caller >= file->shown || pair.callee >= file->shown)
             continue;
-        write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s", pair.caller, pair.callee,
+
+        const struct function *callee = file->functions.rows[pair.callee].function;
+
+        write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s%s", pair.caller, pair.callee,
+                     function_bound(callee, file->metric) != BOUND_NONE ? ">" : "",
                      metrics[file->metric].readable(pair.total).text);
-        write_calls(file, file->functions.rows[pair.callee].function, pair.calls);
+        write_calls(file, callee, pair.calls);
         write_format(file->out, "\", penwidth=%.1f];\n", 1 + 4 * share_of(file, pair.total));
     }
     call_table_free(&calls);

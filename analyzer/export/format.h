@@ -11,6 +11,11 @@
 // People are shown this many warnings; JSON has them all.
 enum { MOST_WARNINGS_SHOWN = 20 };
 
+// What every format says of the mark of BOUND_JUMPS_OUT.
+#define JUMPS_OUT_LEGEND                                                                           \
+    "A lower bound: the time of its tail calls into code without hooks went to its caller. "       \
+    "Build with -fno-optimize-sibling-calls."
+
 // The options that only some formats take.
 enum format_option {
     FORMAT_LIMIT = 1 << 0, // and --sort

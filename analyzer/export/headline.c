@@ -1,6 +1,7 @@
 #include "analyzer/export/headline.h"
 
 #include "analyzer/views/summary.h"
+#include "analyzer/views/waits.h"
 
 #define add_fact(headline, ...)                                                                    \
     array_append(&(headline)->facts, arena_format(&(headline)->arena, __VA_ARGS__))
@@ -15,16 +16,24 @@ static const char *calls_qualifier(const struct profile *profile)
     return "";
 }
 
+// Goes after the metric's sum.
+static const char *total_phrase(const struct profile *profile, enum metric metric)
+{
+    if (!metric_is_time(metric))
+        return profile_metric_label(profile, metric);
+    if (!profile_has_timing(profile, TIMING_CYCLES))
+        return "of sampled CPU time";
+    return metric == METRIC_CPU    ? "of CPU in functions"
+           : metric == METRIC_WAIT ? "of waiting in functions"
+                                   : "in functions";
+}
+
 static void add_total(struct headline *headline, const struct profile *profile, enum metric metric)
 {
-    bool is_sampled = profile_has_timing(profile, TIMING_SAMPLES);
     int64_t total = sum_of_metric(profile, metric);
 
     add_fact(headline, "%s%s %s", metric == METRIC_CALLS ? calls_qualifier(profile) : "",
-             metrics[metric].readable(total).text,
-             metric != METRIC_TIME ? profile_metric_label(profile, metric)
-             : is_sampled          ? "of sampled CPU time"
-                                   : "in functions");
+             metrics[metric].readable(total).text, total_phrase(profile, metric));
 }
 
 struct headline headline_of_profile(const struct profile *profile, enum metric metric,
@@ -38,6 +47,10 @@ struct headline headline_of_profile(const struct profile *profile, enum metric m
     int64_t threads = profile->threads.count, processes = profile->processes.count;
 
     add_total(&headline, profile, metric);
+    if (metric_holds_cpu(metric) && profile_has_metric(profile, METRIC_WAIT) &&
+        waiting_is_notable(summary.total_wait_ns, summary.total_cpu_ns))
+        add_fact(&headline, "%s of %s", readable_duration(summary.total_wait_ns).text,
+                 metric == METRIC_TIME ? "it waiting" : "waiting");
     if (metric != METRIC_CALLS)
         add_fact(&headline, "%s%s %s", calls_qualifier(profile), readable_count(summary.calls).text,
                  plural(summary.calls, "call", "calls"));
@@ -46,7 +59,7 @@ struct headline headline_of_profile(const struct profile *profile, enum metric m
     if (processes > 1)
         add_fact(&headline, "%s processes", readable_count(processes).text);
     add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
-    if (profile_has_metric(profile, METRIC_TIME))
+    if (summary.overhead_ns > 0)
         add_fact(&headline, "%s of overhead removed", readable_duration(summary.overhead_ns).text);
     if (profile->span)
         add_fact(&headline, "%s", profile->span);

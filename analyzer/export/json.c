@@ -24,12 +24,40 @@ static void write_probed(struct json *json, const struct metric_list *probed, co
     }
 }
 
+// Null is for what was not measured.
+static void write_measured(struct json *json, const char *key, bool is_measured, int64_t value)
+{
+    if (is_measured)
+        json_integer(json, key, value);
+    else
+        json_string(json, key, NULL);
+}
+
+// Which parts of time a profile has.
+struct parts {
+    bool has_cpu, has_wait;
+};
+
+static struct parts parts_of(const struct profile *profile)
+{
+    return (struct parts){profile_has_metric(profile, METRIC_CPU),
+                          profile_has_metric(profile, METRIC_WAIT)};
+}
+
+static void write_total_parts(struct json *json, struct parts parts, int64_t cpu_ns,
+                              int64_t wait_ns)
+{
+    write_measured(json, "total_cpu_ns", parts.has_cpu, cpu_ns);
+    write_measured(json, "total_wait_ns", parts.has_wait, wait_ns);
+}
+
 // A call table has time and one more metric: events, unless a probe's was asked for.
-static void write_call_total(struct json *json, const struct call_table *calls,
+static void write_call_total(struct json *json, struct parts parts, const struct call_table *calls,
                              const struct call_row *row)
 {
     char key[32];
 
+    write_total_parts(json, parts, row->cpu_ns, row->wait_ns);
     stpcpy(stpcpy(key, "total_"), metrics[calls->metric].name);
     json_integer(json, key, row->total);
 }
@@ -39,6 +67,7 @@ static void write_summary(struct json *json, const struct profile *profile)
     struct summary summary = summarize(profile);
     struct sampling_summary timed = summarize_sampling(profile, METRIC_TIME);
     struct metric_list probed = profile_probed_metrics(profile);
+    struct parts parts = parts_of(profile);
     struct amounts sums;
 
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -46,6 +75,8 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "version", JSON_VERSION);
     json_boolean(json, "complete", profile->complete);
     json_integer(json, "total_ns", summary.total_ns);
+    write_total_parts(json, parts, summary.total_cpu_ns, summary.total_wait_ns);
+    write_measured(json, "preempted_ns", parts.has_wait, summary.preempted_ns);
     json_integer(json, "wall_ns", summary.wall_ns);
     json_integer(json, "cpu_ns", summary.cpu_ns);
     json_integer(json, "overhead_ns", summary.overhead_ns);
@@ -117,10 +148,7 @@ static void write_processes(struct json *json, const struct profile *profile)
 static void write_subtotal(struct json *json, const struct profile *profile, const char *key,
                            int64_t value)
 {
-    if (profile->lacks_subtotals)
-        json_string(json, key, NULL);
-    else
-        json_integer(json, key, value);
+    write_measured(json, key, !profile->lacks_subtotals, value);
 }
 
 static void write_threads(struct json *json, const struct profile *profile)
@@ -128,6 +156,7 @@ static void write_threads(struct json *json, const struct profile *profile)
     static const char *const samplers[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer"};
     struct amounts *totals = total_by_thread(profile);
     struct metric_list probed = profile_probed_metrics(profile);
+    struct parts parts = parts_of(profile);
 
     json_open(json, "threads", '[');
     for (size_t index = 0; index < profile->threads.count; index++) {
@@ -140,6 +169,9 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_string(json, "name", thread->name);
         write_subtotal(json, profile, "calls", totals[index].values[METRIC_CALLS]);
         write_subtotal(json, profile, "total_ns", totals[index].values[METRIC_TIME]);
+        write_total_parts(json, profile->lacks_subtotals ? (struct parts){0} : parts,
+                          totals[index].values[METRIC_CPU], totals[index].values[METRIC_WAIT]);
+        write_measured(json, "preempted_ns", parts.has_wait, thread->preempted_ns);
         json_integer(json, "outside_ns", thread->outside_ns);
         json_integer(json, "overhead_ns", thread->overhead_ns);
         json_integer(json, "wall_ns", thread->wall_ns);
@@ -182,6 +214,7 @@ static void write_functions(struct json *json, const struct profile *profile,
                             const struct function_table *functions)
 {
     struct metric_list probed = profile_probed_metrics(profile);
+    struct parts parts = parts_of(profile);
 
     json_open(json, "functions", '[');
     for (size_t rank = 0; rank < functions->count; rank++) {
@@ -196,6 +229,9 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_integer(json, "calls", row->calls);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);
         json_integer(json, "total_ns", row->total[METRIC_TIME]);
+        write_measured(json, "self_cpu_ns", parts.has_cpu, row->self[METRIC_CPU]);
+        write_measured(json, "self_wait_ns", parts.has_wait, row->self[METRIC_WAIT]);
+        write_total_parts(json, parts, row->total[METRIC_CPU], row->total[METRIC_WAIT]);
         json_extreme(json, profile, "min_ns", row->min_ns);
         json_integer(json, "mean_ns", row->mean_ns);
         json_extreme(json, profile, "max_ns", row->max_ns);
@@ -206,6 +242,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_integer(json, "total_events", row->total[METRIC_EVENTS]);
         json_boolean(json, "counted", !row->function->is_uncounted);
         json_boolean(json, "throttled", row->function->is_throttled);
+        json_boolean(json, "jumps_out", row->function->jumps_out);
         json_string(json, "kind", function_kind_names[row->function->kind]);
         write_probed(json, &probed, "", row->self);
         write_probed(json, &probed, "total_", row->total);
@@ -214,7 +251,7 @@ static void write_functions(struct json *json, const struct profile *profile,
     json_close(json, ']');
 }
 
-static void write_call_site(struct json *json, const struct profile *profile,
+static void write_call_site(struct json *json, const struct profile *profile, struct parts parts,
                             const struct call_table *calls, const struct call_row *row)
 {
     json_open(json, NULL, '{');
@@ -224,13 +261,14 @@ static void write_call_site(struct json *json, const struct profile *profile,
     json_extreme(json, profile, "min_ns", row->min_ns);
     json_integer(json, "mean_ns", row->mean_ns);
     json_extreme(json, profile, "max_ns", row->max_ns);
-    write_call_total(json, calls, row);
+    write_call_total(json, parts, calls, row);
     json_close(json, '}');
 }
 
 static void write_edges(struct json *json, const struct profile *profile,
                         const struct function_table *functions, enum metric metric)
 {
+    struct parts parts = parts_of(profile);
     struct call_table calls;
 
     call_table_build(&calls, profile, functions, metrics[metric].probe ? metric : METRIC_EVENTS);
@@ -244,10 +282,10 @@ static void write_edges(struct json *json, const struct profile *profile,
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
         json_integer(json, "total_ns", pair.total_ns);
-        write_call_total(json, &calls, &pair);
+        write_call_total(json, parts, &calls, &pair);
         json_open(json, "call_sites", '[');
         for (; next < end; next++)
-            write_call_site(json, profile, &calls, &calls.rows.items[next]);
+            write_call_site(json, profile, parts, &calls, &calls.rows.items[next]);
         json_close(json, ']');
         json_close(json, '}');
     }

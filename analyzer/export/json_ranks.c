@@ -42,7 +42,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         write_balance(json, "self", function_balance(ranks, function, false));
         write_balance(json, "total", function_balance(ranks, function, true));
         json_boolean(json, "total_is_lower_bound",
-                     row->total_is_lower_bound || row->has_stray_time);
+                     row_total_bound(row, ranks->metric) != BOUND_NONE || row->has_stray_time);
         json_boolean(json, "waits_in_mpi", row->function->waits_in_mpi);
         json_close(json, '}');
     }

@@ -3,7 +3,8 @@
 #include <string.h>
 
 const struct metric_kind metrics[METRIC_COUNT] = {
-    [METRIC_TIME] = {"time", "nanoseconds", "elapsed time; CPU time if it was sampled",
+    [METRIC_TIME] = {"time", "nanoseconds",
+                     "elapsed time, cpu and wait together; CPU time if it was sampled",
                      readable_duration, .is_noisy = true},
     [METRIC_CALLS] = {"calls", "count", "calls entered", readable_count, .is_noisy = false},
     [METRIC_EVENTS] = {"events", "count", "the event that CPROF_EVENT named", readable_count,
@@ -57,6 +58,10 @@ const char *metric_advice(enum metric metric)
     case PROBE_CPU:
         break;
     }
+    if (metric == METRIC_CPU)
+        return "record every process with this version of cprof and CPROF_TIME=cycles or samples";
+    if (metric == METRIC_WAIT)
+        return "record every process with this version of cprof and CPROF_TIME=cycles";
     return metric == METRIC_EVENTS ? "record with CPROF_TIME=samples and CPROF_EVENT"
                                    : "record with CPROF_TIME=cycles or samples";
 }

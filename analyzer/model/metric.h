@@ -48,6 +48,24 @@ struct metric_kind {
 
 extern const struct metric_kind metrics[METRIC_COUNT];
 
+// Time, or one of its two parts.
+static inline bool metric_is_time(enum metric metric)
+{
+    return metric == METRIC_TIME || metric == METRIC_CPU || metric == METRIC_WAIT;
+}
+
+// Whether it holds the time of running code, and so the doubt of the overhead removed.
+static inline bool metric_holds_cpu(enum metric metric)
+{
+    return metric == METRIC_TIME || metric == METRIC_CPU;
+}
+
+// The metric that its hits are kept in. Sampled time is CPU time, and is kept once.
+static inline enum metric metric_of_hits(enum metric metric)
+{
+    return metric == METRIC_CPU ? METRIC_TIME : metric;
+}
+
 // METRIC_COUNT if there is none.
 enum metric metric_named(const char *name);
 

@@ -10,9 +10,14 @@ static const char *measure_of(const struct process *process)
     return process->timing == TIMING_CYCLES ? "elapsed time" : "calls alone";
 }
 
-static bool measures_time(const struct process *process)
+static const char *outcome_of(const struct profile *profile, const struct process *one,
+                              const struct process *other)
 {
-    return process->timing != TIMING_NONE && !process->event;
+    if (!process_has_time(one) || !process_has_time(other))
+        return "Calls are of all processes; other figures are of those that have them.";
+    return profile_has_metric(profile, METRIC_CPU)
+               ? "Their CPU times are added up here, but samples do not show waiting."
+               : "They are added up here, although only elapsed time includes waiting.";
 }
 
 static void warn_of_pair(struct profile *profile, const struct process *one,
@@ -20,9 +25,22 @@ static void warn_of_pair(struct profile *profile, const struct process *one,
 {
     profile_warn(profile, "%s measured %s, but %s measured %s. %s Use --process to see one kind.",
                  one->trace, measure_of(one), other->trace, measure_of(other),
-                 measures_time(one) && measures_time(other)
-                     ? "They are added up here, although only elapsed time includes waiting."
-                     : "Calls are of all processes; other figures are of those that have them.");
+                 outcome_of(profile, one, other));
+}
+
+static void warn_of_lost_cpu(struct profile *profile)
+{
+    const struct process *with = NULL, *without = NULL;
+
+    array_each(process, &profile->processes) {
+        if (process_has_time(process))
+            *(process->probes & PROBE_CPU ? &with : &without) = process;
+    }
+    if (with && without)
+        profile_warn(profile,
+                     "%s tells CPU time from waiting, but %s does not, so only their time is "
+                     "reported. Leave out the older one, or record it again.",
+                     with->trace, without->trace);
 }
 
 bool profile_check_alike(struct profile *profile, struct error *error)
@@ -46,6 +64,7 @@ bool profile_check_alike(struct profile *profile, struct error *error)
                 warn_of_pair(profile, firsts[one], firsts[other]);
         }
     }
+    warn_of_lost_cpu(profile);
     return true;
 }
 

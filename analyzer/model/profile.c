@@ -75,17 +75,37 @@ static const char *first_event(const struct profile *profile)
     return NULL;
 }
 
+bool process_has_time(const struct process *process)
+{
+    return process->timing != TIMING_NONE && !process->event;
+}
+
+// A sum over only some of the timed processes would pass for that of all.
+static bool has_part_of_time(const struct profile *profile, enum metric part)
+{
+    bool is_timed = false;
+
+    array_each(process, &profile->processes) {
+        if (!process_has_time(process))
+            continue;
+        if (!(process->probes & PROBE_CPU) ||
+            (part == METRIC_WAIT && process->timing != TIMING_CYCLES))
+            return false;
+        is_timed = true;
+    }
+    return is_timed;
+}
+
 bool profile_has_metric(const struct profile *profile, enum metric metric)
 {
     if (profile->lacks_extremes && (metric == METRIC_PEAK_BYTES || metric == METRIC_LOST_BYTES))
         return false;
     if (metric == METRIC_EVENTS)
         return first_event(profile) != NULL;
+    if (metric == METRIC_CPU || metric == METRIC_WAIT)
+        return has_part_of_time(profile, metric);
     array_each(process, &profile->processes) {
-        if (process->probes & PROBE_CPU &&
-            (metric == METRIC_CPU || (metric == METRIC_WAIT && process->timing == TIMING_CYCLES)))
-            return true;
-        if (metric == METRIC_TIME ? process->timing != TIMING_NONE && !process->event
+        if (metric == METRIC_TIME ? process_has_time(process)
                                   : process->probes & metrics[metric].probe)
             return true;
     }
@@ -94,6 +114,8 @@ bool profile_has_metric(const struct profile *profile, enum metric metric)
 
 enum metric profile_default_metric(const struct profile *profile)
 {
+    if (profile_has_metric(profile, METRIC_CPU))
+        return METRIC_CPU;
     if (profile_has_metric(profile, METRIC_TIME))
         return METRIC_TIME;
     return profile_has_metric(profile, METRIC_EVENTS) ? METRIC_EVENTS : METRIC_CALLS;

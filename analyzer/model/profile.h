@@ -229,7 +229,10 @@ static inline int64_t profile_value(const struct profile *profile, enum metric m
 
 void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value);
 
-// Whether any process measured it.
+// Whether it was clocked, or sampled by CPU time.
+bool process_has_time(const struct process *process);
+
+// Whether any process measured it; for cpu and wait, whether all that have time did.
 bool profile_has_metric(const struct profile *profile, enum metric metric);
 
 struct metric_list {
@@ -240,7 +243,7 @@ struct metric_list {
 // The probes' metrics that it has.
 struct metric_list profile_probed_metrics(const struct profile *profile);
 
-// What reports show unless asked: time, else events, else calls.
+// What reports show unless asked: cpu, else time, else events, else calls.
 enum metric profile_default_metric(const struct profile *profile);
 
 // For people: "time", "calls", or the event's name, as in "page-faults".

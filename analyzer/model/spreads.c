@@ -72,7 +72,7 @@ static void add_stretch(struct work *work, const struct stretch *stretch, enum m
     const struct profile *profile = work->profile;
     struct subtotal subtotal = {.thread = profile->tallies.items[stretch->first].thread,
                                 .metric = metric};
-    bool counts_waiting = metric == METRIC_TIME || metric == METRIC_EVENTS;
+    bool counts_waiting = metric_is_time(metric) || metric == METRIC_EVENTS;
 
     for (size_t tally = stretch->end; tally-- > stretch->first;) {
         uint32_t index = profile->tallies.items[tally].path;

@@ -143,6 +143,7 @@ static uint32_t join_function(struct joiner *joiner, struct part *part, uint32_t
     joined->functions.items[*slot].is_uncounted &= function.is_uncounted;
     joined->functions.items[*slot].is_throttled |= function.is_throttled;
     joined->functions.items[*slot].makes_tail_calls |= function.makes_tail_calls;
+    joined->functions.items[*slot].jumps_out |= function.jumps_out;
     joined->functions.items[*slot].waits_in_mpi |= function.waits_in_mpi;
     if (index == part->profile->shortened) {
         joined->shortened = *slot;

@@ -74,6 +74,8 @@ static const struct pack_column thread_columns[] = {
     COLUMN(overhead_ns, COLUMN_AMOUNT),
     COLUMN(was_paused, COLUMN_FLAG),
     COLUMN(paused_ns, COLUMN_AMOUNT),
+    COLUMN(paused_cpu_ns, COLUMN_AMOUNT),
+    COLUMN(preempted_ns, COLUMN_AMOUNT),
     COLUMN(call_doubt_ns, COLUMN_REAL),
     COLUMN(sampler, COLUMN_WORD, .words = samplers),
     COLUMN(misses_kernel, COLUMN_FLAG),
@@ -118,6 +120,7 @@ static const struct pack_column function_columns[] = {
     COLUMN(is_throttled, COLUMN_FLAG),
     COLUMN(waits_in_mpi, COLUMN_FLAG),
     COLUMN(makes_tail_calls, COLUMN_FLAG),
+    COLUMN(jumps_out, COLUMN_FLAG),
 };
 #undef ROW
 

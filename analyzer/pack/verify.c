@@ -203,6 +203,20 @@ static const char *fault_of_pools(const struct profile *profile)
         (array)->count = kept;                                                                     \
     } while (0)
 
+// An analyzer that knows neither cpu nor wait leaves them out when it packs again, but keeps the
+// processes' probes.
+static void forget_lost_cpu(struct profile *profile)
+{
+    for (size_t tally = 0; tally < profile->tallies.count; tally++) {
+        uint32_t process = profile->threads.items[profile->tallies.items[tally].thread].process;
+
+        if (profile_value(profile, METRIC_TIME, tally) > 0 &&
+            profile_value(profile, METRIC_CPU, tally) == 0 &&
+            profile_value(profile, METRIC_WAIT, tally) == 0)
+            profile->processes.items[process].probes &= ~(uint32_t)PROBE_CPU;
+    }
+}
+
 bool verify_decoded(struct decoder *decoder)
 {
     FORGET_UNKNOWN_METRICS(&decoder->profile->hits);
@@ -214,6 +228,7 @@ bool verify_decoded(struct decoder *decoder)
         if (!verify_indices(decoder, id))
             return false;
     }
+    forget_lost_cpu(decoder->profile);
 
     const char *fault = fault_of_order(decoder->profile);
 

@@ -129,6 +129,7 @@ void view_callers(struct report *report)
     index_sites(&listing, OUTWARD);
     array_each(rank, &selection.ranks)
         add_function(&listing, *rank);
+    report_note_durations(report, "Min, Mean and Max");
     report_write_table(report, &listing.table);
 
     graph_free(&listing.sites[INWARD]);

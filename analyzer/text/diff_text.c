@@ -1,6 +1,8 @@
 // A comparison for people: the headline, what changed with its likely cause, and the gates.
 #include "analyzer/export/diff_format.h"
 #include "analyzer/export/layout.h"
+#include "analyzer/views/summary.h"
+#include "analyzer/views/waits.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -54,6 +56,25 @@ static void write_headline(struct report *report, const char *label, enum metric
                                                : "");
 }
 
+// A comparison of CPU times would otherwise hide that the program now waits more.
+static void write_waiting(struct report *report)
+{
+    const struct comparison *comparison = report->comparison;
+    int64_t cpu_ns = amount_round(comparison->stacks.items[0].total.values[SIDE_OLD]);
+    int64_t waits[SIDE_COUNT];
+
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!profile_has_metric(comparison->profiles[side], METRIC_WAIT))
+            return;
+        waits[side] = sum_of_metric(comparison->profiles[side], METRIC_WAIT) /
+                      (int64_t)comparison->run_counts[side];
+    }
+    if (waiting_is_notable(llabs(waits[SIDE_NEW] - waits[SIDE_OLD]), cpu_ns))
+        paragraph(report, "Waiting   ", "%s -> %s%s; --metric wait compares it",
+                  readable_duration(waits[SIDE_OLD]).text, readable_duration(waits[SIDE_NEW]).text,
+                  comparison->knows_noise ? " a run" : "");
+}
+
 static void write_noise(struct report *report)
 {
     const struct comparison *comparison = report->comparison;
@@ -90,7 +111,10 @@ static void write_header(struct report *report)
     write_side(report, "New       ", SIDE_NEW);
     if (report->options->filters)
         paragraph(report, "Filters   ", "%s", report->options->filters);
-    if (comparison->metric != METRIC_CALLS) {
+    if (comparison->metric == METRIC_CPU) {
+        write_headline(report, "CPU       ", METRIC_CPU, &comparison->stacks.items[0].total);
+        write_waiting(report);
+    } else if (comparison->metric != METRIC_CALLS) {
         const char *name = metrics[comparison->metric].name;
         char *label = arena_format(&report->arena, "%c%-8s ", toupper(name[0]), name + 1);
 

@@ -41,7 +41,9 @@ static void add_function(struct report *report, struct table *table,
     table_add_cell(table, report_calls(report, row->function, row->calls).text);
     table_add_cell(table, readable_share(row->calls, report->summary.calls).text);
     table_add_cell(table,
-                   readable_duration(row->total[METRIC_TIME] / amount_max(row->calls, 1)).text);
+                   report_duration_of(report, row, row->calls,
+                                      row->total[exclusions->metric] / amount_max(row->calls, 1))
+                       .text);
     table_add_cell(table, cost_of(exclusions, row->calls).text);
 }
 

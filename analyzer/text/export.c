@@ -12,7 +12,7 @@ void export_text(struct writer *out, const struct profile *profile,
         .metric = options->metric,
         .whole = sum_of_metric(profile, options->metric),
         .shows_durations =
-            options->metric == METRIC_TIME && profile_has_timing(profile, TIMING_CYCLES),
+            metric_is_time(options->metric) && profile_has_timing(profile, TIMING_CYCLES),
         .summary = summarize(profile),
         .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };
@@ -22,12 +22,14 @@ void export_text(struct writer *out, const struct profile *profile,
         function_table_sort(&report.functions, profile, options->metric, options->sort);
     }
     rank_table_build(&report.ranks, profile, options->metric);
+    wait_table_build(&report.waits, profile);
     report_write_header(&report);
     view->write(&report);
     report_write_marks(&report);
 
     function_table_free(&report.functions);
     rank_table_free(&report.ranks);
+    wait_table_free(&report.waits);
     free(report.sources);
     array_free(&report.notes);
     arena_free(&report.arena);

@@ -1,5 +1,5 @@
-// The default view: the top functions and, where samples or probes tell, the hot lines and the code
-// that has no hooks.
+// The default view: the top functions, the longest waits and, where samples or probes tell, the hot
+// lines and the code that has no hooks.
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
@@ -8,13 +8,15 @@ enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
 
 static void write_functions(struct report *report)
 {
+    bool shows_waiting = report->metric == METRIC_CPU && report_has_waiting(report);
     const struct table_column columns[] = {
-        {report_self_heading(report), 0},
+        {shows_waiting ? "Self CPU" : report_self_heading(report), 0},
         {"%", 0},
-        {"Total", 2},
+        {shows_waiting ? "Total CPU" : "Total", 3},
+        {shows_waiting ? "Self wait" : NULL, 2},
         {report_calls_heading(report), 1},
-        {report_duration_heading(report, "Mean"), 3},
-        {report_extreme_heading(report, "Max"), 4},
+        {report_duration_heading(report, "Mean"), 4},
+        {report_extreme_heading(report, "Max"), 5},
     };
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
@@ -26,10 +28,14 @@ static void write_functions(struct report *report)
         table_add_cell(&table, report_self(report, row).text);
         table_add_cell(&table, report_share(report, row->self[report->metric]).text);
         table_add_cell(&table, report_total(report, row).text);
+        table_add_cell(&table, shows_waiting
+                                   ? report_wait(report, row->function, row->self[METRIC_WAIT]).text
+                                   : "");
         table_add_cell(&table, report_calls(report, row->function, row->calls).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->mean_ns).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->max_ns).text);
     }
+    report_note_durations(report, "Mean and Max");
     report_write_table(report, &table);
     array_free(&selection.ranks);
 }
@@ -154,6 +160,8 @@ static void write_uninstrumented(struct report *report)
 void view_functions(struct report *report)
 {
     write_functions(report);
+    if (report->metric == METRIC_CPU)
+        write_longest_waits(report);
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
     write_lines(report, USUAL_EXTRA_ROWS, false);

@@ -5,22 +5,34 @@
 #include <math.h>
 #include <string.h>
 
+static const char *time_in_functions(struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    bool is_clocked = profile_has_timing(report->profile, TIMING_CYCLES);
+    bool is_cpu = is_clocked && report->metric != METRIC_TIME &&
+                  profile_has_metric(report->profile, METRIC_CPU);
+    int64_t total_ns = is_cpu ? summary->total_cpu_ns : summary->total_ns;
+
+    return report_format(report, "; %s%s in the functions below (%s)",
+                         total_ns > 0 ? readable_duration(total_ns).text : "too little to measure",
+                         is_cpu && total_ns > 0 ? " of CPU" : "",
+                         is_clocked ? report_format(report, "clock: %s", summary->clock)
+                                    : "sampled CPU time");
+}
+
 static void write_time(struct report *report)
 {
     const struct summary *summary = &report->summary;
     const char *measured = "";
 
     if (profile_has_metric(report->profile, METRIC_TIME))
-        measured = report_format(report, "; %s in the functions below (%s)",
-                                 readable_duration(summary->total_ns).text,
-                                 profile_has_timing(report->profile, TIMING_CYCLES)
-                                     ? report_format(report, "clock: %s", summary->clock)
-                                     : "sampled CPU time");
+        measured = time_in_functions(report);
     else if (!summary->event)
         measured = "; calls were counted, not timed";
-    report_paragraph(report, "Time      ", "%s wall, %s CPU%s",
+    report_paragraph(report, "Time      ", "%s wall, %s CPU%s%s",
                      readable_duration(summary->wall_ns).text,
-                     readable_duration(summary->cpu_ns).text, measured);
+                     readable_duration(summary->cpu_ns).text,
+                     summary->cpu_includes_pauses ? " with the pauses" : "", measured);
     if (summary->event)
         report_paragraph(report, "Events    ", "%s %s in the functions below",
                          readable_count(summary->total_events).text, summary->event);
@@ -55,7 +67,8 @@ static void write_overhead(struct report *report)
 {
     const struct summary *summary = &report->summary;
     int64_t calls = summary->recorded_calls;
-    bool is_rough = !report->options->filters && summary->overhead_ns > summary->total_ns;
+    bool is_rough = !report->options->filters &&
+                    summary->overhead_ns > summary->total_ns - summary->total_wait_ns;
     const char *each = "";
 
     if (calls >= FEWEST_CALLS_FOR_A_MEAN && !profile_is_filtered(report->profile))
@@ -90,8 +103,8 @@ static void write_sampling(struct report *report, enum metric metric)
         return;
     if (sampling.samples == 0) {
         report_paragraph(report, "Samples   ",
-                         "None: the run was too short, or could not be "
-                         "sampled. --metric calls ranks by calls.");
+                         "None: the run was too short, or could not be sampled.%s",
+                         report->metric == METRIC_CALLS ? "" : " --metric calls ranks by calls.");
         return;
     }
     if (metric == METRIC_EVENTS)
@@ -171,6 +184,7 @@ void report_write_header(struct report *report)
     if (report->profile->span)
         report_paragraph(report, "Span      ", "%s", report->profile->span);
     write_time(report);
+    report_write_waiting(report);
     if (report->summary.was_paused)
         write_pauses(report);
     report_write_ranks(report);
@@ -180,10 +194,10 @@ void report_write_header(struct report *report)
     write_sampling(report, METRIC_TIME);
     write_sampling(report, METRIC_EVENTS);
     write_probes(report);
-    if (metrics[report->metric].probe)
+    if (metrics[report->metric].probe || report->metric == METRIC_WAIT)
         report_paragraph(report, "Metric    ", "%s: %s; a total includes the callees'",
                          metrics[report->metric].name, metrics[report->metric].summary);
-    else if (report->metric != METRIC_TIME)
+    else if (!metric_is_time(report->metric))
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));
     if (report->options->filters)

@@ -8,17 +8,32 @@ static const char *imbalance_text(struct report *report, struct balance balance)
     return report_format(report, "%.1f%%", 100 * balance.imbalance);
 }
 
-static const char *verdict(struct report *report)
+static const char *verdict(struct report *report, const struct rank_table *ranks)
 {
-    const struct rank_table *ranks = &report->ranks;
     const struct process *first = ranks->rows.items[0].first;
 
     if (!ranks->has_laggard)
         return ranks->has_mpi ? "none stands out in its time outside MPI" : "none stands out";
     return report_format(report, "%s is rank %d on %s, with %s%s: %s above the mean",
-                         report->metric == METRIC_TIME ? "the slowest" : "the highest", first->rank,
-                         first->host, report_value(report, NULL, ranks->work.max).text,
+                         metric_holds_cpu(report->metric) ? "the slowest" : "the highest",
+                         first->rank, first->host, report_value(report, NULL, ranks->work.max).text,
                          ranks->has_mpi ? " outside MPI" : "", imbalance_text(report, ranks->work));
+}
+
+// CPU time does not show a rank that holds the others up by its own waiting, as for a disk.
+static const char *verdict_with_waiting(struct report *report)
+{
+    const char *text = "";
+    struct rank_table ranks;
+
+    if (report->metric != METRIC_CPU || !report_has_waiting(report))
+        return text;
+    rank_table_build(&ranks, report->profile, METRIC_TIME);
+    if (ranks.has_laggard && !(report->ranks.has_laggard &&
+                               ranks.rows.items[0].first == report->ranks.rows.items[0].first))
+        text = report_format(report, ". With waiting, %s", verdict(report, &ranks));
+    rank_table_free(&ranks);
+    return text;
 }
 
 void report_write_ranks(struct report *report)
@@ -27,11 +42,11 @@ void report_write_ranks(struct report *report)
 
     if (ranks->rows.count < 2)
         return;
-    report_paragraph(report, "Ranks     ", "%s%s; %s", readable_count(ranks->rows.count).text,
+    report_paragraph(report, "Ranks     ", "%s%s; %s%s", readable_count(ranks->rows.count).text,
                      ranks->jobs > 1
                          ? report_format(report, " in %s jobs", readable_count(ranks->jobs).text)
                          : "",
-                     verdict(report));
+                     verdict(report, ranks), verdict_with_waiting(report));
 }
 
 static void add_function(struct report *report, struct table *table, const struct function_row *row,
@@ -42,7 +57,7 @@ static void add_function(struct report *report, struct table *table, const struc
     const int64_t values[] = {balance.min, balance.mean, balance.max};
     struct function_row one = *row;
 
-    one.total_is_lower_bound |= row->has_stray_time;
+    one.lacks_paths |= row->has_stray_time;
     table_add_row(table, report_row(report, row->function, row->self[report->metric]));
     for (size_t index = 0; index < COUNT_OF(values); index++) {
         one.total[report->metric] = values[index];

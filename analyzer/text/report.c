@@ -42,6 +42,7 @@ void report_write_marks(struct report *report)
                                   "were not recorded. Their time is in its callers' self time."},
         [MARK_JUMPS] = {"> ", "A lower bound: a call's duration ends at a tail call. To time it "
                               "whole, build with -fno-optimize-sibling-calls."},
+        [MARK_JUMPS_OUT] = {"> ", JUMPS_OUT_LEGEND},
         [MARK_UNCOUNTED] =
             {"- ", "Not counted: the function has no hooks, and only samples or probes found it."},
     };
@@ -84,6 +85,20 @@ const char *report_name(const struct report *report, const struct function *func
     return report->options->full_names ? function->signature : function->name;
 }
 
+const char *report_short_name(struct report *report, const struct function *function)
+{
+    struct writer text = {0};
+
+    if (report->options->full_names)
+        return function->signature;
+    write_without_template_arguments(&text, function->name);
+
+    const char *name = arena_copy_string(&report->arena, writer_text(&text));
+
+    writer_finish(&text);
+    return name;
+}
+
 const char *report_source(struct report *report, struct source source, uint32_t module)
 {
     if (source.file)
@@ -118,10 +133,7 @@ const char *report_stack(struct report *report, uint32_t path)
             write_string(&text, "...");
             break;
         }
-        if (report->options->full_names)
-            write_string(&text, function->signature);
-        else
-            write_without_template_arguments(&text, function->name);
+        write_string(&text, report_short_name(report, function));
     }
 
     const char *result = arena_copy_string(&report->arena, writer_text(&text));
@@ -178,6 +190,15 @@ const char *report_extreme_heading(const struct report *report, const char *head
     return report->profile->lacks_extremes ? NULL : report_duration_heading(report, heading);
 }
 
+void report_note_durations(struct report *report, const char *with_extremes)
+{
+    if (report->shows_durations && report->metric != METRIC_TIME)
+        report_note(report, "%s a call's elapsed time: CPU and waiting, callees included.",
+                    report->profile->lacks_extremes
+                        ? "Mean is"
+                        : report_format(report, "%s are", with_extremes));
+}
+
 static struct readable marked(struct report *report, enum mark mark, struct readable number)
 {
     memmove(number.text + 1, number.text, sizeof number.text - 1);
@@ -186,11 +207,27 @@ static struct readable marked(struct report *report, enum mark mark, struct read
     return number;
 }
 
+static struct readable bounded(struct report *report, enum bound bound, struct readable number)
+{
+    static const enum mark marks[] = {[BOUND_THROTTLED] = MARK_THROTTLED,
+                                      [BOUND_JUMPS_OUT] = MARK_JUMPS_OUT,
+                                      [BOUND_LOST_PATHS] = MARK_PARTIAL};
+
+    return bound == BOUND_NONE ? number : marked(report, marks[bound], number);
+}
+
 struct readable report_value(struct report *report, const struct function *function, int64_t value)
 {
-    struct readable number = metrics[report->metric].readable(value);
+    return bounded(report, function ? function_bound(function, report->metric) : BOUND_NONE,
+                   metrics[report->metric].readable(value));
+}
 
-    return function && function->is_throttled ? marked(report, MARK_THROTTLED, number) : number;
+struct readable report_wait(struct report *report, const struct function *function,
+                            int64_t nanoseconds)
+{
+    if (nanoseconds == 0)
+        return (struct readable){""};
+    return bounded(report, function_bound(function, METRIC_WAIT), readable_duration(nanoseconds));
 }
 
 struct readable report_calls(struct report *report, const struct function *function, int64_t calls)
@@ -217,31 +254,30 @@ struct readable report_self(struct report *report, const struct function_row *ro
         report->used_marks[MARK_UNCOUNTED] = true;
         return (struct readable){"-"};
     }
-    if (report->metric == METRIC_TIME && row_is_doubtful(row) && !row->function->is_throttled)
+    if (row_is_doubtful(row, report->metric) &&
+        function_bound(row->function, report->metric) == BOUND_NONE)
         return marked(report, MARK_DOUBT, self);
     return self;
 }
 
 struct readable report_total(struct report *report, const struct function_row *row)
 {
-    struct readable total = report_value(report, row->function, row->total[report->metric]);
-
-    return row->total_is_lower_bound && !row->function->is_throttled
-               ? marked(report, MARK_PARTIAL, total)
-               : total;
+    return bounded(report, row_total_bound(row, report->metric),
+                   metrics[report->metric].readable(row->total[report->metric]));
 }
 
 struct readable report_duration(int64_t calls, int64_t nanoseconds)
 {
-    return calls > 0 ? readable_duration(nanoseconds) : (struct readable){""};
+    if (calls == 0)
+        return (struct readable){""};
+    return nanoseconds > 0 ? readable_duration(nanoseconds) : (struct readable){"<1 ns"};
 }
 
 struct readable report_duration_of(struct report *report, const struct function_row *row,
                                    int64_t calls, int64_t nanoseconds)
 {
-    struct readable duration = report_duration(calls, nanoseconds);
-
-    return calls > 0 && row->durations_are_lower_bounds && report->shows_durations
-               ? marked(report, MARK_JUMPS, duration)
-               : duration;
+    if (calls == 0 || !row->durations_are_lower_bounds || !report->shows_durations)
+        return report_duration(calls, nanoseconds);
+    return marked(report, row->function->jumps_out ? MARK_JUMPS_OUT : MARK_JUMPS,
+                  readable_duration(amount_max(nanoseconds, 1)));
 }

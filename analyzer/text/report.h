@@ -7,9 +7,18 @@
 #include "analyzer/text/table.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/summary.h"
+#include "analyzer/views/waits.h"
 
 // Each is explained under the report if it was used.
-enum mark { MARK_DOUBT, MARK_PARTIAL, MARK_THROTTLED, MARK_JUMPS, MARK_UNCOUNTED, MARK_COUNT };
+enum mark {
+    MARK_DOUBT,
+    MARK_PARTIAL,
+    MARK_THROTTLED,
+    MARK_JUMPS,
+    MARK_JUMPS_OUT,
+    MARK_UNCOUNTED,
+    MARK_COUNT
+};
 
 struct report {
     struct writer *out;
@@ -17,9 +26,10 @@ struct report {
     const struct export_options *options;
     enum metric metric;
     int64_t whole;        // the metric's sum
-    bool shows_durations; // the metric is time, and calls were timed
+    bool shows_durations; // the metric is time or a part of it, and calls were timed
     struct summary summary;
     struct rank_table ranks;
+    struct wait_table waits;
     struct function_table functions; // in the order asked for; built unless the view needs none
     const char **sources;            // by function; NULL until a row needs it
     bool used_marks[MARK_COUNT];
@@ -28,7 +38,14 @@ struct report {
 };
 
 void report_write_header(struct report *report);
-void report_write_ranks(struct report *report); // its line of the header
+void report_write_ranks(struct report *report);   // its line of the header
+void report_write_waiting(struct report *report); // likewise
+
+// Whether there is enough of it to show.
+static inline bool report_has_waiting(const struct report *report)
+{
+    return report->waits.active_ns > 0 || report->waits.idle_ns > 0;
+}
 
 // Text that lasts as long as the report.
 #define report_format(report, ...) arena_format(&(report)->arena, __VA_ARGS__)
@@ -57,6 +74,9 @@ void report_note_rest(struct report *report, int64_t count, const char *noun, co
 
 const char *report_name(const struct report *report, const struct function *function);
 
+// For a sentence: without template arguments, unless full names were asked for.
+const char *report_short_name(struct report *report, const struct function *function);
+
 // "parse.c:40"; else the module's name, or "".
 const char *report_source(struct report *report, struct source source, uint32_t module);
 
@@ -82,12 +102,19 @@ const char *report_calls_heading(const struct report *report);
 const char *report_duration_heading(const struct report *report, const char *heading);
 const char *report_extreme_heading(const struct report *report, const char *heading);
 
+// Notes that these columns are elapsed time, if the others are not.
+void report_note_durations(struct report *report, const char *with_extremes);
+
 // Cells. `function` may be NULL; it gives the marks that its figures need.
 struct readable report_value(struct report *report, const struct function *function, int64_t value);
 struct readable report_calls(struct report *report, const struct function *function, int64_t calls);
 struct readable report_share(const struct report *report, int64_t value);
 struct readable report_self(struct report *report, const struct function_row *row);
 struct readable report_total(struct report *report, const struct function_row *row);
+
+// Whatever the report's metric. Empty for 0.
+struct readable report_wait(struct report *report, const struct function *function,
+                            int64_t nanoseconds);
 
 // Empty if no call was timed.
 struct readable report_duration(int64_t calls, int64_t nanoseconds);

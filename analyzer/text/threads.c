@@ -8,6 +8,7 @@ struct worker {
     const char *identity;
     int64_t wall_ns, cpu_ns;
     int64_t thread_ns, threads; // the threads' wall times added up, and their number
+    int64_t wait_ns, preempted_ns;
     bool was_paused;
 };
 
@@ -28,14 +29,25 @@ static struct worker thread_worker(struct report *report, size_t index,
         .wall_ns = thread->wall_ns,
         .cpu_ns = thread->cpu_ns,
         .thread_ns = thread->wall_ns,
+        .wait_ns = totals[index].values[METRIC_WAIT],
+        .preempted_ns = thread->preempted_ns,
         .was_paused = thread->was_paused,
     };
 }
 
-static void add_worker(struct report *report, struct table *table, const struct worker *worker)
+// Where waiting was not measured, it is the share of the wall time that was not CPU time.
+static struct readable waiting_of(const struct worker *worker, bool is_measured)
 {
-    int64_t waiting_ns = amount_max(worker->thread_ns - worker->cpu_ns, 0);
+    if (is_measured)
+        return readable_duration(worker->wait_ns);
+    if (worker->was_paused)
+        return (struct readable){"paused"};
+    return readable_share(amount_max(worker->thread_ns - worker->cpu_ns, 0), worker->thread_ns);
+}
 
+static void add_worker(struct report *report, struct table *table, const struct worker *worker,
+                       bool has_waits)
+{
     table_add_row(table,
                   (struct table_row){.name = worker->figures.name,
                                      .note = worker->identity,
@@ -45,17 +57,24 @@ static void add_worker(struct report *report, struct table *table, const struct 
     table_add_cell(table, readable_count(worker->figures.calls).text);
     table_add_cell(table, readable_duration(worker->wall_ns).text);
     table_add_cell(table, readable_duration(worker->cpu_ns).text);
-    table_add_cell(table, worker->was_paused ? "paused"
-                                             : readable_share(waiting_ns, worker->thread_ns).text);
+    table_add_cell(table, waiting_of(worker, has_waits).text);
+    table_add_cell(table, readable_duration(worker->preempted_ns).text);
     table_add_cell(table, readable_count(worker->threads).text);
 }
 
 static void write_workers(struct report *report, struct worker *workers, size_t count,
                           bool are_processes)
 {
+    bool has_waits = profile_has_metric(report->profile, METRIC_WAIT);
     const struct table_column columns[] = {
-        {"Total", 0}, {"%", 4},       {report_calls_heading(report), 3},     {"Wall", 0},
-        {"CPU", 1},   {"Waiting", 2}, {are_processes ? "Threads" : NULL, 5},
+        {"Total", 0},
+        {"%", 4},
+        {report_calls_heading(report), 3},
+        {"Wall", 0},
+        {"CPU", 1},
+        {"Waiting", 2},
+        {report->waits.preempted_ns ? "Preempted" : NULL, 6},
+        {are_processes ? "Threads" : NULL, 5},
     };
     struct table table = are_processes ? table_of(columns, "Command", "Pid")
                                        : table_of(columns, "Thread", "Pid/tid");
@@ -66,13 +85,15 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
     figures_sort(workers, count, sizeof *workers, report->options->sort, SORT_TOTAL);
     for (size_t index = 0; index < count; index++) {
         if (table.rows.count < limit && !report_is_small(report, workers[index].figures.total))
-            add_worker(report, &table, &workers[index]);
+            add_worker(report, &table, &workers[index], has_waits);
         else
             amount_add(&rest_value, workers[index].figures.total);
     }
     report_note_rest(report, count - table.rows.count, are_processes ? "process" : "thread",
                      are_processes ? "processes" : "threads", rest_value);
-    if (report->summary.was_paused)
+    if (report->summary.was_paused && has_waits)
+        report_note(report, "Wall and CPU time include pauses.");
+    else if (report->summary.was_paused)
         report_note(report, "Wall and CPU time include pauses, so they cannot tell how long a "
                             "paused thread waited while it was recorded.");
     report_write_table(report, &table);
@@ -112,6 +133,8 @@ void view_processes(struct report *report)
         amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
         amount_add(&worker->cpu_ns, thread->cpu_ns);
         amount_add(&worker->thread_ns, thread->wall_ns);
+        amount_add(&worker->wait_ns, totals[index].values[METRIC_WAIT]);
+        amount_add(&worker->preempted_ns, thread->preempted_ns);
         worker->was_paused |= thread->was_paused;
         worker->threads++;
     }

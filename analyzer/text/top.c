@@ -35,7 +35,8 @@ static void write_heading(struct report *report, const struct activity *activity
                    activity->was_paused ? "; recording was paused in it" : ""));
 }
 
-static void add_row(struct report *report, struct table *table, const struct activity_row *row)
+static void add_row(struct report *report, struct table *table, const struct activity_row *row,
+                    bool shows_waiting)
 {
     const struct figures *figures = &row->figures;
     struct function_row change = *row->whole;
@@ -43,7 +44,9 @@ static void add_row(struct report *report, struct table *table, const struct act
     change.calls = figures->calls;
     change.self[report->metric] = figures->self;
     change.total[report->metric] = figures->total;
-    change.doubt_ns = row_is_doubtful(row->whole) ? INT64_MAX : 0;
+    change.doubt_ns = row_is_doubtful(row->whole, report->metric) ? INT64_MAX : 0;
+    change.lacks_paths = row_total_bound(row->whole, report->metric) == BOUND_LOST_PATHS;
+    change.has_stray_time = false;
     table_add_row(table, report_row(report, change.function, figures->self));
     table_add_cell(table, report_self(report, &change).text);
     // Gains and losses of a level have no shares.
@@ -51,6 +54,8 @@ static void add_row(struct report *report, struct table *table, const struct act
                               ? ""
                               : report_share(report, figures->self).text);
     table_add_cell(table, report_total(report, &change).text);
+    table_add_cell(table,
+                   shows_waiting ? report_wait(report, change.function, row->wait_ns).text : "");
     table_add_cell(table, report_calls(report, change.function, change.calls).text);
     table_add_cell(table, report_calls(report, change.function, row->whole->calls).text);
 }
@@ -66,10 +71,13 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
         .whole = activity->sum,
         .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };
+    bool shows_waiting = profile_has_metric(profile, METRIC_WAIT) &&
+                         waiting_is_notable(activity->wait_ns, activity->sum);
     const struct table_column columns[] = {
         {report_self_heading(&report), 0},
         {activity_is_of_level(report.metric) ? NULL : "%", 0},
         {"Total", 2},
+        {shows_waiting ? "Wait" : NULL, 1},
         {report_calls_heading(&report), 1},
         {"Calls ever", 3},
     };
@@ -79,11 +87,14 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
     figures_sort(activity->rows.items, activity->rows.count, sizeof *activity->rows.items,
                  options->sort, SORT_SELF);
     for (size_t index = 0; index < report_limit(&report, USUAL_ROWS, activity->rows.count); index++)
-        add_row(&report, &table, &activity->rows.items[index]);
+        add_row(&report, &table, &activity->rows.items[index], shows_waiting);
     report_write_table(&report, &table);
     if (report.used_marks[MARK_DOUBT] || report.used_marks[MARK_PARTIAL] ||
-        report.used_marks[MARK_THROTTLED])
+        report.used_marks[MARK_THROTTLED] || report.used_marks[MARK_JUMPS_OUT])
         write_line(&report, "", "~ too little to measure well   > a lower bound");
+    if (report.used_marks[MARK_JUMPS_OUT])
+        write_line(&report, "",
+                   "> may be from a tail call: build with -fno-optimize-sibling-calls");
     free(report.sources);
     arena_free(&report.arena);
 }

@@ -36,6 +36,9 @@ view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines,
     view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_uncalled;
 extern const struct study holders_study, replay_study, durations_study;
 
+// The end of the default view.
+void write_longest_waits(struct report *report);
+
 // Whether the profile has what the options ask to see.
 bool view_check(const struct profile *profile, const struct export_options *options,
                 struct error *error);

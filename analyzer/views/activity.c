@@ -32,7 +32,7 @@ void activity_read(struct activity *activity, const struct profile *profile, enu
     function_table_build(&activity->functions, profile);
     note_pauses(activity, profile);
     activity->rows.count = 0;
-    activity->sum = activity->calls = 0;
+    activity->sum = activity->calls = activity->wait_ns = 0;
     for (size_t rank = 0; rank < activity->functions.count; rank++) {
         const struct function_row *row = &activity->functions.rows[rank];
         struct activity_reading *latest = latest_of(activity, profile, row->function);
@@ -41,8 +41,11 @@ void activity_read(struct activity *activity, const struct profile *profile, enu
                                  .total = row->total[metric] - latest->total,
                                  .calls = amount_max(row->calls - latest->calls, 0),
                                  .index = rank};
+        int64_t whole_wait_ns = metric == METRIC_CPU ? row->self[METRIC_WAIT] : 0;
+        int64_t wait_ns = amount_max(whole_wait_ns - latest->wait_ns, 0);
 
-        *latest = (struct activity_reading){row->self[metric], row->total[metric], row->calls};
+        *latest = (struct activity_reading){row->self[metric], row->total[metric], row->calls,
+                                            whole_wait_ns};
         // Time can seem to fall by a little: that of an open call is an estimate.
         if (!activity_is_of_level(metric)) {
             change.self = amount_max(change.self, 0);
@@ -50,8 +53,9 @@ void activity_read(struct activity *activity, const struct profile *profile, enu
         }
         amount_add(&activity->sum, change.self);
         amount_add(&activity->calls, change.calls);
-        if (change.self != 0 || change.total != 0 || change.calls != 0)
-            array_append(&activity->rows, (struct activity_row){change, row});
+        amount_add(&activity->wait_ns, wait_ns);
+        if (change.self != 0 || change.total != 0 || change.calls != 0 || wait_ns != 0)
+            array_append(&activity->rows, (struct activity_row){change, wait_ns, row});
     }
 }
 

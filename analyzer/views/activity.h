@@ -6,19 +6,20 @@
 
 struct activity_row {
     struct figures figures; // since the reading before
+    int64_t wait_ns;        // its own, likewise; 0 unless the metric is cpu
     const struct function_row *whole;
 };
 
 struct activity_reading {
-    int64_t self, total, calls;
+    int64_t self, total, calls, wait_ns;
 };
 
 // A zeroed one has had no reading.
 struct activity {
     ARRAY(struct activity_row) rows; // of the functions that changed; they point into `functions`
     struct function_table functions;
-    int64_t sum, calls; // of the rows' self and calls
-    bool was_paused;    // any process, for any of the time
+    int64_t sum, calls, wait_ns; // of the rows
+    bool was_paused;             // any process, for any of the time
 
     ARRAY(struct activity_reading) latest;
     int64_t paused_ns;

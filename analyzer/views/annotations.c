@@ -65,7 +65,7 @@ void annotations_build(struct annotations *annotations, const struct profile *pr
         }
     }
     array_each(hit, &profile->hits) {
-        if (hit->metric == metric)
+        if (hit->metric == metric_of_hits(metric))
             add_hit(&builder, functions->ranks[profile->paths.items[hit->path].function], hit);
     }
     call_table_free(&calls);

@@ -24,6 +24,8 @@ static void cap_totals(struct call_row *row, const struct function_table *functi
 
     row->total = amount_clamp(row->total, 0, limits[metric]);
     row->total_ns = amount_clamp(row->total_ns, 0, limits[METRIC_TIME]);
+    row->cpu_ns = amount_min(row->cpu_ns, limits[METRIC_CPU]);
+    row->wait_ns = amount_min(row->wait_ns, limits[METRIC_WAIT]);
 }
 
 // What the edges say of a row's timed calls.
@@ -68,9 +70,11 @@ static void add_paths(struct builder *builder)
     const struct profile *profile = builder->profile;
     int64_t *totals = path_selves(profile, builder->table->metric);
     int64_t *times = path_selves(profile, METRIC_TIME);
+    int64_t *waits = path_selves(profile, METRIC_WAIT);
 
     paths_add_callees(profile, totals);
     paths_add_callees(profile, times);
+    paths_add_callees(profile, waits);
     for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
         uint32_t row = map_find(&builder->index,
@@ -82,9 +86,26 @@ static void add_paths(struct builder *builder)
             continue;
         amount_add(&builder->table->rows.items[row].total, totals[index]);
         amount_add(&builder->table->rows.items[row].total_ns, times[index]);
+        amount_add(&builder->table->rows.items[row].wait_ns, waits[index]);
     }
     free(totals);
     free(times);
+    free(waits);
+}
+
+static void add_time_off_paths(struct call_row *row, const int64_t *callee_totals, int64_t sum_ns)
+{
+    int64_t more_ns =
+        amount_difference(amount_min(sum_ns, callee_totals[METRIC_TIME]), row->total_ns);
+    double share_waiting =
+        (double)callee_totals[METRIC_WAIT] /
+        (double)amount_max(amount_sum(callee_totals[METRIC_CPU], callee_totals[METRIC_WAIT]), 1);
+
+    if (more_ns > 0) {
+        row->total_ns += more_ns;
+        amount_add(&row->wait_ns, amount_round(share_waiting * (double)more_ns));
+    }
+    row->cpu_ns = amount_max(row->total_ns - row->wait_ns, 0);
 }
 
 // The paths lack folded calls, and the durations lack samples and what follows a tail call.
@@ -97,9 +118,12 @@ static void finish_row(const struct builder *builder, struct call_row *row,
         row->min_ns = 0;
         row->max_ns = INT64_MAX;
     }
-    row->total_ns = amount_max(row->total_ns, durations.sum_ns);
-    if (metric == METRIC_TIME || metric == METRIC_CALLS)
-        row->total = amount_max(row->total, metric == METRIC_TIME ? row->total_ns : row->calls);
+    add_time_off_paths(row, builder->functions->rows[row->callee].total, durations.sum_ns);
+    row->total = metric == METRIC_TIME    ? row->total_ns
+                 : metric == METRIC_CPU   ? row->cpu_ns
+                 : metric == METRIC_WAIT  ? row->wait_ns
+                 : metric == METRIC_CALLS ? amount_max(row->total, row->calls)
+                                          : row->total;
     cap_totals(row, builder->functions, metric);
     row->max_ns = amount_clamp(row->max_ns, 0, row->total_ns);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
@@ -142,6 +166,8 @@ size_t call_table_pair(const struct call_table *table, const struct function_tab
         amount_add(&pair->calls, rows[end].calls);
         amount_add(&pair->total, rows[end].total);
         amount_add(&pair->total_ns, rows[end].total_ns);
+        amount_add(&pair->cpu_ns, rows[end].cpu_ns);
+        amount_add(&pair->wait_ns, rows[end].wait_ns);
     }
     cap_totals(pair, functions, table->metric);
     return end - first;

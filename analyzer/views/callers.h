@@ -12,7 +12,8 @@ struct call_row {
     int64_t calls;
     // With callees. Timed calls' durations are added up; recursive ones overlap, so it stops at the
     // callee's total. Other values come from the paths, where a folded call has none.
-    int64_t total, total_ns;         // in the table's metric, and in time
+    int64_t total, total_ns; // in the table's metric, and in time
+    int64_t cpu_ns, wait_ns; // time that is not on the paths is split as the callee's total is
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed
 };
 

@@ -31,8 +31,8 @@ static bool is_tiny(const struct chooser *chooser, const struct function_row *ro
     // Samples miss a rare function, which says nothing of its size.
     if (row->max_ns == 0 && row->calls < LEAST_CALLS)
         return false;
-    return row->calls > 0 && !row->total_is_lower_bound &&
-           row->total[METRIC_TIME] / row->calls < chooser->exclusions->tiny_ns;
+    return row->calls > 0 && !row->lacks_paths &&
+           row->total[chooser->exclusions->metric] / row->calls < chooser->exclusions->tiny_ns;
 }
 
 static bool is_wanted(const struct chooser *chooser, size_t rank)
@@ -143,6 +143,7 @@ void exclusions_build(struct exclusions *exclusions, const struct profile *profi
 
     *exclusions = (struct exclusions){
         .verdicts = memory_allocate(functions->count, sizeof *exclusions->verdicts),
+        .metric = profile_has_metric(profile, METRIC_CPU) ? METRIC_CPU : METRIC_TIME,
         .call_cost_ns =
             (double)summary.overhead_ns / (double)amount_max(summary.recorded_calls, 1)};
     if (has_times)

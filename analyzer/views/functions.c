@@ -11,6 +11,9 @@
 // Of a total: what may come after tail calls before the durations are marked.
 #define SHARE_AFTER_JUMPS 0.1
 
+// Of a total of CPU time or of waiting: what may be missing before it is marked.
+#define SHARE_UNSPLIT 0.01
+
 // What the edges say of a function, beyond what goes straight into its row.
 struct evidence {
     int64_t sum_ns;
@@ -124,6 +127,28 @@ static bool *find_short_totals(const struct profile *profile, const struct graph
     return is_short;
 }
 
+// All that lies below the markers, which is where stray time went.
+static struct amounts sum_markers(const struct builder *builder)
+{
+    struct amounts sums = {0};
+
+    for (size_t function = 0; function < builder->profile->functions.count; function++) {
+        if (builder->rows[function].function->is_marker)
+            add_each_metric(sums.values, builder->rows[function].total);
+    }
+    return sums;
+}
+
+// Durations do not tell CPU time from waiting, so each gains only what cannot be the other.
+static void add_stray_time(struct function_row *row, int64_t stray_ns, const struct amounts *strays)
+{
+    amount_add(&row->total[METRIC_TIME], stray_ns);
+    amount_add(&row->total[METRIC_CPU], amount_max(stray_ns - strays->values[METRIC_WAIT], 0));
+    amount_add(&row->total[METRIC_WAIT],
+               amount_clamp(stray_ns - strays->values[METRIC_CPU], 0,
+                            amount_min(stray_ns, strays->values[METRIC_WAIT])));
+}
+
 // The calls of a function that is in no cycle never overlap, so their durations add up to its
 // total.
 static void mend_short_totals(struct builder *builder)
@@ -134,6 +159,7 @@ static void mend_short_totals(struct builder *builder)
 
     bool *is_short = find_short_totals(builder->profile, &callers);
     bool *in_cycle = graph_find_cycles(&callers);
+    struct amounts strays = sum_markers(builder);
 
     for (size_t function = 0; function < callers.node_count; function++) {
         struct function_row *row = &builder->rows[function];
@@ -141,13 +167,15 @@ static void mend_short_totals(struct builder *builder)
 
         if (!is_short[function])
             continue;
+
+        int64_t least_ns = in_cycle[function] ? (builder->profile->lacks_extremes ? 0 : row->max_ns)
+                                              : evidence->sum_ns;
+
+        if (least_ns > row->total[METRIC_TIME])
+            add_stray_time(row, least_ns - row->total[METRIC_TIME], &strays);
         row->has_stray_time = true;
-        row->total[METRIC_TIME] =
-            amount_max(row->total[METRIC_TIME],
-                       in_cycle[function] ? (builder->profile->lacks_extremes ? 0 : row->max_ns)
-                                          : evidence->sum_ns);
-        row->total_is_lower_bound = in_cycle[function] || evidence->hides_open_calls ||
-                                    evidence->is_sampled || !evidence->is_timed;
+        row->lacks_paths = in_cycle[function] || evidence->hides_open_calls ||
+                           evidence->is_sampled || !evidence->is_timed;
     }
     free(is_short);
     free(in_cycle);
@@ -166,8 +194,34 @@ static void finish_durations(struct function_row *row, const struct evidence *ev
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
     row->durations_are_lower_bounds =
-        row->function->makes_tail_calls && evidence->timed_calls > 0 &&
-        (double)evidence->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME];
+        row->function->jumps_out ||
+        (row->function->makes_tail_calls && evidence->timed_calls > 0 &&
+         (double)evidence->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME]);
+}
+
+enum bound function_bound(const struct function *function, enum metric metric)
+{
+    if (function->is_throttled)
+        return BOUND_THROTTLED;
+    return function->jumps_out && metric_is_time(metric) ? BOUND_JUMPS_OUT : BOUND_NONE;
+}
+
+static bool lacks_stray_part(const struct function_row *row, enum metric metric)
+{
+    int64_t unsplit_ns =
+        row->total[METRIC_TIME] - amount_sum(row->total[METRIC_CPU], row->total[METRIC_WAIT]);
+
+    return row->has_stray_time && (metric == METRIC_CPU || metric == METRIC_WAIT) &&
+           (double)unsplit_ns > SHARE_UNSPLIT * (double)row->total[metric];
+}
+
+enum bound row_total_bound(const struct function_row *row, enum metric metric)
+{
+    enum bound bound = function_bound(row->function, metric);
+
+    return bound == BOUND_NONE && (row->lacks_paths || lacks_stray_part(row, metric))
+               ? BOUND_LOST_PATHS
+               : bound;
 }
 
 static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns,
@@ -184,7 +238,7 @@ static void finish_row(struct function_row *row, const struct evidence *evidence
     }
     finish_durations(row, evidence);
     row->doubt_ns = row->function->is_marker ? 0 : amount_round(doubt_ns);
-    row->total_is_lower_bound |= row->function->is_throttled;
+    row->total_is_lower_bound = row_total_bound(row, METRIC_TIME) != BOUND_NONE;
 }
 
 struct ordering {

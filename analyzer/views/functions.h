@@ -13,9 +13,10 @@ struct function_row {
     int64_t total[METRIC_COUNT]; // counts a recursive function once for each stack that it is on
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed; just bounds if it lacks extremes
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
-    bool total_is_lower_bound;
-    bool durations_are_lower_bounds; // much of its total came after its tail calls
+    bool total_is_lower_bound;       // of time: it lacks paths, was throttled, or jumps out
+    bool durations_are_lower_bounds; // it jumps out, or much of its total came after its tail calls
     bool has_stray_time;             // its paths may hold less than its total
+    bool lacks_paths;                // and its calls' durations cannot make up for that
 };
 
 struct function_table {
@@ -32,10 +33,18 @@ void function_table_sort(struct function_table *table, const struct profile *pro
 
 void function_table_free(struct function_table *table);
 
-// Whether the self time may be off by half, or more.
-static inline bool row_is_doubtful(const struct function_row *row)
+// Whether the self value may be off by half, or more.
+static inline bool row_is_doubtful(const struct function_row *row, enum metric metric)
 {
-    return row->doubt_ns > 0 && row->self[METRIC_TIME] / 2 <= row->doubt_ns;
+    return metric_holds_cpu(metric) && row->doubt_ns > 0 && row->self[metric] / 2 <= row->doubt_ns;
 }
+
+// Why a value is only a lower bound.
+enum bound { BOUND_NONE, BOUND_THROTTLED, BOUND_JUMPS_OUT, BOUND_LOST_PATHS };
+
+// For any of the function's values, on any path.
+enum bound function_bound(const struct function *function, enum metric metric);
+
+enum bound row_total_bound(const struct function_row *row, enum metric metric);
 
 #endif

@@ -44,6 +44,8 @@ void hot_lines_build(struct hot_lines *table, const struct profile *profile, enu
             *slot = array_append(&table->rows, row);
         amount_add(&table->rows.items[*slot].self[hit->metric], hit->weight);
     }
+    array_each(row, &table->rows)
+        row->self[METRIC_CPU] = row->self[metric_of_hits(METRIC_CPU)];
     map_free(&index);
     if (table->rows.count > 1)
         qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_lines,

@@ -24,17 +24,17 @@ static void place_hits(struct splitter *splitter, uint32_t thread)
     for (; splitter->next_hit < profile->hits.count; splitter->next_hit++) {
         const struct hit *hit = &profile->hits.items[splitter->next_hit];
         struct self_part part = {.thread = thread, .path = hit->path, .site = hit->own_site};
-        enum metric metric = hit->metric;
 
         if (hit->thread > thread)
             return;
-        if (!splitter->unplaced[metric])
-            continue;
+        array_each(metric, &splitter->held) {
+            int64_t *unplaced = &splitter->unplaced[*metric][hit->path];
 
-        int64_t *unplaced = &splitter->unplaced[metric][hit->path];
-
-        part.amounts.values[metric] = amount_clamp(hit->weight, 0, *unplaced);
-        *unplaced -= part.amounts.values[metric];
+            if (metric_of_hits(*metric) != hit->metric)
+                continue;
+            part.amounts.values[*metric] = amount_clamp(hit->weight, 0, *unplaced);
+            *unplaced -= part.amounts.values[*metric];
+        }
         offer(splitter, &part);
     }
 }

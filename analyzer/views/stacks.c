@@ -59,13 +59,14 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, enum met
     };
 
     *stacks = (struct stacks){.profile = profile, .metric = metric};
-    array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, 0, 0, 0});
+    array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, 0, 0, 0, 0});
     map_reserve(&builder.index, profile->paths.count);
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
         uint32_t node = node_of(&builder, &profile->tallies.items[tally]);
 
         amount_add(&stacks->nodes.items[node].self, profile_value(profile, metric, tally));
         amount_add(&stacks->nodes.items[node].calls, profile_value(profile, METRIC_CALLS, tally));
+        amount_add(&stacks->nodes.items[node].wait_ns, profile_value(profile, METRIC_WAIT, tally));
     }
     map_free(&builder.index);
     free(builder.path_nodes);

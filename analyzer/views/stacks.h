@@ -17,6 +17,7 @@ struct stack {
     uint32_t thread;         // NONE unless threads are kept apart
     int64_t self, total;     // of the tree's metric
     int64_t calls;
+    int64_t wait_ns; // its own, whatever the metric
 };
 
 // Item 0 is the root of everything.

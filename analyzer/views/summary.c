@@ -1,6 +1,7 @@
 #include "analyzer/views/summary.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/views/window.h"
 
 int64_t sum_of_metric(const struct profile *profile, enum metric metric)
 {
@@ -11,12 +12,37 @@ int64_t sum_of_metric(const struct profile *profile, enum metric metric)
     return sum;
 }
 
+enum metric nonempty_default_metric(const struct profile *profile)
+{
+    enum metric metric = profile_default_metric(profile);
+
+    if (metric == METRIC_CPU && sum_of_metric(profile, metric) == 0)
+        metric = METRIC_TIME;
+    return sum_of_metric(profile, metric) > 0 ? metric : METRIC_CALLS;
+}
+
 const char *timing_name(enum timing timing)
 {
     static const char *const names[] = {
         [TIMING_CYCLES] = "cycles", [TIMING_SAMPLES] = "samples", [TIMING_NONE] = "none"};
 
     return names[timing];
+}
+
+static void add_thread(struct summary *summary, const struct thread *thread,
+                       const struct process *process)
+{
+    int64_t paused_cpu_ns = thread->paused_cpu_ns;
+
+    if (paused_cpu_ns == 0 && process->timing == TIMING_SAMPLES)
+        paused_cpu_ns = thread->paused_ns;
+    summary->was_paused |= thread->was_paused;
+    summary->cpu_includes_pauses |=
+        thread->was_paused && paused_cpu_ns == 0 && !(process->probes & PROBE_CPU);
+    amount_add(&summary->cpu_ns, amount_max(thread->cpu_ns - paused_cpu_ns, 0));
+    amount_add(&summary->recorded_calls, thread->filtered_calls);
+    amount_add(&summary->overhead_ns, thread->overhead_ns);
+    amount_add(&summary->preempted_ns, thread->preempted_ns);
 }
 
 struct summary summarize(const struct profile *profile)
@@ -27,15 +53,13 @@ struct summary summarize(const struct profile *profile)
                               .timing = timing_name(first->timing),
                               .total_events = sum_of_metric(profile, METRIC_EVENTS),
                               .total_ns = sum_of_metric(profile, METRIC_TIME),
+                              .total_cpu_ns = sum_of_metric(profile, METRIC_CPU),
+                              .total_wait_ns = sum_of_metric(profile, METRIC_WAIT),
+                              .wall_ns = recorded_wall_ns(profile),
                               .calls = sum_of_metric(profile, METRIC_CALLS)};
-    int64_t covered_until = 0;
 
     summary.recorded_calls = summary.calls;
     array_each(process, &profile->processes) {
-        int64_t start = amount_max(process->start_unix_ns, covered_until);
-
-        covered_until = amount_max(start, amount_sum(process->start_unix_ns, process->wall_ns));
-        amount_add(&summary.wall_ns, covered_until - start);
         amount_add(&summary.dropped_calls, process->dropped_calls);
         summary.paused_ns = amount_max(summary.paused_ns, process->paused_ns);
         summary.was_paused |= process->paused_ns > 0;
@@ -46,12 +70,10 @@ struct summary summarize(const struct profile *profile)
         if (process->event)
             summary.event = process->event;
     }
-    array_each(thread, &profile->threads) {
-        amount_add(&summary.recorded_calls, thread->filtered_calls);
-        summary.was_paused |= thread->was_paused;
-        amount_add(&summary.cpu_ns, thread->cpu_ns);
-        amount_add(&summary.overhead_ns, thread->overhead_ns);
-    }
+    array_each(thread, &profile->threads)
+        add_thread(&summary, thread, &profile->processes.items[thread->process]);
+    if (summary.cpu_ns == 0) // no thread's CPU clock has been read yet
+        summary.cpu_ns = summary.total_cpu_ns;
     return summary;
 }
 

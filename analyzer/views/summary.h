@@ -5,26 +5,31 @@
 #include "analyzer/model/profile.h"
 
 struct summary {
-    const char *command; // the first process's
-    const char *timing;  // "cycles", "samples", "none" or "mixed"
-    const char *event;   // or NULL
-    const char *clock;   // "mixed" if the processes' differ
-    int64_t wall_ns;     // during which at least one process ran
-    int64_t cpu_ns;
-    int64_t total_ns; // the sum of all self times
+    const char *command;                           // the first process's
+    const char *timing;                            // "cycles", "samples", "none" or "mixed"
+    const char *event;                             // or NULL
+    const char *clock;                             // "mixed" if the processes' differ
+    int64_t wall_ns, cpu_ns;                       // outside pauses, overhead included
+    int64_t total_ns, total_cpu_ns, total_wait_ns; // the sums of all self values
+    int64_t preempted_ns;
     int64_t overhead_ns;
     int64_t total_events;
     int64_t calls;
     int64_t recorded_calls; // by these threads, whatever filters leave
     int64_t dropped_calls;
-    int64_t paused_ns; // of the process that was paused the longest
-    bool was_paused;   // any process or thread
+    int64_t paused_ns;        // of the process that was paused the longest
+    bool was_paused;          // any process or thread
+    bool cpu_includes_pauses; // some thread's trace cannot tell them apart
 };
 
 // The profile has at least one process.
 struct summary summarize(const struct profile *profile);
 
 int64_t sum_of_metric(const struct profile *profile, enum metric metric);
+
+// The default metric; or if the profile has none of that, one that leaves something to show.
+enum metric nonempty_default_metric(const struct profile *profile);
+
 const char *timing_name(enum timing timing);
 
 // Of the threads whose samples are in one metric.

@@ -50,7 +50,8 @@ static void check_figures(const struct profile *profile)
     call_table_build(&calls, profile, &functions, METRIC_TIME);
     for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
          row++) {
-        assert(0 <= row->self[METRIC_TIME] && row->self[METRIC_TIME] <= row->total[METRIC_TIME]);
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            assert(0 <= row->self[metric] && row->self[metric] <= row->total[metric]);
         assert(0 <= row->min_ns && row->min_ns <= row->mean_ns && row->mean_ns <= row->max_ns);
         self_ns += row->self[METRIC_TIME];
         calls_in += row->calls;

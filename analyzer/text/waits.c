@@ -1,0 +1,103 @@
+// Waiting: the header's lines on it, and the default view's list of the longest waits.
+#include "analyzer/text/view.h"
+
+enum { USUAL_WAITS = 10, LEAST_PERCENT = 1 };
+
+void report_write_waiting(struct report *report)
+{
+    int64_t preempted_ns = report->waits.preempted_ns;
+
+    if (report_has_waiting(report))
+        report_paragraph(report, "Waiting   ", "%s in the functions below",
+                         readable_duration(report->summary.total_wait_ns).text);
+    if (preempted_ns > 0)
+        report_paragraph(report, "Preempted ",
+                         "The machine was busy: threads waited %s for a processor",
+                         readable_duration(preempted_ns).text);
+}
+
+static const struct function *function_at(const struct report *report, uint32_t path)
+{
+    return &report->profile->functions.items[report->profile->paths.items[path].function];
+}
+
+static void add_wait(struct report *report, struct table *table, const struct wait_row *row)
+{
+    const struct function *function = function_at(report, row->path);
+    uint32_t site = report->profile->paths.items[row->path].site;
+
+    table_add_row(table, (struct table_row){.name = report_stack(report, row->path),
+                                            .note = report_site(report, site)});
+    table_add_cell(table, report_wait(report, function, row->ns).text);
+    table_add_cell(table, readable_share(row->ns, report->waits.active_ns).text);
+    table_add_cell(table, report_calls(report, function, row->calls).text);
+}
+
+// Returns whether it wrote a note.
+static bool note_jumping_callee(struct report *report, uint32_t caller)
+{
+    const struct profile *profile = report->profile;
+
+    for (uint32_t path = caller + 1; path < profile->paths.count; path++) {
+        if (profile->paths.items[path].parent == caller && function_at(report, path)->jumps_out) {
+            report_note(report, "The waiting in %s includes any after the tail call of %s.",
+                        report_short_name(report, function_at(report, caller)),
+                        report_short_name(report, function_at(report, path)));
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_waits(struct report *report, struct table *table)
+{
+    const struct wait_table *waits = &report->waits;
+    size_t limit = report_limit(report, USUAL_WAITS, SIZE_MAX);
+    int64_t least_ns = report->options->limit ? 0 : waits->active_ns / 100 * LEAST_PERCENT;
+    bool *chosen = mark_chosen_functions(report), has_note = false;
+    int64_t rest = 0, rest_ns = 0;
+
+    array_each(row, &waits->rows) {
+        if (!chosen[report->profile->paths.items[row->path].function])
+            continue;
+        if (table->rows.count == 0 || (table->rows.count < limit && row->ns >= least_ns)) {
+            add_wait(report, table, row);
+            has_note = has_note || note_jumping_callee(report, row->path);
+        } else {
+            rest++;
+            amount_add(&rest_ns, row->ns);
+        }
+    }
+    if (rest > 0 && rest_ns >= least_ns)
+        report_note(report, "%s more %s %s (%s); --metric wait adds them up by function.",
+                    readable_count(rest).text, plural(rest, "stack has", "stacks have"),
+                    readable_duration(rest_ns).text,
+                    readable_share(rest_ns, waits->active_ns).text);
+    free(chosen);
+}
+
+static void write_idle_threads(struct report *report)
+{
+    const struct wait_table *waits = &report->waits;
+
+    write_character(report->out, '\n');
+    report_paragraph(
+        report, "", "%s idle %s waited %s%s, most of all in %s.",
+        readable_count(waits->idle_threads).text, plural(waits->idle_threads, "thread", "threads"),
+        readable_duration(waits->idle_ns).text, plural(waits->idle_threads, "", " together"),
+        report_short_name(report, &report->profile->functions.items[waits->idle_function]));
+}
+
+void write_longest_waits(struct report *report)
+{
+    static const struct table_column columns[] = {{"Wait", 0}, {"%", 0}, {"Calls", 1}};
+    struct table table = table_of(columns, "Longest waits, and their callers", "Called at");
+
+    table.has_plain_names = true;
+    if (waiting_is_notable(report->waits.active_ns, report->summary.total_cpu_ns))
+        add_waits(report, &table);
+    if (table.rows.count > 0)
+        report_write_table(report, &table);
+    if (report->waits.idle_threads > 0 && !report->options->function)
+        write_idle_threads(report);
+}
