@@ -8,14 +8,21 @@ import pytest
 
 from export_support import MODES, SHAPES, line_of, record_shapes, run_in_browser, write_comparison
 from test_analyzer_formats import AS_TEXT, HOSTILE, write_named_trace
-from trace_writer import (EMIT, FIRST, LEX, MAIN, PARSE, SHORTENED, STAND_IN, TAIL, THROTTLED,
-                          Trace, compiler_trace, counters, tree_trace)
+from test_analyzer_waiting import recursive_trace, shortened_trace
+from trace_writer import (EMIT, FIRST, JUMPS_OUT, LEX, MAIN, PARSE, SHORTENED, STAND_IN, TAIL,
+                          THROTTLED, Trace, compiler_trace, counters, tree_trace, waiting_trace)
 
 
 def test_the_flame_graph(work):
     compiler_trace(arguments=(b"<script>throw 1</script>",)).write(work)
     work.analyze("trace.bin", "-o", "flame.svg")
     run_in_browser(work, "flamegraph.mjs", "flame.svg")
+
+
+def test_the_flame_graph_draws_waiting(work):
+    waiting_trace().write(work)
+    work.analyze("trace.bin", "--metric=time", "-o", "flame.svg")
+    run_in_browser(work, "flamegraph.mjs", "flame.svg", "waiting")
 
 
 def check_page(work, scenario, *arguments, **expected):
@@ -68,6 +75,19 @@ def test_the_page_marks_durations_that_end_at_a_tail_call(work):
     thread.call(parse, LEX, counters(1, 90_000), flags=TAIL)
     trace.write(work)
     check_page(work, "tailCalls")
+
+
+def test_the_page_draws_waiting_and_marks_a_jump_out(work):
+    waiting_trace(JUMPS_OUT).write(work)
+    check_page(work, "waiting", functions=work.profile().functions, timed=True)
+
+
+@pytest.mark.parametrize("make", [recursive_trace, shortened_trace])
+def test_the_page_splits_calls_as_the_analyzer_does(work, make):
+    make().write(work)
+    profile = work.profile()
+    check_page(work, "splitCalls", functions=profile.functions, edges=profile.data["edges"],
+               timed=True)
 
 
 def test_the_page_of_a_comparison(work):

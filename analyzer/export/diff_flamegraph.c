@@ -79,7 +79,7 @@ void export_diff_flamegraph(struct writer *out, const struct comparison *compari
     struct flamegraph graph = {&stacks, headline_of_comparison(comparison, options->filters),
                                "Red is more, blue is less, grey is the same or noise. Width is "
                                "both sides together.",
-                               describe_change, comparison};
+                               .describe = describe_change, .context = comparison};
 
     build_tree(&stacks, comparison);
     flamegraph_draw(out, &graph);

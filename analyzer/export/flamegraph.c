@@ -1,11 +1,12 @@
 // The flame graph of one profile.
 #include "analyzer/export/flamegraph_drawing.h"
 #include "analyzer/export/format.h"
+#include "analyzer/views/summary.h"
 
-// Hue tells modules apart, and a function keeps its shade wherever it appears.
+// Hue tells modules apart, and a function keeps its shade wherever it appears. Blue is for waiting.
 static void write_colour(struct writer *out, const struct function *function)
 {
-    static const unsigned hues[] = {14, 185, 85, 255, 310, 140};
+    static const unsigned hues[] = {14, 150, 70, 265, 310, 110};
     uint32_t hash = 0;
 
     for (const char *next = function->name; *next != '\0'; next++)
@@ -14,27 +15,47 @@ static void write_colour(struct writer *out, const struct function *function)
                  function->module == 0 ? 92 : 55, 66 + (hash >> 16 & 0xff) % 12);
 }
 
+static bool shows_waiting(const struct profile *profile, enum metric metric)
+{
+    return metric == METRIC_TIME && profile_has_metric(profile, METRIC_WAIT) &&
+           sum_of_metric(profile, METRIC_WAIT) > 0;
+}
+
+static const char *note_on_marks(const struct profile *profile, enum metric metric)
+{
+    array_each(function, &profile->functions) {
+        if (function_bound(function, metric) == BOUND_JUMPS_OUT)
+            return "> " JUMPS_OUT_LEGEND;
+    }
+    return NULL;
+}
+
 static void describe_stack(const void *context, uint32_t index, struct frame_look *look)
 {
-    const struct stacks *stacks = context;
+    const struct flamegraph *graph = context;
+    const struct stacks *stacks = graph->stacks;
     const struct profile *profile = stacks->profile;
     const struct stack *node = &stacks->nodes.items[index];
     const struct metric_kind *metric = &metrics[stacks->metric];
+    const struct function *function =
+        node->function == NONE ? NULL : &profile->functions.items[node->function];
+    const char *mark =
+        function && function_bound(function, stacks->metric) == BOUND_JUMPS_OUT ? ">" : "";
     int64_t calls = node->calls;
 
-    write_format(&look->figures, "%s (%s)", metric->readable(node->total).text,
+    write_format(&look->figures, "%s%s (%s)", mark, metric->readable(node->total).text,
                  readable_share(node->total, stacks->nodes.items[0].total).text);
-    if (node->function == NONE) {
+    if (!function) {
         if (node->thread != NONE)
             write_thread_label(&look->label, profile, node->thread);
         return;
     }
-
-    const struct function *function = &profile->functions.items[node->function];
-
     look->function = function;
     if (stacks->metric != METRIC_CALLS)
-        write_format(&look->figures, ", self %s", metric->readable(node->self).text);
+        write_format(&look->figures, ", self %s%s", mark, metric->readable(node->self).text);
+    look->waiting = graph->shows_waiting ? amount_min(node->wait_ns, node->self) : 0;
+    if (look->waiting > 0)
+        write_format(&look->figures, " (%s%s waiting)", mark, metric->readable(look->waiting).text);
     if (!function->is_uncounted)
         write_format(&look->figures, ", %s%s %s", function->is_throttled ? "at least " : "",
                      readable_count(calls).text, plural(calls, "call", "calls"));
@@ -52,7 +73,11 @@ void export_flamegraph(struct writer *out, const struct profile *profile,
                                   profile_metric_label(profile, options->metric));
     struct flamegraph graph = {&stacks,
                                headline_of_profile(profile, options->metric, options->filters),
-                               caption, describe_stack, &stacks};
+                               caption,
+                               describe_stack,
+                               &graph,
+                               shows_waiting(profile, options->metric),
+                               note_on_marks(profile, options->metric)};
 
     stacks_build(&stacks, profile, options->metric,
                  (struct stack_options){.per_thread = options->per_thread});

@@ -7,6 +7,7 @@
    * @typedef {object} Frame
    * @property {Element} group
    * @property {Element} box
+   * @property {Element | null} waiting The part of the box that is waiting.
    * @property {Element} text
    * @property {string} label
    * @property {string[]} tooltip The name, the figures and the source.
@@ -30,7 +31,8 @@
   const frames = Array.from(document.querySelectorAll(".frame"), (group) => ({
     group,
     box: group.children[1],
-    text: group.children[2],
+    waiting: group.querySelector(".waiting"),
+    text: group.children[group.children.length - 1],
     label: group.getAttribute("data-label") ?? "",
     tooltip: (group.children[0].textContent ?? "").split("\n"),
     depth: number(group, "depth"),
@@ -94,6 +96,12 @@
       frame.group.classList.toggle("ancestor", spans && frame !== zoomed);
       frame.box.setAttribute("x", left.toFixed(2));
       frame.box.setAttribute("width", width.toFixed(2));
+      if (frame.waiting) {
+        // An ancestor's own time lies outside the zoom.
+        const part = frame.total > zoomed.total ? 0 : number(frame.waiting, "total") * scale;
+        frame.waiting.setAttribute("x", (left + width - part).toFixed(2));
+        frame.waiting.setAttribute("width", part.toFixed(2));
+      }
       frame.text.setAttribute("x", (left + labelPadding).toFixed(2));
       frame.text.textContent = fit(frame.label, width);
     }

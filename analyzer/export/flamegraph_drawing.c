@@ -11,7 +11,10 @@
 
 // In pixels.
 enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };
+enum { LEGEND_HEIGHT = 20, SWATCH_SIZE = 12 };
 #define CHARACTER_WIDTH 7.25
+
+#define WAITING_COLOUR "#8cc8ff"
 
 // These bound the file's size, whatever the profile's.
 enum { MOST_FRAMES = 10000, MOST_ROWS = 500, LONGEST_NAME = 200, LONGEST_HEADING = 100 };
@@ -24,6 +27,7 @@ struct drawing {
     const struct stacks *stacks;
     int64_t least_total; // of a frame that is drawn
     uint32_t rows;
+    unsigned top; // of the first row
     bool omits_frames;
     struct writer scratch;
 };
@@ -122,6 +126,28 @@ static void write_heading(struct drawing *drawing)
     write_string(out, "</text>\n");
 }
 
+// Its lines lie between the heading and the frames.
+static void write_legend(struct drawing *drawing)
+{
+    struct writer *out = drawing->out;
+    int top = HEADER_HEIGHT;
+
+    if (drawing->graph->shows_waiting) {
+        write_format(out,
+                     "<g id=\"legend\"><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" "
+                     "fill=\"" WAITING_COLOUR "\"/><text x=\"%d\" y=\"%d\">Waiting in the function "
+                     "itself: blocked, or without a processor.</text></g>\n",
+                     MARGIN, top, SWATCH_SIZE, SWATCH_SIZE, MARGIN + SWATCH_SIZE + LABEL_PADDING,
+                     top + SWATCH_SIZE - 2);
+        top += LEGEND_HEIGHT;
+    }
+    if (drawing->graph->note) {
+        write_format(out, "<text id=\"note\" x=\"%d\" y=\"%d\">", MARGIN, top + SWATCH_SIZE - 2);
+        write_xml(out, drawing->graph->note);
+        write_string(out, "</text>\n");
+    }
+}
+
 // Three lines: the name, the figures, the source.
 static void write_tooltip(struct drawing *drawing, struct frame_look *look)
 {
@@ -158,12 +184,19 @@ static void write_shapes(struct drawing *drawing, const struct stack_walk *walk,
     double left = MARGIN + pixels(drawing, start);
     double width = walk->node == 0 ? WIDTH - 2 * MARGIN : pixels(drawing, node->total);
     int room = (int)((width - 2 * LABEL_PADDING) / CHARACTER_WIDTH);
-    unsigned top = HEADER_HEIGHT + walk->depth * ROW_HEIGHT;
+    unsigned top = drawing->top + walk->depth * ROW_HEIGHT;
 
     write_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", left, top,
                  width, ROW_HEIGHT - 1);
     write_string(out, look->colour.bytes.count > 0 ? writer_text(&look->colour) : "#cfd4da");
-    write_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
+    write_string(out, "\"/>");
+    if (look->waiting > 0) // at the right end, where no callee is below it
+        write_format(out,
+                     "<rect class=\"waiting\" data-total=\"%" PRId64 "\" x=\"%.2f\" y=\"%u\" "
+                     "width=\"%.2f\" height=\"%d\" fill=\"" WAITING_COLOUR "\"/>",
+                     look->waiting, left + width - pixels(drawing, look->waiting), top,
+                     pixels(drawing, look->waiting), ROW_HEIGHT - 1);
+    write_format(out, "<text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
     if (room >= SHORTEST_LABEL)
         write_name_xml(drawing, writer_text(&look->label), room);
     write_string(out, "</text>");
@@ -213,6 +246,7 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
 {
     struct drawing drawing = {.out = out, .graph = graph, .stacks = graph->stacks};
 
+    drawing.top = HEADER_HEIGHT + LEGEND_HEIGHT * (graph->shows_waiting + (graph->note != NULL));
     choose_frames(&drawing);
 
     write_format(out,
@@ -221,9 +255,10 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
                  "data-margin=\"%d\" data-label-padding=\"%d\" data-character-width=\"%.2f\" "
                  "data-shortest-label=\"%d\">\n<style><![CDATA[\n%s]]></style>\n"
                  "<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n",
-                 WIDTH, HEADER_HEIGHT + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
+                 WIDTH, drawing.top + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
                  CHARACTER_WIDTH, SHORTEST_LABEL, asset_flamegraph_css);
     write_heading(&drawing);
+    write_legend(&drawing);
     write_frames(&drawing);
     write_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
 

@@ -14,6 +14,7 @@ struct frame_look {
     struct writer label;             // for a frame with no function; "all" if left empty
     struct writer figures;           // one line
     struct writer colour;            // in CSS; grey if left empty
+    int64_t waiting;                 // the part of its self value that is drawn as waiting
 };
 
 struct flamegraph {
@@ -22,6 +23,8 @@ struct flamegraph {
     const char *caption; // how to read the picture
     void (*describe)(const void *context, uint32_t node, struct frame_look *look);
     const void *context;
+    bool shows_waiting; // so the legend has its colour
+    const char *note;   // for the legend, or NULL
 };
 
 void flamegraph_draw(struct writer *out, const struct flamegraph *graph);

@@ -32,14 +32,12 @@ function addToLink(links, other, site, { value, calls }) {
 }
 
 /**
- * Timed calls are worth their durations, as in the other reports; others, what their paths hold.
- * For a comparison, the analyzer has made that choice.
  * @param {Measure} side
  * @param {number} id
  * @param {"callers" | "callees"} direction
- * @returns {Map<number, Link>} By the other function.
+ * @param {boolean} hasSums Whether calls are worth their sums, and not what their paths hold.
  */
-export function linksOf(side, id, direction) {
+function gatherLinks(side, id, direction, hasSums) {
   /** @type {Map<number, Link>} */
   const links = new Map();
   /** @type {(caller: number, callee: number, site: number, amounts: Amounts) => void} */
@@ -48,7 +46,6 @@ export function linksOf(side, id, direction) {
     if (own === id && (amounts.value || amounts.calls)) addToLink(links, other, site, amounts);
   };
   const { caller, callee, site, sum, calls } = data.calls;
-  const hasSums = side.timed || data.comparison;
 
   visitRows(data.calls, side.thread, (row) =>
     add(caller[row], callee[row], site[row], {
@@ -73,6 +70,34 @@ export function linksOf(side, id, direction) {
   for (const link of links.values()) {
     const { total } = side.functions[direction === "callers" ? id : link.other];
     for (const each of [link, ...link.sites.values()]) each.value = clamp(each.value, 0, total);
+  }
+  return links;
+}
+
+/**
+ * Timed calls are worth their durations, as in the other reports; others, what their paths hold.
+ * For a comparison, the analyzer has made that choice. A duration that no path holds, such as a
+ * recursive call's, is split into CPU time and waiting as the callee's total is.
+ * @param {Measure} side
+ * @param {number} id
+ * @param {"callers" | "callees"} direction
+ * @returns {Map<number, Link>} By the other function.
+ */
+export function linksOf(side, id, direction) {
+  const { elapsed } = side;
+  if (!elapsed) return gatherLinks(side, id, direction, side.timed || data.comparison);
+
+  const links = gatherLinks(side, id, direction, false);
+  const onPaths = gatherLinks(elapsed, id, direction, false);
+  for (const [other, { sites }] of gatherLinks(elapsed, id, direction, true)) {
+    const callee = direction === "callers" ? id : other;
+    const { total } = side.functions[callee];
+    const share = total / (elapsed.functions[callee].total || 1);
+    for (const [site, { value }] of sites) {
+      const more = share * (value - (onPaths.get(other)?.sites.get(site)?.value ?? 0));
+      const room = total - (links.get(other)?.value ?? 0);
+      if (more > 0) addToLink(links, other, site, { value: Math.min(more, room), calls: 0 });
+    }
   }
   return links;
 }

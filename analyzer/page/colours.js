@@ -1,11 +1,12 @@
 // A hue for each outermost namespace, or else module, so that a program's own code stands apart
-// from its libraries. In a comparison, red is more and blue is less.
+// from its libraries. Bright blue is waiting. In a comparison, red is more and blue is less.
 import { NONE, Verdict, data } from "./data.js";
 import { measure } from "./measure.js";
 
 const OWN_HUE = 24;
 const LIBRARY_HUES = [172, 258, 88, 325, 48, 135];
 const STANDARD_HUE = 212;
+const WAITING_HUE = 200;
 const MORE_HUE = 4;
 const LESS_HUE = 214;
 
@@ -48,6 +49,9 @@ const hsl = (hue, saturation, lightness) => `hsl(${hue},${saturation}%,${lightne
 
 /** @param {boolean} dark */
 export const neutralColour = (dark) => (dark ? "#3a414b" : "#dadee4");
+
+/** @param {boolean} dark */
+export const waitingColour = (dark) => hsl(WAITING_HUE, 100, dark ? 32 : 72);
 
 /**
  * @param {number} hue

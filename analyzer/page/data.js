@@ -29,8 +29,10 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string | null} module
  * @property {number} site Where it is defined, or NONE.
  * @property {boolean} [marker] No code, but a place for time.
- * @property {number} [time] Its total in all threads, which may be more than its paths hold.
- * @property {boolean} [lowTotal] The total is a lower bound.
+ * @property {Record<string, { total: number, low: boolean }>} [mended] For time and its parts, its
+ *     total in all threads, if that may be more than its paths hold.
+ * @property {boolean} [lowTotal] Paths below it were lost, so the total is a lower bound.
+ * @property {boolean} [jumpsOut] To code without hooks, so its times are lower bounds.
  * @property {boolean} [throttled] Its figures are lower bounds.
  * @property {boolean} [jumps] It makes tail calls, at which its durations end.
  * @property {boolean} [uncounted] It is known only from samples.
@@ -58,11 +60,12 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string[]} facts
  * @property {string[]} warnings
  * @property {boolean} complete
+ * @property {string} jumpsOutNote
  * @property {boolean} comparison
  * @property {boolean} timed Whether calls have durations.
  * @property {boolean} extremes Whether the shortest and the longest are known.
  * @property {number} verdict On the whole program, in a comparison.
- * @property {{ id: number, name: string, label: string, unit: string }[]} metrics
+ * @property {{ linesId: number, name: string, label: string, unit: string }[]} metrics
  * @property {number} metric The one to show first.
  * @property {{ label: string, doubt: number }[]} threads The doubt is in one call's time.
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
@@ -72,7 +75,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  *     after its parent. Only a comparison has the last three columns, which are verdicts.
  * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
  * @property {Columns<"thread" | "caller" | "callee" | "site" | "calls" | Durations>} calls
- * @property {Columns<string>} lines Thread, function, site, a metric's id and its value.
+ * @property {Columns<string>} lines Thread, function, site, a metric's `linesId` and its value.
  */
 
 /** @param {{ columns: string[], cells: number[] }} table Its cells are row after row. */

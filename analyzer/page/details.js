@@ -50,8 +50,8 @@ function linkFigures(now, callee, link, earlier, total) {
   if (!earlier) {
     const { throttled, uncounted } = data.functions[callee];
     const calls = uncounted ? "–" : `${throttled ? "≥" : ""}${formatCount(link.calls)}×`;
-    const value = withBar(span("amount", formatValue(link.value, now.unit)), link.value / total);
-    return [value, span("count", calls)];
+    const value = (now.functions[callee].jumpsOut ? "≥" : "") + formatValue(link.value, now.unit);
+    return [withBar(span("amount", value), link.value / total), span("count", calls)];
   }
   const calls = link.calls - earlier.calls;
   const verdict = data.functions[callee].change?.total.verdict ?? Verdict.same;

@@ -33,23 +33,33 @@ const SHARE_AFTER_JUMPS = 0.1;
 /** @type {(now: Measure, id: number) => boolean} */
 export function isDoubtful(now, id) {
   const { doubt, self } = now.functions[id];
-  return !data.functions[id].marker && Math.round(doubt) > 0 && self <= 2 * Math.round(doubt);
+  if (data.functions[id].marker || now.functions[id].jumpsOut) return false;
+  return Math.round(doubt) > 0 && self <= 2 * Math.round(doubt);
 }
 
 /** @type {(now: Measure, id: number) => boolean} Whether much of its total follows tail calls. */
 function hasLowDurations(now, id) {
-  const { calls, mean, total } = now.functions[id];
+  const { calls, mean, total } = (now.elapsed ?? now).functions[id];
   return Boolean(data.functions[id].jumps) && (mean + 1) * calls < (1 - SHARE_AFTER_JUMPS) * total;
 }
 
+/** @type {(now: Measure, id: number) => string} Why its self value is a lower bound, or "". */
+function lowSelfNote(now, id) {
+  if (data.functions[id].throttled) return THROTTLED_NOTE;
+  return now.functions[id].jumpsOut ? data.jumpsOutNote : "";
+}
+
+/** @type {(now: Measure, id: number) => string} Likewise for its total. */
+const lowTotalNote = (now, id) =>
+  lowSelfNote(now, id) || (now.functions[id].lowTotal ? LOW_TOTAL_NOTE : "");
+
 /** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
 export function notesOn(now, id) {
-  const { change, throttled, instances } = data.functions[id];
+  const { change, instances } = data.functions[id];
   return [
     instances ? `${instances} instances of a template; the full name is the heaviest one's.` : "",
     isDoubtful(now, id) ? `~ ${DOUBT_NOTE}` : "",
-    now.functions[id].lowTotal && !throttled ? `≥ ${LOW_TOTAL_NOTE}` : "",
-    throttled ? `≥ ${THROTTLED_NOTE}` : "",
+    now.functions[id].lowTotal ? `≥ ${lowTotalNote(now, id)}` : "",
     change?.total.verdict ? `The change in its total ${VERDICT_NOTES[change.total.verdict]}.` : "",
     change?.calls.verdict ? `The change in its calls ${VERDICT_NOTES[change.calls.verdict]}.` : "",
   ].filter(Boolean);
@@ -68,8 +78,8 @@ const duration = (key, heading, help) => ({
   cell: (now, id) =>
     marked(
       formatValue(now.functions[id][key], now.unit),
-      hasLowDurations(now, id) && "≥",
-      JUMPS_NOTE,
+      (now.functions[id].jumpsOut || hasLowDurations(now, id)) && "≥",
+      now.functions[id].jumpsOut ? data.jumpsOutNote : JUMPS_NOTE,
     ),
 });
 
@@ -96,13 +106,11 @@ const share = (key, heading, help, markOf) => ({
 /** @type {Figure[]} */
 const PROFILE_FIGURES = [
   share("self", "Self", "In the function itself", (now, id) =>
-    isDoubtful(now, id)
-      ? ["~", DOUBT_NOTE]
-      : [data.functions[id].throttled && "≥", THROTTLED_NOTE],
+    isDoubtful(now, id) ? ["~", DOUBT_NOTE] : [lowSelfNote(now, id) && "≥", lowSelfNote(now, id)],
   ),
   share("total", "Total", "With its callees; recursion counts once", (now, id) => [
     now.functions[id].lowTotal && "≥",
-    data.functions[id].throttled ? THROTTLED_NOTE : LOW_TOTAL_NOTE,
+    lowTotalNote(now, id),
   ]),
   {
     key: "calls",
@@ -121,9 +129,9 @@ const PROFILE_FIGURES = [
 ];
 
 const DURATION_FIGURES = [
-  duration("min", "Min", "The shortest call, callees included"),
-  duration("mean", "Mean", "The mean call, callees included"),
-  duration("max", "Max", "The longest call, callees included"),
+  duration("min", "Min", "The shortest call, in elapsed time, callees included"),
+  duration("mean", "Mean", "The mean call, in elapsed time, callees included"),
+  duration("max", "Max", "The longest call, in elapsed time, callees included"),
 ].filter(({ key }) => data.extremes || key === "mean");
 
 /** @param {number} id */

@@ -1,5 +1,5 @@
 // Paints the rows of the flame graph that are in sight.
-import { frameColour, neutralColour, verdictOfFrame } from "./colours.js";
+import { frameColour, neutralColour, verdictOfFrame, waitingColour } from "./colours.js";
 import { NONE, shortNameOf } from "./data.js";
 import { VERDICT_MARKS } from "./figures.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
@@ -17,6 +17,7 @@ import { formatCount, formatGrowth, formatValue } from "./numbers.js";
 const LABEL_PADDING = 5;
 const BASELINE = 14;
 const NARROWEST_LABELLED = 26;
+const WAITING_STRIP = 5;
 const FADED = 0.35;
 
 /**
@@ -97,6 +98,13 @@ function paintBox(context, { scene, dark, zoomDepth, top: scrolled }, inks, box)
   context.globalAlpha = isFaded && !isSelected ? FADED : 1;
   context.fillStyle = isFilled ? inks.accent : isTinted ? inks.match : frameColour(frame, dark);
   context.fillRect(left, top, width, ROW_HEIGHT - 1);
+  if (frame.waiting > 0 && frame.depth >= zoomDepth) {
+    // At the right end, where no callee is below it. A highlight stays in sight above it.
+    const part = (width * frame.waiting) / frame.value;
+    const inset = isFilled || isTinted ? ROW_HEIGHT - WAITING_STRIP : 0;
+    context.fillStyle = waitingColour(dark);
+    context.fillRect(left + width - part, top + inset, part, ROW_HEIGHT - 1 - inset);
+  }
   if (isSelected && !isFilled) context.strokeRect(left + 1, top + 1, width - 2, ROW_HEIGHT - 3);
   if (box.crowd) paintCrowd(context, box.crowd, top + ROW_HEIGHT, neutralColour(dark), inks.text);
   if (width < NARROWEST_LABELLED) return;

@@ -31,11 +31,15 @@ function describeValue(frame) {
   if (frame.id === NONE) return [amount];
 
   const lines = [`${figures.lowTotal ? "≥ " : ""}${amount}`];
+  const mark = figures.jumpsOut ? "≥ " : "";
   if (!upward) {
     const { uncounted, throttled } = data.functions[frame.id];
     const calls = `, ${throttled ? "≥ " : ""}${counted(frame.sum(now.paths.calls), "call")}`;
-    lines.push(`self ${formatValue(frame.sum(now.paths.self), now.unit)}${uncounted ? "" : calls}`);
+    const self = formatValue(frame.sum(now.paths.self), now.unit);
+    lines.push(`self ${mark}${self}${uncounted ? "" : calls}`);
   }
+  if (frame.waiting > 0) lines.push(`${mark}${formatValue(frame.waiting, now.unit)} of it waiting`);
+  if (figures.jumpsOut) lines.push(`≥ ${data.jumpsOutNote}`);
   if (isDoubtful(now, frame.id)) lines.push("~ Its self time is within the doubt.");
   return lines;
 }

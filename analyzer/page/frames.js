@@ -34,6 +34,8 @@ export class Frame {
     this.valueBefore = 0;
     /** @type {Frame[] | null} */
     this.knownChildren = null;
+    /** @type {number | null} */
+    this.knownWaiting = null;
   }
 
   /** A comparison adds its sides, so that what is new and what is gone both show. */
@@ -56,6 +58,13 @@ export class Frame {
   /** @param {Float64Array} values By path. */
   sum(values) {
     return this.origins.reduce((sum, origin) => sum + values[origin], 0);
+  }
+
+  /** The part of its value that is drawn as waiting: top down, only the function's own. */
+  get waiting() {
+    const { now, upward, weight } = this.tree;
+    if (!now.waiting || this.id === NONE) return 0;
+    return (this.knownWaiting ??= this.sum(now.waiting[upward ? weight : "self"]));
   }
 
   /** @param {(path: number, origin: number) => void} visit */

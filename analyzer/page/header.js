@@ -1,5 +1,5 @@
 // The top of the page: what was profiled, its warnings, the pickers, the search and the views.
-import { legendOf } from "./colours.js";
+import { legendOf, waitingColour } from "./colours.js";
 import { NONE, data } from "./data.js";
 import { byId, make, span } from "./dom.js";
 import { swatch } from "./names.js";
@@ -60,7 +60,9 @@ export function renderHeader({ now, matches }) {
     button.setAttribute("aria-pressed", String(view === state.view));
     button.toggleAttribute("disabled", isAboutOne(view) && state.selected === NONE);
   }
-  const legend = legendOf(isDark()).map(([label, colour]) => span("", swatch(colour), label));
+  const colours = legendOf(isDark());
+  if (now.waiting) colours.unshift(["waiting", waitingColour(isDark())]);
+  const legend = colours.map(([label, colour]) => span("", swatch(colour), label));
   byId("legend").replaceChildren(...legend);
 }
 

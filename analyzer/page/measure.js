@@ -7,7 +7,10 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {number} metric
  * @property {number} thread
  * @property {string} unit
- * @property {boolean} timed Whether the metric is time, and calls have durations.
+ * @property {string} name The metric's.
+ * @property {boolean} timed Whether the metric is time or a part of it, and calls have durations.
+ * @property {Measure | null} elapsed The same by time, if the metric is a part of it.
+ * @property {Measure["paths"] | null} waiting The part that is waiting, if the metric is time.
  * @property {number} whole
  * @property {Record<"self" | "total" | "calls", Float64Array>} paths
  * @property {FunctionFigures[]} functions
@@ -23,6 +26,7 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {number} max
  * @property {number} doubt How far off the self time may be.
  * @property {boolean} lowTotal
+ * @property {boolean} jumpsOut So all its figures but the calls are lower bounds.
  */
 
 /** @type {FunctionFigures} */
@@ -35,7 +39,12 @@ const NO_FIGURES = {
   max: -Infinity,
   doubt: 0,
   lowTotal: false,
+  jumpsOut: false,
 };
+
+const TIME_METRICS = ["time", "cpu", "wait"];
+const timeMetric = data.metrics.findIndex(({ name }) => name === "time");
+const hasWaiting = data.tallies.wait?.some((value) => value > 0);
 
 /**
  * Visits the rows of a table that belong to a thread, or all for NONE.
@@ -78,13 +87,13 @@ function totalsByFunction(totals) {
 const timeOnPaths = data.tallies.time ? totalsByFunction(measurePaths("time", NONE).total) : [];
 
 /** @param {Measure} result */
-function addCalls({ functions, thread, timed }) {
+function addCalls({ functions, name, thread, timed }) {
   const { thread: owners, caller, callee, calls, sum, min, max } = data.calls;
   visitRows(data.calls, thread, (row) => {
     const figures = functions[callee[row]];
     figures.calls += calls[row];
     if (!timed) return;
-    const doubt = calls[row] * data.threads[owners[row]].doubt;
+    const doubt = name === "wait" ? 0 : calls[row] * data.threads[owners[row]].doubt;
     figures.doubt += doubt;
     if (caller[row] !== NONE) functions[caller[row]].doubt += doubt;
     figures.mean += sum[row];
@@ -100,9 +109,10 @@ export const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value
 /**
  * Durations and totals are measured apart, so noise can put them out of order.
  * @param {FunctionFigures} figures Its `mean` is still a sum.
+ * @param {number} total The function's elapsed time.
  */
-function settleDurations(figures) {
-  const { calls, total } = figures;
+function settleDurations(figures, total) {
+  const { calls } = figures;
   if (!data.extremes) Object.assign(figures, { min: 0, max: total });
   if (figures.min > figures.max) figures.min = figures.max = calls ? total / calls : 0;
   figures.max = clamp(figures.max, 0, total);
@@ -115,11 +125,14 @@ function settleDurations(figures) {
  * but only for all threads together. Any other total of such a function is a lower bound.
  * @param {Measure} result
  */
-function mendTotals({ functions, metric, thread }) {
-  const isKnown = data.metrics[metric].name === "time" && thread === NONE;
-  data.functions.forEach(({ time = 0, lowTotal, throttled }, id) => {
-    if (isKnown) functions[id].total = Math.max(functions[id].total, time);
-    functions[id].lowTotal = Boolean(lowTotal || throttled || (!isKnown && time > timeOnPaths[id]));
+function mendTotals({ functions, name, thread }) {
+  data.functions.forEach(({ mended, lowTotal, throttled, jumpsOut }, id) => {
+    const figures = functions[id];
+    const known = thread === NONE ? mended?.[name] : undefined;
+    const isShort = known ? known.low : mended && mended.time.total > timeOnPaths[id];
+    figures.total = Math.max(figures.total, known?.total ?? 0);
+    figures.jumpsOut = Boolean(jumpsOut) && TIME_METRICS.includes(name);
+    figures.lowTotal = Boolean(lowTotal || throttled || isShort || figures.jumpsOut);
   });
 }
 
@@ -137,8 +150,12 @@ function buildMeasure(metric, thread) {
   const paths = measurePaths(name, thread);
   const totals = totalsByFunction(paths.total);
   const functions = Array.from(totals, (total) => ({ ...NO_FIGURES, total }));
-  const timed = data.timed && name === "time";
-  const result = { metric, thread, unit, timed, whole: 0, paths, functions };
+  const timed = data.timed && TIME_METRICS.includes(name);
+  const isPart = timed && name !== "time" && !data.comparison;
+  const elapsed = isPart ? measure(timeMetric, thread) : null;
+  const waiting = name === "time" && hasWaiting ? measurePaths("wait", thread) : null;
+  const kind = { metric, thread, name, unit, timed };
+  const result = { ...kind, elapsed, waiting, whole: 0, paths, functions };
 
   data.paths.function.forEach((id, path) => {
     result.whole += paths.self[path];
@@ -146,7 +163,7 @@ function buildMeasure(metric, thread) {
   });
   addCalls(result);
   mendTotals(result);
-  functions.forEach(settleDurations);
+  functions.forEach((each, id) => settleDurations(each, (elapsed ?? result).functions[id].total));
   return result;
 }
 

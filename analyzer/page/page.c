@@ -48,7 +48,7 @@ void page_index(struct json *json, uint32_t index)
 void page_metric(struct json *json, const struct profile *profile, enum metric metric)
 {
     json_open(json, NULL, '{');
-    json_integer(json, "id", metric);
+    json_integer(json, "linesId", metric_of_hits(metric));
     json_string(json, "name", metrics[metric].name);
     page_text(json, "label", profile_metric_label(profile, metric));
     json_string(json, "unit", metrics[metric].unit);
@@ -76,6 +76,8 @@ void page_open_function(struct page *page, const struct function *function, cons
         json_boolean(json, "throttled", true);
     if (function->makes_tail_calls)
         json_boolean(json, "jumps", true);
+    if (function->jumps_out)
+        json_boolean(json, "jumpsOut", true);
     writer_finish(&short_name);
 }
 
@@ -90,6 +92,7 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     write_texts(json, "facts", headline->facts.items, headline->facts.count);
     write_texts(json, "warnings", headline->warnings, headline->warning_count);
     json_boolean(json, "complete", headline->complete);
+    page_text(json, "jumpsOutNote", JUMPS_OUT_LEGEND);
 }
 
 // With no "<" in it, no text can end the element that holds it, or start a comment there.

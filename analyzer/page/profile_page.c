@@ -1,6 +1,7 @@
 // The page of one profile. It holds the paths as they are, with every thread and metric, and the
 // script adds them up.
 #include "analyzer/page/calls.h"
+#include "analyzer/views/summary.h"
 
 static void write_metrics(struct json *json, const struct profile *profile, enum metric chosen)
 {
@@ -38,6 +39,21 @@ static void write_threads(struct json *json, const struct profile *profile)
     writer_finish(&label);
 }
 
+// What the analyzer knows of a total beyond the function's paths, which is only for all threads.
+static void write_mended_totals(struct json *json, const struct function_row *row)
+{
+    json_open(json, "mended", '{');
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!metric_is_time(metric))
+            continue;
+        json_open(json, metrics[metric].name, '{');
+        json_integer(json, "total", row->total[metric]);
+        json_boolean(json, "low", row_total_bound(row, metric) != BOUND_NONE);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
 static void write_functions(struct page *page, const struct profile *profile,
                             const struct function_table *table)
 {
@@ -49,8 +65,9 @@ static void write_functions(struct page *page, const struct profile *profile,
         page_open_function(page, function,
                            module == NONE ? NULL : profile->modules.items[module].name,
                            function->source);
-        json_integer(&page->json, "time", row->total[METRIC_TIME]);
-        if (row->total_is_lower_bound)
+        if (row->has_stray_time)
+            write_mended_totals(&page->json, row);
+        if (row->lacks_paths)
             json_boolean(&page->json, "lowTotal", true);
         json_close(&page->json, '}');
     }
@@ -99,7 +116,7 @@ void export_html(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
     struct headline headline =
-        headline_of_profile(profile, profile_default_metric(profile), options->filters);
+        headline_of_profile(profile, nonempty_default_metric(profile), options->filters);
     struct function_table table;
     struct page page;
 

@@ -7,7 +7,8 @@ import { formatCount, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
-/** @typedef {Map<number, import("./calls.js").Amounts & { low?: boolean }>} LineAmounts By line. */
+/** @typedef {Map<number, import("./calls.js").Amounts & LineMarks>} LineAmounts By line. */
+/** @typedef {{ lowValue?: boolean, lowCalls?: boolean }} LineMarks Which are lower bounds. */
 
 // sources.c keeps as many lines around each that has figures.
 const LINES_BEFORE = 4;
@@ -47,25 +48,27 @@ function colouredCode(text) {
 function amountsByFile(id, now) {
   /** @type {Map<number, LineAmounts>} */
   const files = new Map();
-  /** @type {(site: number, value: number, calls: number, low?: boolean) => void} */
-  const add = (site, value, calls, low) => {
+  /** @type {(site: number, value: number, calls: number, marks?: LineMarks) => void} */
+  const add = (site, value, calls, marks = {}) => {
     if (site === NONE) return;
     const lines = files.get(data.sites.file[site]) ?? new Map();
     const sum = lines.get(data.sites.line[site]) ?? { value: 0, calls: 0 };
     lines.set(data.sites.line[site], {
       value: sum.value + value,
       calls: sum.calls + calls,
-      low: sum.low || low,
+      lowValue: sum.lowValue || marks.lowValue,
+      lowCalls: sum.lowCalls || marks.lowCalls,
     });
     files.set(data.sites.file[site], lines);
   };
   add(data.functions[id].site, 0, 0);
   for (const link of linksOf(now, id, "callees").values()) {
     const { throttled } = data.functions[link.other];
-    for (const [site, { value, calls }] of link.sites) add(site, value, calls, throttled);
+    const marks = { lowValue: now.functions[link.other].jumpsOut, lowCalls: throttled };
+    for (const [site, { value, calls }] of link.sites) add(site, value, calls, marks);
   }
   const { function: owners, site, metric, value } = data.lines;
-  const wanted = data.metrics[now.metric].id;
+  const wanted = data.metrics[now.metric].linesId;
   visitRows(data.lines, now.thread, (row) => {
     if (owners[row] === id && metric[row] === wanted) add(site[row], value[row], 0);
   });
@@ -116,13 +119,14 @@ function fileElements(id, now, file, amounts) {
   const lines = linesToShow(file, amounts);
   const indent = sharedIndent(file, [...amounts.keys()]);
   const rows = lines.map((line, index) => {
-    const { value, calls, low } = amounts.get(line) ?? { value: 0, calls: 0 };
+    const { value, calls, lowValue, lowCalls } = amounts.get(line) ?? { value: 0, calls: 0 };
     const shown = Math.min(value, total);
+    const amount = value ? `${lowValue ? "≥" : ""}${formatValue(shown, now.unit)}` : "";
     const row = make(
       "div",
       { class: "line", "data-line": String(line) },
-      withBar(span("amount", value ? formatValue(shown, now.unit) : ""), shown / total),
-      span("count", calls ? `${low ? "≥" : ""}${formatCount(calls)}×` : ""),
+      withBar(span("amount", amount), shown / total),
+      span("count", calls ? `${lowCalls ? "≥" : ""}${formatCount(calls)}×` : ""),
       span("number", String(line)),
       colouredCode((textOfLine(file, line) ?? "").replace(indent, "")),
     );

@@ -33,8 +33,10 @@ function mergeInstances() {
     first.lowTotal ||= instance.lowTotal || hasLostPaths;
     first.throttled ||= instance.throttled;
     first.jumps ||= instance.jumps;
+    first.jumpsOut ||= instance.jumpsOut;
     first.uncounted &&= instance.uncounted;
-    instance.instances = instance.time = 0;
+    instance.instances = 0;
+    delete instance.mended;
   });
   const { paths, calls, lines } = data;
   for (const ids of [paths.function, calls.caller, calls.callee, lines.function]) {

@@ -1,16 +1,17 @@
-// Uses the flame graph of trace_writer.compiler_trace as a person would.
-// Usage: node flamegraph.mjs FILE
+// Uses the flame graph of trace_writer.compiler_trace as a person would; or with "waiting", that of
+// trace_writer.waiting_trace by time.
+// Usage: node flamegraph.mjs FILE [waiting]
 import assert from "node:assert/strict";
 
 import { urlOf, watchedPage, withBrowser } from "./launch.mjs";
 
-const [file] = process.argv.slice(2);
+const [file, scenario] = process.argv.slice(2);
 const url = urlOf(file);
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map((address) => `[unknown]+0x${address}`);
 
 const frame = (page, name) => page.locator(`.frame[data-label="${name}"]`).first();
 const width = async (page, name) =>
-  Number(await frame(page, name).locator("rect").getAttribute("width"));
+  Number(await frame(page, name).locator("rect").first().getAttribute("width"));
 
 async function assertShare(page, name, share) {
   const actual = (await width(page, name)) / (await width(page, "all"));
@@ -72,7 +73,36 @@ async function checkWithoutScripts(browser) {
   assert.equal(await page.locator("#search").count(), 0);
 }
 
+/** Emit waits for the last three quarters of its width. */
+async function assertWaiting(page) {
+  const [box, part] = await frame(page, EMIT).locator("rect").all();
+  const [whole, waited] = [await box.boundingBox(), await part.boundingBox()];
+  assert.ok(Math.abs(waited.width - 0.75 * whole.width) < 1.5);
+  assert.ok(Math.abs(waited.x + waited.width - whole.x - whole.width) < 1.5);
+  const colour = await page.locator("#legend rect").getAttribute("fill");
+  assert.equal(await part.getAttribute("fill"), colour);
+  assert.notEqual(await box.getAttribute("fill"), colour);
+  assert.equal(await frame(page, PARSE).locator("rect").count(), 1);
+}
+
+async function checkWaiting(browser) {
+  const plain = await browser.newPage({ javaScriptEnabled: false });
+  await plain.goto(url);
+  await assertWaiting(plain);
+
+  const page = await watchedPage(browser, file);
+  await page.goto(url);
+  await assertWaiting(page);
+  await frame(page, EMIT).click();
+  await assertShare(page, EMIT, 1);
+  await assertWaiting(page);
+  assert.equal(await frame(page, EMIT).locator("text").textContent(), EMIT);
+  assert.match(await page.locator("#details").textContent(), /self 40\.0 ms \(30\.0 ms waiting\)/);
+  assert.deepEqual(page.surprises, []);
+}
+
 await withBrowser(async (browser) => {
+  if (scenario === "waiting") return checkWaiting(browser);
   await checkWithScripts(browser);
   await checkWithoutScripts(browser);
 });

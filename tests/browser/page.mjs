@@ -23,10 +23,10 @@ async function figures(page, { functions, timed }) {
   await page.reload();
   const rows = await cellsOf(page, "#table-body > *");
   assert.equal(rows.length, functions.length);
-  functions.forEach(({ name, calls, self_ns, total_ns, mean_ns, max_ns }, index) => {
+  functions.forEach(({ name, calls, mean_ns, max_ns, ...times }, index) => {
     const [self, total, count, mean, max] = rows[index];
-    assertDuration(self, self_ns, name);
-    assertDuration(total, total_ns, name);
+    assertDuration(self, times.self_cpu_ns ?? times.self_ns, name);
+    assertDuration(total, times.total_cpu_ns ?? times.total_ns, name);
     assert.equal(count.replace("–", "0").replace("≥", ""), calls.toLocaleString("en-US"));
     assert.equal(rows[index].length, timed ? 7 : 5);
     if (!timed) return;
@@ -78,6 +78,46 @@ async function tailCalls(page) {
   assert.doesNotMatch(await tableRow(page, named("c")).textContent(), /≥/);
 }
 
+/** By time, emit is the last 40 of 310 ms across, and waits for the last 30 of them. */
+async function waiting(page, expected) {
+  await figures(page, expected);
+  assert.equal(await page.locator("#metric option:checked").textContent(), "cpu");
+  assert.doesNotMatch(await textOf(page, "#legend"), /waiting/);
+  assert.match(await tableRow(page, named("d")).textContent(), /^≥10\.0 ms.*≥10\.0 ms.*4≥10\.0 ms/);
+  assert.doesNotMatch(await tableRow(page, named("b")).textContent(), /≥/);
+
+  await page.locator("#metric").selectOption({ label: "time" });
+  const legend = page.locator("#legend > *", { hasText: "waiting" }).locator("> *");
+  const swatch = await legend.evaluate((each) => getComputedStyle(each).backgroundColor);
+  const isWaiting = async (milliseconds, depth) => {
+    const { red, green, blue } = await colourAt(page, milliseconds / 310, depth);
+    return swatch === `rgb(${red}, ${green}, ${blue})`;
+  };
+  const places = [await isWaiting(268, 2), await isWaiting(272, 2), await isWaiting(298, 2)];
+  assert.deepEqual(places, [false, true, true]);
+  assert.deepEqual([await isWaiting(100, 1), await isWaiting(305, 1)], [true, false]);
+  assert.ok((await frameAt(page, 280 / 310, 2)).includes("≥ 30.0 ms of it waiting"));
+
+  await tableRow(page, named("d")).click();
+  assert.match(await textOf(page, "#notes"), /tail calls.*-fno-optimize-sibling-calls/);
+  assert.equal((await cellsOf(page, "#callers .link"))[0][0], "≥40.0 ms");
+  await page.locator("#metric").selectOption({ label: "calls" });
+  assert.doesNotMatch(await tableRow(page, named("d")).textContent(), /≥/);
+}
+
+async function splitCalls(page, expected) {
+  await figures(page, expected);
+  for (const part of ["cpu", "wait"]) {
+    await page.locator("#metric").selectOption({ label: part });
+    for (const edge of expected.edges.filter(({ caller }) => caller !== null)) {
+      const [caller, callee] = [edge.caller, edge.callee].map((id) => expected.functions[id].name);
+      await tableRow(page, caller).click();
+      const link = page.locator("#callees .link", { hasText: callee }).locator(".amount");
+      assertDuration(await link.textContent(), edge[`total_${part}_ns`], `${caller} to ${callee}`);
+    }
+  }
+}
+
 async function comparison(page) {
   assert.equal(await textOf(page, "#selected-name"), named("c"));
   assert.equal((await tableColumn(page, "own"))[0], "+400 µs");
@@ -125,6 +165,8 @@ const scenarios = {
   program,
   marks,
   tailCalls,
+  waiting,
+  splitCalls,
   comparison,
   comparedLines,
   names,
