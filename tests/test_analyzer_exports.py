@@ -137,7 +137,7 @@ def test_callgrind_has_call_sites(timed):
     text = annotate(timed, file, "--auto=yes")
     assert re.search(r"// main calls descend\n.*=> \S+:descend \(1x\)", text)
     assert re.search(r"// descend calls spin\n.*=> \S+:spin \(shapes.cc:\d+\) \(13x\)", text)
-    assert re.search(r"descend\(depth - 1\);\n +0 +0 +=> \S+:descend \(11x\)", text)
+    assert re.search(r"descend\(depth - 1\);\n( +0){4} +=> \S+:descend \(11x\)", text)
 
 
 def test_functions_that_recur_on_a_path_count_once(work):
@@ -261,7 +261,7 @@ def test_a_profile_with_no_time_is_still_read(work):
     trace.thread().call(0, MAIN, counters(1, -5))
     trace.write(work)
     for name in "out.pprof", "out.callgrind", "out.speedscope", "out.dot":
-        work.analyze("trace.bin", "-o", name)
+        work.analyze("trace.bin", "--metric=time", "-o", name)
     assert pprof_top(work, "out.pprof", "-sample_index=calls") == {named(MAIN): (1, 1)}
     assert callgrind_rows(work, "out.callgrind", "calls") == {named(MAIN): (1, 1)}
     assert speedscope_rows(json.loads((work.path / "out.speedscope").read_text())) == {}

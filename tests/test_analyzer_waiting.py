@@ -98,6 +98,13 @@ def test_which_threads_are_idle(work, main_cpu, calls, cpu, is_idle):
     assert (f"500 ms 100.0% {calls} lex" in text) != is_idle
 
 
+def test_a_thread_that_gets_no_processor_is_not_idle(work):
+    trace = waiting_trace()
+    trace.threads[1].preempted = 100 * MS
+    trace.write(work)
+    assert "1 idle thread waited 100 ms" in report(work)
+
+
 def test_filters_make_no_thread_idle(work):
     trace = waiting_trace()
     worker = trace.thread(name=b"reader", cpu_ns=50 * MS, last=120 * MS)
@@ -339,10 +346,10 @@ def test_the_window_of_several_processes(work, lives, wall_ms):
 
 def test_no_call_rounds_to_no_time(work):
     trace = Trace(probes=TELLS_CPU)
-    trace.thread().call(0, MAIN, counters(10, 1, -20))
+    trace.thread().call(0, MAIN, counters(10, 7, -20))
     trace.write(work)
     text = report(work)
-    assert "1 ns CPU; 1 ns of CPU" in text and "1 ns 100.0% 1 ns 10 <1 ns <1 ns main" in text
+    assert "7 ns CPU; 7 ns of CPU" in text and "7 ns 100.0% 7 ns 10 <1 ns <1 ns main" in text
 
 
 def test_a_run_without_samples_is_shown_by_calls(work):

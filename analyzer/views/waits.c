@@ -46,9 +46,10 @@ static bool is_idle(const struct profile *profile, const struct thread *thread,
     // A filter on functions may have taken the thread's work out of its tallies.
     int64_t cpu_ns = amount_max(
         usage->cpu_ns, thread->cpu_ns - amount_sum(thread->paused_cpu_ns, thread->overhead_ns));
+    int64_t blocked_ns = usage->wait_ns - thread->preempted_ns;
 
     return thread->tid != profile->processes.items[thread->process].pid &&
-           !reaches(cpu_ns, IDLE_PERCENT, usage->wait_ns) &&
+           !reaches(cpu_ns, IDLE_PERCENT, blocked_ns) &&
            !(reaches(usage->repeated_ns, IDLE_PERCENT, usage->wait_ns) &&
              reaches(cpu_ns, IDLE_PERCENT, whole_cpu_ns));
 }

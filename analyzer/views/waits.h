@@ -1,7 +1,8 @@
 // Where threads waited, with those that only idled set apart.
 //
-// An idle thread is not its process's first, and its CPU time is under 1% of its waiting. Besides,
-// it either waited only in calls that it made once, or has under 1% of all threads' CPU time.
+// An idle thread is not its process's first, and its CPU time is under 1% of the time that it was
+// blocked. Besides, it either waited only in calls that it made once, or has under 1% of all
+// threads' CPU time.
 #ifndef CPROF_VIEWS_WAITS_H
 #define CPROF_VIEWS_WAITS_H
 
