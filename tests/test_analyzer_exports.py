@@ -13,7 +13,7 @@ from test_analyzer_formats import AS_TEXT, HOSTILE, SVG, svg_frames, write_named
 from trace_writer import EMIT, LEX, MAIN, PARSE, Trace, compiler_trace, counters, named, tree_trace
 
 MEASUREMENTS = [("cycles", "time"), ("cycles", "calls"), ("samples", "time"), ("none", "calls"),
-                ("faults", "events")]
+                ("faults", "events"), ("cycles", "cpu"), ("samples", "cpu")]
 
 
 class Recording(Workspace):

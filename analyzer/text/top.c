@@ -89,12 +89,12 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
     for (size_t index = 0; index < report_limit(&report, USUAL_ROWS, activity->rows.count); index++)
         add_row(&report, &table, &activity->rows.items[index], shows_waiting);
     report_write_table(&report, &table);
-    if (report.used_marks[MARK_DOUBT] || report.used_marks[MARK_PARTIAL] ||
-        report.used_marks[MARK_THROTTLED] || report.used_marks[MARK_JUMPS_OUT])
-        write_line(&report, "", "~ too little to measure well   > a lower bound");
     if (report.used_marks[MARK_JUMPS_OUT])
         write_line(&report, "",
-                   "> may be from a tail call: build with -fno-optimize-sibling-calls");
+                   "~ too little to measure   > a lower bound: try -fno-optimize-sibling-calls");
+    else if (report.used_marks[MARK_DOUBT] || report.used_marks[MARK_PARTIAL] ||
+             report.used_marks[MARK_THROTTLED])
+        write_line(&report, "", "~ too little to measure well   > a lower bound");
     free(report.sources);
     arena_free(&report.arena);
 }
