@@ -236,7 +236,7 @@ def test_top_fits_a_terminal_and_gives_it_back(work, servant, terminal, ending):
 def test_top_sorts_by_key(work, servant, terminal):
     with serving(work, servant) as program:
         program.do("alpha 9", "beta 5", "sleep 100")
-        with terminal.top(work, "--interval", "999s", "trace.bin"):
+        with terminal.top(work, "--interval", "999s", "--metric", "time", "trace.bin"):
             terminal.screen_with("session.*alpha")
             os.write(terminal.master, b"c")
             terminal.screen_with("alpha.*beta.*session")
