@@ -215,7 +215,7 @@ def test_the_flame_graph_follows_the_metric(recording):
     root = svg_frames(text)[0]
     assert int(root.get("data-total")) == sum(recording.figures()[0].values())
     assert bool(re.search(r"\d [mun]?s ", root.find(f"{SVG}title").text)) == (
-        recording.metric == "time")
+        recording.metric in ("time", "cpu"))
     assert ", 0 calls" not in text
 
 
