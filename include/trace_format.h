@@ -219,7 +219,7 @@ struct trace_thread {
     uint32_t outer_cost;
     uint32_t cost_spread;
     uint32_t calibrations;
-    struct trace_counters outside;
+    struct trace_counters outside; // no call ends there, so `sum` holds the dropped calls' waiting
     struct trace_counters dropped;
     uint64_t samples;
     uint64_t sampled_overhead;
@@ -264,7 +264,10 @@ struct trace_records {
     struct trace_segment segment;
     uint32_t first_id;
     uint32_t count;
-    uint64_t reserved;
+    // Where in the segment each record has a uint64_t: the part of its `self` that was waiting. Or
+    // 0.
+    uint32_t waiting_offset;
+    uint32_t reserved;
 };
 
 enum trace_row_kind {
@@ -274,7 +277,6 @@ enum trace_row_kind {
     TRACE_ROW_WRITE_LOCK = 4,
     TRACE_ROW_CONDITION = 5,
     TRACE_ROW_THROW = 6,
-    TRACE_ROW_OFF_CPU = 7,
 };
 
 struct trace_heap_values {
@@ -301,10 +303,6 @@ struct trace_row {
     union {
         struct trace_heap_values heap;
         struct trace_wait_values wait;
-        struct {
-            uint64_t reserved;
-            uint64_t off_cpu_ticks; // the part of its record's `self` that was waiting
-        };
     };
 };
 

@@ -54,8 +54,17 @@ def test_a_snapshot_leaves_out_the_time_that_it_takes(work, servant, commands, s
     assert span(work, "--to", "1").data["total_ns"] <= span(work).data["total_ns"] + MS
 
 
-def test_cpu_time_from_before_a_span_is_pointed_out(work):
+def test_a_long_calls_cpu_time_is_split_at_a_snapshot(work):
     work.run(work.build("control/long_call.c"))
+    before, after = span(work, "--to", "1"), span(work, "--from", "1")
+    assert before["spin"]["self_cpu_ns"] >= 950 * MS
+    assert after["spin"]["self_cpu_ns"] <= after.data["cpu_ns"] < 50 * MS
+    assert before["main"]["self_wait_ns"] >= 950 * MS
+    assert after["main"]["self_wait_ns"] <= after.data["wall_ns"]
+
+
+def test_samples_from_before_a_span_are_pointed_out(work):
+    work.run(work.build("control/long_call.c"), CPROF_TIME="samples")
     assert "in a long call at the snapshot" in " ".join(span(work, "--from", "1").data["warnings"])
     assert "long call" not in " ".join(span(work, "--from", "2").data["warnings"])
 

@@ -83,11 +83,11 @@ def test_resolvers_nested_functions_and_time_after_a_tail_callee(work, linking, 
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-optimize-sibling-calls"]], ids=str)
-def test_durations_that_a_tail_call_cuts_short_are_marked(work, flags):
+def test_durations_that_a_jump_into_libc_cuts_short_are_marked(work, flags):
     (work.path / "naps.c").write_text("""#include <unistd.h>
         __attribute__((noipa)) int nap(void) { return usleep(100000) + 1; }
-        __attribute__((noipa)) int relay(void) { return nap(); }
-        int main(void) { return relay() - 1; }""")
+        __attribute__((noipa)) int relay(void) { return usleep(100000); }
+        int main(void) { return nap() + relay() - 1; }""")
     work.run(CC, "-O2", *flags, "naps.c", "-o", "prog", CPROF_CC="gcc")
     work.run("./prog", CPROF_TIMELINE=1)
     work.analyze("pack", "trace.bin", "-o", "kept.cprof")

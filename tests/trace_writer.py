@@ -15,7 +15,7 @@ NAMED, JUMPS_OUT = 128, 256
 TELLS_CPU = 32  # a probe
 PADDING, COMMAND, MODULE, THREAD, RECORDS, CONTROL, NAME, GAUGE, ROWS = range(1, 10)
 REGION, CODE, MARK, COUNTER, THREAD_NAME = range(1, 6)
-HEAP, MUTEX, READ_LOCK, WRITE_LOCK, CONDITION, THROW, OFF_CPU = range(1, 8)
+HEAP, MUTEX, READ_LOCK, WRITE_LOCK, CONDITION, THROW = range(1, 7)
 DROPPED = 0xffffffff
 START_UNIX_NS = 1_700_000_000 * 10**9
 K = 0x9e3779b97f4a7c15
@@ -82,6 +82,7 @@ class Thread:
     preempted: int = 0
     paused_cpu_ns: int = 0
     records: list = field(default_factory=list)
+    waiting: dict = field(default_factory=dict)  # by record
     rows: list = field(default_factory=list)
 
     def call(self, parent, callee, values, context=None, flags=0, module=0, site=0, hook=0):
@@ -100,7 +101,10 @@ class Thread:
 
     def wait(self, record, ticks):
         """Makes this much of a record's self time waiting, and returns the record."""
-        self.row(record, OFF_CPU, 1, ticks, ticks)
+        if record == DROPPED:
+            self.outside = (*self.outside[:2], ticks, *self.outside[3:])
+        else:
+            self.waiting[record] = self.waiting.get(record, 0) + ticks
         return record
 
     def segments(self, number, batch):
@@ -113,7 +117,10 @@ class Thread:
         yield THREAD, number, seal + body
         for first in range(0, len(self.records), batch):
             part = self.records[first:first + batch]
-            yield RECORDS, number, struct.pack("<IIQ", first + 1, len(part), 0) + b"".join(part)
+            waits = [struct.pack("<Q", self.waiting.get(first + 1 + place, 0))
+                     for place in range(len(part)) if self.waiting]
+            head = struct.pack("<IIQ", first + 1, len(part), 32 + 80 * len(part) if waits else 0)
+            yield RECORDS, number, head + b"".join(part + waits)
         if self.rows:
             yield ROWS, number, struct.pack("<I44x", len(self.rows)) + b"".join(self.rows)
 

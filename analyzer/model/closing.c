@@ -72,7 +72,7 @@ static void split_tail(const struct trace_header *header, struct image_thread *t
     int64_t waiting = tail - running_tail(header, fields, tail);
     int64_t recorded = amount_min(waiting, tail - paused);
 
-    thread_add_off_cpu(thread, fields->current, recorded);
+    thread_add_waiting(thread, fields->current, recorded);
     fields->paused_cpu_ns = amount_sum(amount_of_unsigned(fields->paused_cpu_ns),
                                        ticks_to_ns(header, paused - (waiting - recorded)));
 }

@@ -119,8 +119,7 @@ static void add_record(struct thread_merge *work, uint32_t index)
         work->profile->functions.items[function].makes_tail_calls = true;
     }
     merge_add_values(work, edge.callee, &record->counters);
-    if (work->source->off_cpu)
-        add_waiting(work, edge.callee, work->source->off_cpu[index]);
+    add_waiting(work, edge.callee, thread_waiting(work->source, index));
     if (record->flags & TRACE_RECORD_PAUSED) { // parts of calls, which are no call's duration
         edge.hides_open_calls = true;
         merge_add_edge(work, edge, &(struct trace_counters){.min = INT64_MAX, .max = INT64_MIN});
@@ -137,7 +136,7 @@ static void add_dropped(struct thread_merge *work)
 
     counters.sum = counters.self; // durations are not known for all of them
     merge_add_values(work, edge.callee, &counters);
-    add_waiting(work, edge.callee, work->source->dropped_off_cpu);
+    add_waiting(work, edge.callee, work->source->fields.outside.sum);
     merge_add_edge(work, edge, &counters);
 }
 

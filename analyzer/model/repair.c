@@ -170,8 +170,7 @@ static void move_handler_time(struct image_thread *thread, uint32_t id, uint32_t
     place->parent = parent;
     amount_add(&record_at(thread, owner)->counters.self, place->counters.self);
     place->counters.self = 0;
-    if (thread->off_cpu)
-        thread_add_off_cpu(thread, owner, thread->off_cpu[id - 1]);
+    thread_add_waiting(thread, owner, thread_waiting(thread, id - 1));
 }
 
 void repair_parents(struct image_thread *thread, struct resolver *resolver,

@@ -36,8 +36,7 @@ static bool subtract_records(struct image_thread *thread, const struct image_thr
             record->parent != was->parent)
             return false;
         subtract_counters(&record->counters, &was->counters);
-        if (earlier->off_cpu)
-            thread_add_off_cpu(thread, index + 1, -earlier->off_cpu[index]);
+        thread_add_waiting(thread, index + 1, -thread_waiting(earlier, index));
     }
     return true;
 }
@@ -187,7 +186,6 @@ static bool subtract_threads(struct image *image, const struct image *earlier,
         if (was) {
             matches &= subtract_records(thread, was);
             subtract_fields(&thread->fields, &was->fields);
-            thread_add_off_cpu(thread, TRACE_ID_DROPPED, -was->dropped_off_cpu);
             subtract_rows(thread, was, shrinkage);
         }
         if (was && !thread_is_open(was) && thread->fields.last_ticks == was->fields.last_ticks)

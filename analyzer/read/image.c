@@ -147,10 +147,28 @@ static bool read_thread(struct reader *reader)
     return true;
 }
 
+// Of the records that have just been read.
+static bool read_waiting(struct reader *reader, struct image_thread *thread,
+                         const struct trace_records *head)
+{
+    int64_t ticks;
+
+    if (head->waiting_offset < sizeof *head + head->count * sizeof(struct trace_record) ||
+        head->waiting_offset + head->count * sizeof ticks > reader->segment.size)
+        return false;
+    for (size_t id = thread->records.count - head->count + 1; id <= thread->records.count; id++) {
+        if (!cursor_read(&reader->cursor, &ticks, sizeof ticks))
+            return false;
+        thread_add_waiting(thread, id, ticks);
+    }
+    return true;
+}
+
 static bool read_records(struct reader *reader)
 {
     struct trace_records head;
     struct trace_record record;
+    uint64_t start = reader->cursor.offset;
 
     if (reader->segment.thread == 0 || !cursor_read(&reader->cursor, &head, sizeof head) ||
         head.count > (reader->segment.size - sizeof head) / sizeof record ||
@@ -170,7 +188,8 @@ static bool read_records(struct reader *reader)
         thread->hash = trace_hash(thread->hash, &record, sizeof record);
         thread->next_id = head.first_id + index + 1;
     }
-    return true;
+    reader->cursor.offset = start + head.waiting_offset;
+    return head.waiting_offset == 0 || read_waiting(reader, thread, &head);
 }
 
 static bool read_rows(struct reader *reader)
@@ -272,21 +291,20 @@ bool image_read(struct image *image, const char *path, struct error *error)
     return true;
 }
 
-void thread_add_off_cpu(struct image_thread *thread, uint32_t id, int64_t ticks)
+void thread_add_waiting(struct image_thread *thread, uint32_t id, int64_t ticks)
 {
     if (id == TRACE_ID_DROPPED)
-        amount_add(&thread->dropped_off_cpu, ticks);
-    if (!id_is_record(id) || id > thread->records.count || ticks == 0)
+        amount_add(&thread->fields.outside.sum, ticks);
+    if (!id_is_record(id) || ticks == 0)
         return;
-    if (!thread->off_cpu)
-        thread->off_cpu = memory_allocate(thread->records.count, sizeof *thread->off_cpu);
-    amount_add(&thread->off_cpu[id - 1], ticks);
+    while (thread->waiting.count < id)
+        array_append(&thread->waiting, 0);
+    amount_add(&thread->waiting.items[id - 1], ticks);
 }
 
 void image_thread_free(struct image_thread *thread)
 {
-    free(thread->off_cpu);
-    thread->off_cpu = NULL;
+    array_free(&thread->waiting);
     array_free(&thread->records);
     array_free(&thread->rows);
     free(thread->paths);

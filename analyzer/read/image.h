@@ -43,9 +43,9 @@ struct image_name {
 struct image_thread {
     struct trace_thread fields; // `current` is renumbered like the records
     ARRAY(struct trace_record) records;
-    ARRAY(struct image_row) rows; // but for those of waiting
-    // The part of `self` that was waiting: by record, or NULL if all are 0; and of dropped calls.
-    int64_t *off_cpu, dropped_off_cpu;
+    ARRAY(int64_t)
+    waiting; // by record, the part of `self` that was; cut short where the rest are 0
+    ARRAY(struct image_row) rows;
 
     // Once it is in a profile.
     uint32_t merged; // its index there
@@ -103,8 +103,13 @@ static inline bool thread_is_open(const struct image_thread *thread)
     return !(thread->fields.flags & TRACE_THREAD_ENDED) && thread->fields.segment.size != 0;
 }
 
+static inline int64_t thread_waiting(const struct image_thread *thread, size_t index)
+{
+    return index < thread->waiting.count ? thread->waiting.items[index] : 0;
+}
+
 // Adds to the waiting of a record, or of the dropped calls. Any other id has none.
-void thread_add_off_cpu(struct image_thread *thread, uint32_t id, int64_t ticks);
+void thread_add_waiting(struct image_thread *thread, uint32_t id, int64_t ticks);
 
 void image_free(struct image *image);
 void image_thread_free(struct image_thread *thread);

@@ -103,6 +103,18 @@ static bool is_plausible(const struct image *image, const struct image_thread *t
            (!lifetime_is_known || counters->self / 2 <= amount_sum(lifetime, INT32_MAX));
 }
 
+// No seal covers a record's waiting, but it is no longer than its thread's life.
+static int64_t plausible_waiting(struct image *image, const struct image_thread *thread,
+                                 size_t index)
+{
+    int64_t waiting = thread_waiting(thread, index);
+
+    if (waiting >= 0 && is_plausible(image, thread, &(struct trace_counters){.self = waiting}))
+        return waiting;
+    image->damage.bad_bytes += sizeof waiting;
+    return 0;
+}
+
 static bool has_modules(const struct image *image, const struct trace_record *record)
 {
     uint16_t ids[] = {record->callee_module, record->call_site_module, record->hook_site_module};
@@ -134,6 +146,8 @@ static void keep_range(struct image *image, struct renumbering *renumbering, siz
             image->damage.lost_modules = true;
         if (!has_name(image, &record))
             image->damage.lost_names = true;
+        if (renumbering->kept < thread->waiting.count)
+            thread->waiting.items[renumbering->kept] = plausible_waiting(image, thread, index);
         thread->records.items[renumbering->kept] = record;
         renumbering->new_ids[index] = ++renumbering->kept;
     }
@@ -160,9 +174,7 @@ static void keep_whole_rows(struct image *image, const struct renumbering *renum
 
         if (*record != TRACE_ID_OUTSIDE && *record != TRACE_ID_DROPPED)
             *record = new_id(renumbering, *record);
-        if (is_plausible && row->fields.kind == TRACE_ROW_OFF_CPU)
-            thread_add_off_cpu(thread, *record, (int64_t)row->fields.off_cpu_ticks);
-        else if (is_plausible && (*record != RECORD_LOST || !image->file.live))
+        if (is_plausible && (*record != RECORD_LOST || !image->file.live))
             thread->rows.items[kept++] = *row;
         if (!image->file.live && (!is_plausible || *record == RECORD_LOST))
             image->damage.lost_rows++;
@@ -188,6 +200,8 @@ static void keep_whole_records(struct image *image, struct image_thread *thread)
     }
     keep_whole_rows(image, &renumbering);
     thread->records.count = renumbering.kept;
+    if (thread->waiting.count > renumbering.kept)
+        thread->waiting.count = renumbering.kept;
     free(renumbering.new_ids);
 }
 

@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/os/system.h"
 #include "runtime/probes/entries.h"
 
 // A program that has libcprof.a in it exports what is referred to, and the shared libcprof then
@@ -113,11 +113,9 @@ static _Noreturn void give_up(const char *name)
 {
     const char *parts[] = {"cprof: no C++ library is loaded that has ", name, "\n"};
 
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
-            break;
-    }
-    abort();
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        SYSTEM(write, STDERR_FILENO, parts[i], strlen(parts[i]));
+    __builtin_trap();
 }
 
 void *lookup_for_caller(const char *name, uintptr_t return_address)

@@ -4,22 +4,43 @@
 #include "runtime/store/store.h"
 #include "trace_timeline.h"
 
-enum { SMALLEST_BATCH = 6, LARGEST_BATCH = 512, CHILDREN_WITH_EVENTS = 32 };
+enum { SMALLEST_BATCH = 5, LARGEST_BATCH = 512, CHILDREN_WITH_EVENTS = 32 };
 
-struct batch {
-    struct trace_records *segment;
-    struct batch *next;
-};
+// A record, and its waiting.
+#define ROOM_FOR_ONE (sizeof(struct trace_record) + sizeof(uint64_t))
 
-static struct trace_record *records_of(const struct batch *batch)
+static struct trace_record *records_of(const struct trace_records *segment)
 {
-    return (struct trace_record *)(batch->segment + 1);
+    return (struct trace_record *)(segment + 1);
 }
 
-static bool has_room(const struct batch *batch)
+static struct trace_records *latest(const struct batches *batches)
 {
-    return batch != NULL && (char *)(records_of(batch) + batch->segment->count + 1) <=
-                                (char *)batch->segment + batch->segment->segment.size;
+    return batches->segments[batches->count - 1];
+}
+
+static bool has_room(const struct trace_records *segment)
+{
+    return sizeof *segment + segment->count * sizeof(struct trace_record) < segment->waiting_offset;
+}
+
+static bool make_room_in_list(struct batches *batches)
+{
+    if (batches->count < batches->capacity)
+        return true;
+    uint32_t capacity = 2 * batches->capacity + 4;
+    struct trace_records **list =
+        arena_allocate(batches->arena, capacity * sizeof(struct trace_records *));
+
+    if (list == NULL) {
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        return false;
+    }
+    for (uint32_t i = 0; i < batches->count; i++)
+        list[i] = batches->segments[i];
+    batches->segments = list;
+    batches->capacity = capacity;
+    return true;
 }
 
 static bool grow(struct batches *batches)
@@ -27,36 +48,32 @@ static bool grow(struct batches *batches)
     uint32_t made = batches->thread->record_count, wanted = made / 8;
     struct {
         struct trace_records head;
-        struct trace_record first;
+        char first[ROOM_FOR_ONE];
     } contents = {.head = {.segment = batches->thread->segment, .first_id = made + 1}};
 
     wanted = wanted < SMALLEST_BATCH ? SMALLEST_BATCH : wanted;
     wanted = wanted > LARGEST_BATCH ? LARGEST_BATCH : wanted;
     contents.head.segment.type = TRACE_SEGMENT_RECORDS;
-    struct trace_records *segment =
-        store_append(&contents.head.segment, sizeof contents,
-                     sizeof contents.head + wanted * sizeof contents.first);
+    struct trace_records *segment = make_room_in_list(batches)
+                                        ? store_append(&contents.head.segment, sizeof contents,
+                                                       sizeof contents.head + wanted * ROOM_FOR_ONE)
+                                        : NULL;
 
     if (segment == NULL)
         return false;
-    struct batch *batch = arena_allocate(batches->arena, sizeof *batch);
+    size_t capacity = (segment->segment.size - sizeof *segment) / ROOM_FOR_ONE;
 
-    if (batch == NULL) {
-        store_note_loss(TRACE_LOSS_MEMORY, 0);
-        return false;
-    }
-    batch->segment = segment;
-    *(batches->last != NULL ? &batches->last->next : &batches->first) = batch;
-    batches->last = batch;
+    segment->waiting_offset = (uint32_t)(sizeof *segment + capacity * sizeof(struct trace_record));
+    batches->segments[batches->count++] = segment;
     return true;
 }
 
 bool batches_add(struct batches *batches, struct node *node)
 {
-    if (!has_room(batches->last) && !grow(batches))
+    if ((batches->count == 0 || !has_room(latest(batches))) && !grow(batches))
         return false;
-    struct trace_records *segment = batches->last->segment;
-    struct trace_record *record = records_of(batches->last) + segment->count;
+    struct trace_records *segment = latest(batches);
+    struct trace_record *record = records_of(segment) + segment->count;
 
     node->id = segment->first_id + segment->count;
     node->counters = &record->counters;
@@ -81,10 +98,28 @@ bool batches_add(struct batches *batches, struct node *node)
     return true;
 }
 
+void batches_add_waiting(struct batches *batches, uint32_t id, uint64_t ticks)
+{
+    uint32_t low = 0, high = batches->count;
+
+    if (id == TRACE_ID_DROPPED) {
+        batches->thread->outside.sum += (int64_t)ticks;
+        return;
+    }
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+
+        *(batches->segments[middle]->first_id <= id ? &low : &high) = middle;
+    }
+    struct trace_records *segment = batches->segments[low];
+
+    ((uint64_t *)((char *)segment + segment->waiting_offset))[id - segment->first_id] += ticks;
+}
+
 uint64_t batches_hash(const struct batches *batches, uint64_t hash)
 {
-    for (const struct batch *batch = batches->first; batch != NULL; batch = batch->next)
-        hash = trace_hash(hash, records_of(batch),
-                          batch->segment->count * sizeof(struct trace_record));
+    for (uint32_t i = 0; i < batches->count; i++)
+        hash = trace_hash(hash, records_of(batches->segments[i]),
+                          batches->segments[i]->count * sizeof(struct trace_record));
     return hash;
 }

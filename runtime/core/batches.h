@@ -12,11 +12,15 @@
 struct batches {
     struct arena *arena;
     struct trace_thread *thread;
-    struct batch *first, *last;
+    struct trace_records **segments; // in order of their ids
+    uint32_t count, capacity;
 };
 
 // Publishes a record for `node`, and sets its id and counters. False if there is no room.
 bool batches_add(struct batches *batches, struct node *node);
+
+// Notes that this much of the `self` of a record, or of the dropped calls, was waiting.
+void batches_add_waiting(struct batches *batches, uint32_t id, uint64_t ticks);
 
 // Continues `hash` over the records.
 uint64_t batches_hash(const struct batches *batches, uint64_t hash);

@@ -47,6 +47,7 @@ void calibration_adopt(struct calibration *calibration, struct node_map *map,
                        const struct call *call)
 {
     struct node wanted = {.parent = &calibration->caller,
+                          .context = &calibration->caller,
                           .call_site = call->call_site,
                           .hook_site = call->hook_site,
                           .function = call->function,

@@ -13,7 +13,8 @@ static bool may_be_foreign(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
-    return hot.is_shared || (!hot.awaits_child && hot.top->sp - here >= WIDEST_WINDOW);
+    return hot.is_shared || (!hot.awaits_child &&
+                             hot.top->sp - here + WIDEST_WINDOW >= 2 * (uintptr_t)WIDEST_WINDOW);
 }
 
 bool foreign_task_is_calling(void)
@@ -21,9 +22,12 @@ bool foreign_task_is_calling(void)
     const struct thread *thread = hot.thread;
 
     // A forked child has another id too, and becomes a process of its own.
-    return thread != NULL && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 &&
-           thread->generation == process.generation && may_be_foreign() &&
-           SYSTEM(gettid, 0) != thread->segment->tid;
+    if (thread == NULL || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 ||
+        thread->generation != process.generation || !may_be_foreign())
+        return false;
+    int tid = (int)SYSTEM(gettid, 0), owner = (int)thread->segment->tid;
+
+    return tid > 0 && owner > 0 && tid != owner; // a sandbox may refuse to tell
 }
 
 void foreign_task_drop_call(void)

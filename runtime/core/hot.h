@@ -61,7 +61,7 @@ HOT_INLINE uint64_t hot_now(unsigned mode)
 // Whether the thread may have waited since its last hook, which only the slow path can find out.
 HOT_INLINE bool hot_gap_is_long(uint64_t now)
 {
-    return now > hot.live->last_ticks + hot.longest_gap;
+    return (int64_t)(now - hot.live->last_ticks) > (int64_t)hot.longest_gap;
 }
 
 HOT_INLINE bool window_holds(struct window window, uintptr_t distance)

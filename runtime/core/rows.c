@@ -8,7 +8,7 @@
 #include "runtime/store/store.h"
 
 enum {
-    SMALLEST_SEGMENT = 1,
+    SMALLEST_SEGMENT = 3,
     LARGEST_SEGMENT = 511,
     MOST_WAYS = 1000000, // that a thread remembers: recursion without hooks makes them without end
     // In a way's `frame_size`, where the site is not on the stack.
@@ -106,7 +106,7 @@ static bool make_room(struct thread *thread)
 
     if (segment != NULL && (segment->count + 2) * sizeof(struct trace_row) <= segment->segment.size)
         return true;
-    uint32_t wanted = SMALLEST_SEGMENT + thread->rows.made / 2;
+    uint32_t wanted = SMALLEST_SEGMENT + thread->rows.made / 4;
     struct {
         struct trace_rows head;
         struct trace_row first;
@@ -118,20 +118,6 @@ static bool make_room(struct thread *thread)
     return thread->rows.segment != NULL;
 }
 
-// NULL if there is no room.
-static struct trace_row *append(struct thread *thread, struct trace_row contents)
-{
-    if (!make_room(thread))
-        return NULL;
-    struct trace_rows *segment = thread->rows.segment;
-    struct trace_row *row = (struct trace_row *)(segment + 1) + segment->count;
-
-    *row = contents;
-    __atomic_store_n(&segment->count, segment->count + 1, __ATOMIC_RELEASE);
-    thread->rows.made++;
-    return row;
-}
-
 static struct trace_row *add_row(struct thread *thread, const struct node *key)
 {
     struct node *place = key->call_site == 0
@@ -141,20 +127,18 @@ static struct trace_row *add_row(struct thread *thread, const struct node *key)
 
     if (place == NULL || place->id == TRACE_ID_DROPPED)
         place = key->parent;
-    if (place->id == TRACE_ID_DROPPED)
+    if (place->id == TRACE_ID_DROPPED || !make_room(thread))
         return NULL;
-    return append(thread,
-                  (struct trace_row){.record = place->id,
-                                     .kind = (uint16_t)(key->hook_site - SITE_OF_ROW),
-                                     .subject_module = key->modules[0],
-                                     .subject = module_address(key->modules[0], key->function)});
-}
+    struct trace_rows *segment = thread->rows.segment;
+    struct trace_row *row = (struct trace_row *)(segment + 1) + segment->count;
 
-static struct trace_row *row_of(const struct node *node)
-{
-    if (node == NULL || node->row == NULL)
-        store_note_loss(TRACE_LOSS_ROWS, 0);
-    return node != NULL ? node->row : NULL;
+    *row = (struct trace_row){.record = place->id,
+                              .kind = (uint16_t)(key->hook_site - SITE_OF_ROW),
+                              .subject_module = key->modules[0],
+                              .subject = module_address(key->modules[0], key->function)};
+    __atomic_store_n(&segment->count, segment->count + 1, __ATOMIC_RELEASE);
+    thread->rows.made++;
+    return row;
 }
 
 static struct trace_row *find_slowly(struct thread *thread, const struct caller *caller,
@@ -177,18 +161,9 @@ static struct trace_row *find_slowly(struct thread *thread, const struct caller 
 
     if (node != NULL && node->row == NULL)
         node->row = add_row(thread, &wanted);
-    return row_of(node);
-}
-
-struct trace_row *rows_find_for_record(struct thread *thread, uint32_t record,
-                                       enum trace_row_kind kind)
-{
-    struct node wanted = {.call_site = record, .hook_site = SITE_OF_ROW + kind};
-    struct node *node = remember(&thread->records.map, &wanted);
-
-    if (node != NULL && node->row == NULL)
-        node->row = append(thread, (struct trace_row){.record = record, .kind = (uint16_t)kind});
-    return row_of(node);
+    if (node == NULL || node->row == NULL)
+        store_note_loss(TRACE_LOSS_ROWS, 0);
+    return node != NULL ? node->row : NULL;
 }
 
 struct trace_row *rows_find(const struct caller *caller, enum trace_row_kind kind,

@@ -24,9 +24,4 @@ struct rows {
 struct trace_row *rows_find(const struct caller *caller, enum trace_row_kind kind,
                             uintptr_t subject);
 
-// During a visit: the row for all of one record, whatever its lines. NULL if there is no room.
-struct thread;
-struct trace_row *rows_find_for_record(struct thread *thread, uint32_t record,
-                                       enum trace_row_kind kind);
-
 #endif

@@ -221,7 +221,7 @@ void threads_look_at_silent(void)
         registry.first = thread->next;
         enqueue(thread);
         if (__atomic_load_n(&segment->seal, __ATOMIC_ACQUIRE) == 0 &&
-            __atomic_load_n(&segment->last_ticks, __ATOMIC_RELAXED) + silence < now)
+            __atomic_load_n(&segment->cpu_read_ticks, __ATOMIC_RELAXED) + silence < now)
             note_cpu_time(segment, (int)segment->tid);
         before = thread;
     }

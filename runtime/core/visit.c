@@ -217,7 +217,6 @@ static void leave_out_visit(const struct visit *visit)
     uint64_t now = clock_now();
 
     waiting_after_visit(visit->thread, visit->began, now);
-    node_map_publish(&visit->thread->records.map);
     pause_note_time(now);
     timeline_end_visit();
 }
@@ -234,6 +233,7 @@ static void leave_out_unblocking(void)
 
 void visit_end(struct visit *visit)
 {
+    node_map_publish(&visit->thread->records.map);
     sampler_discard(&visit->thread->sampler);
     leave_out_visit(visit);
     uint64_t key = hot.skip_below == 0 ? key_for(visit) : 0;

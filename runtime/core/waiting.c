@@ -71,10 +71,7 @@ static void charge(struct thread *thread, const struct node *running, struct wai
 {
     if (wait.ticks == 0 || running->id == TRACE_ID_OUTSIDE)
         return;
-    struct trace_row *row = rows_find_for_record(thread, running->id, TRACE_ROW_OFF_CPU);
-
-    if (row != NULL)
-        row->off_cpu_ticks += wait.ticks;
+    batches_add_waiting(&thread->records.batches, running->id, wait.ticks);
     if (wait.blocks == 0)
         thread->segment->preempted += wait.ticks;
 }
