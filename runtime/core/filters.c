@@ -1,17 +1,20 @@
 #include "runtime/core/filters.h"
 
 #include "runtime/core/settings.h"
+#include "runtime/os/code.h"
 #include "runtime/os/elf_symbols.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/patterns.h"
 #include "runtime/os/system.h"
 
-enum { INCLUDED = 1, EXCLUDED = 2, BUCKETS = 4096 };
+enum { INCLUDED = 1, EXCLUDED = 2, JUDGED = 4, BUCKETS = 4096, BLOCK = 256, LONGEST_START = 4096 };
 
-// What the patterns say of a function, or, at address 0, of a whole module.
+// What the patterns say of a function, or, at address 0, of a whole module. A function's verdict is
+// kept in the bucket of each block of addresses in which its entry hook may be.
 struct verdict {
     const struct module *module;
     uintptr_t address;
+    size_t size;
     unsigned matches;
     struct verdict *next;
 };
@@ -22,23 +25,38 @@ static struct filters {
     struct verdict **buckets;
 } filters;
 
-static struct verdict **find(const struct module *module, uintptr_t address)
+static struct verdict **bucket_of(const struct module *module, uintptr_t address)
 {
-    struct verdict **link = &filters.buckets[trace_hash_word((uintptr_t)module, address) % BUCKETS];
-
-    while (*link != NULL && ((*link)->module != module || (*link)->address != address))
-        link = &(*link)->next;
-    return link;
+    return &filters.buckets[trace_hash_word((uintptr_t)module, address / BLOCK) % BUCKETS];
 }
 
-static void note(const struct module *module, uintptr_t address, unsigned matches)
+static void note(struct verdict wanted)
 {
-    struct verdict **link = find(module, address);
+    uintptr_t end = wanted.address + (wanted.size < LONGEST_START ? wanted.size : LONGEST_START);
 
-    if (*link == NULL && (*link = arena_allocate(&filters.arena, sizeof **link)) != NULL)
-        **link = (struct verdict){module, address, 0, NULL};
-    if (*link != NULL)
-        (*link)->matches |= matches;
+    for (uintptr_t at = wanted.address - wanted.address % BLOCK; at < end; at += BLOCK) {
+        struct verdict **bucket = bucket_of(wanted.module, at);
+        struct verdict *verdict = arena_allocate(&filters.arena, sizeof *verdict);
+
+        if (verdict == NULL)
+            return;
+        wanted.next = *bucket;
+        *verdict = wanted;
+        *bucket = verdict;
+    }
+}
+
+// With every alias's, and JUDGED if there is any verdict.
+static unsigned matches_at(const struct module *module, uintptr_t address)
+{
+    unsigned matches = 0;
+
+    for (const struct verdict *each = *bucket_of(module, address); each != NULL;
+         each = each->next) {
+        if (each->module == module && address - each->address < each->size)
+            matches |= each->matches | JUDGED;
+    }
+    return matches;
 }
 
 static unsigned match(const char *name)
@@ -47,18 +65,19 @@ static unsigned match(const char *name)
            (patterns_match(settings.exclude.data, name) ? EXCLUDED : 0);
 }
 
-static void judge_symbol(const void *context, const char *symbol, uintptr_t address)
+static void judge_symbol(const void *context, const char *symbol, uintptr_t address, size_t size)
 {
-    static struct text name;
+    static struct text plain, scoped;
     const struct module *module = context;
 
-    patterns_plain_symbol(&name, symbol);
-    unsigned matches = match(name.data);
+    patterns_plain_symbol(&plain, symbol);
+    unsigned matches = match(plain.data);
 
-    if (patterns_scoped_name(&name, symbol))
-        matches |= match(name.data);
+    if (patterns_scoped_name(&scoped, plain.data))
+        matches |= match(scoped.data);
     if (matches != 0)
-        note(module, module->load_bias + address, matches);
+        note((struct verdict){module, module->load_bias + address, size != 0 ? size : 1, matches,
+                              NULL});
 }
 
 static void judge_module(const struct module *module)
@@ -68,18 +87,11 @@ static void judge_module(const struct module *module)
 
     text_cut(&path, 0);
     text_add_bytes(&path, (const char *)(segment + 1) + segment->build_id_size, segment->path_size);
-    note(module, 0, match(string_file_name(path.data)));
+    note((struct verdict){module, 0, 1, match(string_file_name(path.data)), NULL});
     elf_each_function(path.data, judge_symbol, module);
 }
 
-static unsigned matches_at(const struct module *module, uintptr_t address)
-{
-    const struct verdict *verdict = *find(module, address);
-
-    return verdict != NULL ? verdict->matches : 0;
-}
-
-bool filters_hide(const struct module *module, uintptr_t start)
+bool filters_hide(const struct module *module, uintptr_t address)
 {
     unsigned matches = 0;
 
@@ -89,9 +101,11 @@ bool filters_hide(const struct module *module, uintptr_t start)
     if (filters.buckets == NULL)
         filters.buckets = arena_allocate(&filters.arena, BUCKETS * sizeof(struct verdict *));
     if (module != NULL && filters.buckets != NULL) {
-        if (*find(module, 0) == NULL)
+        if (matches_at(module, 0) == 0)
             judge_module(module);
-        matches = matches_at(module, 0) | matches_at(module, start);
+        matches = matches_at(module, 0) | matches_at(module, address);
+        // gcc passes the PLT entry of a function that has target clones.
+        matches |= matches_at(module, code_behind_plt(address));
     }
     lock_release(&filters.lock);
     return (matches & EXCLUDED) || (settings.include.size != 0 && !(matches & INCLUDED));

@@ -4,8 +4,9 @@
 
 #include "runtime/core/modules.h"
 
-// `start` is the function's first address. The first question about a module reads its file.
-bool filters_hide(const struct module *module, uintptr_t start);
+// `address` is any in the function, or a PLT entry's. The first question about a module reads its
+// file.
+bool filters_hide(const struct module *module, uintptr_t address);
 
 void filters_after_fork(void);
 

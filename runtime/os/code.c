@@ -17,6 +17,7 @@ enum {
     JUMP_VIA_RIP = 0x25,
     PUSH = 0x68,
     NOP = 0x90,
+    WIDE = 0x48, // to 0x4f: a prefix that makes the operands 64 bits wide
     // A linker pads a call that it has made direct with one of these, or with NOP.
     ADDRESS_SIZE = 0x67,
     EMPTY_REX = 0x40,
@@ -25,6 +26,7 @@ enum {
     TEST_IMMEDIATE = 0xa9, // as long as a direct call, and changes only flags
     TEST_MEMORY = 0x85,    // as long as any indirect call, likewise
 
+    CALL_SIZE = 5,
     PAGE = 4096,
     MOST_HOPS = 4,
     LONGEST_FUNCTION = 8192,
@@ -42,6 +44,9 @@ enum {
 // How -mcmodel=large calls __fentry__, in fixed and in position-independent code.
 #define FAR_CALL LOAD_R10 CALL_R10
 #define FAR_PIC_CALL LOAD_R11 LOAD_RIP_TO_R10 ADD_R11_TO_R10 LOAD_R11 ADD_R11_TO_R10 CALL_R10
+// How it ends a thunk: the target is put in r10, __return__ is called, and then comes the jump.
+#define FAR_PIC_TARGET "\x4c\x8d\x1d????" LOAD_R10 "\x4d\x01\xd3" LOAD_R10 ADD_R11_TO_R10
+#define JUMP_R10 "\x41\xff\xe2"
 // mold's PLT entries put their number in r11, and lead to one header until they are bound.
 #define MOLD_ENTRY "\x41\xbb????\xff\x25"
 #define MOLD_HEADER "\x41\x53\xff\x35"
@@ -124,14 +129,21 @@ static bool is_lazy_binder(uintptr_t address)
     return *at == PUSH || matches(at, MOLD_HEADER);
 }
 
-// Follows the jumps through the GOT that PLT entries and link stubs consist of.
+// The jump through the GOT that a PLT entry or a link stub consists of, or NULL.
+static const uint8_t *plt_jump(uintptr_t address)
+{
+    const uint8_t *at = skip_end_branch(address);
+
+    at += matches(at, MOLD_ENTRY) ? LENGTH(MOLD_ENTRY) - 2 : *at == BOUND;
+    return at[0] == INDIRECT && at[1] == JUMP_VIA_RIP ? at : NULL;
+}
+
 static uintptr_t follow(uintptr_t target)
 {
     for (int hop = 0; hop < MOST_HOPS && target >= PAGE; hop++) {
-        const uint8_t *at = skip_end_branch(target);
+        const uint8_t *at = plt_jump(target);
 
-        at += matches(at, MOLD_ENTRY) ? LENGTH(MOLD_ENTRY) - 2 : *at == BOUND;
-        if (at[0] != INDIRECT || at[1] != JUMP_VIA_RIP)
+        if (at == NULL)
             break;
         uintptr_t slot = relative(at + 2);
 
@@ -165,6 +177,98 @@ static uintptr_t operand(const uint8_t *at, uint8_t rex, const uintptr_t registe
     return *(const uintptr_t *)address;
 }
 
+// gcc may put three things before its __fentry__ call: a push of a nested function's static chain,
+// the landing mark of -fcf-protection, and the NOPs of -fpatchable-function-entry.
+static const uint8_t *skip_to_hook_call(uintptr_t function)
+{
+    const uint8_t *at = (const uint8_t *)function;
+
+    at = skip_end_branch(function + (matches(at, PUSH_R10) ? LENGTH(PUSH_R10) : 0));
+    while (*at == NOP)
+        at++;
+    return at;
+}
+
+// How a thunk adjusts `this`, which is in rdi, or in rsi if the result is returned in memory: by a
+// constant, then by an offset from the vtable.
+static const char adjustments[][8] = {
+    "\x48\x83\xef?", "\x48\x83\xc7?",    "\x48\x81\xef????", "\x48\x81\xc7????",
+    "\x4c\x8b\x17",  "\x49\x03\x7a?",    "\x49\x03\xba????", "\x48\x83\xee?",
+    "\x48\x83\xc6?", "\x48\x81\xee????", "\x48\x81\xc6????", "\x4c\x8b\x16",
+    "\x49\x03\x72?", "\x49\x03\xb2????",
+};
+
+#define ADJUSTMENTS (sizeof adjustments / sizeof *adjustments)
+
+static const uint8_t *skip_adjustments(const uint8_t *at)
+{
+    for (size_t i = 0; i < ADJUSTMENTS && (*at & 0xf8) == WIDE; i++)
+        at += matches(at, adjustments[i]) ? strlen(adjustments[i]) : 0;
+    return at;
+}
+
+// Where a direct jump at `at` leads, or 0.
+static uintptr_t direct_jump(const uint8_t *at)
+{
+    if (*at == JUMP)
+        return relative(at + 1);
+    return *at == SHORT_JUMP ? (uintptr_t)at + 2 + (int8_t)at[1] : 0;
+}
+
+// Where the thunk of gcc's that starts at `address` jumps; 0 if there is none.
+static uintptr_t thunk_jump(uintptr_t address)
+{
+    const uint8_t *start = skip_to_hook_call(address), *at = skip_adjustments(start);
+    uintptr_t far = 0;
+
+    if (at == start)
+        return 0;
+    if (matches(at, LOAD_R10)) {
+        far = immediate(at + 2);
+        at += LENGTH(LOAD_R10);
+    } else if (matches(at, FAR_PIC_TARGET)) {
+        far = relative(at + 3) + immediate(at + LENGTH(LOAD_RIP_TO_R10) + 2);
+        at += LENGTH(FAR_PIC_TARGET);
+        far += immediate(at - LENGTH(ADD_R11_TO_R10) - sizeof far);
+    }
+    if (*at != CALL || !code_is_runtime(follow(relative(at + 1))))
+        return 0;
+    return matches(at + CALL_SIZE, JUMP_R10) ? far : direct_jump(at + CALL_SIZE);
+}
+
+static uintptr_t follow_thunks(uintptr_t target)
+{
+    for (int hop = 0;; hop++) {
+        target = follow(target);
+        uintptr_t next =
+            hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND) ? thunk_jump(target) : 0;
+
+        if (next == 0)
+            return target;
+        target = next;
+    }
+}
+
+// Of the code before `end`, only that in its own page is known to be there.
+static bool page_ends_with(const uint8_t *end, const char *pattern)
+{
+    return (uintptr_t)end % PAGE >= strlen(pattern) && ends_with(end, pattern);
+}
+
+bool code_ends_thunk(uintptr_t hook_site)
+{
+    const uint8_t *call = (const uint8_t *)hook_site - CALL_SIZE;
+
+    call -= page_ends_with(call, FAR_PIC_TARGET) ? LENGTH(FAR_PIC_TARGET)
+            : page_ends_with(call, LOAD_R10)     ? LENGTH(LOAD_R10)
+                                                 : 0;
+    for (size_t i = 0; i < ADJUSTMENTS; i++) {
+        if (page_ends_with(call, adjustments[i]))
+            return true;
+    }
+    return false;
+}
+
 // It reads only what the jump is about to read and run, so it faults only if the program would.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
 {
@@ -172,12 +276,9 @@ uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
 
     at += *at == NO_TRACK || *at == BOUND;
     uint8_t rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
+    bool is_indirect = at[0] == INDIRECT && (at[1] >> 3 & 7) == 4;
 
-    if (*at == JUMP)
-        return follow(relative(at + 1));
-    if (*at == SHORT_JUMP)
-        return follow((uintptr_t)at + 2 + (int8_t)at[1]);
-    return at[0] == INDIRECT && (at[1] >> 3 & 7) == 4 ? follow(operand(at + 1, rex, registers)) : 0;
+    return follow_thunks(is_indirect ? operand(at + 1, rex, registers) : direct_jump(at));
 }
 
 static bool is_padding(uint8_t byte)
@@ -199,18 +300,6 @@ static uintptr_t callee(const uint8_t *at)
         return *(const uintptr_t *)relative(at + 2);
     at += is_padding(*at);
     return *at == CALL ? relative(at + 1) : 0;
-}
-
-// gcc may put three things before its __fentry__ call: a push of a nested function's static chain,
-// the landing mark of -fcf-protection, and the NOPs of -fpatchable-function-entry.
-static const uint8_t *skip_to_hook_call(uintptr_t function)
-{
-    const uint8_t *at = (const uint8_t *)function;
-
-    at = skip_end_branch(function + (matches(at, PUSH_R10) ? LENGTH(PUSH_R10) : 0));
-    while (*at == NOP)
-        at++;
-    return at;
 }
 
 bool code_is_hooked(uintptr_t target)
@@ -245,7 +334,7 @@ static const uint8_t *hook_call(uintptr_t hook_site)
     const uint8_t *end = (const uint8_t *)hook_site;
     size_t far = far_call_before(end);
 
-    return end - (far != 0 ? far : end[-5] == CALL_VIA_RIP ? 6 : 5);
+    return end - (far != 0 ? far : end[-5] == CALL_VIA_RIP ? CALL_SIZE + 1 : CALL_SIZE);
 }
 
 bool code_leads_to(uintptr_t target, uintptr_t hook_site)
@@ -266,21 +355,12 @@ bool code_pops_static_chain(uintptr_t hook_site)
     return matches((const uint8_t *)hook_site, POP_R10);
 }
 
-// A function may start its mapping, but then it starts a page too.
-static bool follows(const uint8_t *at, const char *pattern)
+uintptr_t code_behind_plt(uintptr_t address)
 {
-    return (uintptr_t)at % PAGE != 0 && ends_with(at, pattern);
-}
+    const uint8_t *at = IS_X86 && system_is_readable(address) ? plt_jump(address) : NULL;
 
-uintptr_t code_before_hook(uintptr_t hook_site)
-{
-    const uint8_t *at = hook_call(hook_site);
-
-    at -= (uintptr_t)at % PAGE != 0 && is_padding(at[-1]);
-    while (follows(at, "\x90"))
-        at--;
-    at -= follows(at, END_BRANCH) ? LENGTH(END_BRANCH) : 0;
-    return (uintptr_t)at - (code_pops_static_chain(hook_site) ? LENGTH(PUSH_R10) : 0);
+    return at != NULL && system_is_readable(relative(at + 2)) ? *(const uintptr_t *)relative(at + 2)
+                                                              : address;
 }
 
 // Bytes that only look like a call may name any address.

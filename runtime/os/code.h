@@ -13,8 +13,9 @@ bool code_is_runtime(uintptr_t address);
 // Whether the function that starts here is the runtime's, or a link stub's.
 bool code_is_profiler(uintptr_t function);
 
-// Where the instruction at `address` jumps to, through any PLT; 0 if it is no jump. `registers` are
-// the general ones, in the order of their encoding. Only the next two can read the result.
+// Where the instruction at `address` jumps to, through any PLT or thunk; 0 if it is no jump.
+// `registers` are the general ones, in the order of their encoding. Only the next two can read the
+// result.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
 
 // Whether that jump, which is about to be made, leads to a function that calls this runtime's
@@ -28,11 +29,15 @@ bool code_leads_to(uintptr_t target, uintptr_t hook_site);
 // Whether `pop %r10` follows the __fentry__ call that returns to `hook_site`.
 bool code_pops_static_chain(uintptr_t hook_site);
 
-// The start of the function whose __fentry__ call returns to `hook_site`, give or take NOPs.
-uintptr_t code_before_hook(uintptr_t hook_site);
-
 // The function that a direct call which returns to this address leads to; 0 if there is none.
 uintptr_t code_called_before(uintptr_t return_address);
+
+// Where a PLT entry at `address` leads. Any other address is returned as it is.
+uintptr_t code_behind_plt(uintptr_t address);
+
+// Whether the __return__ call that returns to `hook_site` may be a thunk's. gcc gives a thunk that
+// only adjusts `this` and jumps no __fentry__ call.
+bool code_ends_thunk(uintptr_t hook_site);
 
 // Whether a call of one of the runtime's hooks returns to `hook_site`.
 bool code_calls_hook(uintptr_t hook_site);

@@ -22,7 +22,8 @@ static void visit_table(const char *file, const Elf64_Shdr *table, const Elf64_S
     for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
         if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && symbols[i].st_value != 0 &&
             symbols[i].st_name < names->sh_size)
-            visit(context, file + names->sh_offset + symbols[i].st_name, symbols[i].st_value);
+            visit(context, file + names->sh_offset + symbols[i].st_name, symbols[i].st_value,
+                  symbols[i].st_size);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "thunk_symbol.h"
+
 static bool is_end(const char *pattern)
 {
     return *pattern == '\0' || *pattern == ',';
@@ -67,11 +69,16 @@ bool patterns_match(const char *patterns, const char *name)
 
 void patterns_plain_symbol(struct text *name, const char *symbol)
 {
+    const char *target = thunk_target(symbol);
     size_t size = 0;
 
+    text_cut(name, 0);
+    if (target != NULL) {
+        text_add(name, "_Z");
+        symbol = target;
+    }
     while (symbol[size] != '\0' && (size == 0 || (symbol[size] != '.' && symbol[size] != '@')))
         size++;
-    text_cut(name, 0);
     text_add_bytes(name, symbol, size);
 }
 

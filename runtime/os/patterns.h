@@ -7,7 +7,7 @@
 // `patterns` is a list with commas between; each may use *, ? and [...], and matches a whole name.
 bool patterns_match(const char *patterns, const char *name);
 
-// A symbol without a clone's suffix or a version.
+// A symbol without a clone's suffix or a version. For a thunk, that of its function.
 void patterns_plain_symbol(struct text *name, const char *symbol);
 
 // The scopes and name of a C++ symbol, "db::Table::scan", as far as they can be read without a

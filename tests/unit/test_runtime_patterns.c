@@ -43,11 +43,30 @@ UNIT_TEST(scopes_are_read_from_symbols)
     assert_string_equal(name.data, "parse");
 }
 
+UNIT_TEST(a_thunk_goes_by_the_symbol_of_its_function)
+{
+    static const char *const symbols[][2] = {
+        {"_ZThn16_N4File5writeEv", "_ZN4File5writeEv"},
+        {"_ZTv0_n24_N4FileD1Ev.cold", "_ZN4FileD1Ev"},
+        {"_ZTcv0_n32_h8_N4File4copyEv", "_ZN4File4copyEv"},
+        {"_ZTW5state", "_ZTW5state"},
+        {"_ZTch8_", "_ZTch8_"},
+        {"_ZThn8_", "_ZThn8_"},
+    };
+    static struct text name;
+
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+        patterns_plain_symbol(&name, symbols[i][0]);
+        assert_string_equal(name.data, symbols[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_match_whole_names),
         cmocka_unit_test(scopes_are_read_from_symbols),
+        cmocka_unit_test(a_thunk_goes_by_the_symbol_of_its_function),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
