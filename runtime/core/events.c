@@ -76,8 +76,7 @@ static void identify(struct thread *thread, const struct call *call, struct node
     node->modules[0] = module_id(home);
     node->modules[1] = module_id(walker_module(&thread->sites, call->call_site));
     node->modules[2] = module_id(host);
-    node->hidden =
-        filters_hide(home, call->bare ? code_before_hook(call->hook_site) : call->function);
+    node->hidden = filters_hide(home, call->function);
 }
 
 void event_push(struct thread *thread, const struct call *call, struct node *like)
@@ -140,6 +139,13 @@ static bool may_be_open(const struct call *call)
            (call->bare ? top->sp == call->sp : top->node->function == call->function);
 }
 
+// A thunk's exit hook has no frame to close, and would take the slow path at every call.
+static bool leaves_thunk(const struct call *call, uintptr_t tail)
+{
+    return tail != 0 && hot.top != NULL && hot.top->sp > call->sp &&
+           code_ends_thunk(call->hook_site);
+}
+
 bool event_exit_quickly(const struct call *call, uintptr_t tail)
 {
     unsigned mode = hot_open_mode();
@@ -150,7 +156,8 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail)
         top->tail = tail;
         return true;
     }
-    return !visit_is_possible() || is_skipped(call) || (!may_be_open(call) && is_muted(call));
+    return !visit_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
+           (!may_be_open(call) && is_muted(call));
 }
 
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
