@@ -156,6 +156,8 @@
     add $4, %rax
 2:  cmpw $JUMP_VIA_GOT, (%rax)
     je .L\name\()_through_plt
+    cmpw $0xbb41, (%rax) // one of mold's PLT entries
+    je .L\name\()_slowly
     cmpb $BOUND, (%rax)
     je .L\name\()_slowly
     cmpb $PUSH, (%rax) // a PLT entry that is not bound yet
