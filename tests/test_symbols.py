@@ -36,7 +36,7 @@ def build_driver(output, prefix):
                 env={"PATH": os.environ["PATH"]} | settings).split()
     base = [ROOT / f"analyzer/base/{name}.c" for name in "arena array intern map memory".split()]
     run("gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
-        "-fno-sanitize-recover=all", f"-I{ROOT}", SOURCES / "driver.c", *base,
+        "-fno-sanitize-recover=all", f"-I{ROOT}", f"-I{ROOT}/include", SOURCES / "driver.c", *base,
         *ROOT.glob("analyzer/symbols/*.c"), "-o", output, *flags,
         *([f"-Wl,-rpath,{prefix}/lib"] if prefix else []))
     return output

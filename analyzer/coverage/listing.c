@@ -9,14 +9,10 @@ static const struct {
     enum role role;
 } roles[] = {
     {"__sanitizer_cov_trace_pc", ROLE_BLOCK_HOOK},
-    {"__cyg_profile_func_enter", ROLE_ENTRY_HOOK},
     {"__cyg_profile_func_exit", ROLE_EXIT_HOOK},
-    {"__fentry__", ROLE_ENTRY_HOOK},
     {"__return__", ROLE_EXIT_HOOK},
     // In a static link, the symbol table prefers these names for the same code.
-    {"cprof_hook_enter", ROLE_ENTRY_HOOK},
     {"cprof_hook_exit", ROLE_EXIT_HOOK},
-    {"cprof_hook_fentry", ROLE_ENTRY_HOOK},
     {"cprof_hook_return", ROLE_EXIT_HOOK},
     {"exit", ROLE_END},
     {"_exit", ROLE_END},
@@ -53,7 +49,7 @@ static enum role role_of(const char *symbol)
         if (strcmp(roles[index].symbol, symbol) == 0)
             return roles[index].role;
     }
-    return ROLE_PLAIN;
+    return symbol && symbol_is_entry_hook(symbol) ? ROLE_ENTRY_HOOK : ROLE_PLAIN;
 }
 
 static struct step step_of(struct binary *binary, const struct routine *routine,

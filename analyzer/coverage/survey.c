@@ -110,10 +110,8 @@ static bool is_compilers_own(const struct symbol *symbol)
     static const char *const prefixes[] = {
         "_GLOBAL__",     "_Z41__static_initialization_and_destruction_",
         "__cxx_global_", "__clang_call_terminate",
-        "_ZTh",          "_ZTv",
-        "_ZTc",          "_ZTW",
-        "_ZTH",          "__tls_init",
-        "__tcf_",
+        "_ZTW",          "_ZTH",
+        "__tls_init",    "__tcf_",
     };
 
     for (size_t index = 0; index < COUNT_OF(prefixes); index++) {
@@ -128,7 +126,7 @@ static void add_lines(struct survey *survey, const struct routine *routine)
     struct body *body = body_at(survey, routine->start);
     struct source definition = {0};
 
-    if (!body || is_compilers_own(body->symbol))
+    if (!body || routine->is_thunk || is_compilers_own(body->symbol))
         return;
     survey->coverage->has_optimised_lines |= binary_is_optimised(survey->binary, routine->start);
     if (body->symbol->address == routine->start) {

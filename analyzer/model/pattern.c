@@ -1,6 +1,7 @@
 #include "analyzer/model/pattern.h"
 
 #include "analyzer/base/names.h"
+#include "analyzer/symbols/symbols.h"
 
 #include <string.h>
 
@@ -54,6 +55,24 @@ bool pattern_mark(const struct pattern *pattern, const char *const *names, size_
     return found;
 }
 
+// Of the names of functions that share their code, the one that fits the pattern best.
+static const char *best_part(const struct pattern *pattern, const char *names, struct arena *arena)
+{
+    const char *best = names;
+
+    if (!strstr(names, FOLDED_SEPARATOR) || equals(pattern, names))
+        return names;
+    for (const char *at = names, *end; at; at = end ? end + strlen(FOLDED_SEPARATOR) : NULL) {
+        end = strstr(at, FOLDED_SEPARATOR);
+
+        const char *part = end ? arena_copy(arena, at, end - at) : at;
+
+        if (equals(pattern, part) || (best == names && is_found_in(pattern, part)))
+            best = part;
+    }
+    return best;
+}
+
 // Template arguments name other classes, and would make a class's name match all that handles it.
 bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
                             bool *marks)
@@ -69,13 +88,16 @@ bool pattern_mark_functions(const struct pattern *pattern, const struct profile 
 
         writer_cut(&name, 0);
         write_without_template_arguments(&name, function->name);
-        if (equals(pattern, function->symbol) || equals(pattern, function->signature) ||
-            equals(pattern, writer_text(&name)))
+
+        const char *plain =
+            best_part(pattern, arena_copy_string(&arena, writer_text(&name)), &arena);
+
+        if (equals(pattern, function->symbol) ||
+            equals(pattern, best_part(pattern, function->signature, &arena)) ||
+            equals(pattern, plain))
             names[index] = pattern->text;
-        else if (keeps_arguments)
-            names[index] = function->name;
         else
-            names[index] = arena_copy_string(&arena, writer_text(&name));
+            names[index] = keeps_arguments ? best_part(pattern, function->name, &arena) : plain;
     }
 
     bool found = pattern_mark(pattern, names, count, marks);

@@ -279,3 +279,18 @@ uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *r
             record->flags & TRACE_RECORD_SAMPLE;
     return *slot;
 }
+
+bool resolver_is_relayed(struct resolver *resolver, const struct trace_record *record,
+                         const struct trace_record *caller)
+{
+    uint32_t module = resolver_module(resolver, caller->callee_module);
+
+    if (module == NONE || record->callee_module != caller->callee_module ||
+        (record->flags | caller->flags) & TRACE_RECORD_NAMED)
+        return false;
+
+    struct binary *binary = resolver->modules.items[module].binary;
+
+    return binary_is_relay(binary, caller->callee) &&
+           binary_function(binary, caller->callee) == binary_function(binary, record->callee);
+}

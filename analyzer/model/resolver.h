@@ -53,6 +53,10 @@ void resolver_enter(struct resolver *resolver, const struct image *image, uint32
 // The function that a record calls; or, for a sample in named code, that code.
 uint32_t resolver_callee(struct resolver *resolver, const struct trace_record *record);
 
+// Whether `record` is the call by which a thunk, `caller`, passed its own call on to its function.
+bool resolver_is_relayed(struct resolver *resolver, const struct trace_record *record,
+                         const struct trace_record *caller);
+
 // The profile's module for an id of the image's, or NONE.
 uint32_t resolver_module(const struct resolver *resolver, uint16_t id);
 

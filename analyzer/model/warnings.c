@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_PROCESSES_NAMED = 8 };
+enum { MOST_PROCESSES_NAMED = 8, MOST_FUNCTIONS_NAMED = 50 };
 
 #define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
 
@@ -273,12 +273,51 @@ static void warn_of_binary(struct profile *profile, const char *path,
                      path);
 }
 
+struct name_list {
+    struct string_pool seen;
+    struct writer text;
+};
+
+static void list_function(void *context, const struct symbol *function)
+{
+    struct name_list *list = context;
+    size_t known = list->seen.strings.count;
+
+    intern(&list->seen, function->name);
+    if (list->seen.strings.count > known && known < MOST_FUNCTIONS_NAMED)
+        write_format(&list->text, "%s%s", known > 0 ? ", " : "", function->name);
+}
+
+static void warn_of_thunks(struct profile *profile, const char *path, struct binary *binary)
+{
+    struct name_list list = {0};
+
+    binary_visit_unhooked_copies(binary, list_function, &list);
+
+    int64_t count = list.seen.strings.count;
+
+    if (count > MOST_FUNCTIONS_NAMED)
+        write_format(&list.text, " and %s more", readable_count(count - MOST_FUNCTIONS_NAMED).text);
+    if (count > 0)
+        profile_warn(
+            profile,
+            "In %s, any calls of %s through a second or virtual base class are missing, and "
+            "their time is their callers': the compiler copied the code into a thunk that "
+            "has no hooks. Mark %s noinline, or build with gcc or -finstrument-functions.",
+            path, writer_text(&list.text), plural(count, "it", "them"));
+    writer_finish(&list.text);
+    string_pool_free(&list.seen);
+}
+
 void warn_of_binaries(const struct resolver *resolver)
 {
     for (size_t index = 0; index < resolver->modules.count; index++) {
         const struct module_state *state = &resolver->modules.items[index];
+        const char *path = resolver->profile->modules.items[index].path;
 
         if (state->holds_functions || state->is_instrumented)
-            warn_of_binary(resolver->profile, resolver->profile->modules.items[index].path, state);
+            warn_of_binary(resolver->profile, path, state);
+        if (state->is_instrumented)
+            warn_of_thunks(resolver->profile, path, state->binary);
     }
 }

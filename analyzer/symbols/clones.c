@@ -5,15 +5,12 @@
 
 #include <string.h>
 
-// Keeps a table full of one name from costing quadratic time.
-enum { NAMESAKE_LIMIT = 4096 };
-
 // From the best candidate to the worst.
 enum kinship { ORIGINAL_IN_SAME_FILE, ORIGINAL_ELSEWHERE, EARLIER_CLONE, UNRELATED };
 
 static enum kinship kinship_of(const struct table_entry *clone, const struct table_entry *other)
 {
-    if (other->imported)
+    if (other->imported || other->indirect)
         return UNRELATED;
     if (other->parts.is_clone)
         return other->address < clone->address ? EARLIER_CLONE : UNRELATED;

@@ -3,7 +3,7 @@
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/demangle.h"
 
-static const struct image_code *code_of(struct binary *binary)
+const struct image_code *code_of(struct binary *binary)
 {
     if (!binary->code)
         binary->code = image_code_open(binary->files.image);
@@ -22,7 +22,7 @@ bool binary_next_routine(struct binary *binary, size_t *position, struct routine
     const struct table_entry *entries = table->entries.items;
     while (*position < table->entries.count) {
         const struct table_entry *first = &entries[*position];
-        *routine = (struct routine){.start = first->address};
+        *routine = (struct routine){.start = first->address, .is_thunk = first->is_thunk};
         uint64_t size = 0;
         for (; *position < table->entries.count && entries[*position].address == first->address;
              ++*position) {
@@ -54,6 +54,46 @@ struct destination binary_destination(struct binary *binary, const struct instru
                                     found.address};
     const char *imported = image_code_import(code_of(binary), found.address);
     return imported ? (struct destination){imported, 0} : found;
+}
+
+// The large code model loads a function's address, its distance from the GOT, or its slot's.
+static bool mentions(struct binary *binary, const struct instruction *instruction,
+                     const struct call_search *search)
+{
+    uint64_t in_got = binary->table.got + instruction->constant;
+    const struct instruction readings[] = {
+        *instruction, {.target = instruction->constant}, {.target = in_got}, {.slot = in_got}};
+    for (size_t i = 0; i < (instruction->constant ? COUNT_OF(readings) : 1); i++) {
+        struct destination destination = binary_destination(binary, &readings[i]);
+        if (destination.symbol && search->is_wanted(search->context, destination.symbol))
+            return true;
+    }
+    return false;
+}
+
+bool entry_calls(struct binary *binary, const struct table_entry *entry, struct call_search search)
+{
+    struct instruction each;
+    for (uint64_t at = entry->address;
+         at - entry->address < entry->size && binary_decode(binary, at, &each); at += each.size) {
+        bool is_inner = each.flow != FLOW_CALL && each.target - entry->address < entry->size;
+        if (!is_inner && mentions(binary, &each, &search))
+            return true;
+        if (search.stops_at_branch && each.flow > FLOW_CALL)
+            break;
+    }
+    return false;
+}
+
+static bool is_entry_hook(const void *context, const char *symbol)
+{
+    (void)context;
+    return symbol_is_entry_hook(symbol);
+}
+
+bool entry_has_hook(struct binary *binary, const struct table_entry *entry)
+{
+    return entry_calls(binary, entry, (struct call_search){.is_wanted = is_entry_hook});
 }
 
 // An alias may be the wanted name: MPI_Send for PMPI_Send.

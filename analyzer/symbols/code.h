@@ -2,6 +2,8 @@
 #ifndef CPROF_SYMBOLS_CODE_H
 #define CPROF_SYMBOLS_CODE_H
 
+#include <string.h>
+
 #include "analyzer/symbols/instruction.h"
 #include "analyzer/symbols/symbols.h"
 
@@ -9,6 +11,7 @@
 struct routine {
     uint64_t start, end;
     bool is_resolver; // of an indirect function
+    bool is_thunk;
 };
 
 // Whether there is code to read: a debug file alone has none.
@@ -27,6 +30,13 @@ struct destination {
 
 // The function that a call or jump leads to, through any PLT or GOT.
 struct destination binary_destination(struct binary *binary, const struct instruction *instruction);
+
+// In a static link, the symbol table prefers cprof's own names for the same code.
+static inline bool symbol_is_entry_hook(const char *symbol)
+{
+    return strcmp(symbol, "__cyg_profile_func_enter") == 0 || strcmp(symbol, "__fentry__") == 0 ||
+           strcmp(symbol, "cprof_hook_enter") == 0 || strcmp(symbol, "cprof_hook_fentry") == 0;
+}
 
 // Where a line's code starts, or starts again.
 struct line_start {

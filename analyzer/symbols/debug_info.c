@@ -323,6 +323,20 @@ void debug_info_visit_lines(struct debug_info *info, const struct routine *routi
     }
 }
 
+void debug_info_visit_definitions(struct debug_info *info, definition_visitor *visit, void *context)
+{
+    array_each(unit, &info->units.units) {
+        const struct scope_tree *tree = scopes_of(info, unit);
+        array_each(scope, &tree->scopes) {
+            if (scope->parent == SCOPE_NONE)
+                visit(context, declaration_at(info, unit, scope->entry, 0), scope->address);
+        }
+        array_each(entry, &tree->discarded) {
+            visit(context, declaration_at(info, unit, *entry, 0), 0);
+        }
+    }
+}
+
 void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context)
 {
     array_each(unit, &info->units.units) {

@@ -32,6 +32,13 @@ struct source_line debug_info_lone_line(struct debug_info *info, uint64_t addres
 // Where the function that starts at `address` is defined.
 struct source_line debug_info_definition(struct debug_info *info, uint64_t address);
 
+// Each function that was compiled to code of its own. `address` is 0 if the linker left it out.
+typedef void definition_visitor(void *context, const struct declaration *function,
+                                uint64_t address);
+
+void debug_info_visit_definitions(struct debug_info *info, definition_visitor *visit,
+                                  void *context);
+
 // As in code.h.
 bool debug_info_is_optimised(struct debug_info *info, uint64_t address);
 void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,

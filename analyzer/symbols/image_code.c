@@ -7,12 +7,12 @@ static const struct machine {
     uint16_t number;
     bool (*decode)(struct instruction *instruction, const uint8_t *bytes, size_t size);
     uint64_t (*plt_slot)(uint64_t address, const uint8_t *bytes, size_t size);
-    uint32_t plt_relocation, got_relocation, relative_relocation;
+    uint32_t plt_relocation, got_relocation, relative_relocation, indirect_relocation;
 } machines[] = {
     {EM_X86_64, decode_x86_64, plt_slot_x86_64, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT,
-     R_X86_64_RELATIVE},
+     R_X86_64_RELATIVE, R_X86_64_IRELATIVE},
     {EM_AARCH64, decode_aarch64, plt_slot_aarch64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
-     R_AARCH64_RELATIVE},
+     R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE},
 };
 
 struct loaded_section {
@@ -28,6 +28,8 @@ struct image_code {
     struct loaded_section got;
     ARRAY(struct destination) slots;
     struct map slot_index; // by address
+    ARRAY(uint64_t) resolvers;
+    struct map resolver_index; // by their slots' addresses
 };
 
 static struct loaded_section load_section(struct elf_file *file, Elf_Scn *section)
@@ -55,6 +57,9 @@ static void read_relocations(struct image_code *code, Elf_Scn *section, const GE
     for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++) {
         uint32_t type = GELF_R_TYPE(relocation.r_info);
         struct destination destination = {0};
+        if (type == code->machine->indirect_relocation)
+            *map_slot(&code->resolver_index, relocation.r_offset, 0) =
+                (uint32_t)array_append(&code->resolvers, (uint64_t)relocation.r_addend);
         if (type == code->machine->relative_relocation && is_in_got(code, relocation.r_offset))
             destination.address = (uint64_t)relocation.r_addend;
         else if ((type == code->machine->plt_relocation || type == code->machine->got_relocation) &&
@@ -107,6 +112,8 @@ void image_code_close(struct image_code *code)
     range_map_free(&code->addresses);
     array_free(&code->slots);
     map_free(&code->slot_index);
+    array_free(&code->resolvers);
+    map_free(&code->resolver_index);
     free(code);
 }
 
@@ -154,11 +161,22 @@ struct destination image_code_follow(const struct image_code *code,
     return (struct destination){.address = instruction->target};
 }
 
-const char *image_code_import(const struct image_code *code, uint64_t address)
+static uint64_t plt_slot(const struct image_code *code, uint64_t address)
 {
     struct bytes bytes = bytes_at(code, address);
-    uint64_t slot = bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
+    return bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
+}
+
+const char *image_code_import(const struct image_code *code, uint64_t address)
+{
+    uint64_t slot = plt_slot(code, address);
     return slot ? slot_contents(code, slot).symbol : NULL;
+}
+
+uint64_t image_code_resolver(const struct image_code *code, uint64_t address)
+{
+    uint32_t index = map_find(&code->resolver_index, plt_slot(code, address), 0);
+    return index == MAP_ABSENT ? 0 : code->resolvers.items[index];
 }
 
 bool image_code_imports(const struct image_code *code, bool (*is_wanted)(const char *symbol))

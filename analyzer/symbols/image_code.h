@@ -20,6 +20,9 @@ struct destination image_code_follow(const struct image_code *code,
 // The name behind the PLT entry at `address`, or NULL.
 const char *image_code_import(const struct image_code *code, uint64_t address);
 
+// The resolver that chooses where the PLT entry at `address` leads, if it is in this file; or 0.
+uint64_t image_code_resolver(const struct image_code *code, uint64_t address);
+
 // Whether the loader looks up such a name.
 bool image_code_imports(const struct image_code *code, bool (*is_wanted)(const char *symbol));
 

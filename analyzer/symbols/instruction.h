@@ -20,7 +20,8 @@ enum flow {
 struct instruction {
     uint64_t address;
     uint64_t target;
-    uint64_t slot; // the fixed address that holds its target
+    uint64_t slot;     // the fixed address that holds its target
+    uint64_t constant; // of 64 bits, which it loads: the large code model names functions so
     uint8_t size;
     enum flow flow;
 };

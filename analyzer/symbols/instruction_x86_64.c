@@ -156,13 +156,18 @@ static enum flow plain_flow(const struct decoder *decoder)
     }
 }
 
-// The address that the instruction's last `size` bytes stand for.
-static uint64_t relative(const struct decoder *decoder, uint64_t address, unsigned size)
+static uint64_t last_bytes(const struct decoder *decoder, unsigned size)
 {
     uint64_t value = 0;
     for (unsigned i = 1; i <= size; i++)
         value = value << 8 | decoder->bytes[decoder->at - i];
-    return address + decoder->at + sign_extended(value, 8 * size);
+    return value;
+}
+
+// The address that the instruction's last `size` bytes stand for.
+static uint64_t relative(const struct decoder *decoder, uint64_t address, unsigned size)
+{
+    return address + decoder->at + sign_extended(last_bytes(decoder, size), 8 * size);
 }
 
 bool decode_x86_64(struct instruction *instruction, const uint8_t *bytes, size_t size)
@@ -182,6 +187,8 @@ bool decode_x86_64(struct instruction *instruction, const uint8_t *bytes, size_t
     *instruction = (struct instruction){.address = instruction->address, .size = decoder.at};
     if (!decoder.is_vector && decoder.map < 2)
         instruction->flow = decoder.map == 0 ? plain_flow(&decoder) : escaped_flow(&decoder);
+    if (layout == 'v' && decoder.wide)
+        instruction->constant = last_bytes(&decoder, 8);
     if (instruction->flow < FLOW_CALL || instruction->flow > FLOW_JUMP)
         return true;
     if (layout != 'm')

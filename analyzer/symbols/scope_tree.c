@@ -24,6 +24,9 @@ static uint32_t add_scope(struct walk *walk, Dwarf_Die entry, uint32_t parent, u
                           .parent = parent};
     if (has_code || parent != SCOPE_NONE)
         array_append(&walk->tree->scopes, scope);
+    else if (entry_attribute(entry, DW_AT_high_pc).form ||
+             entry_attribute(entry, DW_AT_ranges).form)
+        array_append(&walk->tree->discarded, scope.entry);
     return has_code ? index : otherwise;
 }
 
@@ -96,5 +99,6 @@ void scope_tree_free(struct scope_tree *tree)
         return;
     array_free(&tree->scopes);
     range_map_free(&tree->addresses);
+    array_free(&tree->discarded);
     free(tree);
 }

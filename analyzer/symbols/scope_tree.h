@@ -19,6 +19,7 @@ struct scope {
 struct scope_tree {
     ARRAY(struct scope) scopes;
     struct range_map addresses; // to the innermost scope
+    ARRAY(uint64_t) discarded;  // the entries of the functions whose code the linker left out
 };
 
 // Never NULL. Of a damaged unit, it holds what could be read.

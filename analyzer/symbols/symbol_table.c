@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "analyzer/base/memory.h"
+#include "thunk_symbol.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
 
@@ -23,11 +24,13 @@ static struct table_entry make_entry(const GElf_Sym *symbol, const char *name, b
         .name = name,
         .parts = split_suffixes(name),
         .address = symbol->st_value,
+        .first_version = MAP_ABSENT,
         .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
         .weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
         // An undefined function has an address only when a PLT slot stands for it.
         .imported = symbol->st_shndx == SHN_UNDEF,
         .indirect = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC,
+        .is_thunk = thunk_target(name) != NULL,
     };
     // Without a size, only the first byte is known to belong to it.
     entry.size = symbol->st_size && !entry.imported ? symbol->st_size : 1;
@@ -38,13 +41,22 @@ static struct table_entry make_entry(const GElf_Sym *symbol, const char *name, b
 
 static void note_other(struct symbol_table *table, const GElf_Sym *symbol, const char *name)
 {
-    if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF)
+    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
+        table->got = symbol->st_value;
+    else if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF)
         array_append(&table->variables,
                      (struct table_variable){name, symbol->st_value, symbol->st_size});
     else if (strcmp(name, "runtime_code_start") == 0)
         table->runtime_start = symbol->st_value;
     else if (strcmp(name, "runtime_code_end") == 0)
         table->runtime_end = symbol->st_value;
+}
+
+// mold names its PLT entries, as if they were functions of the binary's own.
+static bool is_plt_label(const char *name)
+{
+    const char *mark = strrchr(name, '$');
+    return mark && (strcmp(mark, "$plt") == 0 || strcmp(mark, "$pltgot") == 0);
 }
 
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, uint32_t type,
@@ -71,7 +83,7 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
             source_file = named ? (uint32_t)i : 0;
         } else if (named && kind != STT_FUNC && kind != STT_GNU_IFUNC) {
             note_other(table, &symbol, name);
-        } else if (named && symbol.st_value != 0) {
+        } else if (named && symbol.st_value != 0 && !is_plt_label(name)) {
             struct table_entry entry = make_entry(&symbol, name, exports);
             if (entry.local && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
                 entry.source_file = source_file;
@@ -95,9 +107,10 @@ static int compare_entries(const void *left_entry, const void *right_entry)
     if (left->address != right->address)
         return COMPARE(left->address, right->address);
     const int orders[] = {
+        COMPARE(left->is_thunk, right->is_thunk),
         COMPARE(left->parts.is_clone, right->parts.is_clone),
-        COMPARE(left->local, right->local),
         COMPARE(left->indirect, right->indirect),
+        COMPARE(left->local, right->local),
         COMPARE(left->old_version, right->old_version),
         COMPARE(leading_underscores(left->name), leading_underscores(right->name)),
         COMPARE(left->weak, right->weak),
@@ -127,6 +140,7 @@ void symbol_table_free(struct symbol_table *table)
     array_free(&table->entries);
     range_map_free(&table->addresses);
     map_free(&table->names);
+    map_free(&table->versions);
     array_free(&table->variables);
     range_map_free(&table->variable_addresses);
 }

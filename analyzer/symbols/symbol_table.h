@@ -7,20 +7,25 @@
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/suffix.h"
 
+// Searches by name give up here, so that a table full of one name does not cost quadratic time.
+enum { NAMESAKE_LIMIT = 4096 };
+
 struct table_entry {
     const char *name;
     struct name_parts parts;
     uint64_t address;
     uint64_t size;
-    uint32_t source_file; // equal for the local symbols of one object file; 0 for all others
-    uint32_t preferred;   // the entry that names this address, among its aliases
-    uint32_t namesake;    // the next entry whose base name has the same hash, or MAP_ABSENT
+    uint32_t source_file;   // equal for the local symbols of one object file; 0 for all others
+    uint32_t preferred;     // the entry that names this address, among its aliases
+    uint32_t namesake;      // the next entry whose base name has the same hash, or MAP_ABSENT
+    uint32_t first_version; // of a target clone; else MAP_ABSENT
     bool local;
     bool weak;
     bool exported;
     bool imported;
     bool old_version; // kept for programs that were linked long ago
     bool indirect;    // the address is that of its resolver
+    bool is_thunk;
 };
 
 struct table_variable {
@@ -33,9 +38,11 @@ struct symbol_table {
     ARRAY(struct table_entry) entries; // by address
     struct range_map addresses;
     struct map names;
+    struct map versions; // by a resolver's address: the first of its target clones
     ARRAY(struct table_variable) variables;
     struct range_map variable_addresses;
     uint64_t runtime_start, runtime_end; // of cprof's own code, if it is linked in
+    uint64_t got;                        // what the large code model counts from
 };
 
 // Reads the file's table of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one.

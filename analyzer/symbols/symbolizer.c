@@ -7,6 +7,9 @@
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/clones.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/folding.h"
+#include "analyzer/symbols/target_clones.h"
+#include "analyzer/symbols/thunks.h"
 
 // Marks the instance of a machine function that DWARF has lines for, but no entry.
 #define INSTANCE_FROM_SYMBOL (UINT64_C(1) << 63)
@@ -32,6 +35,8 @@ static void close_binary(struct binary *binary)
 {
     array_free(&binary->lone_frames);
     map_free(&binary->lone_frame_index);
+    map_free(&binary->relays);
+    folding_free(binary->definitions);
     debug_info_close(binary->debug_info);
     image_code_close(binary->code);
     free(binary->functions);
@@ -79,6 +84,7 @@ static struct binary *read_binary(struct symbolizer *symbolizer,
         symbol_table_read(table, binary->files.image, SHT_SYMTAB, !has_dynamic);
     binary->status.has_lines = file_with_dwarf(&binary->files) != NULL;
     symbol_table_finish(table);
+    target_clones_join(table);
     binary->functions = memory_allocate(table->entries.count, sizeof(const struct symbol *));
     return binary;
 }
@@ -121,12 +127,13 @@ struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
-static const struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
+static struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
 {
     struct arena *arena = binary->arena;
     struct symbol *function = arena_allocate(arena, sizeof *function);
     function->address = entry->address;
-    function->symbol = arena_copy(arena, entry->name, entry->parts.base_length);
+    function->symbol = entry->is_thunk ? thunk_function_symbol(binary, entry)
+                                       : arena_copy(arena, entry->name, entry->parts.base_length);
     function->imported = entry->imported;
     struct readable_name readable = demangle(arena, function->symbol);
     function->name = readable.name;
@@ -145,23 +152,47 @@ static const struct symbol *make_function(struct binary *binary, const struct ta
     return function;
 }
 
+// The entry that stands for the same function, which may be this one. Each step leads from a thunk
+// to no thunk, from a clone to an original, or to a lower address, so the steps end.
+static const struct table_entry *original_of(struct binary *binary, const struct table_entry *entry)
+{
+    if (entry->is_thunk) {
+        const struct table_entry *function = entry->imported ? NULL : thunk_function(binary, entry);
+        return function ? function : entry;
+    }
+    if (entry->first_version != MAP_ABSENT)
+        return &binary->table.entries.items[entry->first_version];
+    return entry->parts.is_clone ? find_original(&binary->table, debug_info_of(binary), entry)
+                                 : entry;
+}
+
 static const struct symbol *function_of(struct binary *binary, const struct table_entry *entry)
 {
     const struct symbol **function = &binary->functions[entry - binary->table.entries.items];
-    if (!*function) {
-        // Each step leads to an original or to a lower address, so the recursion ends.
-        const struct table_entry *original =
-            entry->parts.is_clone ? find_original(&binary->table, debug_info_of(binary), entry)
-                                  : entry;
-        *function =
-            original == entry ? make_function(binary, entry) : function_of(binary, original);
+    if (*function)
+        return *function;
+    struct readable_name names;
+    bool is_folded = !entry->is_thunk && !entry->imported && folding_name(binary, entry, &names);
+    const struct table_entry *original = is_folded ? entry : original_of(binary, entry);
+    if (original != entry)
+        return *function = function_of(binary, original);
+    struct symbol *made = make_function(binary, entry);
+    if (is_folded) {
+        made->name = names.name;
+        made->signature = names.signature;
     }
-    return *function;
+    return *function = made;
 }
 
+// A function with target clones has a PLT entry for its address, which some linkers give its name.
 const struct symbol *binary_function(struct binary *binary, uint64_t address)
 {
     const struct table_entry *entry = symbol_table_at(&binary->table, address);
+    if (binary->table.versions.count > 0 && (!entry || entry->address == address)) {
+        const struct table_entry *version =
+            target_clones_of(&binary->table, image_code_resolver(code_of(binary), address));
+        entry = version ? version : entry;
+    }
     return entry ? function_of(binary, entry) : NULL;
 }
 
@@ -171,6 +202,8 @@ const struct symbol *binary_export(struct binary *binary, const char *symbol)
     while ((entry = symbol_table_named(&binary->table, symbol, strlen(symbol), entry)))
         if (entry->exported && (!best || (best->old_version && !entry->old_version)))
             best = entry;
+    if (best && best->indirect) // its address is its resolver's
+        best = target_clones_of(&binary->table, best->address);
     return best ? binary_function(binary, best->address) : NULL;
 }
 

@@ -42,6 +42,9 @@ struct source_line {
     uint32_t line;
 };
 
+// Stands between the names, and between the signatures, of functions that share their code.
+#define FOLDED_SEPARATOR " or "
+
 struct symbol {
     uint64_t address;      // the same for all of a function's clones and aliases, and no other's
     const char *symbol;    // as linked, without a clone's suffix
@@ -68,8 +71,18 @@ struct binary *symbolizer_open(struct symbolizer *symbolizer,
 
 const struct binary_status *binary_status(const struct binary *binary);
 
-// The function that holds `address`, or NULL. Clones of one function give the same pointer.
+// The function that holds `address`, or NULL. Its clones and thunks give the same pointer.
 const struct symbol *binary_function(struct binary *binary, uint64_t address);
+
+// Whether `address` is in a thunk that passes each call on to its function, and holds no copy of
+// it.
+bool binary_is_relay(struct binary *binary, uint64_t address);
+
+// Gives `visit` each function with hooks of which a thunk holds a copy without: once for each
+// thunk.
+void binary_visit_unhooked_copies(struct binary *binary,
+                                  void (*visit)(void *context, const struct symbol *function),
+                                  void *context);
 
 // The function that the binary defines and exports as `symbol`, or NULL.
 const struct symbol *binary_export(struct binary *binary, const char *symbol);

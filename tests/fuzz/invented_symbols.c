@@ -88,6 +88,19 @@ void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *sym
         visit(context, 2);
 }
 
+bool binary_is_relay(struct binary *binary, uint64_t address)
+{
+    return binary->status.state == BINARY_FOUND && address % 7 == 0;
+}
+
+void binary_visit_unhooked_copies(struct binary *binary,
+                                  void (*visit)(void *context, const struct symbol *function),
+                                  void *context)
+{
+    if (binary_function(binary, 1))
+        visit(context, binary_function(binary, 1));
+}
+
 bool binary_has_code(struct binary *binary)
 {
     return binary->status.state == BINARY_FOUND;
