@@ -79,6 +79,22 @@ uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record 
     return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
 }
 
+// A thunk that passes a call on has counted and timed it already, as a call of the same function.
+static bool add_relayed(struct thread_merge *work, uint32_t index)
+{
+    struct trace_record *records = work->source->records.items, *record = &records[index];
+
+    if (!id_is_record(record->parent) ||
+        !resolver_is_relayed(work->merger->resolver, record, &records[record->parent - 1]))
+        return false;
+    record->flags |= RECORD_RELAYED;
+    work->paths[index] =
+        work->paths[(record->context == index + 1 ? record->parent : record->context) - 1];
+    merge_add_values(work, work->paths[index],
+                     &(struct trace_counters){.self = record->counters.self});
+    return true;
+}
+
 static void add_record(struct thread_merge *work, uint32_t index)
 {
     struct resolver *resolver = work->merger->resolver;
@@ -265,7 +281,8 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
             progress_report("Merging call paths", index, thread->records.count);
         work.paths[index] = NONE;
-        if (work.is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE))
+        if (work.is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE) &&
+            !add_relayed(&work, index))
             add_record(&work, index);
     }
     merge_samples(&work);

@@ -15,6 +15,9 @@
 // As a parent: the caller's record was in a damaged part of the file.
 #define RECORD_LOST (UINT32_MAX - 1)
 
+// A record's flag that merging sets: its calls are its parent's, which a thunk passed on.
+#define RECORD_RELAYED (1u << 15)
+
 struct image_module {
     struct trace_module fields;
     const uint8_t *build_id;
