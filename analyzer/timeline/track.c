@@ -104,6 +104,7 @@ void track_complete(struct track *track, const struct image_thread *thread)
         bool is_call = !(merged->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_STAND_IN));
 
         record->path = is_call ? thread->paths[index] : NONE;
+        record->flags |= merged->flags & RECORD_RELAYED;
         record->caller = merged->parent;
         record->calls = amount_of_unsigned(merged->counters.calls);
         record->self = merged->counters.self;

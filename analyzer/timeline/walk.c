@@ -31,6 +31,7 @@ static uint32_t function_of(const struct timeline *timeline, const struct track_
 bool walk_shows_record(const struct timeline *timeline, const struct track_record *record)
 {
     return record->path != NONE && is_kept(timeline->verdicts[record->path]) &&
+           !(record->flags & RECORD_RELAYED) &&
            !timeline_hides(timeline, function_of(timeline, record));
 }
 
@@ -66,6 +67,7 @@ static void on_begin(void *context, uint32_t id, enum trace_opening opening, uin
     frame.verdict.is_focused |= walk->timeline->verdicts[record->path].is_focused;
     frame.verdict.is_ignored |= walk->timeline->verdicts[record->path].is_ignored;
     frame.is_shown = is_kept(frame.verdict) && has_room(walker) &&
+                     !(record->flags & RECORD_RELAYED) &&
                      !timeline_hides(walk->timeline, function) &&
                      (!walk->functions || walk->functions[function]);
     if (frame.is_shown) {
