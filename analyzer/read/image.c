@@ -1,7 +1,9 @@
 // Walks a file's segments. What they say of one another is checked afterwards, in verify.c.
 #include "analyzer/read/image.h"
 
+#include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
+#include "analyzer/read/live_threads.h"
 #include "analyzer/read/verify.h"
 
 #include <string.h>
@@ -266,11 +268,25 @@ bool image_read(struct image *image, const char *path, struct error *error)
     array_free(&reader.bytes);
     trace_file_close(file);
     verify_threads(image);
+    update_live_threads(image);
     return true;
+}
+
+void thread_add_off_cpu(struct image_thread *thread, uint32_t id, int64_t ticks)
+{
+    if (id == TRACE_ID_DROPPED)
+        amount_add(&thread->dropped_off_cpu, ticks);
+    if (!id_is_record(id) || id > thread->records.count || ticks == 0)
+        return;
+    if (!thread->off_cpu)
+        thread->off_cpu = memory_allocate(thread->records.count, sizeof *thread->off_cpu);
+    amount_add(&thread->off_cpu[id - 1], ticks);
 }
 
 void image_thread_free(struct image_thread *thread)
 {
+    free(thread->off_cpu);
+    thread->off_cpu = NULL;
     array_free(&thread->records);
     array_free(&thread->rows);
     free(thread->paths);

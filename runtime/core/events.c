@@ -1,14 +1,18 @@
 #include "runtime/core/events.h"
 
 #include "runtime/core/filters.h"
+#include "runtime/core/foreign_tasks.h"
 #include "runtime/core/muting.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/tail_calls.h"
 #include "runtime/core/visit.h"
 #include "runtime/os/code.h"
 #include "runtime/store/store.h"
+
+enum { LEAST_CHILD_CPU_NS = 10000000 };
 
 static bool is_skipped(const struct call *call)
 {
@@ -29,23 +33,17 @@ static bool is_muted(const struct call *call)
     return true;
 }
 
-// Whether the call that last ended in `frame` jumped to the function that is being entered.
-static bool is_tail_call(const struct frame *frame, const struct call *call)
-{
-    return call->bare && frame != NULL && frame->tail != 0 && frame->sp == call->sp &&
-           frame->node->call_site == call->call_site && code_leads_to(frame->tail, call->hook_site);
-}
-
 // The hot path again, for the modes and the contexts that the hooks do not try themselves.
 static bool enter_again(const struct call *call, unsigned mode)
 {
     struct frame *next = hot.top->next;
-    bool is_tail = is_tail_call(next, call);
-    const struct node *caller = (is_tail ? next : hot.top)->node,
+    const struct frame *jumper = tail_caller(next, call);
+    const struct node *caller = (jumper != NULL ? jumper : hot.top)->node,
                       *stand_in = caller->context->stand_in;
+    uint64_t kind = jumper != NULL ? KEY_OF_TAIL_CALL : 0;
 
-    if (!hot_enter(call, caller->salt, mode) &&
-        (stand_in == NULL || !hot_enter(call, stand_in->salt, mode)))
+    if (!hot_enter(call, caller->salt + kind, mode) &&
+        (stand_in == NULL || !hot_enter(call, stand_in->salt + kind, mode)))
         return false;
     next->tail = 0;
     return true;
@@ -57,6 +55,10 @@ bool event_enter_quickly(const struct call *call)
 
     if (mode != MODE_SLOW && enter_again(call, mode))
         return true;
+    if (foreign_task_is_calling()) {
+        foreign_task_drop_call();
+        return true;
+    }
     if (!visit_is_possible()) {
         if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
             calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
@@ -84,10 +86,10 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     enum trace_loss loss;
     bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
     struct frame *top = hot.top, *frame = stack_next_frame(thread->stack, in_handler, &loss);
-    bool is_tail = is_tail_call(frame, call);
-    struct node *context = (is_tail ? frame : top)->node->context;
+    const struct frame *jumper = tail_caller(frame, call);
+    struct node *context = (jumper != NULL ? jumper : top)->node->context;
 
-    like->flags |= is_tail ? TRACE_RECORD_TAIL : 0;
+    like->flags |= jumper != NULL ? TRACE_RECORD_TAIL : 0;
     struct node *node = frame != NULL ? records_find(&thread->records, context, like) : NULL;
 
     if (node == NULL) {
@@ -101,11 +103,7 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
     if (!in_handler && call->bare && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
-    hot_fill(frame, node, call);
-    frame->start = hot.clock;
-    frame->tail = 0;
-    hot.top = frame;
-    timeline_open(TRACE_OPENING_ENTERED);
+    stack_push(frame, node, call);
     hot_count(node, thread->paused);
 }
 
@@ -149,13 +147,9 @@ static bool leaves_thunk(const struct call *call, uintptr_t tail)
 bool event_exit_quickly(const struct call *call, uintptr_t tail)
 {
     unsigned mode = hot_open_mode();
-    struct frame *top = hot.top;
 
-    if (mode != MODE_SLOW && (!mode_is_timed(mode) || hot.live->last_ticks <= hot.deadline) &&
-        hot_exit(call, mode)) {
-        top->tail = tail;
+    if (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode))
         return true;
-    }
     return !visit_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
            (!may_be_open(call) && is_muted(call));
 }
@@ -173,8 +167,10 @@ void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise
         struct frame *frame = frame_native(hot.top);
 
         window_widen(&frame->node->exit, hot_exit_distance(frame, call));
-        frame->tail = tail;
-        stack_remove(visit.thread->stack, frame);
+        if (call->bare)
+            tail_exit(visit.thread->stack, tail);
+        else
+            stack_remove(visit.thread->stack, frame);
     } else if (call->bare && settings.throttle) {
         muting_follow_entry(call->hook_site);
     }
@@ -234,5 +230,35 @@ void event_library_finish(void)
     threads_describe_others(hot.thread);
     probes_finish();
     store_finish();
+    visit_unshield(&visit);
+}
+
+// A forked child that has made no call gets no trace for a few steps on its way to an exec. A vfork
+// child has its parent's, and must leave it alone.
+static bool has_time_to_record(void)
+{
+    const struct trace_header *header = &store_first_page.header;
+
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
+    return !(header->flags & TRACE_PROCESS_EXITED) && SYSTEM(getpid, 0) == header->pid;
+}
+
+void event_image_may_end(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || !has_time_to_record() || !visit_has_room())
+        return;
+    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        thread_describe(visit.thread);
+        timeline_catch_up();
+        visit_end(&visit);
+    }
+    if (!process.recording)
+        return;
+    visit_shield(&visit);
+    threads_describe_others(hot.thread);
+    store_flush();
     visit_unshield(&visit);
 }

@@ -46,6 +46,12 @@ static inline uint64_t arch_counter(void)
     return count << ARCH_COUNTER_SHIFT;
 }
 
+// The counter is not read until the instructions before this have finished, loads included.
+static inline void arch_fence(void)
+{
+    __asm__ volatile("dsb nshld; isb" : : : "memory");
+}
+
 static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
 {
     return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
@@ -70,6 +76,21 @@ static inline uintptr_t arch_plain_address(uintptr_t return_address)
 
     __asm__("hint #7" : "+r"(x30));
     return x30;
+}
+
+__attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
+{
+    uintptr_t sp;
+
+    __asm__ volatile("mov %0, sp" : "=r"(sp));
+    return sp;
+}
+
+// Where a longjmp to this glibc jmp_buf leads.
+static inline struct registers arch_jump_registers(const uintptr_t *buffer, uintptr_t secret)
+{
+    return (struct registers){arch_plain_address(buffer[11] ^ secret), buffer[13] ^ secret,
+                              buffer[10], 0};
 }
 
 // The state that a signal saved, given the stack pointer once its handler has returned.

@@ -41,6 +41,12 @@ static inline uint64_t arch_counter(void)
     return high << 32 | low;
 }
 
+// The counter is not read until the instructions before this have finished, loads included.
+static inline void arch_fence(void)
+{
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 // One step as a signal handler sees it, though not as another thread does.
 static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
 {
@@ -74,6 +80,27 @@ static inline bool arch_set_single_step(bool wanted)
 static inline uintptr_t arch_plain_address(uintptr_t return_address)
 {
     return return_address;
+}
+
+__attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
+{
+    uintptr_t sp;
+
+    __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
+    return sp;
+}
+
+static inline uintptr_t arch_unscramble(uintptr_t word, uintptr_t secret)
+{
+    return (word >> 17 | word << 47) ^ secret;
+}
+
+// Where a longjmp to this glibc jmp_buf leads.
+static inline struct registers arch_jump_registers(const uintptr_t *buffer, uintptr_t secret)
+{
+    return (struct registers){arch_unscramble(buffer[7], secret),
+                              arch_unscramble(buffer[6], secret),
+                              arch_unscramble(buffer[1], secret), 0};
 }
 
 // The state that a signal saved, given the stack pointer once its handler has returned.
