@@ -108,13 +108,14 @@ bool binary_has_code(struct binary *binary)
 
 bool binary_next_routine(struct binary *binary, size_t *position, struct routine *routine)
 {
-    *routine = (struct routine){64 * *position, 64 * *position + 64, false};
+    *routine = (struct routine){.start = 64 * *position, .end = 64 * *position + 64};
     return binary_has_code(binary) && ++*position < 4;
 }
 
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
 {
-    *instruction = (struct instruction){address, address * 7 % 192, 0, 1, address % 7};
+    *instruction = (struct instruction){
+        .address = address, .target = address * 7 % 192, .size = 1, .flow = address % 7};
     return binary_has_code(binary);
 }
 
