@@ -188,7 +188,12 @@
 2:  mov FRAME_NEXT(TOP), FRAME
     test FRAME, FRAME
     jz \slow
-    mov %al, FRAME_JUMPS(TOP)
+    cmp FRAME_SP(FRAME), NODE // as is_announced
+    jne 4f
+    mov SCRATCH, NODE
+    cmp FRAME_TAIL(FRAME), NODE
+    je \done
+4:  mov %al, FRAME_JUMPS(TOP)
     movq $0, FRAME_SP(FRAME)
     mov FRAME_NODE(TOP), %rax
     mov %rax, FRAME_NODE(FRAME)

@@ -119,6 +119,15 @@ def test_a_jump_to_a_thunk_is_a_call_of_its_function(work, flags):
     assert profile.edges["jumps_virtual", "Both::kept_virtual"] == 100
 
 
+@pytest.mark.parametrize("timing", ["cycles", "samples", "none"])
+@pytest.mark.parametrize("flags", ["", LARGE[0]])
+def test_a_long_chain_of_jumps_through_thunks_keeps_its_callers(work, flags, timing):
+    build(work, f"gcc -fno-devirtualize {flags}", "rally.cc")
+    assert edges_of(record(work, CPROF_TIME=timing)) == {
+        (None, "main"): 1, ("main", "Left::hit"): 3, ("Left::hit", "Right::hit"): 1500,
+        ("Right::hit", "Left::hit"): 1497}
+
+
 @pytest.mark.parametrize("flags", ["", *LARGE])
 def test_a_thunk_does_not_take_the_slow_path_at_every_call(work, flags):
     build_thunks(work, f"gcc -DJUMPS=20000 {flags}")

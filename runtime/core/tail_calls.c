@@ -30,8 +30,16 @@ static bool can_stay_open(const struct frame *frame)
     return are_timed() && place_in_chain(frame) < LONGEST_CHAIN;
 }
 
+// Whether a call that has ended jumped to `tail` by way of a thunk, whose exit hook this is.
+static bool is_announced(const struct frame *frame, uintptr_t tail)
+{
+    return frame->next->sp == frame->sp && frame->next->tail == tail;
+}
+
 static void stay_open(struct frame *frame, uintptr_t tail)
 {
+    if (is_announced(frame, tail))
+        return;
     frame->jumps = (uint8_t)place_in_chain(frame);
     frame->next->sp = 0;
     frame->next->node = frame->node;
