@@ -13,6 +13,8 @@
 #define PUSH 0x68
 #define BOUND 0xf2
 #define JUMP_VIA_GOT 0x25ff
+#define TWO_NOPS 0x9090
+#define FAR_CALL 0x49 // the first byte of the large code model's call of __fentry__
 #define MOLD_PLT_ENTRY 0xbb41
 #define CALL 0xe8
 #define PADDED_CALL 0xe867
@@ -145,12 +147,16 @@
 3:
 .endm
 
-.macro check_not_plt slow
+.macro check_plain_target slow
     cmpb $BOUND, (%rax)
     je \slow
     cmpb $PUSH, (%rax) // an entry that is not bound yet
     je \slow
     cmpw $MOLD_PLT_ENTRY, (%rax)
+    je \slow
+    cmpw $TWO_NOPS, (%rax) // these entries may be longer than LONGEST_ENTRY
+    je \slow
+    cmpb $FAR_CALL, (%rax)
     je \slow
 .endm
 
@@ -168,7 +174,7 @@
     je 1f
     cmpb $CALL, (%rax)
     je 1f
-    check_not_plt \slow
+    check_plain_target \slow
     cmp FRAME_SP(FRAME), NODE
     je \slow
     mov FRAME_NODE(TOP), NODE
@@ -241,7 +247,7 @@
     je .L\name\()_leave
     jmp .L\name\()_done
 .else
-    check_not_plt .L\name\()_slowly
+    check_plain_target .L\name\()_slowly
     set_tail TOP
     jmp .L\name\()_leave
 .endif

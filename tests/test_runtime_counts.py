@@ -206,6 +206,15 @@ def test_tail_calls_and_filters_with_any_form_of_entry(work, how):
 
 
 @pytest.mark.parametrize("flags", ODD_ENTRIES)
+def test_a_jump_is_told_from_a_call_made_at_the_same_site(work, flags):
+    build(work, f"gcc {flags}", "jumps.c", "-DPARITY")
+    for timing in "cycles", "none":
+        assert edges_of(record(work, CPROF_TIME=timing)) == {
+            (None, "main"): 1, ("main", "is_even"): 3, ("is_even", "is_odd"): 1500,
+            ("is_odd", "is_even"): 1500}
+
+
+@pytest.mark.parametrize("flags", ODD_ENTRIES)
 def test_registers_are_kept_and_throttling_does_no_harm(work, flags):
     build(work, f"gcc {flags}", "../modes/registers.c")
     assert work.run("./prog").stdout == "wrong 0\n"

@@ -269,6 +269,29 @@ bool code_ends_thunk(uintptr_t hook_site)
     return false;
 }
 
+// The length of the far call that ends here, or 0.
+static size_t far_call_before(const uint8_t *end)
+{
+    return ends_with(end, FAR_PIC_CALL) ? LENGTH(FAR_PIC_CALL)
+           : ends_with(end, FAR_CALL)   ? LENGTH(FAR_CALL)
+                                        : 0;
+}
+
+// The hooks' assembly knows a tail call by a target within LONGEST_ENTRY of the hook site. So a
+// function with a longer entry goes by the address of the call instruction itself.
+static uintptr_t near_hook_site(uintptr_t target)
+{
+    if (target < PAGE || (target & UNBOUND))
+        return target;
+    const uint8_t *at = skip_to_hook_call(target);
+
+    if (matches(at, FAR_CALL))
+        return (uintptr_t)at + LENGTH(FAR_CALL) - LENGTH(CALL_R10);
+    if (matches(at, FAR_PIC_CALL))
+        return (uintptr_t)at + LENGTH(FAR_PIC_CALL) - LENGTH(CALL_R10);
+    return (uintptr_t)at - target + CALL_SIZE + 1 > LONGEST_ENTRY ? (uintptr_t)at : target;
+}
+
 // It reads only what the jump is about to read and run, so it faults only if the program would.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
 {
@@ -277,8 +300,9 @@ uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
     at += *at == NO_TRACK || *at == BOUND;
     uint8_t rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
     bool is_indirect = at[0] == INDIRECT && (at[1] >> 3 & 7) == 4;
+    uintptr_t target = is_indirect ? operand(at + 1, rex, registers) : direct_jump(at);
 
-    return follow_thunks(is_indirect ? operand(at + 1, rex, registers) : direct_jump(at));
+    return near_hook_site(follow_thunks(target));
 }
 
 static bool is_padding(uint8_t byte)
@@ -289,6 +313,8 @@ static bool is_padding(uint8_t byte)
 // Where the call that starts at `at` leads, if it has a form that gcc gives to __fentry__'s; or 0.
 static uintptr_t callee(const uint8_t *at)
 {
+    if (matches(at, CALL_R10) && far_call_before(at + LENGTH(CALL_R10)) != 0)
+        at -= far_call_before(at + LENGTH(CALL_R10)) - LENGTH(CALL_R10);
     if (matches(at, FAR_CALL))
         return immediate(at + 2);
     if (matches(at, FAR_PIC_CALL)) {
@@ -318,14 +344,6 @@ bool code_is_hooked(uintptr_t target)
 static bool is_call_via_got(const uint8_t *end)
 {
     return end[-6] == INDIRECT && end[-5] == CALL_VIA_RIP;
-}
-
-// The length of the far call that ends here, or 0.
-static size_t far_call_before(const uint8_t *end)
-{
-    return ends_with(end, FAR_PIC_CALL) ? LENGTH(FAR_PIC_CALL)
-           : ends_with(end, FAR_CALL)   ? LENGTH(FAR_CALL)
-                                        : 0;
 }
 
 // The start of the __fentry__ call that returns to `hook_site`, without any padding.

@@ -5,7 +5,8 @@
 // The 8 bytes before each function of the link stub, by which the runtime knows one in any module.
 #define STUB_MARK "cprofstb"
 
-// From a function's start to the return address of its __fentry__ call, at most.
+// From a tail jump's target, as code_jump_target gives it, to the return address of the __fentry__
+// call there, at most.
 #define LONGEST_ENTRY 12
 
 #endif
