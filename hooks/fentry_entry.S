@@ -13,7 +13,8 @@
 #define PUSH 0x68
 #define BOUND 0xf2
 #define JUMP_VIA_GOT 0x25ff
-#define TWO_NOPS 0x9090
+#define NOP 0x90
+#define REX_CALL 0xe840
 #define FAR_CALL 0x49 // the first byte of the large code model's call of __fentry__
 #define MOLD_PLT_ENTRY 0xbb41
 #define CALL 0xe8
@@ -154,7 +155,9 @@
     je \slow
     cmpw $MOLD_PLT_ENTRY, (%rax)
     je \slow
-    cmpw $TWO_NOPS, (%rax) // these entries may be longer than LONGEST_ENTRY
+    cmpb $NOP, (%rax) // these three may start other forms of the hook's call
+    je \slow
+    cmpw $REX_CALL, (%rax)
     je \slow
     cmpb $FAR_CALL, (%rax)
     je \slow

@@ -102,8 +102,7 @@ static bool add_relayed(struct thread_merge *work, uint32_t index)
         work->paths[(record->context == index + 1 ? record->parent : record->context) - 1];
     merge_add_values(work, work->paths[index],
                      &(struct trace_counters){.self = record->counters.self});
-    if (work->source->off_cpu)
-        add_waiting(work, work->paths[index], work->source->off_cpu[index]);
+    add_waiting(work, work->paths[index], thread_waiting(work->source, index));
     return true;
 }
 

@@ -221,16 +221,6 @@ static void leave_out_visit(const struct visit *visit)
     timeline_end_visit();
 }
 
-// Unblocking is a system call, and is left out too, unless the thread may have been preempted
-// there.
-static void leave_out_unblocking(void)
-{
-    uint64_t now = clock_now();
-
-    if (!waiting_may_fit(now - hot.live->last_ticks))
-        hot.live->last_ticks = now;
-}
-
 void visit_end(struct visit *visit)
 {
     node_map_publish(&visit->thread->records.map);
@@ -241,7 +231,7 @@ void visit_end(struct visit *visit)
     visit->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : key;
     visit_unshield(visit);
     if (mode_is_timed(hot_gate() ^ key)) // a handler that was let in may have forked
-        leave_out_unblocking();
+        waiting_after_unblocking(&visit->thread->waiting);
 }
 
 void visit_end_sealed(struct visit *visit, bool thread_ended)

@@ -23,7 +23,7 @@ static uint64_t least(uint64_t left, uint64_t right)
     return left < right ? left : right;
 }
 
-bool waiting_may_fit(uint64_t ticks)
+static bool is_long(uint64_t ticks)
 {
     return ticks > clock_ticks_in(LONG_GAP_MICROSECONDS);
 }
@@ -98,7 +98,7 @@ void waiting_after_gap(struct thread *thread, const struct node *running, struct
         return;
     struct wait wait = find_wait(thread, now);
 
-    if (wait.blocks > 1 || (wait.blocks == 1 && !waiting_may_fit(least(wait.ticks, gap.length))))
+    if (wait.blocks > 1 || (wait.blocks == 1 && !is_long(least(wait.ticks, gap.length))))
         set_careful_gaps(waiting, CAREFUL_GAPS);
     else if (waiting->careful_gaps != 0)
         set_careful_gaps(waiting, waiting->careful_gaps - 1);
@@ -114,7 +114,7 @@ void waiting_after_gap(struct thread *thread, const struct node *running, struct
 
 void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
 {
-    if (process.mode == MODE_COUNTING || thread->paused || !waiting_may_fit(now - began))
+    if (process.mode == MODE_COUNTING || thread->paused || !is_long(now - began))
         return;
     struct wait wait = find_wait(thread, now);
 
@@ -124,4 +124,18 @@ void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
     hot.top->node->counters->self += (int64_t)wait.ticks;
     hot.clock += (int64_t)wait.ticks;
     charge(thread, hot.top->node, wait);
+}
+
+// If it took long, the thread was probably preempted there, so the next hook is left to find a gap.
+// But not twice in a row: under a tracer it always takes long, and every hook would make a visit.
+void waiting_after_unblocking(struct waiting *waiting)
+{
+    uint64_t now = clock_now(), elapsed = now - hot.live->last_ticks;
+    bool was_slow = waiting->unblocks_slowly;
+
+    waiting->unblocks_slowly = is_long(elapsed);
+    if (waiting->unblocks_slowly && !was_slow)
+        return;
+    waiting->noise -= waiting->unblocks_slowly ? (int64_t)elapsed : 0;
+    hot.live->last_ticks = now;
 }

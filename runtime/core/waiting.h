@@ -2,7 +2,7 @@
 //
 // A thread can have waited only in a long gap between two hooks. The hot path leaves such a gap to
 // a visit, which reads the thread's CPU clock: what the clock lacks is the running call's waiting.
-// All these are about the calling thread, and run during a visit.
+// All these are about the calling thread, and all but the last run during a visit.
 #ifndef CPROF_CORE_WAITING_H
 #define CPROF_CORE_WAITING_H
 
@@ -21,6 +21,7 @@ struct waiting {
     int64_t noise;                    // what the readings differed by, while too small to be a wait
     long blocks;                      // how often the thread had blocked, at its latest wait
     unsigned careful_gaps;            // this many more gaps are looked into even if they are short
+    bool unblocks_slowly;             // the latest visit did
 };
 
 // Once the thread's segment has its start and its CPU clock.
@@ -34,7 +35,7 @@ void waiting_after_gap(struct thread *thread, const struct node *running, struct
 // thread was preempted meanwhile, the top call was waiting.
 void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now);
 
-// Whether a thread could wait within this many ticks, for longer than would go unnoticed.
-bool waiting_may_fit(uint64_t ticks);
+// After a visit has unblocked signals, if calls are timed: leaves that system call out too.
+void waiting_after_unblocking(struct waiting *waiting);
 
 #endif

@@ -77,6 +77,7 @@ KEPT void ping(int left)
 
 KEPT void pong(int left)
 {
+    sink++;
     ping(left - 1);
 }
 
