@@ -10,13 +10,9 @@
 
 #define RETURN 0xc3
 #define JUMP 0xe9
-#define PUSH 0x68
-#define BOUND 0xf2
+#define SHORT_JUMP 0xeb
+#define JUMP_TO_RAX 0xe0ff
 #define JUMP_VIA_GOT 0x25ff
-#define NOP 0x90
-#define REX_CALL 0xe840
-#define FAR_CALL 0x49 // the first byte of the large code model's call of __fentry__
-#define MOLD_PLT_ENTRY 0xbb41
 #define CALL 0xe8
 #define PADDED_CALL 0xe867
 #define END_BRANCH 0xfa1e0ff3
@@ -26,6 +22,11 @@
     .type __return__, %function
     .set __fentry__, cprof_hook_fentry
     .set __return__, cprof_hook_return
+
+// While a chain of tail calls ends: what it jumps to, and the node of the call that does.
+#define TARGET -72(%rsp)
+#define JUMPER -80(%rsp)
+#define ENDED -88(%rsp) // the frame that is being left
 
 // Registers wait in the red zone, which signal handlers leave alone.
 .macro save_basic
@@ -130,9 +131,18 @@
 // of jump are followed here, as code_jump_target would.
 .macro follow_jump slow
     cmpb $JUMP, (%rax)
+    je 5f
+    cmpb $SHORT_JUMP, (%rax)
+    je 4f
+    cmpw $JUMP_TO_RAX, (%rax)
     jne \slow
-    movslq 1(%rax), %rax
-    add (%rsp), %rax
+    mov -8(%rsp), %rax
+    jmp 1f
+4:  movsbq 1(%rax), %rax
+    sub $3, %rax
+    jmp 6f
+5:  movslq 1(%rax), %rax
+6:  add (%rsp), %rax
     add $5, %rax
 1:  mov %rax, SCRATCH
     cmpl $END_BRANCH, (%rax)
@@ -148,19 +158,24 @@
 3:
 .endm
 
+// A function that starts with a call has hooks: in no other would the stack be aligned for one.
+.macro if_hooked label
+    cmpw $PADDED_CALL, (%rax)
+    je \label
+    cmpb $CALL, (%rax)
+    je \label
+.endm
+
+// Any other target may be a thunk, a PLT entry or a longer form of that call, unless the C has seen it.
 .macro check_plain_target slow
-    cmpb $BOUND, (%rax)
-    je \slow
-    cmpb $PUSH, (%rax) // an entry that is not bound yet
-    je \slow
-    cmpw $MOLD_PLT_ENTRY, (%rax)
-    je \slow
-    cmpb $NOP, (%rax) // these three may start other forms of the hook's call
-    je \slow
-    cmpw $REX_CALL, (%rax)
-    je \slow
-    cmpb $FAR_CALL, (%rax)
-    je \slow
+    mov SCRATCH, %rax
+    shr $PLAIN_TARGET_SHIFT, %eax
+    and $PLAIN_TARGETS - 1, %eax
+    shl $3, %eax
+    add HOT(PLAIN_TARGETS), %rax
+    mov (%rax), %rax
+    cmp SCRATCH, %rax
+    jne \slow
 .endm
 
 .macro set_tail frame
@@ -168,24 +183,13 @@
     mov %rax, FRAME_TAIL(\frame)
 .endm
 
-// As tail_exit_quickly, for the call in TOP and after follow_jump. A function that starts with a call
-// is taken to have hooks: no other does, as its stack would not be aligned.
-.macro jump_from_call leave, done, slow
+// As tail_exit_quickly, for the call in TOP and after follow_jump.
+.macro jump_from_call leave, out, done, slow
     mov FRAME_PREVIOUS(TOP), FRAME
     mov FRAME_SP(TOP), NODE
-    cmpw $PADDED_CALL, (%rax)
-    je 1f
-    cmpb $CALL, (%rax)
-    je 1f
+    if_hooked 1f
     check_plain_target \slow
-    cmp FRAME_SP(FRAME), NODE
-    je \slow
-    mov FRAME_NODE(TOP), NODE
-    testb $1, NODE_HIDDEN(NODE)
-    jnz \slow
-    mov NODE_COUNTERS(NODE), NODE
-    testw $RECORD_JUMPS_OUT, RECORD_FLAGS(NODE)
-    jz \slow
+    jmp \out
 3:  set_tail TOP
     jmp \leave
 1:  mov $1, %eax
@@ -210,6 +214,40 @@
     mov %rax, FRAME_SALT(FRAME)
     set_tail FRAME
     jmp \done
+.endm
+
+// Ends the call in TOP, which jumps to code without hooks, and the rest of its chain.
+.macro jump_out name, mode, done, slow
+    mov SCRATCH, %rax
+    mov %rax, TARGET
+    mov FRAME_NODE(TOP), %rax
+    mov %rax, JUMPER
+1:  mov FRAME_NODE(TOP), NODE
+    testb $1, NODE_HIDDEN(NODE)
+    jnz \slow
+    mov NODE_COUNTERS(NODE), %rax
+    testw $RECORD_JUMPS_OUT, RECORD_FLAGS(%rax)
+    jz \slow
+    mov TOP, ENDED
+    read_clock \name, \mode
+    leave_call \name, \mode, \slow
+    mov ENDED, FRAME // as note_jump
+    mov FRAME_NEXT(FRAME), %rax
+    mov JUMPER, NODE
+    cmp FRAME_NODE(FRAME), NODE
+    je 2f
+    movq $0, FRAME_TAIL(%rax)
+    mov NODE, FRAME_NODE(FRAME)
+    mov NODE_SALT(NODE), %rax
+    mov %rax, FRAME_SALT(FRAME)
+2:  mov TARGET, %rax
+    mov %rax, FRAME_TAIL(FRAME)
+    lea 8(%rsp), %rax
+    cmp FRAME_SP(TOP), %rax
+    jne \done
+    jmp 1b
+    read_clock_cold \name, \mode
+    leave_call_cold \name, \mode, \slow
 .endm
 
 // The hook returns to a `ret`, or to a tail jump.
@@ -243,19 +281,22 @@
 .L\name\()_jump:
     follow_jump .L\name\()_slowly
 .if \mode != MODE_COUNTING
-    jump_from_call .L\name\()_leave, .L\name\()_done, .L\name\()_slowly
+    jump_from_call .L\name\()_leave, .L\name\()_out, .L\name\()_done, .L\name\()_slowly
+.L\name\()_out:
+    jump_out \name\()_out, \mode, .L\name\()_done, .L\name\()_slowly
 .L\name\()_in_chain:
     mov (%rsp), %rax
     cmpb $RETURN, (%rax)
     je .L\name\()_leave
     jmp .L\name\()_done
 .else
+    if_hooked 1f
     check_plain_target .L\name\()_slowly
-    set_tail TOP
+1:  set_tail TOP
     jmp .L\name\()_leave
 .endif
     read_clock_cold \name, \mode
-    leave_call_cold \name, \mode
+    leave_call_cold \name, \mode, .L\name\()_slowly
 .L\name\()_slowly:
 .if \mode != MODE_COUNTING
     restore_more \mode

@@ -121,22 +121,25 @@ bare_factor: // where the function is the hook site
 .endif
 .endm
 
-// As hot_gap_is_long, of the time in rdx.
-.macro check_gap slow
+// As hot_gap_is_long, of the time in rdx. Without a timeline, `charge` does this in passing.
+.macro check_gap mode, slow
+.if HAS_TIMELINE(\mode)
     mov HOT(LIVE), %rax
     mov LIVE_LAST_TICKS(%rax), %rax
     add HOT(LONGEST_GAP), %rax
     cmp %rax, %rdx
     ja \slow
+.endif
 .endm
 
 // Charges the time up to rdx, less `cost`, to the counters in `counters`. Leaves the stack's clock
 // in rdx. `live` holds HOT(LIVE).
 .macro charge name, counters, live, cost
-    mov %rdx, %rax
     sub LIVE_LAST_TICKS(\live), %rdx
-    js .L\name\()_interrupted
-    mov %rax, LIVE_LAST_TICKS(\live)
+    cmp HOT(LONGEST_GAP), %rdx
+    ja .L\name\()_unusual
+.L\name\()_elapsed:
+    add %rdx, LIVE_LAST_TICKS(\live)
     sub \cost, %rdx
     add %rdx, COUNTERS_SELF(\counters)
     add HOT(CLOCK), %rdx
@@ -144,8 +147,15 @@ bare_factor: // where the function is the hook site
 .L\name\()_charged:
 .endm
 
-.macro charge_cold name
-.L\name\()_interrupted:
+// The gap is long; or it is negative, as a signal handler ran after the clock was read.
+.macro charge_cold name, mode, slow
+.L\name\()_unusual:
+    test %rdx, %rdx
+.if HAS_TIMELINE(\mode)
+    jns .L\name\()_elapsed
+.else
+    jns \slow
+.endif
     mov HOT(CLOCK), %rdx
     jmp .L\name\()_charged
 .endm
@@ -280,25 +290,13 @@ bare_factor: // where the function is the hook site
     sub %esp, %eax
     cmp NODE_ENTRY + WINDOW_LOW(NODE), %eax // the rest of the window is left to the C
     jne \slow
-.if \mode == MODE_FILTERED // where many calls are hidden, the clock waits until this one is not
-    testb $1, NODE_HIDDEN(NODE)
-    jnz .L\name\()_fill
-    read_counter \name
-.endif
-.if IS_TIMED(\mode)
-    check_gap \slow
-.endif
+    check_gap \mode, \slow
 .if WRITES_EVENTS(\mode)
     show_entry \name, \mode, \is_tail, \slow
 .elseif \mode == MODE_THINNED
     keep_entry
 .endif
-.L\name\()_fill:
-    lea 8(%rsp), %rax
-    mov %rax, FRAME_SP(FRAME)
-    mov NODE, FRAME_NODE(FRAME)
-    mov NODE_SALT(NODE), %rax
-    mov %rax, FRAME_SALT(FRAME)
+
 .if \mode == MODE_PAUSED
     mov HOT(CLOCK), %rax
     mov %rax, FRAME_START(FRAME)
@@ -306,20 +304,28 @@ bare_factor: // where the function is the hook site
     set_current NODE, TOP
 .else
     testb $1, NODE_HIDDEN(NODE)
-    jnz .L\name\()_publish
-    mov NODE_COUNTERS(NODE), %rax
-    incq COUNTERS_CALLS(%rax)
+    jnz .L\name\()_fill
+.if \mode == MODE_FILTERED // where many calls are hidden, the clock waits until this one is not
+    read_counter \name
 .endif
 .if IS_TIMED(\mode)
     mov FRAME_NODE(TOP), TOP
     mov NODE_COUNTERS(TOP), TOP
-    mov NODE_ID(NODE), %eax
-    mov HOT(LIVE), NODE
-    mov %eax, LIVE_CURRENT(NODE)
-    charge \name, TOP, NODE, HOT(ENTRY_COST)
+    mov HOT(LIVE), %rax
+    charge \name, TOP, %rax, HOT(ENTRY_COST)
     mov %rdx, FRAME_START(FRAME)
+    mov NODE_ID(NODE), %edx
+    mov %edx, LIVE_CURRENT(%rax)
 .endif
-.L\name\()_publish:
+    mov NODE_COUNTERS(NODE), %rax
+    incq COUNTERS_CALLS(%rax)
+.endif
+.L\name\()_fill:
+    lea 8(%rsp), %rax
+    mov %rax, FRAME_SP(FRAME)
+    mov NODE, FRAME_NODE(FRAME)
+    mov NODE_SALT(NODE), %rax
+    mov %rax, FRAME_SALT(FRAME)
     mov FRAME, HOT(TOP)
 .endm
 
@@ -328,7 +334,7 @@ bare_factor: // where the function is the hook site
     mov NODE_CHAIN(NODE), NODE
     jmp .L\name\()_try
 .if IS_TIMED(\mode)
-    charge_cold \name
+    charge_cold \name, \mode, \slow
 .endif
 .if \mode == MODE_FILTERED
     read_counter_cold \name
@@ -349,7 +355,7 @@ bare_factor: // where the function is the hook site
 .endif
     cmp HOT(DEADLINE), %rdx
     ja \slow
-    check_gap \slow
+    check_gap \mode, \slow
 .if \mode == MODE_SHALLOW
     mov FRAME_LEVEL(TOP), %eax
     check_level %eax, .L\name\()_too_deep, \slow
@@ -389,7 +395,7 @@ bare_factor: // where the function is the hook site
     mov TOP, HOT(TOP)
 .endm
 
-.macro leave_call_cold name, mode
+.macro leave_call_cold name, mode, slow
 .if \mode == MODE_FILTERED
     read_counter_cold \name
 .endif
@@ -400,7 +406,7 @@ bare_factor: // where the function is the hook site
     jmp .L\name\()_shown
 .endif
 .if IS_TIMED(\mode)
-    charge_cold \name
+    charge_cold \name, \mode, \slow
 .L\name\()_extreme:
     mov COUNTERS_MIN(NODE), %rax
     cmp %rax, %rdx

@@ -72,7 +72,7 @@
     leave_call \name, \mode, .Lexit_slowly
     ret
     read_clock_cold \name, \mode
-    leave_call_cold \name, \mode
+    leave_call_cold \name, \mode, .Lexit_slowly
 .endm
 
     begin_function cprof_hook_enter, 6

@@ -8,6 +8,7 @@ enum {
     BATCHES = 5,
     CALLS_IN_BATCH = 32,
     WARM_UP_CALLS = 8,
+    RUNS_FOR_EACH_DETOUR = 8,
     SMOOTHING = 4, // a new measurement moves the estimate by one part in this many
 };
 
@@ -28,6 +29,7 @@ static void apply(struct calibration *calibration)
     hot.exit_cost = whole_ticks(estimate->inner, &calibration->remainder.inner);
     hot.entry_cost = whole_ticks(estimate->outer, &calibration->remainder.outer);
     hot.hidden_cost = whole_ticks(estimate->hidden, &calibration->remainder.hidden);
+    hot.detour_cost = whole_ticks(estimate->detour, &calibration->remainder.detour);
 }
 
 bool calibration_inherit(struct calibration *calibration)
@@ -37,6 +39,7 @@ bool calibration_inherit(struct calibration *calibration)
     estimate->inner = __atomic_load_n(&latest.inner, __ATOMIC_RELAXED);
     estimate->outer = __atomic_load_n(&latest.outer, __ATOMIC_RELAXED);
     estimate->hidden = __atomic_load_n(&latest.hidden, __ATOMIC_RELAXED);
+    estimate->detour = __atomic_load_n(&latest.detour, __ATOMIC_RELAXED);
     hot.live->inner_cost = (uint32_t)estimate->inner;
     hot.live->outer_cost = (uint32_t)estimate->outer;
     apply(calibration);
@@ -102,7 +105,8 @@ static int64_t measure_hidden(struct node *node, hook_exercise *exercise)
 }
 
 // The median batch: an interrupt spoils only the one that it lands in.
-static bool measure(struct calibration *calibration, hook_exercise *exercise, struct costs *median)
+static bool measure_median(struct calibration *calibration, hook_exercise *exercise,
+                           struct costs *median)
 {
     struct costs sorted[BATCHES];
 
@@ -117,7 +121,34 @@ static bool measure(struct calibration *calibration, hook_exercise *exercise, st
         sorted[place] = *median;
     }
     *median = sorted[BATCHES / 2];
-    median->hidden = settings.filtered ? measure_hidden(calibration->frames[1].node, exercise) : 0;
+    return true;
+}
+
+// The assembly leaves an entry to the C if its distance is not the lowest of its window.
+static int64_t measure_detour(struct calibration *calibration, struct node *node, int64_t direct)
+{
+    struct window entry = node->entry;
+    struct costs costs;
+
+    node->entry = (struct window){entry.low - 1, 2};
+    bool succeeded = measure_median(calibration, calibration->exercise, &costs);
+
+    node->entry = entry;
+    return succeeded && total(costs) > direct ? total(costs) - direct : 0;
+}
+
+static bool measure(struct calibration *calibration, struct costs *costs)
+{
+    const struct costs *estimate = &calibration->estimates[hot.fence];
+
+    if (!measure_median(calibration, calibration->exercise, costs))
+        return false;
+    struct node *node = calibration->frames[1].node;
+
+    costs->hidden = settings.filtered ? measure_hidden(node, calibration->exercise) : 0;
+    costs->detour = estimate->inner == 0 || ++calibration->runs % RUNS_FOR_EACH_DETOUR == 0
+                        ? measure_detour(calibration, node, total(*costs))
+                        : estimate->detour;
     return true;
 }
 
@@ -133,8 +164,10 @@ static void take_in(struct calibration *calibration, struct costs measured)
     estimate->inner += (measured.inner - estimate->inner) / SMOOTHING;
     estimate->outer += (measured.outer - estimate->outer) / SMOOTHING;
     estimate->hidden += (measured.hidden - estimate->hidden) / SMOOTHING;
+    estimate->detour += (measured.detour - estimate->detour) / SMOOTHING;
     if (hot.fence == FENCE_ALWAYS) {
         __atomic_store_n(&latest.hidden, estimate->hidden, __ATOMIC_RELAXED);
+        __atomic_store_n(&latest.detour, estimate->detour, __ATOMIC_RELAXED);
         __atomic_store_n(&latest.inner, estimate->inner, __ATOMIC_RELAXED);
         __atomic_store_n(&latest.outer, estimate->outer, __ATOMIC_RELAXED);
     }
@@ -177,13 +210,13 @@ void calibration_run(struct calibration *calibration)
     frames[0].level = hot.top->level; // calls past a timeline's depth limit cost less
     frames[1].previous = &frames[0];
     hot.live = &calibration->scratch;
-    hot.entry_cost = hot.exit_cost = 0;
+    hot.entry_cost = hot.exit_cost = hot.detour_cost = 0;
     hot.deadline = UINT64_MAX;
     hot.longest_gap = INT64_MAX;
     hot.least_shown = hot.least_shown != 0 ? INT64_MAX : 0;
     hot.shown_level = 0;
     calibration->running = true;
-    bool succeeded = measure(calibration, calibration->exercise, &measured);
+    bool succeeded = measure(calibration, &measured);
 
     calibration->running = false;
     restore(&saved);

@@ -14,6 +14,7 @@ typedef void hook_exercise(unsigned calls);
 struct costs {
     int64_t inner, outer;
     int64_t hidden; // the whole cost of a call that a filter hides
+    int64_t detour; // as in `hot`
 };
 
 struct calibration {
@@ -22,6 +23,7 @@ struct calibration {
     struct costs estimates[2]; // by FENCE_NEVER and FENCE_ALWAYS
     struct costs remainder, sum;
     int64_t deviation_sum;
+    unsigned runs;
     struct node caller;
     struct frame frames[2];
     struct trace_counters caller_counters, callee_counters;

@@ -51,11 +51,17 @@ HOT_INLINE unsigned hot_open_mode(void)
     return (unsigned)mode;
 }
 
+// Reads the clock for a hook that its assembly has passed on, and leaves the cost of that out.
 HOT_INLINE uint64_t hot_now(unsigned mode)
 {
     if (hot.fence != FENCE_NEVER)
         arch_fence();
-    return mode == MODE_COUNTER ? arch_counter() : clock_now();
+    uint64_t now = mode == MODE_COUNTER ? arch_counter() : clock_now();
+    int64_t elapsed = (int64_t)(now - hot.live->last_ticks);
+
+    if (elapsed > 0)
+        hot.live->last_ticks += elapsed < hot.detour_cost ? elapsed : hot.detour_cost;
+    return now;
 }
 
 // Whether the thread may have waited since its last hook, which only the slow path can find out.

@@ -127,7 +127,9 @@ struct hot {
     uint32_t least_stall, stalled; // ticks: a fence this long is a stall; and their sum
     int64_t clock_at_fence;        // at the latest that was timed
 
-    uint64_t longest_gap; // between two hooks, in ticks, that cannot hide a wait
+    uint64_t longest_gap;     // between two hooks, in ticks, that cannot hide a wait
+    int64_t detour_cost;      // what a hook costs more when its assembly passes it on to the C
+    uintptr_t *plain_targets; // see tail_calls.h
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped

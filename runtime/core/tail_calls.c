@@ -82,10 +82,15 @@ bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
     if ((jumps_out && code_is_unbound(tail)) || (call->bare && top->sp != call->sp))
         return false;
     if (goes_on && can_stay_open(top)) {
-        if (top->next != NULL)
-            stay_open(top, tail);
-        return top->next != NULL;
+        if (top->next == NULL)
+            return false;
+        if (mode_is_timed(mode))
+            hot_now(mode);
+        stay_open(top, tail);
+        return true;
     }
+    if (tail != 0 && !goes_on && !code_is_unbound(tail))
+        hot.plain_targets[(tail >> PLAIN_TARGET_SHIFT) % PLAIN_TARGETS] = tail;
     do {
         if ((jumps_out && unmarked_record(top->node) != NULL) ||
             (mode_is_timed(mode) && hot.live->last_ticks > hot.deadline) || !hot_exit(call, mode))

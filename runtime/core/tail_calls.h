@@ -8,6 +8,10 @@
 //
 // Either way the frame above the top has the jump's target in `tail` until that is entered. Its
 // `sp` is 0 if it is the top call that jumped, and otherwise it is the frame of the call that did.
+//
+// The assembly follows common jumps itself. Where the target does not start with the usual call of
+// the entry hook, it must be in `hot.plain_targets`: a direct-mapped table of those at which a call
+// has been seen to end.
 #ifndef CPROF_CORE_TAIL_CALLS_H
 #define CPROF_CORE_TAIL_CALLS_H
 

@@ -39,6 +39,7 @@ struct thread {
     struct throttle throttle;
     struct timeline timeline;
     struct site_cache sites;
+    uintptr_t plain_targets[PLAIN_TARGETS];
 };
 
 // Forgets the threads of a parent process.

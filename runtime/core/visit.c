@@ -123,6 +123,7 @@ static uint64_t catch_up(struct thread *thread)
         thread->unloads_seen = unloads;
         node_map_disarm_libraries(&thread->records.map);
         memset(&thread->sites, 0, sizeof thread->sites);
+        memset(thread->plain_targets, 0, sizeof thread->plain_targets);
     }
     throttle_catch_up(&thread->throttle, &thread->records);
     return unloading ? 0 : seen;
