@@ -307,7 +307,7 @@
     begin_function cprof_hook_fentry, 6
     return_if_too_early
     save_basic
-    in_each_mode enter_bare, .Lfentry_slowly, MODE_COUNTING, MODE_COUNTER
+    in_each_mode enter_bare, .Lfentry_slowly
 .Lfentry_slowly:
     call_with_registers fentry_slowly
     end_function cprof_hook_fentry
@@ -316,7 +316,7 @@
     return_if_too_early
     mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
-    in_each_mode exit_bare, .Lreturn_slowly, MODE_COUNTING, MODE_COUNTER
+    in_each_mode exit_bare, .Lreturn_slowly
 .Lreturn_slowly:
     mov -24(%rsp), TLS
     call_with_registers return_slowly

@@ -96,15 +96,17 @@ bare_factor: // where the function is the hook site
     cmp $LONGEST_STALL, %eax
     ja 2f
     add %eax, HOT(STALLED)
-2:  add SCRATCH, %eax
+2:  add %eax, SCRATCH
+    mov %edx, 4 + SCRATCH
+    mov HOT(LIVE), %rax
+    mov HOT(TIMING_COST), %rdx
+    add %rdx, LIVE_LAST_TICKS(%rax)
     decl HOT(FENCES_TO_TIME)
-    jg .L\name\()_was_read
-    mov %eax, SCRATCH
-    mov HOT(CLOCK), %rax
-    mov %rax, HOT(CLOCK_AT_FENCE)
+    jg 3f
     movzbl HOT(FENCE_AFTER_TIMING), %eax
     mov %al, HOT(FENCE)
-    mov SCRATCH, %eax
+3:  mov SCRATCH, %eax
+    mov 4 + SCRATCH, %edx
     jmp .L\name\()_was_read
 .endm
 
@@ -442,10 +444,10 @@ bare_factor: // where the function is the hook site
 .endm
 
 // Expands the macro `body`, which takes a name and a mode and does not fall through, for each mode.
-.macro in_each_mode body, slow, likeliest, next
+.macro in_each_mode body, slow
     read_mode
-    in_mode \body, \slow, \likeliest
-    in_mode \body, \slow, \next
+    in_mode \body, \slow, MODE_COUNTER
+    in_mode \body, \slow, MODE_COUNTING
     in_mode \body, \slow, MODE_TIMELINE
     in_mode \body, \slow, MODE_FILTERED
     in_mode \body, \slow, MODE_PAUSED

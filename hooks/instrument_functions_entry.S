@@ -77,14 +77,14 @@
 
     begin_function cprof_hook_enter, 6
     return_if_too_early
-    in_each_mode enter_function, .Lenter_slowly, MODE_COUNTER, MODE_COUNTING
+    in_each_mode enter_function, .Lenter_slowly
 .Lenter_slowly:
     go_on_in enter_slowly
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
     return_if_too_early
-    in_each_mode exit_function, .Lexit_slowly, MODE_COUNTER, MODE_COUNTING
+    in_each_mode exit_function, .Lexit_slowly
 .Lexit_slowly:
     go_on_in exit_slowly
     end_function cprof_hook_exit

@@ -3,8 +3,7 @@
 // Without that fence, a load that misses the cache is still under way at the next hook, and its
 // time goes to whichever function runs next. But a fence doubles the cost of a call, and gains
 // nothing in code that stays in the cache. So after each calibration, the next few hundred hooks
-// time their fences, and the thread stays fenced while much of its time is spent in long waits
-// there.
+// time their fences, and the thread stays fenced while those find stalls.
 //
 // Only the x86-64 assembly times fences. Other hooks stay as a thread starts: fenced.
 // Only the owning thread calls, with signals blocked.
@@ -15,8 +14,8 @@
 
 struct fencing {
     bool is_needed;
-    int64_t clock_before;     // the stack's, when the timing of fences began
-    int64_t stalled, elapsed; // in ticks, over the latest timings
+    int rounds;      // of timed fences, that are in the mean
+    int64_t stalled; // the mean of their stalls, in ticks
 };
 
 void fencing_start(struct fencing *fencing);
@@ -25,6 +24,6 @@ void fencing_start(struct fencing *fencing);
 void fencing_decide(struct fencing *fencing);
 
 // After it.
-void fencing_begin_timing(struct fencing *fencing);
+void fencing_begin_timing(void);
 
 #endif

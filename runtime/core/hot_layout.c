@@ -28,7 +28,7 @@ CHECK(HOT_FENCE_AFTER_TIMING, hot, fence_after_timing);
 CHECK(HOT_FENCES_TO_TIME, hot, fences_to_time);
 CHECK(HOT_LEAST_STALL, hot, least_stall);
 CHECK(HOT_STALLED, hot, stalled);
-CHECK(HOT_CLOCK_AT_FENCE, hot, clock_at_fence);
+CHECK(HOT_TIMING_COST, hot, timing_cost);
 CHECK(HOT_LONGEST_GAP, hot, longest_gap);
 CHECK(HOT_PLAIN_TARGETS, hot, plain_targets);
 CHECK(NODE_KEY, node, key);

@@ -19,7 +19,7 @@
 #define FENCE_TIMED 2
 
 // In ticks. A fence that seems to take longer was interrupted.
-#define LONGEST_STALL 4096
+#define LONGEST_STALL 2048
 
 // What a timeline's short events can hold.
 #define LONGEST_ENTRY_DELTA 511
@@ -60,7 +60,7 @@
 #define HOT_FENCES_TO_TIME 140
 #define HOT_LEAST_STALL 144
 #define HOT_STALLED 148
-#define HOT_CLOCK_AT_FENCE 152
+#define HOT_TIMING_COST 152
 #define HOT_LONGEST_GAP 160
 #define HOT_PLAIN_TARGETS 176
 

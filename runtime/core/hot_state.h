@@ -125,7 +125,7 @@ struct hot {
     uint8_t fence, fence_after_timing; // FENCE_*
     int32_t fences_to_time;
     uint32_t least_stall, stalled; // ticks: a fence this long is a stall; and their sum
-    int64_t clock_at_fence;        // at the latest that was timed
+    uint64_t timing_cost;          // of one fence
 
     uint64_t longest_gap;     // between two hooks, in ticks, that cannot hide a wait
     int64_t detour_cost;      // what a hook costs more when its assembly passes it on to the C

@@ -196,7 +196,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
         hot.key = key_for(visit);
         fencing_decide(&visit->thread->fencing);
         calibration_run(calibration);
-        fencing_begin_timing(&visit->thread->fencing);
+        fencing_begin_timing();
         hot.key = 0;
     }
     if (process.mode != MODE_COUNTING)
