@@ -45,7 +45,7 @@ define analyzer_rows
 $(call $(1),$(BINDIR),$(ANALYZER_COMMANDS),as_program)
 $(call $(1),$(COMPLETIONDIR),$(ANALYZER_COMMANDS),as_completion)
 $(call $(1),$(MANDIR)/man1,$(ANALYZER_PAGES),as_data)
-$(call $(1),$(DOCDIR),$(wildcard README.md),as_data)
+$(call $(1),$(DOCDIR),$(wildcard README.md CHANGELOG.md),as_data)
 $(call $(1),$(DOCDIR)/docs,$(wildcard docs/*.*),as_data)
 endef
 

@@ -45,13 +45,15 @@ def test_case(work, prefix, name):
 
 def test_the_virtual_counter_agrees_with_the_programs_own_clock(work, prefix):
     code = work.run("aarch64-linux-gnu-objdump", "-d", prefix / "lib/libcprof.so.1").stdout
-    assert re.search(r"mrs\s+x\d+, cntvct_el0", code)
+    assert re.search(r"mrs\s+x\d+, cntvct_el0", code) and re.search(r"dsb\s+nshld\n.*isb", code)
     build(work, prefix, "runtime/timed.c")
     own = dict(map(str.split, work.run(*QEMU, "./prog").stdout.splitlines()))
     profile = work.profile()
     assert profile.data["clock"] == "cntvct"
     assert 0.97 * 50 * MILLISECOND <= profile["spin"]["self_ns"] <= 1.03 * int(own["spin"])
     assert 0.97 * 60 * MILLISECOND <= profile["nap"]["self_ns"] <= 1.03 * int(own["nap"])
+    assert profile["spin"]["self_cpu_ns"] == pytest.approx(50 * MILLISECOND, rel=0.05)
+    assert profile["nap"]["self_wait_ns"] >= 0.95 * 60 * MILLISECOND
     assert profile["spin"]["doubt_ns"] > 0, "not calibrated"
     assert profile["nap"]["file"].endswith("timed.c")
 

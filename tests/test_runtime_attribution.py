@@ -3,6 +3,7 @@ import pytest
 
 from attribution_support import HOOKS, MS, about, build
 from control_support import CPROF
+from trace_writer import MAIN, PARSE, TELLS_CPU, Trace, counters
 
 INLINED = "-DKEPT=inline __attribute__((always_inline))"
 
@@ -70,7 +71,7 @@ def test_time_before_the_image_ends(work, link):
 def test_samples_before_an_exec(work):
     build(work, "endings.c")
     work.run("./prog", "execv", CPROF_TIME="samples")
-    assert work.profile()["prepares"]["total_ns"] + work.profile().data["unseen_ns"] >= 40 * MS
+    assert work.profile()["prepares"]["total_cpu_ns"] >= 25 * MS
 
 
 def test_wall_time_under_a_shell_that_ends_by_exit_without_destructors(work):
@@ -117,3 +118,13 @@ def test_a_task_that_its_parent_waits_for_is_counted(work):
     profile = work.profile()
     assert profile.data["complete"]
     assert (profile.edges["child", "step"], profile.edges["parent", "step"]) == (100000, 2000000)
+
+
+def test_a_program_that_ran_has_some_time(work):
+    """Here the overhead removed is more than all the time that passed."""
+    trace = Trace(probes=TELLS_CPU)
+    thread = trace.thread()
+    main = thread.call(0, MAIN, counters(1, -300, -900))
+    thread.call(main, PARSE, counters(1000, -600))
+    (work.path / "trace.bin").write_bytes(trace.to_bytes())
+    assert [function["self_cpu_ns"] for function in work.profile().functions] == [251, 1]

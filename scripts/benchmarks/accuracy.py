@@ -1,37 +1,51 @@
-"""Reported times against known ones."""
+"""Reported times against known ones, on an idle processor and on one with four times the work."""
+import os
+import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from .common import WORKLOADS, Choices, analyze, link_flags, print_table, run
+from .common import WORKLOADS, Choices, Word, analyze, print_table, run
 
 CALLS = 5_000_000
+RIVALS = 3
+PINNED: list[Word] = ["taskset", "-c", min(os.sched_getaffinity(0))]
+
+Figures = dict[str, float]
 
 
-def totals(prefix: Path, scratch: Path) -> dict[str, int]:
-    return {one["name"]: one["total_ns"] for one in analyze(prefix, scratch)["functions"]}
+def spin_errors(prefix: Path, scratch: Path) -> Figures:
+    lines = run([*PINNED, "./spins"], scratch).stdout.splitlines()
+    reported = {one["name"]: one for one in analyze(prefix, scratch)["functions"]}
+    return {f"error in {metric}, {name.removeprefix('spend_')} ms":
+            abs(reported[name][f"self_{metric}_ns"] / int(real) - 1)
+            for name, *own in map(str.split, lines) for metric, real in zip(("cpu", "wait"), own)}
 
 
-def spin_errors(prefix: Path, scratch: Path) -> dict[str, float]:
-    lines = run(["./spins"], scratch).stdout.splitlines()
-    reported = totals(prefix, scratch)
-    return {name: abs(reported[name] / int(real) - 1) for name, real in map(str.split, lines)}
+def share_removed(prefix: Path, scratch: Path) -> Figures:
+    plain = run([*PINNED, "./plain", CALLS, 1], scratch).cpu_seconds
+    profiled = run([*PINNED, "./tiny_calls", CALLS, 1], scratch).cpu_seconds
+    removed = analyze(prefix, scratch)["overhead_ns"] / 1e9
+    return {f"added CPU time removed from {CALLS:,} tiny calls": removed / (profiled - plain)}
 
 
-def share_removed(prefix: Path, scratch: Path) -> float:
-    plain = float(run(["./plain", CALLS, 1], scratch).stdout)
-    profiled = float(run(["./tiny_calls", CALLS, 1], scratch).stdout)
-    return (profiled - totals(prefix, scratch)["loop"] / CALLS) / (profiled - plain)
+def measure(prefix: Path, scratch: Path, rivals: int) -> Figures:
+    with ExitStack() as stack:
+        for _ in range(rivals):
+            rival = subprocess.Popen([*map(str, PINNED), "sh", "-c", "while :; do :; done"])
+            stack.enter_context(rival)
+            stack.callback(rival.kill)
+        return spin_errors(prefix, scratch) | share_removed(prefix, scratch)
 
 
 def main(prefix: Path, scratch: Path) -> None:
     run(["gcc", "-O2", "-pthread", WORKLOADS / "tiny_calls.c", "-o", "plain"], scratch)
     for name in ("spins", "tiny_calls"):
-        run(["gcc", "-O2", "-g", "-pthread", "-finstrument-functions", WORKLOADS / f"{name}.c",
-             "-o", name, *link_flags(prefix / "lib")], scratch)
-    spins = [spin_errors(prefix, scratch) for _ in range(3 * Choices.runs)]
-    figures = {f"error for {name}": [one[name] for one in spins] for name in spins[0]}
-    figures[f"added time removed from {CALLS:,} tiny calls"] = [
-        share_removed(prefix, scratch) for _ in range(3 * Choices.runs)]
-    print_table("Known times", ["Figure", "Median", "Least", "Most"],
-                ([name, *(f"{one:.2%}" for one in (median(values), min(values), max(values)))]
-                 for name, values in figures.items()))
+        run([prefix / "bin/cprof-cc", "-O2", "-pthread", WORKLOADS / f"{name}.c", "-o", name],
+            scratch, {"CPROF_CC": "gcc"})
+    rounds = [[measure(prefix, scratch, rivals) for rivals in (0, RIVALS)]
+              for _ in range(3 * Choices.runs)]
+    print_table("Known times",
+                ["Figure", "Idle, median", "Idle, most", "Crowded, median", "Crowded, most"],
+                ([name, *(f"{choose([one[name] for one in side]):.2%}" for side in zip(*rounds)
+                          for choose in (median, max))] for name in rounds[0][0]))

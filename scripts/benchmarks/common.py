@@ -25,6 +25,7 @@ class Outcome:
     stdout: str
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 def run(command: Sequence[Word], where: Path, settings: Mapping[str, str] = {}) -> Outcome:
@@ -37,7 +38,8 @@ def run(command: Sequence[Word], where: Path, settings: Mapping[str, str] = {}) 
         seconds = time.perf_counter() - start
     if status != 0:
         raise SystemExit(f"{command[0]} failed:\n{(where / 'stderr').read_text()}")
-    return Outcome((where / "stdout").read_text(errors="replace"), seconds, usage.ru_maxrss * 1024)
+    return Outcome((where / "stdout").read_text(errors="replace"), seconds, usage.ru_maxrss * 1024,
+                   usage.ru_utime + usage.ru_stime)
 
 
 def install(scratch: Path) -> Path:

@@ -8,7 +8,8 @@ from statistics import median
 from typing import Callable, Sequence
 
 from . import shares
-from .common import (WORKLOADS, Choices, Word, analyze, link_flags, median_ratio, print_table, run)
+from .common import (WORKLOADS, Choices, Outcome, Word, analyze, link_flags, median_ratio,
+                     print_table, run)
 
 
 @dataclass
@@ -16,7 +17,7 @@ class Program:
     name: str
     rounds: int  # about a second, unprofiled
     sources: list[Path]
-    waiter: str = ""  # a function that only blocks, which perf does not see
+    waiter: str = ""  # a function that only blocks, which perf does not see and tracers do
 
 
 @dataclass
@@ -42,8 +43,9 @@ PROGRAMS = [
     Program("json", 400, [WORKLOADS / "json_workload.cc"]),
     Program("stb", 60, [WORKLOADS / "stb_workload.c"]),
     Program("threads", 400, [WORKLOADS / "threads_workload.cc"], waiter="main"),
-    Program("table", 4, [WORKLOADS / "table_workload.c"]),
 ]
+# Filling its table takes much of the time, so a run of fewer rounds would be another program.
+MEMORY_BOUND = Program("table", 2, [WORKLOADS / "table_workload.c"])
 VARIANTS = [
     Variant("cprof-cc, samples", "wrapper", {"CPROF_TIME": "samples"}),
     Variant("cprof-cc, none", "wrapper", {"CPROF_TIME": "none"}),
@@ -143,14 +145,16 @@ def growth(prefix: Path, program: Program, binary: Path) -> str:
             f"{sizes[1]:,} ({sizes[1] / sizes[0]:.2f}x).")
 
 
-def row(variant: Variant, results: Sequence[Result], plain: Sequence[float], busy: int,
+def row(variant: Variant, results: Sequence[Result], plain: Sequence[Outcome],
         reference: shares.Shares) -> list[str]:
     timed = [result for result in results if result.self_times]
     wrong = [shares.misplaced(result.self_times, reference) for result in timed]
-    reported = median_ratio((result.reported / busy for result in results), plain)
+    reported = median_ratio((result.reported for result in results),
+                            (one.cpu_seconds for one in plain))
+    slowdown = median_ratio((result.seconds for result in results), (one.seconds for one in plain))
     part = f" (1/{variant.shortening})" if variant.shortening > 1 else ""
     return [variant.name + part,
-            f"{median_ratio((result.seconds for result in results), plain):.2f}x",
+            f"{slowdown:.2f}x",
             f"{median(result.size for result in results) / 1e6:.2f} MB",
             f"{median(result.analysis for result in results):.2f} s",
             f"{median(wrong):.0%}" if wrong else "", f"{reported:.2f}x" if reported else ""]
@@ -160,11 +164,11 @@ def compare(prefix: Path, program: Program, variants: list[Variant], scratch: Pa
     bases = {variant.name: "clang" if variant.build == "xray" else "plain" for variant in variants}
     kinds = {"plain", *bases.values(), *(variant.build for variant in variants)}
     binaries = {kind: build(prefix, program, kind, scratch) for kind in kinds}
-    plain: dict[str, list[float]] = {base: [] for base in bases.values()}
+    plain: dict[str, list[Outcome]] = {base: [] for base in bases.values()}
     results: dict[str, list[Result]] = {variant.name: [] for variant in variants}
     for _ in range(Choices.runs):
-        for base, times in plain.items():
-            times.append(run([binaries[base], program.rounds], scratch).seconds)
+        for base, outcomes in plain.items():
+            outcomes.append(run([binaries[base], program.rounds], scratch))
         for variant in variants:
             results[variant.name].append(measure(prefix, program, variant, binaries))
     references = {base: shares.from_perf(binaries[base], program.rounds) for base in plain}
@@ -172,21 +176,21 @@ def compare(prefix: Path, program: Program, variants: list[Variant], scratch: Pa
     noise = shares.misplaced(references[first][0],
                              shares.from_perf(binaries[first], program.rounds)[0])
 
-    busy = 2 if program.name == "threads" else 1
     rows = [["perf, a second run", "", "", "", f"{noise:.0%}", ""]]
     for variant in variants:
         machine, inlined = references[bases[variant.name]]
-        rows.append(row(variant, results[variant.name], plain[bases[variant.name]], busy,
+        rows.append(row(variant, results[variant.name], plain[bases[variant.name]],
                         inlined if variant.name == "flag, cycles" else machine))
-    print_table(f"{program.name}: {median(plain[first]):.2f} s unprofiled",
-                ["Variant", "Slowdown", "Trace", "Analysis", "Misplaced", "Total reported"], rows)
+    print_table(f"{program.name}: {median(one.seconds for one in plain[first]):.2f} s unprofiled",
+                ["Variant", "Slowdown", "Trace", "Analysis", "Misplaced", "CPU reported"], rows)
     if "flag, cycles" in results:
         print("\n" + growth(prefix, program, binaries["flag"]))
 
 
 def main(prefix: Path, scratch: Path) -> None:
-    for program in PROGRAMS:
+    for program in [*PROGRAMS, MEMORY_BOUND]:
         chosen = [variant for variant in VARIANTS
-                  if re.search(Choices.only, f"{program.name} {variant.name}")]
+                  if re.search(Choices.only, f"{program.name} {variant.name}")
+                  and (variant.shortening == 1 or program != MEMORY_BOUND)]
         if chosen:
             compare(prefix, program, chosen, scratch)

@@ -70,7 +70,8 @@ def from_cprof(prefix: Path, program: Path) -> Shares:
                   "--hide", r"@plt$|^\[", "trace.bin"], program.parent)
     shares: Shares = {}
     for function in json.loads(report.stdout)["functions"]:
-        shares[function["symbol"]] = shares.get(function["symbol"], 0) + function["self_ns"]
+        symbol = function["symbol"]
+        shares[symbol] = shares.get(symbol, 0) + function["self_cpu_ns"]
     return by_name(shares)
 
 

@@ -1,43 +1,53 @@
-// Functions that spin for 1, 10 and 100 ms. Prints how long each really took, in nanoseconds.
+// Functions that compute for 1, 10 and 100 ms, and then sleep for as long. Prints the CPU time and
+// the waiting that each really had, in nanoseconds.
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
-__attribute__((no_instrument_function)) static long now_ns(void)
+struct times {
+    long cpu, waiting;
+};
+
+__attribute__((no_instrument_function)) static long now_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-__attribute__((no_instrument_function)) static long spin(long milliseconds)
+__attribute__((no_instrument_function, always_inline)) static inline struct times spend(long milliseconds)
 {
-    long start = now_ns(), elapsed = 0;
+    long start = now_ns(CLOCK_MONOTONIC), cpu_start = now_ns(CLOCK_THREAD_CPUTIME_ID);
 
-    while (elapsed < milliseconds * 1000000)
-        elapsed = now_ns() - start;
-    return elapsed;
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start < milliseconds * 1000000)
+        continue;
+    usleep((useconds_t)milliseconds * 1000);
+    long cpu = now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+
+    return (struct times){cpu, now_ns(CLOCK_MONOTONIC) - start - cpu};
 }
 
-static long spin_1(void)
+__attribute__((noinline)) static struct times spend_1(void)
 {
-    return spin(1);
+    return spend(1);
 }
 
-static long spin_10(void)
+__attribute__((noinline)) static struct times spend_10(void)
 {
-    return spin(10);
+    return spend(10);
 }
 
-static long spin_100(void)
+__attribute__((noinline)) static struct times spend_100(void)
 {
-    return spin(100);
+    return spend(100);
 }
 
 int main(void)
 {
-    printf("spin_1 %ld\n", spin_1());
-    printf("spin_10 %ld\n", spin_10());
-    printf("spin_100 %ld\n", spin_100());
+    struct times times[] = {spend_1(), spend_10(), spend_100()};
+
+    for (int i = 0, milliseconds = 1; i < 3; i++, milliseconds *= 10)
+        printf("spend_%d %ld %ld\n", milliseconds, times[i].cpu, times[i].waiting);
     return 0;
 }

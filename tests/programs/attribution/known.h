@@ -23,8 +23,10 @@ UNSEEN void burn(long long ns)
 {
     long long end = now(CLOCK_THREAD_CPUTIME_ID) + ns;
 
-    while (now(CLOCK_THREAD_CPUTIME_ID) < end)
-        continue;
+    while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
+        for (int i = 0; i < 10000; i++) // so that most samples fall outside the kernel
+            __asm__ volatile("");
+    }
 }
 
 UNSEEN void doze(long long ns)

@@ -1,10 +1,11 @@
-// `look_up` waits for memory, and `scramble` is what runs next. With an argument, the table fits in
-// the cache.
+// `look_up` waits for memory, and `scramble` is what runs next.
 #include <stdlib.h>
 
 #include "known.h"
 
-static unsigned *table, slots;
+enum { SLOTS = 1 << 26 };
+
+static unsigned *table;
 static volatile unsigned sink;
 
 APART static unsigned look_up(unsigned slot)
@@ -16,22 +17,20 @@ APART static unsigned look_up(unsigned slot)
 APART static unsigned scramble(unsigned value, unsigned round)
 {
     AND_RETURN();
-    return (value + round) * 2654435761u >> 5 & (slots - 1);
+    return (value + round) * 2654435761u >> 5 & (SLOTS - 1);
 }
 
 APART static void fill(void)
 {
-    table = malloc(slots * sizeof *table);
-    for (unsigned i = 0; i < slots; i++)
+    table = malloc(SLOTS * sizeof *table);
+    for (unsigned i = 0; i < SLOTS; i++)
         table[i] = i * 40503u;
 }
 
-int main(int count, char **arguments)
+int main(void)
 {
     unsigned slot = 1;
 
-    (void)arguments;
-    slots = count > 1 ? 1u << 8 : 1u << 26;
     fill();
     for (unsigned round = 0; round < 1000000; round++)
         slot = scramble(look_up(slot), round);
