@@ -16,12 +16,11 @@ typedef int executor(const char *path, char *const arguments[], char *const envi
 extern executor __execvpe __attribute__((weak));
 __attribute__((used)) static __typeof__(posix_spawnp) *const bring_it_in = posix_spawnp;
 
-enum { EXECVE, EXECVPE, FEXECVE, EXIT, KINDS };
+enum { EXECV, EXECVE, EXECVP, EXECVPE, FEXECVE, EXIT, KINDS };
 
-static struct next nexts[KINDS] = {[EXECVE] = {.name = "execve"},
-                                   [EXECVPE] = {.name = "execvpe"},
-                                   [FEXECVE] = {.name = "fexecve"},
-                                   [EXIT] = {.name = "_exit"}};
+static struct next nexts[KINDS] = {
+    [EXECV] = {.name = "execv"},     [EXECVE] = {.name = "execve"},   [EXECVP] = {.name = "execvp"},
+    [EXECVPE] = {.name = "execvpe"}, [FEXECVE] = {.name = "fexecve"}, [EXIT] = {.name = "_exit"}};
 
 __attribute__((constructor)) static void prepare(void)
 {
@@ -34,7 +33,9 @@ static void *before(struct next *next)
     return find_next(next);
 }
 
-WEAK_WRAPPER void _exit(int status)
+// No wrapper calls another: a program may have its own version of one, built on the rest.
+
+static _Noreturn void end_process(int status)
 {
     void (*real)(int) = before(&nexts[EXIT]);
 
@@ -44,24 +45,46 @@ WEAK_WRAPPER void _exit(int status)
         syscall(SYS_exit_group, status);
 }
 
+// `kind` is one of the first four.
+static int execute(int kind, const char *path, char *const arguments[], char *const environment[])
+{
+    void *real = before(&nexts[kind]);
+
+    if (real == NULL && (kind == EXECV || kind == EXECVE))
+        return (int)syscall(SYS_execve, path, arguments, environment);
+    if (real != NULL && (kind == EXECV || kind == EXECVP))
+        return ((__typeof__(execv) *)real)(path, arguments);
+    return (real != NULL ? (executor *)real : __execvpe)(path, arguments, environment);
+}
+
+WEAK_WRAPPER void _exit(int status)
+{
+    end_process(status);
+}
+
 WEAK_WRAPPER void _Exit(int status)
 {
-    _exit(status);
+    end_process(status);
+}
+
+WEAK_WRAPPER int execv(const char *path, char *const arguments[])
+{
+    return execute(EXECV, path, arguments, environ);
 }
 
 WEAK_WRAPPER int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    executor *real = before(&nexts[EXECVE]);
+    return execute(EXECVE, path, arguments, environment);
+}
 
-    return real != NULL ? real(path, arguments, environment)
-                        : (int)syscall(SYS_execve, path, arguments, environment);
+WEAK_WRAPPER int execvp(const char *file, char *const arguments[])
+{
+    return execute(EXECVP, file, arguments, environ);
 }
 
 WEAK_WRAPPER int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    executor *real = before(&nexts[EXECVPE]);
-
-    return (real != NULL ? real : __execvpe)(file, arguments, environment);
+    return execute(EXECVPE, file, arguments, environment);
 }
 
 WEAK_WRAPPER int execveat(int directory, const char *path, char *const arguments[],
@@ -83,21 +106,8 @@ WEAK_WRAPPER int fexecve(int descriptor, char *const arguments[], char *const en
                : (int)syscall(SYS_execveat, descriptor, "", arguments, environment, AT_EMPTY_PATH);
 }
 
-// libc's own versions of the rest do not go through the wrappers above.
-
-WEAK_WRAPPER int execv(const char *path, char *const arguments[])
-{
-    return execve(path, arguments, environ);
-}
-
-WEAK_WRAPPER int execvp(const char *file, char *const arguments[])
-{
-    return execvpe(file, arguments, environ);
-}
-
-// `first` and `rest` are the arguments up to a NULL, and then the environment if `has_environment`.
-static int execute_list(executor *execute, const char *path, const char *first, va_list rest,
-                        bool has_environment)
+// `first` and `rest` are the arguments up to a NULL; for EXECVE, the environment follows.
+static int execute_list(int kind, const char *path, const char *first, va_list rest)
 {
     size_t count = 1;
     va_list counted;
@@ -111,21 +121,21 @@ static int execute_list(executor *execute, const char *path, const char *first, 
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(rest, char *);
-    return execute(path, arguments, has_environment ? va_arg(rest, char *const *) : environ);
+    return execute(kind, path, arguments, kind == EXECVE ? va_arg(rest, char *const *) : environ);
 }
 
-#define DEFINE_LISTING(name, execute, has_environment)                                             \
+#define DEFINE_LISTING(name, kind)                                                                 \
     WEAK_WRAPPER int name(const char *path, const char *first, ...)                                \
     {                                                                                              \
         va_list rest;                                                                              \
                                                                                                    \
         va_start(rest, first);                                                                     \
-        int result = execute_list(execute, path, first, rest, has_environment);                    \
+        int result = execute_list(kind, path, first, rest);                                        \
                                                                                                    \
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
 
-DEFINE_LISTING(execl, execve, false)
-DEFINE_LISTING(execle, execve, true)
-DEFINE_LISTING(execlp, execvpe, false)
+DEFINE_LISTING(execl, EXECV)
+DEFINE_LISTING(execle, EXECVE)
+DEFINE_LISTING(execlp, EXECVP)

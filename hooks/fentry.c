@@ -2,6 +2,7 @@
 //
 // The runtime uses only general registers, but the slow path calls libc, which may not.
 #include "runtime/core/events.h"
+#include "runtime/core/probe.h"
 #include "runtime/os/code.h"
 
 #if defined(__x86_64__)
@@ -54,20 +55,24 @@ __attribute__((noinline)) static void visit_keeping_vectors(const struct call *c
         char extended[STATE_SIZE - LEGACY_SIZE - HEADER_SIZE];
     } state;
     bool extended = has_xsave();
+    uint64_t began = probe_begin_work();
 
     __builtin_memset(state.header, 0, sizeof state.header);
     if (extended)
         __asm__ volatile("xsave64 %0" : "+m"(state) : "a"(VECTOR_STATE), "d"(0));
     else
         __asm__ volatile("fxsave64 %0" : "=m"(state));
+    probe_end_work(began);
     if (is_entry)
         event_enter(call, exercise);
     else
         event_exit(call, tail, exercise);
+    began = probe_begin_work();
     if (extended)
         __asm__ volatile("xrstor64 %0" : : "m"(state), "a"(VECTOR_STATE), "d"(0) : "memory");
     else
         __asm__ volatile("fxrstor64 %0" : : "m"(state) : "memory");
+    probe_end_work(began);
 }
 
 static struct call call_of(const struct saved *saved)

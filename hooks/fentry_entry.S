@@ -158,22 +158,25 @@
 3:
 .endm
 
-// A function that starts with a call has hooks: in no other would the stack be aligned for one.
-.macro if_hooked label
+.macro if_starts_with_call label
     cmpw $PADDED_CALL, (%rax)
     je \label
     cmpb $CALL, (%rax)
     je \label
 .endm
 
-// Any other target may be a thunk, a PLT entry or a longer form of that call, unless the C has seen it.
-.macro check_plain_target slow
+// Leaves the entry of hot.known_targets for the target in rax.
+.macro look_up_target
     mov SCRATCH, %rax
-    shr $PLAIN_TARGET_SHIFT, %eax
-    and $PLAIN_TARGETS - 1, %eax
+    shr $KNOWN_TARGET_SHIFT, %eax
+    and $KNOWN_TARGETS - 1, %eax
     shl $3, %eax
-    add HOT(PLAIN_TARGETS), %rax
+    add HOT(KNOWN_TARGETS), %rax
     mov (%rax), %rax
+.endm
+
+.macro check_plain_target slow
+    look_up_target
     cmp SCRATCH, %rax
     jne \slow
 .endm
@@ -187,12 +190,16 @@
 .macro jump_from_call leave, out, done, slow
     mov FRAME_PREVIOUS(TOP), FRAME
     mov FRAME_SP(TOP), NODE
-    if_hooked 1f
-    check_plain_target \slow
+    if_starts_with_call 1f // throttling may have taken it out
+5:  check_plain_target \slow
     jmp \out
 3:  set_tail TOP
     jmp \leave
-1:  mov $1, %eax
+1:  look_up_target
+    not %rax
+    cmp SCRATCH, %rax
+    jne 5b
+    mov $1, %eax
     cmp FRAME_SP(FRAME), NODE
     jne 2f
     add FRAME_JUMPS(FRAME), %al
@@ -290,7 +297,7 @@
     je .L\name\()_leave
     jmp .L\name\()_done
 .else
-    if_hooked 1f
+    if_starts_with_call 1f
     check_plain_target .L\name\()_slowly
 1:  set_tail TOP
     jmp .L\name\()_leave

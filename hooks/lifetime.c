@@ -1,10 +1,10 @@
 // The library's constructor and destructor. In libcprof.a they run first and last of the program's.
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "hooks/export.h"
 #include "runtime/core/events.h"
 #include "runtime/core/process.h"
-#include "runtime/store/store.h"
 
 // A program may have libcprof.a in it, and the shared library too for a library's sake. Then every
 // module's hooks lead to the program's copy, and the other must not write a trace.
@@ -22,7 +22,8 @@ static void start(void)
     if (!is_the_copy_in_use())
         return;
     event_library_start();
-    pthread_atfork(store_before_fork, NULL, process_note_fork);
+    pthread_atfork(event_before_fork, NULL, process_note_fork);
+    at_quick_exit(event_image_may_end);
 }
 
 __attribute__((used, section(".init_array.00000"))) static void (*constructor)(void) = start;

@@ -7,9 +7,10 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
-RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S) hooks/wrap/lookup.c
+RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S hooks/wrap/*.c)
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
-SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o wrap/lookup.o)
+SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o) \
+	$(filter $(BUILD)/obj/hooks/wrap/%,$(RUNTIME_OBJECTS))
 RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
 	libcprof.so.1 libcprof.so libcprof_stub.o libcprof_catch.o libcprof.a libcprof_static.a)
 WRAPPERS := $(BUILD)/bin/cprof-cc $(BUILD)/bin/cprof-c++

@@ -1,7 +1,7 @@
 """Time goes to the call that was running: through stalls, jumps, tail calls and abrupt ends."""
 import pytest
 
-from attribution_support import HOOKS, MS, about, build
+from attribution_support import HOOKS, MS, PROGRAMS, about, build
 from control_support import CPROF
 from trace_writer import MAIN, PARSE, TELLS_CPU, Trace, counters
 
@@ -54,10 +54,19 @@ def test_time_after_a_catch_in_a_c_programs_plugin(work):
     check_recovery(work)
 
 
-@pytest.mark.parametrize("link", [[], ["-static"]], ids=str)
+def test_a_plugins_constructor_may_wait_for_a_thread_that_catches(work):
+    work.run("g++", "-O2", "-shared", "-fPIC", "-DAT_LOAD", PROGRAMS / "catches.cc", "-oplugin.so")
+    build(work, "host.c")
+    work.run("./prog", "./plugin.so")
+    assert work.profile()["main"]["self_cpu_ns"] >= 0.95 * 50 * MS
+
+
+@pytest.mark.parametrize("link", [[], ["-static"], ["-static", "-fuse-ld=mold"], ["-DOWN_EXECVPE"]],
+                         ids=str)
 def test_time_before_the_image_ends(work, link):
     build(work, "endings.c", *link)
-    outputs = {"_exit": "", "_Exit": "", "failing": "No such file or directory\n"}
+    outputs = dict.fromkeys(["_exit", "_Exit", "quick_exit", "daemon"], "")
+    outputs |= dict.fromkeys(["failing", "vfork"], "No such file or directory\n")
     outputs |= dict.fromkeys(["execl", "execlp", "execv", "execvp", "child"], "argument own\n")
     outputs |= dict.fromkeys(["execle", "execve", "execvpe", "fexecve", "execveat"],
                              "argument given\n")
@@ -97,7 +106,9 @@ def test_a_call_lasts_through_its_tail_calls(work, flags, settings):
         assert function["mean_ns"] == pytest.approx(function["total_ns"] / 5, rel=0.01), name
     for name in ("to_libc", "on_to_libc", "once_to_libc"):
         assert profile[name]["durations_are_lower_bounds"], name
-    assert profile.edges["to_libc", "compare"] == 5
+    assert profile.edges["to_libc", "compare"] == 15
+    assert profile["works_between_jumps"]["self_cpu_ns"] == about(20)
+    assert profile["to_libc"]["mean_ns"] <= 1.1 * profile["to_libc"]["total_ns"] / 15 + 100
     assert profile.data["complete"]  # the long chain is past the limit of open calls
     assert profile.edges["ping", "pong"] == profile.edges["pong", "ping"] == 1500000
 

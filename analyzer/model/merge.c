@@ -139,7 +139,8 @@ static void add_record(struct thread_merge *work, uint32_t index)
     add_waiting(work, edge.callee, thread_waiting(work->source, index));
     if (record->flags & TRACE_RECORD_PAUSED) { // parts of calls, which are no call's duration
         edge.hides_open_calls = true;
-        merge_add_edge(work, edge, &(struct trace_counters){.min = INT64_MAX, .max = INT64_MIN});
+        merge_add_edge(work, edge,
+                       &(struct trace_counters){.calls = record->counters.calls, .min = 1});
     } else if (!(record->flags & TRACE_RECORD_STAND_IN)) {
         merge_add_edge(work, edge, &record->counters);
     }

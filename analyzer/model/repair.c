@@ -99,8 +99,12 @@ void repair_open_calls(const struct trace_header *header, struct image_thread *t
         }
         bool began_in_last_pause = fields->flags & TRACE_THREAD_IN_PAUSE && duration == tail;
 
+        // The tree also holds what was called back after earlier calls had jumped out.
+        bool is_unknown =
+            record_at(thread, id)->flags & TRACE_RECORD_JUMPS_OUT && counters->calls > 1;
+
         // Where paths were shortened, the tree may hold less than the calls that ended.
-        if (duration >= 0 && !has_jumped && !began_in_last_pause)
+        if (duration >= 0 && !has_jumped && !began_in_last_pause && !is_unknown)
             add_duration(counters, duration);
         has_jumped = ends_at_jumps && record_at(thread, id)->flags & TRACE_RECORD_TAIL;
     }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hooks/wrap/definitions.h"
 #include "runtime/os/system.h"
 #include "runtime/probes/entries.h"
 
@@ -105,6 +106,9 @@ static void search_for_caller(void *state)
     struct search *search = state;
     const char *libraries[] = {search->caller, "libstdc++.so.6", "libc++.so.1"};
 
+    // The loader's lock, which dlopen takes, may be held by a constructor that waits for this
+    // thread.
+    search->function = definitions_find_only_other(search->name);
     for (size_t i = 0; search->function == NULL && i < sizeof libraries / sizeof *libraries; i++)
         search->function = look_in_library(libraries[i], search->name);
 }

@@ -207,6 +207,7 @@ void calibration_run(struct calibration *calibration)
     calibration->caller.salt = salt_of(&calibration->caller);
     frames[0] = (struct frame){
         .node = &calibration->caller, .salt = calibration->caller.salt, .next = &frames[1]};
+    frames[0].sp = hot.top->sp;       // or a vfork child would take itself for a foreign task
     frames[0].level = hot.top->level; // calls past a timeline's depth limit cost less
     frames[1].previous = &frames[0];
     hot.live = &calibration->scratch;

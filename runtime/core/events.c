@@ -233,28 +233,48 @@ void event_library_finish(void)
     visit_unshield(&visit);
 }
 
-// A forked child that has made no call gets no trace for a few steps on its way to an exec. A vfork
-// child has its parent's, and must leave it alone.
+static void catch_up_with_present(void)
+{
+    struct visit visit;
+
+    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        thread_describe(visit.thread);
+        timeline_catch_up();
+        visit_end(&visit);
+    }
+}
+
+// A forked child that has made no call gets no trace for a few steps on its way to an exec.
 static bool has_time_to_record(void)
 {
-    const struct trace_header *header = &store_first_page.header;
-
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
         return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
-    return !(header->flags & TRACE_PROCESS_EXITED) && SYSTEM(getpid, 0) == header->pid;
+    return !(store_first_page.header.flags & TRACE_PROCESS_EXITED);
+}
+
+void event_before_fork(void)
+{
+    if (visit_is_possible() && has_time_to_record() && visit_has_room())
+        catch_up_with_present();
+    store_before_fork();
 }
 
 void event_image_may_end(void)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || !has_time_to_record() || !visit_has_room())
+    if (!visit_is_possible() || !has_time_to_record())
         return;
-    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
-        thread_describe(visit.thread);
-        timeline_catch_up();
-        visit_end(&visit);
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 &&
+        SYSTEM(getpid, 0) != store_first_page.header.pid) { // a vfork child, in its parent's place
+        if (hot.thread != NULL)
+            hot.thread->lent_stack = true;
+        hot.key = 0;
+        return;
     }
+    if (!visit_has_room())
+        return;
+    catch_up_with_present();
     if (!process.recording)
         return;
     visit_shield(&visit);

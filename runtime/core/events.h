@@ -28,6 +28,9 @@ void event_collect_samples(void);
 void event_library_start(void);
 void event_library_finish(void);
 
+// For pthread_atfork. The parent may be about to end unseen, as it does in daemon().
+void event_before_fork(void);
+
 // Before an exec or _exit, which run no destructor. Recording goes on if an exec fails.
 void event_image_may_end(void);
 

@@ -30,7 +30,7 @@ CHECK(HOT_LEAST_STALL, hot, least_stall);
 CHECK(HOT_STALLED, hot, stalled);
 CHECK(HOT_TIMING_COST, hot, timing_cost);
 CHECK(HOT_LONGEST_GAP, hot, longest_gap);
-CHECK(HOT_PLAIN_TARGETS, hot, plain_targets);
+CHECK(HOT_KNOWN_TARGETS, hot, known_targets);
 CHECK(NODE_KEY, node, key);
 CHECK(NODE_SALT, node, salt);
 CHECK(NODE_COUNTERS, node, counters);

@@ -32,8 +32,8 @@
 #define KEY_OF_TAIL_CALL 0x2b7e1518
 
 #define LONGEST_CHAIN 64 // of tail calls that are open at once
-#define PLAIN_TARGETS 256
-#define PLAIN_TARGET_SHIFT 4
+#define KNOWN_TARGETS 256
+#define KNOWN_TARGET_SHIFT 4
 
 #define FIRST_PAGE_CHANGES 272
 
@@ -62,7 +62,7 @@
 #define HOT_STALLED 148
 #define HOT_TIMING_COST 152
 #define HOT_LONGEST_GAP 160
-#define HOT_PLAIN_TARGETS 176
+#define HOT_KNOWN_TARGETS 176
 
 #define NODE_KEY 0
 #define NODE_SALT 8

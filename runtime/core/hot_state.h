@@ -129,7 +129,7 @@ struct hot {
 
     uint64_t longest_gap;     // between two hooks, in ticks, that cannot hide a wait
     int64_t detour_cost;      // what a hook costs more when its assembly passes it on to the C
-    uintptr_t *plain_targets; // see tail_calls.h
+    uintptr_t *known_targets; // see tail_calls.h
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped

@@ -1,14 +1,20 @@
 #include "runtime/core/landing.h"
 
+#include "runtime/core/probe.h"
 #include "runtime/core/process.h"
 #include "runtime/core/repair.h"
 #include "runtime/core/visit.h"
 
-// Samples tell a dead frame by their stack pointer.
 static bool begin(struct visit *visit)
 {
-    return hot.thread != NULL && process.mode != MODE_COUNTING && visit_is_possible() &&
-           visit_has_room() && visit_begin(visit, 0) != NULL;
+    // Samples tell a dead frame by their stack pointer.
+    if (hot.thread == NULL || process.mode == MODE_COUNTING || !visit_is_possible())
+        return false;
+    uint64_t began = probe_begin_work();
+    bool has_room = visit_has_room();
+
+    probe_end_work(began);
+    return has_room && visit_begin(visit, hot.exit_cost) != NULL;
 }
 
 // No compiler inlines a function that calls setjmp, so the calls inlined into it have all ended.

@@ -81,6 +81,8 @@ bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
 
     if ((jumps_out && code_is_unbound(tail)) || (call->bare && top->sp != call->sp))
         return false;
+    if (tail != 0 && !code_is_unbound(tail))
+        hot.known_targets[(tail >> KNOWN_TARGET_SHIFT) % KNOWN_TARGETS] = goes_on ? ~tail : tail;
     if (goes_on && can_stay_open(top)) {
         if (top->next == NULL)
             return false;
@@ -89,8 +91,6 @@ bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
         stay_open(top, tail);
         return true;
     }
-    if (tail != 0 && !goes_on && !code_is_unbound(tail))
-        hot.plain_targets[(tail >> PLAIN_TARGET_SHIFT) % PLAIN_TARGETS] = tail;
     do {
         if ((jumps_out && unmarked_record(top->node) != NULL) ||
             (mode_is_timed(mode) && hot.live->last_ticks > hot.deadline) || !hot_exit(call, mode))
@@ -143,8 +143,10 @@ bool tail_is_undecided(void)
     return next != NULL && next->sp == 0 && code_is_unbound(next->tail);
 }
 
-void tail_decide(struct stack *stack)
+void tail_settle(struct stack *stack)
 {
+    if (hot.top->reopened && are_timed())
+        stack_close_above(hot.top->previous);
     if (!tail_is_undecided())
         return;
     struct frame *next = hot.top->next;

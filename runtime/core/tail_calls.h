@@ -9,9 +9,9 @@
 // Either way the frame above the top has the jump's target in `tail` until that is entered. Its
 // `sp` is 0 if it is the top call that jumped, and otherwise it is the frame of the call that did.
 //
-// The assembly follows common jumps itself. Where the target does not start with the usual call of
-// the entry hook, it must be in `hot.plain_targets`: a direct-mapped table of those at which a call
-// has been seen to end.
+// The assembly follows common jumps itself, but only to a target that the C has looked at: it could
+// be a thunk, say. `hot.known_targets` is a direct-mapped table of those, in which one that keeps a
+// call open has its bits inverted.
 #ifndef CPROF_CORE_TAIL_CALLS_H
 #define CPROF_CORE_TAIL_CALLS_H
 
@@ -33,7 +33,9 @@ void tail_exit(struct stack *stack, uintptr_t tail);
 // yet whether that was a jump out. The thread's next hook must then take the slow path.
 bool tail_is_undecided(void);
 
-// At a visit's start, before any time is charged: ends such a call, if it did jump out.
-void tail_decide(struct stack *stack);
+// At a visit's start, before any time is charged: ends such a call, if it did jump out. Also closes
+// a frame that was opened again for a callback, as the code it jumped to may have returned long
+// ago.
+void tail_settle(struct stack *stack);
 
 #endif

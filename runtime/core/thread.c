@@ -138,7 +138,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         return NULL;
     }
     hot.live = thread->segment;
-    hot.plain_targets = thread->plain_targets;
+    hot.known_targets = thread->known_targets;
     stack_resume(thread->stack, &thread->home);
     timeline_start(&thread->timeline, number);
     fencing_start(&thread->fencing);

@@ -26,6 +26,7 @@ struct thread {
     struct stack *spare; // an empty one, or NULL
     struct stack_home home;
     bool names_fibers; // the program has used explicit fibers here
+    bool lent_stack;   // to a vfork child, which has left calls open on it
 
     bool paused;        // as of its last visit
     bool paused_itself; // whatever the process is
@@ -39,7 +40,7 @@ struct thread {
     struct throttle throttle;
     struct timeline timeline;
     struct site_cache sites;
-    uintptr_t plain_targets[PLAIN_TARGETS];
+    uintptr_t known_targets[KNOWN_TARGETS];
 };
 
 // Forgets the threads of a parent process.

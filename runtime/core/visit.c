@@ -8,6 +8,7 @@
 #include "runtime/core/pause.h"
 #include "runtime/core/probe.h"
 #include "runtime/core/process.h"
+#include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/tail_calls.h"
 #include "runtime/store/store.h"
@@ -123,7 +124,7 @@ static uint64_t catch_up(struct thread *thread)
         thread->unloads_seen = unloads;
         node_map_disarm_libraries(&thread->records.map);
         memset(&thread->sites, 0, sizeof thread->sites);
-        memset(thread->plain_targets, 0, sizeof thread->plain_targets);
+        memset(thread->known_targets, 0, sizeof thread->known_targets);
     }
     throttle_catch_up(&thread->throttle, &thread->records);
     return unloading ? 0 : seen;
@@ -140,6 +141,15 @@ static uint64_t key_for(const struct visit *visit)
     if (hot.timeline == NULL)
         return visit->gate ^ process.mode;
     return visit->gate ^ (process.mode == MODE_COUNTER ? timeline_mode() : MODE_SELECTIVE);
+}
+
+// A vfork child's calls never return. The time since it left is its parent's.
+__attribute__((noinline)) static void close_childs_calls(struct thread *thread)
+{
+    struct caller caller = CALLER();
+
+    thread->lent_stack = false;
+    repair_for_caller(thread, &caller);
 }
 
 struct thread *visit_begin(struct visit *visit, int64_t cost)
@@ -161,21 +171,21 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
     }
     thread_unseal(thread);
     visit->gate = catch_up(thread);
-    tail_decide(thread->stack);
+    tail_settle(thread->stack);
+    if (thread->lent_stack)
+        close_childs_calls(thread);
     visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
     struct gap gap = pause_catch_up(thread, visit->began);
 
     if (gap.began_paused && process.mode != MODE_COUNTING &&
         (!thread->paused || gap.length > gap.paused))
         stack_end_pause(thread->stack);
-    // The code that a reopened frame jumped to may have returned long ago.
-    const struct frame *running = hot.top->reopened ? hot.top->previous : hot.top;
 
     if (process.mode == MODE_COUNTING)
         sampler_collect(&thread->sampler);
     else if (visit->began > hot.live->last_ticks)
-        hot_charge(running->node->counters, visit->began, gap.began_paused ? 0 : cost);
-    waiting_after_gap(thread, running->node, gap, visit->began);
+        hot_charge(hot.top->node->counters, visit->began, gap.began_paused ? 0 : cost);
+    waiting_after_gap(thread, gap, visit->began);
     if (gap.changes_pause && thread->paused && process.mode != MODE_COUNTING)
         stack_begin_pause();
     timeline_begin_visit(&thread->stack->root, thread->paused);

@@ -67,11 +67,11 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
     return wait;
 }
 
-static void charge(struct thread *thread, const struct node *running, struct wait wait)
+static void charge(struct thread *thread, struct wait wait)
 {
-    if (wait.ticks == 0 || running->id == TRACE_ID_OUTSIDE)
+    if (wait.ticks == 0 || hot.top->node->id == TRACE_ID_OUTSIDE)
         return;
-    batches_add_waiting(&thread->records.batches, running->id, wait.ticks);
+    batches_add_waiting(&thread->records.batches, hot.top->node->id, wait.ticks);
     if (wait.blocks == 0)
         thread->segment->preempted += wait.ticks;
 }
@@ -87,8 +87,7 @@ static uint64_t recorded_part(struct wait wait, struct gap gap)
     return share_of(wait.ticks, recorded, gap.length);
 }
 
-void waiting_after_gap(struct thread *thread, const struct node *running, struct gap gap,
-                       uint64_t now)
+void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now)
 {
     struct waiting *waiting = &thread->waiting;
     bool is_timed = process.mode != MODE_COUNTING;
@@ -109,7 +108,7 @@ void waiting_after_gap(struct thread *thread, const struct node *running, struct
     if (gap.paused > in_gap - wait.ticks)
         thread->segment->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
     if (is_timed)
-        charge(thread, running, wait);
+        charge(thread, wait);
 }
 
 void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
@@ -123,7 +122,7 @@ void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
     wait.ticks = least(wait.ticks, now - began);
     hot.top->node->counters->self += (int64_t)wait.ticks;
     hot.clock += (int64_t)wait.ticks;
-    charge(thread, hot.top->node, wait);
+    charge(thread, wait);
 }
 
 // If it took long, the thread was probably preempted there, so the next hook is left to find a gap.

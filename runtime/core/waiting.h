@@ -27,9 +27,8 @@ struct waiting {
 // Once the thread's segment has its start and its CPU clock.
 void waiting_start(struct thread *thread);
 
-// At a visit's start, which is at `now`. `running` has been charged with the gap.
-void waiting_after_gap(struct thread *thread, const struct node *running, struct gap gap,
-                       uint64_t now);
+// At a visit's start, which is at `now`. The top call has been charged with the gap.
+void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now);
 
 // At the end of a visit that began at `began`. Its time is left out of every call, but if the
 // thread was preempted meanwhile, the top call was waiting.

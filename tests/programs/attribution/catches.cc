@@ -1,5 +1,5 @@
-// `gives_up` takes 1 ms and throws to `recovers`, which then takes 4 ms; ten times. KEPT says whether
-// the two may be inlined.
+// `gives_up` takes 1 ms and throws to `recovers`, which then takes 4 ms; ten times. KEPT says
+// whether the two may be inlined.
 #include "known.h"
 
 #ifndef KEPT
@@ -28,6 +28,15 @@ extern "C" int run()
         recovers();
     return 0;
 }
+
+#ifdef AT_LOAD
+#include <thread>
+
+__attribute__((constructor)) static void run_at_load()
+{
+    std::thread(run).join();
+}
+#endif
 
 int main()
 {

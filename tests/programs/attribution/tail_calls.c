@@ -7,7 +7,20 @@
 
 void in_library(int milliseconds);
 
+int unhooked(int value);
+
 #ifdef LIBRARY
+__attribute__((noinline, no_instrument_function)) static int cube(int value)
+{
+    return value * value * value;
+}
+
+// gcc starts this with a call, as it does a function that has hooks.
+__attribute__((no_instrument_function)) int unhooked(int value)
+{
+    return cube(value) + 1;
+}
+
 void in_library(int milliseconds)
 {
     burn(milliseconds * MILLISECOND);
@@ -67,6 +80,21 @@ KEPT void once_to_libc(void)
     usleep(1000);
 }
 
+KEPT int to_unhooked(int value)
+{
+    return unhooked(value);
+}
+
+KEPT void works_between_jumps(void)
+{
+    for (int i = 0; i < 10; i++) {
+        sink = to_unhooked(i);
+        burn(MILLISECOND);
+        to_libc((int[]){2, 1});
+        burn(MILLISECOND);
+    }
+}
+
 KEPT void pong(int left);
 
 KEPT void ping(int left)
@@ -90,6 +118,7 @@ int main(void)
         on_to_libc((int[]){2, 1});
     }
     once_to_libc();
+    works_between_jumps();
     ping(LONG_CHAIN);
     return 0;
 }
