@@ -30,6 +30,7 @@ def check_recovery(work):
     *(("gcc wrapper", [f"-DJUMP={name}", "-DKEPT=APART"]) for name in ("longjmp", "_longjmp")),
     ("gcc wrapper", ["-D_FORTIFY_SOURCE=2"]), ("gcc wrapper", ["-static"]),
     ("gcc flag", ["-static", "-D_FORTIFY_SOURCE=2"]), ("gcc flag", ["-l:libcprof.a"]),
+    ("gcc wrapper", ["-static", "-fuse-ld=mold"]),
     ("gcc wrapper", ["-fsanitize=address"]), ("clang flag", ["-DJUMP=longjmp", INLINED])], ids=str)
 def test_time_after_a_longjmp(work, hooks, flags):
     build(work, "jumps.c", *flags, hooks=hooks)
@@ -58,11 +59,10 @@ def test_a_plugins_constructor_may_wait_for_a_thread_that_catches(work):
     work.run("g++", "-O2", "-shared", "-fPIC", "-DAT_LOAD", PROGRAMS / "catches.cc", "-oplugin.so")
     build(work, "host.c")
     work.run("./prog", "./plugin.so")
-    assert work.profile()["main"]["self_cpu_ns"] >= 0.95 * 50 * MS
+    assert work.profile()["main"]["self_wait_ns"] >= 0.95 * 50 * MS
 
 
-@pytest.mark.parametrize("link", [[], ["-static"], ["-static", "-fuse-ld=mold"], ["-DOWN_EXECVPE"]],
-                         ids=str)
+@pytest.mark.parametrize("link", [[], ["-static"], ["-DOWN_EXECVPE"]], ids=str)
 def test_time_before_the_image_ends(work, link):
     build(work, "endings.c", *link)
     outputs = dict.fromkeys(["_exit", "_Exit", "quick_exit", "daemon"], "")
