@@ -87,11 +87,12 @@ WEAK_WRAPPER int execvpe(const char *file, char *const arguments[], char *const 
     return execute(EXECVPE, file, arguments, environment);
 }
 
-WEAK_WRAPPER int execveat(int directory, const char *path, char *const arguments[],
-                          char *const environment[], int flags);
-
+// NOLINTNEXTLINE(readability-redundant-declaration): glibc declares it only from 2.34
 int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
-             int flags)
+             int flags);
+
+WEAK_WRAPPER int execveat(int directory, const char *path, char *const arguments[],
+                          char *const environment[], int flags)
 {
     event_image_may_end();
     return (int)syscall(SYS_execveat, directory, path, arguments, environment, flags);

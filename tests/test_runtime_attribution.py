@@ -107,6 +107,8 @@ def test_a_call_lasts_through_its_tail_calls(work, flags, settings):
     for name in ("to_libc", "on_to_libc", "once_to_libc"):
         assert profile[name]["durations_are_lower_bounds"], name
     assert profile.edges["to_libc", "compare"] == 15
+    assert profile.edges["jumps_first", "called_back_and_jumps"] == 2
+    assert profile.edges["called_back_and_jumps", "innermost"] == 4
     assert profile["works_between_jumps"]["self_cpu_ns"] == about(20)
     assert profile["to_libc"]["mean_ns"] <= 1.1 * profile["to_libc"]["total_ns"] / 15 + 100
     assert profile.data["complete"]  # the long chain is past the limit of open calls

@@ -183,6 +183,20 @@ static int find_caller(struct search *search)
     return 0;
 }
 
+// A frame that is opened again may have had a callback that jumped out too, and is still running.
+static int find_caller_of_entry(struct search *search)
+{
+    search->is_entry = true;
+    for (const struct search start = *search;; *search = start) {
+        const struct frame *top = hot.top;
+        int steps = find_caller(search);
+
+        if (steps == START_AGAIN || hot.top != top->next || hot.top->next == NULL ||
+            hot.top->next->tail == 0)
+            return steps;
+    }
+}
+
 static struct search search_from(struct thread *thread, const struct call *call, bool is_second)
 {
     struct registers at = {.pc = call->hook_site, .sp = call->sp, .fp = call->fp};
@@ -277,9 +291,7 @@ static bool try_for_entry(struct thread *thread, bool is_second, const struct ca
         search.passed_bottom = false;
     }
     const struct frame *top = hot.top;
-
-    search.is_entry = true;
-    int steps = find_caller(&search);
+    int steps = find_caller_of_entry(&search);
 
     if (steps == START_AGAIN)
         return false;

@@ -15,7 +15,9 @@ struct status {
 // These put their text before `start`, and return the new start.
 static char *prepend(char *start, const char *text)
 {
-    return memcpy(start - strlen(text), text, strlen(text));
+    for (const char *end = text + strlen(text); end != text;)
+        *--start = *--end;
+    return start;
 }
 
 static char *prepend_number(char *start, uint32_t number)

@@ -35,7 +35,12 @@ def measure(prefix: Path, scratch: Path, rivals: int) -> Figures:
             rival = subprocess.Popen([*map(str, PINNED), "sh", "-c", "while :; do :; done"])
             stack.enter_context(rival)
             stack.callback(rival.kill)
-        return spin_errors(prefix, scratch) | share_removed(prefix, scratch)
+        figures = spin_errors(prefix, scratch) | share_removed(prefix, scratch)
+    return figures
+
+
+def summarize(values: list[float]) -> list[str]:
+    return [f"{median(values):.2%}", f"{max(values):.2%}"]
 
 
 def main(prefix: Path, scratch: Path) -> None:
@@ -47,5 +52,5 @@ def main(prefix: Path, scratch: Path) -> None:
               for _ in range(3 * Choices.runs)]
     print_table("Known times",
                 ["Figure", "Idle, median", "Idle, most", "Crowded, median", "Crowded, most"],
-                ([name, *(f"{choose([one[name] for one in side]):.2%}" for side in zip(*rounds)
-                          for choose in (median, max))] for name in rounds[0][0]))
+                ([name, *summarize([idle[name] for idle, _ in rounds]),
+                  *summarize([crowded[name] for _, crowded in rounds])] for name in rounds[0][0]))

@@ -16,7 +16,8 @@ __attribute__((no_instrument_function)) static long now_ns(clockid_t clock)
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-__attribute__((no_instrument_function, always_inline)) static inline struct times spend(long milliseconds)
+__attribute__((no_instrument_function, always_inline)) static inline struct times
+spend(long milliseconds)
 {
     long start = now_ns(CLOCK_MONOTONIC), cpu_start = now_ns(CLOCK_THREAD_CPUTIME_ID);
 

@@ -75,6 +75,29 @@ KEPT void on_to_libc(int *numbers)
     to_libc(numbers);
 }
 
+KEPT __attribute__((no_instrument_function)) void calls_back(void (*callback)(void))
+{
+    callback();
+    usleep(200); // long enough for the next hook to take the slow path
+    callback();
+    sink++;
+}
+
+KEPT void innermost(void)
+{
+    sink++;
+}
+
+KEPT void called_back_and_jumps(void)
+{
+    calls_back(innermost);
+}
+
+KEPT void jumps_first(void)
+{
+    calls_back(called_back_and_jumps);
+}
+
 KEPT void once_to_libc(void)
 {
     usleep(1000);
@@ -118,6 +141,7 @@ int main(void)
         on_to_libc((int[]){2, 1});
     }
     once_to_libc();
+    jumps_first();
     works_between_jumps();
     ping(LONG_CHAIN);
     return 0;
