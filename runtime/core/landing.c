@@ -83,11 +83,21 @@ static void open_place(struct thread *thread, uintptr_t place)
         stack_push(frame, node, &(struct call){.sp = hot.top->sp, .hook_site = place});
 }
 
+// True of an exception that was thrown and caught within the top call. It spares a visit.
+static bool has_left_no_call(const struct caller *catcher)
+{
+    const struct frame *top = hot.top;
+
+    return hot_open_mode() != MODE_SLOW && top->interrupted == NULL &&
+           !(top->node->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) &&
+           !top->node->uneven && frame_end(top) > catcher->sp;
+}
+
 void landing_at_catch(const struct caller *catcher)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (has_left_no_call(catcher) || !begin(&visit))
         return;
     struct origin origin = repair_for_caller(visit.thread, catcher);
 
