@@ -24,5 +24,16 @@ def build(work, source, *flags, hooks="gcc wrapper", output="prog"):
                  CPROF_CC=compiler, CPROF_CXX=compiler)
 
 
+def run_known(work, *command, **settings):
+    """Runs a program until it has spent the amounts that it meant to: see `burn` in known.h."""
+    overshot = work.path / "overshot"
+    for _ in range(10):
+        overshot.unlink(missing_ok=True)
+        done = work.run(*command, **settings)
+        if not overshot.exists():
+            return done
+    pytest.fail("the thread's CPU clock jumped in every run")
+
+
 def about(milliseconds, within=0.05):
     return pytest.approx(milliseconds * MS, rel=within)

@@ -1,7 +1,7 @@
 """Time goes to the call that was running: through stalls, jumps, tail calls and abrupt ends."""
 import pytest
 
-from attribution_support import HOOKS, MS, PROGRAMS, about, build
+from attribution_support import HOOKS, MS, PROGRAMS, about, build, run_known
 from control_support import CPROF
 from trace_writer import MAIN, PARSE, TELLS_CPU, Trace, counters
 
@@ -34,7 +34,7 @@ def check_recovery(work):
     ("gcc wrapper", ["-fsanitize=address"]), ("clang flag", ["-DJUMP=longjmp", INLINED])], ids=str)
 def test_time_after_a_longjmp(work, hooks, flags):
     build(work, "jumps.c", *flags, hooks=hooks)
-    work.run("./prog")
+    run_known(work, "./prog")
     check_recovery(work)
 
 
@@ -44,14 +44,14 @@ def test_time_after_a_longjmp(work, hooks, flags):
       for flag in ("-static", "-static-libstdc++"))], ids=str)
 def test_time_after_a_catch(work, hooks, flags):
     build(work, "catches.cc", *flags, hooks=hooks)
-    work.run("./prog")
+    run_known(work, "./prog")
     check_recovery(work)
 
 
 def test_time_after_a_catch_in_a_c_programs_plugin(work):
     build(work, "catches.cc", "-shared", "-fPIC", output="plugin.so")
     build(work, "host.c")
-    work.run("./prog", "./plugin.so")
+    run_known(work, "./prog", "./plugin.so")
     check_recovery(work)
 
 
@@ -71,7 +71,7 @@ def test_time_before_the_image_ends(work, link):
     outputs |= dict.fromkeys(["execle", "execve", "execvpe", "fexecve", "execveat"],
                              "argument given\n")
     for way, output in outputs.items():
-        assert work.run("./prog", way, WHICH="own").stdout == output, way
+        assert run_known(work, "./prog", way, WHICH="own").stdout == output, way
         profile = work.profile()
         assert profile["prepares"]["self_cpu_ns"] == about(50, within=0.1), way
         assert profile.data["wall_ns"] >= 0.98 * 50 * MS, way
@@ -96,7 +96,7 @@ def test_wall_time_under_a_shell_that_ends_by_exit_without_destructors(work):
 def test_a_call_lasts_through_its_tail_calls(work, flags, settings):
     build(work, "tail_calls.c", "-DLIBRARY", "-shared", "-fPIC", *flags, output="libtarget.so")
     build(work, "tail_calls.c", "-fno-ipa-icf", "-L.", "-ltarget", "-Wl,-rpath,.", *flags)
-    work.run("./prog", **settings)
+    run_known(work, "./prog", **settings)
     profile = work.profile()
     for name, milliseconds in {"direct": 2, "indirect": 3, "twice": 3, "to_library": 4}.items():
         function = profile[name]

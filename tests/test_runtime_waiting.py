@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from attribution_support import HOOKS, MS, about, build
+from attribution_support import HOOKS, MS, about, build, run_known
 from control_support import CPROF, read_line, started
 from support import TESTS
 
@@ -21,7 +21,7 @@ def stacks(work, metric):
     *((hooks, {}) for hooks in HOOKS), *(("gcc wrapper", mode) for mode in TIMED_MODES)], ids=str)
 def test_each_path_has_its_own_cpu_time_and_waiting(work, hooks, settings):
     build(work, "waiting.c", hooks=hooks)
-    work.run("./prog", "paths", **settings)
+    run_known(work, "./prog", "paths", **settings)
     cpu, wait, time = (stacks(work, metric) for metric in ("cpu", "wait", "time"))
     assert cpu["main;first_caller;computes"] == about(10)
     assert cpu["main;second_caller;computes"] == about(40)
@@ -44,7 +44,7 @@ def test_a_crowded_processor_adds_only_waiting(work):
     with ExitStack() as rivals:
         for _ in range(3):
             rivals.enter_context(started(work, *pin, "sh", "-c", "while :; do :; done"))
-        work.run(*pin, "./prog", "crowded")
+        run_known(work, *pin, "./prog", "crowded")
     profile = work.profile()
     data, computes = profile.data, profile["computes"]
     assert computes["self_cpu_ns"] == about(50) and computes["self_wait_ns"] > 50 * MS
@@ -85,7 +85,7 @@ def test_threads_far_from_a_hook_in_a_live_trace_and_a_snapshot(work):
 @pytest.mark.parametrize("timing", ["cycles", "samples", "none"])
 def test_the_header_covers_the_recorded_window(work, timing):
     build(work, "waiting.c")
-    work.run("./prog", "pause", CPROF_PAUSED=1, CPROF_TIME=timing)
+    run_known(work, "./prog", "pause", CPROF_PAUSED=1, CPROF_TIME=timing)
     data = work.profile().data
     (process,) = data["processes"]
     assert data["cpu_ns"] == about(50, within=0.1)

@@ -1,4 +1,5 @@
 // Known amounts of CPU time and of waiting, spent in the calling function itself.
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -19,14 +20,18 @@ UNSEEN long long now(clockid_t clock)
     return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
 }
 
+// In a virtual machine a thread's CPU clock can jump, when the host takes the processor away. The
+// amount is then not the known one, and a file tells the test so.
 UNSEEN void burn(long long ns)
 {
-    long long end = now(CLOCK_THREAD_CPUTIME_ID) + ns;
+    long long end = now(CLOCK_THREAD_CPUTIME_ID) + ns, excess;
 
-    while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
+    while ((excess = now(CLOCK_THREAD_CPUTIME_ID) - end) < 0) {
         for (int i = 0; i < 10000; i++) // so that most samples fall outside the kernel
             __asm__ volatile("");
     }
+    if (excess > MILLISECOND / 5)
+        close(creat("overshot", 0600));
 }
 
 UNSEEN void doze(long long ns)
