@@ -88,7 +88,7 @@ def test_the_header_covers_the_recorded_window(work, timing):
     run_known(work, "./prog", "pause", CPROF_PAUSED=1, CPROF_TIME=timing)
     data = work.profile().data
     (process,) = data["processes"]
-    assert data["cpu_ns"] == about(50, within=0.1)
+    assert data["cpu_ns"] == about(50, within=0.1) and data["overhead_ns"] < 10 * MS
     assert 0.98 * 100 * MS <= data["wall_ns"] <= process["wall_ns"] - 0.98 * 400 * MS
 
 

@@ -28,8 +28,9 @@ void stack_destroy(struct stack *stack)
     arena_release(&stack->arena);
 }
 
-void stack_suspend(struct stack *stack)
+void stack_suspend(struct stack *stack, bool in_pause)
 {
+    stack->left_in_pause = in_pause;
     timeline_close_above(&stack->root, TRACE_CLOSING_SUSPENDED);
     stack->top = hot.top;
     stack->clock = hot.clock;
@@ -64,34 +65,42 @@ static void move_home(struct stack *stack, struct stack_home *home)
     __atomic_fetch_add(&home->stacks, 1, __ATOMIC_RELAXED);
 }
 
-void stack_begin_pause(void)
+// The clock leaves out an estimate of the overhead, so it can come back to any call's start.
+static bool is_at_a_calls_start(void)
 {
     const struct frame *frame = hot.top;
 
-    while (frame->node->hidden)
+    while (!frame_is_root(frame) && frame->start != hot.clock)
         frame = frame->previous;
-    if (!frame_is_root(frame) && frame->start == hot.clock) {
-        frame->node->counters->self++;
+    return !frame_is_root(frame);
+}
+
+void stack_begin_pause(void)
+{
+    while (is_at_a_calls_start()) {
+        hot.top->node->counters->self++;
         hot.clock++;
     }
 }
 
 void stack_end_pause(struct stack *stack)
 {
-    stack->left_in_pause = false;
     for (struct frame *frame = hot.top; !frame_is_root(frame) && frame->start == hot.clock;
          frame = frame->previous)
         frame->node = records_find_uncounted(stack->home->records, frame->node);
 }
 
-void stack_resume(struct stack *stack, struct stack_home *home)
+void stack_resume(struct stack *stack, struct stack_home *home, bool in_pause)
 {
     if (stack->home != home)
         move_home(stack, home);
     hot.top = stack->top;
     hot.clock = stack->clock;
-    if (stack->left_in_pause)
+    if (stack->left_in_pause && !in_pause)
         stack_end_pause(stack);
+    else if (in_pause && !stack->left_in_pause)
+        stack_begin_pause();
+    stack->left_in_pause = false;
     timeline_continue_above(&stack->root);
 }
 

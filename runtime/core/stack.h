@@ -50,13 +50,14 @@ struct stack *stack_create(void);
 void stack_destroy(struct stack *stack);
 
 // Saves what `hot` holds of the current stack.
-void stack_suspend(struct stack *stack);
+void stack_suspend(struct stack *stack, bool in_pause);
 
 // Makes `stack` current. If it last ran elsewhere, its open calls move to `home`'s records.
-void stack_resume(struct stack *stack, struct stack_home *home);
+// `in_pause` tells that timed calls are paused.
+void stack_resume(struct stack *stack, struct stack_home *home, bool in_pause);
 
 // The current stack's clock stands still in a pause, so the calls that start at it are those
-// entered there. This gives a tick to an earlier call that would pass for one.
+// entered there. This moves the clock on while an earlier call would pass for one.
 void stack_begin_pause(void);
 
 // Before the current stack's clock moves again after a pause: keeps the durations of the calls that

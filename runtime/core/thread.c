@@ -125,7 +125,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     thread->generation = generation;
     thread->home.records = &thread->records;
     if (before_fork != NULL) {
-        stack_suspend(before_fork->stack);
+        stack_suspend(before_fork->stack, false);
         thread->stack = before_fork->stack;
         thread->own = before_fork->own;
         thread->names_fibers = before_fork->names_fibers;
@@ -139,7 +139,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     }
     hot.live = thread->segment;
     hot.known_targets = thread->known_targets;
-    stack_resume(thread->stack, &thread->home);
+    stack_resume(thread->stack, &thread->home, false);
     timeline_start(&thread->timeline, number);
     fencing_start(&thread->fencing);
     waiting_start(thread);
@@ -229,6 +229,11 @@ void threads_look_at_silent(void)
     lock_release(&registry.lock);
 }
 
+bool thread_clock_is_paused(const struct thread *thread)
+{
+    return thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+}
+
 struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited)
 {
     struct stack *left = thread->stack;
@@ -245,11 +250,9 @@ struct ticket thread_switch(struct thread *thread, struct stack *next, bool awai
         store_note_loss(TRACE_LOSS_MEMORY, 0);
         return ticket;
     }
-    stack_suspend(left);
-    left->left_in_pause = thread->paused && settings.timing == TRACE_TIMING_CYCLES;
-    next->left_in_pause &= !thread->paused;
+    stack_suspend(left, thread_clock_is_paused(thread));
     thread->stack = next;
-    stack_resume(next, &thread->home);
+    stack_resume(next, &thread->home, thread_clock_is_paused(thread));
     if (!is_empty)
         ticket = parking_add(left, awaited);
     else if (thread->spare == NULL)

@@ -43,6 +43,9 @@ struct thread {
     uintptr_t known_targets[KNOWN_TARGETS];
 };
 
+// Whether its calls are timed, and paused as of its last visit.
+bool thread_clock_is_paused(const struct thread *thread);
+
 // Forgets the threads of a parent process.
 void threads_start_process(void);
 

@@ -111,8 +111,17 @@ void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now)
         charge(thread, wait);
 }
 
+static void add_paused_cpu(struct thread *thread, uint64_t began, uint64_t now)
+{
+    uint64_t waited = is_long(now - began) ? find_wait(thread, now).ticks : 0;
+
+    thread->segment->paused_cpu_ns += clock_ns_in(now - began - least(waited, now - began));
+}
+
 void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
 {
+    if (thread->paused && now > began)
+        add_paused_cpu(thread, began, now);
     if (process.mode == MODE_COUNTING || thread->paused || !is_long(now - began))
         return;
     struct wait wait = find_wait(thread, now);

@@ -31,7 +31,7 @@ void waiting_start(struct thread *thread);
 void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now);
 
 // At the end of a visit that began at `began`. Its time is left out of every call, but if the
-// thread was preempted meanwhile, the top call was waiting.
+// thread was preempted meanwhile, the top call was waiting. In a pause, it is part of the pause.
 void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now);
 
 // After a visit has unblocked signals, if calls are timed: leaves that system call out too.

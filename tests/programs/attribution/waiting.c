@@ -137,6 +137,8 @@ int main(int count, char **arguments)
         call_often();
     } else if (strcmp(scene, "pause") == 0) {
         does_both(100);
+        for (int i = 0; i < 20000; i++) // the runtime's own work in a pause is left out too
+            cprof_resume_thread();
         cprof_resume();
         does_both(50);
         cprof_pause();
