@@ -34,7 +34,8 @@ def build_driver(output, prefix):
     flags = run("make", "-s", "-f", ROOT / "analyzer/symbols/libraries.mk",
                 "--eval", "flags: ; @echo $(SYMBOLS_CFLAGS) $(SYMBOLS_LIBS)", "flags",
                 env={"PATH": os.environ["PATH"]} | settings).split()
-    base = [ROOT / f"analyzer/base/{name}.c" for name in "arena array intern map memory".split()]
+    base = [ROOT / f"analyzer/base/{name}.c"
+            for name in "arena array intern map memory writer".split()]
     run("gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{ROOT}", f"-I{ROOT}/include", SOURCES / "driver.c", *base,
         *ROOT.glob("analyzer/symbols/*.c"), "-o", output, *flags,

@@ -46,8 +46,8 @@ struct image_name {
 struct image_thread {
     struct trace_thread fields; // `current` is renumbered like the records
     ARRAY(struct trace_record) records;
-    ARRAY(int64_t)
-    waiting; // by record, the part of `self` that was; cut short where the rest are 0
+    // By record, the part of `self` that was waiting. It is cut short where the rest are 0.
+    ARRAY(int64_t) waiting;
     ARRAY(struct image_row) rows;
 
     // Once it is in a profile.

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analyzer/base/intern.h"
+#include "analyzer/base/writer.h"
 
 struct definition {
     const char *symbol;
@@ -183,20 +184,17 @@ static int compare_names(const void *left, const void *right)
 // Overloads have one name, which is given once.
 static const char *join(struct arena *arena, const struct name_list *list, bool in_full)
 {
-    ARRAY(char) text = {0};
+    struct writer text = {0};
     const char *previous = NULL;
     array_each(each, &list->names) {
         const char *part = in_full ? each->signature : each->name;
         if (previous && strcmp(previous, part) == 0)
             continue;
-        for (const char *at = previous ? FOLDED_SEPARATOR : ""; *at != '\0'; at++)
-            array_append(&text, *at);
-        for (const char *at = previous = part; *at != '\0'; at++)
-            array_append(&text, *at);
+        write_format(&text, "%s%s", previous ? FOLDED_SEPARATOR : "", part);
+        previous = part;
     }
-    array_append(&text, '\0');
-    const char *joined = arena_copy_string(arena, text.items);
-    array_free(&text);
+    const char *joined = arena_copy_string(arena, writer_text(&text));
+    writer_finish(&text);
     return joined;
 }
 

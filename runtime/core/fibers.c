@@ -50,13 +50,11 @@ struct stack *fibers_create(void)
 
 static void switch_to(struct thread *thread, struct stack *fiber)
 {
-    stack_suspend(thread->stack, thread_clock_is_paused(thread));
     if (!thread->stack->is_explicit)
         thread->own = thread->stack;
-    thread->stack = fiber != NULL ? fiber : thread->own;
+    thread_change_stack(thread, fiber != NULL ? fiber : thread->own);
     if (fiber == NULL)
         thread->own = NULL;
-    stack_resume(thread->stack, &thread->home, thread_clock_is_paused(thread));
 }
 
 void fibers_destroy(struct stack *fiber)

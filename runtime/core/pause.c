@@ -10,6 +10,12 @@ static uint64_t process_pause(void)
     return __atomic_load_n(&store_first_page.control.pause, __ATOMIC_SEQ_CST);
 }
 
+void pause_add_ticks(uint64_t ticks)
+{
+    if (settings.timing != TRACE_TIMING_SAMPLES) // the sampler keeps its own weight there
+        hot.live->paused += ticks;
+}
+
 struct gap pause_catch_up(struct thread *thread, uint64_t now)
 {
     struct trace_thread *live = hot.live;
@@ -28,8 +34,7 @@ struct gap pause_catch_up(struct thread *thread, uint64_t now)
         (live->flags & ~TRACE_THREAD_IN_PAUSE) | (thread->paused ? TRACE_THREAD_IN_PAUSE : 0);
     live->last_ticks += paused;
     live->process_paused = total;
-    if (settings.timing != TRACE_TIMING_SAMPLES)
-        live->paused += paused;
+    pause_add_ticks(paused);
     gap.changes_pause = thread->paused != gap.began_paused;
     return gap;
 }

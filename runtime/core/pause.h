@@ -11,6 +11,9 @@
 // `thread->paused` to the present state. The gate must have been read first.
 struct gap pause_catch_up(struct thread *thread, uint64_t now);
 
+// Counts this much of the thread's time as paused.
+void pause_add_ticks(uint64_t ticks);
+
 // The thread's time starts again from `now`.
 void pause_note_time(uint64_t now);
 

@@ -229,9 +229,13 @@ void threads_look_at_silent(void)
     lock_release(&registry.lock);
 }
 
-bool thread_clock_is_paused(const struct thread *thread)
+void thread_change_stack(struct thread *thread, struct stack *next)
 {
-    return thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+    bool in_pause = thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+
+    stack_suspend(thread->stack, in_pause);
+    thread->stack = next;
+    stack_resume(next, &thread->home, in_pause);
 }
 
 struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited)
@@ -250,9 +254,7 @@ struct ticket thread_switch(struct thread *thread, struct stack *next, bool awai
         store_note_loss(TRACE_LOSS_MEMORY, 0);
         return ticket;
     }
-    stack_suspend(left, thread_clock_is_paused(thread));
-    thread->stack = next;
-    stack_resume(next, &thread->home, thread_clock_is_paused(thread));
+    thread_change_stack(thread, next);
     if (!is_empty)
         ticket = parking_add(left, awaited);
     else if (thread->spare == NULL)

@@ -43,8 +43,8 @@ struct thread {
     uintptr_t known_targets[KNOWN_TARGETS];
 };
 
-// Whether its calls are timed, and paused as of its last visit.
-bool thread_clock_is_paused(const struct thread *thread);
+// Suspends the current stack, which the caller must keep, and resumes `next`.
+void thread_change_stack(struct thread *thread, struct stack *next);
 
 // Forgets the threads of a parent process.
 void threads_start_process(void);

@@ -228,8 +228,8 @@ static void leave_out_visit(const struct visit *visit)
     uint64_t now = clock_now();
 
     waiting_after_visit(visit->thread, visit->began, now);
-    if (visit->thread->paused && settings.timing != TRACE_TIMING_SAMPLES && now > visit->began)
-        hot.live->paused += now - visit->began;
+    if (visit->thread->paused && now > visit->began)
+        pause_add_ticks(now - visit->began);
     pause_note_time(now);
     timeline_end_visit();
 }
