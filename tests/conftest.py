@@ -1,8 +1,13 @@
 """Fixtures. Tests use cprof as a user does: from an installed copy, which scripts/test makes."""
+import signal
+
 import pytest
 
 from build_support import made_once
 from support import Workspace
+
+# A script's background job ignores SIGINT, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
