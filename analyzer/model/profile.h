@@ -21,6 +21,8 @@ enum timing { TIMING_CYCLES, TIMING_SAMPLES, TIMING_NONE };
 struct process {
     const char *trace, *host, *command;
     const char *program; // the command's first word, without its directory
+    // A hash of its arguments, which tells commands apart once those are left out. 0 if unknown.
+    uint32_t arguments_key;
     const char *clock;
     const char *event; // what its samples count; NULL for CPU time, and without samples
     enum timing timing;
@@ -35,6 +37,9 @@ struct process {
     uint32_t job_size; // its job's number of ranks, or 0
     uint64_t job_id;
     enum ending ending;
+    bool has_exit_status;
+    uint32_t exit_status;
+    uint32_t signal; // that ended it, or 0 if none did or that is not known
     int64_t start_unix_ns;
     int64_t wall_ns;   // overhead included
     int64_t paused_ns; // of that, as a whole; its threads may also have paused by themselves
