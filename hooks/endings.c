@@ -1,5 +1,5 @@
 // The ways to end a process image that run no destructor. Each first brings the trace up to the
-// present: the time since the last hook would else be lost.
+// present, and notes in it how the image ends.
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "hooks/next.h"
-#include "runtime/core/events.h"
+#include "runtime/core/endings.h"
+#include "trace_outcome.h"
 
 typedef int executor(const char *path, char *const arguments[], char *const environment[]);
 
@@ -16,28 +17,37 @@ typedef int executor(const char *path, char *const arguments[], char *const envi
 extern executor __execvpe __attribute__((weak));
 __attribute__((used)) static __typeof__(posix_spawnp) *const bring_it_in = posix_spawnp;
 
-enum { EXECV, EXECVE, EXECVP, EXECVPE, FEXECVE, EXIT, KINDS };
+enum { EXECV, EXECVE, EXECVP, EXECVPE, FEXECVE, EXIT, DAEMON, KINDS };
 
 static struct next nexts[KINDS] = {
     [EXECV] = {.name = "execv"},     [EXECVE] = {.name = "execve"},   [EXECVP] = {.name = "execvp"},
-    [EXECVPE] = {.name = "execvpe"}, [FEXECVE] = {.name = "fexecve"}, [EXIT] = {.name = "_exit"}};
+    [EXECVPE] = {.name = "execvpe"}, [FEXECVE] = {.name = "fexecve"}, [EXIT] = {.name = "_exit"},
+    [DAEMON] = {.name = "daemon"}};
 
 __attribute__((constructor)) static void prepare(void)
 {
     find_next_early(nexts, KINDS);
 }
 
-static void *before(struct next *next)
+static void *before(int kind, uint32_t ending)
 {
-    event_image_may_end();
-    return find_next(next);
+    void *real = find_next(&nexts[kind]);
+
+    ending_announce(ending);
+    return real;
+}
+
+static int go_on(long result)
+{
+    ending_retract();
+    return (int)result;
 }
 
 // No wrapper calls another: a program may have its own version of one, built on the rest.
 
 static _Noreturn void end_process(int status)
 {
-    void (*real)(int) = before(&nexts[EXIT]);
+    void (*real)(int) = before(EXIT, trace_ending_of_exit(status));
 
     if (real != NULL)
         real(status);
@@ -48,13 +58,13 @@ static _Noreturn void end_process(int status)
 // `kind` is one of the first four.
 static int execute(int kind, const char *path, char *const arguments[], char *const environment[])
 {
-    void *real = before(&nexts[kind]);
+    void *real = before(kind, TRACE_ENDING_EXEC);
 
     if (real == NULL && (kind == EXECV || kind == EXECVE))
-        return (int)syscall(SYS_execve, path, arguments, environment);
+        return go_on(syscall(SYS_execve, path, arguments, environment));
     if (real != NULL && (kind == EXECV || kind == EXECVP))
-        return ((__typeof__(execv) *)real)(path, arguments);
-    return (real != NULL ? (executor *)real : __execvpe)(path, arguments, environment);
+        return go_on(((__typeof__(execv) *)real)(path, arguments));
+    return go_on((real != NULL ? (executor *)real : __execvpe)(path, arguments, environment));
 }
 
 WEAK_WRAPPER void _exit(int status)
@@ -65,6 +75,36 @@ WEAK_WRAPPER void _exit(int status)
 WEAK_WRAPPER void _Exit(int status)
 {
     end_process(status);
+}
+
+// For a static program, which has no next daemon.
+static int detach(int keeps_directory, int keeps_descriptors)
+{
+    pid_t child = fork();
+
+    if (child > 0)
+        syscall(SYS_exit_group, 0);
+    if (child < 0 || setsid() < 0)
+        return -1;
+    if (!keeps_directory)
+        syscall(SYS_chdir, "/");
+    if (keeps_descriptors)
+        return 0;
+    int null = open("/dev/null", O_RDWR);
+
+    for (int standard = 0; null >= 0 && standard <= STDERR_FILENO; standard++)
+        dup2(null, standard);
+    if (null > STDERR_FILENO)
+        close(null);
+    return null < 0 ? -1 : 0;
+}
+
+// Its parent leaves by an _exit inside libc, which no wrapper sees.
+WEAK_WRAPPER int daemon(int keeps_directory, int keeps_descriptors)
+{
+    __typeof__(daemon) *real = before(DAEMON, trace_ending_of_exit(0));
+
+    return go_on((real != NULL ? real : detach)(keeps_directory, keeps_descriptors));
 }
 
 WEAK_WRAPPER int execv(const char *path, char *const arguments[])
@@ -94,17 +134,17 @@ int execveat(int directory, const char *path, char *const arguments[], char *con
 WEAK_WRAPPER int execveat(int directory, const char *path, char *const arguments[],
                           char *const environment[], int flags)
 {
-    event_image_may_end();
-    return (int)syscall(SYS_execveat, directory, path, arguments, environment, flags);
+    ending_announce(TRACE_ENDING_EXEC);
+    return go_on(syscall(SYS_execveat, directory, path, arguments, environment, flags));
 }
 
 WEAK_WRAPPER int fexecve(int descriptor, char *const arguments[], char *const environment[])
 {
-    __typeof__(fexecve) *real = before(&nexts[FEXECVE]);
+    __typeof__(fexecve) *real = before(FEXECVE, TRACE_ENDING_EXEC);
 
-    return real != NULL
-               ? real(descriptor, arguments, environment)
-               : (int)syscall(SYS_execveat, descriptor, "", arguments, environment, AT_EMPTY_PATH);
+    return go_on(real != NULL ? real(descriptor, arguments, environment)
+                              : syscall(SYS_execveat, descriptor, "", arguments, environment,
+                                        AT_EMPTY_PATH));
 }
 
 // `first` and `rest` are the arguments up to a NULL; for EXECVE, the environment follows.

@@ -110,6 +110,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_SNAPSHOT = 11,
     TRACE_SEGMENT_HOLDINGS = 12,
     TRACE_SEGMENT_COVERAGE = 13,
+    TRACE_SEGMENT_OUTCOME = 14,
 };
 
 struct trace_segment {

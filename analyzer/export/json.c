@@ -117,6 +117,8 @@ static void write_process(struct json *json, const struct process *process)
     json_integer(json, "parent_pid", process->parent_pid);
     json_string(json, "command", process->command);
     json_string(json, "ending", endings[process->ending]);
+    write_measured(json, "exit_status", process->has_exit_status, process->exit_status);
+    write_measured(json, "signal", process->signal != 0, process->signal);
     json_string(json, "host", process->host);
     json_index(json, "rank", process->rank < 0 ? NONE : (uint32_t)process->rank);
     json_string(json, "run", run);

@@ -59,6 +59,24 @@ static uint32_t arguments_key(const struct image *image)
     return (uint32_t)(1 + sum % UINT16_MAX);
 }
 
+static void describe_ending(struct process *process, const struct image *image)
+{
+    uint32_t ending = image->file.outcome.ending, code = ending & TRACE_ENDING_CODE;
+
+    process->signal = ending & TRACE_ENDING_SIGNAL ? code : 0;
+    process->has_exit_status = ending & TRACE_ENDING_STATUS && process->signal == 0;
+    process->exit_status = process->has_exit_status ? code : 0;
+    if (image_is_running(image))
+        process->ending = ENDING_RUNNING;
+    else if (ending & TRACE_ENDING_EXEC)
+        process->ending = ENDING_EXEC;
+    else if (process->signal == 0 && trace_has_ended(&image->file.header, &image->file.outcome))
+        process->ending = ENDING_EXIT;
+    else
+        process->ending =
+            process->is_snapshot && process->signal == 0 ? ENDING_RUNNING : ENDING_ABRUPT;
+}
+
 static struct process describe_process(struct profile *profile, const struct image *image,
                                        const char *path, uint64_t end_ticks)
 {
@@ -79,7 +97,6 @@ static struct process describe_process(struct profile *profile, const struct ima
         .rank = header->rank,
         .job_size = header->job_size,
         .job_id = header->job_id,
-        .ending = image_is_running(image) ? ENDING_RUNNING : ENDING_ABRUPT,
         .start_unix_ns = amount_of_unsigned(header->start_unix_ns),
         .wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, end_ticks)),
         .dropped_calls = amount_of_unsigned(header->dropped_calls),
@@ -88,10 +105,7 @@ static struct process describe_process(struct profile *profile, const struct ima
     int64_t paused = amount_of_unsigned(trace_paused_ticks(image->pause, end_ticks));
 
     process.paused_ns = amount_min(ticks_to_ns(header, paused), process.wall_ns);
-    if (process.is_snapshot)
-        process.ending = ENDING_RUNNING;
-    if (header->flags & TRACE_PROCESS_EXITED)
-        process.ending = ENDING_EXIT;
+    describe_ending(&process, image);
     array_each(thread, &image->threads)
         amount_add(&process.dropped_calls, amount_of_unsigned(thread->fields.dropped.calls));
     return process;

@@ -8,7 +8,7 @@
 
 bool image_is_running(const struct image *image)
 {
-    return image->file.live && !(image->file.header.flags & TRACE_PROCESS_EXITED);
+    return image->file.live && !trace_has_ended(&image->file.header, &image->file.outcome);
 }
 
 bool image_is_local(const struct image *image)

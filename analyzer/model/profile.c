@@ -1,5 +1,7 @@
 #include "analyzer/model/profile.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *const function_kind_names[] = {[FUNCTION_NATIVE] = "native",
@@ -73,6 +75,18 @@ static const char *first_event(const struct profile *profile)
             return process->event;
     }
     return NULL;
+}
+
+struct signal_name signal_name(uint32_t signal)
+{
+    const char *abbreviation = signal < NSIG ? sigabbrev_np((int)signal) : NULL;
+    struct signal_name name;
+
+    if (abbreviation)
+        snprintf(name.text, sizeof name.text, "SIG%s", abbreviation);
+    else
+        snprintf(name.text, sizeof name.text, "signal %u", signal);
+    return name;
 }
 
 bool process_has_time(const struct process *process)

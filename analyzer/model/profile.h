@@ -234,6 +234,13 @@ static inline int64_t profile_value(const struct profile *profile, enum metric m
 
 void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value);
 
+struct signal_name {
+    char text[24];
+};
+
+// "SIGSEGV", or "signal 40".
+struct signal_name signal_name(uint32_t signal);
+
 // Whether it was clocked, or sampled by CPU time.
 bool process_has_time(const struct process *process);
 

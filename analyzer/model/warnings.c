@@ -125,10 +125,6 @@ static void warn_of_drops(struct profile *profile, const struct trace_header *he
         warn_of_loss(profile, "%s (pid %u) forked %s %s that could not create a trace.",
                      process->program, process->pid, readable_count(header->lost_children).text,
                      plural(header->lost_children, "child", "children"));
-    if (header->flags & TRACE_PROCESS_BUFFERED && process->ending != ENDING_EXIT &&
-        !process->is_snapshot)
-        warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
-                     process->trace);
 }
 
 static void warn_of_shortening(struct profile *profile, const struct image *image)
@@ -155,6 +151,9 @@ void warn_of_image(struct profile *profile, const struct image *image,
     warn_of_damage(profile, image, process->trace);
     warn_of_lesser_losses(profile, &image->file.header, process);
     warn_of_drops(profile, &image->file.header, process);
+    if (trace_lacks_last_batch(&image->file.header, &image->file.outcome))
+        warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
+                     process->trace);
     warn_of_shortening(profile, image);
     if (image->file.header.flags & TRACE_PROCESS_FILTERED)
         profile_warn(profile, "CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out. Their "
@@ -189,9 +188,13 @@ static void warn_of_ending(struct profile *profile, enum ending ending, bool of_
         if (thread != profile->threads.items && thread[-1].process == thread->process)
             continue;
         if (process->ending == ending && process->is_snapshot == of_snapshots &&
-            count++ < MOST_PROCESSES_NAMED)
-            write_format(&names, "%s%s (pid %u)", count > 1 ? ", " : "", process->program,
+            count++ < MOST_PROCESSES_NAMED) {
+            write_format(&names, "%s%s (pid %u", count > 1 ? ", " : "", process->program,
                          process->pid);
+            if (process->signal != 0)
+                write_format(&names, ", killed by %s", signal_name(process->signal).text);
+            write_character(&names, ')');
+        }
     }
     if (count > MOST_PROCESSES_NAMED)
         write_format(&names, " and %s more", readable_count(count - MOST_PROCESSES_NAMED).text);

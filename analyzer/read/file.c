@@ -94,6 +94,16 @@ static bool check_header(const struct trace_file *file, const char *path, struct
     return true;
 }
 
+static void read_outcome(struct trace_file *file)
+{
+    struct trace_outcome *outcome = &file->outcome;
+
+    if (pread(file->descriptor, outcome, sizeof *outcome, TRACE_OUTCOME_OFFSET) !=
+            sizeof *outcome ||
+        !trace_outcome_is_sound(outcome))
+        *outcome = (struct trace_outcome){0};
+}
+
 // One that has lost its last segment can still be read, but is in no span.
 static void read_snapshot(struct trace_file *file)
 {
@@ -133,6 +143,7 @@ static enum file_verdict examine(struct trace_file *file, const char *path, stru
                           file->header.seal != trace_header_seal(&file->header);
     if (!check_header(file, path, error))
         return FILE_IS_UNUSABLE;
+    read_outcome(file);
     if (file->header.flags & TRACE_PROCESS_SNAPSHOT)
         read_snapshot(file);
     return FILE_IS_TRACE;

@@ -3,6 +3,7 @@
 #define CPROF_READ_FILE_H
 
 #include "analyzer/base/error.h"
+#include "trace_outcome.h"
 #include "trace_snapshot.h"
 
 enum file_verdict {
@@ -15,6 +16,7 @@ struct trace_file {
     int descriptor;
     uint64_t size;
     struct trace_header header;
+    struct trace_outcome outcome;   // zeros if it has none
     struct trace_snapshot snapshot; // zeros unless it is one, and whole
     bool live;                      // a process is writing it, or was while this snapshot was made
     bool header_is_bad;             // its seal does not match

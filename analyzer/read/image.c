@@ -231,6 +231,7 @@ static bool read_segment(struct reader *reader)
         return read_gauge(reader);
     case TRACE_SEGMENT_CONTROL:
         return read_control(reader);
+    case TRACE_SEGMENT_OUTCOME: // it was read with the header
     case TRACE_SEGMENT_PADDING:
         return true;
     default:

@@ -298,9 +298,16 @@ static void write_process(const struct replay *replay, const struct recording *r
                        ? 0
                        : count - USUAL_MODULES;
 
+    const char *ending = endings[process->ending];
+
+    if (process->ending == ENDING_ABRUPT && process->signal != 0)
+        ending =
+            report_format(replay->report, "was killed by %s", signal_name(process->signal).text);
+    else if (process->ending == ENDING_EXIT && process->exit_status != 0)
+        ending = report_format(replay->report, "exited with status %u", process->exit_status);
     write_heading(replay, "Process ",
                   report_format(replay->report, "%s (pid %u), which %s", process->program,
-                                process->pid, endings[process->ending]));
+                                process->pid, ending));
     if (first > 0)
         write_rest(replay, first, "module", "modules");
     for (const struct module_use *module; first < count; first++) {

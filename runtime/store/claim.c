@@ -176,6 +176,13 @@ bool claim_is_written(int descriptor)
     return !try_lock(descriptor, F_OFD_GETLK);
 }
 
+bool claim_is_abandoned(int descriptor)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+
+    return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
 static int fail_if_written(const struct text *path)
 {
     int descriptor = claim_open_regular(path->data, O_RDONLY);

@@ -36,6 +36,9 @@ bool claim_is_fifo(const char *path);
 // Whether a process holds the file as its trace.
 bool claim_is_written(int descriptor);
 
+// Whether it is certain that none does: a file system without locks cannot tell.
+bool claim_is_abandoned(int descriptor);
+
 // Returns 0 or a negative error.
 int claim_move_to_old(const struct text *path);
 

@@ -136,6 +136,16 @@ void extents_trim(uint64_t length)
         layout.reserved = length;
 }
 
+void extents_untrim(void)
+{
+    layout.trimmed = reserve_up_to(layout.mapped) != 0;
+}
+
+void extents_become_buffered(void)
+{
+    layout.buffered = true;
+}
+
 static void abandon(const struct extent *extent)
 {
     SYSTEM(mmap, extent->address, extent->end - extent->start, PROT_READ | PROT_WRITE,

@@ -28,6 +28,12 @@ void extents_copy(char *destination, uint64_t offset, size_t size);
 // Gives the spare room back to the disk.
 void extents_trim(uint64_t length);
 
+// Takes it again, for a process that goes on after all.
+void extents_untrim(void);
+
+// Treats the mappings as private memory from now on: they are no longer those of the file.
+void extents_become_buffered(void);
+
 // In a forked child: replaces the parent's file with memory that a hook, if the fork interrupted
 // one, may still write to, and starts afresh. The parent's header stays until the second call.
 void extents_abandon(void);

@@ -1,4 +1,4 @@
-// The trace's header and control segment, at an address that is fixed when the library is linked.
+// The trace's header and first segments, at an address that is fixed when the library is linked.
 //
 // The page can be read at every instant, and holds zeros while there is no trace. In a forked child
 // it is still the parent's until store_open: write to it only in a process that is recording.
@@ -6,14 +6,16 @@
 #define CPROF_STORE_FIRST_PAGE_H
 
 #include "runtime/os/arch.h"
+#include "trace_outcome.h"
 
-// What follows `control` on the page is other segments, which are not used through it.
+// What follows `outcome` on the page is other segments, which are not used through it.
 struct first_page {
     _Alignas(ARCH_LARGEST_PAGE) struct trace_header header;
     struct trace_control control;
+    _Alignas(TRACE_ALIGNMENT) struct trace_outcome outcome;
 };
 
-enum { FIRST_PAGE_USED = sizeof(struct trace_header) + TRACE_ALIGNMENT };
+enum { FIRST_PAGE_USED = TRACE_OUTCOME_OFFSET + sizeof(struct trace_outcome) };
 
 extern __attribute__((visibility("hidden"))) struct first_page store_first_page;
 

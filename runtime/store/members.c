@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
@@ -21,12 +22,17 @@ struct search {
 static bool read_start(struct member *member)
 {
     struct trace_control *control = &member->control;
+    struct trace_outcome *outcome = &member->outcome;
     uint64_t offset = sizeof member->header;
 
     if (SYSTEM(pread64, member->descriptor, control, sizeof *control, offset) != sizeof *control ||
         control->segment.type != TRACE_SEGMENT_CONTROL ||
         control->segment.check != trace_segment_check(&control->segment, offset))
         *control = (struct trace_control){0};
+    if (SYSTEM(pread64, member->descriptor, outcome, sizeof *outcome, TRACE_OUTCOME_OFFSET) !=
+            sizeof *outcome ||
+        !trace_outcome_is_sound(outcome))
+        *outcome = (struct trace_outcome){0};
     return claim_read_open_header(member->descriptor, &member->header);
 }
 
@@ -41,7 +47,7 @@ int member_open(struct member *member, const char *path, int flags)
         member_close(member);
         return -ENODEV;
     }
-    member->is_running = is_written && !(member->header.flags & TRACE_PROCESS_EXITED);
+    member->is_running = is_written && !trace_has_ended(&member->header, &member->outcome);
     return 0;
 }
 
@@ -50,6 +56,30 @@ void member_close(struct member *member)
     if (member->descriptor >= 0)
         SYSTEM(close, member->descriptor);
     member->descriptor = -1;
+}
+
+void member_settle(struct member *member, uint32_t ending)
+{
+    const struct trace_outcome *outcome = &member->outcome;
+    struct stat status = {0};
+
+    // One that was reaped before is of an earlier process with the same pid.
+    if (outcome->segment.size == 0 || member->header.flags & TRACE_PROCESS_SNAPSHOT ||
+        outcome->ending & TRACE_ENDING_REAPED)
+        return;
+    if (ending != 0) {
+        ending |=
+            TRACE_ENDING_REAPED | (outcome->ending & (TRACE_ENDING_EXEC | TRACE_ENDING_FLUSHED));
+        system_write_at(member->descriptor, &ending, sizeof ending,
+                        TRACE_OUTCOME_OFFSET + offsetof(struct trace_outcome, ending));
+    }
+    // The length is read again, now that it cannot grow.
+    if (!claim_is_abandoned(member->descriptor) ||
+        !claim_read_open_header(member->descriptor, &member->header) ||
+        SYSTEM(fstat, member->descriptor, &status) != 0)
+        return;
+    if ((uint64_t)status.st_size > member->header.length)
+        SYSTEM(ftruncate, member->descriptor, member->header.length);
 }
 
 uint64_t member_now(const struct member *member)

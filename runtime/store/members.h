@@ -6,19 +6,24 @@
 
 #include <stdbool.h>
 
-#include "trace_format.h"
+#include "trace_outcome.h"
 
 struct member {
     const char *path;
     int descriptor;
     struct trace_header header;
     struct trace_control control; // zeros if it has none
+    struct trace_outcome outcome; // likewise
     bool is_running;
 };
 
 // Reads the file's start. `flags` is O_RDONLY or O_RDWR. -ENODEV if it is not a trace.
 int member_open(struct member *member, const char *path, int flags);
 void member_close(struct member *member);
+
+// For a member that is open for writing, and whose process is gone: notes the `ending` that waiting
+// for it told, or 0, and gives back the room that it had in reserve.
+void member_settle(struct member *member, uint32_t ending);
 
 // The present, in the trace's ticks.
 uint64_t member_now(const struct member *member);

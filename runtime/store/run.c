@@ -18,8 +18,13 @@ enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 
 struct run run;
 
+static uint32_t own_pid(void)
+{
+    return (uint32_t)SYSTEM(getpid, 0);
+}
+
 // Returns false for an escape that does not exist.
-static bool add_escape(struct text *path, char letter)
+static bool add_escape(struct text *path, char letter, uint32_t pid)
 {
     static struct utsname system;
 
@@ -28,7 +33,7 @@ static bool add_escape(struct text *path, char letter)
         text_add(path, "%");
         return true;
     case 'p':
-        text_add_decimal(path, SYSTEM(getpid, 0));
+        text_add_decimal(path, pid);
         return true;
     case 't':
         text_add_decimal(path, clock_read_ns(CLOCK_REALTIME) / 1000000000);
@@ -45,12 +50,12 @@ static bool add_escape(struct text *path, char letter)
     }
 }
 
-static bool add_expanded(struct text *path, const char *pattern)
+static bool add_expanded(struct text *path, const char *pattern, uint32_t pid)
 {
     for (; *pattern != '\0'; pattern++) {
         if (*pattern != '%')
             text_add_bytes(path, pattern, 1);
-        else if (!add_escape(path, *++pattern))
+        else if (!add_escape(path, *++pattern, pid))
             return false;
     }
     return true;
@@ -68,7 +73,7 @@ static bool uses_pid(const char *pattern)
 bool run_pattern_is_valid(const char *pattern)
 {
     text_cut(&run.first, 0);
-    return add_expanded(&run.first, pattern) && !run.first.overflowed;
+    return add_expanded(&run.first, pattern, own_pid()) && !run.first.overflowed;
 }
 
 static void name_first_file(void)
@@ -81,7 +86,7 @@ static void name_first_file(void)
         if (run.first.size > 1)
             text_add(&run.first, "/");
     }
-    add_expanded(&run.first, run.pattern.data);
+    add_expanded(&run.first, run.pattern.data, own_pid());
 }
 
 // Returns what follows a number and its `ending`, or NULL. `text` may be NULL.
@@ -204,31 +209,53 @@ static size_t directory_size(void)
     return string_file_name(run.first.data) - run.first.data;
 }
 
-// Tries `path`, then `path`-2, `path`-3...
+// After the first `size` bytes of `path`: nothing for 1, then "-2", "-3"...
+static void set_number(struct text *path, size_t size, int number)
+{
+    text_cut(path, size);
+    if (number > 1) {
+        text_add(path, "-");
+        text_add_decimal(path, number);
+    }
+}
+
 static int create_numbered(struct text *path, int mode)
 {
     size_t size = path->size;
     int result = claim_new(path, mode);
 
     for (int number = 2; result == -EEXIST && number <= MOST_IMAGES_OF_A_PID; number++) {
-        text_cut(path, size);
-        text_add(path, "-");
-        text_add_decimal(path, number);
+        set_number(path, size, number);
         result = claim_new(path, mode);
     }
     return result;
 }
 
-static int create_later_file(struct text *path, int mode)
+static void name_later_file(struct text *path, uint32_t pid)
 {
+    text_set(path, run.first.data);
     if (run.named_by_pid) {
         text_cut(path, directory_size());
-        add_expanded(path, string_file_name(run.pattern.data));
+        add_expanded(path, string_file_name(run.pattern.data), pid);
     } else {
         claim_add_run_suffix(path, run.id);
-        text_add_decimal(path, SYSTEM(getpid, 0));
+        text_add_decimal(path, pid);
     }
-    return create_numbered(path, mode);
+}
+
+bool run_find_last_file(struct text *path, uint32_t pid)
+{
+    struct stat status;
+    int count = 0;
+
+    name_later_file(path, pid);
+    size_t size = path->size;
+
+    while (!path->overflowed && count < MOST_IMAGES_OF_A_PID &&
+           SYSTEM(newfstatat, AT_FDCWD, path->data, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        set_number(path, size, ++count + 1);
+    set_number(path, size, count);
+    return count > 0;
 }
 
 // Ranks that are given one name must not take each other's traces for those of a job before.
@@ -271,7 +298,10 @@ int run_create_file(struct text *path)
 
     if (error != 0)
         return error;
-    return run.started ? create_later_file(path, mode) : create_first_file(path, mode);
+    if (!run.started)
+        return create_first_file(path, mode);
+    name_later_file(path, own_pid());
+    return create_numbered(path, mode);
 }
 
 // Even after a failure the run counts as started: to a child, the same number may be another file.

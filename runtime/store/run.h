@@ -33,7 +33,10 @@ void run_find(const char *pattern, struct job job, const char *inherited, bool p
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
 int run_create_file(struct text *path);
 
-// In place of that, if the run has an outlet. Returns 0 or a negative error.
+// Names the file of the last program that `pid` ran, if it made one. Any thread may call.
+bool run_find_last_file(struct text *path, uint32_t pid);
+
+// In place of a file, if the run has an outlet. Returns 0 or a negative error.
 int run_open_outlet(struct text *path);
 
 // "RUN_VARIABLE=...", for programs that this one executes.

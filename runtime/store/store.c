@@ -6,6 +6,7 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
+#include "runtime/store/children.h"
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
@@ -24,7 +25,7 @@ static struct store {
     struct lock lock;
     struct trace_header *header, *header_for_children;
     uint64_t next_write_out;
-    bool full, warned;
+    bool full, warned, awaits_status;
 } store;
 
 // By the time that a child makes its trace, its parent may have paused or resumed.
@@ -116,12 +117,16 @@ static void fill_first_page(const struct trace_header *settings, bool first)
 {
     struct trace_header *header = &store_first_page.header;
     struct trace_control *control = &store_first_page.control;
+    struct trace_segment *outcome = &store_first_page.outcome.segment;
 
     fill_header(header, settings);
     header->flags |= first ? TRACE_PROCESS_FIRST : 0;
     control->segment.type = TRACE_SEGMENT_CONTROL;
     control->segment.size = TRACE_ALIGNMENT;
     control->segment.check = trace_segment_check(&control->segment, sizeof *header);
+    outcome->type = TRACE_SEGMENT_OUTCOME;
+    outcome->size = sizeof store_first_page.outcome;
+    outcome->check = trace_segment_check(outcome, TRACE_OUTCOME_OFFSET);
     control->order = at_fork.order;
     if (trace_is_paused(at_fork.pause))
         trace_set_paused(control, true, header->start_ticks);
@@ -276,7 +281,9 @@ static void write_out(bool is_last)
     uint64_t least =
         clock_ticks_in(file_is_shared() ? SHARED_WRITE_OUT_MICROSECONDS : WRITE_OUT_MICROSECONDS);
     uint64_t began = clock_now();
-    int error = outlet.is_chosen ? stream_send(is_last) : extents_write_out(store.header->length);
+    bool waits = trace_has_ended(store.header, &store_first_page.outcome);
+    int error =
+        outlet.is_chosen ? stream_send(is_last, waits) : extents_write_out(store.header->length);
     uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_WRITE_OUTS;
 
     // A full pipe is tried again soon.
@@ -310,30 +317,66 @@ static void rescue_deleted_file(void)
 {
     int error = file_recreate();
 
-    if (error == 0)
-        error = extents_write_out(store.header->length);
+    if (error == 0) {
+        extents_become_buffered();
+        store.header->seal = 0;
+        store.header->flags |= TRACE_PROCESS_BUFFERED;
+    }
     if (first_warning())
         WARN(file_path(), " was deleted while the program ran",
              error == 0 ? ", and has been written again." : ", and cannot be written again: ",
              error == 0 ? "" : string_for_error(error));
-    store.full = true;
+}
+
+// Leaves the file as it should be if nothing more happens.
+static void close_out(void)
+{
+    if (!outlet.is_chosen && file_was_deleted())
+        rescue_deleted_file();
+    seal_if_finished();
+    if (extents_are_buffered())
+        write_out(true);
+    if (!outlet.is_chosen)
+        extents_trim(store.header->length);
 }
 
 void store_finish(void)
 {
     begin_change();
     note_the_time();
-    store.header->flags |= TRACE_PROCESS_EXITED;
-    seal_if_finished();
-    if (outlet.is_chosen) {
+    // A stream must look whole only once its last frame is there.
+    bool ends_later = outlet.is_chosen && store.awaits_status;
+
+    if (ends_later)
         write_out(true);
-    } else if (file_was_deleted()) {
-        rescue_deleted_file();
-    } else {
-        if (extents_are_buffered())
-            write_out(true);
-        extents_trim(store.header->length);
-    }
+    store.header->flags |= TRACE_PROCESS_EXITED;
+    if (!ends_later)
+        close_out();
+    end_change();
+    if (!outlet.is_chosen && store.header->flags & TRACE_PROCESS_FIRST)
+        children_settle_all();
+}
+
+void store_await_status(void)
+{
+    store.awaits_status = true;
+}
+
+void store_note_ending_in_place(uint32_t ending)
+{
+    __atomic_store_n(&store_first_page.outcome.ending, ending, __ATOMIC_SEQ_CST);
+}
+
+void store_note_ending(uint32_t ending)
+{
+    begin_change();
+    store_note_ending_in_place(ending != 0 ? ending | TRACE_ENDING_FLUSHED : 0);
+    if (ending == 0 && extents_are_buffered())
+        write_out(true);
+    if (ending == 0)
+        extents_untrim();
+    else if (extents_are_buffered() || !(store.header->flags & TRACE_PROCESS_EXITED))
+        close_out();
     end_change();
 }
 

@@ -34,8 +34,18 @@ void store_refresh(void);
 // The same, and writes it out even if that is not yet due.
 void store_flush(void);
 
+// Before store_finish, if store_note_ending will follow it.
+void store_await_status(void);
+
 // At a normal exit. Calls made later are still recorded.
 void store_finish(void);
+
+// Just before the process exits or executes another program, and with 0 if it goes on after all.
+// `ending` is as in struct trace_outcome.
+void store_note_ending(uint32_t ending);
+
+// Only the note, where there is no stack for more. Takes no lock, so signals need not be blocked.
+void store_note_ending_in_place(uint32_t ending);
 
 // For pthread_atfork. Takes no lock.
 void store_before_fork(void);

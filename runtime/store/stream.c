@@ -68,6 +68,7 @@ static int send_header(bool waits)
         header->length = FIRST_PAGE_USED;
         header->flags &= ~TRACE_PROCESS_EXITED;
         header->seal = 0;
+        ((struct trace_outcome *)(frame.bytes + TRACE_OUTCOME_OFFSET))->ending = 0;
     }
     return send_frame(0, FIRST_PAGE_USED, waits);
 }
@@ -99,8 +100,6 @@ static int send_all(bool waits)
     if (blocks == 0)
         return error;
     make_room_for_hashes(blocks);
-    if (waits)
-        stream.next_block = 0;
     while (error == 0 && stream.next_block < blocks) {
         error = send_if_changed(stream.next_block, waits);
         stream.next_block += error == 0;
@@ -110,10 +109,12 @@ static int send_all(bool waits)
     return error;
 }
 
-int stream_send(bool waits)
+int stream_send(bool is_last, bool waits)
 {
     if (stream.has_failed)
         return 0;
+    if (is_last)
+        stream.next_block = 0;
     int error = outlet_find(file_path());
 
     if (error == 0)

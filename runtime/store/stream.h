@@ -9,8 +9,8 @@
 // For a new trace.
 void stream_start(void);
 
-// Unless it `waits`, gives -EAGAIN when the outlet is full, and goes on from there the next time.
-// After any other error, nothing more is sent.
-int stream_send(bool waits);
+// Unless it `waits`, gives -EAGAIN when the outlet is full, and goes on from there the next time;
+// but what `is_last` starts again. After any other error, nothing more is sent.
+int stream_send(bool is_last, bool waits);
 
 #endif

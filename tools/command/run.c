@@ -104,6 +104,7 @@ static int run_and_send(char **program, const char *output, const char *compress
 
     int status = supervisor_run(&supervisor, program);
 
+    spool_note_end(spool, supervisor.child, status);
     if (spool_is_written(spool))
         complain(STATUS_SUCCESS, "waiting for the processes that %s left running.", program[0]);
     while (spool_is_written(spool) && supervisor_pause(&supervisor))

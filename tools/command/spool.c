@@ -79,6 +79,34 @@ bool spool_is_written(const char *spool)
     return false;
 }
 
+struct last_image {
+    uint32_t pid;
+    uint64_t start_unix_ns;
+    struct text path;
+};
+
+static int keep_if_later(const struct text *path, void *context)
+{
+    struct last_image *last = context;
+    struct trace_header header;
+
+    if (claim_read_header(path->data, &header) && header.pid == last->pid &&
+        !(header.flags & TRACE_PROCESS_SNAPSHOT) && header.start_unix_ns > last->start_unix_ns)
+        *last = (struct last_image){header.pid, header.start_unix_ns, *path};
+    return 0;
+}
+
+void spool_note_end(const char *spool, pid_t pid, int status)
+{
+    struct last_image last = {.pid = pid};
+    struct member member;
+
+    visit(spool, keep_if_later, &last);
+    if (member_open(&member, last.path.data, O_RDWR) == 0)
+        member_settle(&member, trace_ending_of_wait(status));
+    member_close(&member);
+}
+
 static int open_member(struct member *member, const char *path)
 {
     int error = member_open(member, path, O_RDONLY);

@@ -12,6 +12,9 @@ char *spool_create(void);
 // Whether any process is still recording there.
 bool spool_is_written(const char *spool);
 
+// Notes the program's `status`, as from waitpid, in the trace of the last image that `pid` ran.
+void spool_note_end(const char *spool, pid_t pid, int status);
+
 bool spool_send(const char *spool, const struct sink *sink);
 
 // Also frees `spool`.

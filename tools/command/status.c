@@ -4,7 +4,6 @@
 #include "analyzer/base/units.h"
 #include "analyzer/export/escape.h"
 #include "runtime/store/claim.h"
-#include "runtime/store/first_page.h"
 #include "trace_control.h"
 #include "trace_snapshot.h"
 
@@ -29,7 +28,8 @@ struct launch launch_read(const struct member *member)
     } segment = {0};
     const struct trace_command *head = &segment.head;
 
-    if (pread(member->descriptor, &segment, sizeof segment, FIRST_PAGE_USED) < 0 ||
+    if (pread(member->descriptor, &segment, sizeof segment,
+              TRACE_OUTCOME_OFFSET + member->outcome.segment.size) < 0 ||
         head->segment.type != TRACE_SEGMENT_COMMAND ||
         (uint64_t)head->host_size + head->arguments_size > sizeof segment.text)
         segment.head = (struct trace_command){0};

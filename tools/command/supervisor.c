@@ -59,7 +59,7 @@ int supervisor_run(struct supervisor *supervisor, char **program)
 
     sigprocmask(SIG_BLOCK, &supervisor->passed_on, &supervisor->mask);
 
-    pid_t child = fork();
+    pid_t child = supervisor->child = fork();
 
     if (child == 0)
         become_program(supervisor, program);

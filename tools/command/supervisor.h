@@ -10,6 +10,7 @@ struct supervisor {
     sigset_t mask;
     bool ignores_children;
     sigset_t passed_on;
+    pid_t child; // once it has been started
 };
 
 // Becomes the program. If that fails, prints why and returns the exit status.
