@@ -58,8 +58,9 @@ static _Noreturn void end_process(int status)
 // `kind` is one of the first four.
 static int execute(int kind, const char *path, char *const arguments[], char *const environment[])
 {
-    void *real = before(kind, TRACE_ENDING_EXEC);
+    void *real = find_next(&nexts[kind]);
 
+    ending_announce_exec(path, kind == EXECVP || kind == EXECVPE);
     if (real == NULL && (kind == EXECV || kind == EXECVE))
         return go_on(syscall(SYS_execve, path, arguments, environment));
     if (real != NULL && (kind == EXECV || kind == EXECVP))

@@ -56,6 +56,7 @@ enum trace_loss {
     TRACE_LOSS_NAMES = 1 << 6,
     TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline stops early
     TRACE_LOSS_CLONE = 1 << 8,    // a task that shares another's thread-local storage made calls
+    TRACE_LOSS_OVERWRITTEN = 1 << 15, // this file was copied over another program's live trace
 };
 
 struct trace_header {
@@ -79,7 +80,7 @@ struct trace_header {
     uint64_t last_ticks;
     uint64_t femtoseconds_per_tick;
     uint64_t dropped_calls;
-    uint32_t lost_children;
+    uint32_t lost_children; // only in a trace with no outcome segment
     uint32_t losses;
     uint32_t loss_errno;
     uint32_t depth_limit;
@@ -90,9 +91,13 @@ struct trace_header {
     uint64_t timeline_min_ns; // this and the next two: 0 if not set
     uint32_t timeline_depth;
     uint32_t timeline_ring_mb;
-    uint64_t job_id;   // the same for all ranks of a job; 0 if the launcher gives none
-    uint32_t job_size; // its number of ranks; 0 if unknown
-    uint32_t reserved[13];
+    uint64_t job_id;        // the same for all ranks of a job; 0 if the launcher gives none
+    uint32_t job_size;      // its number of ranks; 0 if unknown
+    uint32_t replaced_runs; // that had this file's name before it
+    uint64_t counted_by;    // see trace_outcome.h; 0 if no trace counts this one
+    uint64_t array_id;      // the number of its job array, or 0
+    uint32_t array_task;    // its index there, plus 1; or 0
+    uint32_t reserved[7];
     uint64_t seal;
 };
 

@@ -56,6 +56,13 @@ static inline bool trace_lacks_last_batch(const struct trace_header *header,
            !(outcome->ending & TRACE_ENDING_FLUSHED);
 }
 
+// A process that must go over to batches on a full disk may be unable to set its header's flag. It
+// gives its file an odd size instead, which needs no block.
+static inline bool trace_size_means_batches(const struct trace_header *header, uint64_t size)
+{
+    return size > header->length && size % TRACE_ALIGNMENT == 1;
+}
+
 static inline uint32_t trace_ending_of_exit(int status)
 {
     return TRACE_ENDING_STATUS | (status & TRACE_ENDING_CODE);

@@ -10,8 +10,29 @@ enum { MOST_PROCESSES_NAMED = 8, MOST_FUNCTIONS_NAMED = 50 };
 
 #define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
 
+static void warn_of_replaced_runs(struct profile *profile, const struct inputs *inputs)
+{
+    const struct replacement *most = inputs->replacements.items;
+
+    if (inputs->replacements.count == 0)
+        return;
+    array_each(replacement, &inputs->replacements) {
+        if (replacement->runs > most->runs ||
+            (replacement->runs == most->runs && strcmp(replacement->path, most->path) < 0))
+            most = replacement;
+    }
+    profile_warn(
+        profile,
+        "Runs in this directory have replaced each other: at least %s earlier %s %s, and %s "
+        "not in this report. To keep every run, put %%p in the name, as in "
+        "CPROF_OUTPUT=trace.%%p.bin.",
+        readable_count(most->runs).text, plural(most->runs, "run wrote", "runs wrote"), most->path,
+        plural(most->runs, "is", "are"));
+}
+
 void warn_of_inputs(struct profile *profile, const struct inputs *inputs)
 {
+    warn_of_replaced_runs(profile, inputs);
     array_each(problem, &inputs->unusable)
         warn_of_loss(profile, "A process is left out: %s", *problem);
     array_each(bystander, &inputs->bystanders)
@@ -27,6 +48,12 @@ static void warn_of_damage(struct profile *profile, const struct image *image, c
     int64_t threads = damage->bad_threads, records = damage->lost_records;
     int64_t rows = damage->lost_rows;
 
+    if (image->file.header.losses & TRACE_LOSS_OVERWRITTEN)
+        warn_of_loss(profile,
+                     "%s was overwritten while another program was recording to it. That program's "
+                     "profile is lost, and some of its calls may be in these figures. Use the file "
+                     "that this one is a copy of.",
+                     path);
     if (image->file.header_is_bad)
         warn_of_loss(profile, "%s has a damaged header, so its times may be wrong.", path);
     if (damage->read_error)
@@ -110,7 +137,8 @@ static void warn_of_lesser_losses(struct profile *profile, const struct trace_he
 static void warn_of_drops(struct profile *profile, const struct trace_header *header,
                           const struct process *process)
 {
-    uint32_t lesser = TRACE_LOSS_SAMPLES | TRACE_LOSS_ROWS | TRACE_LOSS_NAMES | TRACE_LOSS_TIMELINE;
+    uint32_t lesser = TRACE_LOSS_SAMPLES | TRACE_LOSS_ROWS | TRACE_LOSS_NAMES |
+                      TRACE_LOSS_TIMELINE | TRACE_LOSS_OVERWRITTEN;
     struct writer reasons = {0};
     int64_t calls = process->dropped_calls;
 
@@ -120,11 +148,23 @@ static void warn_of_drops(struct profile *profile, const struct trace_header *he
                      readable_count(calls).text, plural(calls, "call", "calls"),
                      writer_text(&reasons));
     writer_finish(&reasons);
+}
 
-    if (header->lost_children)
-        warn_of_loss(profile, "%s (pid %u) forked %s %s that could not create a trace.",
-                     process->program, process->pid, readable_count(header->lost_children).text,
-                     plural(header->lost_children, "child", "children"));
+static void warn_of_lost_children(struct profile *profile, const struct trace_file *file,
+                                  const struct process *process)
+{
+    int64_t count = file->header.lost_children;
+    uint32_t cause = file->outcome.lost_errno;
+
+    if (count > 0)
+        warn_of_loss(
+            profile,
+            "The run of %s (pid %u) has %s %s that could not create a trace%s%s. To keep the whole "
+            "run, point CPROF_OUTPUT into a directory that every process can write, also "
+            "after setuid or chroot.",
+            process->program, process->pid, readable_count(count).text,
+            plural(count, "child", "children"), cause ? ": " : "",
+            cause ? strerror((int)cause) : "");
 }
 
 static void warn_of_shortening(struct profile *profile, const struct image *image)
@@ -151,6 +191,7 @@ void warn_of_image(struct profile *profile, const struct image *image,
     warn_of_damage(profile, image, process->trace);
     warn_of_lesser_losses(profile, &image->file.header, process);
     warn_of_drops(profile, &image->file.header, process);
+    warn_of_lost_children(profile, &image->file, process);
     if (trace_lacks_last_batch(&image->file.header, &image->file.outcome))
         warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
                      process->trace);

@@ -102,6 +102,11 @@ static void read_outcome(struct trace_file *file)
             sizeof *outcome ||
         !trace_outcome_is_sound(outcome))
         *outcome = (struct trace_outcome){0};
+    if (outcome->segment.size == 0)
+        return;
+    file->header.lost_children = outcome->lost;
+    if (trace_size_means_batches(&file->header, file->size))
+        file->header.flags |= TRACE_PROCESS_BUFFERED;
 }
 
 // One that has lost its last segment can still be read, but is in no span.

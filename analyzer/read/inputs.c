@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/read/listing.h"
 #include "analyzer/read/pack_file.h"
+#include "analyzer/read/roster.h"
 #include "analyzer/read/stream.h"
 
 #include <inttypes.h>
@@ -16,7 +17,8 @@ struct search {
     struct inputs *inputs;
     struct listings listings;
     struct map image_index, pack_index;
-    struct map whole_runs; // the ids of those that were named by more than a snapshot
+    struct map whole_runs;  // the ids of those that were named by more than a snapshot
+    struct map listed_runs; // and of those that a directory gave
 };
 
 static bool is_trace(struct search *search, struct candidate *candidate)
@@ -275,6 +277,23 @@ static bool add_listed_packs(struct search *search, const struct listing *listin
     return found;
 }
 
+static void note_replaced(struct search *search, const char *path, uint32_t runs)
+{
+    if (runs > 0)
+        array_append(&search->inputs->replacements, (struct replacement){path, runs});
+}
+
+static void include_listed(struct search *search, struct candidate *candidate)
+{
+    const struct trace_header *header = &candidate->input.file.header;
+
+    include_named(search, candidate);
+    *map_slot(&search->listed_runs, header->run_id, 0) = 0;
+    // A job can only be read as a directory, and the one before it is still there as .old.
+    if (header->rank < 0 || header->replaced_runs > 1)
+        note_replaced(search, candidate->input.path, header->replaced_runs);
+}
+
 static bool add_directory(struct search *search, const char *path, struct error *error)
 {
     const char *slash = *file_name_of(path) ? "/" : "", *problem = NULL;
@@ -291,10 +310,14 @@ static bool add_directory(struct search *search, const char *path, struct error 
             continue;
         if (is_trace(search, candidate)) {
             if (include_found(search, candidate)) {
-                include_named(search, candidate);
+                include_listed(search, candidate);
                 found = true;
             }
         } else if (add_if_stream(search, candidate)) {
+            const char *name = candidate->input.path;
+
+            note_replaced(search, name,
+                          file_is_stream(intern_format(&search->inputs->strings, "%s" OLD, name)));
             found = true;
         } else if (candidate->verdict == FILE_IS_UNUSABLE) {
             report_unusable(search, candidate);
@@ -380,11 +403,13 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     forget_included_bystanders(&search);
     forget_outranked_snapshots(&search);
     inputs_sort(inputs);
+    inputs_find_missing(inputs, &search.listed_runs);
 
     listings_free(&search.listings);
     map_free(&search.image_index);
     map_free(&search.pack_index);
     map_free(&search.whole_runs);
+    map_free(&search.listed_runs);
     return success;
 }
 
@@ -394,6 +419,7 @@ void inputs_free(struct inputs *inputs)
     array_free(&inputs->packs);
     array_free(&inputs->unusable);
     array_free(&inputs->bystanders);
+    array_free(&inputs->replacements);
     array_free(&inputs->gaps);
     array_free(&inputs->snapshots);
     map_free(&inputs->named_snapshots);

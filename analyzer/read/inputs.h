@@ -18,11 +18,18 @@ struct bystander {
     const char *taken;
 };
 
+// A name, in a directory that was named, that earlier runs had.
+struct replacement {
+    const char *path;
+    uint32_t runs;
+};
+
 struct inputs {
     ARRAY(const struct input *) files; // each process image once, in order of starting
     ARRAY(const char *) unusable;      // for each file that belongs but cannot be read, why not
     ARRAY(const char *) packs;         // their paths, each once
     ARRAY(struct bystander) bystanders;
+    ARRAY(struct replacement) replacements;
     ARRAY(const char *) gaps; // sentences on what else is missing
 
     // For moments.h.

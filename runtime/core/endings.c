@@ -2,6 +2,7 @@
 
 #include "runtime/core/events.h"
 #include "runtime/core/process.h"
+#include "runtime/core/variables.h"
 #include "runtime/core/visit.h"
 #include "runtime/store/children.h"
 #include "runtime/store/store.h"
@@ -13,30 +14,52 @@ static bool has_own_trace(void)
            SYSTEM(getpid, 0) == store_first_page.header.pid;
 }
 
-static void note(uint32_t ending)
+// False if there is nothing more to do.
+static bool begin(struct visit *visit, uint32_t ending)
 {
-    struct visit visit;
-
     if (!has_own_trace())
-        return;
+        return false;
     if (!visit_has_room()) {
         store_note_ending_in_place(ending);
-        return;
+        return false;
     }
-    visit_shield(&visit);
-    store_note_ending(ending);
-    visit_unshield(&visit);
+    visit_shield(visit);
+    return true;
 }
 
 void ending_announce(uint32_t ending)
 {
+    struct visit visit;
+
     event_image_may_end();
-    note(ending);
+    if (!begin(&visit, ending))
+        return;
+    store_note_ending(ending);
+    visit_unshield(&visit);
+}
+
+void ending_announce_exec(const char *program, bool is_searched_for)
+{
+    struct visit visit;
+
+    event_image_may_end();
+    if (!begin(&visit, TRACE_ENDING_EXEC))
+        return;
+    // The program's own pointer may be bad, which the exec itself would only report.
+    if (system_is_readable((uintptr_t)program))
+        store_foresee_exec(program, is_searched_for ? variable_text("PATH") : NULL);
+    store_note_ending(TRACE_ENDING_EXEC);
+    visit_unshield(&visit);
 }
 
 void ending_retract(void)
 {
-    note(0);
+    struct visit visit;
+
+    if (!begin(&visit, 0))
+        return;
+    store_retract_ending();
+    visit_unshield(&visit);
 }
 
 void ending_note_child(uint32_t pid, uint32_t ending)

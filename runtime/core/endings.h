@@ -5,10 +5,14 @@
 #ifndef CPROF_CORE_ENDINGS_H
 #define CPROF_CORE_ENDINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // The last step before an exit or an exec. Brings the trace up to the present.
 void ending_announce(uint32_t ending);
+
+// The same, for an exec of a program that has a name.
+void ending_announce_exec(const char *program, bool is_searched_for);
 
 // After an exec that failed.
 void ending_retract(void);

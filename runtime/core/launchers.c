@@ -3,7 +3,10 @@
 #include <stddef.h>
 
 #include "runtime/core/variables.h"
+#include "runtime/os/system.h"
 #include "trace_format.h"
+
+#define SLURM_INTERACTIVE_STEP 0xfffffffa
 
 struct launcher {
     const char *rank, *size;
@@ -35,7 +38,19 @@ static uint64_t read_id(const struct launcher *launcher)
     return id;
 }
 
-struct job launchers_read_job(void)
+// The shell of `srun --pty` or `salloc` has the variables of a task, and passes them to whatever is
+// typed there. A step that is started from it keeps SLURM_PTY_PORT, but its tasks are the programs.
+static bool is_in_slurm_shell(void)
+{
+    uint64_t number;
+
+    if (variable_is_number("SLURM_STEP_ID", &number) && number == SLURM_INTERACTIVE_STEP)
+        return true;
+    return variable_text("SLURM_PTY_PORT") != NULL &&
+           !(variable_is_number("SLURM_TASK_PID", &number) && (long)number == SYSTEM(getpid, 0));
+}
+
+static struct job read_rank(void)
 {
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const struct launcher *launcher = &launchers[i];
@@ -46,10 +61,25 @@ struct job launchers_read_job(void)
         if (launcher->size == NULL || !variable_is_number(launcher->size, &size) || size <= rank ||
             size > INT32_MAX)
             size = 0;
-        if (size == 1)
+        if (size == 1 || (rank == 0 && launcher->needs_size && is_in_slurm_shell()))
             break;
         if (rank > 0 || size > 0 || !launcher->needs_size)
-            return (struct job){(int)rank, (uint32_t)size, read_id(launcher)};
+            return (struct job){.rank = (int)rank, .size = (uint32_t)size, .id = read_id(launcher)};
     }
     return (struct job){.rank = -1};
+}
+
+struct job launchers_read_job(void)
+{
+    struct job job = read_rank();
+
+    job.task = job_read_array_task(variable_text);
+    return job;
+}
+
+const char *launchers_usual_output(const struct job *job)
+{
+    if (job->task.number != 0)
+        return job->rank >= 0 ? "trace.%a.%r.bin" : "trace.%a.bin";
+    return job->rank >= 0 ? "trace.%r.bin" : "trace.bin";
 }

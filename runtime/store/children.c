@@ -9,6 +9,8 @@
 #include "runtime/store/outlet.h"
 #include "runtime/store/run.h"
 
+static uint32_t settled;
+
 // Too large for a signal handler's stack.
 struct scratch {
     struct text path;
@@ -25,8 +27,10 @@ void children_note_end(uint32_t pid, uint32_t ending)
 
     if (run_find_last_file(&scratch->path, pid) &&
         member_open(member, scratch->path.data, O_RDWR) == 0) {
-        if (member->header.run_id == run.id && member->header.pid == pid)
+        if (member->header.run_id == run.id && member->header.pid == pid) {
             member_settle(member, ending);
+            __atomic_fetch_add(&settled, 1, __ATOMIC_RELAXED);
+        }
         member_close(member);
     }
     SYSTEM(munmap, scratch, sizeof *scratch);
@@ -48,7 +52,12 @@ static int settle_if_killed(const struct member *member, int error, void *unused
 void children_settle_all(void)
 {
     static struct member first;
+    const struct trace_outcome *own = &store_first_page.outcome;
 
+    // With %p, finding the run's files would mean reading those of all other runs.
+    if (!(store_first_page.header.flags & TRACE_PROCESS_FIRST) || outlet.is_chosen ||
+        run.named_by_pid || own->forked + own->executed <= settled)
+        return;
     first.path = run.first.data;
     first.header = store_first_page.header;
     members_visit(&first, settle_if_killed, NULL);

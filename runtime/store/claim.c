@@ -7,23 +7,8 @@
 #include <sys/stat.h>
 
 #include "runtime/os/system.h"
-#include "trace_snapshot.h"
 
-#define OLD ".old"
-
-enum { MOST_ATTEMPTS = 16 };
-
-// Returns 0 to go on.
-typedef int file_visitor(const struct text *path);
-
-struct run_search {
-    const struct text *first;
-    uint64_t run_id;
-    const char *ending;
-    file_visitor *visit;
-};
-
-static int look_at(const char *path, struct stat *status)
+int claim_look_at(const char *path, struct stat *status)
 {
     return (int)SYSTEM(newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
@@ -32,31 +17,27 @@ static int look_at(const char *path, struct stat *status)
 int claim_open_regular(const char *path, int flags)
 {
     struct stat status = {0};
-    int error = look_at(path, &status);
+    int error = claim_look_at(path, &status);
 
     if (error == 0 && !S_ISREG(status.st_mode))
         return -ENODEV;
     return error != 0 ? error : system_open(path, flags | O_NOFOLLOW, 0);
 }
 
-// A file system without locks counts as success: better a trace than none.
-static bool try_lock(int descriptor, int command)
+bool claim_lock(int descriptor)
 {
-    struct flock lock = {.l_type = F_WRLCK};
-    long error = SYSTEM(fcntl, descriptor, command, &lock);
+    long error = SYSTEM(fcntl, descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
 
-    if (command == F_OFD_GETLK)
-        return error != 0 || lock.l_type == F_UNLCK;
     return error != -EAGAIN && error != -EACCES;
 }
 
-static bool is_still_at(int descriptor, const char *path)
+bool claim_is_still_at(int descriptor, const char *path)
 {
     struct stat opened = {0}, named = {0};
 
     if (SYSTEM(fstat, descriptor, &opened) != 0)
         return true;
-    int error = look_at(path, &named);
+    int error = claim_look_at(path, &named);
 
     if (error != 0)
         return error != -ENOENT;
@@ -81,25 +62,52 @@ bool claim_read_header(const char *path, struct trace_header *header)
     return found;
 }
 
-int claim_new(const struct text *path, int mode)
+struct trace_outcome claim_read_outcome(int descriptor)
+{
+    struct trace_outcome outcome;
+
+    if (SYSTEM(pread64, descriptor, &outcome, sizeof outcome, TRACE_OUTCOME_OFFSET) !=
+            sizeof outcome ||
+        !trace_outcome_is_sound(&outcome))
+        return (struct trace_outcome){0};
+    return outcome;
+}
+
+bool claim_run_is_empty(int descriptor, const struct trace_header *header)
+{
+    struct trace_outcome outcome = claim_read_outcome(descriptor);
+    struct trace_segment segment = {0};
+
+    if (outcome.segment.size == 0 || outcome.forked != 0 || outcome.executed != 0)
+        return false;
+    for (uint64_t offset = header->header_size; offset < header->length; offset += segment.size) {
+        if (SYSTEM(pread64, descriptor, &segment, sizeof segment, offset) != sizeof segment ||
+            segment.size == 0 || segment.type == TRACE_SEGMENT_THREAD)
+            return false;
+    }
+    return true;
+}
+
+int claim_new(const struct text *path)
 {
     if (path->overflowed)
         return -ENAMETOOLONG;
-    int descriptor = system_open(path->data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, mode);
+    int descriptor = system_open(path->data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, CLAIM_MODE);
 
-    // Until it is locked, another program may take it for a leftover and remove it.
-    if (descriptor < 0 ||
-        (try_lock(descriptor, F_OFD_SETLK) && is_still_at(descriptor, path->data)))
+    // Until it is locked, another program may move it aside.
+    if (descriptor < 0 || (claim_lock(descriptor) && claim_is_still_at(descriptor, path->data)))
         return descriptor;
     SYSTEM(close, descriptor);
     return -EEXIST;
 }
 
-void claim_add_run_suffix(struct text *path, uint64_t run_id)
+struct run_infix claim_run_infix(uint64_t run_id)
 {
-    text_add(path, ".");
-    text_add_hex(path, run_id, 16);
-    text_add(path, ".");
+    struct run_infix infix = {".0000000000000000."};
+
+    for (char *digit = infix.text + 16; run_id != 0; run_id /= 16)
+        *digit-- = "0123456789abcdef"[run_id % 16];
+    return infix;
 }
 
 int claim_visit_neighbours(const char *file, neighbour_visitor *visit, void *context)
@@ -130,50 +138,11 @@ int claim_visit_neighbours(const char *file, neighbour_visitor *visit, void *con
     return size < 0 ? (int)size : result;
 }
 
-// What follows `prefix` and a number such as "12" or "12-2"; or `text`, if it does not start so.
-static const char *skip_numbered(const char *text, const char *prefix)
-{
-    const char *rest = string_after(text, prefix);
-
-    while (rest != NULL && (*rest == '-' || (*rest >= '0' && *rest <= '9')))
-        rest++;
-    return rest != NULL ? rest : text;
-}
-
-static int visit_if_of_run(const struct text *path, void *context)
-{
-    static struct text infix;
-    static struct trace_header header;
-    const struct run_search *search = context;
-    const char *rest = string_after(path->data, search->first->data);
-
-    if (rest == NULL)
-        return 0;
-    text_cut(&infix, 0);
-    claim_add_run_suffix(&infix, search->run_id);
-    const char *after_pid = skip_numbered(rest, infix.data);
-    const char *ending = skip_numbered(after_pid, TRACE_SNAPSHOT_SUFFIX);
-
-    if (ending == rest || !string_equals(ending, search->ending))
-        return 0;
-    // The names of the first file's snapshots do not say which run they are of.
-    if (after_pid == rest &&
-        !(claim_read_header(path->data, &header) && header.run_id == search->run_id))
-        return 0;
-    return search->visit(path);
-}
-
-// Visits the files named FIRST[.RUN.PID[-N]][.snapshot-N]ENDING, but for FIRST itself.
-static int visit_run(const struct text *first, uint64_t run_id, const char *ending,
-                     file_visitor *visit)
-{
-    return claim_visit_neighbours(first->data, visit_if_of_run,
-                                  &(struct run_search){first, run_id, ending, visit});
-}
-
 bool claim_is_written(int descriptor)
 {
-    return !try_lock(descriptor, F_OFD_GETLK);
+    struct flock lock = {.l_type = F_WRLCK};
+
+    return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 bool claim_is_abandoned(int descriptor)
@@ -183,106 +152,43 @@ bool claim_is_abandoned(int descriptor)
     return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
-static int fail_if_written(const struct text *path)
+// For a file that cannot be opened, such as another user's. A line ends "DEVICE:INODE 0 EOF".
+static bool is_in_list_of_locks(uint64_t inode)
 {
-    int descriptor = claim_open_regular(path->data, O_RDONLY);
+    int descriptor = system_open("/proc/locks", O_RDONLY, 0);
+    uint64_t number = 0;
+    bool follows_colon = false, found = false;
+    char text[256];
 
     if (descriptor < 0)
-        return 0;
+        return false;
+    for (long size; !found && (size = SYSTEM(read, descriptor, text, sizeof text)) > 0;) {
+        for (const char *next = text; next < text + size; next++) {
+            if (*next >= '0' && *next <= '9') {
+                number = number * 10 + (*next - '0');
+                continue;
+            }
+            found |= follows_colon && *next == ' ' && number == inode;
+            follows_colon = *next == ':';
+            number = 0;
+        }
+    }
+    SYSTEM(close, descriptor);
+    return found;
+}
+
+bool claim_name_is_written(const char *path)
+{
+    struct stat status = {0};
+    int descriptor = claim_open_regular(path, O_RDONLY);
+
+    if (descriptor < 0)
+        return descriptor == -EACCES && claim_look_at(path, &status) == 0 &&
+               is_in_list_of_locks(status.st_ino);
     bool written = claim_is_written(descriptor);
 
     SYSTEM(close, descriptor);
-    return written ? -EBUSY : 0;
-}
-
-static const struct text *old_name(const struct text *path)
-{
-    static struct text old;
-
-    text_set(&old, path->data);
-    text_add(&old, OLD);
-    return &old;
-}
-
-int claim_move_to_old(const struct text *path)
-{
-    const struct text *old = old_name(path);
-
-    return old->overflowed ? -ENAMETOOLONG
-                           : (int)SYSTEM(renameat, AT_FDCWD, path->data, AT_FDCWD, old->data);
-}
-
-static int remove_file(const struct text *path)
-{
-    return (int)SYSTEM(unlinkat, AT_FDCWD, path->data, 0);
-}
-
-// `descriptor` is open on `path` and locked, or negative if what is there cannot be opened.
-static int retire(const struct text *path, int descriptor)
-{
-    static struct trace_header present, older;
-    bool is_trace = descriptor >= 0 && claim_read_open_header(descriptor, &present);
-
-    if (is_trace && visit_run(path, present.run_id, "", fail_if_written) == -EBUSY)
-        return -EBUSY;
-    bool has_older = claim_read_header(old_name(path)->data, &older);
-    int error = claim_move_to_old(path);
-
-    if (error != 0)
-        return error;
-    if (has_older && !(is_trace && older.run_id == present.run_id))
-        visit_run(path, older.run_id, OLD, remove_file);
-    if (is_trace)
-        visit_run(path, present.run_id, "", claim_move_to_old);
-    return 0;
-}
-
-// Returns 0 when it is worth trying to create the file again.
-static int clear_away(const struct text *path, trace_judge *is_spared)
-{
-    static struct trace_header header;
-    struct stat status = {0};
-    int error = look_at(path->data, &status);
-
-    if (error != 0)
-        return error == -ENOENT ? 0 : error;
-    if (S_ISDIR(status.st_mode))
-        return -EISDIR;
-    // /dev/stdout and its kin are links that belong to the system.
-    if (S_ISLNK(status.st_mode) && !string_after(path->data, "/dev/std") &&
-        !string_after(path->data, "/dev/fd/") && !string_after(path->data, "/proc/"))
-        return retire(path, -1);
-    if (!S_ISREG(status.st_mode))
-        return -ENODEV;
-
-    int descriptor = claim_open_regular(path->data, O_RDWR);
-
-    if (descriptor == -ENOENT)
-        return 0;
-    if (descriptor < 0)
-        return fail_if_written(path) != 0 ? -EBUSY : retire(path, -1);
-    if (!try_lock(descriptor, F_OFD_SETLK) ||
-        (is_spared != NULL && claim_read_open_header(descriptor, &header) && is_spared(&header)))
-        error = -EBUSY;
-    else if (!is_still_at(descriptor, path->data))
-        error = 0;
-    else if (SYSTEM(fstat, descriptor, &status) == 0 && status.st_size == 0)
-        error = remove_file(path);
-    else
-        error = retire(path, descriptor);
-    SYSTEM(close, descriptor);
-    return error;
-}
-
-int claim_replacing(const struct text *path, int mode, trace_judge *is_spared)
-{
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        int result = claim_new(path, mode);
-
-        if (result != -EEXIST || (result = clear_away(path, is_spared)) != 0)
-            return result;
-    }
-    return -EBUSY;
+    return written;
 }
 
 int claim_descriptor_named(const char *path)
@@ -304,6 +210,6 @@ bool claim_is_fifo(const char *path)
 {
     struct stat status = {0};
 
-    return look_at(path, &status) == 0 && S_ISFIFO(status.st_mode) &&
+    return claim_look_at(path, &status) == 0 && S_ISFIFO(status.st_mode) &&
            (status.st_uid == 0 || status.st_uid == SYSTEM(geteuid, 0));
 }

@@ -10,12 +10,17 @@
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 // from Linux 5.14
+#endif
+
 enum {
     SMALLEST_EXTENT = 256 << 10,
     LARGEST_EXTENT = 256 << 20,
     MOST_EXTENTS = 512,
     // Kept ready, for a daemon that will lose its descriptors and its right to reopen the file.
     SPARE_ROOM = 192 << 10,
+    LARGEST_FILE_TO_UNSHARE = 64 << 20, // a larger one would hold the program up for too long
 };
 
 struct extent {
@@ -31,14 +36,19 @@ static struct layout {
     uint64_t mapped;   // the end of the last extent
     uint64_t reserved; // the file's size: less than `mapped` only once trimmed
     bool buffered, trimmed;
+    bool has_odd_size; // see trace_size_means_batches
 } layout;
 
 static int reserve_up_to(uint64_t end)
 {
-    int error = end > layout.reserved ? file_reserve(layout.reserved, end - layout.reserved) : 0;
+    if (end <= layout.reserved)
+        return 0;
+    int error = file_reserve(layout.reserved, end - layout.reserved);
 
-    if (error == 0 && end > layout.reserved)
+    if (error == 0)
         layout.reserved = end;
+    if (layout.has_odd_size)
+        file_truncate(layout.reserved + 1);
     return error;
 }
 
@@ -47,7 +57,7 @@ static int map_extent(size_t size, char **address)
     int error = reserve_up_to(layout.mapped + size);
 
     if (error == 0 && !layout.buffered) {
-        error = file_map(layout.mapped, size, address);
+        error = file_map(layout.mapped, size, address, MAP_SHARED);
         layout.buffered = layout.count == 0 && (error == -ENODEV || error == -EINVAL);
     }
     if (layout.buffered && layout.reserved >= layout.mapped + size) {
@@ -146,6 +156,42 @@ void extents_become_buffered(void)
     layout.buffered = true;
 }
 
+// The kernel does what a store to each page would, but fails without a signal.
+static bool unshare(void)
+{
+    for (const struct extent *extent = extents; extent < extents + layout.count; extent++) {
+        uint64_t end = extent->end < layout.reserved ? extent->end : layout.reserved;
+
+        if (end > extent->start &&
+            SYSTEM(madvise, extent->address, end - extent->start, MADV_POPULATE_WRITE) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool extents_secure(void)
+{
+    enum file_risk risk = file_assess(layout.reserved);
+
+    return risk == FILE_IS_SAFE ||
+           (risk == FILE_SHARES_BLOCKS && (layout.reserved > LARGEST_FILE_TO_UNSHARE || unshare()));
+}
+
+// A private mapping starts with the file's bytes, so other threads may go on storing meanwhile.
+void extents_make_private(void)
+{
+    uint32_t flags = store_first_page.header.flags | TRACE_PROCESS_BUFFERED;
+    char *page = (char *)&store_first_page;
+
+    layout.has_odd_size =
+        file_write(&flags, sizeof flags, offsetof(struct trace_header, flags)) != 0;
+    if (layout.has_odd_size)
+        file_truncate(layout.reserved + 1);
+    file_map(0, FIRST_PAGE_USED, &page, MAP_PRIVATE);
+    for (struct extent *extent = extents; extent < extents + layout.count; extent++)
+        file_map(extent->start, extent->end - extent->start, &extent->address, MAP_PRIVATE);
+}
+
 static void abandon(const struct extent *extent)
 {
     SYSTEM(mmap, extent->address, extent->end - extent->start, PROT_READ | PROT_WRITE,
@@ -164,9 +210,21 @@ int extents_start(char **header)
     int error = extents_take(0, &size, header);
 
     // A fixed mapping that fails may leave a hole.
-    if (error == 0 && !layout.buffered && (error = file_map(0, size, &page)) != 0)
+    if (error == 0 && !layout.buffered && (error = file_map(0, size, &page, MAP_SHARED)) != 0)
         abandon_first_page();
     return error;
+}
+
+void extents_leave_first_page(void)
+{
+    if (layout.count != 0 && !layout.buffered) {
+        struct trace_header header = store_first_page.header;
+        struct trace_control control = store_first_page.control;
+
+        abandon_first_page();
+        store_first_page.header = header;
+        store_first_page.control = control;
+    }
 }
 
 void extents_abandon(void)

@@ -34,6 +34,16 @@ void extents_untrim(void);
 // Treats the mappings as private memory from now on: they are no longer those of the file.
 void extents_become_buffered(void);
 
+// Gives the file blocks of its own for any that a copy has come to share. False if a store to the
+// mappings could yet fail for want of room.
+bool extents_secure(void);
+
+// Parts the mappings from the file, which is marked as written in batches.
+void extents_make_private(void);
+
+// In a forked child, at once: it may not start recording before its parent's file is cut or reused.
+void extents_leave_first_page(void);
+
 // In a forked child: replaces the parent's file with memory that a hook, if the fork interrupted
 // one, may still write to, and starts afresh. The parent's header stays until the second call.
 void extents_abandon(void);

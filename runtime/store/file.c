@@ -5,20 +5,24 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
+#include "runtime/store/guard.h"
 #include "runtime/store/outlet.h"
 #include "runtime/store/run.h"
+#include "runtime/store/volume.h"
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
 enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
 
+enum { LEAST_ROOM = 4 << 20 };
+
 static struct text path;
 static struct stat identity, directory;
 static int kept = -1;
-static bool is_shared;
+static enum volume volume;
+static bool is_guarded;
 
 static bool is_same(const struct stat *left, const struct stat *right)
 {
@@ -91,7 +95,7 @@ static int borrow(void)
     if (is_ours(kept, &status))
         return kept;
     kept = -1;
-    int descriptor = system_open(path.data, O_RDWR | O_NOFOLLOW, 0);
+    int descriptor = name_is_ours() ? guard_open(path.data) : -ESTALE;
 
     if (descriptor < 0)
         return descriptor;
@@ -110,34 +114,50 @@ static int give_back(int descriptor, long result)
     return result < 0 ? (int)result : 0;
 }
 
-static bool is_on_network(int descriptor)
-{
-    static const uint32_t kinds[] = {
-        0x6969,     // NFS
-        0x0bd00bd0, // Lustre
-        0x47504653, // GPFS
-        0x19830326, // BeeGFS
-        0x00c36400, // Ceph
-        0xaad7aaea, // PanFS
-        0x18031977, // WekaFS
-        0xff534d42, // CIFS
-        0xfe534d42, // SMB2
-        0x5346414f, // OpenAFS
-        0x6b414653, // kAFS
-    };
-    struct statfs status = {0};
-
-    SYSTEM(fstatfs, descriptor, &status);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if ((uint32_t)status.f_type == kinds[i])
-            return true;
-    }
-    return false;
-}
-
 bool file_is_shared(void)
 {
-    return is_shared;
+    return volume == VOLUME_NETWORK && run.job.rank >= 0;
+}
+
+bool file_may_need_blocks(void)
+{
+    return volume == VOLUME_MAY_SHARE || volume == VOLUME_NEEDS_ROOM;
+}
+
+// The file is not opened again for this: that would take a number from the program, time and again.
+enum file_risk file_assess(uint64_t size)
+{
+    struct stat status;
+
+    if (!is_ours(kept, &status))
+        return FILE_IS_SAFE;
+    bool is_shared = volume_shares_blocks(kept);
+
+    if ((is_shared || volume == VOLUME_NEEDS_ROOM) && volume_room(kept) < size + LEAST_ROOM)
+        return FILE_LACKS_ROOM;
+    return is_shared ? FILE_SHARES_BLOCKS : FILE_IS_SAFE;
+}
+
+void file_guard(bool is_wanted)
+{
+    int descriptor = is_wanted != is_guarded ? borrow() : -1;
+
+    if (descriptor < 0)
+        return;
+    if (is_guarded)
+        guard_lower(descriptor);
+    is_guarded = is_wanted && guard_raise(descriptor);
+    give_back(descriptor, 0);
+}
+
+int file_duplicate(void)
+{
+    struct stat status;
+    int descriptor = kept;
+
+    return is_ours(descriptor, &status)
+               ? (int)SYSTEM(fcntl, descriptor, F_DUPFD_CLOEXEC, descriptor)
+               : -EACCES;
 }
 
 static int adopt(int descriptor)
@@ -146,7 +166,8 @@ static int adopt(int descriptor)
         return descriptor;
     long error = SYSTEM(fstat, descriptor, &identity);
 
-    is_shared = run.job.rank >= 0 && is_on_network(descriptor);
+    volume = volume_prepare(descriptor);
+    is_guarded = false;
     look_at_directory(&directory);
     return give_back(keep_high(descriptor), error);
 }
@@ -159,7 +180,9 @@ int file_create(void)
 int file_recreate(void)
 {
     file_close();
-    return adopt(claim_new(&path, (int)(identity.st_mode & ACCESSPERMS)));
+    int descriptor = claim_new(&path);
+
+    return adopt(descriptor == -EEXIST ? run_create_beside(&path) : descriptor);
 }
 
 const char *file_path(void)
@@ -203,18 +226,18 @@ int file_reserve(uint64_t offset, size_t size)
     return give_back(descriptor, result);
 }
 
-int file_map(uint64_t offset, size_t size, char **address)
+int file_map(uint64_t offset, size_t size, char **address, int sharing)
 {
-    int descriptor = outlet.is_chosen || is_shared ? -ENODEV : borrow();
+    bool is_unsafe = file_is_shared() || volume == VOLUME_COPY_ON_WRITE;
+    int descriptor = outlet.is_chosen || is_unsafe ? -ENODEV : borrow();
 
     if (descriptor < 0)
         return descriptor;
-    int flags = MAP_SHARED | (*address != NULL ? MAP_FIXED : 0);
+    int flags = sharing | (*address != NULL ? MAP_FIXED : 0);
     long result = SYSTEM(mmap, *address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset);
-    struct flock lock = {.l_type = F_WRLCK};
 
     // The mapping keeps the lock once the descriptor is closed. Usually it is held already.
-    SYSTEM(fcntl, descriptor, F_OFD_SETLK, &lock);
+    claim_lock(descriptor);
     if (result >= 0)
         *address = (char *)result;
     return give_back(descriptor, result);

@@ -19,4 +19,11 @@ enum { FIRST_PAGE_USED = TRACE_OUTCOME_OFFSET + sizeof(struct trace_outcome) };
 
 extern __attribute__((visibility("hidden"))) struct first_page store_first_page;
 
+// For a new trace: takes the header from `settings` and from what the system knows.
+void first_page_fill(const struct trace_header *settings, bool first, uint64_t counted_by);
+
+// These carry a pause over to a forked child. The second is for the child.
+void first_page_before_fork(void);
+void first_page_after_fork(void);
+
 #endif

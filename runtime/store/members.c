@@ -10,6 +10,7 @@
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
 #include "runtime/store/first_page.h"
+#include "runtime/store/guard.h"
 #include "trace_control.h"
 #include "trace_snapshot.h"
 
@@ -22,25 +23,28 @@ struct search {
 static bool read_start(struct member *member)
 {
     struct trace_control *control = &member->control;
-    struct trace_outcome *outcome = &member->outcome;
     uint64_t offset = sizeof member->header;
 
     if (SYSTEM(pread64, member->descriptor, control, sizeof *control, offset) != sizeof *control ||
         control->segment.type != TRACE_SEGMENT_CONTROL ||
         control->segment.check != trace_segment_check(&control->segment, offset))
         *control = (struct trace_control){0};
-    if (SYSTEM(pread64, member->descriptor, outcome, sizeof *outcome, TRACE_OUTCOME_OFFSET) !=
-            sizeof *outcome ||
-        !trace_outcome_is_sound(outcome))
-        *outcome = (struct trace_outcome){0};
+    member->outcome = claim_read_outcome(member->descriptor);
     return claim_read_open_header(member->descriptor, &member->header);
 }
 
 int member_open(struct member *member, const char *path, int flags)
 {
-    *member = (struct member){.path = path, .descriptor = claim_open_regular(path, flags)};
-    if (member->descriptor < 0)
-        return member->descriptor;
+    int descriptor = flags == O_RDWR ? guard_open(path) : claim_open_regular(path, flags);
+
+    return member_adopt(member, path, descriptor);
+}
+
+int member_adopt(struct member *member, const char *path, int descriptor)
+{
+    *member = (struct member){.path = path, .descriptor = descriptor};
+    if (descriptor < 0)
+        return descriptor;
     bool is_written = claim_is_written(member->descriptor);
 
     if (!read_start(member)) {
@@ -78,7 +82,8 @@ void member_settle(struct member *member, uint32_t ending)
         !claim_read_open_header(member->descriptor, &member->header) ||
         SYSTEM(fstat, member->descriptor, &status) != 0)
         return;
-    if ((uint64_t)status.st_size > member->header.length)
+    if ((uint64_t)status.st_size > member->header.length &&
+        !trace_size_means_batches(&member->header, status.st_size))
         SYSTEM(ftruncate, member->descriptor, member->header.length);
 }
 
@@ -114,15 +119,12 @@ static bool contains(const char *string, const char *part)
 
 static int consider(const struct text *path, void *context)
 {
-    static struct text infix;
     static struct member member;
     const struct search *search = context;
     const struct trace_header *one = &search->one->header;
     const char *name = string_file_name(path->data);
 
-    text_cut(&infix, 0);
-    claim_add_run_suffix(&infix, one->run_id);
-    bool is_named = contains(name, infix.data);
+    bool is_named = contains(name, claim_run_infix(one->run_id).text);
     bool is_first_of_one =
         !(one->flags & TRACE_PROCESS_FIRST) && string_after(search->one->path, path->data) != NULL;
 

@@ -1,6 +1,6 @@
 // The traces of a run as seen from outside their processes. The `cprof` command uses this too.
 //
-// One thread at a time may call. Functions return 0 or a negative error.
+// One thread at a time may call members_visit. Functions return 0 or a negative error.
 #ifndef CPROF_STORE_MEMBERS_H
 #define CPROF_STORE_MEMBERS_H
 
@@ -19,6 +19,10 @@ struct member {
 
 // Reads the file's start. `flags` is O_RDONLY or O_RDWR. -ENODEV if it is not a trace.
 int member_open(struct member *member, const char *path, int flags);
+
+// The same for a file that is open, or for the error that opening it gave.
+int member_adopt(struct member *member, const char *path, int descriptor);
+
 void member_close(struct member *member);
 
 // For a member that is open for writing, and whose process is gone: notes the `ending` that waiting

@@ -12,7 +12,9 @@
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
 #include "runtime/store/file.h"
+#include "runtime/store/inbox.h"
 #include "runtime/store/outlet.h"
+#include "runtime/store/retire.h"
 
 enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 
@@ -41,6 +43,9 @@ static bool add_escape(struct text *path, char letter, uint32_t pid)
     case 'h':
         SYSTEM(uname, &system);
         text_add(path, string_file_name(system.nodename));
+        return true;
+    case 'a':
+        job_add_task_name(path, run.job.task);
         return true;
     case 'r':
         text_add_decimal(path, run.job.rank > 0 ? run.job.rank : 0);
@@ -96,13 +101,13 @@ static const char *after_field(const char *text, uint64_t *number, char ending)
     return text != NULL && *text == ending ? text + 1 : NULL;
 }
 
-// The value is "RUN:SETTINGS:FIRST", or with an outlet
-// "RUN:SETTINGS|DEVICE:INODE:DESCRIPTOR:FIRST".
+// The value is "RUN:INBOX:SETTINGS:FIRST", or with an outlet
+// "RUN:INBOX:SETTINGS|DEVICE:INODE:DESCRIPTOR:FIRST".
 static bool join_inherited(const char *value)
 {
     struct outlet named = {0};
-    uint64_t settings = 0;
-    const char *rest = after_field(value, &run.id, ':');
+    uint64_t settings = 0, inbox = 0;
+    const char *rest = after_field(after_field(value, &run.id, ':'), &inbox, ':');
     const char *first = after_field(rest, &settings, ':');
 
     if (first == NULL) {
@@ -113,6 +118,7 @@ static bool join_inherited(const char *value)
     if (first == NULL || settings != run.settings)
         return false;
     outlet = named;
+    inbox_join((int)inbox, run.id);
     text_set(&run.first, first);
     return true;
 }
@@ -152,12 +158,10 @@ static bool find_open_trace(uint32_t pid, int descriptor, struct trace_header *h
 // Turns FIRST.RUN.PID into FIRST.
 static void cut_run_suffix(void)
 {
-    static struct text suffix;
+    struct run_infix infix = claim_run_infix(run.id);
 
-    text_cut(&suffix, 0);
-    claim_add_run_suffix(&suffix, run.id);
     for (size_t at = 0; at < run.first.size; at++) {
-        if (string_after(run.first.data + at, suffix.data) != NULL)
+        if (string_after(run.first.data + at, infix.text) != NULL)
             text_cut(&run.first, at);
     }
 }
@@ -180,6 +184,18 @@ static bool join_distant_ancestor(void)
     return false;
 }
 
+static void join_or_begin(void)
+{
+    name_first_file();
+    outlet.is_chosen =
+        !run.privileged && !run.chose_nothing &&
+        (claim_descriptor_named(run.first.data) >= 0 || claim_is_fifo(run.first.data));
+    run.started =
+        !run.privileged && (join_ancestor() || (run.chose_nothing && join_distant_ancestor()));
+    if (!run.started)
+        run.id = system_random();
+}
+
 void run_find(const char *pattern, struct job job, const char *inherited, bool privileged)
 {
     text_set(&run.pattern, string_equals(pattern, "-") ? "/dev/stdout" : pattern);
@@ -190,18 +206,13 @@ void run_find(const char *pattern, struct job job, const char *inherited, bool p
     for (; *pattern != '\0'; pattern++)
         run.settings = trace_hash_word(run.settings, *pattern);
 
+    run.chose_nothing = inherited == NULL && string_equals(run.pattern.data, RUN_USUAL_NAME);
     run.started = inherited != NULL && join_inherited(inherited);
-    if (run.started)
-        return;
-    name_first_file();
-    bool chose_nothing = inherited == NULL && string_equals(run.pattern.data, RUN_USUAL_NAME);
-
-    outlet.is_chosen =
-        !privileged && !chose_nothing &&
-        (claim_descriptor_named(run.first.data) >= 0 || claim_is_fifo(run.first.data));
-    run.started = !privileged && (join_ancestor() || (chose_nothing && join_distant_ancestor()));
     if (!run.started)
-        run.id = system_random();
+        join_or_begin();
+    // Its descendants may become other users, who cannot open its files.
+    if (!privileged && SYSTEM(geteuid, 0) == 0)
+        inbox_create(run.id);
 }
 
 static size_t directory_size(void)
@@ -219,14 +230,14 @@ static void set_number(struct text *path, size_t size, int number)
     }
 }
 
-static int create_numbered(struct text *path, int mode)
+static int create_numbered(struct text *path)
 {
     size_t size = path->size;
-    int result = claim_new(path, mode);
+    int result = claim_new(path);
 
     for (int number = 2; result == -EEXIST && number <= MOST_IMAGES_OF_A_PID; number++) {
         set_number(path, size, number);
-        result = claim_new(path, mode);
+        result = claim_new(path);
     }
     return result;
 }
@@ -238,7 +249,7 @@ static void name_later_file(struct text *path, uint32_t pid)
         text_cut(path, directory_size());
         add_expanded(path, string_file_name(run.pattern.data), pid);
     } else {
-        claim_add_run_suffix(path, run.id);
+        text_add(path, claim_run_infix(run.id).text);
         text_add_decimal(path, pid);
     }
 }
@@ -258,21 +269,35 @@ bool run_find_last_file(struct text *path, uint32_t pid)
     return count > 0;
 }
 
-// Ranks that are given one name must not take each other's traces for those of a job before.
-static bool is_of_fellow_rank(const struct trace_header *header)
+// Ranks or tasks that are given one name must not take each other's traces for those of a job
+// before.
+static bool is_of_fellow(const struct trace_header *header)
 {
-    return run.job.rank >= 0 && header->rank >= 0 && header->rank != run.job.rank &&
-           header->job_id == run.job.id && header->job_size == run.job.size;
+    const struct job *job = &run.job;
+
+    if (job->task.number != 0 && header->array_task != 0 && header->array_id == job->task.array &&
+        header->array_task != job->task.number)
+        return true;
+    return job->rank >= 0 && header->rank >= 0 && header->rank != job->rank &&
+           header->job_id == job->id && header->job_size == job->size;
 }
 
-static int create_first_file(struct text *path, int mode)
+int run_create_beside(struct text *path)
 {
-    int result = claim_replacing(path, mode, is_of_fellow_rank);
+    text_add(path, ".");
+    text_add_decimal(path, own_pid());
+    return create_numbered(path);
+}
 
+static int create_first_file(struct text *path)
+{
+    struct retirement retirement = {.is_spared = is_of_fellow};
+    int result = retire_and_claim(path, &retirement);
+
+    run.replaced_runs = result >= 0 ? retirement.replaced_runs : 0;
+    run.foreign = retirement.foreign;
     if (result == -EBUSY) {
-        text_add(path, ".");
-        text_add_decimal(path, SYSTEM(getpid, 0));
-        result = create_numbered(path, mode);
+        result = run_create_beside(path);
         text_set(&run.first, path->data);
     }
     run.started = result >= 0;
@@ -291,17 +316,15 @@ static int check_real_user(struct text *path)
 
 int run_create_file(struct text *path)
 {
-    int mode = run.privileged ? 0600 : 0666; // a trace gives away the address space's layout
-
     text_set(path, run.first.data);
     int error = run.first.overflowed ? -ENAMETOOLONG : run.privileged ? check_real_user(path) : 0;
 
     if (error != 0)
         return error;
     if (!run.started)
-        return create_first_file(path, mode);
+        return create_first_file(path);
     name_later_file(path, own_pid());
-    return create_numbered(path, mode);
+    return create_numbered(path);
 }
 
 // Even after a failure the run counts as started: to a child, the same number may be another file.
@@ -326,6 +349,7 @@ const char *run_environment_entry(void)
 
     text_set(&entry, RUN_VARIABLE "=");
     add_field(&entry, run.id, ":");
+    add_field(&entry, (uint32_t)inbox_id(), ":");
     add_field(&entry, run.settings, outlet.is_chosen ? "|" : ":");
     if (outlet.is_chosen) {
         add_field(&entry, outlet.device, ":");

@@ -13,9 +13,12 @@
 struct run {
     uint64_t id;
     struct job job;
-    bool started;      // its first file exists, or is another process's to make
-    bool named_by_pid; // each process expands the pattern for itself
-    bool privileged;   // setuid or the like: the user who started it is not trusted
+    bool started;           // its first file exists, or is another process's to make
+    bool named_by_pid;      // each process expands the pattern for itself
+    bool privileged;        // setuid or the like: the user who started it is not trusted
+    bool chose_nothing;     // its environment named no run and no output
+    uint32_t replaced_runs; // for the first process's header
+    const char *foreign;    // where the first process moved a file that was in its way, or NULL
     uint64_t settings; // a hash of what decides the name: a child that changes it starts a new run
     struct text pattern;
     struct text first; // absolute
@@ -32,6 +35,9 @@ void run_find(const char *pattern, struct job job, const char *inherited, bool p
 
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
 int run_create_file(struct text *path);
+
+// The same under another name, when `path` has been taken. Changes `path`.
+int run_create_beside(struct text *path);
 
 // Names the file of the last program that `pid` ran, if it made one. Any thread may call.
 bool run_find_last_file(struct text *path, uint32_t pid);

@@ -8,7 +8,7 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/claim.h"
+#include "runtime/store/retire.h"
 
 static struct text path;
 
@@ -45,9 +45,9 @@ static int create_copy(const struct member *member)
         return error;
     // The name may be left from a run whose trace was deleted.
     if (!claim_read_header(path.data, &present) || present.run_id != member->header.run_id)
-        claim_move_to_old(&path);
+        retire_file(&path);
     int descriptor = system_open(path.data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW,
-                                 (int)(status.st_mode & DEFFILEMODE));
+                                 (int)(status.st_mode & DEFFILEMODE) | CLAIM_MODE);
 
     if (descriptor >= 0 && status.st_uid != SYSTEM(geteuid, 0))
         SYSTEM(fchown, descriptor, status.st_uid, status.st_gid);
@@ -151,9 +151,11 @@ static int copy_if_running(const struct member *member, int error, void *snapsho
 static int remove_copy(const struct member *member, int error, void *snapshot)
 {
     static struct text name;
+    struct trace_header header;
 
     name_copy(&name, snapshot, member);
-    if (error == 0 && !name.overflowed)
+    if (error == 0 && !name.overflowed && claim_read_header(name.data, &header) &&
+        header.image_id == member->header.image_id)
         SYSTEM(unlinkat, AT_FDCWD, name.data, 0);
     return 0;
 }

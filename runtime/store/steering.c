@@ -1,5 +1,6 @@
 #include "runtime/store/steering.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "runtime/os/clock.h"
@@ -74,6 +75,8 @@ static bool take(struct trace_control *counter, const char *name, bool of_run, u
     store_flush();
     int error = member_open(&own, file_path(), O_RDONLY);
 
+    if (error == -EACCES) // the program has changed to another user
+        error = member_adopt(&own, file_path(), file_duplicate());
     if (error != 0)
         return fail(file_path(), string_for_error(error));
     bool is_ours = own.header.image_id == store_first_page.header.image_id;

@@ -4,40 +4,70 @@
 #include <string.h>
 
 #include "runtime/os/clock.h"
-#include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/store/children.h"
+#include "runtime/store/describe.h"
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
 #include "runtime/store/outlet.h"
+#include "runtime/store/roster.h"
 #include "runtime/store/run.h"
 #include "runtime/store/stream.h"
-#include "trace_control.h"
+#include "runtime/store/successor.h"
 
 enum {
     WRITE_OUT_MICROSECONDS = 1000000,
     SHARED_WRITE_OUT_MICROSECONDS = 10000000, // a file server may have thousands of ranks to serve
-    WORK_BETWEEN_WRITE_OUTS = 20,             // at least this many times as long as one takes
+    ASSESSMENT_MICROSECONDS = 10000,
+    WORK_BETWEEN_ASSESSMENTS = 100,
+    WORK_BETWEEN_WRITE_OUTS = 20, // at least this many times as long as one takes
 };
 
 static struct store {
     struct lock lock;
-    struct trace_header *header, *header_for_children;
-    uint64_t next_write_out;
-    bool full, warned, awaits_status;
+    struct trace_header *header;
+    uint64_t image_id, length; // as the header should have them
+    uint64_t next_write_out, next_assessment;
+    uint32_t foreseen_losses; // of the program that it is about to execute
+    bool full, warned, awaits_status, is_overwritten;
 } store;
 
-// By the time that a child makes its trace, its parent may have paused or resumed.
-static struct {
-    bool is_known; // in the child of a fork that ran its handlers
-    uint64_t pause, order;
-} at_fork;
+static bool first_warning(void)
+{
+    bool first = !store.warned;
+
+    store.warned = true;
+    return first;
+}
+
+// Root's `cp` can put another file's bytes under the mappings. What was recorded is then gone.
+static void check_for_overwriting(void)
+{
+    struct trace_header *header = store.header;
+
+    if (store.is_overwritten ||
+        (header->image_id == store.image_id && header->length == store.length))
+        return;
+    if (memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0) {
+        header->seal = 0;
+        header->losses |= TRACE_LOSS_OVERWRITTEN;
+    }
+    store.full = true;
+    __atomic_store_n(&store.is_overwritten, true, __ATOMIC_RELAXED);
+    extents_abandon();
+    extents_abandon_header();
+    file_close();
+    if (first_warning())
+        WARN(file_path(), " was overwritten while the program ran, and its profile is lost. The "
+                          "program runs on unprofiled.");
+}
 
 // The process may be killed in the middle of a change, so the seal comes off first.
 static void begin_change(void)
 {
     lock_acquire(&store.lock);
+    check_for_overwriting();
     __atomic_store_n(&store.header->seal, 0, __ATOMIC_SEQ_CST);
 }
 
@@ -54,30 +84,6 @@ static void end_change(void)
     lock_release(&store.lock);
 }
 
-static bool first_warning(void)
-{
-    bool first = !store.warned;
-
-    store.warned = true;
-    return first;
-}
-
-static const char *describe_error(int error)
-{
-    switch (error) {
-    case -ENODEV:
-        return "Not a regular file";
-    case -ENOTTY:
-        return "Not a pipe, a socket or a regular file";
-    case -ENXIO:
-        return "Nothing is reading it";
-    case -ETIME:
-        return "Its reader has stalled";
-    default:
-        return string_for_error(error);
-    }
-}
-
 static void warn_of_no_trace(int error, bool first)
 {
     if ((error == -ENODEV && string_equals(file_path(), "/dev/null")) ||
@@ -87,63 +93,14 @@ static void warn_of_no_trace(int error, bool first)
          ". The program runs unprofiled; point CPROF_OUTPUT into a directory that it can write.");
 }
 
-static void fill_header(struct trace_header *header, const struct trace_header *settings)
-{
-    *header = *settings;
-    header->version = TRACE_VERSION;
-    header->header_size = sizeof *header;
-    header->run_id = run.id;
-    header->image_id = system_random();
-    header->length = FIRST_PAGE_USED;
-    header->pid = (uint32_t)SYSTEM(getpid, 0);
-    header->parent_pid = (uint32_t)SYSTEM(getppid, 0);
-    header->kernel_start_time = identity_start_time(header->pid);
-    header->rank = run.job.rank;
-    header->job_size = run.job.size;
-    header->job_id = run.job.id;
-    header->flags |= (run.named_by_pid ? TRACE_PROCESS_NAMED_BY_PID : 0) |
-                     (extents_are_buffered() ? TRACE_PROCESS_BUFFERED : 0);
-    header->machine = ARCH_MACHINE;
-    header->clock = clock_kind;
-    header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
-    header->last_ticks = clock_now();
-    if (header->start_ticks == 0)
-        header->start_ticks = header->last_ticks;
-    header->start_unix_ns =
-        clock_read_ns(CLOCK_REALTIME) - clock_ns_in(header->last_ticks - header->start_ticks);
-}
-
-static void fill_first_page(const struct trace_header *settings, bool first)
-{
-    struct trace_header *header = &store_first_page.header;
-    struct trace_control *control = &store_first_page.control;
-    struct trace_segment *outcome = &store_first_page.outcome.segment;
-
-    fill_header(header, settings);
-    header->flags |= first ? TRACE_PROCESS_FIRST : 0;
-    control->segment.type = TRACE_SEGMENT_CONTROL;
-    control->segment.size = TRACE_ALIGNMENT;
-    control->segment.check = trace_segment_check(&control->segment, sizeof *header);
-    outcome->type = TRACE_SEGMENT_OUTCOME;
-    outcome->size = sizeof store_first_page.outcome;
-    outcome->check = trace_segment_check(outcome, TRACE_OUTCOME_OFFSET);
-    control->order = at_fork.order;
-    if (trace_is_paused(at_fork.pause))
-        trace_set_paused(control, true, header->start_ticks);
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
-}
-
-static void write_out(bool is_last);
+static bool write_out(bool is_last);
 
 bool store_open(const struct trace_header *settings)
 {
-    struct trace_header *parent = store.header_for_children;
     bool first = !run.started;
     char *address = NULL;
 
-    store_before_fork();
-    at_fork.is_known = false;
+    first_page_before_fork();
     file_close();
     extents_abandon();
     // What troubled the parent will trouble its children.
@@ -152,11 +109,10 @@ bool store_open(const struct trace_header *settings)
 
     if (error == 0 && (error = extents_start(&address)) != 0)
         file_discard();
-    if (error != 0 && parent != NULL) {
-        __atomic_store_n(&parent->seal, 0, __ATOMIC_SEQ_CST);
-        // One warning does for all the children of a server.
-        store.warned |= __atomic_fetch_add(&parent->lost_children, 1, __ATOMIC_SEQ_CST) != 0;
-    }
+    uint64_t counted_by = error == 0 && !first ? roster_enter() : 0;
+
+    // One warning does for all the children of a server.
+    store.warned |= error != 0 && roster_enter_lost(error);
     extents_abandon_header();
     if (error != 0) {
         if (first_warning())
@@ -164,37 +120,19 @@ bool store_open(const struct trace_header *settings)
         return false;
     }
     store.header = &store_first_page.header;
-    store.header_for_children = (struct trace_header *)address;
-    fill_first_page(settings, first);
+    first_page_fill(settings, first, counted_by);
+    store.image_id = store.header->image_id;
+    store.length = store.header->length;
+    roster_open(extents_are_buffered() ? NULL : address);
+    if (first && run.foreign != NULL)
+        WARN(file_path(), " was not a trace of this user's, and has been moved to ", run.foreign,
+             ".");
+    file_guard(!extents_are_buffered());
     stream_start();
     if (extents_are_buffered())
         write_out(false);
     store.next_write_out = 0;
     return true;
-}
-
-static const char *describe(enum trace_loss loss)
-{
-    switch (loss) {
-    case TRACE_LOSS_FILE:
-        return "the file cannot grow";
-    case TRACE_LOSS_MEMORY:
-        return "memory ran out";
-    case TRACE_LOSS_DEPTH:
-        return "calls are nested past the depth limit";
-    case TRACE_LOSS_SAMPLES:
-        return "there is too little lockable memory for samples (see ulimit -l)";
-    case TRACE_LOSS_ROWS:
-        return "there is no room for more measurements of the heap or of locks";
-    case TRACE_LOSS_TIMELINE:
-        return "there is no room for more of the timeline";
-    case TRACE_LOSS_CLONE:
-        return "the calls of a task made by clone with CLONE_VM cannot be recorded";
-    case TRACE_LOSS_NAMES:
-        return "the program's names are past their limit";
-    default:
-        return "suspended stacks are past their limit";
-    }
 }
 
 static void note_loss(enum trace_loss loss, int error)
@@ -203,7 +141,7 @@ static void note_loss(enum trace_loss loss, int error)
         store.header->loss_errno = -error;
     store.header->losses |= loss;
     if (first_warning())
-        WARN(file_path(), " will be incomplete: ", describe(loss), error != 0 ? ": " : "",
+        WARN(file_path(), " will be incomplete: ", describe_loss(loss), error != 0 ? ": " : "",
              error != 0 ? string_for_error(error) : "", ". The program runs on.");
 }
 
@@ -242,7 +180,8 @@ static void publish(struct trace_segment *segment, size_t size)
     if (segment->type == TRACE_SEGMENT_COMMAND || segment->type == TRACE_SEGMENT_MODULE ||
         segment->type == TRACE_SEGMENT_NAME)
         *(uint64_t *)(segment + 1) = trace_seal(trace_payload_hash(segment));
-    __atomic_store_n(&store.header->length, offset + size, __ATOMIC_RELEASE);
+    store.length = offset + size;
+    __atomic_store_n(&store.header->length, store.length, __ATOMIC_RELEASE);
 }
 
 void *store_append(const struct trace_segment *contents, size_t least, size_t most)
@@ -274,9 +213,11 @@ static void note_the_time(void)
 {
     store.header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
     store.header->last_ticks = clock_now();
+    roster_collect();
 }
 
-static void write_out(bool is_last)
+// Returns whether all was written.
+static bool write_out(bool is_last)
 {
     uint64_t least =
         clock_ticks_in(file_is_shared() ? SHARED_WRITE_OUT_MICROSECONDS : WRITE_OUT_MICROSECONDS);
@@ -292,6 +233,47 @@ static void write_out(bool is_last)
         note_loss(TRACE_LOSS_FILE, error);
     else if (error != 0 && error != -EAGAIN && first_warning())
         WARN("the trace in ", file_path(), " will be incomplete: ", describe_error(error), ".");
+    return error == 0;
+}
+
+static void become_buffered(void)
+{
+    extents_become_buffered();
+    store.header->seal = 0;
+    store.header->flags |= TRACE_PROCESS_BUFFERED;
+    roster_open(NULL);
+}
+
+// It stores nothing in the file until that is known to be safe.
+static void assess_volume(void)
+{
+    uint64_t began = clock_now(), least = clock_ticks_in(ASSESSMENT_MICROSECONDS);
+
+    if (!extents_are_buffered() && !store.is_overwritten && !extents_secure()) {
+        extents_make_private();
+        become_buffered();
+    }
+    uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_ASSESSMENTS;
+
+    __atomic_store_n(&store.next_assessment, now + (rest > least ? rest : least), __ATOMIC_RELAXED);
+}
+
+static bool assessment_is_due(void)
+{
+    return file_may_need_blocks() &&
+           clock_now() > __atomic_load_n(&store.next_assessment, __ATOMIC_RELAXED);
+}
+
+bool store_is_usable(void)
+{
+    if (store.header->image_id == store.image_id && !assessment_is_due())
+        return true;
+    lock_acquire(&store.lock);
+    check_for_overwriting();
+    if (assessment_is_due())
+        assess_volume();
+    lock_release(&store.lock);
+    return !store.is_overwritten;
 }
 
 void store_refresh(void)
@@ -317,27 +299,25 @@ static void rescue_deleted_file(void)
 {
     int error = file_recreate();
 
-    if (error == 0) {
-        extents_become_buffered();
-        store.header->seal = 0;
-        store.header->flags |= TRACE_PROCESS_BUFFERED;
-    }
+    if (error == 0)
+        become_buffered();
     if (first_warning())
-        WARN(file_path(), " was deleted while the program ran",
-             error == 0 ? ", and has been written again." : ", and cannot be written again: ",
-             error == 0 ? "" : string_for_error(error));
+        WARN("the trace was deleted while the program ran, and ",
+             error == 0 ? "has been written again to " : "cannot be written again to ", file_path(),
+             error == 0 ? "" : ": ", error == 0 ? "" : string_for_error(error), ".");
 }
 
 // Leaves the file as it should be if nothing more happens.
 static void close_out(void)
 {
+    if (store.is_overwritten)
+        return;
     if (!outlet.is_chosen && file_was_deleted())
         rescue_deleted_file();
     seal_if_finished();
-    if (extents_are_buffered())
-        write_out(true);
-    if (!outlet.is_chosen)
+    if ((!extents_are_buffered() || write_out(true)) && !outlet.is_chosen)
         extents_trim(store.header->length);
+    file_guard(false);
 }
 
 void store_finish(void)
@@ -353,8 +333,7 @@ void store_finish(void)
     if (!ends_later)
         close_out();
     end_change();
-    if (!outlet.is_chosen && store.header->flags & TRACE_PROCESS_FIRST)
-        children_settle_all();
+    children_settle_all();
 }
 
 void store_await_status(void)
@@ -370,26 +349,55 @@ void store_note_ending_in_place(uint32_t ending)
 void store_note_ending(uint32_t ending)
 {
     begin_change();
-    store_note_ending_in_place(ending != 0 ? ending | TRACE_ENDING_FLUSHED : 0);
-    if (ending == 0 && extents_are_buffered())
-        write_out(true);
-    if (ending == 0)
-        extents_untrim();
-    else if (extents_are_buffered() || !(store.header->flags & TRACE_PROCESS_EXITED))
+    roster_collect();
+    store_note_ending_in_place(ending | TRACE_ENDING_FLUSHED);
+    if (extents_are_buffered() || !(store.header->flags & TRACE_PROCESS_EXITED))
         close_out();
+    end_change();
+}
+
+void store_foresee_exec(const char *program, const char *search)
+{
+    struct trace_outcome *outcome = &store_first_page.outcome;
+
+    begin_change();
+    int error = outlet.is_chosen ? 0 : successor_foresee_loss(program, search);
+
+    if (error != 0) {
+        outcome->lost_errno = -error;
+        store.foreseen_losses++;
+        __atomic_fetch_add(&outcome->lost, 1, __ATOMIC_SEQ_CST);
+    }
+    end_change();
+}
+
+void store_retract_ending(void)
+{
+    begin_change();
+    store_note_ending_in_place(0);
+    __atomic_fetch_sub(&store_first_page.outcome.lost, store.foreseen_losses, __ATOMIC_SEQ_CST);
+    store.foreseen_losses = 0;
+    if (extents_are_buffered())
+        write_out(true);
+    if (!store.is_overwritten) {
+        extents_untrim();
+        file_guard(!extents_are_buffered());
+    }
     end_change();
 }
 
 void store_before_fork(void)
 {
-    if (at_fork.is_known)
-        return;
-    at_fork.order = __atomic_load_n(&store_first_page.control.order, __ATOMIC_SEQ_CST);
-    at_fork.pause = __atomic_load_n(&store_first_page.control.pause, __ATOMIC_SEQ_CST);
+    first_page_before_fork();
 }
 
 void store_close_descriptor(void)
 {
-    at_fork.is_known = true;
+    first_page_after_fork();
     file_close();
+    struct signal_state signals = signals_block();
+
+    if (store_first_page.header.pid != SYSTEM(getpid, 0)) // or a handler has started its own trace
+        extents_leave_first_page();
+    signals_restore(signals);
 }

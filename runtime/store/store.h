@@ -12,6 +12,10 @@
 // forked child, leaves the parent's file first, and is paused if the parent was at the fork.
 bool store_open(const struct trace_header *settings);
 
+// Before a thread stores anything after a wait. Makes sure that no store will need a block that the
+// disk lacks. False once the file has been overwritten: recording must then stop.
+bool store_is_usable(void);
+
 // Appends a segment of `least` to `most` bytes that starts as a copy of `contents`, which has
 // `least` bytes and gives its type and thread. Command, module and name segments are sealed.
 // Returns NULL once the file cannot grow.
@@ -40,9 +44,14 @@ void store_await_status(void);
 // At a normal exit. Calls made later are still recorded.
 void store_finish(void);
 
-// Just before the process exits or executes another program, and with 0 if it goes on after all.
-// `ending` is as in struct trace_outcome.
+// Just before the process exits or executes another program. `ending` is as in trace_outcome.h.
 void store_note_ending(uint32_t ending);
+
+// Before that, for an exec: counts `program` as lost if it will be. See successor.h.
+void store_foresee_exec(const char *program, const char *search);
+
+// Takes both back, for a process that goes on after all.
+void store_retract_ending(void);
 
 // Only the note, where there is no stack for more. Takes no lock, so signals need not be blocked.
 void store_note_ending_in_place(uint32_t ending);

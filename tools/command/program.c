@@ -28,6 +28,39 @@ static char *find_program(const char *name)
     return found;
 }
 
+bool program_exists(const char *name)
+{
+    char *path = find_program(name);
+    bool exists = path != NULL;
+
+    free(path);
+    return exists;
+}
+
+static bool is_same_file(const char *path, const struct stat *file)
+{
+    struct stat status;
+
+    return path && stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+bool program_uses(char *const *words, const char *path)
+{
+    struct stat file;
+
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+
+    char *program = find_program(words[0]);
+    bool is_used = is_same_file(program, &file);
+
+    free(program);
+    while (*++words)
+        is_used |= is_same_file(*words, &file);
+    return is_used;
+}
+
 bool program_is_static(const char *name)
 {
     char *path = find_program(name);

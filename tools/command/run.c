@@ -1,4 +1,7 @@
 // cprof run. Where the runtime can write the output itself, this process becomes the program.
+#include "runtime/store/claim.h"
+#include "runtime/store/job.h"
+#include "tools/command/compressor.h"
 #include "tools/command/program.h"
 #include "tools/command/run_options.h"
 #include "tools/command/sink.h"
@@ -82,6 +85,23 @@ static bool preload_libraries(const struct run_options *options)
     return success;
 }
 
+// A command that never got going must not cost an earlier profile.
+static bool deliver(const char *spool, struct sink *sink)
+{
+    if (!spool_has(spool, sink->is_taken) && (sink->is_taken || sink->is_new_file)) {
+        if (sink->is_taken)
+            complain(STATUS_SUCCESS, "no call was recorded, so %s is left as it was.", sink->name);
+        sink_abandon(sink);
+        return true;
+    }
+    if (!sink_begin(sink))
+        return false;
+
+    bool is_sent = spool_send(spool, sink);
+
+    return sink_close(sink) && is_sent;
+}
+
 // The program records to files as usual, so that no ending of it loses anything.
 static int run_and_send(char **program, const char *output, const char *compressor)
 {
@@ -111,15 +131,34 @@ static int run_and_send(char **program, const char *output, const char *compress
         continue;
     supervisor_release(&supervisor);
 
-    bool is_sent = spool_send(spool, &sink);
-
-    if (sink_close(&sink) && is_sent) {
+    if (deliver(spool, &sink)) {
         spool_remove(spool);
         return supervisor_end_like(status);
     }
     complain(STATUS_RUN_FAILED, "the traces are kept in %s.", spool);
     free(spool);
     return status != 0 ? supervisor_end_like(status) : STATUS_RUN_FAILED;
+}
+
+static const char *variable(const char *name)
+{
+    return getenv(name);
+}
+
+// Without a compressor, the runtime chooses the name.
+static const char *usual_output(const char *compressor)
+{
+    static struct text name;
+    struct array_task task = job_read_array_task(variable);
+
+    text_set(&name, "trace");
+    if (task.number != 0) {
+        text_add(&name, ".");
+        job_add_task_name(&name, task);
+    }
+    text_add(&name, ".bin");
+    text_add(&name, compressor ? compressor_extension(compressor) : "");
+    return name.data;
 }
 
 int command_run(char **arguments)
@@ -138,12 +177,18 @@ int command_run(char **arguments)
     const char *output = getenv("CPROF_OUTPUT");
 
     if (!output || !*output)
-        output = !options.compressor ? "trace.bin" : sink_usual_name(options.compressor);
+        output = usual_output(options.compressor);
 
-    const char *compressor = options.compressor ? options.compressor : sink_compressor_for(output);
+    const char *compressor = options.compressor ? options.compressor : compressor_for(output);
 
     if (compressor && strchr(output, '%'))
         return complain(STATUS_USAGE, "a compressed trace is one file, so its name takes no %%.");
+    if (!sink_is_stream(output) && program_uses(options.program, output) &&
+        !claim_read_header(output, &(struct trace_header){0}))
+        return complain(STATUS_RUN_FAILED,
+                        "cannot write %s: the command to run needs that file. Choose another name "
+                        "with -o.",
+                        output);
     if (!preload_libraries(&options))
         return STATUS_RUN_FAILED;
     // It may yet be a launcher, whose children can be served.

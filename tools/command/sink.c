@@ -1,40 +1,22 @@
 #include "tools/command/sink.h"
 
-#include "runtime/store/claim.h"
+#include "analyzer/base/units.h"
+#include "runtime/store/retire.h"
 #include "tools/command/command.h"
+#include "tools/command/compressor.h"
+#include "tools/command/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const struct {
-    const char *program, *usual_name;
-} compressors[] = {{"gzip", "trace.bin.gz"}, {"zstd", "trace.bin.zst"}};
-
 bool sink_is_stream(const char *output)
 {
     return claim_descriptor_named(output) >= 0 || claim_is_fifo(output);
-}
-
-const char *sink_compressor_for(const char *output)
-{
-    const char *extension = strrchr(output, '.');
-
-    for (size_t index = 0; extension && index < COUNT_OF(compressors); index++) {
-        if (strcmp(extension, strrchr(compressors[index].usual_name, '.')) == 0)
-            return compressors[index].program;
-    }
-    return NULL;
-}
-
-const char *sink_usual_name(const char *compressor)
-{
-    return compressors[strcmp(compressor, compressors[0].program) != 0].usual_name;
 }
 
 static int take_descriptor(int named)
@@ -53,80 +35,113 @@ static int take_descriptor(int named)
     return descriptor;
 }
 
-// Returns a descriptor or a negative error. A file is claimed as the runtime would claim it.
-static int open_output(const char *output)
+// Keeps other runs off the name, and leaves what is there for now.
+static int hold_file(struct sink *sink)
 {
     static struct text path;
+    char *directory =
+        memory_format("%.*s.", (int)(file_name_of(sink->name) - sink->name), sink->name);
+    int error = access(directory, W_OK) == 0 ? 0 : -errno;
+    struct stat status;
 
+    free(directory);
+    text_set(&path, sink->name);
+    int descriptor = error ? error : claim_new(&path);
+
+    sink->is_new_file = descriptor >= 0;
+    sink->is_taken = descriptor == -EEXIST;
+    if (!sink->is_taken)
+        return descriptor;
+    if (lstat(sink->name, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+        return S_ISDIR(status.st_mode) ? -EISDIR : -ENODEV;
+    if (claim_name_is_written(sink->name))
+        return -EBUSY;
+    sink->descriptor = claim_open_regular(sink->name, O_RDWR);
+    return sink->descriptor < 0 || claim_lock(sink->descriptor) ? 0 : -EBUSY;
+}
+
+// Returns a descriptor or a negative error; or 0, for a file that `is_taken`.
+static int open_output(struct sink *sink, const char *output)
+{
     if (claim_descriptor_named(output) >= 0)
         return take_descriptor(claim_descriptor_named(output));
-    if (claim_is_fifo(output)) {
-        int descriptor = open(output, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (!claim_is_fifo(output))
+        return hold_file(sink);
 
-        return descriptor < 0 ? -errno : descriptor;
-    }
-    text_set(&path, output);
-    return claim_replacing(&path, DEFFILEMODE, NULL);
+    int descriptor = open(output, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+
+    return descriptor < 0 ? -errno : descriptor;
 }
 
-// It gets a process group of its own, out of the reach of the Ctrl-C that ends the program.
-static int spawn_compressor(struct sink *sink, int input, char **environment)
+static bool fail_to_open(const struct sink *sink, int error)
 {
-    char *words[] = {(char *)sink->compressor, "-c", "-q", NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, sink->descriptor, STDOUT_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-    int error =
-        posix_spawnp(&sink->compressor_pid, words[0], &actions, &attributes, words, environment);
-
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    return !complain(STATUS_RUN_FAILED, "cannot write %s: %s.", sink->name,
+                     error == -EBUSY    ? "another run is writing it"
+                     : error == -ENODEV ? "it is not a regular file"
+                                        : strerror(-error));
 }
 
-static bool start_compressor(struct sink *sink)
+static bool fail_to_compress(const struct sink *sink, int error)
 {
-    ARRAY(char *) environment = {0};
-    int ends[2];
-
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return !complain(STATUS_RUN_FAILED, "cannot make a pipe: %s.", strerror(errno));
-    for (char **entry = environ; *entry; entry++) {
-        if (!string_after(*entry, "LD_PRELOAD=")) // or it would be profiled
-            array_append(&environment, *entry);
-    }
-    array_append(&environment, NULL);
-
-    int error = spawn_compressor(sink, ends[0], environment.items);
-
-    array_free(&environment);
-    close(ends[0]);
-    close(sink->descriptor);
-    sink->descriptor = ends[1];
-    return !error || !complain(STATUS_RUN_FAILED, "cannot run %s to compress the trace: %s.",
-                               sink->compressor, strerror(error));
+    return !complain(STATUS_RUN_FAILED, "cannot run %s to compress the trace: %s.",
+                     sink->compressor, strerror(-error));
 }
 
 bool sink_open(struct sink *sink, const char *output, const char *compressor)
 {
-    *sink = (struct sink){memory_copy_string(strcmp(output, "-") ? output : "standard output"),
-                          open_output(output), compressor, 0};
-    if (sink->descriptor < 0)
-        return !complain(STATUS_RUN_FAILED, "cannot write %s: %s.", sink->name,
-                         sink->descriptor == -EBUSY    ? "another run is writing it"
-                         : sink->descriptor == -ENODEV ? "it is not a regular file"
-                                                       : strerror(-sink->descriptor));
-    if (isatty(sink->descriptor))
-        return !complain(STATUS_RUN_FAILED,
-                         "%s is a terminal, and a trace is not text. Send it to a pipe or a file.",
-                         sink->name);
-    return !compressor || start_compressor(sink);
+    *sink =
+        (struct sink){.name = memory_copy_string(strcmp(output, "-") ? output : "standard output"),
+                      .descriptor = -1,
+                      .compressor = compressor};
+    if (compressor && !program_exists(compressor))
+        return fail_to_compress(sink, -ENOENT);
+
+    int result = open_output(sink, output);
+
+    if (result < 0)
+        return fail_to_open(sink, result);
+    if (!sink->is_taken)
+        sink->descriptor = result;
+    return !isatty(sink->descriptor) ||
+           !complain(STATUS_RUN_FAILED,
+                     "%s is a terminal, and a trace is not text. Send it to a pipe or a file.",
+                     sink->name);
+}
+
+// The name is claimed as the runtime would claim it.
+static bool replace_file(struct sink *sink)
+{
+    static struct text path;
+    struct retirement retirement = {.is_expendable = compressed_file_is_expendable};
+
+    close(sink->descriptor);
+    text_set(&path, sink->name);
+    sink->descriptor = retire_and_claim(&path, &retirement);
+    if (retirement.foreign)
+        complain(STATUS_SUCCESS, "what was in %s is kept as %s.", sink->name, retirement.foreign);
+    return sink->descriptor >= 0 || fail_to_open(sink, sink->descriptor);
+}
+
+bool sink_begin(struct sink *sink)
+{
+    if (sink->is_taken && !replace_file(sink))
+        return false;
+    if (!sink->compressor)
+        return true;
+
+    int input = compressor_start(sink->compressor, sink->descriptor, &sink->compressor_pid);
+
+    close(sink->descriptor);
+    sink->descriptor = input;
+    return input >= 0 || fail_to_compress(sink, input);
+}
+
+void sink_abandon(struct sink *sink)
+{
+    if (sink->is_new_file && claim_is_still_at(sink->descriptor, sink->name))
+        unlink(sink->name);
+    close(sink->descriptor);
+    free(sink->name);
 }
 
 bool sink_write(const struct sink *sink, const void *bytes, size_t size)

@@ -79,6 +79,21 @@ bool spool_is_written(const char *spool)
     return false;
 }
 
+static int stop_at_trace(const struct text *path, void *needs_calls)
+{
+    struct member member;
+    bool found = member_open(&member, path->data, O_RDONLY) == 0 &&
+                 !(*(bool *)needs_calls && claim_run_is_empty(member.descriptor, &member.header));
+
+    member_close(&member);
+    return found;
+}
+
+bool spool_has(const char *spool, bool calls)
+{
+    return visit(spool, stop_at_trace, &calls) != 0;
+}
+
 struct last_image {
     uint32_t pid;
     uint64_t start_unix_ns;
