@@ -57,6 +57,7 @@ bare_factor: // where the function is the hook site
     mov hot@gottpoff(%rip), TLS
     mov gate(%rip), %rax
     add store_first_page + FIRST_PAGE_CHANGES(%rip), %rax
+    add HOT(GUARD), %rax
     xor HOT(KEY), %rax
 .endm
 

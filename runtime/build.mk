@@ -9,7 +9,7 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S hooks/wrap/*.c)
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
-SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o) \
+SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o cancel.o) \
 	$(filter $(BUILD)/obj/hooks/wrap/%,$(RUNTIME_OBJECTS))
 RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
 	libcprof.so.1 libcprof.so libcprof_stub.o libcprof_catch.o libcprof.a libcprof_static.a)
@@ -58,6 +58,9 @@ $(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%
 $(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete $^ -o $@
+
+$(BUILD)/lib/libcprof_heap.so.1 $(BUILD)/lib/libcprof_locks.so.1: \
+	$(addprefix $(BUILD)/obj/runtime/os/,system.o seccomp.o)
 
 # Without debug information: it would describe cprof's files in every program.
 $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o

@@ -1,4 +1,5 @@
-/* Gathers the runtime's code, so that a sample or a jump can be seen to be in it. */
+/* Gathers the runtime's code, so that a sample or a jump can be seen to be in it; and its zeroed
+   data, in pages that hold nothing of the program's. */
 SECTIONS
 {
     .text :
@@ -6,5 +7,12 @@ SECTIONS
         runtime_code_start = .;
         *(.text .text.*)
         runtime_code_end = .;
+    }
+    .bss 0 : ALIGN(CONSTANT(MAXPAGESIZE))
+    {
+        runtime_data_start = .;
+        *(.bss .bss.* COMMON)
+        . = ALIGN(CONSTANT(MAXPAGESIZE));
+        runtime_data_end = .;
     }
 }

@@ -39,10 +39,10 @@ def test_exports_are_those_listed(work, library):
     assert listed == {glob for _, glob in pairs}
 
 
-def test_the_archive_has_the_same_but_for_three_wrappers(work):
+def test_the_archive_has_the_same_but_for_four_wrappers(work):
     assert exported(work, "-g", "libcprof_static.a") == (
         exported(work, "-D", "libcprof.so.1")
-        - {"setcontext", "swapcontext", "__cxa_begin_catch"})
+        - {"pthread_cancel", "setcontext", "swapcontext", "__cxa_begin_catch"})
 
 
 @pytest.mark.parametrize("library", LIBRARIES)

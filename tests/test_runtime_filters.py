@@ -5,8 +5,8 @@ from support import PREFIX, TESTS
 
 MILLISECOND = 1000000
 SCAN, NAP = "store::Table::scan", "store::nap"
-WITHOUT_WRITING_CODE = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=pwrite64",
-                        "-e", "inject=pwrite64:error=EIO"]
+WITHOUT_PROC_MEM = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=pwrite64",
+                    "-e", "inject=pwrite64:error=EIO"]
 
 hook_kinds = pytest.mark.parametrize("hooks", ["flag", "wrapper"])
 
@@ -89,17 +89,47 @@ def test_a_pattern_can_name_a_module(work):
 
 @hook_kinds
 @pytest.mark.parametrize("timing", ["cycles", "none"])
-@pytest.mark.parametrize("before, code", [([], "patched"), (WITHOUT_WRITING_CODE, "unchanged")],
-                         ids=["patched", "unwritable"])
-def test_tiny_hot_functions_are_throttled_while_threads_run(work, hooks, timing, before, code):
+@pytest.mark.parametrize("before", [[], WITHOUT_PROC_MEM], ids=["proc", "mprotect"])
+def test_tiny_hot_functions_are_throttled_while_threads_run(work, hooks, timing, before):
     build(work, "hot.c", hooks)
     *results, untouched = work.run("./prog", CPROF_OUTPUT="/dev/null").stdout.splitlines()
     done = work.run(*before, "./prog", CPROF_THROTTLE=1, CPROF_TIME=timing)
-    assert (untouched, done.stdout.splitlines(), done.stderr) == ("unchanged", [*results, code], "")
+    assert (untouched, done.stderr) == ("unchanged", "")
+    assert done.stdout.splitlines() == [*results, "patched"]
     profile = work.profile()
     for name in ("step", "mix"):
         assert profile[name]["throttled"] and 0 < profile[name]["calls"] < 12000000
     assert profile.edges["worker", "rare"] == 40 and not profile["rare"]["throttled"]
+
+
+@pytest.mark.parametrize("how, rights", [("undumpable", "r-xp"), ("writable", "rwxp")])
+def test_throttling_leaves_the_protection_of_code_as_it_was(work, how, rights):
+    build(work, "protected.c", "wrapper")
+    done = work.run(*WITHOUT_PROC_MEM, "./prog", how, CPROF_THROTTLE=1)
+    assert (done.stdout, done.stderr) == (f"patched {rights}\n", "")
+    assert work.profile()["tiny"]["throttled"]
+
+
+def test_nothing_is_throttled_where_code_cannot_be_changed(work):
+    build(work, "protected.c", "wrapper")
+    done = work.run(*WITHOUT_PROC_MEM, "./prog", "sealed", CPROF_THROTTLE=1)
+    assert done.stdout == "unchanged r-xp\n"
+    assert done.stderr.startswith("cprof: ignoring CPROF_THROTTLE") and done.stderr.count("\n") == 1
+    tiny = work.profile()["tiny"]
+    assert (tiny["calls"], tiny["throttled"]) == (3000000, False)
+
+
+@hook_kinds
+@pytest.mark.parametrize("depth", [9, 40])
+@pytest.mark.parametrize("shape", ["direct", "mutual"])
+def test_a_depth_limit_keeps_the_trace_of_a_branching_recursion_small(work, hooks, shape, depth):
+    build(work, "branching.c", hooks)
+    within = work.run("./prog", shape, 18, depth - 1, CPROF_DEPTH=depth).stdout.split()
+    profile = work.profile()
+    assert [profile.calls[name] for name in ("left", "right")] == [int(each) for each in within]
+    assert (work.path / "trace.bin").stat().st_size < 40000
+    stacks = work.analyze("--format", "folded", "--metric", "calls", "trace.bin").stdout
+    assert max(line.count(";") + 1 for line in stacks.splitlines()) == min(depth, 20)
 
 
 @pytest.mark.parametrize("timing", ["cycles", "samples"])

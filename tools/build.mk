@@ -1,7 +1,8 @@
 # The `cprof` command. Like the runtime, it needs libc alone.
 
 COMMAND_SOURCES := $(wildcard tools/command/*.c) \
-	$(addprefix runtime/,os/clock.c os/duration.c os/identity.c os/system.c os/text.c) \
+	$(addprefix runtime/,os/clock.c os/duration.c os/identity.c os/seccomp.c os/system.c) \
+	runtime/os/text.c \
 	$(addprefix runtime/store/,claim.c members.c snapshot.c) \
 	$(addprefix analyzer/,base/array.c base/memory.c base/units.c base/writer.c export/escape.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -14,6 +14,28 @@
 
 enum { LEAST_CHILD_CPU_NS = 10000000 };
 
+// What a hook passes on to its visit.
+struct hooked {
+    const struct call *call;
+    uintptr_t tail;
+    hook_exercise *exercise;
+};
+
+__attribute__((noinline)) bool event_can_follow(bool is_entry)
+{
+    static void *volatile itself = (void *)&itself;
+
+    if (itself != &itself)
+        return false;
+    if (hot_is_intact())
+        return true;
+    if (is_entry && process.recording && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0) {
+        process_flag_loss(TRACE_LOSS_MEMORY);
+        store_drop_call();
+    }
+    return false;
+}
+
 static bool is_skipped(const struct call *call)
 {
     return call->sp < hot.skip_below && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0;
@@ -62,6 +84,8 @@ bool event_enter_quickly(const struct call *call)
     if (!visit_is_possible()) {
         if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
             calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
+        else if (process.drops_calls && !hot.inside)
+            store_drop_call();
         return true;
     }
     if (is_skipped(call))
@@ -107,25 +131,27 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     hot_count(node, thread->paused);
 }
 
-void event_enter(const struct call *call, hook_exercise *exercise)
+static void enter(struct visit *visit, const void *context)
 {
+    const struct hooked *hooked = context;
+    const struct call *call = hooked->call;
     struct node like = {
         .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
-    struct visit visit;
 
-    if (visit_begin(&visit, hot.entry_cost) == NULL) {
-        if (process.recording)
-            store_drop_call();
-        return;
-    }
     hot.skip_below = 0;
     if (!muting_confirm(call->function)) {
-        repair_for_entry(visit.thread, call, &like);
-        identify(visit.thread, call, &like);
-        event_push(visit.thread, call, &like);
+        repair_for_entry(visit->thread, call, &like);
+        identify(visit->thread, call, &like);
+        event_push(visit->thread, call, &like);
     }
-    visit_refresh(&visit, exercise);
-    visit_end(&visit);
+    visit_refresh(visit, hooked->exercise);
+}
+
+void event_enter(const struct call *call, hook_exercise *exercise)
+{
+    if (!visit_aside(hot.entry_cost, enter, &(struct hooked){call, 0, exercise}) &&
+        process.recording)
+        store_drop_call();
 }
 
 // A call that was open when its function was muted still has a frame to close.
@@ -154,28 +180,31 @@ bool event_exit_quickly(const struct call *call, uintptr_t tail)
            (!may_be_open(call) && is_muted(call));
 }
 
-void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
+static void leave(struct visit *visit, const void *context)
 {
-    struct visit visit;
+    const struct hooked *hooked = context;
+    const struct call *call = hooked->call;
 
-    if (visit_begin(&visit, hot.exit_cost) == NULL)
-        return;
     hot.skip_below = 0;
     bool has_no_frame = muting_confirm(call->function) && !may_be_open(call);
 
-    if (!has_no_frame && repair_for_exit(visit.thread, call)) {
+    if (!has_no_frame && repair_for_exit(visit->thread, call)) {
         struct frame *frame = frame_native(hot.top);
 
         window_widen(&frame->node->exit, hot_exit_distance(frame, call));
         if (call->bare)
-            tail_exit(visit.thread->stack, tail);
+            tail_exit(visit->thread->stack, hooked->tail);
         else
-            stack_remove(visit.thread->stack, frame);
+            stack_remove(visit->thread->stack, frame);
     } else if (call->bare && settings.throttle) {
         muting_follow_entry(call->hook_site);
     }
-    visit_refresh(&visit, exercise);
-    visit_end(&visit);
+    visit_refresh(visit, hooked->exercise);
+}
+
+void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
+{
+    visit_aside(hot.exit_cost, leave, &(struct hooked){call, tail, exercise});
 }
 
 void event_collect_samples(void)
@@ -257,6 +286,19 @@ void event_before_fork(void)
     if (visit_is_possible() && has_time_to_record() && visit_has_room())
         catch_up_with_present();
     store_before_fork();
+}
+
+void event_before_confinement(void)
+{
+    struct visit visit;
+
+    // A forked child makes its trace now, while it can.
+    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        return;
+    thread_describe(visit.thread);
+    timeline_catch_up();
+    store_flush();
+    visit_end(&visit);
 }
 
 void event_image_may_end(void)

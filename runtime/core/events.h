@@ -7,11 +7,16 @@
 
 #include "runtime/core/calibration.h"
 
+// A compiler's hook asks this before all else, and does nothing if it is false: the loader has not
+// relocated the runtime yet, as in a library's ifunc resolver; or `hot` is not intact.
+bool event_can_follow(bool is_entry);
+
 // Try these first. They return whether the call has been dealt with, and touch no vector register.
 // `tail` is where the function jumps to once its exit hook returns (see code.h), or 0.
 bool event_enter_quickly(const struct call *call);
 bool event_exit_quickly(const struct call *call, uintptr_t tail);
 
+// These keep the vector registers, and use little of the program's stack.
 void event_enter(const struct call *call, hook_exercise *exercise);
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise);
 
@@ -30,6 +35,9 @@ void event_library_finish(void);
 
 // For pthread_atfork. The parent may be about to end unseen, as it does in daemon().
 void event_before_fork(void);
+
+// Before the program takes rights away from itself.
+void event_before_confinement(void);
 
 // Before an exec or _exit, which run no destructor. Recording goes on if an exec fails.
 void event_image_may_end(void);

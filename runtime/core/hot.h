@@ -17,11 +17,23 @@
 HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
 HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 
-// Pausing changes it too, through the trace.
+// Pausing changes it too, through the trace. `hot` may lie across two pages, of which the program
+// may overwrite either: the key is in the first, and the guard in the last.
 HOT_INLINE uint64_t hot_gate(void)
 {
     return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) +
-           __atomic_load_n(&store_first_page.control.changes, __ATOMIC_RELAXED);
+           __atomic_load_n(&store_first_page.control.changes, __ATOMIC_RELAXED) + hot.guard;
+}
+
+// A program that tests its memory overwrites its thread-local storage for a moment, and may make
+// calls meanwhile. C reaches `hot` through a pointer that lies there too, so this must be asked
+// first, and by a function that does not touch `hot` itself.
+HOT_INLINE bool hot_is_intact(void)
+{
+    uintptr_t owner = ARCH_THREAD_WORD(hot, HOT_THREAD_POINTER), present = arch_thread_pointer();
+    uint64_t guard = ARCH_THREAD_WORD(hot, HOT_GUARD);
+
+    return owner == 0 ? guard == 0 && present != 0 : owner == present && guard == HOT_GUARD_VALUE;
 }
 
 HOT_INLINE uint64_t hot_mode(void)

@@ -6,6 +6,8 @@
 
 CHECK(FIRST_PAGE_CHANGES, first_page, control.changes);
 CHECK(HOT_KEY, hot, key);
+CHECK(HOT_THREAD_POINTER, hot, thread_pointer);
+CHECK(HOT_GUARD, hot, guard);
 CHECK(HOT_TOP, hot, top);
 CHECK(HOT_BUCKETS, hot, buckets);
 CHECK(HOT_MASK, hot, mask);

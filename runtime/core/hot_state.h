@@ -54,8 +54,8 @@ struct node {
     uintptr_t call_site, hook_site;
     struct node *stand_in;   // where its callees are, once the record budget is spent
     struct node *next_armed; // in the list of nodes to check again after a library is unloaded
-    // A hash of the set of functions on its path. Under a depth limit, which folds nothing, its
-    // depth.
+    // A hash of the set of functions on its path. Under a depth limit it holds the depth too, so
+    // that only calls at one depth are folded together.
     uint64_t active : 47;
     uint64_t variants : 7; // contexts made for recursion into this function
     uint64_t children : 6; // records, as far as a `child_event` can tell them apart
@@ -102,7 +102,8 @@ struct gate {
 };
 
 struct hot {
-    uint64_t key; // the state of the gate that this thread has seen, xor its mode
+    _Alignas(16) uint64_t key; // the state of the gate that this thread has seen, xor its mode
+    uintptr_t thread_pointer;  // with `guard`, shows that this is whole: see hot_is_intact
     struct frame *top;
     char *buckets; // only ever replaced by a larger table, and then before `mask`
     uint64_t mask; // of a bucket's offset in bytes
@@ -138,6 +139,8 @@ struct hot {
     // See foreign_tasks.h.
     bool is_shared;    // another task may be using this storage
     bool awaits_child; // one is, but the thread is stopped until it has done
+
+    uint64_t guard; // HOT_GUARD_VALUE, from the thread's first visit
 };
 
 extern HIDDEN struct gate gate;

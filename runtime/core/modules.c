@@ -13,7 +13,7 @@
 #include "runtime/os/text.h"
 #include "runtime/store/store.h"
 
-enum { LONGEST_BUILD_ID = 256, BUCKETS = 256 };
+enum { LONGEST_BUILD_ID = 256, BUCKETS = 256, BIASES_IN_BLOCK = 128 };
 
 // A loaded ELF file, as the loader describes it.
 struct image {
@@ -32,7 +32,7 @@ static struct lock lock;
 static struct arena arena;
 static struct module *executable, *known[BUCKETS], *logged, **logged_end = &logged;
 static uint16_t last_id;
-static uintptr_t load_biases[UINT16_MAX + 1];
+static uintptr_t *load_biases[(UINT16_MAX + 1) / BIASES_IN_BLOCK]; // by id
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -206,23 +206,6 @@ static struct module *find_or_create(const struct image *image)
     return module;
 }
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-static bool find_image(uintptr_t address, struct image *image)
-{
-    struct dl_find_object found;
-
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    const ElfW(Ehdr) *header = found.dlfo_map_start;
-
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    *image =
-        (struct image){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
-                       (const void *)((const char *)header + header->e_phoff), header->e_phnum};
-    return true;
-}
-#else // Before glibc 2.35 there is only a search that takes the loader's lock.
 static int holds_address(struct dl_phdr_info *info, size_t size, void *result)
 {
     struct image *image = result;
@@ -240,11 +223,32 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *result)
     return 0;
 }
 
-static bool find_image(uintptr_t address, struct image *image)
+// This takes the loader's lock.
+static bool search_images(uintptr_t address, struct image *image)
 {
     image->load_bias = address;
     return dl_iterate_phdr(holds_address, image) != 0;
 }
+
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+// The ELF header gives the program headers' place in the file. That is also their place in memory
+// if they follow it, as linkers have them. patchelf can move them anywhere.
+static bool find_image(uintptr_t address, struct image *image)
+{
+    struct dl_find_object found;
+
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff != sizeof *header)
+        return search_images(address, image);
+    *image = (struct image){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
+                            (const void *)(header + 1), header->e_phnum};
+    return true;
+}
+#else // before glibc 2.35
+#define find_image search_images
 #endif
 
 struct module *module_at(uintptr_t address)
@@ -263,6 +267,17 @@ static bool append(const struct module *module)
     return store_append(&module->segment->segment, size, size) != NULL;
 }
 
+static bool keep_load_bias(uint16_t id, uintptr_t load_bias)
+{
+    uintptr_t **block = &load_biases[id / BIASES_IN_BLOCK];
+
+    if (*block == NULL)
+        *block = arena_allocate(&arena, BIASES_IN_BLOCK * sizeof **block);
+    if (*block != NULL)
+        (*block)[id % BIASES_IN_BLOCK] = load_bias;
+    return *block != NULL;
+}
+
 uint16_t module_id(struct module *module)
 {
     if (module == NULL)
@@ -272,8 +287,7 @@ uint16_t module_id(struct module *module)
     lock_acquire(&lock);
     if (module->id == 0 && last_id < UINT16_MAX) {
         module->segment->id = last_id + 1;
-        load_biases[last_id + 1] = module->load_bias;
-        if (append(module)) {
+        if (keep_load_bias(last_id + 1, module->load_bias) && append(module)) {
             *logged_end = module;
             logged_end = &module->next_logged;
             __atomic_store_n(&module->id, ++last_id, __ATOMIC_RELEASE);
@@ -287,7 +301,7 @@ uint16_t module_id(struct module *module)
 
 uintptr_t module_address(uint16_t id, uintptr_t address)
 {
-    return address - load_biases[id];
+    return id == 0 ? address : address - load_biases[id / BIASES_IN_BLOCK][id % BIASES_IN_BLOCK];
 }
 
 // From the auxiliary vector, which is right even before the loader has finished.

@@ -3,7 +3,10 @@
 #include "runtime/core/modules.h"
 #include "runtime/core/process.h"
 #include "runtime/os/code.h"
+#include "runtime/os/code_writing.h"
+#include "runtime/os/memory.h"
 #include "runtime/os/system.h"
+#include "runtime/os/text.h"
 #include "runtime/store/store.h"
 
 enum { SLOTS = 1 << 15, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
@@ -15,7 +18,7 @@ static struct slot {
     uintptr_t function;
     uint64_t unloads; // the process's, when `module` was last known to hold the function
     uint16_t module;
-} slots[SLOTS];
+} * slots; // mapped when the first function is muted
 
 static struct lock lock;
 static uint64_t used, functions_muted;
@@ -34,6 +37,8 @@ static struct slot *slot_of(uintptr_t function)
 
 static struct slot *find(uintptr_t function)
 {
+    if (__atomic_load_n(&slots, __ATOMIC_ACQUIRE) == NULL)
+        return NULL;
     struct slot *slot = slot_of(function);
 
     return function != 0 && __atomic_load_n(&slot->function, __ATOMIC_ACQUIRE) == function ? slot
@@ -78,8 +83,10 @@ bool muting_confirm(uintptr_t function)
 static bool insert(uintptr_t function, uint16_t module)
 {
     lock_acquire(&lock);
-    struct slot *slot = slot_of(function);
-    bool added = slot->function == 0 && used < MOST_USED;
+    if (slots == NULL)
+        __atomic_store_n(&slots, memory_map(SLOTS * sizeof *slots), __ATOMIC_RELEASE);
+    struct slot *slot = slots != NULL ? slot_of(function) : NULL;
+    bool added = slot != NULL && slot->function == 0 && used < MOST_USED;
 
     if (added) {
         used++;
@@ -91,10 +98,26 @@ static bool insert(uintptr_t function, uint16_t module)
     return added;
 }
 
+// On x86-64, a muted hook that is still called costs more than one that records.
+static bool is_worth_it(void)
+{
+    static bool has_warned;
+
+    if (ARCH_MACHINE != EM_X86_64 ||
+        (!__atomic_load_n(&cannot_write, __ATOMIC_RELAXED) && code_is_writable()))
+        return true;
+    __atomic_store_n(&cannot_write, true, __ATOMIC_RELAXED);
+    if (!__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        WARN("ignoring CPROF_THROTTLE: this process may not change its code. Calls are recorded as "
+             "usual; --view exclude shows how to build without the hooks of tiny functions.");
+    return false;
+}
+
 // Half of the room is left for the exits that follow.
 bool muting_add(uintptr_t function, uint16_t module)
 {
-    if (muting_count() >= MOST_USED / 2 || !insert(function, module))
+    if (muting_count() >= MOST_USED / 2 || muting_knows(function) || !is_worth_it() ||
+        !insert(function, module))
         return false;
     if (__atomic_fetch_add(&functions_muted, 1, __ATOMIC_RELEASE) == 0)
         store_note_flag(TRACE_PROCESS_THROTTLED);
@@ -154,4 +177,5 @@ void muting_patch(const struct call *call)
 void muting_after_fork(void)
 {
     lock = (struct lock){0};
+    code_writing_after_fork();
 }

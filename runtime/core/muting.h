@@ -8,7 +8,7 @@
 #include "runtime/core/hot.h"
 
 // `function` is as in a struct call, and `module` is the id of its module. False if it was muted
-// already, or there is no room.
+// already, there is no room, or its hooks cannot be taken out.
 bool muting_add(uintptr_t function, uint16_t module);
 
 // Mutes a bare exit hook that found no frame: its function's entry hook has been muted.

@@ -9,7 +9,7 @@
 enum { BUCKETS = 1 << 16 };
 
 // Readers take no lock: a name is whole before a list leads to it.
-static struct name *buckets[BUCKETS], *first, *last;
+static struct name **buckets, *first, *last;
 static struct lock lock;
 static struct arena arena;
 
@@ -24,6 +24,8 @@ static struct name **bucket_of(const char *text, size_t *size)
 
 struct name *names_find(enum trace_name_kind kind, const char *text)
 {
+    if (__atomic_load_n(&buckets, __ATOMIC_ACQUIRE) == NULL)
+        return NULL;
     size_t size;
     struct name *name = __atomic_load_n(bucket_of(text, &size), __ATOMIC_ACQUIRE);
 
@@ -42,6 +44,10 @@ static void log_name(const struct name *name)
 
 static struct name *create(enum trace_name_kind kind, const char *text)
 {
+    if (buckets == NULL)
+        __atomic_store_n(&buckets, memory_map(BUCKETS * sizeof(struct name *)), __ATOMIC_RELEASE);
+    if (buckets == NULL)
+        return NULL;
     size_t size;
     struct name **bucket = bucket_of(text, &size);
     struct name *name = arena_allocate(&arena, sizeof *name + size);

@@ -57,6 +57,7 @@ static void prepare(void)
         return;
     prepared = true;
     SYSTEM(madvise, &wiped, sizeof wiped, MADV_WIPEONFORK);
+    memory_hide();
     settings_read();
     read_command();
 }
@@ -164,6 +165,23 @@ void process_note_fork(void)
     if (hot.thread != NULL)
         sampler_note_fork(&hot.thread->sampler);
     store_close_descriptor();
+}
+
+void process_flag_loss(enum trace_loss loss)
+{
+    __atomic_store_n(&store_first_page.header.seal, 0, __ATOMIC_SEQ_CST);
+    __atomic_fetch_or(&store_first_page.header.losses, loss, __ATOMIC_SEQ_CST);
+}
+
+void process_stop(void)
+{
+    bool was_recording = __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording;
+
+    process.drops_calls |= was_recording;
+    __atomic_store_n(&process.is_stopped, true, __ATOMIC_SEQ_CST);
+    if (was_recording)
+        process_flag_loss(TRACE_LOSS_FILE);
+    process_alert_threads();
 }
 
 void process_alert_threads(void)

@@ -6,6 +6,8 @@
 
 struct process {
     bool recording;      // meaningful once the gate's epoch is not 0
+    bool is_stopped;     // see process_stop
+    bool drops_calls;    // it was recording until then
     unsigned generation; // counts the forks that led here
     unsigned mode;
     uint64_t forked_at; // 0 if it is not known
@@ -28,6 +30,12 @@ void process_export_run(void);
 
 // For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the gate.
 void process_note_fork(void);
+
+// As store_note_loss, but with no warning, lock or system call.
+void process_flag_loss(enum trace_loss loss);
+
+// Ends recording for good, here and in children, without a system call or a look at the clock.
+void process_stop(void);
 
 // Sends every thread through the slow path once.
 void process_alert_threads(void);

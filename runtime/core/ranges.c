@@ -16,7 +16,7 @@ struct range {
     struct range *next;
 };
 
-static struct range *buckets[BUCKETS];
+static struct range **buckets; // mapped before `grids_used` is set
 
 // Readers take no lock, and start again if the version changes. It is odd during a change.
 static struct {
@@ -115,9 +115,12 @@ static void place(uintptr_t start, size_t size, uint32_t name)
     take_out(start);
     struct range *range = table.spare;
 
+    if (buckets == NULL)
+        buckets = memory_map(BUCKETS * sizeof(struct range *));
     if (range != NULL)
         table.spare = range->next;
-    else if (table.made < MOST_RANGES && (range = arena_allocate(&table.arena, sizeof *range)))
+    else if (buckets != NULL && table.made < MOST_RANGES &&
+             (range = arena_allocate(&table.arena, sizeof *range)))
         table.made++;
     if (range == NULL) {
         store_note_loss(TRACE_LOSS_NAMES, 0);

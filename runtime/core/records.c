@@ -8,6 +8,10 @@ enum {
     MOST_VARIANTS = 64,
     // They can also be reached in factorially many orders. This many contexts are kept apart.
     MOST_TANGLED = 4096,
+    // Under a depth limit, these low bits of a node's `active` are its depth.
+    DEPTH_BITS = 20,
+    // Paths are then as long as the stack, and to fold a call is to walk its path.
+    DEEPEST_FOLDED = 2048,
 };
 
 static uint64_t records_made; // by the whole process
@@ -86,6 +90,16 @@ static bool same_function(const struct node *left, const struct node *right)
     return left->function == right->function && left->modules[0] == right->modules[0];
 }
 
+static uint64_t depth_of(const struct node *node)
+{
+    return settings.depth != 0 ? node->active % (1 << DEPTH_BITS) : 0;
+}
+
+static bool have_same_set(const struct node *left, const struct node *right)
+{
+    return left->active - depth_of(left) == right->active - depth_of(right);
+}
+
 static struct node index_of(struct node *parent, uintptr_t site, const struct node *node)
 {
     return (struct node){.parent = parent,
@@ -142,12 +156,14 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
                          .hook_site = SITE_OF_VARIANT,
                          .function = wanted->function};
     struct node *variant = node_map_find(&records->map, &index);
+    // A depth limit bounds the contexts that differ only in depth.
+    bool is_new_set = nearest == NULL || !have_same_set(nearest, wanted);
 
     if (nearest != NULL && nearest->active == wanted->active) {
         wanted->context = nearest;
     } else if (variant != NULL) {
         wanted->context = variant->context;
-    } else if (nearest != NULL &&
+    } else if (nearest != NULL && is_new_set &&
                (outermost->variants >= MOST_VARIANTS || records->tangled >= MOST_TANGLED)) {
         wanted->context = nearest;
         wanted->flags |= TRACE_RECORD_SHORTENED;
@@ -156,10 +172,12 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
 
     if (node != NULL && node->context == node) {
         index.context = node;
-        outermost->variants += outermost->variants < MOST_VARIANTS;
+        node_map_add(&records->map, &index);
+    }
+    if (node != NULL && node->context == node && is_new_set) {
+        outermost->variants += outermost->variants < MOST_VARIANTS && settings.depth == 0;
         records->tangled++;
         note_tangle(records, node);
-        node_map_add(&records->map, &index);
     }
     return node;
 }
@@ -168,7 +186,7 @@ static struct node *add_on_path(struct records *records, struct node *wanted)
 {
     struct node *outermost = NULL, *nearest = NULL;
 
-    if (settings.depth != 0) {
+    if (depth_of(wanted->parent) >= DEEPEST_FOLDED) {
         wanted->active = wanted->parent->active + 1;
         return add(records, wanted);
     }
@@ -179,9 +197,10 @@ static struct node *add_on_path(struct records *records, struct node *wanted)
                 nearest = node;
         }
     }
-    wanted->active = wanted->parent->active;
-    if (outermost == NULL)
-        wanted->active += trace_hash_word(wanted->modules[0], wanted->function);
+    uint64_t hash = outermost == NULL ? trace_hash_word(wanted->modules[0], wanted->function) : 0;
+
+    wanted->active =
+        wanted->parent->active + (settings.depth != 0 ? (hash << DEPTH_BITS) + 1 : hash);
     if (wanted->flags & TRACE_RECORD_INLINED)
         return add(records, wanted);
     return outermost != NULL ? add_recursive(records, wanted, outermost, nearest)
@@ -315,7 +334,7 @@ struct node *records_find(struct records *records, struct node *context, const s
 
     if (node != NULL)
         return node;
-    if (like->hidden || (settings.depth != 0 && context->active >= settings.depth))
+    if (like->hidden || (settings.depth != 0 && depth_of(context) >= settings.depth))
         return add_hidden(records, &wanted);
     if (context == &records->dropped)
         return add(records, &wanted);

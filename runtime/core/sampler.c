@@ -16,13 +16,18 @@ static void watch_nothing(void)
     hot.samples_read = no_samples;
 }
 
+// Hooks that read no clock need samples to bring them to the throttle's reviews.
+bool sampler_is_wanted(void)
+{
+    return settings.timing == TRACE_TIMING_SAMPLES ||
+           (settings.timing == TRACE_TIMING_NONE && settings.throttle);
+}
+
 void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
-                   timer_handler *handler, struct signal_state *signals)
+                   timer_handler *handler)
 {
     watch_nothing();
-    // Hooks that read no clock need samples to bring them to the throttle's reviews.
-    if (settings.timing == TRACE_TIMING_CYCLES ||
-        (settings.timing == TRACE_TIMING_NONE && !settings.throttle))
+    if (!sampler_is_wanted())
         return;
     sampler->records = records;
     sampler->sites = sites;
@@ -31,7 +36,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
         hot.live->flags |= TRACE_THREAD_PERF_SAMPLED |
                            (sampler->ring.sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED);
     } else if (settings.event == NULL) {
-        sampler->timer = cpu_timer_start(settings.sample_hz, handler, signals) + 1;
+        sampler->timer = cpu_timer_start(settings.sample_hz, handler) + 1;
         hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
     } else {
         store_note_loss(TRACE_LOSS_SAMPLES, 0);

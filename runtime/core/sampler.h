@@ -26,10 +26,12 @@ struct sampler {
     struct perf_sample sample;
 };
 
-// Readies `hot` in any case, and starts sampling if the settings ask for it. A timer's signal is
-// taken out of `signals`, the mask that the thread will go back to.
+// Whether the settings ask for samples. Any thread may ask, at any time.
+bool sampler_is_wanted(void);
+
+// Readies `hot` in any case, and starts sampling if that is wanted.
 void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
-                   timer_handler *handler, struct signal_state *signals);
+                   timer_handler *handler);
 
 // A sample does not tell when it was taken, so the next ones are split in this proportion between
 // the program and a pause.

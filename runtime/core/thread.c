@@ -122,6 +122,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         return NULL;
     }
     thread->arena = arena;
+    thread->visit_stack = arena_allocate(&thread->arena, VISIT_STACK_SIZE);
     thread->generation = generation;
     thread->home.records = &thread->records;
     if (before_fork != NULL) {

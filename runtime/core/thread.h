@@ -13,9 +13,13 @@
 #include "runtime/core/timeline.h"
 #include "runtime/core/waiting.h"
 
+// Twice what the deepest visit takes when the runtime is built without optimization.
+enum { VISIT_STACK_SIZE = (16 << 10) - 64 };
+
 struct thread {
     struct arena arena;
-    bool is_gone; // under the registry's lock
+    char *visit_stack; // see visit_aside; NULL if there was no memory for it
+    bool is_gone;      // under the registry's lock
     struct thread *next;
     struct trace_thread *segment;
     unsigned generation; // of the process: in a forked child, the parent's threads have an old one

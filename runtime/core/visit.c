@@ -11,18 +11,19 @@
 #include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/tail_calls.h"
+#include "runtime/os/vectors.h"
 #include "runtime/store/store.h"
 
 enum {
     REFRESH_MICROSECONDS = 2000,
     FIRST_REFRESH_MICROSECONDS = 250,
-    MOST_STACK_USED = 5120,
+    MOST_STACK_USED = 3584,
     KEYS_THAT_NEED_NO_MALLOC = 32, // in glibc's pthread_setspecific
 };
 
 bool visit_is_possible(void)
 {
-    return !hot.inside &&
+    return !hot.inside && !__atomic_load_n(&process.is_stopped, __ATOMIC_RELAXED) &&
            (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || process.recording) &&
            !foreign_task_is_calling();
 }
@@ -36,13 +37,20 @@ bool visit_has_room(void)
            (uintptr_t)&stack - (uintptr_t)stack.ss_sp >= MOST_STACK_USED;
 }
 
-void visit_shield(struct visit *visit)
+static void shield(struct visit *visit, struct signal_state signals)
 {
-    visit->signals = signals_block();
+    visit->signals = signals;
     visit->saved_errno = errno;
     visit->key = hot.key;
     hot.key = 0;
     hot.inside = true;
+    hot.thread_pointer = arch_thread_pointer();
+    hot.guard = HOT_GUARD_VALUE;
+}
+
+void visit_shield(struct visit *visit)
+{
+    shield(visit, signals_block());
 }
 
 void visit_unshield(const struct visit *visit)
@@ -82,20 +90,25 @@ static void watch_for_end(struct thread *thread)
         pthread_setspecific(key, thread);
 }
 
-static void on_timer(int number, siginfo_t *cause, void *context)
+static void take_sample(struct visit *visit, const void *interrupted)
 {
-    struct visit visit;
-
-    (void)number;
-    if (cause->si_code != SI_TIMER || hot.thread == NULL || !visit_is_possible() ||
-        visit_begin(&visit, 0) == NULL)
-        return;
-    sampler_take(&visit.thread->sampler, arch_context_registers(context));
-    visit_refresh(&visit, NULL);
-    visit_end(&visit);
+    sampler_take(&visit->thread->sampler, *(const struct registers *)interrupted);
+    visit_refresh(visit, NULL);
 }
 
-static struct thread *attach(struct visit *visit)
+__attribute__((noinline)) static void visit_for_sample(struct registers interrupted)
+{
+    if (hot.thread != NULL && visit_is_possible())
+        visit_aside(0, take_sample, &interrupted);
+}
+
+static void on_timer(struct registers interrupted)
+{
+    if (hot_is_intact())
+        visit_for_sample(interrupted);
+}
+
+static struct thread *attach(void)
 {
     hot.thread = thread_attach(process.generation, hot.thread, process.forked_at);
     hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
@@ -103,8 +116,7 @@ static struct thread *attach(struct visit *visit)
         return NULL;
     pause_note_time(hot.live->last_ticks);
     watch_for_end(hot.thread);
-    sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->sites, on_timer,
-                  &visit->signals);
+    sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->sites, on_timer);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
     hot.deadline = has_costs ? clock_now() + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
@@ -143,37 +155,32 @@ static uint64_t key_for(const struct visit *visit)
     return visit->gate ^ (process.mode == MODE_COUNTER ? timeline_mode() : MODE_SELECTIVE);
 }
 
-// A vfork child's calls never return. The time since it left is its parent's.
-__attribute__((noinline)) static void close_childs_calls(struct thread *thread)
-{
-    struct caller caller = CALLER();
-
-    thread->lent_stack = false;
-    repair_for_caller(thread, &caller);
-}
-
-struct thread *visit_begin(struct visit *visit, int64_t cost)
+static uint64_t time_of_arrival(void)
 {
     arch_fence();
-    visit->began = hot.thread != NULL ? clock_now() : 0;
-    visit_shield(visit);
+    return hot.thread != NULL ? clock_now() : 0;
+}
+
+// All of visit_begin that comes after the shield. `caller` is on the program's stack.
+static struct thread *prepare(struct visit *visit, int64_t cost, const struct caller *caller)
+{
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
         process_start();
     struct thread *thread = process.recording ? hot.thread : NULL;
 
     if (process.recording && (thread == NULL || thread->generation != process.generation))
-        thread = attach(visit);
+        thread = attach();
     visit->thread = thread;
     visit->key = 0;
-    if (thread == NULL) {
-        visit_unshield(visit);
+    if (thread == NULL)
         return NULL;
-    }
     thread_unseal(thread);
     visit->gate = catch_up(thread);
     tail_settle(thread->stack);
+    // A vfork child's calls never return. The time since it left is its parent's.
     if (thread->lent_stack)
-        close_childs_calls(thread);
+        repair_for_caller(thread, caller);
+    thread->lent_stack = false;
     visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
     struct gap gap = pause_catch_up(thread, visit->began);
 
@@ -190,6 +197,15 @@ struct thread *visit_begin(struct visit *visit, int64_t cost)
         stack_begin_pause();
     timeline_begin_visit(&thread->stack->root, thread->paused);
     return thread;
+}
+
+__attribute__((noinline)) struct thread *visit_begin(struct visit *visit, int64_t cost)
+{
+    visit->began = time_of_arrival();
+    visit_shield(visit);
+    if (prepare(visit, cost, &CALLER()) == NULL)
+        visit_unshield(visit);
+    return visit->thread;
 }
 
 void visit_refresh(struct visit *visit, hook_exercise *exercise)
@@ -234,17 +250,78 @@ static void leave_out_visit(const struct visit *visit)
     timeline_end_visit();
 }
 
-void visit_end(struct visit *visit)
+// All of visit_end that comes before the shield is lifted.
+static void conclude(struct visit *visit)
 {
     node_map_publish(&visit->thread->records.map);
     sampler_discard(&visit->thread->sampler);
     leave_out_visit(visit);
-    uint64_t key = hot.skip_below == 0 ? key_for(visit) : 0;
+    visit->key_if_settled = hot.skip_below == 0 ? key_for(visit) : 0;
+    visit->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : visit->key_if_settled;
+}
 
-    visit->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : key;
+static void return_to_program(const struct visit *visit)
+{
     visit_unshield(visit);
-    if (mode_is_timed(hot_gate() ^ key)) // a handler that was let in may have forked
+    if (mode_is_timed(hot_gate() ^
+                      visit->key_if_settled)) // a handler that was let in may have forked
         waiting_after_unblocking(&visit->thread->waiting);
+}
+
+void visit_end(struct visit *visit)
+{
+    conclude(visit);
+    return_to_program(visit);
+}
+
+struct aside {
+    struct visit visit;
+    int64_t cost;
+    struct caller caller;
+    visit_work *work;
+    const void *context;
+};
+
+static void run_aside(void *context)
+{
+    struct aside *aside = context;
+
+    if (prepare(&aside->visit, aside->cost, &aside->caller) == NULL)
+        return;
+    aside->work(&aside->visit, aside->context);
+    conclude(&aside->visit);
+}
+
+static void run_aside_keeping_vectors(void *aside)
+{
+    vectors_keep_around(run_aside, aside);
+}
+
+// Until a thread has its own stack it borrows one, unless its process has not started either: the
+// pool may then be in a parent's hands.
+__attribute__((noinline)) bool visit_aside(int64_t cost, visit_work *work, const void *context)
+{
+    struct aside aside = {.cost = cost, .caller = CALLER(), .work = work, .context = context};
+    struct arena borrowed = {0};
+
+    aside.visit.began = time_of_arrival();
+    shield(&aside.visit, signals_block_briefly());
+    char *stack = hot.thread != NULL ? hot.thread->visit_stack : NULL;
+
+    if (stack == NULL && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0)
+        stack = arena_allocate(&borrowed, VISIT_STACK_SIZE);
+    // valgrind would take a change of stack for a huge frame, and its memory for freed afterwards.
+    if (stack != NULL && !arch_is_valgrind())
+        arch_call_on_stack(stack + VISIT_STACK_SIZE, run_aside_keeping_vectors, &aside);
+    else
+        run_aside_keeping_vectors(&aside);
+    if (borrowed.blocks != NULL)
+        arena_release(&borrowed);
+    if (aside.visit.thread != NULL)
+        return_to_program(&aside.visit);
+    else
+        visit_unshield(&aside.visit);
+    return aside.visit.thread != NULL;
 }
 
 void visit_end_sealed(struct visit *visit, bool thread_ended)

@@ -11,7 +11,8 @@ struct visit {
     struct thread *thread; // NULL if this thread cannot record
     struct signal_state signals;
     int saved_errno;
-    uint64_t key;  // for `hot`, afterwards
+    uint64_t key;            // for `hot`, afterwards
+    uint64_t key_if_settled; // the same, unless the next hook must come to the slow path
     uint64_t gate; // its state as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
 };
@@ -31,6 +32,11 @@ void visit_unshield(const struct visit *visit);
 // Starts the process and the thread if need be, and charges the time up to now, less `cost`.
 // Returns the thread. If that is NULL, the visit is over already.
 struct thread *visit_begin(struct visit *visit, int64_t cost);
+
+// A whole visit with `work` in it, on a stack of the runtime's own: the program's may be nearly
+// used up. It keeps the vector registers. False if there is no thread, and so no work was done.
+typedef void visit_work(struct visit *visit, const void *context);
+bool visit_aside(int64_t cost, visit_work *work, const void *context);
 
 // Does what is due from time to time. A thread's first call with an exercise gives it its costs;
 // later ones may pass NULL.

@@ -60,10 +60,12 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
     thread->segment->off_cpu += lacking;
     if ((waiting->noise += lacking) < (int64_t)clock_ticks_in(SHORT_GAP_MICROSECONDS))
         return (struct wait){0};
-    struct wait wait = {(uint64_t)waiting->noise, usage_thread_blocks() - waiting->blocks};
+    long blocks = usage_thread_blocks();
+    // Where the kernel will not tell, no wait is blamed on a busy machine.
+    struct wait wait = {(uint64_t)waiting->noise, blocks < 0 ? 1 : blocks - waiting->blocks};
 
     waiting->noise = 0;
-    waiting->blocks += wait.blocks;
+    waiting->blocks = blocks;
     return wait;
 }
 

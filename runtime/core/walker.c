@@ -98,7 +98,8 @@ static bool find_end(struct walker *walker, const struct frame_rule *rule, uintp
     if (rule->base == BASE_UNKNOWN ||
         (rule->base == BASE_FP_INDIRECT && !read_word(walker, *end, end)))
         return false;
-    return *end >= walker->at.sp;
+    // Only a frame that moves to another piece of stack, as -fsplit-stack's does, ends below it.
+    return *end >= walker->at.sp || (rule->base == BASE_FP && *end > PAGE);
 }
 
 // `*value` holds the register's present value, and is left alone if it was not saved.
@@ -135,6 +136,7 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
     caller.pc = arch_plain_address(caller.pc);
     *frame = (struct machine_frame){walker->at.sp, caller.sp, caller.pc, rule->function,
                                     rule->base != BASE_SP};
+    walker->crossed_signal |= caller.sp < walker->at.sp;
     walker->at = caller;
     walker->interrupted = false;
     return true;

@@ -38,9 +38,11 @@ struct walker {
     uintptr_t readable_page;
     const char *copy; // if not NULL, the walk reads this copy of the stack and nothing else
     uintptr_t copy_start, copy_size;
-    bool interrupted;    // `at.pc` is the next instruction, not a return address
-    bool crossed_signal; // the frames from here on were interrupted by a signal
-    bool ended;          // a walk that stops without this has lost its way
+    bool interrupted; // `at.pc` is the next instruction, not a return address
+    // The frames from here on were interrupted by a signal; or they lie on a lower piece of a split
+    // stack, which to the shadow stack is the same.
+    bool crossed_signal;
+    bool ended; // a walk that stops without this has lost its way
 };
 
 void walker_prepare(void);

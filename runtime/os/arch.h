@@ -11,6 +11,8 @@ struct registers {
     uintptr_t pc, sp, fp, link;
 };
 
+enum { ARCH_VALGRIND_REQUEST = 0x1001 }; // "is the program running on valgrind?"
+
 #if defined(__x86_64__)
 #include "runtime/os/arch_x86_64.h"
 #elif defined(__aarch64__)

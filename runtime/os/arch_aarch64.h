@@ -18,6 +18,7 @@ enum {
     ARCH_DWARF_FP = 29,
     ARCH_DWARF_SP = 31,
     ARCH_RETURN_ADDRESS_ON_TOP = false,
+    ARCH_RESTORER_FLAG = 0,
     ARCH_COUNTER_SHIFT = 8, // a hook may cost less than a step of the counter
 };
 
@@ -84,6 +85,49 @@ __attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
 
     __asm__ volatile("mov %0, sp" : "=r"(sp));
     return sp;
+}
+
+// Calls `function` on the stack that ends at `top`.
+__attribute__((noinline, unused)) static void
+arch_call_on_stack(void *top, void (*function)(void *), void *argument)
+{
+    register void *x0 __asm__("x0") = argument;
+    register void *x1 __asm__("x1") = top;
+    register void (*x2)(void *) __asm__("x2") = function;
+
+    __asm__ volatile("mov x19, sp; mov sp, x1; blr x2; mov sp, x19"
+                     : "+r"(x0), "+r"(x1), "+r"(x2)
+                     :
+                     : "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14",
+                       "x15", "x16", "x17", "x18", "x19", "x30", "cc", "memory");
+}
+
+// These instructions change nothing on a processor. To valgrind they are a question.
+static inline bool arch_is_valgrind(void)
+{
+    static const uint64_t request[6] = {ARCH_VALGRIND_REQUEST};
+    register uint64_t x3 __asm__("x3") = 0;
+    register const uint64_t *x4 __asm__("x4") = request;
+
+    __asm__("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n"
+            "orr x10, x10, x10"
+            : "+r"(x3)
+            : "r"(x4), "m"(request));
+    return x3 != 0;
+}
+
+static inline uintptr_t arch_thread_pointer(void)
+{
+    return (uintptr_t)__builtin_thread_pointer();
+}
+
+#define ARCH_THREAD_WORD(variable, offset)                                                         \
+    (*(const uint64_t *)((const char *)&(variable) + (offset)))
+
+// The kernel has its own here.
+static inline void (*arch_signal_restorer(void))(void)
+{
+    return NULL;
 }
 
 // Where a longjmp to this glibc jmp_buf leads.

@@ -18,6 +18,7 @@ enum {
     ARCH_DWARF_SP = 7,
     ARCH_RETURN_ADDRESS_ON_TOP = true, // of its frame, so that finding it finds the frame's end
     ARCH_TRAP_FLAG = 0x100,
+    ARCH_RESTORER_FLAG = 0x04000000, // SA_RESTORER
 };
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -88,6 +89,62 @@ __attribute__((always_inline)) static inline uintptr_t arch_stack_pointer(void)
 
     __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
     return sp;
+}
+
+// Calls `function` on the stack that ends at `top`. Unwinders find the way back by the frame
+// pointer.
+__attribute__((noinline, unused)) static void
+arch_call_on_stack(void *top, void (*function)(void *), void *argument)
+{
+    __asm__ volatile("mov %%rsp, %%rbx; mov %1, %%rsp; call *%2; mov %%rbx, %%rsp"
+                     : "+D"(argument), "+S"(top), "+d"(function)
+                     : "r"(__builtin_frame_address(0))
+                     : "rax", "rbx", "rcx", "r8", "r9", "r10", "r11", "cc", "memory");
+}
+
+// These instructions change nothing on a processor. To valgrind they are a question.
+static inline bool arch_is_valgrind(void)
+{
+    static const uint64_t request[6] = {ARCH_VALGRIND_REQUEST};
+    uint64_t answer = 0;
+
+    __asm__("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi; xchg %%rbx, %%rbx"
+            : "+d"(answer)
+            : "a"(request), "m"(request)
+            : "cc");
+    return answer != 0;
+}
+
+// As the thread's own memory gives it.
+static inline uintptr_t arch_thread_pointer(void)
+{
+    uintptr_t pointer;
+
+    __asm__ volatile("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+// A word of an initial-exec variable, read without that pointer.
+#define ARCH_THREAD_WORD(variable, offset)                                                         \
+    ({                                                                                             \
+        uint64_t word;                                                                             \
+        __asm__ volatile("mov " #variable "@gottpoff(%%rip), %0; mov %%fs:%c1(%0), %0"             \
+                         : "=r"(word)                                                              \
+                         : "i"(offset)                                                             \
+                         : "memory");                                                              \
+        word;                                                                                      \
+    })
+
+// What a signal handler returns to. Unwinders know it by its bytes, if no table covers them or the
+// one before.
+static inline void (*arch_signal_restorer(void))(void)
+{
+    void (*restorer)(void);
+
+    __asm__(".pushsection .text.restorer, \"ax\"; nop; 1: mov $15, %%rax; syscall; .popsection\n"
+            "lea 1b(%%rip), %0"
+            : "=r"(restorer));
+    return restorer;
 }
 
 static inline uintptr_t arch_unscramble(uintptr_t word, uintptr_t secret)

@@ -48,7 +48,9 @@ uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec time = {0};
 
-    if (vdso_clock != NULL)
+    // For a CPU clock the vDSO would make the system call, whatever a seccomp filter says.
+    if (vdso_clock != NULL && clock >= 0 && clock != CLOCK_THREAD_CPUTIME_ID &&
+        clock != CLOCK_PROCESS_CPUTIME_ID)
         vdso_clock(clock, &time);
     else
         SYSTEM(clock_gettime, clock, &time);

@@ -1,9 +1,9 @@
 #include "runtime/os/code.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "runtime/os/code_marks.h"
+#include "runtime/os/code_writing.h"
 #include "runtime/os/frame_rules.h"
 #include "runtime/os/system.h"
 
@@ -428,28 +428,15 @@ bool code_calls_hook(uintptr_t hook_site)
     return leads_to_runtime(target);
 }
 
-// Through /proc, so that the page is never writable and executable at once.
-static bool write_byte(const uint8_t *at, uint8_t byte)
-{
-    int descriptor = system_open("/proc/thread-self/mem", O_WRONLY, 0);
-
-    if (descriptor < 0)
-        return false;
-    long written = SYSTEM(pwrite64, descriptor, &byte, 1, at);
-
-    SYSTEM(close, descriptor);
-    return written == 1;
-}
-
 bool code_remove_hook_call(uintptr_t hook_site)
 {
     const uint8_t *end = (const uint8_t *)hook_site;
 
     if (far_call_before(end) != 0)
-        return write_byte(end - 2, TEST_MEMORY);
+        return code_write_byte(end - 2, TEST_MEMORY);
     if (end[-5] == CALL)
-        return write_byte(end - 5, TEST_IMMEDIATE);
-    return !is_call_via_got(end) || write_byte(end - 6, TEST_MEMORY);
+        return code_write_byte(end - 5, TEST_IMMEDIATE);
+    return !is_call_via_got(end) || code_write_byte(end - 6, TEST_MEMORY);
 }
 
 // The runtime also holds dlclose, swapcontext and the fiber functions, which must stay.
@@ -472,7 +459,7 @@ bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables)
             continue;
         if (frame_rule_find(frame_tables, (uintptr_t)at).function != function)
             break;
-        if (leads_to_exit_hook(relative(at + 1)) && !write_byte(at, RETURN))
+        if (leads_to_exit_hook(relative(at + 1)) && !code_write_byte(at, RETURN))
             return false;
     }
     return true;

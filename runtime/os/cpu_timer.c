@@ -2,37 +2,91 @@
 
 #include <time.h>
 
-enum { NS_PER_SECOND = 1000000000 };
+enum { NS_PER_SECOND = 1000000000, CANCEL_SIGNAL = __SIGRTMIN };
 
-// libc's sigaction, because the kernel's needs a restorer that unwinders recognize.
-static bool take_signal(timer_handler *handler)
+typedef void signal_handler(int number, siginfo_t *cause, void *context);
+
+// As the kernel takes it: libc's sigaction refuses this signal.
+struct action {
+    signal_handler *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static timer_handler *on_timer;
+static signal_handler *libcs_handler;
+
+static void on_signal(int number, siginfo_t *cause, void *context)
 {
-    struct sigaction action;
+    signal_handler *other = __atomic_load_n(&libcs_handler, __ATOMIC_RELAXED);
 
-    if (sigaction(SIGURG, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
-        return action.sa_sigaction == handler;
-    action = (struct sigaction){.sa_sigaction = handler,
-                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    return sigaction(SIGURG, &action, NULL) == 0;
+    if (cause->si_code == SI_TIMER)
+        on_timer(arch_context_registers(context));
+    else if (other != NULL)
+        other(number, cause, context);
 }
 
-int cpu_timer_start(uint64_t hz, timer_handler *handler, struct signal_state *signals)
+// `wanted` may be NULL.
+static bool exchange_action(const struct action *wanted)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
+    struct action former = {0};
+
+    if (SYSTEM(rt_sigaction, CANCEL_SIGNAL, wanted, &former, sizeof former.mask) != 0)
+        return false;
+    if ((former.flags & SA_SIGINFO) && former.handler != on_signal &&
+        (uintptr_t)former.handler > (uintptr_t)SIG_IGN)
+        __atomic_store_n(&libcs_handler, former.handler, __ATOMIC_RELAXED);
+    return true;
+}
+
+// No SA_ONSTACK: the program's alternate stack may be too small for the kernel's signal frame.
+static bool take_signal(void)
+{
+    struct action action = {on_signal, SA_SIGINFO | SA_RESTART | ARCH_RESTORER_FLAG,
+                            arch_signal_restorer(), 0};
+
+    return seccomp_allows(SYS_rt_sigreturn, (const long[6]){0}) && exchange_action(NULL) &&
+           exchange_action(&action);
+}
+
+int cpu_timer_start(uint64_t hz, timer_handler *handler)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = CANCEL_SIGNAL};
     long ns = (long)(NS_PER_SECOND / hz);
     struct timespec period = {ns / NS_PER_SECOND, ns % NS_PER_SECOND};
     struct itimerspec schedule = {period, period};
     int timer = -1;
 
+    __atomic_store_n(&on_timer, handler, __ATOMIC_RELAXED);
     event._sigev_un._tid = (int)SYSTEM(gettid, 0);
-    if (!take_signal(handler) || SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+    if (!take_signal() || SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return -1;
     SYSTEM(timer_settime, timer, 0, &schedule, NULL);
-    signals->mask &= ~(UINT64_C(1) << (SIGURG - 1));
     return timer;
 }
 
 void cpu_timer_stop(int timer)
 {
     SYSTEM(timer_delete, timer);
+}
+
+void cpu_timer_keep_signal(void)
+{
+    if (__atomic_load_n(&on_timer, __ATOMIC_RELAXED) != NULL)
+        take_signal();
+}
+
+void cpu_timer_set_masked(sigset_t *mask, bool masked)
+{
+    unsigned long bit = 1ul << (CANCEL_SIGNAL - 1);
+
+    mask->__val[0] = masked ? mask->__val[0] | bit : mask->__val[0] & ~bit;
+}
+
+void cpu_timer_mind_filter(const struct seccomp_filter *filter)
+{
+    if (__atomic_load_n(&on_timer, __ATOMIC_RELAXED) != NULL &&
+        !seccomp_filter_allows(filter, SYS_rt_sigreturn, (const long[6]){0}))
+        exchange_action(&(struct action){.handler = (void *)SIG_IGN});
 }

@@ -1,19 +1,31 @@
-// A POSIX timer on the calling thread's CPU time, for machines without perf events.
+// A POSIX timer on the calling thread's CPU time, for threads that have no perf event.
 //
-// It sends SIGURG, which is ignored by default: a stray one, as after an exec, does no harm.
+// Its signal is the one that glibc keeps for cancelling threads. glibc lets no program block it,
+// wait for it or handle it, so it is never pending when a system call begins, and the program never
+// sees it. Cancellation's own signals are passed on to glibc's handler.
 #ifndef CPROF_OS_CPU_TIMER_H
 #define CPROF_OS_CPU_TIMER_H
 
 #include <signal.h>
 
+#include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 
-typedef void timer_handler(int number, siginfo_t *cause, void *context);
+// Runs on the interrupted stack.
+typedef void timer_handler(struct registers interrupted);
 
-// Returns the timer's id, and takes its signal out of `signals`. Returns -1 if there can be no
-// timer, or the program has a handler of its own for the signal.
-int cpu_timer_start(uint64_t hz, timer_handler *handler, struct signal_state *signals);
+// Returns the timer's id, or -1 if there can be none. All timers have one handler.
+int cpu_timer_start(uint64_t hz, timer_handler *handler);
 
 void cpu_timer_stop(int timer);
+
+// Takes the signal back from glibc, which installs its handler at the first pthread_cancel.
+void cpu_timer_keep_signal(void);
+
+// Adds the signal to a mask, or takes it out. libc's functions refuse to.
+void cpu_timer_set_masked(sigset_t *mask, bool masked);
+
+// Before a filter is installed: has the signal ignored, if the filter forbids a handler to return.
+void cpu_timer_mind_filter(const struct seccomp_filter *filter);
 
 #endif

@@ -25,10 +25,52 @@ static struct pool {
     size_t mapped;
 } pool;
 
+static int usual_rights = PROT_READ | PROT_WRITE;
+static bool may_be_locked;
+
+void memory_hide(void)
+{
+    // runtime/text.ld gathers the runtime's zeroed data between these, in whole pages.
+    extern char runtime_data_start[] __attribute__((visibility("hidden")));
+    extern char runtime_data_end[] __attribute__((visibility("hidden")));
+    long page = memory_map_unlocked(1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (page < 0)
+        return;
+    // An emulator may be stricter than a processor.
+    if (!arch_is_valgrind() && system_is_readable(page)) {
+        usual_rights = PROT_WRITE;
+        SYSTEM(mprotect, runtime_data_start, runtime_data_end - runtime_data_start, PROT_WRITE);
+    }
+    SYSTEM(munmap, page, 1);
+}
+
+void memory_expect_locking(void)
+{
+    __atomic_store_n(&may_be_locked, true, __ATOMIC_RELAXED);
+}
+
+// A mapping that grows stays as locked or unlocked as it was.
+long memory_map_unlocked(size_t size, int rights, int flags, int descriptor, uint64_t offset)
+{
+    if (__atomic_load_n(&may_be_locked, __ATOMIC_RELAXED)) {
+        long page = SYSTEM(mmap, NULL, 1, rights, flags, descriptor, offset);
+
+        if (page < 0)
+            return page;
+        SYSTEM(munlock, page, 1);
+        long grown = SYSTEM(mremap, page, 1, size, MREMAP_MAYMOVE);
+
+        if (grown >= 0)
+            return grown;
+        SYSTEM(munmap, page, 1);
+    }
+    return SYSTEM(mmap, NULL, size, rights, flags, descriptor, offset);
+}
+
 void *memory_map(size_t size)
 {
-    long address =
-        SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    long address = memory_map_unlocked(size, usual_rights, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     return address < 0 ? NULL : (void *)address;
 }

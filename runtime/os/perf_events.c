@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
@@ -53,9 +55,25 @@ static int open_event(const struct perf_event *event, uint64_t hz, bool with_ker
     return (int)SYSTEM(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+// A seccomp filter that was inherited cannot be read, so a copy of the process tries the call. It
+// sends no signal when it ends, and a limit of 1 keeps even a crash reporter from its core.
+static bool survives_opening(const struct perf_event *event)
+{
+    long child = SYSTEM(clone, 0);
+    int status = -1;
+
+    if (child == 0) {
+        SYSTEM(prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
+        open_event(event, 1, false);
+        SYSTEM(exit_group, 0);
+    }
+    return child > 0 && SYSTEM(wait4, child, &status, __WALL, NULL) == child && status == 0;
+}
+
 bool perf_event_is_available(const struct perf_event *event)
 {
-    int descriptor = open_event(event, 1, false);
+    int descriptor =
+        !system_is_filtered() || survives_opening(event) ? open_event(event, 1, false) : -1;
 
     if (descriptor >= 0)
         SYSTEM(close, descriptor);
@@ -64,6 +82,9 @@ bool perf_event_is_available(const struct perf_event *event)
 
 bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz)
 {
+    // Seccomp filters often kill for a perf event, and a timer can sample CPU time too.
+    if (event == NULL && system_is_filtered())
+        return false;
     size_t page = getauxval(AT_PAGESZ);
     bool large = __atomic_fetch_add(&rings_opened, 1, __ATOMIC_RELAXED) < LARGE_RINGS;
     int descriptor = open_event(event != NULL ? event : &cpu_time, hz, true);

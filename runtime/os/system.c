@@ -7,7 +7,37 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "runtime/os/seccomp.h"
+
 enum { UNLOCKED, LOCKED, CONTENDED };
+
+long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    return seccomp_allows(number, (const long[]){a, b, c, d, e, f})
+               ? arch_syscall(number, a, b, c, d, e, f)
+               : -EPERM;
+}
+
+// By reading, as prctl is itself a call that filters often forbid.
+bool system_is_filtered(void)
+{
+    static const char field[] = "\nSeccomp:\t";
+    int descriptor = system_open("/proc/thread-self/status", O_RDONLY, 0);
+    size_t matched = 0;
+    char bytes[512], mode = '\0';
+
+    for (long size; descriptor >= 0 && mode == '\0' &&
+                    (size = SYSTEM(read, descriptor, bytes, sizeof bytes)) > 0;) {
+        for (long at = 0; at < size && mode == '\0'; at++) {
+            if (field[matched] == '\0')
+                mode = bytes[at];
+            matched = bytes[at] == field[matched] ? matched + 1 : bytes[at] == '\n';
+        }
+    }
+    if (descriptor >= 0)
+        SYSTEM(close, descriptor);
+    return mode > '0';
+}
 
 int system_open(const char *path, int flags, int mode)
 {
@@ -68,25 +98,35 @@ uint64_t system_random(void)
 
 // A fault or trap whose signal is blocked kills the process. So if the stack is about to overflow,
 // it does so here, where the program's own handler can still run.
-__attribute__((noinline)) static void touch_stack(void)
+__attribute__((noinline)) static void touch_stack(size_t size)
 {
-    char room[2560], byte;
+    char *room = __builtin_alloca(size), byte;
 
     // Only a read: past the end of a small stack with no guard page lies the program's own data.
-    __asm__ volatile("" : "=m"(room));
+    __asm__ volatile("" : "=m"(*room));
     byte = *(volatile char *)room;
     (void)byte;
 }
 
-struct signal_state signals_block(void)
+static struct signal_state block(size_t stack_needed)
 {
     uint64_t all = ~UINT64_C(0);
     struct signal_state state = {.mask = all};
 
-    touch_stack();
+    touch_stack(stack_needed);
     state.stepping = arch_set_single_step(false);
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &state.mask, sizeof all);
     return state;
+}
+
+struct signal_state signals_block(void)
+{
+    return block(2560);
+}
+
+struct signal_state signals_block_briefly(void)
+{
+    return block(512);
 }
 
 void signals_restore(struct signal_state state)

@@ -1,6 +1,7 @@
 // Raw system calls, which cannot be cancelled or wrapped and leave errno alone.
 //
-// They return a negative error number on failure. Any thread or signal handler may call them.
+// They return a negative error number on failure: -EPERM, with no call made, for one that the
+// program's seccomp filter forbids. Any thread or signal handler may call them.
 #ifndef CPROF_OS_SYSTEM_H
 #define CPROF_OS_SYSTEM_H
 
@@ -11,7 +12,12 @@
 
 #define SYSTEM(name, ...) SYSTEM_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_PADDED(number, a, b, c, d, e, f, ...)                                               \
-    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+
+// Whether the calling thread has a seccomp filter, which it may have inherited.
+bool system_is_filtered(void);
 
 // Opens with O_CLOEXEC, and so that a FIFO or a terminal neither blocks nor takes control.
 int system_open(const char *path, int flags, int mode);
@@ -35,7 +41,10 @@ struct signal_state {
     bool stepping;
 };
 
+// The first makes sure of the stack that the runtime's work needs. The second makes sure of only a
+// few hundred bytes, for a caller that goes on to another stack.
 struct signal_state signals_block(void);
+struct signal_state signals_block_briefly(void);
 void signals_restore(struct signal_state state);
 
 // With signals blocked: brackets a write, so that the SIGPIPE or SIGXFSZ it raises is discarded.

@@ -33,6 +33,5 @@ long usage_thread_blocks(void)
 {
     struct rusage counts = {0};
 
-    SYSTEM(getrusage, RUSAGE_THREAD, &counts);
-    return counts.ru_nvcsw;
+    return SYSTEM(getrusage, RUSAGE_THREAD, &counts) == 0 ? counts.ru_nvcsw : -1;
 }

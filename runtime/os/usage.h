@@ -11,7 +11,7 @@ struct usage {
 
 struct usage usage_read(void);
 
-// How often the calling thread has given up its processor by blocking.
+// How often the calling thread has given up its processor by blocking, or -1 if unknown.
 long usage_thread_blocks(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "runtime/os/patterns.c"
+#include "runtime/os/seccomp.c"
 #include "runtime/os/system.c"
 #include "runtime/os/text.c"
 

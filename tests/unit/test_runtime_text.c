@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "runtime/os/seccomp.c"
 #include "runtime/os/system.c"
 #include "runtime/os/text.c"
 

@@ -1,0 +1,20 @@
+// The first pthread_cancel installs glibc's handler for the signal that the CPU timer shares.
+#include <pthread.h>
+
+#include "hooks/next.h"
+#include "runtime/os/cpu_timer.h"
+
+static struct next next = {.name = "pthread_cancel"};
+
+__attribute__((constructor)) static void prepare(void)
+{
+    find_next_early(&next, 1);
+}
+
+WEAK_WRAPPER int pthread_cancel(pthread_t thread)
+{
+    int result = ((__typeof__(pthread_cancel) *)find_next(&next))(thread);
+
+    cpu_timer_keep_signal();
+    return result;
+}

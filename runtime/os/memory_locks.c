@@ -1,0 +1,141 @@
+#include "runtime/os/memory_locks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "runtime/os/memory.h"
+#include "runtime/os/system.h"
+#include "runtime/os/text.h"
+
+// A line of /proc/self/maps.
+struct mapping {
+    uint64_t start, end, inode;
+    const char *rights, *name;
+};
+
+struct survey {
+    uintptr_t trace;
+    uint64_t trace_inode; // or 0
+    uint64_t programs_size;
+    int lock_flags;
+};
+
+typedef void mapping_visitor(struct survey *survey, const struct mapping *mapping);
+
+static const char *next_field(const char *at)
+{
+    while (*at != ' ' && *at != '\0')
+        at++;
+    while (*at == ' ')
+        at++;
+    return at;
+}
+
+static void visit_line(const char *line, mapping_visitor *visit, struct survey *survey)
+{
+    struct mapping mapping = {.rights = next_field(line)};
+    const char *inode = next_field(next_field(next_field(mapping.rights)));
+    const char *dash = string_parse_number(line, 16, &mapping.start);
+
+    mapping.name = next_field(inode);
+    if (dash != NULL && string_parse_number(dash + 1, 16, &mapping.end) != NULL &&
+        string_parse_number(inode, 10, &mapping.inode) != NULL)
+        visit(survey, &mapping);
+}
+
+// Long names are cut. Returns whether the whole list was read.
+static bool visit_mappings(mapping_visitor *visit, struct survey *survey)
+{
+    int descriptor = system_open("/proc/thread-self/maps", O_RDONLY, 0);
+    char bytes[512], line[128];
+    size_t used = 0;
+    long size = descriptor;
+
+    while (descriptor >= 0 && (size = SYSTEM(read, descriptor, bytes, sizeof bytes)) > 0) {
+        for (long at = 0; at < size; at++) {
+            if (bytes[at] != '\n') {
+                line[used] = bytes[at];
+                used += used + 1 < sizeof line;
+                continue;
+            }
+            line[used] = '\0';
+            used = 0;
+            visit_line(line, visit, survey);
+        }
+    }
+    if (descriptor >= 0)
+        SYSTEM(close, descriptor);
+    return size == 0;
+}
+
+static void find_trace(struct survey *survey, const struct mapping *mapping)
+{
+    if (survey->trace >= mapping->start && survey->trace < mapping->end)
+        survey->trace_inode = mapping->inode;
+}
+
+static bool is_runtimes(const struct survey *survey, const struct mapping *mapping)
+{
+    if (string_after(mapping->rights, "-w-p") != NULL) // see memory.h
+        return true;
+    return string_after(mapping->rights, "rw-s") != NULL &&
+           (mapping->inode == survey->trace_inode ||
+            string_equals(mapping->name, "anon_inode:[perf_event]"));
+}
+
+static void measure(struct survey *survey, const struct mapping *mapping)
+{
+    survey->programs_size += is_runtimes(survey, mapping) ? 0 : mapping->end - mapping->start;
+}
+
+// Like mlockall, it ignores the pages that cannot be brought in.
+static void lock_programs(struct survey *survey, const struct mapping *mapping)
+{
+    if (!is_runtimes(survey, mapping))
+        SYSTEM(mlock2, mapping->start, mapping->end - mapping->start, survey->lock_flags);
+}
+
+static void unlock_runtimes(struct survey *survey, const struct mapping *mapping)
+{
+    if (is_runtimes(survey, mapping))
+        SYSTEM(munlock, mapping->start, mapping->end - mapping->start);
+}
+
+static long lock_all(int flags)
+{
+    return arch_syscall(SYS_mlockall, flags, 0, 0, 0, 0, 0);
+}
+
+// The kernel refuses MCL_CURRENT if the whole address space is over the limit.
+static long lock_one_by_one(struct survey *survey, int flags)
+{
+    struct rlimit limit = {0};
+
+    SYSTEM(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
+    if (!visit_mappings(measure, survey) || survey->programs_size > limit.rlim_cur ||
+        SYSTEM(mlock2, 0, 0, survey->lock_flags) != 0)
+        return -ENOMEM;
+    SYSTEM(munlockall, 0);
+    visit_mappings(lock_programs, survey);
+    return flags & MCL_FUTURE ? lock_all(flags & ~MCL_CURRENT) : 0;
+}
+
+long memory_lock_all(int flags, const void *trace)
+{
+    struct survey survey = {.trace = (uintptr_t)trace,
+                            .lock_flags = flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0};
+
+    if (flags & MCL_FUTURE)
+        memory_expect_locking();
+    long result = lock_all(flags);
+
+    if (!(flags & MCL_CURRENT) || (result != 0 && result != -ENOMEM) ||
+        !visit_mappings(find_trace, &survey))
+        return result;
+    if (result == -ENOMEM)
+        return lock_one_by_one(&survey, flags);
+    visit_mappings(unlock_runtimes, &survey);
+    return 0;
+}

@@ -1,0 +1,29 @@
+// The seccomp filters that the program is known to have installed, and what they say of a call.
+//
+// A filter may kill the process for a system call that it does not expect, so the runtime runs each
+// of its calls past a copy first. A filter binds only one thread and its descendants, but here it
+// counts for all. Any thread or signal handler may call these.
+#ifndef CPROF_OS_SECCOMP_H
+#define CPROF_OS_SECCOMP_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// With no instructions it allows nothing.
+struct seccomp_filter {
+    const struct sock_filter *code;
+    size_t length;
+    bool is_withdrawn; // the kernel did not accept it
+    struct seccomp_filter *next;
+};
+
+// The filter and its code must last as long as the process.
+void seccomp_add(struct seccomp_filter *filter);
+
+// Whether one filter, or each that was added, lets the call through to the kernel.
+bool seccomp_filter_allows(const struct seccomp_filter *filter, long number,
+                           const long arguments[6]);
+bool seccomp_allows(long number, const long arguments[6]);
+
+#endif

@@ -1,0 +1,112 @@
+// Confines itself as its argument says, then works and sleeps. Further arguments are a command to
+// execute in place of that.
+#include <errno.h>
+#include <pthread.h>
+#include <seccomp.h>
+#include <string.h>
+#include <time.h>
+
+#include "../../cases/parts/many_paths.h"
+#include "filters.h"
+
+#define KILL SECCOMP_RET_KILL_PROCESS
+#define USUAL_CALLS                                                                                \
+    ALLOW(write), ALLOW(exit), ALLOW(exit_group), ALLOW(brk), ALLOW(mmap), ALLOW(munmap),          \
+        ALLOW(madvise), ALLOW(futex), ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn),                  \
+        ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALLOW(getpid), ALLOW(gettid)
+
+static volatile long sum;
+static pthread_barrier_t barrier;
+
+__attribute__((noinline)) static void spin(void)
+{
+    for (int i = 0; i < 500000; i++)
+        sum += i;
+}
+
+static void work(void)
+{
+    for (int i = 0; i < 200; i++)
+        spin();
+    path_0();
+}
+
+static void *helper(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    work();
+    return unused;
+}
+
+static void rest(void)
+{
+    usleep(30000);
+}
+
+// Its filters have jumps in a tree, and rules on arguments.
+static void use_libseccomp(void)
+{
+    static const int calls[] = {SYS_exit_group, SYS_mmap,          SYS_munmap,
+                                SYS_futex,      SYS_clock_gettime, SYS_clock_nanosleep,
+                                SYS_brk,        SYS_rt_sigreturn,  SYS_rt_sigprocmask};
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+
+    seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        seccomp_rule_add(filter, SCMP_ACT_ALLOW, calls[i], 0);
+    seccomp_rule_add(filter, SCMP_ACT_ALLOW, SYS_write, 1, SCMP_A0(SCMP_CMP_LE, 1));
+    seccomp_rule_add(filter, SCMP_ACT_ALLOW, SYS_prctl, 1, SCMP_A0(SCMP_CMP_EQ, PR_SET_NAME));
+    if (seccomp_load(filter) != 0)
+        exit(9);
+}
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): it is all in the macro
+static void confine(const char *how)
+{
+    if (strcmp(how, "kill") == 0)
+        INSTALL(by_prctl, USUAL_CALLS, ALWAYS(KILL));
+    else if (strcmp(how, "trap") == 0)
+        INSTALL(by_prctl, USUAL_CALLS, ALWAYS(SECCOMP_RET_TRAP));
+    else if (strcmp(how, "threads") == 0)
+        INSTALL(for_all_threads, USUAL_CALLS, ALWAYS(KILL));
+    else if (strcmp(how, "libseccomp") == 0)
+        use_libseccomp();
+    else if (strcmp(how, "debugging") == 0)
+        INSTALL(by_prctl, ON(perf_event_open, KILL), ON(ptrace, KILL), ALWAYS(SECCOMP_RET_ALLOW));
+    else if (strcmp(how, "rejected") == 0 &&
+             by_prctl(&(struct sock_fprog){1, &(struct sock_filter){0xffff, 0, 0, 0}}) == 0)
+        exit(9);
+    else if (strcmp(how, "tight") == 0)
+        INSTALL(by_prctl, ALLOW(write), ALLOW(exit), ALWAYS(KILL));
+    else if (strcmp(how, "strict") == 0)
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
+    else if (strcmp(how, "counter") == 0)
+        prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+}
+
+int main(int count, char **arguments)
+{
+    const char *how = count > 1 ? arguments[1] : "";
+    int has_helper = strcmp(how, "threads") == 0;
+    pthread_t thread;
+
+    if (has_helper) {
+        pthread_barrier_init(&barrier, NULL, 2);
+        pthread_create(&thread, NULL, helper, NULL);
+        pthread_barrier_wait(&barrier);
+    }
+    confine(how);
+    if (count > 2)
+        return execv(arguments[2], arguments + 2);
+    if (has_helper)
+        pthread_barrier_wait(&barrier);
+    work();
+    if (has_helper)
+        pthread_join(thread, NULL);
+    if (write(STDOUT_FILENO, "done\n", 5) != 5 || strcmp(how, "tight") == 0 ||
+        strcmp(how, "strict") == 0)
+        syscall(SYS_exit, 0);
+    rest();
+    return 0;
+}
