@@ -91,7 +91,7 @@ static int detach(int keeps_directory, int keeps_descriptors)
         syscall(SYS_chdir, "/");
     if (keeps_descriptors)
         return 0;
-    int null = open("/dev/null", O_RDWR);
+    int null = (int)syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
 
     for (int standard = 0; null >= 0 && standard <= STDERR_FILENO; standard++)
         dup2(null, standard);

@@ -157,14 +157,14 @@ static void warn_of_lost_children(struct profile *profile, const struct trace_fi
     uint32_t cause = file->outcome.lost_errno;
 
     if (count > 0)
-        warn_of_loss(
-            profile,
-            "The run of %s (pid %u) has %s %s that could not create a trace%s%s. To keep the whole "
-            "run, point CPROF_OUTPUT into a directory that every process can write, also "
-            "after setuid or chroot.",
-            process->program, process->pid, readable_count(count).text,
-            plural(count, "child", "children"), cause ? ": " : "",
-            cause ? strerror((int)cause) : "");
+        warn_of_loss(profile,
+                     "%s (pid %u) %s %s %s that could not create a trace%s%s. To keep the whole "
+                     "run, point CPROF_OUTPUT into a directory that every process can write, also "
+                     "after setuid or chroot.",
+                     process->program, process->pid,
+                     file->outcome.segment.size ? "or its descendants started" : "forked",
+                     readable_count(count).text, plural(count, "child", "children"),
+                     cause ? ": " : "", cause ? strerror((int)cause) : "");
 }
 
 static void warn_of_shortening(struct profile *profile, const struct image *image)

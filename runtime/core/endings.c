@@ -10,8 +10,11 @@
 // A vfork child sees its parent's trace, and a forked one may have none.
 static bool has_own_trace(void)
 {
-    return __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && visit_is_possible() &&
-           SYSTEM(getpid, 0) == store_first_page.header.pid;
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !visit_is_possible())
+        return false;
+    long pid = SYSTEM(getpid, 0);
+
+    return pid < 0 || pid == store_first_page.header.pid; // a sandbox may refuse to tell
 }
 
 // False if there is nothing more to do.

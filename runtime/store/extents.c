@@ -1,6 +1,7 @@
 #include "runtime/store/extents.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -20,6 +21,8 @@ enum {
     MOST_EXTENTS = 512,
     // Kept ready, for a daemon that will lose its descriptors and its right to reopen the file.
     SPARE_ROOM = 192 << 10,
+    SPARSE_EXTENT = 32 << 20,
+    SMALLEST_PAGE = 4096,
     LARGEST_FILE_TO_UNSHARE = 64 << 20, // a larger one would hold the program up for too long
 };
 
@@ -36,17 +39,38 @@ static struct layout {
     uint64_t mapped;   // the end of the last extent
     uint64_t reserved; // the file's size: less than `mapped` only once trimmed
     bool buffered, trimmed;
+    bool is_sparse;    // the last extent is within the file, but has blocks only up to `reserved`
     bool has_odd_size; // see trace_size_means_batches
 } layout;
+
+// The kernel's own store to a page gives it a block, or fails without a signal. The runtime needs
+// this system call anyway.
+static int touch_up_to(uint64_t end)
+{
+    const struct extent *last = &extents[layout.count - 1];
+
+    for (; layout.reserved < end; layout.reserved += SMALLEST_PAGE) {
+        uint64_t *word = (uint64_t *)(last->address + (layout.reserved - last->start));
+
+        if (SYSTEM(rt_sigprocmask, SIG_SETMASK, NULL, word, sizeof *word) != 0)
+            return -ENOSPC;
+        *word = 0;
+    }
+    return 0;
+}
 
 static int reserve_up_to(uint64_t end)
 {
     if (end <= layout.reserved)
         return 0;
+    if (layout.is_sparse && end <= layout.mapped)
+        return touch_up_to(end);
     int error = file_reserve(layout.reserved, end - layout.reserved);
 
-    if (error == 0)
+    if (error == 0) {
         layout.reserved = end;
+        layout.is_sparse = false;
+    }
     if (layout.has_odd_size)
         file_truncate(layout.reserved + 1);
     return error;
@@ -106,6 +130,25 @@ int extents_take(uint64_t offset, size_t *size, char **address)
     return reserve_up_to(offset + *size);
 }
 
+void extents_add_sparse(void)
+{
+    char *address = NULL;
+    uint64_t end = layout.mapped + SPARSE_EXTENT;
+
+    if (layout.buffered || layout.is_sparse || layout.reserved != layout.mapped ||
+        layout.count == 0 || layout.count == MOST_EXTENTS || file_truncate(end) != 0)
+        return;
+    if (file_map(layout.mapped, SPARSE_EXTENT, &address, MAP_SHARED) != 0) {
+        file_truncate(layout.mapped);
+        return;
+    }
+    // Or the kernel would read ahead in large pages, each of which needs many blocks at once.
+    SYSTEM(madvise, address, SPARSE_EXTENT, MADV_RANDOM);
+    extents[layout.count++] = (struct extent){address, layout.mapped, end};
+    layout.mapped = end;
+    layout.is_sparse = true;
+}
+
 bool extents_are_buffered(void)
 {
     return layout.buffered;
@@ -142,18 +185,21 @@ void extents_copy(char *destination, uint64_t offset, size_t size)
 void extents_trim(uint64_t length)
 {
     layout.trimmed = true;
-    if (file_truncate(length) == 0)
+    if (file_truncate(length) == 0) {
         layout.reserved = length;
+        layout.is_sparse = false;
+    }
 }
 
 void extents_untrim(void)
 {
-    layout.trimmed = reserve_up_to(layout.mapped) != 0;
+    layout.trimmed = !layout.is_sparse && reserve_up_to(layout.mapped) != 0;
 }
 
 void extents_become_buffered(void)
 {
     layout.buffered = true;
+    layout.is_sparse = false;
 }
 
 // The kernel does what a store to each page would, but fails without a signal.
@@ -186,7 +232,7 @@ void extents_make_private(void)
     layout.has_odd_size =
         file_write(&flags, sizeof flags, offsetof(struct trace_header, flags)) != 0;
     if (layout.has_odd_size)
-        file_truncate(layout.reserved + 1);
+        file_truncate((layout.is_sparse ? layout.mapped : layout.reserved) + 1);
     file_map(0, FIRST_PAGE_USED, &page, MAP_PRIVATE);
     for (struct extent *extent = extents; extent < extents + layout.count; extent++)
         file_map(extent->start, extent->end - extent->start, &extent->address, MAP_PRIVATE);

@@ -17,6 +17,9 @@ int extents_start(char **header);
 // `*size` bytes wanted, fewer are granted at the end of an extent.
 int extents_take(uint64_t offset, size_t *size, char **address);
 
+// Adds room that takes no blocks until it is used, and then no system call on the file.
+void extents_add_sparse(void);
+
 bool extents_are_buffered(void);
 
 // Copies the first `length` bytes to the file, the header last.

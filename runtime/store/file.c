@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/store/claim.h"
 #include "runtime/store/guard.h"
@@ -95,7 +96,10 @@ static int borrow(void)
     if (is_ours(kept, &status))
         return kept;
     kept = -1;
-    int descriptor = name_is_ours() ? guard_open(path.data) : -ESTALE;
+    int error = claim_look_at(path.data, &status);
+    int descriptor = error != 0                    ? error
+                     : is_same(&status, &identity) ? guard_open(path.data)
+                                                   : -ESTALE;
 
     if (descriptor < 0)
         return descriptor;
@@ -218,7 +222,7 @@ int file_reserve(uint64_t offset, size_t size)
     long result = SYSTEM(fallocate, descriptor, 0, offset, size);
 
     signals_after_write(pending);
-    if (result == -EOPNOTSUPP || result == -ENOSYS || result == -EINTR)
+    if (result == -EOPNOTSUPP || result == -ENOSYS || result == -EINTR || result == -EPERM)
         result = write_zeros(descriptor, offset, size);
     // A failure can keep what it got, and the program may want that room itself.
     if (result < 0)
@@ -233,8 +237,10 @@ int file_map(uint64_t offset, size_t size, char **address, int sharing)
 
     if (descriptor < 0)
         return descriptor;
-    int flags = sharing | (*address != NULL ? MAP_FIXED : 0);
-    long result = SYSTEM(mmap, *address, size, PROT_READ | PROT_WRITE, flags, descriptor, offset);
+    int rights = PROT_READ | PROT_WRITE;
+    long result = *address != NULL ? SYSTEM(mmap, *address, size, rights, sharing | MAP_FIXED,
+                                            descriptor, offset)
+                                   : memory_map_unlocked(size, rights, sharing, descriptor, offset);
 
     // The mapping keeps the lock once the descriptor is closed. Usually it is held already.
     claim_lock(descriptor);
@@ -253,6 +259,8 @@ int file_write(const void *bytes, size_t size, uint64_t offset)
 
 int file_truncate(uint64_t size)
 {
+    if (size > limit_on(RLIMIT_FSIZE))
+        return -EFBIG;
     int descriptor = borrow();
 
     return descriptor < 0 ? descriptor : give_back(descriptor, SYSTEM(ftruncate, descriptor, size));

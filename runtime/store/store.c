@@ -294,6 +294,14 @@ void store_flush(void)
     end_change();
 }
 
+void store_prepare_for_confinement(void)
+{
+    store_flush();
+    begin_change();
+    extents_add_sparse();
+    end_change();
+}
+
 // The mappings outlive the file's name, so all that was recorded can be written again.
 static void rescue_deleted_file(void)
 {

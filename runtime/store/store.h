@@ -38,6 +38,9 @@ void store_refresh(void);
 // The same, and writes it out even if that is not yet due.
 void store_flush(void);
 
+// The same, before a seccomp filter that may keep the file from growing.
+void store_prepare_for_confinement(void);
+
 // Before store_finish, if store_note_ending will follow it.
 void store_await_status(void);
 
