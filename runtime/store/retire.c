@@ -299,13 +299,21 @@ static int clear_away(const struct text *path, struct retirement *retirement)
     return error;
 }
 
-// Of programs that start together, one may free the name and another take it.
+static bool is_trace(const char *path)
+{
+    struct trace_header header;
+
+    return examine(path, &header) == TRACE;
+}
+
+// Of programs that start together, one may free the name and another take it, while the first still
+// has the old trace locked.
 static void count_runs_replaced_by_others(const struct text *path, uint32_t *count)
 {
     struct trace_header header;
     struct stat status = {0};
 
-    if (choose_old_name(path, is_expendable_trace) != 1 || claim_look_at(old.data, &status) != 0 ||
+    if (choose_old_name(path, is_trace) != 1 || claim_look_at(old.data, &status) != 0 ||
         !changed_just_now(&status))
         return;
     int descriptor = claim_open_regular(old.data, O_RDONLY);
