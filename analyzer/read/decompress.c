@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,6 +29,7 @@ struct decompressor {
     bool is_midway; // in a compressed member
     bool has_ended;
     const char *fault;
+    uint64_t read_size;
     size_t next, end; // in `input`
     unsigned char input[INPUT_SIZE];
 };
@@ -41,14 +41,16 @@ static void take_input(struct decompressor *self)
 
     ssize_t size = read(self->descriptor, self->input + self->end, INPUT_SIZE - self->end);
 
-    if (size > 0)
+    if (size > 0) {
         self->end += size;
-    else if (size == 0)
+        self->read_size += size;
+    } else if (size == 0) {
         self->has_ended = true;
-    else if (errno == EAGAIN)
+    } else if (errno == EAGAIN) {
         poll(&(struct pollfd){.fd = self->descriptor, .events = POLLIN}, 1, -1);
-    else if (errno != EINTR)
+    } else if (errno != EINTR) {
         self->fault = strerror(errno);
+    }
 }
 
 static size_t decode_plain(struct decompressor *self, void *bytes, size_t size)
@@ -170,6 +172,16 @@ size_t decompressor_read(struct decompressor *self, void *bytes, size_t size)
         take_input(self);
     }
     return done;
+}
+
+bool decompressor_is_unpacking(const struct decompressor *self)
+{
+    return self->decode != decode_plain;
+}
+
+uint64_t decompressor_input_size(const struct decompressor *self)
+{
+    return self->read_size - (self->end - self->next);
 }
 
 const char *decompressor_fault(const struct decompressor *self)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,6 +34,11 @@ static bool write_all(int descriptor, const char *bytes, size_t size, uint64_t o
     return true;
 }
 
+static bool is_all_zeros(const char *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 bool scratch_write(struct scratch_file *file, const void *bytes, size_t size, uint64_t offset)
 {
     if (store < 0 && (store = create_nameless()) < 0)
@@ -43,7 +49,11 @@ bool scratch_write(struct scratch_file *file, const void *bytes, size_t size, ui
             array_append(&file->chunks, store_size);
             store_size += CHUNK_SIZE;
         }
-        if (!write_all(store, (const char *)bytes + done, part,
+
+        bool stays_a_hole = offset >= file->size && is_all_zeros((const char *)bytes + done, part);
+
+        if (!stays_a_hole &&
+            !write_all(store, (const char *)bytes + done, part,
                        file->chunks.items[offset / CHUNK_SIZE] + offset % CHUNK_SIZE))
             return false;
         file->size = amount_max(file->size, offset + part);
@@ -51,24 +61,34 @@ bool scratch_write(struct scratch_file *file, const void *bytes, size_t size, ui
     return true;
 }
 
-static int make_copy(const struct scratch_file *file)
+static bool fill_copy(int copy, const struct scratch_file *file)
 {
     static char bytes[CHUNK_SIZE];
+
+    for (uint64_t offset = 0; offset < file->size; offset += CHUNK_SIZE) {
+        // It is short only if the store ends in a hole.
+        ssize_t size = pread(store, bytes, amount_min(file->size - offset, CHUNK_SIZE),
+                             (off_t)file->chunks.items[offset / CHUNK_SIZE]);
+
+        if (size < 0 ||
+            (size > 0 && !is_all_zeros(bytes, size) && !write_all(copy, bytes, size, offset)))
+            return false;
+    }
+    return ftruncate(copy, (off_t)file->size) == 0;
+}
+
+static int make_copy(const struct scratch_file *file)
+{
     int copy = create_nameless();
 
-    for (uint64_t offset = 0; copy >= 0 && offset < file->size; offset += CHUNK_SIZE) {
-        ssize_t size = amount_min(file->size - offset, CHUNK_SIZE);
+    if (copy < 0 || fill_copy(copy, file))
+        return copy;
 
-        if (pread(store, bytes, size, (off_t)file->chunks.items[offset / CHUNK_SIZE]) != size ||
-            !write_all(copy, bytes, size, offset)) {
-            int error = errno;
+    int error = errno;
 
-            close(copy);
-            errno = error;
-            return -1;
-        }
-    }
-    return copy;
+    close(copy);
+    errno = error;
+    return -1;
 }
 
 int scratch_open(const struct scratch_file *file)

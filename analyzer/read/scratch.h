@@ -1,6 +1,7 @@
 // Any number of files that grow side by side, in one temporary file that has no name.
 //
-// It is under TMPDIR, or else in memory, and lasts as long as the process.
+// It is under TMPDIR, or else in memory, and lasts as long as the process. Runs of zeros take
+// no room.
 #ifndef CPROF_READ_SCRATCH_H
 #define CPROF_READ_SCRATCH_H
 
