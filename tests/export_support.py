@@ -48,3 +48,9 @@ def run_in_browser(work, script, *arguments):
     """Runs a script of tests/browser. They need `npm ci`."""
     assert shutil.which("node"), "install nodejs"
     assert work.run("node", TESTS / "browser" / script, *arguments).stdout == "passed\n"
+
+
+def formats_of(work, *command):
+    """From --help, so that a new format is tested too."""
+    table = work.analyze(*command, "--help").stdout.split("\nFormats:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in table.splitlines()]

@@ -104,7 +104,7 @@ def test_a_comparison_has_values_by_line_for_any_metric(work):
 def test_hostile_names_stay_text_in_the_page(work):
     markup = b"<!--<script>{{data}}<img src=x>"
     write_named_trace(work, markup + HOSTILE)
-    check_page(work, "names", name=markup.decode() + AS_TEXT)
+    check_page(work, "names", "trace.bin", "--keep-arguments", name=markup.decode() + AS_TEXT)
 
 
 def source_in_page(work, *options):

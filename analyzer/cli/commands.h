@@ -15,6 +15,7 @@ struct command {
     const char *description;                  // for its own --help; ends with a newline
     const struct option_group *const *groups; // ends with NULL
     const char *const *refused; // options in them that `check` refuses; ends with NULL, or is NULL
+    bool writes_packs;          // and so may replace one
     size_t settings_size;       // of `options->settings`, which starts zeroed
     void (*free_settings)(void *settings); // what they point to; or NULL
 

@@ -5,8 +5,6 @@
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/status_line.h"
 #include "analyzer/export/escape.h"
-#include "analyzer/read/file.h"
-#include "analyzer/read/stream.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -71,12 +69,9 @@ static enum status run(const struct options *options, struct error *error)
 {
     if (options->wants_help || options->wants_version)
         return describe_command(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
-    if (options->output &&
-        (file_has_trace_magic(options->output) || file_is_stream(options->output))) {
-        error_set(error, "%s is a trace, and will not be overwritten. Give -o another name.",
-                  options->output);
+    output_expect(options->format ? options->format->name : NULL, options->command->writes_packs);
+    if (options->output && !output_check(options->output, error))
         return STATUS_USAGE;
-    }
     return options->command->run(options, error);
 }
 

@@ -21,7 +21,8 @@ struct options {
     char *implied_trace;
     const char *metric; // NULL for the profile's default
     const struct format *format;
-    const char *output; // NULL for standard output
+    const char *output;   // NULL for standard output
+    bool keeps_arguments; // by --keep-arguments, or as the format does
     enum colour_choice colour;
     struct pattern *function;
     struct export_options export; // as far as the command line says: see prepare_export
@@ -54,7 +55,7 @@ struct option_group {
 #define UNUSED __attribute__((unused))
 
 // For any command to list.
-extern const struct option_group general_options; // --output, --symbols, --help, --version
+extern const struct option_group general_options; // --output, --symbols, --help...
 extern const struct option_group format_options;  // --format, --per-thread
 extern const struct option_group source_options;  // --source-map, --no-source
 extern const struct option_group display_options; // --metric, --limit, --full-names, --color...

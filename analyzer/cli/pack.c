@@ -1,8 +1,8 @@
 // cprof-analyze pack: traces and packs merged into one file that needs no binaries.
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/load/load.h"
 #include "analyzer/pack/file.h"
 
 #include <unistd.h>
@@ -18,14 +18,23 @@ static bool check(struct options *options, struct error *error)
     return true;
 }
 
-static bool write_pack(const struct profile *profile, const char *path, struct error *error)
+static enum status write_pack(const struct profile *profile, const struct options *options,
+                              struct error *error)
 {
+    const char *path = options->output;
     struct output output;
 
+    if (path && is_input_pack(path, options->traces.items, options->traces.count)) {
+        error_set(error,
+                  "%s is an input of this command, and will not be overwritten. Give -o another "
+                  "name, and rename the new pack afterwards.",
+                  path);
+        return STATUS_USAGE;
+    }
     if (!output_open(&output, path, error))
-        return false;
+        return STATUS_FAILURE;
     pack_write(&output.writer, profile);
-    return output_close(&output, error);
+    return output_close(&output, error) ? STATUS_SUCCESS : STATUS_FAILURE;
 }
 
 static enum status run(const struct options *options, struct error *error)
@@ -38,14 +47,14 @@ static enum status run(const struct options *options, struct error *error)
         .is_for_pack = true,
     };
     struct profile profile;
-    bool is_loaded = profile_load(&profile, &request, error);
+    bool is_loaded = load_for_output(&profile, &request, options, error);
 
     print_warnings(&profile);
 
-    bool success = is_loaded && write_pack(&profile, options->output, error);
+    enum status status = is_loaded ? write_pack(&profile, options, error) : STATUS_FAILURE;
 
     profile_free(&profile);
-    return success ? STATUS_SUCCESS : STATUS_FAILURE;
+    return status;
 }
 
 static const struct option_group *const groups[] = {&general_options, NULL};
@@ -58,6 +67,7 @@ const struct command pack_command = {
                    "runs stay apart.\nA pack is read wherever a trace is:\n\n  " EXAMPLE
                    "\n  " COMMAND " diff baseline.cprof trace.bin\n",
     .groups = groups,
+    .writes_packs = true,
     .check = check,
     .run = run,
 };

@@ -1,7 +1,6 @@
 // The default command: one profile, in one format.
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/read/pack_file.h"
 #include "analyzer/text/view.h"
 
 static bool set_view(struct options *options, const char *value, struct error *error)
@@ -99,9 +98,6 @@ static bool check(struct options *options, struct error *error)
     options_imply_trace(options);
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
-    if (options->output && file_has_pack_magic(options->output))
-        return error_set(error, "%s is a pack, and will not be overwritten. Give -o another name.",
-                         options->output);
     return options_choose_format(options, error) && check_study_takes(options, error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }

@@ -45,6 +45,12 @@ static bool add_symbols(struct options *options, const char *value, struct error
     return true;
 }
 
+static bool keep_arguments(struct options *options, const char *value UNUSED,
+                           struct error *error UNUSED)
+{
+    return options->keeps_arguments = true;
+}
+
 static bool set_per_thread(struct options *options, const char *value UNUSED,
                            struct error *error UNUSED)
 {
@@ -133,7 +139,9 @@ static bool set_least_share(struct options *options, const char *value, struct e
 }
 
 static const struct option general_table[] = {
-    {"output", 'o', "FILE", set_output, 0, "write to FILE"},
+    {"output", 'o', "FILE", set_output, 0, "write to FILE, which replaces only cprof's own output"},
+    {"keep-arguments", 0, NULL, keep_arguments, 0,
+     "keep the program's arguments, which only text and JSON do unasked"},
     {"symbols", 0, "DIR", add_symbols, 0, "look in DIR for binaries and debug files; repeatable"},
     {"help", 'h', NULL, ask_help, 0, "show this help"},
     {"version", 0, NULL, ask_version, 0, "show the version"},
@@ -183,6 +191,7 @@ bool options_choose_format(struct options *options, struct error *error)
         options->format = extension ? format_for_file(file_name_of(options->output)) : &formats[0];
     if (!options->format)
         return fail_listing_formats(error, "no format has the extension", extension);
+    options->keeps_arguments |= options->format->keeps_arguments;
     array_each(option, &options->given) {
         if ((*option)->needs & ~options->format->options)
             return error_set(error, "--%s does not apply to the %s format.", (*option)->name,

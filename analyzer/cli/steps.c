@@ -2,8 +2,9 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
-#include "analyzer/load/load.h"
+#include "analyzer/model/arguments.h"
 #include "analyzer/model/mixture.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/small.h"
@@ -75,6 +76,16 @@ static bool needs_ranks_apart(const struct options *options)
            (shows_subtotals && options->export.filters);
 }
 
+bool load_for_output(struct profile *profile, const struct load_request *request,
+                     const struct options *options, struct error *error)
+{
+    if (!profile_load(profile, request, error))
+        return false;
+    if (profile_settle_arguments(profile, options->keeps_arguments))
+        output_make_private(mode_of_inputs(request->traces, request->trace_count));
+    return true;
+}
+
 bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
                   const struct options *options, struct error *error)
 {
@@ -91,7 +102,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
     };
     enum metric metric;
 
-    if (!profile_load(profile, &request, error) ||
+    if (!load_for_output(profile, &request, options, error) ||
         !apply_filters(profile, &request, &options->filter, error) ||
         !profile_check_alike(profile, error) || !choose_metric(&metric, profile, options, error))
         return false;
@@ -140,8 +151,8 @@ struct export_options prepare_export(const struct options *options, enum metric 
                                                    : options->colour == COLOUR_ALWAYS;
     export.filter = &options->filter;
     export.function = options->function;
-    export.source_map =
-        (struct source_map){options->source_rules.items, options->source_rules.count};
+    export.source_map = (struct source_map){.rules = options->source_rules.items,
+                                            .count = options->source_rules.count};
     return export;
 }
 
@@ -156,6 +167,7 @@ static bool check_destination(const struct options *options, struct error *error
 bool write_report(const struct profile *profile, const struct options *options, struct error *error)
 {
     const struct view *view = options->export.view;
+    bool is_page = options->format->options & FORMAT_SOURCE;
     enum metric metric;
     struct output output;
 
@@ -173,6 +185,10 @@ bool write_report(const struct profile *profile, const struct options *options, 
         !is_same_destination(output.writer.descriptor, STDERR_FILENO))
         print_warnings(profile);
     export = prepare_export(options, metric, output.writer.descriptor);
+    export.notes = &output.notes;
+    export.source_map.trusts_paths = (is_page || (view && view->write == view_source)) &&
+                                     has_own_source_paths(profile, options->traces.items,
+                                                          options->traces.count, options, is_page);
     options->format->write(&output.writer, profile, &export);
     return output_close(&output, error);
 }

@@ -3,9 +3,15 @@
 #define CPROF_CLI_STEPS_H
 
 #include "analyzer/cli/options.h"
+#include "analyzer/load/load.h"
 
 // That of the view or the format, or NULL.
 const struct study *study_of(const struct options *options);
+
+// As profile_load, which no command calls by itself. Either the program's arguments are taken out,
+// so that no writer can show them, or the output is made private.
+bool load_for_output(struct profile *profile, const struct load_request *request,
+                     const struct options *options, struct error *error);
 
 // Loads `traces` and applies all the filters. After a failure, it prints the warnings that may
 // explain it. In either case the caller frees the profile.

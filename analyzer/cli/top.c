@@ -61,6 +61,9 @@ static bool check(struct options *options, struct error *error)
         return error_set(error, "name a trace, as in: cprof top trace.bin");
     if (options->output)
         return error_set(error, "top writes only to standard output.");
+    if (options->keeps_arguments)
+        return error_set(error, "--keep-arguments does not apply to top, which always shows them.");
+    options->keeps_arguments = true;
     if (options->export.least_share >= 0)
         return error_set(error, "--min-share does not apply to top. Use --limit.");
     array_each(trace, &options->traces) {
@@ -196,7 +199,7 @@ const struct command top_command = {
     .description = "The first screen covers all so far, and each later one the time since the one "
                    "before.\nIt ends when the program does, or at q. `cprof top` is the same.\n",
     .groups = groups,
-    .refused = (const char *const[]){"output", "min-share", NULL},
+    .refused = (const char *const[]){"output", "keep-arguments", "min-share", NULL},
     .settings_size = sizeof(struct settings),
     .check = check,
     .run = run,

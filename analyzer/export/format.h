@@ -25,6 +25,11 @@ enum format_option {
     FORMAT_DEPTH = 1 << 4,
 };
 
+// What a writer tells the user beside its output.
+struct export_notes {
+    ARRAY(char *) sentences; // raw, and allocated
+};
+
 struct export_options {
     enum metric metric; // one that the profile has
     enum sort_key sort;
@@ -38,6 +43,7 @@ struct export_options {
     const struct view *view;        // NULL for the default
     const struct pattern *function; // that the view is about, or NULL
     struct source_map source_map;
+    struct export_notes *notes;  // or NULL
     void *study_state;           // of the format's or the view's study
     const struct filter *filter; // for a study to apply
 };
@@ -53,6 +59,7 @@ struct format {
     unsigned options; // of enum format_option
     bool shows_warnings;
     bool shows_subtotals; // what each thread and rank has
+    bool keeps_arguments; // it is for the user's own eyes; other formats need --keep-arguments
     bool is_binary;
     const char *other_files;   // a pattern for the other names that its files go by, or NULL
     const struct study *study; // or NULL

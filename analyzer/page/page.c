@@ -86,7 +86,7 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     struct json *json = &page->json;
 
     *page = (struct page){.json.out = &page->data, .title = headline->title};
-    page->sources.recorded_unix_ns = profile->processes.items[0].start_unix_ns;
+    page_sources_begin(&page->sources, profile);
     json_open(json, NULL, '{');
     page_text(json, "title", headline->title);
     write_texts(json, "facts", headline->facts.items, headline->facts.count);

@@ -2,6 +2,9 @@
 
 #include "analyzer/export/escape.h"
 #include "analyzer/page/page.h"
+#include "analyzer/page/source_notes.h"
+
+#include <string.h>
 
 // source.js shows as many lines around each that has figures.
 enum { LINES_BEFORE = 4, LINES_AFTER = 30 };
@@ -10,6 +13,25 @@ enum { LINES_BEFORE = 4, LINES_AFTER = 30 };
 enum { LONGEST_LINE = 400, MOST_TEXT = 8 << 20 };
 
 enum { TAB_WIDTH = 4 };
+
+static void note_if_system_file(struct page_sources *sources, const struct profile *profile,
+                                uint32_t module, const char *file)
+{
+    const char *path = module == NONE ? "" : profile->modules.items[module].path;
+
+    if (strncmp(path, "/lib", strlen("/lib")) == 0 ||
+        strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0)
+        map_number(&sources->system_files, (uintptr_t)file, 0);
+}
+
+void page_sources_begin(struct page_sources *sources, const struct profile *profile)
+{
+    sources->recorded_unix_ns = profile->processes.items[0].start_unix_ns;
+    array_each(function, &profile->functions)
+        note_if_system_file(sources, profile, function->module, function->source.file);
+    array_each(site, &profile->sites)
+        note_if_system_file(sources, profile, site->module, site->source.file);
+}
 
 uint32_t page_site(struct page_sources *sources, struct source source)
 {
@@ -86,7 +108,8 @@ static size_t write_blocks(struct json *json, const struct page_file *file,
 
 // With a remark, which says why, its text is left out. Returns the size of the text.
 static size_t write_file(struct json *json, const struct page_file *file, const char *remark,
-                         const struct page_sources *sources, struct source_map map)
+                         const struct page_sources *sources, struct source_map map,
+                         struct source_notes *notes)
 {
     struct source_text text;
     struct error error = {0};
@@ -100,6 +123,15 @@ static size_t write_file(struct json *json, const struct page_file *file, const 
         if (text.modified_unix_ns > sources->recorded_unix_ns)
             remark = "The file has changed since the program ran, so its lines may have moved.";
         source_text_free(&text);
+        source_notes_add_embedded(notes, file->path, map);
+    } else if (!remark) {
+        if (text.fault != SOURCE_UNREADABLE ||
+            map_find(&sources->system_files, (uintptr_t)file->path, 0) == NONE)
+            array_append(&notes->left_out[text.fault], file->path);
+        // Whoever named the file does not learn from the page whether it exists.
+        remark = map.trusts_paths
+                     ? NULL
+                     : "The file was not found, or may not be shown. See --source-map.";
     }
     json_close(json, ']');
     page_text(json, "remark", remark ? remark : error.message);
@@ -111,6 +143,7 @@ static size_t write_file(struct json *json, const struct page_file *file, const 
 void page_sources_write(struct page_sources *sources, struct json *json,
                         const struct export_options *options)
 {
+    struct source_notes notes = {0};
     size_t size = 0;
 
     page_open_table(json, "sites", (const char *[]){"file", "line", NULL});
@@ -126,9 +159,11 @@ void page_sources_write(struct page_sources *sources, struct json *json,
                            : size > MOST_TEXT    ? "The page has no room for this file's text."
                                                  : NULL;
 
-        size += write_file(json, file, lack, sources, options->source_map);
+        size += write_file(json, file, lack, sources, options->source_map, &notes);
+        notes.without_room += lack != NULL;
     }
     json_close(json, ']');
+    source_notes_finish(&notes, options);
 }
 
 void page_sources_free(struct page_sources *sources)
@@ -139,4 +174,5 @@ void page_sources_free(struct page_sources *sources)
     array_free(&sources->sites);
     map_free(&sources->file_index);
     map_free(&sources->site_index);
+    map_free(&sources->system_files);
 }

@@ -18,8 +18,12 @@ struct page_sources {
     ARRAY(struct page_file) files;
     ARRAY(struct page_line) sites;
     struct map file_index, site_index;
+    struct map system_files;  // those of the system's libraries, which nobody expects to find
     int64_t recorded_unix_ns; // a file that changed after this may not be the one compiled
 };
+
+// For a zeroed `sources`. `profile` is the one whose source is shown.
+void page_sources_begin(struct page_sources *sources, const struct profile *profile);
 
 // The line's index among the page's sites; NONE if its file is not known. The text of the files
 // that are asked for first is the last to be left out of a large page.

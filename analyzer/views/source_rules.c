@@ -1,0 +1,127 @@
+#include "analyzer/views/source_rules.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/units.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const char *const system_directories[] = {
+    "/usr/include",
+    "/usr/local/include",
+    "/usr/*-linux-*/include",
+    "/usr/lib*/gcc",
+    "/usr/lib/gcc-cross",
+    "/usr/local/lib*/gcc",
+    "/usr/lib*/clang",
+    "/usr/lib/llvm-*",
+    "/usr/lib*/*/include",
+    "/usr/lib*/*/*/include", // MPI's
+    "/opt/rh/*/root/usr/include",
+};
+
+// In either case. Scripts and data are not here even if code is made from them: they hold secrets.
+static const char extensions[] =
+    " c h i cc cp cpp cxx c++ ii hh hp hpp hxx h++ cppm ccm cxxm ixx mpp m mm"   // C and its kin
+    " inc incl inl def tbl tcc tpp txx ipp icc impl ih x moc"                    // their parts
+    " f for ftn fpp f77 f90 f95 f03 f08 f18 fi fh fypp cuf"                      // Fortran
+    " s sx asm nasm cu cuh hip cl ispc"                                          // assembly, GPUs
+    " y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"       // parsers
+    " xs pgc pyx pxd pxi vala rs go d di zig nim swift adb ads pas pp cob cbl "; // linked with C
+
+// A header's first line of code, such as that of <vector>.
+static const char *const directives[] = {
+    "#include <",  "#include \"", "#include<", "#include\"", "#include_next ",
+    "#ifndef ",    "#ifdef ",     "#if !",     "#if _",      "#if (",
+    "#if defined", "#define ",    "#pragma "};
+
+static size_t size_of_system_directory(const char *path)
+{
+    char *directory = memory_copy_string(path);
+    size_t size = 0;
+
+    for (char *slash; (slash = strrchr(directory, '/'));) {
+        *slash = '\0';
+        for (size_t index = 0; index < COUNT_OF(system_directories); index++) {
+            if (fnmatch(system_directories[index], directory, FNM_PATHNAME) == 0)
+                size = slash - directory;
+        }
+    }
+    free(directory);
+    return size;
+}
+
+static size_t size_if_under(const char *path, const char *directory)
+{
+    char *real = realpath(directory, NULL);
+    size_t size = real ? strlen(real) : 0;
+    bool is_under =
+        real && strncmp(path, real, size) == 0 && (size == 1 || !path[size] || path[size] == '/');
+
+    free(real);
+    return is_under ? size : 0;
+}
+
+size_t source_root_size(const char *path, struct source_map map)
+{
+    size_t size = size_of_system_directory(path);
+
+    for (size_t index = 0; index < map.count && size == 0; index++)
+        size = size_if_under(path, strchr(map.rules[index], '=') + 1);
+    return size ? size : size_if_under(path, ".");
+}
+
+bool is_source_name(const char *path)
+{
+    char *name = memory_copy_string(file_name_of(path)), *dot = strrchr(name, '.');
+    bool is_source = !dot;
+
+    if (dot && strcmp(dot, ".in") == 0) { // "config.h.in"
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
+    if (dot && dot > name && !strchr(dot, ' ')) {
+        char *word = memory_format(" %s ", dot + 1);
+
+        is_source = strcasestr(extensions, word);
+        free(word);
+    }
+    free(name);
+    return is_source;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static const char *skip_comments(const char *text)
+{
+    for (const char *end;;) {
+        text += strspn(text, " \t\n\v\f\r");
+        if (starts_with(text, "//"))
+            text += strcspn(text, "\n");
+        else if (starts_with(text, "/*") && (end = strstr(text + 2, "*/")))
+            text = end + 2;
+        else
+            return text;
+    }
+}
+
+bool is_source_text(const char *path, const char *text, size_t size)
+{
+    if (strlen(text) != size)
+        return false;
+    if (strchr(file_name_of(path), '.') || size_of_system_directory(path) > 0)
+        return true;
+    text = skip_comments(text + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    for (size_t index = 0; index < COUNT_OF(directives); index++) {
+        if (starts_with(text, directives[index]))
+            return true;
+    }
+    return false;
+}

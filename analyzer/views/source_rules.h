@@ -1,0 +1,26 @@
+// Which files a report may copy text from. A profile names them, and it may be a stranger's.
+// Each path here is absolute, with no ".." or symbolic link in it.
+#ifndef CPROF_VIEWS_SOURCE_RULES_H
+#define CPROF_VIEWS_SOURCE_RULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct source_map {
+    // Of the form "OLD=NEW": a recorded path under the directory OLD is sought under NEW.
+    const char *const *rules;
+    size_t count;
+    bool trusts_paths; // the user's own build named the files, so they may be anywhere
+};
+
+// How much of `path` is a rule's NEW, the current directory or one of the system's header
+// directories. 0 if it is under none of them.
+size_t source_root_size(const char *path, struct source_map map);
+
+// Whether a source file can have this name. One with no extension needs is_source_text too.
+bool is_source_name(const char *path);
+
+// `text` has `size` bytes, and then a NUL.
+bool is_source_text(const char *path, const char *text, size_t size);
+
+#endif
