@@ -126,6 +126,15 @@ def test_the_first_argument_may_be_a_whole_command_line(work, first, executable,
     assert work.profile().data["processes"][0]["command"] == first + " hunter2"
 
 
+def test_a_packs_warnings_lose_them_too(work):
+    old = small_pack()
+    old["strings"][2:] = [b"app --url=db/hunter2", b"hunter2", b"hunter2 leaks. Mend hunter2."]
+    old["processes"]["program"], old["warnings"] = [3], {"text": [4]}
+    (work.path / "old.cprof").write_bytes(encode(old))
+    assert packed_process(work, "old.cprof")[:2] == ("app", "app")
+    assert work.profile("out.cprof").data["warnings"] == ["app leaks. Mend app."]
+
+
 def test_an_old_file_becomes_no_more_readable_than_the_trace(work):
     compiler_trace().write(work).chmod(0o600)
     output = work.path / "out.json"

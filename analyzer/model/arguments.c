@@ -1,6 +1,7 @@
 #include "analyzer/model/arguments.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/base/writer.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -56,19 +57,33 @@ static uint32_t key_of(const char *arguments)
     return (uint32_t)(1 + crc32_z(0, (const Bytef *)arguments, strlen(arguments)) % UINT16_MAX);
 }
 
+static const char *replace_word(struct profile *profile, const char *text, const char *old,
+                                const char *new)
+{
+    struct writer result = {0};
+    const char *rest = text;
+
+    for (const char *found; (found = strstr(rest, old)); rest = found + strlen(old)) {
+        bool is_word = (found == text || strchr(" ('\"", found[-1])) &&
+                       strchr(" )'\",.:;", found[strlen(old)]);
+
+        write_bytes(&result, rest, found - rest);
+        write_string(&result, is_word ? new : old);
+    }
+    write_string(&result, rest);
+    text = intern(&profile->strings, writer_text(&result));
+    writer_finish(&result);
+    return text;
+}
+
+// The old name may be any word of an argument, as in "db --url=host/password".
 static void rename_program(struct profile *profile, struct process *process, const char *program)
 {
-    char *old = memory_format("%s (pid %u", process->program, process->pid);
-
     array_each(warning, &profile->warnings) {
-        const char *found = *process->program ? strstr(*warning, old) : NULL;
-
-        if (found)
-            *warning = intern_format(&profile->strings, "%.*s%s%s", (int)(found - *warning),
-                                     *warning, program, found + strlen(process->program));
+        if (*process->program && strstr(*warning, process->program))
+            *warning = replace_word(profile, *warning, process->program, program);
     }
     process->program = program;
-    free(old);
 }
 
 static bool settle_process(struct profile *profile, struct process *process, const char *executable,
