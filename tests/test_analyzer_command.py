@@ -64,14 +64,13 @@ def test_a_trace_is_never_overwritten(work, trace, name):
 
 def test_failure_keeps_the_old_output(work):
     old = work.path / "out.svg"
-    work.analyze("trace.bin", "--metric=calls", "-o", old)
-    before = old.read_text()
+    old.write_text("old")
     work.analyze("missing.bin", "-o", old, status=1)
     done = subprocess.run([SANITIZED_ANALYZER, "trace.bin", "-o", old], cwd=work.path, text=True,
                           capture_output=True, timeout=TIMEOUT,
                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
     assert done.returncode == 1 and "File too large" in done.stderr
-    assert old.read_text() == before
+    assert old.read_text() == "old"
     assert sorted(os.listdir(work.path)) == ["out.svg", "trace.bin"]
     assert "cannot write no/out" in work.analyze("trace.bin", "-o", "no/out", status=1).stderr
 

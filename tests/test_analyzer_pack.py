@@ -101,11 +101,11 @@ def test_a_directory_gives_packs_only_if_it_has_no_traces(work):
     assert "main" not in work.profile(".").calls
 
 
-def test_a_pack_can_grow_but_no_report_replaces_it(work):
+def test_a_pack_can_grow_in_place_but_no_report_replaces_it(work):
     compiler_trace().write(work, "one.bin")
     compiler_trace(pid=200).write(work, "two.bin")
-    packed(work, "one.bin", output="one.cprof")
-    packed(work, "one.cprof", "two.bin")
+    packed(work, "one.bin")
+    packed(work, "all.cprof", "two.bin")
     for command in [["one.bin"], ["diff", "one.bin", "two.bin"]]:
         done = work.analyze(*command, "--format", "json", "-o", "all.cprof", status=2)
         assert "will not be overwritten" in done.stderr

@@ -2,40 +2,20 @@
 
 #include "analyzer/read/inputs.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat first, second;
-
-    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-// A NULL `path` stands for any pack. What a pipe held is kept, so the search can be repeated.
-static bool gives_pack(const char *path, const char *const *traces, size_t count)
+// What a pipe held is kept, so the search can be repeated.
+static bool gives_pack(const char *const *traces, size_t count)
 {
     struct inputs inputs;
     struct error error = {0};
-    bool found = !inputs_find(&inputs, traces, count, &error);
+    bool found = !inputs_find(&inputs, traces, count, &error) || inputs.packs.count > 0;
 
-    array_each(pack, &inputs.packs)
-        found |= !path || is_same_file(path, *pack);
     inputs_free(&inputs);
     error_free(&error);
     return found;
-}
-
-bool is_input_pack(const char *path, const char *const *traces, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        if (strcmp(traces[index], "-") == 0 && is_same_file(path, "/dev/stdin"))
-            return true;
-    }
-    return access(path, F_OK) == 0 && gives_pack(path, traces, count);
 }
 
 static int64_t unix_ns_of(struct timespec time)
@@ -83,7 +63,7 @@ bool has_own_source_paths(const struct profile *profile, const char *const *trac
     clock_gettime(CLOCK_REALTIME, &now);
     return options->symbol_directories.count == 0 &&
            (!is_strict || latest_start <= unix_ns_of(now)) &&
-           binaries_were_here_at(profile, latest_start) && !gives_pack(NULL, traces, count);
+           binaries_were_here_at(profile, latest_start) && !gives_pack(traces, count);
 }
 
 mode_t mode_of_inputs(const char *const *traces, size_t count)

@@ -6,9 +6,6 @@
 
 #include <sys/types.h>
 
-// Whether the file at `path` is one of the packs that were read.
-bool is_input_pack(const char *path, const char *const *traces, size_t count);
-
 // Whether its source paths come from the user's own binaries, and not from a pack or from binaries
 // that may have come with the trace. `is_strict` also refuses a run that is dated in the future.
 bool has_own_source_paths(const struct profile *profile, const char *const *traces, size_t count,

@@ -172,10 +172,18 @@ bool output_check(const char *path, struct error *error)
         return true;
     if (file_has_pack_magic(path))
         return expected.is_pack || refuse(path, "a pack", error);
-    if (file_has_trace_magic(path) || file_is_stream(path))
-        return refuse(path, "a trace", error);
-    // What is written to a descriptor, such as that of a log, replaces nothing.
-    return inherited_descriptor(path) >= 0 || file_is_own_report(path, expected.format) ||
+    return (!file_has_trace_magic(path) && !file_is_stream(path)) || refuse(path, "a trace", error);
+}
+
+// Asked just before the rename, so that a file which has come meanwhile is safe too.
+static bool may_replace(const char *path, struct error *error)
+{
+    struct stat status;
+
+    if (!output_check(path, error))
+        return false;
+    return stat(path, &status) != 0 || status.st_size == 0 || file_has_pack_magic(path) ||
+           file_is_own_report(path, expected.format) ||
            error_set(error,
                      "%s is not known to be cprof's own output, and will not be overwritten. Give "
                      "-o another name, or remove the file first.",
@@ -223,7 +231,7 @@ static bool put_in_place(struct output *output, struct error *error)
     int failure = finish_writing(output);
 
     if (output->replaced && !failure) {
-        if (!output_check(output->replaced, error)) // a file may have come since the start
+        if (!may_replace(output->replaced, error))
             return false;
         failure = rename(temporary, output->replaced) == 0 ? 0 : errno;
         has_temporary = failure != 0;

@@ -20,7 +20,8 @@ struct output {
 // Says what the output will be. `format` is a name from `formats`, or NULL.
 void output_expect(const char *format, bool is_pack);
 
-// Whether the output may take the place of what is at `path`. Closing asks again.
+// Refuses a trace, a pack or a disk at `path`, before any work is done. Closing also refuses to
+// replace a file that is not cprof's own output.
 bool output_check(const char *path, struct error *error);
 
 // A new file will be for its owner alone, and an old one will keep no permission beyond `most`.

@@ -1,6 +1,5 @@
 // cprof-analyze pack: traces and packs merged into one file that needs no binaries.
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/pack/file.h"
@@ -21,17 +20,9 @@ static bool check(struct options *options, struct error *error)
 static enum status write_pack(const struct profile *profile, const struct options *options,
                               struct error *error)
 {
-    const char *path = options->output;
     struct output output;
 
-    if (path && is_input_pack(path, options->traces.items, options->traces.count)) {
-        error_set(error,
-                  "%s is an input of this command, and will not be overwritten. Give -o another "
-                  "name, and rename the new pack afterwards.",
-                  path);
-        return STATUS_USAGE;
-    }
-    if (!output_open(&output, path, error))
+    if (!output_open(&output, options->output, error))
         return STATUS_FAILURE;
     pack_write(&output.writer, profile);
     return output_close(&output, error) ? STATUS_SUCCESS : STATUS_FAILURE;
