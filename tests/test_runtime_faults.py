@@ -164,6 +164,7 @@ def test_each_system_call_fails_in_turn(work, programs, error, onward):
     assert {"openat", "fallocate", "mmap", "renameat", "ftruncate"} <= set(made)
     earlier = (work.path / "trace.bin").read_bytes()
     outcomes = set()
+    made["shmctl"] = min(made["shmctl"], 1)  # the second removes memory, which would then stay
     for call, count in made.items():
         # The few calls that come by the thousand all have one purpose.
         for nth in range(1, count + 1 if count < 40 else 4):

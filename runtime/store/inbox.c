@@ -1,5 +1,6 @@
 #include "runtime/store/inbox.h"
 
+#include <errno.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
@@ -87,7 +88,10 @@ void inbox_join_ancestors(void)
 
 void inbox_create(uint64_t run_id)
 {
-    long id = inbox == NULL ? SYSTEM(shmget, IPC_PRIVATE, sizeof *inbox, DEFFILEMODE) : -1;
+    // Memory that a sandbox would not let it remove would stay until the next boot.
+    if (inbox != NULL || SYSTEM(shmctl, NO_INBOX, IPC_RMID, NULL) != -EINVAL)
+        return;
+    long id = SYSTEM(shmget, IPC_PRIVATE, sizeof *inbox, DEFFILEMODE);
 
     if (id < 0)
         return;
