@@ -99,10 +99,16 @@ bare_factor: // where the function is the hook site
     add %eax, HOT(STALLED)
 2:  add %eax, SCRATCH
     mov %edx, 4 + SCRATCH
+    shl $32, %rdx
+    mov SCRATCH, %eax
+    or %rax, %rdx
     mov HOT(LIVE), %rax
+    sub LIVE_LAST_TICKS(%rax), %rdx
+    cmp HOT(LONGEST_GAP), %rdx
+    jg 4f // as in hot_now
     mov HOT(TIMING_COST), %rdx
     add %rdx, LIVE_LAST_TICKS(%rax)
-    decl HOT(FENCES_TO_TIME)
+4:  decl HOT(FENCES_TO_TIME)
     jg 3f
     movzbl HOT(FENCE_AFTER_TIMING), %eax
     mov %al, HOT(FENCE)

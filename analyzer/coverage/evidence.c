@@ -119,8 +119,7 @@ void evidence_add_image(struct evidence *evidence, struct resolver *resolver, co
     if (flags & TRACE_PROCESS_FILTERED ||
         (flags & TRACE_PROCESS_THROTTLED && flags & TRACE_PROCESS_FORKED))
         evidence->doubts |= DOUBT_FILTERED;
-    if (flags & TRACE_PROCESS_BUFFERED &&
-        !(flags & (TRACE_PROCESS_EXITED | TRACE_PROCESS_SNAPSHOT)))
+    if (trace_lacks_last_batch(&image->file.header, &image->file.outcome))
         evidence->doubts |= DOUBT_LOST;
     evidence->has_vanished |= !(flags & TRACE_PROCESS_EXITED);
 }

@@ -297,7 +297,7 @@ void event_before_confinement(void)
         return;
     thread_describe(visit.thread);
     timeline_catch_up();
-    store_flush();
+    store_prepare_for_confinement();
     visit_end(&visit);
 }
 

@@ -71,7 +71,8 @@ HOT_INLINE uint64_t hot_now(unsigned mode)
     uint64_t now = mode == MODE_COUNTER ? arch_counter() : clock_now();
     int64_t elapsed = (int64_t)(now - hot.live->last_ticks);
 
-    if (elapsed > 0)
+    // After a wait, the trace must not be written until the slow path has checked it.
+    if (elapsed > 0 && elapsed <= (int64_t)hot.longest_gap)
         hot.live->last_ticks += elapsed < hot.detour_cost ? elapsed : hot.detour_cost;
     return now;
 }

@@ -20,12 +20,12 @@ static void read_output(void)
     const char *pattern = variable_text("CPROF_OUTPUT");
     bool valid = pattern != NULL && run_pattern_is_valid(pattern);
     struct job job = launchers_read_job();
-    const char *usual = job.rank >= 0 ? "trace.%r.bin" : "trace.bin";
+    const char *usual = launchers_usual_output(&job);
 
     run_find(valid ? pattern : usual, job, variable_text(RUN_VARIABLE), variables_are_ignored());
     if (pattern != NULL && !valid)
         variable_reject("CPROF_OUTPUT",
-                        "a path of under 4096 bytes whose escapes are %p, %t, %h, %r or %%");
+                        "a path of under 4096 bytes whose escapes are %p, %t, %h, %r, %a or %%");
 }
 
 static void read_timing(void)

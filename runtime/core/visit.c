@@ -166,6 +166,10 @@ static struct thread *prepare(struct visit *visit, int64_t cost, const struct ca
 {
     if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
         process_start();
+    if (process.recording && !store_is_usable()) {
+        process.recording = false;
+        process_alert_threads();
+    }
     struct thread *thread = process.recording ? hot.thread : NULL;
 
     if (process.recording && (thread == NULL || thread->generation != process.generation))
