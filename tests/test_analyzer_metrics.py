@@ -23,7 +23,7 @@ def probed(tmp_path_factory):
     work = Workspace(tmp_path_factory.mktemp("probed"))
     probed_trace().write(work)
     probed_trace(2).write(work, "doubled.bin")
-    work.analyze("pack", "trace.bin", "-o", "kept.cprof")
+    work.analyze("pack", "--keep-arguments", "trace.bin", "-o", "kept.cprof")
     return work
 
 

@@ -297,7 +297,7 @@ def test_packs_keep_it_all(work):
     trace.threads[0].preempted, trace.threads[0].paused_cpu_ns = 20 * MS, 7 * MS
     trace.write(work)
     for name in "first", "trace":
-        work.analyze("pack", f"{name}.bin", "-o", f"{name}.cprof")
+        work.analyze("pack", "--keep-arguments", f"{name}.bin", "-o", f"{name}.cprof")
     packed = work.profile("first.cprof", "trace.cprof")
     assert packed.data == work.profile("first.bin", "trace.bin").data
     assert packed.data["preempted_ns"] == 20 * MS and packed[named(EMIT)]["jumps_out"]

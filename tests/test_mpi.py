@@ -151,7 +151,7 @@ def test_pooling_changes_no_figure(work):
 
 
 def pack(work, name, *inputs):
-    work.analyze("pack", *inputs, "-o", name)
+    work.analyze("pack", "--keep-arguments", *inputs, "-o", name)
     return name
 
 

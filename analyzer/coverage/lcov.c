@@ -135,18 +135,14 @@ static void write_functions(struct writer *out, const struct coverage *coverage,
 
 static void write_file_name(struct writer *out, const char *file, struct source_map map)
 {
-    struct source_text text;
-    struct error error = {0};
-    bool is_found = map.count > 0 && source_text_read(&text, file, map, &error);
-    char *path = is_found && text.path[0] != '/' ? realpath(text.path, NULL) : NULL;
+    char *path = source_locate(file, map);
+    char *absolute = map.count > 0 && path[0] != '/' ? realpath(path, NULL) : NULL;
 
     write_string(out, "TN:\nSF:");
-    write_field(out, path ? path : is_found ? text.path : file, '\n');
+    write_field(out, absolute ? absolute : path, '\n');
     write_character(out, '\n');
-    if (is_found)
-        source_text_free(&text);
+    free(absolute);
     free(path);
-    error_free(&error);
 }
 
 // Returns how many lines are listed.

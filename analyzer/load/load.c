@@ -14,9 +14,6 @@
 #include "analyzer/read/moments.h"
 #include "trace_control.h"
 
-#include <string.h>
-#include <zlib.h>
-
 static const char *clock_name(enum trace_clock clock)
 {
     switch (clock) {
@@ -44,19 +41,6 @@ static const char *command_line(struct profile *profile, const struct image *ima
 
     writer_finish(&line);
     return command;
-}
-
-// So few bits that a guessed password cannot be confirmed by them.
-static uint32_t arguments_key(const struct image *image)
-{
-    uLong sum = 0;
-
-    for (size_t index = 1; index < image->arguments.count; index++) {
-        const char *argument = image->arguments.items[index];
-
-        sum = crc32_z(sum, (const Bytef *)argument, strlen(argument) + 1);
-    }
-    return (uint32_t)(1 + sum % UINT16_MAX);
 }
 
 static void describe_ending(struct process *process, const struct image *image)
@@ -87,7 +71,6 @@ static struct process describe_process(struct profile *profile, const struct ima
         .host = intern(&profile->strings, image->host),
         .command = command_line(profile, image),
         .program = intern(&profile->strings, file_name_of(program)),
-        .arguments_key = arguments_key(image),
         .clock = intern(&profile->strings, clock_name(header->clock)),
         .run_id = header->run_id,
         .image_id = header->image_id,

@@ -393,7 +393,8 @@ bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count, 
     for (size_t index = 0; index < count && success; index++) {
         struct stat status;
 
-        if (path_is_pipe(paths[index]) || file_is_stream(paths[index]))
+        if (path_is_pipe(paths[index]) || file_is_stream(paths[index]) ||
+            file_is_compressed_pack(paths[index]))
             success = add_named_stream(&search, paths[index], error);
         else if (stat(paths[index], &status) == 0 && S_ISDIR(status.st_mode))
             success = add_directory(&search, paths[index], error);

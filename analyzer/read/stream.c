@@ -4,6 +4,7 @@
 #include "analyzer/read/decompress.h"
 #include "analyzer/read/pack_file.h"
 #include "analyzer/read/scratch.h"
+#include "analyzer/read/surplus.h"
 #include "trace_stream.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ enum {
 
 struct stream_file {
     struct scratch_file contents;
+    struct segment_walk walk;
     uint32_t next_sequence;
     bool has_gap;
 };
@@ -38,15 +40,20 @@ struct reading {
     struct decompressor *source;
     struct map file_index; // by a frame's `file`
     const char *fault;
-    uint64_t skipped;
+    struct surplus surplus;
     size_t next, end; // in `window`
     char window[WINDOW_SIZE];
 };
 
+static bool holds_too_much(const struct reading *reading)
+{
+    return surplus_is_too_great(&reading->surplus, decompressor_input_size(reading->source));
+}
+
 // Returns whether `size` bytes are ready at `next`.
 static bool want(struct reading *reading, size_t size)
 {
-    if (reading->end - reading->next < size) {
+    if (reading->end - reading->next < size && !holds_too_much(reading)) {
         reading->end -= reading->next;
         memmove(reading->window, reading->window + reading->next, reading->end);
         reading->next = 0;
@@ -81,8 +88,11 @@ static bool keep_frame(struct reading *reading, const struct trace_frame *frame)
     if (!file || (file->has_gap |= frame->sequence != file->next_sequence++ ||
                                    frame->offset > file->contents.size)) {
         reading->fault = "a part of it is missing or damaged";
+        reading->surplus.skipped += frame->size;
         return true;
     }
+    surplus_add_piece(&reading->surplus, &file->walk, frame->bytes, frame->size, frame->offset,
+                      true);
     return scratch_write(&file->contents, frame->bytes, frame->size, frame->offset);
 }
 
@@ -107,38 +117,47 @@ static bool read_frames(struct reading *reading)
 {
     struct trace_frame frame;
 
-    while (want(reading, MAGIC_SIZE) &&
-           (reading->stream->paths.count > 0 || reading->skipped < MOST_BYTES_BEFORE_A_FRAME)) {
+    while (want(reading, MAGIC_SIZE) && (reading->stream->paths.count > 0 ||
+                                         reading->surplus.skipped < MOST_BYTES_BEFORE_A_FRAME)) {
         const char *start = reading->window + reading->next;
         size_t ready = reading->end - reading->next;
         const char *found = memmem(start, ready, TRACE_FRAME_MAGIC, MAGIC_SIZE);
         size_t skip = found ? (size_t)(found - start) : ready - (MAGIC_SIZE - 1);
 
         reading->next += skip;
-        reading->skipped += skip;
+        reading->surplus.skipped += skip;
         if (!found)
             continue;
 
         size_t length = take_frame(reading, &frame);
 
-        if (length == 0)
+        if (length == 0) {
             reading->fault = "a part of it is cut short or damaged";
-        else if (!keep_frame(reading, &frame))
+            reading->surplus.skipped += sizeof frame; // what it took to find that out
+        } else if (!keep_frame(reading, &frame)) {
             return false;
+        }
         reading->next += length ? length : MAGIC_SIZE;
     }
     return true;
 }
 
-static bool read_one_file(struct reading *reading)
+static bool read_one_file(struct reading *reading, bool is_pack)
 {
     uint32_t index = add_file(reading);
-    struct scratch_file *file = &kept.files.items[index]->contents;
+    struct stream_file *file = kept.files.items[index];
 
     reading->stream->is_one_file = true;
     for (; want(reading, 1); reading->next = reading->end) {
-        if (!scratch_write(file, reading->window + reading->next, reading->end - reading->next,
-                           file->size))
+        const char *bytes = reading->window + reading->next;
+        size_t size = reading->end - reading->next;
+
+        if (is_pack)
+            reading->surplus.packed += size;
+        else
+            surplus_add_piece(&reading->surplus, &file->walk, bytes, size, file->contents.size,
+                              false);
+        if (!scratch_write(&file->contents, bytes, size, file->contents.size))
             return false;
     }
     return true;
@@ -148,7 +167,7 @@ static bool read_pack(struct reading *reading)
 {
     int descriptor = -1;
 
-    if (read_one_file(reading))
+    if (read_one_file(reading, true))
         stream_open_file(reading->stream->paths.items[0], &descriptor);
     reading->stream->pack = intern_format(&kept.strings, "/proc/self/fd/%d", descriptor);
     return descriptor >= 0;
@@ -162,7 +181,8 @@ static bool starts_with(const char *bytes, size_t size, const char *magic)
 static bool read_contents(struct reading *reading, struct error *error)
 {
     bool is_empty = !want(reading, 1);
-    bool is_kept = starts_with(reading->window, reading->end, TRACE_MAGIC)  ? read_one_file(reading)
+    bool is_kept = starts_with(reading->window, reading->end, TRACE_MAGIC)
+                       ? read_one_file(reading, false)
                    : starts_with(reading->window, reading->end, PACK_MAGIC) ? read_pack(reading)
                                                                             : read_frames(reading);
     const char *fault = decompressor_fault(reading->source);
@@ -170,6 +190,11 @@ static bool read_contents(struct reading *reading, struct error *error)
     if (!is_kept)
         return error_set(error, "cannot keep a copy of %s: %s. Set TMPDIR to a place with room.",
                          reading->name, strerror(errno));
+    if (holds_too_much(reading))
+        return error_set(error,
+                         "%s unpacks to far more than its headers account for, and is refused. If "
+                         "you trust it, unpack it to a file yourself, and name that.",
+                         reading->name);
     // Damage is noticed only at a checksum, long after the bytes that it changed.
     if (fault && (reading->stream->is_one_file || reading->stream->paths.count == 0))
         return error_set(error, "cannot read %s: %s.", reading->name, fault);
@@ -243,10 +268,10 @@ bool path_is_pipe(const char *path)
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-bool file_is_stream(const char *path)
+// Gives the first bytes of a regular file, once unpacked, and whether they had to be.
+static bool read_magic(const char *path, char *magic)
 {
     struct stat status;
-    char start[MAGIC_SIZE], plain[MAGIC_SIZE];
     int descriptor = stat(path, &status) == 0 && S_ISREG(status.st_mode)
                          ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                          : -1;
@@ -255,12 +280,26 @@ bool file_is_stream(const char *path)
         return false;
 
     struct decompressor *source = decompressor_create(descriptor);
-    size_t size = decompressor_read(source, start, sizeof start);
-    bool is_in_place = pread(descriptor, plain, sizeof plain, 0) == sizeof plain &&
-                       starts_with(plain, sizeof plain, TRACE_MAGIC);
+    bool is_compressed = decompressor_is_unpacking(source);
 
+    decompressor_read(source, magic, MAGIC_SIZE);
     decompressor_destroy(source);
     close(descriptor);
-    return starts_with(start, size, TRACE_FRAME_MAGIC) ||
-           (starts_with(start, size, TRACE_MAGIC) && !is_in_place);
+    return is_compressed;
+}
+
+bool file_is_stream(const char *path)
+{
+    char magic[MAGIC_SIZE] = "";
+    bool is_compressed = read_magic(path, magic);
+
+    return starts_with(magic, sizeof magic, TRACE_FRAME_MAGIC) ||
+           (is_compressed && starts_with(magic, sizeof magic, TRACE_MAGIC));
+}
+
+bool file_is_compressed_pack(const char *path)
+{
+    char magic[MAGIC_SIZE] = "";
+
+    return read_magic(path, magic) && starts_with(magic, sizeof magic, PACK_MAGIC);
 }

@@ -21,6 +21,8 @@ bool path_is_pipe(const char *path);
 // Whether it is a regular file that holds frames, or a compressed trace.
 bool file_is_stream(const char *path);
 
+bool file_is_compressed_pack(const char *path);
+
 // Returns NULL if nothing in it can be used.
 const struct stream *stream_read(const char *path, struct error *error);
 
