@@ -56,6 +56,8 @@ enum trace_loss {
     TRACE_LOSS_NAMES = 1 << 6,
     TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline stops early
     TRACE_LOSS_CLONE = 1 << 8,    // a task that shares another's thread-local storage made calls
+    TRACE_LOSS_CONFINED = 1 << 9, // the program took away what recording needs
+    TRACE_LOSS_STORAGE = 1 << 10, // it made calls while it had overwritten its thread-local storage
     TRACE_LOSS_OVERWRITTEN = 1 << 15, // this file was copied over another program's live trace
 };
 
@@ -205,8 +207,9 @@ enum trace_thread_flag {
     TRACE_THREAD_PERF_SAMPLED = 1 << 1,
     TRACE_THREAD_TIMER_SAMPLED = 1 << 2,
     TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3,
-    TRACE_THREAD_PAUSED = 1 << 4,   // by itself, whatever the process is
-    TRACE_THREAD_IN_PAUSE = 1 << 5, // at its last hook, whether by itself or with its process
+    TRACE_THREAD_PAUSED = 1 << 4,     // by itself, whatever the process is
+    TRACE_THREAD_IN_PAUSE = 1 << 5,   // at its last hook, whether by itself or with its process
+    TRACE_THREAD_TAKEN_OVER = 1 << 6, // a later thread has its records: its seal leaves them out
 };
 
 struct trace_thread {
@@ -232,11 +235,11 @@ struct trace_thread {
     uint64_t paused;         // ticks that were not recorded; with samples, their weight
     uint64_t process_paused; // how long the process had been paused in all, at `last_ticks`
     uint32_t given_name;     // the id of a name that replaces `name`, or 0
-    uint32_t reserved_half;
-    uint64_t cpu_at_start;  // the thread's CPU clock at `start_ticks`
-    int64_t off_cpu;        // ticks up to `last_ticks` in which it did not run, as far as is known
-    uint64_t preempted;     // the part of those, outside pauses, in which it could have run
-    uint64_t paused_cpu_ns; // the part of `cpu_ns` that fell in pauses
+    uint32_t took_over;      // the number of the ended thread whose records it counts on in, or 0
+    uint64_t cpu_at_start;   // the thread's CPU clock at `start_ticks`
+    int64_t off_cpu;         // ticks up to `last_ticks` in which it did not run, as far as is known
+    uint64_t preempted;      // the part of those, outside pauses, in which it could have run
+    uint64_t paused_cpu_ns;  // the part of `cpu_ns` that fell in pauses
 };
 
 enum trace_record_flag {

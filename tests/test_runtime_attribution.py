@@ -77,6 +77,14 @@ def test_time_before_the_image_ends(work, link):
         assert profile.data["wall_ns"] >= 0.98 * 50 * MS, way
 
 
+def test_an_inherited_call_has_time_but_no_duration(work):
+    build(work, "forks.c")
+    work.run("./prog")
+    divides = work.profile()["divides"]
+    assert divides["calls"] == 1 and divides["total_ns"] >= 400 * MS
+    assert divides["min_ns"] == divides["max_ns"] <= divides["total_ns"] - 390 * MS
+
+
 def test_samples_before_an_exec(work):
     build(work, "endings.c")
     work.run("./prog", "execv", CPROF_TIME="samples")

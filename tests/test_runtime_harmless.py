@@ -93,11 +93,12 @@ def test_a_split_stack(work, hooks, compiler, linker):
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["shared", "static"])
 def test_a_memory_test(work, hooks, pattern, flags):
     build(work, "tests_memory.c", "-fno-stack-protector", *flags, hooks=hooks)
-    steps = int(work.run("./prog", pattern).stdout)
+    # The kernel kills any program that overwrites its rseq area and is then preempted.
+    steps = int(work.run("./prog", pattern, GLIBC_TUNABLES="glibc.pthread.rseq=0").stdout)
     profile = work.profile()
     assert profile.edges["main", "step"] + profile.data["dropped_calls"] == steps
     assert profile.data["dropped_calls"] < steps / 10
-    assert profile.data["complete"] == (profile.data["dropped_calls"] == 0)
+    assert not profile.data["complete"] and "thread-local" in profile.data["warnings"][0]
 
 
 @hook_kinds
@@ -151,6 +152,7 @@ def test_calls_that_confinement_keeps_from_being_recorded_are_reported(work, hoo
     assert work.run(*before, "./prog", how, **settings).stdout == "done\n"
     profile = work.profile("--metric", "calls", "trace.bin")
     assert not profile.data["complete"] and profile.data["dropped_calls"] > PATH_7_CALLS
+    assert "confined itself" in profile.data["warnings"][0]
 
 
 @pytest.mark.parametrize("settings, warnings", [(SAMPLES, 0), ({"CPROF_EVENT": "page-faults"}, 1)])

@@ -66,6 +66,9 @@ void write_thread_label(struct writer *writer, const struct profile *profile, ui
     write_string(writer, *thread->name ? thread->name : "thread");
     if (thread->pool != NONE)
         write_string(writer, " (all ranks)");
+    else if (thread->group_size > 1)
+        write_format(writer, " (pid %u, %u threads)", profile->processes.items[thread->process].pid,
+                     thread->group_size);
     else
         write_format(writer, " (pid %u, tid %u)", profile->processes.items[thread->process].pid,
                      thread->tid);

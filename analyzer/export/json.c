@@ -169,6 +169,7 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "process", thread->process);
         json_integer(json, "tid", thread->tid);
         json_string(json, "name", thread->name);
+        json_integer(json, "counted_in", thread_holder(profile, index));
         write_subtotal(json, profile, "calls", totals[index].values[METRIC_CALLS]);
         write_subtotal(json, profile, "total_ns", totals[index].values[METRIC_TIME]);
         write_total_parts(json, profile->lacks_subtotals ? (struct parts){0} : parts,

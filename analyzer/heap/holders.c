@@ -61,7 +61,8 @@ static bool read_holdings(const struct image *image, const char *path, struct ho
     return is_whole && list->rows.count == list->total;
 }
 
-static bool is_sensible(const struct holding_list *list, const struct map *rows)
+static bool is_sensible(const struct holding_list *list, const struct image *image,
+                        const struct map *rows)
 {
     uint8_t *depths = memory_allocate(list->rows.count + 1, sizeof *depths);
     bool sensible = true;
@@ -74,7 +75,8 @@ static bool is_sensible(const struct holding_list *list, const struct map *rows)
                    holding->holder < id && (holding->holder == 0) == is_root &&
                    (depths[id] = depths[holding->holder] + 1) <= DEEPEST_CHAIN &&
                    (holding->kind != TRACE_HOLDING_BLOCKS ||
-                    map_find(rows, holding->blocks.thread, holding->blocks.record) != NONE);
+                    map_find(rows, map_find(&image->thread_index, holding->blocks.thread, 0),
+                             holding->blocks.record) != NONE);
     }
     free(depths);
     return sensible;
@@ -194,14 +196,14 @@ static void join(struct holders *holders, struct resolver *resolver,
     free(joined);
 }
 
-// By the threads' numbers and the records' ids, which are still the file's if none is lost.
+// By the threads' indices and the records' ids, which are still the file's if none is lost.
 static void index_heap_rows(struct map *rows, const struct image *image)
 {
     array_each(thread, &image->threads) {
         array_each(row, &thread->rows) {
             if (row->fields.kind == TRACE_ROW_HEAP && thread->fields.segment.thread != 0 &&
                 thread->paths)
-                *map_slot(rows, thread->fields.segment.thread, row->fields.record) = 0;
+                *map_slot(rows, thread - image->threads.items, row->fields.record) = 0;
         }
     }
 }
@@ -222,7 +224,7 @@ static void after_image(void *state, struct resolver *resolver, const char *path
         array_append(&holders->all, (struct holder){NONE, NONE, NONE, .path = NONE});
     index_heap_rows(&rows, image);
     if (image->damage.lost_records == 0 && image->damage.bad_threads == 0 &&
-        read_holdings(image, path, &list) && is_sensible(&list, &rows)) {
+        read_holdings(image, path, &list) && is_sensible(&list, image, &rows)) {
         join(holders, resolver, &list);
     } else {
         resolver->profile->complete = false;

@@ -116,6 +116,23 @@ bool filter_has_ids(const struct filter *filter)
     return false;
 }
 
+// Whether each thread is marked as its holder is. `marks` may be NULL.
+static bool keeps_groups_whole(const struct profile *profile, const bool *marks,
+                               struct error *error)
+{
+    for (uint32_t index = 0; marks && index < profile->threads.count; index++) {
+        uint32_t holder = thread_holder(profile, index);
+
+        if (marks[index] != marks[holder])
+            return error_set(error,
+                             "--thread picks some but not all of %u threads that came and went, "
+                             "and whose calls were counted together. Pick them all, or --focus on "
+                             "a function; a run with a timeline keeps every thread apart.",
+                             profile->threads.items[holder].group_size);
+    }
+    return true;
+}
+
 bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
                  struct error *error)
 {
@@ -126,6 +143,7 @@ bool filter_mark(struct profile *profile, const struct filter *filter, struct re
 
     for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++)
         success = mark_kind(profile, filter, kind, &marks[kind], error);
+    success = success && keeps_groups_whole(profile, marks[FILTER_THREAD], error);
 
     bool *threads = marks[FILTER_THREAD], *processes = marks[FILTER_PROCESS];
     bool *modules = marks[FILTER_MODULE], *hidden = marks[FILTER_HIDE];

@@ -330,5 +330,7 @@ void merger_forget_tallies(struct merger *merger)
 void merger_free(struct merger *merger)
 {
     map_free(&merger->standings);
+    map_free(&merger->group_index);
+    array_free(&merger->groups);
     array_free(&merger->latest_tallies);
 }

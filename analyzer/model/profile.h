@@ -51,6 +51,10 @@ enum sampler { SAMPLER_NONE, SAMPLER_PERF, SAMPLER_TIMER };
 struct thread {
     uint32_t process;
     uint32_t pool; // the thread that has its rows, which may be itself (see pool.h); or NONE
+    // Threads that came and went may have counted into the same records. One of them then holds the
+    // tallies, the overhead and the unseen time of all.
+    uint32_t holder;     // which may be itself; or NONE
+    uint32_t group_size; // in the holder, their number; else 0
     uint32_t tid;
     const char *name;
     int64_t wall_ns, cpu_ns; // overhead included
@@ -240,6 +244,14 @@ struct signal_name {
 
 // "SIGSEGV", or "signal 40".
 struct signal_name signal_name(uint32_t signal);
+
+// The thread that has this one's tallies, pools aside.
+static inline uint32_t thread_holder(const struct profile *profile, uint32_t thread)
+{
+    uint32_t holder = profile->threads.items[thread].holder;
+
+    return holder == NONE ? thread : holder;
+}
 
 // Whether it was clocked, or sampled by CPU time.
 bool process_has_time(const struct process *process);

@@ -92,6 +92,7 @@ static void keep_threads(struct work *work)
     array_each(thread, &profile->threads) {
         thread->process = processes[thread->process];
         thread->pool = thread->pool == NONE ? NONE : work->threads[thread->pool];
+        thread->holder = thread->holder == NONE ? NONE : work->threads[thread->holder];
     }
     array_each(mapping, &profile->mappings) {
         if ((mapping->process = processes[mapping->process]) != NONE)

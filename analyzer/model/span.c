@@ -168,6 +168,15 @@ static void warn_of_late_threads(struct profile *profile, const struct image *im
     }
 }
 
+enum { BY_NUMBER, BY_RECORDS };
+
+// Of a group's threads, the first has the records.
+static uint32_t *slot_of_records(struct map *map, const struct image_thread *thread)
+{
+    return map_slot(map, thread->group != 0 ? thread->group : thread->fields.segment.thread,
+                    BY_RECORDS);
+}
+
 // Threads that did nothing in the span go.
 static bool subtract_threads(struct image *image, const struct image *earlier,
                              struct shrinkage *shrinkage)
@@ -176,18 +185,25 @@ static bool subtract_threads(struct image *image, const struct image *earlier,
     size_t kept = 0;
     bool matches = true;
 
-    array_each(thread, &earlier->threads)
-        *map_slot(&by_number, thread->fields.segment.thread, 0) = thread - earlier->threads.items;
+    for (size_t index = earlier->threads.count; index-- > 0;) {
+        const struct image_thread *thread = &earlier->threads.items[index];
+
+        *map_slot(&by_number, thread->fields.segment.thread, BY_NUMBER) = index;
+        *slot_of_records(&by_number, thread) = index;
+    }
     array_each(thread, &image->threads) {
-        uint32_t index = map_find(&by_number, thread->fields.segment.thread, 0);
+        uint32_t index = map_find(&by_number, thread->fields.segment.thread, BY_NUMBER);
         const struct image_thread *was =
             index == MAP_ABSENT ? NULL : &earlier->threads.items[index];
+        uint32_t *holder = slot_of_records(&by_number, thread);
 
-        if (was) {
-            matches &= subtract_records(thread, was);
-            subtract_fields(&thread->fields, &was->fields);
-            subtract_rows(thread, was, shrinkage);
+        if (*holder != MAP_ABSENT) {
+            matches &= subtract_records(thread, &earlier->threads.items[*holder]);
+            subtract_rows(thread, &earlier->threads.items[*holder], shrinkage);
+            *holder = MAP_ABSENT;
         }
+        if (was)
+            subtract_fields(&thread->fields, &was->fields);
         if (was && !thread_is_open(was) && thread->fields.last_ticks == was->fields.last_ticks)
             image_thread_free(thread);
         else

@@ -28,7 +28,7 @@ static int64_t recorded_self(const struct image_thread *source)
 static void describe_clocked(const struct thread_merge *work, struct thread *thread, int64_t wall)
 {
     int64_t paused = amount_min(amount_of_unsigned(work->source->fields.paused), wall);
-    int64_t kept = amount_clamp(recorded_self(work->source), 0, wall - paused);
+    int64_t kept = amount_max(recorded_self(work->source), 0);
 
     thread->outside_ns =
         ticks_to_ns(work->header, amount_max(work->source->fields.outside.self, 0));
@@ -56,8 +56,28 @@ static void describe_sampled(const struct thread_merge *work, struct thread *thr
     thread->outside_ns = outside;
     thread->overhead_ns = overhead;
     thread->paused_ns = amount_of_unsigned(fields->paused);
-    thread->unseen_ns =
-        amount_max(thread->cpu_ns - amount_sum(thread->sampled_weight, thread->paused_ns), 0);
+    thread->unseen_ns = thread->cpu_ns - amount_sum(thread->sampled_weight, thread->paused_ns);
+}
+
+// The holder comes first. Its own overhead is below 0 by what the others add to its records.
+static void join_group(struct thread_merge *work, struct thread *thread)
+{
+    struct merger *merger = work->merger;
+    uint32_t *slot = map_slot(&merger->group_index, thread->process, work->source->group);
+
+    if (*slot == MAP_ABSENT)
+        *slot = array_append(&merger->groups, (struct thread_group){.holder = work->thread});
+
+    struct thread_group *group = &merger->groups.items[*slot];
+    struct thread *holder = &work->profile->threads.items[group->holder];
+
+    amount_add(&group->overhead_ns, thread->overhead_ns);
+    amount_add(&group->unseen_ns, thread->unseen_ns);
+    thread->overhead_ns = thread->unseen_ns = 0;
+    thread->holder = group->holder;
+    holder->overhead_ns = amount_max(group->overhead_ns, 0);
+    holder->unseen_ns = amount_max(group->unseen_ns, 0);
+    holder->group_size++;
 }
 
 void merge_describe_thread(struct thread_merge *work, uint32_t process)
@@ -69,6 +89,7 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
     struct thread thread = {
         .process = process,
         .pool = NONE,
+        .holder = NONE,
         .tid = fields->tid,
         .name = given ? intern(&work->profile->strings, given->text)
                       : intern_bytes(&work->profile->strings, fields->name, sizeof fields->name),
@@ -84,4 +105,11 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
     else if (work->timing == TIMING_SAMPLES)
         describe_sampled(work, &thread);
     work->thread = array_append(&work->profile->threads, thread);
+
+    struct thread *added = &array_last(&work->profile->threads);
+
+    if (work->source->group != 0)
+        join_group(work, added);
+    added->overhead_ns = amount_max(added->overhead_ns, 0);
+    added->unseen_ns = amount_max(added->unseen_ns, 0);
 }

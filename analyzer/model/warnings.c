@@ -97,6 +97,8 @@ static void write_reasons(struct writer *text, const struct trace_header *header
         {TRACE_LOSS_FIBERS, "the limit on fibers was reached"},
         {TRACE_LOSS_CLONE,
          "a task made by clone with CLONE_VM had no thread-local storage of its own"},
+        {TRACE_LOSS_CONFINED, "it confined itself, as by seccomp, too tightly to be recorded"},
+        {TRACE_LOSS_STORAGE, "it overwrote its own thread-local storage for a while"},
         {TRACE_LOSS_DEPTH, "calls nested deeper than the depth limit"},
     };
 

@@ -321,7 +321,10 @@ static void join_pools(struct profile *joined, const struct part *part)
 
     for (size_t index = 0; index < profile->threads.count; index++) {
         uint32_t pool = profile->threads.items[index].pool;
+        uint32_t holder = profile->threads.items[index].holder;
 
+        if (part->threads[index] != NONE && holder != NONE)
+            joined->threads.items[part->threads[index]].holder = part->threads[holder];
         if (part->threads[index] != NONE && pool != NONE)
             joined->threads.items[part->threads[index]].pool = part->threads[pool];
     }

@@ -70,6 +70,8 @@ static const struct pack_column process_columns[] = {
 static const struct pack_column thread_columns[] = {
     COLUMN(process, INDEX(TABLE_PROCESSES)),
     COLUMN(pool, OPTIONAL_INDEX(TABLE_THREADS)),
+    COLUMN(holder, OPTIONAL_INDEX(TABLE_THREADS)),
+    COLUMN(group_size, COLUMN_NUMBER),
     COLUMN(tid, COLUMN_NUMBER),
     COLUMN(name, COLUMN_STRING),
     COLUMN(wall_ns, COLUMN_AMOUNT),

@@ -177,6 +177,9 @@ static const char *fault_of_pools(const struct profile *profile)
         if (thread->pool != NONE && (threads[thread->pool].pool != thread->pool ||
                                      profile->processes.items[thread->process].rank < 0))
             return "a thread's pool makes no sense";
+        if (thread->holder != NONE && (threads[thread->holder].holder != thread->holder ||
+                                       threads[thread->holder].process != thread->process))
+            return "a thread's holder makes no sense";
     }
     array_each(tally, &profile->tallies) {
         if (threads[tally->thread].pool != NONE && threads[tally->thread].pool != tally->thread)

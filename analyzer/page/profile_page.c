@@ -28,7 +28,8 @@ static void write_threads(struct json *json, const struct profile *profile)
         uint32_t pool = profile->threads.items[thread].pool;
 
         writer_cut(&label, 0);
-        if (pool == NONE || pool == thread) // the picker has no use for the rest of a pool
+        // The picker has no use for a thread whose figures another has.
+        if ((pool == NONE || pool == thread) && thread_holder(profile, thread) == thread)
             write_thread_label(&label, profile, thread);
         json_open(json, NULL, '{');
         page_text(json, "label", writer_text(&label));

@@ -132,6 +132,23 @@ static struct image_thread *thread_numbered(struct image *image, uint32_t number
     return &image->threads.items[*slot];
 }
 
+// The ended thread moves to a new place, and leaves its own with the records to the new one.
+static void make_way(struct image *image, uint32_t holder)
+{
+    struct image_thread *thread = &image->threads.items[holder];
+
+    thread->group = thread->group != 0 ? thread->group : thread->fields.segment.thread;
+    amount_add(&thread->earlier_ticks,
+               amount_between(thread->fields.start_ticks, thread->fields.last_ticks));
+
+    struct image_thread ended = {
+        .fields = thread->fields, .group = thread->group, .next_id = 1, .hash = thread->hash};
+
+    ended.fields.record_count = 0;
+    ended.fields.flags |= TRACE_THREAD_ENDED;
+    array_append(&image->threads, ended);
+}
+
 static bool read_thread(struct reader *reader)
 {
     struct trace_thread fields;
@@ -139,6 +156,13 @@ static bool read_thread(struct reader *reader)
     if (!take_segment(reader, &fields, sizeof fields) || fields.segment.thread == 0 ||
         map_find(&reader->image->thread_index, fields.segment.thread, 0) != MAP_ABSENT)
         return false;
+
+    uint32_t holder = map_find(&reader->image->thread_index, fields.took_over, 0);
+
+    if (holder != MAP_ABSENT) {
+        make_way(reader->image, holder);
+        *map_slot(&reader->image->thread_index, fields.segment.thread, 0) = holder;
+    }
 
     struct image_thread *thread = thread_numbered(reader->image, fields.segment.thread);
 
@@ -185,7 +209,6 @@ static bool read_records(struct reader *reader)
         if (!cursor_read(&reader->cursor, &record, sizeof record))
             return false;
         array_append(&thread->records, record);
-        thread->hash = trace_hash(thread->hash, &record, sizeof record);
         thread->next_id = head.first_id + index + 1;
     }
     reader->cursor.offset = start + head.waiting_offset;

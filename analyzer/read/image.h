@@ -50,13 +50,18 @@ struct image_thread {
     ARRAY(int64_t) waiting;
     ARRAY(struct image_row) rows;
 
+    // Threads that took the records over from one another are a group, which is named by the number
+    // of its first. Its last has the records and rows, and stands before the others.
+    uint32_t group;        // or 0
+    int64_t earlier_ticks; // in that one, the others' lifetimes
+
     // Once it is in a profile.
     uint32_t merged; // its index there
     uint32_t *paths; // by record; for a row's record, the path that has the row's values
 
     ARRAY(struct record_range) ranges;
     uint64_t next_id;
-    uint64_t hash; // what its seal should be made of
+    uint64_t hash; // of its segment
 };
 
 struct image_damage {
@@ -89,7 +94,8 @@ struct image {
     struct image_damage damage;
     bool is_closed; // see closing.h
 
-    struct map module_index, thread_index, name_index;
+    struct map module_index, name_index;
+    struct map thread_index; // from a number to the thread that has its records
     struct arena arena;
 };
 

@@ -95,7 +95,8 @@ static bool is_plausible(const struct image *image, const struct image_thread *t
                          const struct trace_counters *counters)
 {
     const struct trace_thread *fields = &thread->fields;
-    int64_t lifetime = amount_between(fields->start_ticks, fields->last_ticks);
+    int64_t lifetime =
+        amount_sum(amount_between(fields->start_ticks, fields->last_ticks), thread->earlier_ticks);
     bool lifetime_is_known = !image->file.live && fields->segment.size != 0 &&
                              image->file.header.timing == TRACE_TIMING_CYCLES;
 
@@ -221,8 +222,12 @@ static void forget_records_from_the_future(const struct image *image, struct ima
 // With records missing, the seal says nothing about those that remain.
 static bool breaks_seal(const struct image_thread *thread)
 {
+    size_t sealed = thread->fields.flags & TRACE_THREAD_TAKEN_OVER ? 0 : thread->records.count;
+    uint64_t hash =
+        trace_hash(thread->hash, thread->records.items, sealed * sizeof *thread->records.items);
+
     return thread->fields.seal != 0 && thread->records.count >= thread->fields.record_count &&
-           thread->fields.seal != trace_seal(thread->hash);
+           thread->fields.seal != trace_seal(hash);
 }
 
 // Returns whether to keep the thread.

@@ -25,13 +25,11 @@ static struct worker thread_worker(struct report *report, size_t index,
                     .total = value,
                     .calls = totals[index].values[METRIC_CALLS],
                     .index = index},
-        .identity = report_format(report, "%u/%u", process->pid, thread->tid),
-        .wall_ns = thread->wall_ns,
-        .cpu_ns = thread->cpu_ns,
-        .thread_ns = thread->wall_ns,
+        .identity = thread->group_size > 1
+                        ? report_format(report, "%u/%s threads", process->pid,
+                                        readable_count(thread->group_size).text)
+                        : report_format(report, "%u/%u", process->pid, thread->tid),
         .wait_ns = totals[index].values[METRIC_WAIT],
-        .preempted_ns = thread->preempted_ns,
-        .was_paused = thread->was_paused,
     };
 }
 
@@ -99,14 +97,34 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
     report_write_table(report, &table);
 }
 
+static void add_times(struct worker *worker, const struct thread *thread)
+{
+    amount_add(&worker->cpu_ns, thread->cpu_ns);
+    amount_add(&worker->thread_ns, thread->wall_ns);
+    amount_add(&worker->preempted_ns, thread->preempted_ns);
+    worker->was_paused |= thread->was_paused;
+}
+
+// Threads whose calls were counted together are one row.
 void view_threads(struct report *report)
 {
-    size_t count = report->profile->threads.count;
-    struct amounts *totals = total_by_thread(report->profile);
-    struct worker *workers = memory_allocate(count, sizeof *workers);
+    const struct profile *profile = report->profile;
+    struct amounts *totals = total_by_thread(profile);
+    struct worker *workers = memory_allocate(profile->threads.count, sizeof *workers);
+    size_t count = 0;
 
-    for (size_t index = 0; index < count; index++)
+    for (uint32_t index = 0; index < profile->threads.count; index++)
         workers[index] = thread_worker(report, index, totals);
+    for (uint32_t index = 0; index < profile->threads.count; index++) {
+        struct worker *worker = &workers[thread_holder(profile, index)];
+
+        add_times(worker, &profile->threads.items[index]);
+        worker->wall_ns = worker->thread_ns;
+    }
+    for (uint32_t index = 0; index < profile->threads.count; index++) {
+        if (thread_holder(profile, index) == index)
+            workers[count++] = workers[index];
+    }
     write_workers(report, workers, count, false);
     free(workers);
     free(totals);
@@ -131,11 +149,8 @@ void view_processes(struct report *report)
 
         amount_add(&worker->figures.total, totals[index].values[report->metric]);
         amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
-        amount_add(&worker->cpu_ns, thread->cpu_ns);
-        amount_add(&worker->thread_ns, thread->wall_ns);
         amount_add(&worker->wait_ns, totals[index].values[METRIC_WAIT]);
-        amount_add(&worker->preempted_ns, thread->preempted_ns);
-        worker->was_paused |= thread->was_paused;
+        add_times(worker, thread);
         worker->threads++;
     }
     write_workers(report, workers, profile->processes.count, true);

@@ -76,7 +76,7 @@ static void add_idle_threads(struct wait_table *table, const struct profile *pro
     for (size_t index = 0; index < profile->threads.count; index++) {
         uint32_t pool = profile->threads.items[index].pool;
 
-        table->idle_threads += usages[pool == NONE ? index : pool].is_idle;
+        table->idle_threads += usages[pool == NONE ? thread_holder(profile, index) : pool].is_idle;
     }
     for (size_t index = 0; index < profile->tallies.count; index++) {
         const struct tally *tally = &profile->tallies.items[index];

@@ -87,8 +87,10 @@ long confinement_enter(long number, const long arguments[6])
     long result = arch_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
                                arguments[4], arguments[5]);
 
-    if (result < 0 && filter != NULL)
+    if (result < 0 && filter != NULL) {
         __atomic_store_n(&filter->is_withdrawn, true, __ATOMIC_RELAXED);
+        cpu_timer_keep_signal();
+    }
     if (result >= 0 && (request != FILTER || !can_record()))
         process_stop();
     return result;

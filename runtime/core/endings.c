@@ -20,6 +20,8 @@ static bool has_own_trace(void)
 // False if there is nothing more to do.
 static bool begin(struct visit *visit, uint32_t ending)
 {
+    if (process.drops_calls && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0)
+        store_note_ending_in_place(ending);
     if (!has_own_trace())
         return false;
     if (!visit_has_room()) {

@@ -30,7 +30,7 @@ __attribute__((noinline)) bool event_can_follow(bool is_entry)
     if (hot_is_intact())
         return true;
     if (is_entry && process.recording && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0) {
-        process_flag_loss(TRACE_LOSS_MEMORY);
+        store_note_loss_in_place(TRACE_LOSS_STORAGE);
         store_drop_call();
     }
     return false;
@@ -149,7 +149,7 @@ static void enter(struct visit *visit, const void *context)
 
 void event_enter(const struct call *call, hook_exercise *exercise)
 {
-    if (!visit_aside(hot.entry_cost, enter, &(struct hooked){call, 0, exercise}) &&
+    if (!visit_aside(hot.entry_cost, call->function, enter, &(struct hooked){call, 0, exercise}) &&
         process.recording)
         store_drop_call();
 }
@@ -204,7 +204,7 @@ static void leave(struct visit *visit, const void *context)
 
 void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
 {
-    visit_aside(hot.exit_cost, leave, &(struct hooked){call, tail, exercise});
+    visit_aside(hot.exit_cost, 0, leave, &(struct hooked){call, tail, exercise});
 }
 
 void event_collect_samples(void)

@@ -12,8 +12,9 @@
 static bool may_be_foreign(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    bool is_in_visit = here - (uintptr_t)hot.thread->visit_stack < VISIT_STACK_SIZE;
 
-    return hot.is_shared || (!hot.awaits_child &&
+    return hot.is_shared || (!hot.awaits_child && !is_in_visit &&
                              hot.top->sp - here + WIDEST_WINDOW >= 2 * (uintptr_t)WIDEST_WINDOW);
 }
 

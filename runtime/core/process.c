@@ -167,12 +167,6 @@ void process_note_fork(void)
     store_close_descriptor();
 }
 
-void process_flag_loss(enum trace_loss loss)
-{
-    __atomic_store_n(&store_first_page.header.seal, 0, __ATOMIC_SEQ_CST);
-    __atomic_fetch_or(&store_first_page.header.losses, loss, __ATOMIC_SEQ_CST);
-}
-
 void process_stop(void)
 {
     bool was_recording = __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording;
@@ -180,7 +174,7 @@ void process_stop(void)
     process.drops_calls |= was_recording;
     __atomic_store_n(&process.is_stopped, true, __ATOMIC_SEQ_CST);
     if (was_recording)
-        process_flag_loss(TRACE_LOSS_FILE);
+        store_note_loss_in_place(TRACE_LOSS_CONFINED);
     process_alert_threads();
 }
 

@@ -31,9 +31,6 @@ void process_export_run(void);
 // For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the gate.
 void process_note_fork(void);
 
-// As store_note_loss, but with no warning, lock or system call.
-void process_flag_loss(enum trace_loss loss);
-
 // Ends recording for good, here and in children, without a system call or a look at the clock.
 void process_stop(void);
 

@@ -32,6 +32,27 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
     return node_map_start(&records->map, arena);
 }
 
+static void move_counters(struct node *node, struct trace_thread *from, struct trace_thread *to)
+{
+    if (node->counters == &from->outside)
+        node->counters = &to->outside;
+    else if (node->counters == &from->dropped)
+        node->counters = &to->dropped;
+}
+
+void records_move(struct records *records, struct trace_thread *segment)
+{
+    struct trace_thread *former = records->batches.thread;
+
+    records->batches.thread = segment;
+    records->outside.counters = &segment->outside;
+    records->dropped.counters = &segment->dropped;
+    NODE_MAP_EACH(node, &records->map)
+    {
+        move_counters(node, former, segment);
+    }
+}
+
 static bool publish(struct records *records, struct node *node)
 {
     if (node->call_site == 0 || records->callback.call_site != node->call_site ||

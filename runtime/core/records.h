@@ -29,6 +29,9 @@ void records_start_process(void);
 
 bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment);
 
+// Hands them all to the thread that has this segment.
+void records_move(struct records *records, struct trace_thread *segment);
+
 // Finds or makes the node for a call from `context`. `like` gives its addresses and modules, and
 // what is known of its frame, and whether a filter hides it; it may be another thread's node. NULL
 // if memory has run out.

@@ -90,6 +90,14 @@ void stack_end_pause(struct stack *stack)
         frame->node = records_find_uncounted(stack->home->records, frame->node);
 }
 
+void stack_disown_calls(struct stack *stack, bool in_pause)
+{
+    for (struct frame *frame = hot.top; !frame_is_root(frame); frame = frame->previous)
+        frame->start = hot.clock;
+    if (!in_pause)
+        stack_end_pause(stack);
+}
+
 void stack_resume(struct stack *stack, struct stack_home *home, bool in_pause)
 {
     if (stack->home != home)

@@ -64,6 +64,9 @@ void stack_begin_pause(void);
 // were entered meanwhile apart from those of counted calls.
 void stack_end_pause(struct stack *stack);
 
+// In a forked child: does the same for the calls that it has inherited, which its parent counted.
+void stack_disown_calls(struct stack *stack, bool in_pause);
+
 // The frame for a call from the top of the current stack. NULL, and why, if there can be none.
 struct frame *stack_next_frame(struct stack *stack, bool in_handler, enum trace_loss *loss);
 

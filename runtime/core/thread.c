@@ -1,5 +1,6 @@
 #include "runtime/core/thread.h"
 
+#include "runtime/core/reuse.h"
 #include "runtime/core/settings.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
@@ -19,6 +20,7 @@ static struct registry {
 void threads_start_process(void)
 {
     registry = (struct registry){0};
+    reuse_start_process();
 }
 
 static void enqueue(struct thread *thread)
@@ -62,12 +64,13 @@ static bool try_to_free(struct thread *thread)
     drop_stack(&thread->spare);
     if (__atomic_load_n(&thread->home.stacks, __ATOMIC_ACQUIRE) != 0)
         return false;
-    arena_release(&thread->arena);
+    if (!reuse_offer(thread))
+        arena_release(&thread->arena);
     return true;
 }
 
-// Returns the new thread's number.
-static uint32_t make_room(void)
+// Returns the new thread's number, and in `*ended` one whose records it is to take over, or NULL.
+static uint32_t make_room(uintptr_t first_function, struct thread **ended)
 {
     lock_acquire(&registry.lock);
     for (uint32_t i = 0; i < CHECKED_BY_EACH_NEW_THREAD && registry.first != NULL; i++) {
@@ -79,8 +82,33 @@ static uint32_t make_room(void)
     }
     uint32_t number = ++registry.last_number;
 
+    *ended = reuse_take(first_function);
     lock_release(&registry.lock);
     return number;
+}
+
+static struct thread *create(unsigned generation, uintptr_t first_function)
+{
+    struct arena arena = {0};
+    struct thread *thread = arena_allocate(&arena, sizeof *thread);
+
+    if (thread == NULL)
+        return NULL;
+    thread->arena = arena;
+    thread->visit_stack = arena_allocate(&thread->arena, VISIT_STACK_SIZE);
+    thread->generation = generation;
+    thread->first_function = first_function;
+    thread->home.records = &thread->records;
+    return thread;
+}
+
+// The records are about to change, so the seal of the thread that had them must not cover them.
+static void hand_over(struct trace_thread *ended)
+{
+    __atomic_store_n(&ended->seal, 0, __ATOMIC_SEQ_CST);
+    ended->flags |= TRACE_THREAD_TAKEN_OVER;
+    __atomic_store_n(&ended->seal, trace_seal(trace_payload_hash(&ended->segment)),
+                     __ATOMIC_SEQ_CST);
 }
 
 // Returns false with the loss noted.
@@ -98,33 +126,38 @@ static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
         .outside = NO_CALLS,
         .dropped = NO_CALLS,
     };
+    struct trace_thread *ended = thread->segment;
 
+    if (ended != NULL) {
+        hand_over(ended);
+        contents.took_over = ended->segment.thread;
+        contents.record_count = ended->record_count;
+    }
     thread->segment = store_append(&contents.segment, sizeof contents, sizeof contents);
     if (thread->segment == NULL)
         return false;
     if (thread->stack == NULL)
         thread->stack = stack_create();
-    if (thread->stack != NULL && records_start(&thread->records, &thread->arena, thread->segment))
+    if (ended != NULL)
+        records_move(&thread->records, thread->segment);
+    if (thread->stack != NULL &&
+        (ended != NULL || records_start(&thread->records, &thread->arena, thread->segment)))
         return true;
     store_note_loss(TRACE_LOSS_MEMORY, 0);
     return false;
 }
 
-struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at)
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at,
+                             uintptr_t first_function)
 {
-    uint32_t number = make_room();
-    struct arena arena = {0};
-    struct thread *thread = arena_allocate(&arena, sizeof *thread);
+    struct thread *thread;
+    uint32_t number = make_room(first_function, &thread);
 
     hot.timeline = NULL; // the parent's, after a fork
-    if (thread == NULL) {
+    if (thread == NULL && (thread = create(generation, first_function)) == NULL) {
         store_note_loss(TRACE_LOSS_MEMORY, 0);
         return NULL;
     }
-    thread->arena = arena;
-    thread->visit_stack = arena_allocate(&thread->arena, VISIT_STACK_SIZE);
-    thread->generation = generation;
-    thread->home.records = &thread->records;
     if (before_fork != NULL) {
         stack_suspend(before_fork->stack, false);
         thread->stack = before_fork->stack;
@@ -141,6 +174,8 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     hot.live = thread->segment;
     hot.known_targets = thread->known_targets;
     stack_resume(thread->stack, &thread->home, false);
+    if (before_fork != NULL && settings.timing == TRACE_TIMING_CYCLES)
+        stack_disown_calls(thread->stack, thread->paused);
     timeline_start(&thread->timeline, number);
     fencing_start(&thread->fencing);
     waiting_start(thread);

@@ -17,32 +17,35 @@
 enum { VISIT_STACK_SIZE = (16 << 10) - 64 };
 
 struct thread {
-    struct arena arena;
-    char *visit_stack; // see visit_aside; NULL if there was no memory for it
-    bool is_gone;      // under the registry's lock
+    bool is_gone; // under the registry's lock
     struct thread *next;
-    struct trace_thread *segment;
-    unsigned generation; // of the process: in a forked child, the parent's threads have an old one
-    uint64_t unloads_seen;
 
     struct stack *stack; // the current one
     struct stack *own;   // the thread's own, while an explicit fiber runs
     struct stack *spare; // an empty one, or NULL
-    struct stack_home home;
-    bool names_fibers; // the program has used explicit fibers here
-    bool lent_stack;   // to a vfork child, which has left calls open on it
+    bool names_fibers;   // the program has used explicit fibers here
+    bool lent_stack;     // to a vfork child, which has left calls open on it
 
     bool paused;        // as of its last visit
     bool paused_itself; // whatever the process is
 
-    struct records records;
-    struct rows rows;
     struct calibration calibration;
     struct fencing fencing;
     struct waiting waiting;
     struct sampler sampler;
-    struct throttle throttle;
     struct timeline timeline;
+
+    // From here on is what a later thread may take over: see reuse.h.
+    struct arena arena;
+    char *visit_stack; // see visit_aside; NULL if there was no memory for it
+    struct trace_thread *segment;
+    unsigned generation; // of the process: in a forked child, the parent's threads have an old one
+    uintptr_t first_function; // or 0, if something else than a call came first
+    uint64_t unloads_seen;
+    struct stack_home home;
+    struct records records;
+    struct rows rows;
+    struct throttle throttle;
     struct site_cache sites;
     uintptr_t known_targets[KNOWN_TARGETS];
 };
@@ -55,7 +58,8 @@ void threads_start_process(void);
 
 // Sets `hot` up for the calling thread. It takes over the stacks of `before_fork`, if that is not
 // NULL, and then started at `forked_at`, if that is not 0. NULL if there is no room for it.
-struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at);
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at,
+                             uintptr_t first_function);
 
 // Records the calling thread's name and CPU time.
 void thread_describe(struct thread *thread);

@@ -99,7 +99,7 @@ static void take_sample(struct visit *visit, const void *interrupted)
 __attribute__((noinline)) static void visit_for_sample(struct registers interrupted)
 {
     if (hot.thread != NULL && visit_is_possible())
-        visit_aside(0, take_sample, &interrupted);
+        visit_aside(0, 0, take_sample, &interrupted);
 }
 
 static void on_timer(struct registers interrupted)
@@ -108,9 +108,9 @@ static void on_timer(struct registers interrupted)
         visit_for_sample(interrupted);
 }
 
-static struct thread *attach(void)
+static struct thread *attach(uintptr_t first_function)
 {
-    hot.thread = thread_attach(process.generation, hot.thread, process.forked_at);
+    hot.thread = thread_attach(process.generation, hot.thread, process.forked_at, first_function);
     hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
     if (hot.thread == NULL)
         return NULL;
@@ -173,7 +173,7 @@ static struct thread *prepare(struct visit *visit, int64_t cost, const struct ca
     struct thread *thread = process.recording ? hot.thread : NULL;
 
     if (process.recording && (thread == NULL || thread->generation != process.generation))
-        thread = attach();
+        thread = attach(visit->function);
     visit->thread = thread;
     visit->key = 0;
     if (thread == NULL)
@@ -206,6 +206,7 @@ static struct thread *prepare(struct visit *visit, int64_t cost, const struct ca
 __attribute__((noinline)) struct thread *visit_begin(struct visit *visit, int64_t cost)
 {
     visit->began = time_of_arrival();
+    visit->function = 0;
     visit_shield(visit);
     if (prepare(visit, cost, &CALLER()) == NULL)
         visit_unshield(visit);
@@ -303,9 +304,14 @@ static void run_aside_keeping_vectors(void *aside)
 
 // Until a thread has its own stack it borrows one, unless its process has not started either: the
 // pool may then be in a parent's hands.
-__attribute__((noinline)) bool visit_aside(int64_t cost, visit_work *work, const void *context)
+__attribute__((noinline)) bool visit_aside(int64_t cost, uintptr_t function, visit_work *work,
+                                           const void *context)
 {
-    struct aside aside = {.cost = cost, .caller = CALLER(), .work = work, .context = context};
+    struct aside aside = {.visit.function = function,
+                          .cost = cost,
+                          .caller = CALLER(),
+                          .work = work,
+                          .context = context};
     struct arena borrowed = {0};
 
     aside.visit.began = time_of_arrival();

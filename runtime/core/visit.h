@@ -15,6 +15,7 @@ struct visit {
     uint64_t key_if_settled; // the same, unless the next hook must come to the slow path
     uint64_t gate; // its state as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
+    uintptr_t function; // that is being entered, or 0
 };
 
 // Whether a visit may begin: not during another, nor in a process that could not start recording,
@@ -36,7 +37,7 @@ struct thread *visit_begin(struct visit *visit, int64_t cost);
 // A whole visit with `work` in it, on a stack of the runtime's own: the program's may be nearly
 // used up. It keeps the vector registers. False if there is no thread, and so no work was done.
 typedef void visit_work(struct visit *visit, const void *context);
-bool visit_aside(int64_t cost, visit_work *work, const void *context);
+bool visit_aside(int64_t cost, uintptr_t function, visit_work *work, const void *context);
 
 // Does what is due from time to time. A thread's first call with an exercise gives it its costs;
 // later ones may pass NULL.

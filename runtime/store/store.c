@@ -135,11 +135,17 @@ bool store_open(const struct trace_header *settings)
     return true;
 }
 
+void store_note_loss_in_place(enum trace_loss loss)
+{
+    __atomic_store_n(&store.header->seal, 0, __ATOMIC_SEQ_CST);
+    __atomic_fetch_or(&store.header->losses, loss, __ATOMIC_SEQ_CST);
+}
+
 static void note_loss(enum trace_loss loss, int error)
 {
     if (store.header->losses == 0)
         store.header->loss_errno = -error;
-    store.header->losses |= loss;
+    store_note_loss_in_place(loss);
     if (first_warning())
         WARN(file_path(), " will be incomplete: ", describe_loss(loss), error != 0 ? ": " : "",
              error != 0 ? string_for_error(error) : "", ". The program runs on.");

@@ -24,6 +24,9 @@ void *store_append(const struct trace_segment *contents, size_t least, size_t mo
 // Notes why calls are being dropped. `error` is negative, or 0.
 void store_note_loss(enum trace_loss loss, int error);
 
+// The same, with no warning, lock or system call. Signals need not be blocked.
+void store_note_loss_in_place(enum trace_loss loss);
+
 // Notes in the header that this is being measured.
 void store_note_probe(enum trace_probe probe);
 

@@ -39,9 +39,10 @@ static void *helper(void *unused)
     return unused;
 }
 
-static void rest(void)
+__attribute__((noinline)) static void rest(void)
 {
     usleep(30000);
+    sum++;
 }
 
 // Its filters have jumps in a tree, and rules on arguments.
