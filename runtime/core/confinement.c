@@ -6,6 +6,7 @@
 
 #include "runtime/core/events.h"
 #include "runtime/core/process.h"
+#include "runtime/core/settings.h"
 #include "runtime/os/cpu_timer.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/seccomp.h"
@@ -32,11 +33,14 @@ bool confinement_may_follow(long number, const long arguments[6])
     return request_in(number, arguments) != NO_REQUEST;
 }
 
-// Whether the runtime can keep signals out of its slow path, and read the stack safely.
+// Whether the runtime can keep signals out of its slow path, read the stack safely, and tell CPU
+// time from waiting.
 static bool can_record(void)
 {
     return seccomp_allows(SYS_rt_sigprocmask, (const long[6]){SIG_SETMASK, 1, 1, 8}) &&
-           seccomp_allows(SYS_rt_sigprocmask, (const long[6]){-1, 1, 0, 8});
+           seccomp_allows(SYS_rt_sigprocmask, (const long[6]){-1, 1, 0, 8}) &&
+           (settings.timing == TRACE_TIMING_NONE ||
+            seccomp_allows(SYS_clock_gettime, (const long[6]){CLOCK_THREAD_CPUTIME_ID, 1}));
 }
 
 static bool is_readable(const void *bytes, size_t size)
