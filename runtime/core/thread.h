@@ -13,7 +13,7 @@
 #include "runtime/core/timeline.h"
 #include "runtime/core/waiting.h"
 
-// Twice what the deepest visit takes when the runtime is built without optimization.
+// A visit takes a few kilobytes. With its block's header, this is one block of the pool.
 enum { VISIT_STACK_SIZE = (16 << 10) - 64 };
 
 struct thread {
