@@ -13,6 +13,7 @@ enum trace_holding_kind {
     TRACE_HOLDING_STACKS = 4,
     TRACE_HOLDING_MAPPINGS = 5,
     TRACE_HOLDING_LOST = 6,
+    TRACE_HOLDING_INHERITED = 7, // blocks of the parent process, which were not followed further
 };
 
 // Holdings count from 1, through all the segments.

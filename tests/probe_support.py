@@ -16,6 +16,14 @@ def record(work, option, *command, status=0, **settings):
     return profile
 
 
+def only_warning(work):
+    """Why the report on trace.bin is incomplete."""
+    data = work.profile().data
+    (warning,) = [text for text in data["warnings"] if "normal exit" not in text]
+    assert not data["complete"]
+    return warning
+
+
 def figures(profile, *keys):
     """By function, for those that have any: the value of one key, or a tuple for several."""
     return {function["name"]: values if len(keys) > 1 else values[0]

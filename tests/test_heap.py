@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from probe_support import CLANG_CXX17, CPROF, SOURCES, figures, line_of, record
+from probe_support import CLANG_CXX17, CPROF, SOURCES, figures, line_of, only_warning, record
 from support import PREFIX, Profile
 
 BLOCKS = ("alloc_count", "alloc_bytes", "live_bytes")
@@ -61,13 +61,6 @@ def test_linked_in(work, compiled, link):
 
 def test_the_probes_own_allocations_are_not_counted(work, allocations):
     assert figures(record(work, "--heap --locks", allocations, "family"), *BLOCKS) == FAMILY
-
-
-def test_beside_address_sanitizer(work, compiled):
-    done = work.run(CPROF, "run", "--heap", "--locks",
-                    compiled("allocations.c", "-fsanitize=address", build="gcc -O0"), "peak")
-    assert "more than 1 TiB" in done.stderr and len(done.stderr.splitlines()) == 1
-    assert among(figures(work.profile(), "peak_bytes"), PEAK) == PEAK
 
 
 def test_off_by_default(work, allocations):
@@ -176,9 +169,10 @@ def test_another_allocator_is_used_and_counted_once(work, compiled, arena):
 
 
 def test_an_allocator_in_the_executable_is_reported(work, compiled):
-    rival = compiled("operators.cc", SOURCES / "arena.cc", build="gcc -O0", hooks=())
+    rival = compiled("operators.cc", SOURCES / "arena.cc", build="gcc -O0")
     done = work.run(CPROF, "run", "--heap", rival, "throws")
     assert "is found before libcprof_heap's" in done.stderr
+    assert "The malloc in prog is found before" in only_warning(work)
 
 
 def test_a_handler_may_jump_out_of_the_probe(work, allocations, arena):

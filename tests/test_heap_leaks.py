@@ -31,9 +31,33 @@ def test_lost_and_reachable_shapes(work, compiled, how):
 
 @pytest.mark.parametrize("scenario, lost", [
     ("mappings", {"lost_alone": 100}), ("exit_deep", {"lost_alone": 100}),
-    ("threads", {"lost_in_thread": 70}), ("first_thread_ends", {"lost_alone": 100})])
+    ("threads", {"lost_in_thread": 70}), ("first_thread_ends", {"lost_alone": 100}),
+    ("guards_in_stacks", {"lost_in_thread": 280}), ("slack", {"lost_alone": 100}),
+    ("own_break", {"lost_alone": 100})])
 def test_roots(work, leaks, scenario, lost):
     assert figures(record(work, "--heap", leaks, scenario), "lost_bytes") == lost
+
+
+@pytest.mark.parametrize("nodes", [1, 100000])
+@pytest.mark.parametrize("scenario, lost", [
+    ("children", {"lost_behind_freed": 64, "lost_list": 32, "lost_payload": 200,
+                  "lost_large": 1 << 20}),
+    ("children_lose_holders", {"lost_alone": 100}), ("grandchildren", {"lost_alone": 100})])
+def test_what_three_children_lose(work, leaks, scenario, lost, nodes):
+    assert figures(record(work, "--heap", leaks, scenario, nodes), "lost_bytes") == {
+        name: 3 * size for name, size in lost.items()}
+
+
+def test_a_child_does_not_read_its_parents_heap(work, leaks):
+    """The scan asks the kernel about each page before it reads it."""
+    def fewest_pages_read(nodes):
+        work.run("strace", "-ff", "-o", nodes, "-e", "trace=rt_sigprocmask",
+                 CPROF, "run", "--heap", leaks, "children", nodes)
+        log = min(work.path.glob(f"{nodes}.*"), key=lambda path: path.stat().st_size)
+        return log.read_text().count("EINVAL")
+
+    assert 0 < fewest_pages_read(200000) < fewest_pages_read(20000) + 100
+    assert "[the parent process's blocks]" in holders(work)
 
 
 def test_threads_that_start_and_end_during_the_scan(work, leaks):
@@ -75,6 +99,7 @@ def test_says_why_it_did_not_scan(work, leaks, launcher, scenario, cause):
     assert cause in work.run(*launcher, CPROF, "run", "--heap", leaks, scenario).stderr
     data = work.profile().data
     assert data["live_bytes"] > 0 and "lost_bytes" not in data
+    assert not data["complete"] and any(cause in warning for warning in data["warnings"])
 
 
 def test_can_be_turned_off(work, leaks):

@@ -70,8 +70,9 @@ static bool is_sensible(const struct holding_list *list, const struct map *rows)
         const struct trace_holding *holding = &list->rows.items[id - 1];
         bool is_root = holding->kind >= TRACE_HOLDING_GLOBALS;
 
-        sensible = holding->kind >= TRACE_HOLDING_BLOCKS && holding->kind <= TRACE_HOLDING_LOST &&
-                   holding->holder < id && (holding->holder == 0) == is_root &&
+        sensible = holding->kind >= TRACE_HOLDING_BLOCKS &&
+                   holding->kind <= TRACE_HOLDING_INHERITED && holding->holder < id &&
+                   (holding->holder == 0) == is_root &&
                    (depths[id] = depths[holding->holder] + 1) <= DEEPEST_CHAIN &&
                    (holding->kind != TRACE_HOLDING_BLOCKS ||
                     map_find(rows, holding->blocks.thread, holding->blocks.record) != NONE);
@@ -159,7 +160,8 @@ static struct holder describe(struct resolver *resolver, const struct trace_hold
     const char *names[] = {[TRACE_HOLDING_OMITTED] = "[through further blocks]",
                            [TRACE_HOLDING_STACKS] = "[stacks and registers]",
                            [TRACE_HOLDING_MAPPINGS] = "[thread-local or mapped memory]",
-                           [TRACE_HOLDING_LOST] = "[lost]"};
+                           [TRACE_HOLDING_LOST] = "[lost]",
+                           [TRACE_HOLDING_INHERITED] = "[the parent process's blocks]"};
     struct holder holder = {.path = NONE, .site = NONE, .module = NONE};
     const char *name = names[holding->kind];
 

@@ -51,14 +51,18 @@ static void *new_without_next(const char *name, uintptr_t return_address, bool i
 
 static void delete_by(delete_operator *const *next, void *block, uintptr_t second, uintptr_t third)
 {
+    bool was_releasing = passing.is_releasing;
+
     passing_is_possible();
-    passing_note_free(block);
+    passing_note_free(block, false); // the program may have an operator new of its own
+    passing.is_releasing = true;
     passing.deleted = ~(uintptr_t)block;
     if (*next != NULL)
         (*next)(block, second, third);
     else
         free(block);
     passing.deleted = 0;
+    passing.is_releasing = was_releasing;
 }
 
 #define DEFINE_DELETE(name)                                                                        \

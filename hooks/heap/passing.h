@@ -10,6 +10,9 @@
 #include "hooks/wrap/lookup.h"
 #include "runtime/probes/entries.h"
 
+// libc's other name for sbrk.
+extern void *__sbrk(intptr_t increment);
+
 #pragma GCC visibility push(hidden)
 
 // Addresses are inverted, or the scan at exit would take them for the program's pointers.
@@ -18,6 +21,7 @@ struct passing {
     uintptr_t frame;   // of the wrapper that passes it on
     uintptr_t counted; // the last block that was, while it lives
     uintptr_t deleted; // the block that operator delete is passing on
+    bool is_releasing; // within that or realloc, which may free blocks that were never counted
 };
 
 extern THREAD_LOCAL struct passing passing;
@@ -28,6 +32,7 @@ extern bool passing_is_prepared;
 bool passing_prepare(void);
 
 void operators_prepare(void);
+void mapping_prepare(void);
 
 #pragma GCC visibility pop
 
@@ -42,7 +47,9 @@ __attribute__((always_inline)) static inline bool passing_begin(size_t size)
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
     bool is_outer = passing.asked == 0 || size < passing.asked - 1 || frame >= ~passing.frame;
 
-    passing = (struct passing){.asked = size + 1, .frame = ~frame};
+    passing.asked = size + 1;
+    passing.frame = ~frame;
+    passing.counted = passing.deleted = 0;
     return is_outer;
 }
 
@@ -70,11 +77,11 @@ static inline bool passing_finish(bool is_outer, const void *block)
         given;                                                                                     \
     })
 
-static inline void passing_note_free(const void *block)
+static inline void passing_note_free(const void *block, bool must_be_known)
 {
     passing.counted = 0;
     if (block != NULL && passing.deleted != ~(uintptr_t)block)
-        cprof_hook_heap_free(block);
+        cprof_hook_heap_free(block, must_be_known);
 }
 
 #endif

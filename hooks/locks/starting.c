@@ -7,7 +7,7 @@ static bool started;
 static void start(void)
 {
     if (!__atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
-        cprof_hook_locks_start();
+        cprof_hook_locks_start((uintptr_t)&started);
 }
 
 bool locks_start(void)

@@ -6,7 +6,8 @@
 
 enum {
     GRAINS_IN_STRETCH = 1 << (STRETCH_BITS - GRAIN_BITS),
-    STRETCHES_IN_LEAF = 1 << (REGION_BITS - STRETCH_BITS),
+    STRETCHES_IN_GROUP = GRAINS_IN_GROUP / GRAINS_IN_STRETCH,
+    GROUP_BYTES = GRAINS_IN_GROUP << GRAIN_BITS,
 };
 
 struct branch *block_branches[1 << GRAIN_BITS][1 << TRUNK_BITS];
@@ -43,19 +44,14 @@ struct leaf *blocks_make_leaf(uintptr_t address)
                 sizeof(struct leaf));
 }
 
-struct tour {
-    bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size);
-    void *state;
-};
-
 // `base` is the address of the leaf's first grain.
-static bool tour_stretch(const struct tour *tour, struct leaf *leaf, uintptr_t base, size_t index)
+static bool tour_stretch(const struct block_tour *tour, struct leaf *leaf, uintptr_t base,
+                         size_t index, bool with_grains)
 {
     struct stretch_slot *stretch = &leaf->stretches[index];
     size_t first = index * GRAINS_IN_STRETCH;
-    size_t end = leaf->used_groups[first / GRAINS_IN_GROUP] ? first + GRAINS_IN_STRETCH : first;
 
-    for (size_t grain = first; grain < end; grain++) {
+    for (size_t grain = first; with_grains && grain < first + GRAINS_IN_STRETCH; grain++) {
         uint64_t *slot = &leaf->grains[grain];
 
         if (*slot != 0 &&
@@ -69,27 +65,40 @@ static bool tour_stretch(const struct tour *tour, struct leaf *leaf, uintptr_t b
                        &stretch->slot, ~stretch->inverted_size);
 }
 
-static bool tour_branch(const struct tour *tour, const struct branch *branch, uintptr_t base)
+static bool tour_leaf(const struct block_tour *tour, struct leaf *leaf, uintptr_t base)
 {
-    for (uintptr_t region = 0; branch != NULL && region < 1 << BRANCH_BITS; region++) {
-        struct leaf *leaf = branch->leaves[region];
+    for (size_t group = 0; group < sizeof leaf->stamps; group++) {
+        uintptr_t start = base + group * GROUP_BYTES;
+        uint8_t stamp = leaf->stamps[group];
+        bool with_grains =
+            stamp != 0 && (tour->wants_group == NULL ||
+                           tour->wants_group(tour->state, start,
+                                             start + GROUP_BYTES + (1 << STRETCH_BITS), stamp));
 
-        for (size_t index = 0; leaf != NULL && index < STRETCHES_IN_LEAF; index++) {
-            if (!tour_stretch(tour, leaf, base + (region << REGION_BITS), index))
+        for (size_t i = 0; i < STRETCHES_IN_GROUP; i++) {
+            if (!tour_stretch(tour, leaf, base, group * STRETCHES_IN_GROUP + i, with_grains))
                 return false;
         }
     }
     return true;
 }
 
-bool blocks_each(bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size),
-                 void *state)
+static bool tour_branch(const struct block_tour *tour, const struct branch *branch, uintptr_t base)
 {
-    struct tour tour = {visit, state};
+    for (uintptr_t region = 0; branch != NULL && region < 1 << BRANCH_BITS; region++) {
+        struct leaf *leaf = branch->leaves[region];
 
+        if (leaf != NULL && !tour_leaf(tour, leaf, base + (region << REGION_BITS)))
+            return false;
+    }
+    return true;
+}
+
+bool blocks_each(const struct block_tour *tour)
+{
     for (uintptr_t within = 0; within < 1 << GRAIN_BITS; within++) {
         for (uintptr_t top = 0; top < 1 << TRUNK_BITS; top++) {
-            if (!tour_branch(&tour, block_branches[within][top],
+            if (!tour_branch(tour, block_branches[within][top],
                              top << (REGION_BITS + BRANCH_BITS) | within))
                 return false;
         }

@@ -8,7 +8,8 @@
 #include "runtime/core/hot.h"
 
 enum {
-    BLOCK_OWNER_BITS = 53,
+    BLOCK_OWNER_BITS = 52,
+    SLOT_DETAIL_SHIFT = BLOCK_OWNER_BITS + 1,
     BLOCK_ADDRESS_BITS = 48,
     // A leaf covers a region, with a slot for each grain and one for each stretch. A block that is
     // as long as a stretch takes the stretch's slot, so that large blocks touch little memory.
@@ -19,13 +20,15 @@ enum {
     GRAINS_IN_GROUP = 512,
 };
 
-// A slot holds the owner, and above it the size or the place in the stretch. The top bit marks it
-// as taken, and keeps it from looking like a pointer.
+// A slot holds the owner; a bit for whether the program has asked malloc_usable_size about it; and
+// the size or the place in the stretch. The top bit marks it as taken, and keeps it from looking
+// like a pointer.
 #define SLOT_TAKEN (UINT64_C(1) << 63)
-#define SLOT_OWNER ((UINT64_C(1) << BLOCK_OWNER_BITS) - 1)
+#define SLOT_MEASURED (UINT64_C(1) << BLOCK_OWNER_BITS)
+#define SLOT_OWNER (SLOT_MEASURED - 1)
 
 struct block_entry {
-    uint64_t owner; // BLOCK_OWNER_BITS of the caller's, with SLOT_TAKEN; 0 if there is no block
+    uint64_t owner; // BLOCK_OWNER_BITS of the caller's, with the SLOT_ bits; 0 if there is no block
     uint64_t size;
 };
 
@@ -34,7 +37,8 @@ struct leaf {
     struct stretch_slot {
         uint64_t slot, inverted_size;
     } stretches[1 << (REGION_BITS - STRETCH_BITS)];
-    bool used_groups[(1 << (REGION_BITS - GRAIN_BITS)) / GRAINS_IN_GROUP];
+    // For each group of grains, the stamp of the last block that was put there; 0 if none was.
+    uint8_t stamps[(1 << (REGION_BITS - GRAIN_BITS)) / GRAINS_IN_GROUP];
 };
 
 struct branch {
@@ -49,9 +53,16 @@ extern HIDDEN struct branch *block_branches[1 << GRAIN_BITS][1 << TRUNK_BITS];
 // NULL if memory has run out, or the address has more than BLOCK_ADDRESS_BITS.
 struct leaf *blocks_make_leaf(uintptr_t address);
 
+struct block_tour {
+    bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size);
+    // Whether to visit the small blocks of a group, which all lie between the addresses. May be
+    // NULL.
+    bool (*wants_group)(void *state, uintptr_t start, uintptr_t end, uint8_t stamp);
+    void *state;
+};
+
 // Stops if `visit` returns false. Blocks that are aligned alike, and do not overlap, come in order.
-bool blocks_each(bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size),
-                 void *state);
+bool blocks_each(const struct block_tour *tour);
 
 HOT_INLINE uintptr_t low_bits(uintptr_t value, unsigned count)
 {
@@ -77,17 +88,18 @@ HOT_INLINE struct leaf *blocks_leaf(uintptr_t address)
 
 HOT_INLINE uint64_t slot_detail(uint64_t slot)
 {
-    return low_bits(slot >> BLOCK_OWNER_BITS, STRETCH_BITS);
+    return low_bits(slot >> SLOT_DETAIL_SHIFT, STRETCH_BITS);
 }
 
 HOT_INLINE struct block_entry slot_entry(uint64_t slot, uint64_t size)
 {
-    return (struct block_entry){slot & (SLOT_TAKEN | SLOT_OWNER), size};
+    return (struct block_entry){slot & (SLOT_TAKEN | SLOT_MEASURED | SLOT_OWNER), size};
 }
 
 // Returns the block that it replaces, which was freed in some way that the wrappers did not see.
+// `stamp` is not 0.
 HOT_INLINE struct block_entry blocks_put(struct leaf *leaf, uintptr_t address,
-                                         struct block_entry entry)
+                                         struct block_entry entry, uint8_t stamp)
 {
     uintptr_t offset = low_bits(address, REGION_BITS), grain = offset >> GRAIN_BITS;
     uint64_t old = 0;
@@ -99,38 +111,50 @@ HOT_INLINE struct block_entry blocks_put(struct leaf *leaf, uintptr_t address,
         stretch->inverted_size = ~entry.size;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         stretch->slot =
-            SLOT_TAKEN | low_bits(offset, STRETCH_BITS) << BLOCK_OWNER_BITS | entry.owner;
+            SLOT_TAKEN | low_bits(offset, STRETCH_BITS) << SLOT_DETAIL_SHIFT | entry.owner;
         return replaced;
     }
     // To read a new page before writing it would cost a second fault.
-    if (LIKELY(leaf->used_groups[grain / GRAINS_IN_GROUP]))
+    uint8_t last_stamp = leaf->stamps[grain / GRAINS_IN_GROUP];
+
+    if (LIKELY(last_stamp != 0))
         old = leaf->grains[grain];
-    else
-        leaf->used_groups[grain / GRAINS_IN_GROUP] = true;
-    leaf->grains[grain] = SLOT_TAKEN | entry.size << BLOCK_OWNER_BITS | entry.owner;
+    if (UNLIKELY(last_stamp != stamp))
+        leaf->stamps[grain / GRAINS_IN_GROUP] = stamp;
+    leaf->grains[grain] = SLOT_TAKEN | entry.size << SLOT_DETAIL_SHIFT | entry.owner;
     return slot_entry(old, slot_detail(old));
 }
 
-HOT_INLINE struct block_entry blocks_take(uintptr_t address)
+// The slot of the block at `address`, with the block's size; NULL if there is none.
+HOT_INLINE uint64_t *blocks_find(uintptr_t address, uint64_t *size)
 {
     struct leaf *leaf = blocks_leaf(address);
     uintptr_t offset = low_bits(address, REGION_BITS), grain = offset >> GRAIN_BITS;
 
     if (leaf == NULL)
-        return (struct block_entry){0};
-    uint64_t slot = leaf->used_groups[grain / GRAINS_IN_GROUP] ? leaf->grains[grain] : 0;
-
-    if (slot != 0) {
-        leaf->grains[grain] = 0;
-        return slot_entry(slot, slot_detail(slot));
+        return NULL;
+    if (leaf->stamps[grain / GRAINS_IN_GROUP] != 0 && leaf->grains[grain] != 0) {
+        *size = slot_detail(leaf->grains[grain]);
+        return &leaf->grains[grain];
     }
     struct stretch_slot *stretch = &leaf->stretches[offset >> STRETCH_BITS];
 
-    slot = stretch->slot;
-    if (slot == 0 || slot_detail(slot) != low_bits(offset, STRETCH_BITS))
+    *size = ~stretch->inverted_size;
+    return stretch->slot != 0 && slot_detail(stretch->slot) == low_bits(offset, STRETCH_BITS)
+               ? &stretch->slot
+               : NULL;
+}
+
+HOT_INLINE struct block_entry blocks_take(uintptr_t address)
+{
+    uint64_t size, *slot = blocks_find(address, &size);
+
+    if (slot == NULL)
         return (struct block_entry){0};
-    stretch->slot = 0;
-    return slot_entry(slot, ~stretch->inverted_size);
+    struct block_entry entry = slot_entry(*slot, size);
+
+    *slot = 0;
+    return entry;
 }
 
 #endif

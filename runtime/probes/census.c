@@ -2,11 +2,48 @@
 
 #include "runtime/probes/blocks.h"
 
+enum { CHUNK_IS_MAPPED = 2, CHUNK_FLAGS = 7 };
+
+static void copy_word(void *copy, const uintptr_t *word, const uintptr_t *end)
+{
+    (void)end;
+    *(uintptr_t *)copy = *word;
+}
+
+// By the word that glibc keeps before a block. To ask glibc would crash on a damaged heap.
+static uint16_t glibc_slack(struct pages *pages, uintptr_t address, uint64_t size)
+{
+    uintptr_t header = 0;
+
+    pages_read(pages, address - sizeof header, address, copy_word, &header);
+    uintptr_t needed = size + (header & CHUNK_IS_MAPPED ? 2 : 1) * sizeof header;
+    uintptr_t slack = (header & ~(uintptr_t)CHUNK_FLAGS) - needed;
+
+    return slack <= UINT16_MAX ? (uint16_t)slack : 0;
+}
+
+static bool wants_group(void *state, uintptr_t start, uintptr_t end, uint8_t stamp)
+{
+    struct census *census = state;
+
+    if (stamp == census->owners->stamp || pages_any_matter(census->pages, start, end))
+        return true;
+    census->bytes_left_out += end - start;
+    return false;
+}
+
 static bool enrol(void *state, uintptr_t address, uint64_t *slot, uint64_t size)
 {
     struct census *census = state;
-    struct live_block block = {.start = address, .size = size, .row = census->row_of(*slot)};
+    struct live_block block = {
+        .start = address, .size = size, .row = census->owners->row_of(*slot)};
 
+    if (census->owners->is_glibc && *slot & SLOT_MEASURED)
+        block.slack = glibc_slack(census->pages, address, size);
+    if (block.row == NULL && !pages_any_matter(census->pages, address, block_end(&block))) {
+        census->bytes_left_out += size;
+        return true;
+    }
     census->counted += block.row != NULL;
     return census->blocks.count < UINT32_MAX - 1 && buffer_append(&census->blocks, block);
 }
@@ -44,10 +81,11 @@ static void sort(struct live_block *blocks, size_t count)
     }
 }
 
-bool census_take(struct census *census, owner_reader *row_of)
+bool census_take(struct census *census, const struct owners *owners, struct pages *pages)
 {
-    census->row_of = row_of;
-    if (!blocks_each(enrol, census))
+    census->owners = owners;
+    census->pages = pages;
+    if (!blocks_each(&(struct block_tour){enrol, wants_group, census}))
         return false;
     if (census->blocks.count == 0)
         return true;
@@ -55,7 +93,7 @@ bool census_take(struct census *census, owner_reader *row_of)
     const struct live_block *last = &census->blocks.items[census->blocks.count - 1];
 
     census->lowest = census->blocks.items[0].start;
-    census->span = last->start + last->size + 1 - census->lowest;
+    census->span = block_end(last) + 1 - census->lowest;
     return true;
 }
 

@@ -2,29 +2,43 @@
 #ifndef CPROF_PROBES_CENSUS_H
 #define CPROF_PROBES_CENSUS_H
 
-#include "runtime/probes/buffer.h"
+#include "runtime/probes/pages.h"
 #include "trace_format.h"
 
 struct live_block {
-    uintptr_t start, size;
+    uintptr_t start;
+    uint64_t size : 48;
+    uint64_t slack : 16;   // further bytes that malloc_usable_size has granted
     struct trace_row *row; // NULL if it is not counted
     uint32_t holding;      // 0 until the scan reaches it
     uint32_t next;         // for the scan's own use
 };
 
-// Gives the row for an owner in the table of blocks, or NULL.
-typedef struct trace_row *owner_reader(uint64_t owner);
+// How to read the table of blocks.
+struct owners {
+    struct trace_row *(*row_of)(uint64_t owner); // NULL for a block that is not counted
+    uint8_t stamp;                               // of this process, and of few of its ancestors
+    bool is_glibc;                               // the allocator
+};
 
 struct census {
     BUFFER(struct live_block) blocks;
-    owner_reader *row_of;
-    uintptr_t lowest, span; // of the addresses in blocks
-    size_t counted;         // blocks that have a row
+    const struct owners *owners;
+    struct pages *pages;
+    uintptr_t lowest, span;  // of the addresses in blocks
+    size_t counted;          // blocks that have a row
+    uint64_t bytes_left_out; // about
     size_t last_found;
 };
 
-// The world must be stopped. False if memory has run out.
-bool census_take(struct census *census, owner_reader *row_of);
+// The world must be stopped. If only written pages are read, it may leave out blocks that are on
+// none and are not counted. False if memory has run out.
+bool census_take(struct census *census, const struct owners *owners, struct pages *pages);
+
+static inline uintptr_t block_end(const struct live_block *block)
+{
+    return block->start + block->size + block->slack;
+}
 
 // How many blocks start at `address` or before it.
 size_t census_rank(struct census *census, uintptr_t address);
@@ -36,7 +50,7 @@ static inline struct live_block *census_find(struct census *census, uintptr_t po
         return NULL;
     struct live_block *block = &census->blocks.items[census_rank(census, pointer) - 1];
 
-    return pointer - block->start < block->size || pointer == block->start ? block : NULL;
+    return pointer < block_end(block) || pointer == block->start ? block : NULL;
 }
 
 #endif

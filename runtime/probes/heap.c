@@ -10,11 +10,13 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/visit.h"
 #include "runtime/os/text.h"
+#include "runtime/probes/bindings.h"
 #include "runtime/probes/blocks.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
 #include "runtime/probes/leaks.h"
 #include "runtime/probes/ledger.h"
+#include "runtime/probes/mappings.h"
 #include "runtime/probes/roots.h"
 #include "runtime/store/store.h"
 
@@ -34,7 +36,50 @@ static struct heap {
     uint64_t era; // tells this process's rows from those of the processes that it forked from
     unsigned threads;
     int moves_are_held;
+    bool has_unseen_allocations, has_unseen_frees, has_measured_blocks;
 } heap;
+
+static const char *const wrapped[] = {"malloc",         "calloc",   "realloc",       "free",
+                                      "posix_memalign", "memalign", "aligned_alloc", "valloc",
+                                      "reallocarray",   NULL};
+
+// They get no wrapper, as libraries take the presence of one to mean that its allocator is in use.
+static const char *const unwrapped[] = {"mallocx",
+                                        "rallocx",
+                                        "xallocx",
+                                        "dallocx",
+                                        "sdallocx",
+                                        "tc_malloc",
+                                        "tc_calloc",
+                                        "tc_realloc",
+                                        "tc_memalign",
+                                        "tc_posix_memalign",
+                                        "tc_new",
+                                        "tc_newarray",
+                                        "tc_free",
+                                        "tc_free_sized",
+                                        "mi_malloc",
+                                        "mi_calloc",
+                                        "mi_zalloc",
+                                        "mi_realloc",
+                                        "mi_malloc_aligned",
+                                        "mi_zalloc_aligned",
+                                        "mi_malloc_small",
+                                        "mi_mallocn",
+                                        "mi_new",
+                                        "mi_new_n",
+                                        "mi_strdup",
+                                        "mi_heap_new",
+                                        "mi_heap_get_default",
+                                        "mi_free",
+                                        "__libc_malloc",
+                                        "__libc_calloc",
+                                        "__libc_realloc",
+                                        "__libc_memalign",
+                                        "__libc_free",
+                                        NULL};
+
+static struct bindings bindings;
 
 // The blocks that realloc has, by shard. They are in no table, so the scan waits for them.
 static struct {
@@ -65,6 +110,11 @@ HOT_INLINE struct trace_row *row_of(uint64_t owner)
     return (struct trace_row *)(low_bits(owner, ERA_SHIFT) >> LEDGER_SHARD_BITS << ROW_ZEROS);
 }
 
+HOT_INLINE uint8_t own_stamp(void)
+{
+    return (uint8_t)(heap.era + 1);
+}
+
 HOT_INLINE void release(struct block_entry entry)
 {
     struct trace_row *row = generation_is_current(heap.generation) ? row_of(entry.owner) : NULL;
@@ -87,6 +137,27 @@ static void note_missed_block(void)
     }
 }
 
+__attribute__((noinline)) static void note_unseen(bool *is_noted, enum trace_unseen_cause cause)
+{
+    struct visit visit;
+
+    if (*is_noted || heap.misses_blocks || !visit_is_possible())
+        return;
+    *is_noted = true;
+    visit_shield(&visit);
+    unseen_note((struct unseen){TRACE_PROBE_HEAP, .cause = cause});
+    visit_unshield(&visit);
+}
+
+HOT_INLINE struct block_entry take(const void *block, bool must_be_known)
+{
+    struct block_entry entry = blocks_take((uintptr_t)block);
+
+    if (UNLIKELY(entry.owner == 0) && must_be_known && block != NULL)
+        note_unseen(&heap.has_unseen_allocations, TRACE_UNSEEN_ALLOCATIONS);
+    return entry;
+}
+
 HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
 {
     struct leaf *leaf = blocks_leaf(address);
@@ -101,10 +172,12 @@ HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
     if (row != NULL)
         ledger_allocate(row, shard, size);
     struct block_entry replaced =
-        blocks_put(leaf, address, (struct block_entry){owner_of(row, shard), size});
+        blocks_put(leaf, address, (struct block_entry){owner_of(row, shard), size}, own_stamp());
 
-    if (UNLIKELY(replaced.owner != 0))
+    if (UNLIKELY(replaced.owner != 0)) {
         release(replaced);
+        note_unseen(&heap.has_unseen_frees, TRACE_UNSEEN_FREES);
+    }
 }
 
 void cprof_hook_heap_allocate(const void *block, size_t size, const struct caller *caller)
@@ -115,13 +188,63 @@ void cprof_hook_heap_allocate(const void *block, size_t size, const struct calle
     probe_end_work(began);
 }
 
-void cprof_hook_heap_free(const void *block)
+void cprof_hook_heap_free(const void *block, bool must_be_known)
 {
     uint64_t began = probe_begin_work();
 
     own_shard();
-    release(blocks_take((uintptr_t)block));
+    release(take(block, must_be_known));
     probe_end_work(began);
+}
+
+void cprof_hook_heap_measure(const void *block)
+{
+    uint64_t size, *slot = blocks_find((uintptr_t)block, &size);
+
+    if (slot != NULL)
+        __atomic_store_n(slot, *slot | SLOT_MEASURED, __ATOMIC_RELAXED);
+    if (!heap.has_measured_blocks)
+        heap.has_measured_blocks = true;
+}
+
+// A forked child gets its trace here: until then, it may have the mappings in mid-change.
+static bool begin_mapping(struct visit *visit)
+{
+    if (!visit_is_possible() || !visit_has_room())
+        return false;
+    visit_shield(visit);
+    if (heap.started && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        process_start();
+    if (!heap.started || process.recording)
+        return true;
+    visit_unshield(visit);
+    return false;
+}
+
+void cprof_hook_heap_map(uintptr_t start, size_t size, uintptr_t code)
+{
+    uint64_t began = probe_begin_work();
+    struct visit visit;
+
+    if (begin_mapping(&visit)) {
+        mappings_add(start, start + size, code);
+        visit_unshield(&visit);
+    }
+    probe_end_work(began);
+}
+
+uintptr_t cprof_hook_heap_unmap(uintptr_t start, size_t size)
+{
+    uint64_t began = probe_begin_work();
+    uintptr_t code = 0;
+    struct visit visit;
+
+    if (!mappings_are_none() && begin_mapping(&visit)) {
+        code = mappings_remove(start, start + size);
+        visit_unshield(&visit);
+    }
+    probe_end_work(began);
+    return code;
 }
 
 // A forked child must not wait for its parent's scan.
@@ -131,7 +254,7 @@ static bool moves_are_held(void)
            generation_is_current(heap.generation);
 }
 
-void cprof_hook_heap_begin_move(struct heap_move *move, const void *old)
+void cprof_hook_heap_begin_move(struct heap_move *move, const void *old, bool must_be_known)
 {
     uint64_t began = probe_begin_work();
     int *count = &moves[own_shard()].count;
@@ -142,7 +265,7 @@ void cprof_hook_heap_begin_move(struct heap_move *move, const void *old)
         SYSTEM(futex, &heap.moves_are_held, FUTEX_WAIT_PRIVATE, true);
         __atomic_fetch_add(count, 1, __ATOMIC_SEQ_CST);
     }
-    struct block_entry entry = blocks_take((uintptr_t)old);
+    struct block_entry entry = take(old, must_be_known);
 
     *move = (struct heap_move){entry.owner, entry.size, heap.era, old};
     probe_end_work(began);
@@ -157,7 +280,7 @@ void cprof_hook_heap_end_move(const struct heap_move *move, const void *block, s
     if (!kept)
         release(entry);
     else if (entry.owner != 0)
-        blocks_put(blocks_leaf((uintptr_t)move->block), (uintptr_t)move->block, entry);
+        blocks_put(blocks_leaf((uintptr_t)move->block), (uintptr_t)move->block, entry, own_stamp());
     if (block != NULL)
         add((uintptr_t)block, size, caller);
     if (move->era == heap.era)
@@ -186,9 +309,11 @@ static void start(bool forked)
 {
     if (!forked)
         start_first();
+    else if (!settings.skips_leak_scan)
+        pages_note_fork();
     heap.era = (heap.era + 1) % ERAS;
     if (heap.era == 0)
-        blocks_each(disown, NULL);
+        blocks_each(&(struct block_tour){.visit = disown});
     heap.generation = process.generation;
     heap.moves_are_held = false;
     memset(moves, 0, sizeof moves);
@@ -196,6 +321,21 @@ static void start(bool forked)
     store_note_probe(TRACE_PROBE_HEAP);
     if (heap.misses_blocks)
         store_note_loss(TRACE_LOSS_ROWS, 0);
+    bindings_start(&bindings, forked);
+    mappings_start(heap.setup.malloc);
+    unseen_start(TRACE_PROBE_HEAP);
+}
+
+static void refresh(void)
+{
+    bindings_refresh(&bindings);
+    mappings_refresh();
+}
+
+static void review(void)
+{
+    bindings_review(&bindings);
+    mappings_review();
 }
 
 // Gives up on a move that never ends: a signal handler may have called exit in the middle of it.
@@ -219,18 +359,32 @@ static void let_moves_go(void)
 
 static void finish(void)
 {
+    struct heap_setup setup = heap.setup;
+
+    review();
     if (settings.skips_leak_scan || heap.misses_blocks)
         return;
+    // Only glibc's blocks show their true sizes. Another allocator's ends are read as roots.
+    if (!setup.is_glibc && heap.has_measured_blocks)
+        setup.first_break = UINTPTR_MAX;
     hold_moves();
-    leaks_find(&heap.setup, row_of);
+    mappings_hold();
+    leaks_find(&setup, &(struct owners){row_of, own_stamp(), setup.is_glibc});
+    mappings_let_go();
     let_moves_go();
 }
 
 void cprof_hook_heap_start(const struct heap_setup *setup)
 {
-    static struct probe probe = {.start = start, .finish = finish};
+    static struct probe probe = {
+        .start = start, .refresh = refresh, .review = review, .finish = finish};
 
     heap.setup = *setup;
+    bindings.probe = TRACE_PROBE_HEAP;
+    bindings.wrapped = wrapped;
+    bindings.unwrapped = unwrapped;
+    bindings.wrappers = setup->wrappers;
+    bindings.allocator = setup->malloc;
     probe_join(&probe);
     __atomic_store_n(&heap.started, true, __ATOMIC_RELEASE);
 }

@@ -1,6 +1,12 @@
 // Any aligned word that points into a block keeps it. The search is breadth first, from globals,
 // then stacks and registers, then other memory, and a block's holder is the first to be found.
+//
+// A forked child counts only its own blocks, so it reads only the pages that it has written. That
+// leaves one doubt: whether an inherited block that holds one of the child's is itself reachable.
 #include "runtime/probes/leaks.h"
+
+#include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/core/walker.h"
 #include "runtime/os/memory.h"
@@ -8,12 +14,20 @@
 #include "runtime/os/text.h"
 #include "runtime/probes/holdings.h"
 #include "runtime/probes/threading.h"
+#include "runtime/probes/unseen.h"
 #include "runtime/store/store.h"
 
-enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16 };
+enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16, FEW_INHERITED_BYTES = 1 << 20 };
 
 // In a lost block's `next`, before it is queued.
 #define POINTED_TO UINT32_MAX
+
+struct request {
+    const struct heap_setup *setup;
+    const struct owners *owners;
+    uintptr_t own_sp;
+    bool skips_inherited; // if it can
+};
 
 struct scan {
     struct world world;
@@ -27,9 +41,19 @@ struct scan {
     uint32_t first, last;    // of the blocks that are reached and not yet read: indices plus 1
     const struct root *root; // that is being read
     const struct live_block *block; // or else this
+
+    struct module *other_allocator; // than glibc's, or NULL
+    bool may_hide_leaks;            // a block was first reached from what may be that one's memory
+    size_t counted_reached, counted_lost;
+    bool needs_parents_blocks; // to keep a counted one
 };
 
 static uint64_t first_filters;
+
+// Shared by a process and all that fork from it.
+static struct family {
+    bool has_checked_doubt, has_lost_holder;
+} * family;
 
 // How many seccomp filters the thread has; 0 if the kernel does not say.
 static uint64_t count_filters(void)
@@ -51,6 +75,10 @@ static uint64_t count_filters(void)
 
 void leaks_prepare(void)
 {
+    long page =
+        SYSTEM(mmap, NULL, sizeof *family, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+
+    family = page < 0 ? NULL : (struct family *)page;
     first_filters = count_filters();
 }
 
@@ -60,6 +88,7 @@ static void reach(struct scan *scan, struct live_block *block, uint32_t holder)
 
     block->holding = holdings_add(&scan->holdings, holder, block);
     block->next = 0;
+    scan->counted_reached += block->row != NULL;
     *(scan->first != 0 ? &scan->census.blocks.items[scan->last - 1].next : &scan->first) = number;
     scan->last = number;
 }
@@ -69,6 +98,15 @@ static bool is_next_chunk(const struct live_block *block, uintptr_t pointer)
 {
     return pointer != block->start && pointer % CHUNK_ALIGNMENT == 0 &&
            pointer + sizeof pointer >= block->start + block->size;
+}
+
+// Nothing tells its free memory and its tables from the program's mappings.
+static bool may_be_allocators(const struct scan *scan, uintptr_t address)
+{
+    const struct module *allocator = scan->other_allocator;
+
+    return allocator != NULL && (scan->root->kind == TRACE_HOLDING_MAPPINGS ||
+                                 (address >= allocator->start && address < allocator->end));
 }
 
 static void read_root_words(void *state, const uintptr_t *word, const uintptr_t *end)
@@ -81,9 +119,11 @@ static void read_root_words(void *state, const uintptr_t *word, const uintptr_t 
     for (; word < end; word++) {
         struct live_block *block = census_find(&scan->census, *word);
 
-        if (block != NULL && block->holding == 0 &&
-            !(scan->root->is_libc && is_next_chunk(block, *word)))
-            reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
+        if (block == NULL || block->holding != 0 ||
+            (scan->root->is_libc && is_next_chunk(block, *word)))
+            continue;
+        scan->may_hide_leaks |= may_be_allocators(scan, (uintptr_t)word);
+        reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
     }
 }
 
@@ -114,7 +154,7 @@ static void note_pointed_to(void *state, const uintptr_t *word, const uintptr_t 
 static void read_block(struct scan *scan, const struct live_block *block, words_reader *reader)
 {
     scan->block = block;
-    pages_read(&scan->pages, block->start, block->start + block->size, reader, scan);
+    pages_read(&scan->pages, block->start, block_end(block), reader, scan);
 }
 
 static void read_reached_blocks(struct scan *scan)
@@ -138,8 +178,8 @@ static void read_root(struct scan *scan, const struct root *root)
     for (index -= index > 0; index < scan->census.blocks.count && blocks[index].start < root->end;
          index++) {
         pages_read(&scan->pages, at, blocks[index].start, read_root_words, scan);
-        if (at < blocks[index].start + blocks[index].size)
-            at = blocks[index].start + blocks[index].size;
+        if (at < block_end(&blocks[index]))
+            at = block_end(&blocks[index]);
     }
     pages_read(&scan->pages, at, root->end, read_root_words, scan);
 }
@@ -159,7 +199,8 @@ static void read_registers(struct scan *scan)
 
 static void find_reachable(struct scan *scan)
 {
-    for (unsigned kind = TRACE_HOLDING_GLOBALS; kind <= TRACE_HOLDING_MAPPINGS; kind++) {
+    for (unsigned kind = TRACE_HOLDING_GLOBALS;
+         kind <= TRACE_HOLDING_MAPPINGS && scan->counted_reached < scan->census.counted; kind++) {
         for (size_t i = 0; i < scan->roots.count; i++) {
             if (scan->roots.items[i].kind == kind)
                 read_root(scan, &scan->roots.items[i]);
@@ -168,6 +209,21 @@ static void find_reachable(struct scan *scan)
             read_registers(scan);
         read_reached_blocks(scan);
     }
+}
+
+// What leads to them may be on pages that were passed over.
+static void keep_inherited(struct scan *scan)
+{
+    static const struct root parent = {.kind = TRACE_HOLDING_INHERITED};
+    struct live_block *first = scan->census.blocks.items, *end = first + scan->census.blocks.count;
+    size_t before = scan->counted_reached;
+
+    for (struct live_block *block = first; block < end; block++) {
+        if (block->holding == 0 && block->row == NULL)
+            reach(scan, block, holdings_root(&scan->holdings, &parent, 0, block));
+    }
+    read_reached_blocks(scan);
+    scan->needs_parents_blocks = scan->counted_reached != before;
 }
 
 // Those that nothing points to come first, and then those in cycles.
@@ -209,57 +265,98 @@ __attribute__((noinline)) static uintptr_t find_own_sp(struct scan *scan, uintpt
 }
 
 // Returns why it failed, or NULL.
-static const char *search(struct scan *scan, const struct heap_setup *setup, owner_reader *row_of,
-                          uintptr_t own_sp)
+static const char *search(struct scan *scan, const struct request *request)
 {
-    const char *failure = roots_find(&scan->roots, &scan->maps, &scan->pages, setup, own_sp);
+    if (request->skips_inherited)
+        pages_skip_inherited(&scan->pages);
+    const char *failure =
+        roots_find(&scan->roots, &scan->maps, &scan->pages, request->setup, request->own_sp);
 
     if (failure != NULL)
         return failure;
-    if (!census_take(&scan->census, row_of))
+    if (!census_take(&scan->census, request->owners, &scan->pages))
         return "memory ran out";
-    if (scan->census.counted != 0) {
-        find_reachable(scan);
+    find_reachable(scan);
+    if (scan->counted_reached < scan->census.counted && scan->pages.only_written)
+        keep_inherited(scan);
+    scan->counted_lost = scan->census.counted - scan->counted_reached;
+    if (scan->counted_lost != 0)
         find_lost(scan);
-    }
     if (scan->pages.interrupted)
         return "the other threads did not stay stopped";
     return scan->holdings.lacks_memory ? "memory ran out" : NULL;
 }
 
-static const char *run(struct scan *scan, const struct heap_setup *setup, owner_reader *row_of)
+static const char *run(struct scan *scan, const struct request *request)
 {
-    uintptr_t own_sp = find_own_sp(scan, setup->exit);
     const char *failure = "the other threads cannot be stopped (is ptrace denied, or in use?)";
 
+    scan->other_allocator = request->setup->is_glibc ? NULL : module_at(request->setup->malloc);
     pages_open(&scan->pages, &scan->world);
     if (world_stop(&scan->world))
-        failure = search(scan, setup, row_of, own_sp);
+        failure = search(scan, request);
     world_resume(&scan->world);
     pages_close(&scan->pages);
-    if (failure == NULL) {
-        holdings_store(&scan->holdings);
-        store_note_probe(TRACE_PROBE_LEAKS);
-    }
-    holdings_free(&scan->holdings);
     buffer_free(&scan->census.blocks);
     buffer_free(&scan->roots);
     buffer_free(&scan->maps);
     return failure;
 }
 
-void leaks_find(const struct heap_setup *setup, owner_reader *row_of)
+// To settle the doubt takes a scan of all that the parent had. That is done if it is little; else
+// by the first child in doubt, and by all once one has found a holder lost.
+static bool should_settle_doubt(const struct scan *scan)
+{
+    return scan->census.bytes_left_out <= FEW_INHERITED_BYTES || family == NULL ||
+           __atomic_load_n(&family->has_lost_holder, __ATOMIC_RELAXED) ||
+           !__atomic_exchange_n(&family->has_checked_doubt, true, __ATOMIC_RELAXED);
+}
+
+static const char *run_until_sure(struct scan *scan, struct request *request)
+{
+    const char *failure = run(scan, request);
+    size_t surely_lost = scan->counted_lost;
+
+    if (failure != NULL || !scan->needs_parents_blocks || !should_settle_doubt(scan))
+        return failure;
+    holdings_free(&scan->holdings);
+    memset(scan, 0, sizeof *scan);
+    request->skips_inherited = false;
+    failure = run(scan, request);
+    if (failure == NULL && scan->counted_lost > surely_lost && family != NULL)
+        __atomic_store_n(&family->has_lost_holder, true, __ATOMIC_RELAXED);
+    return failure;
+}
+
+static void store_findings(struct scan *scan)
+{
+    holdings_store(&scan->holdings);
+    store_note_probe(TRACE_PROBE_LEAKS);
+    if (scan->may_hide_leaks)
+        unseen_store(
+            (struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_LEAKS, .module = scan->other_allocator});
+}
+
+void leaks_find(const struct heap_setup *setup, const struct owners *owners)
 {
     struct scan *scan = memory_map(sizeof *scan);
+    struct request request = {setup, owners, .skips_inherited = true};
     const char *failure = "memory ran out";
 
     // A filter may end the process for a system call that its author did not expect.
-    if (count_filters() > first_filters)
+    if (count_filters() > first_filters) {
         failure = "the program has restricted its system calls";
-    else if (scan != NULL)
-        failure = run(scan, setup, row_of);
+    } else if (scan != NULL) {
+        request.own_sp = find_own_sp(scan, setup->exit);
+        failure = run_until_sure(scan, &request);
+        if (failure == NULL)
+            store_findings(scan);
+        holdings_free(&scan->holdings);
+    }
     buffer_unmap(scan, sizeof *scan);
-    if (failure != NULL)
-        WARN("lost blocks were not looked for: ", failure,
-             ". All else is recorded; CPROF_NO_LEAK_SCAN=1 leaves the scan out.");
+    if (failure == NULL)
+        return;
+    unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_NO_SCAN, .text = failure});
+    WARN("lost blocks were not looked for: ", failure,
+         ". All else is recorded; CPROF_NO_LEAK_SCAN=1 leaves the scan out.");
 }

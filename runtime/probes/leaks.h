@@ -8,7 +8,8 @@
 // Once, before the program's own code runs.
 void leaks_prepare(void);
 
-// Puts its findings in the trace, or else says on stderr why there are none.
-void leaks_find(const struct heap_setup *setup, owner_reader *row_of);
+// Puts its findings in the trace; or else why there are none, there and on stderr. The program's
+// own mappings must be held.
+void leaks_find(const struct heap_setup *setup, const struct owners *owners);
 
 #endif

@@ -9,7 +9,8 @@ enum { PAGES_SMALLEST = 4096, PAGES_REMEMBERED = 1 << 16, PAGES_IN_WINDOW = 4096
 
 struct pages {
     struct world *world;
-    bool interrupted; // the world has gone on, so nothing more is read
+    bool interrupted;  // the world has gone on, so nothing more is read
+    bool only_written; // since the fork; see pages_skip_inherited
     int pagemap;
     unsigned page_bits;
     uintptr_t window_start, window_size; // in pages
@@ -20,6 +21,19 @@ struct pages {
 // `pages` starts zeroed.
 void pages_open(struct pages *pages, struct world *world);
 void pages_close(struct pages *pages);
+
+// In a forked child, before it has a block of its own.
+void pages_note_fork(void);
+
+// From now on, most pages that this child has not written are passed over: none can point to a
+// block that it allocated. False if they cannot be told apart.
+bool pages_skip_inherited(struct pages *pages);
+
+// False only if all of the range would be passed over as inherited.
+bool pages_any_matter(struct pages *pages, uintptr_t start, uintptr_t end);
+
+// The end of the first run of guard pages (MADV_GUARD_INSTALL) in the range, or 0.
+uintptr_t pages_find_guard(struct pages *pages, uintptr_t start, uintptr_t end);
 
 // Whether the page at `address` can be read, and may hold something.
 bool pages_is_used(struct pages *pages, uintptr_t address);

@@ -4,6 +4,7 @@
 
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
+#include "runtime/probes/mappings.h"
 #include "runtime/probes/threading.h"
 
 #define STACK_MARK UINT64_C(0xc9f0f57ac4e3a1d5)
@@ -83,16 +84,41 @@ static struct mapping parse_mapping(const char *line, const struct mapping *prev
     return mapping;
 }
 
-static void parse_mappings(struct survey *survey, const char *text)
+// From glibc 2.42 a stack's guard is in the stack's own mapping, which the kernel joins with the
+// next.
+static void split_at_guards(struct survey *survey, struct mapping mapping)
+{
+    bool may_have_stacks =
+        mapping.is_root && mapping.is_anonymous && !threading_is_alone() &&
+        (mapping.root.start >= survey->break_end || mapping.root.end <= survey->break_start);
+    uintptr_t end = mapping.root.end, stack;
+
+    while (may_have_stacks &&
+           (stack = pages_find_guard(survey->pages, mapping.root.start, end)) != 0 && stack < end) {
+        mapping.root.end = stack;
+        survey->lacks_memory |= !buffer_append(&survey->mappings, mapping);
+        mapping.root = (struct root){stack, end, .kind = TRACE_HOLDING_MAPPINGS};
+        mapping.is_guarded = true;
+    }
+    survey->lacks_memory |= !buffer_append(&survey->mappings, mapping);
+}
+
+// False if there is too much to scan.
+static bool parse_mappings(struct survey *survey, const char *text)
 {
     struct mapping mapping = {0};
+    uint64_t root_bytes = 0;
 
     while (*text != '\0') {
         mapping = parse_mapping(text, &mapping);
-        survey->lacks_memory |= !buffer_append(&survey->mappings, mapping);
+        root_bytes += mapping.is_root ? mapping.root.end - mapping.root.start : 0;
+        if (root_bytes > MOST_ROOT_BYTES)
+            return false;
+        split_at_guards(survey, mapping);
         while (*text != '\0' && *text++ != '\n')
             continue;
     }
+    return true;
 }
 
 static struct mapping *mapping_at(const struct survey *survey, uintptr_t address)
@@ -162,12 +188,23 @@ static uintptr_t arena_heap_size(struct pages *pages, uintptr_t address)
     return fits ? header->opened_size : 0;
 }
 
+// Below the break, only what the program took for itself is not the allocator's.
+static void cut_out_break(struct survey *survey, struct root *root)
+{
+    cut(survey, root, survey->break_start, survey->break_start);
+    root->kind = TRACE_HOLDING_MAPPINGS;
+    for (uintptr_t start = root->start, end = survey->break_end; mappings_find(&start, &end);
+         start = end, end = survey->break_end) {
+        cut(survey, root, root->start, start);
+        cut(survey, root, end, end);
+    }
+    cut(survey, root, root->start, survey->break_end);
+}
+
 static void cut_out_heaps(struct survey *survey, struct root *root)
 {
-    if (root->start < survey->break_end && root->end > survey->break_start) {
-        cut(survey, root, survey->break_start, survey->break_end);
-        root->kind = TRACE_HOLDING_MAPPINGS;
-    }
+    if (root->start < survey->break_end && root->end > survey->break_start)
+        cut_out_break(survey, root);
     for (uintptr_t heap = (root->start + ARENA_HEAP - 1) / ARENA_HEAP * ARENA_HEAP;
          heap < root->end; heap += ARENA_HEAP) {
         uintptr_t size = arena_heap_size(survey->pages, heap);
@@ -214,16 +251,6 @@ static void add_mapping(struct survey *survey, const struct mapping *mapping)
     cut(survey, &root, root.end, root.end);
 }
 
-static uint64_t root_bytes(const struct survey *survey)
-{
-    uint64_t bytes = 0;
-
-    for (const struct mapping *mapping = survey->mappings.items;
-         mapping < survey->mappings.items + survey->mappings.count; mapping++)
-        bytes += mapping->is_root ? mapping->root.end - mapping->root.start : 0;
-    return bytes;
-}
-
 const char *roots_find(root_buffer *roots, text_buffer *maps, struct pages *pages,
                        const struct heap_setup *setup, uintptr_t own_sp)
 {
@@ -237,20 +264,19 @@ const char *roots_find(root_buffer *roots, text_buffer *maps, struct pages *page
     if (!buffer_read_file(maps, "/proc/self/maps") ||
         (maps->count == 0 && !buffer_read_file(maps, "/proc/thread-self/maps")))
         return "/proc/self/maps cannot be read";
-    parse_mappings(&survey, maps->items);
+    bool is_too_much = !parse_mappings(&survey, maps->items);
+
     place_libc(&survey, setup->exit);
     place_thread(&survey, own_sp, threading_pointer());
     for (size_t i = 0; i < world->threads.count; i++)
         place_thread(&survey, world->threads.items[i].sp - RED_ZONE,
                      world->threads.items[i].thread_pointer);
-    bool is_too_much = root_bytes(&survey) > MOST_ROOT_BYTES;
-
     for (size_t i = 0; i < survey.mappings.count && !is_too_much; i++) {
         if (survey.mappings.items[i].is_root)
             add_mapping(&survey, &survey.mappings.items[i]);
     }
     buffer_free(&survey.mappings);
     if (is_too_much)
-        return "more than 1 TiB of memory is mapped";
+        return "more than 1 TiB of memory is mapped, as under a sanitizer";
     return survey.lacks_memory ? "memory ran out" : NULL;
 }

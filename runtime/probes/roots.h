@@ -18,8 +18,9 @@ typedef BUFFER(struct root) root_buffer;
 // Lets the scan know the calling thread's stack once the thread has ended.
 void roots_mark_stack(void);
 
-// The world must be stopped, and the scan's other buffers not made yet. Nothing may be unmapped
-// until the scan is over, so the caller frees `maps`. Returns why it failed, or NULL.
+// The world must be stopped, the program's own mappings held, and the scan's other buffers not made
+// yet. Nothing may be unmapped until the scan is over, so the caller frees `maps`. Returns why it
+// failed, or NULL.
 const char *roots_find(root_buffer *roots, text_buffer *maps, struct pages *pages,
                        const struct heap_setup *setup, uintptr_t own_sp);
 

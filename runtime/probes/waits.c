@@ -1,21 +1,70 @@
 // Counts waits and throws. Only a row's own thread writes it.
+#include <sys/auxv.h>
+
 #include "runtime/core/pause.h"
 #include "runtime/core/rows.h"
+#include "runtime/probes/bindings.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
 #include "runtime/store/store.h"
 
+// Callers of the oldest pthread_cond_wait must get libc's. All who wait lock a mutex too.
+static const char *const wrapped[] = {"pthread_mutex_lock",
+                                      "pthread_mutex_timedlock",
+                                      "pthread_mutex_clocklock",
+                                      "pthread_rwlock_rdlock",
+                                      "pthread_rwlock_timedrdlock",
+                                      "pthread_rwlock_clockrdlock",
+                                      "pthread_rwlock_wrlock",
+                                      "pthread_rwlock_timedwrlock",
+                                      "pthread_rwlock_clockwrlock",
+
+                                      "pthread_cond_clockwait",
+                                      "mtx_lock",
+                                      "mtx_timedlock",
+                                      "cnd_wait",
+                                      "cnd_timedwait",
+                                      "__cxa_throw",
+                                      NULL};
+
+static const char *const unwrapped[] = {NULL};
+
+// Of a C++ library that is linked statically. A sanitizer has a __cxa_throw too, and passes it on.
+static const char *const copies[] = {"__cxa_allocate_exception", NULL};
+
+static struct bindings bindings;
+
 static void start(bool forked)
 {
-    (void)forked;
+    struct module *executable = module_at(getauxval(AT_ENTRY));
+
+    if (!forked && executable != NULL)
+        unseen_look_for_copy(TRACE_PROBE_LOCKS, executable, copies);
+    bindings_start(&bindings, forked);
+    unseen_start(TRACE_PROBE_LOCKS);
     store_note_probe(TRACE_PROBE_LOCKS);
     store_note_probe(TRACE_PROBE_THROWS);
 }
 
-void cprof_hook_locks_start(void)
+static void refresh(void)
 {
-    static struct probe probe = {.start = start};
+    bindings_refresh(&bindings);
+}
 
+static void review(void)
+{
+    bindings_review(&bindings);
+}
+
+void cprof_hook_locks_start(uintptr_t wrappers)
+{
+    static struct probe probe = {
+        .start = start, .refresh = refresh, .review = review, .finish = review};
+
+    bindings.probe = TRACE_PROBE_LOCKS;
+    bindings.wrapped = wrapped;
+    bindings.unwrapped = unwrapped;
+    bindings.wrappers = wrappers;
     probe_join(&probe);
 }
 

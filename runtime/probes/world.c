@@ -22,6 +22,9 @@ enum {
     RESTART_UNLESS_HANDLED = 514, // the kernel's ERESTARTNOHAND
 };
 
+// libc's other name for it, which no sanitizer intercepts.
+extern __typeof__(clone) __clone;
+
 // The kernel sets GONE when the helper ends, however it does.
 enum { GONE, CREATED, STOPPING, STOPPED, RESUMING };
 
@@ -204,8 +207,8 @@ bool world_stop(struct world *world)
     if (world->tasks < 0 || !buffer_reserve(&world->helper_stack, HELPER_STACK))
         return false;
     world->state = CREATED;
-    world->helper = clone(run_helper, world->helper_stack.items + HELPER_STACK, flags, world, NULL,
-                          NULL, &world->state);
+    world->helper = __clone(run_helper, world->helper_stack.items + HELPER_STACK, flags, world,
+                            NULL, NULL, &world->state);
     if (world->helper < 0)
         return false;
     SYSTEM(prctl, PR_SET_PTRACER, world->helper);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "scenarios.h"
@@ -40,6 +42,7 @@ ALLOCATOR(kept_in_storage)
 ALLOCATOR(kept_on_stack)
 ALLOCATOR(kept_in_register)
 ALLOCATOR(kept_moving)
+ALLOCATOR(kept_in_slack)
 
 void **table, *inside, *array[100];
 __thread void *storage;
@@ -220,6 +223,163 @@ APART static void first_thread_ends(void)
     pthread_exit(NULL);
 }
 
+enum { GUARD_INSTALL = 102, GUARDED_STACK = 256 << 10 };
+
+// Its pointer lies deep enough for no later frame to overwrite it.
+APART static void lose_deep(void)
+{
+    void *volatile deep[2000];
+
+    deep[0] = lost_in_thread(70);
+    (void)deep;
+}
+
+static void *loses(void *stays)
+{
+    void *volatile local = stays != NULL ? kept_on_stack(40) : NULL;
+
+    lose_deep();
+    sem_post(&ready);
+    while (local != NULL)
+        pause();
+    return NULL;
+}
+
+// As glibc 2.42 makes them: one mapping, with a guard page below each stack.
+APART static void guards_in_stacks(void)
+{
+    char *stacks = (char *)map(4ul * GUARDED_STACK, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1);
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    pthread_attr_init(&attributes);
+    for (size_t i = 0; i < 4; i++) {
+        char *guard = stacks + i * GUARDED_STACK;
+
+        // Before Linux 6.13, glibc does the same.
+        CHECK(madvise(guard, 4096, GUARD_INSTALL) == 0 || mprotect(guard, 4096, PROT_NONE) == 0);
+        pthread_attr_setstack(&attributes, guard + 4096, GUARDED_STACK - 4096);
+        CHECK(pthread_create(&thread, &attributes, loses, i % 2 ? stacks : NULL) == 0);
+        sem_wait(&ready);
+        if (i % 2 == 0)
+            pthread_join(thread, NULL);
+    }
+    usleep(20000);
+}
+
+// The last word that malloc_usable_size grants holds a pointer. One that realloc cut off does not.
+APART static void slack(void)
+{
+    static const size_t sizes[] = {16, 33, 1200, 200001};
+    void **shrunk = kept_in_array(24);
+
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        void **block = array[i] = kept_in_array(sizes[i]);
+
+        block[malloc_usable_size(block) / sizeof *block - 1] = kept_in_slack(10);
+    }
+    shrunk[2] = lost_alone(100);
+    table = USED(realloc(shrunk, 16));
+}
+
+APART static void own_break(void)
+{
+    void **taken;
+
+    array[0] = kept_in_array(10);
+    taken = sbrk(4096);
+    taken[7] = kept_in_mapping(5);
+    lost_alone(100);
+}
+
+// The children's parent has a list in `table`, of `inherited_nodes` nodes.
+static int inherited_nodes;
+
+static void **last_node(void)
+{
+    void **node = table;
+
+    while (node[0] != NULL)
+        node = node[0];
+    return node;
+}
+
+static void **new_node(size_t size)
+{
+    return USED(calloc(1, size));
+}
+
+static void in_children(int count, void (*job)(void))
+{
+    for (int i = 0, status; i < count; i++) {
+        if (fork() == 0) {
+            job();
+            exit(0);
+        }
+        CHECK(wait(&status) > 0 && status == 0);
+    }
+}
+
+APART static void child_keeps_and_loses(void)
+{
+    void **freed = USED(malloc(600));
+
+    last_node()[2] = kept_payload(7);
+    ((void **)inside)[100000] = kept_payload(9);
+    array[0] = kept_in_array(10);
+    storage = kept_in_storage(24);
+    freed[40] = lost_behind_freed(64);
+    free(USED(freed));
+    *lost_list(32) = lost_payload(200);
+    lost_large(1 << 20);
+}
+
+APART static void child_loses_the_holder(void)
+{
+    last_node()[2] = lost_alone(100);
+    table = NULL;
+}
+
+// While a child of its own lives, the pages that it wrote are shared again.
+APART static void child_has_a_child(void)
+{
+    int ends[2];
+
+    array[0] = kept_in_array(10);
+    last_node()[2] = kept_payload(7);
+    lost_alone(100);
+    CHECK(pipe(ends) == 0);
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+        syscall(SYS_close, ends[1]);
+        syscall(SYS_exit_group, syscall(SYS_read, ends[0], ends, 1));
+    }
+}
+
+static void make_inheritance(void)
+{
+    table = make_list(inherited_nodes, new_node, new_node);
+    inside = new_node(1 << 20);
+}
+
+APART static void children(void)
+{
+    make_inheritance();
+    in_children(3, child_keeps_and_loses);
+}
+
+APART static void children_lose_holders(void)
+{
+    make_inheritance();
+    in_children(3, child_loses_the_holder);
+}
+
+APART static void grandchildren(void)
+{
+    make_inheritance();
+    in_children(3, child_has_a_child);
+}
+
 APART static void sandboxed(void)
 {
     struct sock_filter rules[] = {
@@ -247,7 +407,8 @@ APART static void long_chain(void)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 2 && sem_init(&ready, 0, 0) == 0);
+    CHECK(argc >= 2 && sem_init(&ready, 0, 0) == 0);
+    inherited_nodes = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
     SCENARIO(shapes);
     SCENARIO(mappings);
     SCENARIO(too_much);
@@ -255,6 +416,12 @@ int main(int argc, char **argv)
     SCENARIO(threads);
     SCENARIO(churning_threads);
     SCENARIO(first_thread_ends);
+    SCENARIO(guards_in_stacks);
+    SCENARIO(slack);
+    SCENARIO(own_break);
+    SCENARIO(children);
+    SCENARIO(children_lose_holders);
+    SCENARIO(grandchildren);
     SCENARIO(sandboxed);
     SCENARIO(long_chain);
     return 2;

@@ -1,0 +1,39 @@
+// The layout of TRACE_SEGMENT_UNSEEN: one sign that a probe's figures lack something.
+//
+// docs/heap.md gives each field's meaning.
+#ifndef CPROF_TRACE_UNSEEN_H
+#define CPROF_TRACE_UNSEEN_H
+
+#include "trace_format.h"
+
+enum { TRACE_SEGMENT_UNSEEN = 14 };
+
+// In the header's `probes`: `cprof run` asked for these wrappers, whether or not they were loaded.
+enum { TRACE_WANTS_HEAP = 1 << 16, TRACE_WANTS_LOCKS = 1 << 17 };
+
+enum trace_unseen_cause {
+    TRACE_UNSEEN_RIVAL = 1,       // `module` defines `text`, and is searched before the wrappers
+    TRACE_UNSEEN_BINDING = 2,     // its calls of `text` are bound to another than the wrapper
+    TRACE_UNSEEN_UNWRAPPED = 3,   // it calls `text`, an allocator's function that has no wrapper
+    TRACE_UNSEEN_COPY = 4,        // it has a `text` of its own
+    TRACE_UNSEEN_NAMESPACE = 5,   // it was loaded by dlmopen
+    TRACE_UNSEEN_MAPPED = 6,      // `bytes` were resident in memory that the program mapped itself
+    TRACE_UNSEEN_ALLOCATIONS = 7, // a block was freed that was never seen allocated
+    TRACE_UNSEEN_FREES = 8,       // a block was allocated where one was never seen freed
+    TRACE_UNSEEN_LEAKS = 9,       // the allocator in `module` may hide lost blocks
+    TRACE_UNSEEN_NO_SCAN = 10,    // `text` is why lost blocks were not looked for
+};
+
+struct trace_unseen {
+    struct trace_segment segment;
+    uint64_t seal;
+    uint16_t cause;
+    uint16_t module; // or 0
+    uint32_t probe;  // whose figures it is about: TRACE_PROBE_HEAP or TRACE_PROBE_LOCKS
+    uint64_t bytes;
+    char text[88]; // ended by a NUL
+};
+
+_Static_assert(sizeof(struct trace_unseen) == 128, "released layout");
+
+#endif
