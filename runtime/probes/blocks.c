@@ -44,20 +44,24 @@ struct leaf *blocks_make_leaf(uintptr_t address)
                 sizeof(struct leaf));
 }
 
-// `base` is the address of the leaf's first grain.
-static bool tour_stretch(const struct block_tour *tour, struct leaf *leaf, uintptr_t base,
-                         size_t index, bool with_grains)
+static bool tour_grains(const struct block_tour *tour, struct leaf *leaf, uintptr_t base,
+                        size_t stretch)
 {
-    struct stretch_slot *stretch = &leaf->stretches[index];
-    size_t first = index * GRAINS_IN_STRETCH;
-
-    for (size_t grain = first; with_grains && grain < first + GRAINS_IN_STRETCH; grain++) {
+    for (size_t grain = stretch * GRAINS_IN_STRETCH; grain < (stretch + 1) * GRAINS_IN_STRETCH;
+         grain++) {
         uint64_t *slot = &leaf->grains[grain];
 
         if (*slot != 0 &&
             !tour->visit(tour->state, base + (grain << GRAIN_BITS), slot, slot_detail(*slot)))
             return false;
     }
+    return true;
+}
+
+static bool tour_stretch(const struct block_tour *tour, struct leaf *leaf, uintptr_t base,
+                         size_t index)
+{
+    struct stretch_slot *stretch = &leaf->stretches[index];
     uintptr_t start = (base >> STRETCH_BITS) + index;
 
     return stretch->slot == 0 ||
@@ -65,18 +69,27 @@ static bool tour_stretch(const struct block_tour *tour, struct leaf *leaf, uintp
                        &stretch->slot, ~stretch->inverted_size);
 }
 
+static bool takes_stamp(const struct block_tour *tour, uint8_t stamp)
+{
+    return stamp != 0 && (tour->only_stamp == 0 || stamp == tour->only_stamp);
+}
+
+// `base` is the address of the leaf's first grain.
 static bool tour_leaf(const struct block_tour *tour, struct leaf *leaf, uintptr_t base)
 {
     for (size_t group = 0; group < sizeof leaf->stamps; group++) {
-        uintptr_t start = base + group * GROUP_BYTES;
-        uint8_t stamp = leaf->stamps[group];
-        bool with_grains =
-            stamp != 0 && (tour->wants_group == NULL ||
-                           tour->wants_group(tour->state, start,
-                                             start + GROUP_BYTES + (1 << STRETCH_BITS), stamp));
+        size_t first = group * STRETCHES_IN_GROUP;
+        uintptr_t start = base + group * GROUP_BYTES,
+                  end = start + GROUP_BYTES + (1 << STRETCH_BITS);
+        bool large = takes_stamp(tour, leaf->stretch_stamps[first / STRETCHES_IN_PAGE]);
+        bool small = takes_stamp(tour, leaf->stamps[group]) &&
+                     (tour->wants_group == NULL ||
+                      tour->wants_group(tour->state, start, end, leaf->stamps[group]));
 
-        for (size_t i = 0; i < STRETCHES_IN_GROUP; i++) {
-            if (!tour_stretch(tour, leaf, base, group * STRETCHES_IN_GROUP + i, with_grains))
+        for (size_t index = first; (small || large) && index < first + STRETCHES_IN_GROUP;
+             index++) {
+            if ((small && !tour_grains(tour, leaf, base, index)) ||
+                (large && !tour_stretch(tour, leaf, base, index)))
                 return false;
         }
     }

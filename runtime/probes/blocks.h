@@ -18,6 +18,7 @@ enum {
     REGION_BITS = 24,
     BRANCH_BITS = 16,
     GRAINS_IN_GROUP = 512,
+    STRETCHES_IN_PAGE = 256,
 };
 
 // A slot holds the owner; a bit for whether the program has asked malloc_usable_size about it; and
@@ -37,8 +38,9 @@ struct leaf {
     struct stretch_slot {
         uint64_t slot, inverted_size;
     } stretches[1 << (REGION_BITS - STRETCH_BITS)];
-    // For each group of grains, the stamp of the last block that was put there; 0 if none was.
+    // For each page of slots, the stamp of the last block that was put there; 0 if none was.
     uint8_t stamps[(1 << (REGION_BITS - GRAIN_BITS)) / GRAINS_IN_GROUP];
+    uint8_t stretch_stamps[(1 << (REGION_BITS - STRETCH_BITS)) / STRETCHES_IN_PAGE];
 };
 
 struct branch {
@@ -59,6 +61,7 @@ struct block_tour {
     // NULL.
     bool (*wants_group)(void *state, uintptr_t start, uintptr_t end, uint8_t stamp);
     void *state;
+    uint8_t only_stamp; // if not 0, pages of slots with another are passed over
 };
 
 // Stops if `visit` returns false. Blocks that are aligned alike, and do not overlap, come in order.
@@ -107,7 +110,10 @@ HOT_INLINE struct block_entry blocks_put(struct leaf *leaf, uintptr_t address,
     if (entry.size >> STRETCH_BITS != 0) {
         struct stretch_slot *stretch = &leaf->stretches[offset >> STRETCH_BITS];
         struct block_entry replaced = slot_entry(stretch->slot, ~stretch->inverted_size);
+        uint8_t *last_stamp = &leaf->stretch_stamps[(offset >> STRETCH_BITS) / STRETCHES_IN_PAGE];
 
+        if (UNLIKELY(*last_stamp != stamp))
+            *last_stamp = stamp;
         stretch->inverted_size = ~entry.size;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         stretch->slot =

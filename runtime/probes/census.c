@@ -38,6 +38,8 @@ static bool enrol(void *state, uintptr_t address, uint64_t *slot, uint64_t size)
     struct live_block block = {
         .start = address, .size = size, .row = census->owners->row_of(*slot)};
 
+    if (block.row == NULL && census->only_counted)
+        return true;
     if (census->owners->is_glibc && *slot & SLOT_MEASURED)
         block.slack = glibc_slack(census->pages, address, size);
     if (block.row == NULL && !pages_any_matter(census->pages, address, block_end(&block))) {
@@ -81,11 +83,14 @@ static void sort(struct live_block *blocks, size_t count)
     }
 }
 
-bool census_take(struct census *census, const struct owners *owners, struct pages *pages)
+bool census_take(struct census *census, const struct owners *owners, struct pages *pages,
+                 bool only_counted)
 {
+    census->only_counted = only_counted;
     census->owners = owners;
     census->pages = pages;
-    if (!blocks_each(&(struct block_tour){enrol, wants_group, census}))
+    if (!blocks_each(
+            &(struct block_tour){enrol, wants_group, census, only_counted ? owners->stamp : 0}))
         return false;
     if (census->blocks.count == 0)
         return true;

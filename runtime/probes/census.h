@@ -25,15 +25,17 @@ struct census {
     BUFFER(struct live_block) blocks;
     const struct owners *owners;
     struct pages *pages;
+    bool only_counted;
     uintptr_t lowest, span;  // of the addresses in blocks
     size_t counted;          // blocks that have a row
     uint64_t bytes_left_out; // about
     size_t last_found;
 };
 
-// The world must be stopped. If only written pages are read, it may leave out blocks that are on
-// none and are not counted. False if memory has run out.
-bool census_take(struct census *census, const struct owners *owners, struct pages *pages);
+// The world must be stopped. Of the blocks that are not counted, it leaves out all if
+// `only_counted`, and else those on pages that `pages` passes over. False if memory has run out.
+bool census_take(struct census *census, const struct owners *owners, struct pages *pages,
+                 bool only_counted);
 
 static inline uintptr_t block_end(const struct live_block *block)
 {

@@ -1,8 +1,7 @@
 // Any aligned word that points into a block keeps it. The search is breadth first, from globals,
 // then stacks and registers, then other memory, and a block's holder is the first to be found.
 //
-// A forked child counts only its own blocks, so it reads only the pages that it has written. That
-// leaves one doubt: whether an inherited block that holds one of the child's is itself reachable.
+// A forked child counts only its own blocks, and so searches no further than it must: see `extent`.
 #include "runtime/probes/leaks.h"
 
 #include <string.h>
@@ -22,11 +21,18 @@ enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16, FEW_INHERITED_BYTES = 1 << 2
 // In a lost block's `next`, before it is queued.
 #define POINTED_TO UINT32_MAX
 
+// Each is tried only if the one before leaves the answer open.
+enum extent {
+    OWN_BLOCKS,    // from globals and stacks; enough if that reaches them all
+    WRITTEN_PAGES, // leaves a doubt if an inherited block holds one, and may itself be lost
+    EVERYTHING,    // the only one for a process that is no forked child
+};
+
 struct request {
     const struct heap_setup *setup;
     const struct owners *owners;
     uintptr_t own_sp;
-    bool skips_inherited; // if it can
+    enum extent extent;
 };
 
 struct scan {
@@ -197,10 +203,10 @@ static void read_registers(struct scan *scan)
     }
 }
 
-static void find_reachable(struct scan *scan)
+static void find_reachable(struct scan *scan, enum trace_holding_kind last_kind)
 {
     for (unsigned kind = TRACE_HOLDING_GLOBALS;
-         kind <= TRACE_HOLDING_MAPPINGS && scan->counted_reached < scan->census.counted; kind++) {
+         kind <= last_kind && scan->counted_reached < scan->census.counted; kind++) {
         for (size_t i = 0; i < scan->roots.count; i++) {
             if (scan->roots.items[i].kind == kind)
                 read_root(scan, &scan->roots.items[i]);
@@ -265,29 +271,30 @@ __attribute__((noinline)) static uintptr_t find_own_sp(struct scan *scan, uintpt
 }
 
 // Returns why it failed, or NULL.
-static const char *search(struct scan *scan, const struct request *request)
+static const char *search(struct scan *scan, struct request *request)
 {
-    if (request->skips_inherited)
-        pages_skip_inherited(&scan->pages);
+    if (request->extent != EVERYTHING && !pages_skip_inherited(&scan->pages))
+        request->extent = EVERYTHING;
     const char *failure =
         roots_find(&scan->roots, &scan->maps, &scan->pages, request->setup, request->own_sp);
 
     if (failure != NULL)
         return failure;
-    if (!census_take(&scan->census, request->owners, &scan->pages))
+    if (!census_take(&scan->census, request->owners, &scan->pages, request->extent == OWN_BLOCKS))
         return "memory ran out";
-    find_reachable(scan);
-    if (scan->counted_reached < scan->census.counted && scan->pages.only_written)
+    find_reachable(scan,
+                   request->extent == OWN_BLOCKS ? TRACE_HOLDING_STACKS : TRACE_HOLDING_MAPPINGS);
+    if (scan->counted_reached < scan->census.counted && request->extent == WRITTEN_PAGES)
         keep_inherited(scan);
     scan->counted_lost = scan->census.counted - scan->counted_reached;
-    if (scan->counted_lost != 0)
+    if (scan->counted_lost != 0 && request->extent != OWN_BLOCKS)
         find_lost(scan);
     if (scan->pages.interrupted)
         return "the other threads did not stay stopped";
     return scan->holdings.lacks_memory ? "memory ran out" : NULL;
 }
 
-static const char *run(struct scan *scan, const struct request *request)
+static const char *run(struct scan *scan, struct request *request)
 {
     const char *failure = "the other threads cannot be stopped (is ptrace denied, or in use?)";
 
@@ -312,17 +319,25 @@ static bool should_settle_doubt(const struct scan *scan)
            !__atomic_exchange_n(&family->has_checked_doubt, true, __ATOMIC_RELAXED);
 }
 
+static const char *run_further(struct scan *scan, struct request *request)
+{
+    holdings_free(&scan->holdings);
+    memset(scan, 0, sizeof *scan);
+    request->extent++;
+    return run(scan, request);
+}
+
 static const char *run_until_sure(struct scan *scan, struct request *request)
 {
     const char *failure = run(scan, request);
-    size_t surely_lost = scan->counted_lost;
 
+    if (failure == NULL && request->extent == OWN_BLOCKS && scan->counted_lost != 0)
+        failure = run_further(scan, request);
     if (failure != NULL || !scan->needs_parents_blocks || !should_settle_doubt(scan))
         return failure;
-    holdings_free(&scan->holdings);
-    memset(scan, 0, sizeof *scan);
-    request->skips_inherited = false;
-    failure = run(scan, request);
+    size_t surely_lost = scan->counted_lost;
+
+    failure = run_further(scan, request);
     if (failure == NULL && scan->counted_lost > surely_lost && family != NULL)
         __atomic_store_n(&family->has_lost_holder, true, __ATOMIC_RELAXED);
     return failure;
@@ -340,7 +355,7 @@ static void store_findings(struct scan *scan)
 void leaks_find(const struct heap_setup *setup, const struct owners *owners)
 {
     struct scan *scan = memory_map(sizeof *scan);
-    struct request request = {setup, owners, .skips_inherited = true};
+    struct request request = {setup, owners, .extent = OWN_BLOCKS};
     const char *failure = "memory ran out";
 
     // A filter may end the process for a system call that its author did not expect.
