@@ -18,12 +18,12 @@ FORMATS = ["text", "json", "csv", "folded", "flamegraph", "callgrind", "speedsco
 
 def reports(work, *inputs):
     for name in FORMATS:
-        work.run(ANALYZER, "--format", name, "-o", "report", *inputs)
+        work.run(ANALYZER, "--format", name, "--keep-arguments", "-o", "report", *inputs)
         yield name, (work.path / "report").read_bytes()
 
 
 def packed(work, *inputs, output="all.cprof"):
-    work.analyze("pack", *inputs, "-o", output)
+    work.analyze("pack", "--keep-arguments", *inputs, "-o", output)
     return (work.path / output).read_bytes()
 
 
