@@ -6,8 +6,6 @@
 
 #include "trace_format.h"
 
-enum { TRACE_SEGMENT_UNSEEN = 14 };
-
 // In the header's `probes`: `cprof run` asked for these wrappers, whether or not they were loaded.
 enum { TRACE_WANTS_HEAP = 1 << 16, TRACE_WANTS_LOCKS = 1 << 17 };
 

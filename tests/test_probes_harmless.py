@@ -2,8 +2,9 @@
 import pytest
 
 import test_cases
-from probe_support import CPROF
+from probe_support import CPROF, figures, only_warning, record
 from support import PREFIX
+from test_runtime_harmless import PATH_7_CALLS, WITH_8_MIB, build, build_confined, build_plain
 
 BOTH = f"{PREFIX}/lib/libcprof_heap.so.1:{PREFIX}/lib/libcprof_locks.so.1"
 CASES = """before_libc daemonize dlopen_reuse fork_in_handler fork_threaded process_unchanged
@@ -22,3 +23,56 @@ def test_a_pipeline_of_programs_without_hooks(work):
     done = work.run(CPROF, "run", "--heap", "--locks", "sh", "-c", "seq 1000 | sort -rn | sed 1!d")
     assert (done.stdout, done.stderr) == ("1000\n", "")
     assert work.profile().data["alloc_count"] > 0
+
+
+@pytest.mark.parametrize("how", ["kill", "trap", "threads", "libseccomp", "debugging"])
+def test_under_a_seccomp_filter_only_the_scan_is_missing(work, how):
+    build_confined(work)
+    assert work.run(CPROF, "run", "--heap", "--locks", "./prog", how).stdout == "done\n"
+    assert "restricted its system calls" in only_warning(work)
+    profile = work.profile()
+    assert profile.calls["path_7"] == profile.calls["work"] * PATH_7_CALLS
+    assert "live_bytes" in profile.data and "lost_bytes" not in profile.data
+
+
+@pytest.mark.parametrize("how", ["tight", "strict", "counter"])
+def test_confinement_that_stops_the_recording(work, how):
+    build_confined(work)
+    assert work.run(CPROF, "run", "--heap", "--locks", "./prog", how).stdout == "done\n"
+    assert not work.profile("--metric", "calls", "trace.bin").data["complete"]
+
+
+def test_an_inherited_filter_that_kills_for_ptrace(work, compiled):
+    build_plain(work, "confined.c", "-lseccomp")
+    command = ("prlimit", "--core=1000000:", "./plain", "debugging", CPROF, "run", "--heap",
+               compiled("leaks.c"))
+    work.run(*command, "ended_threads")
+    assert figures(work.profile(), "lost_bytes") == {"lost_in_thread": 70}
+    work.run(*command, "threads")
+    assert "cannot be stopped" in only_warning(work)
+    assert not list(work.path.glob("core*"))
+
+
+@pytest.mark.parametrize("flags", [1, 2, 3], ids=["current", "future", "both"])
+def test_mlockall_leaves_the_table_of_blocks_alone(work, flags):
+    build(work, "locks_memory.c")
+    command = ("./prog", flags, 4608)
+    without = int(work.run(*WITH_8_MIB, *command, MALLOC_ARENA_MAX=1).stdout)
+    done = work.run(*WITH_8_MIB, CPROF, "run", "--heap", "--locks", *command, MALLOC_ARENA_MAX=1)
+    assert done.stderr == "" and without <= int(done.stdout) < without + 200
+
+
+def test_leaks_are_found_in_locked_memory(work, compiled):
+    right = figures(record(work, "--heap", compiled("leaks.c"), "shapes"), "lost_bytes")
+    work.run(*WITH_8_MIB, CPROF, "run", "--heap", compiled("leaks.c"), "locked")
+    profile = work.profile()
+    assert profile.data["complete"]
+    assert figures(profile, "lost_bytes") == right | {"kept_in_array": 10}
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,--no-as-needed", "-lstdc++"]], ids=["C", "early malloc"])
+def test_a_memory_test_does_not_meet_the_table_of_blocks(work, flags):
+    build(work, "tests_memory.c", "-fno-stack-protector", *flags)
+    without = int(work.run("./prog", "inverted").stdout)
+    steps = int(work.run(CPROF, "run", "--heap", "--locks", "./prog", "inverted").stdout)
+    assert steps < 2 * without

@@ -8,7 +8,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <threads.h>
-#include <unistd.h>
 
 #include "hooks/locks/starting.h"
 
@@ -106,6 +105,15 @@ static bool c11_waited(int result)
 
 _Static_assert(thrd_success == 0, "LOCK's result for both kinds");
 
+// From the id of the thread's CPU clock: gettid is a system call, which a filter may forbid.
+static int own_tid(void)
+{
+    clockid_t clock = 0;
+
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(clock >> 3);
+}
+
 // glibc's trylock leaves a robust mutex locked if it is not recoverable, so those are only looked
 // at.
 static int try_mutex(pthread_mutex_t *mutex)
@@ -118,7 +126,7 @@ static int try_mutex(pthread_mutex_t *mutex)
                      ? __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK
                      : __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
 
-    return holder != 0 && holder != gettid() ? EBUSY : EAGAIN;
+    return holder != 0 && holder != own_tid() ? EBUSY : EAGAIN;
 }
 
 static int try_to_read(pthread_rwlock_t *lock)

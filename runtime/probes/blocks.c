@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 
 enum {
@@ -19,15 +20,14 @@ static void *fill(void **place, size_t size)
 
     if (found != NULL)
         return found;
-    long pages = SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    void *pages = memory_map(size);
 
-    if (pages < 0)
+    if (pages == NULL)
         return NULL;
     SYSTEM(madvise, pages, size, MADV_NOHUGEPAGE); // most of it stays untouched
-    if (__atomic_compare_exchange_n(place, &found, (void *)pages, false, __ATOMIC_RELAXED,
+    if (__atomic_compare_exchange_n(place, &found, pages, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED))
-        return (void *)pages;
+        return pages;
     SYSTEM(munmap, pages, size);
     return found;
 }

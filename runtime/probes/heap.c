@@ -9,6 +9,7 @@
 #include "runtime/core/rows.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/visit.h"
+#include "runtime/os/memory.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/bindings.h"
 #include "runtime/probes/blocks.h"
@@ -18,6 +19,7 @@
 #include "runtime/probes/ledger.h"
 #include "runtime/probes/mappings.h"
 #include "runtime/probes/roots.h"
+#include "runtime/probes/threading.h"
 #include "runtime/store/store.h"
 
 // An owner is, from the top: an era, a row's address without its zeros, and a shard.
@@ -36,7 +38,7 @@ static struct heap {
     uint64_t era; // tells this process's rows from those of the processes that it forked from
     unsigned threads;
     int moves_are_held;
-    bool has_unseen_allocations, has_unseen_frees, has_measured_blocks;
+    bool has_unseen_allocations, has_unseen_frees, has_measured_blocks, has_mapped;
 } heap;
 
 static const char *const wrapped[] = {"malloc",         "calloc",   "realloc",       "free",
@@ -158,11 +160,26 @@ HOT_INLINE struct block_entry take(const void *block, bool must_be_known)
     return entry;
 }
 
+// A library's constructor may allocate before the runtime has started.
+static void hide_memory_early(void)
+{
+    if (!heap.has_mapped) {
+        heap.has_mapped = true;
+        memory_hide();
+    }
+}
+
+__attribute__((noinline)) static struct leaf *make_leaf(uintptr_t address)
+{
+    hide_memory_early();
+    return blocks_make_leaf(address);
+}
+
 HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
 {
     struct leaf *leaf = blocks_leaf(address);
 
-    if (UNLIKELY(leaf == NULL) && (leaf = blocks_make_leaf(address)) == NULL) {
+    if (UNLIKELY(leaf == NULL) && (leaf = make_leaf(address)) == NULL) {
         note_missed_block();
         return;
     }
@@ -213,6 +230,7 @@ static bool begin_mapping(struct visit *visit)
     if (!visit_is_possible() || !visit_has_room())
         return false;
     visit_shield(visit);
+    hide_memory_early();
     if (heap.started && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
         process_start();
     if (!heap.started || process.recording)
@@ -347,7 +365,7 @@ static void hold_moves(void)
     for (unsigned shard = 0; shard < LEDGER_SHARDS; shard++) {
         while (__atomic_load_n(&moves[shard].count, __ATOMIC_SEQ_CST) > 0 &&
                waited++ < MOVE_PATIENCE_MILLISECONDS)
-            SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+            threading_nap(1000000);
     }
 }
 

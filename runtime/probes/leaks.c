@@ -9,6 +9,7 @@
 
 #include "runtime/core/walker.h"
 #include "runtime/os/memory.h"
+#include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/holdings.h"
@@ -48,8 +49,6 @@ struct scan {
     const struct root *root; // that is being read
     const struct live_block *block; // or else this
 
-    struct module *other_allocator; // than glibc's, or NULL
-    bool may_hide_leaks;            // a block was first reached from what may be that one's memory
     size_t counted_reached, counted_lost;
     bool needs_parents_blocks; // to keep a counted one
 };
@@ -106,15 +105,6 @@ static bool is_next_chunk(const struct live_block *block, uintptr_t pointer)
            pointer + sizeof pointer >= block->start + block->size;
 }
 
-// Nothing tells its free memory and its tables from the program's mappings.
-static bool may_be_allocators(const struct scan *scan, uintptr_t address)
-{
-    const struct module *allocator = scan->other_allocator;
-
-    return allocator != NULL && (scan->root->kind == TRACE_HOLDING_MAPPINGS ||
-                                 (address >= allocator->start && address < allocator->end));
-}
-
 static void read_root_words(void *state, const uintptr_t *word, const uintptr_t *end)
 {
     struct scan *scan = state;
@@ -125,11 +115,9 @@ static void read_root_words(void *state, const uintptr_t *word, const uintptr_t 
     for (; word < end; word++) {
         struct live_block *block = census_find(&scan->census, *word);
 
-        if (block == NULL || block->holding != 0 ||
-            (scan->root->is_libc && is_next_chunk(block, *word)))
-            continue;
-        scan->may_hide_leaks |= may_be_allocators(scan, (uintptr_t)word);
-        reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
+        if (block != NULL && block->holding == 0 &&
+            !(scan->root->is_libc && is_next_chunk(block, *word)))
+            reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
     }
 }
 
@@ -298,7 +286,6 @@ static const char *run(struct scan *scan, struct request *request)
 {
     const char *failure = "the other threads cannot be stopped (is ptrace denied, or in use?)";
 
-    scan->other_allocator = request->setup->is_glibc ? NULL : module_at(request->setup->malloc);
     pages_open(&scan->pages, &scan->world);
     if (world_stop(&scan->world))
         failure = search(scan, request);
@@ -343,13 +330,37 @@ static const char *run_until_sure(struct scan *scan, struct request *request)
     return failure;
 }
 
-static void store_findings(struct scan *scan)
+static bool is_programs_variable(uintptr_t address, const struct module *allocator)
 {
+    const struct module *module = module_at(address);
+
+    return module != NULL && module != allocator;
+}
+
+// The tables and the free memory of another allocator than glibc's look like the program's
+// mappings.
+static bool may_hide_leaks(const struct holdings *holdings, const struct module *allocator)
+{
+    for (size_t i = 0; i < holdings->all.count; i++) {
+        const struct trace_holding *root = &holdings->all.items[i].stored;
+
+        if (root->kind == TRACE_HOLDING_MAPPINGS ||
+            (root->kind == TRACE_HOLDING_GLOBALS &&
+             !(is_programs_variable(root->globals.first, allocator) &&
+               is_programs_variable(root->globals.last, allocator))))
+            return true;
+    }
+    return false;
+}
+
+static void store_findings(struct scan *scan, const struct heap_setup *setup)
+{
+    struct module *allocator = module_at(setup->malloc);
+
     holdings_store(&scan->holdings);
     store_note_probe(TRACE_PROBE_LEAKS);
-    if (scan->may_hide_leaks)
-        unseen_store(
-            (struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_LEAKS, .module = scan->other_allocator});
+    if (!setup->is_glibc && may_hide_leaks(&scan->holdings, allocator))
+        unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_LEAKS, .module = allocator});
 }
 
 void leaks_find(const struct heap_setup *setup, const struct owners *owners)
@@ -358,14 +369,15 @@ void leaks_find(const struct heap_setup *setup, const struct owners *owners)
     struct request request = {setup, owners, .extent = OWN_BLOCKS};
     const char *failure = "memory ran out";
 
-    // A filter may end the process for a system call that its author did not expect.
-    if (count_filters() > first_filters) {
+    // A filter may end the process for a system call that its author did not expect. The count
+    // shows one that was installed without libc.
+    if (seccomp_has_filters() || count_filters() > first_filters) {
         failure = "the program has restricted its system calls";
     } else if (scan != NULL) {
         request.own_sp = find_own_sp(scan, setup->exit);
         failure = run_until_sure(scan, &request);
         if (failure == NULL)
-            store_findings(scan);
+            store_findings(scan, setup);
         holdings_free(&scan->holdings);
     }
     buffer_unmap(scan, sizeof *scan);

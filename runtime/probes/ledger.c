@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "runtime/core/hot.h"
-#include "runtime/os/system.h"
 #include "runtime/probes/threading.h"
 #include "runtime/store/first_page.h"
 
@@ -68,7 +67,7 @@ static void latch_wait(struct latch *latch)
         if (looks < SPINS)
             threading_relax();
         else
-            SYSTEM(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+            threading_nap(NAP_NS);
     }
     __atomic_store_n(&latch->holder, &hot, __ATOMIC_SEQ_CST);
 }

@@ -196,7 +196,7 @@ bool mappings_are_none(void)
 // A stack that the program mapped for a coroutine is no heap.
 static void forget_own_stack(void)
 {
-    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t sp = hot.top != NULL ? hot.top->sp : 0;
     size_t index = index_below(sp);
 
     if (index < own.ranges.count && own.ranges.items[index].end > sp)

@@ -24,7 +24,7 @@ struct mapping {
     struct root root;
     uintptr_t lowest_sp;   // of the live threads that run in it, or 0
     unsigned live_threads; // whose thread-local storage is in it
-    bool is_root, is_closed, is_anonymous, is_guarded, is_first_stack;
+    bool is_root, is_closed, is_runtimes, is_anonymous, is_guarded, is_first_stack;
 };
 
 struct survey {
@@ -71,15 +71,19 @@ static struct mapping parse_mapping(const char *line, const struct mapping *prev
     bool follows = previous->root.end == mapping.root.start;
     bool readable = rights[0] == 'r', writable = rights[1] == 'w', shared = rights[3] == 's';
 
-    mapping.is_closed = !readable;
+    mapping.is_closed = !readable && !writable;
+    mapping.is_runtimes = !readable && writable; // see memory.h
     mapping.is_guarded = follows && previous->is_closed;
     mapping.is_first_stack = string_after(name, "[stack]") != NULL;
     mapping.is_anonymous = !shared && (*name == '\n' || string_after(name, "[heap]") ||
                                        string_after(name, "[anon:") || mapping.is_first_stack);
     mapping.is_root =
         readable && (mapping.is_anonymous || (shared ? names_memory(name) : writable));
-    // A module's zeroed data follows that from its file.
-    if (!shared && (!mapping.is_anonymous || (follows && !previous->is_anonymous)))
+    // A module's zeroed data follows that from its file, and may have the runtime's in its midst.
+    bool is_in_module = previous->root.kind == TRACE_HOLDING_GLOBALS &&
+                        (!previous->is_anonymous || previous->is_runtimes || mapping.is_runtimes);
+
+    if (!shared && (!mapping.is_anonymous || (follows && is_in_module)))
         mapping.root.kind = TRACE_HOLDING_GLOBALS;
     return mapping;
 }
@@ -267,7 +271,7 @@ const char *roots_find(root_buffer *roots, text_buffer *maps, struct pages *page
     bool is_too_much = !parse_mappings(&survey, maps->items);
 
     place_libc(&survey, setup->exit);
-    place_thread(&survey, own_sp, threading_pointer());
+    place_thread(&survey, own_sp, arch_thread_pointer());
     for (size_t i = 0; i < world->threads.count; i++)
         place_thread(&survey, world->threads.items[i].sp - RED_ZONE,
                      world->threads.items[i].thread_pointer);

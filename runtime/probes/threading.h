@@ -2,9 +2,13 @@
 #ifndef CPROF_PROBES_THREADING_H
 #define CPROF_PROBES_THREADING_H
 
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
+
+#include "runtime/os/system.h"
 
 extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
@@ -12,19 +16,6 @@ extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 static inline bool threading_is_alone(void)
 {
     return &__libc_single_threaded != NULL && __libc_single_threaded;
-}
-
-// Each of the runtime's thread-local variables is at the same distance from it in every thread.
-static inline uintptr_t threading_pointer(void)
-{
-    uintptr_t pointer;
-
-#if defined(__x86_64__)
-    __asm__("mov %%fs:0, %0" : "=r"(pointer));
-#else
-    __asm__("mrs %0, tpidr_el0" : "=r"(pointer));
-#endif
-    return pointer;
 }
 
 // The lowest address at which the frame from `sp` to `end` may keep its caller's registers.
@@ -48,6 +39,14 @@ static inline void threading_relax(void)
 #else
     __asm__ volatile("yield");
 #endif
+}
+
+// By a futex, which any seccomp filter allows a program with threads; few allow nanosleep.
+static inline void threading_nap(long ns)
+{
+    int unchanged = 0;
+
+    SYSTEM(futex, &unchanged, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = ns});
 }
 
 #endif

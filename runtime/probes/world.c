@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -184,6 +186,9 @@ static int run_helper(void *argument)
 {
     struct world *world = argument;
 
+    // An inherited seccomp filter may kill it. A limit of 1 keeps even a crash reporter from its
+    // core.
+    SYSTEM(prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
     SYSTEM(prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (await_change(world, CREATED, STOP_SECONDS) && stop_all_threads(world))
         hold(world);
@@ -191,6 +196,14 @@ static int run_helper(void *argument)
         SYSTEM(ptrace, PTRACE_DETACH, world->threads.items[i].tid, 0,
                world->threads.items[i].signal);
     return 0;
+}
+
+// The directory has a link from each thread's, and two more.
+static bool has_one_thread(const struct world *world)
+{
+    struct stat status = {0};
+
+    return SYSTEM(fstat, world->tasks, &status) == 0 && status.st_nlink == 3;
 }
 
 bool world_stop(struct world *world)
@@ -204,6 +217,8 @@ bool world_stop(struct world *world)
     world->pid = (int)SYSTEM(getpid, 0);
     world->own_tid = (int)SYSTEM(gettid, 0);
     world->tasks = system_open("/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
+    if (has_one_thread(world))
+        return true;
     if (world->tasks < 0 || !buffer_reserve(&world->helper_stack, HELPER_STACK))
         return false;
     world->state = CREATED;

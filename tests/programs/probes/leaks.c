@@ -202,6 +202,12 @@ APART static void threads(void)
     usleep(20000);
 }
 
+APART static void ended_threads(void)
+{
+    end_a_thread();
+    usleep(20000);
+}
+
 APART static void churning_threads(void)
 {
     start(spawns, NULL);
@@ -380,6 +386,13 @@ APART static void grandchildren(void)
     in_children(3, child_has_a_child);
 }
 
+APART static void locked(void)
+{
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    shapes();
+    array[0] = kept_in_array(3 << 20);
+}
+
 APART static void sandboxed(void)
 {
     struct sock_filter rules[] = {
@@ -414,6 +427,7 @@ int main(int argc, char **argv)
     SCENARIO(too_much);
     SCENARIO(exit_deep);
     SCENARIO(threads);
+    SCENARIO(ended_threads);
     SCENARIO(churning_threads);
     SCENARIO(first_thread_ends);
     SCENARIO(guards_in_stacks);
@@ -422,6 +436,7 @@ int main(int argc, char **argv)
     SCENARIO(children);
     SCENARIO(children_lose_holders);
     SCENARIO(grandchildren);
+    SCENARIO(locked);
     SCENARIO(sandboxed);
     SCENARIO(long_chain);
     return 2;
