@@ -17,6 +17,9 @@ int extents_start(char **header);
 // `*size` bytes wanted, fewer are granted at the end of an extent.
 int extents_take(uint64_t offset, size_t *size, char **address);
 
+// Adds room that takes no blocks until it is used, and then no system call on the file.
+void extents_add_sparse(void);
+
 bool extents_are_buffered(void);
 
 // Copies the first `length` bytes to the file, the header last.
@@ -33,6 +36,16 @@ void extents_untrim(void);
 
 // Treats the mappings as private memory from now on: they are no longer those of the file.
 void extents_become_buffered(void);
+
+// Gives the file blocks of its own for any that a copy has come to share. False if a store to the
+// mappings could yet fail for want of room.
+bool extents_secure(void);
+
+// Parts the mappings from the file, which is marked as written in batches.
+void extents_make_private(void);
+
+// In a forked child, at once: it may not start recording before its parent's file is cut or reused.
+void extents_leave_first_page(void);
 
 // In a forked child: replaces the parent's file with memory that a hook, if the fork interrupted
 // one, may still write to, and starts afresh. The parent's header stays until the second call.
