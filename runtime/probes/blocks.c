@@ -4,6 +4,7 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
+#include "runtime/probes/joining.h"
 
 enum {
     GRAINS_IN_STRETCH = 1 << (STRETCH_BITS - GRAIN_BITS),
@@ -36,6 +37,7 @@ struct leaf *blocks_make_leaf(uintptr_t address)
 {
     if (address >> BLOCK_ADDRESS_BITS != 0)
         return NULL;
+    probe_hide_memory();
     struct branch *branch = fill((void **)blocks_branch(address), sizeof *branch);
 
     if (branch == NULL)

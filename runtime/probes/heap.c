@@ -9,10 +9,9 @@
 #include "runtime/core/rows.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/visit.h"
-#include "runtime/os/memory.h"
 #include "runtime/os/text.h"
-#include "runtime/probes/bindings.h"
 #include "runtime/probes/blocks.h"
+#include "runtime/probes/bypasses.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
 #include "runtime/probes/leaks.h"
@@ -38,50 +37,8 @@ static struct heap {
     uint64_t era; // tells this process's rows from those of the processes that it forked from
     unsigned threads;
     int moves_are_held;
-    bool has_unseen_allocations, has_unseen_frees, has_measured_blocks, has_mapped;
+    bool has_measured_blocks;
 } heap;
-
-static const char *const wrapped[] = {"malloc",         "calloc",   "realloc",       "free",
-                                      "posix_memalign", "memalign", "aligned_alloc", "valloc",
-                                      "reallocarray",   NULL};
-
-// They get no wrapper, as libraries take the presence of one to mean that its allocator is in use.
-static const char *const unwrapped[] = {"mallocx",
-                                        "rallocx",
-                                        "xallocx",
-                                        "dallocx",
-                                        "sdallocx",
-                                        "tc_malloc",
-                                        "tc_calloc",
-                                        "tc_realloc",
-                                        "tc_memalign",
-                                        "tc_posix_memalign",
-                                        "tc_new",
-                                        "tc_newarray",
-                                        "tc_free",
-                                        "tc_free_sized",
-                                        "mi_malloc",
-                                        "mi_calloc",
-                                        "mi_zalloc",
-                                        "mi_realloc",
-                                        "mi_malloc_aligned",
-                                        "mi_zalloc_aligned",
-                                        "mi_malloc_small",
-                                        "mi_mallocn",
-                                        "mi_new",
-                                        "mi_new_n",
-                                        "mi_strdup",
-                                        "mi_heap_new",
-                                        "mi_heap_get_default",
-                                        "mi_free",
-                                        "__libc_malloc",
-                                        "__libc_calloc",
-                                        "__libc_realloc",
-                                        "__libc_memalign",
-                                        "__libc_free",
-                                        NULL};
-
-static struct bindings bindings;
 
 // The blocks that realloc has, by shard. They are in no table, so the scan waits for them.
 static struct {
@@ -139,47 +96,20 @@ static void note_missed_block(void)
     }
 }
 
-__attribute__((noinline)) static void note_unseen(bool *is_noted, enum trace_unseen_cause cause)
-{
-    struct visit visit;
-
-    if (*is_noted || heap.misses_blocks || !visit_is_possible())
-        return;
-    *is_noted = true;
-    visit_shield(&visit);
-    unseen_note((struct unseen){TRACE_PROBE_HEAP, .cause = cause});
-    visit_unshield(&visit);
-}
-
 HOT_INLINE struct block_entry take(const void *block, bool must_be_known)
 {
     struct block_entry entry = blocks_take((uintptr_t)block);
 
-    if (UNLIKELY(entry.owner == 0) && must_be_known && block != NULL)
-        note_unseen(&heap.has_unseen_allocations, TRACE_UNSEEN_ALLOCATIONS);
+    if (UNLIKELY(entry.owner == 0) && must_be_known && block != NULL && !heap.misses_blocks)
+        bypasses_note(TRACE_UNSEEN_ALLOCATIONS);
     return entry;
-}
-
-// A library's constructor may allocate before the runtime has started.
-static void hide_memory_early(void)
-{
-    if (!heap.has_mapped) {
-        heap.has_mapped = true;
-        memory_hide();
-    }
-}
-
-__attribute__((noinline)) static struct leaf *make_leaf(uintptr_t address)
-{
-    hide_memory_early();
-    return blocks_make_leaf(address);
 }
 
 HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
 {
     struct leaf *leaf = blocks_leaf(address);
 
-    if (UNLIKELY(leaf == NULL) && (leaf = make_leaf(address)) == NULL) {
+    if (UNLIKELY(leaf == NULL) && (leaf = blocks_make_leaf(address)) == NULL) {
         note_missed_block();
         return;
     }
@@ -193,7 +123,7 @@ HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
 
     if (UNLIKELY(replaced.owner != 0)) {
         release(replaced);
-        note_unseen(&heap.has_unseen_frees, TRACE_UNSEEN_FREES);
+        bypasses_note(TRACE_UNSEEN_FREES);
     }
 }
 
@@ -222,47 +152,6 @@ void cprof_hook_heap_measure(const void *block)
         __atomic_store_n(slot, *slot | SLOT_MEASURED, __ATOMIC_RELAXED);
     if (!heap.has_measured_blocks)
         heap.has_measured_blocks = true;
-}
-
-// A forked child gets its trace here: until then, it may have the mappings in mid-change.
-static bool begin_mapping(struct visit *visit)
-{
-    if (!visit_is_possible() || !visit_has_room())
-        return false;
-    visit_shield(visit);
-    hide_memory_early();
-    if (heap.started && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
-        process_start();
-    if (!heap.started || process.recording)
-        return true;
-    visit_unshield(visit);
-    return false;
-}
-
-void cprof_hook_heap_map(uintptr_t start, size_t size, uintptr_t code)
-{
-    uint64_t began = probe_begin_work();
-    struct visit visit;
-
-    if (begin_mapping(&visit)) {
-        mappings_add(start, start + size, code);
-        visit_unshield(&visit);
-    }
-    probe_end_work(began);
-}
-
-uintptr_t cprof_hook_heap_unmap(uintptr_t start, size_t size)
-{
-    uint64_t began = probe_begin_work();
-    uintptr_t code = 0;
-    struct visit visit;
-
-    if (!mappings_are_none() && begin_mapping(&visit)) {
-        code = mappings_remove(start, start + size);
-        visit_unshield(&visit);
-    }
-    probe_end_work(began);
-    return code;
 }
 
 // A forked child must not wait for its parent's scan.
@@ -339,21 +228,7 @@ static void start(bool forked)
     store_note_probe(TRACE_PROBE_HEAP);
     if (heap.misses_blocks)
         store_note_loss(TRACE_LOSS_ROWS, 0);
-    bindings_start(&bindings, forked);
-    mappings_start(heap.setup.malloc);
-    unseen_start(TRACE_PROBE_HEAP);
-}
-
-static void refresh(void)
-{
-    bindings_refresh(&bindings);
-    mappings_refresh();
-}
-
-static void review(void)
-{
-    bindings_review(&bindings);
-    mappings_review();
+    bypasses_start(forked);
 }
 
 // Gives up on a move that never ends: a signal handler may have called exit in the middle of it.
@@ -379,7 +254,7 @@ static void finish(void)
 {
     struct heap_setup setup = heap.setup;
 
-    review();
+    bypasses_review();
     if (settings.skips_leak_scan || heap.misses_blocks)
         return;
     // Only glibc's blocks show their true sizes. Another allocator's ends are read as roots.
@@ -395,14 +270,10 @@ static void finish(void)
 void cprof_hook_heap_start(const struct heap_setup *setup)
 {
     static struct probe probe = {
-        .start = start, .refresh = refresh, .review = review, .finish = finish};
+        .start = start, .refresh = bypasses_refresh, .review = bypasses_review, .finish = finish};
 
     heap.setup = *setup;
-    bindings.probe = TRACE_PROBE_HEAP;
-    bindings.wrapped = wrapped;
-    bindings.unwrapped = unwrapped;
-    bindings.wrappers = setup->wrappers;
-    bindings.allocator = setup->malloc;
+    bypasses_prepare(setup);
     probe_join(&probe);
     __atomic_store_n(&heap.started, true, __ATOMIC_RELEASE);
 }

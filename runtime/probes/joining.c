@@ -1,6 +1,7 @@
 #include "runtime/probes/joining.h"
 
 #include "runtime/core/visit.h"
+#include "runtime/os/memory.h"
 #include "runtime/probes/entries.h"
 
 void cprof_hook_work_unseen(void (*work)(void *state), void *state)
@@ -15,6 +16,14 @@ void cprof_hook_work_unseen(void (*work)(void *state), void *state)
     visit_shield(&visit);
     work(state);
     visit_unshield(&visit);
+}
+
+void probe_hide_memory(void)
+{
+    static bool is_hidden;
+
+    if (!__atomic_exchange_n(&is_hidden, true, __ATOMIC_RELAXED))
+        memory_hide();
 }
 
 static void join(void *state)

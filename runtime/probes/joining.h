@@ -8,6 +8,9 @@
 // Adds the probe, and starts it if there is a trace already.
 void probe_join(struct probe *probe);
 
+// Before a probe maps memory: a library's constructor may call before the runtime has started.
+void probe_hide_memory(void);
+
 // Whether a row that was found in this generation is the process's own, and not its parent's.
 HOT_INLINE bool generation_is_current(unsigned generation)
 {
