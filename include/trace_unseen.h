@@ -15,11 +15,12 @@ enum trace_unseen_cause {
     TRACE_UNSEEN_UNWRAPPED = 3,   // it calls `text`, an allocator's function that has no wrapper
     TRACE_UNSEEN_COPY = 4,        // it has a `text` of its own
     TRACE_UNSEEN_NAMESPACE = 5,   // it was loaded by dlmopen
-    TRACE_UNSEEN_MAPPED = 6,      // `bytes` were resident in memory that the program mapped itself
+    TRACE_UNSEEN_RESIDENT = 6,    // `bytes` were resident in memory that the program mapped itself
     TRACE_UNSEEN_ALLOCATIONS = 7, // a block was freed that was never seen allocated
     TRACE_UNSEEN_FREES = 8,       // a block was allocated where one was never seen freed
     TRACE_UNSEEN_LEAKS = 9,       // the allocator in `module` may hide lost blocks
     TRACE_UNSEEN_NO_SCAN = 10,    // `text` is why lost blocks were not looked for
+    TRACE_UNSEEN_MAPPED = 11,     // it mapped `bytes`; its seccomp filter hides what is resident
 };
 
 struct trace_unseen {

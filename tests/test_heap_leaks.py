@@ -99,7 +99,14 @@ def test_says_why_it_did_not_scan(work, leaks, launcher, scenario, cause):
     assert cause in work.run(*launcher, CPROF, "run", "--heap", leaks, scenario).stderr
     data = work.profile().data
     assert data["live_bytes"] > 0 and "lost_bytes" not in data
-    assert not data["complete"] and any(cause in warning for warning in data["warnings"])
+    assert data["complete"] and any(cause in warning for warning in data["warnings"])
+
+
+@pytest.mark.parametrize("order", ["shapes too_much", "too_much shapes"])
+def test_a_scan_that_fails_beside_one_that_ran_makes_the_sum_incomplete(work, leaks, order):
+    work.run(CPROF, "run", "--heap", "sh", "-c", f'for name in {order}; do "$0" $name; done', leaks)
+    data = work.profile().data
+    assert not data["complete"] and data["lost_bytes"] >= sum(SHAPES.values())
 
 
 def test_can_be_turned_off(work, leaks):

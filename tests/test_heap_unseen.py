@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from probe_support import CPROF, figures, only_warning, record
+from support import TESTS
 
 ALLOCATORS = {"libjemalloc.so.2": ("-DALLOCATE=mallocx", "-DWITH_FLAGS"),
               "libtcmalloc_minimal.so.4": ("-DALLOCATE=tc_malloc",),
@@ -42,6 +43,11 @@ def test_memory_that_the_program_maps_itself(work, unseen, options, scenario):
                                               ("pool_until_killed", -signal.SIGKILL)])
 def test_mapped_memory_of_other_lives(work, unseen, scenario, status):
     assert "MiB of that was resident" in warning_of(work, "--heap", unseen, scenario, status=status)
+
+
+def test_mapped_memory_that_a_filter_keeps_from_being_measured(work, unseen):
+    assert "32.0 MiB of that was mapped" in warning_of(work, "--heap --no-leak-scan", unseen,
+                                                       "pool_under_a_filter")
 
 
 @pytest.mark.parametrize("scenario", ["stacks", "bss_and_files", "fragmented", "little_mapped",
@@ -156,3 +162,11 @@ def test_a_damaged_finding_is_reported(work, unseen, plugin):
     trace = work.path / "trace.bin"
     trace.write_bytes(trace.read_bytes().replace(b"malloc\0\0\0", b"calloc\0\0\0"))
     assert "is damaged" in only_warning(work)
+
+
+def test_a_released_trace_still_says_what_it_lacks(work):
+    """traces/unseen-1.bin is from the scenario `pool`, with --locks asked for and not loaded."""
+    data = work.profile(TESTS / "traces/unseen-1.bin").data
+    warnings = " ".join(data["warnings"])
+    assert not data["complete"] and data["peak_bytes"] == 1000
+    assert "32.0 MiB of that was resident" in warnings and "--locks were never loaded" in warnings

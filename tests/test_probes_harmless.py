@@ -2,7 +2,7 @@
 import pytest
 
 import test_cases
-from probe_support import CPROF, figures, only_warning, record
+from probe_support import CPROF, figures, record
 from support import PREFIX
 from test_runtime_harmless import WITH_8_MIB, build, build_confined, build_plain
 
@@ -31,7 +31,8 @@ def test_a_confined_program_runs_on_without_the_scan(work, how):
     build_confined(work)
     assert work.run(CPROF, "run", "--heap", "--locks", "./prog", how).stdout == "done\n"
     data = work.profile("--metric", "calls", "trace.bin").data
-    assert not data["complete"] and "live_bytes" in data and "lost_bytes" not in data
+    assert "live_bytes" in data and "lost_bytes" not in data
+    assert not data["complete"] or "restricted its system calls" in " ".join(data["warnings"])
 
 
 def test_an_inherited_filter_that_kills_for_ptrace(work, compiled):
@@ -41,7 +42,7 @@ def test_an_inherited_filter_that_kills_for_ptrace(work, compiled):
     work.run(*command, "ended_threads")
     assert figures(work.profile(), "lost_bytes") == {"lost_in_thread": 70}
     work.run(*command, "threads")
-    assert "cannot be stopped" in only_warning(work)
+    assert "cannot be stopped" in " ".join(work.profile().data["warnings"])
     assert not list(work.path.glob("core*"))
 
 
@@ -62,7 +63,7 @@ def test_leaks_are_found_in_locked_memory(work, compiled):
     assert figures(profile, "lost_bytes") == right | {"kept_in_array": 10}
 
 
-@pytest.mark.parametrize("flags", [[], ["-Wl,--no-as-needed", "-lstdc++"]], ids=["C", "early malloc"])
+@pytest.mark.parametrize("flags", [[], ["-Wl,--no-as-needed", "-lstdc++"]], ids=["C", "C++"])
 def test_a_memory_test_does_not_meet_the_table_of_blocks(work, flags):
     build(work, "tests_memory.c", "-fno-stack-protector", *flags)
     without = int(work.run("./prog", "inverted").stdout)

@@ -48,9 +48,9 @@ def test_a_clean_program_stays_clean(work, build, options):
         assert figures(profile, "alloc_bytes", "live_bytes").items() >= {
             "allocate": (2100, 2000), "copy": (12, 0)}.items()
     if options == "--heap" and "lost_bytes" not in profile.data:
-        assert "were not looked for" in warnings and not profile.data["complete"]
-    if options == "--locks" or "--no-leak-scan" in options and not has_own_malloc:
-        assert profile.data["complete"], warnings
+        assert "were not looked for" in warnings
+    if options == "--locks" or not has_own_malloc:
+        assert profile.data["complete"] or "the allocator in liblsan" in warnings, warnings
 
 
 def test_real_faults_are_still_found(work, build):

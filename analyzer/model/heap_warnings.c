@@ -10,6 +10,9 @@
 // Memory outside the heap is no cause for doubt while the heap is this many times as large.
 enum { HEAP_TO_NEGLIGIBLE = 20 };
 
+// Alone, a scan that failed gives no figure. Beside one that ran, it makes the sum too low.
+#define NO_SCAN "The lost blocks of "
+
 #define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
 
 static void warn_of_missing_wrappers(struct profile *profile, const char *program, uint32_t probes)
@@ -55,10 +58,14 @@ static bool has_warning_that_starts(const struct profile *profile, const char *s
 static void warn_of_mapped(struct profile *profile, const struct image *image, const char *program)
 {
     int64_t bytes = 0, peak = peak_of(image);
+    const char *state = "resident";
 
     array_each(unseen, &image->unseen) {
-        if (unseen->cause == TRACE_UNSEEN_MAPPED)
-            bytes = amount_max(bytes, amount_of_unsigned(unseen->bytes));
+        if ((unseen->cause == TRACE_UNSEEN_RESIDENT || unseen->cause == TRACE_UNSEEN_MAPPED) &&
+            amount_of_unsigned(unseen->bytes) > bytes) {
+            bytes = amount_of_unsigned(unseen->bytes);
+            state = unseen->cause == TRACE_UNSEEN_MAPPED ? "mapped" : "resident";
+        }
     }
     if (bytes == 0 || bytes < peak / HEAP_TO_NEGLIGIBLE)
         return;
@@ -67,10 +74,10 @@ static void warn_of_mapped(struct profile *profile, const struct image *image, c
 
     if (!has_warning_that_starts(profile, start))
         warn_of_loss(profile,
-                     "%s, as an allocator of its own would: %s of that was resident, and the "
+                     "%s, as an allocator of its own would: %s of that was %s, and the "
                      "wrappers saw %s at the peak. The heap's figures lack that memory. To count "
                      "it, make the program use malloc.",
-                     start, readable_bytes(bytes).text, readable_bytes(peak).text);
+                     start, readable_bytes(bytes).text, state, readable_bytes(peak).text);
     free(start);
 }
 
@@ -131,6 +138,7 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
     case TRACE_UNSEEN_NAMESPACE:
         warn_of_module(profile, module_name(image, unseen), unseen);
         break;
+    case TRACE_UNSEEN_RESIDENT:
     case TRACE_UNSEEN_MAPPED:
         break;
     case TRACE_UNSEEN_ALLOCATIONS:
@@ -154,9 +162,9 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
                      program, module_name(image, unseen));
         break;
     case TRACE_UNSEEN_NO_SCAN:
-        warn_of_loss(profile,
-                     "The lost blocks of %s were not looked for: %s. --no-leak-scan leaves the "
-                     "scan out.",
+        profile->complete &= !profile_has_metric(profile, METRIC_LOST_BYTES);
+        profile_warn(profile,
+                     NO_SCAN "%s were not looked for: %s. --no-leak-scan leaves the scan out.",
                      program, unseen->text);
         break;
     default: // of a later runtime
@@ -171,6 +179,8 @@ void warn_of_unseen(struct profile *profile, const struct image *image,
                     const struct process *process)
 {
     warn_of_missing_wrappers(profile, process->program, image->file.header.probes);
+    if (process->probes & PROBE_LEAKS && has_warning_that_starts(profile, NO_SCAN))
+        profile->complete = false;
     if (image->unseen.count > 0)
         warn_of_mapped(profile, image, process->program);
     array_each(unseen, &image->unseen)

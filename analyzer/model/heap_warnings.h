@@ -5,7 +5,7 @@
 #include "analyzer/model/profile.h"
 #include "analyzer/read/image.h"
 
-// Clears `complete` if it warns. `process` is the one made from `image`.
+// Clears `complete` where a figure may be wrong. `process` is the one made from `image`.
 void warn_of_unseen(struct profile *profile, const struct image *image,
                     const struct process *process);
 

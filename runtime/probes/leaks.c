@@ -33,10 +33,12 @@ struct request {
     const struct heap_setup *setup;
     const struct owners *owners;
     uintptr_t own_sp;
+    const uintptr_t *padding; // a word above it that is no root, or NULL
     enum extent extent;
 };
 
 struct scan {
+    const struct request *request;
     struct world world;
     struct pages pages;
     struct site_cache sites;
@@ -115,7 +117,7 @@ static void read_root_words(void *state, const uintptr_t *word, const uintptr_t 
     for (; word < end; word++) {
         struct live_block *block = census_find(&scan->census, *word);
 
-        if (block != NULL && block->holding == 0 &&
+        if (block != NULL && block->holding == 0 && word != scan->request->padding &&
             !(scan->root->is_libc && is_next_chunk(block, *word)))
             reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
     }
@@ -241,21 +243,27 @@ static void find_lost(struct scan *scan)
 }
 
 // The frames below `exit` are new, and their gaps still hold what the program once had there. But
-// the first of them has saved the program's registers.
-__attribute__((noinline)) static uintptr_t find_own_sp(struct scan *scan, uintptr_t exit_function)
+// the first of them has saved the program's registers. `exit` itself has one word, which is either
+// the frame pointer or padding; some builds pad with the result of the program's last call.
+__attribute__((noinline)) static void find_own_stack(struct scan *scan, struct request *request)
 {
     struct caller caller = CALLER();
     struct walker walker = walker_start(
         &scan->sites, (struct registers){caller.return_address, caller.sp, caller.fp, 0});
     struct machine_frame frame;
-    uintptr_t callee_sp = caller.sp;
+    uintptr_t callee_sp = request->own_sp = caller.sp;
 
     for (int depth = 0; depth < MOST_EXIT_FRAMES && walker_step(&walker, &frame); depth++) {
-        if (frame.function == exit_function)
-            return threading_saved_registers(callee_sp, frame.sp);
+        if (frame.function == request->setup->exit) {
+            const uintptr_t *word = (const uintptr_t *)frame.sp;
+
+            request->own_sp = threading_saved_registers(callee_sp, frame.sp);
+            if (frame.end - frame.sp == 2 * sizeof *word && *word != walker.at.fp)
+                request->padding = word;
+            return;
+        }
         callee_sp = frame.sp;
     }
-    return caller.sp;
 }
 
 // Returns why it failed, or NULL.
@@ -286,6 +294,7 @@ static const char *run(struct scan *scan, struct request *request)
 {
     const char *failure = "the other threads cannot be stopped (is ptrace denied, or in use?)";
 
+    scan->request = request;
     pages_open(&scan->pages, &scan->world);
     if (world_stop(&scan->world))
         failure = search(scan, request);
@@ -374,7 +383,7 @@ void leaks_find(const struct heap_setup *setup, const struct owners *owners)
     if (seccomp_has_filters() || count_filters() > first_filters) {
         failure = "the program has restricted its system calls";
     } else if (scan != NULL) {
-        request.own_sp = find_own_sp(scan, setup->exit);
+        find_own_stack(scan, &request);
         failure = run_until_sure(scan, &request);
         if (failure == NULL)
             store_findings(scan, setup);

@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 #include "runtime/probes/buffer.h"
 #include "runtime/probes/joining.h"
@@ -129,13 +130,15 @@ static void look(bool is_last)
 {
     if (!generation_is_current(own.generation) || (!is_last && clock_now() < own.due_ticks))
         return;
-    uint64_t resident = count_resident_bytes();
+    bool can_ask = seccomp_allows(SYS_mincore, (const long[6]){0});
+    uint64_t resident = can_ask ? count_resident_bytes() : own.bytes;
     uint64_t bytes = resident > own.inherited ? resident - own.inherited : 0;
 
     if (bytes < LEAST_REPORTED || bytes <= own.reported + (is_last ? 0 : own.reported / 4))
         return;
     own.reported = bytes;
-    unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_MAPPED, .bytes = bytes});
+    unseen_store((struct unseen){
+        TRACE_PROBE_HEAP, can_ask ? TRACE_UNSEEN_RESIDENT : TRACE_UNSEEN_MAPPED, .bytes = bytes});
 }
 
 // Returns whether the caller is other than the allocator.

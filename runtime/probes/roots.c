@@ -281,6 +281,6 @@ const char *roots_find(root_buffer *roots, text_buffer *maps, struct pages *page
     }
     buffer_free(&survey.mappings);
     if (is_too_much)
-        return "more than 1 TiB of memory is mapped, as under a sanitizer";
+        return "more than 1 TiB of memory is mapped";
     return survey.lacks_memory ? "memory ran out" : NULL;
 }

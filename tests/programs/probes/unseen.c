@@ -9,6 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "../harmless/filters.h"
 #include "scenarios.h"
 
 enum { MIB = 1 << 20, POOL = 32 * MIB, BOTH = PROT_READ | PROT_WRITE };
@@ -74,6 +75,12 @@ APART static void pool_without_exit(void)
 {
     pool();
     _exit(0);
+}
+
+APART static void pool_under_a_filter(void)
+{
+    INSTALL(by_prctl, ON(mincore, SECCOMP_RET_KILL_PROCESS), ALWAYS(SECCOMP_RET_ALLOW));
+    pool();
 }
 
 APART static void pool_in_a_child(void)
@@ -245,6 +252,7 @@ int main(int argc, char **argv)
     SCENARIO(pool_in_a_reserve);
     SCENARIO(pool_given_back);
     SCENARIO(pool_without_exit);
+    SCENARIO(pool_under_a_filter);
     SCENARIO(pool_in_a_child);
     SCENARIO(pool_until_killed);
     SCENARIO(stacks);
