@@ -11,11 +11,14 @@
 #include "runtime/core/visit.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/blocks.h"
+#include "runtime/probes/bypasses.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
 #include "runtime/probes/leaks.h"
 #include "runtime/probes/ledger.h"
+#include "runtime/probes/mappings.h"
 #include "runtime/probes/roots.h"
+#include "runtime/probes/threading.h"
 #include "runtime/store/store.h"
 
 // An owner is, from the top: an era, a row's address without its zeros, and a shard.
@@ -34,6 +37,7 @@ static struct heap {
     uint64_t era; // tells this process's rows from those of the processes that it forked from
     unsigned threads;
     int moves_are_held;
+    bool has_measured_blocks;
 } heap;
 
 // The blocks that realloc has, by shard. They are in no table, so the scan waits for them.
@@ -65,6 +69,11 @@ HOT_INLINE struct trace_row *row_of(uint64_t owner)
     return (struct trace_row *)(low_bits(owner, ERA_SHIFT) >> LEDGER_SHARD_BITS << ROW_ZEROS);
 }
 
+HOT_INLINE uint8_t own_stamp(void)
+{
+    return (uint8_t)(heap.era + 1);
+}
+
 HOT_INLINE void release(struct block_entry entry)
 {
     struct trace_row *row = generation_is_current(heap.generation) ? row_of(entry.owner) : NULL;
@@ -87,6 +96,15 @@ static void note_missed_block(void)
     }
 }
 
+HOT_INLINE struct block_entry take(const void *block, bool must_be_known)
+{
+    struct block_entry entry = blocks_take((uintptr_t)block);
+
+    if (UNLIKELY(entry.owner == 0) && must_be_known && block != NULL && !heap.misses_blocks)
+        bypasses_note(TRACE_UNSEEN_ALLOCATIONS);
+    return entry;
+}
+
 HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
 {
     struct leaf *leaf = blocks_leaf(address);
@@ -101,10 +119,12 @@ HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
     if (row != NULL)
         ledger_allocate(row, shard, size);
     struct block_entry replaced =
-        blocks_put(leaf, address, (struct block_entry){owner_of(row, shard), size});
+        blocks_put(leaf, address, (struct block_entry){owner_of(row, shard), size}, own_stamp());
 
-    if (UNLIKELY(replaced.owner != 0))
+    if (UNLIKELY(replaced.owner != 0)) {
         release(replaced);
+        bypasses_note(TRACE_UNSEEN_FREES);
+    }
 }
 
 void cprof_hook_heap_allocate(const void *block, size_t size, const struct caller *caller)
@@ -115,13 +135,23 @@ void cprof_hook_heap_allocate(const void *block, size_t size, const struct calle
     probe_end_work(began);
 }
 
-void cprof_hook_heap_free(const void *block)
+void cprof_hook_heap_free(const void *block, bool must_be_known)
 {
     uint64_t began = probe_begin_work();
 
     own_shard();
-    release(blocks_take((uintptr_t)block));
+    release(take(block, must_be_known));
     probe_end_work(began);
+}
+
+void cprof_hook_heap_measure(const void *block)
+{
+    uint64_t size, *slot = blocks_find((uintptr_t)block, &size);
+
+    if (slot != NULL)
+        __atomic_store_n(slot, *slot | SLOT_MEASURED, __ATOMIC_RELAXED);
+    if (!heap.has_measured_blocks)
+        heap.has_measured_blocks = true;
 }
 
 // A forked child must not wait for its parent's scan.
@@ -131,7 +161,7 @@ static bool moves_are_held(void)
            generation_is_current(heap.generation);
 }
 
-void cprof_hook_heap_begin_move(struct heap_move *move, const void *old)
+void cprof_hook_heap_begin_move(struct heap_move *move, const void *old, bool must_be_known)
 {
     uint64_t began = probe_begin_work();
     int *count = &moves[own_shard()].count;
@@ -142,7 +172,7 @@ void cprof_hook_heap_begin_move(struct heap_move *move, const void *old)
         SYSTEM(futex, &heap.moves_are_held, FUTEX_WAIT_PRIVATE, true);
         __atomic_fetch_add(count, 1, __ATOMIC_SEQ_CST);
     }
-    struct block_entry entry = blocks_take((uintptr_t)old);
+    struct block_entry entry = take(old, must_be_known);
 
     *move = (struct heap_move){entry.owner, entry.size, heap.era, old};
     probe_end_work(began);
@@ -157,7 +187,7 @@ void cprof_hook_heap_end_move(const struct heap_move *move, const void *block, s
     if (!kept)
         release(entry);
     else if (entry.owner != 0)
-        blocks_put(blocks_leaf((uintptr_t)move->block), (uintptr_t)move->block, entry);
+        blocks_put(blocks_leaf((uintptr_t)move->block), (uintptr_t)move->block, entry, own_stamp());
     if (block != NULL)
         add((uintptr_t)block, size, caller);
     if (move->era == heap.era)
@@ -186,9 +216,11 @@ static void start(bool forked)
 {
     if (!forked)
         start_first();
+    else if (!settings.skips_leak_scan)
+        pages_note_fork();
     heap.era = (heap.era + 1) % ERAS;
     if (heap.era == 0)
-        blocks_each(disown, NULL);
+        blocks_each(&(struct block_tour){.visit = disown});
     heap.generation = process.generation;
     heap.moves_are_held = false;
     memset(moves, 0, sizeof moves);
@@ -196,6 +228,7 @@ static void start(bool forked)
     store_note_probe(TRACE_PROBE_HEAP);
     if (heap.misses_blocks)
         store_note_loss(TRACE_LOSS_ROWS, 0);
+    bypasses_start(forked);
 }
 
 // Gives up on a move that never ends: a signal handler may have called exit in the middle of it.
@@ -207,7 +240,7 @@ static void hold_moves(void)
     for (unsigned shard = 0; shard < LEDGER_SHARDS; shard++) {
         while (__atomic_load_n(&moves[shard].count, __ATOMIC_SEQ_CST) > 0 &&
                waited++ < MOVE_PATIENCE_MILLISECONDS)
-            SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+            threading_nap(1000000);
     }
 }
 
@@ -219,18 +252,28 @@ static void let_moves_go(void)
 
 static void finish(void)
 {
+    struct heap_setup setup = heap.setup;
+
+    bypasses_review();
     if (settings.skips_leak_scan || heap.misses_blocks)
         return;
+    // Only glibc's blocks show their true sizes. Another allocator's ends are read as roots.
+    if (!setup.is_glibc && heap.has_measured_blocks)
+        setup.first_break = UINTPTR_MAX;
     hold_moves();
-    leaks_find(&heap.setup, row_of);
+    mappings_hold();
+    leaks_find(&setup, &(struct owners){row_of, own_stamp(), setup.is_glibc});
+    mappings_let_go();
     let_moves_go();
 }
 
 void cprof_hook_heap_start(const struct heap_setup *setup)
 {
-    static struct probe probe = {.start = start, .finish = finish};
+    static struct probe probe = {
+        .start = start, .refresh = bypasses_refresh, .review = bypasses_review, .finish = finish};
 
     heap.setup = *setup;
+    bypasses_prepare(setup);
     probe_join(&probe);
     __atomic_store_n(&heap.started, true, __ATOMIC_RELEASE);
 }
