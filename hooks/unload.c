@@ -17,6 +17,7 @@ WEAK_WRAPPER int dlclose(void *handle)
     int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next);
 
     event_collect_samples();
+    event_module_may_go();
     process_begin_unload();
     int result = real != NULL ? real(handle) : 0;
 

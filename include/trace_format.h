@@ -118,6 +118,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_HOLDINGS = 12,
     TRACE_SEGMENT_COVERAGE = 13,
     TRACE_SEGMENT_OUTCOME = 14,
+    TRACE_SEGMENT_UNSEEN = 16,
 };
 
 struct trace_segment {

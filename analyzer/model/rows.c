@@ -18,11 +18,9 @@ static void add_value(struct thread_merge *work, struct hit hit, enum metric met
 static void add_heap(struct thread_merge *work, const struct trace_heap_values *heap,
                      struct hit place)
 {
-    bool is_as_at_peak = heap->peak_number < work->header->heap_peaks;
-
     add_value(work, place, METRIC_ALLOC_COUNT, heap->count);
     add_value(work, place, METRIC_ALLOC_BYTES, heap->bytes);
-    add_value(work, place, METRIC_PEAK_BYTES, is_as_at_peak ? heap->live_bytes : heap->peak_bytes);
+    add_value(work, place, METRIC_PEAK_BYTES, row_peak_bytes(heap, work->header));
     add_value(work, place, METRIC_LIVE_BYTES, heap->live_bytes);
     add_value(work, place, METRIC_LOST_BYTES, heap->lost_bytes);
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/base/writer.h"
+#include "analyzer/model/heap_warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -198,6 +199,7 @@ void warn_of_image(struct profile *profile, const struct image *image,
         warn_of_loss(profile, "%s is written in batches, so its latest calls may be missing.",
                      process->trace);
     warn_of_shortening(profile, image);
+    warn_of_unseen(profile, image, process);
     if (image->file.header.flags & TRACE_PROCESS_FILTERED)
         profile_warn(profile, "CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH left calls out. Their "
                               "time is in their callers', or under them if it was sampled.");

@@ -235,6 +235,20 @@ static bool read_rows(struct reader *reader)
     return true;
 }
 
+static bool read_unseen(struct reader *reader)
+{
+    struct trace_unseen unseen;
+
+    if (reader->segment.size != sizeof unseen ||
+        !cursor_read(&reader->cursor, &unseen, sizeof unseen) ||
+        unseen.segment.size != sizeof unseen ||
+        unseen.seal != trace_seal(trace_payload_hash(&unseen.segment)))
+        return false;
+    unseen.text[sizeof unseen.text - 1] = '\0';
+    array_append(&reader->image->unseen, unseen);
+    return true;
+}
+
 static bool read_segment(struct reader *reader)
 {
     switch (reader->segment.type) {
@@ -254,6 +268,8 @@ static bool read_segment(struct reader *reader)
         return read_gauge(reader);
     case TRACE_SEGMENT_CONTROL:
         return read_control(reader);
+    case TRACE_SEGMENT_UNSEEN:
+        return read_unseen(reader);
     case TRACE_SEGMENT_OUTCOME: // it was read with the header
     case TRACE_SEGMENT_PADDING:
         return true;
@@ -342,6 +358,7 @@ void image_free(struct image *image)
     array_free(&image->threads);
     array_free(&image->names);
     array_free(&image->gauges);
+    array_free(&image->unseen);
     array_free(&image->extras);
     array_free(&image->modules);
     array_free(&image->arguments);

@@ -11,6 +11,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/map.h"
 #include "analyzer/read/file.h"
+#include "trace_unseen.h"
 
 // As a parent: the caller's record was in a damaged part of the file.
 #define RECORD_LOST (UINT32_MAX - 1)
@@ -89,6 +90,7 @@ struct image {
     ARRAY(struct image_thread) threads;
     ARRAY(struct image_name) names;
     ARRAY(struct trace_gauge) gauges;
+    ARRAY(struct trace_unseen) unseen;
     uint64_t pause;                   // see trace_control.h
     ARRAY(struct image_extra) extras; // in the file's order
     struct image_damage damage;
@@ -115,6 +117,13 @@ static inline bool thread_is_open(const struct image_thread *thread)
 static inline int64_t thread_waiting(const struct image_thread *thread, size_t index)
 {
     return index < thread->waiting.count ? thread->waiting.items[index] : 0;
+}
+
+// A row that has not changed since the process's latest peak is as it was then.
+static inline uint64_t row_peak_bytes(const struct trace_heap_values *heap,
+                                      const struct trace_header *header)
+{
+    return heap->peak_number < header->heap_peaks ? heap->live_bytes : heap->peak_bytes;
 }
 
 // Adds to the waiting of a record, or of the dropped calls. Any other id has none.

@@ -227,6 +227,17 @@ void event_module_loaded(uintptr_t address)
     visit_unshield(&visit);
 }
 
+void event_module_may_go(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return;
+    visit_shield(&visit);
+    probes_review();
+    visit_unshield(&visit);
+}
+
 // A later process of a run makes its file at its first call: most are shells and the like, which
 // only inherited LD_PRELOAD. The first makes one in any case, to give the run its name.
 void event_library_start(void)
@@ -321,6 +332,7 @@ void event_image_may_end(void)
         return;
     visit_shield(&visit);
     threads_describe_others(hot.thread);
+    probes_review();
     store_flush();
     visit_unshield(&visit);
 }

@@ -25,6 +25,7 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
 
 // Logs the module at this address now, and not at its first call.
 void event_module_loaded(uintptr_t address);
+void event_module_may_go(void);
 
 // Before an unload, while the addresses in this thread's samples still have their meaning.
 void event_collect_samples(void);

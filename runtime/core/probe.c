@@ -27,6 +27,12 @@ void probes_refresh(void)
     probe->refresh();
 }
 
+void probes_review(void)
+{
+    EACH_PROBE_WITH(review)
+    probe->review();
+}
+
 void probes_finish(void)
 {
     EACH_PROBE_WITH(finish)

@@ -8,6 +8,7 @@
 struct probe {
     void (*start)(bool forked); // the process has a new trace; no other thread is recording yet
     void (*refresh)(void);      // in each thread that makes calls, every few milliseconds
+    void (*review)(void);       // before a library is unloaded, and before an _exit or an exec
     void (*finish)(void);       // at a normal exit, before the trace is sealed
     struct probe *next;
 };
@@ -17,6 +18,7 @@ void probe_add(struct probe *probe);
 
 void probes_start(bool forked);
 void probes_refresh(void);
+void probes_review(void);
 void probes_finish(void);
 
 // These bracket a probe's own work, to leave it out of the running call's time.

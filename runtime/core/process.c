@@ -105,6 +105,7 @@ static bool open_trace(bool forked)
         memcpy(header.event, settings.event->name, strlen(settings.event->name));
     else if (settings.timing != TRACE_TIMING_NONE)
         header.probes = TRACE_PROBE_CPU;
+    header.probes |= settings.wanted_wrappers;
     if (settings.timeline.wanted) {
         header.probes |= TRACE_PROBE_TIMELINE;
         header.timeline_min_ns = settings.timeline.least_ns;

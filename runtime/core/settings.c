@@ -8,6 +8,7 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/store/run.h"
+#include "trace_unseen.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
@@ -110,6 +111,10 @@ void settings_read(void)
     variable_read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,
                          "a number from 1 to 1000000000");
     settings.skips_leak_scan = variable_read_switch("CPROF_NO_LEAK_SCAN");
+    // They only make a report say what it lacks, and a privileged program preloads nothing.
+    settings.wanted_wrappers =
+        (variable_untrusted_text("CPROF_WANTS_HEAP") ? TRACE_WANTS_HEAP : 0) |
+        (variable_untrusted_text("CPROF_WANTS_LOCKS") ? TRACE_WANTS_LOCKS : 0);
     control_read_settings();
 }
 

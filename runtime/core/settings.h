@@ -21,6 +21,7 @@ struct settings {
 
     bool paused; // at the start
     bool skips_leak_scan;
+    uint32_t wanted_wrappers; // TRACE_WANTS_ bits
 
     struct {
         bool wanted;

@@ -24,8 +24,11 @@ bool variables_are_ignored(void)
 
 const char *variable_text(const char *name)
 {
-    if (variables_are_ignored())
-        return NULL;
+    return variables_are_ignored() ? NULL : variable_untrusted_text(name);
+}
+
+const char *variable_untrusted_text(const char *name)
+{
     for (char **entry = environment(); *entry != NULL; entry++) {
         const char *rest = string_after(*entry, name);
 

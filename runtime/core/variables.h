@@ -11,6 +11,9 @@ bool variables_are_ignored(void);
 // NULL if it is not set. The program may overwrite the text later.
 const char *variable_text(const char *name);
 
+// The same, even in a privileged program.
+const char *variable_untrusted_text(const char *name);
+
 // Says nothing of a value that is not a whole number.
 bool variable_is_number(const char *name, uint64_t *number);
 

@@ -136,6 +136,15 @@ bool seccomp_filter_allows(const struct seccomp_filter *filter, long number,
     return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
 }
 
+bool seccomp_has_filters(void)
+{
+    const struct seccomp_filter *filter = __atomic_load_n(&filters, __ATOMIC_ACQUIRE);
+
+    while (filter != NULL && __atomic_load_n(&filter->is_withdrawn, __ATOMIC_RELAXED))
+        filter = filter->next;
+    return filter != NULL;
+}
+
 bool seccomp_allows(long number, const long arguments[6])
 {
     for (const struct seccomp_filter *filter = __atomic_load_n(&filters, __ATOMIC_ACQUIRE);

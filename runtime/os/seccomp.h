@@ -21,6 +21,8 @@ struct seccomp_filter {
 // The filter and its code must last as long as the process.
 void seccomp_add(struct seccomp_filter *filter);
 
+bool seccomp_has_filters(void);
+
 // Whether one filter, or each that was added, lets the call through to the kernel.
 bool seccomp_filter_allows(const struct seccomp_filter *filter, long number,
                            const long arguments[6]);

@@ -69,6 +69,11 @@ static bool preload_libraries(const struct run_options *options)
         return false;
     if (strchr(directory, ' '))
         prepend("LD_LIBRARY_PATH", directory);
+    // So that a trace can say if the wrappers did not reach its process.
+    if (options->heap)
+        setenv("CPROF_WANTS_HEAP", "1", true);
+    if (options->locks)
+        setenv("CPROF_WANTS_LOCKS", "1", true);
     // Or a program built with gcc's AddressSanitizer would refuse to start.
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 
