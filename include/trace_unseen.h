@@ -21,6 +21,7 @@ enum trace_unseen_cause {
     TRACE_UNSEEN_LEAKS = 9,       // the allocator in `module` may hide lost blocks
     TRACE_UNSEEN_NO_SCAN = 10,    // `text` is why lost blocks were not looked for
     TRACE_UNSEEN_MAPPED = 11,     // it mapped `bytes`; its seccomp filter hides what is resident
+    TRACE_UNSEEN_INHERITED = 12,  // a child's block hangs on its parent's, which was not checked
 };
 
 struct trace_unseen {

@@ -59,9 +59,6 @@ $(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete $^ -o $@
 
-$(BUILD)/lib/libcprof_heap.so.1 $(BUILD)/lib/libcprof_locks.so.1: \
-	$(addprefix $(BUILD)/obj/runtime/os/,system.o seccomp.o)
-
 # Without debug information: it would describe cprof's files in every program.
 $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o
 $(BUILD)/lib/libcprof_catch.o: $(BUILD)/obj/hooks/static/catch.o

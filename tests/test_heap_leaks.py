@@ -44,8 +44,11 @@ def test_roots(work, leaks, scenario, lost):
                   "lost_large": 1 << 20}),
     ("children_lose_holders", {"lost_alone": 100}), ("grandchildren", {"lost_alone": 100})])
 def test_what_three_children_lose(work, leaks, scenario, lost, nodes):
-    assert figures(record(work, "--heap", leaks, scenario, nodes), "lost_bytes") == {
-        name: 3 * size for name, size in lost.items()}
+    work.run(CPROF, "run", "--heap", leaks, scenario, nodes)
+    profile = work.profile()
+    assert figures(profile, "lost_bytes") == {name: 3 * size for name, size in lost.items()}
+    # Only these children keep blocks on their parent's, and find no holder lost.
+    assert profile.data["complete"] == (scenario != "children" or nodes == 1)
 
 
 def test_a_child_does_not_read_its_parents_heap(work, leaks):
@@ -58,6 +61,8 @@ def test_a_child_does_not_read_its_parents_heap(work, leaks):
 
     assert 0 < fewest_pages_read(200000) < fewest_pages_read(20000) + 100
     assert "[the parent process's blocks]" in holders(work)
+    profile = work.profile()
+    assert not profile.data["complete"] and "Children of" in " ".join(profile.data["warnings"])
 
 
 def test_threads_that_start_and_end_during_the_scan(work, leaks):

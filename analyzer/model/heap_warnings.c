@@ -161,6 +161,14 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
                      "leaks with glibc's allocator, or record with --no-leak-scan.",
                      program, module_name(image, unseen));
         break;
+    case TRACE_UNSEEN_INHERITED:
+        warn_of_loss(
+            profile,
+            "Children of %s may have lost more bytes than are shown: some of their blocks "
+            "hang only on their parent's, whose large heap was not scanned again for each. "
+            "--view holders lists those blocks; --no-leak-scan leaves the scan out.",
+            program);
+        break;
     case TRACE_UNSEEN_NO_SCAN:
         profile->complete &= !profile_has_metric(profile, METRIC_LOST_BYTES);
         profile_warn(profile,

@@ -127,7 +127,7 @@ static _Noreturn void give_up(const char *name)
     const char *parts[] = {"cprof: no C++ library is loaded that has ", name, "\n"};
 
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        SYSTEM(write, STDERR_FILENO, parts[i], strlen(parts[i]));
+        arch_syscall(SYS_write, STDERR_FILENO, (long)parts[i], (long)strlen(parts[i]), 0, 0, 0);
     __builtin_trap();
 }
 

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "runtime/core/walker.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
@@ -17,7 +18,9 @@
 #include "runtime/probes/unseen.h"
 #include "runtime/store/store.h"
 
-enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16, FEW_INHERITED_BYTES = 1 << 20 };
+enum { MOST_EXIT_FRAMES = 32, CHUNK_ALIGNMENT = 16 };
+enum { FEW_INHERITED_BYTES = 1 << 20, BYTES_SCANNED_IN_SECOND = 1 << 30 };
+enum { NS_PER_SECOND = 1000000000 };
 
 // In a lost block's `next`, before it is queued.
 #define POINTED_TO UINT32_MAX
@@ -306,11 +309,15 @@ static const char *run(struct scan *scan, struct request *request)
     return failure;
 }
 
-// To settle the doubt takes a scan of all that the parent had. That is done if it is little; else
-// by the first child in doubt, and by all once one has found a holder lost.
+// To settle the doubt takes a scan of all that the parent had. That is done if it is little, or
+// costs less than the child's own work did; else by the first child in doubt, and by all once one
+// has found a holder lost.
 static bool should_settle_doubt(const struct scan *scan)
 {
-    return scan->census.bytes_left_out <= FEW_INHERITED_BYTES || family == NULL ||
+    uint64_t affordable =
+        clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_SECOND * BYTES_SCANNED_IN_SECOND;
+
+    return scan->census.bytes_left_out <= FEW_INHERITED_BYTES + affordable || family == NULL ||
            __atomic_load_n(&family->has_lost_holder, __ATOMIC_RELAXED) ||
            !__atomic_exchange_n(&family->has_checked_doubt, true, __ATOMIC_RELAXED);
 }
@@ -368,6 +375,8 @@ static void store_findings(struct scan *scan, const struct heap_setup *setup)
 
     holdings_store(&scan->holdings);
     store_note_probe(TRACE_PROBE_LEAKS);
+    if (scan->needs_parents_blocks)
+        unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_INHERITED, .module = NULL});
     if (!setup->is_glibc && may_hide_leaks(&scan->holdings, allocator))
         unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_LEAKS, .module = allocator});
 }
