@@ -149,14 +149,35 @@ static bool write_comparison(const struct comparison *comparison, const struct o
     return output_close(&output, error);
 }
 
+// A gate that failed is the surer news, and so gives the status.
 static enum status judge_gates(const struct comparison *comparison, struct error *error)
 {
+    bool has_failed = false;
+
     array_each(result, &comparison->gates) {
-        if (result->has_failed)
+        has_failed |= result->outcome == GATE_FAILED;
+        if (result->outcome != GATE_PASSED)
             error_set(error, "%s %s", error->message ? error->message : "--fail-if",
                       result->sentence);
     }
-    return error->message ? STATUS_GATE_FAILED : STATUS_SUCCESS;
+    return has_failed ? STATUS_GATE_FAILED : error->message ? STATUS_FAILURE : STATUS_SUCCESS;
+}
+
+// A directory without traces gives its packs, so a build that wrote none would be its own baseline.
+static void check_for_new_runs(struct comparison *comparison)
+{
+    const char *const *labels = comparison->labels;
+    char *old = realpath(labels[SIDE_OLD], NULL), *new = realpath(labels[SIDE_NEW], NULL);
+    bool lies_in_new = old && new &&strncmp(old, new, strlen(new)) == 0 &&
+                       file_name_of(old) == old + strlen(new) + 1;
+
+    if (lies_in_new && runs_are_among(&comparison->runs[SIDE_NEW], &comparison->runs[SIDE_OLD]))
+        comparison_object(comparison,
+                          "%s holds no run but those of %s. Did the new build write its "
+                          "trace elsewhere?",
+                          labels[SIDE_NEW], labels[SIDE_OLD]);
+    free(old);
+    free(new);
 }
 
 static enum status compare(const struct profile *profiles, enum metric metric,
@@ -168,6 +189,7 @@ static enum status compare(const struct profile *profiles, enum metric metric,
     bool success = true;
 
     comparison_build(&comparison, sides, options->traces.items, metric);
+    check_for_new_runs(&comparison);
     comparison_sort(&comparison, options->export.sort);
     array_each(gate, &settings->gates)
         success = success && gate_apply(gate, &comparison, error);
@@ -201,11 +223,13 @@ static void write_more_help(struct writer *out)
     for (size_t index = 0; index < diff_format_count; index++)
         write_format(out, "  %-12s%-12s%s\n", diff_formats[index].name,
                      diff_formats[index].extension, diff_formats[index].summary);
-    write_string(out, "\nA CONDITION is [FUNCTION:]FIGURE>LIMIT, where LIMIT is the rise allowed:\n"
-                      "  'cpu>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_cpu>20%'\n"
-                      "With several runs, a rise that is within the noise passes.\n"
-                      "\nExit status: 0 on success, 1 for bad input or output, 2 for bad usage, 3 "
-                      "if a condition holds.\n");
+    write_string(
+        out, "\nA CONDITION is [FUNCTION:]FIGURE>LIMIT, where LIMIT is the rise allowed:\n"
+             "  'cpu>10%'  'calls>0'  'parse:time>5ms'  'db::scan:self_cpu>20%'\n"
+             "It cannot be judged if the sides ended or were recorded unalike, or if noise\n"
+             "hides the answer.\n"
+             "\nExit status: 0 on success, 1 for bad input or output or a condition that cannot "
+             "be judged,\n2 for bad usage, 3 if a condition holds.\n");
 }
 
 static const struct option table[] = {

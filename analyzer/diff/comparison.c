@@ -1,8 +1,11 @@
 #include "analyzer/diff/comparison.h"
 
 #include "analyzer/diff/causes.h"
+#include "analyzer/diff/endings.h"
 #include "analyzer/diff/figures.h"
 #include "analyzer/diff/matching.h"
+#include "analyzer/diff/recording.h"
+#include "analyzer/diff/suite.h"
 #include "analyzer/diff/tree.h"
 
 #include <math.h>
@@ -16,8 +19,7 @@ const char *const verdict_names[] = {
     [VERDICT_SIGNIFICANT] = "significant",
 };
 
-#define warn(comparison, ...)                                                                      \
-    array_append(&(comparison)->warnings, intern_format(&(comparison)->strings, __VA_ARGS__))
+const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
 bool metric_follows_speed(enum metric metric)
 {
@@ -25,7 +27,7 @@ bool metric_follows_speed(enum metric metric)
 }
 
 // Each side gives half, which makes their mean.
-static void add_doubts(const struct comparison *comparison, enum side side, double *doubts)
+static void add_doubts(struct comparison *comparison, enum side side)
 {
     const uint32_t *rows = comparison->matches[side];
     const struct profile *profile = comparison->profiles[side];
@@ -34,8 +36,9 @@ static void add_doubts(const struct comparison *comparison, enum side side, doub
     function_table_build(&table, profile);
     for (size_t function = 0; function < profile->functions.count; function++) {
         if (rows[function] != NONE)
-            doubts[rows[function]] += (double)table.rows[table.ranks[function]].doubt_ns /
-                                      (double)comparison->run_counts[side] / SIDE_COUNT;
+            comparison->functions.items[rows[function]].doubt +=
+                (double)table.rows[table.ranks[function]].doubt_ns /
+                (double)comparison->run_counts[side] / SIDE_COUNT;
     }
     function_table_free(&table);
 }
@@ -56,42 +59,30 @@ static void add_side(struct comparison *comparison, enum side side, struct sourc
     const struct profile *profile = comparison->profiles[side];
 
     if (metric_holds_cpu(comparison->metric))
-        add_doubts(comparison, side, sources->doubts);
-    sources->sample_weight = fmax(sources->sample_weight, sample_weight_of(profile));
+        add_doubts(comparison, side);
+    comparison->sample_weight = fmax(comparison->sample_weight, sample_weight_of(profile));
     array_each(function, &profile->functions)
         sources->is_throttled |= function->is_throttled;
     array_each(warning, &profile->warnings)
-        warn(comparison, "In %s: %s", comparison->labels[side], *warning);
+        comparison_warn(comparison, "In %s: %s", comparison->labels[side], *warning);
 }
 
-static void warn_of_unlike_runs(struct comparison *comparison, enum side side,
-                                const struct runs *runs)
+static void match_runs(struct comparison *comparison)
 {
-    const char *command = runs->list.items[0].first->command;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        runs_find(&comparison->runs[side], comparison->profiles[side]);
+    suite_match(comparison);
+    comparison->knows_noise =
+        comparison->run_counts[SIDE_OLD] > 1 || comparison->run_counts[SIDE_NEW] > 1;
+    comparison->drift.is_interleaved =
+        runs_are_interleaved(&comparison->runs[SIDE_OLD], &comparison->runs[SIDE_NEW]);
+    endings_check(comparison);
+    recording_check(comparison);
 
-    array_each(run, &runs->list) {
-        if (run->first->command != command) {
-            warn(comparison,
-                 "The runs in %s are taken as repeats, but their commands differ: '%s' and '%s'. "
-                 "What that changes counts as noise.",
-                 comparison->labels[side], command, run->first->command);
-            return;
-        }
-    }
-}
+    const char *mismatch = recording_mismatch(comparison, comparison->metric);
 
-static void warn_of_unlike_sides(struct comparison *comparison)
-{
-    const struct profile *old = comparison->profiles[SIDE_OLD];
-    const struct profile *new = comparison->profiles[SIDE_NEW];
-
-    if (!metric_follows_speed(comparison->metric))
-        return;
-    if (profile_has_timing(old, TIMING_SAMPLES) != profile_has_timing(new, TIMING_SAMPLES))
-        warn(comparison,
-             "One side has sampled CPU time and the other %s, which differ "
-             "for the same code. Record both with the same CPROF_TIME.",
-             comparison->metric == METRIC_CPU ? "timed calls" : "elapsed time");
+    if (mismatch)
+        comparison_warn(comparison, "%s", mismatch);
 }
 
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
@@ -99,43 +90,32 @@ void comparison_build(struct comparison *comparison, const struct profile *const
 {
     struct sources sources = {0};
 
-    *comparison = (struct comparison){.metric = metric};
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        comparison->profiles[side] = profiles[side];
-        comparison->labels[side] = labels[side];
-        runs_find(&sources.runs[side], profiles[side]);
-        comparison->run_counts[side] = sources.runs[side].list.count;
-        comparison->knows_noise |= comparison->run_counts[side] > 1;
-        warn_of_unlike_runs(comparison, side, &sources.runs[side]);
-    }
-    warn_of_unlike_sides(comparison);
-    comparison->drift.is_interleaved =
-        runs_are_interleaved(&sources.runs[SIDE_OLD], &sources.runs[SIDE_NEW]);
-
+    *comparison = (struct comparison){.profiles = {profiles[SIDE_OLD], profiles[SIDE_NEW]},
+                                      .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},
+                                      .metric = metric};
+    match_runs(comparison);
     match_functions(comparison);
     tree_build(comparison, sources.nodes);
-    sources.doubts = memory_allocate(comparison->functions.count, sizeof *sources.doubts);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side, &sources);
     figures_measure(comparison, &sources);
     tree_find_sites(comparison, sources.nodes);
     find_causes(comparison);
-
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        runs_free(&sources.runs[side]);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
         free(sources.nodes[side]);
-    }
-    free(sources.doubts);
 }
 
 void comparison_free(struct comparison *comparison)
 {
     array_free(&comparison->functions);
-    free(comparison->matches[SIDE_OLD]);
-    free(comparison->matches[SIDE_NEW]);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        runs_free(&comparison->runs[side]);
+        free(comparison->matches[side]);
+    }
     array_free(&comparison->ranking);
     array_free(&comparison->stacks);
     array_free(&comparison->warnings);
+    array_free(&comparison->obstacles);
     array_free(&comparison->gates);
     string_pool_free(&comparison->strings);
 }

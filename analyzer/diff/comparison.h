@@ -1,13 +1,22 @@
 // Two profiles side by side: their functions and stacks matched by name, with what changed.
 //
-// Every figure is a mean over a side's runs. A comparison points into both profiles, which must
+// Every figure is a mean over a side's repeats. A comparison points into both profiles, which must
 // outlive it. Strings are raw: whoever prints them escapes them.
 #ifndef CPROF_DIFF_COMPARISON_H
 #define CPROF_DIFF_COMPARISON_H
 
+#include "analyzer/diff/runs.h"
 #include "analyzer/views/functions.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+// "old" and "new".
+extern const char *const side_names[SIDE_COUNT];
+
+static inline enum side other_side(enum side side)
+{
+    return side == SIDE_OLD ? SIDE_NEW : SIDE_OLD;
+}
 
 enum verdict {
     VERDICT_SAME,        // equal on both sides
@@ -36,6 +45,7 @@ struct compared_function {
     const struct function *function;          // the new side's, or else the old side's
     const char *module;                       // the name of that one's, or NULL
     struct change self, total, calls;
+    double doubt; // how far its self value may be off in every run
 
     // The part of the whole program's change that starts here: in the function's own code, or in
     // calls to it that were added or removed, with all below them. The functions' parts add up.
@@ -60,21 +70,35 @@ struct drift {
     bool is_interleaved;    // the sides' runs took turns, so they met the same machine
 };
 
+// A figure as a gate judges it, with what the machine did to it taken out.
+struct rise {
+    double old, new;
+    double least, most; // the range of new - old that noise leaves open
+    double speed;       // how many times slower the machine was taken to be for the new side
+    bool is_general;    // all functions moved, and nothing shows that the machine did it
+};
+
+enum gate_outcome { GATE_PASSED, GATE_FAILED, GATE_UNJUDGED };
+
 // What came of one condition of --fail-if, for one function or for the whole program.
 struct gate_result {
     const char *condition;
     const char *function; // its signature, or NULL
     struct change change;
-    bool has_failed;
+    struct rise rise;
+    enum gate_outcome outcome;
     const char *sentence;
 };
 
 struct comparison {
     const struct profile *profiles[SIDE_COUNT];
     const char *labels[SIDE_COUNT]; // as the user named them
-    size_t run_counts[SIDE_COUNT];
-    enum metric metric; // of `self`, `total` and `own`
-    bool knows_noise;   // a side has several runs
+    struct runs runs[SIDE_COUNT];
+    size_t command_count;          // that are compared; more than 1 for a suite
+    size_t run_counts[SIDE_COUNT]; // of the command, or of the whole suite: the number of repeats
+    enum metric metric;            // of `self`, `total` and `own`
+    bool knows_noise;              // a side has several repeats
+    double sample_weight;          // of one sample, in `metric`; 0 if that is not sampled
     struct drift drift;
 
     ARRAY(struct compared_function) functions;
@@ -83,6 +107,7 @@ struct comparison {
     ARRAY(struct compared_stack) stacks; // item 0 is the root, and has the program's total
     struct change calls;                 // of the whole program, as in the root
     ARRAY(const char *) warnings;        // whole sentences: both sides', and the comparison's own
+    ARRAY(const char *) obstacles;       // the warnings that keep every gate from being judged
     ARRAY(struct gate_result) gates;
     struct string_pool strings;
 };
@@ -90,6 +115,14 @@ struct comparison {
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
                       const char *const *labels, enum metric metric);
 void comparison_free(struct comparison *comparison);
+
+#define comparison_warn(comparison, ...)                                                           \
+    array_append(&(comparison)->warnings, intern_format(&(comparison)->strings, __VA_ARGS__))
+
+// Adds an obstacle, which is a warning too.
+#define comparison_object(comparison, ...)                                                         \
+    (comparison_warn(comparison, __VA_ARGS__),                                                     \
+     array_append(&(comparison)->obstacles, array_last(&(comparison)->warnings)))
 
 // Puts the ranking in order of the size of a figure's change, or of name. SORT_DEFAULT keeps it.
 void comparison_sort(struct comparison *comparison, enum sort_key key);

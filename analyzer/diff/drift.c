@@ -4,14 +4,9 @@
 
 #include <math.h>
 
-// With fewer, a change in the code could move their median.
-enum { ROBUST_COUNT = 8 };
-
 #define LEAST_SHARE 0.001     // of the program's time, for a reference
-#define CALLS_TOLERANCE 0.02  // by which a reference's calls may differ
 #define LEAST_DRIFT 0.1       // even a steady machine differs this much between two sets of runs
 #define UNJUDGED_DRIFT 0.25   // where there is nothing to judge by
-#define GREATEST_DRIFT 0.8    // a little over twice as slow, which shared machines do reach
 #define SIGMAS_PER_MAD 1.4826 // for a normal distribution
 #define SIGMAS_OF_DRIFT 3
 
@@ -33,7 +28,12 @@ static double lesser_value(const struct change *change)
     return fmin(change->values[SIDE_OLD], change->values[SIDE_NEW]);
 }
 
-struct references references_choose(const struct comparison *comparison)
+bool calls_are_within(const struct compared_function *row, double tolerance)
+{
+    return fabs(change_delta(&row->calls)) <= tolerance * lesser_value(&row->calls);
+}
+
+struct references references_choose(const struct comparison *comparison, double tolerance)
 {
     double least_time = LEAST_SHARE * lesser_value(&comparison->stacks.items[0].total);
     ARRAY(struct candidate) candidates = {0};
@@ -42,8 +42,7 @@ struct references references_choose(const struct comparison *comparison)
     for (uint32_t index = 0; index < comparison->functions.count; index++) {
         const struct compared_function *row = &comparison->functions.items[index];
 
-        if (lesser_value(&row->self) > least_time &&
-            fabs(change_delta(&row->calls)) <= CALLS_TOLERANCE * lesser_value(&row->calls))
+        if (lesser_value(&row->self) > least_time && calls_are_within(row, tolerance))
             array_append(&candidates, (struct candidate){lesser_value(&row->self), index});
     }
     array_sort(&candidates, compare_candidates);

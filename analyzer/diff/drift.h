@@ -4,7 +4,11 @@
 
 #include "analyzer/diff/comparison.h"
 
-enum { MOST_REFERENCES = 64 };
+// With fewer than ROBUST_COUNT, a change in the code could move their median.
+enum { MOST_REFERENCES = 64, ROBUST_COUNT = 8 };
+
+#define EQUAL_CALLS 0.02   // calls that differ by this share count as unchanged
+#define GREATEST_DRIFT 0.8 // a little over twice as slow, which shared machines do reach
 
 // The functions that serve as a yardstick, as indices in the comparison's.
 struct references {
@@ -12,8 +16,12 @@ struct references {
     size_t count;
 };
 
-// Needs the means of the comparison's functions and root.
-struct references references_choose(const struct comparison *comparison);
+// Whether its calls changed by no more than this share.
+bool calls_are_within(const struct compared_function *row, double tolerance);
+
+// The largest functions whose calls are within the tolerance. Needs the means of the comparison's
+// functions and root.
+struct references references_choose(const struct comparison *comparison, double tolerance);
 
 struct drift_range {
     double lowest, highest;

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+// The chance of a false alarm that is accepted for each kind of figure, over all functions.
+#define FALSE_ALARM_CHANCE 0.01
+
 // Added to a time before its logarithm is taken, as a share of the program's: it keeps a time that
 // is at or near zero from looking like a huge ratio.
 #define CUSHION_SHARE 1e-4
@@ -31,7 +34,7 @@ struct meter {
     size_t stack_count, item_count;
     bool is_time;                   // or any other measurement that has noise of its own
     bool *is_outermost;             // by stack: its function is not also above it
-    double (*values)[FIGURE_COUNT]; // by item, in the latest run
+    double (*values)[FIGURE_COUNT]; // by item, in the latest repeat
     struct scatter (*scatters)[FIGURE_COUNT][SIDE_COUNT];
     double cushions[FIGURE_COUNT];
     struct drift_model drift;
@@ -73,19 +76,28 @@ static bool *find_outermost(const struct comparison *comparison)
     return is_outermost;
 }
 
-// The root's calls are the whole program's.
-static void measure_run(struct meter *meter, enum side side, const struct run *run)
+static void add_run(struct meter *meter, enum side side, const struct run *run)
 {
     const struct comparison *comparison = meter->comparison;
     const struct profile *profile = comparison->profiles[side];
 
-    memset(meter->values, 0, meter->item_count * sizeof *meter->values);
     array_each(tally, &run->tallies) {
         uint32_t node = meter->sources->nodes[side][profile->tallies.items[*tally].path];
+        double *values = meter->values[node];
 
-        meter->values[node][SELF] += (double)profile_value(profile, comparison->metric, *tally);
-        meter->values[node][CALLS] += (double)profile_value(profile, METRIC_CALLS, *tally);
+        values[SELF] += run->weight * (double)profile_value(profile, comparison->metric, *tally);
+        values[CALLS] += run->weight * (double)profile_value(profile, METRIC_CALLS, *tally);
     }
+}
+
+// The root's calls are the whole program's.
+static void measure_repeat(struct meter *meter, enum side side, const struct repeat *repeat)
+{
+    const struct comparison *comparison = meter->comparison;
+
+    memset(meter->values, 0, meter->item_count * sizeof *meter->values);
+    array_each(run, &repeat->runs)
+        add_run(meter, side, *run);
     for (size_t node = meter->stack_count; node-- > 1;) {
         const struct compared_stack *stack = &comparison->stacks.items[node];
         double *values = meter->values[node];
@@ -102,8 +114,8 @@ static void measure_run(struct meter *meter, enum side side, const struct run *r
 
 static void find_means(struct meter *meter, enum side side)
 {
-    array_each(run, &meter->sources->runs[side].list) {
-        measure_run(meter, side, run);
+    array_each(repeat, &meter->comparison->runs[side].repeats) {
+        measure_repeat(meter, side, repeat);
         for (size_t item = 0; item < meter->item_count; item++) {
             for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
                 change_of(meter, item, figure)->values[side] += meter->values[item][figure];
@@ -120,10 +132,10 @@ static void find_scatter(struct meter *meter, enum side side, const struct refer
 {
     size_t count = 0;
 
-    array_each(run, &meter->sources->runs[side].list) {
+    array_each(repeat, &meter->comparison->runs[side].repeats) {
         double self_times[MOST_REFERENCES];
 
-        measure_run(meter, side, run);
+        measure_repeat(meter, side, repeat);
         for (size_t index = 0; index < references->count; index++)
             self_times[index] =
                 meter->values[meter->stack_count + references->functions[index]][SELF];
@@ -172,12 +184,13 @@ static double least_difference(const struct meter *meter, size_t item, enum figu
 {
     const double *values = change_of(meter, item, figure)->values;
     const size_t *counts = meter->comparison->run_counts;
-    double variance = meter->sources->sample_weight * (values[SIDE_OLD] / (double)counts[SIDE_OLD] +
-                                                       values[SIDE_NEW] / (double)counts[SIDE_NEW]);
+    double variance =
+        meter->comparison->sample_weight *
+        (values[SIDE_OLD] / (double)counts[SIDE_OLD] + values[SIDE_NEW] / (double)counts[SIDE_NEW]);
     bool has_doubt = figure == SELF && item >= meter->stack_count;
 
     return SIGMAS_OF_SAMPLING * sqrt(variance) +
-           (has_doubt ? meter->sources->doubts[item - meter->stack_count] : 0);
+           (has_doubt ? meter->comparison->functions.items[item - meter->stack_count].doubt : 0);
 }
 
 // `share` is the figure's part of the chance of a false alarm.
@@ -261,7 +274,7 @@ static void measure_noise(struct meter *meter)
     struct references references = {0};
 
     if (meter->is_time) {
-        references = references_choose(comparison);
+        references = references_choose(comparison, EQUAL_CALLS);
         meter->cushions[SELF] = meter->cushions[TOTAL] =
             1 + CUSHION_SHARE * fmin(totals[SIDE_OLD], totals[SIDE_NEW]);
     }

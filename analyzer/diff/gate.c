@@ -1,127 +1,25 @@
 #include "analyzer/diff/gate.h"
 
 #include "analyzer/base/writer.h"
-#include "analyzer/diff/figures.h"
+#include "analyzer/diff/recording.h"
+#include "analyzer/diff/rise.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <string.h>
 
-#define SELF_PREFIX "self_"
+// A gate passes if its rise is within the limit, and noise cannot hide this many times the limit.
+#define MOST_OF_LIMIT 2
 
-static bool spells(const char *text, size_t size, const char *word)
-{
-    return strlen(word) == size && strncmp(text, word, size) == 0;
-}
+#define ROUNDING_SHARE 1e-14 // of a mean
+#define NOTABLE_SHARE 0.01   // by which what is judged differs from what was measured
 
-static bool parse_figure(struct gate *gate, const char *text, size_t size, struct error *error)
-{
-    size_t skipped = strncmp(text, SELF_PREFIX, strlen(SELF_PREFIX)) == 0 ? strlen(SELF_PREFIX) : 0;
-    struct writer names = {0};
+struct judge {
+    const struct gate *gate;
+    struct comparison *comparison;  // gets the results
+    const struct comparison *shown; // in the gate's metric, unless that is calls
+    const struct comparison *basis; // as rise_measure needs it
+};
 
-    gate->is_self = skipped > 0;
-    for (gate->metric = 0; gate->metric < METRIC_COUNT; gate->metric++) {
-        if (spells(text + skipped, size - skipped, metrics[gate->metric].name))
-            return true;
-    }
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        write_format(&names, "%s, ", metrics[metric].name);
-    error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
-              gate->text, (int)size, text, writer_text(&names));
-    writer_finish(&names);
-    return false;
-}
-
-static bool parse_limit(struct gate *gate, const char *text, struct error *error)
-{
-    static const struct {
-        const char *of, *name;
-        double size;
-    } units[] = {{"nanoseconds", "ns", 1},  {"nanoseconds", "us", 1e3}, {"nanoseconds", "ms", 1e6},
-                 {"nanoseconds", "s", 1e9}, {"bytes", "B", 1},          {"bytes", "KiB", 0x1p10},
-                 {"bytes", "MiB", 0x1p20},  {"bytes", "GiB", 0x1p30}};
-    const char *measure = metrics[gate->metric].unit;
-    bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
-    char *unit;
-
-    gate->limit = strtod(text, &unit);
-    if (unit != text && isfinite(gate->limit) && gate->limit >= 0) {
-        unit += strspn(unit, " ");
-        gate->is_relative = strcmp(unit, "%") == 0;
-        if (gate->is_relative)
-            gate->limit /= 100;
-        if (gate->is_relative || (*unit == '\0' && (!is_time || gate->limit == 0)))
-            return true;
-        for (size_t index = 0; index < COUNT_OF(units); index++) {
-            if (strcmp(measure, units[index].of) == 0 && strcmp(unit, units[index].name) == 0) {
-                gate->limit *= units[index].size;
-                return true;
-            }
-        }
-    }
-    return error_set(error, "--fail-if '%s': the limit is the rise allowed, as in 10%% or %s.",
-                     gate->text,
-                     is_time   ? "5ms (ns, us, ms or s)"
-                     : is_size ? "64KiB (B, KiB, MiB or GiB)"
-                               : "1000");
-}
-
-// A C++ name may hold both '>' and ':', so the text is taken apart from its end.
-bool gate_parse(struct gate *gate, const char *text, struct error *error)
-{
-    const char *sign = strrchr(text, '>');
-
-    *gate = (struct gate){.text = text};
-    if (!sign)
-        return error_set(error,
-                         "--fail-if needs [FUNCTION:]FIGURE>LIMIT, as in 'cpu>10%%' or "
-                         "'parse:calls>0', in quotes for the shell; not '%s'.",
-                         text);
-
-    const char *colon = memrchr(text, ':', sign - text);
-    const char *figure = colon ? colon + 1 : text, *end = sign;
-
-    gate->function_size = colon ? (size_t)(colon - text) : 0;
-    figure += strspn(figure, " ");
-    while (end > figure && isspace((unsigned char)end[-1]))
-        end--;
-    return parse_figure(gate, figure, end - figure, error) && parse_limit(gate, sign + 1, error);
-}
-
-static const char *describe_outcome(const struct change *change, bool exceeds, bool has_failed)
-{
-    if (!exceeds)
-        return "";
-    if (!has_failed)
-        return ", which is within the noise";
-    return change->verdict == VERDICT_UNKNOWN ? "; with one run a side, that may be noise" : "";
-}
-
-// The user named this one figure, so its test need not allow for all the others.
-static void add_result(const struct gate *gate, struct comparison *comparison, const char *function,
-                       const struct change *change)
-{
-    double old = change->values[SIDE_OLD], new = change->values[SIDE_NEW];
-    bool exceeds = new - old > gate->limit *(gate->is_relative ? old : 1);
-    bool has_failed =
-        exceeds && (!comparison->knows_noise || change->p_value <= FALSE_ALARM_CHANCE);
-    const struct metric_kind *metric = &metrics[gate->metric];
-    const char *sentence = intern_format(
-        &comparison->strings, "'%s' %s: %s went from %s to %s (%s)%s.", gate->text,
-        has_failed ? "failed" : "passed", function ? function : "the program",
-        metric->readable(amount_round(old)).text, metric->readable(amount_round(new)).text,
-        readable_ratio(change).text, describe_outcome(change, exceeds, has_failed));
-
-    array_append(&comparison->gates,
-                 (struct gate_result){gate->text, function, *change, has_failed, sentence});
-}
-
-static bool is_named(const struct gate *gate, const struct function *function)
-{
-    return function && (spells(gate->text, gate->function_size, function->name) ||
-                        spells(gate->text, gate->function_size, function->signature) ||
-                        spells(gate->text, gate->function_size, function->symbol));
-}
+#define say(judge, ...) intern_format(&(judge)->comparison->strings, __VA_ARGS__)
 
 static bool has_nameless_functions(const struct profile *profile)
 {
@@ -132,71 +30,253 @@ static bool has_nameless_functions(const struct profile *profile)
     return false;
 }
 
-// A side that lacks the function may have it under its address.
-static bool check_presence(const struct gate *gate, const struct comparison *comparison,
-                           const struct compared_function *row, struct error *error)
+static bool lacks_paths(const struct profile *profile, const struct function *function,
+                        enum metric metric)
 {
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (!row->sides[side] && has_nameless_functions(comparison->profiles[side]))
-            return error_set(error,
-                             "--fail-if '%s' cannot be judged: %s has functions with no names, as "
-                             "their binary is missing, rebuilt or stripped. Point --symbols at it.",
-                             gate->text, comparison->labels[side]);
-    }
-    return true;
+    struct function_table table;
+
+    function_table_build(&table, profile);
+
+    const struct function_row *row = &table.rows[table.ranks[function - profile->functions.items]];
+    bool lacks = row_total_bound(row, metric) == BOUND_LOST_PATHS;
+
+    function_table_free(&table);
+    return lacks;
+}
+
+// Why a side's figure for a function may be too low, or NULL.
+static const char *function_obstacle(const struct judge *judge, const struct compared_function *row,
+                                     enum side side)
+{
+    const struct profile *profile = judge->comparison->profiles[side];
+    const struct function *function = row->sides[side], *other = row->sides[other_side(side)];
+    const char *label = judge->comparison->labels[side], *name = row->function->name;
+    enum metric metric = judge->gate->metric;
+
+    if (!function && has_nameless_functions(profile))
+        return say(judge,
+                   "%s has functions with no names, as their binary is missing, rebuilt or "
+                   "stripped. Point --symbols at it.",
+                   label);
+    if (!function && side == SIDE_NEW && profile_is_filtered(profile))
+        return say(judge, "%s lacks %s, which its filters may have left out. Record without them.",
+                   label, name);
+    if (!function)
+        return NULL;
+    if (function->is_throttled)
+        return say(judge,
+                   "%s is throttled in %s, so its figures are too low. Record without "
+                   "CPROF_THROTTLE.",
+                   name, label);
+    if (function->is_uncounted && metric == METRIC_CALLS)
+        return say(judge, "%s has no hooks in %s, so its calls are not counted. Gate on a caller.",
+                   name, label);
+    if (other && function_bound(function, metric) == BOUND_JUMPS_OUT && !other->jumps_out)
+        return say(judge,
+                   "In %s, %s ends in a tail call whose time is its caller's. Gate on the caller.",
+                   label, name);
+    if (!judge->gate->is_self && metric != METRIC_CALLS && lacks_paths(profile, function, metric))
+        return say(judge,
+                   "In %s, paths below %s were shortened, so its total is too low. Gate on its "
+                   "self value, or on the whole program.",
+                   label, name);
+    return NULL;
 }
 
 // How many calls are counted before a function is throttled differs from run to run.
-static bool check_throttling(const struct gate *gate, const struct comparison *comparison,
-                             struct error *error)
+static const char *program_obstacle(const struct judge *judge, enum side side)
 {
-    for (enum side side = 0; side < SIDE_COUNT && gate->metric == METRIC_CALLS; side++) {
-        array_each(function, &comparison->profiles[side]->functions) {
-            if (function->is_throttled && (gate->function_size == 0 || is_named(gate, function)))
-                return error_set(error,
-                                 "--fail-if '%s' cannot be judged: %s is throttled in %s, so its "
-                                 "calls are not exact. Record without CPROF_THROTTLE.",
-                                 gate->text, function->name, comparison->labels[side]);
-        }
+    array_each(function, &judge->comparison->profiles[side]->functions) {
+        if (function->is_throttled && judge->gate->metric == METRIC_CALLS)
+            return say(judge,
+                       "%s is throttled in %s, so its calls are not exact. Record without "
+                       "CPROF_THROTTLE.",
+                       function->name, judge->comparison->labels[side]);
     }
-    return true;
+    return NULL;
 }
 
-// `source` is in the gate's metric, unless that is calls, which every comparison has.
-static bool judge(const struct gate *gate, const struct comparison *source,
-                  struct comparison *comparison, struct error *error)
+// `row` is NULL for the whole program.
+static const char *find_obstacle(const struct judge *judge, const struct compared_function *row)
 {
-    bool is_calls = gate->metric == METRIC_CALLS;
-    size_t count = comparison->gates.count;
+    struct comparison *comparison = judge->comparison;
+    const char *obstacle = comparison->obstacles.count > 0
+                               ? comparison->obstacles.items[0]
+                               : recording_mismatch(comparison, judge->gate->metric);
 
-    if (gate->function_size == 0) {
-        add_result(gate, comparison, NULL,
-                   is_calls ? &source->calls : &source->stacks.items[0].total);
-        return true;
+    for (enum side side = 0; side < SIDE_COUNT && !obstacle; side++)
+        obstacle = row ? function_obstacle(judge, row, side) : program_obstacle(judge, side);
+    return obstacle;
+}
+
+// What the new side may have of the whole program's figure beyond what it recorded.
+static double unrecorded(const struct judge *judge)
+{
+    const struct comparison *comparison = judge->comparison;
+    double amount = 0;
+
+    if (judge->gate->metric == METRIC_CALLS &&
+        profile_is_filtered(comparison->profiles[SIDE_NEW])) {
+        array_each(row, &comparison->functions)
+            amount += row->sides[SIDE_NEW] ? 0 : row->calls.values[SIDE_OLD];
     }
-    array_each(row, &source->functions) {
-        if (!is_named(gate, row->sides[SIDE_OLD]) && !is_named(gate, row->sides[SIDE_NEW]))
-            continue;
-        if (!check_presence(gate, comparison, row, error))
-            return false;
-        add_result(gate, comparison, row->function->signature,
-                   is_calls        ? &row->calls
-                   : gate->is_self ? &row->self
-                                   : &row->total);
+    for (enum side side = 0; side < SIDE_COUNT && metric_holds_cpu(judge->gate->metric); side++) {
+        array_each(thread, &comparison->profiles[side]->threads)
+            amount += (side == SIDE_NEW ? 1 : -1) * (double)thread->unseen_ns /
+                      (double)comparison->run_counts[side];
     }
-    return comparison->gates.count > count ||
+    return fmax(amount, 0);
+}
+
+static double limit_of(const struct gate *gate, const struct rise *rise)
+{
+    return gate->limit * (gate->is_relative ? rise->old : 1) + ROUNDING_SHARE * rise->old;
+}
+
+static enum gate_outcome decide(const struct gate *gate, const struct rise *rise)
+{
+    double limit = limit_of(gate, rise);
+
+    if (rise->new - rise->old > limit)
+        return rise->least > 0 ? GATE_FAILED : GATE_UNJUDGED;
+    return rise->most <= MOST_OF_LIMIT * limit ? GATE_PASSED : GATE_UNJUDGED;
+}
+
+static struct readable readable_value(const struct judge *judge, double value)
+{
+    return metrics[judge->gate->metric].readable(amount_round(value));
+}
+
+static struct readable readable_rise(const struct judge *judge, const struct rise *rise,
+                                     double delta)
+{
+    if (judge->gate->is_relative && rise->old > 0)
+        return readable_ratio(&(struct change){.values = {rise->old, fmax(rise->old + delta, 0)}});
+    return readable_delta(judge->gate->metric, delta);
+}
+
+static const char *advice_on_noise(const struct judge *judge, const struct rise *rise)
+{
+    if (rise->is_general)
+        return "Most functions slowed alike, and either the build or the machine may have done "
+               "that. Record old and new runs in turn.";
+    if (!metrics[judge->gate->metric].is_noisy)
+        return "Record more runs that do the same work, or raise the limit.";
+    return "Record more or longer runs, in turn or on a quieter machine; or gate on calls.";
+}
+
+static void write_figures(struct writer *text, const struct judge *judge,
+                          const struct gate_result *result)
+{
+    const struct rise *rise = &result->rise;
+    const double *measured = result->change.values;
+
+    write_format(text, "%s went from %s to %s (%s)",
+                 result->function ? result->function : "the program",
+                 readable_value(judge, rise->old).text, readable_value(judge, rise->new).text,
+                 readable_ratio(&(struct change){.values = {rise->old, rise->new}}).text);
+    if (fabs(rise->old - measured[SIDE_OLD]) > NOTABLE_SHARE * rise->old ||
+        fabs(rise->new - measured[SIDE_NEW]) > NOTABLE_SHARE * rise->new)
+        write_format(text,
+                     " once the machine's speed and load are taken out of the %s and %s measured",
+                     readable_value(judge, measured[SIDE_OLD]).text,
+                     readable_value(judge, measured[SIDE_NEW]).text);
+}
+
+static const char *describe(const struct judge *judge, const struct compared_function *row,
+                            const struct gate_result *result)
+{
+    static const char *const verbs[] = {
+        [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "cannot be judged"};
+    const struct rise *rise = &result->rise;
+    struct writer text = {0};
+
+    write_format(&text, "'%s' %s: ", judge->gate->text, verbs[result->outcome]);
+    write_figures(&text, judge, result);
+    if (result->outcome == GATE_UNJUDGED)
+        write_format(&text, ", but the change may be anything from %s to %s. %s",
+                     readable_rise(judge, rise, rise->least).text,
+                     readable_rise(judge, rise, rise->most).text, advice_on_noise(judge, rise));
+    else if (result->outcome == GATE_FAILED && result->change.verdict == VERDICT_UNKNOWN)
+        write_string(&text, "; with one run a side, that may be noise.");
+    else if (row && !row->sides[SIDE_NEW])
+        write_string(&text,
+                     ". It is no longer called; if it was renamed or inlined, move the gate.");
+    else
+        write_character(&text, '.');
+
+    const char *sentence = say(judge, "%s", writer_text(&text));
+
+    writer_finish(&text);
+    return sentence;
+}
+
+// `function` is NONE for the whole program.
+static void add_result(const struct judge *judge, uint32_t function)
+{
+    const struct gate *gate = judge->gate;
+    const struct comparison *shown = judge->shown;
+    const struct compared_function *row =
+        function == NONE ? NULL : &shown->functions.items[function];
+    bool is_calls = gate->metric == METRIC_CALLS;
+    struct gate_result result = {.condition = gate->text, .outcome = GATE_UNJUDGED};
+    const char *obstacle = find_obstacle(judge, row);
+
+    if (row) {
+        result.function = row->function->signature;
+        result.change = is_calls ? row->calls : gate->is_self ? row->self : row->total;
+    } else {
+        result.change = is_calls ? shown->calls : shown->stacks.items[0].total;
+    }
+    if (obstacle) {
+        result.rise = (struct rise){NAN, NAN, NAN, NAN, NAN, false};
+        result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
+    } else {
+        struct target target;
+
+        target_init(&target, judge->basis, function, is_calls || gate->is_self);
+        result.rise = rise_measure(judge->basis, &target, gate->metric);
+        result.rise.most += row ? 0 : unrecorded(judge);
+        result.outcome = decide(gate, &result.rise);
+        result.sentence = describe(judge, row, &result);
+        target_free(&target);
+    }
+    array_append(&judge->comparison->gates, result);
+}
+
+static bool add_results(const struct judge *judge, struct error *error)
+{
+    const struct gate *gate = judge->gate;
+    size_t count = judge->comparison->gates.count;
+
+    if (gate->function_size == 0)
+        add_result(judge, NONE);
+    for (uint32_t index = 0; gate->function_size > 0 && index < judge->shown->functions.count;
+         index++) {
+        const struct compared_function *row = &judge->shown->functions.items[index];
+
+        if (gate_names(gate, row->sides[SIDE_OLD]) || gate_names(gate, row->sides[SIDE_NEW]))
+            add_result(judge, index);
+    }
+    return judge->comparison->gates.count > count ||
            error_set(error,
                      "--fail-if '%s': neither side has a function '%.*s'. Give its whole name, "
                      "as in --format csv.",
                      gate->text, (int)gate->function_size, gate->text);
 }
 
+// Every comparison has calls. Comparisons of the same profiles number their functions alike.
+static const struct comparison *in_metric(const struct comparison *comparison, enum metric metric,
+                                          struct comparison *spare)
+{
+    if (metric == comparison->metric || metric == METRIC_CALLS)
+        return comparison;
+    comparison_build(spare, comparison->profiles, comparison->labels, metric);
+    return spare;
+}
+
 bool gate_apply(const struct gate *gate, struct comparison *comparison, struct error *error)
 {
-    if (!check_throttling(gate, comparison, error))
-        return false;
-    if (gate->metric == comparison->metric || gate->metric == METRIC_CALLS)
-        return judge(gate, comparison, comparison, error);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], gate->metric))
             return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.", gate->text,
@@ -204,12 +284,15 @@ bool gate_apply(const struct gate *gate, struct comparison *comparison, struct e
                              metric_advice(gate->metric));
     }
 
-    struct comparison other;
+    enum metric basis = rise_basis(comparison->profiles, gate->metric);
+    struct comparison spares[2] = {0};
+    struct judge judge = {gate, comparison, in_metric(comparison, gate->metric, &spares[0]), NULL};
 
-    comparison_build(&other, comparison->profiles, comparison->labels, gate->metric);
+    judge.basis = basis == gate->metric ? judge.shown : in_metric(comparison, basis, &spares[1]);
 
-    bool success = judge(gate, &other, comparison, error);
+    bool success = add_results(&judge, error);
 
-    comparison_free(&other);
+    comparison_free(&spares[0]);
+    comparison_free(&spares[1]);
     return success;
 }

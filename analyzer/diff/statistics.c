@@ -26,6 +26,19 @@ double student_tail(double t, size_t freedom)
     return fmax(1 - inside, 0);
 }
 
+// Halves the range of the angle whose tangent it is.
+double student_quantile(double chance, size_t freedom)
+{
+    double low = 0, high = M_PI_2;
+
+    while (high - low > 1e-9) {
+        double middle = (low + high) / 2;
+
+        *(student_tail(tan(middle), freedom) > chance ? &low : &high) = middle;
+    }
+    return tan(low);
+}
+
 double two_sample_variance(double squares, size_t count, size_t other_count)
 {
     return squares / (double)(count + other_count - 2) *
@@ -50,4 +63,24 @@ double median_of(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_values);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+// Each value stands at the middle of its weight, and a line joins it to the next.
+double weighted_quantile(struct weighted *values, size_t count, double share)
+{
+    double remaining = 0;
+
+    qsort(values, count, sizeof *values, compare_values);
+    for (size_t index = 0; index < count; index++)
+        remaining += share * values[index].weight;
+    remaining = fmax(remaining - values[0].weight / 2, 0);
+    for (size_t index = 0; index + 1 < count; index++) {
+        const struct weighted *low = &values[index], *high = low + 1;
+        double step = (low->weight + high->weight) / 2;
+
+        if (remaining < step)
+            return low->value + (high->value - low->value) * remaining / step;
+        remaining -= step;
+    }
+    return values[count - 1].value;
 }

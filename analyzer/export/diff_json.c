@@ -1,12 +1,11 @@
 // Scripts rely on these keys: more may be added, but none renamed or removed.
+#include "analyzer/diff/endings.h"
 #include "analyzer/export/diff_format.h"
 #include "analyzer/export/json_writer.h"
 
 #include <math.h>
 
 enum { JSON_VERSION = 1 };
-
-static const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
 static void write_change(struct json *json, const char *key, const struct comparison *comparison,
                          const struct change *change)
@@ -20,6 +19,22 @@ static void write_change(struct json *json, const char *key, const struct compar
     json_close(json, '}');
 }
 
+static void write_endings(struct json *json, const struct runs *runs)
+{
+    json_open(json, "endings", '[');
+    array_each(run, &runs->list) {
+        const struct process *last = last_image_of(run);
+
+        json_open(json, NULL, '{');
+        json_string(json, "trace", run->first->trace);
+        json_string(json, "command", run->first->command);
+        json_number(json, "exit_status", last->has_exit_status ? (double)last->exit_status : NAN);
+        json_number(json, "signal", last->signal != 0 ? (double)last->signal : NAN);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void write_summary(struct json *json, const struct comparison *comparison)
 {
     json_integer(json, "version", JSON_VERSION);
@@ -31,10 +46,13 @@ static void write_summary(struct json *json, const struct comparison *comparison
         json_open(json, side_names[side], '{');
         json_string(json, "path", comparison->labels[side]);
         json_string(json, "command", profile->processes.items[0].command);
-        json_integer(json, "runs", (int64_t)comparison->run_counts[side]);
+        json_integer(json, "runs", (int64_t)comparison->runs[side].list.count);
+        json_integer(json, "repeats", (int64_t)comparison->run_counts[side]);
         json_boolean(json, "complete", profile->complete);
+        write_endings(json, &comparison->runs[side]);
         json_close(json, '}');
     }
+    json_integer(json, "commands", (int64_t)comparison->command_count);
     json_boolean(json, "noise_known", comparison->knows_noise);
     json_boolean(json, "interleaved", comparison->drift.is_interleaved);
     json_number(json, "drift", exp(comparison->drift.typical));
@@ -46,15 +64,32 @@ static void write_summary(struct json *json, const struct comparison *comparison
     json_close(json, ']');
 }
 
+static void write_rise(struct json *json, const struct rise *rise)
+{
+    json_open(json, "judged", '{');
+    json_number(json, "old", rise->old);
+    json_number(json, "new", rise->new);
+    json_number(json, "least_change", rise->least);
+    json_number(json, "most_change", rise->most);
+    json_number(json, "slowdown", rise->speed);
+    json_close(json, '}');
+}
+
 static void write_gates(struct json *json, const struct comparison *comparison)
 {
+    static const char *const outcomes[] = {
+        [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "unjudged"};
+
     json_open(json, "gates", '[');
     array_each(result, &comparison->gates) {
         json_open(json, NULL, '{');
         json_string(json, "condition", result->condition);
         json_string(json, "function", result->function);
-        json_boolean(json, "failed", result->has_failed);
+        json_boolean(json, "failed", result->outcome != GATE_PASSED);
+        json_string(json, "outcome", outcomes[result->outcome]);
+        json_string(json, "message", result->sentence);
         write_change(json, "figure", comparison, &result->change);
+        write_rise(json, &result->rise);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -1,7 +1,6 @@
 // A comparison for people: the headline, what changed with its likely cause, and the gates.
 #include "analyzer/export/diff_format.h"
 #include "analyzer/export/layout.h"
-#include "analyzer/views/summary.h"
 #include "analyzer/views/waits.h"
 
 #include <ctype.h>
@@ -27,21 +26,32 @@ struct report {
 static void write_side(struct report *report, const char *label, enum side side)
 {
     const struct comparison *comparison = report->comparison;
-    int64_t runs = (int64_t)comparison->run_counts[side];
-    const char *text = arena_format(&report->arena, "%s: %s %s of %s", comparison->labels[side],
-                                    readable_count(runs).text, plural(runs, "run", "runs"),
-                                    comparison->profiles[side]->processes.items[0].command);
+    int64_t runs = (int64_t)comparison->runs[side].list.count;
+    const char *commands = comparison->command_count > 1
+                               ? arena_format(&report->arena, "%zu commands, added up, such as ",
+                                              comparison->command_count)
+                               : "";
+    const char *text =
+        arena_format(&report->arena, "%s: %s %s of %s%s", comparison->labels[side],
+                     readable_count(runs).text, plural(runs, "run", "runs"), commands,
+                     comparison->profiles[side]->processes.items[0].command);
 
     write_string(report->out, label);
     write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
     write_character(report->out, '\n');
 }
 
+// Goes after a mean.
+static const char *each_of(const struct comparison *comparison)
+{
+    return !comparison->knows_noise ? "" : comparison->command_count > 1 ? " a suite" : " a run";
+}
+
 static void write_headline(struct report *report, const char *label, enum metric metric,
                            const struct change *change)
 {
     const struct comparison *comparison = report->comparison;
-    const char *each = comparison->knows_noise ? " a run" : "";
+    const char *each = each_of(comparison);
     struct readable old = metrics[metric].readable(amount_round(change->values[SIDE_OLD]));
     struct readable new = metrics[metric].readable(amount_round(change->values[SIDE_NEW]));
 
@@ -66,13 +76,13 @@ static void write_waiting(struct report *report)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], METRIC_WAIT))
             return;
-        waits[side] = sum_of_metric(comparison->profiles[side], METRIC_WAIT) /
-                      (int64_t)comparison->run_counts[side];
+        waits[side] = amount_round(
+            runs_mean_of(&comparison->runs[side], comparison->profiles[side], METRIC_WAIT));
     }
     if (waiting_is_notable(llabs(waits[SIDE_NEW] - waits[SIDE_OLD]), cpu_ns))
         paragraph(report, "Waiting   ", "%s -> %s%s; --metric wait compares it",
                   readable_duration(waits[SIDE_OLD]).text, readable_duration(waits[SIDE_NEW]).text,
-                  comparison->knows_noise ? " a run" : "");
+                  each_of(comparison));
 }
 
 static void write_noise(struct report *report)

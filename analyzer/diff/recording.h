@@ -1,0 +1,13 @@
+// Whether two sides were recorded in ways that let their figures be compared.
+#ifndef CPROF_DIFF_RECORDING_H
+#define CPROF_DIFF_RECORDING_H
+
+#include "analyzer/diff/comparison.h"
+
+// Adds the obstacles that stand in the way of every figure. Needs the comparison's `runs`.
+void recording_check(struct comparison *comparison);
+
+// Why the sides' values of one metric cannot be compared, as a sentence; or NULL if they can.
+const char *recording_mismatch(struct comparison *comparison, enum metric metric);
+
+#endif

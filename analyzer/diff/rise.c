@@ -1,0 +1,96 @@
+#include "analyzer/diff/rise.h"
+
+#include "analyzer/diff/blocking.h"
+#include "analyzer/diff/work.h"
+
+#include <math.h>
+
+#define SIGMAS_OF_SAMPLING 2
+
+static bool both_have(const struct profile *const *profiles, enum metric metric)
+{
+    return profile_has_metric(profiles[SIDE_OLD], metric) &&
+           profile_has_metric(profiles[SIDE_NEW], metric);
+}
+
+enum metric rise_basis(const struct profile *const *profiles, enum metric metric)
+{
+    return metric_is_time(metric) && both_have(profiles, METRIC_CPU) ? METRIC_CPU : metric;
+}
+
+static struct rise as_measured(const struct comparison *basis, const struct target *target,
+                               enum metric metric, struct series *series)
+{
+    series_add(series, basis, target, metric);
+
+    double old = series_mean(series, basis, SIDE_OLD), new = series_mean(series, basis, SIDE_NEW);
+
+    return (struct rise){.old = old, .new = new, .least = new - old, .most = new - old, .speed = 1};
+}
+
+// Even no sample at all is a count that chance could have made greater.
+static double sampling_error(const struct comparison *basis, const struct rise *rise)
+{
+    double weight = basis->sample_weight;
+
+    return SIGMAS_OF_SAMPLING *
+           sqrt(weight * (fmax(rise->old, weight) / (double)basis->run_counts[SIDE_OLD] +
+                          fmax(rise->new, weight) / (double)basis->run_counts[SIDE_NEW]));
+}
+
+// `is_corrected`: the machine's speed is taken out of the work.
+static struct rise measure(const struct comparison *basis, const struct target *target,
+                           enum metric metric, bool is_corrected)
+{
+    struct series series;
+
+    series_init(&series, basis);
+
+    struct rise rise =
+        is_corrected
+            ? work_measure(basis, target, &series)
+            : as_measured(basis, target, metric_is_time(metric) ? basis->metric : metric, &series);
+    double error = metric_follows_speed(metric) ? sampling_error(basis, &rise) : 0;
+
+    if (metric == METRIC_WAIT) { // only the speed was needed
+        rise = (struct rise){.speed = rise.speed};
+        series_free(&series);
+        series_init(&series, basis);
+    }
+    if ((metric == METRIC_WAIT || metric == METRIC_TIME) && basis->metric == METRIC_CPU &&
+        both_have(basis->profiles, METRIC_WAIT)) {
+        struct rise blocking = blocking_measure(basis, target, rise.speed, &series);
+
+        rise.old += blocking.old;
+        rise.new += blocking.new;
+        rise.least += blocking.least;
+        rise.most += blocking.most;
+    }
+
+    double change = rise.new - rise.old;
+
+    error = fmax(error, series_error(&series, basis));
+    rise.least = change - fmax(change - rise.least, error);
+    rise.most = change + fmax(rise.most - change, error);
+    series_free(&series);
+    return rise;
+}
+
+struct rise rise_measure(const struct comparison *basis, const struct target *target,
+                         enum metric metric)
+{
+    if (!metric_follows_speed(metric) && metric != METRIC_WAIT)
+        return measure(basis, target, metric, false);
+
+    struct rise corrected = measure(basis, target, metric, true);
+
+    if (!basis->drift.is_interleaved)
+        return corrected;
+
+    // Runs that took turns met the same machine, and need no yardstick unless that is sharper.
+    struct rise plain = measure(basis, target, metric, false);
+
+    return plain.least > 0 || plain.most - plain.least <= corrected.most - corrected.least
+               ? plain
+               : corrected;
+}
