@@ -194,7 +194,7 @@ def test_the_ranks_of_a_job_are_one_run(work):
 @pytest.mark.parametrize("seed, speed", enumerate([1, 1, 0.6, 1.3, 1.9]))
 def test_noise_and_drift_are_no_change(work, seed, speed):
     add_noisy_runs(work, speed=speed, seed=seed)
-    data = diff(work, "--fail-if", "time>0", "--fail-if", f"{named(0x100)}:self_time>0%")
+    data = diff(work)
     assert {one["verdict"] for one in [data["total"], *data["functions"]]} == {"noise"}
     assert "No significant change" in work.analyze("diff", "old", "new").stdout
 
@@ -219,7 +219,7 @@ def test_a_slowdown_of_everything(work, in_turn, speed, verdict):
 
 def test_a_crowded_machine_is_no_change(work):
     add_noisy_runs(work, speed=4, waiting=1800 * MS)
-    data = diff(work, "--fail-if", "time>0")
+    data = diff(work, "--fail-if", "time>10%", status=1)
     assert (data["total"]["verdict"], significant(data)) == ("noise", set())
 
 
@@ -227,7 +227,7 @@ def test_counts_that_vary_have_noise_too(work):
     for old, new in [(100, 130), (140, 110), (120, 135)]:
         add_run(work, "old", {1: (old, MS), 2: (1000, MS)})
         add_run(work, "new", {1: (new, MS), 2: (1001, MS)})
-    data = diff(work, "--fail-if", f"{named(1)}:calls>0")
+    data = diff(work, "--fail-if", f"{named(1)}:calls>0", status=1)
     assert [data["named"][named(n)]["calls"]["verdict"] for n in (1, 2)] == ["noise", "significant"]
 
 

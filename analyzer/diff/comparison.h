@@ -28,6 +28,9 @@ enum verdict {
 // "same", "noise", "unknown" and "significant".
 extern const char *const verdict_names[];
 
+// Means that differ by less than this share are equal.
+#define ROUNDING_SHARE 1e-12
+
 struct change {
     double values[SIDE_COUNT];
     double p_value;       // as if this were the only figure tested; 1 if it was not tested

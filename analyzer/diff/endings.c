@@ -81,7 +81,7 @@ const struct process *last_image_of(const struct run *run)
 
 // An image that another followed in its process has no ending of its own. Each rank has a first
 // process.
-static void count_run(struct census *censuses, const struct run *run, bool is_span)
+static void count_run(struct census *censuses, const struct run *run)
 {
     struct map firsts = {0}, lasts = {0};
 
@@ -101,8 +101,6 @@ static void count_run(struct census *censuses, const struct run *run, bool is_sp
         if (process->ending == ENDING_EXEC &&
             map_find(&lasts, process->run_id, process->pid) != index)
             continue;
-        if (is_span && outcome == OUTCOME_RUNNING) // the user chose where it ends
-            outcome = OUTCOME_UNKNOWN;
         census->total++;
         if (census->counts[outcome]++ == 0)
             census->examples[outcome] = (struct sighting){run, process};
@@ -156,7 +154,8 @@ static const char *advice_on(const struct census *own, const struct census *othe
                              enum role role, unsigned outcome)
 {
     if (outcome == OUTCOME_RUNNING)
-        return "Wait for it to end.";
+        return own->examples[outcome].process->is_snapshot ? "Gates need whole runs."
+                                                           : "Wait for it to end.";
     if (outcome < OUTCOME_UNKNOWN)
         return status_differs(own, other, outcome) ? "Only runs that end alike can be compared."
                                                    : NULL;
@@ -209,7 +208,7 @@ void endings_check(struct comparison *comparison)
         for (enum side side = 0; side < SIDE_COUNT; side++) {
             array_each(run, &comparison->runs[side].list) {
                 if (group_of(comparison, run) == group)
-                    count_run(censuses[side], run, comparison->profiles[side]->span != NULL);
+                    count_run(censuses[side], run);
             }
         }
         check_censuses(comparison, censuses);

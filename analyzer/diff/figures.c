@@ -200,7 +200,8 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
     bool is_time = meter->is_time && figure != CALLS;
 
     change->p_value = 1;
-    if (change_delta(change) == 0) {
+    if (fabs(change_delta(change)) <= ROUNDING_SHARE * change->values[SIDE_OLD]) {
+        change->values[SIDE_NEW] = change->values[SIDE_OLD];
         change->verdict = VERDICT_SAME;
         return;
     }

@@ -9,8 +9,7 @@
 // A gate passes if its rise is within the limit, and noise cannot hide this many times the limit.
 #define MOST_OF_LIMIT 2
 
-#define ROUNDING_SHARE 1e-14 // of a mean
-#define NOTABLE_SHARE 0.01   // by which what is judged differs from what was measured
+#define NOTABLE_SHARE 0.01 // by which what is judged differs from what was measured
 
 struct judge {
     const struct gate *gate;
@@ -236,7 +235,8 @@ static void add_result(const struct judge *judge, uint32_t function)
 
         target_init(&target, judge->basis, function, is_calls || gate->is_self);
         result.rise = rise_measure(judge->basis, &target, gate->metric);
-        result.rise.most += row ? 0 : unrecorded(judge);
+        if (!row && unrecorded(judge) > 0)
+            result.rise.most = fmax(result.rise.most, 0) + unrecorded(judge);
         result.outcome = decide(gate, &result.rise);
         result.sentence = describe(judge, row, &result);
         target_free(&target);

@@ -56,7 +56,7 @@ static bool has_locks(const struct profile *profile)
 static const struct trait traits_of_all[] = {
     {profile_is_filtered, "was recorded with CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH"},
     {was_paused, "was paused for part of a run"},
-    {is_span, "holds only the part of a run between two moments"},
+    {is_span, "starts or stops at a snapshot"},
 };
 
 static const struct trait traits_of_times[] = {

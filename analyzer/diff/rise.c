@@ -28,10 +28,22 @@ static struct rise as_measured(const struct comparison *basis, const struct targ
     return (struct rise){.old = old, .new = new, .least = new - old, .most = new - old, .speed = 1};
 }
 
+// Of one sample. Where none was taken, the rate that was asked for tells.
+static double sample_weight_of(const struct comparison *basis)
+{
+    double weight = basis->sample_weight;
+
+    array_each(process, &basis->profiles[SIDE_NEW]->processes) {
+        if (weight == 0 && process->timing == TIMING_SAMPLES)
+            weight = process->event ? 1 : 1e9 / fmax(process->sample_hz, 1);
+    }
+    return weight;
+}
+
 // Even no sample at all is a count that chance could have made greater.
 static double sampling_error(const struct comparison *basis, const struct rise *rise)
 {
-    double weight = basis->sample_weight;
+    double weight = sample_weight_of(basis);
 
     return SIGMAS_OF_SAMPLING *
            sqrt(weight * (fmax(rise->old, weight) / (double)basis->run_counts[SIDE_OLD] +

@@ -195,15 +195,15 @@ static struct rise rise_of(const struct comparison *comparison, const struct sid
     double new = series_mean(&sides->series, comparison, SIDE_NEW);
     double scale = exp(-yardstick->speed), disagreement = yardstick->disagreement;
     struct errors errors = errors_of(comparison, sides, scale);
-    double least = new * exp(-yardstick->highest) - old -
+    double least = new *exp(-yardstick->highest) - old -
                    hypot(errors.rises, GREATEST_ERROR_OF_FUNCTION * disagreement * errors.size);
-    double most = new * exp(-yardstick->lowest) - old + errors.falls +
-                  disagreement * fmax(ERROR_OF_SPEED * old, errors.size - errors.falls);
+    double most = new *exp(-yardstick->lowest) - old + errors.falls +
+                  disagreement *fmax(ERROR_OF_SPEED * old, errors.size - errors.falls);
 
     // If the falls were noise, a rise is a share of what is left without them.
     if (most > 0 && errors.falls < old)
         most *= old / (old - errors.falls);
-    return (struct rise){old, new * scale, least, most, 1 / scale, yardstick->is_general};
+    return (struct rise){old, new *scale, least, most, 1 / scale, yardstick->is_general};
 }
 
 struct rise work_measure(const struct comparison *comparison, const struct target *target,

@@ -1,15 +1,50 @@
-"""Whether diff finds a planted regression, and stays quiet about two sets of runs of one build."""
+"""Whether diff and its gates find a planted regression, and stay quiet about an unchanged build."""
 import json
+import os
+import re
 import shutil
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, Mapping, Sequence
 
-from .common import WORKLOADS, Choices, Word, link_flags, print_table, run
+from .common import WORKLOADS, Choices, Word, analyze, link_flags, median_ratio, print_table, run
 
 TRIALS = 3
 ROUNDS = 3
 SOURCE = WORKLOADS / "json_workload.cc"
 MODES = {"cycles": {"CPROF_TIME": "cycles"}, "samples": {"CPROF_TIME": "samples"}}
+
+GATE, RISE, TRIES, BASELINES = "time>10%", 0.25, 20, 4
+RUN_COUNTS = [1, 3, 5]
+
+
+@dataclass
+class Subject:
+    name: str
+    rounds: int  # a multiple of 1 / RISE
+    library: list[Path]  # the files in which work is planted
+    functions: list[str]  # the largest, greatest first
+
+
+@dataclass
+class Plant:
+    command: list[Word]
+    settings: dict[str, str]
+
+
+SUBJECTS = [
+    Subject("stb", 8, [Path("/usr/include/stb/stb_image.h"),
+                       Path("/usr/include/stb/stb_image_write.h")],
+            ["stbi_zlib_compress", "stbiw__encode_png_line", "stbiw__jpg_processDU",
+             "stbi_write_png_to_mem", "stbi__create_png_image_raw"]),
+    Subject("duktape", 4, [Path("/usr/share/duktape/duktape.c")],
+            ["duk_heap_strtable_intern", "duk_hobject_realloc_props", "duk__match_regexp",
+             "duk__get_own_propdesc_raw", "duk__js_execute_bytecode_inner", "duk_free_hobject",
+             "duk_push_tval", "duk_hobject_getprop"]),
+]
 
 
 def build(prefix: Path, scratch: Path, name: str, *flags: str) -> Path:
@@ -73,7 +108,7 @@ def measure(prefix: Path, scratch: Path, binaries: Mapping[str, Path], mode: str
             f"{max(drifts):.0%}"]
 
 
-def main(prefix: Path, scratch: Path) -> None:
+def find_copy(prefix: Path, scratch: Path) -> None:
     plain = build(prefix, scratch, "json-plain")
     binaries = {"old": plain, "again": plain,
                 "new": build(prefix, scratch, "json-planted", "-DPLANT_REGRESSION")}
@@ -86,3 +121,98 @@ def main(prefix: Path, scratch: Path) -> None:
     traces = sum(trace.stat().st_size for trace in (scratch / "old").iterdir())
     print(f"\n{Choices.runs} sampled traces take {traces:,} bytes, and their pack "
           f"{(scratch / 'old.cprof').stat().st_size:,}.")
+
+
+def build_subject(prefix: Path, scratch: Path, subject: Subject, is_planted: bool) -> Path:
+    """From copies of the library's files, whose functions may start with PLANT_WORK."""
+    where = scratch / f"{subject.name}-{'planted' if is_planted else 'plain'}"
+    names = "|".join(subject.functions)
+    sources = [WORKLOADS / f"{subject.name}_workload.c"]
+    for file in subject.library:
+        text, copy = file.read_text(), where / file.parent.name / file.name
+        if is_planted:
+            text = re.sub(rf"^\w[^;{{}}\n]*\b({names})\([^;{{}}]*\)\s*\{{", r"\g<0> PLANT_WORK(\1)",
+                          text, flags=re.MULTILINE)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(text)
+        sources += [copy] if copy.suffix == ".c" else []
+    run([prefix / "bin/cprof-cc", "-O2", "-I.", f"-I{subject.library[0].parent}", "-include",
+         WORKLOADS / "planted_work.h", *sources, "-o", "program", "-lm"], where)
+    return where / "program"
+
+
+def record_set(prefix: Path, where: Path, plant: Plant) -> None:
+    """Leaves a pack of the first runs for each count."""
+    shutil.rmtree(where, ignore_errors=True)
+    where.mkdir(parents=True)
+    traces = [f"{number}.bin" for number in range(max(RUN_COUNTS))]
+    for trace in traces:
+        run(plant.command, where, {**plant.settings, "CPROF_OUTPUT": trace})
+    for before, count in zip([0, *RUN_COUNTS], RUN_COUNTS):
+        inputs = [f"{before}.cprof"] * (before > 0) + traces[before:count]
+        run([prefix / "bin/cprof-analyze", "pack", *inputs, "-o", f"{count}.cprof"], where)
+    for trace in traces:
+        (where / trace).unlink()
+
+
+def size_plants(prefix: Path, subject: Subject, plain: Path, planted: Path) -> dict[str, Plant]:
+    """Each adds RISE to the median CPU time of the plain build."""
+    def profile_of(binary: Path, settings: Mapping[str, str] = {}) -> Any:
+        run([binary, subject.rounds], binary.parent, settings)
+        return analyze(prefix, binary.parent)
+
+    profiles = [profile_of(plain) for _ in range(9)]
+    cpu = median(profile["total_cpu_ns"] for profile in profiles)
+    calls = {one["name"]: one["calls"] for one in profiles[0]["functions"]}
+
+    def spread(steps: float, names: Sequence[str]) -> dict[str, str]:
+        return {f"PLANT_{name}": str(round(1000 * steps / len(names) / calls[name]))
+                for name in names}
+
+    largest, many = subject.functions[:1], 5 * cpu
+    loaded = median(profile_of(planted, spread(many, largest))["total_cpu_ns"] for _ in range(5))
+    steps = many * RISE * cpu / (loaded - cpu)
+    return {"none": Plant([plain, subject.rounds], {}),
+            "one function": Plant([planted, subject.rounds], spread(steps, largest)),
+            "several": Plant([planted, subject.rounds], spread(steps, subject.functions)),
+            "more calls": Plant([planted, round(subject.rounds * (1 + RISE))], {})}
+
+
+def gate(prefix: Path, old: Path, new: Path) -> Any:
+    command: list[Word] = [prefix / "bin/cprof-analyze", "diff", "--format=json", "--limit=1",
+                           "--fail-if", GATE, old, new]
+    return json.loads(subprocess.run(list(map(str, command)), capture_output=True).stdout)
+
+
+def try_gates(prefix: Path, scratch: Path, subject: Subject) -> list[list[str]]:
+    plants = size_plants(prefix, subject, *(build_subject(prefix, scratch, subject, is_planted)
+                                            for is_planted in (False, True)))
+    where = scratch / subject.name
+    for number in range(BASELINES):
+        record_set(prefix, where / f"baseline/{number}", plants["none"])
+    for number in range(TRIES):
+        for name, plant in plants.items():
+            record_set(prefix, where / f"{name}/{number}", plant)
+    rows, cpu = [], {}
+    for name in plants:
+        cells = []
+        for count in RUN_COUNTS:
+            tries = [gate(prefix, where / f"baseline/{number % BASELINES}/{count}.cprof",
+                          where / f"{name}/{number}/{count}.cprof") for number in range(TRIES)]
+            outcomes = Counter(one["gates"][0]["outcome"] for one in tries)
+            cells.append(" / ".join(str(outcomes[key]) for key in ("passed", "unjudged", "failed")))
+            cpu[name] = [one["total"]["new"] for one in tries]
+        rise = median_ratio(cpu[name], cpu["none"]) - 1
+        rows.append([subject.name, name, f"{rise:+.0%}", *cells])
+    return rows
+
+
+def main(prefix: Path, scratch: Path) -> None:
+    if re.search(Choices.only, "json"):
+        find_copy(prefix, scratch)
+    rows = [row for subject in SUBJECTS if re.search(Choices.only, subject.name)
+            for row in try_gates(prefix, scratch, subject)]
+    print_table(f"'{GATE}' in {TRIES} tries: passed / not judged / failed "
+                f"(load average {os.getloadavg()[1]:.1f})",
+                ["Program", "Planted", "CPU time", *(f"{count} a side" for count in RUN_COUNTS)],
+                rows)

@@ -3,7 +3,9 @@
 #ifndef CPROF_PLANTED_WORK_H
 #define CPROF_PLANTED_WORK_H
 
-#include <stdlib.h>
+// Declared here, as this comes before the macros with which the program chooses libc's features.
+char *getenv(const char *name);
+long atol(const char *text);
 
 // Steps are saved up, as a few at a time would run while the hooks read the clock.
 #define PLANT_WORK(name)                                                                           \
