@@ -110,6 +110,12 @@ def test_a_baseline_without_statuses(ends, new, status):
     gate(ends, status, sides=without_statuses(ends, "old"))
 
 
+def test_a_childs_crash_is_no_abrupt_end_of_such_a_baseline(ends):
+    record(ends, "old", CHILD="_exit")
+    record(ends, "new", CHILD="crash")
+    assert "SIGSEGV" in gate(ends, 1, sides=without_statuses(ends, "old"))["message"]
+
+
 def test_a_cut_trace_and_a_snapshot(ends):
     ends.run("./a", END="snapshot")
     assert "was still running" in gate(ends, 1, sides=("trace.bin", "trace.bin.snapshot-1"))[

@@ -114,16 +114,15 @@ static double stretch_of(const struct totals *old, const struct totals *new, dou
     return (new_busy - old_busy) * fmin(old->high / old_busy, old->threads);
 }
 
-struct rise blocking_measure(const struct comparison *comparison, const struct target *target,
-                             double speed, struct series *series)
+void blocking_add(struct rise *rise, const struct comparison *comparison,
+                  const struct target *target, struct series *series)
 {
     struct totals old = measure_side(comparison, SIDE_OLD, target, series);
     struct totals new = measure_side(comparison, SIDE_NEW, target, series);
-    double stretch = stretch_of(&old, &new, speed);
+    double stretch = stretch_of(&old, &new, rise->speed);
 
-    return (struct rise){.old = (old.low + old.high) / 2,
-                         .new = (new.low + new.high) / 2,
-                         .least = new.low - old.high - fmax(stretch, 0) -
-                                  fmin(CHANCE_SHARE * new.cpu, new.high),
-                         .most = new.high - old.low - (old.threads > 1 ? fmin(stretch, 0) : 0)};
+    rise->old += (old.low + old.high) / 2;
+    rise->new += (new.low + new.high) / 2;
+    rise->least += new.low - old.high - fmax(stretch, 0) - fmin(CHANCE_SHARE * new.cpu, new.high);
+    rise->most += new.high - old.low - (old.threads > 1 ? fmin(stretch, 0) : 0);
 }

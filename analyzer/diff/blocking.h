@@ -4,9 +4,9 @@
 
 #include "analyzer/diff/target.h"
 
-// `speed` is how many times slower the machine was for the new side. Adds each repeat's value to
-// `series`; the range of the result leaves out the scatter of those.
-struct rise blocking_measure(const struct comparison *comparison, const struct target *target,
-                             double speed, struct series *series);
+// Adds it to `rise`, which has the machine's speed. Adds each repeat's value to `series`; the range
+// of `rise` leaves out the scatter of those.
+void blocking_add(struct rise *rise, const struct comparison *comparison,
+                  const struct target *target, struct series *series);
 
 #endif

@@ -2,6 +2,7 @@
 // in any way, as long as the other side's do too: tests expect failures, and servers kill workers.
 #include "analyzer/diff/endings.h"
 
+#include <signal.h>
 #include <string.h>
 
 // An outcome is an exit status, or one of these.
@@ -90,7 +91,7 @@ static void count_run(struct census *censuses, const struct run *run)
         uint32_t *first = map_slot(&firsts, process->run_id, process->rank);
 
         *first = *first == NONE ? process->pid : *first;
-        *map_slot(&lasts, process->run_id, process->pid) = index;
+        *map_slot(&lasts, process->run_id, map_pair(process->rank, process->pid)) = index;
     }
     for (uint32_t index = 0; index < run->processes.count; index++) {
         const struct process *process = run->processes.items[index];
@@ -99,7 +100,7 @@ static void count_run(struct census *censuses, const struct run *run)
         unsigned outcome = outcome_of(process);
 
         if (process->ending == ENDING_EXEC &&
-            map_find(&lasts, process->run_id, process->pid) != index)
+            map_find(&lasts, process->run_id, map_pair(process->rank, process->pid)) != index)
             continue;
         census->total++;
         if (census->counts[outcome]++ == 0)
@@ -149,25 +150,44 @@ static bool status_differs(const struct census *own, const struct census *other,
            !runs_are_alike(run, other_run);
 }
 
+static bool is_crash(unsigned outcome)
+{
+    static const unsigned signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+
+    for (size_t index = 0; index < COUNT_OF(signals); index++) {
+        if (outcome == OUTCOME_SIGNAL + signals[index])
+            return true;
+    }
+    return false;
+}
+
+// How many children are killed may be a race. And traces that record no status show a child's
+// _exit or exec as an abrupt end.
+static bool death_differs(const struct census *own, const struct census *other, enum side side,
+                          unsigned outcome)
+{
+    if (is_crash(outcome))
+        return is_more_frequent(own, other, outcome);
+    return other->counts[outcome] == 0 && other->counts[OUTCOME_ABRUPT] == 0 &&
+           (outcome != OUTCOME_ABRUPT || side == SIDE_NEW);
+}
+
 // NULL if there is nothing wrong with it.
 static const char *advice_on(const struct census *own, const struct census *other, enum side side,
                              enum role role, unsigned outcome)
 {
+    if (outcome == OUTCOME_UNKNOWN)
+        return NULL;
     if (outcome == OUTCOME_RUNNING)
         return own->examples[outcome].process->is_snapshot ? "Gates need whole runs."
                                                            : "Wait for it to end.";
-    if (outcome < OUTCOME_UNKNOWN)
-        return status_differs(own, other, outcome) ? "Only runs that end alike can be compared."
-                                                   : NULL;
-    if (outcome == OUTCOME_UNKNOWN)
-        return NULL;
-    if (role == ROLE_FIRST)
+    if (outcome > OUTCOME_UNKNOWN && role == ROLE_FIRST)
         return "Record a run that exits.";
-    // Traces that record no status show a child's _exit or exec as an abrupt end.
-    if (other->counts[outcome] > 0 || other->counts[OUTCOME_ABRUPT] > 0 ||
-        (outcome == OUTCOME_ABRUPT && side == SIDE_OLD))
-        return NULL;
-    return "Only runs that end alike can be compared.";
+
+    bool differs = outcome < OUTCOME_UNKNOWN ? status_differs(own, other, outcome)
+                                             : death_differs(own, other, side, outcome);
+
+    return differs ? "Only runs that end alike can be compared." : NULL;
 }
 
 // Status 0 is never the odd one out: the failure that it replaces is.

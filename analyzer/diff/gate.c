@@ -3,6 +3,7 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/diff/recording.h"
 #include "analyzer/diff/rise.h"
+#include "analyzer/diff/shortfall.h"
 
 #include <math.h>
 
@@ -20,111 +21,17 @@ struct judge {
 
 #define say(judge, ...) intern_format(&(judge)->comparison->strings, __VA_ARGS__)
 
-static bool has_nameless_functions(const struct profile *profile)
-{
-    array_each(function, &profile->functions) {
-        if (function->module != NONE && !function->is_uncounted && function_is_nameless(function))
-            return true;
-    }
-    return false;
-}
-
-static bool lacks_paths(const struct profile *profile, const struct function *function,
-                        enum metric metric)
-{
-    struct function_table table;
-
-    function_table_build(&table, profile);
-
-    const struct function_row *row = &table.rows[table.ranks[function - profile->functions.items]];
-    bool lacks = row_total_bound(row, metric) == BOUND_LOST_PATHS;
-
-    function_table_free(&table);
-    return lacks;
-}
-
-// Why a side's figure for a function may be too low, or NULL.
-static const char *function_obstacle(const struct judge *judge, const struct compared_function *row,
-                                     enum side side)
-{
-    const struct profile *profile = judge->comparison->profiles[side];
-    const struct function *function = row->sides[side], *other = row->sides[other_side(side)];
-    const char *label = judge->comparison->labels[side], *name = row->function->name;
-    enum metric metric = judge->gate->metric;
-
-    if (!function && has_nameless_functions(profile))
-        return say(judge,
-                   "%s has functions with no names, as their binary is missing, rebuilt or "
-                   "stripped. Point --symbols at it.",
-                   label);
-    if (!function && side == SIDE_NEW && profile_is_filtered(profile))
-        return say(judge, "%s lacks %s, which its filters may have left out. Record without them.",
-                   label, name);
-    if (!function)
-        return NULL;
-    if (function->is_throttled)
-        return say(judge,
-                   "%s is throttled in %s, so its figures are too low. Record without "
-                   "CPROF_THROTTLE.",
-                   name, label);
-    if (function->is_uncounted && metric == METRIC_CALLS)
-        return say(judge, "%s has no hooks in %s, so its calls are not counted. Gate on a caller.",
-                   name, label);
-    if (other && function_bound(function, metric) == BOUND_JUMPS_OUT && !other->jumps_out)
-        return say(judge,
-                   "In %s, %s ends in a tail call whose time is its caller's. Gate on the caller.",
-                   label, name);
-    if (!judge->gate->is_self && metric != METRIC_CALLS && lacks_paths(profile, function, metric))
-        return say(judge,
-                   "In %s, paths below %s were shortened, so its total is too low. Gate on its "
-                   "self value, or on the whole program.",
-                   label, name);
-    return NULL;
-}
-
-// How many calls are counted before a function is throttled differs from run to run.
-static const char *program_obstacle(const struct judge *judge, enum side side)
-{
-    array_each(function, &judge->comparison->profiles[side]->functions) {
-        if (function->is_throttled && judge->gate->metric == METRIC_CALLS)
-            return say(judge,
-                       "%s is throttled in %s, so its calls are not exact. Record without "
-                       "CPROF_THROTTLE.",
-                       function->name, judge->comparison->labels[side]);
-    }
-    return NULL;
-}
-
 // `row` is NULL for the whole program.
 static const char *find_obstacle(const struct judge *judge, const struct compared_function *row)
 {
     struct comparison *comparison = judge->comparison;
-    const char *obstacle = comparison->obstacles.count > 0
-                               ? comparison->obstacles.items[0]
-                               : recording_mismatch(comparison, judge->gate->metric);
 
-    for (enum side side = 0; side < SIDE_COUNT && !obstacle; side++)
-        obstacle = row ? function_obstacle(judge, row, side) : program_obstacle(judge, side);
-    return obstacle;
-}
+    if (comparison->obstacles.count > 0)
+        return comparison->obstacles.items[0];
 
-// What the new side may have of the whole program's figure beyond what it recorded.
-static double unrecorded(const struct judge *judge)
-{
-    const struct comparison *comparison = judge->comparison;
-    double amount = 0;
+    const char *mismatch = recording_mismatch(comparison, judge->gate->metric);
 
-    if (judge->gate->metric == METRIC_CALLS &&
-        profile_is_filtered(comparison->profiles[SIDE_NEW])) {
-        array_each(row, &comparison->functions)
-            amount += row->sides[SIDE_NEW] ? 0 : row->calls.values[SIDE_OLD];
-    }
-    for (enum side side = 0; side < SIDE_COUNT && metric_holds_cpu(judge->gate->metric); side++) {
-        array_each(thread, &comparison->profiles[side]->threads)
-            amount += (side == SIDE_NEW ? 1 : -1) * (double)thread->unseen_ns /
-                      (double)comparison->run_counts[side];
-    }
-    return fmax(amount, 0);
+    return mismatch ? mismatch : shortfall_find(comparison, judge->gate, row);
 }
 
 static double limit_of(const struct gate *gate, const struct rise *rise)
@@ -231,12 +138,13 @@ static void add_result(const struct judge *judge, uint32_t function)
         result.rise = (struct rise){NAN, NAN, NAN, NAN, NAN, false};
         result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
     } else {
+        double unrecorded = row ? 0 : shortfall_of_program(judge->comparison, gate);
         struct target target;
 
         target_init(&target, judge->basis, function, is_calls || gate->is_self);
         result.rise = rise_measure(judge->basis, &target, gate->metric);
-        if (!row && unrecorded(judge) > 0)
-            result.rise.most = fmax(result.rise.most, 0) + unrecorded(judge);
+        if (unrecorded > 0)
+            result.rise.most = fmax(result.rise.most, 0) + unrecorded;
         result.outcome = decide(gate, &result.rise);
         result.sentence = describe(judge, row, &result);
         target_free(&target);

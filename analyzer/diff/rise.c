@@ -50,18 +50,23 @@ static double sampling_error(const struct comparison *basis, const struct rise *
                           fmax(rise->new, weight) / (double)basis->run_counts[SIDE_NEW]));
 }
 
-// `is_corrected`: the machine's speed is taken out of the work.
+static bool holds_blocking(const struct comparison *basis, enum metric metric)
+{
+    return (metric == METRIC_WAIT || metric == METRIC_TIME) &&
+           both_have(basis->profiles, METRIC_WAIT);
+}
+
+// `is_corrected`: the machine's speed is taken out of the basis's metric.
 static struct rise measure(const struct comparison *basis, const struct target *target,
                            enum metric metric, bool is_corrected)
 {
+    enum metric measured = metric_is_time(metric) ? basis->metric : metric;
     struct series series;
 
     series_init(&series, basis);
 
-    struct rise rise =
-        is_corrected
-            ? work_measure(basis, target, &series)
-            : as_measured(basis, target, metric_is_time(metric) ? basis->metric : metric, &series);
+    struct rise rise = is_corrected ? work_measure(basis, target, &series)
+                                    : as_measured(basis, target, measured, &series);
     double error = metric_follows_speed(metric) ? sampling_error(basis, &rise) : 0;
 
     if (metric == METRIC_WAIT) { // only the speed was needed
@@ -69,21 +74,14 @@ static struct rise measure(const struct comparison *basis, const struct target *
         series_free(&series);
         series_init(&series, basis);
     }
-    if ((metric == METRIC_WAIT || metric == METRIC_TIME) && basis->metric == METRIC_CPU &&
-        both_have(basis->profiles, METRIC_WAIT)) {
-        struct rise blocking = blocking_measure(basis, target, rise.speed, &series);
-
-        rise.old += blocking.old;
-        rise.new += blocking.new;
-        rise.least += blocking.least;
-        rise.most += blocking.most;
-    }
+    if (holds_blocking(basis, metric))
+        blocking_add(&rise, basis, target, &series);
 
     double change = rise.new - rise.old;
 
     error = fmax(error, series_error(&series, basis));
-    rise.least = change - fmax(change - rise.least, error);
-    rise.most = change + fmax(rise.most - change, error);
+    rise.least = fmin(rise.least, change - error);
+    rise.most = fmax(rise.most, change + error);
     series_free(&series);
     return rise;
 }
