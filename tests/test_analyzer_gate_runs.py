@@ -159,7 +159,7 @@ def with_temporary_names(counts):
     (sorted(with_temporary_names(SUITE) * 3), with_temporary_names(SUITE) * 2, 3, [3, 2]),
     (with_temporary_names([20310] * 5), with_temporary_names([20310] * 3), 1, [5, 3]),
     ([10, 300, "20000 one"], ["20000 other", 300, 10], 3, [1, 1]),
-], ids=["order", "repeated", "unevenly", "names", "names repeated", "names kept", "repeats", "mixed"])
+], ids=["order", "repeated", "unevenly", "names", "names repeated", "names kept", "alike", "mixed"])
 def test_a_suite_is_added_up(ends, old, new, commands, repeats):
     record(ends, "old", *old)
     record(ends, "new", *new)

@@ -10,6 +10,8 @@
 #define MOST_OF_SHARE 3
 #define TIME_SLICE_NS 10e6
 
+#define ROUNDING_NS 10e3 // of all a thread's paths together
+
 // Page faults and wake-ups make a program block for this share of its CPU time by chance.
 #define CHANCE_SHARE 0.01
 
@@ -60,10 +62,11 @@ static struct usage *usages_of(const struct profile *profile, const bool *holds)
 
 static double most_blocked(const struct usage *usage)
 {
+    double blocked = usage->wait + fmax(usage->unlisted, 0) - usage->preempted;
+
     if (usage->preempted == 0)
         return usage->target_wait;
-    return fmin(usage->target_wait,
-                fmax(usage->wait + fmax(usage->unlisted, 0) - usage->preempted, 0));
+    return blocked < ROUNDING_NS ? 0 : fmin(usage->target_wait, blocked);
 }
 
 static double least_blocked(const struct usage *usage)

@@ -169,8 +169,10 @@ struct yardstick yardstick_measure(const struct comparison *comparison,
 
     yardstick.highest = fmax(fmin(yardstick.highest, greatest), yardstick.speed + doubt);
     yardstick.lowest -= doubt;
+    if (hooks.shift < 0 && count < ROBUST_COUNT)
+        yardstick.lowest = fmin(yardstick.lowest, SLOWING_PER_HOOK_SLOWING * hooks.shift);
     // Fences double the hooks' cost, so a crowded side's may have cost more at the same speed.
-    if (hooks.shift < 0 && (count < ROBUST_COUNT || !side_was_crowded(comparison, SIDE_OLD)))
+    else if (hooks.shift < 0 && !side_was_crowded(comparison, SIDE_OLD))
         yardstick.lowest = fmin(yardstick.lowest, hooks.shift);
     return yardstick;
 }
