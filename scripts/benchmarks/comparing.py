@@ -1,4 +1,5 @@
 """Whether diff and its gates find a planted regression, and stay quiet about an unchanged build."""
+import csv
 import json
 import os
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Mapping, Sequence
 
-from .common import WORKLOADS, Choices, Word, analyze, link_flags, median_ratio, print_table, run
+from .common import WORKLOADS, Choices, Word, link_flags, median_ratio, print_table, run
 
 TRIALS = 3
 ROUNDS = 3
@@ -19,6 +20,7 @@ MODES = {"cycles": {"CPROF_TIME": "cycles"}, "samples": {"CPROF_TIME": "samples"
 
 GATE, RISE, TRIES, BASELINES = "time>10%", 0.25, 20, 4
 RUN_COUNTS = [1, 3, 5]
+PLANTS = ["none", "one function", "several", "more calls"]
 
 
 @dataclass
@@ -141,41 +143,59 @@ def build_subject(prefix: Path, scratch: Path, subject: Subject, is_planted: boo
     return where / "program"
 
 
-def record_set(prefix: Path, where: Path, plant: Plant) -> None:
-    """Leaves a pack of the first runs for each count."""
+def record_set(prefix: Path, where: Path, plant: Plant) -> list[Path]:
+    """Returns the traces, and leaves a pack of the first of them for each count."""
     shutil.rmtree(where, ignore_errors=True)
     where.mkdir(parents=True)
-    traces = [f"{number}.bin" for number in range(max(RUN_COUNTS))]
+    traces = [where / f"{number}.bin" for number in range(max(RUN_COUNTS))]
     for trace in traces:
-        run(plant.command, where, {**plant.settings, "CPROF_OUTPUT": trace})
+        run(plant.command, where, {**plant.settings, "CPROF_OUTPUT": trace.name})
     for before, count in zip([0, *RUN_COUNTS], RUN_COUNTS):
-        inputs = [f"{before}.cprof"] * (before > 0) + traces[before:count]
+        inputs = [where / f"{before}.cprof"] * (before > 0) + traces[before:count]
         run([prefix / "bin/cprof-analyze", "pack", *inputs, "-o", f"{count}.cprof"], where)
-    for trace in traces:
-        (where / trace).unlink()
+    return traces
 
 
-def size_plants(prefix: Path, subject: Subject, plain: Path, planted: Path) -> dict[str, Plant]:
-    """Each adds RISE to the median CPU time of the plain build."""
-    def profile_of(binary: Path, settings: Mapping[str, str] = {}) -> Any:
-        run([binary, subject.rounds], binary.parent, settings)
-        return analyze(prefix, binary.parent)
+def self_times(prefix: Path, trace: Path) -> dict[str, tuple[int, int]]:
+    """Each function's calls and CPU time."""
+    report = run([prefix / "bin/cprof-analyze", "--format=csv", trace], trace.parent).stdout
+    return {row["name"]: (int(row["calls"]), int(row["self_cpu_ns"]))
+            for row in csv.DictReader(report.splitlines())}
 
-    profiles = [profile_of(plain) for _ in range(9)]
-    cpu = median(profile["total_cpu_ns"] for profile in profiles)
-    calls = {one["name"]: one["calls"] for one in profiles[0]["functions"]}
 
-    def spread(steps: float, names: Sequence[str]) -> dict[str, str]:
-        return {f"PLANT_{name}": str(round(1000 * steps / len(names) / calls[name]))
-                for name in names}
+def spread(steps: float, names: Sequence[str],
+           times: Mapping[str, tuple[int, int]]) -> dict[str, str]:
+    return {f"PLANT_{name}": str(round(1000 * steps / len(names) / times[name][0]))
+            for name in names}
 
-    largest, many = subject.functions[:1], 5 * cpu
-    loaded = median(profile_of(planted, spread(many, largest))["total_cpu_ns"] for _ in range(5))
-    steps = many * RISE * cpu / (loaded - cpu)
-    return {"none": Plant([plain, subject.rounds], {}),
-            "one function": Plant([planted, subject.rounds], spread(steps, largest)),
-            "several": Plant([planted, subject.rounds], spread(steps, subject.functions)),
-            "more calls": Plant([planted, round(subject.rounds * (1 + RISE))], {})}
+
+def time_of_step(prefix: Path, subject: Subject, planted: Path) -> float:
+    """In nanoseconds, from runs in which the planted work is nearly all of one function's."""
+    def profile(settings: Mapping[str, str]) -> dict[str, tuple[int, int]]:
+        run([planted, subject.rounds], planted.parent, settings)
+        return self_times(prefix, planted.parent / "trace.bin")
+
+    steps, name, plain = 3e8, subject.functions[0], profile({})
+    loaded = median(profile(spread(steps, [name], plain))[name][1] for _ in range(3))
+    return (loaded - plain[name][1]) / steps
+
+
+def record_tries(prefix: Path, scratch: Path, subject: Subject) -> None:
+    """The machine drifts, so each try's planted work is sized by its own unchanged runs."""
+    plain, planted = (build_subject(prefix, scratch, subject, each) for each in (False, True))
+    step_ns, where = time_of_step(prefix, subject, planted), scratch / subject.name
+    unchanged = Plant([plain, subject.rounds], {})
+    for number in range(BASELINES):
+        record_set(prefix, where / f"baseline/{number}", unchanged)
+    for number in range(TRIES):
+        runs = [self_times(prefix, trace)
+                for trace in record_set(prefix, where / f"{PLANTS[0]}/{number}", unchanged)]
+        cpu = sum(median(times.get(name, (0, 0))[1] for times in runs) for name in runs[0])
+        plants = [Plant([planted, subject.rounds], spread(RISE * cpu / step_ns, names, runs[0]))
+                  for names in (subject.functions[:1], subject.functions)]
+        plants.append(Plant([planted, round(subject.rounds * (1 + RISE))], {}))
+        for name, plant in zip(PLANTS[1:], plants):
+            record_set(prefix, where / f"{name}/{number}", plant)
 
 
 def gate(prefix: Path, old: Path, new: Path) -> Any:
@@ -184,17 +204,10 @@ def gate(prefix: Path, old: Path, new: Path) -> Any:
     return json.loads(subprocess.run(list(map(str, command)), capture_output=True).stdout)
 
 
-def try_gates(prefix: Path, scratch: Path, subject: Subject) -> list[list[str]]:
-    plants = size_plants(prefix, subject, *(build_subject(prefix, scratch, subject, is_planted)
-                                            for is_planted in (False, True)))
+def judge_tries(prefix: Path, scratch: Path, subject: Subject) -> list[list[str]]:
     where = scratch / subject.name
-    for number in range(BASELINES):
-        record_set(prefix, where / f"baseline/{number}", plants["none"])
-    for number in range(TRIES):
-        for name, plant in plants.items():
-            record_set(prefix, where / f"{name}/{number}", plant)
     rows, cpu = [], {}
-    for name in plants:
+    for name in PLANTS:
         cells = []
         for count in RUN_COUNTS:
             tries = [gate(prefix, where / f"baseline/{number % BASELINES}/{count}.cprof",
@@ -202,7 +215,7 @@ def try_gates(prefix: Path, scratch: Path, subject: Subject) -> list[list[str]]:
             outcomes = Counter(one["gates"][0]["outcome"] for one in tries)
             cells.append(" / ".join(str(outcomes[key]) for key in ("passed", "unjudged", "failed")))
             cpu[name] = [one["total"]["new"] for one in tries]
-        rise = median_ratio(cpu[name], cpu["none"]) - 1
+        rise = median_ratio(cpu[name], cpu[PLANTS[0]]) - 1
         rows.append([subject.name, name, f"{rise:+.0%}", *cells])
     return rows
 
@@ -210,8 +223,11 @@ def try_gates(prefix: Path, scratch: Path, subject: Subject) -> list[list[str]]:
 def main(prefix: Path, scratch: Path) -> None:
     if re.search(Choices.only, "json"):
         find_copy(prefix, scratch)
-    rows = [row for subject in SUBJECTS if re.search(Choices.only, subject.name)
-            for row in try_gates(prefix, scratch, subject)]
+    rows = []
+    for subject in SUBJECTS:
+        if re.search(Choices.only, subject.name):
+            record_tries(prefix, scratch, subject)
+            rows += judge_tries(prefix, scratch, subject)
     print_table(f"'{GATE}' in {TRIES} tries: passed / not judged / failed "
                 f"(load average {os.getloadavg()[1]:.1f})",
                 ["Program", "Planted", "CPU time", *(f"{count} a side" for count in RUN_COUNTS)],
