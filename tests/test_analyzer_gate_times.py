@@ -180,9 +180,10 @@ def test_fenced_hooks_slow_less_than_the_program(work, load, expected):
     assert status(work) == expected
 
 
-def test_a_stall_in_a_lone_baseline_hides_nothing(work):
-    add_run(work, "old", slowed(MANY, [7], 3))
-    add_run(work, "new", slowed(MANY, [2]))
+@pytest.mark.parametrize("load, rise", [(0, 0.25), (1, 0.15)])
+def test_a_stall_in_a_lone_baseline_hides_nothing(work, load, rise):
+    add_run(work, "old", slowed(MANY, [7], 3), load=load)
+    add_run(work, "new", slowed(MANY, [2], rise))
     assert status(work) == UNJUDGED
 
 

@@ -12,6 +12,7 @@
 // the program's.
 #define MOST_OF_MEDIAN 1.5
 #define LEAST_STALL_SHARE 0.01
+#define LEAST_REPEATS_TO_CUT 3
 
 // In units of the references' disagreement, which is two thirds of their standard deviation.
 #define ERROR_OF_SPEED 0.5
@@ -74,7 +75,7 @@ static bool *find_suspects(const struct comparison *comparison, enum side side)
     const struct runs *runs = &comparison->runs[side];
     const struct run **examples = memory_allocate(comparison->command_count, sizeof(void *));
     bool *is_suspect = memory_allocate(runs->repeats.count, sizeof *is_suspect);
-    bool are_alike = runs->repeats.count > 2;
+    bool are_alike = runs->repeats.count >= LEAST_REPEATS_TO_CUT;
 
     array_each(run, &runs->list) {
         if (run->command == NONE)
@@ -192,18 +193,21 @@ static struct rise rise_of(const struct comparison *comparison, const struct sid
                            const struct yardstick *yardstick)
 {
     double old = series_mean(&sides->series, comparison, SIDE_OLD);
-    double new = series_mean(&sides->series, comparison, SIDE_NEW);
+    double measured = series_mean(&sides->series, comparison, SIDE_NEW);
     double scale = exp(-yardstick->speed), disagreement = yardstick->disagreement;
     struct errors errors = errors_of(comparison, sides, scale);
-    double least = new *exp(-yardstick->highest) - old -
+    double least = measured * exp(-yardstick->highest) - old -
                    hypot(errors.rises, GREATEST_ERROR_OF_FUNCTION * disagreement * errors.size);
-    double most = new *exp(-yardstick->lowest) - old + errors.falls +
-                  disagreement *fmax(ERROR_OF_SPEED * old, errors.size - errors.falls);
+    // Where the old side's stalls could not be cut, a fall is likely one, and counts twice.
+    bool may_hold_stalls = comparison->run_counts[SIDE_OLD] < LEAST_REPEATS_TO_CUT &&
+                           side_was_crowded(comparison, SIDE_OLD);
+    double most = measured * exp(-yardstick->lowest) - old + (1 + may_hold_stalls) * errors.falls +
+                  disagreement * fmax(ERROR_OF_SPEED * old, errors.size - errors.falls);
 
     // If the falls were noise, a rise is a share of what is left without them.
     if (most > 0 && errors.falls < old)
         most *= old / (old - errors.falls);
-    return (struct rise){old, new *scale, least, most, 1 / scale, yardstick->is_general};
+    return (struct rise){old, measured * scale, least, most, 1 / scale, yardstick->is_general};
 }
 
 struct rise work_measure(const struct comparison *comparison, const struct target *target,
