@@ -1,10 +1,10 @@
 // cprof-analyze diff: two profiles compared, and the gates that a CI job sets on the result.
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/diff/gate.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/read/pack_file.h"
 
 #include <limits.h>
 #include <string.h>
@@ -74,6 +74,7 @@ static bool choose_format(struct options *options, struct error *error)
     if (!settings->format)
         return error_set(error, "no format of diff has the extension '%s'. Choose with --format.",
                          extension);
+    options->keeps_arguments |= settings->format->keeps_arguments;
     array_each(option, &options->given) {
         if ((*option)->needs & ~settings->format->options)
             return error_set(error, "--%s does not apply to the %s format.", (*option)->name,
@@ -87,9 +88,6 @@ static bool check(struct options *options, struct error *error)
     if (options->traces.count != SIDE_COUNT)
         return error_set(error, "name the old side and the new, as in: " COMMAND
                                 " diff old.bin new.bin. Give several runs as a directory.");
-    if (options->output && file_has_pack_magic(options->output))
-        return error_set(error, "%s is a pack, and will not be overwritten. Give -o another name.",
-                         options->output);
     return choose_format(options, error);
 }
 
@@ -145,6 +143,11 @@ static bool write_comparison(const struct comparison *comparison, const struct o
     struct export_options export =
         prepare_export(options, comparison->metric, output.writer.descriptor);
 
+    export.notes = &output.notes;
+    export.source_map.trusts_paths =
+        settings->format->options & FORMAT_SOURCE &&
+        has_own_source_paths(comparison->profiles[SIDE_NEW], &options->traces.items[SIDE_NEW], 1,
+                             options, true);
     settings->format->write(&output.writer, comparison, &export);
     return output_close(&output, error);
 }

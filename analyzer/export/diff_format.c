@@ -2,12 +2,13 @@
 
 const struct diff_format diff_formats[] = {
     {"text", ".txt", "what changed, the likeliest cause first", export_diff_text, FORMAT_LIMIT,
-     true},
-    {"json", ".json", "all functions, with verdicts", export_diff_json, FORMAT_LIMIT, false},
-    {"csv", ".csv", "one row for each function", export_diff_csv, FORMAT_LIMIT, false},
-    {"flamegraph", ".svg", "a differential flame graph", export_diff_flamegraph, 0, false},
+     .shows_warnings = true, .keeps_arguments = true},
+    {"json", ".json", "all functions, with verdicts", export_diff_json, FORMAT_LIMIT,
+     .keeps_arguments = true},
+    {"csv", ".csv", "one row for each function", export_diff_csv, .options = FORMAT_LIMIT},
+    {"flamegraph", ".svg", "a differential flame graph", export_diff_flamegraph, .options = 0},
     {"html", ".html", "flame graphs, functions, callers and source in one page", export_diff_html,
-     FORMAT_SOURCE, false},
+     .options = FORMAT_SOURCE},
 };
 
 const size_t diff_format_count = COUNT_OF(diff_formats);

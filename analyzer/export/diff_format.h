@@ -15,6 +15,7 @@ struct diff_format {
     diff_exporter *write;
     unsigned options; // of enum format_option
     bool shows_warnings;
+    bool keeps_arguments; // as in struct format
 };
 
 // The first is the default.
