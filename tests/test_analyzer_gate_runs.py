@@ -1,6 +1,7 @@
 """Gates: which runs can be compared, and with which."""
 import itertools
 import json
+import re
 import shutil
 
 import pytest
@@ -171,6 +172,13 @@ def test_a_suite_is_added_up(ends, old, new, commands, repeats):
     assert (data["old"]["runs"], data["calls"]["verdict"]) == (len(old), "same")
     figure = gate(ends, 3, "step:calls>1%", ("old.cprof", "more"))["gates"][0]["figure"]
     assert (figure["old"], figure["new"]) == pytest.approx((sum(SUITE), 3 * sum(SUITE)))
+
+    page = ends.analyze("diff", "old.cprof", "more", "--format=html").stdout
+    table = json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])["calls"]
+    sides, calls = (table["cells"][table["columns"].index(name)::len(table["columns"])]
+                    for name in ("thread", "calls"))
+    for side, steps in enumerate([sum(SUITE), 3 * sum(SUITE)]):
+        assert max(n for where, n in zip(sides, calls) if where == side) == pytest.approx(steps)
 
 
 def test_a_suite_of_programs_with_equal_arguments(ends):

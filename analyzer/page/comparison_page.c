@@ -3,6 +3,11 @@
 #include "analyzer/export/diff_format.h"
 #include "analyzer/page/calls.h"
 
+#include <string.h>
+
+// A run's weight is a fraction, and counts are whole. Every number up to 8 divides this.
+enum { WEIGHT_UNITS = 840 };
+
 struct comparison_page {
     struct page page;
     const struct comparison *comparison;
@@ -87,10 +92,61 @@ static void write_stacks(struct comparison_page *whole)
     page_close_table(json);
 }
 
+static int64_t weigh(int64_t value, double factor)
+{
+    return amount_round((double)value * factor);
+}
+
+// The side's profile, with each run's figures multiplied by its weight and by WEIGHT_UNITS. Only
+// its values, edges and hits are its own.
+static struct profile weighted_copy(const struct profile *profile, const struct runs *runs)
+{
+    double *factors = memory_allocate(profile->threads.count, sizeof *factors);
+    struct profile copy = *profile;
+
+    array_each(run, &runs->list) {
+        array_each(thread, &run->threads)
+            factors[*thread] = run->weight * WEIGHT_UNITS;
+    }
+    memset(copy.values, 0, sizeof copy.values);
+    memset(&copy.edges, 0, sizeof copy.edges);
+    memset(&copy.hits, 0, sizeof copy.hits);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        for (size_t tally = 0; tally < profile->values[metric].count; tally++)
+            array_append(&copy.values[metric],
+                         weigh(profile->values[metric].items[tally],
+                               factors[profile->tallies.items[tally].thread]));
+    }
+    array_each(original, &profile->edges) {
+        struct edge edge = *original;
+
+        edge.calls = weigh(edge.calls, factors[edge.thread]);
+        edge.sum_ns = weigh(edge.sum_ns, factors[edge.thread]);
+        array_append(&copy.edges, edge);
+    }
+    array_each(original, &profile->hits) {
+        struct hit hit = *original;
+
+        hit.weight = weigh(hit.weight, factors[hit.thread]);
+        array_append(&copy.hits, hit);
+    }
+    free(factors);
+    return copy;
+}
+
+static void free_weighted_copy(struct profile *copy)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        array_free(&copy->values[metric]);
+    array_free(&copy->edges);
+    array_free(&copy->hits);
+}
+
 static void write_calls(struct comparison_page *whole)
 {
     const struct comparison *comparison = whole->comparison;
     struct page_call_source sources[SIDE_COUNT];
+    struct profile weighted[SIDE_COUNT];
     uint32_t *functions[SIDE_COUNT];
 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -100,16 +156,20 @@ static void write_calls(struct comparison_page *whole)
         functions[side] = memory_allocate(profile->functions.count, sizeof *functions[side]);
         for (size_t index = 0; index < profile->functions.count; index++)
             functions[side][index] = matches[index] == NONE ? NONE : whole->ranks[matches[index]];
-        sources[side] = (struct page_call_source){.profile = profile,
-                                                  .functions = functions[side],
-                                                  .runs = comparison->run_counts[side],
-                                                  .side = side,
-                                                  .metric = comparison->metric,
-                                                  .has_sites = side == SIDE_NEW};
+        weighted[side] = weighted_copy(profile, &comparison->runs[side]);
+        sources[side] =
+            (struct page_call_source){.profile = &weighted[side],
+                                      .functions = functions[side],
+                                      .runs = comparison->run_counts[side] * WEIGHT_UNITS,
+                                      .side = side,
+                                      .metric = comparison->metric,
+                                      .has_sites = side == SIDE_NEW};
     }
     page_write_calls(&whole->page, sources, SIDE_COUNT);
-    for (enum side side = 0; side < SIDE_COUNT; side++)
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
         free(functions[side]);
+        free_weighted_copy(&weighted[side]);
+    }
 }
 
 void export_diff_html(struct writer *out, const struct comparison *comparison,
