@@ -8,9 +8,7 @@
 
 #include "hooks/next.h"
 #include "runtime/core/confinement.h"
-#include "runtime/os/memory_locks.h"
 #include "runtime/os/system.h"
-#include "runtime/store/first_page.h"
 
 // Outside the runtime's code (see runtime/text.ld), so that a sample there counts for the program.
 #define PROGRAMS_CODE __attribute__((section("cprof_system_calls")))
@@ -28,7 +26,7 @@ PROGRAMS_CODE static long as_libc_returns(long result)
 PROGRAMS_CODE static long make_call(long number, const long arguments[6])
 {
     if (number == SYS_mlockall)
-        return as_libc_returns(memory_lock_all((int)arguments[0], &store_first_page));
+        return as_libc_returns(confinement_lock_memory((int)arguments[0]));
     if ((number == SYS_seccomp || number == SYS_prctl) && confinement_may_follow(number, arguments))
         return as_libc_returns(confinement_enter(number, arguments));
     return as_libc_returns(arch_syscall(number, arguments[0], arguments[1], arguments[2],

@@ -60,7 +60,7 @@ static int execute(int kind, const char *path, char *const arguments[], char *co
 {
     void *real = find_next(&nexts[kind]);
 
-    ending_announce_exec(path, kind == EXECVP || kind == EXECVPE);
+    ending_announce_exec(path, kind == EXECVP || kind == EXECVPE, environment);
     if (real == NULL && (kind == EXECV || kind == EXECVE))
         return go_on(syscall(SYS_execve, path, arguments, environment));
     if (real != NULL && (kind == EXECV || kind == EXECVP))

@@ -8,6 +8,7 @@
 #include "runtime/core/landing.h"
 #include "runtime/os/arch.h"
 #include "runtime/os/code.h"
+#include "runtime/os/cpu_timer.h"
 
 typedef void jumper(struct __jmp_buf_tag *buffer, int value);
 
@@ -42,6 +43,7 @@ static _Noreturn void jump(struct next *next, struct __jmp_buf_tag *buffer, int 
 {
     jumper *real = find_next(next);
 
+    cpu_timer_unmask();
     if (knows_secret) {
         struct registers target = arch_jump_registers((const uintptr_t *)buffer, secret);
 

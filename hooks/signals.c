@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "hooks/next.h"
-#include "runtime/core/sampler.h"
+#include "runtime/os/cpu_timer.h"
 
 // libc's other name for it, in a static program too.
 extern __typeof__(sigaction) __sigaction;
@@ -23,7 +23,7 @@ WEAK_WRAPPER int sigaction(int number, const struct sigaction *wanted, struct si
     struct sigaction masking;
 
     real = real != NULL ? real : __sigaction;
-    if (!sampler_is_wanted())
+    if (!cpu_timer_is_used())
         return real(number, wanted, former);
     if (wanted != NULL && (wanted->sa_flags & SA_ONSTACK)) {
         masking = *wanted;

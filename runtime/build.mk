@@ -48,16 +48,21 @@ $(BUILD)/obj/cprof_shared.o $(BUILD)/obj/cprof_static.o: runtime/text.ld
 	$(CC) -r -nostdlib -Wl,-T,runtime/text.ld,--build-id=none $(filter %.o,$^) -o $@
 	$(OBJCOPY) --localize-hidden $(OBJECT_EDITS) $@
 
+# See hooks/versions.map.
+FIRST_GLIBC := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),GLIBC_2.17,GLIBC_2.2.5)
+
 # A toolchain with an older glibc of its own, such as conda's, refuses to link with a library that
 # has strong references to newer symbol versions. The loader still demands those versions.
 NEWER_SYMBOLS := _dl_find_object dlerror dlopen dlsym pthread_key_create pthread_setspecific \
 	strerrordesc_np
-$(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%)
+$(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%) \
+	$(foreach name,daemon wait clone,--redefine-sym $(name)=$(name)@$(FIRST_GLIBC))
 
 # nodelete: a thread that outlives the plugin that loaded cprof still has its destructor to run.
-$(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o
+$(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o hooks/versions.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete \
+	    -Wl,--version-script=hooks/versions.map $< -o $@
 
 # Without debug information: it would describe cprof's files in every program.
 $(BUILD)/lib/libcprof_stub.o: $(BUILD)/obj/hooks/link_stub.o

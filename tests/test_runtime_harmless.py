@@ -50,6 +50,12 @@ def test_a_resolver_in_a_library_that_links_the_runtime(work, linker):
     assert work.profile().calls["by_product"] == 2
 
 
+def test_a_librarys_variables_may_have_the_names_of_wrappers(work):
+    build_plain(work, "named_like_libc.c", "-DLIBRARY", "-shared", "-fPIC", output="lib.so")
+    build(work, "named_like_libc.c", "-lcprof", "./lib.so")
+    work.run("./prog", status=3)
+
+
 def move_program_headers(path, offset):
     """Puts them in a new last segment at `offset` in the file, as patchelf may."""
     data = bytearray(path.read_bytes())
@@ -132,6 +138,19 @@ def test_a_seccomp_filter_costs_no_call(work, before, settings, how):
     assert profile.calls["path_7"] == profile.calls["work"] * PATH_7_CALLS
     assert profile.calls["work"] == (2 if how == "threads" else 1)
     assert profile["spin"]["self_ns"] > 0
+
+
+def test_a_filter_for_all_threads_while_they_are_sampled(work):
+    build_confined(work)
+    for _ in range(10):
+        work.run(*WITHOUT_PERF, "./prog", "busy", **SAMPLES)
+    assert work.profile().calls["keep_busy"] == 6
+
+
+def test_mlockall_under_a_filter(work):
+    build_confined(work)
+    work.run(*WITH_8_MIB, "./prog", "locking")
+    assert work.profile().data["complete"]
 
 
 def test_waiting_under_a_filter_is_not_blamed_on_the_machine(work):

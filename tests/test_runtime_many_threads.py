@@ -105,3 +105,11 @@ def test_the_pinned_trace(work):
     profile = Profile(work.run(ANALYZER, "--format=json", TESTS / "traces/groups-1.bin.zst").stdout)
     assert profile.data["complete"] and profile.data["calls"] == 300 * CALLS_OF_ONE + 1
     assert len(profile.data["threads"]) == 301 > len(group_sizes(profile))
+
+
+def test_ended_threads_are_found_where_a_filter_refuses_tgkill(work, prog):
+    work.run("strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=tgkill", "-e",
+             "inject=tgkill:error=EPERM", prog, 600)
+    profile = work.profile()
+    check_calls(profile, 600)
+    assert max(group_sizes(profile).values()) > 20

@@ -88,9 +88,10 @@ def test_a_child_that_cannot_create_a_trace_is_reported(members, barrier, start)
         assert words in only_warning(profile)
 
 
-def test_no_alarm_for_other_programs_after_setuid(members):
+@pytest.mark.parametrize("last", ["exec_true", "exec_elsewhere"])
+def test_no_alarm_for_other_programs_or_runs_after_setuid(members, last):
     with open_workspace(members, mode=0o755) as work:
-        assert work.run("./prog", "setuid", "system_true", "idle", "exec_true").stderr == ""
+        assert work.run("./prog", "setuid", "system_true", "idle", last).stderr == ""
         assert is_whole(work.profile())
 
 

@@ -1,5 +1,6 @@
 #include "runtime/core/confinement.h"
 
+#include <errno.h>
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -9,7 +10,10 @@
 #include "runtime/core/settings.h"
 #include "runtime/os/cpu_timer.h"
 #include "runtime/os/memory.h"
+#include "runtime/os/memory_locks.h"
 #include "runtime/os/seccomp.h"
+
+enum { LONGEST_WAIT_MICROSECONDS = 1000000 };
 
 enum request { NO_REQUEST, STRICT_MODE, FILTER, NO_COUNTER };
 
@@ -76,17 +80,42 @@ static struct seccomp_filter *filter_for(enum request request, const long argume
                                     : NULL;
 }
 
+// Its rules on arguments cannot all be tried, so it must allow these calls with small and large
+// ones.
+static bool lets_trace_grow(const struct seccomp_filter *filter)
+{
+    static const long calls[] = {SYS_fstat, SYS_fallocate, SYS_mmap, SYS_prlimit64};
+
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (!seccomp_filter_allows(filter, calls[i], (const long[6]){0}) ||
+            !seccomp_filter_allows(filter, calls[i], (const long[6]){-1, -1, -1, -1, -1, -1}))
+            return false;
+    }
+    return true;
+}
+
+// The filter will bind them at once, and one may be about to make a call that was allowed until
+// now. The wait has an end, as the count may be left from the threads of a parent process.
+static void wait_for_other_threads(void)
+{
+    uint64_t deadline = clock_now() + clock_ticks_in(LONGEST_WAIT_MICROSECONDS);
+
+    while (seccomp_is_in_use() && clock_now() < deadline)
+        continue;
+}
+
 long confinement_enter(long number, const long arguments[6])
 {
     enum request request = request_in(number, arguments);
     struct seccomp_filter *filter = filter_for(request, arguments);
 
     if (filter != NULL || request != FILTER)
-        event_before_confinement();
+        event_before_confinement(filter != NULL && !lets_trace_grow(filter));
     if (filter != NULL) {
         cpu_timer_mind_filter(filter);
-        // Before the kernel has it: it may bind the other threads at once.
         seccomp_add(filter);
+        if (number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC))
+            wait_for_other_threads();
     }
     long result = arch_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
                                arguments[4], arguments[5]);
@@ -98,4 +127,15 @@ long confinement_enter(long number, const long arguments[6])
     if (result >= 0 && (request != FILTER || !can_record()))
         process_stop();
     return result;
+}
+
+long confinement_lock_memory(int flags)
+{
+    long result = memory_lock_all(flags, &store_first_page);
+
+    // Under a filter that hides /proc, all that is mapped counts toward the limit.
+    if (result != -ENOMEM || !seccomp_has_filters())
+        return result;
+    event_give_up_room();
+    return memory_lock_all(flags, &store_first_page);
 }

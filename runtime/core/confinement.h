@@ -14,4 +14,7 @@ bool confinement_may_follow(long number, const long arguments[6]);
 // Makes such a call for the program. Returns the kernel's result.
 long confinement_enter(long number, const long arguments[6]);
 
+// Likewise, mlockall.
+long confinement_lock_memory(int flags);
+
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/core/variables.h"
 #include "runtime/core/visit.h"
 #include "runtime/store/children.h"
+#include "runtime/store/run.h"
 #include "runtime/store/store.h"
 
 // A vfork child sees its parent's trace, and a forked one may have none.
@@ -43,15 +44,29 @@ void ending_announce(uint32_t ending)
     visit_unshield(&visit);
 }
 
-void ending_announce_exec(const char *program, bool is_searched_for)
+// A program that is given another output starts a run of its own.
+static bool leaves_run(char *const environment[])
+{
+    for (char *const *entry = environment; system_is_readable((uintptr_t)entry) && *entry != NULL;
+         entry++) {
+        const char *output =
+            system_is_readable((uintptr_t)*entry) ? string_after(*entry, "CPROF_OUTPUT=") : NULL;
+
+        if (output != NULL)
+            return *output != '\0' && !string_equals(output, run.pattern.data);
+    }
+    return false;
+}
+
+void ending_announce_exec(const char *program, bool is_searched_for, char *const environment[])
 {
     struct visit visit;
 
     event_image_may_end();
     if (!begin(&visit, TRACE_ENDING_EXEC))
         return;
-    // The program's own pointer may be bad, which the exec itself would only report.
-    if (system_is_readable((uintptr_t)program))
+    // The program's own pointers may be bad, which the exec itself would only report.
+    if (system_is_readable((uintptr_t)program) && !leaves_run(environment))
         store_foresee_exec(program, is_searched_for ? variable_text("PATH") : NULL);
     store_note_ending(TRACE_ENDING_EXEC);
     visit_unshield(&visit);

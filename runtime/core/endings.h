@@ -12,7 +12,7 @@
 void ending_announce(uint32_t ending);
 
 // The same, for an exec of a program that has a name.
-void ending_announce_exec(const char *program, bool is_searched_for);
+void ending_announce_exec(const char *program, bool is_searched_for, char *const environment[]);
 
 // After an exec that failed.
 void ending_retract(void);

@@ -299,7 +299,7 @@ void event_before_fork(void)
     store_before_fork();
 }
 
-void event_before_confinement(void)
+void event_before_confinement(bool stops_growth)
 {
     struct visit visit;
 
@@ -308,8 +308,21 @@ void event_before_confinement(void)
         return;
     thread_describe(visit.thread);
     timeline_catch_up();
-    store_prepare_for_confinement();
+    store_flush();
+    if (stops_growth)
+        store_add_room();
     visit_end(&visit);
+}
+
+void event_give_up_room(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return;
+    visit_shield(&visit);
+    store_give_up_room();
+    visit_unshield(&visit);
 }
 
 void event_image_may_end(void)

@@ -37,8 +37,11 @@ void event_library_finish(void);
 // For pthread_atfork. The parent may be about to end unseen, as it does in daemon().
 void event_before_fork(void);
 
-// Before the program takes rights away from itself.
-void event_before_confinement(void);
+// Before the program takes rights away from itself, which may stop the trace from growing.
+void event_before_confinement(bool stops_growth);
+
+// Unmaps most of the room that the trace was then given.
+void event_give_up_room(void);
 
 // Before an exec or _exit, which run no destructor. Recording goes on if an exec fails.
 void event_image_may_end(void);

@@ -97,6 +97,7 @@ void landing_at_catch(const struct caller *catcher)
 {
     struct visit visit;
 
+    cpu_timer_unmask();
     if (has_left_no_call(catcher) || !begin(&visit))
         return;
     struct origin origin = repair_for_caller(visit.thread, catcher);

@@ -17,7 +17,7 @@ static void watch_nothing(void)
 }
 
 // Hooks that read no clock need samples to bring them to the throttle's reviews.
-bool sampler_is_wanted(void)
+static bool is_wanted(void)
 {
     return settings.timing == TRACE_TIMING_SAMPLES ||
            (settings.timing == TRACE_TIMING_NONE && settings.throttle);
@@ -27,7 +27,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
                    timer_handler *handler)
 {
     watch_nothing();
-    if (!sampler_is_wanted())
+    if (!is_wanted())
         return;
     sampler->records = records;
     sampler->sites = sites;

@@ -26,10 +26,7 @@ struct sampler {
     struct perf_sample sample;
 };
 
-// Whether the settings ask for samples. Any thread may ask, at any time.
-bool sampler_is_wanted(void);
-
-// Readies `hot` in any case, and starts sampling if that is wanted.
+// Readies `hot` in any case, and starts sampling if the settings ask for it.
 void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
                    timer_handler *handler);
 

@@ -59,9 +59,7 @@ uint64_t clock_read_ns(clockid_t clock)
 
 uint64_t clock_thread_cpu_ns(int tid)
 {
-    enum { PER_THREAD_SCHEDULER_CLOCK = 6 }; // the kernel's encoding of another thread's clock
-
-    return clock_read_ns((clockid_t)(~(unsigned)tid << 3 | PER_THREAD_SCHEDULER_CLOCK));
+    return clock_read_ns(system_thread_clock(tid));
 }
 
 // The kernel gives up a counter that differs between processors or drifts.

@@ -2,7 +2,9 @@
 
 #include <time.h>
 
-enum { NS_PER_SECOND = 1000000000, CANCEL_SIGNAL = __SIGRTMIN };
+enum { NS_PER_SECOND = 1000000000, NS_FOR_ALL_TO_RUN = 200000000, CANCEL_SIGNAL = __SIGRTMIN };
+
+#define SIGNAL_BIT (1ul << (CANCEL_SIGNAL - 1))
 
 typedef void signal_handler(int number, siginfo_t *cause, void *context);
 
@@ -16,15 +18,19 @@ struct action {
 
 static timer_handler *on_timer;
 static signal_handler *libcs_handler;
+static bool is_ever_masked;
 
 static void on_signal(int number, siginfo_t *cause, void *context)
 {
     signal_handler *other = __atomic_load_n(&libcs_handler, __ATOMIC_RELAXED);
 
-    if (cause->si_code == SI_TIMER)
+    if (cause->si_code == SI_TIMER) {
+        seccomp_begin_use(); // the return from here is a system call
         on_timer(arch_context_registers(context));
-    else if (other != NULL)
+        seccomp_end_use();
+    } else if (other != NULL) {
         other(number, cause, context);
+    }
 }
 
 // `wanted` may be NULL.
@@ -71,22 +77,50 @@ void cpu_timer_stop(int timer)
     SYSTEM(timer_delete, timer);
 }
 
+bool cpu_timer_is_used(void)
+{
+    return __atomic_load_n(&on_timer, __ATOMIC_RELAXED) != NULL;
+}
+
 void cpu_timer_keep_signal(void)
 {
-    if (__atomic_load_n(&on_timer, __ATOMIC_RELAXED) != NULL)
+    if (cpu_timer_is_used())
         take_signal();
 }
 
 void cpu_timer_set_masked(sigset_t *mask, bool masked)
 {
-    unsigned long bit = 1ul << (CANCEL_SIGNAL - 1);
-
-    mask->__val[0] = masked ? mask->__val[0] | bit : mask->__val[0] & ~bit;
+    mask->__val[0] = masked ? mask->__val[0] | SIGNAL_BIT : mask->__val[0] & ~SIGNAL_BIT;
+    if (masked)
+        __atomic_store_n(&is_ever_masked, true, __ATOMIC_RELAXED);
 }
 
+// The thread may still be on its alternate stack, so a sample that is pending is discarded first.
+void cpu_timer_unmask(void)
+{
+    uint64_t bit = SIGNAL_BIT, mask = 0;
+    bool is_cancelled = false;
+    siginfo_t cause = {0};
+
+    if (!__atomic_load_n(&is_ever_masked, __ATOMIC_RELAXED) ||
+        SYSTEM(rt_sigprocmask, SIG_SETMASK, NULL, &mask, sizeof mask) != 0 || !(mask & bit))
+        return;
+    while (SYSTEM(rt_sigtimedwait, &bit, &cause, &(struct timespec){0}, sizeof bit) > 0)
+        is_cancelled |= cause.si_code != SI_TIMER;
+    mask &= ~bit;
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if (!is_cancelled)
+        return;
+    long pid = SYSTEM(getpid, 0), tid = SYSTEM(gettid, 0);
+
+    SYSTEM(tgkill, pid, tid, CANCEL_SIGNAL);
+}
+
+// Nothing shows that the kernel has sent a thread into the handler, until that thread next runs.
 void cpu_timer_mind_filter(const struct seccomp_filter *filter)
 {
-    if (__atomic_load_n(&on_timer, __ATOMIC_RELAXED) != NULL &&
-        !seccomp_filter_allows(filter, SYS_rt_sigreturn, (const long[6]){0}))
-        exchange_action(&(struct action){.handler = (void *)SIG_IGN});
+    if (!cpu_timer_is_used() || seccomp_filter_allows(filter, SYS_rt_sigreturn, (const long[6]){0}))
+        return;
+    exchange_action(&(struct action){.handler = (void *)SIG_IGN});
+    SYSTEM(clock_nanosleep, CLOCK_MONOTONIC, 0, (&(struct timespec){0, NS_FOR_ALL_TO_RUN}), NULL);
 }

@@ -22,8 +22,14 @@ void cpu_timer_stop(int timer);
 // Takes the signal back from glibc, which installs its handler at the first pthread_cancel.
 void cpu_timer_keep_signal(void);
 
-// Adds the signal to a mask, or takes it out. libc's functions refuse to.
+// Whether any thread has had a timer.
+bool cpu_timer_is_used(void);
+
+// Adds the signal to a handler's mask, or takes it out. libc's functions refuse to.
 void cpu_timer_set_masked(sigset_t *mask, bool masked);
+
+// For a jump that may leave such a handler, and not restore the thread's mask.
+void cpu_timer_unmask(void);
 
 // Before a filter is installed: has the signal ignored, if the filter forbids a handler to return.
 void cpu_timer_mind_filter(const struct seccomp_filter *filter);

@@ -15,6 +15,22 @@ struct machine {
 };
 
 static struct seccomp_filter *filters;
+static unsigned users;
+
+void seccomp_begin_use(void)
+{
+    __atomic_fetch_add(&users, 1, __ATOMIC_SEQ_CST);
+}
+
+void seccomp_end_use(void)
+{
+    __atomic_fetch_sub(&users, 1, __ATOMIC_RELEASE);
+}
+
+bool seccomp_is_in_use(void)
+{
+    return __atomic_load_n(&users, __ATOMIC_SEQ_CST) != 0;
+}
 
 void seccomp_add(struct seccomp_filter *filter)
 {

@@ -23,6 +23,13 @@ void seccomp_add(struct seccomp_filter *filter);
 
 bool seccomp_has_filters(void);
 
+// These bracket the time from a look at the filters until the call that it allowed.
+void seccomp_begin_use(void);
+void seccomp_end_use(void);
+
+// Whether a thread is between those two.
+bool seccomp_is_in_use(void);
+
 // Whether one filter, or each that was added, lets the call through to the kernel.
 bool seccomp_filter_allows(const struct seccomp_filter *filter, long number,
                            const long arguments[6]);

@@ -11,11 +11,18 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
+// A signal that rt_sigprocmask lets in may never return, so that call is not bracketed.
 long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    return seccomp_allows(number, (const long[]){a, b, c, d, e, f})
-               ? arch_syscall(number, a, b, c, d, e, f)
-               : -EPERM;
+    if (number != SYS_rt_sigprocmask)
+        seccomp_begin_use();
+    long result = seccomp_allows(number, (const long[]){a, b, c, d, e, f})
+                      ? arch_syscall(number, a, b, c, d, e, f)
+                      : -EPERM;
+
+    if (number != SYS_rt_sigprocmask)
+        seccomp_end_use();
+    return result;
 }
 
 // By reading, as prctl is itself a call that filters often forbid.
@@ -79,9 +86,12 @@ bool system_is_readable(uintptr_t address)
 
 bool system_thread_is_gone(int tid)
 {
-    long pid = SYSTEM(getpid, 0);
+    long pid = SYSTEM(getpid, 0), error = SYSTEM(tgkill, pid, tid, 0);
 
-    return SYSTEM(tgkill, pid, tid, 0) == -ESRCH;
+    if (error == 0 || error == -ESRCH) // and not refused, as by a seccomp filter
+        return error != 0;
+    return tid > 0 &&
+           SYSTEM(clock_gettime, system_thread_clock(tid), &(struct timespec){0}) == -EINVAL;
 }
 
 uint64_t system_random(void)

@@ -31,6 +31,14 @@ int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t off
 // Whether 8 bytes at `address` can be read without a fault.
 bool system_is_readable(uintptr_t address);
 
+// The id of the CPU clock of a thread of this process, as the kernel encodes it.
+static inline int system_thread_clock(int tid)
+{
+    enum { PER_THREAD_SCHEDULER_CLOCK = 6 };
+
+    return (int)(~(unsigned)tid << 3 | PER_THREAD_SCHEDULER_CLOCK);
+}
+
 bool system_thread_is_gone(int tid);
 
 uint64_t system_random(void);

@@ -149,6 +149,18 @@ void extents_add_sparse(void)
     layout.is_sparse = true;
 }
 
+void extents_shrink_sparse(void)
+{
+    uint64_t end = (layout.reserved / SMALLEST_EXTENT + 1) * SMALLEST_EXTENT;
+
+    if (!layout.is_sparse || end >= layout.mapped)
+        return;
+    struct extent *last = &extents[layout.count - 1];
+
+    if (SYSTEM(munmap, last->address + (end - last->start), layout.mapped - end) == 0)
+        layout.mapped = last->end = end;
+}
+
 bool extents_are_buffered(void)
 {
     return layout.buffered;

@@ -20,6 +20,9 @@ int extents_take(uint64_t offset, size_t *size, char **address);
 // Adds room that takes no blocks until it is used, and then no system call on the file.
 void extents_add_sparse(void);
 
+// Unmaps most of it that is not used yet.
+void extents_shrink_sparse(void);
+
 bool extents_are_buffered(void);
 
 // Copies the first `length` bytes to the file, the header last.

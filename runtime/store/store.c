@@ -300,9 +300,15 @@ void store_flush(void)
     end_change();
 }
 
-void store_prepare_for_confinement(void)
+void store_give_up_room(void)
 {
-    store_flush();
+    begin_change();
+    extents_shrink_sparse();
+    end_change();
+}
+
+void store_add_room(void)
+{
     begin_change();
     extents_add_sparse();
     end_change();

@@ -41,8 +41,11 @@ void store_refresh(void);
 // The same, and writes it out even if that is not yet due.
 void store_flush(void);
 
-// The same, before a seccomp filter that may keep the file from growing.
-void store_prepare_for_confinement(void);
+// Before a seccomp filter that keeps the file from growing: maps much room, which takes no disk.
+void store_add_room(void);
+
+// Unmaps most of what is left of that.
+void store_give_up_room(void);
 
 // Before store_finish, if store_note_ending will follow it.
 void store_await_status(void);

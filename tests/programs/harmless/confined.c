@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "../../cases/parts/many_paths.h"
@@ -14,6 +15,8 @@
     ALLOW(write), ALLOW(exit), ALLOW(exit_group), ALLOW(brk), ALLOW(mmap), ALLOW(munmap),          \
         ALLOW(madvise), ALLOW(futex), ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn),                  \
         ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALLOW(getpid), ALLOW(gettid)
+
+enum { BUSY_THREADS = 6 };
 
 static volatile long sum;
 static pthread_barrier_t barrier;
@@ -45,6 +48,35 @@ __attribute__((noinline)) static void rest(void)
     sum++;
 }
 
+static void *keep_busy(void *unused)
+{
+    for (pthread_barrier_wait(&barrier);;)
+        spin();
+    return unused;
+}
+
+// They are in the middle of their hooks when the filter comes.
+static void confine_busy_threads(void)
+{
+    pthread_t thread;
+
+    pthread_barrier_init(&barrier, NULL, BUSY_THREADS + 1);
+    for (int i = 0; i < BUSY_THREADS; i++)
+        pthread_create(&thread, NULL, keep_busy, NULL);
+    pthread_barrier_wait(&barrier);
+    usleep(30000);
+    INSTALL(for_all_threads, ALLOW(exit_group), ALLOW(futex), ALLOW(rt_sigprocmask),
+            ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALWAYS(KILL));
+    usleep(30000);
+    _exit(0);
+}
+
+static void lock_memory_under_filter(void)
+{
+    INSTALL(by_prctl, USUAL_CALLS, ALLOW(mlockall), ALWAYS(KILL));
+    _exit(mlockall(MCL_CURRENT) != 0);
+}
+
 // Its filters have jumps in a tree, and rules on arguments.
 static void use_libseccomp(void)
 {
@@ -71,6 +103,10 @@ static void confine(const char *how)
         INSTALL(by_prctl, USUAL_CALLS, ALWAYS(SECCOMP_RET_TRAP));
     else if (strcmp(how, "threads") == 0)
         INSTALL(for_all_threads, USUAL_CALLS, ALWAYS(KILL));
+    else if (strcmp(how, "busy") == 0)
+        confine_busy_threads();
+    else if (strcmp(how, "locking") == 0)
+        lock_memory_under_filter();
     else if (strcmp(how, "libseccomp") == 0)
         use_libseccomp();
     else if (strcmp(how, "debugging") == 0)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -13,6 +14,7 @@ enum { THREADS = 48, WAYS = 4 };
 
 static pthread_barrier_t barrier;
 static int disturbed;
+static jmp_buf back;
 
 __attribute__((noinline)) static void spin(long milliseconds)
 {
@@ -55,8 +57,19 @@ static void *worker(void *number)
     return NULL;
 }
 
+static void jump_back(int unused)
+{
+    (void)unused;
+    longjmp(back, 1);
+}
+
+// Leaves a handler without restoring the mask.
 static void *sleeper(void *unused)
 {
+    struct sigaction action = {.sa_handler = jump_back, .sa_flags = SA_ONSTACK | SA_NODEFER};
+
+    if (setjmp(back) == 0 && sigaction(SIGUSR1, &action, NULL) == 0)
+        raise(SIGUSR1);
     for (;;)
         pause();
     return unused;

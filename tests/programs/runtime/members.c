@@ -46,6 +46,8 @@ static int take(const char *step, char *self)
                wait(NULL) != child;
     if (IS("exec") || (IS("fork_exec") && fork() == 0))
         return execv(self, words);
+    if (IS("exec_elsewhere"))
+        return execve(self, words, (char *[]){"CPROF_OUTPUT=/dev/null", NULL});
     if (IS("exec_true"))
         return execlp("true", "true", NULL);
     if (IS("system") || IS("system_true"))
