@@ -10,7 +10,8 @@
 #include "runtime/core/confinement.h"
 #include "runtime/os/system.h"
 
-// Outside the runtime's code (see runtime/text.ld), so that a sample there counts for the program.
+// Apart from the runtime's own work (see runtime/text.ld), so that a sample there counts for the
+// program.
 #define PROGRAMS_CODE __attribute__((section("cprof_system_calls")))
 
 enum { LARGEST_ERROR = 4095 };

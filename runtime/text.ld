@@ -1,11 +1,14 @@
 /* Gathers the runtime's code, so that a sample or a jump can be seen to be in it; and its zeroed
-   data, in pages that hold nothing of the program's. */
+   data, in pages that hold nothing of the program's. The wrappers that make a system call in
+   libc's place come last: their time is the program's. */
 SECTIONS
 {
     .text :
     {
         runtime_code_start = .;
         *(.text .text.*)
+        runtime_own_work_end = .;
+        *(cprof_system_calls)
         runtime_code_end = .;
     }
     .bss 0 : ALIGN(CONSTANT(MAXPAGESIZE))

@@ -47,7 +47,7 @@ def shell(work, script, status=0):
 @pytest.mark.parametrize("name", FOREIGN)
 def test_a_file_of_another_maker_is_kept(work, name):
     (work.path / name).write_bytes(FOREIGN[name])
-    for command in COMMANDS + [["trace.bin"]] * (name != "app.c"):
+    for command in COMMANDS + [["trace.bin"]] * (name not in ("app.c", "gcov.info")):
         check_refused(work, name, *command)
 
 

@@ -56,13 +56,13 @@ enum {
 // Marks the address of a GOT slot that the loader has yet to fill.
 #define UNBOUND (UINT64_C(1) << 63)
 
-// runtime/text.ld gathers all of the runtime's code between these.
+// runtime/text.ld gathers the code of the runtime's own work between these.
 extern const char runtime_code_start[] __attribute__((visibility("hidden")));
-extern const char runtime_code_end[] __attribute__((visibility("hidden")));
+extern const char runtime_own_work_end[] __attribute__((visibility("hidden")));
 
 bool code_is_runtime(uintptr_t address)
 {
-    return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_code_end;
+    return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_own_work_end;
 }
 
 bool code_is_profiler(uintptr_t function)
