@@ -58,6 +58,7 @@ enum trace_loss {
     TRACE_LOSS_CLONE = 1 << 8,    // a task that shares another's thread-local storage made calls
     TRACE_LOSS_CONFINED = 1 << 9, // the program took away what recording needs
     TRACE_LOSS_STORAGE = 1 << 10, // it made calls while it had overwritten its thread-local storage
+    TRACE_LOSS_CPU_CLOCK = 1 << 11,   // a thread could not tell its waiting from its CPU time
     TRACE_LOSS_OVERWRITTEN = 1 << 15, // this file was copied over another program's live trace
 };
 

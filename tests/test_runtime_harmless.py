@@ -147,6 +147,32 @@ def test_a_filter_for_all_threads_while_they_are_sampled(work):
     assert work.profile().calls["keep_busy"] == 6
 
 
+def test_each_thread_tells_its_waiting_by_what_its_own_filter_allows(work):
+    build_confined(work)
+    work.run("./prog", "each")
+    profile = work.profile()
+    assert profile.data["complete"] and profile.calls["rest"] == 2
+    assert profile["rest"]["total_wait_ns"] > 0.8 * 60 * MILLISECOND
+    assert profile["spin"]["self_cpu_ns"] > profile["rest"]["total_cpu_ns"]
+
+
+def test_a_thread_that_may_not_ask_for_its_id(work):
+    build_confined(work)
+    work.run("./prog", "id")
+    profile = work.profile()
+    first, second = profile.data["threads"]
+    assert 0 < second["tid"] < 1 << 22 and second["cpu_ns"] < first["cpu_ns"] / 2
+    assert profile["rest_for_ever"]["self_cpu_ns"] < profile["rest_for_ever"]["self_wait_ns"]
+
+
+def test_waiting_that_cannot_be_told_is_reported(work):
+    build_confined(work)
+    work.run("./prog", "clocks")
+    profile = work.profile()
+    assert profile.calls["path_7"] == PATH_7_CALLS and not profile.data["complete"]
+    assert "waiting counts as CPU time" in profile.data["warnings"][0]
+
+
 def test_mlockall_under_a_filter(work):
     build_confined(work)
     work.run(*WITH_8_MIB, "./prog", "locking")

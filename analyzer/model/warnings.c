@@ -122,6 +122,12 @@ static void warn_of_lesser_losses(struct profile *profile, const struct trace_he
     if (header->losses & TRACE_LOSS_SAMPLES)
         warn_of_loss(profile, "%s (pid %u) lost samples for want of room: its events are too few.",
                      process->program, process->pid);
+    if (header->losses & TRACE_LOSS_CPU_CLOCK)
+        warn_of_loss(
+            profile,
+            "%s (pid %u) has a seccomp filter that forbids both clock_gettime and "
+            "getrusage, so some of its waiting counts as CPU time. --metric time is right.",
+            process->program, process->pid);
     if (header->losses & TRACE_LOSS_ROWS)
         warn_of_loss(profile,
                      "%s (pid %u) had no room for some allocations, waits or throws: those "
@@ -141,7 +147,7 @@ static void warn_of_drops(struct profile *profile, const struct trace_header *he
                           const struct process *process)
 {
     uint32_t lesser = TRACE_LOSS_SAMPLES | TRACE_LOSS_ROWS | TRACE_LOSS_NAMES |
-                      TRACE_LOSS_TIMELINE | TRACE_LOSS_OVERWRITTEN;
+                      TRACE_LOSS_TIMELINE | TRACE_LOSS_OVERWRITTEN | TRACE_LOSS_CPU_CLOCK;
     struct writer reasons = {0};
     int64_t calls = process->dropped_calls;
 

@@ -7,7 +7,6 @@
 
 #include "runtime/core/events.h"
 #include "runtime/core/process.h"
-#include "runtime/core/settings.h"
 #include "runtime/os/cpu_timer.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/memory_locks.h"
@@ -37,14 +36,11 @@ bool confinement_may_follow(long number, const long arguments[6])
     return request_in(number, arguments) != NO_REQUEST;
 }
 
-// Whether the runtime can keep signals out of its slow path, read the stack safely, and tell CPU
-// time from waiting.
+// Whether the runtime can keep signals out of its slow path, and read the stack safely.
 static bool can_record(void)
 {
     return seccomp_allows(SYS_rt_sigprocmask, (const long[6]){SIG_SETMASK, 1, 1, 8}) &&
-           seccomp_allows(SYS_rt_sigprocmask, (const long[6]){-1, 1, 0, 8}) &&
-           (settings.timing == TRACE_TIMING_NONE ||
-            seccomp_allows(SYS_clock_gettime, (const long[6]){CLOCK_THREAD_CPUTIME_ID, 1}));
+           seccomp_allows(SYS_rt_sigprocmask, (const long[6]){-1, 1, 0, 8});
 }
 
 static bool is_readable(const void *bytes, size_t size)
@@ -113,8 +109,11 @@ long confinement_enter(long number, const long arguments[6])
         event_before_confinement(filter != NULL && !lets_trace_grow(filter));
     if (filter != NULL) {
         cpu_timer_mind_filter(filter);
+        filter->binds_all = number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
+        if (filter->binds_all) // they get the installing thread's earlier filters too
+            seccomp_spread();
         seccomp_add(filter);
-        if (number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC))
+        if (filter->binds_all)
             wait_for_other_threads();
     }
     long result = arch_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],

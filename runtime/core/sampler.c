@@ -4,6 +4,7 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/stack.h"
 #include "runtime/os/code.h"
+#include "runtime/os/usage.h"
 #include "runtime/store/store.h"
 
 enum { MOST_FRAMES_BETWEEN = 16, WHOLE = 1 << 16 };
@@ -41,7 +42,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
     } else {
         store_note_loss(TRACE_LOSS_SAMPLES, 0);
     }
-    sampler->cpu_at_start = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler->cpu_at_start = usage_thread_cpu_ns();
 }
 
 // The places in the machine frames above the top frame's, innermost first; or the one place in the
@@ -132,7 +133,7 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
 
 static uint64_t cpu_since(uint64_t moment)
 {
-    uint64_t cpu = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu = usage_thread_cpu_ns();
 
     return cpu > moment ? cpu - moment : 0;
 }

@@ -4,6 +4,7 @@
 #include "runtime/core/settings.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
+#include "runtime/os/usage.h"
 #include "runtime/store/store.h"
 
 // More than one, so that threads are freed faster than they are made.
@@ -118,11 +119,11 @@ static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
     struct trace_thread contents = {
         .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
         .flags = thread->paused_itself ? TRACE_THREAD_PAUSED : 0,
-        .tid = (uint32_t)SYSTEM(gettid, 0),
+        .tid = (uint32_t)identity_thread_id(),
         .start_ticks = now,
         .last_ticks = now,
         // A forked child's CPU clock starts at the fork.
-        .cpu_at_start = forked_at != 0 ? 0 : clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
+        .cpu_at_start = forked_at != 0 ? 0 : usage_thread_cpu_ns(),
         .outside = NO_CALLS,
         .dropped = NO_CALLS,
     };
@@ -190,7 +191,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
 // `tid` is 0 for the calling thread.
 static void note_cpu_time(struct trace_thread *segment, int tid)
 {
-    uint64_t cpu = tid == 0 ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : clock_thread_cpu_ns(tid);
+    uint64_t cpu = tid == 0 ? usage_thread_cpu_ns() : clock_thread_cpu_ns(tid);
 
     if (cpu > segment->cpu_at_start) {
         __atomic_store_n(&segment->cpu_ns, cpu - segment->cpu_at_start, __ATOMIC_RELAXED);
@@ -206,7 +207,8 @@ static void describe(struct thread *thread, int tid)
 
 void thread_describe(struct thread *thread)
 {
-    if (SYSTEM(gettid, 0) == thread->segment->tid) // and not a vfork child, in the thread's place
+    if ((uint32_t)identity_thread_id() ==
+        thread->segment->tid) // and not a vfork child, in the thread's place
         describe(thread, 0);
 }
 

@@ -11,6 +11,7 @@
 #include "runtime/core/repair.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/tail_calls.h"
+#include "runtime/os/seccomp.h"
 #include "runtime/os/vectors.h"
 #include "runtime/store/store.h"
 
@@ -110,6 +111,7 @@ static void on_timer(struct registers interrupted)
 
 static struct thread *attach(uintptr_t first_function)
 {
+    seccomp_note_thread();
     hot.thread = thread_attach(process.generation, hot.thread, process.forked_at, first_function);
     hot.skip_below = hot.thread != NULL ? 0 : UINTPTR_MAX;
     if (hot.thread == NULL)

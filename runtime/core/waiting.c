@@ -2,7 +2,9 @@
 
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
+#include "runtime/os/seccomp.h"
 #include "runtime/os/usage.h"
+#include "runtime/store/store.h"
 
 // A visit takes a few microseconds, so only gaps that are much longer are looked into at first. A
 // thread that turns out to block for less, as on a pipe to a busy peer, has its short gaps looked
@@ -38,8 +40,21 @@ void waiting_start(struct thread *thread)
 {
     thread->waiting = (struct waiting){.read_ticks = thread->segment->start_ticks,
                                        .read_cpu_ns = thread->segment->cpu_at_start,
-                                       .blocks = usage_thread_blocks()};
+                                       .blocks = usage_read_thread().blocks};
     set_careful_gaps(&thread->waiting, 0);
+}
+
+// For a thread whose filter forbids reading its CPU clock. The kernel's count lags while a thread
+// runs, so it is taken only after a context switch, without which there was no wait. Else 0.
+static uint64_t cpu_at_last_switch(struct waiting *waiting)
+{
+    struct thread_usage usage = usage_read_thread();
+    bool has_switched = usage.switches != waiting->switches;
+
+    if (usage.blocks < 0)
+        store_note_loss_in_place(TRACE_LOSS_CPU_CLOCK);
+    waiting->switches = usage.switches;
+    return has_switched ? usage.cpu_ns : 0;
 }
 
 // The waiting since the last reading. `now` is read before the CPU clock, as reading that one may
@@ -50,6 +65,10 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
     struct waiting *waiting = &thread->waiting;
     uint64_t cpu_ns = clock_thread_cpu_ns((int)thread->segment->tid);
 
+    if (cpu_ns == 0 &&
+        !seccomp_allows(SYS_clock_gettime,
+                        (const long[6]){system_thread_clock((int)thread->segment->tid), 1}))
+        cpu_ns = cpu_at_last_switch(waiting);
     if (cpu_ns <= waiting->read_cpu_ns || now < waiting->read_ticks)
         return (struct wait){0};
     int64_t lacking =
@@ -60,7 +79,7 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
     thread->segment->off_cpu += lacking;
     if ((waiting->noise += lacking) < (int64_t)clock_ticks_in(SHORT_GAP_MICROSECONDS))
         return (struct wait){0};
-    long blocks = usage_thread_blocks();
+    long blocks = usage_read_thread().blocks;
     // Where the kernel will not tell, no wait is blamed on a busy machine.
     struct wait wait = {(uint64_t)waiting->noise, blocks < 0 ? 1 : blocks - waiting->blocks};
 

@@ -20,6 +20,7 @@ struct waiting {
     uint64_t read_ticks, read_cpu_ns; // the latest reading of both clocks
     int64_t noise;                    // what the readings differed by, while too small to be a wait
     long blocks;                      // how often the thread had blocked, at its latest wait
+    long switches;                    // its context switches, where its CPU clock cannot be read
     unsigned careful_gaps;            // this many more gaps are looked into even if they are short
     bool unblocks_slowly;             // the latest visit did
 };

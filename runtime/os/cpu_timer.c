@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "runtime/os/identity.h"
+
 enum { NS_PER_SECOND = 1000000000, NS_FOR_ALL_TO_RUN = 200000000, CANCEL_SIGNAL = __SIGRTMIN };
 
 #define SIGNAL_BIT (1ul << (CANCEL_SIGNAL - 1))
@@ -65,7 +67,7 @@ int cpu_timer_start(uint64_t hz, timer_handler *handler)
     int timer = -1;
 
     __atomic_store_n(&on_timer, handler, __ATOMIC_RELAXED);
-    event._sigev_un._tid = (int)SYSTEM(gettid, 0);
+    event._sigev_un._tid = identity_thread_id();
     if (!take_signal() || SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return -1;
     SYSTEM(timer_settime, timer, 0, &schedule, NULL);

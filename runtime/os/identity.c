@@ -1,5 +1,6 @@
 #include "runtime/os/identity.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -78,6 +79,17 @@ bool identity_is_self_or_ancestor(uint32_t pid, uint64_t start_time)
     for (int i = 0; i < MOST_ANCESTORS && candidate != 0 && candidate != pid; i++)
         candidate = read_status(candidate).parent;
     return candidate == pid;
+}
+
+// libc has the id too, and gives it away in that of the thread's CPU clock.
+int identity_thread_id(void)
+{
+    long tid = SYSTEM(gettid, 0);
+    clockid_t clock;
+
+    if (tid > 0)
+        return (int)tid;
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> 3) : 0;
 }
 
 void identity_thread_name(uint32_t pid, uint32_t tid, char name[16])

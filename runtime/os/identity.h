@@ -19,4 +19,7 @@ uint64_t identity_thread_cpu_ns(uint32_t pid, uint32_t tid);
 // 0 if it has none, or that cannot be told.
 uint32_t identity_parent(uint32_t pid);
 
+// The calling thread's, even where a seccomp filter forbids asking.
+int identity_thread_id(void);
+
 #endif

@@ -17,6 +17,11 @@ struct machine {
 static struct seccomp_filter *filters;
 static unsigned users;
 
+static __thread struct {
+    bool is_noted;
+    const struct seccomp_filter *latest; // when it was noted
+} self __attribute__((tls_model("initial-exec")));
+
 void seccomp_begin_use(void)
 {
     __atomic_fetch_add(&users, 1, __ATOMIC_SEQ_CST);
@@ -32,8 +37,23 @@ bool seccomp_is_in_use(void)
     return __atomic_load_n(&users, __ATOMIC_SEQ_CST) != 0;
 }
 
+void seccomp_spread(void)
+{
+    for (struct seccomp_filter *filter = __atomic_load_n(&filters, __ATOMIC_ACQUIRE);
+         filter != NULL; filter = filter->next)
+        __atomic_store_n(&filter->binds_all, true, __ATOMIC_SEQ_CST);
+}
+
+void seccomp_note_thread(void)
+{
+    if (!self.is_noted)
+        self.latest = __atomic_load_n(&filters, __ATOMIC_ACQUIRE);
+    self.is_noted = true;
+}
+
 void seccomp_add(struct seccomp_filter *filter)
 {
+    filter->owner = &self;
     filter->next = __atomic_load_n(&filters, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&filters, &filter->next, filter, true, __ATOMIC_SEQ_CST,
                                         __ATOMIC_RELAXED))
@@ -163,9 +183,14 @@ bool seccomp_has_filters(void)
 
 bool seccomp_allows(long number, const long arguments[6])
 {
+    bool may_be_inherited = false;
+
     for (const struct seccomp_filter *filter = __atomic_load_n(&filters, __ATOMIC_ACQUIRE);
          filter != NULL; filter = filter->next) {
-        if (!__atomic_load_n(&filter->is_withdrawn, __ATOMIC_RELAXED) &&
+        may_be_inherited |= !self.is_noted || filter == self.latest;
+        if ((may_be_inherited || __atomic_load_n(&filter->binds_all, __ATOMIC_RELAXED) ||
+             filter->owner == &self) &&
+            !__atomic_load_n(&filter->is_withdrawn, __ATOMIC_RELAXED) &&
             !seccomp_filter_allows(filter, number, arguments))
             return false;
     }

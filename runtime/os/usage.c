@@ -29,9 +29,22 @@ struct usage usage_read(void)
                           (int64_t)(resident_pages() * getauxval(AT_PAGESZ))};
 }
 
-long usage_thread_blocks(void)
+struct thread_usage usage_read_thread(void)
 {
     struct rusage counts = {0};
 
-    return SYSTEM(getrusage, RUSAGE_THREAD, &counts) == 0 ? counts.ru_nvcsw : -1;
+    if (SYSTEM(getrusage, RUSAGE_THREAD, &counts) != 0)
+        return (struct thread_usage){.blocks = -1};
+    uint64_t microseconds = (counts.ru_utime.tv_sec + counts.ru_stime.tv_sec) * UINT64_C(1000000) +
+                            counts.ru_utime.tv_usec + counts.ru_stime.tv_usec;
+
+    return (struct thread_usage){counts.ru_nvcsw, counts.ru_nvcsw + counts.ru_nivcsw,
+                                 microseconds * 1000};
+}
+
+uint64_t usage_thread_cpu_ns(void)
+{
+    uint64_t exact = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    return exact != 0 ? exact : usage_read_thread().cpu_ns;
 }

@@ -11,7 +11,16 @@ struct usage {
 
 struct usage usage_read(void);
 
-// How often the calling thread has given up its processor by blocking, or -1 if unknown.
-long usage_thread_blocks(void);
+// Of the calling thread. Its CPU time is as of its last context switch, or the kernel's last tick.
+struct thread_usage {
+    long blocks, switches; // how often it has given up its processor by blocking; and in any way
+    uint64_t cpu_ns;
+};
+
+// `blocks` is -1 if the kernel will not tell.
+struct thread_usage usage_read_thread(void);
+
+// By its CPU clock, or as above where a seccomp filter forbids reading that.
+uint64_t usage_thread_cpu_ns(void);
 
 #endif

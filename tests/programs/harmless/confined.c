@@ -15,6 +15,7 @@
     ALLOW(write), ALLOW(exit), ALLOW(exit_group), ALLOW(brk), ALLOW(mmap), ALLOW(munmap),          \
         ALLOW(madvise), ALLOW(futex), ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn),                  \
         ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALLOW(getpid), ALLOW(gettid)
+#define FORBID(call) INSTALL(by_prctl, ON(call, KILL), ALWAYS(SECCOMP_RET_ALLOW))
 
 enum { BUSY_THREADS = 6 };
 
@@ -71,6 +72,52 @@ static void confine_busy_threads(void)
     _exit(0);
 }
 
+static void *work_without_cpu_clock(void *unused)
+{
+    FORBID(clock_gettime);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    work();
+    rest();
+    return unused;
+}
+
+// Each of two threads forbids itself one of the two ways to learn its CPU time.
+static void confine_each_thread(void)
+{
+    pthread_t thread;
+
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&thread, NULL, work_without_cpu_clock, NULL);
+    pthread_barrier_wait(&barrier);
+    FORBID(getrusage);
+    pthread_barrier_wait(&barrier);
+    pthread_join(thread, NULL);
+}
+
+static void *rest_for_ever(void *unused)
+{
+    for (pthread_barrier_wait(&barrier);;)
+        pause();
+    return unused;
+}
+
+static void start_thread_without_its_id(void)
+{
+    pthread_t thread;
+
+    FORBID(gettid);
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&thread, NULL, rest_for_ever, NULL);
+    pthread_barrier_wait(&barrier);
+}
+
+static void forbid_both_clocks(void)
+{
+    FORBID(clock_gettime);
+    FORBID(getrusage);
+}
+
 static void lock_memory_under_filter(void)
 {
     INSTALL(by_prctl, USUAL_CALLS, ALLOW(mlockall), ALWAYS(KILL));
@@ -105,6 +152,12 @@ static void confine(const char *how)
         INSTALL(for_all_threads, USUAL_CALLS, ALWAYS(KILL));
     else if (strcmp(how, "busy") == 0)
         confine_busy_threads();
+    else if (strcmp(how, "each") == 0)
+        confine_each_thread();
+    else if (strcmp(how, "id") == 0)
+        start_thread_without_its_id();
+    else if (strcmp(how, "clocks") == 0)
+        forbid_both_clocks();
     else if (strcmp(how, "locking") == 0)
         lock_memory_under_filter();
     else if (strcmp(how, "libseccomp") == 0)
