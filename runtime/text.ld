@@ -9,7 +9,7 @@ SECTIONS
         *(.text .text.*)
         runtime_own_work_end = .;
         *(cprof_system_calls)
-        runtime_code_end = .;
+        HIDDEN(runtime_code_end = .);
     }
     .bss 0 : ALIGN(CONSTANT(MAXPAGESIZE))
     {
