@@ -3,13 +3,13 @@
 #include "cprof.h"
 #pragma GCC visibility pop
 
-#include "runtime/core/gauges.h"
-#include "runtime/core/named.h"
-#include "runtime/core/names.h"
-#include "runtime/core/pause.h"
-#include "runtime/core/ranges.h"
-#include "runtime/core/visit.h"
-#include "runtime/store/steering.h"
+#include "runtime/code/names.h"
+#include "runtime/code/ranges.h"
+#include "runtime/entry/gauges.h"
+#include "runtime/entry/named.h"
+#include "runtime/process/pause.h"
+#include "runtime/process/slow_path.h"
+#include "runtime/store/live_control.h"
 
 static bool begin(struct visit *visit)
 {

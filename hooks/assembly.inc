@@ -1,6 +1,6 @@
 // Macros for the assembly files.
 
-#include "runtime/os/code_marks.h"
+#include "runtime/code/code_marks.h"
 
 #if defined(__x86_64__)
 #include <cet.h>

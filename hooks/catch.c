@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "hooks/wrap/lookup.h"
-#include "runtime/core/landing.h"
+#include "runtime/entry/landing.h"
 
 typedef void *catcher(void *exception);
 

@@ -4,8 +4,8 @@
 #include <sys/types.h>
 
 #include "hooks/next.h"
-#include "runtime/core/foreign_tasks.h"
-#include "runtime/core/visit.h"
+#include "runtime/process/foreign_tasks.h"
+#include "runtime/process/slow_path.h"
 
 // libc's other name for it, in a static program too.
 extern __typeof__(clone) __clone;

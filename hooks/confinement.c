@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "hooks/next.h"
-#include "runtime/core/confinement.h"
+#include "runtime/entry/confinement.h"
 #include "runtime/os/system.h"
 
 // Apart from the runtime's own work (see runtime/text.ld), so that a sample there counts for the

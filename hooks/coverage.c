@@ -5,9 +5,9 @@
 #endif
 
 #include "hooks/export.h"
-#include "runtime/core/process.h"
 #include "runtime/coverage/blocks.h"
 #include "runtime/os/system.h"
+#include "runtime/process/process.h"
 
 EXPORT void __sanitizer_cov_trace_pc(void);
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "hooks/next.h"
-#include "runtime/core/endings.h"
+#include "runtime/entry/endings.h"
 #include "trace_outcome.h"
 
 typedef int executor(const char *path, char *const arguments[], char *const environment[]);

@@ -1,6 +1,6 @@
 // The hooks of gcc's -mfentry, for the calls that their assembly passes on.
-#include "runtime/core/events.h"
-#include "runtime/os/code.h"
+#include "runtime/code/code.h"
+#include "runtime/entry/dispatch.h"
 
 #if defined(__x86_64__)
 

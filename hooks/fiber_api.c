@@ -3,7 +3,7 @@
 #include "cprof.h"
 #pragma GCC visibility pop
 
-#include "runtime/core/fibers.h"
+#include "runtime/entry/fibers.h"
 
 cprof_fiber *cprof_fiber_create(void)
 {

@@ -1,4 +1,4 @@
-// The hot path for x86-64, as macros that both kinds of hook expand. runtime/core/hot.h says in C
+// The hot path for x86-64, as macros that both kinds of hook expand. runtime/hot/hot.h says in C
 // what they do, and why it is safe against signals. They leave by jumping to `slow` with nothing
 // changed, or fall through; `*_cold` holds their rare branches, and goes after the hook's return.
 //
@@ -6,7 +6,7 @@
 #include <asm/prctl.h>
 #include <asm/unistd.h>
 
-#include "runtime/core/hot_layout.h"
+#include "runtime/hot/hot_layout.h"
 
 #define TLS %r11
 #define TOP %rcx
@@ -79,7 +79,7 @@ bare_factor: // where the function is the hook site
     or %rax, %rdx
 .endm
 
-// runtime/core/fencing.h says why fences are timed.
+// runtime/measure/fencing.h says why fences are timed.
 .macro read_counter_cold name
 .L\name\()_fence:
     cmpb $FENCE_TIMED, HOT(FENCE)

@@ -1,5 +1,5 @@
 // The hooks of -finstrument-functions, for the calls that their assembly passes on.
-#include "runtime/core/events.h"
+#include "runtime/entry/dispatch.h"
 
 HIDDEN void private_enter(uintptr_t function, uintptr_t call_site);
 HIDDEN void private_exit(uintptr_t function, uintptr_t call_site);

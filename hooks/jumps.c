@@ -5,9 +5,9 @@
 
 #include "hooks/export.h"
 #include "hooks/next.h"
-#include "runtime/core/landing.h"
+#include "runtime/code/code.h"
+#include "runtime/entry/landing.h"
 #include "runtime/os/arch.h"
-#include "runtime/os/code.h"
 #include "runtime/os/cpu_timer.h"
 
 typedef void jumper(struct __jmp_buf_tag *buffer, int value);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "hooks/export.h"
-#include "runtime/core/endings.h"
-#include "runtime/core/events.h"
-#include "runtime/core/process.h"
+#include "runtime/entry/dispatch.h"
+#include "runtime/entry/endings.h"
+#include "runtime/process/process.h"
 #include "runtime/store/store.h"
 
 extern HIDDEN const ElfW(Ehdr) __ehdr_start;

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "runtime/os/code.h"
+#include "runtime/code/code.h"
 
 // Only a static libc lets its start-up code's names be seen.
 extern void __libc_setup_tls(void) __attribute__((weak));

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "hooks/next.h"
-#include "runtime/core/endings.h"
+#include "runtime/entry/endings.h"
 #include "trace_outcome.h"
 
 // libc's other name for it. A static program has it only if it also calls that name.

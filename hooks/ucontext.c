@@ -5,7 +5,7 @@
 
 #include "hooks/export.h"
 #include "hooks/next.h"
-#include "runtime/core/fibers.h"
+#include "runtime/entry/fibers.h"
 
 enum { SWAP, SET, KINDS };
 

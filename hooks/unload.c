@@ -5,8 +5,8 @@
 
 #include "hooks/export.h"
 #include "hooks/next.h"
-#include "runtime/core/events.h"
-#include "runtime/core/process.h"
+#include "runtime/entry/dispatch.h"
+#include "runtime/process/process.h"
 
 // In a wholly static program there is no next dlclose, but dlopen brings this one in.
 extern int __dlclose(void *handle) __attribute__((weak));

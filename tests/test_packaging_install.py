@@ -193,6 +193,6 @@ def test_external_project_builds_the_runtime_without_libdwarf(work, release, cac
     assert files_in(prefix) == {file for file in files_in(PREFIX)
                                 if "cprof-analyze" not in file and "share/doc" not in file}
     included = "".join(path.read_text() for path in (work.path / "build").rglob("obj/**/*.d"))
-    assert "runtime/core" in included and "analyzer/symbols" not in included
+    assert "runtime/hot" in included and "analyzer/symbols" not in included
     check_main_job(work, ANALYZER, *plain_compiler(prefix))
     check_every_part(work, prefix / "bin", ANALYZER)

@@ -1,7 +1,7 @@
 // libcprof_catch.o: as ../catch.c, for a module that has the C++ library linked into it. cprof-cc
 // adds it, and has the linker send the module's calls of __cxa_begin_catch here.
 #include "hooks/export.h"
-#include "runtime/core/caller.h"
+#include "runtime/hot/caller.h"
 
 typedef void *catcher(void *exception);
 

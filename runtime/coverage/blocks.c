@@ -1,7 +1,7 @@
 #include "runtime/coverage/blocks.h"
 
-#include "runtime/core/process.h"
-#include "runtime/core/visit.h"
+#include "runtime/process/process.h"
+#include "runtime/process/slow_path.h"
 #include "runtime/store/store.h"
 
 enum {

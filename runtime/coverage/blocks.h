@@ -5,7 +5,7 @@
 #ifndef CPROF_COVERAGE_BLOCKS_H
 #define CPROF_COVERAGE_BLOCKS_H
 
-#include "runtime/core/hot.h"
+#include "runtime/hot/hot.h"
 #include "trace_coverage.h"
 
 struct block_slot {

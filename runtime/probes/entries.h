@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "runtime/core/caller.h"
+#include "runtime/hot/caller.h"
 #include "trace_format.h"
 
 #pragma GCC visibility push(default)

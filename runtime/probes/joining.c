@@ -1,8 +1,8 @@
 #include "runtime/probes/joining.h"
 
-#include "runtime/core/visit.h"
 #include "runtime/os/memory.h"
 #include "runtime/probes/entries.h"
+#include "runtime/process/slow_path.h"
 
 void cprof_hook_work_unseen(void (*work)(void *state), void *state)
 {

@@ -2,8 +2,8 @@
 #ifndef CPROF_PROBES_JOINING_H
 #define CPROF_PROBES_JOINING_H
 
-#include "runtime/core/probe.h"
-#include "runtime/core/process.h"
+#include "runtime/hot/probe.h"
+#include "runtime/process/process.h"
 
 // Adds the probe, and starts it if there is a trace already.
 void probe_join(struct probe *probe);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/os/elf_symbols.h"
+#include "runtime/code/elf_symbols.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/buffer.h"
 #include "runtime/probes/joining.h"

@@ -4,7 +4,7 @@
 #ifndef CPROF_PROBES_UNSEEN_H
 #define CPROF_PROBES_UNSEEN_H
 
-#include "runtime/core/modules.h"
+#include "runtime/code/modules.h"
 #include "trace_unseen.h"
 
 struct unseen {

@@ -1,11 +1,11 @@
 // Counts waits and throws. Only a row's own thread writes it.
 #include <sys/auxv.h>
 
-#include "runtime/core/pause.h"
-#include "runtime/core/rows.h"
 #include "runtime/probes/bindings.h"
 #include "runtime/probes/entries.h"
 #include "runtime/probes/joining.h"
+#include "runtime/process/pause.h"
+#include "runtime/process/rows.h"
 #include "runtime/store/store.h"
 
 // Callers of the oldest pthread_cond_wait must get libc's. All who wait lock a mutex too.

@@ -6,7 +6,7 @@
 #include "runtime/os/system.h"
 #include "runtime/store/first_page.h"
 #include "runtime/store/members.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "runtime/store/run.h"
 
 static uint32_t settled;

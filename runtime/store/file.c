@@ -8,10 +8,10 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
-#include "runtime/store/claim.h"
 #include "runtime/store/guard.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "runtime/store/run.h"
+#include "runtime/store/trace_create.h"
 #include "runtime/store/volume.h"
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.

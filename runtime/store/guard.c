@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "runtime/os/system.h"
-#include "runtime/store/claim.h"
+#include "runtime/store/trace_create.h"
 
 enum { GUARDED_MODE = S_IRUSR, MOST_ATTEMPTS = 64 };
 

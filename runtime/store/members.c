@@ -8,9 +8,9 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
-#include "runtime/store/claim.h"
 #include "runtime/store/first_page.h"
 #include "runtime/store/guard.h"
+#include "runtime/store/trace_create.h"
 #include "trace_control.h"
 #include "trace_snapshot.h"
 

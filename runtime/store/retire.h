@@ -5,7 +5,7 @@
 #ifndef CPROF_STORE_RETIRE_H
 #define CPROF_STORE_RETIRE_H
 
-#include "runtime/store/claim.h"
+#include "runtime/store/trace_create.h"
 
 struct retirement {
     // Both may be NULL. The second is for an output that is no trace: it says whether cprof made a

@@ -8,7 +8,7 @@
 #include "runtime/store/first_page.h"
 #include "runtime/store/inbox.h"
 #include "runtime/store/members.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "runtime/store/run.h"
 
 // Where this process's children count themselves. In a child, it is the parent's until roster_open.

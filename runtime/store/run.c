@@ -10,11 +10,11 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/claim.h"
 #include "runtime/store/file.h"
 #include "runtime/store/inbox.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "runtime/store/retire.h"
+#include "runtime/store/trace_create.h"
 
 enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 

@@ -10,7 +10,7 @@
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "runtime/store/roster.h"
 #include "runtime/store/run.h"
 #include "runtime/store/stream.h"

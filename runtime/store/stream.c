@@ -8,7 +8,7 @@
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/outlet.h"
+#include "runtime/store/output_pipe.h"
 #include "trace_stream.h"
 
 enum { FEWEST_HASHES = 512 };

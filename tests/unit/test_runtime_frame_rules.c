@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/os/frame_rules.c"
+#include "runtime/code/frame_rules.c"
 
 enum { FUNCTION = 4096, LENGTH = 1000, RETURN_COLUMN = 16 };
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/core/node_map.c"
+#include "runtime/record/node_map.c"
 
 __thread struct hot hot;
 

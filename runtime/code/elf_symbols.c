@@ -1,0 +1,67 @@
+#include "runtime/code/elf_symbols.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runtime/os/system.h"
+
+static bool fits(uint64_t offset, uint64_t size, size_t file_size)
+{
+    return offset <= file_size && size <= file_size - offset;
+}
+
+static void visit_table(const char *file, const Elf64_Shdr *table, const Elf64_Shdr *names,
+                        function_visitor *visit, const void *context)
+{
+    const Elf64_Sym *symbols = (const Elf64_Sym *)(file + table->sh_offset);
+
+    if (names->sh_size == 0 || file[names->sh_offset + names->sh_size - 1] != '\0')
+        return;
+    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
+        if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && symbols[i].st_value != 0 &&
+            symbols[i].st_name < names->sh_size)
+            visit(context, file + names->sh_offset + symbols[i].st_name, symbols[i].st_value,
+                  symbols[i].st_size);
+    }
+}
+
+static void visit_file(const char *file, size_t size, function_visitor *visit, const void *context)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
+
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        !fits(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
+        return;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
+
+    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+        if ((table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM) ||
+            table->sh_link >= header->e_shnum)
+            continue;
+        const Elf64_Shdr *names = &sections[table->sh_link];
+
+        if (fits(table->sh_offset, table->sh_size, size) &&
+            fits(names->sh_offset, names->sh_size, size))
+            visit_table(file, table, names, visit, context);
+    }
+}
+
+void elf_each_function(const char *path, function_visitor *visit, const void *context)
+{
+    int descriptor = system_open(path, O_RDONLY, 0);
+
+    if (descriptor < 0)
+        return;
+    long size = SYSTEM(lseek, descriptor, 0, SEEK_END);
+    long file = size >= (long)sizeof(Elf64_Ehdr)
+                    ? SYSTEM(mmap, NULL, size, PROT_READ, MAP_PRIVATE, descriptor)
+                    : -1;
+
+    SYSTEM(close, descriptor);
+    if (file < 0)
+        return;
+    visit_file((const char *)file, size, visit, context);
+    SYSTEM(munmap, file, size);
+}

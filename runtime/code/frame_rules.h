@@ -1,0 +1,40 @@
+// Reads a module's .eh_frame tables: at some instruction, where does the machine frame end?
+//
+// Takes no lock and keeps no state. Only the rules that compilers emit are understood.
+#ifndef CPROF_CODE_FRAME_RULES_H
+#define CPROF_CODE_FRAME_RULES_H
+
+#include <stdint.h>
+
+// A frame's end is its canonical frame address: the caller's stack pointer before the call.
+enum frame_base {
+    BASE_UNKNOWN,
+    BASE_SP,          // sp + end_offset
+    BASE_FP,          // fp + end_offset
+    BASE_FP_INDIRECT, // the word at fp + end_offset, in a realigned frame
+};
+
+enum saved_place {
+    SAVED_IN_REGISTER,
+    SAVED_AT_END, // at the frame's end + the offset
+    SAVED_AT_FP,
+    SAVED_NOWHERE, // for a return address: this is the outermost frame
+    SAVED_UNKNOWN,
+};
+
+struct saved_register {
+    int32_t offset : 24;
+    uint32_t place : 8;
+};
+
+struct frame_rule {
+    uintptr_t function; // where the code that the rule belongs to starts; 0 if none was found
+    int32_t end_offset;
+    enum frame_base base;
+    struct saved_register fp, return_address;
+};
+
+// `tables` is the module's PT_GNU_EH_FRAME segment, or NULL.
+struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc);
+
+#endif

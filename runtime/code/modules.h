@@ -1,0 +1,32 @@
+// The executable and its libraries. Any thread may call, with signals blocked.
+//
+// A module is one file at one address, and is never forgotten: loading it there again finds it.
+#ifndef CPROF_CODE_MODULES_H
+#define CPROF_CODE_MODULES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct module {
+    uintptr_t start, end, load_bias;
+    const uint8_t *frame_tables;
+    bool executable;
+    uint16_t id; // 0 until it is logged
+    uint64_t identity;
+    struct module *next, *next_logged;
+    struct trace_module *segment; // a private copy, for a forked child to log again
+};
+
+// Logs the executable, or in a forked child all that the parent had logged.
+void modules_start(void);
+
+// What is loaded at `address` now, or NULL.
+struct module *module_at(uintptr_t address);
+
+// Logs the module if it is new. Returns 0 for NULL, or if it cannot be logged.
+uint16_t module_id(struct module *module);
+
+// A run-time address as the trace holds it.
+uintptr_t module_address(uint16_t id, uintptr_t address);
+
+#endif

@@ -1,0 +1,351 @@
+#include "runtime/entry/dispatch.h"
+
+#include "runtime/code/code.h"
+#include "runtime/hot/probe.h"
+#include "runtime/measure/filters.h"
+#include "runtime/measure/patching.h"
+#include "runtime/process/foreign_tasks.h"
+#include "runtime/process/process.h"
+#include "runtime/process/repair.h"
+#include "runtime/process/slow_path.h"
+#include "runtime/process/tail_calls.h"
+#include "runtime/settings/settings.h"
+#include "runtime/store/store.h"
+
+enum { LEAST_CHILD_CPU_NS = 10000000 };
+
+// What a hook passes on to its visit.
+struct hooked {
+    const struct call *call;
+    uintptr_t tail;
+    hook_exercise *exercise;
+};
+
+__attribute__((noinline)) bool event_can_follow(bool is_entry)
+{
+    static void *volatile itself = (void *)&itself;
+
+    if (itself != &itself)
+        return false;
+    if (hot_is_intact())
+        return true;
+    if (is_entry && process.recording && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0) {
+        store_note_loss_in_place(TRACE_LOSS_STORAGE);
+        store_drop_call();
+    }
+    return false;
+}
+
+static bool is_skipped(const struct call *call)
+{
+    return call->sp < hot.skip_below && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0;
+}
+
+static bool is_muted(const struct call *call)
+{
+    struct visit visit;
+
+    if (!settings.throttle || !muting_holds(call->function))
+        return false;
+    if (muting_can_patch(call)) {
+        visit_shield(&visit);
+        muting_patch(call);
+        visit_unshield(&visit);
+    }
+    return true;
+}
+
+// The hot path again, for the modes and the contexts that the hooks do not try themselves.
+static bool enter_again(const struct call *call, unsigned mode)
+{
+    struct frame *next = hot.top->next;
+    const struct frame *jumper = tail_caller(next, call);
+    const struct node *caller = (jumper != NULL ? jumper : hot.top)->node,
+                      *stand_in = caller->context->stand_in;
+    uint64_t kind = jumper != NULL ? KEY_OF_TAIL_CALL : 0;
+
+    if (!hot_enter(call, caller->salt + kind, mode) &&
+        (stand_in == NULL || !hot_enter(call, stand_in->salt + kind, mode)))
+        return false;
+    next->tail = 0;
+    return true;
+}
+
+bool event_enter_quickly(const struct call *call)
+{
+    unsigned mode = hot_open_mode();
+
+    if (mode != MODE_SLOW && enter_again(call, mode))
+        return true;
+    if (foreign_task_is_calling()) {
+        foreign_task_drop_call();
+        return true;
+    }
+    if (!visit_is_possible()) {
+        if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
+            calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
+        else if (process.drops_calls && !hot.inside)
+            store_drop_call();
+        return true;
+    }
+    if (is_skipped(call))
+        store_drop_call();
+    return is_skipped(call) || is_muted(call);
+}
+
+static void identify(struct thread *thread, const struct call *call, struct node *node)
+{
+    struct module *host = walker_module(&thread->sites, call->hook_site);
+    bool is_in_host = host != NULL && call->function >= host->start && call->function < host->end;
+    struct module *home = is_in_host ? host : module_at(call->function);
+
+    node->modules[0] = module_id(home);
+    node->modules[1] = module_id(walker_module(&thread->sites, call->call_site));
+    node->modules[2] = module_id(host);
+    node->hidden = filters_hide(home, call->function);
+}
+
+void event_push(struct thread *thread, const struct call *call, struct node *like)
+{
+    enum trace_loss loss;
+    bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
+    struct frame *top = hot.top, *frame = stack_next_frame(thread->stack, in_handler, &loss);
+    const struct frame *jumper = tail_caller(frame, call);
+    struct node *context = (jumper != NULL ? jumper : top)->node->context;
+
+    like->flags |= jumper != NULL ? TRACE_RECORD_TAIL : 0;
+    struct node *node = frame != NULL ? records_find(&thread->records, context, like) : NULL;
+
+    if (node == NULL) {
+        store_note_loss(frame != NULL ? TRACE_LOSS_MEMORY : loss, 0);
+        store_drop_call();
+        hot.skip_below = call->sp;
+        return;
+    }
+    if (!in_handler)
+        node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
+    // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
+    if (!in_handler && call->bare && like->is_callback)
+        window_widen(&node->entry, hot_entry_distance(top, call) - 1);
+    stack_push(frame, node, call);
+    hot_count(node, thread->paused);
+}
+
+static void enter(struct visit *visit, const void *context)
+{
+    const struct hooked *hooked = context;
+    const struct call *call = hooked->call;
+    struct node like = {
+        .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
+
+    hot.skip_below = 0;
+    if (!muting_confirm(call->function)) {
+        repair_for_entry(visit->thread, call, &like);
+        identify(visit->thread, call, &like);
+        event_push(visit->thread, call, &like);
+    }
+    visit_refresh(visit, hooked->exercise);
+}
+
+void event_enter(const struct call *call, hook_exercise *exercise)
+{
+    if (!visit_aside(hot.entry_cost, call->function, enter, &(struct hooked){call, 0, exercise}) &&
+        process.recording)
+        store_drop_call();
+}
+
+// A call that was open when its function was muted still has a frame to close.
+static bool may_be_open(const struct call *call)
+{
+    const struct frame *top = hot.top != NULL ? frame_native(hot.top) : NULL;
+
+    return top != NULL &&
+           (call->bare ? top->sp == call->sp : top->node->function == call->function);
+}
+
+// A thunk's exit hook has no frame to close, and would take the slow path at every call.
+static bool leaves_thunk(const struct call *call, uintptr_t tail)
+{
+    return tail != 0 && hot.top != NULL && hot.top->sp > call->sp &&
+           code_ends_thunk(call->hook_site);
+}
+
+bool event_exit_quickly(const struct call *call, uintptr_t tail)
+{
+    unsigned mode = hot_open_mode();
+
+    if (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode))
+        return true;
+    return !visit_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
+           (!may_be_open(call) && is_muted(call));
+}
+
+static void leave(struct visit *visit, const void *context)
+{
+    const struct hooked *hooked = context;
+    const struct call *call = hooked->call;
+
+    hot.skip_below = 0;
+    bool has_no_frame = muting_confirm(call->function) && !may_be_open(call);
+
+    if (!has_no_frame && repair_for_exit(visit->thread, call)) {
+        struct frame *frame = frame_native(hot.top);
+
+        window_widen(&frame->node->exit, hot_exit_distance(frame, call));
+        if (call->bare)
+            tail_exit(visit->thread->stack, hooked->tail);
+        else
+            stack_remove(visit->thread->stack, frame);
+    } else if (call->bare && settings.throttle) {
+        muting_follow_entry(call->hook_site);
+    }
+    visit_refresh(visit, hooked->exercise);
+}
+
+void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
+{
+    visit_aside(hot.exit_cost, 0, leave, &(struct hooked){call, tail, exercise});
+}
+
+void event_collect_samples(void)
+{
+    struct visit visit;
+
+    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_is_possible() &&
+        visit_begin(&visit, 0) != NULL)
+        visit_end(&visit);
+}
+
+void event_module_loaded(uintptr_t address)
+{
+    struct visit visit;
+
+    if (hot.inside || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)
+        return;
+    visit_shield(&visit);
+    module_id(module_at(address));
+    visit_unshield(&visit);
+}
+
+void event_module_may_go(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return;
+    visit_shield(&visit);
+    probes_review();
+    visit_unshield(&visit);
+}
+
+// A later process of a run makes its file at its first call: most are shells and the like, which
+// only inherited LD_PRELOAD. The first makes one in any case, to give the run its name.
+void event_library_start(void)
+{
+    struct visit visit;
+
+    visit_shield(&visit);
+    if (process_prepare())
+        process_start();
+    process_export_run();
+    visit_unshield(&visit);
+}
+
+void event_library_finish(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible())
+        return;
+    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        sampler_finish(&visit.thread->sampler);
+        thread_describe(visit.thread);
+        timeline_catch_up();
+        timeline_note_usage(true);
+        visit_end_sealed(&visit, false);
+    }
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)
+        return;
+    visit_shield(&visit);
+    threads_describe_others(hot.thread);
+    probes_finish();
+    store_finish();
+    visit_unshield(&visit);
+}
+
+static void catch_up_with_present(void)
+{
+    struct visit visit;
+
+    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
+        thread_describe(visit.thread);
+        timeline_catch_up();
+        visit_end(&visit);
+    }
+}
+
+// A forked child that has made no call gets no trace for a few steps on its way to an exec.
+static bool has_time_to_record(void)
+{
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
+    return !(store_first_page.header.flags & TRACE_PROCESS_EXITED);
+}
+
+void event_before_fork(void)
+{
+    if (visit_is_possible() && has_time_to_record() && visit_has_room())
+        catch_up_with_present();
+    store_before_fork();
+}
+
+void event_before_confinement(bool stops_growth)
+{
+    struct visit visit;
+
+    // A forked child makes its trace now, while it can.
+    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        return;
+    thread_describe(visit.thread);
+    timeline_catch_up();
+    store_flush();
+    if (stops_growth)
+        store_add_room();
+    visit_end(&visit);
+}
+
+void event_give_up_room(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+        return;
+    visit_shield(&visit);
+    store_give_up_room();
+    visit_unshield(&visit);
+}
+
+void event_image_may_end(void)
+{
+    struct visit visit;
+
+    if (!visit_is_possible() || !has_time_to_record())
+        return;
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 &&
+        SYSTEM(getpid, 0) != store_first_page.header.pid) { // a vfork child, in its parent's place
+        if (hot.thread != NULL)
+            hot.thread->lent_stack = true;
+        hot.key = 0;
+        return;
+    }
+    if (!visit_has_room())
+        return;
+    catch_up_with_present();
+    if (!process.recording)
+        return;
+    visit_shield(&visit);
+    threads_describe_others(hot.thread);
+    probes_review();
+    store_flush();
+    visit_unshield(&visit);
+}

@@ -1,0 +1,19 @@
+// Watches for signs that the program allocates without going through the heap's wrappers.
+#ifndef CPROF_HEAP_BYPASSES_H
+#define CPROF_HEAP_BYPASSES_H
+
+#include "runtime/probes/entries.h"
+#include "trace_unseen.h"
+
+// Once, when libc is ready.
+void bypasses_prepare(const struct heap_setup *setup);
+
+// The steps of the heap's `struct probe`.
+void bypasses_start(bool forked);
+void bypasses_refresh(void);
+void bypasses_review(void);
+
+// For a sign that has no module. Any thread or signal handler may call.
+void bypasses_note(enum trace_unseen_cause cause);
+
+#endif

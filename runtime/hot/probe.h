@@ -1,0 +1,39 @@
+// What the core does for a further measurement, of which it knows nothing else.
+#ifndef CPROF_HOT_PROBE_H
+#define CPROF_HOT_PROBE_H
+
+#include "runtime/hot/hot.h"
+
+// Each may be NULL, and is called with signals blocked and hooks ignored.
+struct probe {
+    void (*start)(bool forked); // the process has a new trace; no other thread is recording yet
+    void (*refresh)(void);      // in each thread that makes calls, every few milliseconds
+    void (*review)(void);       // before a library is unloaded, and before an _exit or an exec
+    void (*finish)(void);       // at a normal exit, before the trace is sealed
+    struct probe *next;
+};
+
+// Any thread may call, once for each probe. `start` is not called for a trace that exists already.
+void probe_add(struct probe *probe);
+
+void probes_start(bool forked);
+void probes_refresh(void);
+void probes_review(void);
+void probes_finish(void);
+
+// These bracket a probe's own work, to leave it out of the running call's time.
+HOT_INLINE uint64_t probe_begin_work(void)
+{
+    return mode_is_timed(hot_mode()) ? clock_now() : 0;
+}
+
+HOT_INLINE void probe_end_work(uint64_t began)
+{
+    if (began != 0 && mode_is_timed(hot_mode())) {
+        uint64_t last = hot.live->last_ticks;
+
+        hot.live->last_ticks += clock_now() - (last > began ? last : began);
+    }
+}
+
+#endif

@@ -1,0 +1,13 @@
+// CPROF_INCLUDE and CPROF_EXCLUDE: which functions are left out. Signals must be blocked.
+#ifndef CPROF_MEASURE_FILTERS_H
+#define CPROF_MEASURE_FILTERS_H
+
+#include "runtime/code/modules.h"
+
+// `address` is any in the function, or a PLT entry's. The first question about a module reads its
+// file.
+bool filters_hide(const struct module *module, uintptr_t address);
+
+void filters_after_fork(void);
+
+#endif

@@ -1,0 +1,51 @@
+// Samples a thread, and charges each sample to the call path that was running.
+//
+// With perf events the kernel writes samples to a ring, and the next hook notices them: the path
+// cannot have changed in between, and the program sees no signal. Otherwise a CPU timer sends one.
+// Only the owning thread calls, with signals blocked; once it is gone, any one thread may.
+#ifndef CPROF_MEASURE_SAMPLER_H
+#define CPROF_MEASURE_SAMPLER_H
+
+#include "runtime/code/walker.h"
+#include "runtime/os/cpu_timer.h"
+#include "runtime/os/perf_events.h"
+#include "runtime/record/records.h"
+
+struct sampler {
+    struct records *records;
+    struct site_cache *sites;
+    struct perf_ring ring;
+    int timer; // its id plus one, or 0
+    uint64_t unloads_seen;
+    bool addresses_hold; // no library has been unloaded since the samples at hand were taken
+    uint64_t cpu_at_start;
+    uint64_t cpu_read, collected; // the thread's last cpu_ns, and the weight charged since
+    uint64_t total_weight, last_weight;
+    uint64_t paused_share;             // of the samples at hand, in 65536ths
+    struct trace_counters *overflowed; // what was running when the ring last filled up
+    struct perf_sample sample;
+};
+
+// Readies `hot` in any case, and starts sampling if the settings ask for it.
+void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
+                   timer_handler *handler);
+
+// A sample does not tell when it was taken, so the next ones are split in this proportion between
+// the program and a pause.
+void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed);
+
+// Charges the samples in the ring to the top frame, or to the profiler's own overhead.
+void sampler_collect(struct sampler *sampler);
+void sampler_discard(struct sampler *sampler);
+
+// From the timer's handler.
+void sampler_take(struct sampler *sampler, struct registers interrupted);
+
+// In a forked child, at once: a hook that the fork interrupted may be about to look at the ring.
+void sampler_note_fork(const struct sampler *sampler);
+
+// At the thread's end: settles what is outstanding, and stops.
+void sampler_finish(struct sampler *sampler);
+void sampler_stop(struct sampler *sampler);
+
+#endif

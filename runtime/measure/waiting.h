@@ -1,0 +1,41 @@
+// Tells a thread's waiting from its CPU time, and finds the CPU time that it spent paused.
+//
+// A thread can have waited only in a long gap between two hooks. The hot path leaves such a gap to
+// a visit, which reads the thread's CPU clock: what the clock lacks is the running call's waiting.
+// All these are about the calling thread, and all but the last run during a visit.
+#ifndef CPROF_MEASURE_WAITING_H
+#define CPROF_MEASURE_WAITING_H
+
+#include "runtime/hot/hot.h"
+
+// From a thread's last hook up to a visit, in ticks.
+struct gap {
+    uint64_t length;
+    uint64_t paused;    // the part of it that was not recorded
+    bool began_paused;  // so hooks may have run in it
+    bool changes_pause; // it began paused and ends recording, or the reverse
+};
+
+struct waiting {
+    uint64_t read_ticks, read_cpu_ns; // the latest reading of both clocks
+    int64_t noise;                    // what the readings differed by, while too small to be a wait
+    long blocks;                      // how often the thread had blocked, at its latest wait
+    long switches;                    // its context switches, where its CPU clock cannot be read
+    unsigned careful_gaps;            // this many more gaps are looked into even if they are short
+    bool unblocks_slowly;             // the latest visit did
+};
+
+// Once the thread's segment has its start and its CPU clock.
+void waiting_start(struct thread *thread);
+
+// At a visit's start, which is at `now`. The top call has been charged with the gap.
+void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now);
+
+// At the end of a visit that began at `began`. Its time is left out of every call, but if the
+// thread was preempted meanwhile, the top call was waiting. In a pause, it is part of the pause.
+void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now);
+
+// After a visit has unblocked signals, if calls are timed: leaves that system call out too.
+void waiting_after_unblocking(struct waiting *waiting);
+
+#endif

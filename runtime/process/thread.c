@@ -1,0 +1,303 @@
+#include "runtime/process/thread.h"
+
+#include "runtime/os/identity.h"
+#include "runtime/os/system.h"
+#include "runtime/os/usage.h"
+#include "runtime/process/reuse.h"
+#include "runtime/settings/settings.h"
+#include "runtime/store/store.h"
+
+// More than one, so that threads are freed faster than they are made.
+enum { CHECKED_BY_EACH_NEW_THREAD = 3 };
+enum { SILENCE_MICROSECONDS = 4000, LOOKED_AT_IN_TURN = 8 };
+
+// A queue of the threads that are not known to be gone. Its lock also covers their seals.
+static struct registry {
+    struct lock lock;
+    struct thread *first, *last;
+    uint32_t last_number;
+} registry;
+
+void threads_start_process(void)
+{
+    registry = (struct registry){0};
+    reuse_start_process();
+}
+
+static void enqueue(struct thread *thread)
+{
+    thread->next = NULL;
+    *(registry.first != NULL ? &registry.last->next : &registry.first) = thread;
+    registry.last = thread;
+}
+
+static void seal(struct thread *thread, bool ended)
+{
+    struct trace_thread *segment = thread->segment;
+
+    if (segment->seal != 0)
+        return;
+    segment->flags |= ended ? TRACE_THREAD_ENDED : 0;
+    uint64_t hash = batches_hash(&thread->records.batches, trace_payload_hash(&segment->segment));
+
+    __atomic_store_n(&segment->seal, trace_seal(hash), __ATOMIC_RELEASE);
+}
+
+static void drop_stack(struct stack **stack)
+{
+    if (*stack != NULL && !(*stack)->is_explicit)
+        stack_destroy(*stack);
+    *stack = NULL;
+}
+
+// TLS destructors and libc call instrumented code until a thread's last instruction, so only the
+// kernel can say when its memory is free. Fibers that last ran on it may need it longer still.
+static bool try_to_free(struct thread *thread)
+{
+    thread->is_gone = thread->is_gone || system_thread_is_gone((int)thread->segment->tid);
+    if (!thread->is_gone)
+        return false;
+    seal(thread, true);
+    sampler_stop(&thread->sampler);
+    timeline_release(&thread->timeline);
+    drop_stack(&thread->stack);
+    drop_stack(&thread->own);
+    drop_stack(&thread->spare);
+    if (__atomic_load_n(&thread->home.stacks, __ATOMIC_ACQUIRE) != 0)
+        return false;
+    if (!reuse_offer(thread))
+        arena_release(&thread->arena);
+    return true;
+}
+
+// Returns the new thread's number, and in `*ended` one whose records it is to take over, or NULL.
+static uint32_t make_room(uintptr_t first_function, struct thread **ended)
+{
+    lock_acquire(&registry.lock);
+    for (uint32_t i = 0; i < CHECKED_BY_EACH_NEW_THREAD && registry.first != NULL; i++) {
+        struct thread *thread = registry.first;
+
+        registry.first = thread->next;
+        if (!try_to_free(thread))
+            enqueue(thread);
+    }
+    uint32_t number = ++registry.last_number;
+
+    *ended = reuse_take(first_function);
+    lock_release(&registry.lock);
+    return number;
+}
+
+static struct thread *create(unsigned generation, uintptr_t first_function)
+{
+    struct arena arena = {0};
+    struct thread *thread = arena_allocate(&arena, sizeof *thread);
+
+    if (thread == NULL)
+        return NULL;
+    thread->arena = arena;
+    thread->visit_stack = arena_allocate(&thread->arena, VISIT_STACK_SIZE);
+    thread->generation = generation;
+    thread->first_function = first_function;
+    thread->home.records = &thread->records;
+    return thread;
+}
+
+// The records are about to change, so the seal of the thread that had them must not cover them.
+static void hand_over(struct trace_thread *ended)
+{
+    __atomic_store_n(&ended->seal, 0, __ATOMIC_SEQ_CST);
+    ended->flags |= TRACE_THREAD_TAKEN_OVER;
+    __atomic_store_n(&ended->seal, trace_seal(trace_payload_hash(&ended->segment)),
+                     __ATOMIC_SEQ_CST);
+}
+
+// Returns false with the loss noted.
+static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
+{
+    uint64_t now = forked_at != 0 ? forked_at : clock_now();
+    struct trace_thread contents = {
+        .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
+        .flags = thread->paused_itself ? TRACE_THREAD_PAUSED : 0,
+        .tid = (uint32_t)identity_thread_id(),
+        .start_ticks = now,
+        .last_ticks = now,
+        // A forked child's CPU clock starts at the fork.
+        .cpu_at_start = forked_at != 0 ? 0 : usage_thread_cpu_ns(),
+        .outside = NO_CALLS,
+        .dropped = NO_CALLS,
+    };
+    struct trace_thread *ended = thread->segment;
+
+    if (ended != NULL) {
+        hand_over(ended);
+        contents.took_over = ended->segment.thread;
+        contents.record_count = ended->record_count;
+    }
+    thread->segment = store_append(&contents.segment, sizeof contents, sizeof contents);
+    if (thread->segment == NULL)
+        return false;
+    if (thread->stack == NULL)
+        thread->stack = stack_create();
+    if (ended != NULL)
+        records_move(&thread->records, thread->segment);
+    if (thread->stack != NULL &&
+        (ended != NULL || records_start(&thread->records, &thread->arena, thread->segment)))
+        return true;
+    store_note_loss(TRACE_LOSS_MEMORY, 0);
+    return false;
+}
+
+struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at,
+                             uintptr_t first_function)
+{
+    struct thread *thread;
+    uint32_t number = make_room(first_function, &thread);
+
+    hot.timeline = NULL; // the parent's, after a fork
+    if (thread == NULL && (thread = create(generation, first_function)) == NULL) {
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        return NULL;
+    }
+    if (before_fork != NULL) {
+        stack_suspend(before_fork->stack, false);
+        thread->stack = before_fork->stack;
+        thread->own = before_fork->own;
+        thread->names_fibers = before_fork->names_fibers;
+        thread->paused = before_fork->paused;
+        thread->paused_itself = before_fork->paused_itself;
+    }
+    if (!equip(thread, number, before_fork != NULL ? forked_at : 0)) {
+        drop_stack(&thread->stack);
+        arena_release(&thread->arena);
+        return NULL;
+    }
+    hot.live = thread->segment;
+    hot.known_targets = thread->known_targets;
+    stack_resume(thread->stack, &thread->home, false);
+    if (before_fork != NULL && settings.timing == TRACE_TIMING_CYCLES)
+        stack_disown_calls(thread->stack, thread->paused);
+    timeline_start(&thread->timeline, number);
+    fencing_start(&thread->fencing);
+    waiting_start(thread);
+    identity_thread_name(0, 0, thread->segment->name);
+
+    lock_acquire(&registry.lock);
+    enqueue(thread);
+    lock_release(&registry.lock);
+    return thread;
+}
+
+// `tid` is 0 for the calling thread.
+static void note_cpu_time(struct trace_thread *segment, int tid)
+{
+    uint64_t cpu = tid == 0 ? usage_thread_cpu_ns() : clock_thread_cpu_ns(tid);
+
+    if (cpu > segment->cpu_at_start) {
+        __atomic_store_n(&segment->cpu_ns, cpu - segment->cpu_at_start, __ATOMIC_RELAXED);
+        __atomic_store_n(&segment->cpu_read_ticks, clock_now(), __ATOMIC_RELAXED);
+    }
+}
+
+static void describe(struct thread *thread, int tid)
+{
+    note_cpu_time(thread->segment, tid);
+    identity_thread_name(0, (uint32_t)tid, thread->segment->name);
+}
+
+void thread_describe(struct thread *thread)
+{
+    if ((uint32_t)identity_thread_id() ==
+        thread->segment->tid) // and not a vfork child, in the thread's place
+        describe(thread, 0);
+}
+
+void thread_seal(struct thread *thread, bool ended)
+{
+    lock_acquire(&registry.lock);
+    seal(thread, ended);
+    lock_release(&registry.lock);
+}
+
+void thread_unseal(struct thread *thread)
+{
+    if (thread->segment->seal != 0)
+        __atomic_store_n(&thread->segment->seal, 0, __ATOMIC_SEQ_CST);
+}
+
+void threads_describe_others(const struct thread *self)
+{
+    lock_acquire(&registry.lock);
+    for (struct thread *thread = registry.first; thread != NULL; thread = thread->next) {
+        int tid = (int)thread->segment->tid;
+
+        if (thread == self || __atomic_load_n(&thread->segment->seal, __ATOMIC_ACQUIRE) != 0)
+            continue;
+        if (system_thread_is_gone(tid))
+            seal(thread, true);
+        else
+            describe(thread, tid);
+    }
+    lock_release(&registry.lock);
+}
+
+void threads_look_at_silent(void)
+{
+    static uint64_t due;
+    uint64_t seen = __atomic_load_n(&due, __ATOMIC_RELAXED), now = clock_now();
+    uint64_t silence = clock_ticks_in(SILENCE_MICROSECONDS);
+
+    if (now < seen || !__atomic_compare_exchange_n(&due, &seen, now + silence, false,
+                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+    lock_acquire(&registry.lock);
+    const struct thread *last = registry.last, *before = NULL;
+
+    for (int i = 0; i < LOOKED_AT_IN_TURN && before != last; i++) {
+        struct thread *thread = registry.first;
+        struct trace_thread *segment = thread->segment;
+
+        registry.first = thread->next;
+        enqueue(thread);
+        if (__atomic_load_n(&segment->seal, __ATOMIC_ACQUIRE) == 0 &&
+            __atomic_load_n(&segment->cpu_read_ticks, __ATOMIC_RELAXED) + silence < now)
+            note_cpu_time(segment, (int)segment->tid);
+        before = thread;
+    }
+    lock_release(&registry.lock);
+}
+
+void thread_change_stack(struct thread *thread, struct stack *next)
+{
+    bool in_pause = thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+
+    stack_suspend(thread->stack, in_pause);
+    thread->stack = next;
+    stack_resume(next, &thread->home, in_pause);
+}
+
+struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited)
+{
+    struct stack *left = thread->stack;
+    struct ticket ticket = {0};
+    bool is_empty = frame_is_root(hot.top);
+
+    if (next == NULL) {
+        if (is_empty)
+            return ticket;
+        next = thread->spare != NULL ? thread->spare : stack_create();
+        thread->spare = NULL;
+    }
+    if (next == NULL) {
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+        return ticket;
+    }
+    thread_change_stack(thread, next);
+    if (!is_empty)
+        ticket = parking_add(left, awaited);
+    else if (thread->spare == NULL)
+        thread->spare = left;
+    else
+        stack_destroy(left);
+    return ticket;
+}

@@ -1,0 +1,49 @@
+// Decides which record a call counts into, and which context its own callees get.
+//
+// Contexts form a tree of call paths. Recursion is folded onto a context with the same function
+// and the same set of functions on its path, so totals summed over the tree stay exact.
+// Only the owning thread calls, with signals blocked.
+#ifndef CPROF_RECORD_RECORDS_H
+#define CPROF_RECORD_RECORDS_H
+
+#include "runtime/record/batches.h"
+#include "runtime/record/node_map.h"
+
+// A call that reached its caller through code without hooks. If the caller is an inlined call, a
+// jump may have left it, and the analyzer can tell that only from a place in its machine frame.
+struct callback {
+    uintptr_t call_site; // 0 for none
+    uintptr_t origin;    // where that frame called the code, which the record gives in its place
+};
+
+struct records {
+    struct node_map map;
+    struct batches batches;
+    struct node outside;      // the context of calls at the root
+    struct node dropped;      // the context of calls for which the file has no room
+    uint32_t tangled;         // contexts of functions that recurse through others
+    struct callback callback; // the call that is being entered, if it is one
+};
+
+void records_start_process(void);
+
+bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment);
+
+// Hands them all to the thread that has this segment.
+void records_move(struct records *records, struct trace_thread *segment);
+
+// Finds or makes the node for a call from `context`. `like` gives its addresses and modules, and
+// what is known of its frame, and whether a filter hides it; it may be another thread's node. NULL
+// if memory has run out.
+struct node *records_find(struct records *records, struct node *context, const struct node *like);
+
+// Finds or makes the node that stands for `node` in an open call that was entered in a pause. It
+// has the same context, and a record of its own for that call's duration. Without room, `node`.
+struct node *records_find_uncounted(struct records *records, struct node *node);
+
+// Finds or makes the node for samples at an address below `context`; in generated code, for all
+// of its range. NULL if there is no room.
+struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
+                                 uint16_t module);
+
+#endif

@@ -1,0 +1,41 @@
+// The CPROF_* variables, read once. A bad value gets one line on stderr and its default.
+#ifndef CPROF_SETTINGS_SETTINGS_H
+#define CPROF_SETTINGS_SETTINGS_H
+
+#include "runtime/os/perf_events.h"
+#include "runtime/os/text.h"
+#include "trace_format.h"
+
+struct settings {
+    unsigned clock; // enum clock_wish
+    enum trace_timing timing;
+    uint64_t record_budget;
+
+    const struct perf_event *event; // NULL for CPU time
+    uint64_t sample_hz;
+
+    bool filtered; // by any of the next three
+    uint64_t depth;
+    struct text include, exclude;
+    bool throttle;
+
+    bool paused; // at the start
+    bool skips_leak_scan;
+    uint32_t wanted_wrappers; // TRACE_WANTS_ bits
+
+    struct {
+        bool wanted;
+        uint64_t least_ns, ring_mb; // 0 if not set
+        uint64_t depth;             // UINT32_MAX if not set
+    } timeline;
+};
+
+extern struct settings settings;
+
+// Also finds the process's run. Signals must be blocked.
+void settings_read(void);
+
+// Lets the programs that this one executes find its run.
+void settings_export_run(void);
+
+#endif

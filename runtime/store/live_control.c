@@ -1,0 +1,127 @@
+#include "runtime/store/live_control.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "runtime/os/clock.h"
+#include "runtime/os/system.h"
+#include "runtime/store/file.h"
+#include "runtime/store/first_page.h"
+#include "runtime/store/output_pipe.h"
+#include "runtime/store/run.h"
+#include "runtime/store/snapshot.h"
+#include "runtime/store/store.h"
+
+// All under the lock. Static, as a thread's stack may be small.
+static struct lock lock;
+static struct member first = {.descriptor = -1}, own;
+static struct trace_snapshot snapshot;
+static bool warned;
+
+static bool is_first(void)
+{
+    return store_first_page.header.flags & TRACE_PROCESS_FIRST;
+}
+
+static bool open_first(int flags)
+{
+    if (!outlet.is_chosen && member_open(&first, run.first.data, flags) == 0 &&
+        first.header.run_id == run.id)
+        return true;
+    member_close(&first);
+    return false;
+}
+
+void steering_start(void)
+{
+    lock = (struct lock){0};
+    first.descriptor = -1;
+    if (is_first() || !open_first(O_RDONLY))
+        return;
+    member_close(&first);
+    if (first.control.order > store_first_page.control.order)
+        control_obey(&store_first_page.control, first.control.order, clock_now());
+}
+
+// The control segment that counts the run's snapshots. Without it, this process counts its own.
+static struct trace_control *take_counter(void)
+{
+    lock_acquire(&lock);
+    struct trace_control *shared = open_first(O_RDWR) ? member_map_control(&first) : NULL;
+
+    return shared != NULL ? shared : &store_first_page.control;
+}
+
+static void give_back(struct trace_control *counter)
+{
+    if (counter != &store_first_page.control)
+        member_unmap_control(counter);
+    member_close(&first);
+    lock_release(&lock);
+}
+
+static bool fail(const char *path, const char *reason)
+{
+    if (!warned)
+        WARN("cannot take a snapshot: ", path, ": ", reason, ". The program runs on.");
+    warned = true;
+    return false;
+}
+
+static bool take(struct trace_control *counter, const char *name, bool of_run, uint64_t *last_ticks)
+{
+    if (outlet.is_chosen)
+        return fail(file_path(), "it is a stream, which takes snapshots only under cprof run");
+    store_flush();
+    int error = member_open(&own, file_path(), O_RDONLY);
+
+    if (error == -EACCES) // the program has changed to another user
+        error = member_adopt(&own, file_path(), file_duplicate());
+    if (error != 0)
+        return fail(file_path(), string_for_error(error));
+    bool is_ours = own.header.image_id == store_first_page.header.image_id;
+
+    own.is_running = true; // even where files have no locks
+    if (is_ours) {
+        snapshot_begin(&snapshot, counter, name);
+        *last_ticks = trace_snapshot_ticks(&snapshot, &store_first_page.header);
+        error = of_run && counter != &store_first_page.control
+                    ? snapshot_run(&snapshot, is_first() ? &own : &first)
+                    : snapshot_process(&snapshot, &own);
+    }
+    member_close(&own);
+    if (!is_ours)
+        return fail(file_path(), "another trace has taken its name");
+    return error == 0 || fail(snapshot_path(), string_for_error(error));
+}
+
+bool store_snapshot(const char *name, uint64_t *last_ticks)
+{
+    struct trace_control *counter = take_counter();
+    bool taken = take(counter, name, false, last_ticks);
+
+    give_back(counter);
+    return taken;
+}
+
+uint64_t steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
+{
+    struct trace_control *counter = take_counter();
+    uint64_t now = clock_read_ns(CLOCK_MONOTONIC), next = now + interval_ns;
+    uint64_t due = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+
+    if (now >= due &&
+        __atomic_compare_exchange_n(&counter->next_snapshot_ns, &due, next, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST) &&
+        due != 0) {
+        take(counter, NULL, true, last_ticks);
+        uint64_t done = clock_read_ns(CLOCK_MONOTONIC);
+
+        // However long copying takes, the program gets as much time again.
+        if (done + (done - now) > next)
+            __atomic_store_n(&counter->next_snapshot_ns, done + (done - now), __ATOMIC_SEQ_CST);
+    }
+    next = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+    give_back(counter);
+    return next;
+}
