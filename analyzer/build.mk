@@ -1,10 +1,10 @@
 # cprof-analyze. Unit tests and fuzzers link ANALYZER_OBJECTS, which lack main.
 
--include analyzer/symbols/libraries.mk
+-include analyzer/libraries.mk
 
 ANALYZER_MAIN := analyzer/cli/main.c
 ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c))
-ANALYZER_ASSETS := $(wildcard $(foreach kind,js css html,analyzer/*/*.$(kind)))
+ANALYZER_ASSETS := $(wildcard $(foreach kind,js css html,analyzer/export/*.$(kind) analyzer/page/browser/*.$(kind)))
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
 ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm
@@ -38,7 +38,8 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/analyzer/symbols/%.o: LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
+$(foreach layer,elf dwarf symbols,$(BUILD)/obj/analyzer/$(layer)/%.o): \
+	LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
 $(BUILD)/obj/analyzer/read/decompress.o: LIBRARY_FLAGS := $(ZSTD_CFLAGS)
 
 # flamegraph.js becomes the string asset_flamegraph_js.

@@ -31,14 +31,16 @@ def run(*command, **options):
 
 def build_driver(output, prefix):
     settings = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"} if prefix else {}
-    flags = run("make", "-s", "-f", ROOT / "analyzer/symbols/libraries.mk",
+    flags = run("make", "-s", "-f", ROOT / "analyzer/libraries.mk",
                 "--eval", "flags: ; @echo $(SYMBOLS_CFLAGS) $(SYMBOLS_LIBS)", "flags",
                 env={"PATH": os.environ["PATH"]} | settings).split()
     base = [ROOT / f"analyzer/base/{name}.c"
             for name in "arena array intern map memory writer".split()]
+    layers = [file for layer in ("elf", "dwarf", "symbols")
+              for file in ROOT.glob(f"analyzer/{layer}/*.c")]
     run("gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{ROOT}", f"-I{ROOT}/include", SOURCES / "driver.c", *base,
-        *ROOT.glob("analyzer/symbols/*.c"), "-o", output, *flags,
+        *layers, "-o", output, *flags,
         *([f"-Wl,-rpath,{prefix}/lib"] if prefix else []))
     return output
 

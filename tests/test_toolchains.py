@@ -22,7 +22,8 @@ HOOKS = ["instrumented", "wrapped"]
 
 def build_on_libdwarf2(work):
     build = copy_build(work.path)
-    shutil.rmtree(work.path / "obj/analyzer/symbols")
+    for layer in "elf", "dwarf", "symbols":
+        shutil.rmtree(work.path / "obj/analyzer" / layer)
     make(work, "analyzer", build, "CFLAGS=-O0", "WERROR=1", **WITH_LIBDWARF2)
     assert "libdwarf.so.2" in work.run("readelf", "-d", "bin/cprof-analyze").stdout
 

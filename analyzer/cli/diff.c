@@ -3,8 +3,8 @@
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/diff/gate.h"
 #include "analyzer/export/diff_format.h"
+#include "analyzer/gate/gate.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "analyzer/cli/help.h"
 
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 
 #include <string.h>
 

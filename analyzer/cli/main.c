@@ -4,7 +4,7 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/status_line.h"
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 
 #include <locale.h>
 #include <signal.h>

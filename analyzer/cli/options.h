@@ -4,7 +4,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/export/format.h"
-#include "analyzer/model/filter.h"
+#include "analyzer/transform/filter.h"
 
 enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 

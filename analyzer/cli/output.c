@@ -4,7 +4,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/own_files.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/read/file.h"
 #include "analyzer/read/pack_file.h"
 #include "analyzer/read/stream.h"

@@ -4,9 +4,9 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
-#include "analyzer/model/arguments.h"
-#include "analyzer/model/mixture.h"
 #include "analyzer/text/view.h"
+#include "analyzer/transform/arguments.h"
+#include "analyzer/transform/consistency_checks.h"
 #include "analyzer/views/small.h"
 
 #include <limits.h>

@@ -6,7 +6,7 @@
 #include "analyzer/cli/keyboard.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/read/stream.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #define CPROF_COVERAGE_EVIDENCE_H
 
 #include "analyzer/coverage/sightings.h"
-#include "analyzer/model/resolver.h"
+#include "analyzer/resolve/resolver.h"
 
 // Why code may have run although no trace shows it.
 enum doubt {

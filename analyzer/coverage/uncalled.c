@@ -1,7 +1,7 @@
 // The functions that were never called, by file, and apart from them those of which it is unknown.
 #include "analyzer/coverage/coverage.h"
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/text/view.h"
 
 #include <string.h>

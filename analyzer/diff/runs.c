@@ -1,6 +1,6 @@
 #include "analyzer/diff/runs.h"
 
-#include "analyzer/model/jobs.h"
+#include "analyzer/ranks/jobs.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // One row for each function. Columns are named as the JSON keys, and new ones go at the end.
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/views/functions.h"
 

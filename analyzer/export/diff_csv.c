@@ -1,6 +1,6 @@
 // One row for each function of a comparison. New columns go at the end.
+#include "analyzer/encode/escape.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/export/escape.h"
 
 static void write_change(struct writer *out, const struct change *change)
 {

@@ -1,7 +1,7 @@
 // Scripts rely on these keys: more may be added, but none renamed or removed.
 #include "analyzer/diff/endings.h"
+#include "analyzer/encode/json_writer.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/export/json_writer.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 // The call graph of the heaviest functions, for Graphviz. Colour and the width of an arrow follow
 // the total, and the size of a name follows the self value.
+#include "analyzer/encode/layout.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
 #include "analyzer/export/labels.h"
-#include "analyzer/export/layout.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
 

@@ -2,10 +2,10 @@
 // and shares the geometry below through the root's attributes.
 #include "analyzer/export/flamegraph_drawing.h"
 
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/export/assets.h"
-#include "analyzer/export/escape.h"
 #include "analyzer/export/format.h"
-#include "analyzer/export/layout.h"
 
 #include <inttypes.h>
 

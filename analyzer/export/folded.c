@@ -1,5 +1,5 @@
 // "main;parse;lex SELF" for each stack that has some of the metric to itself.
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/views/stacks.h"
 

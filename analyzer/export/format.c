@@ -1,6 +1,6 @@
 #include "analyzer/export/format.h"
 
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 
 #include <fnmatch.h>
 #include <string.h>

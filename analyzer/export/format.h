@@ -3,8 +3,8 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/model/filter.h"
-#include "analyzer/model/study.h"
+#include "analyzer/load/load_plugin.h"
+#include "analyzer/transform/filter.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_text.h"
 

@@ -2,7 +2,7 @@
 #ifndef CPROF_EXPORT_JSON_PARTS_H
 #define CPROF_EXPORT_JSON_PARTS_H
 
-#include "analyzer/export/json_writer.h"
+#include "analyzer/encode/json_writer.h"
 #include "analyzer/views/functions.h"
 
 // NONE gives null.

@@ -1,7 +1,7 @@
 #include "analyzer/export/labels.h"
 
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 
 const char *label_of(struct labels *labels, const char *text)
 {

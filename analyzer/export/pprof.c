@@ -1,9 +1,9 @@
 // pprof's profile.proto, with every metric. A location is a line of a function, and a sample is one
 // thread's use of one path. Fields may come in any order, so strings and locations are written when
 // they are first needed.
+#include "analyzer/encode/protobuf.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
-#include "analyzer/export/protobuf.h"
 #include "analyzer/views/self_parts.h"
 #include "analyzer/views/summary.h"
 

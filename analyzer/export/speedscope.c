@@ -1,7 +1,7 @@
 // speedscope's JSON. Stacks are written as frames that open and close, which takes room in
 // proportion to the paths however deep they are. Their order is by name, not by time.
+#include "analyzer/encode/json_writer.h"
 #include "analyzer/export/format.h"
-#include "analyzer/export/json_writer.h"
 #include "analyzer/export/labels.h"
 #include "analyzer/views/stacks.h"
 #include "analyzer/views/summary.h"

@@ -1,7 +1,7 @@
 // Reads each trace's holdings, and joins them into one forest.
 #include "analyzer/heap/holders.h"
 
-#include "analyzer/model/repair.h"
+#include "analyzer/load/repair.h"
 #include "analyzer/read/cursor.h"
 #include "analyzer/text/view.h"
 #include "trace_holdings.h"

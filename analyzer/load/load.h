@@ -2,7 +2,7 @@
 #ifndef CPROF_LOAD_LOAD_H
 #define CPROF_LOAD_LOAD_H
 
-#include "analyzer/model/study.h"
+#include "analyzer/load/load_plugin.h"
 
 struct load_request {
     const char *const *traces; // files and directories; at least one

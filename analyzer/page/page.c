@@ -1,7 +1,7 @@
 #include "analyzer/page/page.h"
 
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/page/assets.h"
 
 #include <string.h>

@@ -5,9 +5,9 @@
 #ifndef CPROF_PAGE_PAGE_H
 #define CPROF_PAGE_PAGE_H
 
+#include "analyzer/encode/json_writer.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
-#include "analyzer/export/json_writer.h"
 #include "analyzer/page/sources.h"
 
 struct page {

@@ -1,6 +1,6 @@
 #include "analyzer/page/sources.h"
 
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 #include "analyzer/page/page.h"
 #include "analyzer/page/source_notes.h"
 

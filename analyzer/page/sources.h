@@ -2,8 +2,8 @@
 #ifndef CPROF_PAGE_SOURCES_H
 #define CPROF_PAGE_SOURCES_H
 
+#include "analyzer/encode/json_writer.h"
 #include "analyzer/export/format.h"
-#include "analyzer/export/json_writer.h"
 
 struct page_file {
     const char *path;

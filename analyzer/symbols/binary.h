@@ -2,9 +2,9 @@
 #ifndef CPROF_SYMBOLS_BINARY_H
 #define CPROF_SYMBOLS_BINARY_H
 
-#include "analyzer/symbols/debug_info.h"
+#include "analyzer/dwarf/debug_info.h"
+#include "analyzer/elf/symbol_table.h"
 #include "analyzer/symbols/image_code.h"
-#include "analyzer/symbols/symbol_table.h"
 
 struct binary {
     struct arena *arena;                 // the symbolizer's

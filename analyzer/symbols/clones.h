@@ -2,8 +2,8 @@
 #ifndef CPROF_SYMBOLS_CLONES_H
 #define CPROF_SYMBOLS_CLONES_H
 
-#include "analyzer/symbols/debug_info.h"
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/dwarf/debug_info.h"
+#include "analyzer/elf/symbol_table.h"
 
 // The preferred entry that stands for `entry`'s function: the original or, where only clones were
 // kept, the first of them.

@@ -1,7 +1,7 @@
 #include "analyzer/symbols/code.h"
 
+#include "analyzer/elf/demangle.h"
 #include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/demangle.h"
 
 const struct image_code *code_of(struct binary *binary)
 {

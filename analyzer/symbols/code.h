@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "analyzer/symbols/instruction.h"
+#include "analyzer/elf/instruction.h"
 #include "analyzer/symbols/symbols.h"
 
 // The code under one symbol: a function, a clone of one, or its cold part.

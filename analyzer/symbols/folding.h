@@ -2,8 +2,8 @@
 #ifndef CPROF_SYMBOLS_FOLDING_H
 #define CPROF_SYMBOLS_FOLDING_H
 
+#include "analyzer/elf/demangle.h"
 #include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/demangle.h"
 
 // If the code of the preferred `entry` is that of several functions, gives `names` the names and
 // signatures of all, and returns true. Code without hooks is not looked at.

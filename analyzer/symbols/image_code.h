@@ -2,8 +2,8 @@
 #ifndef CPROF_SYMBOLS_IMAGE_CODE_H
 #define CPROF_SYMBOLS_IMAGE_CODE_H
 
+#include "analyzer/elf/elf_file.h"
 #include "analyzer/symbols/code.h"
-#include "analyzer/symbols/elf_file.h"
 
 // Never NULL. `file` may be, and must outlast the result.
 struct image_code *image_code_open(struct elf_file *file);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analyzer/base/intern.h"
+#include "analyzer/elf/demangle.h"
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/clones.h"
-#include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/folding.h"
 #include "analyzer/symbols/target_clones.h"
 #include "analyzer/symbols/thunks.h"

@@ -1,6 +1,6 @@
 // The table of a comparison's text report.
+#include "analyzer/encode/layout.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/export/layout.h"
 #include "analyzer/text/table.h"
 
 enum { DEFAULT_LIMIT = 20 };

@@ -1,6 +1,6 @@
 // A comparison for people: the headline, what changed with its likely cause, and the gates.
+#include "analyzer/encode/layout.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/export/layout.h"
 #include "analyzer/views/waits.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 // The lines above every view: what ran, and how it was measured.
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/text/report.h"
 
 #include <math.h>

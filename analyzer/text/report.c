@@ -1,7 +1,7 @@
 #include "analyzer/text/report.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 
 #include <string.h>
 

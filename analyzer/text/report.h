@@ -2,8 +2,8 @@
 #ifndef CPROF_TEXT_REPORT_H
 #define CPROF_TEXT_REPORT_H
 
+#include "analyzer/encode/layout.h"
 #include "analyzer/export/format.h"
-#include "analyzer/export/layout.h"
 #include "analyzer/text/table.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/summary.h"

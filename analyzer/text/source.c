@@ -1,5 +1,5 @@
 // Each chosen function's source, with its figures beside the lines.
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/annotations.h"
 

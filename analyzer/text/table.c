@@ -1,8 +1,8 @@
 #include "analyzer/text/table.h"
 
 #include "analyzer/base/amount.h"
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 
 #include <string.h>
 

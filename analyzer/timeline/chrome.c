@@ -2,7 +2,7 @@
 //
 // A call is a "B" and an "E" event, not one "X": they can be written as they come, and viewers nest
 // them rightly even when several share a nanosecond.
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
 #include "analyzer/timeline/walk.h"

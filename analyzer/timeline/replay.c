@@ -1,6 +1,6 @@
 // The timeline as text, thread by thread: a line for each entry, exit, mark and counter.
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 #include "analyzer/timeline/wording.h"
 
 #include <string.h>

@@ -4,9 +4,9 @@
 #define CPROF_TIMELINE_TIMELINE_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/model/filter.h"
-#include "analyzer/model/study.h"
+#include "analyzer/load/load_plugin.h"
 #include "analyzer/timeline/track.h"
+#include "analyzer/transform/filter.h"
 
 // Places a trace's ticks on the axis that all processes share.
 struct axis {

@@ -1,6 +1,6 @@
 #include "analyzer/views/ranks.h"
 
-#include "analyzer/model/jobs.h"
+#include "analyzer/ranks/jobs.h"
 
 #define LEAST_LEAD 0.02
 

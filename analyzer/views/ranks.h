@@ -2,7 +2,7 @@
 #ifndef CPROF_VIEWS_RANKS_H
 #define CPROF_VIEWS_RANKS_H
 
-#include "analyzer/model/spreads.h"
+#include "analyzer/ranks/spreads.h"
 
 // A rank that ran in several jobs has a row for each.
 struct rank_row {

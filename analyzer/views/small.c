@@ -1,6 +1,6 @@
 #include "analyzer/views/small.h"
 
-#include "analyzer/model/reduce.h"
+#include "analyzer/transform/reduce.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/summary.h"
 

@@ -5,8 +5,8 @@
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) analyzer/symbols/range_map.c \
-	$(filter-out analyzer/symbols/% analyzer/cli/%,$(ANALYZER_SOURCES))
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) analyzer/elf/range_map.c \
+	$(filter-out $(foreach layer,elf dwarf symbols cli,analyzer/$(layer)/%),$(ANALYZER_SOURCES))
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/obj/fuzz/%.o)
 
 .PHONY: fuzzer

@@ -1,6 +1,6 @@
 #include "tests/fuzz/filtering.h"
 
-#include "analyzer/model/reduce.h"
+#include "analyzer/transform/reduce.h"
 #include "trace_format.h"
 
 static bool *some_of(size_t count, uint64_t seed, unsigned in_five)

@@ -2,7 +2,7 @@
 // promise.
 #include "analyzer/export/format.h"
 #include "analyzer/load/load.h"
-#include "analyzer/model/pool.h"
+#include "analyzer/ranks/pool.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"

@@ -2,8 +2,8 @@
 
 #include "analyzer/export/diff_format.h"
 #include "analyzer/pack/file.h"
-#include "analyzer/pack/join.h"
 #include "analyzer/pack/layout.h"
+#include "analyzer/transform/join.h"
 #include "analyzer/views/small.h"
 
 #include <assert.h>

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/suffix.h"
+#include "analyzer/elf/demangle.h"
+#include "analyzer/elf/suffix.h"
 
 static struct arena arena;
 

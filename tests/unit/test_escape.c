@@ -1,5 +1,5 @@
-#include "analyzer/export/escape.h"
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/escape.h"
+#include "analyzer/encode/layout.h"
 #include "tests/unit/unit.h"
 
 #define assert_writes(expected, function, ...)                                                     \

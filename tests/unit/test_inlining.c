@@ -1,6 +1,6 @@
 // Chains that compilers give only by chance. The machine function `host` has `left` inlined twice,
 // and `right` and `quiet` once; `quiet` has no hooks.
-#include "analyzer/model/inlining.h"
+#include "analyzer/resolve/inlining.h"
 #include "tests/unit/unit.h"
 
 #define FRAME(instance, symbol, line) ((struct inline_frame){instance, symbol, {"app.c", line}})

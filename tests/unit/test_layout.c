@@ -1,4 +1,4 @@
-#include "analyzer/export/layout.h"
+#include "analyzer/encode/layout.h"
 #include "tests/unit/unit.h"
 
 static void check_name(const char *name, int width, const char *expected)

@@ -1,7 +1,7 @@
 #include "tools/command/command.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // cprof ctl. It writes to the traces and never to their processes, so those may be idle, and the
 // files' permissions decide who may control them.
 #include "analyzer/base/units.h"
-#include "analyzer/export/escape.h"
+#include "analyzer/encode/escape.h"
 #include "runtime/os/clock.h"
 #include "runtime/store/snapshot.h"
 #include "tools/command/status.h"

@@ -1,0 +1,359 @@
+#include "analyzer/dwarf/debug_info.h"
+
+#include "analyzer/base/map.h"
+#include "analyzer/dwarf/line_table.h"
+#include "analyzer/dwarf/scope_tree.h"
+
+// Real chains of origins and specifications have up to four links. A damaged one may loop.
+enum { REFERENCE_LIMIT = 16 };
+
+struct chain {
+    const struct inline_frame *frames;
+    size_t count;
+};
+
+struct debug_info {
+    const struct path_list *directories;
+    struct arena arena;
+    struct dwarf_file *file;
+    struct unit_list units;
+
+    struct elf_file *supplement_elf;
+    struct dwarf_file *supplement;
+    struct unit_list supplement_units;
+
+    ARRAY(const struct declaration *) declarations;
+    struct map declaration_index; // by unit and offset
+    ARRAY(struct chain) chains;
+    struct map chain_index; // by innermost instance, file and line, which many addresses share
+};
+
+struct debug_info *debug_info_open(struct elf_file *file, const struct path_list *directories)
+{
+    struct debug_info *info = memory_allocate(1, sizeof *info);
+    info->directories = directories;
+    info->file = dwarf_file_open(file);
+    if (!info->file)
+        return info;
+    info->supplement_elf = locate_supplement(&info->arena, directories, file);
+    info->supplement = dwarf_file_open(info->supplement_elf);
+    if (info->supplement)
+        dwarf_set_tied_dbg(info->file->debug, info->supplement->debug, NULL);
+    unit_list_read(&info->units, info->file);
+    unit_list_read(&info->supplement_units, info->supplement);
+    return info;
+}
+
+static void free_units(struct unit_list *list)
+{
+    array_each(unit, &list->units) {
+        line_table_free(unit->lines);
+        scope_tree_free(unit->scopes);
+    }
+    unit_list_free(list);
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    free_units(&info->units);
+    free_units(&info->supplement_units);
+    dwarf_file_close(info->file);
+    dwarf_file_close(info->supplement);
+    elf_file_close(info->supplement_elf);
+    array_free(&info->declarations);
+    map_free(&info->declaration_index);
+    array_free(&info->chains);
+    map_free(&info->chain_index);
+    arena_free(&info->arena);
+    free(info);
+}
+
+static const struct line_table *lines_of(struct debug_info *info, struct unit *unit)
+{
+    if (!unit->lines)
+        unit->lines = line_table_read(unit, &info->arena);
+    return unit->lines;
+}
+
+static struct scope_tree *scopes_of(struct debug_info *info, struct unit *unit)
+{
+    if (!unit->scopes) {
+        if (unit->split_name)
+            unit_open_split(unit, &info->arena, info->directories);
+        unit->scopes = scope_tree_read(unit);
+    }
+    return unit->scopes;
+}
+
+static struct source_line read_source(struct debug_info *info, struct unit *unit, Dwarf_Die entry,
+                                      Dwarf_Half file_name, Dwarf_Half line_name)
+{
+    struct attribute file = entry_attribute(entry, file_name);
+    return (struct source_line){
+        .file = file.form ? line_table_file(lines_of(info, unit), file.value) : NULL,
+        .line = (uint32_t)entry_attribute(entry, line_name).value,
+    };
+}
+
+static struct unit *referenced_unit(struct debug_info *info, struct unit *unit,
+                                    struct attribute reference)
+{
+    if (unit->split)
+        return unit;
+    bool in_supplement = reference.form == DW_FORM_GNU_ref_alt || unit->file == info->supplement;
+    return unit_at_offset(in_supplement ? &info->supplement_units : &info->units, reference.value);
+}
+
+static const struct declaration *declaration_at(struct debug_info *info, struct unit *unit,
+                                                uint64_t offset, int depth);
+
+// An entry leaves out whatever is the same in the one that it refers to: even the file, when only
+// the line differs.
+static void inherit(struct declaration *own, const struct declaration *other)
+{
+    own->name = own->name ? own->name : other->name;
+    own->linkage_name = own->linkage_name ? own->linkage_name : other->linkage_name;
+    own->source.file = own->source.file ? own->source.file : other->source.file;
+    own->source.line = own->source.line ? own->source.line : other->source.line;
+    own->origin = other->origin;
+    own->external |= other->external;
+    own->crosses_units |= other->crosses_units;
+}
+
+static void read_declaration(struct debug_info *info, struct unit *unit, Dwarf_Die entry,
+                             struct declaration *declaration, int depth)
+{
+    declaration->name = entry_string(entry, DW_AT_name);
+    declaration->linkage_name = entry_string(entry, DW_AT_linkage_name);
+    if (!declaration->linkage_name)
+        declaration->linkage_name = entry_string(entry, DW_AT_MIPS_linkage_name);
+    declaration->source = read_source(info, unit, entry, DW_AT_decl_file, DW_AT_decl_line);
+    declaration->external = entry_attribute(entry, DW_AT_external).value;
+
+    struct attribute reference = entry_attribute(entry, DW_AT_abstract_origin);
+    if (!reference.form)
+        reference = entry_attribute(entry, DW_AT_specification);
+    struct unit *other = reference.form ? referenced_unit(info, unit, reference) : NULL;
+    if (other && depth < REFERENCE_LIMIT) {
+        declaration->crosses_units = other != unit;
+        inherit(declaration, declaration_at(info, other, reference.value, depth + 1));
+    }
+}
+
+// Never NULL.
+static const struct declaration *declaration_at(struct debug_info *info, struct unit *unit,
+                                                uint64_t offset, int depth)
+{
+    uint32_t *index = map_slot(&info->declaration_index, (uintptr_t)unit, offset);
+    if (*index != MAP_ABSENT)
+        return info->declarations.items[*index];
+    struct declaration *declaration = arena_allocate(&info->arena, sizeof *declaration);
+    declaration->origin = declaration;
+    *index = (uint32_t)array_append(&info->declarations, declaration);
+
+    Dwarf_Die entry = dwarf_file_entry(unit_entries(unit), offset);
+    if (entry) {
+        read_declaration(info, unit, entry, declaration, depth);
+        dwarf_dealloc_die(entry);
+    }
+    return declaration;
+}
+
+static const struct scope *described_scope(struct debug_info *info, struct unit *unit,
+                                           uint32_t index)
+{
+    struct scope *scope = &unit->scopes->scopes.items[index];
+    if (scope->declaration)
+        return scope;
+
+    // An inlined instance adds only its call to its origin, which many instances share.
+    struct unit *home = unit;
+    uint64_t offset = scope->entry;
+    Dwarf_Die entry =
+        scope->parent == SCOPE_NONE ? NULL : dwarf_file_entry(unit_entries(unit), scope->entry);
+    if (entry) {
+        scope->call = read_source(info, unit, entry, DW_AT_call_file, DW_AT_call_line);
+        struct attribute origin = entry_attribute(entry, DW_AT_abstract_origin);
+        struct unit *other = origin.form ? referenced_unit(info, unit, origin) : NULL;
+        if (other) {
+            home = other;
+            offset = origin.value;
+        }
+        dwarf_dealloc_die(entry);
+    }
+    scope->declaration = declaration_at(info, home, offset, 0);
+    return scope;
+}
+
+static uint32_t innermost_scope(struct debug_info *info, struct unit *unit, uint64_t address)
+{
+    return unit ? range_map_find(&scopes_of(info, unit)->addresses, address) : SCOPE_NONE;
+}
+
+static uint32_t outermost_scope(const struct unit *unit, uint32_t index)
+{
+    while (unit->scopes->scopes.items[index].parent != SCOPE_NONE)
+        index = unit->scopes->scopes.items[index].parent;
+    return index;
+}
+
+const struct declaration *debug_info_function(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    uint32_t index = innermost_scope(info, unit, address);
+    if (index == SCOPE_NONE)
+        return NULL;
+    return described_scope(info, unit, outermost_scope(unit, index))->declaration;
+}
+
+static uint64_t instance_of(const struct debug_info *info, const struct unit *unit, uint32_t scope)
+{
+    return map_pair((uint32_t)(unit - info->units.units.items) + 1, scope);
+}
+
+static const char *symbol_of(const struct declaration *function)
+{
+    return function->linkage_name ? function->linkage_name : function->name;
+}
+
+static struct chain build_chain(struct debug_info *info, struct unit *unit, uint32_t index,
+                                const struct line_row *row)
+{
+    const char *function_file = described_scope(info, unit, index)->declaration->source.file;
+    struct source_line source = line_table_source(unit->lines, row, function_file);
+    size_t count = 0;
+    for (uint32_t at = index; at != SCOPE_NONE; at = unit->scopes->scopes.items[at].parent)
+        count++;
+    struct inline_frame *frames = arena_allocate(&info->arena, count * sizeof *frames);
+    for (size_t level = 0; level < count; level++) {
+        const struct scope *scope = described_scope(info, unit, index);
+        frames[level] = (struct inline_frame){
+            .instance = instance_of(info, unit, index),
+            .symbol = symbol_of(scope->declaration),
+            .source = source,
+        };
+        source = scope->call;
+        index = scope->parent;
+    }
+    return (struct chain){frames, count};
+}
+
+size_t debug_info_frames(struct debug_info *info, uint64_t address,
+                         const struct inline_frame **frames)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    uint32_t scope = innermost_scope(info, unit, address);
+    if (scope == SCOPE_NONE)
+        return 0;
+    const struct line_row *row = line_table_row(lines_of(info, unit), address, LAST_ROW);
+    uint32_t *index = map_slot(&info->chain_index, instance_of(info, unit, scope),
+                               row ? map_pair(row->file, row->line) : UINT64_MAX);
+    if (*index == MAP_ABSENT)
+        *index = (uint32_t)array_append(&info->chains, build_chain(info, unit, scope, row));
+    *frames = info->chains.items[*index].frames;
+    return info->chains.items[*index].count;
+}
+
+struct source_line debug_info_definition(struct debug_info *info, uint64_t address)
+{
+    const struct declaration *function = debug_info_function(info, address);
+    if (function && function->source.file && function->source.line)
+        return function->source;
+
+    // gcc's lambdas, assembly and -gline-tables-only leave only the line table to go by.
+    struct unit *unit = unit_at_address(&info->units, address);
+    if (!unit)
+        return (struct source_line){0};
+    const struct line_table *lines = lines_of(info, unit);
+    return line_table_source(lines, line_table_row(lines, address, FIRST_ROW), NULL);
+}
+
+struct source_line debug_info_lone_line(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    if (!unit || innermost_scope(info, unit, address) != SCOPE_NONE ||
+        (unit->split_name && !unit->split))
+        return (struct source_line){0};
+    const struct line_table *lines = lines_of(info, unit);
+    return line_table_source(lines, line_table_row(lines, address, LAST_ROW), NULL);
+}
+
+// clang describes a function's calls only if it optimises.
+bool debug_info_is_optimised(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    uint32_t index = innermost_scope(info, unit, address);
+    if (index == SCOPE_NONE || unit->from_gcc)
+        return unit && unit->has_optimising_option;
+    Dwarf_Die entry = dwarf_file_entry(
+        unit_entries(unit), unit->scopes->scopes.items[outermost_scope(unit, index)].entry);
+    if (!entry)
+        return false;
+    bool describes_calls = entry_attribute(entry, DW_AT_call_all_calls).value ||
+                           entry_attribute(entry, DW_AT_GNU_all_call_sites).value;
+    dwarf_dealloc_die(entry);
+    return describes_calls;
+}
+
+// Other than from gcc's optimiser, a row's "statement" flag only says that the line has changed.
+void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
+                            line_visitor *visit, void *context)
+{
+    struct unit *unit = unit_at_address(&info->units, routine->start);
+    if (!unit)
+        return;
+    const struct line_table *lines = lines_of(info, unit);
+    for (const struct line_row *next, *row = line_table_row(lines, routine->start, FIRST_ROW);
+         row && row->address < routine->end; row = next) {
+        uint32_t scope = innermost_scope(info, unit, row->address);
+        const char *function_file =
+            scope == SCOPE_NONE ? NULL
+                                : described_scope(info, unit, scope)->declaration->source.file;
+        next = line_table_next(lines, row);
+        struct line_start start = {
+            .address = row->address,
+            .end = next && next->address < routine->end ? next->address : routine->end,
+            .source = line_table_source(lines, row, function_file),
+            .is_statement = row->is_statement || !unit->from_gcc || !unit->has_optimising_option,
+        };
+        if (row->address >= routine->start && start.source.file && start.source.line)
+            visit(context, &start);
+    }
+}
+
+void debug_info_visit_definitions(struct debug_info *info, definition_visitor *visit, void *context)
+{
+    array_each(unit, &info->units.units) {
+        const struct scope_tree *tree = scopes_of(info, unit);
+        array_each(scope, &tree->scopes) {
+            if (scope->parent == SCOPE_NONE)
+                visit(context, declaration_at(info, unit, scope->entry, 0), scope->address);
+        }
+        array_each(entry, &tree->discarded) {
+            visit(context, declaration_at(info, unit, *entry, 0), 0);
+        }
+    }
+}
+
+void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context)
+{
+    array_each(unit, &info->units.units) {
+        for (uint32_t index = 0; index < scopes_of(info, unit)->scopes.count; index++) {
+            if (unit->scopes->scopes.items[index].parent == SCOPE_NONE)
+                continue;
+            const struct scope *scope = described_scope(info, unit, index);
+            struct inlined_copy copy = {
+                .instance = instance_of(info, unit, index),
+                .origin = (uintptr_t)scope->declaration->origin,
+                .address = scope->address,
+                .host = unit->scopes->scopes.items[outermost_scope(unit, index)].address,
+                .symbol = symbol_of(scope->declaration),
+                .source = scope->declaration->source,
+            };
+            if (copy.symbol)
+                visit(context, &copy);
+        }
+    }
+}

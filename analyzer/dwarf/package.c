@@ -1,0 +1,66 @@
+#include "analyzer/dwarf/package.h"
+
+enum { HEADER_SIZE = 16, ID_SIZE = 8, WORD = 4 };
+
+// GNU's version 2 and DWARF 5 share these numbers, but for the last.
+static enum debug_section section_of(uint64_t column, bool is_standard)
+{
+    switch (column) {
+    case 1:
+        return SECTION_INFO;
+    case 3:
+        return SECTION_ABBREVIATIONS;
+    case 4:
+        return SECTION_LINES;
+    case 6:
+        return SECTION_STRING_OFFSETS;
+    default:
+        return column == 8 && is_standard ? SECTION_RANGE_LISTS : SECTION_NULL;
+    }
+}
+
+static uint64_t word(const struct elf_file *elf, const uint8_t *words, uint64_t index)
+{
+    return elf_file_integer(elf, words + WORD * index, WORD);
+}
+
+// From 1; 0 if there is none. `ids` is an open hash table, and each slot's row follows it.
+static uint64_t row_of(const struct elf_file *elf, const uint8_t *ids, uint64_t slots, uint64_t id)
+{
+    for (uint64_t tries = 0; tries < slots; tries++) {
+        uint64_t slot = (id + tries * (id >> 32 | 1)) & (slots - 1);
+        uint64_t row = word(elf, ids + ID_SIZE * slots, slot);
+        if (row == 0 || elf_file_integer(elf, ids + ID_SIZE * slot, ID_SIZE) == id)
+            return row;
+    }
+    return 0;
+}
+
+bool package_select(struct elf_file *elf, uint64_t unit_id, struct bytes sections[SECTION_COUNT])
+{
+    struct bytes index = elf_file_contents(elf, elf_file_section(elf, ".debug_cu_index"));
+    if (index.size < HEADER_SIZE)
+        return index.size == 0;
+    uint64_t columns = word(elf, index.data, 1), rows = word(elf, index.data, 2);
+    uint64_t slots = word(elf, index.data, 3), start = HEADER_SIZE + (ID_SIZE + WORD) * slots;
+    if (start > index.size || columns > (index.size - start) / WORD / (2 * rows + 1))
+        return false;
+
+    // A row of headings, then a row of offsets for each unit, then a row of sizes for each.
+    const uint8_t *table = index.data + start;
+    uint64_t row = row_of(elf, index.data + HEADER_SIZE, slots, unit_id);
+    if (row == 0 || row > rows)
+        return false;
+    for (uint64_t column = 0; column < columns; column++) {
+        enum debug_section kind =
+            section_of(word(elf, table, column), word(elf, index.data, 0) != 2);
+        uint64_t offset = word(elf, table, row * columns + column);
+        uint64_t size = word(elf, table, (rows + row) * columns + column);
+        if (kind == SECTION_NULL)
+            continue;
+        if (offset + size > sections[kind].size)
+            return false;
+        sections[kind] = (struct bytes){size ? sections[kind].data + offset : NULL, size};
+    }
+    return true;
+}

@@ -1,0 +1,163 @@
+// A mangled name is a compressed graph, so a short one can stand for endless text or endless work.
+// libiberty's callback interface uses no heap and no lock, which makes it safe to jump out of:
+// that is how both are cut short.
+#include "analyzer/elf/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/time.h>
+
+enum {
+    // libiberty's own limit, 1,024 bytes, is too low for real templates. Its stack grows with the
+    // length, and with the product that fits_the_stack computes: each is held to about 2 MiB.
+    MANGLED_LIMIT = 8192,
+    SCOPE_PRODUCT_LIMIT = 32768,
+    TEXT_LIMIT = 65536,
+    TIME_LIMIT_MICROSECONDS = 100000,
+};
+
+static sigjmp_buf give_up;
+static char text[TEXT_LIMIT + 1];
+static size_t text_length;
+
+static void append_text(const char *piece, size_t length, void *unused)
+{
+    (void)unused;
+    if (length > TEXT_LIMIT - text_length)
+        siglongjmp(give_up, 1);
+    memcpy(text + text_length, piece, length);
+    text_length += length;
+    text[text_length] = '\0';
+}
+
+static void on_time_limit(int signal_number)
+{
+    (void)signal_number;
+    siglongjmp(give_up, 1);
+}
+
+// Leaves the demangled form of `mangled`, and then `suffix`, in `text`.
+static bool run_demangler(const char *mangled, const char *suffix, int options)
+{
+    static const struct itimerval limit = {.it_value.tv_usec = TIME_LIMIT_MICROSECONDS}, off;
+    struct sigaction action = {.sa_handler = on_time_limit, .sa_flags = SA_NODEFER}, previous;
+    volatile bool succeeded = false;
+
+    text_length = 0;
+    sigaction(SIGVTALRM, &action, &previous);
+    if (sigsetjmp(give_up, 0) == 0) {
+        setitimer(ITIMER_VIRTUAL, &limit, NULL);
+        if (cplus_demangle_v3_callback(mangled, options | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+                                       append_text, NULL)) {
+            append_text(suffix, strlen(suffix), NULL);
+            succeeded = true;
+        }
+    }
+    setitimer(ITIMER_VIRTUAL, &off, NULL);
+    sigaction(SIGVTALRM, &previous, NULL);
+    return succeeded;
+}
+
+// libiberty reserves stack for each pair of a template and a reference to a template parameter.
+static bool fits_the_stack(const char *mangled)
+{
+    size_t templates = 0, references = 0;
+    for (const char *at = mangled; *at; at++) {
+        templates += *at == 'I';
+        references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
+    }
+    return templates * references <= SCOPE_PRODUCT_LIMIT;
+}
+
+static bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static bool ends_with(const char *start, const char *end, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0;
+}
+
+// Where the parameter list and qualifiers that end at `end` begin; `end` if there are none.
+static char *start_of_parameters(char *start, char *end)
+{
+    static const char *const qualifiers[] = {" &&", " &", " restrict", " volatile", " const"};
+    char *at = end;
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        if (ends_with(start, at, qualifiers[i]))
+            at -= strlen(qualifiers[i]);
+    if (!ends_with(start, at, ")") || ends_with(start, at, "(anonymous namespace)"))
+        return end;
+    for (int depth = 0; at > start;) {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return ends_with(start, at, "decltype ") ? end : at;
+    }
+    return end;
+}
+
+// libiberty omits only the outermost function's parameters. This removes ABI tags, and the
+// parameters of enclosing functions: `f(int)::Local::g` becomes `f::Local::g`.
+static void shorten(char *name, bool ends_in_parameters)
+{
+    char *out = name;
+    for (const char *in = name; *in;) {
+        const char *tag_end = starts_with(in, "[abi:") ? strchr(in, ']') : NULL;
+        if (tag_end) {
+            in = tag_end + 1;
+            continue;
+        }
+        if (starts_with(in, "::"))
+            out = start_of_parameters(name, out);
+        *out++ = *in++;
+    }
+    *(ends_in_parameters ? start_of_parameters(name, out) : out) = '\0';
+}
+
+static struct readable_name demangle_cxx(struct arena *arena, const char *symbol)
+{
+    struct readable_name result = {symbol, symbol};
+
+    // What follows a dot names a piece that the compiler outlined, such as `._omp_fn.0`.
+    char mangled[MANGLED_LIMIT + 1];
+    size_t length = strcspn(symbol, ".");
+    if (length > MANGLED_LIMIT)
+        return result;
+    memcpy(mangled, symbol, length);
+    mangled[length] = '\0';
+    if (!fits_the_stack(mangled) || !run_demangler(mangled, symbol + length, 0))
+        return result;
+
+    // In a thunk or a transaction clone, the function is not the outermost part of the name.
+    shorten(text, starts_with(symbol, "_ZT") || starts_with(symbol, "_ZGT"));
+    result.name = result.signature = arena_copy_string(arena, text);
+    if (run_demangler(mangled, symbol + length, DMGL_PARAMS))
+        result.signature = arena_copy_string(arena, text);
+    return result;
+}
+
+// gfortran writes `__module_MOD_procedure`, with both names in lower case.
+static const char *demangle_fortran(struct arena *arena, const char *symbol)
+{
+    if (!starts_with(symbol, "__") || symbol[2] < 'a' || symbol[2] > 'z')
+        return symbol;
+    const char *module = symbol + 2;
+    const char *separator = strstr(module, "_MOD_");
+    if (!separator || separator[5] == '\0')
+        return symbol;
+    return arena_format(arena, "%.*s::%s", (int)(separator - module), module, separator + 5);
+}
+
+struct readable_name demangle(struct arena *arena, const char *symbol)
+{
+    if (starts_with(symbol, "_Z"))
+        return demangle_cxx(arena, symbol);
+    const char *name = demangle_fortran(arena, symbol);
+    return (struct readable_name){name, name};
+}

@@ -1,0 +1,200 @@
+#include "analyzer/elf/symbol_table.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#include "analyzer/base/memory.h"
+#include "thunk_symbol.h"
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+static bool is_old_version(const char *name, Elf_Data *versions, int index)
+{
+    GElf_Versym version;
+    if (versions && gelf_getversym(versions, index, &version))
+        return version & VERSION_HIDDEN;
+    const char *mark = strchr(name, '@');
+    return mark && mark[1] != '@';
+}
+
+static struct table_entry make_entry(const GElf_Sym *symbol, const char *name, bool exports)
+{
+    int visibility = GELF_ST_VISIBILITY(symbol->st_other);
+    struct table_entry entry = {
+        .name = name,
+        .parts = split_suffixes(name),
+        .address = symbol->st_value,
+        .first_version = MAP_ABSENT,
+        .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+        .weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
+        // An undefined function has an address only when a PLT slot stands for it.
+        .imported = symbol->st_shndx == SHN_UNDEF,
+        .indirect = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC,
+        .is_thunk = thunk_target(name) != NULL,
+    };
+    // Without a size, only the first byte is known to belong to it.
+    entry.size = symbol->st_size && !entry.imported ? symbol->st_size : 1;
+    entry.exported = exports && !entry.local && !entry.imported &&
+                     (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
+    return entry;
+}
+
+static void note_other(struct symbol_table *table, const GElf_Sym *symbol, const char *name)
+{
+    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
+        table->got = symbol->st_value;
+    else if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF)
+        array_append(&table->variables,
+                     (struct table_variable){name, symbol->st_value, symbol->st_size});
+    else if (strcmp(name, "runtime_code_start") == 0)
+        table->runtime_start = symbol->st_value;
+    else if (strcmp(name, "runtime_code_end") == 0)
+        table->runtime_end = symbol->st_value;
+}
+
+// mold names its PLT entries, as if they were functions of the binary's own.
+static bool is_plt_label(const char *name)
+{
+    const char *mark = strrchr(name, '$');
+    return mark && (strcmp(mark, "$plt") == 0 || strcmp(mark, "$pltgot") == 0);
+}
+
+bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, uint32_t type,
+                       bool exports)
+{
+    Elf_Scn *section = file ? elf_file_section_of_type(file, type) : NULL;
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Shdr header;
+    if (!symbols || !gelf_getshdr(section, &header))
+        return false;
+    Elf_Data *versions = NULL;
+    if (type == SHT_DYNSYM)
+        versions = elf_getdata(elf_file_section_of_type(file, SHT_GNU_versym), NULL);
+
+    uint32_t source_file = 0;
+    GElf_Sym symbol;
+    for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
+        int kind = GELF_ST_TYPE(symbol.st_info);
+        const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+        bool named = name && *name;
+        // Linkers make hidden functions local: bfd lists them under a file with no name, and the
+        // others keep their visibility.
+        if (kind == STT_FILE) {
+            source_file = named ? (uint32_t)i : 0;
+        } else if (named && kind != STT_FUNC && kind != STT_GNU_IFUNC) {
+            note_other(table, &symbol, name);
+        } else if (named && symbol.st_value != 0 && !is_plt_label(name)) {
+            struct table_entry entry = make_entry(&symbol, name, exports);
+            if (entry.local && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
+                entry.source_file = source_file;
+            entry.old_version = is_old_version(name, versions, i);
+            array_append(&table->entries, entry);
+        }
+    }
+    return true;
+}
+
+static size_t leading_underscores(const char *name)
+{
+    return strncmp(name, "_Z", 2) == 0 ? 0 : strspn(name, "_");
+}
+
+// Among aliases, the name that a programmer would know comes first: `puts` before `_IO_puts`. The
+// spelling settles ties, so that the choice does not depend on the linker's order.
+static int compare_entries(const void *left_entry, const void *right_entry)
+{
+    const struct table_entry *left = left_entry, *right = right_entry;
+    if (left->address != right->address)
+        return COMPARE(left->address, right->address);
+    const int orders[] = {
+        COMPARE(left->is_thunk, right->is_thunk),
+        COMPARE(left->parts.is_clone, right->parts.is_clone),
+        COMPARE(left->indirect, right->indirect),
+        COMPARE(left->local, right->local),
+        COMPARE(left->old_version, right->old_version),
+        COMPARE(leading_underscores(left->name), leading_underscores(right->name)),
+        COMPARE(left->weak, right->weak),
+        COMPARE(left->parts.base_length, right->parts.base_length),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strcmp(left->name, right->name);
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+    array_sort(&table->entries, compare_entries);
+    struct table_entry *entries = table->entries.items;
+    for (uint32_t i = 0; i < table->entries.count; i++) {
+        bool is_alias = i > 0 && entries[i - 1].address == entries[i].address;
+        entries[i].preferred = is_alias ? entries[i - 1].preferred : i;
+        range_map_add(&table->addresses, entries[i].address, entries[i].address + entries[i].size,
+                      entries[i].preferred);
+    }
+    range_map_finish(&table->addresses, LAST_ADDED_WINS);
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    array_free(&table->entries);
+    range_map_free(&table->addresses);
+    map_free(&table->names);
+    map_free(&table->versions);
+    array_free(&table->variables);
+    range_map_free(&table->variable_addresses);
+}
+
+const struct table_entry *symbol_table_at(const struct symbol_table *table, uint64_t address)
+{
+    uint32_t index = range_map_find(&table->addresses, address);
+    return index == RANGE_ABSENT ? NULL : &table->entries.items[index];
+}
+
+const char *symbol_table_variable(struct symbol_table *table, uint64_t address, uint64_t *start)
+{
+    struct range_map *map = &table->variable_addresses;
+    if (map->ranges.count == 0) {
+        array_each(variable, &table->variables) {
+            range_map_add(map, variable->address, variable->address + variable->size,
+                          (uint32_t)(variable - table->variables.items));
+        }
+        range_map_finish(map, FIRST_ADDED_WINS);
+    }
+    uint32_t index = range_map_find(map, address);
+    if (index == RANGE_ABSENT)
+        return NULL;
+    *start = table->variables.items[index].address;
+    return table->variables.items[index].name;
+}
+
+static uint64_t hash_name(const char *name, size_t length)
+{
+    return crc32_z(0, (const Bytef *)name, length);
+}
+
+// Left until it is needed: it reads every name, and most binaries are never asked by name.
+static void index_names(struct symbol_table *table)
+{
+    map_reserve(&table->names, table->entries.count);
+    for (size_t i = table->entries.count; i-- > 0;) {
+        struct table_entry *entry = &table->entries.items[i];
+        size_t length = entry->parts.base_length;
+        uint32_t *first = map_slot(&table->names, hash_name(entry->name, length), length);
+        entry->namesake = *first;
+        *first = (uint32_t)i;
+    }
+}
+
+const struct table_entry *symbol_table_named(struct symbol_table *table, const char *name,
+                                             size_t length, const struct table_entry *previous)
+{
+    if (table->names.count == 0)
+        index_names(table);
+    uint32_t index =
+        previous ? previous->namesake : map_find(&table->names, hash_name(name, length), length);
+    for (; index != MAP_ABSENT; index = table->entries.items[index].namesake)
+        if (memcmp(table->entries.items[index].name, name, length) == 0)
+            return &table->entries.items[index];
+    return NULL;
+}

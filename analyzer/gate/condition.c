@@ -1,0 +1,95 @@
+#include "analyzer/gate/condition.h"
+
+#include "analyzer/base/writer.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define SELF_PREFIX "self_"
+
+static bool spells(const char *text, size_t size, const char *word)
+{
+    return strlen(word) == size && strncmp(text, word, size) == 0;
+}
+
+static bool parse_figure(struct gate *gate, const char *text, size_t size, struct error *error)
+{
+    size_t skipped = strncmp(text, SELF_PREFIX, strlen(SELF_PREFIX)) == 0 ? strlen(SELF_PREFIX) : 0;
+    struct writer names = {0};
+
+    gate->is_self = skipped > 0;
+    for (gate->metric = 0; gate->metric < METRIC_COUNT; gate->metric++) {
+        if (spells(text + skipped, size - skipped, metrics[gate->metric].name))
+            return true;
+    }
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        write_format(&names, "%s, ", metrics[metric].name);
+    error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
+              gate->text, (int)size, text, writer_text(&names));
+    writer_finish(&names);
+    return false;
+}
+
+static bool parse_limit(struct gate *gate, const char *text, struct error *error)
+{
+    static const struct {
+        const char *of, *name;
+        double size;
+    } units[] = {{"nanoseconds", "ns", 1},  {"nanoseconds", "us", 1e3}, {"nanoseconds", "ms", 1e6},
+                 {"nanoseconds", "s", 1e9}, {"bytes", "B", 1},          {"bytes", "KiB", 0x1p10},
+                 {"bytes", "MiB", 0x1p20},  {"bytes", "GiB", 0x1p30}};
+    const char *measure = metrics[gate->metric].unit;
+    bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
+    char *unit;
+
+    gate->limit = strtod(text, &unit);
+    if (unit != text && isfinite(gate->limit) && gate->limit >= 0) {
+        unit += strspn(unit, " ");
+        gate->is_relative = strcmp(unit, "%") == 0;
+        if (gate->is_relative)
+            gate->limit /= 100;
+        if (gate->is_relative || (*unit == '\0' && (!is_time || gate->limit == 0)))
+            return true;
+        for (size_t index = 0; index < COUNT_OF(units); index++) {
+            if (strcmp(measure, units[index].of) == 0 && strcmp(unit, units[index].name) == 0) {
+                gate->limit *= units[index].size;
+                return true;
+            }
+        }
+    }
+    return error_set(error, "--fail-if '%s': the limit is the rise allowed, as in 10%% or %s.",
+                     gate->text,
+                     is_time   ? "5ms (ns, us, ms or s)"
+                     : is_size ? "64KiB (B, KiB, MiB or GiB)"
+                               : "1000");
+}
+
+// A C++ name may hold both '>' and ':', so the text is taken apart from its end.
+bool gate_parse(struct gate *gate, const char *text, struct error *error)
+{
+    const char *sign = strrchr(text, '>');
+
+    *gate = (struct gate){.text = text};
+    if (!sign)
+        return error_set(error,
+                         "--fail-if needs [FUNCTION:]FIGURE>LIMIT, as in 'cpu>10%%' or "
+                         "'parse:calls>0', in quotes for the shell; not '%s'.",
+                         text);
+
+    const char *colon = memrchr(text, ':', sign - text);
+    const char *figure = colon ? colon + 1 : text, *end = sign;
+
+    gate->function_size = colon ? (size_t)(colon - text) : 0;
+    figure += strspn(figure, " ");
+    while (end > figure && isspace((unsigned char)end[-1]))
+        end--;
+    return parse_figure(gate, figure, end - figure, error) && parse_limit(gate, sign + 1, error);
+}
+
+bool gate_names(const struct gate *gate, const struct function *function)
+{
+    return function && (spells(gate->text, gate->function_size, function->name) ||
+                        spells(gate->text, gate->function_size, function->signature) ||
+                        spells(gate->text, gate->function_size, function->symbol));
+}

@@ -1,0 +1,206 @@
+#include "analyzer/gate/gate.h"
+
+#include "analyzer/base/writer.h"
+#include "analyzer/diff/recording.h"
+#include "analyzer/gate/rise.h"
+#include "analyzer/gate/shortfall.h"
+
+#include <math.h>
+
+// A gate passes if its rise is within the limit, and noise cannot hide this many times the limit.
+#define MOST_OF_LIMIT 2
+
+#define NOTABLE_SHARE 0.01 // by which what is judged differs from what was measured
+
+struct judge {
+    const struct gate *gate;
+    struct comparison *comparison;  // gets the results
+    const struct comparison *shown; // in the gate's metric, unless that is calls
+    const struct comparison *basis; // as rise_measure needs it
+};
+
+#define say(judge, ...) intern_format(&(judge)->comparison->strings, __VA_ARGS__)
+
+// `row` is NULL for the whole program.
+static const char *find_obstacle(const struct judge *judge, const struct compared_function *row)
+{
+    struct comparison *comparison = judge->comparison;
+
+    if (comparison->obstacles.count > 0)
+        return comparison->obstacles.items[0];
+
+    const char *mismatch = recording_mismatch(comparison, judge->gate->metric);
+
+    return mismatch ? mismatch : shortfall_find(comparison, judge->gate, row);
+}
+
+static double limit_of(const struct gate *gate, const struct rise *rise)
+{
+    return gate->limit * (gate->is_relative ? rise->old : 1) + ROUNDING_SHARE * rise->old;
+}
+
+static enum gate_outcome decide(const struct gate *gate, const struct rise *rise)
+{
+    double limit = limit_of(gate, rise);
+
+    if (rise->new - rise->old > limit)
+        return rise->least > 0 ? GATE_FAILED : GATE_UNJUDGED;
+    return rise->most <= MOST_OF_LIMIT * limit ? GATE_PASSED : GATE_UNJUDGED;
+}
+
+static struct readable readable_value(const struct judge *judge, double value)
+{
+    return metrics[judge->gate->metric].readable(amount_round(value));
+}
+
+static struct readable readable_rise(const struct judge *judge, const struct rise *rise,
+                                     double delta)
+{
+    if (judge->gate->is_relative && rise->old > 0)
+        return readable_ratio(&(struct change){.values = {rise->old, fmax(rise->old + delta, 0)}});
+    return readable_delta(judge->gate->metric, delta);
+}
+
+static const char *advice_on_noise(const struct judge *judge, const struct rise *rise)
+{
+    if (rise->is_general)
+        return "Most functions slowed alike, and either the build or the machine may have done "
+               "that. Record old and new runs in turn.";
+    if (!metrics[judge->gate->metric].is_noisy)
+        return "Record more runs that do the same work, or raise the limit.";
+    return "Record more or longer runs, in turn or on a quieter machine; or gate on calls.";
+}
+
+static void write_figures(struct writer *text, const struct judge *judge,
+                          const struct gate_result *result)
+{
+    const struct rise *rise = &result->rise;
+    const double *measured = result->change.values;
+
+    write_format(text, "%s went from %s to %s (%s)",
+                 result->function ? result->function : "the program",
+                 readable_value(judge, rise->old).text, readable_value(judge, rise->new).text,
+                 readable_ratio(&(struct change){.values = {rise->old, rise->new}}).text);
+    if (fabs(rise->old - measured[SIDE_OLD]) > NOTABLE_SHARE * rise->old ||
+        fabs(rise->new - measured[SIDE_NEW]) > NOTABLE_SHARE * rise->new)
+        write_format(text,
+                     " once the machine's speed and load are taken out of the %s and %s measured",
+                     readable_value(judge, measured[SIDE_OLD]).text,
+                     readable_value(judge, measured[SIDE_NEW]).text);
+}
+
+static const char *describe(const struct judge *judge, const struct compared_function *row,
+                            const struct gate_result *result)
+{
+    static const char *const verbs[] = {
+        [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "cannot be judged"};
+    const struct rise *rise = &result->rise;
+    struct writer text = {0};
+
+    write_format(&text, "'%s' %s: ", judge->gate->text, verbs[result->outcome]);
+    write_figures(&text, judge, result);
+    if (result->outcome == GATE_UNJUDGED)
+        write_format(&text, ", but the change may be anything from %s to %s. %s",
+                     readable_rise(judge, rise, rise->least).text,
+                     readable_rise(judge, rise, rise->most).text, advice_on_noise(judge, rise));
+    else if (result->outcome == GATE_FAILED && result->change.verdict == VERDICT_UNKNOWN)
+        write_string(&text, "; with one run a side, that may be noise.");
+    else if (row && !row->sides[SIDE_NEW])
+        write_string(&text,
+                     ". It is no longer called; if it was renamed or inlined, move the gate.");
+    else
+        write_character(&text, '.');
+
+    const char *sentence = say(judge, "%s", writer_text(&text));
+
+    writer_finish(&text);
+    return sentence;
+}
+
+// `function` is NONE for the whole program.
+static void add_result(const struct judge *judge, uint32_t function)
+{
+    const struct gate *gate = judge->gate;
+    const struct comparison *shown = judge->shown;
+    const struct compared_function *row =
+        function == NONE ? NULL : &shown->functions.items[function];
+    bool is_calls = gate->metric == METRIC_CALLS;
+    struct gate_result result = {.condition = gate->text, .outcome = GATE_UNJUDGED};
+    const char *obstacle = find_obstacle(judge, row);
+
+    if (row) {
+        result.function = row->function->signature;
+        result.change = is_calls ? row->calls : gate->is_self ? row->self : row->total;
+    } else {
+        result.change = is_calls ? shown->calls : shown->stacks.items[0].total;
+    }
+    if (obstacle) {
+        result.rise = (struct rise){NAN, NAN, NAN, NAN, NAN, false};
+        result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
+    } else {
+        double unrecorded = row ? 0 : shortfall_of_program(judge->comparison, gate);
+        struct target target;
+
+        target_init(&target, judge->basis, function, is_calls || gate->is_self);
+        result.rise = rise_measure(judge->basis, &target, gate->metric);
+        if (unrecorded > 0)
+            result.rise.most = fmax(result.rise.most, 0) + unrecorded;
+        result.outcome = decide(gate, &result.rise);
+        result.sentence = describe(judge, row, &result);
+        target_free(&target);
+    }
+    array_append(&judge->comparison->gates, result);
+}
+
+static bool add_results(const struct judge *judge, struct error *error)
+{
+    const struct gate *gate = judge->gate;
+    size_t count = judge->comparison->gates.count;
+
+    if (gate->function_size == 0)
+        add_result(judge, NONE);
+    for (uint32_t index = 0; gate->function_size > 0 && index < judge->shown->functions.count;
+         index++) {
+        const struct compared_function *row = &judge->shown->functions.items[index];
+
+        if (gate_names(gate, row->sides[SIDE_OLD]) || gate_names(gate, row->sides[SIDE_NEW]))
+            add_result(judge, index);
+    }
+    return judge->comparison->gates.count > count ||
+           error_set(error,
+                     "--fail-if '%s': neither side has a function '%.*s'. Give its whole name, "
+                     "as in --format csv.",
+                     gate->text, (int)gate->function_size, gate->text);
+}
+
+// Every comparison has calls. Comparisons of the same profiles number their functions alike.
+static const struct comparison *in_metric(const struct comparison *comparison, enum metric metric,
+                                          struct comparison *spare)
+{
+    if (metric == comparison->metric || metric == METRIC_CALLS)
+        return comparison;
+    comparison_build(spare, comparison->profiles, comparison->labels, metric);
+    return spare;
+}
+
+bool gate_apply(const struct gate *gate, struct comparison *comparison, struct error *error)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!profile_has_metric(comparison->profiles[side], gate->metric))
+            return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.", gate->text,
+                             comparison->labels[side], metrics[gate->metric].name,
+                             metric_advice(gate->metric));
+    }
+
+    enum metric basis = rise_basis(comparison->profiles, gate->metric);
+    struct comparison spares[2] = {0};
+    struct judge judge = {gate, comparison, in_metric(comparison, gate->metric, &spares[0]), NULL};
+
+    judge.basis = basis == gate->metric ? judge.shown : in_metric(comparison, basis, &spares[1]);
+
+    bool success = add_results(&judge, error);
+
+    comparison_free(&spares[0]);
+    comparison_free(&spares[1]);
+    return success;
+}

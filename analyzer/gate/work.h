@@ -1,0 +1,12 @@
+// A target's CPU time, or its events, as if both sides had run on a machine of one speed.
+#ifndef CPROF_GATE_WORK_H
+#define CPROF_GATE_WORK_H
+
+#include "analyzer/gate/target.h"
+
+// In the comparison's metric. Adds each repeat's value to `series`; the range of the result leaves
+// out the scatter of those.
+struct rise work_measure(const struct comparison *comparison, const struct target *target,
+                         struct series *series);
+
+#endif

@@ -1,0 +1,336 @@
+#include "analyzer/load/merge.h"
+
+#include "analyzer/base/progress.h"
+#include "analyzer/load/repair.h"
+#include "analyzer/load/thread_merge.h"
+
+enum {
+    RECORDS_BETWEEN_REPORTS = 1024,
+    MOST_CALLS_IN_NS = 4, // a call takes a processor's cycle at least
+};
+
+uint32_t merge_tally(struct thread_merge *work, uint32_t path)
+{
+    struct merger *merger = work->merger;
+
+    while (merger->latest_tallies.count <= path)
+        array_append(&merger->latest_tallies, NONE);
+
+    uint32_t *latest = &merger->latest_tallies.items[path];
+
+    if (*latest == NONE || *latest < work->first_tally)
+        *latest = profile_add_tally(work->profile, (struct tally){work->thread, path});
+    return *latest;
+}
+
+// A path gets its tally when the thread first meets it, so a parent's comes before its children's.
+uint32_t merge_enter_path(struct thread_merge *work, struct path path)
+{
+    uint32_t index = profile_path(work->profile, path);
+
+    merge_tally(work, index);
+    return index;
+}
+
+uint32_t merge_enter_marker(struct thread_merge *work, const char *name)
+{
+    return merge_enter_path(
+        work, (struct path){NONE, resolver_marker(work->merger->resolver, name), NONE});
+}
+
+int64_t merge_weight(const struct thread_merge *work, int64_t self)
+{
+    if (work->timing == TIMING_CYCLES)
+        return ticks_to_ns(work->header, self);
+    // Nothing is subtracted from samples, so only damage makes their weight negative.
+    return work->timing == TIMING_SAMPLES ? amount_max(self, 0) : 0;
+}
+
+void merge_add_values(struct thread_merge *work, uint32_t path,
+                      const struct trace_counters *counters)
+{
+    uint32_t tally = merge_tally(work, path);
+
+    profile_add_value(work->profile, work->metric, tally, merge_weight(work, counters->self));
+    profile_add_value(work->profile, METRIC_CALLS, tally, amount_of_unsigned(counters->calls));
+}
+
+void merge_add_edge(struct thread_merge *work, struct edge edge,
+                    const struct trace_counters *counters)
+{
+    bool is_timed = work->timing == TIMING_CYCLES && counters->min <= counters->max;
+
+    edge.thread = work->thread;
+    edge.calls = amount_of_unsigned(counters->calls);
+    edge.sum_ns = work->timing == TIMING_CYCLES ? ticks_to_ns(work->header, counters->sum) : 0;
+    edge.min_ns = is_timed ? ticks_to_ns(work->header, counters->min) : INT64_MAX;
+    edge.max_ns = is_timed ? ticks_to_ns(work->header, counters->max) : INT64_MIN;
+    edge.hides_open_calls |= work->hides_open_calls;
+    array_append(&work->profile->edges, edge);
+}
+
+uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record *record)
+{
+    if (record->flags & TRACE_RECORD_STAND_IN) {
+        uint32_t path = merge_enter_marker(work, "[shortened]");
+
+        work->profile->shortened = work->profile->paths.items[path].function;
+        return path;
+    }
+    if (record->parent == RECORD_LOST)
+        return merge_enter_marker(work, "[damaged]");
+    return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
+}
+
+static void add_waiting(struct thread_merge *work, uint32_t path, int64_t ticks)
+{
+    if (work->has_cpu && work->timing == TIMING_CYCLES && ticks > 0)
+        profile_add_value(work->profile, METRIC_WAIT, merge_tally(work, path),
+                          merge_weight(work, ticks));
+}
+
+// A thunk that passes a call on has counted and timed it already, as a call of the same function.
+static bool add_relayed(struct thread_merge *work, uint32_t index)
+{
+    struct trace_record *records = work->source->records.items, *record = &records[index];
+
+    if (!id_is_record(record->parent) ||
+        !resolver_is_relayed(work->merger->resolver, record, &records[record->parent - 1]))
+        return false;
+    record->flags |= RECORD_RELAYED;
+    work->paths[index] =
+        work->paths[(record->context == index + 1 ? record->parent : record->context) - 1];
+    merge_add_values(work, work->paths[index],
+                     &(struct trace_counters){.self = record->counters.self});
+    add_waiting(work, work->paths[index], thread_waiting(work->source, index));
+    return true;
+}
+
+static void add_record(struct thread_merge *work, uint32_t index)
+{
+    struct resolver *resolver = work->merger->resolver;
+    const struct trace_record *record = &work->source->records.items[index];
+    struct edge edge = {
+        .caller = merge_caller_path(work, record),
+        .site =
+            resolver_site(resolver, resolver_origin(resolver, record, work->hook_places[index])),
+        // Dropped calls' time is on no path, and the trace does not say who made them.
+        .leaks = work->has_dropped || record->flags & TRACE_RECORD_SHORTENED,
+    };
+
+    if (record->context == index + 1)
+        edge.callee = merge_enter_path(
+            work, (struct path){edge.caller, resolver_callee(resolver, record), edge.site});
+    else
+        edge.callee = work->paths[record->context - 1];
+    work->paths[index] = edge.callee;
+
+    struct function *callee =
+        &work->profile->functions.items[work->profile->paths.items[edge.callee].function];
+
+    callee->is_throttled |= (record->flags & TRACE_RECORD_THROTTLED) != 0;
+    callee->jumps_out |= work->timing == TIMING_CYCLES && record->flags & TRACE_RECORD_JUMPS_OUT;
+    if (record->flags & TRACE_RECORD_TAIL && edge.caller != NONE) {
+        uint32_t function = work->profile->paths.items[edge.caller].function;
+
+        work->profile->functions.items[function].makes_tail_calls = true;
+    }
+    merge_add_values(work, edge.callee, &record->counters);
+    add_waiting(work, edge.callee, thread_waiting(work->source, index));
+    if (record->flags & TRACE_RECORD_PAUSED) { // parts of calls, which are no call's duration
+        edge.hides_open_calls = true;
+        merge_add_edge(work, edge,
+                       &(struct trace_counters){.calls = record->counters.calls, .min = 1});
+    } else if (!(record->flags & TRACE_RECORD_STAND_IN)) {
+        merge_add_edge(work, edge, &record->counters);
+    }
+}
+
+static void add_dropped(struct thread_merge *work)
+{
+    struct edge edge = {
+        .caller = NONE, .callee = merge_enter_marker(work, "[dropped]"), .site = NONE};
+    struct trace_counters counters = work->source->fields.dropped;
+
+    counters.sum = counters.self; // durations are not known for all of them
+    merge_add_values(work, edge.callee, &counters);
+    add_waiting(work, edge.callee, work->source->fields.outside.sum);
+    merge_add_edge(work, edge, &counters);
+}
+
+// The least that a tally's time can be. Waiting holds no overhead; and no call is free.
+static int64_t least_time(const struct thread_merge *work, size_t tally)
+{
+    int64_t calls = profile_value(work->profile, METRIC_CALLS, tally);
+
+    if (!work->has_cpu || work->timing != TIMING_CYCLES)
+        return 0;
+    return amount_sum(profile_value(work->profile, METRIC_WAIT, tally),
+                      calls / MOST_CALLS_IN_NS + (calls != 0));
+}
+
+// Too much overhead taken from a call is time that belongs to its caller's total, so the caller
+// pays for raising it, and totals stay as they were measured.
+static void settle_deficits(struct thread_merge *work)
+{
+    struct profile *profile = work->profile;
+
+    for (size_t tally = profile->tallies.count; tally-- > work->first_tally;) {
+        int64_t deficit =
+            amount_difference(least_time(work, tally), profile_value(profile, work->metric, tally));
+        uint32_t parent = profile->paths.items[profile->tallies.items[tally].path].parent;
+
+        if (deficit <= 0)
+            continue;
+        if (parent != NONE)
+            profile_add_value(profile, work->metric, work->merger->latest_tallies.items[parent],
+                              -deficit);
+        profile_add_value(profile, work->metric, tally, deficit);
+        // A sum that has saturated does not come back by adding.
+        profile->values[work->metric].items[tally] = least_time(work, tally);
+    }
+}
+
+// What is not waiting is CPU time.
+static void add_cpu_times(struct thread_merge *work)
+{
+    struct profile *profile = work->profile;
+
+    for (size_t tally = work->first_tally; tally < profile->tallies.count; tally++)
+        profile_add_value(profile, METRIC_CPU, tally,
+                          amount_difference(profile_value(profile, METRIC_TIME, tally),
+                                            profile_value(profile, METRIC_WAIT, tally)));
+}
+
+static bool has_shortened_paths(const struct image_thread *thread)
+{
+    array_each(record, &thread->records) {
+        if (record->flags & (TRACE_RECORD_SHORTENED | TRACE_RECORD_STAND_IN))
+            return true;
+    }
+    return false;
+}
+
+// Pausing, and a span's start, leave records for calls that were neither counted nor timed.
+static void find_needed_records(struct thread_merge *work)
+{
+    const struct image_thread *source = work->source;
+    bool keeps_calls =
+        (!work->was_paused && !work->profile->lacks_extremes) || work->merger->keeps_every_record;
+
+    array_each(row, &source->rows) {
+        if (id_is_record(row->fields.record))
+            work->is_needed[row->fields.record - 1] = true;
+    }
+    for (size_t index = source->records.count; index-- > 0;) {
+        const struct trace_record *record = &source->records.items[index];
+
+        work->is_needed[index] |= record->counters.calls != 0 ||
+                                  record->flags & TRACE_RECORD_THROTTLED ||
+                                  merge_weight(work, record->counters.self) != 0 ||
+                                  (keeps_calls && !(record->flags & TRACE_RECORD_SAMPLE));
+        if (!work->is_needed[index])
+            continue;
+        work->is_needed[record->context - 1] = true;
+        if (id_is_record(record->parent))
+            work->is_needed[record->parent - 1] = true;
+    }
+}
+
+static void repair(struct thread_merge *work)
+{
+    struct image_thread *source = work->source;
+    const struct trace_thread *fields = &source->fields;
+
+    // Without a clock, a thread cannot tell whether its process's pauses fell within its life.
+    work->was_paused = fields->paused != 0 || fields->flags & TRACE_THREAD_PAUSED ||
+                       (work->timing != TIMING_CYCLES && work->merger->resolver->image->pause != 0);
+    work->has_dropped = fields->dropped.calls != 0 || fields->dropped.self > 0;
+    work->hides_open_calls = thread_is_open(source) && fields->current != TRACE_ID_OUTSIDE &&
+                             (work->has_dropped || has_shortened_paths(source));
+
+    for (size_t index = 0; index < source->records.count; index++) {
+        const struct trace_record *record = &source->records.items[index];
+
+        if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
+            progress_report("Finding source lines", index, source->records.count);
+        if (!(record->flags & TRACE_RECORD_SAMPLE))
+            work->hook_places[index] = resolver_hook_place(work->merger->resolver, record);
+    }
+    repair_parents(source, work->merger->resolver, work->hook_places, &work->merger->standings);
+}
+
+void merger_describe_timing(struct profile *profile, const struct trace_header *header,
+                            struct process *process)
+{
+    // Counts mean the same under any timing, even one that is unknown here.
+    process->timing = header->timing == TRACE_TIMING_CYCLES    ? TIMING_CYCLES
+                      : header->timing == TRACE_TIMING_SAMPLES ? TIMING_SAMPLES
+                                                               : TIMING_NONE;
+    process->is_filtered = header->flags & TRACE_PROCESS_FILTERED;
+    process->probes = (header->probes & TRACE_PROBE_HEAP ? PROBE_HEAP : 0) |
+                      (header->probes & TRACE_PROBE_LEAKS ? PROBE_LEAKS : 0) |
+                      (header->probes & TRACE_PROBE_LOCKS ? PROBE_LOCKS : 0) |
+                      (header->probes & TRACE_PROBE_THROWS ? PROBE_THROWS : 0) |
+                      (header->probes & TRACE_PROBE_CPU ? PROBE_CPU : 0);
+    if (process->timing != TIMING_SAMPLES)
+        return;
+    process->sample_hz = header->sample_hz;
+    if (header->event[0] != '\0')
+        process->event = intern_bytes(&profile->strings, header->event, sizeof header->event);
+}
+
+void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process)
+{
+    struct profile *profile = merger->resolver->profile;
+    struct thread_merge work = {
+        .merger = merger,
+        .profile = profile,
+        .header = &merger->resolver->image->file.header,
+        .source = thread,
+        .timing = profile->processes.items[process].timing,
+        .metric = profile->processes.items[process].event ? METRIC_EVENTS : METRIC_TIME,
+        .has_cpu = profile->processes.items[process].probes & PROBE_CPU,
+        .first_tally = profile->tallies.count,
+        .first_edge = profile->edges.count,
+        .hook_places = memory_allocate(thread->records.count, sizeof *work.hook_places),
+        .paths = memory_allocate(thread->records.count, sizeof *work.paths),
+        .is_needed = memory_allocate(thread->records.count, sizeof *work.is_needed),
+    };
+
+    repair(&work);
+    find_needed_records(&work);
+    merge_describe_thread(&work, process);
+    map_reserve(&profile->path_index, thread->records.count);
+    for (uint32_t index = 0; index < thread->records.count; index++) {
+        if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
+            progress_report("Merging call paths", index, thread->records.count);
+        work.paths[index] = NONE;
+        if (work.is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE) &&
+            !add_relayed(&work, index))
+            add_record(&work, index);
+    }
+    merge_samples(&work);
+    if (work.has_dropped)
+        add_dropped(&work);
+    settle_deficits(&work);
+    if (work.has_cpu)
+        add_cpu_times(&work);
+    free(work.hook_places);
+    free(work.is_needed);
+    thread->merged = work.thread;
+    thread->paths = work.paths;
+}
+
+void merger_forget_tallies(struct merger *merger)
+{
+    merger->latest_tallies.count = 0;
+}
+
+void merger_free(struct merger *merger)
+{
+    map_free(&merger->standings);
+    map_free(&merger->group_index);
+    array_free(&merger->groups);
+    array_free(&merger->latest_tallies);
+}

@@ -1,0 +1,27 @@
+// Names for generated code from perf-PID.map, which many JIT compilers write for perf.
+#ifndef CPROF_RESOLVE_PERF_MAP_H
+#define CPROF_RESOLVE_PERF_MAP_H
+
+#include "analyzer/base/arena.h"
+#include "analyzer/elf/range_map.h"
+#include "analyzer/model/profile.h"
+
+// Zeroed, it has not been looked for.
+struct perf_map {
+    bool was_sought;
+    char *path; // or NULL
+    ARRAY(const char *) names;
+    struct range_map earliest, latest; // give an index in `names`
+    struct arena arena;
+};
+
+// Looks in `directories`, beside the process's trace, and in /tmp. Warns of a file that it refuses.
+void perf_map_read(struct perf_map *map, struct profile *profile, const struct process *process,
+                   const char *const *directories, size_t count);
+
+// NULL if no line holds the address.
+const char *perf_map_name(const struct perf_map *map, struct profile *profile, uint64_t address);
+
+void perf_map_free(struct perf_map *map);
+
+#endif

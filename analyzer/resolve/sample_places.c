@@ -1,0 +1,83 @@
+// The resolver's answers about sampled addresses, which can be anywhere: in code with no hooks, in
+// a PLT slot, or far from any symbol.
+#include "analyzer/resolve/resolver.h"
+
+#include <string.h>
+
+static const struct symbol *symbol_at(const struct resolver *resolver, uint32_t module,
+                                      uint64_t address)
+{
+    return module == NONE ? NULL : binary_function(resolver->modules.items[module].binary, address);
+}
+
+static const struct symbol *symbol_of_place(const struct resolver *resolver, uint32_t index)
+{
+    const struct place *place = &resolver->places.items[index];
+
+    return symbol_at(resolver, place->module, place->address);
+}
+
+bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place)
+{
+    static const char *const hooks[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",
+                                        "__fentry__", "__return__"};
+    const struct symbol *symbol = symbol_of_place(resolver, place);
+
+    for (size_t index = 0; symbol && index < COUNT_OF(hooks); index++) {
+        if (strcmp(symbol->symbol, hooks[index]) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
+                      const struct trace_record *call)
+{
+    bool is_stand_in = call->flags & TRACE_RECORD_STAND_IN;
+    uint32_t module =
+        resolver_module(resolver, is_stand_in ? call->callee_module : call->hook_site_module);
+
+    // Where neither has a symbol, as in a stripped program, the open call is the best guess.
+    return module == resolver->places.items[place].module &&
+           symbol_of_place(resolver, place) ==
+               symbol_at(resolver, module, is_stand_in ? call->callee : call->hook_site - 1);
+}
+
+uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
+{
+    struct profile *profile = resolver->profile;
+    uint32_t module = resolver->places.items[place].module, function = NONE;
+    const struct symbol *symbol = symbol_of_place(resolver, place);
+    size_t known = profile->functions.count;
+
+    if (module == NONE)
+        function = resolver_mapped_function(resolver, resolver->places.items[place].address);
+    else if (symbol && !symbol->imported)
+        function = resolver_named_function(resolver, module, symbol);
+    if (function == NONE) {
+        const char *name = module == NONE ? "unknown" : profile->modules.items[module].name;
+
+        if (*name != '[') // as in "[vdso]"
+            name = intern_format(&profile->strings, "[%s]", name);
+        function = resolver_group(resolver, module, name);
+    }
+    if (function >= known)
+        profile->functions.items[function].is_uncounted = true;
+    return function;
+}
+
+struct origin resolver_own_origin(const struct resolver *resolver, uint32_t place,
+                                  uint32_t hook_place)
+{
+    const struct place *sample = &resolver->places.items[place];
+    const struct place *hook = hook_place == NONE ? NULL : &resolver->places.items[hook_place];
+    uint32_t level = 0;
+
+    // With no hook to say which inlined instance was open, it is the machine function.
+    if (!hook || hook->frame_count == 0)
+        return (struct origin){place, sample->frame_count ? sample->frame_count - 1 : 0};
+    while (level < sample->frame_count &&
+           sample->frames[level].instance != hook->frames[0].instance)
+        level++;
+    return (struct origin){place, level < sample->frame_count ? level : 0};
+}

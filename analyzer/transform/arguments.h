@@ -1,0 +1,14 @@
+// Tells a program's name from its arguments, which may hold passwords.
+//
+// A profile has arguments only in each process's `command`. Warnings name a process by `program`.
+#ifndef CPROF_TRANSFORM_ARGUMENTS_H
+#define CPROF_TRANSFORM_ARGUMENTS_H
+
+#include "analyzer/model/profile.h"
+
+// Gives each process its `arguments_key`, and a `program` that holds no argument even if argv[0]
+// was a whole command line. Neither depends on `keeps`, without which each `command` is cut to the
+// program's name. Returns whether any arguments are left.
+bool profile_settle_arguments(struct profile *profile, bool keeps);
+
+#endif

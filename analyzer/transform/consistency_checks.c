@@ -1,0 +1,95 @@
+#include "analyzer/transform/consistency_checks.h"
+
+// Less than this is to be expected: a thread's last sample comes before its end.
+enum { LEAST_UNSEEN_NS = 20000000, LEAST_UNSEEN_PERCENT = 10 };
+
+static const char *measure_of(const struct process *process)
+{
+    if (process->timing == TIMING_SAMPLES)
+        return process->event ? process->event : "sampled CPU time";
+    return process->timing == TIMING_CYCLES ? "elapsed time" : "calls alone";
+}
+
+static const char *outcome_of(const struct profile *profile, const struct process *one,
+                              const struct process *other)
+{
+    if (!process_has_time(one) || !process_has_time(other))
+        return "Calls are of all processes; other figures are of those that have them.";
+    return profile_has_metric(profile, METRIC_CPU)
+               ? "Their CPU times are added up here, but samples do not show waiting."
+               : "They are added up here, although only elapsed time includes waiting.";
+}
+
+static void warn_of_pair(struct profile *profile, const struct process *one,
+                         const struct process *other)
+{
+    profile_warn(profile, "%s measured %s, but %s measured %s. %s Use --process to see one kind.",
+                 one->trace, measure_of(one), other->trace, measure_of(other),
+                 outcome_of(profile, one, other));
+}
+
+static void warn_of_lost_cpu(struct profile *profile)
+{
+    const struct process *with = NULL, *without = NULL;
+
+    array_each(process, &profile->processes) {
+        if (process_has_time(process))
+            *(process->probes & PROBE_CPU ? &with : &without) = process;
+    }
+    if (with && without)
+        profile_warn(profile,
+                     "%s tells CPU time from waiting, but %s does not, so only their time is "
+                     "reported. Leave out the older one, or record it again.",
+                     with->trace, without->trace);
+}
+
+bool profile_check_alike(struct profile *profile, struct error *error)
+{
+    // The first process of each timing, then the first with an event.
+    const struct process *firsts[TIMING_NONE + 2] = {0};
+
+    array_each(process, &profile->processes) {
+        const struct process **first = &firsts[process->event ? TIMING_NONE + 1 : process->timing];
+
+        if (*first && (*first)->event != process->event)
+            return error_set(error,
+                             "%s sampled %s and %s sampled %s, which cannot be added up. Name "
+                             "one of them, or choose with --process.",
+                             (*first)->trace, (*first)->event, process->trace, process->event);
+        *first = *first ? *first : process;
+    }
+    for (size_t one = 0; one < COUNT_OF(firsts); one++) {
+        for (size_t other = one + 1; firsts[one] && other < COUNT_OF(firsts); other++) {
+            if (firsts[other])
+                warn_of_pair(profile, firsts[one], firsts[other]);
+        }
+    }
+    warn_of_lost_cpu(profile);
+    return true;
+}
+
+void profile_check_coverage(struct profile *profile)
+{
+    int64_t cpu_ns = 0, unseen_ns = 0, in_kernel_ns = 0, unsampled_ns = 0;
+
+    array_each(thread, &profile->threads) {
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (process->timing != TIMING_SAMPLES || process->event)
+            continue;
+        amount_add(&cpu_ns, thread->cpu_ns);
+        amount_add(&unseen_ns, thread->unseen_ns);
+        amount_add(&in_kernel_ns, thread->misses_kernel ? thread->unseen_ns : 0);
+        amount_add(&unsampled_ns, thread->sampler == SAMPLER_NONE ? thread->unseen_ns : 0);
+    }
+    if (unseen_ns < LEAST_UNSEEN_NS || unseen_ns < cpu_ns / 100 * LEAST_UNSEEN_PERCENT)
+        return;
+    profile_warn(profile,
+                 "No sample saw %s (%s) of the CPU time: %s. CPROF_TIME=cycles times it all.",
+                 readable_duration(unseen_ns).text, readable_share(unseen_ns, cpu_ns).text,
+                 unsampled_ns > unseen_ns / 2 ? "some threads could not be sampled"
+                 : in_kernel_ns > unseen_ns / 2
+                     ? "time in the kernel was not sampled (see kernel.perf_event_paranoid)"
+                     : "threads may have ended between samples, blocked the sampling signal, or "
+                       "been far from a hook when the process ended");
+}

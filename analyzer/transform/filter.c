@@ -1,0 +1,193 @@
+#include "analyzer/transform/filter.h"
+
+#include <string.h>
+
+typedef bool marker(const struct pattern *pattern, const struct profile *profile, bool *marks);
+
+// A pattern of digits is an id, and 12 must not find 123.
+static bool is_number(const struct pattern *pattern)
+{
+    return *pattern->text && pattern->text[strspn(pattern->text, "0123456789")] == '\0';
+}
+
+static bool mark_by_thread(const struct pattern *pattern, const struct profile *profile,
+                           bool by_process, bool *marks)
+{
+    const char **names = memory_allocate(profile->threads.count, sizeof *names);
+    bool found = false;
+
+    for (size_t index = 0; index < profile->threads.count; index++) {
+        const struct thread *thread = &profile->threads.items[index];
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (!is_number(pattern))
+            names[index] = by_process ? process->program : thread->name;
+        else if (strtoull(pattern->text, NULL, 10) == (by_process ? process->pid : thread->tid))
+            found = marks[index] = true;
+    }
+    found |= pattern_mark(pattern, names, profile->threads.count, marks);
+    free(names);
+    return found;
+}
+
+static bool mark_threads(const struct pattern *pattern, const struct profile *profile, bool *marks)
+{
+    return mark_by_thread(pattern, profile, false, marks);
+}
+
+static bool mark_processes(const struct pattern *pattern, const struct profile *profile,
+                           bool *marks)
+{
+    return mark_by_thread(pattern, profile, true, marks);
+}
+
+static bool mark_modules(const struct pattern *pattern, const struct profile *profile, bool *marks)
+{
+    const char **names = memory_allocate(profile->functions.count, sizeof *names);
+
+    for (size_t index = 0; index < profile->functions.count; index++) {
+        uint32_t module = profile->functions.items[index].module;
+
+        if (module != NONE)
+            names[index] = strchr(pattern->text, '/') ? profile->modules.items[module].path
+                                                      : profile->modules.items[module].name;
+    }
+
+    bool found = pattern_mark(pattern, names, profile->functions.count, marks);
+
+    free(names);
+    return found;
+}
+
+static const struct {
+    const char *option, *noun;
+    marker *mark;
+    bool marks_threads; // else functions
+    bool selects;       // nothing is left unless it matches
+} kinds[FILTER_KIND_COUNT] = {
+    [FILTER_THREAD] = {"--thread", "thread", mark_threads, true, true},
+    [FILTER_PROCESS] = {"--process", "process", mark_processes, true, true},
+    [FILTER_MODULE] = {"--module", "module with functions", mark_modules, false, true},
+    [FILTER_FOCUS] = {"--focus", "function", pattern_mark_functions, false, true},
+    [FILTER_IGNORE] = {"--ignore", "function", pattern_mark_functions, false, false},
+    [FILTER_HIDE] = {"--hide", "function", pattern_mark_functions, false, false},
+};
+
+const char *filter_option(enum filter_kind kind)
+{
+    return kinds[kind].option;
+}
+
+// Leaves `*marks` NULL if the filter has no pattern of this kind.
+static bool mark_kind(struct profile *profile, const struct filter *filter, enum filter_kind kind,
+                      bool **marks, struct error *error)
+{
+    bool any_found = false;
+
+    if (filter->patterns[kind].count == 0)
+        return true;
+    *marks = memory_allocate(kinds[kind].marks_threads ? profile->threads.count
+                                                       : profile->functions.count,
+                             sizeof(bool));
+    array_each(pattern, &filter->patterns[kind]) {
+        bool is_last = pattern == &array_last(&filter->patterns[kind]);
+
+        if (kinds[kind].mark(*pattern, profile, *marks)) {
+            any_found = true;
+            continue;
+        }
+        pattern_fail(*pattern, kinds[kind].option, kinds[kind].noun, error);
+        if (kinds[kind].selects && is_last && !any_found)
+            return false;
+        profile_warn(profile, "%s", error->message);
+        error_free(error);
+    }
+    return true;
+}
+
+bool filter_has_ids(const struct filter *filter)
+{
+    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+        array_each(pattern, &filter->patterns[kind]) {
+            if (kinds[kind].marks_threads && is_number(*pattern))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Whether each thread is marked as its holder is. `marks` may be NULL.
+static bool keeps_groups_whole(const struct profile *profile, const bool *marks,
+                               struct error *error)
+{
+    for (uint32_t index = 0; marks && index < profile->threads.count; index++) {
+        uint32_t holder = thread_holder(profile, index);
+
+        if (marks[index] != marks[holder])
+            return error_set(error,
+                             "--thread picks some but not all of %u threads that came and went, "
+                             "and whose calls were counted together. Pick them all, or --focus on "
+                             "a function; a run with a timeline keeps every thread apart.",
+                             profile->threads.items[holder].group_size);
+    }
+    return true;
+}
+
+bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,
+                 struct error *error)
+{
+    bool *marks[FILTER_KIND_COUNT] = {0};
+    bool success = !(filter_has_ids(filter) && profile_is_pooled(profile)) ||
+                   error_set(error, "the ranks in this pack are pooled, so no pid or tid can be "
+                                    "picked out. Name that rank's own trace.");
+
+    for (int kind = 0; kind < FILTER_KIND_COUNT && success; kind++)
+        success = mark_kind(profile, filter, kind, &marks[kind], error);
+    success = success && keeps_groups_whole(profile, marks[FILTER_THREAD], error);
+
+    bool *threads = marks[FILTER_THREAD], *processes = marks[FILTER_PROCESS];
+    bool *modules = marks[FILTER_MODULE], *hidden = marks[FILTER_HIDE];
+
+    for (size_t index = 0; threads && processes && index < profile->threads.count; index++)
+        threads[index] &= processes[index];
+    for (size_t index = 0; modules && index < profile->functions.count; index++)
+        modules[index] = !modules[index] || (hidden && hidden[index]);
+    *reduction = (struct reduction){.kept_threads = threads ? threads : processes,
+                                    .focused = marks[FILTER_FOCUS],
+                                    .ignored = marks[FILTER_IGNORE],
+                                    .hidden = modules ? modules : hidden};
+    free(threads ? processes : NULL);
+    free(modules ? hidden : NULL);
+    return success;
+}
+
+void reduction_free(struct reduction *reduction)
+{
+    free((void *)reduction->kept_threads);
+    free((void *)reduction->focused);
+    free((void *)reduction->ignored);
+    free((void *)reduction->hidden);
+}
+
+bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error)
+{
+    struct reduction reduction;
+    bool success = filter_mark(profile, filter, &reduction, error);
+
+    if (success &&
+        (reduction.kept_threads || reduction.focused || reduction.ignored || reduction.hidden)) {
+        profile_reduce(profile, &reduction);
+        success = profile->tallies.count > 0 || error_set(error, "the filters leave no calls.");
+    }
+    reduction_free(&reduction);
+    return success;
+}
+
+void filter_free(struct filter *filter)
+{
+    for (int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+        array_each(pattern, &filter->patterns[kind])
+            pattern_destroy(*pattern);
+        array_free(&filter->patterns[kind]);
+    }
+}

@@ -1,0 +1,17 @@
+// Rebuilds a profile with only some of its threads, stacks and functions.
+#ifndef CPROF_TRANSFORM_REDUCE_H
+#define CPROF_TRANSFORM_REDUCE_H
+
+#include "analyzer/model/profile.h"
+
+// Any of these may be NULL, to ask nothing of its kind.
+struct reduction {
+    const bool *kept_threads;
+    const bool *focused, *ignored, *hidden; // by function
+};
+
+// Stacks are judged before functions are hidden. What is hidden at a root goes to "[hidden]".
+// Functions, threads and processes that are left with nothing are removed.
+void profile_reduce(struct profile *profile, const struct reduction *reduction);
+
+#endif
