@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from build_support import made_once
+from support.builds import made_once
 from support import Workspace
 
 # A script's background job ignores SIGINT, and so would the programs that tests interrupt.

@@ -1,4 +1,4 @@
-// The scenarios of test_analyzer_browser.py, which makes each one's page and says what to expect.
+// The scenarios of reports/test_browser.py, which makes each one's page and says what to expect.
 // Usage: node page.mjs SCENARIO PAGE EXPECTED.json
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";

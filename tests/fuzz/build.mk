@@ -1,6 +1,7 @@
 # `make fuzzer` builds $(BUILD)/fuzz/fuzz_trace, which needs clang. To run it for long:
 #
-#     python3 tests/fuzz_seeds.py corpus && build/fuzz/fuzz_trace -max_total_time=1200 corpus
+#     PYTHONPATH=tests python3 -m support.fuzz_seeds corpus
+#     build/fuzz/fuzz_trace -max_total_time=1200 corpus
 
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

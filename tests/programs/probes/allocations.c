@@ -1,4 +1,4 @@
-// Allocations whose counts and sizes tests/test_heap.py knows.
+// Allocations whose counts and sizes tests/probes/test_heap.py knows.
 #define _GNU_SOURCE
 #include <cprof.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-// Waits whose number, and least length, tests/test_locks.py knows.
+// Waits whose number, and least length, tests/probes/test_locks.py knows.
 #define _GNU_SOURCE
 #include <cprof.h>
 #include <errno.h>
