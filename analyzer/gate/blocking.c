@@ -15,7 +15,7 @@
 // Page faults and wake-ups make a program block for this share of its CPU time by chance.
 #define CHANCE_SHARE 0.01
 
-// Of one thread, or of a pool.
+// Of one thread, or of the group or pool whose tallies it has.
 struct usage {
     double cpu, preempted;
     double unlisted; // time that the analyzer's filters took out
@@ -36,7 +36,9 @@ static struct usage *usages_of(const struct profile *profile, const bool *holds)
 
     for (uint32_t index = 0; index < profile->threads.count; index++) {
         const struct thread *thread = &profile->threads.items[index];
-        struct usage *usage = &usages[thread->pool == NONE ? index : thread->pool];
+        // Pools go by name: a group's tallies are in its holder's pool, which may be another.
+        uint32_t holder = thread_holder(profile, index), pool = profile->threads.items[holder].pool;
+        struct usage *usage = &usages[pool == NONE ? holder : pool];
 
         usage->cpu += (double)thread->cpu_ns;
         usage->preempted += (double)thread->preempted_ns;

@@ -2,11 +2,12 @@
 import itertools
 import json
 import random
+import struct
 
 import pytest
 
-from support.trace_writer import (BY_PERF, MAIN, MS, SAMPLES, START_UNIX_NS, TELLS_CPU, Trace,
-                                  counters, named)
+from support.trace_writer import (BY_PERF, MAIN, MS, SAMPLES, START_UNIX_NS, TELLS_CPU, THREAD,
+                                  Thread, Trace, counters, named)
 
 PASSED, UNJUDGED, FAILED = 0, 1, 3
 FIRST = 0x100
@@ -16,13 +17,35 @@ numbers = itertools.count(1)
 each_count = pytest.mark.parametrize("runs", [1, 3, 5])
 
 
-def add_run(work, side, times, speed=1.0, hooks=None, load=0.0, sleep=0, calls=1000, jitter=0.01):
+class GroupMember(Thread):
+    """Takes over the records of the thread before it. Has no seal, which would cover those."""
+
+    def segments(self, number, batch):
+        for kind, _, body in super().segments(number, batch):
+            if kind == THREAD:
+                body = bytes(8) + body[8:204] + struct.pack("<I", number - 1) + body[208:]
+            yield kind, number, body
+
+
+def as_group(thread, size):
+    """The same work, done in equal parts by threads that ran one after another."""
+    life = thread.last // size
+    members = [GroupMember(thread.tid + index, b"worker %d" % index, start=index * life,
+                           last=(index + 1) * life, cpu_ns=thread.cpu_ns // size,
+                           preempted=thread.preempted // size, costs=thread.costs)
+               for index in range(size)]
+    members[0].records, members[0].waiting = thread.records, thread.waiting
+    return members
+
+
+def add_run(work, side, times, speed=1.0, hooks=None, load=0.0, sleep=0, calls=1000, jitter=0.01,
+            group=0, rank=-1):
     """`speed` slows the functions, and the hooks too unless `hooks` says otherwise. For each unit
     of CPU time, the run waits `load` for a processor. Its last function also sleeps."""
     number = next(numbers)
     chance = random.Random(f"{side} {len(list((work.path / side).glob('*')))}")
     cost = round(20 * (hooks or speed))
-    trace = Trace(run=number, pid=number, probes=TELLS_CPU,
+    trace = Trace(run=number, pid=number, probes=TELLS_CPU, rank=rank, job_id=number * (rank >= 0),
                   start_unix_ns=START_UNIX_NS + number * 10**9)
     thread = trace.thread(costs=(cost, cost, 0))
     main = thread.call(0, MAIN, counters(1, 0))
@@ -34,6 +57,8 @@ def add_run(work, side, times, speed=1.0, hooks=None, load=0.0, sleep=0, calls=1
         thread.cpu_ns += cpu + 2 * cost * calls
         thread.preempted += preempted
     trace.last = thread.last = thread.cpu_ns + thread.preempted + sleep
+    if group:
+        trace.threads = as_group(thread, group)
     (work.path / side).mkdir(exist_ok=True)
     trace.write(work, f"{side}/{number}.bin")
 
@@ -103,7 +128,7 @@ def test_a_slowdown_of_everything_but_the_hooks(work, factor, expected):
 
 
 @pytest.mark.parametrize("factor, expected", [(1.25, FAILED), (1.05, PASSED), (0.5, PASSED)])
-def test_runs_in_turn_need_no_yardstick(work, factor, expected):
+def test_runs_in_turn_need_no_correction_for_speed(work, factor, expected):
     for _ in range(4):
         add_run(work, "old", MANY)
         add_run(work, "new", MANY, speed=factor, hooks=1)
@@ -145,6 +170,15 @@ def test_a_sleep_fails_time_and_wait(work, runs, machine):
         assert (status(work, condition), status(work, condition, "same")) == (FAILED, PASSED)
     assert status(work, "cpu>10%") == PASSED
     assert status(work, "time>10%", "new", "--focus", sleeper) == FAILED
+
+
+@pytest.mark.parametrize("rank", [-1, 0], ids=["alone", "pooled"])
+def test_the_preemption_of_a_group_of_threads_is_no_blocking(work, rank):
+    add_runs(work, "old", 3, MANY, group=10, rank=rank)
+    add_runs(work, "new", 3, MANY, group=10, rank=rank, load=4)
+    add_runs(work, "sleeps", 3, MANY, group=10, rank=rank, load=4, sleep=100 * MS)
+    for condition in "time>10%", "wait>10ms":
+        assert (status(work, condition), status(work, condition, "sleeps")) == (PASSED, FAILED)
 
 
 @pytest.mark.parametrize("new", [[100, 100, 190, 100, 150], [100, 100, 100, 100, 230],
