@@ -2,7 +2,7 @@
 #ifndef CPROF_PROCESS_CONTROL_H
 #define CPROF_PROCESS_CONTROL_H
 
-// Once, after the other settings and before the trace is opened. Signals must be blocked.
-void control_read_settings(void);
+// Once, before the trace is opened.
+void control_prepare(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/os/clock.h"
+#include "runtime/os/duration.h"
 #include "runtime/os/memory.h"
 #include "runtime/process/control.h"
 #include "runtime/settings/launchers.h"
@@ -97,6 +98,21 @@ static void read_timeline(void)
     }
 }
 
+static void read_snapshot_interval(void)
+{
+    const char *name = "CPROF_SNAPSHOT_EVERY", *text = variable_text(name);
+    uint64_t wanted;
+
+    if (text == NULL)
+        return;
+    if (!duration_parse(text, &wanted) || wanted < 10000000)
+        variable_reject(name, "a time of at least 10ms, such as 5s");
+    else if (settings.timing == TRACE_TIMING_NONE) // nothing would notice that one is due
+        variable_reject(name, "CPROF_TIME=cycles or samples with it");
+    else
+        settings.snapshot_interval_ns = wanted;
+}
+
 void settings_read(void)
 {
     read_output();
@@ -115,7 +131,8 @@ void settings_read(void)
     settings.wanted_wrappers =
         (variable_untrusted_text("CPROF_WANTS_HEAP") ? TRACE_WANTS_HEAP : 0) |
         (variable_untrusted_text("CPROF_WANTS_LOCKS") ? TRACE_WANTS_LOCKS : 0);
-    control_read_settings();
+    read_snapshot_interval();
+    control_prepare();
 }
 
 // setenv would call malloc, which may be the program's own and not ready.

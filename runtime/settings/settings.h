@@ -19,7 +19,8 @@ struct settings {
     struct text include, exclude;
     bool throttle;
 
-    bool paused; // at the start
+    bool paused;                   // at the start
+    uint64_t snapshot_interval_ns; // or 0
     bool skips_leak_scan;
     uint32_t wanted_wrappers; // TRACE_WANTS_ bits
 
