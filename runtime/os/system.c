@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "runtime/os/seccomp.h"
@@ -178,4 +179,12 @@ void lock_release(struct lock *lock)
 {
     if (__atomic_exchange_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
         SYSTEM(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+uint64_t system_limit(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    SYSTEM(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
 }

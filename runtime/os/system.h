@@ -43,6 +43,9 @@ bool system_thread_is_gone(int tid);
 
 uint64_t system_random(void);
 
+// The soft limit, or RLIM_INFINITY if it cannot be read.
+uint64_t system_limit(int resource);
+
 // What signals_block changed.
 struct signal_state {
     uint64_t mask;

@@ -31,8 +31,6 @@ struct extent {
     uint64_t start, end;
 };
 
-struct first_page store_first_page;
-
 static struct extent extents[MOST_EXTENTS], parents_first;
 static struct layout {
     size_t count, current;

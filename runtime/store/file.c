@@ -14,10 +14,7 @@
 #include "runtime/store/trace_create.h"
 #include "runtime/store/volume.h"
 
-// The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
-enum { HIGHEST_DESCRIPTOR = 1023, LOWEST_DESCRIPTOR = 32, DESCRIPTOR_MARGIN = 8 };
-
-enum { LEAST_ROOM = 4 << 20 };
+enum { LOWEST_DESCRIPTOR = 32, LEAST_ROOM = 4 << 20 };
 
 static struct text path;
 static struct stat identity, directory;
@@ -53,25 +50,10 @@ static bool look_at_directory(struct stat *status)
     return SYSTEM(newfstatat, AT_FDCWD, name.data, status, 0) == 0;
 }
 
-static uint64_t limit_on(int resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-
-    SYSTEM(prlimit64, 0, resource, NULL, &limit);
-    return limit.rlim_cur;
-}
-
-int file_usual_descriptor(void)
-{
-    uint64_t limit = limit_on(RLIMIT_NOFILE);
-
-    return (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
-}
-
 // Returns the descriptor to use: a high one if there is room, and otherwise `low` itself.
 static int keep_high(int low)
 {
-    int wanted = file_usual_descriptor();
+    int wanted = trace_file_usual_descriptor();
 
     kept = wanted >= LOWEST_DESCRIPTOR ? (int)SYSTEM(fcntl, low, F_DUPFD_CLOEXEC, wanted) : -1;
     if (kept < 0)
@@ -212,7 +194,7 @@ int file_reserve(uint64_t offset, size_t size)
 {
     if (outlet.is_chosen)
         return 0;
-    if (offset + size > limit_on(RLIMIT_FSIZE))
+    if (offset + size > system_limit(RLIMIT_FSIZE))
         return -EFBIG;
     int descriptor = borrow();
 
@@ -259,7 +241,7 @@ int file_write(const void *bytes, size_t size, uint64_t offset)
 
 int file_truncate(uint64_t size)
 {
-    if (size > limit_on(RLIMIT_FSIZE))
+    if (size > system_limit(RLIMIT_FSIZE))
         return -EFBIG;
     int descriptor = borrow();
 

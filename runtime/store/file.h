@@ -12,9 +12,6 @@
 
 int file_create(void);
 
-// Where a process with this one's limits keeps its trace open, if the number was free.
-int file_usual_descriptor(void);
-
 // Its name, once file_create has been tried.
 const char *file_path(void);
 

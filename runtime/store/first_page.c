@@ -5,9 +5,10 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/extents.h"
 #include "runtime/store/run.h"
 #include "trace_control.h"
+
+struct first_page store_first_page;
 
 // By the time that a child makes its trace, its parent may have paused or resumed.
 static struct {
@@ -31,8 +32,7 @@ static void fill_header(struct trace_header *header, const struct trace_header *
     header->job_id = run.job.id;
     header->array_id = run.job.task.array;
     header->array_task = run.job.task.number;
-    header->flags |= (run.named_by_pid ? TRACE_PROCESS_NAMED_BY_PID : 0) |
-                     (extents_are_buffered() ? TRACE_PROCESS_BUFFERED : 0);
+    header->flags |= run.named_by_pid ? TRACE_PROCESS_NAMED_BY_PID : 0;
     header->machine = ARCH_MACHINE;
     header->clock = clock_kind;
     header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
@@ -43,15 +43,15 @@ static void fill_header(struct trace_header *header, const struct trace_header *
         clock_read_ns(CLOCK_REALTIME) - clock_ns_in(header->last_ticks - header->start_ticks);
 }
 
-void first_page_fill(const struct trace_header *settings, bool first, uint64_t counted_by)
+void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by)
 {
     struct trace_header *header = &store_first_page.header;
     struct trace_control *control = &store_first_page.control;
     struct trace_segment *outcome = &store_first_page.outcome.segment;
 
     fill_header(header, settings);
-    header->flags |= first ? TRACE_PROCESS_FIRST : 0;
-    header->replaced_runs = first ? run.replaced_runs : 0;
+    header->flags |= flags;
+    header->replaced_runs = flags & TRACE_PROCESS_FIRST ? run.replaced_runs : 0;
     header->counted_by = counted_by;
     control->segment.type = TRACE_SEGMENT_CONTROL;
     control->segment.size = TRACE_ALIGNMENT;

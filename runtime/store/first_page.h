@@ -6,7 +6,7 @@
 #define CPROF_STORE_FIRST_PAGE_H
 
 #include "runtime/os/arch.h"
-#include "trace_outcome.h"
+#include "runtime/store/trace_create.h"
 
 // What follows `outcome` on the page is other segments, which are not used through it.
 struct first_page {
@@ -15,12 +15,10 @@ struct first_page {
     _Alignas(TRACE_ALIGNMENT) struct trace_outcome outcome;
 };
 
-enum { FIRST_PAGE_USED = TRACE_OUTCOME_OFFSET + sizeof(struct trace_outcome) };
-
 extern __attribute__((visibility("hidden"))) struct first_page store_first_page;
 
-// For a new trace: takes the header from `settings` and from what the system knows.
-void first_page_fill(const struct trace_header *settings, bool first, uint64_t counted_by);
+// For a new trace: takes the header from `settings`, further `flags` and what the system knows.
+void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by);
 
 // These carry a pause over to a forked child. The second is for the child.
 void first_page_before_fork(void);

@@ -8,7 +8,6 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
-#include "runtime/store/first_page.h"
 #include "runtime/store/guard.h"
 #include "runtime/store/trace_create.h"
 #include "trace_control.h"

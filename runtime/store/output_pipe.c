@@ -8,7 +8,6 @@
 
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/file.h"
 #include "runtime/store/trace_create.h"
 
 enum {
@@ -36,7 +35,7 @@ static bool is_open_at(long descriptor)
 
 static int keep(int descriptor)
 {
-    long high = SYSTEM(fcntl, descriptor, F_DUPFD, file_usual_descriptor());
+    long high = SYSTEM(fcntl, descriptor, F_DUPFD, trace_file_usual_descriptor());
 
     if (high >= 0)
         outlet.descriptor = high;

@@ -10,7 +10,6 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/file.h"
 #include "runtime/store/inbox.h"
 #include "runtime/store/output_pipe.h"
 #include "runtime/store/retire.h"
@@ -171,7 +170,7 @@ static bool join_distant_ancestor(void)
 {
     struct trace_header header;
     uint32_t pid = (uint32_t)SYSTEM(getppid, 0);
-    int descriptor = file_usual_descriptor();
+    int descriptor = trace_file_usual_descriptor();
 
     for (int i = 0; i < MOST_ANCESTORS && pid != 0; i++, pid = identity_parent(pid)) {
         if (find_open_trace(pid, descriptor, &header)) {

@@ -119,8 +119,11 @@ bool store_open(const struct trace_header *settings)
             warn_of_no_trace(error, first);
         return false;
     }
+    uint32_t flags =
+        (first ? TRACE_PROCESS_FIRST : 0) | (extents_are_buffered() ? TRACE_PROCESS_BUFFERED : 0);
+
     store.header = &store_first_page.header;
-    first_page_fill(settings, first, counted_by);
+    first_page_fill(settings, flags, counted_by);
     store.image_id = store.header->image_id;
     store.length = store.header->length;
     roster_open(extents_are_buffered() ? NULL : address);

@@ -4,9 +4,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "runtime/os/system.h"
+
+// The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
+enum { HIGHEST_DESCRIPTOR = 1023, DESCRIPTOR_MARGIN = 8 };
+
+int trace_file_usual_descriptor(void)
+{
+    uint64_t limit = system_limit(RLIMIT_NOFILE);
+
+    return (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
+}
 
 int claim_look_at(const char *path, struct stat *status)
 {

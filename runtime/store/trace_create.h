@@ -13,6 +13,12 @@
 // A trace holds its program's arguments, and gives away the address space's layout.
 enum { CLAIM_MODE = S_IRUSR | S_IWUSR };
 
+// The header and the two segments that other processes read and write.
+enum { FIRST_PAGE_USED = TRACE_OUTCOME_OFFSET + sizeof(struct trace_outcome) };
+
+// Where a process with this one's limits keeps its trace open, if the number was free.
+int trace_file_usual_descriptor(void);
+
 // -EEXIST if the name is taken.
 int claim_new(const struct text *path);
 
