@@ -6,7 +6,7 @@
 #include "runtime/code/names.h"
 #include "runtime/code/ranges.h"
 #include "runtime/entry/gauges.h"
-#include "runtime/entry/named.h"
+#include "runtime/entry/named_calls.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/store/live_control.h"

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "hooks/wrap/lookup.h"
-#include "runtime/entry/landing.h"
+#include "runtime/entry/nonlocal_exits.h"
 
 typedef void *catcher(void *exception);
 

@@ -6,7 +6,7 @@
 #include "hooks/export.h"
 #include "hooks/next.h"
 #include "runtime/code/code.h"
-#include "runtime/entry/landing.h"
+#include "runtime/entry/nonlocal_exits.h"
 #include "runtime/os/arch.h"
 #include "runtime/os/cpu_timer.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hooks/heap/passing.h"
+#include "hooks/heap/forwarding.h"
 
 EXPORT void cprof_hook_heap_linked(void);
 EXPORT void free_sized(void *block, size_t size);

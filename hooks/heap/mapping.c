@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "hooks/heap/passing.h"
+#include "hooks/heap/forwarding.h"
 
 static struct {
     __typeof__(mmap) *mmap;

@@ -4,7 +4,7 @@
 // loads C++ code there is no next operator, and they use malloc and free as the standard ones do.
 #include <malloc.h>
 
-#include "hooks/heap/passing.h"
+#include "hooks/heap/forwarding.h"
 
 #define EACH_NEW(plain, aligned)                                                                   \
     plain(_Znwm) plain(_Znam) plain(_ZnwmRKSt9nothrow_t) plain(_ZnamRKSt9nothrow_t)                \

@@ -3,9 +3,9 @@
 #include "runtime/entry/dispatch.h"
 #include "runtime/process/process.h"
 #include "runtime/process/slow_path.h"
+#include "runtime/run/run.h"
 #include "runtime/settings/variables.h"
 #include "runtime/store/children.h"
-#include "runtime/store/run.h"
 #include "runtime/store/store.h"
 
 // A vfork child sees its parent's trace, and a forked one may have none.

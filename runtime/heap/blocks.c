@@ -4,7 +4,7 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
-#include "runtime/probes/joining.h"
+#include "runtime/probes/startup.h"
 
 enum {
     GRAINS_IN_STRETCH = 1 << (STRETCH_BITS - GRAIN_BITS),

@@ -2,7 +2,7 @@
 
 #include "runtime/heap/mappings.h"
 #include "runtime/probes/bindings.h"
-#include "runtime/probes/joining.h"
+#include "runtime/probes/startup.h"
 #include "runtime/process/slow_path.h"
 
 static const char *const wrapped[] = {"malloc",         "calloc",   "realloc",       "free",

@@ -5,7 +5,7 @@
 #include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 #include "runtime/probes/buffer.h"
-#include "runtime/probes/joining.h"
+#include "runtime/probes/startup.h"
 #include "runtime/probes/unseen.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "runtime/measure/calibration.h"
 
-#include "runtime/record/timeline_events.h"
+#include "runtime/hot/timeline_events.h"
 #include "runtime/settings/settings.h"
 
 enum {

@@ -37,7 +37,7 @@ $(PROBE_NAMES:%=$(BUILD)/obj/weak_%.o):
 $(BUILD)/lib/libcprof_%.link: $(BUILD)/obj/weak_%.o hooks/wrap/link.map $(BUILD)/lib/libcprof.so.1
 	$(link_probe)
 
-$(BUILD)/lib/libcprof_%_stub.o: hooks/wrap/stub.S
+$(BUILD)/lib/libcprof_%_stub.o: hooks/probe_stub.S
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_FLAGS) -g0 -DANCHOR=cprof_hook_$*_linked -c $< -o $@
 

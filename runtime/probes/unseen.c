@@ -5,7 +5,7 @@
 #include "runtime/code/elf_symbols.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/buffer.h"
-#include "runtime/probes/joining.h"
+#include "runtime/probes/startup.h"
 #include "runtime/store/store.h"
 
 enum { MOST_NOTES = 16 }; // for each probe: the report is incomplete from the first

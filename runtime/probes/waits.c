@@ -3,9 +3,9 @@
 
 #include "runtime/probes/bindings.h"
 #include "runtime/probes/entries.h"
-#include "runtime/probes/joining.h"
+#include "runtime/probes/row_lookup.h"
+#include "runtime/probes/startup.h"
 #include "runtime/process/pause.h"
-#include "runtime/process/rows.h"
 #include "runtime/store/store.h"
 
 // Callers of the oldest pthread_cond_wait must get libc's. All who wait lock a mutex too.

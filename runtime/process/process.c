@@ -13,8 +13,8 @@
 #include "runtime/process/pause.h"
 #include "runtime/process/thread.h"
 #include "runtime/record/chunks.h"
+#include "runtime/run/run.h"
 #include "runtime/settings/settings.h"
-#include "runtime/store/run.h"
 #include "runtime/store/store.h"
 
 enum { LONGEST_COMMAND = 4096 };

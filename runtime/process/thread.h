@@ -9,7 +9,7 @@
 #include "runtime/measure/sampler.h"
 #include "runtime/measure/throttle.h"
 #include "runtime/measure/waiting.h"
-#include "runtime/process/rows.h"
+#include "runtime/probes/row_lookup.h"
 #include "runtime/record/suspended_stacks.h"
 #include "runtime/record/timeline.h"
 

@@ -15,7 +15,7 @@
 #ifndef CPROF_RECORD_TIMELINE_H
 #define CPROF_RECORD_TIMELINE_H
 
-#include "runtime/record/timeline_events.h"
+#include "runtime/hot/timeline_events.h"
 
 struct timeline {
     struct trace_chunk *chunk;

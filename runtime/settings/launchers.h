@@ -3,7 +3,7 @@
 #ifndef CPROF_SETTINGS_LAUNCHERS_H
 #define CPROF_SETTINGS_LAUNCHERS_H
 
-#include "runtime/store/job.h"
+#include "runtime/run/job.h"
 
 struct job launchers_read_job(void);
 

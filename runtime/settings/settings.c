@@ -6,9 +6,9 @@
 #include "runtime/os/duration.h"
 #include "runtime/os/memory.h"
 #include "runtime/process/control.h"
+#include "runtime/run/run.h"
 #include "runtime/settings/launchers.h"
 #include "runtime/settings/variables.h"
-#include "runtime/store/run.h"
 #include "trace_unseen.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])

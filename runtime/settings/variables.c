@@ -5,7 +5,7 @@
 
 #include "runtime/os/duration.h"
 #include "runtime/os/text.h"
-#include "runtime/store/run.h"
+#include "runtime/run/run.h"
 
 extern void *__libc_stack_end;
 

@@ -4,10 +4,10 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
+#include "runtime/run/members.h"
+#include "runtime/run/output_pipe.h"
+#include "runtime/run/run.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/members.h"
-#include "runtime/store/output_pipe.h"
-#include "runtime/store/run.h"
 
 static uint32_t settled;
 

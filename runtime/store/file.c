@@ -8,11 +8,11 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
-#include "runtime/store/guard.h"
-#include "runtime/store/output_pipe.h"
-#include "runtime/store/run.h"
-#include "runtime/store/trace_create.h"
-#include "runtime/store/volume.h"
+#include "runtime/run/guard.h"
+#include "runtime/run/output_pipe.h"
+#include "runtime/run/run.h"
+#include "runtime/run/trace_create.h"
+#include "runtime/store/file_system.h"
 
 enum { LOWEST_DESCRIPTOR = 32, LEAST_ROOM = 4 << 20 };
 

@@ -5,7 +5,7 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
-#include "runtime/store/run.h"
+#include "runtime/run/run.h"
 #include "trace_control.h"
 
 struct first_page store_first_page;

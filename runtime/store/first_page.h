@@ -6,7 +6,7 @@
 #define CPROF_STORE_FIRST_PAGE_H
 
 #include "runtime/os/arch.h"
-#include "runtime/store/trace_create.h"
+#include "runtime/run/trace_create.h"
 
 // What follows `outcome` on the page is other segments, which are not used through it.
 struct first_page {

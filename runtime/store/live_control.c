@@ -5,11 +5,11 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
+#include "runtime/run/output_pipe.h"
+#include "runtime/run/run.h"
+#include "runtime/run/snapshot.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/output_pipe.h"
-#include "runtime/store/run.h"
-#include "runtime/store/snapshot.h"
 #include "runtime/store/store.h"
 
 // All under the lock. Static, as a thread's stack may be small.

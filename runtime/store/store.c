@@ -5,16 +5,16 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
+#include "runtime/run/exec_loss.h"
+#include "runtime/run/output_pipe.h"
+#include "runtime/run/run.h"
 #include "runtime/store/children.h"
 #include "runtime/store/describe.h"
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/output_pipe.h"
-#include "runtime/store/roster.h"
-#include "runtime/store/run.h"
+#include "runtime/store/process_counts.h"
 #include "runtime/store/stream.h"
-#include "runtime/store/successor.h"
 
 enum {
     WRITE_OUT_MICROSECONDS = 1000000,

@@ -5,10 +5,10 @@
 
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
+#include "runtime/run/output_pipe.h"
 #include "runtime/store/extents.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
-#include "runtime/store/output_pipe.h"
 #include "trace_stream.h"
 
 enum { FEWEST_HASHES = 512 };

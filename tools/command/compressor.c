@@ -1,6 +1,6 @@
 #include "tools/command/compressor.h"
 
-#include "runtime/store/trace_create.h"
+#include "runtime/run/trace_create.h"
 #include "tools/command/command.h"
 #include "trace_snapshot.h"
 #include "trace_stream.h"

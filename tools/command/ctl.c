@@ -3,7 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/encode/escape.h"
 #include "runtime/os/clock.h"
-#include "runtime/store/snapshot.h"
+#include "runtime/run/snapshot.h"
 #include "tools/command/status.h"
 #include "trace_control.h"
 

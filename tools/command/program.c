@@ -1,7 +1,7 @@
 #include "tools/command/program.h"
 
 #include "analyzer/base/memory.h"
-#include "runtime/store/trace_create.h"
+#include "runtime/run/trace_create.h"
 
 #include <elf.h>
 #include <fcntl.h>

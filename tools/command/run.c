@@ -1,6 +1,6 @@
 // cprof run. Where the runtime can write the output itself, this process becomes the program.
-#include "runtime/store/job.h"
-#include "runtime/store/trace_create.h"
+#include "runtime/run/job.h"
+#include "runtime/run/trace_create.h"
 #include "tools/command/compressor.h"
 #include "tools/command/program.h"
 #include "tools/command/run_options.h"

@@ -1,7 +1,7 @@
 #include "tools/command/sink.h"
 
 #include "analyzer/base/units.h"
-#include "runtime/store/retire.h"
+#include "runtime/run/retire.h"
 #include "tools/command/command.h"
 #include "tools/command/compressor.h"
 #include "tools/command/program.h"

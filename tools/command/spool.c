@@ -1,7 +1,7 @@
 #include "tools/command/spool.h"
 
-#include "runtime/store/members.h"
-#include "runtime/store/trace_create.h"
+#include "runtime/run/members.h"
+#include "runtime/run/trace_create.h"
 #include "tools/command/command.h"
 #include "trace_stream.h"
 

@@ -3,7 +3,7 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/base/units.h"
 #include "analyzer/encode/escape.h"
-#include "runtime/store/trace_create.h"
+#include "runtime/run/trace_create.h"
 #include "trace_control.h"
 #include "trace_snapshot.h"
 

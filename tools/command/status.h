@@ -2,7 +2,7 @@
 #ifndef CPROF_COMMAND_STATUS_H
 #define CPROF_COMMAND_STATUS_H
 
-#include "runtime/store/members.h"
+#include "runtime/run/members.h"
 #include "tools/command/command.h"
 
 // Where and how a process was started. Both are empty if its trace does not say.

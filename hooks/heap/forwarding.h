@@ -1,0 +1,87 @@
+// Passes a request on to the next allocator, so that it is counted once: operator new calls malloc,
+// and one allocator's calloc calls its malloc, each through the wrappers again.
+//
+// An exception or a jump may leave the next allocator, and a new-handler may allocate within it. So
+// there is no depth to count: only the very next request is taken for part of the outer one, and
+// only if it comes from deeper in the stack.
+#ifndef CPROF_HEAP_FORWARDING_H
+#define CPROF_HEAP_FORWARDING_H
+
+#include "hooks/wrap/lookup.h"
+#include "runtime/probes/entries.h"
+
+// libc's other name for sbrk.
+extern void *__sbrk(intptr_t increment);
+
+#pragma GCC visibility push(hidden)
+
+// Addresses are inverted, or the scan at exit would take them for the program's pointers.
+struct passing {
+    size_t asked;      // one more than the size of the request that is being passed on, or 0
+    uintptr_t frame;   // of the wrapper that passes it on
+    uintptr_t counted; // the last block that was, while it lives
+    uintptr_t deleted; // the block that operator delete is passing on
+    bool is_releasing; // within that or realloc, which may free blocks that were never counted
+};
+
+extern THREAD_LOCAL struct passing passing;
+extern bool passing_is_prepared;
+
+// Finds the next allocator, and starts the probe if it can. False while the finding itself asks for
+// memory, which it can do without.
+bool passing_prepare(void);
+
+void operators_prepare(void);
+void mapping_prepare(void);
+
+#pragma GCC visibility pop
+
+static inline bool passing_is_possible(void)
+{
+    return __builtin_expect(passing_is_prepared, true) || passing_prepare();
+}
+
+// Returns whether the request is the program's own.
+__attribute__((always_inline)) static inline bool passing_begin(size_t size)
+{
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    bool is_outer = passing.asked == 0 || size < passing.asked - 1 || frame >= ~passing.frame;
+
+    passing.asked = size + 1;
+    passing.frame = ~frame;
+    passing.counted = passing.deleted = 0;
+    return is_outer;
+}
+
+// Returns whether the block is to be counted now.
+static inline bool passing_finish(bool is_outer, const void *block)
+{
+    passing.asked = 0;
+    if (!is_outer || block == NULL || passing.counted == ~(uintptr_t)block)
+        return false;
+    passing.counted = ~(uintptr_t)block;
+    return true;
+}
+
+// Only in a wrapper. `request` gives a block of `size` bytes, or NULL.
+#define PASS_ON(size, request)                                                                     \
+    ({                                                                                             \
+        bool is_outer = passing_begin(size);                                                       \
+        void *given = (request);                                                                   \
+                                                                                                   \
+        if (passing_finish(is_outer, given)) {                                                     \
+            struct caller caller = CALLER();                                                       \
+                                                                                                   \
+            cprof_hook_heap_allocate(given, size, &caller);                                        \
+        }                                                                                          \
+        given;                                                                                     \
+    })
+
+static inline void passing_note_free(const void *block, bool must_be_known)
+{
+    passing.counted = 0;
+    if (block != NULL && passing.deleted != ~(uintptr_t)block)
+        cprof_hook_heap_free(block, must_be_known);
+}
+
+#endif

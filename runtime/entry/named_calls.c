@@ -1,0 +1,136 @@
+#include "runtime/entry/named_calls.h"
+
+#include "runtime/code/names.h"
+#include "runtime/code/ranges.h"
+#include "runtime/entry/dispatch.h"
+#include "runtime/process/repair.h"
+#include "runtime/process/slow_path.h"
+
+static const char unknown_code[] = "(unknown code)";
+
+// What a frame is looked for by. A region has no `code`, and may be wanted by no `name`.
+struct wanted {
+    uint32_t name;
+    uintptr_t code;
+};
+
+static uint32_t id_of(const struct name *name)
+{
+    return name != NULL ? name->segment.id : 0;
+}
+
+// A forked child must start recording before it reads tables that a thread left half changed.
+static bool catch_up(void)
+{
+    struct visit visit;
+
+    if (hot_mode() != MODE_SLOW && hot_mode() < MODE_LIMIT)
+        return true;
+    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        return false;
+    visit_end(&visit);
+    return true;
+}
+
+// `text` is needed only if the name is new. Generated code has no call site, so that it keeps its
+// records wherever its caller is moved.
+static void enter(const struct caller *caller, struct wanted wanted, const char *text)
+{
+    struct call call = {.function = wanted.name,
+                        .call_site = wanted.code == 0 ? caller->return_address : 0,
+                        .sp = caller->sp,
+                        .fp = caller->fp,
+                        .code = wanted.code};
+    struct visit visit;
+
+    if (event_enter_quickly(&call) || visit_begin(&visit, hot.entry_cost) == NULL)
+        return;
+    if (call.function == 0)
+        call.function =
+            id_of(names_add(wanted.code != 0 ? TRACE_NAME_CODE : TRACE_NAME_REGION, text));
+    struct node like = {
+        .function = call.function, .call_site = call.call_site, .flags = TRACE_RECORD_NAMED};
+
+    like.flags |= repair_for_caller(visit.thread, caller).in_handler ? TRACE_RECORD_SIGNAL : 0;
+    if (call.call_site != 0)
+        like.modules[1] = module_id(walker_module(&visit.thread->sites, call.call_site));
+    hot.skip_below = 0;
+    if (call.function != 0)
+        event_push(visit.thread, &call, &like);
+    visit_refresh(&visit, NULL);
+    visit_end(&visit);
+}
+
+// Code may have been moved or removed since it was entered.
+static bool matches(const struct frame *frame, struct wanted wanted)
+{
+    if (!(frame->node->flags & TRACE_RECORD_NAMED) || (frame->code != 0) != (wanted.code != 0))
+        return false;
+    return frame->node->function == wanted.name ||
+           (wanted.code != 0 ? frame->code == wanted.code : wanted.name == 0);
+}
+
+// A signal handler leaves the frames that it interrupted alone: a hook may be using them.
+static void leave_slowly(struct stack *stack, const struct call *call, struct wanted wanted)
+{
+    struct frame *top = hot.top, *found = top;
+
+    while (!frame_is_root(found) && !matches(found, wanted))
+        found = found->previous;
+    if (frame_is_root(found) || found->interrupted != top->interrupted)
+        return;
+    if (found == top)
+        window_widen(&top->node->exit, hot_exit_distance(top, call));
+    for (struct frame *frame = top; wanted.code != 0 && frame != found; frame = frame->previous) {
+        if ((frame->node->flags & TRACE_RECORD_NAMED) && frame->code != 0)
+            stack_remove(stack, frame);
+    }
+    stack_remove(stack, found);
+}
+
+static void leave(const struct caller *caller, struct wanted wanted)
+{
+    const struct frame *top = hot.top;
+    struct call call = {.function = matches(top, wanted) ? top->node->function : UINTPTR_MAX,
+                        .sp = caller->sp};
+    struct visit visit;
+
+    if (event_exit_quickly(&call, 0) || visit_begin(&visit, hot.exit_cost) == NULL)
+        return;
+    hot.skip_below = 0;
+    repair_for_caller(visit.thread, caller);
+    leave_slowly(visit.thread->stack, &call, wanted);
+    visit_refresh(&visit, NULL);
+    visit_end(&visit);
+}
+
+void named_begin_region(const struct caller *caller, const char *text)
+{
+    enter(caller, (struct wanted){id_of(names_find(TRACE_NAME_REGION, text)), 0}, text);
+}
+
+void named_end_region(const struct caller *caller, const char *text)
+{
+    uint32_t name = text != NULL ? id_of(names_find(TRACE_NAME_REGION, text)) : 0;
+
+    if (name == 0 && text != NULL)
+        name = id_of(names_find(TRACE_NAME_REGION, NAME_PAST_LIMIT));
+    if ((name != 0 || text == NULL) && catch_up())
+        leave(caller, (struct wanted){name, 0});
+}
+
+void named_enter_code(const struct caller *caller, uintptr_t address)
+{
+    if (address == 0 || !catch_up())
+        return;
+    uint32_t name = ranges_name_at(address);
+
+    name = name != 0 ? name : id_of(names_find(TRACE_NAME_CODE, unknown_code));
+    enter(caller, (struct wanted){name, address}, unknown_code);
+}
+
+void named_leave_code(const struct caller *caller, uintptr_t address)
+{
+    if (address != 0 && catch_up())
+        leave(caller, (struct wanted){ranges_name_at(address), address});
+}

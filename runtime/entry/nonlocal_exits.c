@@ -1,0 +1,108 @@
+#include "runtime/entry/nonlocal_exits.h"
+
+#include "runtime/hot/probe.h"
+#include "runtime/process/process.h"
+#include "runtime/process/repair.h"
+#include "runtime/process/slow_path.h"
+
+static bool begin(struct visit *visit)
+{
+    // Samples tell a dead frame by their stack pointer.
+    if (hot.thread == NULL || process.mode == MODE_COUNTING || !visit_is_possible())
+        return false;
+    uint64_t began = probe_begin_work();
+    bool has_room = visit_has_room();
+
+    probe_end_work(began);
+    return has_room && visit_begin(visit, hot.exit_cost) != NULL;
+}
+
+// No compiler inlines a function that calls setjmp, so the calls inlined into it have all ended.
+static void close_inlined_calls(void)
+{
+    struct frame *frame = hot.top;
+
+    while ((frame->node->flags & TRACE_RECORD_INLINED) && !frame_is_base(frame->previous))
+        frame = frame->previous;
+    stack_close_above(frame);
+}
+
+void landing_at_setjmp(const struct caller *target)
+{
+    struct visit visit;
+
+    if (!begin(&visit))
+        return;
+    struct origin origin = repair_for_caller(visit.thread, target);
+
+    if (origin.site == target->return_address || hot.top->sp == target->sp)
+        close_inlined_calls();
+    visit_end(&visit);
+}
+
+// A hidden node that counts into the record of a place below `top`, and has the same callees.
+static struct node *node_for_place(struct thread *thread, const struct node *top, uintptr_t place)
+{
+    uint16_t module = module_id(walker_module(&thread->sites, place));
+    const struct node *sample =
+        records_find_sample(&thread->records, top->context, place - 1, module);
+
+    if (sample == NULL)
+        return NULL;
+    struct node wanted = {.parent = top->context,
+                          .context = top->context,
+                          .salt = top->salt,
+                          .counters = sample->counters,
+                          .id = sample->id,
+                          .hidden = true,
+                          .flags = TRACE_RECORD_INLINED,
+                          .frame_size = top->frame_size,
+                          .uneven = top->uneven,
+                          .call_site = top->call_site,
+                          .hook_site = SITE_OF_CATCH,
+                          .function = place,
+                          .modules = {module}};
+    struct node *node = node_map_find(&thread->records.map, &wanted);
+
+    return node != NULL ? node : node_map_add(&thread->records.map, &wanted);
+}
+
+// The handler may be in the inlined call on top, or the exception may have left that call: only
+// debug information tells. So the time from here goes to a record of the handler's place, and the
+// analyzer hands it to the call that holds that place.
+static void open_place(struct thread *thread, uintptr_t place)
+{
+    enum trace_loss loss;
+
+    if (hot.top->node->hook_site == SITE_OF_CATCH)
+        stack_close_above(hot.top->previous);
+    struct node *node = node_for_place(thread, hot.top->node, place);
+    struct frame *frame = node != NULL ? stack_next_frame(thread->stack, false, &loss) : NULL;
+
+    if (frame != NULL)
+        stack_push(frame, node, &(struct call){.sp = hot.top->sp, .hook_site = place});
+}
+
+// True of an exception that was thrown and caught within the top call. It spares a visit.
+static bool has_left_no_call(const struct caller *catcher)
+{
+    const struct frame *top = hot.top;
+
+    return hot_open_mode() != MODE_SLOW && top->interrupted == NULL &&
+           !(top->node->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) &&
+           !top->node->uneven && frame_end(top) > catcher->sp;
+}
+
+void landing_at_catch(const struct caller *catcher)
+{
+    struct visit visit;
+
+    cpu_timer_unmask();
+    if (has_left_no_call(catcher) || !begin(&visit))
+        return;
+    struct origin origin = repair_for_caller(visit.thread, catcher);
+
+    if (origin.site != 0 && (hot.top->node->flags & TRACE_RECORD_INLINED))
+        open_place(visit.thread, origin.site);
+    visit_end(&visit);
+}

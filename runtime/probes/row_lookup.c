@@ -1,0 +1,185 @@
+// Two look-ups lead to a row. The first finds where on the stack the top call's own call site is
+// kept, below code without hooks; the second finds the row for that site. Both are nodes of the
+// thread's map.
+#include "runtime/probes/row_lookup.h"
+
+#include "runtime/process/repair.h"
+#include "runtime/process/slow_path.h"
+#include "runtime/store/store.h"
+
+enum {
+    SMALLEST_SEGMENT = 3,
+    LARGEST_SEGMENT = 511,
+    MOST_WAYS = 1000000, // that a thread remembers: recursion without hooks makes them without end
+    // In a way's `frame_size`, where the site is not on the stack.
+    SITE_IS_CALLER = 1,
+    SITE_IS_UNKNOWN = 2,
+};
+
+static uintptr_t distance_of(const struct frame *top, const struct caller *caller)
+{
+    return frame_is_base(top) ? 0 : top->sp - caller->sp;
+}
+
+static uintptr_t site_by(uint32_t offset, const struct caller *caller)
+{
+    if (offset == SITE_IS_CALLER || offset == SITE_IS_UNKNOWN)
+        return offset == SITE_IS_CALLER ? caller->return_address : 0;
+    return arch_plain_address(*(const uintptr_t *)(caller->sp + offset));
+}
+
+// A function that ends by jumping to malloc has left the stack, but the block is its own.
+static const struct frame *owner_of(const struct frame *top, uintptr_t *site)
+{
+    const struct frame *ended = top->next;
+
+    if (ended != NULL && ended->tail != 0 && ended->node->call_site == *site)
+        top = ended;
+    // What a filter hides is its caller's, and must not come back by name.
+    if (top == ended || top->node->hidden)
+        *site = 0;
+    return top;
+}
+
+static const struct node *find_armed(const struct frame *frame, uintptr_t site, uintptr_t kind,
+                                     uintptr_t subject)
+{
+    const struct node *node = hot_find(hot_key(frame->salt, site, kind, subject));
+
+    return node != NULL && node->entry.span != 0 ? node : NULL;
+}
+
+static struct trace_row *find_quickly(const struct caller *caller, enum trace_row_kind kind,
+                                      uintptr_t subject)
+{
+    const struct frame *top = hot.top;
+    const struct node *way =
+        find_armed(top, caller->return_address, SITE_OF_WAY, distance_of(top, caller));
+
+    if (way == NULL)
+        return NULL;
+    uintptr_t site = site_by(way->frame_size, caller);
+    const struct frame *owner = owner_of(top, &site);
+    const struct node *node = find_armed(owner, site, SITE_OF_ROW + kind, subject);
+
+    return node != NULL ? node->row : NULL;
+}
+
+static struct node *remember(struct node_map *map, const struct node *wanted)
+{
+    struct node *node = node_map_find(map, wanted);
+
+    node = node != NULL ? node : node_map_add(map, wanted);
+    if (node != NULL)
+        node_map_arm(map, node, 0);
+    return node;
+}
+
+// Repairs the stack, and returns where the top call made the call that led here, or 0.
+static uintptr_t find_site(struct thread *thread, const struct caller *caller)
+{
+    struct origin origin = repair_for_caller(thread, caller);
+    uintptr_t offset = origin.site == 0   ? SITE_IS_UNKNOWN
+                       : origin.slot == 0 ? SITE_IS_CALLER
+                                          : origin.slot - caller->sp;
+    struct node wanted = {
+        .parent = hot.top->node->context,
+        .call_site = caller->return_address,
+        .hook_site = SITE_OF_WAY,
+        .function = distance_of(hot.top, caller),
+        .modules = {0, module_id(walker_module(&thread->sites, caller->return_address))}};
+
+    if (!origin.in_handler && offset <= UINT32_MAX && thread->rows.ways < MOST_WAYS) {
+        uint64_t before = thread->records.map.count;
+        struct node *way = remember(&thread->records.map, &wanted);
+
+        if (way != NULL)
+            way->frame_size = (uint32_t)offset;
+        thread->rows.ways += thread->records.map.count - before;
+    }
+    return origin.site;
+}
+
+static bool make_room(struct thread *thread)
+{
+    struct trace_rows *segment = thread->rows.segment;
+
+    if (segment != NULL && (segment->count + 2) * sizeof(struct trace_row) <= segment->segment.size)
+        return true;
+    uint32_t wanted = SMALLEST_SEGMENT + thread->rows.made / 4;
+    struct {
+        struct trace_rows head;
+        struct trace_row first;
+    } contents = {.head.segment = {TRACE_SEGMENT_ROWS, .thread = thread->segment->segment.thread}};
+
+    wanted = wanted > LARGEST_SEGMENT ? LARGEST_SEGMENT : wanted;
+    thread->rows.segment = store_append(&contents.head.segment, sizeof contents,
+                                        sizeof contents.head + wanted * sizeof contents.first);
+    return thread->rows.segment != NULL;
+}
+
+static struct trace_row *add_row(struct thread *thread, const struct node *key)
+{
+    struct node *place = key->call_site == 0
+                             ? NULL
+                             : records_find_sample(&thread->records, key->parent,
+                                                   key->call_site - 1, key->modules[1]);
+
+    if (place == NULL || place->id == TRACE_ID_DROPPED)
+        place = key->parent;
+    if (place->id == TRACE_ID_DROPPED || !make_room(thread))
+        return NULL;
+    struct trace_rows *segment = thread->rows.segment;
+    struct trace_row *row = (struct trace_row *)(segment + 1) + segment->count;
+
+    *row = (struct trace_row){.record = place->id,
+                              .kind = (uint16_t)(key->hook_site - SITE_OF_ROW),
+                              .subject_module = key->modules[0],
+                              .subject = module_address(key->modules[0], key->function)};
+    __atomic_store_n(&segment->count, segment->count + 1, __ATOMIC_RELEASE);
+    thread->rows.made++;
+    return row;
+}
+
+static struct trace_row *find_slowly(struct thread *thread, const struct caller *caller,
+                                     enum trace_row_kind kind, uintptr_t subject)
+{
+    struct node_map *map = &thread->records.map;
+    uintptr_t site = find_site(thread, caller);
+    const struct frame *owner = owner_of(hot.top, &site);
+    struct node wanted = {
+        .parent = owner->node->context,
+        .call_site = site,
+        .hook_site = SITE_OF_ROW + kind,
+        .function = subject,
+        .modules = {subject != 0 ? module_id(module_at(subject)) : 0,
+                    site != 0 ? module_id(walker_module(&thread->sites, site)) : 0}};
+
+    if (thread->rows.made >= ROWS_WITH_SUBJECTS && node_map_find(map, &wanted) == NULL)
+        wanted.function = wanted.modules[0] = 0;
+    struct node *node = remember(map, &wanted);
+
+    if (node != NULL && node->row == NULL)
+        node->row = add_row(thread, &wanted);
+    if (node == NULL || node->row == NULL)
+        store_note_loss(TRACE_LOSS_ROWS, 0);
+    return node != NULL ? node->row : NULL;
+}
+
+struct trace_row *rows_find(const struct caller *caller, enum trace_row_kind kind,
+                            uintptr_t subject)
+{
+    uint64_t mode = hot_mode();
+    struct visit visit;
+
+    if (mode == MODE_PAUSED)
+        return NULL;
+    struct trace_row *row =
+        mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;
+
+    if (row != NULL || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        return row;
+    row = visit.thread->paused ? NULL : find_slowly(visit.thread, caller, kind, subject);
+    visit_end(&visit);
+    return row;
+}

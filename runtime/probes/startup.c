@@ -1,0 +1,41 @@
+#include "runtime/probes/startup.h"
+
+#include "runtime/os/memory.h"
+#include "runtime/probes/entries.h"
+#include "runtime/process/slow_path.h"
+
+void cprof_hook_work_unseen(void (*work)(void *state), void *state)
+{
+    struct visit visit;
+
+    // The runtime's own constructor may be what has allocated.
+    if (hot.inside) {
+        work(state);
+        return;
+    }
+    visit_shield(&visit);
+    work(state);
+    visit_unshield(&visit);
+}
+
+void probe_hide_memory(void)
+{
+    static bool is_hidden;
+
+    if (!__atomic_exchange_n(&is_hidden, true, __ATOMIC_RELAXED))
+        memory_hide();
+}
+
+static void join(void *state)
+{
+    struct probe *probe = state;
+
+    probe_add(probe);
+    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording)
+        probe->start(false);
+}
+
+void probe_join(struct probe *probe)
+{
+    cprof_hook_work_unseen(join, probe);
+}

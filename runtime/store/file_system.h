@@ -1,0 +1,27 @@
+// What the file system under a trace can promise of a store to its mapping.
+//
+// A store raises SIGBUS if it needs a block that cannot be had. Blocks are allocated beforehand,
+// but some file systems need a new one to overwrite an old one: always, or while a copy shares it.
+#ifndef CPROF_STORE_FILE_SYSTEM_H
+#define CPROF_STORE_FILE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum volume {
+    VOLUME_IN_PLACE,
+    VOLUME_NETWORK,       // another machine can remove the file, or use up its quota
+    VOLUME_MAY_SHARE,     // in place, but for blocks that a reflink or a snapshot shares
+    VOLUME_NEEDS_ROOM,    // the same, and older kernels want free room even to write in place
+    VOLUME_COPY_ON_WRITE, // never in place
+};
+
+// For a file that is still empty. Asks for it to be overwritten in place.
+enum volume volume_prepare(int descriptor);
+
+bool volume_shares_blocks(int descriptor);
+
+// The bytes that are free, or UINT64_MAX if that cannot be told.
+uint64_t volume_room(int descriptor);
+
+#endif
