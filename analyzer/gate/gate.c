@@ -3,7 +3,7 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/diff/recording.h"
 #include "analyzer/gate/rise.h"
-#include "analyzer/gate/shortfall.h"
+#include "analyzer/gate/undercount.h"
 
 #include <math.h>
 

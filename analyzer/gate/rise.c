@@ -1,7 +1,7 @@
 #include "analyzer/gate/rise.h"
 
 #include "analyzer/gate/blocking.h"
-#include "analyzer/gate/work.h"
+#include "analyzer/gate/normalized_cpu.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 //
 // The witnesses are the references' times for each call, and the cost of the hooks, which no change
 // to the program moves. Speeds are logarithms of new over old.
-#ifndef CPROF_GATE_YARDSTICK_H
-#define CPROF_GATE_YARDSTICK_H
+#ifndef CPROF_GATE_MACHINE_SPEED_H
+#define CPROF_GATE_MACHINE_SPEED_H
 
 #include "analyzer/diff/drift.h"
 

@@ -1,7 +1,7 @@
-#include "analyzer/gate/work.h"
+#include "analyzer/gate/normalized_cpu.h"
 
 #include "analyzer/diff/statistics.h"
-#include "analyzer/gate/yardstick.h"
+#include "analyzer/gate/machine_speed.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/gate/shortfall.h"
+#include "analyzer/gate/undercount.h"
 
 #include <math.h>
 

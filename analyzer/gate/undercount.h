@@ -1,6 +1,6 @@
 // The ways in which a whole run can still give a gate a figure that is too low.
-#ifndef CPROF_GATE_SHORTFALL_H
-#define CPROF_GATE_SHORTFALL_H
+#ifndef CPROF_GATE_UNDERCOUNT_H
+#define CPROF_GATE_UNDERCOUNT_H
 
 #include "analyzer/diff/comparison.h"
 #include "analyzer/gate/condition.h"

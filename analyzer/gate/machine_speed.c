@@ -1,4 +1,4 @@
-#include "analyzer/gate/yardstick.h"
+#include "analyzer/gate/machine_speed.h"
 
 #include "analyzer/diff/statistics.h"
 

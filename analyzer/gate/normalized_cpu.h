@@ -1,6 +1,6 @@
 // A target's CPU time, or its events, as if both sides had run on a machine of one speed.
-#ifndef CPROF_GATE_WORK_H
-#define CPROF_GATE_WORK_H
+#ifndef CPROF_GATE_NORMALIZED_CPU_H
+#define CPROF_GATE_NORMALIZED_CPU_H
 
 #include "analyzer/gate/target.h"
 
