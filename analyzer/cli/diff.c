@@ -3,6 +3,7 @@
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
+#include "analyzer/diff/compare.h"
 #include "analyzer/export/diff_format.h"
 #include "analyzer/gate/gate.h"
 

@@ -66,12 +66,6 @@ static void charge_functions(struct comparison *comparison)
     free(greatest);
 }
 
-bool function_is_cause(const struct compared_function *function)
-{
-    return function->cause != NONE ||
-           (function->self.verdict >= VERDICT_UNKNOWN && amount_round(function->own) != 0);
-}
-
 static int standing_of(const struct compared_function *row)
 {
     if (function_is_cause(row))

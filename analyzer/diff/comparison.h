@@ -73,7 +73,7 @@ struct drift {
     bool is_interleaved;    // the sides' runs took turns, so they met the same machine
 };
 
-// A figure as a gate judges it, with what the machine did to it taken out.
+// How much a figure rose, as a gate judges it: with what the machine did to it taken out.
 struct rise {
     double old, new;
     double least, most; // the range of new - old that noise leaves open
@@ -108,15 +108,14 @@ struct comparison {
     uint32_t *matches[SIDE_COUNT]; // by function of a profile: its index in `functions`, or NONE
     ARRAY(uint32_t) ranking;       // all of `functions`, the likeliest cause first
     ARRAY(struct compared_stack) stacks; // item 0 is the root, and has the program's total
-    struct change calls;                 // of the whole program, as in the root
-    ARRAY(const char *) warnings;        // whole sentences: both sides', and the comparison's own
-    ARRAY(const char *) obstacles;       // the warnings that keep every gate from being judged
+    uint32_t *nodes[SIDE_COUNT];   // by path of a profile that has a tally: its index in `stacks`
+    struct change calls;           // of the whole program, as in the root
+    ARRAY(const char *) warnings;  // whole sentences: both sides', and the comparison's own
+    ARRAY(const char *) obstacles; // the warnings that keep every gate from being judged
     ARRAY(struct gate_result) gates;
     struct string_pool strings;
 };
 
-void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
-                      const char *const *labels, enum metric metric);
 void comparison_free(struct comparison *comparison);
 
 #define comparison_warn(comparison, ...)                                                           \

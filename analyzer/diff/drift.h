@@ -10,7 +10,7 @@ enum { MOST_REFERENCES = 64, ROBUST_COUNT = 8 };
 #define EQUAL_CALLS 0.02   // calls that differ by this share count as unchanged
 #define GREATEST_DRIFT 0.8 // a little over twice as slow, which shared machines do reach
 
-// The functions that serve as a yardstick, as indices in the comparison's.
+// The functions by which the machine's speed is judged, as indices in the comparison's.
 struct references {
     uint32_t functions[MOST_REFERENCES];
     size_t count;

@@ -16,16 +16,16 @@ enum {
 
 enum role { ROLE_FIRST, ROLE_CHILD, ROLE_COUNT };
 
-struct sighting {
+struct example {
     const struct run *run;
     const struct process *process;
 };
 
 // Of one side's processes in one role, over the runs of one command.
-struct census {
+struct histogram {
     double run_count, total;
     double counts[OUTCOME_COUNT];
-    struct sighting examples[OUTCOME_COUNT];
+    struct example examples[OUTCOME_COUNT];
 };
 
 static unsigned outcome_of(const struct process *process)
@@ -39,9 +39,9 @@ static unsigned outcome_of(const struct process *process)
     return process->ending == ENDING_ABRUPT ? OUTCOME_ABRUPT : OUTCOME_UNKNOWN;
 }
 
-static const char *describe(struct comparison *comparison, enum side side, struct sighting sighting)
+static const char *describe(struct comparison *comparison, enum side side, struct example example)
 {
-    const struct process *process = sighting.process;
+    const struct process *process = example.process;
     struct string_pool *strings = &comparison->strings;
     unsigned outcome = outcome_of(process);
     const char *ending =
@@ -54,17 +54,17 @@ static const char *describe(struct comparison *comparison, enum side side, struc
                                      : intern_format(strings, "exited with status %u", outcome);
 
     return intern_format(strings, "%s %s run '%s' (%s) %s",
-                         process->pid == sighting.run->first->pid ? "the"
-                         : process->rank < 0                      ? "a child of the"
-                                                                  : "a process of the",
-                         side_names[side], sighting.run->first->command, process->trace, ending);
+                         process->pid == example.run->first->pid ? "the"
+                         : process->rank < 0                     ? "a child of the"
+                                                                 : "a process of the",
+                         side_names[side], example.run->first->command, process->trace, ending);
 }
 
-static void object(struct comparison *comparison, enum side side, struct sighting sighting,
-                   struct sighting other, const char *advice)
+static void add_obstacle(struct comparison *comparison, enum side side, struct example example,
+                         struct example other, const char *advice)
 {
     comparison_object(comparison, "Of the runs compared, %s, and %s. %s",
-                      describe(comparison, side, sighting),
+                      describe(comparison, side, example),
                       describe(comparison, other_side(side), other), advice);
 }
 
@@ -82,7 +82,7 @@ const struct process *last_image_of(const struct run *run)
 
 // An image that another followed in its process has no ending of its own. Each rank has a first
 // process.
-static void count_run(struct census *censuses, const struct run *run)
+static void count_run(struct histogram *histograms, const struct run *run)
 {
     struct map firsts = {0}, lasts = {0};
 
@@ -96,24 +96,25 @@ static void count_run(struct census *censuses, const struct run *run)
     for (uint32_t index = 0; index < run->processes.count; index++) {
         const struct process *process = run->processes.items[index];
         bool is_first = map_find(&firsts, process->run_id, process->rank) == process->pid;
-        struct census *census = &censuses[is_first ? ROLE_FIRST : ROLE_CHILD];
+        struct histogram *histogram = &histograms[is_first ? ROLE_FIRST : ROLE_CHILD];
         unsigned outcome = outcome_of(process);
 
         if (process->ending == ENDING_EXEC &&
             map_find(&lasts, process->run_id, map_pair(process->rank, process->pid)) != index)
             continue;
-        census->total++;
-        if (census->counts[outcome]++ == 0)
-            census->examples[outcome] = (struct sighting){run, process};
+        histogram->total++;
+        if (histogram->counts[outcome]++ == 0)
+            histogram->examples[outcome] = (struct example){run, process};
     }
     for (enum role role = 0; role < ROLE_COUNT; role++)
-        censuses[role].run_count++;
+        histograms[role].run_count++;
     map_free(&firsts);
     map_free(&lasts);
 }
 
 // Both in a run and as a share: the number of children may vary.
-static bool is_more_frequent(const struct census *one, const struct census *other, unsigned outcome)
+static bool is_more_frequent(const struct histogram *one, const struct histogram *other,
+                             unsigned outcome)
 {
     return one->counts[outcome] * other->run_count > other->counts[outcome] * one->run_count &&
            (one->counts[outcome] * other->total > other->counts[outcome] * one->total ||
@@ -121,24 +122,25 @@ static bool is_more_frequent(const struct census *one, const struct census *othe
 }
 
 // The ending that the other side has in place of one of this side's.
-static struct sighting counterpart(const struct census *own, const struct census *others,
-                                   enum role role)
+static struct example counterpart(const struct histogram *own, const struct histogram *others,
+                                  enum role role)
 {
     for (unsigned outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         if (is_more_frequent(&others[role], own, outcome))
             return others[role].examples[outcome];
     }
 
-    const struct census *census = &others[others[role].total > 0 ? role : ROLE_FIRST];
+    const struct histogram *histogram = &others[others[role].total > 0 ? role : ROLE_FIRST];
     unsigned commonest = 0;
 
     for (unsigned outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        commonest = census->counts[outcome] > census->counts[commonest] ? outcome : commonest;
-    return census->examples[commonest];
+        commonest = histogram->counts[outcome] > histogram->counts[commonest] ? outcome : commonest;
+    return histogram->examples[commonest];
 }
 
 // Where the other side recorded no status, a failure counts only if it cut the work short.
-static bool status_differs(const struct census *own, const struct census *other, unsigned status)
+static bool status_differs(const struct histogram *own, const struct histogram *other,
+                           unsigned status)
 {
     if (other->counts[OUTCOME_UNKNOWN] == 0)
         return is_more_frequent(own, other, status);
@@ -163,8 +165,8 @@ static bool is_crash(unsigned outcome)
 
 // How many children are killed may be a race. And traces that record no status show a child's
 // _exit or exec as an abrupt end.
-static bool death_differs(const struct census *own, const struct census *other, enum side side,
-                          unsigned outcome)
+static bool death_differs(const struct histogram *own, const struct histogram *other,
+                          enum side side, unsigned outcome)
 {
     if (is_crash(outcome))
         return is_more_frequent(own, other, outcome);
@@ -173,8 +175,8 @@ static bool death_differs(const struct census *own, const struct census *other, 
 }
 
 // NULL if there is nothing wrong with it.
-static const char *advice_on(const struct census *own, const struct census *other, enum side side,
-                             enum role role, unsigned outcome)
+static const char *advice_on(const struct histogram *own, const struct histogram *other,
+                             enum side side, enum role role, unsigned outcome)
 {
     if (outcome == OUTCOME_UNKNOWN)
         return NULL;
@@ -191,20 +193,21 @@ static const char *advice_on(const struct census *own, const struct census *othe
 }
 
 // Status 0 is never the odd one out: the failure that it replaces is.
-static void check_censuses(struct comparison *comparison, struct census (*censuses)[ROLE_COUNT])
+static void check_histograms(struct comparison *comparison,
+                             struct histogram (*histograms)[ROLE_COUNT])
 {
     for (enum role role = 0; role < ROLE_COUNT; role++) {
         for (unsigned outcome = OUTCOME_COUNT - 1; outcome > 0; outcome--) {
             for (enum side side = SIDE_COUNT; side-- > 0;) {
-                const struct census *own = &censuses[side][role],
-                                    *others = censuses[other_side(side)];
+                const struct histogram *own = &histograms[side][role],
+                                       *others = histograms[other_side(side)];
                 const char *advice = own->counts[outcome] > 0
                                          ? advice_on(own, &others[role], side, role, outcome)
                                          : NULL;
 
                 if (advice) {
-                    object(comparison, side, own->examples[outcome], counterpart(own, others, role),
-                           advice);
+                    add_obstacle(comparison, side, own->examples[outcome],
+                                 counterpart(own, others, role), advice);
                     return;
                 }
             }
@@ -220,18 +223,18 @@ static uint32_t group_of(const struct comparison *comparison, const struct run *
 
 void endings_check(struct comparison *comparison)
 {
-    size_t size = sizeof(struct census[SIDE_COUNT][ROLE_COUNT]);
-    struct census(*censuses)[ROLE_COUNT] = memory_allocate(1, size);
+    size_t size = sizeof(struct histogram[SIDE_COUNT][ROLE_COUNT]);
+    struct histogram(*histograms)[ROLE_COUNT] = memory_allocate(1, size);
 
     for (uint32_t group = 0; group <= comparison->command_count; group++) {
-        memset(censuses, 0, size);
+        memset(histograms, 0, size);
         for (enum side side = 0; side < SIDE_COUNT; side++) {
             array_each(run, &comparison->runs[side].list) {
                 if (group_of(comparison, run) == group)
-                    count_run(censuses[side], run);
+                    count_run(histograms[side], run);
             }
         }
-        check_censuses(comparison, censuses);
+        check_histograms(comparison, histograms);
     }
-    free(censuses);
+    free(histograms);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/diff/figures.h"
 
 #include "analyzer/diff/drift.h"
+#include "analyzer/diff/recording.h"
 #include "analyzer/diff/statistics.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@
 
 // Added to a time before its logarithm is taken, as a share of the program's: it keeps a time that
 // is at or near zero from looking like a huge ratio.
-#define CUSHION_SHARE 1e-4
+#define LOG_OFFSET_SHARE 1e-4
 
 // Runs that took turns still differ by this much for reasons such as the code's alignment.
 #define LEAST_CHANGE 0.02
@@ -24,19 +25,19 @@ enum figure { SELF, TOTAL, CALLS, FIGURE_COUNT };
 
 struct scatter {
     struct moments plain;
-    struct moments steadied; // with each run's own speed taken out
+    struct moments normalized; // with each run's own speed taken out
 };
 
 // An item is a stack or, after all of those, a function.
 struct meter {
     struct comparison *comparison;
-    const struct sources *sources;
     size_t stack_count, item_count;
     bool is_time;                   // or any other measurement that has noise of its own
+    bool is_throttled;              // so that calls are not exact
     bool *is_outermost;             // by stack: its function is not also above it
     double (*values)[FIGURE_COUNT]; // by item, in the latest repeat
     struct scatter (*scatters)[FIGURE_COUNT][SIDE_COUNT];
-    double cushions[FIGURE_COUNT];
+    double log_offsets[FIGURE_COUNT];
     struct drift_model drift;
 };
 
@@ -82,7 +83,7 @@ static void add_run(struct meter *meter, enum side side, const struct run *run)
     const struct profile *profile = comparison->profiles[side];
 
     array_each(tally, &run->tallies) {
-        uint32_t node = meter->sources->nodes[side][profile->tallies.items[*tally].path];
+        uint32_t node = comparison->nodes[side][profile->tallies.items[*tally].path];
         double *values = meter->values[node];
 
         values[SELF] += run->weight * (double)profile_value(profile, comparison->metric, *tally);
@@ -146,10 +147,10 @@ static void find_scatter(struct meter *meter, enum side side, const struct refer
         for (size_t item = 0; item < meter->item_count; item++) {
             for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
                 struct scatter *scatter = &meter->scatters[item][figure][side];
-                double level = log(meter->values[item][figure] + meter->cushions[figure]);
+                double level = log(meter->values[item][figure] + meter->log_offsets[figure]);
 
                 moments_add(&scatter->plain, level, count);
-                moments_add(&scatter->steadied, level - slowness, count);
+                moments_add(&scatter->normalized, level - slowness, count);
             }
         }
     }
@@ -171,11 +172,12 @@ static double test_time(const struct meter *meter, const struct change *change,
     bool is_interleaved = meter->comparison->drift.is_interleaved;
     double shift = new->plain.mean - old->plain.mean;
     double beyond_drift = fmax(shift - range.highest, range.lowest - shift);
-    double steadied = chance_of(meter, beyond_drift, old->steadied.squares + new->steadied.squares);
+    double normalized =
+        chance_of(meter, beyond_drift, old->normalized.squares + new->normalized.squares);
     double plain = chance_of(meter, is_interleaved ? fabs(shift) - LEAST_CHANGE : beyond_drift,
                              old->plain.squares + new->plain.squares);
 
-    return fmin(1, 2 * fmin(steadied, plain));
+    return fmin(1, 2 * fmin(normalized, plain));
 }
 
 // What repeating the runs may not show: an error in the overhead removed is the same in each, and
@@ -208,8 +210,7 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
     if (!meter->comparison->knows_noise) {
         bool is_noisy = figure != CALLS && metrics[meter->comparison->metric].is_noisy;
 
-        change->verdict =
-            is_noisy || meter->sources->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
+        change->verdict = is_noisy || meter->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
         return;
     }
 
@@ -254,9 +255,9 @@ static void measure_drift(struct meter *meter, const struct references *referenc
         const struct scatter *sides =
             meter->scatters[meter->stack_count + references->functions[index]][SELF];
 
-        variances[index] =
-            two_sample_variance(sides[SIDE_OLD].steadied.squares + sides[SIDE_NEW].steadied.squares,
-                                comparison->run_counts[SIDE_OLD], comparison->run_counts[SIDE_NEW]);
+        variances[index] = two_sample_variance(
+            sides[SIDE_OLD].normalized.squares + sides[SIDE_NEW].normalized.squares,
+            comparison->run_counts[SIDE_OLD], comparison->run_counts[SIDE_NEW]);
     }
     meter->drift = drift_estimate(comparison, references, variances);
 
@@ -276,8 +277,8 @@ static void measure_noise(struct meter *meter)
 
     if (meter->is_time) {
         references = references_choose(comparison, EQUAL_CALLS);
-        meter->cushions[SELF] = meter->cushions[TOTAL] =
-            1 + CUSHION_SHARE * fmin(totals[SIDE_OLD], totals[SIDE_NEW]);
+        meter->log_offsets[SELF] = meter->log_offsets[TOTAL] =
+            1 + LOG_OFFSET_SHARE * fmin(totals[SIDE_OLD], totals[SIDE_NEW]);
     }
     if (comparison->knows_noise) {
         meter->scatters = memory_allocate(meter->item_count, sizeof *meter->scatters);
@@ -288,19 +289,20 @@ static void measure_noise(struct meter *meter)
         measure_drift(meter, &references);
 }
 
-void figures_measure(struct comparison *comparison, const struct sources *sources)
+void figures_measure(struct comparison *comparison)
 {
     size_t stack_count = comparison->stacks.count;
     size_t item_count = stack_count + comparison->functions.count;
     struct meter meter = {
         .comparison = comparison,
-        .sources = sources,
         .stack_count = stack_count,
         .item_count = item_count,
         .is_time = metric_follows_speed(comparison->metric),
+        .is_throttled = first_throttled(comparison->profiles[SIDE_OLD]) ||
+                        first_throttled(comparison->profiles[SIDE_NEW]),
         .is_outermost = find_outermost(comparison),
         .values = memory_allocate(item_count, sizeof *meter.values),
-        .cushions = {1, 1, 1},
+        .log_offsets = {1, 1, 1},
     };
 
     for (enum side side = 0; side < SIDE_COUNT; side++)

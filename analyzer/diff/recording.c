@@ -24,13 +24,18 @@ static bool is_span(const struct profile *profile)
     return profile->span != NULL;
 }
 
-static bool was_throttled(const struct profile *profile)
+const struct function *first_throttled(const struct profile *profile)
 {
     array_each(function, &profile->functions) {
         if (function->is_throttled)
-            return true;
+            return function;
     }
-    return false;
+    return NULL;
+}
+
+static bool was_throttled(const struct profile *profile)
+{
+    return first_throttled(profile) != NULL;
 }
 
 static bool was_sampled(const struct profile *profile)

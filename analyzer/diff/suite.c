@@ -1,11 +1,11 @@
 // A run's label is its program and its arguments. Labels that both sides have are matched first.
-// The runs that remain are strays, which can only be matched by their order and their calls.
+// The runs left over can only be matched by their order and their calls.
 #include "analyzer/diff/suite.h"
 
-// Strays that make less than this share of the old ones' calls were probably given another job.
+// Leftovers that make less than this share of the old ones' calls were probably given another job.
 #define LEAST_SHARE_OF_CALLS 0.5
 
-struct strays {
+struct leftovers {
     ARRAY(struct run *) runs;
     ARRAY(uint32_t) labels; // by run, numbered in order of first appearance
     size_t label_count;
@@ -14,7 +14,7 @@ struct strays {
 struct matcher {
     struct comparison *comparison;
     bool tells_programs; // else each side has one program, whose name does not matter
-    struct strays strays[SIDE_COUNT];
+    struct leftovers leftovers[SIDE_COUNT];
 };
 
 static bool has_several_programs(const struct runs *runs)
@@ -37,7 +37,7 @@ static uint32_t number_label(struct matcher *matcher, struct map *labels, const 
 static void match_labels(struct matcher *matcher)
 {
     struct comparison *comparison = matcher->comparison;
-    struct map labels = {0}, commands = {0}, stray_labels[SIDE_COUNT] = {0};
+    struct map labels = {0}, commands = {0}, leftover_labels[SIDE_COUNT] = {0};
     size_t most = comparison->runs[SIDE_OLD].list.count + comparison->runs[SIDE_NEW].list.count;
     bool(*is_on)[SIDE_COUNT] = memory_allocate(most, sizeof *is_on);
 
@@ -46,7 +46,7 @@ static void match_labels(struct matcher *matcher)
             is_on[number_label(matcher, &labels, run)][side] = true;
     }
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct strays *strays = &matcher->strays[side];
+        struct leftovers *leftovers = &matcher->leftovers[side];
 
         array_each(run, &comparison->runs[side].list) {
             uint32_t label = number_label(matcher, &labels, run);
@@ -54,12 +54,12 @@ static void match_labels(struct matcher *matcher)
             run->is_guessed = !is_on[label][other_side(side)];
             run->command = run->is_guessed ? NONE : map_number(&commands, label, 0);
             if (run->is_guessed) {
-                array_append(&strays->runs, run);
-                array_append(&strays->labels, map_number(&stray_labels[side], label, 0));
+                array_append(&leftovers->runs, run);
+                array_append(&leftovers->labels, map_number(&leftover_labels[side], label, 0));
             }
         }
-        strays->label_count = stray_labels[side].count;
-        map_free(&stray_labels[side]);
+        leftovers->label_count = leftover_labels[side].count;
+        map_free(&leftover_labels[side]);
     }
     comparison->command_count = commands.count;
     map_free(&labels);
@@ -67,21 +67,21 @@ static void match_labels(struct matcher *matcher)
     free(is_on);
 }
 
-static bool has_period(const struct strays *strays, size_t period)
+static bool has_period(const struct leftovers *leftovers, size_t period)
 {
-    if (strays->runs.count % period != 0)
+    if (leftovers->runs.count % period != 0)
         return false;
-    for (size_t index = period; index < strays->runs.count; index++) {
-        if (!runs_are_alike(strays->runs.items[index], strays->runs.items[index % period]))
+    for (size_t index = period; index < leftovers->runs.count; index++) {
+        if (!runs_are_alike(leftovers->runs.items[index], leftovers->runs.items[index % period]))
             return false;
     }
     return true;
 }
 
 // Returns the number of commands that they make, which is 0 if they cannot be matched.
-static size_t match_strays(struct strays *strays, size_t first_command)
+static size_t match_leftovers(struct leftovers *leftovers, size_t first_command)
 {
-    const struct strays *old = &strays[SIDE_OLD], *new = &strays[SIDE_NEW];
+    const struct leftovers *old = &leftovers[SIDE_OLD], *new = &leftovers[SIDE_NEW];
     bool goes_by_labels =
         old->label_count == new->label_count &&
         (old->label_count < old->runs.count || new->label_count < new->runs.count);
@@ -94,26 +94,26 @@ static size_t match_strays(struct strays *strays, size_t first_command)
             return 0;
     }
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        for (size_t index = 0; index < strays[side].runs.count; index++)
-            strays[side].runs.items[index]->command =
+        for (size_t index = 0; index < leftovers[side].runs.count; index++)
+            leftovers[side].runs.items[index]->command =
                 first_command +
-                (goes_by_labels ? strays[side].labels.items[index] : index % period);
+                (goes_by_labels ? leftovers[side].labels.items[index] : index % period);
     }
     return goes_by_labels ? old->label_count : period;
 }
 
-static void object_to_strays(struct comparison *comparison, enum side side,
-                             const struct strays *strays)
+static void refuse_leftovers(struct comparison *comparison, enum side side,
+                             const struct leftovers *leftovers)
 {
-    if (strays->runs.count == 0)
+    if (leftovers->runs.count == 0)
         return;
 
-    const struct process *first = strays->runs.items[0]->first;
+    const struct process *first = leftovers->runs.items[0]->first;
     const char *others =
-        strays->label_count == 1
+        leftovers->label_count == 1
             ? ""
             : intern_format(&comparison->strings, ", nor of %zu more of its commands",
-                            strays->label_count - 1);
+                            leftovers->label_count - 1);
 
     comparison_object(comparison,
                       "%s has no run of '%s' (%s in %s)%s. Record the same commands on both sides.",
@@ -152,26 +152,26 @@ static void deal_repeats(struct runs *runs, size_t command_count)
 }
 
 static double calls_of(const struct comparison *comparison, enum side side,
-                       const struct strays *strays)
+                       const struct leftovers *leftovers)
 {
     double calls = 0;
 
-    array_each(run, &strays->runs)
+    array_each(run, &leftovers->runs)
         calls += (*run)->weight * (*run)->calls;
     return calls / (double)comparison->run_counts[side];
 }
 
-static void tell_of_guess(struct comparison *comparison, const struct strays *strays)
+static void tell_of_guess(struct comparison *comparison, const struct leftovers *leftovers)
 {
-    const struct process *old = strays[SIDE_OLD].runs.items[0]->first;
-    const struct process *new = strays[SIDE_NEW].runs.items[0]->first;
+    const struct process *old = leftovers[SIDE_OLD].runs.items[0]->first;
+    const struct process *new = leftovers[SIDE_NEW].runs.items[0]->first;
     const char *guess =
         intern_format(&comparison->strings,
                       "The commands or their arguments differ, as in '%s' (%s) and '%s' (%s)",
                       old->command, old->trace, new->command, new->trace);
 
-    if (calls_of(comparison, SIDE_NEW, &strays[SIDE_NEW]) <
-        LEAST_SHARE_OF_CALLS * calls_of(comparison, SIDE_OLD, &strays[SIDE_OLD]))
+    if (calls_of(comparison, SIDE_NEW, &leftovers[SIDE_NEW]) <
+        LEAST_SHARE_OF_CALLS * calls_of(comparison, SIDE_OLD, &leftovers[SIDE_OLD]))
         comparison_object(comparison,
                           "%s, and the new make under half the calls. Record the same commands on "
                           "both sides.",
@@ -188,11 +188,11 @@ void suite_match(struct comparison *comparison)
 
     match_labels(&matcher);
 
-    size_t guessed = match_strays(matcher.strays, comparison->command_count);
+    size_t guessed = match_leftovers(matcher.leftovers, comparison->command_count);
 
     comparison->command_count += guessed;
     for (enum side side = 0; side < SIDE_COUNT && guessed == 0; side++)
-        object_to_strays(comparison, side, &matcher.strays[side]);
+        refuse_leftovers(comparison, side, &matcher.leftovers[side]);
     if (comparison->command_count == 0) { // nothing is alike, so the mean runs are compared
         comparison->command_count = 1;
         for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -205,9 +205,9 @@ void suite_match(struct comparison *comparison)
         comparison->run_counts[side] = comparison->runs[side].repeats.count;
     }
     if (guessed > 0)
-        tell_of_guess(comparison, matcher.strays);
+        tell_of_guess(comparison, matcher.leftovers);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        array_free(&matcher.strays[side].runs);
-        array_free(&matcher.strays[side].labels);
+        array_free(&matcher.leftovers[side].runs);
+        array_free(&matcher.leftovers[side].labels);
     }
 }

@@ -85,8 +85,9 @@ static bool has_other_calls(const struct comparison *comparison, uint32_t node)
 
 // Lines move between builds, so a site is taken to be unchanged if the other side has one with as
 // many calls. Of the rest, the busiest is chosen, and one of the new side if there is any.
-void tree_find_sites(struct comparison *comparison, uint32_t *const nodes[SIDE_COUNT])
+void tree_find_sites(struct comparison *comparison)
 {
+    uint32_t *const *nodes = comparison->nodes;
     int64_t *calls[] = {count_calls(comparison, SIDE_OLD), count_calls(comparison, SIDE_NEW)};
 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -115,14 +116,14 @@ void tree_find_sites(struct comparison *comparison, uint32_t *const nodes[SIDE_C
     free(calls[SIDE_NEW]);
 }
 
-void tree_build(struct comparison *comparison, uint32_t *nodes[SIDE_COUNT])
+void tree_build(struct comparison *comparison)
 {
     struct compared_stack root = {.parent = NONE, .child = NONE, .sibling = NONE, .function = NONE};
     struct map index = {0};
 
     array_append(&comparison->stacks, root);
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        nodes[side] = add_paths(comparison, &index, side);
+        comparison->nodes[side] = add_paths(comparison, &index, side);
     map_free(&index);
     link_children(comparison);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/gate/gate.h"
 
 #include "analyzer/base/writer.h"
+#include "analyzer/diff/compare.h"
 #include "analyzer/diff/recording.h"
 #include "analyzer/gate/rise.h"
 #include "analyzer/gate/undercount.h"
@@ -31,7 +32,7 @@ static const char *find_obstacle(const struct judge *judge, const struct compare
 
     const char *mismatch = recording_mismatch(comparison, judge->gate->metric);
 
-    return mismatch ? mismatch : shortfall_find(comparison, judge->gate, row);
+    return mismatch ? mismatch : undercount_reason(comparison, judge->gate, row);
 }
 
 static double limit_of(const struct gate *gate, const struct rise *rise)
@@ -138,7 +139,7 @@ static void add_result(const struct judge *judge, uint32_t function)
         result.rise = (struct rise){NAN, NAN, NAN, NAN, NAN, false};
         result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
     } else {
-        double unrecorded = row ? 0 : shortfall_of_program(judge->comparison, gate);
+        double unrecorded = row ? 0 : undercount_of_program(judge->comparison, gate);
         struct target target;
 
         target_init(&target, judge->basis, function, is_calls || gate->is_self);

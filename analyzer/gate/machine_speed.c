@@ -124,7 +124,7 @@ static size_t find_shifts(const struct comparison *comparison, const struct refe
     return count;
 }
 
-static struct yardstick judge_by_many(struct weighted *shifts, size_t count, struct hooks hooks)
+static struct machine_speed judge_by_many(struct weighted *shifts, size_t count, struct hooks hooks)
 {
     double typical = weighted_quantile(shifts, count, 0.5);
     double below = typical - weighted_quantile(shifts, count, 0.25);
@@ -134,45 +134,46 @@ static struct yardstick judge_by_many(struct weighted *shifts, size_t count, str
     // The hooks' cost falls less than a program's on a faster machine, but it does fall.
     bool may_be_optimized = typical < 0 && hooks.shift > typical / 3;
 
-    return (struct yardstick){.speed = speed,
-                              .lowest = speed,
-                              .highest = may_be_optimized ? 0 : typical,
-                              .disagreement = below,
-                              .is_general = speed < typical};
+    return (struct machine_speed){.slowdown = speed,
+                                  .lowest = speed,
+                                  .highest = may_be_optimized ? 0 : typical,
+                                  .disagreement = below,
+                                  .is_general = speed < typical};
 }
 
 // A change to the code may have moved most of them, so only a rise that all share is excused.
-static struct yardstick judge_by_few(struct weighted *shifts, size_t count, struct hooks hooks)
+static struct machine_speed judge_by_few(struct weighted *shifts, size_t count, struct hooks hooks)
 {
     double median = count > 1 ? weighted_quantile(shifts, count, 0.5) : 0;
     double shared = count > 1 ? fmax(shifts[0].value, fmin(shifts[count - 1].value, 0)) : 0;
     double typical = count > 2 ? fmin(median, shared) : shared;
     double speed = fmin(typical, hooks.borne_out);
 
-    return (struct yardstick){.speed = speed,
-                              .lowest = shared < 0 ? shifts[0].value : speed,
-                              .highest = hooks.shift > 0 ? fmax(shared, hooks.borne_out) : shared,
-                              .is_general = speed < typical};
+    return (struct machine_speed){.slowdown = speed,
+                                  .lowest = shared < 0 ? shifts[0].value : speed,
+                                  .highest =
+                                      hooks.shift > 0 ? fmax(shared, hooks.borne_out) : shared,
+                                  .is_general = speed < typical};
 }
 
-struct yardstick yardstick_measure(const struct comparison *comparison,
-                                   const struct references *references,
-                                   double *const self_times[SIDE_COUNT])
+struct machine_speed machine_speed_measure(const struct comparison *comparison,
+                                           const struct references *references,
+                                           double *const self_times[SIDE_COUNT])
 {
     struct weighted shifts[MOST_REFERENCES];
     size_t count = find_shifts(comparison, references, self_times, shifts);
     struct hooks hooks = hooks_of(comparison);
-    struct yardstick yardstick =
+    struct machine_speed machine =
         (count >= ROBUST_COUNT ? judge_by_many : judge_by_few)(shifts, count, hooks);
-    double doubt = DOUBT_OF_SLOWING * fmax(yardstick.speed, 0);
+    double doubt = DOUBT_OF_SLOWING * fmax(machine.slowdown, 0);
     double greatest = fmax(comparison->drift.highest, GREATEST_DRIFT);
 
-    yardstick.highest = fmax(fmin(yardstick.highest, greatest), yardstick.speed + doubt);
-    yardstick.lowest -= doubt;
+    machine.highest = fmax(fmin(machine.highest, greatest), machine.slowdown + doubt);
+    machine.lowest -= doubt;
     if (hooks.shift < 0 && count < ROBUST_COUNT)
-        yardstick.lowest = fmin(yardstick.lowest, SLOWING_PER_HOOK_SLOWING * hooks.shift);
+        machine.lowest = fmin(machine.lowest, SLOWING_PER_HOOK_SLOWING * hooks.shift);
     // Fences double the hooks' cost, so a crowded side's may have cost more at the same speed.
     else if (hooks.shift < 0 && !side_was_crowded(comparison, SIDE_OLD))
-        yardstick.lowest = fmin(yardstick.lowest, hooks.shift);
-    return yardstick;
+        machine.lowest = fmin(machine.lowest, hooks.shift);
+    return machine;
 }

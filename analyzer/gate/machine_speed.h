@@ -1,23 +1,23 @@
 // How much slower the machine was for the new side than for the old, for a gate.
 //
-// The witnesses are the references' times for each call, and the cost of the hooks, which no change
+// The evidence is the references' times for each call, and the cost of the hooks, which no change
 // to the program moves. Speeds are logarithms of new over old.
 #ifndef CPROF_GATE_MACHINE_SPEED_H
 #define CPROF_GATE_MACHINE_SPEED_H
 
 #include "analyzer/diff/drift.h"
 
-struct yardstick {
-    double speed;           // the part of the references' change that is put down to the machine
+struct machine_speed {
+    double slowdown;        // the part of the references' change that is put down to the machine
     double lowest, highest; // that the machine may have made
     double disagreement;    // from the references' median down to their lower quartile
     bool is_general;        // the references rose by more than the hooks bear out
 };
 
 // `self_times` are by side and function.
-struct yardstick yardstick_measure(const struct comparison *comparison,
-                                   const struct references *references,
-                                   double *const self_times[SIDE_COUNT]);
+struct machine_speed machine_speed_measure(const struct comparison *comparison,
+                                           const struct references *references,
+                                           double *const self_times[SIDE_COUNT]);
 
 // Whether it had to wait for a processor.
 bool run_was_crowded(const struct profile *profile, const struct run *run);

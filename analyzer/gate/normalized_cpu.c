@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-// Time for each call is a fair yardstick while the calls change by less than this share.
+// Time for each call is a fair measure of the machine's speed while the calls change by less than
+// this share.
 #define SIMILAR_CALLS 0.5
 
 // A function's time is cut down to this many times its median over the repeats, and this share of
@@ -51,8 +52,8 @@ static struct table table_of(const struct comparison *comparison, enum side side
 }
 
 // Takes each repeat's own speed out of both tables, and keeps the side's.
-static void steady(const struct comparison *comparison, enum side side,
-                   const struct references *references, struct table *whole, struct table *part)
+static void normalize(const struct comparison *comparison, enum side side,
+                      const struct references *references, struct table *whole, struct table *part)
 {
     for (size_t repeat = 0; repeat < whole->repeats && whole->repeats > 1; repeat++) {
         double self_times[MOST_REFERENCES];
@@ -141,7 +142,7 @@ static void measure_side(const struct comparison *comparison, enum side side,
     double least_stall = LEAST_STALL_SHARE * comparison->stacks.items[0].total.values[side];
     bool *is_suspect = find_suspects(comparison, side);
 
-    steady(comparison, side, references, &whole, &part);
+    normalize(comparison, side, references, &whole, &part);
     cut_stalls(&whole, is_suspect, least_stall);
     cut_stalls(&part, is_suspect, least_stall);
     sides->wholes[side] = means_of(&whole);
@@ -190,28 +191,28 @@ static struct errors errors_of(const struct comparison *comparison, const struct
 }
 
 static struct rise rise_of(const struct comparison *comparison, const struct sides *sides,
-                           const struct yardstick *yardstick)
+                           const struct machine_speed *machine)
 {
     double old = series_mean(&sides->series, comparison, SIDE_OLD);
     double measured = series_mean(&sides->series, comparison, SIDE_NEW);
-    double scale = exp(-yardstick->speed), disagreement = yardstick->disagreement;
+    double scale = exp(-machine->slowdown), disagreement = machine->disagreement;
     struct errors errors = errors_of(comparison, sides, scale);
-    double least = measured * exp(-yardstick->highest) - old -
+    double least = measured * exp(-machine->highest) - old -
                    hypot(errors.rises, GREATEST_ERROR_OF_FUNCTION * disagreement * errors.size);
     // Where the old side's stalls could not be cut, a fall is likely one, and counts twice.
     bool may_hold_stalls = comparison->run_counts[SIDE_OLD] < LEAST_REPEATS_TO_CUT &&
                            side_was_crowded(comparison, SIDE_OLD);
-    double most = measured * exp(-yardstick->lowest) - old + (1 + may_hold_stalls) * errors.falls +
+    double most = measured * exp(-machine->lowest) - old + (1 + may_hold_stalls) * errors.falls +
                   disagreement * fmax(ERROR_OF_SPEED * old, errors.size - errors.falls);
 
     // If the falls were noise, a rise is a share of what is left without them.
     if (most > 0 && errors.falls < old)
         most *= old / (old - errors.falls);
-    return (struct rise){old, measured * scale, least, most, 1 / scale, yardstick->is_general};
+    return (struct rise){old, measured * scale, least, most, 1 / scale, machine->is_general};
 }
 
-struct rise work_measure(const struct comparison *comparison, const struct target *target,
-                         struct series *series)
+struct rise normalized_cpu_measure(const struct comparison *comparison, const struct target *target,
+                                   struct series *series)
 {
     struct references references = references_choose(comparison, SIMILAR_CALLS);
     struct sides sides;
@@ -220,8 +221,8 @@ struct rise work_measure(const struct comparison *comparison, const struct targe
     for (enum side side = 0; side < SIDE_COUNT; side++)
         measure_side(comparison, side, target, &references, &sides);
 
-    struct yardstick yardstick = yardstick_measure(comparison, &references, sides.wholes);
-    struct rise rise = rise_of(comparison, &sides, &yardstick);
+    struct machine_speed machine = machine_speed_measure(comparison, &references, sides.wholes);
+    struct rise rise = rise_of(comparison, &sides, &machine);
 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         for (size_t repeat = 0; repeat < comparison->run_counts[side]; repeat++)

@@ -6,7 +6,7 @@
 
 // In the comparison's metric. Adds each repeat's value to `series`; the range of the result leaves
 // out the scatter of those.
-struct rise work_measure(const struct comparison *comparison, const struct target *target,
-                         struct series *series);
+struct rise normalized_cpu_measure(const struct comparison *comparison, const struct target *target,
+                                   struct series *series);
 
 #endif

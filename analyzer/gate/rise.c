@@ -65,7 +65,7 @@ static struct rise measure(const struct comparison *basis, const struct target *
 
     series_init(&series, basis);
 
-    struct rise rise = is_corrected ? work_measure(basis, target, &series)
+    struct rise rise = is_corrected ? normalized_cpu_measure(basis, target, &series)
                                     : as_measured(basis, target, measured, &series);
     double error = metric_follows_speed(metric) ? sampling_error(basis, &rise) : 0;
 
@@ -97,7 +97,7 @@ struct rise rise_measure(const struct comparison *basis, const struct target *ta
     if (!basis->drift.is_interleaved)
         return corrected;
 
-    // Runs that took turns met the same machine, and need no yardstick unless that is sharper.
+    // Runs that took turns met the same machine, and need no correction unless that is sharper.
     struct rise plain = measure(basis, target, metric, false);
 
     return plain.least > 0 || plain.most - plain.least <= corrected.most - corrected.least

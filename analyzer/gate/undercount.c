@@ -1,5 +1,7 @@
 #include "analyzer/gate/undercount.h"
 
+#include "analyzer/diff/recording.h"
+
 #include <math.h>
 
 #define say(comparison, ...) intern_format(&(comparison)->strings, __VA_ARGS__)
@@ -30,8 +32,8 @@ static bool lacks_paths(const struct profile *profile, const struct function *fu
 }
 
 // Why a side's figure for a function may be too low, or NULL.
-static const char *function_shortfall(struct comparison *comparison, const struct gate *gate,
-                                      const struct compared_function *row, enum side side)
+static const char *function_undercount(struct comparison *comparison, const struct gate *gate,
+                                       const struct compared_function *row, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
     const struct function *function = row->sides[side], *other = row->sides[other_side(side)];
@@ -70,32 +72,27 @@ static const char *function_shortfall(struct comparison *comparison, const struc
     return NULL;
 }
 
-// How many calls are counted before a function is throttled differs from run to run.
-static const char *program_shortfall(struct comparison *comparison, const struct gate *gate,
-                                     enum side side)
-{
-    array_each(function, &comparison->profiles[side]->functions) {
-        if (function->is_throttled && gate->metric == METRIC_CALLS)
-            return say(comparison,
-                       "%s is throttled in %s, so its calls are not exact. Record without "
-                       "CPROF_THROTTLE.",
-                       function->name, comparison->labels[side]);
-    }
-    return NULL;
-}
-
-const char *shortfall_find(struct comparison *comparison, const struct gate *gate,
-                           const struct compared_function *row)
+const char *undercount_reason(struct comparison *comparison, const struct gate *gate,
+                              const struct compared_function *row)
 {
     const char *reason = NULL;
 
-    for (enum side side = 0; side < SIDE_COUNT && !reason; side++)
-        reason = row ? function_shortfall(comparison, gate, row, side)
-                     : program_shortfall(comparison, gate, side);
+    for (enum side side = 0; side < SIDE_COUNT && !reason; side++) {
+        const struct function *throttled = first_throttled(comparison->profiles[side]);
+
+        if (row)
+            reason = function_undercount(comparison, gate, row, side);
+        // How many calls are counted before a function is throttled differs from run to run.
+        else if (throttled && gate->metric == METRIC_CALLS)
+            reason = say(comparison,
+                         "%s is throttled in %s, so its calls are not exact. Record without "
+                         "CPROF_THROTTLE.",
+                         throttled->name, comparison->labels[side]);
+    }
     return reason;
 }
 
-double shortfall_of_program(const struct comparison *comparison, const struct gate *gate)
+double undercount_of_program(const struct comparison *comparison, const struct gate *gate)
 {
     double amount = 0;
 

@@ -7,10 +7,10 @@
 
 // Why a side's figure may be too low by any amount, as a sentence; or NULL. `row` is NULL for the
 // whole program.
-const char *shortfall_find(struct comparison *comparison, const struct gate *gate,
-                           const struct compared_function *row);
+const char *undercount_reason(struct comparison *comparison, const struct gate *gate,
+                              const struct compared_function *row);
 
 // What the new side may have of the whole program's figure beyond what it recorded.
-double shortfall_of_program(const struct comparison *comparison, const struct gate *gate);
+double undercount_of_program(const struct comparison *comparison, const struct gate *gate);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tests/fuzz/keeping.h"
 
+#include "analyzer/diff/compare.h"
 #include "analyzer/export/diff_format.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/layout.h"

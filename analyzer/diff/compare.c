@@ -1,0 +1,84 @@
+#include "analyzer/diff/compare.h"
+
+#include "analyzer/diff/causes.h"
+#include "analyzer/diff/endings.h"
+#include "analyzer/diff/figures.h"
+#include "analyzer/diff/matching.h"
+#include "analyzer/diff/recording.h"
+#include "analyzer/diff/suite.h"
+#include "analyzer/diff/tree.h"
+
+#include <math.h>
+
+// Each side gives half, which makes their mean.
+static void add_doubts(struct comparison *comparison, enum side side)
+{
+    const uint32_t *rows = comparison->matches[side];
+    const struct profile *profile = comparison->profiles[side];
+    struct function_table table;
+
+    function_table_build(&table, profile);
+    for (size_t function = 0; function < profile->functions.count; function++) {
+        if (rows[function] != NONE)
+            comparison->functions.items[rows[function]].doubt +=
+                (double)table.rows[table.ranks[function]].doubt_ns /
+                (double)comparison->run_counts[side] / SIDE_COUNT;
+    }
+    function_table_free(&table);
+}
+
+static double sample_weight_of(const struct profile *profile)
+{
+    double samples = 0, weight = 0;
+
+    array_each(thread, &profile->threads) {
+        samples += (double)thread->samples;
+        weight += (double)thread->sampled_weight;
+    }
+    return samples > 0 ? weight / samples : 0;
+}
+
+static void add_side(struct comparison *comparison, enum side side)
+{
+    const struct profile *profile = comparison->profiles[side];
+
+    if (metric_holds_cpu(comparison->metric))
+        add_doubts(comparison, side);
+    comparison->sample_weight = fmax(comparison->sample_weight, sample_weight_of(profile));
+    array_each(warning, &profile->warnings)
+        comparison_warn(comparison, "In %s: %s", comparison->labels[side], *warning);
+}
+
+static void match_runs(struct comparison *comparison)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        runs_find(&comparison->runs[side], comparison->profiles[side]);
+    suite_match(comparison);
+    comparison->knows_noise =
+        comparison->run_counts[SIDE_OLD] > 1 || comparison->run_counts[SIDE_NEW] > 1;
+    comparison->drift.is_interleaved =
+        runs_are_interleaved(&comparison->runs[SIDE_OLD], &comparison->runs[SIDE_NEW]);
+    endings_check(comparison);
+    recording_check(comparison);
+
+    const char *mismatch = recording_mismatch(comparison, comparison->metric);
+
+    if (mismatch)
+        comparison_warn(comparison, "%s", mismatch);
+}
+
+void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
+                      const char *const *labels, enum metric metric)
+{
+    *comparison = (struct comparison){.profiles = {profiles[SIDE_OLD], profiles[SIDE_NEW]},
+                                      .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},
+                                      .metric = metric};
+    match_runs(comparison);
+    match_functions(comparison);
+    tree_build(comparison);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        add_side(comparison, side);
+    figures_measure(comparison);
+    tree_find_sites(comparison);
+    find_causes(comparison);
+}
