@@ -1,8 +1,7 @@
 # The `cprof` command. Like the runtime, it needs libc alone.
 
 COMMAND_SOURCES := $(wildcard tools/command/*.c) \
-	$(addprefix runtime/,os/clock.c os/duration.c os/identity.c os/seccomp.c os/system.c) \
-	runtime/os/text.c \
+	$(addprefix runtime/,os/clock.c os/identity.c os/seccomp.c os/system.c os/text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c snapshot.c) \
 	$(addprefix analyzer/,base/array.c base/memory.c base/units.c base/writer.c encode/escape.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -8,6 +8,7 @@
 #include "analyzer/cli/steps.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/read/stream.h"
+#include "duration.h"
 
 #include <errno.h>
 #include <string.h>
@@ -38,14 +39,12 @@ struct watch {
 
 static bool set_interval(struct options *options, const char *value, struct error *error)
 {
-    char *unit;
-    double seconds = strtod(value, &unit);
+    uint64_t interval;
 
-    seconds /= strcmp(unit, "ms") == 0 ? 1000 : 1;
-    if (!(seconds >= 0.01 && seconds <= LONGEST_INTERVAL_SECONDS) ||
-        (*unit && strcmp(unit, "s") != 0 && strcmp(unit, "ms") != 0))
+    if (!duration_parse(value, SECOND_NS, &interval) || interval < SECOND_NS / 100 ||
+        interval > LONGEST_INTERVAL_SECONDS * (uint64_t)SECOND_NS)
         return error_set(error, "--interval needs a time from 10ms, such as 2s; not '%s'.", value);
-    ((struct settings *)options->settings)->interval_ns = amount_round(seconds * SECOND_NS);
+    ((struct settings *)options->settings)->interval_ns = (int64_t)interval;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/gate/condition.h"
 
 #include "analyzer/base/writer.h"
+#include "duration.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -34,26 +35,29 @@ static bool parse_figure(struct gate *gate, const char *text, size_t size, struc
 static bool parse_limit(struct gate *gate, const char *text, struct error *error)
 {
     static const struct {
-        const char *of, *name;
+        const char *name;
         double size;
-    } units[] = {{"nanoseconds", "ns", 1},  {"nanoseconds", "us", 1e3}, {"nanoseconds", "ms", 1e6},
-                 {"nanoseconds", "s", 1e9}, {"bytes", "B", 1},          {"bytes", "KiB", 0x1p10},
-                 {"bytes", "MiB", 0x1p20},  {"bytes", "GiB", 0x1p30}};
+    } sizes[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}};
     const char *measure = metrics[gate->metric].unit;
     bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
+    uint64_t nanoseconds;
     char *unit;
 
+    if (is_time && duration_parse(text + strspn(text, " "), 0, &nanoseconds)) {
+        gate->limit = (double)nanoseconds;
+        return true;
+    }
     gate->limit = strtod(text, &unit);
     if (unit != text && isfinite(gate->limit) && gate->limit >= 0) {
         unit += strspn(unit, " ");
         gate->is_relative = strcmp(unit, "%") == 0;
         if (gate->is_relative)
             gate->limit /= 100;
-        if (gate->is_relative || (*unit == '\0' && (!is_time || gate->limit == 0)))
+        if (gate->is_relative || (*unit == '\0' && !is_time))
             return true;
-        for (size_t index = 0; index < COUNT_OF(units); index++) {
-            if (strcmp(measure, units[index].of) == 0 && strcmp(unit, units[index].name) == 0) {
-                gate->limit *= units[index].size;
+        for (size_t index = 0; is_size && index < COUNT_OF(sizes); index++) {
+            if (strcmp(unit, sizes[index].name) == 0) {
+                gate->limit *= sizes[index].size;
                 return true;
             }
         }

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "duration.h"
 #include "runtime/os/clock.h"
-#include "runtime/os/duration.h"
 #include "runtime/os/memory.h"
 #include "runtime/process/control.h"
 #include "runtime/run/run.h"
@@ -105,7 +105,7 @@ static void read_snapshot_interval(void)
 
     if (text == NULL)
         return;
-    if (!duration_parse(text, &wanted) || wanted < 10000000)
+    if (!duration_parse(text, 0, &wanted) || wanted < 10000000)
         variable_reject(name, "a time of at least 10ms, such as 5s");
     else if (settings.timing == TRACE_TIMING_NONE) // nothing would notice that one is due
         variable_reject(name, "CPROF_TIME=cycles or samples with it");

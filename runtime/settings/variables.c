@@ -3,7 +3,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "runtime/os/duration.h"
+#include "duration.h"
 #include "runtime/os/text.h"
 #include "runtime/run/run.h"
 
@@ -83,7 +83,8 @@ void variable_read_duration(const char *name, uint64_t *nanoseconds)
     const char *value = variable_text(name);
     uint64_t parsed;
 
-    if (value != NULL && duration_parse(value, &parsed) && parsed <= 86400 * UINT64_C(1000000000))
+    if (value != NULL && duration_parse(value, 0, &parsed) &&
+        parsed <= 86400 * UINT64_C(1000000000))
         *nanoseconds = parsed;
     else if (value != NULL)
         variable_reject(name, "a duration of up to 24h, such as 10us, 1.5ms or 5s");

@@ -1,6 +1,6 @@
 #include "tools/command/run_options.h"
 
-#include "runtime/os/duration.h"
+#include "duration.h"
 #include "runtime/os/text.h"
 
 #include <string.h>
@@ -65,7 +65,7 @@ static const char *find_fault(const struct option *option, const char *value)
     case NUMBER:
         return rest && !*rest && number > 0 ? NULL : "a whole number from 1";
     case TIME:
-        return duration_parse(value, &number) ? NULL : "a time such as 10us, 250ms or 5s";
+        return duration_parse(value, 0, &number) ? NULL : "a time such as 10us, 250ms or 5s";
     case CHOICE:
         return is_among(value, choices_of(option)) ? NULL : choices_of(option);
     default:
