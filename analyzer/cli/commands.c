@@ -1,4 +1,4 @@
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 
 extern const struct command diff_command, pack_command, top_command;
 

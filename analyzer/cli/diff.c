@@ -1,5 +1,5 @@
 // cprof-analyze diff: two profiles compared, and the gates that a CI job sets on the result.
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"

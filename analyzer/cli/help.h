@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_HELP_H
 #define CPROF_CLI_HELP_H
 
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 
 void write_help(struct writer *out, const struct command *command);
 void write_format_help(struct writer *out);

@@ -1,6 +1,6 @@
 #include "analyzer/cli/options.h"
 
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/own_files.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/read/file.h"

@@ -1,5 +1,5 @@
 // cprof-analyze pack: traces and packs merged into one file that needs no binaries.
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/pack/file.h"

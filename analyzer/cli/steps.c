@@ -1,7 +1,7 @@
 #include "analyzer/cli/steps.h"
 
 #include "analyzer/base/progress.h"
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/text/view.h"

@@ -2,7 +2,7 @@
 // change.
 #include "analyzer/text/top.h"
 #include "analyzer/base/progress.h"
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/keyboard.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"

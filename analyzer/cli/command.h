@@ -1,6 +1,6 @@
 // The subcommands. A new one needs a file that defines it, and a row in `commands`.
-#ifndef CPROF_CLI_COMMANDS_H
-#define CPROF_CLI_COMMANDS_H
+#ifndef CPROF_CLI_COMMAND_H
+#define CPROF_CLI_COMMAND_H
 
 #include "analyzer/cli/options.h"
 
