@@ -1,4 +1,4 @@
-// The subcommands. A new one needs a file that defines it, and a row in `commands`.
+// A subcommand. A new one needs a file that defines it, and a row in main.c's `commands`.
 #ifndef CPROF_CLI_COMMAND_H
 #define CPROF_CLI_COMMAND_H
 
@@ -27,10 +27,5 @@ struct command {
 
     void (*write_more_help)(struct writer *out); // after the options; or NULL
 };
-
-// Ends with NULL. The first is the default.
-extern const struct command *const commands[];
-
-extern const struct command report_command;
 
 #endif

@@ -36,20 +36,13 @@ static bool set_format(struct options *options, const char *value, struct error 
 
 static bool set_sort(struct options *options, const char *value, struct error *error)
 {
-    static const struct {
-        const char *name;
-        enum sort_key key;
-    } keys[] = {{"cause", SORT_DEFAULT},
-                {"self", SORT_SELF},
-                {"total", SORT_TOTAL},
-                {"calls", SORT_CALLS},
-                {"name", SORT_NAME}};
-    size_t index;
+    static const struct sort_choice keys[] = {{"cause", SORT_DEFAULT},
+                                              {"self", SORT_SELF},
+                                              {"total", SORT_TOTAL},
+                                              {"calls", SORT_CALLS},
+                                              {"name", SORT_NAME}};
 
-    if (!options_choose("--sort", value, keys, COUNT_OF(keys), sizeof *keys, &index, error))
-        return false;
-    options->export.sort = keys[index].key;
-    return true;
+    return options_choose_sort(options, value, keys, COUNT_OF(keys), error);
 }
 
 static bool add_gate(struct options *options, const char *value, struct error *error)
@@ -76,12 +69,7 @@ static bool choose_format(struct options *options, struct error *error)
         return error_set(error, "no format of diff has the extension '%s'. Choose with --format.",
                          extension);
     options->keeps_arguments |= settings->format->keeps_arguments;
-    array_each(option, &options->given) {
-        if ((*option)->needs & ~settings->format->options)
-            return error_set(error, "--%s does not apply to the %s format.", (*option)->name,
-                             settings->format->name);
-    }
-    return true;
+    return options_check_format(options, settings->format->name, settings->format->options, error);
 }
 
 static bool check(struct options *options, struct error *error)

@@ -28,7 +28,7 @@ static void write_option(struct writer *out, const struct option *option, bool l
     free(usage);
 }
 
-static void write_other_commands(struct writer *out)
+static void write_other_commands(struct writer *out, const struct command *const *commands)
 {
     for (const struct command *const *command = commands + 1; *command; command++)
         write_format(out, "%s  %-12s%s\n",
@@ -45,27 +45,20 @@ static bool is_refused(const struct command *command, const struct option *optio
     return false;
 }
 
-void write_format_help(struct writer *out)
-{
-    write_string(out, "\nFormats:\n");
-    for (size_t index = 0; index < format_count; index++)
-        write_format(out, "  %-12s%-12s%s%s\n", formats[index].name, formats[index].extension,
-                     formats[index].summary, index == 0 ? " (the default)" : "");
-}
-
-void write_help(struct writer *out, const struct command *command)
+void write_help(struct writer *out, const struct command *command,
+                const struct command *const *commands)
 {
     write_format(out, "Usage: " COMMAND "%s%s [OPTION]... %s\n%s\n\n%s", command->name ? " " : "",
                  command->name ? command->name : "", command->operands, command->summary,
                  command->description);
     if (!command->name)
-        write_other_commands(out);
+        write_other_commands(out, commands);
     for (const struct option_group *const *group = command->groups; *group; group++) {
         if ((*group)->title)
             write_format(out, "\n%s:\n", (*group)->title);
         for (size_t index = 0; index < (*group)->count; index++) {
             if (!is_refused(command, &(*group)->options[index]))
-                write_option(out, &(*group)->options[index], command == &report_command);
+                write_option(out, &(*group)->options[index], !command->name);
         }
     }
     if (command->write_more_help)

@@ -4,7 +4,8 @@
 
 #include "analyzer/cli/command.h"
 
-void write_help(struct writer *out, const struct command *command);
-void write_format_help(struct writer *out);
+// `commands` are all of them: the default first, and NULL last.
+void write_help(struct writer *out, const struct command *command,
+                const struct command *const *commands);
 
 #endif

@@ -9,7 +9,14 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+extern const struct command report_command, diff_command, pack_command, top_command;
+
+// The first is the default.
+static const struct command *const commands[] = {&report_command, &diff_command, &pack_command,
+                                                 &top_command, NULL};
 
 static void on_exhaustion(void)
 {
@@ -52,43 +59,60 @@ static void print_error(const struct error *error, enum status status)
     writer_finish(&messages);
 }
 
-static bool describe_command(const struct options *options, struct error *error)
+static const struct command *find_command(const char *word)
+{
+    for (const struct command *const *command = commands + 1; word && *command; command++) {
+        if (strcmp((*command)->name, word) == 0)
+            return *command;
+    }
+    return commands[0];
+}
+
+static bool describe_command(const struct command *command, const struct options *options,
+                             struct error *error)
 {
     struct output output;
 
     if (!output_open(&output, NULL, error))
         return false;
     if (options->wants_help)
-        write_help(&output.writer, options->command);
+        write_help(&output.writer, command, commands);
     else
         write_string(&output.writer, COMMAND " " CPROF_VERSION "\n");
     return output_close(&output, error);
 }
 
-static enum status run(const struct options *options, struct error *error)
+static enum status run(const struct command *command, struct options *options, char **arguments,
+                       struct error *error)
 {
+    if (!options_parse(options, command->groups, arguments + (command->name != NULL), error))
+        return STATUS_USAGE;
     if (options->wants_help || options->wants_version)
-        return describe_command(options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
-    output_expect(options->format ? options->format->name : NULL, options->command->writes_packs);
+        return describe_command(command, options, error) ? STATUS_SUCCESS : STATUS_FAILURE;
+    if (!command->check(options, error))
+        return STATUS_USAGE;
+    output_expect(options->format ? options->format->name : NULL, command->writes_packs);
     if (options->output && !output_check(options->output, error))
         return STATUS_USAGE;
-    return options->command->run(options, error);
+    return command->run(options, error);
 }
 
 int main(int count, char **arguments)
 {
-    struct options options;
-    struct error error = {0};
-
     prepare_process();
+    arguments += count > 0;
 
-    bool understood = options_parse(&options, arguments + (count > 0), &error);
-    enum status status = understood ? run(&options, &error) : STATUS_USAGE;
+    const struct command *command = find_command(arguments[0]);
+    struct options options = {.settings = memory_allocate(1, command->settings_size)};
+    struct error error = {0};
+    enum status status = run(command, &options, arguments, &error);
 
     progress_end();
     if (status != STATUS_SUCCESS && error.message)
         print_error(&error, status);
     error_free(&error);
+    if (command->free_settings)
+        command->free_settings(options.settings);
     options_free(&options);
     return status;
 }

@@ -1,8 +1,8 @@
-// The command line. Tables drive both parsing and --help.
+// What a command line says, and the options that more than one command takes.
 #ifndef CPROF_CLI_OPTIONS_H
 #define CPROF_CLI_OPTIONS_H
 
-#include "analyzer/base/error.h"
+#include "analyzer/base/option_parser.h"
 #include "analyzer/export/format.h"
 #include "analyzer/transform/filter.h"
 
@@ -10,7 +10,7 @@ enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 // Strings point into the arguments.
 struct options {
-    const struct command *command;
+    struct option_parser parser;
     void *settings;             // the command's own
     ARRAY(const char *) traces; // the operands
     ARRAY(const char *) symbol_directories;
@@ -26,53 +26,25 @@ struct options {
     enum colour_choice colour;
     struct pattern *function;
     struct export_options export; // as far as the command line says: see prepare_export
-    ARRAY(const struct option *) given;
     bool wants_help, wants_version;
 };
 
-// `value` is NULL for an option that takes none.
-typedef bool option_handler(struct options *options, const char *value, struct error *error);
-
-struct option {
-    const char *name;
-    char letter;       // or 0
-    const char *value; // what --help calls it; NULL if it takes none
-    option_handler *apply;
-    unsigned needs; // of enum format_option
-    const char *summary;
-};
-
-struct option_group {
-    const char *title; // NULL to go on under the title before
-    const struct option *options;
-    size_t count;
-};
-
-#define OPTION_GROUP(title, table)                                                                 \
-    {                                                                                              \
-        title, table, COUNT_OF(table)                                                              \
-    }
-#define UNUSED __attribute__((unused))
-
-// For any command to list.
+// For any command to list. An option `needs` a format with these flags of enum format_option.
 extern const struct option_group general_options; // --output, --symbols, --help...
-extern const struct option_group format_options;  // --format, --per-thread
 extern const struct option_group source_options;  // --source-map, --no-source
 extern const struct option_group display_options; // --metric, --limit, --full-names, --color...
-extern const struct option_group span_options;    // --from, --to
 extern const struct option_group filter_options;  // --thread, --focus...
 
-// `arguments` ends with NULL, and lacks the program's name. A failure is bad usage.
-// In either case the caller frees the options.
-bool options_parse(struct options *options, char *const *arguments, struct error *error);
+// `options` starts zeroed. `arguments` ends with NULL, and lacks the names of the program and the
+// command. A failure is bad usage. In either case the caller frees the options.
+bool options_parse(struct options *options, const struct option_group *const *groups,
+                   char **arguments, struct error *error);
 
 void options_free(struct options *options);
 
-// Settles `format` from --format or --output, and checks that it takes the options given.
-bool options_choose_format(struct options *options, struct error *error);
-
-// With no operand, a snapshot's path in --from or --to says which trace is meant.
-void options_imply_trace(struct options *options);
+// Checks the options given against `taken`, the flags of enum format_option that `format` has.
+bool options_check_format(const struct options *options, const char *format, unsigned taken,
+                          struct error *error);
 
 // A whole number, where 0 means SIZE_MAX.
 bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error);
@@ -81,5 +53,14 @@ bool options_parse_limit(const char *option, const char *value, size_t *limit, s
 // there, the error lists them.
 bool options_choose(const char *option, const char *value, const void *rows, size_t count,
                     size_t size, size_t *index, struct error *error);
+
+struct sort_choice {
+    const char *name;
+    enum sort_key key;
+};
+
+// Applies --sort, whose keys differ from command to command.
+bool options_choose_sort(struct options *options, const char *value, const struct sort_choice *keys,
+                         size_t count, struct error *error);
 
 #endif

@@ -1,7 +1,34 @@
 // The default command: one profile, in one format.
-#include "analyzer/cli/help.h"
+#include "analyzer/cli/command.h"
 #include "analyzer/cli/steps.h"
+#include "analyzer/read/file.h"
 #include "analyzer/text/view.h"
+
+#include <string.h>
+
+static bool fail_listing_formats(struct error *error, const char *problem, const char *value)
+{
+    struct writer list = {0};
+
+    for (size_t index = 0; index < format_count; index++)
+        write_format(&list, "%s%s (%s)", index ? ", " : "", formats[index].name,
+                     formats[index].extension);
+    error_set(error, "%s '%s'. Choose with --format: %s.", problem, value, writer_text(&list));
+    writer_finish(&list);
+    return false;
+}
+
+static bool set_format(struct options *options, const char *value, struct error *error)
+{
+    options->format = format_named(value);
+    return options->format || fail_listing_formats(error, "there is no format", value);
+}
+
+static bool set_per_thread(struct options *options, const char *value UNUSED,
+                           struct error *error UNUSED)
+{
+    return options->export.per_thread = true;
+}
 
 static bool set_view(struct options *options, const char *value, struct error *error)
 {
@@ -15,17 +42,11 @@ static bool set_view(struct options *options, const char *value, struct error *e
 
 static bool set_sort(struct options *options, const char *value, struct error *error)
 {
-    static const struct {
-        const char *name;
-        enum sort_key key;
-    } keys[] = {{"self", SORT_SELF}, {"total", SORT_TOTAL}, {"calls", SORT_CALLS},
-                {"mean", SORT_MEAN}, {"max", SORT_MAX},     {"name", SORT_NAME}};
-    size_t index;
+    static const struct sort_choice keys[] = {{"self", SORT_SELF},   {"total", SORT_TOTAL},
+                                              {"calls", SORT_CALLS}, {"mean", SORT_MEAN},
+                                              {"max", SORT_MAX},     {"name", SORT_NAME}};
 
-    if (!options_choose("--sort", value, keys, COUNT_OF(keys), sizeof *keys, &index, error))
-        return false;
-    options->export.sort = keys[index].key;
-    return true;
+    return options_choose_sort(options, value, keys, COUNT_OF(keys), error);
 }
 
 static bool set_function(struct options *options, const char *value, struct error *error UNUSED)
@@ -40,14 +61,73 @@ static bool set_depth(struct options *options, const char *value, struct error *
     return options_parse_limit("--depth", value, &options->export.depth, error);
 }
 
-static const struct option view_table[] = {
+static const struct option table[] = {
+    {"format", 0, "FORMAT", set_format, 0, "by default, the one with FILE's extension"},
+    {"per-thread", 0, NULL, set_per_thread, FORMAT_PER_THREAD, "keep threads apart"},
     {"view", 0, "VIEW", set_view, FORMAT_VIEW, "one of the views below"},
     {"function", 0, "PATTERN", set_function, FORMAT_VIEW, "the functions that the view is about"},
     {"depth", 0, "N", set_depth, FORMAT_DEPTH, "show N levels of a tree; 0 for all"},
     {"sort", 0, "KEY", set_sort, FORMAT_LIMIT, "by self, total, calls, mean, max or name"},
 };
 
-static const struct option_group view_options = OPTION_GROUP(NULL, view_table);
+static const struct option_group report_options = OPTION_GROUP(NULL, table);
+
+static bool set_from(struct options *options, const char *value, struct error *error)
+{
+    options->from = value;
+    return *value || error_set(error, "--from needs a snapshot's number, name or path.");
+}
+
+static bool set_to(struct options *options, const char *value, struct error *error)
+{
+    options->to = value;
+    return *value || error_set(error, "--to needs a snapshot's number, name or path.");
+}
+
+static const struct option span_table[] = {
+    {"from", 0, "SNAPSHOT", set_from, 0, "leave out all that came before it"},
+    {"to", 0, "SNAPSHOT", set_to, 0, "leave out all that came after it"},
+};
+
+static const struct option_group span_options =
+    OPTION_GROUP("Spans (a SNAPSHOT is its number, its name or its path)", span_table);
+
+// The name of the trace that a snapshot is beside, or NULL. The caller frees it.
+static char *trace_beside(const char *snapshot)
+{
+    const char *suffix = strstr(file_name_of(snapshot), TRACE_SNAPSHOT_SUFFIX);
+
+    if (!suffix)
+        return NULL;
+
+    const char *number = suffix + strlen(TRACE_SNAPSHOT_SUFFIX);
+
+    return memory_format("%.*s%s", (int)(suffix - snapshot), snapshot,
+                         number + strspn(number, "0123456789"));
+}
+
+// With no operand, a snapshot's path in --from or --to says which trace is meant.
+static void imply_trace(struct options *options)
+{
+    if (options->traces.count > 0)
+        return;
+    if (options->to && file_has_trace_magic(options->to))
+        array_append(&options->traces, options->to);
+    else if (options->from && (options->implied_trace = trace_beside(options->from)))
+        array_append(&options->traces, options->implied_trace);
+}
+
+static bool choose_format(struct options *options, struct error *error)
+{
+    const char *extension = options->output ? strrchr(file_name_of(options->output), '.') : NULL;
+
+    if (!options->format)
+        options->format = extension ? format_for_file(file_name_of(options->output)) : &formats[0];
+    if (!options->format)
+        return fail_listing_formats(error, "no format has the extension", extension);
+    options->keeps_arguments |= options->format->keeps_arguments;
+    return options_check_format(options, options->format->name, options->format->options, error);
+}
 
 static bool check_view_takes(const struct options *options, struct error *error)
 {
@@ -95,10 +175,10 @@ static bool check_study_takes(const struct options *options, struct error *error
 
 static bool check(struct options *options, struct error *error)
 {
-    options_imply_trace(options);
+    imply_trace(options);
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
-    return options_choose_format(options, error) && check_study_takes(options, error) &&
+    return choose_format(options, error) && check_study_takes(options, error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }
 
@@ -127,15 +207,22 @@ static void write_more_help(struct writer *out)
     for (size_t index = 0; index < view_count; index++)
         write_format(out, "  %-12s%s%s\n", views[index].name, views[index].summary,
                      index == 0 ? " (the default)" : "");
-    write_format_help(out);
+    write_string(out, "\nFormats:\n");
+    for (size_t index = 0; index < format_count; index++)
+        write_format(out, "  %-12s%-12s%s%s\n", formats[index].name, formats[index].extension,
+                     formats[index].summary, index == 0 ? " (the default)" : "");
     write_string(out, "\nMetrics:\n");
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         write_format(out, "  %-20s%s\n", metrics[metric].name, metrics[metric].summary);
 }
 
-static const struct option_group *const groups[] = {
-    &general_options, &format_options, &view_options,   &source_options,
-    &display_options, &span_options,   &filter_options, NULL};
+static const struct option_group *const groups[] = {&general_options,
+                                                    &report_options,
+                                                    &source_options,
+                                                    &display_options,
+                                                    &span_options,
+                                                    &filter_options,
+                                                    NULL};
 
 const struct command report_command = {
     .operands = "TRACE...",
