@@ -4,7 +4,7 @@
 #include "analyzer/dwarf/dwarf_file.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/dwarf/package.h"
+#include "analyzer/dwarf/sections.h"
 
 static const char *const section_names[SECTION_COUNT][2] = {
     [SECTION_NULL] = {"", ""},

@@ -2,8 +2,8 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/read/listing.h"
+#include "analyzer/read/missing_traces.h"
 #include "analyzer/read/pack_file.h"
-#include "analyzer/read/roster.h"
 #include "analyzer/read/stream.h"
 
 #include <inttypes.h>

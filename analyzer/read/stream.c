@@ -1,10 +1,10 @@
 #include "analyzer/read/stream.h"
 
 #include "analyzer/base/intern.h"
+#include "analyzer/read/bomb_guard.h"
 #include "analyzer/read/decompress.h"
 #include "analyzer/read/pack_file.h"
 #include "analyzer/read/scratch.h"
-#include "analyzer/read/surplus.h"
 #include "trace_stream.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 #define CPROF_SYMBOLS_BINARY_H
 
 #include "analyzer/dwarf/debug_info.h"
+#include "analyzer/elf/machine_code.h"
 #include "analyzer/elf/symbol_table.h"
-#include "analyzer/symbols/image_code.h"
 
 struct binary {
     struct arena *arena;                 // the symbolizer's

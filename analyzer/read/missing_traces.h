@@ -1,6 +1,6 @@
 // Compares the traces that were found with those that their runs have counted.
-#ifndef CPROF_READ_ROSTER_H
-#define CPROF_READ_ROSTER_H
+#ifndef CPROF_READ_MISSING_TRACES_H
+#define CPROF_READ_MISSING_TRACES_H
 
 #include "analyzer/read/inputs.h"
 

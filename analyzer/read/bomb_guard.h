@@ -1,8 +1,8 @@
 // Measures what a stream holds beyond the traces in it, while it is read, so that a small input
 // cannot take much time or room. A trace's header may overstate its length, so only the bytes of
 // segments with sound heads count as part of it.
-#ifndef CPROF_READ_SURPLUS_H
-#define CPROF_READ_SURPLUS_H
+#ifndef CPROF_READ_BOMB_GUARD_H
+#define CPROF_READ_BOMB_GUARD_H
 
 #include "trace_format.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/read/surplus.h"
+#include "analyzer/read/bomb_guard.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // The instructions in an ELF file, and what the loader puts in its GOT.
-#ifndef CPROF_SYMBOLS_IMAGE_CODE_H
-#define CPROF_SYMBOLS_IMAGE_CODE_H
+#ifndef CPROF_ELF_MACHINE_CODE_H
+#define CPROF_ELF_MACHINE_CODE_H
 
 #include "analyzer/elf/elf_file.h"
 #include "analyzer/symbols/code.h"

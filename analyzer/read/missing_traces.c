@@ -1,4 +1,4 @@
-#include "analyzer/read/roster.h"
+#include "analyzer/read/missing_traces.h"
 
 #include "analyzer/base/units.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/dwarf/package.h"
+#include "analyzer/dwarf/sections.h"
 
 enum { HEADER_SIZE = 16, ID_SIZE = 8, WORD = 4 };
 

@@ -1,6 +1,6 @@
 // A .dwp package holds the sections of many .dwo files end to end, and an index of their parts.
-#ifndef CPROF_DWARF_PACKAGE_H
-#define CPROF_DWARF_PACKAGE_H
+#ifndef CPROF_DWARF_SECTIONS_H
+#define CPROF_DWARF_SECTIONS_H
 
 #include "analyzer/dwarf/dwarf_file.h"
 

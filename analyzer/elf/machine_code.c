@@ -1,4 +1,4 @@
-#include "analyzer/symbols/image_code.h"
+#include "analyzer/elf/machine_code.h"
 
 #include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
