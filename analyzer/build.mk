@@ -25,9 +25,9 @@ LIBRARIES_FOUND := $(BUILD)/obj/libraries-found
 $(LIBRARIES_FOUND):
 	@mkdir -p $(@D)
 	@echo 'int main(void) { return 0; }' | $(CC) $(SYMBOLS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -w \
-	    $(addprefix -include ,libdwarf.h gelf.h libiberty/demangle.h zlib.h) -x c - -x none \
+	    $(addprefix -include ,libdwarf.h gelf.h libiberty/demangle.h zlib.h zstd.h) -x c - -x none \
 	    $(LDFLAGS) -o $@ $(ANALYZER_LIBS) || { \
-	    echo 'cprof-analyze needs libdwarf, libelf, libiberty and zlib, with their headers.'; \
+	    echo 'cprof-analyze needs libdwarf, libelf, libiberty, zlib and libzstd, with their headers.'; \
 	    echo 'On Debian, scripts/setup build installs them. `make runtime` needs none.'; false; } >&2
 
 # The `cprof` command shares some objects, which need none of them.
@@ -40,7 +40,6 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 
 $(foreach layer,elf dwarf symbols,$(BUILD)/obj/analyzer/$(layer)/%.o): \
 	LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
-$(BUILD)/obj/analyzer/read/decompress.o: LIBRARY_FLAGS := $(ZSTD_CFLAGS)
 
 # flamegraph.js becomes the string asset_flamegraph_js.
 $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o): $(BUILD)/obj/%.o: %

@@ -11,13 +11,7 @@ LIBDWARF_CFLAGS ?= -isystem /usr/include/libdwarf
 LIBDWARF_LIBS ?= -ldwarf
 endif
 
-# Optional: libelf reads zstd-compressed sections by itself only from version 0.189.
-ifeq ($(shell $(PKG_CONFIG) --exists libzstd 2>/dev/null && echo yes),yes)
-ZSTD_CFLAGS ?= -DHAVE_ZSTD $(shell $(PKG_CONFIG) --cflags libzstd)
-ZSTD_LIBS ?= $(shell $(PKG_CONFIG) --libs libzstd)
-endif
-
-SYMBOLS_CFLAGS ?= $(LIBDWARF_CFLAGS) $(ZSTD_CFLAGS)
-SYMBOLS_LIBS ?= $(LIBDWARF_LIBS) $(ZSTD_LIBS) -lelf -liberty -lz
+SYMBOLS_CFLAGS ?= $(LIBDWARF_CFLAGS)
+SYMBOLS_LIBS ?= $(LIBDWARF_LIBS) -lelf -liberty -lz -lzstd
 SYMBOLS_CFLAGS := $(SYMBOLS_CFLAGS)
 SYMBOLS_LIBS := $(SYMBOLS_LIBS)

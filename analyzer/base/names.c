@@ -1,7 +1,5 @@
 #include "analyzer/base/names.h"
 
-#include <string.h>
-
 // How many of the characters at `text` spell an operator's name, whose brackets pair with nothing.
 static size_t operator_size(const char *text)
 {

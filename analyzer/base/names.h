@@ -1,8 +1,18 @@
-// Shorter forms of demangled C++ names. Nothing here escapes them.
+// The names of functions, and shorter forms of those of C++. Nothing here escapes them.
 #ifndef CPROF_BASE_NAMES_H
 #define CPROF_BASE_NAMES_H
 
 #include "analyzer/base/writer.h"
+
+#include <string.h>
+
+// Stands between the names, and between the signatures, of functions that share their code.
+#define FOLDED_SEPARATOR " or "
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 // Writes a raw C++ name with its template arguments left out: "std::vector::size".
 void write_without_template_arguments(struct writer *writer, const char *name);

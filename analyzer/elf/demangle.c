@@ -6,9 +6,9 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/time.h>
+
+#include "analyzer/base/names.h"
 
 enum {
     // libiberty's own limit, 1,024 bytes, is too low for real templates. Its stack grows with the
@@ -70,11 +70,6 @@ static bool fits_the_stack(const char *mangled)
         references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
     }
     return templates * references <= SCOPE_PRODUCT_LIMIT;
-}
-
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 static bool ends_with(const char *start, const char *end, const char *suffix)

@@ -5,11 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#ifdef HAVE_ZSTD
 #include <zstd.h>
-#endif
 
-#include "analyzer/base/memory.h"
+#include "analyzer/base/names.h"
 
 enum {
     COMPRESSED_WITH_ZSTD = 2, // ELFCOMPRESS_ZSTD, which older headers lack
@@ -160,7 +158,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
         if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size)
             continue;
         const char *own = section_name(file, &header);
-        if (strcmp(own, name) == 0 || (strncmp(own, ".z", 2) == 0 && !strcmp(own + 2, name + 1)))
+        if (strcmp(own, name) == 0 || (starts_with(own, ".z") && !strcmp(own + 2, name + 1)))
             found = section;
     }
     return found;
@@ -172,7 +170,7 @@ static struct bytes stored_contents(Elf_Scn *section)
     return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
 }
 
-#ifdef HAVE_ZSTD
+// libelf does this by itself only from version 0.189.
 static struct bytes decompress_zstd(struct elf_file *file, Elf_Scn *section, size_t size)
 {
     struct bytes stored = stored_contents(section);
@@ -185,7 +183,6 @@ static struct bytes decompress_zstd(struct elf_file *file, Elf_Scn *section, siz
         return (struct bytes){0};
     return (struct bytes){buffer, size};
 }
-#endif
 
 struct bytes elf_file_contents(struct elf_file *file, Elf_Scn *section)
 {
@@ -199,13 +196,11 @@ struct bytes elf_file_contents(struct elf_file *file, Elf_Scn *section)
         if (!gelf_getchdr(section, &compression) ||
             compression.ch_size / COMPRESSION_RATIO_LIMIT > header.sh_size)
             return nothing;
-#ifdef HAVE_ZSTD
         if (compression.ch_type == COMPRESSED_WITH_ZSTD)
             return decompress_zstd(file, section, compression.ch_size);
-#endif
         if (elf_compress(section, 0, 0) < 0)
             return nothing;
-    } else if (strncmp(section_name(file, &header), ".zdebug", 7) == 0) {
+    } else if (starts_with(section_name(file, &header), ".zdebug")) {
         if (elf_compress_gnu(section, 0, 0) < 0)
             return nothing;
     }

@@ -1,7 +1,6 @@
 #include "analyzer/model/pattern.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/symbols/symbols.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "analyzer/read/decompress.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/names.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,9 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
-#ifdef HAVE_ZSTD
 #include <zstd.h>
-#endif
 
 #define GZIP_MAGIC "\x1f\x8b"
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
@@ -25,7 +24,7 @@ struct decompressor {
     int descriptor;
     decoder *decode;
     z_stream gzip;
-    void *zstd;
+    ZSTD_DStream *zstd;
     bool is_midway; // in a compressed member
     bool has_ended;
     const char *fault;
@@ -83,7 +82,6 @@ static size_t decode_gzip(struct decompressor *self, void *bytes, size_t size)
     return size - gzip->avail_out;
 }
 
-#ifdef HAVE_ZSTD
 static size_t decode_zstd(struct decompressor *self, void *bytes, size_t size)
 {
     ZSTD_inBuffer input = {self->input, self->end, self->next};
@@ -101,34 +99,6 @@ static size_t decode_zstd(struct decompressor *self, void *bytes, size_t size)
     return output.pos;
 }
 
-static void start_zstd(struct decompressor *self)
-{
-    self->decode = decode_zstd;
-    self->zstd = ZSTD_createDStream();
-    self->fault = self->zstd ? NULL : strerror(ENOMEM);
-}
-
-static void end_zstd(struct decompressor *self)
-{
-    ZSTD_freeDStream(self->zstd);
-}
-#else
-static void start_zstd(struct decompressor *self)
-{
-    self->fault = "this cprof-analyze was built without libzstd, so pipe it through zstd -dc";
-}
-
-static void end_zstd(struct decompressor *self)
-{
-    (void)self;
-}
-#endif
-
-static bool starts_with(const struct decompressor *self, const char *magic)
-{
-    return self->end >= strlen(magic) && memcmp(self->input, magic, strlen(magic)) == 0;
-}
-
 struct decompressor *decompressor_create(int descriptor)
 {
     struct decompressor *self = memory_allocate(1, sizeof *self);
@@ -137,9 +107,12 @@ struct decompressor *decompressor_create(int descriptor)
     self->decode = decode_plain;
     while (self->end < LONGEST_MAGIC && !self->has_ended && !self->fault)
         take_input(self);
-    if (starts_with(self, ZSTD_MAGIC)) {
-        start_zstd(self);
-    } else if (starts_with(self, GZIP_MAGIC)) {
+    // Zeros follow what has been read.
+    if (starts_with((const char *)self->input, ZSTD_MAGIC)) {
+        self->decode = decode_zstd;
+        self->zstd = ZSTD_createDStream();
+        self->fault = self->zstd ? NULL : strerror(ENOMEM);
+    } else if (starts_with((const char *)self->input, GZIP_MAGIC)) {
         self->decode = decode_gzip;
         if (inflateInit2(&self->gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
             self->fault = strerror(ENOMEM);
@@ -151,7 +124,7 @@ void decompressor_destroy(struct decompressor *self)
 {
     if (self->decode == decode_gzip)
         inflateEnd(&self->gzip);
-    end_zstd(self);
+    ZSTD_freeDStream(self->zstd);
     free(self);
 }
 

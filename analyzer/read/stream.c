@@ -1,6 +1,7 @@
 #include "analyzer/read/stream.h"
 
 #include "analyzer/base/intern.h"
+#include "analyzer/base/names.h"
 #include "analyzer/read/bomb_guard.h"
 #include "analyzer/read/decompress.h"
 #include "analyzer/read/pack_file.h"
@@ -173,18 +174,12 @@ static bool read_pack(struct reading *reading)
     return descriptor >= 0;
 }
 
-static bool starts_with(const char *bytes, size_t size, const char *magic)
-{
-    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
-}
-
 static bool read_contents(struct reading *reading, struct error *error)
 {
-    bool is_empty = !want(reading, 1);
-    bool is_kept = starts_with(reading->window, reading->end, TRACE_MAGIC)
-                       ? read_one_file(reading, false)
-                   : starts_with(reading->window, reading->end, PACK_MAGIC) ? read_pack(reading)
-                                                                            : read_frames(reading);
+    bool is_empty = !want(reading, 1); // and zeros follow what this reads
+    bool is_kept = starts_with(reading->window, TRACE_MAGIC)  ? read_one_file(reading, false)
+                   : starts_with(reading->window, PACK_MAGIC) ? read_pack(reading)
+                                                              : read_frames(reading);
     const char *fault = decompressor_fault(reading->source);
 
     if (!is_kept)
@@ -293,13 +288,13 @@ bool file_is_stream(const char *path)
     char magic[MAGIC_SIZE] = "";
     bool is_compressed = read_magic(path, magic);
 
-    return starts_with(magic, sizeof magic, TRACE_FRAME_MAGIC) ||
-           (is_compressed && starts_with(magic, sizeof magic, TRACE_MAGIC));
+    return starts_with(magic, TRACE_FRAME_MAGIC) ||
+           (is_compressed && starts_with(magic, TRACE_MAGIC));
 }
 
 bool file_is_compressed_pack(const char *path)
 {
     char magic[MAGIC_SIZE] = "";
 
-    return read_magic(path, magic) && starts_with(magic, sizeof magic, PACK_MAGIC);
+    return read_magic(path, magic) && starts_with(magic, PACK_MAGIC);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "analyzer/base/intern.h"
-#include "analyzer/base/writer.h"
+#include "analyzer/base/names.h"
 
 struct definition {
     const char *symbol;
@@ -81,8 +81,7 @@ void folding_free(struct definitions *definitions)
 static const char *without_scopes(const char *name)
 {
     const char *last = name;
-    for (int depth = 0; *name != '\0' && strncmp(last, "operator", strlen("operator")) != 0;
-         name++) {
+    for (int depth = 0; *name != '\0' && !starts_with(last, "operator"); name++) {
         depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');
         last = depth == 0 && name[0] == ':' && name[1] == ':' ? name + 2 : last;
     }

@@ -42,9 +42,6 @@ struct source_line {
     uint32_t line;
 };
 
-// Stands between the names, and between the signatures, of functions that share their code.
-#define FOLDED_SEPARATOR " or "
-
 struct symbol {
     uint64_t address;      // the same for all of a function's clones and aliases, and no other's
     const char *symbol;    // as linked, without a clone's suffix
