@@ -21,10 +21,17 @@ $(foreach page,$(RUNTIME_PAGES) $(ANALYZER_PAGES), \
 	$(eval $(page): packaging/man/$(subst c++,cc,$(notdir $(page))).in))
 $(call pages_of,$(COMMANDS)): $(MAN)/man1/%.1: $(BUILD)/bin/%
 $(MAN)/man3/cprof.h.3: include/cprof.h
+$(MAN)/man7/cprof-env.7: $(BUILD)/obj/settings.rows
+
+# By the preprocessor, because a cross build may be unable to run what it compiles.
+$(BUILD)/obj/settings.rows: runtime/settings/table.inc
+	@mkdir -p $(@D)
+	$(CC) -E -P -x c $< -o $@ \
+	    -D'SETTING(name,kind,option,letter,value,summary,section,text)=section@name@kind@value@text'
 
 $(MAN)/%: packaging/man/expand.awk Makefile
 	@mkdir -p $(@D)
-	awk -v version=$(VERSION) -v date=$$(date -ur $(filter %.in,$^) +%F) \
+	awk -v version=$(VERSION) -v date=$$(date -ur $(filter %.in,$^) +%F) -v settings=$(filter %.rows,$^) \
 	    -v command="$(strip $(EMULATOR) $(filter $(COMMANDS),$^))" -f $< $(filter %.in,$^) >$@
 
 # Installing and uninstalling read the same two lists. A row is $(call $(1),DIRECTORY,FILES,HOW).

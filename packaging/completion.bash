@@ -26,9 +26,10 @@ _cprof_value() {
     VIEW) words=$(_cprof_rows Views <<<"$3") ;;
     FORMAT) words=$(_cprof_rows Formats <<<"$3") ;;
     METRIC) words=$("${5%-analyze}-analyze" --help 2>/dev/null | _cprof_rows Metrics) ;;
-    KEY | WHEN | HOW | CLOCK | PROGRAM)
+    KEY | WHEN)
         [[ $(sed -E 's/ \([^)]*\)//g' <<<"$2") =~ $list ]] && words=${BASH_REMATCH[0]/ or / }
         ;;
+    *) [[ $2 =~ :\ ($list)$ ]] && words=${BASH_REMATCH[1]/ or / } ;; # a setting's choices
     esac
     mapfile -t COMPREPLY < <(compgen -W "${words//,/}" -- "$4")
 }

@@ -3,7 +3,8 @@
 COMMAND_SOURCES := $(wildcard tools/command/*.c) \
 	$(addprefix runtime/,os/clock.c os/identity.c os/seccomp.c os/system.c os/text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c snapshot.c) \
-	$(addprefix analyzer/,base/array.c base/memory.c base/units.c base/writer.c encode/escape.c)
+	runtime/settings/table.c analyzer/encode/escape.c \
+	$(addprefix analyzer/base/,array.c error.c memory.c option_parser.c units.c writer.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 COMMANDS := $(BUILD)/bin/cprof

@@ -1,8 +1,9 @@
 # Makes a manual page from its template, so that the page cannot drift from the product.
 # @VERSION@ and @DATE@ are `version` and `date`, and these lines are replaced:
 #
-#     @HELP@          by the --help of `command` and of each of its subcommands
-#     @HEADER@ FILE   by the declarations of a C header, each with the comment before it
+#     @HELP@              by the --help of `command` and of each of its subcommands
+#     @HEADER@ FILE       by the declarations of a C header, each with the comment before it
+#     @SETTINGS@ SECTION  by that section's rows of the file `settings`, which build.mk makes
 
 function replace_all(text, old, new,    at, done) {
     while ((at = index(text, old)) > 0) {
@@ -137,6 +138,32 @@ function write_header(path,    line, comment, declarations) {
     }
 }
 
+# `kind` is as in runtime/settings/table.h: its name, and then its arguments.
+function write_setting(variable, kind, value, manual,    part, count, at) {
+    count = split(kind, part, /[(,] *|\)/) - 1
+    for (at = 4; part[1] == "CHOICE" && at <= count; at++)
+        value = (at == 4 ? "" : value "|") part[at]
+    if (part[1] == "NUMBER")
+        manual = manual " From 1 to " part[4] \
+                 (part[5] ~ /^[1-9]/ ? "; by default " part[5] : "") "."
+    value = part[1] == "SWITCH" ? "=1" : value == "NULL" ? "" : "=" value
+    write_row(variable value, "")
+    count = split(manual, part, "`")
+    for (at = 1; at <= count; at++)
+        printf "%s", (at % 2 ? escape(part[at]) : "\\fB" escape(part[at]) "\\fR")
+    print ""
+}
+
+function write_settings(section,    line, field) {
+    while ((getline line <settings) > 0) {
+        gsub(/" +"|"/, "", line)
+        if (split(line, field, / *@ */) && field[1] == section)
+            write_setting(field[2], field[3], field[4], field[5])
+    }
+    close(settings)
+}
+
+$1 == "@SETTINGS@" { write_settings($2); next }
 $1 == "@HELP@" { if (read_help("")) write_help(); else write_excuse(); next }
 $1 == "@HEADER@" { write_header($2); next }
 { sub(/@VERSION@/, version); sub(/@DATE@/, date); print }

@@ -2,20 +2,22 @@
 
 #include <unistd.h>
 
-#include "duration.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/process/control.h"
 #include "runtime/run/run.h"
 #include "runtime/settings/launchers.h"
+#include "runtime/settings/table.h"
 #include "runtime/settings/variables.h"
 #include "trace_unseen.h"
 
-#define COUNT(array) (sizeof(array) / sizeof(array)[0])
-
-enum { DEFAULT_RECORD_BUDGET = 4000000, DEFAULT_SAMPLE_HZ = 4000 };
-
 struct settings settings;
+
+static const struct setting table[] = {
+#define SETTING_FIELD(field) (field)
+#define SETTING(variable, kind, ...) {variable, kind},
+#include "runtime/settings/table.inc"
+};
 
 static void read_output(void)
 {
@@ -30,108 +32,98 @@ static void read_output(void)
                         "a path of under 4096 bytes whose escapes are %p, %t, %h, %r, %a or %%");
 }
 
-static void read_timing(void)
+// Copied: a program may overwrite its environment.
+static void read_patterns(const struct setting *setting, const char *text)
 {
-    const char *event = variable_text("CPROF_EVENT");
+    text_set(setting->patterns, text);
+    if (setting->patterns->overflowed) {
+        variable_reject(setting->variable, "patterns of under 4096 bytes in all");
+        text_cut(setting->patterns, 0);
+    }
+}
 
-    settings.event = event != NULL ? perf_event_named(event) : NULL;
-    if (event != NULL && settings.event == NULL && !string_equals(event, "cpu-time"))
-        variable_reject("CPROF_EVENT", "cpu-time, " PERF_EVENT_NAMES);
-    unsigned choice = settings.event != NULL ? TRACE_TIMING_SAMPLES - TRACE_TIMING_CYCLES : 0;
+static void read_setting(const struct setting *setting)
+{
+    const char *text = variable_text(setting->variable);
+    uint64_t value;
 
-    variable_read_choice("CPROF_TIME", &choice,
-                         (const char *const[]){"cycles", "samples", "none", NULL},
-                         "cycles, samples or none");
-    settings.timing = TRACE_TIMING_CYCLES + choice;
-    settings.sample_hz = DEFAULT_SAMPLE_HZ;
-    variable_read_number("CPROF_HZ", &settings.sample_hz, 50000, "a number from 1 to 50000");
-    if (settings.event == NULL)
+    if (setting->kind == IS_NUMBER)
+        *setting->number = setting->usual;
+    if (setting->kind == IS_FLAG && variable_untrusted_text(setting->variable) != NULL)
+        *setting->word |= setting->least;
+    if (text == NULL || setting->kind == IS_TEXT || setting->kind == IS_FLAG)
         return;
-    if (settings.timing != TRACE_TIMING_SAMPLES)
+
+    bool is_parsed = setting_parse(setting, text, &value);
+
+    if (setting->kind == IS_PATTERNS)
+        read_patterns(setting, text);
+    else if (setting->choices != NULL && !is_parsed)
+        variable_reject(setting->variable, setting_list_choices(setting));
+    else if (setting->kind == IS_CHOICE)
+        *setting->word = setting->least + value;
+    else if (setting->kind == IS_SWITCH)
+        *setting->is_on = value;
+    else if (is_parsed && value >= setting->least && value <= setting->most)
+        *setting->number = value;
+    else
+        variable_reject(setting->variable, setting->expected);
+}
+
+// An event implies samples.
+static void settle_timing(void)
+{
+    const char *name = variable_text("CPROF_EVENT");
+    const struct perf_event *event = name != NULL ? perf_event_named(name) : NULL;
+
+    if (settings.timing == 0)
+        settings.timing = event != NULL ? TRACE_TIMING_SAMPLES : TRACE_TIMING_CYCLES;
+    if (name == NULL)
+        return;
+    if (event == NULL)
+        variable_reject("CPROF_EVENT", PERF_EVENT_NAMES);
+    else if (settings.timing != TRACE_TIMING_SAMPLES)
         variable_reject("CPROF_EVENT", "CPROF_TIME=samples with it");
-    else if (!perf_event_is_available(settings.event))
+    else if (!perf_event_is_available(event))
         variable_reject("CPROF_EVENT",
                         "an event that this machine can count for this user; CPU time is "
                         "sampled in its place");
     else
-        return;
-    settings.event = NULL;
+        settings.event = event;
 }
 
-// Copied: a program may overwrite its environment.
-static void read_patterns(const char *name, struct text *patterns)
+static bool turns_timeline_on(const char *variable, bool is_set)
 {
-    text_set(patterns, variable_text(name) != NULL ? variable_text(name) : "");
-    if (patterns->overflowed) {
-        variable_reject(name, "patterns of under 4096 bytes in all");
-        text_cut(patterns, 0);
-    }
+    if (is_set && settings.timing != TRACE_TIMING_CYCLES)
+        variable_reject(variable, "CPROF_TIME=cycles with it");
+    return is_set && settings.timing == TRACE_TIMING_CYCLES;
 }
 
-static void read_filters(void)
+static void settle_timeline(void)
 {
-    read_patterns("CPROF_INCLUDE", &settings.include);
-    read_patterns("CPROF_EXCLUDE", &settings.exclude);
-    variable_read_number("CPROF_DEPTH", &settings.depth, 1000000, "a number from 1 to 1000000");
-    settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
-    settings.throttle = variable_read_switch("CPROF_THROTTLE");
-}
+    bool wanted = turns_timeline_on("CPROF_TIMELINE_MIN", settings.timeline.least_ns != 0);
 
-static void read_timeline(void)
-{
-    static const char *const names[] = {"CPROF_TIMELINE_MIN", "CPROF_TIMELINE_DEPTH",
-                                        "CPROF_TIMELINE_RING", "CPROF_TIMELINE"};
-
-    settings.timeline.depth = UINT32_MAX;
-    variable_read_duration(names[0], &settings.timeline.least_ns);
-    variable_read_number(names[1], &settings.timeline.depth, 1000000, "a number from 1 to 1000000");
-    variable_read_number(names[2], &settings.timeline.ring_mb, 65536,
-                         "a number of megabytes from 1 to 65536");
-    bool asks[] = {settings.timeline.least_ns != 0, settings.timeline.depth != UINT32_MAX,
-                   settings.timeline.ring_mb != 0, variable_read_switch(names[3])};
-
-    for (size_t i = 0; i < COUNT(names); i++) {
-        if (asks[i] && settings.timing != TRACE_TIMING_CYCLES)
-            variable_reject(names[i], "CPROF_TIME=cycles with it");
-        else if (asks[i])
-            settings.timeline.wanted = true;
-    }
-}
-
-static void read_snapshot_interval(void)
-{
-    const char *name = "CPROF_SNAPSHOT_EVERY", *text = variable_text(name);
-    uint64_t wanted;
-
-    if (text == NULL)
-        return;
-    if (!duration_parse(text, 0, &wanted) || wanted < 10000000)
-        variable_reject(name, "a time of at least 10ms, such as 5s");
-    else if (settings.timing == TRACE_TIMING_NONE) // nothing would notice that one is due
-        variable_reject(name, "CPROF_TIME=cycles or samples with it");
-    else
-        settings.snapshot_interval_ns = wanted;
+    wanted |= turns_timeline_on("CPROF_TIMELINE_DEPTH", settings.timeline.depth != UINT32_MAX);
+    wanted |= turns_timeline_on("CPROF_TIMELINE_RING", settings.timeline.ring_mb != 0);
+    wanted |= turns_timeline_on("CPROF_TIMELINE", settings.timeline.wanted);
+    settings.timeline.wanted = wanted;
 }
 
 void settings_read(void)
 {
-    read_output();
-    variable_read_choice("CPROF_CLOCK", &settings.clock,
-                         (const char *const[]){"auto", "counter", "monotonic", NULL},
-                         "auto, counter or monotonic");
-    read_timing();
-    read_filters();
-    read_timeline();
-    settings.paused = variable_read_switch("CPROF_PAUSED");
-    settings.record_budget = DEFAULT_RECORD_BUDGET;
-    variable_read_number("CPROF_RECORDS", &settings.record_budget, 1000000000,
-                         "a number from 1 to 1000000000");
-    settings.skips_leak_scan = variable_read_switch("CPROF_NO_LEAK_SCAN");
-    // They only make a report say what it lacks, and a privileged program preloads nothing.
-    settings.wanted_wrappers =
-        (variable_untrusted_text("CPROF_WANTS_HEAP") ? TRACE_WANTS_HEAP : 0) |
-        (variable_untrusted_text("CPROF_WANTS_LOCKS") ? TRACE_WANTS_LOCKS : 0);
-    read_snapshot_interval();
+    read_output(); // first: only a run's first process warns of bad values
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
+        if (table[i].variable != NULL)
+            read_setting(&table[i]);
+    }
+    settle_timing();
+    settle_timeline();
+    settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
+    // With no clock and no sampler, nothing would notice that a snapshot is due.
+    if (settings.snapshot_interval_ns != 0 && settings.timing == TRACE_TIMING_NONE) {
+        variable_reject("CPROF_SNAPSHOT_EVERY", "CPROF_TIME=cycles or samples with it");
+        settings.snapshot_interval_ns = 0;
+    }
     control_prepare();
 }
 

@@ -1,4 +1,5 @@
-// The CPROF_* variables, read once. A bad value gets one line on stderr and its default.
+// The values of the settings in table.inc, read once. A bad one gets a line on stderr and its
+// default.
 #ifndef CPROF_SETTINGS_SETTINGS_H
 #define CPROF_SETTINGS_SETTINGS_H
 

@@ -19,15 +19,4 @@ bool variable_is_number(const char *name, uint64_t *number);
 
 void variable_reject(const char *name, const char *expected);
 
-// These leave `*setting` alone unless the value is good. A number is at least 1.
-void variable_read_number(const char *name, uint64_t *setting, uint64_t most, const char *expected);
-void variable_read_choice(const char *name, unsigned *setting, const char *const *choices,
-                          const char *expected);
-
-// Such as 250ns, 10us, 1.5ms or 5s, and at most a day.
-void variable_read_duration(const char *name, uint64_t *nanoseconds);
-
-// Whether it is 1.
-bool variable_read_switch(const char *name);
-
 #endif

@@ -32,12 +32,21 @@ def variables(work, *options, **settings):
     ("--include a --include b* --exclude c --depth 3 --throttle --records 70",
      "INCLUDE=a,b* EXCLUDE=c DEPTH=3 THROTTLE=1 RECORDS=70"),
     ("--paused --snapshot-every 5s --no-leak-scan", "PAUSED=1 SNAPSHOT_EVERY=5s NO_LEAK_SCAN=1"),
+    ("--heap --locks --snapshot-every=1.5m --timeline-min 0",
+     "WANTS_HEAP=1 WANTS_LOCKS=1 SNAPSHOT_EVERY=1.5m TIMELINE_MIN=0"),
     ("--timeline --timeline-min 10us --timeline-depth 4 --timeline-ring 2",
      "TIMELINE=1 TIMELINE_MIN=10us TIMELINE_DEPTH=4 TIMELINE_RING=2")])
 def test_options_become_variables(work, options, wanted):
     found = variables(work, *options.split())
     assert {f"{name}={value}" for name, value in found.items()
             if name not in ("CPROF_RUN", "LD_PRELOAD")} == {f"CPROF_{v}" for v in wanted.split()}
+
+
+@pytest.mark.parametrize("separator", [[], ["--"]], ids=["name", "dashes"])
+def test_options_end_at_the_program(work, separator):
+    words = ["--hz", "0", "--", "-h"]
+    done = work.run(CPROF, "run", "--paused", *separator, "printf", "%s\n", *words)
+    assert done.stdout.split() == words
 
 
 def test_what_was_set_before_stays_unless_an_option_replaces_it(work):
@@ -53,7 +62,10 @@ def test_what_was_set_before_stays_unless_an_option_replaces_it(work):
     ("run --hz 0 true", "not '0'"), ("run --time fast true", "cycles, samples or none"),
     ("run --snapshot-every soon true", "a time such as"), ("run --paused=1 true", "no value"),
     ("run --time-line true", "no option '--time-line'"), ("run -o %p.gz true", "takes no %"),
-    ("run --compress xz true", "gzip or zstd"), ("run --\033[2J true", "no option")])
+    ("run --compress xz true", "gzip or zstd"), ("run --\033[2J true", "no option"),
+    ("run - true", "no option '-'"), ("run --timeline-min 5 true", "a time such as"),
+    ("run --timeline-min .s true", "a time such as"), ("run --include= true", "needs a value"),
+    ("run --timeline-min 99999999999999999999ns true", "a time such as")])
 def test_bad_usage(work, words, cause):
     errors = work.run(CPROF, *words.split(), status=2).stderr
     assert cause in errors and "\033" not in errors

@@ -65,13 +65,28 @@ def test_page_of_the_header_has_every_function_and_macro(work):
     assert "cprof_fiber_switch" in names and [n for n in names if f"{n}(" not in shown] == []
 
 
-def test_page_of_the_variables_and_the_docs_list_those_that_the_runtime_reads(work):
-    sources = "".join(path.read_text() for top in ("runtime", "hooks", "include")
+def test_the_table_the_page_and_the_docs_list_the_variables_that_the_runtime_reads(work):
+    table = (ROOT / "runtime/settings/table.inc").read_text()
+    listed = re.findall(r'^SETTING\("(CPROF_[A-Z_]+)"', table, re.M)
+    sources = "".join(path.read_text() for top in ("runtime", "hooks", "include", "tools")
                       for path in (ROOT / top).rglob("*.[ch]"))
-    read = set(re.findall(r'"(CPROF_[A-Z_]+)"', sources))
-    assert set(re.findall(r"CPROF_[A-Z_]+", page(work, "cprof-env"))) == read
+    named = set(re.findall(r'"(CPROF_[A-Z_]+)"', sources))
+    assert "CPROF_OUTPUT" in named and named <= set(listed)
+    entries = re.findall(r"^\.TP\n\\fB(CPROF_[A-Z_]+)", (MAN / "man7/cprof-env.7").read_text(),
+                         re.M)
+    assert sorted(entries) == sorted(listed)
+    assert set(re.findall(r"CPROF_[A-Z_]+", page(work, "cprof-env"))) == set(listed)
     docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    assert read <= set(re.findall(r"CPROF_[A-Z_]+", docs))
+    assert set(listed) <= set(re.findall(r"CPROF_[A-Z_]+", docs))
+
+
+@pytest.mark.parametrize("text", [
+    "CPROF_HZ=N Samples a second for each thread. From 1 to 50000; by default 4000.",
+    "CPROF_TIMELINE_DEPTH=N Keep only the outermost N levels. From 1 to 1000000. ",
+    "CPROF_TIME=cycles|samples|none Read", "CPROF_PAUSED=1 Record", "CPROF_RUN Set",
+    "%% a percent"])
+def test_page_of_the_variables_gives_their_values(work, text):
+    assert text in page(work, "cprof-env")
 
 
 def test_pages_refer_to_what_is_installed():
@@ -135,6 +150,8 @@ def test_completion_offers_every_metric(work, command):
     ("cprof ctl di", {"dir", "digest one.bin"}),
     ("cprof ctl trace.bin s", {"snapshot", "status"}),
     ("cprof run --time ", {"cycles", "samples", "none"}),
+    ("cprof run --clock ", {"auto", "counter", "monotonic"}),
+    ("cprof run --event ", set()),
     ("cprof run --compress ", {"gzip", "zstd"}),
     ("cprof run --heap -- cprof-an", {"cprof-analyze"}),
     ("cprof run -- ./app --he", {"<default>"}),

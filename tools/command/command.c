@@ -36,7 +36,10 @@ int finish_output(struct writer *out)
 
 bool asks_for_help(const char *word)
 {
-    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+    static const struct option help = HELP_OPTION(NULL);
+    const char *value;
+
+    return option_is_spelled(&help, word, &value) && !value;
 }
 
 char *own_directory(void)

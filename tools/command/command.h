@@ -2,7 +2,13 @@
 #ifndef CPROF_COMMAND_COMMAND_H
 #define CPROF_COMMAND_COMMAND_H
 
+#include "analyzer/base/option_parser.h"
 #include "analyzer/base/writer.h"
+
+#define HELP_OPTION(handler)                                                                       \
+    {                                                                                              \
+        "help", 'h', NULL, handler, 0, "show this help"                                            \
+    }
 
 enum status {
     STATUS_SUCCESS,
@@ -25,6 +31,7 @@ int complain(enum status status, const char *format, ...) PRINTF_LIKE(2, 3);
 // Flushes standard output, and returns the exit status.
 int finish_output(struct writer *out);
 
+// For the commands that take no other option, and any other word as an operand.
 bool asks_for_help(const char *word);
 
 // Where this program is, without a final slash. The caller frees it.

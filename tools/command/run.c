@@ -61,7 +61,7 @@ static bool preload(const char *directory, const char *name)
 }
 
 // The runtime goes into a shell or a launcher too, so that all that it starts is one run.
-static bool preload_libraries(const struct run_options *options)
+static bool preload_libraries(const struct options *options)
 {
     char *directory = find_library_directory();
 
@@ -69,11 +69,6 @@ static bool preload_libraries(const struct run_options *options)
         return false;
     if (strchr(directory, ' '))
         prepend("LD_LIBRARY_PATH", directory);
-    // So that a trace can say if the wrappers did not reach its process.
-    if (options->heap)
-        setenv("CPROF_WANTS_HEAP", "1", true);
-    if (options->locks)
-        setenv("CPROF_WANTS_LOCKS", "1", true);
     // Or a program built with gcc's AddressSanitizer would refuse to start.
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 
@@ -168,16 +163,12 @@ static const char *usual_output(const char *compressor)
 
 int command_run(char **arguments)
 {
-    struct run_options options;
+    struct options options;
 
     if (!run_options_parse(&options, arguments))
         return STATUS_USAGE;
-    if (options.wants_help) {
-        struct writer out = writer_to(STDOUT_FILENO);
-
-        run_options_write_help(&out);
-        return finish_output(&out);
-    }
+    if (options.wants_help)
+        return run_options_write_help();
 
     const char *output = getenv("CPROF_OUTPUT");
 

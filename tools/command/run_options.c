@@ -1,163 +1,120 @@
 #include "tools/command/run_options.h"
 
-#include "duration.h"
-#include "runtime/os/text.h"
+#include "runtime/os/clock.h"
+#include "runtime/settings/table.h"
+#include "trace_format.h"
+#include "trace_unseen.h"
 
 #include <string.h>
+#include <unistd.h>
 
-enum kind { SWITCH, TEXT, PATTERNS, NUMBER, TIME, CHOICE };
+static option_handler apply_setting;
 
-struct option {
-    const char *name;
-    const char *value; // what --help calls it; NULL for a switch
-    enum kind kind;
-    const char *variable; // NULL for those in struct run_options
-    const char *summary;  // a choice's ends with a colon and its words
+static bool ask_help(struct options *options, const char *value UNUSED, struct error *error UNUSED)
+{
+    return options->wants_help = true;
+}
+
+// Two views of the table of settings, row for row.
+static const struct setting settings[] = {
+#define SETTING_FIELD(field) NULL
+#define SETTING(variable, kind, ...) {variable, kind},
+#include "runtime/settings/table.inc"
+#undef SETTING
 };
 
 static const struct option table[] = {
-    {"output", "FILE", TEXT, "CPROF_OUTPUT", "write to FILE; - is standard output"},
-    {"compress", "PROGRAM", CHOICE, NULL, "compress it, as .gz and .zst imply: gzip or zstd"},
-    {"time", "HOW", CHOICE, "CPROF_TIME", "where times come from: cycles, samples or none"},
-    {"hz", "N", NUMBER, "CPROF_HZ", "take N samples a second"},
-    {"event", "EVENT", TEXT, "CPROF_EVENT", "sample on EVENT, such as page-faults"},
-    {"clock", "CLOCK", CHOICE, "CPROF_CLOCK", "what times calls: auto, counter or monotonic"},
-    {"include", "GLOBS", PATTERNS, "CPROF_INCLUDE", "record only these functions; repeatable"},
-    {"exclude", "GLOBS", PATTERNS, "CPROF_EXCLUDE", "leave these functions out; repeatable"},
-    {"depth", "N", NUMBER, "CPROF_DEPTH", "leave out calls that are nested deeper than N"},
-    {"throttle", NULL, SWITCH, "CPROF_THROTTLE", "stop recording tiny functions that are hot"},
-    {"records", "N", NUMBER, "CPROF_RECORDS", "shorten call paths past N records"},
-    {"paused", NULL, SWITCH, "CPROF_PAUSED", "record nothing until it is resumed"},
-    {"snapshot-every", "TIME", TIME, "CPROF_SNAPSHOT_EVERY",
-     "take a snapshot every TIME, as in 5s"},
-    {"timeline", NULL, SWITCH, "CPROF_TIMELINE", "record every entry and exit, in order"},
-    {"timeline-min", "TIME", TIME, "CPROF_TIMELINE_MIN", "the same, for calls that last TIME"},
-    {"timeline-depth", "N", NUMBER, "CPROF_TIMELINE_DEPTH", "the same, down to a depth of N"},
-    {"timeline-ring", "MB", NUMBER, "CPROF_TIMELINE_RING",
-     "the same, keeping the last MB megabytes"},
-    {"heap", NULL, SWITCH, NULL, "record allocations, and look for leaks"},
-    {"no-leak-scan", NULL, SWITCH, "CPROF_NO_LEAK_SCAN", "with --heap, do not look for leaks"},
-    {"locks", NULL, SWITCH, NULL, "record waits for locks, and C++ throws"},
+#define SETTING(variable, kind, name, letter, value, summary, ...)                                 \
+    {name, letter, value, apply_setting, 0, summary},
+#include "runtime/settings/table.inc"
+    HELP_OPTION(ask_help),
 };
 
-static const char *choices_of(const struct option *option)
+// A value out of range is left to the runtime, which warns and runs the program all the same.
+static const char *describe_values(const struct setting *setting)
 {
-    return strrchr(option->summary, ':') + 2;
+    return setting->choices               ? setting_list_choices(setting)
+           : setting->kind == IS_NUMBER   ? "a whole number from 1"
+           : setting->kind == IS_DURATION ? "a time such as 10us, 250ms or 5s"
+                                          : "a value";
 }
 
-static bool is_among(const char *value, const char *words)
-{
-    for (size_t size; *words; words += size + strspn(words + size, ", ")) {
-        size = strcspn(words, ", ");
-        if (size == strlen(value) && strncmp(words, value, size) == 0)
-            return strcmp(value, "or") != 0;
-    }
-    return false;
-}
-
-// What the option needs, if `value` is not that. The runtime checks the ranges.
-static const char *find_fault(const struct option *option, const char *value)
-{
-    uint64_t number;
-    const char *rest = string_parse_number(value, 10, &number);
-
-    switch (option->kind) {
-    case NUMBER:
-        return rest && !*rest && number > 0 ? NULL : "a whole number from 1";
-    case TIME:
-        return duration_parse(value, 0, &number) ? NULL : "a time such as 10us, 250ms or 5s";
-    case CHOICE:
-        return is_among(value, choices_of(option)) ? NULL : choices_of(option);
-    default:
-        return *value ? NULL : "a value";
-    }
-}
-
-static void apply(struct run_options *options, const struct option *option, const char *value)
+static bool apply_setting(struct options *options, const char *value, struct error *error)
 {
     static bool is_given[COUNT_OF(table)];
+    const struct option *option = array_last(&options->parser.given);
+    const struct setting *setting = &settings[option - table];
+    uint64_t parsed;
 
-    if (!option->variable) {
-        options->heap |= strcmp(option->name, "heap") == 0;
-        options->locks |= strcmp(option->name, "locks") == 0;
-        options->compressor = option->kind == CHOICE ? value : options->compressor;
-        return;
-    }
+    value = value ? value : "1";
+    if (!setting_parse(setting, value, &parsed))
+        return error_set(error, "--%s needs %s, not '%s'.", option->name, describe_values(setting),
+                         value);
+    options->heap |= strcmp(option->name, "heap") == 0;
+    options->locks |= strcmp(option->name, "locks") == 0;
+    if (strcmp(option->name, "compress") == 0)
+        options->compressor = value;
+    if (!setting->variable)
+        return true;
 
-    bool adds = option->kind == PATTERNS && is_given[option - table];
+    bool adds = setting->kind == IS_PATTERNS && is_given[option - table];
     char *text =
-        memory_format("%s%s%s", adds ? getenv(option->variable) : "", adds ? "," : "", value);
+        memory_format("%s%s%s", adds ? getenv(setting->variable) : "", adds ? "," : "", value);
 
-    setenv(option->variable, text, true);
+    setenv(setting->variable, text, true);
     is_given[option - table] = true;
     free(text);
-}
-
-// Names are never abbreviated. Sets `value` if the word holds one: "--hz=99", "-oFILE".
-static const struct option *find_option(const char *word, const char **value)
-{
-    if (word[1] == 'o') {
-        *value = word[2] ? word + 2 : NULL;
-        return &table[0];
-    }
-    for (size_t index = 0; word[1] == '-' && index < COUNT_OF(table); index++) {
-        const char *rest = string_after(word + 2, table[index].name);
-
-        if (rest && (*rest == '\0' || *rest == '=')) {
-            *value = *rest ? rest + 1 : NULL;
-            return &table[index];
-        }
-    }
-    return NULL;
-}
-
-// Leaves `*next` at the option's last word.
-static bool take_option(struct run_options *options, char ***next)
-{
-    const char *word = **next, *value = NULL, *needed;
-    const struct option *option = find_option(word, &value);
-
-    if (!option)
-        return !complain(STATUS_USAGE, "run has no option '%s'.", word);
-    if (option->kind == SWITCH && value)
-        return !complain(STATUS_USAGE, "--%s takes no value.", option->name);
-    if (!value && !(value = option->kind == SWITCH ? "1" : *++*next))
-        return !complain(STATUS_USAGE, "%s needs a value: %s %s.", word, word, option->value);
-    if ((needed = find_fault(option, value)))
-        return !complain(STATUS_USAGE, "--%s needs %s, not '%s'.", option->name, needed, value);
-    apply(options, option, value);
     return true;
 }
 
-bool run_options_parse(struct run_options *options, char **arguments)
+bool run_options_parse(struct options *options, char **arguments)
 {
-    *options = (struct run_options){0};
-    for (; *arguments && **arguments == '-' && strcmp(*arguments, "--") != 0; arguments++) {
-        if (asks_for_help(*arguments))
-            return options->wants_help = true;
-        if (!take_option(options, &arguments))
-            return false;
+    static const struct option_group group = OPTION_GROUP(NULL, table);
+    static const struct option_group *const groups[] = {&group, NULL};
+    struct option_parser *parser = &options->parser;
+    struct error error = {0};
+
+    *options = (struct options){.parser = {.command = "run", .groups = groups, .next = arguments}};
+    if (option_parser_read(parser, options, &error)) {
+        options->program = parser->next;
+        if (!*options->program)
+            error_set(&error, "name a program, as in: cprof run -- ./app");
+        else if (!parser->has_only_operands && strcmp(*options->program, "-") == 0)
+            error_set(&error, "run has no option '-'.");
     }
-    options->program = arguments + (*arguments && strcmp(*arguments, "--") == 0);
-    return *options->program ||
-           !complain(STATUS_USAGE, "name a program, as in: cprof run -- ./app");
+
+    bool success =
+        options->wants_help || !error.message || !complain(STATUS_USAGE, "%s", error.message);
+
+    error_free(&error);
+    array_free(&parser->given);
+    return success;
 }
 
-void run_options_write_help(struct writer *out)
+int run_options_write_help(void)
 {
-    write_string(out,
+    struct writer out = writer_to(STDOUT_FILENO);
+
+    write_string(&out,
                  "Usage: cprof run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
                  "Run a program, and record its profile.\n\n"
                  "The program must be built with cprof-cc or -finstrument-functions. It and its "
                  "children\nwrite trace.bin, for cprof-analyze to read.\n\nOptions:\n");
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         const struct option *option = &table[index];
-        char *usage = memory_format("--%s %s", option->name, option->value ? option->value : "");
+        char letter[] = {'-', option->letter, ',', '\0'};
 
-        write_format(out, "  %-4s%-22s %s\n", index == 0 ? "-o," : "", usage, option->summary);
-        free(usage);
+        if (!option->name)
+            continue;
+        write_format(&out, "  %-4s--%s %-*s %s", option->letter ? letter : "", option->name,
+                     19 - (int)strlen(option->name), option->value ? option->value : "",
+                     option->summary);
+        if (index < COUNT_OF(settings) && settings[index].kind == IS_CHOICE)
+            write_format(&out, ": %s", setting_list_choices(&settings[index]));
+        write_character(&out, '\n');
     }
-    write_string(out, "  -h, --help                 show this help\n\n"
-                      "Exit status: the program's own; or 2 for bad usage, 125 if cprof fails, 126 "
-                      "if the program\ncannot be run, 127 if it is not found.\n");
+    write_string(&out,
+                 "\nExit status: the program's own; or 2 for bad usage, 125 if cprof fails, 126 "
+                 "if the program\ncannot be run, 127 if it is not found.\n");
+    return finish_output(&out);
 }

@@ -4,7 +4,8 @@
 
 #include "tools/command/command.h"
 
-struct run_options {
+struct options {
+    struct option_parser parser;
     const char *compressor; // "gzip", "zstd" or NULL
     bool heap, locks;
     bool wants_help;
@@ -12,8 +13,9 @@ struct run_options {
 };
 
 // Sets the variables in this process's environment. Returns false after printing why.
-bool run_options_parse(struct run_options *options, char **arguments);
+bool run_options_parse(struct options *options, char **arguments);
 
-void run_options_write_help(struct writer *out);
+// Returns the exit status.
+int run_options_write_help(void);
 
 #endif
