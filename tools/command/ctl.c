@@ -228,21 +228,19 @@ static int check_usage(char **arguments)
         return complain(STATUS_USAGE,
                         "name a trace and an action, as in: cprof ctl trace.bin status");
 
-    bool takes_name = strcmp(action, "snapshot") == 0 && arguments[2];
+    bool is_snapshot = strcmp(action, "snapshot") == 0;
+    const char *name = is_snapshot ? arguments[2] : NULL, *extra = arguments[name ? 3 : 2];
+    size_t longest = sizeof(struct trace_snapshot){0}.name - 1;
 
-    if (strcmp(action, "snapshot") != 0 && strcmp(action, "pause") != 0 &&
-        strcmp(action, "resume") != 0 && strcmp(action, "status") != 0)
+    if (!is_snapshot && strcmp(action, "pause") != 0 && strcmp(action, "resume") != 0 &&
+        strcmp(action, "status") != 0)
         return complain(STATUS_USAGE,
                         "ctl has no action '%s'. After the trace, say pause, resume, "
                         "snapshot or status.",
                         action);
-    if (arguments[2 + takes_name])
-        return complain(STATUS_USAGE, "'%s' is one word too many.", arguments[2 + takes_name]);
-
-    const char *name = takes_name ? arguments[2] : "x";
-    size_t longest = sizeof(struct trace_snapshot){0}.name - 1;
-
-    if (name[strspn(name, "0123456789")] == '\0' || strlen(name) > longest)
+    if (extra)
+        return complain(STATUS_USAGE, "'%s' is one word too many.", extra);
+    if (name && (name[strspn(name, "0123456789")] == '\0' || strlen(name) > longest))
         return complain(STATUS_USAGE, "a snapshot's name has 1 to %zu bytes, and is not a number.",
                         longest);
     return STATUS_SUCCESS;

@@ -73,7 +73,7 @@ static int open_output(struct sink *sink, const char *output)
     return descriptor < 0 ? -errno : descriptor;
 }
 
-static bool fail_to_open(const struct sink *sink, int error)
+static bool fail_to_write(const struct sink *sink, int error)
 {
     return !complain(STATUS_RUN_FAILED, "cannot write %s: %s.", sink->name,
                      error == -EBUSY    ? "another run is writing it"
@@ -99,7 +99,7 @@ bool sink_open(struct sink *sink, const char *output, const char *compressor)
     int result = open_output(sink, output);
 
     if (result < 0)
-        return fail_to_open(sink, result);
+        return fail_to_write(sink, result);
     if (!sink->is_taken)
         sink->descriptor = result;
     return !isatty(sink->descriptor) ||
@@ -119,7 +119,7 @@ static bool replace_file(struct sink *sink)
     sink->descriptor = retire_and_claim(&path, &retirement);
     if (retirement.foreign)
         complain(STATUS_SUCCESS, "what was in %s is kept as %s.", sink->name, retirement.foreign);
-    return sink->descriptor >= 0 || fail_to_open(sink, sink->descriptor);
+    return sink->descriptor >= 0 || fail_to_write(sink, sink->descriptor);
 }
 
 bool sink_begin(struct sink *sink)
@@ -154,17 +154,14 @@ bool sink_write(const struct sink *sink, const void *bytes, size_t size)
         else if (errno == EAGAIN)
             poll(&(struct pollfd){.fd = sink->descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            return !complain(STATUS_RUN_FAILED, "cannot write %s: %s.", sink->name,
-                             strerror(errno));
+            return fail_to_write(sink, -errno);
     }
     return true;
 }
 
 bool sink_close(struct sink *sink)
 {
-    bool success =
-        close(sink->descriptor) == 0 ||
-        !complain(STATUS_RUN_FAILED, "cannot write %s: %s.", sink->name, strerror(errno));
+    bool success = close(sink->descriptor) == 0 || fail_to_write(sink, -errno);
     int status = -1;
 
     if (sink->compressor && (waitpid(sink->compressor_pid, &status, 0) < 0 || status != 0))
