@@ -2,8 +2,8 @@
 #ifndef CPROF_TIMELINE_DURATIONS_H
 #define CPROF_TIMELINE_DURATIONS_H
 
+#include "analyzer/text/timeline.h"
 #include "analyzer/timeline/histogram.h"
-#include "analyzer/timeline/wording.h"
 
 struct timed_call {
     struct step end;

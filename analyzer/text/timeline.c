@@ -1,4 +1,4 @@
-#include "analyzer/timeline/wording.h"
+#include "analyzer/text/timeline.h"
 
 #include <inttypes.h>
 #include <stdio.h>

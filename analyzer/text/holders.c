@@ -1,5 +1,5 @@
 // The holders as a tree: each root, and below it the allocation paths whose blocks it kept.
-#include "analyzer/heap/holders.h"
+#include "analyzer/load/holders.h"
 #include "analyzer/text/outline.h"
 #include "analyzer/text/view.h"
 

@@ -1,6 +1,6 @@
 // What the timeline's text views write alike.
-#ifndef CPROF_TIMELINE_WORDING_H
-#define CPROF_TIMELINE_WORDING_H
+#ifndef CPROF_TEXT_TIMELINE_H
+#define CPROF_TEXT_TIMELINE_H
 
 #include "analyzer/text/view.h"
 #include "analyzer/timeline/walk.h"

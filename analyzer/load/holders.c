@@ -1,5 +1,5 @@
 // Reads each trace's holdings, and joins them into one forest.
-#include "analyzer/heap/holders.h"
+#include "analyzer/load/holders.h"
 
 #include "analyzer/load/repair.h"
 #include "analyzer/read/cursor.h"

@@ -1,6 +1,6 @@
 // What held the heap's live blocks at exit, by allocation path, summed over threads and processes.
-#ifndef CPROF_HEAP_HOLDERS_H
-#define CPROF_HEAP_HOLDERS_H
+#ifndef CPROF_LOAD_HOLDERS_H
+#define CPROF_LOAD_HOLDERS_H
 
 #include "analyzer/model/profile.h"
 

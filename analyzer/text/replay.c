@@ -1,7 +1,7 @@
 // The timeline as text, thread by thread: a line for each entry, exit, mark and counter.
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
-#include "analyzer/timeline/wording.h"
+#include "analyzer/text/timeline.h"
 
 #include <string.h>
 
