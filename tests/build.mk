@@ -18,6 +18,10 @@ $(BUILD)/unit/test_runtime_%: tests/unit/test_runtime_%.c $(wildcard runtime/*/*
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(BASE_FLAGS) $(LDFLAGS) $< -o $@ -lcmocka
 
+$(BUILD)/unit/test_pack_layout: tests/unit/test_pack_layout.c $(wildcard analyzer/model/*)
+	@mkdir -p $(@D)
+	gcc $(CPPFLAGS) $(CFLAGS) $(BASE_FLAGS) $(LDFLAGS) $< -o $@ -lcmocka
+
 $(BUILD)/unit/%: tests/unit/%.c $(ANALYZER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(ANALYZER_FLAGS) $(LDFLAGS) $^ -o $@ $(ANALYZER_LIBS) -lcmocka

@@ -1,10 +1,10 @@
 // cprof-analyze diff: two profiles compared, and the gates that a CI job sets on the result.
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/formats.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/diff/compare.h"
-#include "analyzer/export/diff_format.h"
 #include "analyzer/gate/gate.h"
 
 #include <limits.h>

@@ -1,5 +1,6 @@
 #include "analyzer/cli/help.h"
 
+#include "analyzer/cli/formats.h"
 #include "analyzer/encode/layout.h"
 
 #include <string.h>

@@ -1,8 +1,9 @@
 // The default command: one profile, in one format.
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/formats.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/read/file.h"
-#include "analyzer/text/view.h"
+#include "analyzer/timeline/timeline.h"
 
 #include <string.h>
 
@@ -156,14 +157,14 @@ static bool check_view_takes(const struct options *options, struct error *error)
     return true;
 }
 
-static bool check_study_takes(const struct options *options, struct error *error)
+static bool check_topic_takes(const struct options *options, struct error *error)
 {
-    const struct study *study = study_of(options);
+    enum topic topic = topic_of(options);
     const char *name = options->export.view ? options->export.view->name : options->format->name;
 
-    if (!study)
+    if (!topic)
         return true;
-    if (!study->filter && options->export.filters)
+    if (topic != TOPIC_TIMELINE && options->export.filters)
         return error_set(error, "%s takes no filters.", name);
     if (options->export.least_share >= 0)
         return error_set(error, "--min-share does not apply to %s.", name);
@@ -178,25 +179,25 @@ static bool check(struct options *options, struct error *error)
     imply_trace(options);
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
-    return choose_format(options, error) && check_study_takes(options, error) &&
+    return choose_format(options, error) && check_topic_takes(options, error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }
 
 static enum status run(const struct options *given, struct error *error)
 {
-    const struct study *study = study_of(given);
+    const struct view *view = given->export.view;
+    struct timeline timeline = {0};
     struct options copy = *given, *options = &copy;
     struct profile profile;
 
-    options->export.study_state = study ? memory_allocate(1, study->size) : NULL;
+    if (given->format->streams_timeline || (view && view->traits & VIEW_STREAMS_TIMELINE))
+        options->export.timeline = &timeline;
 
     bool success =
         load_filtered(&profile, options->traces.items, options->traces.count, options, error) &&
         write_report(&profile, options, error);
 
-    if (study && study->free)
-        study->free(options->export.study_state);
-    free(options->export.study_state);
+    timeline_free(&timeline);
     profile_free(&profile);
     return success ? STATUS_SUCCESS : STATUS_FAILURE;
 }

@@ -7,6 +7,7 @@
 #include "analyzer/text/view.h"
 #include "analyzer/transform/arguments.h"
 #include "analyzer/transform/consistency_checks.h"
+#include "analyzer/views/durations.h"
 #include "analyzer/views/small.h"
 
 #include <limits.h>
@@ -50,20 +51,11 @@ bool choose_metric(enum metric *metric, const struct profile *profile,
     return found;
 }
 
-const struct study *study_of(const struct options *options)
+enum topic topic_of(const struct options *options)
 {
     if (options->export.view)
-        return options->export.view->study;
-    return options->format ? options->format->study : NULL;
-}
-
-static bool apply_filters(struct profile *profile, const struct load_request *request,
-                          const struct filter *filter, struct error *error)
-{
-    if (!request->study)
-        return profile_filter(profile, filter, error);
-    return !request->study->filter ||
-           request->study->filter(request->study_state, profile, filter, error);
+        return options->export.view->topic;
+    return options->format ? options->format->topic : 0;
 }
 
 static bool needs_ranks_apart(const struct options *options)
@@ -97,17 +89,23 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .from = options->from,
         .to = options->to,
         .keeps_ranks_apart = needs_ranks_apart(options),
-        .study = study_of(options),
-        .study_state = options->export.study_state,
+        .topic = topic_of(options),
+        .filter = &options->filter,
+        .functions = options->function,
+        .slow_calls = slow_call_limit(options->export.limit),
+        .timeline = options->export.timeline,
     };
     enum metric metric;
 
     if (!load_for_output(profile, &request, options, error) ||
-        !apply_filters(profile, &request, &options->filter, error) ||
-        !profile_check_alike(profile, error) || !choose_metric(&metric, profile, options, error))
+        !profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
+        !choose_metric(&metric, profile, options, error))
+        return false;
+    if (options->format && options->format->check &&
+        !options->format->check(profile, &options->export, error))
         return false;
     profile_check_coverage(profile);
-    if (options->export.least_share > 0 && !request.study)
+    if (options->export.least_share > 0)
         profile_hide_small(profile, metric, options->export.least_share);
     return true;
 }
@@ -149,7 +147,6 @@ struct export_options prepare_export(const struct options *options, enum metric 
     export.width = width_of(descriptor);
     export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
                                                    : options->colour == COLOUR_ALWAYS;
-    export.filter = &options->filter;
     export.function = options->function;
     export.source_map = (struct source_map){.rules = options->source_rules.items,
                                             .count = options->source_rules.count};

@@ -5,8 +5,8 @@
 #include "analyzer/cli/options.h"
 #include "analyzer/load/load.h"
 
-// That of the view or the format, or NULL.
-const struct study *study_of(const struct options *options);
+// That of the view or the format, or 0.
+enum topic topic_of(const struct options *options);
 
 // As profile_load, which no command calls by itself. Either the program's arguments are taken out,
 // so that no writer can show them, or the output is made private.

@@ -110,8 +110,10 @@ void evidence_add_image(struct evidence *evidence, struct resolver *resolver, co
             add_record(evidence, resolver, record);
     }
     if (!add_extras(evidence, resolver, path)) {
-        profile_warn(resolver->profile, "Some of the line counts in %s are damaged or gone.", path);
-        resolver->profile->complete = false;
+        profile_warn_of_topic(
+            resolver->profile, TOPIC_COVERAGE, true,
+            memory_format("Some of the line counts in %s are damaged or gone.", path));
+        evidence->doubts |= DOUBT_LOST;
     }
     if (image->pause != 0)
         evidence->doubts |= DOUBT_PAUSED;
@@ -122,12 +124,6 @@ void evidence_add_image(struct evidence *evidence, struct resolver *resolver, co
     if (trace_lacks_last_batch(&image->file.header, &image->file.outcome))
         evidence->doubts |= DOUBT_LOST;
     evidence->has_vanished |= !(flags & TRACE_PROCESS_EXITED);
-}
-
-void evidence_finish(struct evidence *evidence, const struct profile *profile)
-{
-    if (!profile->complete)
-        evidence->doubts |= DOUBT_LOST;
 }
 
 void evidence_free(struct evidence *evidence)

@@ -5,15 +5,6 @@
 #include "analyzer/coverage/sightings.h"
 #include "analyzer/resolve/resolver.h"
 
-// Why code may have run although no trace shows it.
-enum doubt {
-    DOUBT_NO_HOOKS = 1 << 0,
-    DOUBT_INLINED = 1 << 1,
-    DOUBT_FILTERED = 1 << 2, // only calls are filtered, never blocks
-    DOUBT_LOST = 1 << 3,
-    DOUBT_PAUSED = 1 << 4,
-};
-
 struct module_evidence {
     struct sightings blocks;  // by their hooks' return addresses
     struct sightings entries; // likewise; a call that was open at a fork or a pause counts 0
@@ -27,11 +18,8 @@ struct evidence {
     bool has_vanished;                     // some process did not exit, perhaps because of an exec
 };
 
-// For a study's `after_image`.
+// Once the image that the resolver is in is merged. `path` is its trace's.
 void evidence_add_image(struct evidence *evidence, struct resolver *resolver, const char *path);
-
-// Once all is loaded.
-void evidence_finish(struct evidence *evidence, const struct profile *profile);
 
 void evidence_free(struct evidence *evidence);
 

@@ -148,7 +148,8 @@ void count_lines(struct coverage *coverage, struct binary *binary, const struct 
     for (size_t first = 0, end = 0; first < counter.parts.count; first = end) {
         while (end < counter.parts.count && parts[end].line == parts[first].line)
             end++;
-        add_line(&coverage->lines.items[parts[first].line], parts + first, parts + end);
+        add_line(&coverage->profile->covered_lines.items[parts[first].line], parts + first,
+                 parts + end);
     }
     array_free(&counter.parts);
     array_free(&counter.listing.steps);

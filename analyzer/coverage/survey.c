@@ -1,4 +1,6 @@
-// Finds every copy of every function in a binary, and whether the traces would show it to have run.
+#include "analyzer/coverage/survey.h"
+
+#include "analyzer/base/progress.h"
 #include "analyzer/coverage/line_counts.h"
 
 #include <string.h>
@@ -128,7 +130,8 @@ static void add_lines(struct survey *survey, const struct routine *routine)
 
     if (!body || routine->is_thunk || is_compilers_own(body->symbol))
         return;
-    survey->coverage->has_optimised_lines |= binary_is_optimised(survey->binary, routine->start);
+    survey->coverage->limits.has_optimised_lines |=
+        binary_is_optimised(survey->binary, routine->start);
     if (body->symbol->address == routine->start) {
         definition = coverage_source(survey->coverage, body->symbol->source);
         body->entries = amount_max(flow_count(survey->graph, routine->start), 0);
@@ -157,10 +160,10 @@ static void add_body(struct survey *survey, const struct body *body)
         return;
 
     uint32_t index = coverage_function(survey->coverage, survey->module, symbol);
-    struct covered_function *function = &survey->coverage->functions.items[index];
+    struct covered_function *function = &survey->coverage->profile->covered_functions.items[index];
 
     if (!(doubts & DOUBT_NO_HOOKS) && survey->hooked.list.count == 0)
-        survey->coverage->has_optimised_calls |=
+        survey->coverage->limits.has_optimised_calls |=
             binary_is_optimised(survey->binary, symbol->address);
     function->has_run |= body->has_run;
     function->doubts |= doubts;
@@ -192,7 +195,7 @@ static void add_inlined_copy(void *context, const struct inlined_copy *copy)
     if (index == NONE)
         return;
 
-    struct covered_function *function = &survey->coverage->functions.items[index];
+    struct covered_function *function = &survey->coverage->profile->covered_functions.items[index];
     const struct sighting *run = sightings_find(&survey->ran, copy->instance);
     unsigned doubts = doubts_of(survey, host);
 
@@ -242,7 +245,8 @@ static void judge_code(struct survey *survey)
     binary_visit_inlined(survey->binary, add_inlined_copy, survey);
 }
 
-bool coverage_survey(struct coverage *coverage, uint32_t module, struct binary *binary)
+// False if it has no hooks that were heard.
+static bool survey_code(struct coverage *coverage, uint32_t module, struct binary *binary)
 {
     const struct module_evidence *evidence = &coverage->evidence.modules.items[module];
     struct survey survey = {coverage, module, binary, evidence,
@@ -259,4 +263,60 @@ bool coverage_survey(struct coverage *coverage, uint32_t module, struct binary *
     sightings_free(&survey.hooked);
     sightings_free(&survey.ran);
     return survey.has_hooks;
+}
+
+static void survey_module(struct coverage *coverage, struct resolver *resolver, uint32_t module)
+{
+    const struct module_evidence *evidence = &coverage->evidence.modules.items[module];
+    struct binary *binary = resolver->modules.items[module].binary;
+    const struct binary_status *status = binary_status(binary);
+    const char *name = resolver->profile->modules.items[module].name, *lack = NULL;
+
+    if (status->state != BINARY_FOUND)
+        lack = "the binary that ran is not at hand";
+    else if (!binary_has_code(binary))
+        lack = "a debug file holds no code. Point --symbols at the binary too";
+    else if (!status->has_symbols)
+        lack = "it is stripped. Point --symbols at its debug file";
+    else if (!survey_code(coverage, module, binary))
+        lack = "its calls of the hooks were not recognised";
+    else if (!status->has_lines)
+        profile_warn_of_topic(
+            resolver->profile, TOPIC_COVERAGE, false,
+            memory_format(
+                "%s has no debug information, so its files, lines and inlined functions are "
+                "unknown: compile with -g.",
+                name));
+    if (lack && evidence->entries.list.count + evidence->blocks.list.count > 0)
+        profile_warn_of_topic(resolver->profile, TOPIC_COVERAGE, false,
+                              memory_format("The coverage of %s is unknown: %s.", name, lack));
+}
+
+static void add_calls(struct coverage *coverage)
+{
+    array_each(called, &coverage->evidence.functions.list) {
+        const struct function *own = &coverage->profile->functions.items[called->address];
+        struct symbol symbol = {own->address, own->symbol,
+                                .source = {own->source.file, own->source.line}};
+        struct covered_function *function = coverage_find(coverage, own->module, &symbol);
+
+        if (function) {
+            function->has_run = true;
+            amount_add(&function->calls, called->count);
+        }
+    }
+}
+
+void coverage_survey(struct coverage *coverage, struct resolver *resolver)
+{
+    coverage->profile = resolver->profile;
+    if (!coverage->profile->complete)
+        coverage->evidence.doubts |= DOUBT_LOST;
+    for (uint32_t module = 0; module < coverage->evidence.modules.count; module++) {
+        progress_report("Reading code", module, coverage->evidence.modules.count);
+        survey_module(coverage, resolver, module);
+    }
+    add_calls(coverage);
+    coverage->limits.doubts = coverage->evidence.doubts;
+    array_append(&coverage->profile->coverage_limits, coverage->limits);
 }

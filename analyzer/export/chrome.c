@@ -6,6 +6,7 @@
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
 #include "analyzer/timeline/walk.h"
+#include "analyzer/views/durations.h"
 
 enum {
     MOST_CALLS_FOR_VIEWERS = 5000000,
@@ -195,13 +196,12 @@ static void write_process(struct chrome *chrome, struct recording *recording)
         write_string(chrome->out, ",\"s\":\"p\"");
         end_with_text(chrome, "path", module->path);
     }
-    array_each(strand, &recording->strands) {
-        uint32_t tid = whole->threads.items[strand->track.thread].tid;
+    array_each(track, &recording->tracks) {
+        uint32_t tid = whole->threads.items[track->thread].tid;
         bool is_main = tid == process->pid && !has_main_thread;
 
         has_main_thread |= is_main;
-        write_thread(chrome, recording, &strand->track,
-                     is_main ? chrome->pid : unique_id(chrome, tid));
+        write_thread(chrome, recording, track, is_main ? chrome->pid : unique_id(chrome, tid));
     }
 }
 
@@ -209,7 +209,7 @@ static void write_summary(struct chrome *chrome, const struct profile *profile)
 {
     struct writer text = {0};
 
-    timeline_describe(chrome->timeline, &text);
+    describe_timeline(&text, profile, chrome->timeline->calls);
     write_string(chrome->out, "\"otherData\":{\"timeline\":");
     write_json_string(chrome->out, writer_text(&text));
     if (chrome->has_cut_calls)
@@ -223,7 +223,7 @@ static void write_summary(struct chrome *chrome, const struct profile *profile)
 void export_chrome(struct writer *out, const struct profile *profile,
                    const struct export_options *options)
 {
-    struct chrome chrome = {.out = out, .options = options, .timeline = options->study_state};
+    struct chrome chrome = {.out = out, .options = options, .timeline = options->timeline};
 
     labels_build(&chrome.labels, &chrome.timeline->whole, options->full_names);
     write_string(out, "{\"displayTimeUnit\":\"ns\",\n\"traceEvents\":[\n");
@@ -239,18 +239,15 @@ void export_chrome(struct writer *out, const struct profile *profile,
     writer_finish(&chrome.place);
 }
 
-static bool filter_and_warn(void *state, struct profile *profile, const struct filter *filter,
-                            struct error *error)
+bool check_chrome(struct profile *profile, const struct export_options *options,
+                  struct error *error)
 {
-    if (!timeline_filter(state, profile, filter, error))
-        return false;
-    if (timeline_calls(state) > MOST_CALLS_FOR_VIEWERS)
+    (void)error;
+    if (options->timeline->calls > MOST_CALLS_FOR_VIEWERS)
         profile_warn(profile,
                      "The timeline has %s calls, at about 200 bytes each: a viewer may not load "
                      "them all. --depth, --focus or --hide exports fewer, and --timeline-min "
                      "records fewer.",
-                     readable_count(timeline_calls(state)).text);
+                     readable_count(options->timeline->calls).text);
     return true;
 }
-
-const struct study chrome_study = {TIMELINE_STUDY, .filter = filter_and_warn};

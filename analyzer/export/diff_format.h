@@ -1,4 +1,5 @@
-// The formats of a comparison. A new one needs a file, a declaration here and a row in the table.
+// The formats of a comparison. A new one needs a file, a declaration here and a row in
+// cli/formats.c.
 #ifndef CPROF_EXPORT_DIFF_FORMAT_H
 #define CPROF_EXPORT_DIFF_FORMAT_H
 
@@ -17,10 +18,6 @@ struct diff_format {
     bool shows_warnings;
     bool keeps_arguments; // as in struct format
 };
-
-// The first is the default.
-extern const struct diff_format diff_formats[];
-extern const size_t diff_format_count;
 
 diff_exporter export_diff_text, export_diff_json, export_diff_csv, export_diff_flamegraph,
     export_diff_html;

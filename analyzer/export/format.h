@@ -1,9 +1,8 @@
-// The output formats. A new one needs a file, a declaration here and a row in `formats`.
+// The output formats. A new one needs a file, a declaration here and a row in cli/formats.c.
 #ifndef CPROF_EXPORT_FORMAT_H
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/load/load_plugin.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_text.h"
@@ -43,13 +42,16 @@ struct export_options {
     const struct view *view;        // NULL for the default
     const struct pattern *function; // that the view is about, or NULL
     struct source_map source_map;
-    struct export_notes *notes;  // or NULL
-    void *study_state;           // of the format's or the view's study
-    const struct filter *filter; // for a study to apply
+    struct export_notes *notes; // or NULL
+    struct timeline *timeline;  // for a format or a view that streams it
 };
 
 typedef void exporter(struct writer *out, const struct profile *profile,
                       const struct export_options *options);
+
+// Fails if the profile cannot be written in the format, and may add warnings to it.
+typedef bool format_check(struct profile *profile, const struct export_options *options,
+                          struct error *error);
 
 struct format {
     const char *name;
@@ -61,21 +63,15 @@ struct format {
     bool shows_subtotals; // what each thread and rank has
     bool keeps_arguments; // it is for the user's own eyes; other formats need --keep-arguments
     bool is_binary;
-    const char *other_files;   // a pattern for the other names that its files go by, or NULL
-    const struct study *study; // or NULL
+    const char *other_files; // a pattern for the other names that its files go by, or NULL
+    enum topic topic;        // whose tables it needs, or 0
+    bool streams_timeline;
+    format_check *check; // or NULL
 };
-
-// The first is the default.
-extern const struct format formats[];
-extern const size_t format_count;
 
 exporter export_text, export_json, export_csv, export_folded, export_flamegraph, export_html,
     export_pprof, export_callgrind, export_speedscope, export_dot, export_chrome, export_lcov;
-extern const struct study chrome_study, coverage_study, lcov_study;
-
-// Each gives NULL if there is no such format.
-const struct format *format_named(const char *name);
-const struct format *format_for_file(const char *name);
+format_check check_chrome, check_lcov;
 
 // A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index);

@@ -106,17 +106,13 @@ static void write_summary(struct json *json, const struct profile *profile)
 
 static void write_process(struct json *json, const struct process *process)
 {
-    static const char *const endings[] = {[ENDING_EXIT] = "exit",
-                                          [ENDING_EXEC] = "exec",
-                                          [ENDING_ABRUPT] = "abrupt",
-                                          [ENDING_RUNNING] = "running"};
     char run[17];
 
     snprintf(run, sizeof run, "%016" PRIx64, process->run_id);
     json_integer(json, "pid", process->pid);
     json_integer(json, "parent_pid", process->parent_pid);
     json_string(json, "command", process->command);
-    json_string(json, "ending", endings[process->ending]);
+    json_string(json, "ending", ending_names[process->ending]);
     write_measured(json, "exit_status", process->has_exit_status, process->exit_status);
     write_measured(json, "signal", process->signal != 0, process->signal);
     json_string(json, "host", process->host);
@@ -124,7 +120,7 @@ static void write_process(struct json *json, const struct process *process)
     json_string(json, "run", run);
     json_string(json, "trace", process->trace);
     json_string(json, "clock", process->clock);
-    json_string(json, "timing", timing_name(process->timing));
+    json_string(json, "timing", timing_names[process->timing]);
     json_string(json, "event", process->event);
     json_integer(json, "sample_hz", process->sample_hz);
     json_boolean(json, "filtered", process->is_filtered);
@@ -155,7 +151,6 @@ static void write_subtotal(struct json *json, const struct profile *profile, con
 
 static void write_threads(struct json *json, const struct profile *profile)
 {
-    static const char *const samplers[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer"};
     struct amounts *totals = total_by_thread(profile);
     struct metric_list probed = profile_probed_metrics(profile);
     struct parts parts = parts_of(profile);
@@ -180,7 +175,8 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "wall_ns", thread->wall_ns);
         json_integer(json, "cpu_ns", thread->cpu_ns);
         write_subtotal(json, profile, "total_events", totals[index].values[METRIC_EVENTS]);
-        json_string(json, "sampler", samplers[thread->sampler]);
+        json_string(json, "sampler",
+                    thread->sampler == SAMPLER_NONE ? NULL : sampler_names[thread->sampler]);
         json_integer(json, "samples", thread->samples);
         json_integer(json, "unseen_ns", thread->unseen_ns);
         json_boolean(json, "paused", thread->was_paused);

@@ -1,6 +1,6 @@
 // lcov's tracefile. It cannot say "unknown", so what is unknown is left out.
-#include "analyzer/coverage/coverage.h"
 #include "analyzer/export/format.h"
+#include "analyzer/views/coverage.h"
 
 #include <inttypes.h>
 
@@ -10,89 +10,99 @@ static bool is_listed(const struct covered_function *function)
     return function->source.file && (function->has_run || !(function->doubts & ~DOUBT_PAUSED));
 }
 
-static int64_t count_of(const struct coverage *coverage, const struct covered_function *function)
+static int64_t count_of(const struct coverage_table *coverage,
+                        const struct covered_function *function)
 {
-    int64_t least = function->has_run && !(coverage->evidence.doubts & DOUBT_PAUSED);
+    int64_t least = function->has_run && !(coverage->limits.doubts & DOUBT_PAUSED);
 
     return amount_max(least, amount_max(function->calls, function->entries));
 }
 
-static bool is_line_listed(const struct coverage *coverage, const struct covered_line *line)
+static bool is_line_listed(const struct coverage_table *coverage, const struct covered_line *line)
 {
-    return line->count > 0 || !(line->is_uncertain || coverage->evidence.doubts & DOUBT_LOST);
-}
-
-// genhtml takes no file without lines, so each function gives at least its own.
-static void add_function_lines(struct coverage *coverage)
-{
-    size_t counted = coverage->lines.count;
-
-    array_each(function, &coverage->functions) {
-        if (!is_listed(function))
-            continue;
-
-        uint32_t index = coverage_line(coverage, function->source);
-        struct covered_line *line = &coverage->lines.items[index];
-
-        if (index >= counted)
-            amount_add(&line->count, count_of(coverage, function));
-        line->count = amount_max(line->count, count_of(coverage, function));
-    }
+    return line->count > 0 || !(line->is_uncertain || coverage->limits.doubts & DOUBT_LOST);
 }
 
 static int compare_lines(const void *left, const void *right)
 {
-    return coverage_compare_sources(((const struct covered_line *)left)->source,
-                                    ((const struct covered_line *)right)->source);
+    return compare_sources(((const struct covered_line *)left)->source,
+                           ((const struct covered_line *)right)->source);
 }
 
-static void warn(const struct coverage *coverage)
+struct lines {
+    ARRAY(struct covered_line) rows;
+};
+
+// In order. genhtml takes no file without lines, so each function gives at least its own.
+static struct lines list_lines(const struct coverage_table *coverage, const struct profile *profile)
+{
+    struct lines lines = {0};
+    struct map index = {0};
+
+    array_each(line, &profile->covered_lines)
+        *map_slot(&index, (uintptr_t)line->source.file, line->source.line) =
+            array_append(&lines.rows, *line);
+    array_each(function, &coverage->functions) {
+        if (!is_listed(function))
+            continue;
+
+        uint32_t *slot = map_slot(&index, (uintptr_t)function->source.file, function->source.line);
+
+        if (*slot == NONE)
+            *slot = array_append(&lines.rows, (struct covered_line){.source = function->source});
+
+        struct covered_line *line = &lines.rows.items[*slot];
+
+        if (*slot >= profile->covered_lines.count)
+            amount_add(&line->count, count_of(coverage, function));
+        line->count = amount_max(line->count, count_of(coverage, function));
+    }
+    map_free(&index);
+    array_sort(&lines.rows, compare_lines);
+    return lines;
+}
+
+static void warn(struct profile *profile, const struct coverage_table *coverage)
 {
     int64_t unknown = 0;
 
     array_each(function, &coverage->functions)
         unknown += function->source.file && !is_listed(function);
-    if (coverage->lines.count == 0)
-        profile_warn(coverage->profile,
+    if (profile->covered_lines.count == 0)
+        profile_warn(profile,
                      "No lines were counted, so only each function's first line is listed. Build "
                      "with cprof-cc --coverage-lines for the rest.");
-    if (coverage->has_optimised_lines)
-        profile_warn(coverage->profile, "The optimiser has moved, merged or removed some lines, so "
-                                        "their counts are approximate: build with -O0.");
+    if (coverage->limits.has_optimised_lines)
+        profile_warn(profile, "The optimiser has moved, merged or removed some lines, so "
+                              "their counts are approximate: build with -O0.");
     if (unknown > 0)
-        profile_warn(coverage->profile,
+        profile_warn(profile,
                      "%s %s left out, as there is no telling whether %s ran: see --view uncalled.",
                      readable_count(unknown).text, plural(unknown, "function is", "functions are"),
                      plural(unknown, "it", "they"));
-    if (coverage->evidence.doubts & DOUBT_LOST && coverage->lines.count > 0)
-        profile_warn(coverage->profile, "Part of the run is missing, so lines that were not seen "
-                                        "to run are left out: their share is overstated.");
-    if (coverage->evidence.doubts & DOUBT_PAUSED)
-        profile_warn(coverage->profile,
+    if (coverage->limits.doubts & DOUBT_LOST && profile->covered_lines.count > 0)
+        profile_warn(profile, "Part of the run is missing, so lines that were not seen "
+                              "to run are left out: their share is overstated.");
+    if (coverage->limits.doubts & DOUBT_PAUSED)
+        profile_warn(profile,
                      "Recording was paused: code with a count of 0 may have run meanwhile.");
 }
 
-static bool finish(void *state, struct resolver *resolver, struct error *error)
+bool check_lcov(struct profile *profile, const struct export_options *options, struct error *error)
 {
-    struct coverage *coverage = state;
+    struct coverage_table coverage;
 
-    if (!coverage_finish(coverage, resolver, error))
-        return false;
-    if (!coverage->functions.items[0].source.file)
-        return error_set(error, "lcov needs source lines, and no binary has any: compile with -g.");
-    warn(coverage);
-    add_function_lines(coverage);
-    array_sort(&coverage->lines, compare_lines);
-    return true;
+    (void)options;
+    coverage_table_build(&coverage, profile);
+
+    bool has_source = coverage.functions.items[0].source.file != NULL;
+
+    if (has_source)
+        warn(profile, &coverage);
+    array_free(&coverage.functions);
+    return has_source ||
+           error_set(error, "lcov needs source lines, and no binary has any: compile with -g.");
 }
-
-const struct study lcov_study = {
-    .size = sizeof(struct coverage),
-    .after_image = coverage_after_image,
-    .finish = finish,
-    .free = coverage_free,
-    .needs_no_calls = true,
-};
 
 // The format has no way to escape a byte.
 static void write_field(struct writer *out, const char *text, char separator)
@@ -102,7 +112,7 @@ static void write_field(struct writer *out, const char *text, char separator)
 }
 
 // A name stands for one function of its file, so any other of that name gets a number.
-static void write_functions(struct writer *out, const struct coverage *coverage,
+static void write_functions(struct writer *out, const struct coverage_table *coverage,
                             const struct covered_function *first,
                             const struct covered_function *end)
 {
@@ -146,7 +156,7 @@ static void write_file_name(struct writer *out, const char *file, struct source_
 }
 
 // Returns how many lines are listed.
-static size_t write_lines(struct writer *out, const struct coverage *coverage,
+static size_t write_lines(struct writer *out, const struct coverage_table *coverage,
                           const struct covered_line *first, const struct covered_line *end)
 {
     size_t found = 0, hit = 0;
@@ -165,20 +175,23 @@ static size_t write_lines(struct writer *out, const struct coverage *coverage,
 void export_lcov(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
-    const struct coverage *coverage = options->study_state;
+    struct coverage_table table, *coverage = &table;
+
+    coverage_table_build(coverage, profile);
+
+    struct lines listed = list_lines(coverage, profile);
     const struct covered_function *functions = coverage->functions.items;
-    const struct covered_line *lines = coverage->lines.items;
+    const struct covered_line *lines = listed.rows.items;
     size_t function = 0;
 
-    (void)profile;
-    for (size_t first = 0, end = 0; first < coverage->lines.count; first = end) {
+    for (size_t first = 0, end = 0; first < listed.rows.count; first = end) {
         struct source start = {lines[first].source.file, 0};
         struct writer text = {0};
 
-        while (end < coverage->lines.count && lines[end].source.file == start.file)
+        while (end < listed.rows.count && lines[end].source.file == start.file)
             end++;
         while (function < coverage->functions.count &&
-               coverage_compare_sources(functions[function].source, start) < 0)
+               compare_sources(functions[function].source, start) < 0)
             function++;
 
         size_t first_function = function;
@@ -193,4 +206,6 @@ void export_lcov(struct writer *out, const struct profile *profile,
         }
         writer_finish(&text);
     }
+    array_free(&listed.rows);
+    array_free(&coverage->functions);
 }

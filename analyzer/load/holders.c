@@ -1,13 +1,11 @@
-// Reads each trace's holdings, and joins them into one forest.
 #include "analyzer/load/holders.h"
 
 #include "analyzer/load/repair.h"
 #include "analyzer/read/cursor.h"
-#include "analyzer/text/view.h"
 #include "trace_holdings.h"
 
-// Both are well above what the runtime writes.
-enum { LARGEST_SEGMENT = 1 << 20, DEEPEST_CHAIN = 64 };
+// Well above what the runtime writes.
+enum { LARGEST_SEGMENT = 1 << 20 };
 
 struct holding_list {
     ARRAY(struct trace_holding) rows;
@@ -74,36 +72,13 @@ static bool is_sensible(const struct holding_list *list, const struct image *ima
         sensible = holding->kind >= TRACE_HOLDING_BLOCKS &&
                    holding->kind <= TRACE_HOLDING_INHERITED && holding->holder < id &&
                    (holding->holder == 0) == is_root &&
-                   (depths[id] = depths[holding->holder] + 1) <= DEEPEST_CHAIN &&
+                   (depths[id] = depths[holding->holder] + 1) <= LONGEST_HOLDER_CHAIN &&
                    (holding->kind != TRACE_HOLDING_BLOCKS ||
                     map_find(rows, map_find(&image->thread_index, holding->blocks.thread, 0),
                              holding->blocks.record) != NONE);
     }
     free(depths);
     return sensible;
-}
-
-static uint32_t find_holder(struct holders *holders, struct holder wanted)
-{
-    for (uint32_t above = wanted.parent; !wanted.name && above != 0;
-         above = holders->all.items[above].parent) {
-        const struct holder *holder = &holders->all.items[above];
-
-        if (!holder->name && holder->path == wanted.path && holder->site == wanted.site)
-            return above;
-    }
-
-    uint32_t *slot =
-        map_slot(&holders->index, map_pair(wanted.parent, wanted.name ? wanted.module : NONE - 1),
-                 wanted.name ? (uintptr_t)wanted.name : map_pair(wanted.path, wanted.site));
-
-    if (*slot == NONE) {
-        wanted.child = NONE;
-        wanted.sibling = holders->all.items[wanted.parent].child;
-        *slot = array_append(&holders->all, wanted);
-        holders->all.items[wanted.parent].child = *slot;
-    }
-    return *slot;
 }
 
 static const char *variable_name(struct resolver *resolver, uint32_t module, uint64_t address)
@@ -157,14 +132,16 @@ static void locate_blocks(struct resolver *resolver, const struct trace_holding 
     holder->site = resolver_site(resolver, resolver_own_origin(resolver, place, hook_place));
 }
 
-static struct holder describe(struct resolver *resolver, const struct trace_holding *holding)
+static struct holder describe(struct resolver *resolver, const struct trace_holding *holding,
+                              uint32_t id)
 {
     const char *names[] = {[TRACE_HOLDING_OMITTED] = "[through further blocks]",
                            [TRACE_HOLDING_STACKS] = "[stacks and registers]",
                            [TRACE_HOLDING_MAPPINGS] = "[thread-local or mapped memory]",
                            [TRACE_HOLDING_LOST] = "[lost]",
                            [TRACE_HOLDING_INHERITED] = "[the parent process's blocks]"};
-    struct holder holder = {.path = NONE, .site = NONE, .module = NONE};
+    struct holder holder = {resolver->process, holding->holder ? id - holding->holder : 0,
+                            .path = NONE, .site = NONE, .module = NONE};
     const char *name = names[holding->kind];
 
     if (holding->kind == TRACE_HOLDING_GLOBALS) {
@@ -172,30 +149,12 @@ static struct holder describe(struct resolver *resolver, const struct trace_hold
         name = name_globals(resolver, holder.module, holding);
     }
     holder.name = intern(&resolver->profile->strings, name);
-    if (holding->kind == TRACE_HOLDING_BLOCKS)
+    if (holding->kind == TRACE_HOLDING_BLOCKS) {
+        holder.blocks = amount_of_unsigned(holding->blocks.count);
+        holder.bytes = amount_of_unsigned(holding->blocks.bytes);
         locate_blocks(resolver, holding, &holder);
-    return holder;
-}
-
-static void join(struct holders *holders, struct resolver *resolver,
-                 const struct holding_list *list)
-{
-    uint32_t *joined = memory_allocate(list->rows.count + 1, sizeof *joined); // by id
-
-    for (size_t id = 1; id <= list->rows.count; id++) {
-        const struct trace_holding *holding = &list->rows.items[id - 1];
-        struct holder wanted = describe(resolver, holding);
-
-        wanted.parent = joined[holding->holder];
-        joined[id] = find_holder(holders, wanted);
-        if (holding->kind == TRACE_HOLDING_BLOCKS) {
-            struct holder *holder = &holders->all.items[joined[id]];
-
-            amount_add(&holder->blocks, amount_of_unsigned(holding->blocks.count));
-            amount_add(&holder->bytes, amount_of_unsigned(holding->blocks.bytes));
-        }
     }
-    free(joined);
+    return holder;
 }
 
 // By the threads' indices and the records' ids, which are still the file's if none is lost.
@@ -210,64 +169,22 @@ static void index_heap_rows(struct map *rows, const struct image *image)
     }
 }
 
-static void after_image(void *state, struct resolver *resolver, const char *path, uint32_t process)
+void add_holders(struct resolver *resolver, const char *path)
 {
-    struct holders *holders = state;
     const struct image *image = resolver->image;
     struct holding_list list = {0};
     struct map rows = {0};
 
-    (void)process;
-    if (!(image->file.header.probes & TRACE_PROBE_LEAKS)) {
-        holders->unscanned += (image->file.header.probes & TRACE_PROBE_HEAP) != 0;
-        return;
-    }
-    if (holders->scanned++ == 0)
-        array_append(&holders->all, (struct holder){NONE, NONE, NONE, .path = NONE});
     index_heap_rows(&rows, image);
     if (image->damage.lost_records == 0 && image->damage.bad_threads == 0 &&
         read_holdings(image, path, &list) && is_sensible(&list, image, &rows)) {
-        join(holders, resolver, &list);
+        array_each(holding, &list.rows)
+            array_append(&resolver->profile->holders,
+                         describe(resolver, holding, holding - list.rows.items + 1));
     } else {
-        resolver->profile->complete = false;
-        profile_warn(resolver->profile, "%s is damaged, so its holders are left out.", path);
+        profile_warn_of_topic(resolver->profile, TOPIC_HOLDERS, true,
+                              memory_format("%s is damaged, so its holders are left out.", path));
     }
     map_free(&rows);
     array_free(&list.rows);
 }
-
-static bool finish(void *state, struct resolver *resolver, struct error *error)
-{
-    struct holders *holders = state;
-
-    (void)resolver;
-    if (holders->scanned == 0 && holders->unscanned == 0)
-        return error_set(error, "the heap was not recorded: record with cprof run --heap.");
-    if (holders->scanned == 0)
-        return error_set(error, "the heap was not scanned, which happens only at a normal exit. "
-                                "--metric live_bytes shows what was allocated and not freed.");
-    for (size_t index = holders->all.count; index-- > 0;) {
-        struct holder *holder = &holders->all.items[index];
-
-        amount_add(&holder->held_bytes, holder->bytes);
-        if (index > 0)
-            amount_add(&holders->all.items[holder->parent].held_bytes, holder->held_bytes);
-    }
-    return true;
-}
-
-static void free_holders(void *state)
-{
-    struct holders *holders = state;
-
-    array_free(&holders->all);
-    map_free(&holders->index);
-}
-
-const struct study holders_study = {
-    .size = sizeof(struct holders),
-    .after_image = after_image,
-    .finish = finish,
-    .free = free_holders,
-    .needs_no_calls = true,
-};

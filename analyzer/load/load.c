@@ -6,12 +6,13 @@
 #include "analyzer/load/closing.h"
 #include "analyzer/load/merge.h"
 #include "analyzer/load/span.h"
+#include "analyzer/load/topics.h"
 #include "analyzer/load/warnings.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/ranks/gather.h"
 #include "analyzer/ranks/pool.h"
 #include "analyzer/read/snapshot_range.h"
-#include "analyzer/transform/sites.h"
+#include "analyzer/transform/order.h"
 #include "trace_control.h"
 
 static const char *clock_name(enum trace_clock clock)
@@ -114,10 +115,14 @@ static void add_gauges(struct profile *profile, struct image *image, uint32_t pr
     }
 }
 
-static void add_image(struct merger *merger, struct image *image, const char *path,
-                      const struct load_request *request)
+static bool is_about_calls(const struct load_request *request)
 {
-    const struct study *study = request->study;
+    return !(request->topic & (TOPIC_HOLDERS | TOPIC_COVERAGE));
+}
+
+static void add_image(struct merger *merger, struct image *image, const char *path,
+                      struct topic_recorders *recorders)
+{
     struct profile *profile = merger->resolver->profile;
     uint64_t end_ticks = image_end_ticks(image);
     uint32_t process =
@@ -126,21 +131,19 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
     add_gauges(profile, image, process);
     warn_of_image(profile, image, &profile->processes.items[process]);
-    if (!study || !study->needs_no_calls)
+    if (is_about_calls(recorders->request))
         warn_of_line_counting(profile, image);
     resolver_enter(merger->resolver, image, process);
-    if (study && study->before_image)
-        study->before_image(request->study_state, image, path);
+    topics_begin_image(recorders, merger->resolver, path);
     image_close_threads(image);
     array_each(thread, &image->threads) {
         merger_add_thread(merger, thread, process);
-        if (!study)
+        if (!recorders->topics)
             image_thread_free(thread);
     }
     if (image->file.header.rank >= 0)
         resolver_mark_mpi(merger->resolver, profile->processes.items[process].timing);
-    if (study && study->after_image)
-        study->after_image(request->study_state, merger->resolver, path, process);
+    topics_end_image(recorders, merger->resolver, path);
 }
 
 static bool read_input(struct image *image, const struct input *input, struct profile *profile,
@@ -166,7 +169,7 @@ static bool needs_pooling(const struct inputs *inputs, const struct load_request
     bool are_many = ranks.count > MOST_RANKS_APART;
 
     map_free(&ranks);
-    return are_many && !request->keeps_ranks_apart && !request->study;
+    return are_many && !request->keeps_ranks_apart && !request->topic;
 }
 
 static int compare_runs(const void *left, const void *right, void *runs)
@@ -189,9 +192,10 @@ static void group_by_run(struct inputs *inputs)
 
 // `pooler` may be NULL.
 static void add_files(struct resolver *resolver, struct inputs *inputs,
-                      const struct load_request *request, struct pooler *pooler)
+                      struct topic_recorders *recorders, struct pooler *pooler)
 {
-    struct merger merger = {.resolver = resolver, .keeps_every_record = request->study != NULL};
+    struct merger merger = {.resolver = resolver,
+                            .keeps_every_record = recorders->request->topic != 0};
 
     array_each(input, &inputs->files) {
         struct image image;
@@ -199,7 +203,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
 
         progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
         if (read_input(&image, *input, resolver->profile, &error)) {
-            add_image(&merger, &image, (*input)->path, request);
+            add_image(&merger, &image, (*input)->path, recorders);
             image_free(&image);
         } else { // it changed since it was found
             array_append(&inputs->unusable, intern(&inputs->strings, error.message));
@@ -240,8 +244,7 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
     bool running = false, was_paused = false;
 
-    if (profile->edges.count > 0 || profile->gauges.count > 0 ||
-        (request->study && request->study->needs_no_calls))
+    if (profile->edges.count > 0 || profile->gauges.count > 0 || !is_about_calls(request))
         return true;
     if (!profile->complete)
         return error_set(error, "no whole call is left in %s%s.", name, others);
@@ -270,10 +273,12 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 }
 
 // If it pools them, the processes are left in order of their runs.
-static bool load_traces(struct profile *profile, struct inputs *inputs,
-                        const struct load_request *request, struct error *error)
+static void load_traces(struct profile *profile, struct inputs *inputs,
+                        const struct load_request *request)
 {
-    const struct study *study = request->study;
+    struct topic_recorders recorders = {request, request->is_for_pack ? ALL_TOPICS : request->topic,
+                                        .is_joined =
+                                            request->is_for_pack || inputs->packs.count > 0};
     bool pools = needs_pooling(inputs, request);
     struct resolver resolver;
     struct pooler pooler;
@@ -283,21 +288,25 @@ static bool load_traces(struct profile *profile, struct inputs *inputs,
         pooler_init(&pooler, profile);
     }
     resolver_init(&resolver, profile, request->symbol_directories, request->symbol_directory_count);
-    add_files(&resolver, inputs, request, pools ? &pooler : NULL);
+    add_files(&resolver, inputs, &recorders, pools ? &pooler : NULL);
     warn_of_binaries(&resolver);
     warn_of_inputs(profile, inputs);
     array_each(gap, &inputs->gaps) {
         profile->complete = false;
         profile_warn(profile, "%s", *gap);
     }
-
-    bool success =
-        !study || !study->finish || study->finish(request->study_state, &resolver, error);
-
+    topics_finish(&recorders, &resolver);
     resolver_free(&resolver);
-    if (pools)
+    if (pools) {
+        pooler_take(&pooler);
         pooler_finish(&pooler);
-    return success;
+    }
+}
+
+static bool load_pack(struct profile *profile, const char *path, const struct load_request *request,
+                      struct error *error)
+{
+    return pack_read(profile, path, error) && topics_take_pack(profile, path, request, error);
 }
 
 // The pack's copy is preferred, as the binaries may have changed since. But a process that was
@@ -332,12 +341,13 @@ static bool load_in_parts(struct profile *profile, struct inputs *inputs,
     part.lacks_extremes = profile->lacks_extremes;
     for (size_t index = 0; index < inputs->packs.count && success; index++) {
         progress_report("Reading packs", index, inputs->packs.count);
-        success = pack_read(&part, inputs->packs.items[index], error) &&
+        success = load_pack(&part, inputs->packs.items[index], request, error) &&
                   gathering_add(&gathering, &part, error);
     }
     forget_packed_traces(inputs, &gathering);
-    success = success && load_traces(&part, inputs, request, error) &&
-              gathering_add(&gathering, &part, error) &&
+    if (success)
+        load_traces(&part, inputs, request);
+    success = success && gathering_add(&gathering, &part, error) &&
               gathering_finish(&gathering, profile, error);
     profile_free(&part);
     gathering_free(&gathering);
@@ -347,15 +357,12 @@ static bool load_in_parts(struct profile *profile, struct inputs *inputs,
 static bool load_inputs(struct profile *profile, struct inputs *inputs,
                         const struct load_request *request, struct error *error)
 {
-    if (inputs->packs.count > 0 && request->study)
-        return error_set(error, "%s is a pack, and this report needs the traces themselves.%s%s",
-                         inputs->packs.items[0], request->study->advice ? " " : "",
-                         request->study->advice ? request->study->advice : "");
     if (inputs->packs.count == 1 && inputs->files.count == 0)
-        return pack_read(profile, inputs->packs.items[0], error);
+        return load_pack(profile, inputs->packs.items[0], request, error);
     if (inputs->packs.count > 0 || needs_pooling(inputs, request))
         return load_in_parts(profile, inputs, request, error);
-    return load_traces(profile, inputs, request, error);
+    load_traces(profile, inputs, request);
+    return true;
 }
 
 bool profile_load(struct profile *profile, const struct load_request *request, struct error *error)
@@ -371,13 +378,15 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
 
     if (success)
         profile->span = intern(&profile->strings, inputs.span);
+    profile->is_from_pack = inputs.packs.count > 0;
     inputs_free(&inputs);
-    if (!success)
+    if (!success || !topic_check(profile, request, error))
         return false;
     find_execs(profile);
-    if (!request->study)
-        profile_order_sites(profile);
-    if (!request->is_for_pack) {
+    profile_order_sites(profile);
+    if (request->is_for_pack) {
+        profile_order_for_pack(profile);
+    } else {
         warn_of_endings(profile);
         warn_of_jobs(profile);
     }

@@ -115,7 +115,7 @@ static void add_record(struct thread_merge *work, uint32_t index)
         .site =
             resolver_site(resolver, resolver_origin(resolver, record, work->hook_places[index])),
         // Dropped calls' time is on no path, and the trace does not say who made them.
-        .leaks = work->has_dropped || record->flags & TRACE_RECORD_SHORTENED,
+        .has_time_off_path = work->has_dropped || record->flags & TRACE_RECORD_SHORTENED,
     };
 
     if (record->context == index + 1)

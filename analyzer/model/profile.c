@@ -4,17 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const function_kind_names[] = {[FUNCTION_NATIVE] = "native",
-                                           [FUNCTION_REGION] = "region",
-                                           [FUNCTION_GENERATED] = "generated",
-                                           NULL};
-
-const char *const wait_kind_names[] = {[WAIT_MUTEX] = "mutex",
-                                       [WAIT_READ_LOCK] = "read",
-                                       [WAIT_WRITE_LOCK] = "write",
-                                       [WAIT_CONDITION] = "condition",
-                                       NULL};
-
 void profile_init(struct profile *profile)
 {
     *profile = (struct profile){.shortened = NONE, .complete = true};
@@ -22,23 +11,10 @@ void profile_init(struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
-    array_free(&profile->processes);
-    array_free(&profile->threads);
-    array_free(&profile->modules);
-    array_free(&profile->mappings);
-    array_free(&profile->functions);
-    array_free(&profile->sites);
-    array_free(&profile->paths);
-    array_free(&profile->tallies);
+    for (int table = 0; table < TABLE_COUNT; table++)
+        array_free(profile_rows(profile, table));
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         array_free(&profile->values[metric]);
-    array_free(&profile->edges);
-    array_free(&profile->hits);
-    array_free(&profile->waits);
-    array_free(&profile->gauges);
-    array_free(&profile->spreads);
-    array_free(&profile->subtotals);
-    array_free(&profile->warnings);
     string_pool_free(&profile->strings);
     map_free(&profile->path_index);
     map_free(&profile->warning_index);
@@ -214,5 +190,12 @@ void profile_warn(struct profile *profile, const char *format, ...)
 
     if (*slot == NONE)
         *slot = array_append(&profile->warnings, warning);
+    free(text);
+}
+
+void profile_warn_of_topic(struct profile *profile, enum topic topic, bool is_loss, char *text)
+{
+    array_append(&profile->topic_warnings,
+                 (struct topic_warning){topic, intern(&profile->strings, text), is_loss});
     free(text);
 }

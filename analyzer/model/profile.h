@@ -9,6 +9,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/intern.h"
 #include "analyzer/model/metric.h"
+#include "analyzer/model/topics.h"
 
 // In place of an index.
 #define NONE MAP_ABSENT
@@ -30,6 +31,8 @@ struct process {
     bool is_filtered;   // the runtime's settings left some calls out
     bool is_snapshot;   // its trace is a copy, made while it ran
     uint32_t probes;    // of enum probe
+    uint32_t topics;    // of enum topic: those whose tables hold all that it has for them
+    bool has_timeline;
     uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
@@ -86,15 +89,8 @@ struct mapping {
     uint64_t start, end, load_bias;
 };
 
-struct source {
-    const char *file; // or NULL
-    uint32_t line;    // or 0
-};
-
 // The last two are named by the program, and have no module.
 enum function_kind { FUNCTION_NATIVE, FUNCTION_REGION, FUNCTION_GENERATED };
-
-extern const char *const function_kind_names[]; // ends with NULL
 
 struct function {
     uint64_t address; // in its module; 0 if it has no one place, as for a marker or an import
@@ -140,8 +136,6 @@ struct hit {
 
 enum wait_kind { WAIT_MUTEX, WAIT_READ_LOCK, WAIT_WRITE_LOCK, WAIT_CONDITION };
 
-extern const char *const wait_kind_names[]; // ends with NULL
-
 // The part of a tally's waits that were for one object, at one site.
 struct wait {
     uint32_t thread, path;
@@ -173,7 +167,7 @@ struct edge {
     int64_t calls;
     int64_t sum_ns; // of the calls' durations: nested ones count again, and noise can be negative
     int64_t min_ns, max_ns; // `min_ns > max_ns` if no duration is known
-    bool leaks;             // some of the calls' time may be on paths that lack the function called
+    bool has_time_off_path; // some of the calls' time may be on paths that lack the function called
     bool hides_open_calls;  // `sum_ns` may lack calls that never ended
 };
 
@@ -194,33 +188,67 @@ struct subtotal {
     int64_t in_mpi; // of that, in functions that wait in MPI
 };
 
+// The enumerations' words in packs and in JSON. Each ends with NULL.
+extern const char *const ending_names[], *const timing_names[], *const sampler_names[],
+                                                                    *const function_kind_names[],
+                                                                        *const wait_kind_names[];
+
+// Its tables come first. Each has its columns in schema.c.
 struct profile {
+    ARRAY(const char *) warnings;    // whole sentences
     ARRAY(struct process) processes; // in order of starting
     ARRAY(struct thread) threads;
     ARRAY(struct module) modules;
-    ARRAY(struct mapping) mappings; // in order of process
+    ARRAY(struct mapping) mappings;
     ARRAY(struct function) functions;
     ARRAY(struct site) sites;
     ARRAY(struct path) paths;
-    ARRAY(struct tally) tallies;         // by thread; within one, a path's comes after its parent's
-    ARRAY(int64_t) values[METRIC_COUNT]; // by tally; empty, or cut short, where the rest are 0
-    ARRAY(struct edge) edges;            // by thread
-    ARRAY(struct hit) hits;              // by thread
-    ARRAY(struct wait) waits;            // by thread
-    ARRAY(struct gauge) gauges;          // by process
-    ARRAY(struct rank_spread) spreads;   // over the pooled ranks
-    ARRAY(struct subtotal) subtotals;    // of the pooled threads
+    ARRAY(struct tally) tallies;       // by thread; within one, a path's comes after its parent's
+    ARRAY(struct edge) edges;          // by thread
+    ARRAY(struct hit) hits;            // by thread
+    ARRAY(struct wait) waits;          // by thread
+    ARRAY(struct gauge) gauges;        // by process
+    ARRAY(struct rank_spread) spreads; // over the pooled ranks
+    ARRAY(struct subtotal) subtotals;  // of the pooled threads
 
-    uint32_t shortened;           // the marker above the paths whose callers were not kept, or NONE
-    bool complete;                // nothing was dropped or damaged
-    const char *span;             // of the run, if not all: "snapshot 1 to snapshot 2"; or NULL
-    bool lacks_extremes;          // no least or greatest value, and no peak, is known for a span
-    bool lacks_subtotals;         // and spreads, since a filter changed the pools
-    ARRAY(const char *) warnings; // whole sentences
+    ARRAY(struct topic_warning) topic_warnings;
+    ARRAY(struct timeline_limits) timeline_limits;
+    ARRAY(struct durations) durations;
+    ARRAY(struct duration_bin) duration_bins;
+    ARRAY(struct slow_call) slow_calls;
+    ARRAY(struct holder) holders;
+    ARRAY(struct coverage_limits) coverage_limits;
+    ARRAY(struct covered_function) covered_functions;
+    ARRAY(struct covered_line) covered_lines;
+
+    ARRAY(int64_t) values[METRIC_COUNT]; // by tally; empty, or cut short, where the rest are 0
+
+    uint32_t shortened;   // the marker above the paths whose callers were not kept, or NONE
+    bool complete;        // nothing was dropped or damaged
+    const char *span;     // of the run, if not all: "snapshot 1 to snapshot 2"; or NULL
+    bool lacks_extremes;  // no least or greatest value, and no peak, is known for a span
+    bool lacks_subtotals; // and spreads, since a filter changed the pools
+    bool is_from_pack;    // in part, at least
 
     struct string_pool strings;
     struct map path_index, warning_index;
 };
+
+// Any of the tables: every ARRAY is laid out as this is.
+struct __attribute__((may_alias)) rows {
+    char *items;
+    size_t count, capacity;
+};
+
+// A table's number: TABLE(edges).
+#define TABLE(array) ((int)(offsetof(struct profile, array) / sizeof(struct rows)))
+
+enum { TABLE_COUNT = TABLE(values) };
+
+static inline struct rows *profile_rows(const struct profile *profile, int table)
+{
+    return (struct rows *)profile + table;
+}
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
@@ -290,5 +318,8 @@ enum metric profile_sampled_metric(const struct profile *profile, uint32_t threa
 
 // The same warning is kept once.
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// `text` is allocated, and is freed here.
+void profile_warn_of_topic(struct profile *profile, enum topic topic, bool is_loss, char *text);
 
 #endif

@@ -115,7 +115,7 @@ bool decode_strings(struct decoder *decoder, const char *body, size_t size)
     return true;
 }
 
-static bool is_allowed(const struct decoder *decoder, const struct pack_column *column,
+static bool is_allowed(const struct decoder *decoder, const struct column_schema *column,
                        int64_t cell)
 {
     double real;
@@ -140,7 +140,8 @@ static bool is_allowed(const struct decoder *decoder, const struct pack_column *
 }
 
 // Turns a string's number into what its field holds.
-static bool resolve_string(struct decoder *decoder, const struct pack_column *column, int64_t *cell)
+static bool resolve_string(struct decoder *decoder, const struct column_schema *column,
+                           int64_t *cell)
 {
     const char *string = *cell < 0 ? NULL : decoder->strings.items[*cell];
 
@@ -162,9 +163,8 @@ static bool resolve_string(struct decoder *decoder, const struct pack_column *co
                       intern_format(&decoder->profile->strings, "a kind of %s", column->name));
 }
 
-static bool decode_column(struct decoder *decoder, const struct pack_table *table,
-                          const struct pack_column *column, struct pack_rows rows,
-                          struct cells *cells)
+static bool decode_column(struct decoder *decoder, const struct table_schema *table,
+                          const struct column_schema *column, struct rows rows, struct cells *cells)
 {
     bool is_string = column->kind == COLUMN_STRING || column->kind == COLUMN_WORD ||
                      column->kind == COLUMN_METRIC;
@@ -179,7 +179,7 @@ static bool decode_column(struct decoder *decoder, const struct pack_table *tabl
                                 cells->name);
         if (is_string && !resolve_string(decoder, column, &cell))
             return false;
-        memcpy(rows.items + row * table->row_size + column->offset, &cell, column->size);
+        cell_write(rows.items + row * table->row_size, column, cell);
     }
     if (cells->span.is_overrun || cells->span.size > 0)
         return fail_damaged(decoder, "the column %s of %s does not have one cell for each row",
@@ -188,30 +188,33 @@ static bool decode_column(struct decoder *decoder, const struct pack_table *tabl
 }
 
 // For the columns that the pack lacks. Other fields are zero already.
-static void fill_defaults(struct decoder *decoder, const struct pack_table *table,
-                          struct pack_rows rows)
+static void fill_defaults(struct decoder *decoder, const struct table_schema *table,
+                          struct rows rows)
 {
-    for (const struct pack_column *column = table->columns;
+    for (const struct column_schema *column = table->columns;
          column < table->columns + table->column_count; column++) {
         int64_t cell = column->kind == COLUMN_INDEX ? -1 : 0;
 
         if (column->kind == COLUMN_STRING && !column->is_optional)
             cell = (intptr_t)intern(&decoder->profile->strings, "");
         for (size_t row = 0; cell != 0 && row < rows.count; row++)
-            memcpy(rows.items + row * table->row_size + column->offset, &cell, column->size);
+            cell_write(rows.items + row * table->row_size, column, cell);
     }
 }
 
-static bool decode_rows(struct decoder *decoder, enum table_id id, size_t count, struct span *span)
+static bool decode_rows(struct decoder *decoder, int id, size_t count, struct span *span)
 {
-    const struct pack_table *table = &pack_tables[id];
+    const struct table_schema *table = &schemas[id];
     struct cells cells;
 
-    if (decoder->has_table[id] || (id == TABLE_PROFILE && count != 1))
+    if (decoder->has_table[id] || (id == TABLE_COUNT && count != 1))
         return fail_damaged(decoder, "the table %s is repeated", table->name);
     decoder->has_table[id] = true;
+    if (id < TABLE_COUNT)
+        *profile_rows(decoder->profile, id) =
+            (struct rows){memory_allocate(count, table->row_size), count, count};
 
-    struct pack_rows rows = pack_rows_create(decoder->profile, id, count);
+    struct rows rows = pack_rows_of(decoder->profile, id);
 
     fill_defaults(decoder, table, rows);
     while (span->size > 0 && take_column(span, &cells)) {
@@ -226,8 +229,8 @@ static bool decode_rows(struct decoder *decoder, enum table_id id, size_t count,
 
 static bool decode_values(struct decoder *decoder, size_t count, struct span *span)
 {
-    static const struct pack_column column = {.size = sizeof(int64_t), .kind = COLUMN_AMOUNT};
-    static const struct pack_table table = {.name = VALUES_TABLE, .row_size = sizeof(int64_t)};
+    static const struct column_schema column = {.size = sizeof(int64_t), .kind = COLUMN_AMOUNT};
+    static const struct table_schema table = {.name = VALUES_TABLE, .row_size = sizeof(int64_t)};
     struct profile *profile = decoder->profile;
     struct cells cells;
 
@@ -242,7 +245,7 @@ static bool decode_values(struct decoder *decoder, size_t count, struct span *sp
             array_reserve(&profile->values[metric], count);
             profile->values[metric].count = count;
 
-            struct pack_rows rows = {(char *)profile->values[metric].items, count};
+            struct rows rows = {(char *)profile->values[metric].items, count, count};
 
             if (!decode_column(decoder, &table, &column, rows, &cells))
                 return false;
@@ -257,21 +260,21 @@ bool decode_table(struct decoder *decoder, const char *body, size_t size, bool i
 {
     struct span span = {.next = body, .size = size};
     char name[LONGEST_NAME + 1];
-    enum table_id id = 0;
+    int id = 0;
 
     take_name(&span, name);
 
     uint64_t count = take_number(&span);
 
-    while (id < TABLE_COUNT && strcmp(pack_tables[id].name, name) != 0)
+    while (id <= TABLE_COUNT && strcmp(schemas[id].name, name) != 0)
         id++;
     if (span.is_overrun || count >= NONE)
         return fail_damaged(decoder, "a table's heading makes no sense");
-    if (id == TABLE_COUNT && strcmp(name, VALUES_TABLE) != 0)
+    if (id > TABLE_COUNT && strcmp(name, VALUES_TABLE) != 0)
         return !is_essential || fail_newer(decoder, "a table");
     if (!decoder_spend(decoder, count, COST_OF_ROW) ||
-        !(id < TABLE_COUNT ? decode_rows(decoder, id, count, &span)
-                           : decode_values(decoder, count, &span)))
+        !(id <= TABLE_COUNT ? decode_rows(decoder, id, count, &span)
+                            : decode_values(decoder, count, &span)))
         return false;
     return !span.is_overrun || fail_damaged(decoder, "a column of %s runs past its end", name);
 }

@@ -12,7 +12,7 @@ struct decoder {
     struct error *error;
     uint64_t budget; // what is left of the cost allowed
     ARRAY(const char *) strings;
-    bool has_table[TABLE_COUNT], has_values;
+    bool has_table[COUNT_OF(schemas)], has_values;
     size_t value_rows;
     ARRAY(const char *) unknown_metrics;
 };

@@ -9,54 +9,55 @@ struct use {
     int64_t edge_calls;
 };
 
-// Goes through the tallies, edges, hits and waits together, a thread at a time.
+// Goes through the tallies and the rows about them together, a thread at a time.
 struct walk {
     const struct profile *profile;
     struct use *uses; // by path
-    size_t tally, edge, hit, wait;
+    size_t next[TABLE_COUNT];
     int64_t *hit_weights[METRIC_COUNT]; // by tally; NULL until a hit is in the metric
 };
 
-static bool verify_indices(struct decoder *decoder, enum table_id id)
+static bool verify_indices(struct decoder *decoder, int table)
 {
-    const struct pack_table *table = &pack_tables[id];
-    struct pack_rows rows = pack_rows_of(decoder->profile, id);
+    struct rows rows = pack_rows_of(decoder->profile, table);
 
-    for (const struct pack_column *column = table->columns;
-         column < table->columns + table->column_count; column++) {
-        size_t limit = pack_rows_of(decoder->profile, column->target).count;
+    each_column(column, table) {
+        size_t limit = profile_rows(decoder->profile, column->target)->count;
 
         for (size_t row = 0; column->kind == COLUMN_INDEX && row < rows.count; row++) {
-            uint32_t index;
+            uint32_t index = cell_read(rows.items + row * schemas[table].row_size, column);
 
-            memcpy(&index, rows.items + row * table->row_size + column->offset, sizeof index);
             if (index == NONE ? !column->is_optional : index >= limit)
                 return fail_damaged(decoder, "row %zu of %s has a %s that does not exist", row,
-                                    table->name, column->name);
+                                    schemas[table].name, column->name);
         }
     }
     return true;
 }
 
-#define IS_ASCENDING(array, member)                                                                \
-    ({                                                                                             \
-        size_t next = 1;                                                                           \
-        while (next < (array).count &&                                                             \
-               (array).items[next - 1].member <= (array).items[next].member)                       \
-            next++;                                                                                \
-        next >= (array).count;                                                                     \
-    })
+static bool is_in_order(const struct profile *profile)
+{
+    bool is_ascending = true;
+
+    for (size_t row = 1; row < profile->processes.count; row++)
+        is_ascending &= profile->processes.items[row - 1].start_unix_ns <=
+                        profile->processes.items[row].start_unix_ns;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        bool is_owned =
+            schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY;
+
+        for (size_t row = 1; is_owned && row < profile_rows(profile, table)->count; row++)
+            is_ascending &= row_owner(profile, table, row - 1) <= row_owner(profile, table, row);
+    }
+    return is_ascending;
+}
 
 // Each of these gives what is wrong, or NULL.
 static const char *fault_of_order(const struct profile *profile)
 {
     if (profile->processes.count == 0)
         return "it has no process";
-    if (!IS_ASCENDING(profile->processes, start_unix_ns) ||
-        !IS_ASCENDING(profile->threads, process) || !IS_ASCENDING(profile->mappings, process) ||
-        !IS_ASCENDING(profile->tallies, thread) || !IS_ASCENDING(profile->edges, thread) ||
-        !IS_ASCENDING(profile->hits, thread) || !IS_ASCENDING(profile->waits, thread) ||
-        !IS_ASCENDING(profile->gauges, process))
+    if (!is_in_order(profile))
         return "a table's rows are out of order";
     for (size_t index = 0; index < profile->paths.count; index++) {
         if (profile->paths.items[index].parent != NONE &&
@@ -73,77 +74,61 @@ static bool is_used(const struct walk *walk, uint32_t path, uint32_t thread)
     return path == NONE || walk->uses[path].thread_number == thread + 1;
 }
 
-static const char *fault_of_tallies(struct walk *walk, uint32_t thread)
+static const char *fault_of_tally(struct walk *walk, uint32_t index)
 {
-    const struct profile *profile = walk->profile;
+    const struct tally *tally = &walk->profile->tallies.items[index];
 
-    for (; walk->tally < profile->tallies.count; walk->tally++) {
-        const struct tally *tally = &profile->tallies.items[walk->tally];
-
-        if (tally->thread != thread)
-            break;
-        if (is_used(walk, tally->path, thread) ||
-            !is_used(walk, profile->paths.items[tally->path].parent, thread))
-            return "a tally is repeated, or does not come after its parent's";
-        walk->uses[tally->path] = (struct use){.thread_number = thread + 1, .tally = walk->tally};
-    }
+    if (is_used(walk, tally->path, tally->thread) ||
+        !is_used(walk, walk->profile->paths.items[tally->path].parent, tally->thread))
+        return "a tally is repeated, or does not come after its parent's";
+    walk->uses[tally->path] = (struct use){.thread_number = tally->thread + 1, .tally = index};
     return NULL;
 }
 
-static const char *fault_of_edges(struct walk *walk, uint32_t thread)
+static const char *fault_of_hit(struct walk *walk, const struct hit *hit)
 {
-    const struct profile *profile = walk->profile;
+    int64_t **weights = &walk->hit_weights[hit->metric];
+    uint32_t tally = walk->uses[hit->path].tally;
 
-    for (; walk->edge < profile->edges.count && profile->edges.items[walk->edge].thread == thread;
-         walk->edge++) {
-        const struct edge *edge = &profile->edges.items[walk->edge];
+    if (!*weights)
+        *weights = memory_allocate(walk->profile->tallies.count, sizeof **weights);
+    amount_add(&(*weights)[tally], hit->weight);
+    return (*weights)[tally] > profile_value(walk->profile, hit->metric, tally)
+               ? "a tally disagrees with its hits"
+               : NULL;
+}
 
-        if (!is_used(walk, edge->caller, thread) || !is_used(walk, edge->callee, thread))
-            return "an edge names a path that its thread did not use";
+static const char *fault_of_row(struct walk *walk, int table, size_t index, uint32_t thread)
+{
+    const void *row = row_at(walk->profile, table, index);
+    const struct edge *edge = row;
+
+    if (table == TABLE(tallies))
+        return fault_of_tally(walk, index);
+    each_column(column, table) {
+        if (column->target == TABLE(paths) && !is_used(walk, cell_read(row, column), thread))
+            return "a row names a path that its thread did not use";
+    }
+    if (table == TABLE(edges))
         amount_add(&walk->uses[edge->callee].edge_calls, edge->calls);
-    }
-    return NULL;
-}
-
-static const char *fault_of_hits_and_waits(struct walk *walk, uint32_t thread)
-{
-    const struct profile *profile = walk->profile;
-
-    for (; walk->hit < profile->hits.count && profile->hits.items[walk->hit].thread == thread;
-         walk->hit++) {
-        const struct hit *hit = &profile->hits.items[walk->hit];
-
-        if (!is_used(walk, hit->path, thread))
-            return "a hit names a path that its thread did not use";
-
-        int64_t **weights = &walk->hit_weights[hit->metric];
-        uint32_t tally = walk->uses[hit->path].tally;
-
-        if (!*weights)
-            *weights = memory_allocate(profile->tallies.count, sizeof **weights);
-        amount_add(&(*weights)[tally], hit->weight);
-        if ((*weights)[tally] > profile_value(profile, hit->metric, tally))
-            return "a tally disagrees with its hits";
-    }
-    for (; walk->wait < profile->waits.count && profile->waits.items[walk->wait].thread == thread;
-         walk->wait++) {
-        if (!is_used(walk, profile->waits.items[walk->wait].path, thread))
-            return "a wait names a path that its thread did not use";
-    }
-    return NULL;
+    return table == TABLE(hits) ? fault_of_hit(walk, row) : NULL;
 }
 
 static const char *fault_of_thread(struct walk *walk, uint32_t thread)
 {
     const struct profile *profile = walk->profile;
-    size_t tally = walk->tally;
-    const char *fault = fault_of_tallies(walk, thread);
+    size_t tally = walk->next[TABLE(tallies)];
+    const char *fault = NULL;
 
-    if (!fault)
-        fault = fault_of_edges(walk, thread);
-    if (!fault)
-        fault = fault_of_hits_and_waits(walk, thread);
-    for (; !fault && tally < walk->tally; tally++) {
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        size_t *next = &walk->next[table];
+
+        while (!fault && schemas[table].owner == OWNER_TALLY &&
+               *next < profile_rows(profile, table)->count &&
+               row_owner(profile, table, *next) == thread)
+            fault = fault_of_row(walk, table, (*next)++, thread);
+    }
+    for (; !fault && tally < walk->next[TABLE(tallies)]; tally++) {
         const struct use *use = &walk->uses[profile->tallies.items[tally].path];
 
         if (use->edge_calls != profile_value(profile, METRIC_CALLS, tally))
@@ -196,15 +181,42 @@ static const char *fault_of_pools(const struct profile *profile)
     return NULL;
 }
 
-#define FORGET_UNKNOWN_METRICS(array)                                                              \
-    do {                                                                                           \
-        size_t kept = 0;                                                                           \
-        array_each(row, array) {                                                                   \
-            if (row->metric < METRIC_COUNT)                                                        \
-                (array)->items[kept++] = *row;                                                     \
-        }                                                                                          \
-        (array)->count = kept;                                                                     \
-    } while (0)
+static const char *fault_of_topics(const struct profile *profile)
+{
+    array_each(holder, &profile->holders) {
+        const struct holder *above = holder;
+
+        for (int length = 1; above->rows_below_parent != 0; above -= above->rows_below_parent) {
+            if (above->rows_below_parent > above - profile->holders.items ||
+                (above - above->rows_below_parent)->process != holder->process ||
+                ++length > LONGEST_HOLDER_CHAIN)
+                return "a holder's parent makes no sense";
+        }
+    }
+    array_each(function, &profile->covered_functions) {
+        if (!function->source.file && function->module == NONE)
+            return "a covered function has neither a file nor a module";
+    }
+    return NULL;
+}
+
+static void forget_unknown_metrics(struct profile *profile, int table)
+{
+    struct rows *rows = profile_rows(profile, table);
+
+    each_column(column, table) {
+        size_t kept = 0;
+
+        if (column->kind != COLUMN_METRIC)
+            continue;
+        for (size_t row = 0; row < rows->count; row++) {
+            if (cell_read(row_at(profile, table, row), column) < METRIC_COUNT)
+                memmove(row_at(profile, table, kept++), row_at(profile, table, row),
+                        schemas[table].row_size);
+        }
+        rows->count = kept;
+    }
+}
 
 // An analyzer that knows neither cpu nor wait leaves them out when it packs again, but keeps the
 // processes' probes.
@@ -222,22 +234,18 @@ static void forget_lost_cpu(struct profile *profile)
 
 bool verify_decoded(struct decoder *decoder)
 {
-    FORGET_UNKNOWN_METRICS(&decoder->profile->hits);
-    FORGET_UNKNOWN_METRICS(&decoder->profile->spreads);
-    FORGET_UNKNOWN_METRICS(&decoder->profile->subtotals);
+    for (int table = 0; table < TABLE_COUNT; table++)
+        forget_unknown_metrics(decoder->profile, table);
     if (decoder->value_rows != decoder->profile->tallies.count)
         return fail_damaged(decoder, "its values and its tallies differ in number");
-    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
-        if (!verify_indices(decoder, id))
+    for (int table = 0; table <= TABLE_COUNT; table++) {
+        if (!verify_indices(decoder, table))
             return false;
     }
     forget_lost_cpu(decoder->profile);
 
-    const char *fault = fault_of_order(decoder->profile);
+    const struct profile *profile = decoder->profile;
+    const char *fault = fault_of_order(profile) ?: fault_of_threads(profile) ?: fault_of_pools(profile) ?: fault_of_topics(profile);
 
-    if (!fault)
-        fault = fault_of_threads(decoder->profile);
-    if (!fault)
-        fault = fault_of_pools(decoder->profile);
     return !fault || fail_damaged(decoder, "%s", fault);
 }

@@ -73,11 +73,10 @@ static uint64_t string_cell(struct packer *packer, const char *string)
     return *slot;
 }
 
-static uint64_t cell_of(struct packer *packer, const struct pack_column *column, const char *row)
+static uint64_t cell_of(struct packer *packer, const struct column_schema *column, const char *row)
 {
-    uint64_t bits = 0;
+    uint64_t bits = cell_read(row, column);
 
-    memcpy(&bits, row + column->offset, column->size);
     switch (column->kind) {
     case COLUMN_STRING:
         return string_cell(packer, (const char *)(uintptr_t)bits);
@@ -87,8 +86,6 @@ static uint64_t cell_of(struct packer *packer, const struct pack_column *column,
         return string_cell(packer, metrics[bits].name);
     case COLUMN_INDEX:
         return bits == NONE ? (uint64_t)-1 : bits;
-    case COLUMN_SIGNED:
-        return column->size == sizeof(int32_t) ? (uint64_t)(int32_t)bits : bits;
     default:
         return bits;
     }
@@ -102,10 +99,10 @@ static void start_table(struct packer *packer, struct writer *body, const char *
 }
 
 static void encode_table(struct packer *packer, struct writer *body, const struct profile *profile,
-                         enum table_id id)
+                         int id)
 {
-    const struct pack_table *table = &pack_tables[id];
-    struct pack_rows rows = pack_rows_of(profile, id);
+    const struct table_schema *table = &schemas[id];
+    struct rows rows = pack_rows_of(profile, id);
     uint64_t *cells = memory_allocate(rows.count, sizeof *cells);
 
     start_table(packer, body, table->name, rows.count);
@@ -181,11 +178,11 @@ void pack_write(struct writer *out, const struct profile *profile)
 {
     struct pack_header header = {.version = PACK_VERSION};
     struct packer packer = {.out = out, .file_size = sizeof header};
-    struct writer bodies[TABLE_COUNT + 1] = {0};
+    struct writer bodies[COUNT_OF(schemas) + 1] = {0};
 
-    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+    for (int table = 0; table <= TABLE_COUNT; table++)
         encode_table(&packer, &bodies[table], profile, table);
-    encode_values(&packer, &bodies[TABLE_COUNT], profile);
+    encode_values(&packer, &bodies[COUNT_OF(schemas)], profile);
 
     memcpy(header.magic, PACK_MAGIC, sizeof header.magic);
     write_bytes(out, (const char *)&header, sizeof header);

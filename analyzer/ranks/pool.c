@@ -64,63 +64,42 @@ static void take_tallies(struct pooler *pooler)
     free(numbers);
 }
 
-static void take_edge(struct pooler *pooler, struct edge more)
+static void find_pools(struct pooler *pooler)
 {
-    more.thread = holder_of(pooler, more.thread);
+    const struct profile *profile = pooler->profile;
+    const struct thread *threads = profile->threads.items;
 
-    uint32_t *slot = map_slot(&pooler->edges, map_pair(more.thread, more.site),
-                              map_pair(more.caller, more.callee));
-
-    if (*slot == NONE) {
-        *slot = array_append(&pooler->rows.edges, more);
-        return;
+    while (pooler->process_pools.count < profile->processes.count)
+        array_append(&pooler->process_pools, pooler->process_pools.count);
+    for (uint32_t index = pooler->known_threads; index < profile->threads.count; index++) {
+        find_pool(pooler, index);
+        if (index == 0 || threads[index - 1].process != threads[index].process)
+            pooler->process_pools.items[threads[index].process] =
+                threads[holder_of(pooler, index)].process;
     }
-
-    struct edge *edge = &pooler->rows.edges.items[*slot];
-
-    amount_add(&edge->calls, more.calls);
-    amount_add(&edge->sum_ns, more.sum_ns);
-    edge->min_ns = amount_min(edge->min_ns, more.min_ns);
-    edge->max_ns = amount_max(edge->max_ns, more.max_ns);
-    edge->leaks |= more.leaks;
-    edge->hides_open_calls |= more.hides_open_calls;
+    pooler->known_threads = profile->threads.count;
 }
 
-static void take_hit(struct pooler *pooler, struct hit more)
+static bool is_pooled_by_keys(int table)
 {
-    more.thread = holder_of(pooler, more.thread);
-
-    uint32_t tally = map_find(&pooler->tallies, more.thread, more.path);
-    uint32_t *slot =
-        map_slot(&pooler->hits, map_pair(tally, more.metric), map_pair(more.site, more.own_site));
-
-    if (*slot == NONE)
-        *slot = array_append(&pooler->rows.hits, more);
-    else
-        amount_add(&pooler->rows.hits.items[*slot].weight, more.weight);
+    return table_has_keys(table) &&
+           (schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY);
 }
 
-static void take_wait(struct pooler *pooler, struct wait more)
+static void take_rows(struct pooler *pooler, int table)
 {
-    // Outside a module, an address means nothing in another rank.
-    if (more.module == NONE && pooler->profile->threads.items[more.thread].pool != NONE)
-        more.address = 0;
-    more.thread = holder_of(pooler, more.thread);
+    struct rows *rows = profile_rows(pooler->profile, table);
 
-    uint32_t tally = map_find(&pooler->tallies, more.thread, more.path);
-    uint32_t object = map_number(&pooler->objects, map_pair(more.kind, more.module), more.address);
-    uint32_t *slot = map_slot(&pooler->waits, map_pair(tally, more.site), object);
+    for (size_t index = 0; index < rows->count; index++) {
+        void *row = row_at(pooler->profile, table, index);
+        uint32_t owner = row_owner(pooler->profile, table, index);
 
-    if (*slot == NONE) {
-        *slot = array_append(&pooler->rows.waits, more);
-        return;
+        cell_write(row, &schemas[table].columns[0],
+                   schemas[table].owner == OWNER_PROCESS ? pooler->process_pools.items[owner]
+                                                         : holder_of(pooler, owner));
+        rows_merge(&pooler->rows, table, &pooler->indexes[table], row);
     }
-
-    struct wait *wait = &pooler->rows.waits.items[*slot];
-
-    amount_add(&wait->count, more.count);
-    amount_add(&wait->ns, more.ns);
-    wait->longest_ns = amount_max(wait->longest_ns, more.longest_ns);
+    rows->count = 0;
 }
 
 void pooler_take(struct pooler *pooler)
@@ -129,37 +108,54 @@ void pooler_take(struct pooler *pooler)
 
     jobs_update(&pooler->jobs, profile);
     spreader_measure(&pooler->spreader, profile);
-    for (; pooler->known_threads < profile->threads.count; pooler->known_threads++)
-        find_pool(pooler, pooler->known_threads);
+    find_pools(pooler);
     take_tallies(pooler);
-    array_each(edge, &profile->edges)
-        take_edge(pooler, *edge);
-    array_each(hit, &profile->hits)
-        take_hit(pooler, *hit);
-    array_each(wait, &profile->waits)
-        take_wait(pooler, *wait);
-    profile->edges.count = profile->hits.count = profile->waits.count = 0;
+    // Outside a module, an address means nothing in another rank.
+    array_each(wait, &profile->waits) {
+        if (wait->module == NONE && profile->threads.items[wait->thread].pool != NONE)
+            wait->address = 0;
+    }
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (is_pooled_by_keys(table))
+            take_rows(pooler, table);
+    }
+}
+
+// They are sorted, so the slowest of each process and function come last.
+static void keep_slowest_calls(struct profile *profile)
+{
+    struct slow_call *calls = profile->slow_calls.items;
+    size_t count = profile->slow_calls.count, kept = 0;
+
+    for (size_t index = 0, slower = PACKED_SLOW_CALLS; index < count; index++, slower++) {
+        if (slower >= count || calls[slower].process != calls[index].process ||
+            calls[slower].function != calls[index].function)
+            calls[kept++] = calls[index];
+    }
+    profile->slow_calls.count = kept;
 }
 
 void pooler_finish(struct pooler *pooler)
 {
     struct profile *profile = pooler->profile;
-    struct map *maps[] = {&pooler->kinds, &pooler->pools, &pooler->tallies, &pooler->edges,
-                          &pooler->hits,  &pooler->waits, &pooler->objects};
 
-    array_move(&profile->tallies, &pooler->rows.tallies);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (is_pooled_by_keys(table) || table == TABLE(tallies))
+            array_move(profile_rows(profile, table), profile_rows(&pooler->rows, table));
+        row_index_free(&pooler->indexes[table]);
+    }
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         array_move(&profile->values[metric], &pooler->rows.values[metric]);
-    array_move(&profile->edges, &pooler->rows.edges);
-    array_move(&profile->hits, &pooler->rows.hits);
-    array_move(&profile->waits, &pooler->rows.waits);
-    array_move(&profile->spreads, &pooler->spreader.spreads);
-    array_move(&profile->subtotals, &pooler->spreader.subtotals);
-    for (size_t index = 0; index < COUNT_OF(maps); index++)
-        map_free(maps[index]);
+    array_move(&profile->spreads, &pooler->spreader.rows.spreads);
+    array_move(&profile->subtotals, &pooler->spreader.rows.subtotals);
+    array_free(&pooler->process_pools);
+    map_free(&pooler->kinds);
+    map_free(&pooler->pools);
+    map_free(&pooler->tallies);
     spreader_free(&pooler->spreader);
     jobs_free(&pooler->jobs);
     profile_order_all(profile);
+    keep_slowest_calls(profile);
 }
 
 void profile_pool(struct profile *profile)

@@ -22,33 +22,13 @@ struct work {
     ARRAY(uint32_t) touched; // the functions with sums
 };
 
-static void add_spread(struct spreader *spreader, struct rank_spread more)
-{
-    uint32_t *slot =
-        map_slot(&spreader->index, more.function, map_pair(more.metric, more.is_total));
-
-    if (*slot == NONE) {
-        *slot = array_append(&spreader->spreads, more);
-        return;
-    }
-
-    struct rank_spread *spread = &spreader->spreads.items[*slot];
-
-    if (more.max > spread->max || (more.max == spread->max && more.max_rank < spread->max_rank))
-        spread->max_rank = more.max_rank;
-    spread->max = amount_max(spread->max, more.max);
-    spread->min = amount_min(spread->min, more.min);
-    amount_add(&spread->sum, more.sum);
-    amount_add(&spread->ranks, more.ranks);
-}
-
 void spreader_init(struct spreader *spreader, const struct profile *profile)
 {
     *spreader = (struct spreader){0};
     array_each(spread, &profile->spreads)
-        add_spread(spreader, *spread);
+        rows_merge(&spreader->rows, TABLE(spreads), &spreader->index, spread);
     array_each(subtotal, &profile->subtotals)
-        array_append(&spreader->subtotals, *subtotal);
+        array_append(&spreader->rows.subtotals, *subtotal);
 }
 
 // Code without hooks that MPI calls, such as sched_yield, is MPI's too.
@@ -93,7 +73,7 @@ static void add_stretch(struct work *work, const struct stretch *stretch, enum m
         amount_add(&subtotal.in_mpi, counts_waiting && work->is_in_mpi[index] ? self : 0);
     }
     if (subtotal.value > 0)
-        array_append(&work->spreader->subtotals, subtotal);
+        array_append(&work->spreader->rows.subtotals, subtotal);
 }
 
 static void add_rank(struct work *work, const struct stretch *first, const struct stretch *end,
@@ -109,7 +89,7 @@ static void add_rank(struct work *work, const struct stretch *first, const struc
                 .ranks = 1, .min = value, .max = value, .sum = value};
 
             if (value > 0)
-                add_spread(work->spreader, spread);
+                rows_merge(&work->spreader->rows, TABLE(spreads), &work->spreader->index, &spread);
         }
         work->sums[*function] = (struct sums){0};
     }
@@ -173,15 +153,15 @@ void spreader_measure(struct spreader *spreader, const struct profile *profile)
 const struct rank_spread *spreader_find(const struct spreader *spreader, uint32_t function,
                                         enum metric metric, bool is_total)
 {
-    uint32_t index = map_find(&spreader->index, function, map_pair(metric, is_total));
+    uint32_t index = rows_find(&spreader->index, TABLE(spreads),
+                               &(struct rank_spread){function, metric, .is_total = is_total});
 
-    return index == NONE ? NULL : &spreader->spreads.items[index];
+    return index == NONE ? NULL : &spreader->rows.spreads.items[index];
 }
 
 void spreader_free(struct spreader *spreader)
 {
-    array_free(&spreader->spreads);
-    array_free(&spreader->subtotals);
+    profile_free(&spreader->rows);
     array_free(&spreader->is_outermost);
-    map_free(&spreader->index);
+    row_index_free(&spreader->index);
 }

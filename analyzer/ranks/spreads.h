@@ -2,12 +2,11 @@
 #ifndef CPROF_RANKS_SPREADS_H
 #define CPROF_RANKS_SPREADS_H
 
-#include "analyzer/model/profile.h"
+#include "analyzer/model/rows.h"
 
 struct spreader {
-    ARRAY(struct rank_spread) spreads;
-    ARRAY(struct subtotal) subtotals;
-    struct map index;
+    struct profile rows; // only its spreads and subtotals
+    struct row_index index;
     ARRAY(bool) is_outermost; // by path
 };
 

@@ -4,7 +4,7 @@
 void export_text(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
-    const struct view *view = options->view ? options->view : &views[0];
+    const struct view *view = options->view;
     struct report report = {
         .out = out,
         .profile = profile,
@@ -17,14 +17,14 @@ void export_text(struct writer *out, const struct profile *profile,
         .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };
 
-    if (view->traits & VIEW_NEEDS_FUNCTIONS) {
+    if (!view || view->traits & VIEW_NEEDS_FUNCTIONS) {
         function_table_build(&report.functions, profile);
         function_table_sort(&report.functions, profile, options->metric, options->sort);
     }
     rank_table_build(&report.ranks, profile, options->metric);
     wait_table_build(&report.waits, profile);
     report_write_header(&report);
-    view->write(&report);
+    (view ? view->write : view_functions)(&report);
     report_write_marks(&report);
 
     function_table_free(&report.functions);

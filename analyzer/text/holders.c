@@ -1,26 +1,85 @@
 // The holders as a tree: each root, and below it the allocation paths whose blocks it kept.
-#include "analyzer/load/holders.h"
 #include "analyzer/text/outline.h"
 #include "analyzer/text/view.h"
 
+// The like holders of all processes. It comes after its parent, and the first stands above the
+// roots. No path and site are twice on one chain.
+struct node {
+    uint32_t parent, child, sibling; // or NONE
+    const struct holder *holder;     // one of them
+    int64_t blocks, bytes;
+    int64_t held_bytes; // its own, and those of all below it
+};
+
+struct forest {
+    struct report *report;
+    ARRAY(struct node) nodes;
+    struct map index;
+};
+
+static uint32_t find_node(struct forest *forest, uint32_t parent, const struct holder *wanted)
+{
+    for (uint32_t above = parent; !wanted->name && above != 0;
+         above = forest->nodes.items[above].parent) {
+        const struct holder *holder = forest->nodes.items[above].holder;
+
+        if (!holder->name && holder->path == wanted->path && holder->site == wanted->site)
+            return above;
+    }
+
+    uint32_t *slot =
+        map_slot(&forest->index, map_pair(parent, wanted->name ? wanted->module : NONE - 1),
+                 wanted->name ? (uintptr_t)wanted->name : map_pair(wanted->path, wanted->site));
+
+    if (*slot == NONE) {
+        *slot = array_append(
+            &forest->nodes,
+            (struct node){parent, NONE, forest->nodes.items[parent].child, .holder = wanted});
+        forest->nodes.items[parent].child = *slot;
+    }
+    return *slot;
+}
+
+static void build_forest(struct forest *forest, const struct profile *profile)
+{
+    uint32_t *nodes = memory_allocate(profile->holders.count, sizeof *nodes); // by holder
+
+    array_append(&forest->nodes, (struct node){NONE, NONE, .sibling = NONE});
+    for (size_t index = 0; index < profile->holders.count; index++) {
+        const struct holder *holder = &profile->holders.items[index];
+
+        nodes[index] = find_node(
+            forest, holder->rows_below_parent ? nodes[index - holder->rows_below_parent] : 0,
+            holder);
+        amount_add(&forest->nodes.items[nodes[index]].blocks, holder->blocks);
+        amount_add(&forest->nodes.items[nodes[index]].bytes, holder->bytes);
+    }
+    for (struct node *node = &array_last(&forest->nodes); node > forest->nodes.items; node--) {
+        amount_add(&node->held_bytes, node->bytes);
+        amount_add(&forest->nodes.items[node->parent].held_bytes, node->held_bytes);
+    }
+    free(nodes);
+}
+
 static void expand(void *context, const struct branch *parent, struct branches *children)
 {
-    struct report *report = context;
-    const struct holders *holders = report->options->study_state;
-    const struct holder *all = holders->all.items;
+    const struct forest *forest = context;
+    struct report *report = forest->report;
+    const struct node *nodes = forest->nodes.items;
 
-    for (uint32_t index = all[parent ? parent->figures.index : 0].child; index != NONE;
-         index = all[index].sibling) {
-        const struct holder *holder = &all[index];
+    for (uint32_t index = nodes[parent ? parent->figures.index : 0].child; index != NONE;
+         index = nodes[index].sibling) {
+        const struct node *node = &nodes[index];
+        const struct holder *holder = node->holder;
 
-        if (holder->blocks == 0 && holder->child == NONE)
+        if (node->blocks == 0 && node->child == NONE)
             continue;
 
         struct branch child = {
             .figures = {.name = holder->name ? holder->name : report_stack(report, holder->path),
-                        .self = holder->bytes,
-                        .total = holder->held_bytes,
-                        .calls = holder->blocks,
+                        .self = node->bytes,
+                        .total = node->held_bytes,
+                        .calls = node->blocks,
                         .index = index},
             .note = holder->name ? report_source(report, (struct source){0}, holder->module)
                                  : report_site(report, holder->site)};
@@ -31,15 +90,19 @@ static void expand(void *context, const struct branch *parent, struct branches *
 
 void view_holders(struct report *report)
 {
-    const struct holders *holders = report->options->study_state;
+    struct forest forest = {.report = report};
+    size_t unscanned = 0;
 
+    build_forest(&forest, report->profile);
+    array_each(process, &report->profile->processes)
+        unscanned += (process->probes & (PROBE_HEAP | PROBE_LEAKS)) == PROBE_HEAP;
     report->metric = METRIC_LIVE_BYTES;
-    report->whole = holders->all.items[0].held_bytes;
-    if (holders->unscanned > 0)
-        report_note(report, "Left out: %zu %s whose heap was not scanned.", holders->unscanned,
-                    plural((int64_t)holders->unscanned, "process", "processes"));
+    report->whole = forest.nodes.items[0].held_bytes;
+    if (unscanned > 0)
+        report_note(report, "Left out: %zu %s whose heap was not scanned.", unscanned,
+                    plural((int64_t)unscanned, "process", "processes"));
     outline_write(&(struct outline){.report = report,
-                                    .tree = report,
+                                    .tree = &forest,
                                     .expand = expand,
                                     .whole = report->whole,
                                     .has_self = true,
@@ -49,4 +112,6 @@ void view_holders(struct report *report)
                                     .relation = "holding",
                                     .usual_roots = SIZE_MAX,
                                     .usual_depth = SIZE_MAX});
+    array_free(&forest.nodes);
+    map_free(&forest.index);
 }

@@ -1,38 +1,35 @@
 // Each function's p50, p90 and p99.
-#include "analyzer/timeline/durations.h"
+#include "analyzer/text/timeline.h"
 
 enum { USUAL_FUNCTIONS = 20 };
 
-static void add_row(struct report *report, struct table *table, const struct spread *spread)
+static void add_row(struct report *report, struct table *table, const struct distribution *row)
 {
     static const int percents[] = {0, 50, 90, 99};
-    const struct timeline *timeline = report->options->study_state;
-    const struct function *function = &timeline->whole.functions.items[spread->figures.index];
-    const struct step *longest = &spread->longest.end;
-    int64_t calls = amount_sum(spread->figures.calls, spread->short_calls);
+    const struct function *function = &report->profile->functions.items[row->figures.index];
+    const struct duration_bin *longest = row->last_bin;
+    int64_t calls = amount_sum(row->figures.calls, row->sums->short_calls);
 
     table_add_row(table, (struct table_row){
                              .name = report_name(report, function),
-                             .note = report_source(report, function->source, NONE),
+                             .note = report_source(report, function->source, function->module),
                          });
-    if (!function->source.file && function->module != NONE)
-        array_last(&table->rows).note = timeline->whole.modules.items[function->module].name;
     table_add_cell(table, report_calls(report, function, calls).text);
-    table_add_cell(table,
-                   spread_is_partial(spread) ? readable_count(spread->unknown_calls).text : "");
+    table_add_cell(
+        table, row->sums->unknown_calls > 0 ? readable_count(row->sums->unknown_calls).text : "");
     for (size_t index = 0; index < COUNT_OF(percents); index++)
-        table_add_cell(table, report_percentile(report, spread, percents[index]).text);
-    table_add_cell(table, longest->duration_ns < spread->short_ns
-                              ? report_percentile(report, spread, 100).text
-                              : report_call_duration(report, longest->duration_ns,
-                                                     spread->has_cut_calls, longest->is_doubtful)
+        table_add_cell(table, report_percentile(report, row, percents[index]).text);
+    table_add_cell(table, longest->greatest_ns < row->sums->short_ns
+                              ? report_percentile(report, row, 100).text
+                              : report_call_duration(report, longest->greatest_ns,
+                                                     row->sums->has_cut_calls, longest->is_doubtful)
                                     .text);
 }
 
-static void write_notes(struct report *report, const struct durations *durations, size_t shown,
+static void write_notes(struct report *report, const struct duration_table *durations, size_t shown,
                         bool is_partial)
 {
-    int64_t rest = (int64_t)(durations->spreads.count - shown);
+    int64_t rest = (int64_t)(durations->rows.count - shown);
     int64_t absent = durations->absent_functions, open = durations->open_calls;
 
     if (rest > 0)
@@ -53,16 +50,15 @@ static void write_notes(struct report *report, const struct durations *durations
 
 void view_percentiles(struct report *report)
 {
-    struct durations durations;
+    struct duration_table durations;
     bool is_partial = false;
 
-    begin_timeline_view(report);
-    durations_build(&durations, report, (struct duration_request){.usual_sort = SORT_TOTAL});
+    begin_durations_view(report, &durations, SORT_TOTAL, false);
 
-    size_t shown = report_limit(report, USUAL_FUNCTIONS, durations.spreads.count);
+    size_t shown = report_limit(report, USUAL_FUNCTIONS, durations.rows.count);
 
     for (size_t index = 0; index < shown; index++)
-        is_partial |= spread_is_partial(&durations.spreads.items[index]);
+        is_partial |= durations.rows.items[index].sums->unknown_calls > 0;
 
     const struct table_column columns[] = {
         {"Calls", 2}, {is_partial ? "Missing" : NULL, 0},
@@ -73,8 +69,8 @@ void view_percentiles(struct report *report)
     struct table table = table_of(columns, "Function", "Source");
 
     for (size_t index = 0; index < shown; index++)
-        add_row(report, &table, &durations.spreads.items[index]);
+        add_row(report, &table, &durations.rows.items[index]);
     write_notes(report, &durations, shown, is_partial);
     report_write_table(report, &table);
-    durations_free(&durations);
+    duration_table_free(&durations);
 }

@@ -2,6 +2,7 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/text/timeline.h"
+#include "analyzer/timeline/walk.h"
 
 #include <string.h>
 
@@ -247,12 +248,12 @@ static void write_heading(const struct replay *replay, const char *label, const 
 
 // What matters after a crash, or in a ring, is what came last. Otherwise both ends may.
 static void share_out_lines(struct replay *replay, const struct recording *recording,
-                            const struct strand *strand)
+                            const struct track *track)
 {
     enum ending ending = replay->timeline->whole.processes.items[recording->process].ending;
     size_t limit = report_limit(replay->report, USUAL_LINES, SIZE_MAX);
     bool wants_end = ending == ENDING_ABRUPT || ending == ENDING_RUNNING ||
-                     (strand->survey.has_gaps && recording->header.timeline_ring_mb);
+                     (track->has_gaps && recording->header.timeline_ring_mb);
 
     replay->head_limit = limit == SIZE_MAX ? limit : wants_end ? 0 : limit / 2;
     replay->tail_limit = limit - replay->head_limit;
@@ -261,10 +262,9 @@ static void share_out_lines(struct replay *replay, const struct recording *recor
 }
 
 static void write_thread(struct replay *replay, struct recording *recording,
-                         const struct strand *strand)
+                         const struct track *track)
 {
     struct report *report = replay->report;
-    const struct track *track = &strand->track;
     struct writer label = {0};
 
     write_thread_label(&label, &replay->timeline->whole, track->thread);
@@ -274,7 +274,7 @@ static void write_thread(struct replay *replay, struct recording *recording,
     write_string(report->out, "Call\n");
     write_event(replay, axis_ns(&recording->axis, track->start_ticks), "(thread starts)", "");
 
-    share_out_lines(replay, recording, strand);
+    share_out_lines(replay, recording, track);
     walk_track(&(struct walk){replay->timeline, recording, track, take_step, replay,
                               .depth = report->options->depth, .functions = replay->chosen,
                               .out = report->out});
@@ -321,12 +321,12 @@ static int compare_latest_first(const void *left, const void *right)
     return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
 }
 
-static bool is_listed(const struct replay *replay, const struct strand *strand)
+static bool is_listed(const struct replay *replay, const struct track *track)
 {
     const struct timeline *timeline = replay->timeline;
-    bool is_narrowed = timeline->filter.focused && strand->survey.last_ns == 0;
+    bool is_narrowed = timeline->filter.focused && track->last_ns == 0;
 
-    return timeline_keeps_thread(timeline, &strand->track) && !is_narrowed;
+    return timeline_keeps_thread(timeline, track) && !is_narrowed;
 }
 
 // Without --limit, only the threads that ran last are shown.
@@ -342,9 +342,9 @@ static struct choice choose_threads(const struct replay *replay)
     struct choice choice = {.least_last_ns = INT64_MIN};
 
     array_each(recording, &replay->timeline->recordings) {
-        array_each(strand, &recording->strands) {
-            if (is_listed(replay, strand))
-                array_append(&ends, strand->survey.last_ns);
+        array_each(track, &recording->tracks) {
+            if (is_listed(replay, track))
+                array_append(&ends, track->last_ns);
         }
     }
     array_sort(&ends, compare_latest_first);
@@ -358,10 +358,10 @@ static struct choice choose_threads(const struct replay *replay)
     return choice;
 }
 
-static bool take_thread(struct choice *choice, const struct strand *strand)
+static bool take_thread(struct choice *choice, const struct track *track)
 {
-    if (choice->left_out == 0 || strand->survey.last_ns != choice->least_last_ns)
-        return strand->survey.last_ns >= choice->least_last_ns;
+    if (choice->left_out == 0 || track->last_ns != choice->least_last_ns)
+        return track->last_ns >= choice->least_last_ns;
     return choice->ties > 0 && choice->ties--;
 }
 
@@ -369,23 +369,24 @@ void view_replay(struct report *report)
 {
     struct replay replay = {
         .report = report,
-        .timeline = begin_timeline_view(report),
-        .chosen = chosen_on_timeline(report),
+        .timeline = report->options->timeline,
+        .chosen = timeline_choose(report->options->timeline, report->options->function),
         .text_width = (int)amount_max(report->options->width - MOMENT_WIDTH - DURATION_WIDTH - GAP,
                                       LEAST_NAME_WIDTH),
     };
     struct choice choice = choose_threads(&replay);
 
+    begin_timeline_view(report, replay.timeline->calls);
     array_each(recording, &replay.timeline->recordings) {
         bool is_first = true;
 
-        array_each(strand, &recording->strands) {
-            if (!is_listed(&replay, strand) || !take_thread(&choice, strand))
+        array_each(track, &recording->tracks) {
+            if (!is_listed(&replay, track) || !take_thread(&choice, track))
                 continue;
             if (is_first)
                 write_process(&replay, recording);
             is_first = false;
-            write_thread(&replay, recording, strand);
+            write_thread(&replay, recording, track);
         }
     }
     if (choice.left_out > 0) {
@@ -398,5 +399,3 @@ void view_replay(struct report *report)
     array_free(&replay.tail);
     free(replay.chosen);
 }
-
-const struct study replay_study = {TIMELINE_STUDY, .filter = timeline_filter};

@@ -3,31 +3,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { NS_PER_SECOND = 1000000000 };
+enum { NS_PER_SECOND = 1000000000, MOST_FUNCTIONS_NAMED = 5 };
 
-struct timeline *begin_timeline_view(struct report *report)
+void begin_timeline_view(struct report *report, int64_t calls)
 {
-    struct timeline *timeline = report->options->study_state;
     struct writer text = {0};
 
-    timeline_describe(timeline, &text);
+    describe_timeline(&text, report->profile, calls);
     report_paragraph(report, "Timeline  ", "%s Durations are elapsed time, waiting included.",
                      writer_text(&text));
     writer_finish(&text);
-    return timeline;
 }
 
-bool *chosen_on_timeline(const struct report *report)
+void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
+                          bool ranks_parts)
 {
-    const struct timeline *timeline = report->options->study_state;
+    bool *chosen = mark_chosen_functions(report);
 
-    if (!report->options->function)
-        return NULL;
-
-    bool *marks = memory_allocate(timeline->whole.functions.count, sizeof *marks);
-
-    pattern_mark_functions(report->options->function, &timeline->whole, marks);
-    return marks;
+    duration_table_build(table, report->profile, chosen, ranks_parts);
+    figures_sort(table->rows.items, table->rows.count, sizeof *table->rows.items,
+                 report->options->sort, usual);
+    begin_timeline_view(report, table->entries);
+    free(chosen);
 }
 
 struct readable readable_moment(int64_t ns)
@@ -58,4 +55,45 @@ struct readable report_call_duration(struct report *report, int64_t ns, bool is_
     }
     report->used_marks[MARK_DOUBT] |= is_doubtful;
     return is_doubtful ? with_sign('~', readable_duration(ns)) : readable_duration(ns);
+}
+
+struct readable report_percentile(struct report *report, const struct distribution *row,
+                                  int percent)
+{
+    const struct durations *sums = row->sums;
+    int64_t count = amount_sum(row->figures.calls, sums->short_calls);
+    int64_t rank = count / 100 * percent + (count % 100 * percent + 99) / 100;
+    struct duration_bin shortest = {.greatest_ns = sums->min_ns,
+                                    .is_doubtful = sums->min_is_doubtful};
+    const struct duration_bin *bin = percent == 0 ? &shortest : NULL;
+
+    if (rank > sums->short_calls)
+        bin = distribution_at(row, rank - sums->short_calls);
+    if (!bin || bin->greatest_ns < sums->short_ns || (percent == 0 && sums->short_calls > 0))
+        return with_sign('<', readable_duration(sums->short_ns));
+    return report_call_duration(report, bin->greatest_ns,
+                                sums->has_cut_calls && sums->least_cut_ns <= bin->greatest_ns,
+                                bin->is_doubtful);
+}
+
+void report_note_cut_functions(struct report *report, const struct duration_table *durations)
+{
+    size_t count = durations->cut_functions.count;
+    struct writer names = {0};
+
+    for (size_t index = 0; index < count && index < MOST_FUNCTIONS_NAMED; index++) {
+        uint32_t function = durations->cut_functions.items[index];
+
+        write_string(&names, index == 0 ? "" : index + 1 == count ? " and " : ", ");
+        write_string(&names, report_name(report, &report->profile->functions.items[function]));
+    }
+    if (count > MOST_FUNCTIONS_NAMED)
+        write_format(&names, " and %s more", readable_count(count - MOST_FUNCTIONS_NAMED).text);
+    if (count > 0)
+        report_note(report,
+                    "Calls of %s are timed only up to a tail call, so they may be slower than any "
+                    "shown here.",
+                    writer_text(&names));
+    report->used_marks[MARK_JUMPS] |= count > 0;
+    writer_finish(&names);
 }

@@ -3,13 +3,21 @@
 #define CPROF_TEXT_TIMELINE_H
 
 #include "analyzer/text/view.h"
-#include "analyzer/timeline/walk.h"
+#include "analyzer/views/durations.h"
 
-// Adds the timeline's own line to the report's header, and returns the timeline.
-struct timeline *begin_timeline_view(struct report *report);
+// Adds the timeline's own line to the report's header.
+void begin_timeline_view(struct report *report, int64_t calls);
 
-// By function of `whole`: whether --function names it. NULL without it; else the caller frees it.
-bool *chosen_on_timeline(const struct report *report);
+// The same, and builds the table of the functions that --function names, sorted as asked.
+void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
+                          bool ranks_parts);
+
+// The least duration that this share of the calls do not exceed, or up to 1/128 more.
+struct readable report_percentile(struct report *report, const struct distribution *row,
+                                  int percent);
+
+// Names the functions whose calls may be slower than they seem, if there are any.
+void report_note_cut_functions(struct report *report, const struct duration_table *durations);
 
 // In seconds, to the nanosecond: "1.000250000".
 struct readable readable_moment(int64_t ns);

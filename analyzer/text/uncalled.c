@@ -1,8 +1,8 @@
 // The functions that were never called, by file, and apart from them those of which it is unknown.
-#include "analyzer/coverage/coverage.h"
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/text/view.h"
+#include "analyzer/views/coverage.h"
 
 #include <string.h>
 
@@ -19,15 +19,8 @@ static enum verdict verdict_on(const struct covered_function *function)
     return function->doubts & DOUBT_INLINED ? INLINED : function->doubts ? UNRECORDED : NEVER;
 }
 
-static const char *home_of(const struct covered_function *function)
+static bool is_system_header(const char *home)
 {
-    return function->source.file ? function->source.file : function->module;
-}
-
-static bool is_in_system_header(const struct covered_function *function)
-{
-    const char *home = home_of(function);
-
     return strstr(home, "/usr/include/") || strstr(home, "/include/c++/") ||
            strstr(home, "/lib/gcc/") || strstr(home, "/lib/clang/");
 }
@@ -58,20 +51,21 @@ static void write_function(struct report *report, const struct covered_function 
 }
 
 // Returns how many were listed.
-static int64_t write_list(struct report *report, const struct coverage *coverage,
+static int64_t write_list(struct report *report, const struct coverage_table *coverage,
                           enum verdict verdict, bool system_headers, size_t limit)
 {
     const struct covered_function *items = coverage->functions.items;
     size_t count = coverage->functions.count, written = 0;
 
     for (size_t first = 0, end = 0; first < count && written < limit; first = end) {
+        const char *home = covered_home(report->profile, &items[first]);
         int64_t listed = 0;
 
-        for (; end < count && home_of(&items[end]) == home_of(&items[first]); end++)
+        for (; end < count && covered_home(report->profile, &items[end]) == home; end++)
             listed += verdict_on(&items[end]) == verdict;
-        if (listed == 0 || is_in_system_header(&items[first]) != system_headers)
+        if (listed == 0 || is_system_header(home) != system_headers)
             continue;
-        write_home(report, home_of(&items[first]), listed, (int64_t)(end - first));
+        write_home(report, home, listed, (int64_t)(end - first));
         for (size_t index = first; index < end && written < limit; index++) {
             if (verdict_on(&items[index]) == verdict) {
                 write_function(report, &items[index]);
@@ -96,27 +90,27 @@ static const char *gaps_in(struct report *report, unsigned doubts)
     return gaps;
 }
 
-static const char *meaning_of(struct report *report, const struct coverage *coverage,
+static const char *meaning_of(struct report *report, const struct coverage_table *coverage,
                               enum verdict verdict)
 {
     switch (verdict) {
     case UNRECORDED:
         return report_format(report, " with no call recorded, but %s.",
-                             gaps_in(report, coverage->evidence.doubts));
+                             gaps_in(report, coverage->limits.doubts));
     case INLINED:
         return " inlined, without hooks, into code that ran. Build with -O0, -fno-inline or "
                "-finstrument-functions to find out.";
     case UNHOOKED:
         return " without hooks, or inlined into code that has none.";
     default:
-        return coverage->has_optimised_calls
+        return coverage->limits.has_optimised_calls
                    ? " never called, unless the optimiser removed a call or worked out its result."
                    : " never called.";
     }
 }
 
 // Unless all are asked for, only the program's own are listed, and only where that can help.
-static void write_verdict(struct report *report, const struct coverage *coverage,
+static void write_verdict(struct report *report, const struct coverage_table *coverage,
                           enum verdict verdict, int64_t count)
 {
     bool shows_all = report->options->limit == SIZE_MAX;
@@ -142,9 +136,10 @@ static void write_verdict(struct report *report, const struct coverage *coverage
 
 void view_uncalled(struct report *report)
 {
-    const struct coverage *coverage = report->options->study_state;
+    struct coverage_table table, *coverage = &table;
     int64_t counts[VERDICT_COUNT] = {0};
 
+    coverage_table_build(coverage, report->profile);
     array_each(function, &coverage->functions)
         counts[verdict_on(function)]++;
     report_paragraph(report, "Coverage  ", "%s of %s %s called (%s); %s never, %s unknown",
@@ -158,4 +153,5 @@ void view_uncalled(struct report *report)
         if (counts[verdict] > 0)
             write_verdict(report, coverage, verdict, counts[verdict]);
     }
+    array_free(&coverage->functions);
 }

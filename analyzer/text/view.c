@@ -1,50 +1,5 @@
 #include "analyzer/text/view.h"
 
-enum {
-    OF_FUNCTIONS = VIEW_NEEDS_FUNCTIONS | VIEW_HAS_DURATIONS,
-    OF_CHOSEN_FUNCTIONS = OF_FUNCTIONS | VIEW_TAKES_FUNCTION,
-};
-
-const struct view views[] = {
-    {"functions", "each function's own and total cost", view_functions,
-     .traits = OF_CHOSEN_FUNCTIONS},
-    {"tree", "the call tree, from the roots down", view_tree,
-     .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_PER_THREAD},
-    {"bottom-up", "each function's own cost, split by its callers and theirs", view_bottom_up,
-     .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION},
-    {"callers", "a function's callers and callees, by call site", view_callers,
-     .traits = OF_CHOSEN_FUNCTIONS},
-    {"source", "a function's source, with figures beside the lines", view_source,
-     .traits = OF_CHOSEN_FUNCTIONS},
-    {"lines", "the source lines with the most samples", view_lines,
-     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_SAMPLES},
-    {"threads", "each thread's wall, CPU and waiting time", view_threads,
-     .traits = VIEW_NEEDS_SUBTOTALS},
-    {"processes", "the same for each process", view_processes, .traits = VIEW_NEEDS_SUBTOTALS},
-    {"ranks", "each function's spread over MPI ranks, and the slowest rank", view_ranks,
-     .traits =
-         VIEW_TAKES_FUNCTION | VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_SUBTOTALS | VIEW_NEEDS_RANKS},
-    {"modules", "the cost in each program and library", view_modules, .traits = 0},
-    {"files", "the cost in each source file", view_files, .traits = 0},
-    {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
-     .traits = VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
-    {"marks", "the program's own marks and counters", view_marks, .traits = 0},
-    {"locks", "the locks that threads waited for, and where", view_locks,
-     .traits = VIEW_NEEDS_LOCKS},
-    {"holders", "which allocation paths held on to which at exit", view_holders,
-     .traits = VIEW_TAKES_DEPTH, .study = &holders_study},
-    {"replay", "the timeline's calls, in order", view_replay,
-     .traits = VIEW_TAKES_DEPTH | VIEW_TAKES_FUNCTION, .study = &replay_study},
-    {"percentiles", "each function's p50, p90 and p99, from the timeline", view_percentiles,
-     .traits = VIEW_TAKES_FUNCTION, .study = &durations_study},
-    {"slowest", "the slowest calls on the timeline", view_slowest, .traits = VIEW_TAKES_FUNCTION,
-     .study = &durations_study},
-    {"uncalled", "the functions that were never called, by file", view_uncalled,
-     .study = &coverage_study},
-};
-
-const size_t view_count = COUNT_OF(views);
-
 static bool check_function(const struct profile *profile, const struct pattern *pattern,
                            struct error *error)
 {

@@ -1,4 +1,5 @@
-// The views of the text format. A new one needs a function, declared here, and a row in `views`.
+// The views of the text format. A new one needs a function, declared here, and a row in
+// cli/formats.c.
 #ifndef CPROF_TEXT_VIEW_H
 #define CPROF_TEXT_VIEW_H
 
@@ -15,6 +16,7 @@ enum view_trait {
     VIEW_NEEDS_SUBTOTALS = 1 << 7,  // shows what each thread or rank has
     VIEW_NEEDS_RANKS = 1 << 8,
     VIEW_NEEDS_LOCKS = 1 << 9,
+    VIEW_STREAMS_TIMELINE = 1 << 10,
 };
 
 typedef void view_writer(struct report *report);
@@ -24,17 +26,12 @@ struct view {
     const char *summary;
     view_writer *write;
     unsigned traits;
-    const struct study *study; // or NULL
+    enum topic topic; // whose tables it needs, or 0
 };
-
-// The first is the default.
-extern const struct view views[];
-extern const size_t view_count;
 
 view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
     view_threads, view_processes, view_modules, view_files, view_exclude, view_ranks, view_locks,
     view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_uncalled;
-extern const struct study holders_study, replay_study, durations_study;
 
 // The end of the default view.
 void write_longest_waits(struct report *report);

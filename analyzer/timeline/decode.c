@@ -85,7 +85,7 @@ static void end_dead_calls(struct decoder *decoder, uint32_t true_caller)
 
 static bool is_call(const struct decoder *decoder, uint32_t id)
 {
-    return id <= decoder->track->record_count && decoder->track->records[id].path != NONE;
+    return id <= decoder->track->record_count && decoder->track->records[id].is_call;
 }
 
 // A hook writes a call's event and then counts the call. The process may have ended in between.

@@ -1,5 +1,6 @@
-// The timeline's part in loading: what it takes from each trace while that is in memory.
 #include "analyzer/timeline/timeline.h"
+
+#include "analyzer/model/rows.h"
 
 #include <math.h>
 
@@ -10,23 +11,14 @@ enum { MOST_FILES_KEPT_OPEN = 200 };
 #define AXIS_SLACK_NS 1e6
 #define AXIS_SLACK_SHARE 1e-3
 
-static bool has_timeline(const struct image *image)
+void timeline_begin_image(struct timeline *timeline, const struct resolver *resolver,
+                          const char *path)
 {
-    return image->file.header.probes & TRACE_PROBE_TIMELINE;
-}
-
-void timeline_before_image(void *state, const struct image *image, const char *path)
-{
-    struct timeline *timeline = state;
+    const struct image *image = resolver->image;
     const struct trace_header *header = &image->file.header;
     const struct image_damage *damage = &image->damage;
-
-    if (!has_timeline(image)) {
-        timeline->processes_without++;
-        return;
-    }
-
     struct recording recording = {
+        .process = resolver->process,
         .header = *header,
         .may_be_torn = image->file.live || header->flags & TRACE_PROCESS_SNAPSHOT,
         .is_cut = damage->cut_at || damage->bad_bytes || header->losses & TRACE_LOSS_TIMELINE,
@@ -34,8 +26,8 @@ void timeline_before_image(void *state, const struct image *image, const char *p
 
     chunk_file_list(&recording.file, image, path);
     array_each(thread, &image->threads) {
-        array_append(&recording.strands, (struct strand){0});
-        track_begin(&array_last(&recording.strands).track, image, thread, &recording.file);
+        array_append(&recording.tracks, (struct track){0});
+        track_begin(&array_last(&recording.tracks), image, thread, &recording.file);
     }
     array_append(&timeline->recordings, recording);
 }
@@ -55,22 +47,14 @@ static void take_names(struct recording *recording, const struct image *image,
     }
 }
 
-void timeline_after_image(void *state, struct resolver *resolver, const char *path,
-                          uint32_t process)
+void timeline_end_image(struct timeline *timeline, const struct resolver *resolver)
 {
-    struct timeline *timeline = state;
     const struct image *image = resolver->image;
-
-    (void)path;
-    if (!has_timeline(image))
-        return;
-
     struct recording *recording = &array_last(&timeline->recordings);
 
-    recording->process = process;
     take_names(recording, image, &resolver->profile->strings);
     for (size_t index = 0; index < image->threads.count; index++)
-        track_complete(&recording->strands.items[index].track, &image->threads.items[index]);
+        track_complete(&recording->tracks.items[index], &image->threads.items[index]);
     if (timeline->recordings.count > MOST_FILES_KEPT_OPEN)
         chunk_file_close(&recording->file);
 }
@@ -93,18 +77,15 @@ static bool axes_agree(const struct axis *first, const struct axis *later)
 // Where they read one clock, the first's figures keep their events in the true order.
 static void place_on_axis(struct timeline *timeline, const struct profile *profile)
 {
-    int64_t origin = INT64_MAX;
     struct map firsts = {0};
 
-    array_each(recording, &timeline->recordings)
-        origin = amount_min(origin, profile->processes.items[recording->process].start_unix_ns);
     array_each(recording, &timeline->recordings) {
         const struct process *process = &profile->processes.items[recording->process];
         uint32_t *first = map_slot(&firsts, (uintptr_t)process->host, recording->header.clock);
 
-        recording->axis =
-            (struct axis){recording->header.start_ticks, process->start_unix_ns - origin,
-                          (double)recording->header.femtoseconds_per_tick / 1e6};
+        recording->axis = (struct axis){recording->header.start_ticks,
+                                        process->start_unix_ns - timeline->limits.start_unix_ns,
+                                        (double)recording->header.femtoseconds_per_tick / 1e6};
         if (*first != NONE &&
             axes_agree(&timeline->recordings.items[*first].axis, &recording->axis))
             recording->axis = timeline->recordings.items[*first].axis;
@@ -114,32 +95,91 @@ static void place_on_axis(struct timeline *timeline, const struct profile *profi
     map_free(&firsts);
 }
 
-bool timeline_finish(void *state, struct resolver *resolver, struct error *error)
+static void find_limits(struct timeline *timeline, const struct profile *profile)
 {
-    struct timeline *timeline = state;
-    struct profile *profile = resolver->profile;
-    int64_t without = timeline->processes_without;
+    struct timeline_limits *limits = &timeline->limits;
 
-    if (timeline->recordings.count == 0)
-        return error_set(error, "%s has no timeline. " TIMELINE_ADVICE,
-                         profile->processes.count ? profile->processes.items[0].trace
-                                                  : "the trace");
-    if (without > 0)
-        profile_warn(profile, "%s %s no timeline, and %s left out.", readable_count(without).text,
-                     plural(without, "process has", "processes have"),
-                     plural(without, "is", "are"));
-    place_on_axis(timeline, profile);
-    return true;
+    limits->start_unix_ns = limits->depth = INT64_MAX;
+    array_each(recording, &timeline->recordings) {
+        const struct trace_header *header = &recording->header;
+
+        limits->start_unix_ns = amount_min(
+            limits->start_unix_ns, profile->processes.items[recording->process].start_unix_ns);
+        limits->least_ns =
+            amount_max(limits->least_ns, amount_of_unsigned(header->timeline_min_ns));
+        limits->depth = amount_min(limits->depth, header->timeline_depth ?: INT64_MAX);
+    }
 }
 
-void timeline_free(void *state)
+static void judge_paths(struct timeline *timeline)
 {
-    struct timeline *timeline = state;
+    const struct reduction *filter = &timeline->filter;
 
+    timeline->verdicts = memory_allocate(timeline->whole.paths.count, sizeof *timeline->verdicts);
+    for (size_t index = 0; index < timeline->whole.paths.count; index++) {
+        const struct path *path = &timeline->whole.paths.items[index];
+        struct path_verdict *verdict = &timeline->verdicts[index];
+
+        if (path->parent != NONE)
+            *verdict = timeline->verdicts[path->parent];
+        verdict->is_focused |= !filter->focused || filter->focused[path->function];
+        verdict->is_ignored |= filter->ignored && filter->ignored[path->function];
+    }
+}
+
+void timeline_finish(struct timeline *timeline, const struct profile *profile,
+                     const struct filter *filter)
+{
+    static const int copied[] = {TABLE(processes), TABLE(threads), TABLE(modules), TABLE(functions),
+                                 TABLE(paths)};
+    struct error error = {0};
+
+    find_limits(timeline, profile);
+    place_on_axis(timeline, profile);
+    profile_init(&timeline->whole);
+    for (const int *table = copied; table < copied + COUNT_OF(copied); table++) {
+        for (size_t row = 0; row < profile_rows(profile, *table)->count; row++)
+            rows_append(&timeline->whole, *table, row_at(profile, *table, row));
+    }
+    filter_mark(&timeline->whole, filter, &timeline->filter, &error);
+    error_free(&error);
+    judge_paths(timeline);
+}
+
+bool timeline_keeps_thread(const struct timeline *timeline, const struct track *track)
+{
+    return !timeline->filter.kept_threads || timeline->filter.kept_threads[track->thread];
+}
+
+bool timeline_keeps_process(const struct timeline *timeline, const struct recording *recording)
+{
+    array_each(track, &recording->tracks) {
+        if (timeline_keeps_thread(timeline, track))
+            return true;
+    }
+    return !timeline->filter.kept_threads;
+}
+
+bool timeline_hides(const struct timeline *timeline, uint32_t function)
+{
+    return timeline->filter.hidden && timeline->filter.hidden[function];
+}
+
+bool *timeline_choose(const struct timeline *timeline, const struct pattern *pattern)
+{
+    bool *marks = pattern ? memory_allocate(timeline->whole.functions.count, sizeof *marks) : NULL;
+
+    if (pattern)
+        pattern_mark_functions(pattern, &timeline->whole, marks);
+    return marks;
+}
+
+void timeline_free(struct timeline *timeline)
+{
     array_each(recording, &timeline->recordings) {
-        array_each(strand, &recording->strands)
-            track_free(&strand->track);
-        array_free(&recording->strands);
+        array_each(track, &recording->tracks)
+            track_free(track);
+        array_free(&recording->tracks);
         array_free(&recording->modules);
         array_free(&recording->names);
         map_free(&recording->name_index);

@@ -1,10 +1,9 @@
-// The study that all the timeline's reports share: where each thread's events are, what they name,
-// and what the filters keep. The events themselves stay in the traces.
+// The timelines of a profile's processes: where each thread's events are, what they name, and what
+// the filters keep. The events themselves stay in the traces.
 #ifndef CPROF_TIMELINE_TIMELINE_H
 #define CPROF_TIMELINE_TIMELINE_H
 
-#include "analyzer/base/writer.h"
-#include "analyzer/load/load_plugin.h"
+#include "analyzer/resolve/resolver.h"
 #include "analyzer/timeline/track.h"
 #include "analyzer/transform/filter.h"
 
@@ -26,18 +25,6 @@ struct note_name {
     bool is_counter;
 };
 
-// What a first reading of a track found.
-struct survey {
-    int64_t calls;
-    bool has_gaps;
-    int64_t last_ns; // of its last call's end
-};
-
-struct strand {
-    struct track track;
-    struct survey survey;
-};
-
 // One process's part.
 struct recording {
     uint32_t process;
@@ -45,43 +32,39 @@ struct recording {
     struct axis axis;
     struct chunk_file file;
     bool may_be_torn, is_cut;
-    ARRAY(struct strand) strands; // one for each thread
+    ARRAY(struct track) tracks; // one for each thread
     ARRAY(struct module_use) modules;
     ARRAY(struct note_name) names;
     struct map name_index;
 };
 
 // What the filters say of a path, with its callers.
-struct verdict {
+struct path_verdict {
     bool is_focused, is_ignored;
 };
 
 struct timeline {
     ARRAY(struct recording) recordings; // of the processes that have a timeline
-    int64_t processes_without;
+    struct timeline_limits limits;
+    int64_t calls; // that the filters keep, once it is surveyed
 
     // The profile's processes, threads, modules, functions and paths, before any filter renumbered
     // them. All indexes here are into this, and its strings are the profile's.
     struct profile whole;
     struct reduction filter;
-    struct verdict *verdicts; // by path
+    struct path_verdict *verdicts; // by path
 };
 
-void timeline_before_image(void *state, const struct image *image, const char *path);
-void timeline_after_image(void *state, struct resolver *resolver, const char *path,
-                          uint32_t process);
-bool timeline_finish(void *state, struct resolver *resolver, struct error *error);
-bool timeline_filter(void *state, struct profile *profile, const struct filter *filter,
-                     struct error *error);
-void timeline_free(void *state);
+// Before and after the image that the resolver is in is merged. `path` is its trace's.
+void timeline_begin_image(struct timeline *timeline, const struct resolver *resolver,
+                          const char *path);
+void timeline_end_image(struct timeline *timeline, const struct resolver *resolver);
 
-#define TIMELINE_ADVICE "Record a timeline with `cprof run --timeline`, or with CPROF_TIMELINE=1."
+// Once all are merged. A filter that profile_filter will refuse may be applied only in part.
+void timeline_finish(struct timeline *timeline, const struct profile *profile,
+                     const struct filter *filter);
 
-// The members of a study whose state is a timeline.
-#define TIMELINE_STUDY                                                                             \
-    .size = sizeof(struct timeline), .before_image = timeline_before_image,                        \
-    .after_image = timeline_after_image, .finish = timeline_finish, .free = timeline_free,         \
-    .advice = TIMELINE_ADVICE
+void timeline_free(struct timeline *timeline);
 
 int64_t axis_ns(const struct axis *axis, uint64_t ticks);
 
@@ -89,10 +72,7 @@ bool timeline_keeps_thread(const struct timeline *timeline, const struct track *
 bool timeline_keeps_process(const struct timeline *timeline, const struct recording *recording);
 bool timeline_hides(const struct timeline *timeline, uint32_t function);
 
-// The calls of the threads that are kept.
-int64_t timeline_calls(const struct timeline *timeline);
-
-// Sentences on how many calls there are, and which are missing.
-void timeline_describe(const struct timeline *timeline, struct writer *text);
+// By function of `whole`: whether the pattern names it. NULL without one; else the caller frees it.
+bool *timeline_choose(const struct timeline *timeline, const struct pattern *pattern);
 
 #endif

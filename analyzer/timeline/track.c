@@ -115,9 +115,9 @@ void track_complete(struct track *track, const struct image_thread *thread)
     for (uint32_t index = 0; index < track->record_count; index++) {
         const struct trace_record *merged = &thread->records.items[index];
         struct track_record *record = &track->records[index + 1];
-        bool is_call = !(merged->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_STAND_IN));
 
-        record->path = is_call ? thread->paths[index] : NONE;
+        record->is_call = !(merged->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_STAND_IN));
+        record->path = record->is_call ? thread->paths[index] : NONE;
         record->flags |= merged->flags & RECORD_RELAYED;
         record->caller = merged->parent;
         record->calls = amount_of_unsigned(merged->counters.calls);

@@ -6,13 +6,13 @@
 
 // Times are ticks.
 struct track_record {
-    uint32_t path;        // the profile's; NONE if the record is no call
+    uint32_t path;        // the profile's; NONE if it is no call, or was left out as empty
     uint32_t context;     // an id, as are the next two
     uint32_t parent;      // as the runtime wrote it
     uint32_t caller;      // the parent, once mended
     uint32_t first_child; // in `children`; the next record's is past the last
     uint16_t flags;
-    bool open_is_exact;
+    bool is_call, open_is_exact;
     bool has_tail_callee; // of a context
     int64_t calls, self;
     int64_t open; // how long its open call had lasted, or a lower bound
@@ -36,6 +36,10 @@ struct track {
     bool is_in_pause;      // at its last hook
     bool nests_tail_calls; // as the header's flag says
     bool is_renumbered;    // records are lost, so events would name the wrong ones
+
+    // What the survey found.
+    bool has_gaps;
+    int64_t last_ns; // of its last call's end
 };
 
 // Takes what merging the thread into a profile will change.

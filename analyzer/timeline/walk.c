@@ -6,19 +6,19 @@ struct frame {
     int64_t began_ns;
     uint32_t record;
     enum trace_opening opening : 8;
-    struct verdict verdict;
+    struct path_verdict verdict;
     bool is_shown;
 };
 
 struct walker {
     const struct walk *walk;
-    struct verdict outside; // with no call open
+    struct path_verdict outside; // with no call open
     double ns_per_tick, call_doubt_ns;
     ARRAY(struct frame) frames;
     uint32_t depth;
 };
 
-static bool is_kept(struct verdict verdict)
+static bool is_kept(struct path_verdict verdict)
 {
     return verdict.is_focused && !verdict.is_ignored;
 }
@@ -35,7 +35,7 @@ bool walk_shows_record(const struct timeline *timeline, const struct track_recor
            !timeline_hides(timeline, function_of(timeline, record));
 }
 
-static struct verdict present_verdict(const struct walker *walker)
+static struct path_verdict present_verdict(const struct walker *walker)
 {
     return walker->frames.count ? array_last(&walker->frames).verdict : walker->outside;
 }
@@ -61,15 +61,18 @@ static void on_begin(void *context, uint32_t id, enum trace_opening opening, uin
     struct walker *walker = context;
     const struct walk *walk = walker->walk;
     const struct track_record *record = &walk->track->records[id];
-    uint32_t function = function_of(walk->timeline, record);
     struct frame frame = {.record = id, .opening = opening, .verdict = present_verdict(walker)};
 
-    frame.verdict.is_focused |= walk->timeline->verdicts[record->path].is_focused;
-    frame.verdict.is_ignored |= walk->timeline->verdicts[record->path].is_ignored;
-    frame.is_shown = is_kept(frame.verdict) && has_room(walker) &&
-                     !(record->flags & RECORD_RELAYED) &&
-                     !timeline_hides(walk->timeline, function) &&
-                     (!walk->functions || walk->functions[function]);
+    if (record->path != NONE) {
+        uint32_t function = function_of(walk->timeline, record);
+
+        frame.verdict.is_focused |= walk->timeline->verdicts[record->path].is_focused;
+        frame.verdict.is_ignored |= walk->timeline->verdicts[record->path].is_ignored;
+        frame.is_shown = is_kept(frame.verdict) && has_room(walker) &&
+                         !(record->flags & RECORD_RELAYED) &&
+                         !timeline_hides(walk->timeline, function) &&
+                         (!walk->functions || walk->functions[function]);
+    }
     if (frame.is_shown) {
         struct step step = {.kind = STEP_BEGIN, .at_ns = axis_ns(&walk->recording->axis, ticks)};
 

@@ -2,6 +2,7 @@
 #ifndef CPROF_TIMELINE_WALK_H
 #define CPROF_TIMELINE_WALK_H
 
+#include "analyzer/base/writer.h"
 #include "analyzer/timeline/decode.h"
 #include "analyzer/timeline/timeline.h"
 

@@ -3,52 +3,41 @@
 // numbers that reading the traces would give them, however the traces were split into parts.
 #include "analyzer/transform/join.h"
 
+#include "analyzer/model/rows.h"
+
 #include <string.h>
 
 // For a thing that the process being added needs.
 #define WANTED (NONE - 1)
 
-struct numbering {
-    uint32_t *joined; // by a part's index: the joined profile's, or NONE, or WANTED
-    ARRAY(uint32_t) wanted;
-};
+// The tables whose rows processes share. Each refers only to itself and to those before it.
+static const int shared_tables[] = {TABLE(modules), TABLE(functions), TABLE(sites), TABLE(paths)};
 
 struct part {
     const struct profile *profile;
-    uint32_t *modules, *threads;
-    struct numbering functions, sites, paths;
+    uint32_t *numbers[TABLE_COUNT]; // by a row's index: the joined profile's, or NONE, or WANTED
+    size_t members;                 // how many of its processes are taken from it
     bool is_pooled;
-};
-
-struct range {
-    size_t first, end;
 };
 
 // One process of a part, and its rows there.
 struct member {
     struct part *part;
     const struct process *process;
-    struct range mappings, threads, tallies, edges, hits, waits, gauges;
+    struct {
+        uint32_t first, end;
+    } rows[TABLE_COUNT];
 };
 
 struct joiner {
     struct profile *joined;
     ARRAY(struct member) members;
+    size_t threads;
+    ARRAY(uint32_t) wanted[TABLE_COUNT];
+    void *row; // room for any table's
     struct map member_index, module_index, function_index, site_index;
+    struct row_index row_indexes[TABLE_COUNT];
 };
-
-#define each_in(index, range) for (size_t index = (range).first; index < (range).end; index++)
-
-// Moves `range` on to the next rows of `array` whose `member` is below `limit`.
-#define ADVANCE(range, array, member, limit)                                                       \
-    for ((range).first = (range).end;                                                              \
-         (range).end < (array).count && (array).items[(range).end].member < (limit);)              \
-    (range).end++
-
-static uint32_t *unknown_indices(size_t count)
-{
-    return memset(memory_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-}
 
 // A pooled rank cannot be taken out of its pool.
 static bool is_better_copy(const struct member *copy, const struct member *other)
@@ -59,20 +48,31 @@ static bool is_better_copy(const struct member *copy, const struct member *other
            copy->process->wall_ns > other->process->wall_ns;
 }
 
+// Moves the member on to the rows of the part's next process.
+static void find_rows(struct member *member, uint32_t process)
+{
+    const struct profile *profile = member->part->profile;
+
+    member->process = &profile->processes.items[process];
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        enum row_owner owner = schemas[table].owner;
+        uint32_t limit = owner == OWNER_PROCESS ? process + 1 : member->rows[TABLE(threads)].end;
+        uint32_t *end = &member->rows[table].end;
+
+        member->rows[table].first = *end;
+        while ((owner == OWNER_PROCESS || owner == OWNER_TALLY) &&
+               *end < profile_rows(profile, table)->count &&
+               row_owner(profile, table, *end) < limit)
+            ++*end;
+    }
+}
+
 static void offer_members(struct joiner *joiner, struct part *part)
 {
-    const struct profile *profile = part->profile;
     struct member member = {.part = part};
 
-    for (size_t process = 0; process < profile->processes.count; process++) {
-        member.process = &profile->processes.items[process];
-        ADVANCE(member.mappings, profile->mappings, process, process + 1);
-        ADVANCE(member.threads, profile->threads, process, process + 1);
-        ADVANCE(member.tallies, profile->tallies, thread, member.threads.end);
-        ADVANCE(member.edges, profile->edges, thread, member.threads.end);
-        ADVANCE(member.hits, profile->hits, thread, member.threads.end);
-        ADVANCE(member.waits, profile->waits, thread, member.threads.end);
-        ADVANCE(member.gauges, profile->gauges, process, process + 1);
+    for (uint32_t process = 0; process < part->profile->processes.count; process++) {
+        find_rows(&member, process);
 
         uint32_t *slot = map_slot(&joiner->member_index, member.process->image_id, 0);
 
@@ -94,100 +94,95 @@ static int compare_starts(const void *left_item, const void *right_item)
     return order ? order : COMPARE(left->image_id, right->image_id);
 }
 
-static void adopt(struct joiner *joiner, const char **string)
+// Puts a part's row in `joiner->row`, in the joined profile's terms. False as for row_renumber.
+static bool translate(struct joiner *joiner, const struct part *part, int table, size_t index)
 {
-    *string = intern(&joiner->joined->strings, *string);
+    void *row = memcpy(joiner->row, row_at(part->profile, table, index), schemas[table].row_size);
+
+    each_column(column, table) {
+        if (column->kind == COLUMN_STRING)
+            cell_write(row, column,
+                       (intptr_t)intern(&joiner->joined->strings,
+                                        (const char *)(intptr_t)cell_read(row, column)));
+    }
+    return row_renumber(row, table, part->numbers);
 }
 
-static uint32_t join_module(struct joiner *joiner, struct part *part, uint32_t index)
+static uint32_t join_module(struct joiner *joiner, const struct module *module)
 {
-    if (index == NONE || part->modules[index] != NONE)
-        return index == NONE ? NONE : part->modules[index];
-
-    struct module module = part->profile->modules.items[index];
-
-    adopt(joiner, &module.name);
-    adopt(joiner, &module.path);
-    adopt(joiner, &module.build_id);
-
-    uint32_t *slot = map_slot(&joiner->module_index, (uintptr_t)module.build_id,
-                              module.build_id ? 0 : (uintptr_t)module.path);
+    uint32_t *slot = map_slot(&joiner->module_index, (uintptr_t)module->build_id,
+                              module->build_id ? 0 : (uintptr_t)module->path);
 
     if (*slot == NONE)
-        *slot = array_append(&joiner->joined->modules, module);
-    return part->modules[index] = *slot;
+        *slot = array_append(&joiner->joined->modules, *module);
+    return *slot;
 }
 
-static uint32_t join_function(struct joiner *joiner, struct part *part, uint32_t index)
+static uint32_t join_function(struct joiner *joiner, const struct function *function)
 {
-    struct profile *joined = joiner->joined;
-    struct function function = part->profile->functions.items[index];
-
-    adopt(joiner, &function.name);
-    adopt(joiner, &function.symbol);
-    adopt(joiner, &function.signature);
-    adopt(joiner, &function.source.file);
-    function.module = join_module(joiner, part, function.module);
-
     // The key has no room for the address too, so the rest is given a number.
-    uint32_t *name = map_slot(&joiner->function_index, (uintptr_t)function.symbol,
-                              map_pair(function.kind, function.module));
+    uint32_t *name = map_slot(&joiner->function_index, (uintptr_t)function->symbol,
+                              map_pair(function->kind, function->module));
 
     if (*name == NONE)
         *name = joiner->function_index.count;
 
-    uint32_t *slot = map_slot(&joiner->function_index, map_pair(NONE, *name), function.address);
+    uint32_t *slot = map_slot(&joiner->function_index, map_pair(NONE, *name), function->address);
 
     if (*slot == NONE)
-        *slot = array_append(&joined->functions, function);
-    joined->functions.items[*slot].is_uncounted &= function.is_uncounted;
-    joined->functions.items[*slot].is_throttled |= function.is_throttled;
-    joined->functions.items[*slot].makes_tail_calls |= function.makes_tail_calls;
-    joined->functions.items[*slot].jumps_out |= function.jumps_out;
-    joined->functions.items[*slot].waits_in_mpi |= function.waits_in_mpi;
-    if (index == part->profile->shortened) {
-        joined->shortened = *slot;
-        joined->functions.items[*slot].is_marker = true;
+        *slot = array_append(&joiner->joined->functions, *function);
+
+    struct function *joined = &joiner->joined->functions.items[*slot];
+
+    joined->is_marker |= function->is_marker;
+    joined->is_uncounted &= function->is_uncounted;
+    joined->is_throttled |= function->is_throttled;
+    joined->makes_tail_calls |= function->makes_tail_calls;
+    joined->jumps_out |= function->jumps_out;
+    joined->waits_in_mpi |= function->waits_in_mpi;
+    return *slot;
+}
+
+static uint32_t join_site(struct joiner *joiner, const struct site *site)
+{
+    uint32_t *slot = map_slot(&joiner->site_index, map_pair(site->module, site->source.line),
+                              site->source.line ? (uintptr_t)site->source.file : site->address);
+
+    if (*slot == NONE)
+        *slot = array_append(&joiner->joined->sites, *site);
+    else if (site->address < joiner->joined->sites.items[*slot].address)
+        joiner->joined->sites.items[*slot].address = site->address;
+    return *slot;
+}
+
+static uint32_t join_shared_row(struct joiner *joiner, int table)
+{
+    switch (table) {
+    case TABLE(modules):
+        return join_module(joiner, joiner->row);
+    case TABLE(functions):
+        return join_function(joiner, joiner->row);
+    case TABLE(sites):
+        return join_site(joiner, joiner->row);
+    default:
+        return profile_path(joiner->joined, *(struct path *)joiner->row);
     }
-    return *slot;
 }
 
-static uint32_t join_site(struct joiner *joiner, struct part *part, uint32_t index)
+// Notes the shared rows that this one names, unless they are joined already.
+static void want_named(struct joiner *joiner, struct part *part, int table, size_t row)
 {
-    struct site site = part->profile->sites.items[index];
+    each_column(column, table) {
+        if (column->kind != COLUMN_INDEX || column->target == TABLE(processes) ||
+            column->target == TABLE(threads))
+            continue;
 
-    adopt(joiner, &site.source.file);
-    site.module = join_module(joiner, part, site.module);
+        uint32_t index = cell_read(row_at(part->profile, table, row), column);
 
-    uint32_t *slot = map_slot(&joiner->site_index, map_pair(site.module, site.source.line),
-                              site.source.line ? (uintptr_t)site.source.file : site.address);
-
-    if (*slot == NONE)
-        *slot = array_append(&joiner->joined->sites, site);
-    else if (site.address < joiner->joined->sites.items[*slot].address)
-        joiner->joined->sites.items[*slot].address = site.address;
-    return *slot;
-}
-
-static uint32_t renumbered(const struct numbering *numbering, uint32_t index)
-{
-    return index == NONE ? NONE : numbering->joined[index];
-}
-
-static uint32_t join_path(struct joiner *joiner, struct part *part, uint32_t index)
-{
-    const struct path *path = &part->profile->paths.items[index];
-
-    return profile_path(joiner->joined, (struct path){renumbered(&part->paths, path->parent),
-                                                      renumbered(&part->functions, path->function),
-                                                      renumbered(&part->sites, path->site)});
-}
-
-static void want(struct numbering *numbering, uint32_t index)
-{
-    if (index != NONE && numbering->joined[index] == NONE) {
-        numbering->joined[index] = WANTED;
-        array_append(&numbering->wanted, index);
+        if (index != NONE && part->numbers[column->target][index] == NONE) {
+            part->numbers[column->target][index] = WANTED;
+            array_append(&joiner->wanted[column->target], index);
+        }
     }
 }
 
@@ -196,182 +191,101 @@ static int compare_indices(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void join_wanted(struct joiner *joiner, struct part *part, struct numbering *numbering,
-                        uint32_t (*join)(struct joiner *, struct part *, uint32_t))
+static void join_wanted(struct joiner *joiner, struct part *part)
 {
-    array_sort(&numbering->wanted, compare_indices);
-    array_each(index, &numbering->wanted)
-        numbering->joined[*index] = join(joiner, part, *index);
-    array_free(&numbering->wanted);
+    for (size_t place = COUNT_OF(shared_tables); place-- > 0;) {
+        int table = shared_tables[place];
+
+        for (size_t next = 0; next < joiner->wanted[table].count; next++)
+            want_named(joiner, part, table, joiner->wanted[table].items[next]);
+    }
+    for (size_t place = 0; place < COUNT_OF(shared_tables); place++) {
+        int table = shared_tables[place];
+
+        array_sort(&joiner->wanted[table], compare_indices);
+        array_each(index, &joiner->wanted[table]) {
+            translate(joiner, part, table, *index);
+            part->numbers[table][*index] = join_shared_row(joiner, table);
+        }
+        array_free(&joiner->wanted[table]);
+    }
 }
 
-static void join_shared_rows(struct joiner *joiner, const struct member *member)
+// Gives numbers to the process, its threads and all that its rows name.
+static void number_member(struct joiner *joiner, const struct member *member)
 {
     struct part *part = member->part;
-    const struct profile *profile = part->profile;
+    size_t process = member->process - part->profile->processes.items;
 
-    each_in(index, member->tallies)
-    {
-        uint32_t path = profile->tallies.items[index].path;
-
-        want(&part->paths, path);
-        want(&part->functions, profile->paths.items[path].function);
-        want(&part->sites, profile->paths.items[path].site);
+    translate(joiner, part, TABLE(processes), process);
+    part->numbers[TABLE(processes)][process] =
+        rows_append(joiner->joined, TABLE(processes), joiner->row);
+    part->members++;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        for (size_t row = member->rows[table].first; row < member->rows[table].end; row++) {
+            want_named(joiner, part, table, row);
+            if (table == TABLE(threads))
+                part->numbers[table][row] = joiner->threads++;
+        }
     }
-    each_in(index, member->edges) want(&part->sites, profile->edges.items[index].site);
-    each_in(index, member->hits)
-    {
-        want(&part->sites, profile->hits.items[index].site);
-        want(&part->sites, profile->hits.items[index].own_site);
-    }
-    each_in(index, member->waits) want(&part->sites, profile->waits.items[index].site);
-    join_wanted(joiner, part, &part->functions, join_function);
-    join_wanted(joiner, part, &part->sites, join_site);
-    join_wanted(joiner, part, &part->paths, join_path);
+    join_wanted(joiner, part);
 }
 
-static void join_process(struct joiner *joiner, const struct member *member)
+static void join_member(struct joiner *joiner, const struct member *member)
 {
-    struct part *part = member->part;
-    struct process process = *member->process;
-    const char **strings[] = {&process.trace,   &process.host,  &process.command,
-                              &process.program, &process.clock, &process.event};
+    const struct profile *profile = member->part->profile;
 
-    for (size_t index = 0; index < COUNT_OF(strings); index++)
-        adopt(joiner, strings[index]);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        for (size_t row = member->rows[table].first; row < member->rows[table].end; row++) {
+            if (!translate(joiner, member->part, table, row) && table != TABLE(threads))
+                continue;
 
-    uint32_t number = array_append(&joiner->joined->processes, process);
+            uint32_t index = rows_append(joiner->joined, table, joiner->row);
 
-    each_in(index, member->mappings)
-    {
-        struct mapping mapping = part->profile->mappings.items[index];
-
-        mapping.process = number;
-        mapping.module = join_module(joiner, part, mapping.module);
-        array_append(&joiner->joined->mappings, mapping);
-    }
-    each_in(index, member->gauges)
-    {
-        struct gauge gauge = part->profile->gauges.items[index];
-
-        gauge.process = number;
-        adopt(joiner, &gauge.name);
-        array_append(&joiner->joined->gauges, gauge);
-    }
-    each_in(index, member->threads)
-    {
-        struct thread thread = part->profile->threads.items[index];
-
-        thread.process = number;
-        adopt(joiner, &thread.name);
-        part->threads[index] = array_append(&joiner->joined->threads, thread);
+            for (int metric = 0; table == TABLE(tallies) && metric < METRIC_COUNT; metric++)
+                profile_add_value(joiner->joined, metric, index,
+                                  profile_value(profile, metric, row));
+        }
     }
 }
 
-static void join_figures(struct profile *joined, const struct member *member)
-{
-    const struct part *part = member->part;
-    const struct profile *profile = part->profile;
-
-    each_in(index, member->tallies)
-    {
-        const struct tally *tally = &profile->tallies.items[index];
-        uint32_t number = profile_add_tally(
-            joined, (struct tally){part->threads[tally->thread], part->paths.joined[tally->path]});
-
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
-            profile_add_value(joined, metric, number, profile_value(profile, metric, index));
-    }
-    each_in(index, member->edges)
-    {
-        struct edge edge = profile->edges.items[index];
-
-        edge.thread = part->threads[edge.thread];
-        edge.caller = renumbered(&part->paths, edge.caller);
-        edge.callee = renumbered(&part->paths, edge.callee);
-        edge.site = renumbered(&part->sites, edge.site);
-        array_append(&joined->edges, edge);
-    }
-    each_in(index, member->hits)
-    {
-        struct hit hit = profile->hits.items[index];
-
-        hit.thread = part->threads[hit.thread];
-        hit.path = renumbered(&part->paths, hit.path);
-        hit.site = renumbered(&part->sites, hit.site);
-        hit.own_site = renumbered(&part->sites, hit.own_site);
-        array_append(&joined->hits, hit);
-    }
-}
-
-static void join_waits(struct joiner *joiner, const struct member *member)
-{
-    struct part *part = member->part;
-
-    each_in(index, member->waits)
-    {
-        struct wait wait = part->profile->waits.items[index];
-
-        wait.thread = part->threads[wait.thread];
-        wait.path = renumbered(&part->paths, wait.path);
-        wait.site = renumbered(&part->sites, wait.site);
-        wait.module = join_module(joiner, part, wait.module);
-        adopt(joiner, &wait.variable);
-        array_append(&joiner->joined->waits, wait);
-    }
-}
-
-// Once all its threads and functions have their numbers.
-static void join_pools(struct profile *joined, const struct part *part)
+// Coverage is a sum over a part's processes, from which none can be taken out again.
+static void join_totals(struct joiner *joiner, const struct part *part)
 {
     const struct profile *profile = part->profile;
+    bool is_whole = part->members == profile->processes.count;
 
-    for (size_t index = 0; index < profile->threads.count; index++) {
-        uint32_t pool = profile->threads.items[index].pool;
-        uint32_t holder = profile->threads.items[index].holder;
+    for (size_t process = 0; !is_whole && process < profile->processes.count; process++) {
+        uint32_t number = part->numbers[TABLE(processes)][process];
 
-        if (part->threads[index] != NONE && holder != NONE)
-            joined->threads.items[part->threads[index]].holder = part->threads[holder];
-        if (part->threads[index] != NONE && pool != NONE)
-            joined->threads.items[part->threads[index]].pool = part->threads[pool];
+        if (number != NONE)
+            joiner->joined->processes.items[number].topics &= ~(uint32_t)TOPIC_COVERAGE;
     }
-    array_each(each, &profile->subtotals) {
-        struct subtotal subtotal = *each;
-
-        if ((subtotal.thread = part->threads[subtotal.thread]) != NONE)
-            array_append(&joined->subtotals, subtotal);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (schemas[table].owner != OWNER_ALL ||
+            (schemas[table].topic == TOPIC_COVERAGE && !is_whole))
+            continue;
+        for (size_t row = 0; row < profile_rows(profile, table)->count; row++) {
+            if (translate(joiner, part, table, row))
+                rows_merge(joiner->joined, table, &joiner->row_indexes[table], joiner->row);
+        }
     }
-    array_each(each, &profile->spreads) {
-        struct rank_spread spread = *each;
-
-        if ((spread.function = part->functions.joined[spread.function]) != NONE)
-            array_append(&joined->spreads, spread);
-    }
+    if (profile->shortened != NONE && part->numbers[TABLE(functions)][profile->shortened] != NONE)
+        joiner->joined->shortened = part->numbers[TABLE(functions)][profile->shortened];
 }
 
 static void part_init(struct part *part, const struct profile *profile)
 {
-    *part = (struct part){.profile = profile,
-                          .is_pooled = profile_is_pooled(profile),
-                          .modules = unknown_indices(profile->modules.count),
-                          .threads = unknown_indices(profile->threads.count),
-                          .functions.joined = unknown_indices(profile->functions.count),
-                          .sites.joined = unknown_indices(profile->sites.count),
-                          .paths.joined = unknown_indices(profile->paths.count)};
-}
-
-static void part_free(struct part *part)
-{
-    free(part->modules);
-    free(part->threads);
-    free(part->functions.joined);
-    free(part->sites.joined);
-    free(part->paths.joined);
+    *part = (struct part){.profile = profile, .is_pooled = profile_is_pooled(profile)};
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (schemas[table].owner == OWNER_NONE || table == TABLE(threads))
+            part->numbers[table] = no_indices(profile_rows(profile, table)->count);
+    }
 }
 
 void profiles_join(struct profile *joined, const struct profile *profiles, size_t count)
 {
-    struct joiner joiner = {.joined = joined};
+    struct joiner joiner = {.joined = joined, .row = memory_allocate(1, LARGEST_ROW)};
     struct part *parts = memory_allocate(count, sizeof *parts);
 
     for (size_t index = 0; index < count; index++) {
@@ -382,17 +296,19 @@ void profiles_join(struct profile *joined, const struct profile *profiles, size_
             profile_warn(joined, "%s", *warning);
     }
     array_sort(&joiner.members, compare_starts);
-    array_each(member, &joiner.members) {
-        join_process(&joiner, member);
-        join_shared_rows(&joiner, member);
-        join_figures(joined, member);
-        join_waits(&joiner, member);
-    }
-    for (size_t index = 0; index < count; index++) {
-        join_pools(joined, &parts[index]);
-        part_free(&parts[index]);
+    array_each(member, &joiner.members)
+        number_member(&joiner, member);
+    array_each(member, &joiner.members)
+        join_member(&joiner, member);
+    for (size_t index = 0; index < count; index++)
+        join_totals(&joiner, &parts[index]);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        for (size_t index = 0; index < count; index++)
+            free(parts[index].numbers[table]);
+        row_index_free(&joiner.row_indexes[table]);
     }
     free(parts);
+    free(joiner.row);
     array_free(&joiner.members);
     map_free(&joiner.member_index);
     map_free(&joiner.module_index);

@@ -1,6 +1,6 @@
 #include "analyzer/transform/order.h"
 
-#include "analyzer/transform/sites.h"
+#include "analyzer/model/rows.h"
 
 #include <string.h>
 
@@ -31,10 +31,56 @@ static void rearrange(void *items, size_t size, const uint32_t *order, size_t co
     free(copy);
 }
 
-static void renumber(uint32_t *index, const uint32_t *numbers)
+// Calls `visit` for each index of a row of `target` that another table holds.
+static inline void each_reference(struct profile *profile, int target,
+                                  void (*visit)(uint32_t *index, uint32_t *numbers),
+                                  uint32_t *numbers)
+{
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        each_column(column, table) {
+            if (column->kind != COLUMN_INDEX || column->target != target || table == target)
+                continue;
+            for (size_t row = 0; row < profile_rows(profile, table)->count; row++)
+                visit((uint32_t *)((char *)row_at(profile, table, row) + column->offset), numbers);
+        }
+    }
+    if (target == TABLE(functions))
+        visit(&profile->shortened, numbers);
+}
+
+static void mark(uint32_t *index, uint32_t *numbers)
+{
+    if (*index != NONE)
+        numbers[*index] = 1;
+}
+
+static void renumber(uint32_t *index, uint32_t *numbers)
 {
     if (*index != NONE)
         *index = numbers[*index];
+}
+
+// Keeps the rows that others name. Without `compare` they stay in their order.
+static void order_named(struct profile *profile, int table, index_comparer *compare)
+{
+    struct rows *rows = profile_rows(profile, table);
+    uint32_t *numbers = memory_allocate(rows->count, sizeof *numbers);
+    ARRAY(uint32_t) order = {0};
+
+    each_reference(profile, table, mark, numbers);
+    for (uint32_t index = 0; index < rows->count; index++) {
+        if (numbers[index])
+            array_append(&order, index);
+    }
+    if (compare && order.count > 1)
+        qsort_r(order.items, order.count, sizeof *order.items, compare, profile);
+    array_each(index, &order)
+        numbers[*index] = index - order.items;
+    rearrange(rows->items, schemas[table].row_size, order.items, order.count);
+    rows->count = order.count;
+    each_reference(profile, table, renumber, numbers);
+    array_free(&order);
+    free(numbers);
 }
 
 static int compare_functions(const void *left_index, const void *right_index, void *profile)
@@ -48,22 +94,20 @@ static int compare_functions(const void *left_index, const void *right_index, vo
                ?: strcmp(left->symbol, right->symbol);
 }
 
-static void order_functions(struct profile *profile)
+static int compare_sites(const void *left_index, const void *right_index, void *profile)
 {
-    size_t count = profile->functions.count;
-    uint32_t *order = sorted_indices(count, compare_functions, profile);
-    uint32_t *numbers = memory_allocate(count, sizeof *numbers);
+    const struct site *left = ITEM(sites, left_index), *right = ITEM(sites, right_index);
 
-    for (size_t index = 0; index < count; index++)
-        numbers[order[index]] = index;
-    rearrange(profile->functions.items, sizeof(struct function), order, count);
-    renumber(&profile->shortened, numbers);
-    array_each(path, &profile->paths)
-        renumber(&path->function, numbers);
-    array_each(spread, &profile->spreads)
-        renumber(&spread->function, numbers);
-    free(order);
-    free(numbers);
+    return COMPARE(left->module, right->module)
+               ?: strcmp(left->source.file ?: "", right->source.file ?: "")
+               ?: COMPARE(left->source.line, right->source.line)
+               ?: COMPARE(left->address, right->address)
+               ?: COMPARE(left, right);
+}
+
+void profile_order_sites(struct profile *profile)
+{
+    order_named(profile, TABLE(sites), compare_sites);
 }
 
 static int compare_depths(const void *left, const void *right, void *depths)
@@ -81,8 +125,8 @@ static int compare_paths(const void *left_index, const void *right_index, void *
                ?: COMPARE(left->site, right->site);
 }
 
-// A level at a time, so that a path's parent already has its number. Returns the new numbers.
-static uint32_t *order_paths(struct profile *profile)
+// A level at a time, so that a path's parent already has its number.
+static void order_paths(struct profile *profile)
 {
     size_t count = profile->paths.count;
     struct path *paths = profile->paths.items;
@@ -102,19 +146,18 @@ static uint32_t *order_paths(struct profile *profile)
             numbers[order[first]] = first;
     }
     rearrange(paths, sizeof *paths, order, count);
+    each_reference(profile, TABLE(paths), renumber, numbers);
     map_free(&profile->path_index);
     free(order);
     free(depths);
-    return numbers;
+    free(numbers);
 }
-
-#define BY(high, low) COMPARE(map_pair(left->high, left->low), map_pair(right->high, right->low))
 
 static int compare_tallies(const void *left_index, const void *right_index, void *profile)
 {
     const struct tally *left = ITEM(tallies, left_index), *right = ITEM(tallies, right_index);
 
-    return BY(thread, path);
+    return COMPARE(left->thread, right->thread) ?: COMPARE(left->path, right->path);
 }
 
 static void order_tallies(struct profile *profile)
@@ -133,73 +176,23 @@ static void order_tallies(struct profile *profile)
     free(order);
 }
 
-static int compare_edges(const void *left_item, const void *right_item)
-{
-    const struct edge *left = left_item, *right = right_item;
-
-    return BY(thread, callee) ?: BY(caller, site);
-}
-
-static int compare_hits(const void *left_item, const void *right_item)
-{
-    const struct hit *left = left_item, *right = right_item;
-
-    return BY(thread, path) ?: BY(site, own_site) ?: COMPARE(left->metric, right->metric);
-}
-
-static int compare_waits(const void *left_item, const void *right_item)
-{
-    const struct wait *left = left_item, *right = right_item;
-
-    return BY(thread, path)
-               ?: BY(site, kind)
-               ?: COMPARE(left->module, right->module)
-               ?: COMPARE(left->address, right->address);
-}
-
-static int compare_spreads(const void *left_item, const void *right_item)
-{
-    const struct rank_spread *left = left_item, *right = right_item;
-
-    return BY(metric, is_total) ?: COMPARE(left->function, right->function);
-}
-
-static int compare_subtotals(const void *left_item, const void *right_item)
-{
-    const struct subtotal *left = left_item, *right = right_item;
-
-    return BY(thread, metric);
-}
-
-static int compare_warnings(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void profile_order_all(struct profile *profile)
 {
-    order_functions(profile);
+    order_named(profile, TABLE(functions), compare_functions);
     profile_order_sites(profile);
-
-    uint32_t *paths = order_paths(profile);
-
-    array_each(tally, &profile->tallies)
-        renumber(&tally->path, paths);
-    array_each(edge, &profile->edges) {
-        renumber(&edge->caller, paths);
-        renumber(&edge->callee, paths);
-    }
-    array_each(hit, &profile->hits)
-        renumber(&hit->path, paths);
-    array_each(wait, &profile->waits)
-        renumber(&wait->path, paths);
-    free(paths);
-
+    order_paths(profile);
     order_tallies(profile);
-    array_sort(&profile->edges, compare_edges);
-    array_sort(&profile->hits, compare_hits);
-    array_sort(&profile->waits, compare_waits);
-    array_sort(&profile->spreads, compare_spreads);
-    array_sort(&profile->subtotals, compare_subtotals);
-    array_sort(&profile->warnings, compare_warnings);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (table_has_keys(table))
+            rows_sort(profile, table);
+    }
+}
+
+void profile_order_for_pack(struct profile *profile)
+{
+    order_named(profile, TABLE(functions), NULL);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (schemas[table].owner == OWNER_ALL)
+            rows_sort(profile, table);
+    }
 }

@@ -1,5 +1,5 @@
-// Numbers a profile's things by what they are, so that the order in which ranks were merged leaves
-// no mark.
+// Numbers a profile's things by what they are, so that the order in which its parts were merged
+// leaves no mark.
 #ifndef CPROF_TRANSFORM_ORDER_H
 #define CPROF_TRANSFORM_ORDER_H
 
@@ -8,5 +8,12 @@
 // Functions, sites, paths, rows and warnings. The rows may be in any order before, and no paths
 // can be added afterwards.
 void profile_order_all(struct profile *profile);
+
+// Drops the sites that nothing names, such as the lines of frames that a sample only passed
+// through, and sorts the rest by module and source. `path_index` is stale afterwards.
+void profile_order_sites(struct profile *profile);
+
+// Drops the functions that nothing names, and sorts the rows that are about all processes.
+void profile_order_for_pack(struct profile *profile);
 
 #endif

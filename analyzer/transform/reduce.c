@@ -1,5 +1,7 @@
 #include "analyzer/transform/reduce.h"
 
+#include "analyzer/model/rows.h"
+
 // What becomes of one of the old paths.
 struct fate {
     uint32_t path; // the new one that has its values; NONE until it is needed
@@ -16,7 +18,7 @@ struct work {
     struct profile old; // only the arrays that are rebuilt
     struct fate *fates;
     uint32_t *functions;            // the new index of each old one, or NONE
-    uint32_t *threads;              // likewise
+    uint32_t *threads, *processes;  // likewise
     uint32_t hidden_marker;         // or NONE
     ARRAY(uint32_t) latest_tallies; // by new path
 };
@@ -26,12 +28,15 @@ static bool is_marked(const bool *marks, uint32_t index)
     return marks && marks[index];
 }
 
-static bool is_hidden(const struct work *work, uint32_t path)
+static bool hides_function(const struct work *work, uint32_t function)
 {
-    uint32_t function = work->old.paths.items[path].function;
-
     return is_marked(work->reduction->hidden, function) &&
            !work->old.functions.items[function].is_marker;
+}
+
+static bool is_hidden(const struct work *work, uint32_t path)
+{
+    return hides_function(work, work->old.paths.items[path].function);
 }
 
 static bool is_kept(const struct work *work, uint32_t thread, uint32_t path)
@@ -59,52 +64,36 @@ static void judge_paths(struct work *work)
     }
 }
 
-static uint32_t *unassigned(size_t count)
+// False if its process or its thread is gone.
+static bool renumber_owners(const struct work *work, int table, void *row)
 {
-    uint32_t *indices = memory_allocate(count, sizeof *indices);
-
-    for (size_t index = 0; index < count; index++)
-        indices[index] = NONE;
-    return indices;
+    return row_renumber(row, table,
+                        (uint32_t *[TABLE_COUNT]){[TABLE(processes)] = work->processes,
+                                                  [TABLE(threads)] = work->threads});
 }
 
 static void keep_threads(struct work *work)
 {
     struct profile *profile = work->profile;
-    uint32_t *processes = unassigned(profile->processes.count);
-    size_t threads = 0, kept = 0, mappings = 0, gauges = 0;
+    const bool *kept = work->reduction->kept_threads;
 
-    for (size_t index = 0; index < profile->threads.count; index++) {
-        if (work->reduction->kept_threads && !work->reduction->kept_threads[index])
+    for (uint32_t index = 0, count = 0; index < work->old.threads.count; index++) {
+        if (kept && !kept[index])
             continue;
-        processes[profile->threads.items[index].process] = 0;
-        profile->threads.items[threads] = profile->threads.items[index];
-        work->threads[index] = threads++;
+        work->processes[work->old.threads.items[index].process] = 0;
+        work->threads[index] = count++;
     }
-    for (size_t index = 0; index < profile->processes.count; index++) {
-        if (work->reduction->kept_threads && processes[index] == NONE)
-            continue;
-        profile->processes.items[kept] = profile->processes.items[index];
-        processes[index] = kept++;
+    array_each(process, &work->old.processes) {
+        uint32_t *number = &work->processes[process - work->old.processes.items];
+
+        if (!kept || *number != NONE)
+            *number = array_append(&profile->processes, *process);
     }
-    profile->threads.count = threads;
-    profile->processes.count = kept;
-    array_each(thread, &profile->threads) {
-        thread->process = processes[thread->process];
-        thread->pool = thread->pool == NONE ? NONE : work->threads[thread->pool];
-        thread->holder = thread->holder == NONE ? NONE : work->threads[thread->holder];
+    array_each(thread, &work->old.threads) {
+        renumber_owners(work, TABLE(threads), thread);
+        if (work->threads[thread - work->old.threads.items] != NONE)
+            array_append(&profile->threads, *thread);
     }
-    array_each(mapping, &profile->mappings) {
-        if ((mapping->process = processes[mapping->process]) != NONE)
-            profile->mappings.items[mappings++] = *mapping;
-    }
-    profile->mappings.count = mappings;
-    array_each(gauge, &profile->gauges) {
-        if ((gauge->process = processes[gauge->process]) != NONE)
-            profile->gauges.items[gauges++] = *gauge;
-    }
-    profile->gauges.count = gauges;
-    free(processes);
 }
 
 static uint32_t new_function(struct work *work, uint32_t old)
@@ -120,7 +109,7 @@ static uint32_t hidden_root(struct work *work)
     struct profile *profile = work->profile;
 
     if (work->hidden_marker == NONE) {
-        const char *name = intern(&profile->strings, "[hidden]");
+        const char *name = intern(&profile->strings, HIDDEN_MARKER);
         struct function marker = {
             .name = name, .symbol = name, .signature = name, .module = NONE, .is_marker = true};
 
@@ -229,7 +218,7 @@ static void keep_edge(struct work *work, struct edge edge)
     // The calls' durations would bring back what the filter took out.
     if (work->reduction->focused || work->reduction->ignored) {
         edge.sum_ns = amount_min(edge.sum_ns, work->fates[edge.callee].kept_ns);
-        edge.hides_open_calls |= edge.leaks;
+        edge.hides_open_calls |= edge.has_time_off_path;
     }
     edge.thread = work->threads[edge.thread];
     edge.caller = edge.caller == NONE ? NONE : work->fates[edge.caller].path;
@@ -237,32 +226,28 @@ static void keep_edge(struct work *work, struct edge edge)
     array_append(&work->profile->edges, edge);
 }
 
-static void keep_hit(struct work *work, struct hit hit)
+// A hidden call's rows go to the line that made it.
+static void keep_row_of_tally(struct work *work, int table, void *row)
 {
-    if (!is_kept(work, hit.thread, hit.path) || !is_reached(work, hit.thread, hit.path))
-        return;
-    if (is_hidden(work, hit.path) && work->fates[hit.path].site != NONE)
-        hit.site = hit.own_site = work->fates[hit.path].site;
-    hit.thread = work->threads[hit.thread];
-    hit.path = work->fates[hit.path].path;
-    array_append(&work->profile->hits, hit);
-}
+    const struct column_schema *columns = schemas[table].columns;
+    uint32_t thread = cell_read(row, &columns[0]), path = cell_read(row, &columns[1]);
 
-static void keep_wait(struct work *work, struct wait wait)
-{
-    if (!is_kept(work, wait.thread, wait.path) || !is_reached(work, wait.thread, wait.path))
+    if (!is_kept(work, thread, path) || !is_reached(work, thread, path))
         return;
-    if (is_hidden(work, wait.path) && work->fates[wait.path].site != NONE)
-        wait.site = work->fates[wait.path].site;
-    wait.thread = work->threads[wait.thread];
-    wait.path = work->fates[wait.path].path;
-    array_append(&work->profile->waits, wait);
+    each_column(column, table) {
+        if (column->target == TABLE(sites) && is_hidden(work, path) &&
+            work->fates[path].site != NONE)
+            cell_write(row, column, work->fates[path].site);
+    }
+    cell_write(row, &columns[0], work->threads[thread]);
+    cell_write(row, &columns[1], work->fates[path].path);
+    rows_append(work->profile, table, row);
 }
 
 static void keep_values(struct work *work)
 {
     const struct profile *old = &work->old;
-    size_t edge = 0, hit = 0, wait = 0;
+    size_t next[TABLE_COUNT] = {0};
 
     for (size_t first = 0, end = 0; first < old->tallies.count; first = end) {
         uint32_t thread = old->tallies.items[first].thread;
@@ -271,43 +256,89 @@ static void keep_values(struct work *work)
             end++;
         find_reached(work, first, end);
         keep_tallies(work, first, end);
-        for (; edge < old->edges.count && old->edges.items[edge].thread <= thread; edge++)
-            keep_edge(work, old->edges.items[edge]);
-        for (; hit < old->hits.count && old->hits.items[hit].thread <= thread; hit++)
-            keep_hit(work, old->hits.items[hit]);
-        for (; wait < old->waits.count && old->waits.items[wait].thread <= thread; wait++)
-            keep_wait(work, old->waits.items[wait]);
+        for (int table = TABLE(tallies) + 1; table < TABLE_COUNT; table++) {
+            for (size_t *row = &next[table];
+                 schemas[table].owner == OWNER_TALLY && *row < profile_rows(old, table)->count &&
+                 row_owner(old, table, *row) <= thread;
+                 ++*row) {
+                if (table == TABLE(edges))
+                    keep_edge(work, old->edges.items[*row]);
+                else
+                    keep_row_of_tally(work, table, row_at(old, table, *row));
+            }
+        }
     }
 }
 
-#define take(to, from, member)                                                                     \
-    ((to)->member = (from)->member, (from)->member = (__typeof__((from)->member)){0})
+static uint32_t place_with_callers(struct work *work, uint32_t path)
+{
+    ARRAY(uint32_t) unplaced = {0};
+
+    for (uint32_t each = path; each != NONE && work->fates[each].path == NONE;
+         each = work->old.paths.items[each].parent)
+        array_append(&unplaced, each);
+    while (unplaced.count > 0)
+        place_path(work, unplaced.items[--unplaced.count]);
+    array_free(&unplaced);
+    return work->fates[path].path;
+}
+
+// Stacks are not judged here, so a row keeps the path that it names. A timeline, which has been
+// filtered by its own stacks, knows callers that a shortened path does not.
+static void keep_row_of_process(struct work *work, int table, void *row)
+{
+    if (!renumber_owners(work, table, row))
+        return;
+    each_column(column, table) {
+        uint32_t index = cell_read(row, column);
+
+        if (column->target == TABLE(functions) && index != NONE) {
+            if (hides_function(work, index))
+                return;
+            cell_write(row, column, new_function(work, index));
+        } else if (column->target == TABLE(paths) && index != NONE) {
+            cell_write(row, column, place_with_callers(work, index));
+        }
+    }
+    rows_append(work->profile, table, row);
+}
+
+static bool is_rebuilt(int table)
+{
+    return schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY ||
+           table == TABLE(processes) || table == TABLE(functions) || table == TABLE(paths);
+}
 
 void profile_reduce(struct profile *profile, const struct reduction *reduction)
 {
     struct work work = {.profile = profile,
                         .reduction = reduction,
                         .fates = memory_allocate(profile->paths.count, sizeof *work.fates),
-                        .functions = unassigned(profile->functions.count),
-                        .threads = unassigned(profile->threads.count),
+                        .functions = no_indices(profile->functions.count),
+                        .threads = no_indices(profile->threads.count),
+                        .processes = no_indices(profile->processes.count),
                         .hidden_marker = NONE};
 
     profile->lacks_subtotals |= profile_is_pooled(profile);
     array_free(&profile->spreads);
     array_free(&profile->subtotals);
-    take(&work.old, profile, functions);
-    take(&work.old, profile, paths);
-    take(&work.old, profile, path_index);
-    take(&work.old, profile, tallies);
-    take(&work.old, profile, edges);
-    take(&work.old, profile, hits);
-    take(&work.old, profile, waits);
+    map_free(&profile->path_index);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (is_rebuilt(table))
+            array_move(profile_rows(&work.old, table), profile_rows(profile, table));
+    }
     for (int metric = 0; metric < METRIC_COUNT; metric++)
-        take(&work.old, profile, values[metric]);
+        array_move(&work.old.values[metric], &profile->values[metric]);
 
     judge_paths(&work);
     keep_threads(&work);
     keep_values(&work);
+    for (int table = TABLE(threads) + 1; table < TABLE_COUNT; table++) {
+        for (size_t row = 0;
+             schemas[table].owner == OWNER_PROCESS && row < profile_rows(&work.old, table)->count;
+             row++)
+            keep_row_of_process(&work, table, row_at(&work.old, table, row));
+    }
     if (profile->shortened != NONE)
         profile->shortened = work.functions[profile->shortened];
 
@@ -317,4 +348,5 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
     free(work.fates);
     free(work.functions);
     free(work.threads);
+    free(work.processes);
 }

@@ -10,7 +10,9 @@ struct reduction {
     const bool *focused, *ignored, *hidden; // by function
 };
 
-// Stacks are judged before functions are hidden. What is hidden at a root goes to "[hidden]".
+#define HIDDEN_MARKER "[hidden]"
+
+// Stacks are judged before functions are hidden. What is hidden at a root goes to HIDDEN_MARKER.
 // Functions, threads and processes that are left with nothing are removed.
 void profile_reduce(struct profile *profile, const struct reduction *reduction);
 

@@ -29,7 +29,7 @@ static void cap_totals(struct call_row *row, const struct function_table *functi
 }
 
 // What the edges say of a row's timed calls.
-struct durations {
+struct call_durations {
     int64_t calls, sum_ns;
 };
 
@@ -38,7 +38,7 @@ struct builder {
     const struct profile *profile;
     const struct function_table *functions;
     struct map index;
-    ARRAY(struct durations) durations; // by row
+    ARRAY(struct call_durations) durations; // by row
 };
 
 static void add_edge(struct builder *builder, const struct edge *edge)
@@ -52,11 +52,11 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 
     if (*slot == NONE) {
         *slot = array_append(&builder->table->rows, added);
-        array_append(&builder->durations, (struct durations){0});
+        array_append(&builder->durations, (struct call_durations){0});
     }
 
     struct call_row *row = &builder->table->rows.items[*slot];
-    struct durations *durations = &builder->durations.items[*slot];
+    struct call_durations *durations = &builder->durations.items[*slot];
 
     amount_add(&row->calls, edge->calls);
     row->min_ns = amount_min(row->min_ns, edge->min_ns);
@@ -110,7 +110,7 @@ static void add_time_off_paths(struct call_row *row, const int64_t *callee_total
 
 // The paths lack folded calls, and the durations lack samples and what follows a tail call.
 static void finish_row(const struct builder *builder, struct call_row *row,
-                       struct durations durations)
+                       struct call_durations durations)
 {
     enum metric metric = builder->table->metric;
 

@@ -61,11 +61,11 @@ static void add_tree_values(struct builder *builder)
     free(is_outermost);
 }
 
-// Returns whether any edge leaks.
+// Returns whether any edge has time off its path.
 static bool add_edges(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
-    bool leaks = false;
+    bool has_time_off_path = false;
 
     array_each(edge, &profile->edges) {
         uint32_t callee = function_of(profile, edge->callee);
@@ -86,9 +86,9 @@ static bool add_edges(struct builder *builder)
         evidence->doubt_ns += doubt_ns;
         if (edge->caller != NONE)
             builder->evidence[function_of(profile, edge->caller)].doubt_ns += doubt_ns;
-        leaks |= edge->leaks;
+        has_time_off_path |= edge->has_time_off_path;
     }
-    return leaks;
+    return has_time_off_path;
 }
 
 // The call graph, with arcs from callee to caller.
@@ -118,7 +118,7 @@ static bool *find_short_totals(const struct profile *profile, const struct graph
     array_each(edge, &profile->edges) {
         uint32_t callee = function_of(profile, edge->callee);
 
-        is_short[callee] |= edge->leaks;
+        is_short[callee] |= edge->has_time_off_path;
         if (edge->caller != NONE)
             is_short[function_of(profile, edge->caller)] |= has_stand_in[callee];
     }

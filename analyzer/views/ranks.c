@@ -35,7 +35,7 @@ static void add_rows(struct rank_table *table, const struct profile *profile)
             map_number(&index, process->run_id, process->rank) == table->rows.count)
             array_append(&table->rows, (struct rank_row){.first = process});
     }
-    array_each(subtotal, &table->spreader.subtotals) {
+    array_each(subtotal, &table->spreader.rows.subtotals) {
         const struct process *process =
             &profile->processes.items[profile->threads.items[subtotal->thread].process];
         uint32_t row = map_find(&index, process->run_id, process->rank);

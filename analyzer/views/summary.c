@@ -21,14 +21,6 @@ enum metric nonempty_default_metric(const struct profile *profile)
     return sum_of_metric(profile, metric) > 0 ? metric : METRIC_CALLS;
 }
 
-const char *timing_name(enum timing timing)
-{
-    static const char *const names[] = {
-        [TIMING_CYCLES] = "cycles", [TIMING_SAMPLES] = "samples", [TIMING_NONE] = "none"};
-
-    return names[timing];
-}
-
 static void add_thread(struct summary *summary, const struct thread *thread,
                        const struct process *process)
 {
@@ -50,7 +42,7 @@ struct summary summarize(const struct profile *profile)
     const struct process *first = &profile->processes.items[0];
     struct summary summary = {.command = first->command,
                               .clock = first->clock,
-                              .timing = timing_name(first->timing),
+                              .timing = timing_names[first->timing],
                               .total_events = sum_of_metric(profile, METRIC_EVENTS),
                               .total_ns = sum_of_metric(profile, METRIC_TIME),
                               .total_cpu_ns = sum_of_metric(profile, METRIC_CPU),

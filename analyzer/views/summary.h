@@ -30,8 +30,6 @@ int64_t sum_of_metric(const struct profile *profile, enum metric metric);
 // The default metric; or if the profile has none of that, one that leaves something to show.
 enum metric nonempty_default_metric(const struct profile *profile);
 
-const char *timing_name(enum timing timing);
-
 // Of the threads whose samples are in one metric.
 struct sampling_summary {
     int64_t threads, samples;

@@ -1,9 +1,9 @@
 // Feeds a trace or pack to its reader, the model, the views and each format, and checks what they
 // promise.
-#include "analyzer/export/format.h"
+#include "analyzer/cli/formats.h"
 #include "analyzer/load/load.h"
 #include "analyzer/ranks/pool.h"
-#include "analyzer/text/view.h"
+#include "analyzer/timeline/timeline.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
 #include "tests/fuzz/filtering.h"
@@ -69,7 +69,8 @@ static void check_figures(const struct profile *profile)
 struct choice {
     const struct format *format;
     const struct view *view;
-    const struct study *study;
+    enum topic topic;
+    bool streams_timeline;
 };
 
 static struct choice choose(size_t variation)
@@ -77,9 +78,11 @@ static struct choice choose(size_t variation)
     size_t index = variation % (format_count + view_count);
 
     if (index < format_count)
-        return (struct choice){&formats[index], NULL, formats[index].study};
+        return (struct choice){&formats[index], NULL, formats[index].topic,
+                               formats[index].streams_timeline};
     index -= format_count;
-    return (struct choice){&formats[0], &views[index], views[index].study};
+    return (struct choice){&formats[0], &views[index], views[index].topic,
+                           views[index].traits & VIEW_STREAMS_TIMELINE};
 }
 
 static enum metric some_metric(const struct profile *profile, size_t variation)
@@ -90,7 +93,8 @@ static enum metric some_metric(const struct profile *profile, size_t variation)
 }
 
 // A pack could name any file as a source, so none is read.
-static void export_one(const struct profile *profile, size_t variation, void *study_state)
+static void export_one(struct profile *profile, size_t variation,
+                       const struct load_request *request)
 {
     struct choice choice = choose(variation);
     struct export_options options = {
@@ -100,13 +104,13 @@ static void export_one(const struct profile *profile, size_t variation, void *st
         .least_share = -1,
         .omits_source = true,
         .view = choice.view,
-        .study_state = study_state,
-        .filter = &(struct filter){0},
+        .timeline = request ? request->timeline : NULL,
     };
     struct writer out = {0};
     struct error error = {0};
 
-    if ((study_state || !choice.study) && !(choice.view && choice.view->write == view_source) &&
+    if ((request || !choice.topic) && !(choice.view && choice.view->write == view_source) &&
+        (!choice.format->check || choice.format->check(profile, &options, &error)) &&
         view_check(profile, &options, &error))
         choice.format->write(&out, profile, &options);
     for (const char *byte = writer_text(&out); !choice.format->is_binary && *byte != '\0'; byte++)
@@ -156,24 +160,24 @@ static void analyze(const void *bytes, size_t size)
 {
     struct held_file file = hold_file(bytes, size);
     size_t variation = variation_of(bytes, size);
-    const struct study *study = choose(variation).study;
-    void *state = study ? memory_allocate(1, study->size) : NULL;
+    struct choice choice = choose(variation);
+    struct timeline timeline = {0};
     struct load_request request = {.traces = (const char *[]){file.path},
                                    .trace_count = 1,
-                                   .study = study,
-                                   .study_state = state};
+                                   .is_for_pack = !choice.topic && variation % 7 == 0,
+                                   .topic = choice.topic,
+                                   .filter = &(struct filter){0},
+                                   .timeline = choice.streams_timeline ? &timeline : NULL};
     struct profile profile;
     struct error error = {0};
 
     if (!profile_load(&profile, &request, &error))
         assert(error.message);
-    else if (!study)
+    else if (choice.topic)
+        export_one(&profile, variation, &request);
+    else
         check_profile(&profile, variation);
-    else if (!study->filter || study->filter(state, &profile, &(struct filter){0}, &error))
-        export_one(&profile, variation, state);
-    if (study && study->free)
-        study->free(state);
-    free(state);
+    timeline_free(&timeline);
     error_free(&error);
     profile_free(&profile);
     close(file.descriptor);

@@ -1,7 +1,7 @@
 #include "tests/fuzz/keeping.h"
 
+#include "analyzer/cli/formats.h"
 #include "analyzer/diff/compare.h"
-#include "analyzer/export/diff_format.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/layout.h"
 #include "analyzer/transform/join.h"

@@ -121,9 +121,9 @@ def test_what_is_lacking_is_named(work):
     work.run("./prog")
     assert uncalled(work) == {"never": {"prog:unused"}}
     assert "compile with -g" in refusal("--format", "lcov")
-    work.analyze("pack", "trace.bin", "-o", "run.cprof")
-    assert "pack" in refusal("--view", "uncalled", trace="run.cprof")
     work.run("strip", "prog")
     assert "stripped" in refusal("--view", "uncalled")
+    work.analyze("pack", "trace.bin", "-o", "run.cprof")
+    assert "stripped" in refusal("--view", "uncalled", trace="run.cprof")
     (work.path / "prog").unlink()
     assert "not at hand" in refusal("--view", "uncalled")

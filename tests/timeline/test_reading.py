@@ -350,8 +350,9 @@ def test_names_stay_text(work):
 def test_without_a_timeline_the_error_says_how_to_record_one(work, report):
     compiler_trace().write(work)
     compiler_timeline().write(work, "full.bin")
-    work.analyze("pack", "full.bin", "-o", "full.cprof")
-    for name in ("trace.bin", "full.cprof"):
+    is_streamed = report in ("--format=chrome", "--view=replay")  # which no pack can serve
+    work.analyze("pack", "full.bin" if is_streamed else "trace.bin", "-o", "run.cprof")
+    for name in ("trace.bin", "run.cprof"):
         message = work.analyze(report, name, status=1).stderr
         assert name in message and "CPROF_TIMELINE=1" in message
     done = work.analyze(report, "trace.bin", "full.bin")

@@ -1,56 +1,66 @@
-// A field that is added to the profile, and not to the pack's columns, would be lost in silence.
-#include "analyzer/pack/layout.h"
+// A field that is added to the profile, and not to its schema, would be lost in silence by a pack.
+// Only gcc can tell a field from padding, so it compiles this test whatever CC is.
 #include "tests/unit/unit.h"
+
+#include "analyzer/model/schema.c"
 
 #include <string.h>
 
-// Only gcc can tell a field from padding.
-#if __has_builtin(__builtin_clear_padding)
-static void check_bytes(enum table_id id, const unsigned char *is_field, size_t size)
-{
-    const struct pack_table *table = &pack_tables[id];
+#ifdef __clang_analyzer__
+void __builtin_clear_padding(void *object);
+#endif
 
-    assert_int_equal(table->row_size, size);
+// Only the analyzer's filters set this one, and a pack is never filtered.
+static bool is_unstored(int table, size_t byte)
+{
+    return table == TABLE(threads) &&
+           byte - offsetof(struct thread, filtered_calls) < sizeof(int64_t);
+}
+
+static void check_bytes(int table, const unsigned char *is_field, size_t size)
+{
+    assert_int_equal(schemas[table].row_size, size);
+    assert_in_range(size, 1, LARGEST_ROW);
     for (size_t byte = 0; byte < size; byte++) {
         int columns = 0;
 
-        for (size_t index = 0; index < table->column_count; index++)
-            columns += byte - table->columns[index].offset < table->columns[index].size;
-        if (columns != (is_field[byte] != 0))
-            fail_msg("byte %zu of a row of %s is in %d columns", byte, table->name, columns);
+        each_column(column, table) columns += byte - column->offset < column->size;
+        if (columns != (is_field[byte] != 0 && !is_unstored(table, byte)))
+            fail_msg("byte %zu of a row of %s is in %d columns", byte, schemas[table].name,
+                     columns);
     }
 }
 
-// What follows the type may clear the fields that are never stored.
-#define CHECK_ROW(id, type, ...)                                                                   \
-    do {                                                                                           \
-        type row;                                                                                  \
+#define CHECK_TABLE(array, ...)                                                                    \
+    {                                                                                              \
+        __typeof__(*((struct profile *)0)->array.items) row;                                       \
         memset(&row, 0xff, sizeof row);                                                            \
-        __VA_ARGS__;                                                                               \
         __builtin_clear_padding(&row);                                                             \
-        check_bytes(id, (const unsigned char *)&row, sizeof row);                                  \
-    } while (0)
-#else
-#define CHECK_ROW(id, ...) skip()
-#endif
+        check_bytes(TABLE(array), (const unsigned char *)&row, sizeof row);                        \
+    }
 
-UNIT_TEST(every_field_has_one_column)
+UNIT_TEST(every_field_has_one_column){EACH_TABLE(CHECK_TABLE)}
+
+UNIT_TEST(every_table_has_a_schema_with_its_keys_and_its_owner_first)
 {
-    CHECK_ROW(TABLE_PROCESSES, struct process);
-    CHECK_ROW(TABLE_THREADS, struct thread, row.filtered_calls = 0);
-    CHECK_ROW(TABLE_MODULES, struct module);
-    CHECK_ROW(TABLE_MAPPINGS, struct mapping);
-    CHECK_ROW(TABLE_FUNCTIONS, struct function);
-    CHECK_ROW(TABLE_SITES, struct site);
-    CHECK_ROW(TABLE_PATHS, struct path);
-    CHECK_ROW(TABLE_TALLIES, struct tally);
-    CHECK_ROW(TABLE_EDGES, struct edge);
-    CHECK_ROW(TABLE_HITS, struct hit);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        const struct column_schema *first = schemas[table].columns;
+
+        assert_non_null(first);
+        each_column(column, table) assert_true(column == first || column->rule != MERGE_KEY ||
+                                               column[-1].rule == MERGE_KEY);
+        if (schemas[table].owner == OWNER_PROCESS)
+            assert_int_equal(first->target, TABLE(processes));
+        if (schemas[table].owner == OWNER_TALLY)
+            assert_true(first[0].target == TABLE(threads) && first[1].target == TABLE(paths));
+    }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_field_has_one_column)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_field_has_one_column),
+        cmocka_unit_test(every_table_has_a_schema_with_its_keys_and_its_owner_first)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

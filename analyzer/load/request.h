@@ -1,0 +1,32 @@
+// What a loader is asked for.
+#ifndef CPROF_LOAD_REQUEST_H
+#define CPROF_LOAD_REQUEST_H
+
+#include "analyzer/transform/filter.h"
+
+struct timeline;
+
+struct load_request {
+    const char *const *traces; // files and directories; at least one
+    size_t trace_count;
+    const char *const *symbol_directories;
+    size_t symbol_directory_count;
+    const char *from, *to; // snapshots, as for inputs_choose_span
+    // Makes the tables of all topics, and leaves out the warnings that depend on which processes
+    // are read together.
+    bool is_for_pack;
+    bool keeps_ranks_apart; // however many there are, unless a pack has pooled them: see pool.h
+    enum topic topic;       // whose tables the report needs, or 0
+
+    // The rest is for TOPIC_TIMELINE. A timeline is filtered while it is read, since its stacks are
+    // gone afterwards; the profile is not.
+    const struct filter *filter;
+    const struct pattern *functions; // or NULL; as in struct duration_request
+    size_t slow_calls;               // of those functions
+
+    // If not NULL, it is zeroed, and gets the timeline itself in place of its tables of durations.
+    // In either case the caller frees it.
+    struct timeline *timeline;
+};
+
+#endif

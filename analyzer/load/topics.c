@@ -1,0 +1,156 @@
+#include "analyzer/load/topics.h"
+
+#include "analyzer/coverage/survey.h"
+#include "analyzer/load/holders.h"
+#include "analyzer/model/schema.h"
+#include "analyzer/timeline/survey.h"
+
+#define TIMELINE_ADVICE "Record a timeline with `cprof run --timeline`, or with CPROF_TIMELINE=1."
+
+void topics_begin_image(struct topic_recorders *recorders, struct resolver *resolver,
+                        const char *path)
+{
+    struct process *process = &resolver->profile->processes.items[resolver->process];
+
+    process->topics = recorders->topics;
+    process->has_timeline = resolver->image->file.header.probes & TRACE_PROBE_TIMELINE;
+    if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
+        timeline_begin_image(&recorders->timeline, resolver, path);
+}
+
+void topics_end_image(struct topic_recorders *recorders, struct resolver *resolver,
+                      const char *path)
+{
+    const struct process *process = &resolver->profile->processes.items[resolver->process];
+
+    if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
+        timeline_end_image(&recorders->timeline, resolver);
+    if (recorders->topics & TOPIC_HOLDERS && process->probes & PROBE_LEAKS)
+        add_holders(resolver, path);
+    if (recorders->topics & TOPIC_COVERAGE)
+        evidence_add_image(&recorders->coverage.evidence, resolver, path);
+}
+
+static void finish_timeline(struct topic_recorders *recorders, struct profile *profile)
+{
+    const struct load_request *request = recorders->request;
+    struct duration_request durations = {.slow_calls = PACKED_SLOW_CALLS,
+                                         .keeps_processes_apart = true};
+
+    if (!recorders->is_joined)
+        durations = (struct duration_request){
+            request->functions, .slow_calls = request->functions ? request->slow_calls : 1};
+    timeline_finish(&recorders->timeline, profile,
+                    recorders->is_joined ? &(struct filter){0} : request->filter);
+    timeline_survey(&recorders->timeline, profile, request->timeline ? NULL : &durations);
+    if (request->timeline)
+        *request->timeline = recorders->timeline;
+    else
+        timeline_free(&recorders->timeline);
+}
+
+void topics_finish(struct topic_recorders *recorders, struct resolver *resolver)
+{
+    if (recorders->timeline.recordings.count > 0)
+        finish_timeline(recorders, resolver->profile);
+    if (recorders->topics & TOPIC_COVERAGE && resolver->profile->processes.count > 0)
+        coverage_survey(&recorders->coverage, resolver);
+    coverage_free(&recorders->coverage);
+}
+
+static bool has_topic(const struct profile *profile, enum topic topic)
+{
+    array_each(process, &profile->processes) {
+        if ((process->topics & topic) != topic)
+            return false;
+    }
+    return true;
+}
+
+bool topics_take_pack(struct profile *pack, const char *path, const struct load_request *request,
+                      struct error *error)
+{
+    static const enum filter_kind need_stacks[] = {FILTER_THREAD, FILTER_FOCUS, FILTER_IGNORE};
+
+    if (request->timeline)
+        return error_set(
+            error, "%s is a pack, and this report needs the traces themselves. " TIMELINE_ADVICE,
+            path);
+    if (!has_topic(pack, request->topic))
+        return error_set(error,
+                         "%s is a pack without the tables that this report needs. Name the traces "
+                         "themselves, or pack them anew.",
+                         path);
+    for (size_t index = 0; request->topic == TOPIC_TIMELINE && index < COUNT_OF(need_stacks);
+         index++) {
+        if (request->filter->patterns[need_stacks[index]].count > 0)
+            return error_set(error,
+                             "%s is a pack, which keeps durations only by process and function, so "
+                             "%s needs the traces themselves.",
+                             path, filter_option(need_stacks[index]));
+    }
+    for (int table = 0; table < TABLE_COUNT && !request->is_for_pack; table++) {
+        if (schemas[table].topic & ~request->topic)
+            array_free(profile_rows(pack, table));
+    }
+    return true;
+}
+
+static bool check_timeline(struct profile *profile, const char *input, struct error *error)
+{
+    int64_t without = 0;
+
+    if (profile->timeline_limits.count == 0)
+        return error_set(error, "%s has no timeline. " TIMELINE_ADVICE,
+                         profile->processes.count && !profile->is_from_pack
+                             ? profile->processes.items[0].trace
+                             : input);
+    array_each(process, &profile->processes)
+        without += !process->has_timeline;
+    if (without > 0)
+        profile_warn(profile, "%s %s no timeline, and %s left out.", readable_count(without).text,
+                     plural(without, "process has", "processes have"),
+                     plural(without, "is", "are"));
+    return true;
+}
+
+static bool check_holders(const struct profile *profile, struct error *error)
+{
+    uint32_t probes = 0;
+
+    array_each(process, &profile->processes)
+        probes |= process->probes;
+    if (!(probes & (PROBE_HEAP | PROBE_LEAKS)))
+        return error_set(error, "the heap was not recorded: record with cprof run --heap.");
+    return probes & PROBE_LEAKS ||
+           error_set(error, "the heap was not scanned, which happens only at a normal exit. "
+                            "--metric live_bytes shows what was allocated and not freed.");
+}
+
+static bool check_coverage(const struct profile *profile, struct error *error)
+{
+    if (!has_topic(profile, TOPIC_COVERAGE))
+        return error_set(error,
+                         "a pack shares some but not all of its processes with another input, so "
+                         "their coverage cannot be added up. Name each process once.");
+    return (profile->covered_functions.count > 0 && profile->coverage_limits.count > 0) ||
+           error_set(error, "no code with hooks was found: coverage needs the binaries that "
+                            "ran, compiled with -finstrument-functions or cprof-cc.");
+}
+
+bool topic_check(struct profile *profile, const struct load_request *request, struct error *error)
+{
+    enum topic topic = request->topic;
+
+    if (topic == TOPIC_TIMELINE && !check_timeline(profile, request->traces[0], error))
+        return false;
+    array_each(warning, &profile->topic_warnings) {
+        if (warning->topic != topic)
+            continue;
+        profile->complete &= !warning->is_loss;
+        profile_warn(profile, "%s", warning->text);
+    }
+    if (topic == TOPIC_HOLDERS)
+        return check_holders(profile, error);
+    return topic != TOPIC_COVERAGE || check_coverage(profile, error);
+}

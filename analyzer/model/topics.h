@@ -1,0 +1,142 @@
+// The rows of the tables that only some reports need, and that cost time to make. A loader makes
+// those of the topics that it is asked for, and a pack has them all. profile.h's terms apply.
+#ifndef CPROF_MODEL_TOPICS_H
+#define CPROF_MODEL_TOPICS_H
+
+#include "analyzer/base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Packs store these numbers.
+enum topic {
+    TOPIC_TIMELINE = 1 << 0,
+    TOPIC_HOLDERS = 1 << 1,
+    TOPIC_COVERAGE = 1 << 2,
+    ALL_TOPICS = (1 << 3) - 1,
+};
+
+struct source {
+    const char *file; // or NULL
+    uint32_t line;    // or 0
+};
+
+// A warning that concerns only the reports of one topic.
+struct topic_warning {
+    uint32_t topic;
+    const char *text;
+    bool is_loss; // those reports are incomplete
+};
+
+// What the timelines leave out, at worst. There is one row if any process has a timeline.
+struct timeline_limits {
+    int64_t start_unix_ns; // of the first such process
+    int64_t least_ns;      // shorter calls were not kept; or 0
+    int64_t depth;         // deeper calls were not kept; or INT64_MAX
+    int64_t ring_mb;       // of a ring that has lost events; or 0
+};
+
+// A function's calls on a process's timeline. Those that were timed whole are counted in its bins.
+struct durations {
+    uint32_t process, function;
+    int64_t entries;
+    int64_t sum_ns, self_ns;
+    int64_t total_ns;        // of the calls that no other call of the function encloses
+    int64_t parts, parts_ns; // calls that began in a pause, and what they would add to the total
+    int64_t open_calls;      // at the end, where they are taken to have ended
+    int64_t min_ns;          // INT64_MAX without calls
+    bool min_is_doubtful;
+
+    // A tail call may have cut some calls short, and the figures from theirs up are lower bounds.
+    bool has_cut_calls;
+    int64_t least_cut_ns; // or INT64_MAX
+
+    // Calls that the records count and the timeline lacks.
+    int64_t short_calls; // all of them took less than `short_ns`
+    int64_t short_ns;
+    int64_t unknown_calls;
+};
+
+// The calls of a function whose durations agree to within 1/128.
+struct duration_bin {
+    uint32_t process, function;
+    uint32_t bucket; // grows with the durations
+    int64_t count, greatest_ns;
+    bool is_doubtful; // as was said of the greatest
+};
+
+// How many a pack keeps for each function of a process.
+enum { PACKED_SLOW_CALLS = 20 };
+
+// One of the calls that took longest. `thread` may be another process's, once ranks are pooled.
+struct slow_call {
+    uint32_t process, function;
+    int64_t duration_ns;
+    int64_t entered_unix_ns;
+    uint32_t thread, depth, path;
+    bool is_doubtful; // its duration is within the doubt of the overhead removed
+    bool is_cut;      // its duration is a lower bound: it may have gone on after a tail call
+    bool is_open, began_in_pause, entered_earlier;
+};
+
+// For array_sort.
+static inline int compare_slowest_first(const void *left_item, const void *right_item)
+{
+    const struct slow_call *left = left_item, *right = right_item;
+
+    return COMPARE(right->duration_ns, left->duration_ns)
+               ?: COMPARE(left->entered_unix_ns, right->entered_unix_ns)
+               ?: COMPARE(left->thread, right->thread)
+               ?: COMPARE(left->depth, right->depth);
+}
+
+// Well above what the runtime writes.
+enum { LONGEST_HOLDER_CHAIN = 64 };
+
+// What held live blocks when a process exited: either the blocks that one path allocated at one
+// site, or else something that has a `name`.
+struct holder {
+    uint32_t process;
+    uint32_t rows_below_parent; // 0 at a root
+    uint32_t path, site;        // or NONE
+    const char *name;           // or NULL
+    uint32_t module;            // of a variable, or NONE
+    int64_t blocks, bytes;
+};
+
+// Why code may have run although no trace shows it. Packs store these numbers.
+enum doubt {
+    DOUBT_NO_HOOKS = 1 << 0,
+    DOUBT_INLINED = 1 << 1,
+    DOUBT_FILTERED = 1 << 2, // only calls are filtered, never blocks
+    DOUBT_LOST = 1 << 3,
+    DOUBT_PAUSED = 1 << 4,
+};
+
+// What holds for all the covered code. There is one row.
+struct coverage_limits {
+    uint32_t doubts;
+    bool has_optimised_lines; // some block hooks are in optimised code
+    bool has_optimised_calls; // some entry hooks were put in after optimising
+};
+
+// A function of a binary with hooks, called or not. Its copies are one: its clones, its inlined
+// instances, and the same source in another binary.
+struct covered_function {
+    const char *symbol, *name, *signature;
+    struct source source;
+    uint32_t module;  // only if it has no source; else NONE
+    uint64_t address; // likewise; else 0
+    bool has_run;
+    uint32_t doubts; // unless it has run: why it may have all the same
+    int64_t calls;   // that were recorded
+    int64_t entries; // that block hooks show
+};
+
+struct covered_line {
+    struct source source;
+    int64_t count;
+    bool is_uncertain; // a count of 0 may be wrong
+};
+
+#endif

@@ -1,0 +1,98 @@
+#include "analyzer/views/coverage.h"
+
+#include <string.h>
+
+const char *covered_home(const struct profile *profile, const struct covered_function *function)
+{
+    return function->source.file ?: profile->modules.items[function->module].name;
+}
+
+int compare_sources(struct source left, struct source right)
+{
+    if (left.file == right.file)
+        return COMPARE(left.line, right.line);
+    return left.file && right.file ? strcmp(left.file, right.file) : left.file ? -1 : 1;
+}
+
+static int compare_functions(const void *left_item, const void *right_item, void *profile)
+{
+    const struct covered_function *left = left_item, *right = right_item;
+    int order = compare_sources(left->source, right->source);
+
+    order = order || left->source.file
+                ? order
+                : strcmp(covered_home(profile, left), covered_home(profile, right));
+    order = order ? order : strcmp(left->name, right->name);
+    order = order ? order : strcmp(left->signature, right->signature);
+    return order ? order : strcmp(left->symbol, right->symbol);
+}
+
+static bool is_same_place(const struct profile *profile, const struct covered_function *left,
+                          const struct covered_function *right)
+{
+    return left->source.line == right->source.line &&
+           covered_home(profile, left) == covered_home(profile, right);
+}
+
+// gcc's DWARF has no linkage name for a static C++ function, so where a unit only has inlined
+// copies of one, nothing but their line ties them to another unit's.
+static void doubt_namesakes(struct covered_function *first, const struct covered_function *end)
+{
+    bool may_have_run = false;
+
+    for (const struct covered_function *each = first; each < end; each++)
+        may_have_run |= each->symbol == each->name && (each->has_run || each->doubts);
+    for (struct covered_function *each = first; may_have_run && each < end; each++)
+        each->doubts |= each->symbol != each->name && each->source.file ? DOUBT_INLINED : 0;
+}
+
+static bool is_deleting_destructor(const struct covered_function *function)
+{
+    const char *end = strrchr(function->symbol, 'D');
+
+    return strchr(function->name, '~') && end && strcmp(end, "D0Ev") == 0;
+}
+
+// A constructor or destructor has up to three symbols, and one may call another.
+static void merge_variants(struct coverage_table *coverage, const struct profile *profile)
+{
+    struct covered_function *items = coverage->functions.items;
+    size_t kept = 0;
+    unsigned doubts = 0; // of the latest function's variants so far
+
+    for (size_t first = 0, end = 0; first < coverage->functions.count; first = end) {
+        while (end < coverage->functions.count &&
+               is_same_place(profile, &items[first], &items[end]))
+            end++;
+        doubt_namesakes(items + first, items + end);
+    }
+    array_each(each, &coverage->functions) {
+        struct covered_function *last = kept ? &items[kept - 1] : NULL;
+
+        if (!last || !is_same_place(profile, last, each) || last->signature != each->signature ||
+            last->symbol == each->symbol) {
+            // An optimiser may keep only this variant, and use a base class's for the others.
+            doubts = each->doubts;
+            each->doubts |= is_deleting_destructor(each) ? DOUBT_NO_HOOKS : 0;
+            items[kept++] = *each;
+            continue;
+        }
+        doubts |= each->doubts;
+        last->has_run |= each->has_run;
+        last->doubts = doubts;
+        last->calls = amount_max(last->calls, each->calls);
+        last->entries = amount_max(last->entries, each->entries);
+    }
+    coverage->functions.count = kept;
+}
+
+void coverage_table_build(struct coverage_table *coverage, const struct profile *profile)
+{
+    *coverage = (struct coverage_table){.limits = profile->coverage_limits.items[0]};
+    array_each(function, &profile->covered_functions)
+        array_append(&coverage->functions, *function);
+    if (coverage->functions.count > 1)
+        qsort_r(coverage->functions.items, coverage->functions.count,
+                sizeof *coverage->functions.items, compare_functions, (void *)profile);
+    merge_variants(coverage, profile);
+}

@@ -1,0 +1,45 @@
+// How long each function's calls on the timeline took, over all processes, and which took longest.
+#ifndef CPROF_VIEWS_DURATIONS_H
+#define CPROF_VIEWS_DURATIONS_H
+
+#include "analyzer/base/writer.h"
+#include "analyzer/model/profile.h"
+#include "analyzer/views/figures.h"
+
+struct distribution {
+    struct figures figures; // `calls` are those in the bins, and `index` is the function
+    const struct durations *sums;
+    const struct duration_bin *bins, *last_bin; // shortest first; NULL without calls
+    const struct slow_call *longest;            // or NULL
+};
+
+struct duration_table {
+    ARRAY(struct distribution) rows; // of the chosen functions that have a call
+    ARRAY(uint32_t) cut_functions;   // chosen, with calls cut short, on the timeline or not
+    int64_t absent_functions;        // chosen and called, but not on the timeline
+    int64_t calls, open_calls;       // of the chosen functions
+    int64_t entries;                 // of all functions
+    struct profile merged;           // only its tables of the timeline, with the slowest call first
+};
+
+// `chosen` is by function. A call that began in a pause is in no bin, but with `ranks_parts` it may
+// be the longest.
+void duration_table_build(struct duration_table *table, const struct profile *profile,
+                          const bool *chosen, bool ranks_parts);
+void duration_table_free(struct duration_table *table);
+
+// How many slow calls to list for a --limit, which is 0 if none was given.
+static inline size_t slow_call_limit(size_t limit)
+{
+    enum { USUAL_CALLS = 20, MOST_CALLS = 100000 };
+
+    return limit == 0 ? USUAL_CALLS : limit < MOST_CALLS ? limit : MOST_CALLS;
+}
+
+// The bin of the call at this rank, from 1 to `figures.calls`.
+const struct duration_bin *distribution_at(const struct distribution *row, int64_t rank);
+
+// Sentences on how many calls the profile's timeline has, and which are missing.
+void describe_timeline(struct writer *text, const struct profile *profile, int64_t calls);
+
+#endif
