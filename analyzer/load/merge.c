@@ -2,85 +2,13 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/load/repair.h"
-#include "analyzer/load/thread_merge.h"
+#include "analyzer/load/samples.h"
+#include "analyzer/load/thread_figures.h"
 
 enum {
     RECORDS_BETWEEN_REPORTS = 1024,
     MOST_CALLS_IN_NS = 4, // a call takes a processor's cycle at least
 };
-
-uint32_t merge_tally(struct thread_merge *work, uint32_t path)
-{
-    struct merger *merger = work->merger;
-
-    while (merger->latest_tallies.count <= path)
-        array_append(&merger->latest_tallies, NONE);
-
-    uint32_t *latest = &merger->latest_tallies.items[path];
-
-    if (*latest == NONE || *latest < work->first_tally)
-        *latest = profile_add_tally(work->profile, (struct tally){work->thread, path});
-    return *latest;
-}
-
-// A path gets its tally when the thread first meets it, so a parent's comes before its children's.
-uint32_t merge_enter_path(struct thread_merge *work, struct path path)
-{
-    uint32_t index = profile_path(work->profile, path);
-
-    merge_tally(work, index);
-    return index;
-}
-
-uint32_t merge_enter_marker(struct thread_merge *work, const char *name)
-{
-    return merge_enter_path(
-        work, (struct path){NONE, resolver_marker(work->merger->resolver, name), NONE});
-}
-
-int64_t merge_weight(const struct thread_merge *work, int64_t self)
-{
-    if (work->timing == TIMING_CYCLES)
-        return ticks_to_ns(work->header, self);
-    // Nothing is subtracted from samples, so only damage makes their weight negative.
-    return work->timing == TIMING_SAMPLES ? amount_max(self, 0) : 0;
-}
-
-void merge_add_values(struct thread_merge *work, uint32_t path,
-                      const struct trace_counters *counters)
-{
-    uint32_t tally = merge_tally(work, path);
-
-    profile_add_value(work->profile, work->metric, tally, merge_weight(work, counters->self));
-    profile_add_value(work->profile, METRIC_CALLS, tally, amount_of_unsigned(counters->calls));
-}
-
-void merge_add_edge(struct thread_merge *work, struct edge edge,
-                    const struct trace_counters *counters)
-{
-    bool is_timed = work->timing == TIMING_CYCLES && counters->min <= counters->max;
-
-    edge.thread = work->thread;
-    edge.calls = amount_of_unsigned(counters->calls);
-    edge.sum_ns = work->timing == TIMING_CYCLES ? ticks_to_ns(work->header, counters->sum) : 0;
-    edge.min_ns = is_timed ? ticks_to_ns(work->header, counters->min) : INT64_MAX;
-    edge.max_ns = is_timed ? ticks_to_ns(work->header, counters->max) : INT64_MIN;
-    edge.hides_open_calls |= work->hides_open_calls;
-    array_append(&work->profile->edges, edge);
-}
-
-uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record *record)
-{
-    if (record->flags & TRACE_RECORD_STAND_IN) {
-        uint32_t path = merge_enter_marker(work, "[shortened]");
-
-        work->profile->shortened = work->profile->paths.items[path].function;
-        return path;
-    }
-    if (record->parent == RECORD_LOST)
-        return merge_enter_marker(work, "[damaged]");
-    return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
-}
 
 static void add_waiting(struct thread_merge *work, uint32_t path, int64_t ticks)
 {

@@ -1,5 +1,4 @@
-// Turns what the probes counted into metrics.
-#include "analyzer/load/thread_merge.h"
+#include "analyzer/load/probe_rows.h"
 
 static void add_value(struct thread_merge *work, struct hit hit, enum metric metric, uint64_t value)
 {

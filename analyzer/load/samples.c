@@ -1,7 +1,7 @@
-// Gives each sample to the function that holds its address, on the path of the call that was open,
-// and each of the probes' rows to that call itself.
+#include "analyzer/load/samples.h"
+
+#include "analyzer/load/probe_rows.h"
 #include "analyzer/load/repair.h"
-#include "analyzer/load/thread_merge.h"
 
 #define SEVERAL (NONE - 1)
 

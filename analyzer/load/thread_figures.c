@@ -1,5 +1,4 @@
-// What a thread's segment says of it as a whole: its name, its times and its samples.
-#include "analyzer/load/thread_merge.h"
+#include "analyzer/load/thread_figures.h"
 
 // However steady calibration is, it cannot show how much of a program's own work runs while the
 // clock is read. So all that is removed is in doubt: half from the callee, half from the caller.

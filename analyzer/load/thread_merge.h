@@ -2,7 +2,23 @@
 #ifndef CPROF_LOAD_THREAD_MERGE_H
 #define CPROF_LOAD_THREAD_MERGE_H
 
-#include "analyzer/load/merge.h"
+#include "analyzer/resolve/resolver.h"
+
+// Threads that counted into the same records. These two figures can be found only for them all.
+struct thread_group {
+    uint32_t holder; // in the profile
+    int64_t overhead_ns, unseen_ns;
+};
+
+// Zeroed, but for `resolver`.
+struct merger {
+    struct resolver *resolver;
+    bool keeps_every_record; // so that each has a path, even if pausing left nothing in it
+    struct map standings;
+    ARRAY(uint32_t) latest_tallies; // by path; NONE until it has one
+    ARRAY(struct thread_group) groups;
+    struct map group_index; // by process and by the image's number for the group
+};
 
 struct thread_merge {
     struct merger *merger;
@@ -37,14 +53,5 @@ void merge_add_values(struct thread_merge *work, uint32_t path,
                       const struct trace_counters *counters);
 void merge_add_edge(struct thread_merge *work, struct edge edge,
                     const struct trace_counters *counters);
-
-// Adds the samples and the probes' rows, once all the calls are in.
-void merge_samples(struct thread_merge *work);
-
-// Adds a row's values at `place`: a path, and its sites, which may be NONE.
-void merge_row(struct thread_merge *work, const struct trace_row *row, struct hit place);
-
-// Adds the profile's thread, once the records are repaired.
-void merge_describe_thread(struct thread_merge *work, uint32_t process);
 
 #endif

@@ -6,45 +6,6 @@
 
 #include <string.h>
 
-void page_text(struct json *json, const char *key, const char *text)
-{
-    struct writer visible = {0};
-
-    write_visible(&visible, text ? text : "");
-    json_string(json, key, text ? writer_text(&visible) : NULL);
-    writer_finish(&visible);
-}
-
-static void write_texts(struct json *json, const char *key, const char *const *texts, size_t count)
-{
-    json_open(json, key, '[');
-    for (size_t index = 0; index < count; index++)
-        page_text(json, NULL, texts[index]);
-    json_close(json, ']');
-}
-
-void page_open_table(struct json *json, const char *key, const char *const *columns)
-{
-    size_t count = 0;
-
-    while (columns[count])
-        count++;
-    json_open(json, key, '{');
-    write_texts(json, "columns", columns, count);
-    json_open(json, "cells", '[');
-}
-
-void page_close_table(struct json *json)
-{
-    json_close(json, ']');
-    json_close(json, '}');
-}
-
-void page_index(struct json *json, uint32_t index)
-{
-    json_integer(json, NULL, index == NONE ? -1 : (int64_t)index);
-}
-
 void page_metric(struct json *json, const struct profile *profile, enum metric metric)
 {
     json_open(json, NULL, '{');
@@ -89,8 +50,8 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     page_sources_begin(&page->sources, profile);
     json_open(json, NULL, '{');
     page_text(json, "title", headline->title);
-    write_texts(json, "facts", headline->facts.items, headline->facts.count);
-    write_texts(json, "warnings", headline->warnings, headline->warning_count);
+    page_texts(json, "facts", headline->facts.items, headline->facts.count);
+    page_texts(json, "warnings", headline->warnings, headline->warning_count);
     json_boolean(json, "complete", headline->complete);
     page_text(json, "jumpsOutNote", JUMPS_OUT_LEGEND);
 }

@@ -5,9 +5,9 @@
 #ifndef CPROF_PAGE_PAGE_H
 #define CPROF_PAGE_PAGE_H
 
-#include "analyzer/encode/json_writer.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
+#include "analyzer/page/cells.h"
 #include "analyzer/page/sources.h"
 
 struct page {
@@ -20,16 +20,6 @@ struct page {
 // The headline must outlive the page. `profile` is the one whose source is shown.
 void page_begin(struct page *page, const struct headline *headline, const struct profile *profile);
 void page_end(struct page *page, struct writer *out, const struct export_options *options);
-
-// Raw text, with whatever is not visible spelled out; null for NULL.
-void page_text(struct json *json, const char *key, const char *text);
-
-// A table is opened with its columns' names, ended by NULL, and filled row after row.
-void page_open_table(struct json *json, const char *key, const char *const *columns);
-void page_close_table(struct json *json);
-
-// A cell that holds an index, or NONE.
-void page_index(struct json *json, uint32_t index);
 
 // Items of the arrays of the same names. A function's object is left open for more keys.
 void page_metric(struct json *json, const struct profile *profile, enum metric metric);

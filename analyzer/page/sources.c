@@ -1,7 +1,7 @@
 #include "analyzer/page/sources.h"
 
 #include "analyzer/encode/escape.h"
-#include "analyzer/page/page.h"
+#include "analyzer/page/cells.h"
 #include "analyzer/page/source_notes.h"
 
 #include <string.h>
