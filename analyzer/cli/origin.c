@@ -1,6 +1,6 @@
 #include "analyzer/cli/origin.h"
 
-#include "analyzer/read/inputs.h"
+#include "analyzer/read/input_search.h"
 
 #include <sys/stat.h>
 #include <time.h>

@@ -11,6 +11,8 @@
 #include "analyzer/pack/file.h"
 #include "analyzer/ranks/gather.h"
 #include "analyzer/ranks/pool.h"
+#include "analyzer/read/image_reader.h"
+#include "analyzer/read/input_search.h"
 #include "analyzer/read/snapshot_range.h"
 #include "analyzer/transform/order.h"
 #include "trace_control.h"

@@ -2,6 +2,7 @@
 #include "analyzer/load/span.h"
 
 #include "analyzer/load/closing.h"
+#include "analyzer/read/image_reader.h"
 #include "trace_control.h"
 
 enum { LATENESS_NS = 10000000 };

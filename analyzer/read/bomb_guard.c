@@ -1,5 +1,7 @@
 #include "analyzer/read/bomb_guard.h"
 
+#include "analyzer/read/cursor.h"
+
 #include <string.h>
 
 enum {
@@ -29,15 +31,12 @@ static void take_segment(struct segment_walk *walk)
 {
     const struct trace_segment *segment = &walk->head.segment;
 
-    walk->is_sound = walk->next < walk->length && segment->size != 0 &&
-                     segment->size % TRACE_ALIGNMENT == 0 &&
-                     segment->size <= walk->length - walk->next &&
-                     segment->check == trace_segment_check(segment, walk->next);
+    walk->is_sound = segment_is_framed(segment, walk->next, walk->length);
     walk->next += walk->is_sound ? segment->size : TRACE_ALIGNMENT;
 }
 
 // Takes the start of a body or of a head. Returns how many bytes that was.
-static size_t step(struct surplus *surplus, struct segment_walk *walk, const char *bytes,
+static size_t step(struct stream_sizes *sizes, struct segment_walk *walk, const char *bytes,
                    size_t size, bool may_grow)
 {
     size_t whole_head = walk->length ? sizeof walk->head.segment : sizeof walk->head.header;
@@ -46,7 +45,7 @@ static size_t step(struct surplus *surplus, struct segment_walk *walk, const cha
 
     size = size < rest ? size : rest;
     walk->size += size;
-    *(walk->is_sound ? &surplus->sound : &surplus->spare) += size;
+    *(walk->is_sound ? &sizes->sound : &sizes->spare) += size;
     if (is_in_body)
         return size;
     memcpy((char *)&walk->head + walk->head_size, bytes, size);
@@ -58,16 +57,16 @@ static size_t step(struct surplus *surplus, struct segment_walk *walk, const cha
     return size;
 }
 
-void surplus_add_piece(struct surplus *surplus, struct segment_walk *walk, const char *bytes,
-                       size_t size, uint64_t offset, bool may_grow)
+void stream_sizes_add(struct stream_sizes *sizes, struct segment_walk *walk, const char *bytes,
+                      size_t size, uint64_t offset, bool may_grow)
 {
     for (uint64_t done = walk->size - offset; done < size;)
-        done += step(surplus, walk, bytes + done, size - done, may_grow);
+        done += step(sizes, walk, bytes + done, size - done, may_grow);
 }
 
-bool surplus_is_too_great(const struct surplus *surplus, uint64_t input_size)
+bool stream_is_bomb(const struct stream_sizes *sizes, uint64_t input_size)
 {
-    return surplus->spare > FREE_BYTES + SPARE_PER_SOUND_BYTE * surplus->sound ||
-           surplus->skipped > FREE_BYTES + SKIPPED_PER_INPUT_BYTE * input_size ||
-           surplus->packed > FREE_PACK_BYTES + PACKED_PER_INPUT_BYTE * input_size;
+    return sizes->spare > FREE_BYTES + SPARE_PER_SOUND_BYTE * sizes->sound ||
+           sizes->skipped > FREE_BYTES + SKIPPED_PER_INPUT_BYTE * input_size ||
+           sizes->packed > FREE_PACK_BYTES + PACKED_PER_INPUT_BYTE * input_size;
 }

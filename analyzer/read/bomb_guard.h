@@ -1,6 +1,6 @@
-// Measures what a stream holds beyond the traces in it, while it is read, so that a small input
-// cannot take much time or room. A trace's header may overstate its length, so only the bytes of
-// segments with sound heads count as part of it.
+// Guards against decompression bombs. Measures what a stream holds beyond the traces in it, while
+// it is read, so that a small input cannot take much time or room. A trace's header may overstate
+// its length, so only the bytes of segments with sound heads count as part of it.
 #ifndef CPROF_READ_BOMB_GUARD_H
 #define CPROF_READ_BOMB_GUARD_H
 
@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 // Of a whole stream. A zeroed one is at its start.
-struct surplus {
+struct stream_sizes {
     uint64_t sound;   // bytes in segments
     uint64_t spare;   // other bytes of traces, which are kept with them
     uint64_t skipped; // bytes in no trace, which cost only time
@@ -31,10 +31,10 @@ struct segment_walk {
 
 // Takes a piece of a trace, at an offset that is at most `walk->size`. `may_grow` says that later
 // pieces can bring a new header.
-void surplus_add_piece(struct surplus *surplus, struct segment_walk *walk, const char *bytes,
-                       size_t size, uint64_t offset, bool may_grow);
+void stream_sizes_add(struct stream_sizes *sizes, struct segment_walk *walk, const char *bytes,
+                      size_t size, uint64_t offset, bool may_grow);
 
 // Whether no honest stream has that much, after `input_size` bytes as it is stored.
-bool surplus_is_too_great(const struct surplus *surplus, uint64_t input_size);
+bool stream_is_bomb(const struct stream_sizes *sizes, uint64_t input_size);
 
 #endif

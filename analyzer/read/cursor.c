@@ -3,11 +3,21 @@
 #include "analyzer/base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { WINDOW_SIZE = 64 * 1024 };
+
+int open_regular_file(const char *path, struct stat *status)
+{
+    *status = (struct stat){0};
+    errno = EINVAL;
+    if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
 
 void cursor_open(struct cursor *cursor, int descriptor, uint64_t end)
 {

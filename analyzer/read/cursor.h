@@ -4,9 +4,10 @@
 #ifndef CPROF_READ_CURSOR_H
 #define CPROF_READ_CURSOR_H
 
+#include "trace_format.h"
+
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <sys/stat.h>
 
 struct cursor {
     int descriptor;
@@ -19,11 +20,24 @@ struct cursor {
     size_t window_size;
 };
 
+// A descriptor to read from, or -1 with errno set. Opening a device can have effects and opening a
+// pipe can block, so those get EINVAL unopened. `status` is zeros if stat fails.
+int open_regular_file(const char *path, struct stat *status);
+
 // The descriptor stays the caller's.
 void cursor_open(struct cursor *cursor, int descriptor, uint64_t end);
 void cursor_close(struct cursor *cursor);
 
 // Copies the next `size` bytes and moves past them. False if they are not all there.
 bool cursor_read(struct cursor *cursor, void *destination, size_t size);
+
+// Whether a segment's head is sound, at this offset in a trace of `length` bytes.
+static inline bool segment_is_framed(const struct trace_segment *segment, uint64_t offset,
+                                     uint64_t length)
+{
+    return offset < length && segment->size != 0 && segment->size % TRACE_ALIGNMENT == 0 &&
+           segment->size <= length - offset &&
+           segment->check == trace_segment_check(segment, offset);
+}
 
 #endif

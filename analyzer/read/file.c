@@ -7,37 +7,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define SLOWEST_TICK_FEMTOSECONDS UINT64_C(1000000000000000) // one second
-
-// Opening a device can have effects and opening a pipe can block, so look first.
-static enum file_verdict open_regular(struct trace_file *file, const char *path,
-                                      struct error *error)
-{
-    struct stat status;
-
-    if (!stream_open_file(path, &file->descriptor)) {
-        if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-            error_set(error, "%s is not a regular file or a pipe.", path);
-            return FILE_IS_FOREIGN;
-        }
-        file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    }
-    if (file->descriptor >= 0)
-        return FILE_IS_TRACE;
-    if (errno != ENOENT) {
-        error_set(error, "cannot read %s: %s", path, strerror(errno));
-        return FILE_IS_UNUSABLE;
-    }
-    error_set(error,
-              "%s: no such file. A program writes its trace when it runs, if it was compiled "
-              "with -finstrument-functions and linked with -lcprof.",
-              path);
-    return FILE_IS_FOREIGN;
-}
 
 static bool is_being_written(int descriptor)
 {
@@ -54,23 +27,19 @@ static bool has_magic(const struct trace_file *file)
            memcmp(file->header.magic, TRACE_MAGIC, file->size < size ? file->size : size) == 0;
 }
 
-static uint64_t size_of(int descriptor)
-{
-    struct stat status;
-
-    return fstat(descriptor, &status) == 0 ? status.st_size : 0;
-}
-
 // Reads as much of the header as there is. Returns an errno, or 0.
 static int read_header(struct trace_file *file)
 {
     struct cursor cursor;
+    struct stat status;
 
     cursor_open(&cursor, file->descriptor, sizeof file->header);
-    bool whole = cursor_read(&cursor, &file->header, sizeof file->header);
-    cursor_close(&cursor);
+    if (!cursor_read(&cursor, &file->header, sizeof file->header))
+        file->size = cursor.end;
     // A live file grows before its header says so: a size taken afterwards covers `length`.
-    file->size = whole ? size_of(file->descriptor) : cursor.end;
+    else if (fstat(file->descriptor, &status) == 0)
+        file->size = status.st_size;
+    cursor_close(&cursor);
     return cursor.error;
 }
 
@@ -78,6 +47,13 @@ static bool check_header(const struct trace_file *file, const char *path, struct
 {
     const struct trace_header *header = &file->header;
 
+    if (file->size == 0)
+        return error_set(error, "%s is empty. Was the disk full when the program started?", path);
+    if (!has_magic(file))
+        return error_set(error,
+                         "%s is not a cprof trace. Name the file that the program wrote, by "
+                         "default trace.bin.",
+                         path);
     if (file->size >= offsetof(struct trace_header, header_size) && header->version > TRACE_VERSION)
         return error_set(error,
                          "%s is in trace format version %u, newer than the version %d that this "
@@ -125,29 +101,36 @@ static void read_snapshot(struct trace_file *file)
         file->header.flags &= ~TRACE_PROCESS_SNAPSHOT;
 }
 
-static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
+static enum file_verdict explain_failure(const char *path, int failure, struct error *error)
 {
-    int failure = read_header(file);
-
-    if (failure) {
+    if (failure != ENOENT) {
         error_set(error, "cannot read %s: %s", path, strerror(failure));
         return FILE_IS_UNUSABLE;
     }
-    if (file->size == 0) {
-        error_set(error, "%s is empty. Was the disk full when the program started?", path);
-        return FILE_IS_FOREIGN;
-    }
-    if (!has_magic(file)) {
-        error_set(error,
-                  "%s is not a cprof trace. Name the file that the program wrote, by "
-                  "default trace.bin.",
-                  path);
-        return FILE_IS_FOREIGN;
-    }
+    error_set(error,
+              "%s: no such file. A program writes its trace when it runs, if it was compiled "
+              "with -finstrument-functions and linked with -lcprof.",
+              path);
+    return FILE_IS_FOREIGN;
+}
+
+static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
+{
+    struct timespec now;
+
+    // Asked first: a file that nobody writes now will not change while it is read.
+    file->live = is_being_written(file->descriptor);
+    clock_gettime(CLOCK_REALTIME, &now);
+    file->opened_unix_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+
+    int failure = read_header(file);
+
+    if (failure)
+        return explain_failure(path, failure, error);
+    if (!check_header(file, path, error))
+        return has_magic(file) ? FILE_IS_UNUSABLE : FILE_IS_FOREIGN;
     file->header_is_bad = !file->live && file->header.seal != 0 &&
                           file->header.seal != trace_header_seal(&file->header);
-    if (!check_header(file, path, error))
-        return FILE_IS_UNUSABLE;
     read_outcome(file);
     if (file->header.flags & TRACE_PROCESS_SNAPSHOT)
         read_snapshot(file);
@@ -156,20 +139,20 @@ static enum file_verdict examine(struct trace_file *file, const char *path, stru
 
 enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error)
 {
-    struct timespec now;
+    struct stat status = {0};
 
     *file = (struct trace_file){0};
-    enum file_verdict verdict = open_regular(file, path, error);
+    if (!stream_open_file(path, &file->descriptor))
+        file->descriptor = open_regular_file(path, &status);
+    if (status.st_mode != 0 && !S_ISREG(status.st_mode)) {
+        error_set(error, "%s is not a regular file or a pipe.", path);
+        return FILE_IS_FOREIGN;
+    }
+    if (file->descriptor < 0)
+        return explain_failure(path, errno, error);
 
-    if (verdict != FILE_IS_TRACE)
-        return verdict;
+    enum file_verdict verdict = examine(file, path, error);
 
-    // Asked first: a file that nobody writes now will not change while it is read.
-    file->live = is_being_written(file->descriptor);
-    clock_gettime(CLOCK_REALTIME, &now);
-    file->opened_unix_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-
-    verdict = examine(file, path, error);
     if (verdict != FILE_IS_TRACE)
         trace_file_close(file);
     return verdict;

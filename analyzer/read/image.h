@@ -1,4 +1,5 @@
-// One trace file in memory: all of it that is whole, and an account of the rest.
+// One trace file in memory: all of it that is whole, and an account of the rest. It is named for
+// the process image that wrote it: a process has a new one after each exec.
 //
 // Whatever the file held, these are true of every record: `parent` is 0, RECORD_LOST or an earlier
 // record that is its own context; `context` is the record itself, or such an earlier one of the
@@ -100,9 +101,6 @@ struct image {
     struct map thread_index; // from a number to the thread that has its records
     struct arena arena;
 };
-
-// Fails only if the header is unusable. The caller frees the image after a success.
-bool image_read(struct image *image, const char *path, struct error *error);
 
 static inline bool id_is_record(uint32_t id)
 {

@@ -1,4 +1,4 @@
-// From the files and directories that a user names to the traces and packs to read.
+// The traces and packs to read, and what is known to be missing from them.
 #ifndef CPROF_READ_INPUTS_H
 #define CPROF_READ_INPUTS_H
 
@@ -32,7 +32,7 @@ struct inputs {
     ARRAY(struct replacement) replacements;
     ARRAY(const char *) gaps; // sentences on what else is missing
 
-    // For moments.h.
+    // For snapshot_range.h.
     ARRAY(const struct input *) snapshots; // of the runs in `files`
     struct map named_snapshots;   // by run id: the number of the one that stands for its run
     const char *damaged_snapshot; // the path of one that has lost its number, or NULL
@@ -41,17 +41,7 @@ struct inputs {
     struct string_pool strings;
 };
 
-// A run's first file brings the rest of the run, and a directory gives its packs only if it holds
-// no trace. A snapshot is among `files` only if it is named, and its trace is not. Fails if one of
-// `paths` gives nothing. The caller frees `inputs` in either case.
-bool inputs_find(struct inputs *inputs, const char *const *paths, size_t count,
-                 struct error *error);
-
-// Adds the file at `path` to `snapshots`, and returns it; or NULL if it is not a snapshot.
-const struct input *inputs_add_snapshot(struct inputs *inputs, const char *path);
-
 void inputs_sort(struct inputs *inputs);
-
 void inputs_free(struct inputs *inputs);
 
 #endif

@@ -9,12 +9,13 @@ struct candidate *candidate_new(struct string_pool *strings, const char *path)
 {
     struct candidate *candidate = arena_allocate(&strings->arena, sizeof *candidate);
 
-    candidate->input.path = path;
-    candidate->name = file_name_of(path);
+    candidate->strings = strings;
+    candidate->input.path = intern(strings, path);
+    candidate->name = file_name_of(candidate->input.path);
     return candidate;
 }
 
-bool candidate_is_trace(struct string_pool *strings, struct candidate *candidate)
+bool candidate_is_trace(struct candidate *candidate)
 {
     if (!candidate->examined) {
         struct error error = {0};
@@ -23,7 +24,7 @@ bool candidate_is_trace(struct string_pool *strings, struct candidate *candidate
         candidate->verdict = trace_file_open(&candidate->input.file, candidate->input.path, &error);
         if (candidate->verdict == FILE_IS_TRACE)
             trace_file_close(&candidate->input.file);
-        candidate->problem = intern(strings, error.message);
+        candidate->problem = intern(candidate->strings, error.message);
         error_free(&error);
     }
     return candidate->verdict == FILE_IS_TRACE;

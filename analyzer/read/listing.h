@@ -3,13 +3,13 @@
 #ifndef CPROF_READ_LISTING_H
 #define CPROF_READ_LISTING_H
 
-#include "analyzer/base/map.h"
 #include "analyzer/read/inputs.h"
 
 struct candidate {
+    struct string_pool *strings;
     struct input input;
     const char *name;
-    bool examined, reported, is_pooled;
+    bool examined, reported, is_noted;
     enum file_verdict verdict;
     const char *problem;
 };
@@ -28,7 +28,7 @@ struct listings {
 struct candidate *candidate_new(struct string_pool *strings, const char *path);
 
 // The first call reads the header, and sets `verdict` and `problem`.
-bool candidate_is_trace(struct string_pool *strings, struct candidate *candidate);
+bool candidate_is_trace(struct candidate *candidate);
 
 // `prefix` is interned, and empty or ends in a slash. The result is valid until the next call.
 const struct listing *list_directory(struct listings *listings, const char *prefix);

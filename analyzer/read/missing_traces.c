@@ -9,8 +9,8 @@
     "cprof-analyze pack."
 
 struct run {
-    const struct input *first, *later,
-        *parent; // the last has `parents_missing` forked children missing
+    const struct input *first, *later;
+    const struct input *parent; // has `parents_missing` forked children missing
     int64_t parents_missing, missing_forks, executed;
     bool is_running;
 };
@@ -32,7 +32,7 @@ static void count_found(struct found *found, const struct trace_header *header)
     *seen = 0;
 }
 
-static int64_t shortfall(const struct found *found, uint64_t counted_by, int64_t counted)
+static int64_t count_missing(const struct found *found, uint64_t counted_by, int64_t counted)
 {
     uint32_t count = map_find(&found->counts, counted_by, 0);
     int64_t missing = counted - (count == MAP_ABSENT ? 0 : count);
@@ -43,7 +43,7 @@ static int64_t shortfall(const struct found *found, uint64_t counted_by, int64_t
 static void add_to_run(struct run *run, const struct input *input, const struct found *found)
 {
     const struct trace_file *file = &input->file;
-    int64_t missing = shortfall(found, file->header.image_id, file->outcome.forked);
+    int64_t missing = count_missing(found, file->header.image_id, file->outcome.forked);
 
     if (file->header.flags & TRACE_PROCESS_FIRST)
         run->first = input;
@@ -101,7 +101,7 @@ void inputs_find_missing(struct inputs *inputs, const struct map *listed_runs)
             continue;
         if (run->first) {
             int64_t missing = run->missing_forks +
-                              shortfall(&found, run->first->file.header.run_id, run->executed);
+                              count_missing(&found, run->first->file.header.run_id, run->executed);
 
             if (missing > 0)
                 report_children(inputs, run, missing);

@@ -1,4 +1,4 @@
-// Tells a pack from the other files that can be named. analyzer/pack reads its contents.
+// A pack as a file. analyzer/pack reads its contents.
 #ifndef CPROF_READ_PACK_FILE_H
 #define CPROF_READ_PACK_FILE_H
 
@@ -10,8 +10,5 @@
 bool pack_file_open(struct cursor *cursor, const char *path);
 
 void pack_file_close(struct cursor *cursor);
-
-// Whether the file at `path` starts as a pack does, of whatever version.
-bool file_has_pack_magic(const char *path);
 
 #endif

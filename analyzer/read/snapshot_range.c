@@ -2,19 +2,20 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/base/units.h"
+#include "analyzer/read/input_search.h"
 
 #include <string.h>
 
 // One end of a span: the snapshots that a user's word stands for.
-struct moment {
+struct endpoint {
     const char *option, *word;     // `word` is NULL for the snapshots that were named as traces
     const struct input *file;      // if the word is a path
     struct map by_image, by_run;   // of indexes in `snapshots`
     const struct input *described; // any one of them, or NULL
 };
 
-// How a process stood at a moment.
-enum standing { NOT_ASKED, COPIED, UNBORN, ENDED, UNKNOWN };
+// What had become of a process at an endpoint.
+enum process_state { NOT_ASKED, COPIED, NOT_STARTED, ENDED, UNKNOWN };
 
 static bool is_same_snapshot(const struct input *left, const struct input *right)
 {
@@ -27,15 +28,15 @@ static bool is_number(const char *word)
     return word[strspn(word, "0123456789")] == '\0';
 }
 
-static bool is_meant(const struct inputs *inputs, const struct moment *moment,
+static bool is_meant(const struct inputs *inputs, const struct endpoint *endpoint,
                      const struct input *copy)
 {
-    if (moment->file)
-        return is_same_snapshot(copy, moment->file);
-    if (moment->word && is_number(moment->word))
-        return copy->file.snapshot.number == strtoull(moment->word, NULL, 10);
-    if (moment->word)
-        return strcmp(copy->file.snapshot.name, moment->word) == 0;
+    if (endpoint->file)
+        return is_same_snapshot(copy, endpoint->file);
+    if (endpoint->word && is_number(endpoint->word))
+        return copy->file.snapshot.number == strtoull(endpoint->word, NULL, 10);
+    if (endpoint->word)
+        return strcmp(copy->file.snapshot.name, endpoint->word) == 0;
 
     uint32_t named = map_find(&inputs->named_snapshots, copy->file.header.run_id, 0);
 
@@ -50,62 +51,62 @@ static bool speaks_better_for_run(const struct input *copy, const struct input *
     return copy->file.header.flags & TRACE_PROCESS_FIRST;
 }
 
-static bool fail_to_find(const struct inputs *inputs, const struct moment *moment,
+static bool fail_to_find(const struct inputs *inputs, const struct endpoint *endpoint,
                          struct error *error)
 {
     if (inputs->damaged_snapshot)
         return error_set(error, "%s %s: no whole snapshot is that one, and %s is cut or damaged.",
-                         moment->option, moment->word, inputs->damaged_snapshot);
+                         endpoint->option, endpoint->word, inputs->damaged_snapshot);
     if (inputs->snapshots.count == 0)
         return error_set(error,
                          "%s %s: the run has no snapshots. Take them with cprof ctl TRACE "
                          "snapshot, cprof_snapshot() or CPROF_SNAPSHOT_EVERY.",
-                         moment->option, moment->word);
+                         endpoint->option, endpoint->word);
     return error_set(error,
                      "%s %s: the run has no such snapshot. cprof ctl TRACE status lists them.",
-                     moment->option, moment->word);
+                     endpoint->option, endpoint->word);
 }
 
-static bool find_moment(struct inputs *inputs, struct moment *moment, struct error *error)
+static bool find_endpoint(struct inputs *inputs, struct endpoint *endpoint, struct error *error)
 {
-    if (moment->word && !is_number(moment->word))
-        moment->file = inputs_add_snapshot(inputs, moment->word);
+    if (endpoint->word && !is_number(endpoint->word))
+        endpoint->file = inputs_add_snapshot(inputs, endpoint->word);
 
     const struct input **copies = inputs->snapshots.items;
 
     for (uint32_t index = 0; index < inputs->snapshots.count; index++) {
         const struct input *copy = copies[index];
 
-        if (!is_meant(inputs, moment, copy))
+        if (!is_meant(inputs, endpoint, copy))
             continue;
 
-        uint32_t *own = map_slot(&moment->by_image, copy->file.header.image_id, 0);
-        uint32_t *run = map_slot(&moment->by_run, copy->file.header.run_id, 0);
+        uint32_t *own = map_slot(&endpoint->by_image, copy->file.header.image_id, 0);
+        uint32_t *run = map_slot(&endpoint->by_run, copy->file.header.run_id, 0);
 
         if (*own != MAP_ABSENT && !is_same_snapshot(copies[*own], copy))
             return error_set(error, "%s %s: both %s and %s have that name. Give a number.",
-                             moment->option, moment->word, copies[*own]->path, copy->path);
+                             endpoint->option, endpoint->word, copies[*own]->path, copy->path);
         *own = index;
         if (*run == MAP_ABSENT || speaks_better_for_run(copy, copies[*run]))
             *run = index;
-        moment->described = copies[*run];
+        endpoint->described = copies[*run];
     }
-    return !moment->word || moment->described || fail_to_find(inputs, moment, error);
+    return !endpoint->word || endpoint->described || fail_to_find(inputs, endpoint, error);
 }
 
-static enum standing standing_at(const struct inputs *inputs, const struct moment *moment,
-                                 const struct input *latest, const struct input **copy)
+static enum process_state state_at(const struct inputs *inputs, const struct endpoint *endpoint,
+                                   const struct input *latest, const struct input **copy)
 {
     const struct trace_header *header = &latest->file.header;
-    uint32_t own = map_find(&moment->by_image, header->image_id, 0);
-    uint32_t run = map_find(&moment->by_run, header->run_id, 0);
+    uint32_t own = map_find(&endpoint->by_image, header->image_id, 0);
+    uint32_t run = map_find(&endpoint->by_run, header->run_id, 0);
 
     if (own != MAP_ABSENT) {
         *copy = inputs->snapshots.items[own];
         return COPIED;
     }
     if (run == MAP_ABSENT)
-        return moment->word ? UNKNOWN : NOT_ASKED;
+        return endpoint->word ? UNKNOWN : NOT_ASKED;
 
     const struct trace_snapshot *snapshot = &inputs->snapshots.items[run]->file.snapshot;
     uint64_t ticks = trace_snapshot_ticks(snapshot, header);
@@ -113,11 +114,11 @@ static enum standing standing_at(const struct inputs *inputs, const struct momen
     if (!latest->file.live && header->last_ticks < ticks)
         return ENDED;
     // A forked child has no trace to copy until its first call.
-    return header->start_ticks > ticks || snapshot->flags & TRACE_SNAPSHOT_OF_RUN ? UNBORN
+    return header->start_ticks > ticks || snapshot->flags & TRACE_SNAPSHOT_OF_RUN ? NOT_STARTED
                                                                                   : UNKNOWN;
 }
 
-static void check_copies(struct inputs *inputs, const struct moment *moment)
+static void check_copies(struct inputs *inputs, const struct endpoint *endpoint)
 {
     struct map found = {0};
 
@@ -125,13 +126,13 @@ static void check_copies(struct inputs *inputs, const struct moment *moment)
         uint32_t *count = map_slot(&found, (*input)->file.header.run_id, 0);
 
         *count = (*count == MAP_ABSENT ? 0 : *count) +
-                 (map_find(&moment->by_image, (*input)->file.header.image_id, 0) != MAP_ABSENT);
+                 (map_find(&endpoint->by_image, (*input)->file.header.image_id, 0) != MAP_ABSENT);
     }
     array_each(input, &inputs->files) {
         const struct input *copy;
 
         if ((*input)->file.header.flags & TRACE_PROCESS_FIRST &&
-            standing_at(inputs, moment, *input, &copy) == COPIED &&
+            state_at(inputs, endpoint, *input, &copy) == COPIED &&
             copy->file.snapshot.files > map_find(&found, copy->file.header.run_id, 0))
             array_append(&inputs->gaps,
                          intern_format(&inputs->strings,
@@ -143,7 +144,7 @@ static void check_copies(struct inputs *inputs, const struct moment *moment)
 }
 
 // A process's own trace may have been deleted, or never kept.
-static void add_processes_known_by_copies(struct inputs *inputs, const struct moment *to)
+static void add_processes_known_by_copies(struct inputs *inputs, const struct endpoint *to)
 {
     struct map known = {0}, runs = {0};
 
@@ -185,20 +186,21 @@ static void note_unknown(struct inputs *inputs, int64_t count, const struct inpu
                                    count == 1 ? "" : " and others"));
 }
 
-static bool choose_files(struct inputs *inputs, const struct moment *from, const struct moment *to,
-                         struct error *error)
+static bool choose_files(struct inputs *inputs, const struct endpoint *from,
+                         const struct endpoint *to, struct error *error)
 {
     const struct input *unknown = NULL;
     size_t kept = 0, unknown_count = 0;
 
     array_each(input, &inputs->files) {
         const struct input *earlier = NULL, *later = *input;
-        enum standing start = from->word ? standing_at(inputs, from, *input, &earlier) : NOT_ASKED;
-        enum standing end = standing_at(inputs, to, *input, &later);
+        enum process_state start =
+            from->word ? state_at(inputs, from, *input, &earlier) : NOT_ASKED;
+        enum process_state end = state_at(inputs, to, *input, &later);
 
         if (!check_order(earlier, later, error))
             return false;
-        if (start == ENDED || end == UNBORN ||
+        if (start == ENDED || end == NOT_STARTED ||
             (earlier && earlier->file.snapshot.flags & TRACE_SNAPSHOT_ENDED))
             continue;
         if (start == UNKNOWN || end == UNKNOWN) {
@@ -217,24 +219,25 @@ static bool choose_files(struct inputs *inputs, const struct moment *from, const
     return kept > 0 || error_set(error, "no process is known to have run in that span.");
 }
 
-static const char *describe(struct inputs *inputs, const struct moment *moment, const char *absent)
+static const char *describe(struct inputs *inputs, const struct endpoint *endpoint,
+                            const char *absent)
 {
-    if (!moment->described)
+    if (!endpoint->described)
         return absent;
 
-    const struct trace_snapshot *snapshot = &moment->described->file.snapshot;
+    const struct trace_snapshot *snapshot = &endpoint->described->file.snapshot;
 
     return intern_format(&inputs->strings, "snapshot %u%s%s%s", snapshot->number,
                          *snapshot->name ? " (" : "", snapshot->name, *snapshot->name ? ")" : "");
 }
 
-static bool choose_span(struct inputs *inputs, struct moment *from, struct moment *to,
+static bool choose_span(struct inputs *inputs, struct endpoint *from, struct endpoint *to,
                         struct error *error)
 {
     if ((from->word || to->word) && inputs->packs.count > 0)
         return error_set(error, "%s is a pack, and --from and --to need the traces themselves.",
                          inputs->packs.items[0]);
-    if ((from->word && !find_moment(inputs, from, error)) || !find_moment(inputs, to, error))
+    if ((from->word && !find_endpoint(inputs, from, error)) || !find_endpoint(inputs, to, error))
         return false;
     if (!from->described && !to->described)
         return true;
@@ -256,12 +259,13 @@ static bool choose_span(struct inputs *inputs, struct moment *from, struct momen
 bool inputs_choose_span(struct inputs *inputs, const char *from, const char *to,
                         struct error *error)
 {
-    struct moment moments[] = {{.option = "--from", .word = from}, {.option = "--to", .word = to}};
-    bool success = choose_span(inputs, &moments[0], &moments[1], error);
+    struct endpoint endpoints[] = {{.option = "--from", .word = from},
+                                   {.option = "--to", .word = to}};
+    bool success = choose_span(inputs, &endpoints[0], &endpoints[1], error);
 
-    for (size_t index = 0; index < COUNT_OF(moments); index++) {
-        map_free(&moments[index].by_image);
-        map_free(&moments[index].by_run);
+    for (size_t index = 0; index < COUNT_OF(endpoints); index++) {
+        map_free(&endpoints[index].by_image);
+        map_free(&endpoints[index].by_run);
     }
     return success;
 }

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -41,14 +40,14 @@ struct reading {
     struct decompressor *source;
     struct map file_index; // by a frame's `file`
     const char *fault;
-    struct surplus surplus;
+    struct stream_sizes sizes;
     size_t next, end; // in `window`
     char window[WINDOW_SIZE];
 };
 
 static bool holds_too_much(const struct reading *reading)
 {
-    return surplus_is_too_great(&reading->surplus, decompressor_input_size(reading->source));
+    return stream_is_bomb(&reading->sizes, decompressor_input_size(reading->source));
 }
 
 // Returns whether `size` bytes are ready at `next`.
@@ -89,11 +88,10 @@ static bool keep_frame(struct reading *reading, const struct trace_frame *frame)
     if (!file || (file->has_gap |= frame->sequence != file->next_sequence++ ||
                                    frame->offset > file->contents.size)) {
         reading->fault = "a part of it is missing or damaged";
-        reading->surplus.skipped += frame->size;
+        reading->sizes.skipped += frame->size;
         return true;
     }
-    surplus_add_piece(&reading->surplus, &file->walk, frame->bytes, frame->size, frame->offset,
-                      true);
+    stream_sizes_add(&reading->sizes, &file->walk, frame->bytes, frame->size, frame->offset, true);
     return scratch_write(&file->contents, frame->bytes, frame->size, frame->offset);
 }
 
@@ -119,14 +117,14 @@ static bool read_frames(struct reading *reading)
     struct trace_frame frame;
 
     while (want(reading, MAGIC_SIZE) && (reading->stream->paths.count > 0 ||
-                                         reading->surplus.skipped < MOST_BYTES_BEFORE_A_FRAME)) {
+                                         reading->sizes.skipped < MOST_BYTES_BEFORE_A_FRAME)) {
         const char *start = reading->window + reading->next;
         size_t ready = reading->end - reading->next;
         const char *found = memmem(start, ready, TRACE_FRAME_MAGIC, MAGIC_SIZE);
         size_t skip = found ? (size_t)(found - start) : ready - (MAGIC_SIZE - 1);
 
         reading->next += skip;
-        reading->surplus.skipped += skip;
+        reading->sizes.skipped += skip;
         if (!found)
             continue;
 
@@ -134,7 +132,7 @@ static bool read_frames(struct reading *reading)
 
         if (length == 0) {
             reading->fault = "a part of it is cut short or damaged";
-            reading->surplus.skipped += sizeof frame; // what it took to find that out
+            reading->sizes.skipped += sizeof frame; // what it took to find that out
         } else if (!keep_frame(reading, &frame)) {
             return false;
         }
@@ -154,10 +152,9 @@ static bool read_one_file(struct reading *reading, bool is_pack)
         size_t size = reading->end - reading->next;
 
         if (is_pack)
-            reading->surplus.packed += size;
+            reading->sizes.packed += size;
         else
-            surplus_add_piece(&reading->surplus, &file->walk, bytes, size, file->contents.size,
-                              false);
+            stream_sizes_add(&reading->sizes, &file->walk, bytes, size, file->contents.size, false);
         if (!scratch_write(&file->contents, bytes, size, file->contents.size))
             return false;
     }
@@ -267,9 +264,7 @@ bool path_is_pipe(const char *path)
 static bool read_magic(const char *path, char *magic)
 {
     struct stat status;
-    int descriptor = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                         ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-                         : -1;
+    int descriptor = open_regular_file(path, &status);
 
     if (descriptor < 0)
         return false;
@@ -285,16 +280,23 @@ static bool read_magic(const char *path, char *magic)
 
 bool file_is_stream(const char *path)
 {
-    char magic[MAGIC_SIZE] = "";
+    char magic[MAGIC_SIZE + 1] = "";
     bool is_compressed = read_magic(path, magic);
 
     return starts_with(magic, TRACE_FRAME_MAGIC) ||
            (is_compressed && starts_with(magic, TRACE_MAGIC));
 }
 
+bool file_has_pack_magic(const char *path)
+{
+    char magic[MAGIC_SIZE + 1] = "";
+
+    return !read_magic(path, magic) && starts_with(magic, PACK_MAGIC);
+}
+
 bool file_is_compressed_pack(const char *path)
 {
-    char magic[MAGIC_SIZE] = "";
+    char magic[MAGIC_SIZE + 1] = "";
 
     return read_magic(path, magic) && starts_with(magic, PACK_MAGIC);
 }

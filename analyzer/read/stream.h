@@ -21,6 +21,9 @@ bool path_is_pipe(const char *path);
 // Whether it is a regular file that holds frames, or a compressed trace.
 bool file_is_stream(const char *path);
 
+// Whether it is a regular file that starts as a pack does, of whatever version: as it stands, or
+// once it is unpacked.
+bool file_has_pack_magic(const char *path);
 bool file_is_compressed_pack(const char *path);
 
 // Returns NULL if nothing in it can be used.
