@@ -3,6 +3,7 @@
 #include "analyzer/base/map.h"
 #include "analyzer/dwarf/line_table.h"
 #include "analyzer/dwarf/scope_tree.h"
+#include "analyzer/dwarf/unit_list.h"
 
 // Real chains of origins and specifications have up to four links. A damaged one may loop.
 enum { REFERENCE_LIMIT = 16 };
@@ -32,11 +33,11 @@ struct debug_info *debug_info_open(struct elf_file *file, const struct path_list
 {
     struct debug_info *info = memory_allocate(1, sizeof *info);
     info->directories = directories;
-    info->file = dwarf_file_open(file);
+    info->file = dwarf_file_open(file, NULL);
     if (!info->file)
         return info;
     info->supplement_elf = locate_supplement(&info->arena, directories, file);
-    info->supplement = dwarf_file_open(info->supplement_elf);
+    info->supplement = dwarf_file_open(info->supplement_elf, NULL);
     if (info->supplement)
         dwarf_set_tied_dbg(info->file->debug, info->supplement->debug, NULL);
     unit_list_read(&info->units, info->file);
@@ -140,6 +141,7 @@ static void read_declaration(struct debug_info *info, struct unit *unit, Dwarf_D
         declaration->crosses_units = other != unit;
         inherit(declaration, declaration_at(info, other, reference.value, depth + 1));
     }
+    declaration->symbol = declaration->linkage_name ?: declaration->name;
 }
 
 // Never NULL.
@@ -213,11 +215,6 @@ static uint64_t instance_of(const struct debug_info *info, const struct unit *un
     return map_pair((uint32_t)(unit - info->units.units.items) + 1, scope);
 }
 
-static const char *symbol_of(const struct declaration *function)
-{
-    return function->linkage_name ? function->linkage_name : function->name;
-}
-
 static struct chain build_chain(struct debug_info *info, struct unit *unit, uint32_t index,
                                 const struct line_row *row)
 {
@@ -231,7 +228,7 @@ static struct chain build_chain(struct debug_info *info, struct unit *unit, uint
         const struct scope *scope = described_scope(info, unit, index);
         frames[level] = (struct inline_frame){
             .instance = instance_of(info, unit, index),
-            .symbol = symbol_of(scope->declaration),
+            .symbol = scope->declaration->symbol,
             .source = source,
         };
         source = scope->call;
@@ -298,28 +295,28 @@ bool debug_info_is_optimised(struct debug_info *info, uint64_t address)
 }
 
 // Other than from gcc's optimiser, a row's "statement" flag only says that the line has changed.
-void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
+void debug_info_visit_lines(struct debug_info *info, uint64_t start, uint64_t end,
                             line_visitor *visit, void *context)
 {
-    struct unit *unit = unit_at_address(&info->units, routine->start);
+    struct unit *unit = unit_at_address(&info->units, start);
     if (!unit)
         return;
     const struct line_table *lines = lines_of(info, unit);
-    for (const struct line_row *next, *row = line_table_row(lines, routine->start, FIRST_ROW);
-         row && row->address < routine->end; row = next) {
+    for (const struct line_row *next, *row = line_table_row(lines, start, FIRST_ROW);
+         row && row->address < end; row = next) {
         uint32_t scope = innermost_scope(info, unit, row->address);
         const char *function_file =
             scope == SCOPE_NONE ? NULL
                                 : described_scope(info, unit, scope)->declaration->source.file;
         next = line_table_next(lines, row);
-        struct line_start start = {
+        struct line_start line = {
             .address = row->address,
-            .end = next && next->address < routine->end ? next->address : routine->end,
+            .end = next && next->address < end ? next->address : end,
             .source = line_table_source(lines, row, function_file),
             .is_statement = row->is_statement || !unit->from_gcc || !unit->has_optimising_option,
         };
-        if (row->address >= routine->start && start.source.file && start.source.line)
-            visit(context, &start);
+        if (row->address >= start && line.source.file && line.source.line)
+            visit(context, &line);
     }
 }
 
@@ -349,7 +346,7 @@ void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, v
                 .origin = (uintptr_t)scope->declaration->origin,
                 .address = scope->address,
                 .host = unit->scopes->scopes.items[outermost_scope(unit, index)].address,
-                .symbol = symbol_of(scope->declaration),
+                .symbol = scope->declaration->symbol,
                 .source = scope->declaration->source,
             };
             if (copy.symbol)

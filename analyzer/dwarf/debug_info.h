@@ -2,13 +2,14 @@
 #ifndef CPROF_DWARF_DEBUG_INFO_H
 #define CPROF_DWARF_DEBUG_INFO_H
 
+#include "analyzer/dwarf/source.h"
 #include "analyzer/elf/locate.h"
-#include "analyzer/symbols/code.h"
 
 // A function as the source has it. Any string may be NULL.
 struct declaration {
     const char *name;
     const char *linkage_name;
+    const char *symbol; // the linkage name, or else the name
     struct source_line source;
     const struct declaration *origin; // the same for all clones and inlined instances of it
     bool external;
@@ -22,7 +23,7 @@ void debug_info_close(struct debug_info *info);
 // The machine function that holds `address`, or NULL.
 const struct declaration *debug_info_function(struct debug_info *info, uint64_t address);
 
-// As binary_frames, but none for code that has lines and no function, such as assembly.
+// The code at `address`, innermost first. None for code with lines and no function, as in assembly.
 size_t debug_info_frames(struct debug_info *info, uint64_t address,
                          const struct inline_frame **frames);
 
@@ -39,9 +40,10 @@ typedef void definition_visitor(void *context, const struct declaration *functio
 void debug_info_visit_definitions(struct debug_info *info, definition_visitor *visit,
                                   void *context);
 
-// As in code.h.
+// Whether the machine function at `address` is known to be.
 bool debug_info_is_optimised(struct debug_info *info, uint64_t address);
-void debug_info_visit_lines(struct debug_info *info, const struct routine *routine,
+
+void debug_info_visit_lines(struct debug_info *info, uint64_t start, uint64_t end,
                             line_visitor *visit, void *context);
 void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context);
 

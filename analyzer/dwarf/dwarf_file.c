@@ -4,20 +4,6 @@
 #include "analyzer/dwarf/dwarf_file.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/dwarf/sections.h"
-
-static const char *const section_names[SECTION_COUNT][2] = {
-    [SECTION_NULL] = {"", ""},
-    [SECTION_INFO] = {".debug_info", ".debug_info.dwo"},
-    [SECTION_ABBREVIATIONS] = {".debug_abbrev", ".debug_abbrev.dwo"},
-    [SECTION_STRINGS] = {".debug_str", ".debug_str.dwo"},
-    [SECTION_STRING_OFFSETS] = {".debug_str_offsets", ".debug_str_offsets.dwo"},
-    [SECTION_LINES] = {".debug_line", ".debug_line.dwo"},
-    [SECTION_LINE_STRINGS] = {".debug_line_str", ".debug_line_str.dwo"},
-    [SECTION_ADDRESSES] = {".debug_addr", ".debug_addr.dwo"},
-    [SECTION_RANGES] = {".debug_ranges", ".debug_ranges.dwo"},
-    [SECTION_RANGE_LISTS] = {".debug_rnglists", ".debug_rnglists.dwo"},
-};
 
 static int get_section_info(void *object, compat_section_index index, compat_section *section,
                             int *error)
@@ -91,18 +77,15 @@ static void ignore_error(Dwarf_Error error, Dwarf_Ptr object)
     dwarf_dealloc_error(file->debug, error);
 }
 
-static struct dwarf_file *open_file(struct elf_file *elf, bool is_split, uint64_t unit_id)
+struct dwarf_file *dwarf_file_open(struct elf_file *elf, const uint64_t *split_id)
 {
     if (!elf)
         return NULL;
     struct dwarf_file *file = memory_allocate(1, sizeof *file);
     file->elf = elf;
-    file->is_split = is_split;
+    file->is_split = split_id != NULL;
     file->interface = (compat_interface){file, &methods};
-    for (int i = SECTION_INFO; i < SECTION_COUNT; i++)
-        file->sections[i] =
-            elf_file_contents(elf, elf_file_section(elf, section_names[i][is_split]));
-    if (is_split && !package_select(elf, unit_id, file->sections)) {
+    if (!sections_find(elf, split_id, file->sections)) {
         free(file);
         return NULL;
     }
@@ -116,16 +99,6 @@ static struct dwarf_file *open_file(struct elf_file *elf, bool is_split, uint64_
         dwarf_dealloc_error(NULL, error);
     free(file);
     return NULL;
-}
-
-struct dwarf_file *dwarf_file_open(struct elf_file *elf)
-{
-    return open_file(elf, false, 0);
-}
-
-struct dwarf_file *dwarf_file_open_split(struct elf_file *elf, uint64_t unit_id)
-{
-    return open_file(elf, true, unit_id);
 }
 
 void dwarf_file_close(struct dwarf_file *file)

@@ -5,21 +5,7 @@
 #define CPROF_DWARF_DWARF_FILE_H
 
 #include "analyzer/dwarf/libdwarf_compat.h"
-#include "analyzer/elf/elf_file.h"
-
-enum debug_section {
-    SECTION_NULL, // libdwarf follows ELF in skipping the first
-    SECTION_INFO,
-    SECTION_ABBREVIATIONS,
-    SECTION_STRINGS,
-    SECTION_STRING_OFFSETS,
-    SECTION_LINES,
-    SECTION_LINE_STRINGS,
-    SECTION_ADDRESSES,
-    SECTION_RANGES,
-    SECTION_RANGE_LISTS,
-    SECTION_COUNT,
-};
+#include "analyzer/dwarf/sections.h"
 
 struct dwarf_file {
     struct elf_file *elf;
@@ -29,12 +15,9 @@ struct dwarf_file {
     compat_interface interface;
 };
 
-// NULL if `elf` is NULL or has no usable DWARF. `elf` must outlast the result.
-struct dwarf_file *dwarf_file_open(struct elf_file *elf);
-
-// Likewise for a .dwo file, or for one unit of a .dwp package.
-struct dwarf_file *dwarf_file_open_split(struct elf_file *elf, uint64_t unit_id);
-
+// NULL if `elf` is NULL or has no usable DWARF. `elf` must outlast the result. `split_id` is as for
+// sections_find.
+struct dwarf_file *dwarf_file_open(struct elf_file *elf, const uint64_t *split_id);
 void dwarf_file_close(struct dwarf_file *file);
 
 // The entry at an offset, or NULL. Release it with dwarf_dealloc_die.

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyzer/elf/locate.h"
+
 #define FILE_ZERO_OR_ONE UINT32_MAX
 
 // Rows of contiguous code, in order of address.

@@ -2,6 +2,8 @@
 #ifndef CPROF_DWARF_LINE_TABLE_H
 #define CPROF_DWARF_LINE_TABLE_H
 
+#include "analyzer/base/arena.h"
+#include "analyzer/dwarf/source.h"
 #include "analyzer/dwarf/unit.h"
 
 struct line_row {

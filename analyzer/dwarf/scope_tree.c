@@ -1,5 +1,6 @@
 #include "analyzer/dwarf/scope_tree.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/dwarf/code_ranges.h"
 
 enum { NESTING_LIMIT = 1024 };

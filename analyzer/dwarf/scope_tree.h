@@ -2,6 +2,7 @@
 #ifndef CPROF_DWARF_SCOPE_TREE_H
 #define CPROF_DWARF_SCOPE_TREE_H
 
+#include "analyzer/dwarf/source.h"
 #include "analyzer/dwarf/unit.h"
 
 #define SCOPE_NONE RANGE_ABSENT

@@ -2,6 +2,19 @@
 
 enum { HEADER_SIZE = 16, ID_SIZE = 8, WORD = 4 };
 
+const char *const section_names[SECTION_COUNT][2] = {
+    [SECTION_NULL] = {"", ""},
+    [SECTION_INFO] = {".debug_info", ".debug_info.dwo"},
+    [SECTION_ABBREVIATIONS] = {".debug_abbrev", ".debug_abbrev.dwo"},
+    [SECTION_STRINGS] = {".debug_str", ".debug_str.dwo"},
+    [SECTION_STRING_OFFSETS] = {".debug_str_offsets", ".debug_str_offsets.dwo"},
+    [SECTION_LINES] = {".debug_line", ".debug_line.dwo"},
+    [SECTION_LINE_STRINGS] = {".debug_line_str", ".debug_line_str.dwo"},
+    [SECTION_ADDRESSES] = {".debug_addr", ".debug_addr.dwo"},
+    [SECTION_RANGES] = {".debug_ranges", ".debug_ranges.dwo"},
+    [SECTION_RANGE_LISTS] = {".debug_rnglists", ".debug_rnglists.dwo"},
+};
+
 // GNU's version 2 and DWARF 5 share these numbers, but for the last.
 static enum debug_section section_of(uint64_t column, bool is_standard)
 {
@@ -36,7 +49,9 @@ static uint64_t row_of(const struct elf_file *elf, const uint8_t *ids, uint64_t 
     return 0;
 }
 
-bool package_select(struct elf_file *elf, uint64_t unit_id, struct bytes sections[SECTION_COUNT])
+// Leaves the sections of any file but a package as they are.
+static bool narrow_to_unit(struct elf_file *elf, uint64_t unit_id,
+                           struct bytes sections[SECTION_COUNT])
 {
     struct bytes index = elf_file_contents(elf, elf_file_section(elf, ".debug_cu_index"));
     if (index.size < HEADER_SIZE)
@@ -63,4 +78,13 @@ bool package_select(struct elf_file *elf, uint64_t unit_id, struct bytes section
         sections[kind] = (struct bytes){size ? sections[kind].data + offset : NULL, size};
     }
     return true;
+}
+
+bool sections_find(struct elf_file *elf, const uint64_t *split_id,
+                   struct bytes sections[SECTION_COUNT])
+{
+    for (int i = SECTION_INFO; i < SECTION_COUNT; i++)
+        sections[i] =
+            elf_file_contents(elf, elf_file_section(elf, section_names[i][split_id != NULL]));
+    return !split_id || narrow_to_unit(elf, *split_id, sections);
 }

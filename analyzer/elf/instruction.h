@@ -26,6 +26,12 @@ struct instruction {
     enum flow flow;
 };
 
+// Where a call or jump leads.
+struct destination {
+    const char *symbol; // as linked; NULL if unknown
+    uint64_t address;   // 0 if unknown, or left to the loader
+};
+
 // Each decodes the instruction whose `address` is set. False if it is unknown, or cut short.
 bool decode_x86_64(struct instruction *instruction, const uint8_t *bytes, size_t size);
 bool decode_aarch64(struct instruction *instruction, const uint8_t *bytes, size_t size);

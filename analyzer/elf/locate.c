@@ -58,10 +58,9 @@ const char *hexadecimal(struct arena *arena, struct bytes bytes, size_t limit)
 // In each directory: as a system root, then by base name.
 static void add_copies(struct search *search, const char *path, const char *extension)
 {
-    for (size_t i = 0; i < search->directories->paths.count; i++) {
-        const char *directory = search->directories->paths.items[i];
-        add_candidate(search, "%s/%s%s", directory, path, extension);
-        add_candidate(search, "%s/%s%s", directory, basename(path), extension);
+    array_each(directory, &search->directories->paths) {
+        add_candidate(search, "%s/%s%s", *directory, path, extension);
+        add_candidate(search, "%s/%s%s", *directory, basename(path), extension);
     }
 }
 
@@ -71,11 +70,10 @@ static void add_by_build_id(struct search *search, struct bytes build_id)
         return;
     const char *digits = hexadecimal(search->arena, build_id, BUILD_ID_LIMIT);
     const char *name = arena_format(search->arena, ".build-id/%.2s/%s", digits, digits + 2);
-    for (size_t i = 0; i < search->directories->paths.count; i++) {
-        const char *directory = search->directories->paths.items[i];
-        add_candidate(search, "%s/%s", directory, name);
-        add_candidate(search, "%s/%s.debug", directory, name);
-        add_candidate(search, "%s" SYSTEM_DEBUG_DIRECTORY "/%s.debug", directory, name);
+    array_each(directory, &search->directories->paths) {
+        add_candidate(search, "%s/%s", *directory, name);
+        add_candidate(search, "%s/%s.debug", *directory, name);
+        add_candidate(search, "%s" SYSTEM_DEBUG_DIRECTORY "/%s.debug", *directory, name);
     }
     add_candidate(search, SYSTEM_DEBUG_DIRECTORY "/%s.debug", name);
 }
@@ -187,10 +185,9 @@ static void follow_debug_link(struct search *search, const char *path, struct bi
     const char *recorded = directory_of(search->arena, path);
 
     search->candidates.paths.count = 0;
-    for (size_t i = 0; i < search->directories->paths.count; i++) {
-        const char *directory = search->directories->paths.items[i];
-        add_candidate(search, "%s/%s", directory, name);
-        add_candidate(search, "%s" SYSTEM_DEBUG_DIRECTORY "/%s/%s", directory, recorded, name);
+    array_each(directory, &search->directories->paths) {
+        add_candidate(search, "%s/%s", *directory, name);
+        add_candidate(search, "%s" SYSTEM_DEBUG_DIRECTORY "/%s/%s", *directory, recorded, name);
     }
     add_candidate(search, "%s/%s", beside, name);
     add_candidate(search, "%s/.debug/%s", beside, name);
@@ -303,10 +300,8 @@ struct path_list split_file_candidates(struct arena *arena, const struct path_li
     const char *path = path_join(arena, build_directory, name);
     const char *beside = real_directory_of(arena, debug->path);
     add_copies(&search, path, "");
-    for (size_t i = 0; i < directories->paths.count; i++) {
-        const char *directory = directories->paths.items[i];
-        add_candidate(&search, "%s/%s", directory, name);
-    }
+    array_each(directory, &directories->paths)
+        add_candidate(&search, "%s/%s", *directory, name);
     add_candidate(&search, "%s", path);
     add_candidate(&search, "%s/%s", beside, name);
     add_candidate(&search, "%s/%s", beside, basename(name));

@@ -5,7 +5,7 @@
 
 #include "analyzer/base/arena.h"
 #include "analyzer/elf/elf_file.h"
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/elf/identity.h"
 
 struct path_list {
     ARRAY(const char *) paths;

@@ -20,7 +20,7 @@ struct loaded_section {
     struct bytes bytes;
 };
 
-struct image_code {
+struct machine_code {
     struct elf_file *file;
     const struct machine *machine;
     ARRAY(struct loaded_section) sections;
@@ -40,13 +40,13 @@ static struct loaded_section load_section(struct elf_file *file, Elf_Scn *sectio
     return (struct loaded_section){header.sh_addr, elf_file_contents(file, section)};
 }
 
-static bool is_in_got(const struct image_code *code, uint64_t slot)
+static bool is_in_got(const struct machine_code *code, uint64_t slot)
 {
     return code->got.bytes.size >= sizeof slot &&
            slot - code->got.address <= code->got.bytes.size - sizeof slot;
 }
 
-static void read_relocations(struct image_code *code, Elf_Scn *section, const GElf_Shdr *header)
+static void read_relocations(struct machine_code *code, Elf_Scn *section, const GElf_Shdr *header)
 {
     Elf *elf = code->file->elf;
     Elf_Scn *table = elf_getscn(elf, header->sh_link);
@@ -73,7 +73,7 @@ static void read_relocations(struct image_code *code, Elf_Scn *section, const GE
     }
 }
 
-static void read_sections(struct image_code *code)
+static void read_sections(struct machine_code *code)
 {
     GElf_Shdr header;
     code->got = load_section(code->file, elf_file_section(code->file, ".got"));
@@ -91,9 +91,9 @@ static void read_sections(struct image_code *code)
     range_map_finish(&code->addresses, FIRST_ADDED_WINS);
 }
 
-struct image_code *image_code_open(struct elf_file *file)
+struct machine_code *machine_code_open(struct elf_file *file)
 {
-    struct image_code *code = memory_allocate(1, sizeof *code);
+    struct machine_code *code = memory_allocate(1, sizeof *code);
     GElf_Ehdr header;
     code->file = file;
     for (size_t i = 0; file && gelf_getehdr(file->elf, &header) && i < COUNT_OF(machines); i++)
@@ -104,7 +104,7 @@ struct image_code *image_code_open(struct elf_file *file)
     return code;
 }
 
-void image_code_close(struct image_code *code)
+void machine_code_close(struct machine_code *code)
 {
     if (!code)
         return;
@@ -117,13 +117,13 @@ void image_code_close(struct image_code *code)
     free(code);
 }
 
-bool image_code_is_empty(const struct image_code *code)
+bool machine_code_is_empty(const struct machine_code *code)
 {
     return code->addresses.ranges.count == 0;
 }
 
 // From `address` to the end of its section.
-static struct bytes bytes_at(const struct image_code *code, uint64_t address)
+static struct bytes bytes_at(const struct machine_code *code, uint64_t address)
 {
     uint32_t index = range_map_find(&code->addresses, address);
     if (index == RANGE_ABSENT)
@@ -133,8 +133,8 @@ static struct bytes bytes_at(const struct image_code *code, uint64_t address)
     return (struct bytes){section->bytes.data + offset, section->bytes.size - offset};
 }
 
-bool image_code_decode(const struct image_code *code, uint64_t address,
-                       struct instruction *instruction)
+bool machine_code_decode(const struct machine_code *code, uint64_t address,
+                         struct instruction *instruction)
 {
     struct bytes bytes = bytes_at(code, address);
     instruction->address = address;
@@ -142,7 +142,7 @@ bool image_code_decode(const struct image_code *code, uint64_t address,
 }
 
 // A slot that has no relocation holds its final value.
-static struct destination slot_contents(const struct image_code *code, uint64_t slot)
+static struct destination slot_contents(const struct machine_code *code, uint64_t slot)
 {
     uint32_t index = map_find(&code->slot_index, slot, 0);
     if (index != MAP_ABSENT)
@@ -153,33 +153,33 @@ static struct destination slot_contents(const struct image_code *code, uint64_t 
     return (struct destination){.address = elf_file_integer(code->file, value, sizeof slot)};
 }
 
-struct destination image_code_follow(const struct image_code *code,
-                                     const struct instruction *instruction)
+struct destination machine_code_follow(const struct machine_code *code,
+                                       const struct instruction *instruction)
 {
     if (instruction->slot)
         return slot_contents(code, instruction->slot);
     return (struct destination){.address = instruction->target};
 }
 
-static uint64_t plt_slot(const struct image_code *code, uint64_t address)
+static uint64_t plt_slot(const struct machine_code *code, uint64_t address)
 {
     struct bytes bytes = bytes_at(code, address);
     return bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
 }
 
-const char *image_code_import(const struct image_code *code, uint64_t address)
+const char *machine_code_import(const struct machine_code *code, uint64_t address)
 {
     uint64_t slot = plt_slot(code, address);
     return slot ? slot_contents(code, slot).symbol : NULL;
 }
 
-uint64_t image_code_resolver(const struct image_code *code, uint64_t address)
+uint64_t machine_code_resolver(const struct machine_code *code, uint64_t address)
 {
     uint32_t index = map_find(&code->resolver_index, plt_slot(code, address), 0);
     return index == MAP_ABSENT ? 0 : code->resolvers.items[index];
 }
 
-bool image_code_imports(const struct image_code *code, bool (*is_wanted)(const char *symbol))
+bool machine_code_imports(const struct machine_code *code, bool (*is_wanted)(const char *symbol))
 {
     array_each(slot, &code->slots) {
         if (slot->symbol && is_wanted(slot->symbol))

@@ -1,10 +1,12 @@
 #include "analyzer/elf/symbol_table.h"
 
-#include <string.h>
 #include <zlib.h>
 
-#include "analyzer/base/memory.h"
+#include "analyzer/base/intern.h"
+#include "analyzer/base/names.h"
 #include "thunk_symbol.h"
+
+#define RESOLVER ".resolver"
 
 enum { VERSION_HIDDEN = 0x8000 };
 
@@ -96,7 +98,7 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
 
 static size_t leading_underscores(const char *name)
 {
-    return strncmp(name, "_Z", 2) == 0 ? 0 : strspn(name, "_");
+    return starts_with(name, "_Z") ? 0 : strspn(name, "_");
 }
 
 // Among aliases, the name that a programmer would know comes first: `puts` before `_IO_puts`. The
@@ -122,6 +124,59 @@ static int compare_entries(const void *left_entry, const void *right_entry)
     return strcmp(left->name, right->name);
 }
 
+// What comes between the function's name and the suffixes that any symbol may have.
+static bool has_infix(const struct table_entry *entry, size_t length, const char *infix)
+{
+    return entry->parts.base_length == length + strlen(infix) &&
+           memcmp(entry->name + length, infix, strlen(infix)) == 0;
+}
+
+// OpenMP's regions, `sum._omp_fn.0`, are functions of their own.
+static bool may_be_version(const struct table_entry *entry, size_t length)
+{
+    return length < entry->parts.base_length && !entry->indirect && !entry->imported &&
+           !has_infix(entry, length, RESOLVER) && !has_infix(entry, length, ".ifunc") &&
+           !strstr(entry->name + length, "._");
+}
+
+// `target_clones` makes versions of a function for several processors: `sum.avx2` and
+// `sum.default`, between which `sum.resolver` chooses. Only the resolver shows that a suffix is
+// one. This makes each version's name that of its function, and the first version stand for the
+// others.
+static void join_target_clones(struct symbol_table *table)
+{
+    struct string_pool names = {0};
+    struct map resolvers = {0}; // by name and file, and by name alone
+    struct table_entry *entries = table->entries.items;
+    for (uint32_t i = 0; i < table->entries.count; i++) {
+        size_t length = strcspn(entries[i].name, ".");
+        if (has_infix(&entries[i], length, RESOLVER) && !entries[i].parts.is_clone) {
+            uintptr_t name = (uintptr_t)intern_bytes(&names, entries[i].name, length);
+            *map_slot(&resolvers, name, entries[i].source_file) = i;
+            *map_slot(&resolvers, name, UINT64_MAX) = i;
+        }
+    }
+    for (uint32_t i = 0; resolvers.count > 0 && i < table->entries.count; i++) {
+        size_t length = strcspn(entries[i].name, ".");
+        if (!may_be_version(&entries[i], length))
+            continue;
+        uintptr_t name = (uintptr_t)intern_bytes(&names, entries[i].name, length);
+        uint32_t resolver = map_find(&resolvers, name, entries[i].source_file);
+        resolver = resolver != MAP_ABSENT ? resolver : map_find(&resolvers, name, 0);
+        resolver = resolver != MAP_ABSENT ? resolver : map_find(&resolvers, name, UINT64_MAX);
+        if (resolver == MAP_ABSENT)
+            continue;
+        entries[i].parts.base_length = length;
+        if (entries[i].parts.is_clone || entries[i].preferred != i)
+            continue;
+        uint32_t *first = map_slot(&table->versions, entries[resolver].address, 0);
+        *first = *first != MAP_ABSENT ? *first : i;
+        entries[i].first_version = *first;
+    }
+    map_free(&resolvers);
+    string_pool_free(&names);
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
     array_sort(&table->entries, compare_entries);
@@ -133,6 +188,7 @@ void symbol_table_finish(struct symbol_table *table)
                       entries[i].preferred);
     }
     range_map_finish(&table->addresses, LAST_ADDED_WINS);
+    join_target_clones(table);
 }
 
 void symbol_table_free(struct symbol_table *table)
@@ -149,6 +205,13 @@ const struct table_entry *symbol_table_at(const struct symbol_table *table, uint
 {
     uint32_t index = range_map_find(&table->addresses, address);
     return index == RANGE_ABSENT ? NULL : &table->entries.items[index];
+}
+
+const struct table_entry *symbol_table_target_clone(const struct symbol_table *table,
+                                                    uint64_t address)
+{
+    uint32_t first = map_find(&table->versions, address, 0);
+    return first == MAP_ABSENT ? NULL : &table->entries.items[first];
 }
 
 const char *symbol_table_variable(struct symbol_table *table, uint64_t address, uint64_t *start)

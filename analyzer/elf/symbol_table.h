@@ -55,6 +55,10 @@ void symbol_table_free(struct symbol_table *table);
 // The preferred entry of the function that holds `address`, or NULL.
 const struct table_entry *symbol_table_at(const struct symbol_table *table, uint64_t address);
 
+// The entry that stands for the versions which the resolver at `address` chooses from, or NULL.
+const struct table_entry *symbol_table_target_clone(const struct symbol_table *table,
+                                                    uint64_t address);
+
 // The name of the variable that holds `address`, or NULL. `*start` is where it starts.
 const char *symbol_table_variable(struct symbol_table *table, uint64_t address, uint64_t *start);
 

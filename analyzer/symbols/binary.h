@@ -5,35 +5,36 @@
 #include "analyzer/dwarf/debug_info.h"
 #include "analyzer/elf/machine_code.h"
 #include "analyzer/elf/symbol_table.h"
+#include "analyzer/symbols/symbols.h"
 
 struct binary {
     struct arena *arena;                 // the symbolizer's
     const struct path_list *directories; // likewise
     struct binary_status status;
     struct binary_files files;
+    struct elf_file *with_dwarf; // one of those, or NULL
     struct symbol_table table;
     const struct symbol **functions; // for each of the table's entries, once asked for
     struct debug_info *debug_info;   // once asked for
-    struct image_code *code;         // likewise
+    struct machine_code *code;       // likewise
     ARRAY(const struct inline_frame *) lone_frames;
     struct map lone_frame_index;     // by address
     struct map relays;               // by a thunk's address: whether it is one
     struct definitions *definitions; // once asked for
 };
 
-struct debug_info *debug_info_of(struct binary *binary);
-const struct image_code *code_of(struct binary *binary);
+static inline struct debug_info *debug_info_of(struct binary *binary)
+{
+    if (!binary->debug_info)
+        binary->debug_info = debug_info_open(binary->with_dwarf, binary->directories);
+    return binary->debug_info;
+}
 
-struct call_search {
-    bool (*is_wanted)(const void *context, const char *symbol);
-    const void *context;
-    bool stops_at_branch; // so that only calls which are always made count
-};
-
-// Whether the entry's code calls or jumps to a function that is wanted.
-bool entry_calls(struct binary *binary, const struct table_entry *entry, struct call_search search);
-
-// Whether it calls an entry hook.
-bool entry_has_hook(struct binary *binary, const struct table_entry *entry);
+static inline const struct machine_code *code_of(struct binary *binary)
+{
+    if (!binary->code)
+        binary->code = machine_code_open(binary->files.image);
+    return binary->code;
+}
 
 #endif

@@ -42,8 +42,6 @@ static bool are_one_function(struct debug_info *info, const struct table_entry *
 const struct table_entry *find_original(struct symbol_table *table, struct debug_info *info,
                                         const struct table_entry *entry)
 {
-    if (!entry->parts.is_clone)
-        return entry;
     for (enum kinship wanted = ORIGINAL_IN_SAME_FILE; wanted != UNRELATED; wanted++) {
         const struct table_entry *other = NULL;
         for (int tried = 0; tried < NAMESAKE_LIMIT; tried++) {

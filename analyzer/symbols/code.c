@@ -3,16 +3,9 @@
 #include "analyzer/elf/demangle.h"
 #include "analyzer/symbols/binary.h"
 
-const struct image_code *code_of(struct binary *binary)
-{
-    if (!binary->code)
-        binary->code = image_code_open(binary->files.image);
-    return binary->code;
-}
-
 bool binary_has_code(struct binary *binary)
 {
-    return !image_code_is_empty(code_of(binary));
+    return !machine_code_is_empty(code_of(binary));
 }
 
 // Symbols that overlap give their shared bytes to the later one, so no code is read twice.
@@ -40,19 +33,19 @@ bool binary_next_routine(struct binary *binary, size_t *position, struct routine
 
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
 {
-    return image_code_decode(code_of(binary), address, instruction);
+    return machine_code_decode(code_of(binary), address, instruction);
 }
 
 struct destination binary_destination(struct binary *binary, const struct instruction *instruction)
 {
-    struct destination found = image_code_follow(code_of(binary), instruction);
+    struct destination found = machine_code_follow(code_of(binary), instruction);
     if (!found.address)
         return found;
     const struct table_entry *entry = symbol_table_at(&binary->table, found.address);
     if (entry && !entry->imported)
         return (struct destination){entry->address == found.address ? entry->name : NULL,
                                     found.address};
-    const char *imported = image_code_import(code_of(binary), found.address);
+    const char *imported = machine_code_import(code_of(binary), found.address);
     return imported ? (struct destination){imported, 0} : found;
 }
 
@@ -105,7 +98,7 @@ void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *sym
         if (is_wanted(entry->name))
             *map_slot(&wanted, entry->address, 0) = 0;
     }
-    bool has_name = wanted.count > 0 || image_code_imports(code_of(binary), is_wanted);
+    bool has_name = wanted.count > 0 || machine_code_imports(code_of(binary), is_wanted);
     struct routine routine;
     for (size_t position = 0; has_name && binary_next_routine(binary, &position, &routine);) {
         struct instruction each;
@@ -127,7 +120,7 @@ void binary_visit_calls(struct binary *binary, bool (*is_wanted)(const char *sym
 void binary_visit_lines(struct binary *binary, const struct routine *routine, line_visitor *visit,
                         void *context)
 {
-    debug_info_visit_lines(debug_info_of(binary), routine, visit, context);
+    debug_info_visit_lines(debug_info_of(binary), routine->start, routine->end, visit, context);
 }
 
 bool binary_is_optimised(struct binary *binary, uint64_t address)

@@ -23,11 +23,6 @@ bool binary_next_routine(struct binary *binary, size_t *position, struct routine
 // False if there is no code at `address`, or it is not understood.
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction);
 
-struct destination {
-    const char *symbol; // as linked; NULL if unknown
-    uint64_t address;   // 0 if unknown, or left to the loader
-};
-
 // The function that a call or jump leads to, through any PLT or GOT.
 struct destination binary_destination(struct binary *binary, const struct instruction *instruction);
 
@@ -38,32 +33,11 @@ static inline bool symbol_is_entry_hook(const char *symbol)
            strcmp(symbol, "cprof_hook_enter") == 0 || strcmp(symbol, "cprof_hook_fentry") == 0;
 }
 
-// Where a line's code starts, or starts again.
-struct line_start {
-    uint64_t address, end;
-    struct source_line source;
-    bool is_statement; // not known to be a stray instruction that the optimiser moved here
-};
-
-typedef void line_visitor(void *context, const struct line_start *start);
-
 void binary_visit_lines(struct binary *binary, const struct routine *routine, line_visitor *visit,
                         void *context);
 
 // Whether DWARF says so of the machine function at `address`.
 bool binary_is_optimised(struct binary *binary, uint64_t address);
-
-// A copy of a function that the compiler put into another.
-struct inlined_copy {
-    uint64_t instance; // as in struct inline_frame
-    uint64_t origin;   // as from binary_origin
-    uint64_t address;  // of its first instruction; 0 if none is left
-    uint64_t host;     // an address in the machine function
-    const char *symbol;
-    struct source_line source; // of its definition
-};
-
-typedef void inlined_visitor(void *context, const struct inlined_copy *copy);
 
 void binary_visit_inlined(struct binary *binary, inlined_visitor *visit, void *context);
 
@@ -72,5 +46,20 @@ uint64_t binary_origin(struct binary *binary, uint64_t address);
 
 // The names of an inlined copy's function. It has no address and no source.
 struct symbol binary_name_symbol(struct binary *binary, const char *symbol);
+
+// The rest is for the other files of this folder.
+struct table_entry;
+
+struct call_search {
+    bool (*is_wanted)(const void *context, const char *symbol);
+    const void *context;
+    bool stops_at_branch; // so that only calls which are always made count
+};
+
+// Whether the entry's code calls or jumps to a function that is wanted.
+bool entry_calls(struct binary *binary, const struct table_entry *entry, struct call_search search);
+
+// Whether it calls an entry hook.
+bool entry_has_hook(struct binary *binary, const struct table_entry *entry);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/names.h"
+#include "analyzer/symbols/code.h"
 
 struct definition {
     const char *symbol;
@@ -47,7 +48,7 @@ static void place(struct definitions *definitions, uint64_t address, struct defi
 static void add_definition(void *context, const struct declaration *function, uint64_t address)
 {
     struct definitions *definitions = context;
-    const char *symbol = function->linkage_name ? function->linkage_name : function->name;
+    const char *symbol = function->symbol;
     if (!symbol)
         return;
     *map_slot(&definitions->names, (uintptr_t)plain_key(definitions, symbol), 0) = 0;

@@ -1,14 +1,12 @@
 // Names come from the symbol tables and only lines from DWARF, so damaged DWARF costs only lines.
 #include "analyzer/symbols/symbols.h"
 
-#include <string.h>
-
 #include "analyzer/base/intern.h"
+#include "analyzer/base/names.h"
 #include "analyzer/elf/demangle.h"
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/clones.h"
 #include "analyzer/symbols/folding.h"
-#include "analyzer/symbols/target_clones.h"
 #include "analyzer/symbols/thunks.h"
 
 // Marks the instance of a machine function that DWARF has lines for, but no entry.
@@ -38,7 +36,7 @@ static void close_binary(struct binary *binary)
     map_free(&binary->relays);
     folding_free(binary->definitions);
     debug_info_close(binary->debug_info);
-    image_code_close(binary->code);
+    machine_code_close(binary->code);
     free(binary->functions);
     symbol_table_free(&binary->table);
     elf_file_close(binary->files.image);
@@ -82,9 +80,9 @@ static struct binary *read_binary(struct symbolizer *symbolizer,
     binary->status.has_symbols =
         symbol_table_read(table, binary->files.debug, SHT_SYMTAB, !has_dynamic) ||
         symbol_table_read(table, binary->files.image, SHT_SYMTAB, !has_dynamic);
-    binary->status.has_lines = file_with_dwarf(&binary->files) != NULL;
+    binary->with_dwarf = file_with_dwarf(&binary->files);
+    binary->status.has_lines = binary->with_dwarf != NULL;
     symbol_table_finish(table);
-    target_clones_join(table);
     binary->functions = memory_allocate(table->entries.count, sizeof(const struct symbol *));
     return binary;
 }
@@ -120,13 +118,6 @@ const struct binary_status *binary_status(const struct binary *binary)
     return &binary->status;
 }
 
-struct debug_info *debug_info_of(struct binary *binary)
-{
-    if (!binary->debug_info)
-        binary->debug_info = debug_info_open(file_with_dwarf(&binary->files), binary->directories);
-    return binary->debug_info;
-}
-
 static struct symbol *make_function(struct binary *binary, const struct table_entry *entry)
 {
     struct arena *arena = binary->arena;
@@ -144,7 +135,7 @@ static struct symbol *make_function(struct binary *binary, const struct table_en
     struct debug_info *info = debug_info_of(binary);
     function->source = debug_info_definition(info, entry->address);
     // DWARF has a better name for a Fortran program, and for C++ that the demangler cannot read.
-    if (strcmp(function->name, "MAIN__") == 0 || strncmp(function->name, "_Z", 2) == 0) {
+    if (strcmp(function->name, "MAIN__") == 0 || starts_with(function->name, "_Z")) {
         const struct declaration *declaration = debug_info_function(info, entry->address);
         if (declaration && declaration->name)
             function->name = declaration->name;
@@ -189,11 +180,22 @@ const struct symbol *binary_function(struct binary *binary, uint64_t address)
 {
     const struct table_entry *entry = symbol_table_at(&binary->table, address);
     if (binary->table.versions.count > 0 && (!entry || entry->address == address)) {
-        const struct table_entry *version =
-            target_clones_of(&binary->table, image_code_resolver(code_of(binary), address));
+        const struct table_entry *version = symbol_table_target_clone(
+            &binary->table, machine_code_resolver(code_of(binary), address));
         entry = version ? version : entry;
     }
     return entry ? function_of(binary, entry) : NULL;
+}
+
+void binary_visit_unhooked_copies(struct binary *binary,
+                                  void (*visit)(void *context, const struct symbol *function),
+                                  void *context)
+{
+    array_each(entry, &binary->table.entries) {
+        const struct table_entry *function = thunk_unhooked_copy(binary, entry);
+        if (function)
+            visit(context, binary_function(binary, function->address));
+    }
 }
 
 const struct symbol *binary_export(struct binary *binary, const char *symbol)
@@ -203,7 +205,7 @@ const struct symbol *binary_export(struct binary *binary, const char *symbol)
         if (entry->exported && (!best || (best->old_version && !entry->old_version)))
             best = entry;
     if (best && best->indirect) // its address is its resolver's
-        best = target_clones_of(&binary->table, best->address);
+        best = symbol_table_target_clone(&binary->table, best->address);
     return best ? binary_function(binary, best->address) : NULL;
 }
 

@@ -6,41 +6,11 @@
 #ifndef CPROF_SYMBOLS_H
 #define CPROF_SYMBOLS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "analyzer/dwarf/source.h"
+#include "analyzer/elf/identity.h"
 
 struct symbolizer;
 struct binary;
-
-// What a trace knows of a binary.
-struct binary_identity {
-    const char *path;
-    const uint8_t *build_id;
-    size_t build_id_size;
-    uint64_t file_size; // with the next, used only where there is no build id; 0 if unknown
-    uint64_t file_modified_ns;
-};
-
-enum binary_state {
-    BINARY_FOUND,
-    BINARY_MISSING,
-    BINARY_REBUILT,
-    BINARY_UNREADABLE,
-};
-
-struct binary_status {
-    enum binary_state state; // unless it is BINARY_FOUND, look-ups find nothing
-    const char *detail;      // "build id 3fa1.. is now 9c07..", "Permission denied"; or NULL
-    bool has_symbols;        // a full symbol table, not just the dynamic one
-    bool has_lines;
-    bool unverified; // found, but with no build id and matched by size alone: worth a warning
-};
-
-struct source_line {
-    const char *file; // NULL if unknown; absolute where the compiler recorded its directory
-    uint32_t line;
-};
 
 struct symbol {
     uint64_t address;      // the same for all of a function's clones and aliases, and no other's
@@ -49,13 +19,6 @@ struct symbol {
     const char *signature; // demangled, with parameters
     struct source_line source;
     bool imported; // a PLT slot: the function itself is in another binary
-};
-
-// One level of the code at an address: an inlined instance, or the machine function that holds it.
-struct inline_frame {
-    uint64_t instance;         // identifies this instance, or machine function, within the binary
-    const char *symbol;        // its linkage name, else its plain name; may be NULL
-    struct source_line source; // the innermost: the address's line. Others: where they call inward
 };
 
 // `directories` are searched for binaries and debug files, before the recorded paths.

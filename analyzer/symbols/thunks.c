@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/symbols/code.h"
 #include "thunk_symbol.h"
 
 char *thunk_function_symbol(struct binary *binary, const struct table_entry *thunk)
@@ -87,17 +88,13 @@ bool binary_is_relay(struct binary *binary, uint64_t address)
     return *known;
 }
 
-void binary_visit_unhooked_copies(struct binary *binary,
-                                  void (*visit)(void *context, const struct symbol *function),
-                                  void *context)
+const struct table_entry *thunk_unhooked_copy(struct binary *binary,
+                                              const struct table_entry *entry)
 {
-    array_each(thunk, &binary->table.entries) {
-        const struct table_entry *function =
-            thunk->is_thunk && !thunk->imported && !thunk->parts.is_clone
-                ? thunk_function(binary, thunk)
-                : NULL;
-        if (function && !relays_to(binary, thunk, function) && !entry_has_hook(binary, thunk) &&
-            entry_has_hook(binary, function))
-            visit(context, binary_function(binary, function->address));
-    }
+    if (!entry->is_thunk || entry->imported || entry->parts.is_clone)
+        return NULL;
+    const struct table_entry *function = thunk_function(binary, entry);
+    bool is_copy = function && !relays_to(binary, entry, function) &&
+                   !entry_has_hook(binary, entry) && entry_has_hook(binary, function);
+    return is_copy ? function : NULL;
 }

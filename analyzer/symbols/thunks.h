@@ -11,4 +11,8 @@ char *thunk_function_symbol(struct binary *binary, const struct table_entry *thu
 // The preferred entry of a thunk's function, which is no thunk; or NULL.
 const struct table_entry *thunk_function(struct binary *binary, const struct table_entry *thunk);
 
+// If `entry` is a thunk that holds a copy without hooks of a function that has them, that function.
+const struct table_entry *thunk_unhooked_copy(struct binary *binary,
+                                              const struct table_entry *entry);
+
 #endif

@@ -1,7 +1,6 @@
-#include "analyzer/dwarf/unit.h"
+#include "analyzer/dwarf/unit_list.h"
 
-#include <string.h>
-
+#include "analyzer/base/names.h"
 #include "analyzer/dwarf/code_ranges.h"
 
 static bool has_optimising_option(const char *producer)
@@ -34,7 +33,7 @@ static Dwarf_Die next_unit(struct dwarf_file *file, struct unit *unit)
     unit->root = offset;
     unit->end = end;
     const char *producer = entry_string(root, DW_AT_producer);
-    unit->from_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
+    unit->from_gcc = producer && starts_with(producer, "GNU ");
     unit->has_optimising_option = has_optimising_option(producer);
     if (unit->version >= 5)
         memcpy(&unit->split_id, &signature, sizeof unit->split_id);
@@ -128,7 +127,7 @@ void unit_open_split(struct unit *unit, struct arena *arena, const struct path_l
                                                         unit->directory, unit->split_name);
     array_each(path, &candidates.paths) {
         struct elf_file *elf = elf_file_open(*path, NULL);
-        struct dwarf_file *file = dwarf_file_open_split(elf, unit->split_id);
+        struct dwarf_file *file = dwarf_file_open(elf, &unit->split_id);
         if (file && adopt_split(unit, file))
             break;
         close_split(file, elf);
