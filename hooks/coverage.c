@@ -34,7 +34,7 @@ __attribute__((weak, aligned(64))) void __sanitizer_cov_trace_pc(void)
 {
     uintptr_t site = (uintptr_t)__builtin_return_address(0);
 
-    if (UNLIKELY(__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0))
+    if (UNLIKELY(!epoch_has_begun()))
         count_first(site);
     else if (!blocks_count_quickly(site))
         blocks_count(site);

@@ -2,7 +2,7 @@
 #ifndef CPROF_HOOKS_EXPORT_H
 #define CPROF_HOOKS_EXPORT_H
 
-#define EXPORT __attribute__((visibility("default")))
+#include "runtime/os/attributes.h"
 
 // Link stubs are copied into programs, so the cprof_hook_* names that they use never change.
 EXPORT void cprof_hook_load(const void *address_in_module);

@@ -31,7 +31,7 @@ bare_factor: // where the function is the hook site
 // calls are not counted.
 .macro return_if_too_early
 #ifdef FOR_ARCHIVE
-    cmpq $0, gate(%rip)
+    cmpq $0, epoch(%rip)
     jne 9f
     .irp register, rax, rcx, rsi, rdi, r11, rax
     push %\register
@@ -55,7 +55,7 @@ bare_factor: // where the function is the hook site
 // Leaves the thread's mode in rax.
 .macro read_mode
     mov hot@gottpoff(%rip), TLS
-    mov gate(%rip), %rax
+    mov epoch(%rip), %rax
     add store_first_page + FIRST_PAGE_CHANGES(%rip), %rax
     add HOT(GUARD), %rax
     xor HOT(KEY), %rax

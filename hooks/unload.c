@@ -6,7 +6,7 @@
 #include "hooks/export.h"
 #include "hooks/next.h"
 #include "runtime/entry/dispatch.h"
-#include "runtime/process/process.h"
+#include "runtime/hot/epoch.h"
 
 // In a wholly static program there is no next dlclose, but dlopen brings this one in.
 extern int __dlclose(void *handle) __attribute__((weak));
@@ -18,10 +18,10 @@ WEAK_WRAPPER int dlclose(void *handle)
 
     event_collect_samples();
     event_module_may_go();
-    process_begin_unload();
+    unloads_begin();
     int result = real != NULL ? real(handle) : 0;
 
-    process_end_unload();
+    unloads_end();
     return result;
 }
 
@@ -34,6 +34,6 @@ void cprof_hook_load(const void *address_in_module)
 void cprof_hook_unload(void)
 {
     event_collect_samples();
-    process_begin_unload();
-    process_end_unload();
+    unloads_begin();
+    unloads_end();
 }

@@ -7,11 +7,52 @@
 #ifndef CPROF_HEAP_FORWARDING_H
 #define CPROF_HEAP_FORWARDING_H
 
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "hooks/wrap/lookup.h"
 #include "runtime/probes/entries.h"
 
 // libc's other name for sbrk.
 extern void *__sbrk(intptr_t increment);
+
+extern EXPORT void __lsan_disable(void) __attribute__((weak));
+extern EXPORT void __lsan_enable(void) __attribute__((weak));
+
+#define EACH_LIBC_FUNCTION(form)                                                                   \
+    form(malloc) form(valloc) form(pvalloc) form(calloc) form(memalign) form(aligned_alloc)        \
+        form(posix_memalign) form(realloc) form(malloc_usable_size) form(strdup) form(strndup)     \
+            form(free) form(mmap) form(munmap) form(mremap) form(sbrk) form(pthread_attr_setstack)
+
+#define EACH_NEW(plain, aligned)                                                                   \
+    plain(_Znwm) plain(_Znam) plain(_ZnwmRKSt9nothrow_t) plain(_ZnamRKSt9nothrow_t)                \
+        aligned(_ZnwmSt11align_val_t) aligned(_ZnamSt11align_val_t)                                \
+            aligned(_ZnwmSt11align_val_tRKSt9nothrow_t)                                            \
+                aligned(_ZnamSt11align_val_tRKSt9nothrow_t)
+
+#define EACH_DELETE(form)                                                                          \
+    form(_ZdlPv) form(_ZdaPv) form(_ZdlPvm) form(_ZdaPvm) form(_ZdlPvRKSt9nothrow_t)               \
+        form(_ZdaPvRKSt9nothrow_t) form(_ZdlPvSt11align_val_t) form(_ZdaPvSt11align_val_t)         \
+            form(_ZdlPvmSt11align_val_t) form(_ZdaPvmSt11align_val_t)                              \
+                form(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                          \
+                    form(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+typedef void *new_operator(size_t size, uintptr_t second, uintptr_t third);
+typedef void delete_operator(void *block, uintptr_t second, uintptr_t third);
+
+#define LIBC_MEMBER(name) __typeof__(name) *name;
+#define NEW_MEMBER(name) new_operator *name;
+#define DELETE_MEMBER(name) delete_operator *name;
+
+struct next_allocator {
+    EACH_LIBC_FUNCTION(LIBC_MEMBER)
+    EACH_NEW(NEW_MEMBER, NEW_MEMBER)
+    EACH_DELETE(DELETE_MEMBER)
+};
 
 #pragma GCC visibility push(hidden)
 
@@ -24,6 +65,9 @@ struct passing {
     bool is_releasing; // within that or realloc, which may free blocks that were never counted
 };
 
+extern struct next_allocator next;
+extern struct heap_setup setup;
+extern struct code_range loader; // its code, under LeakSanitizer; else empty
 extern THREAD_LOCAL struct passing passing;
 extern bool passing_is_prepared;
 
@@ -31,14 +75,11 @@ extern bool passing_is_prepared;
 // memory, which it can do without.
 bool passing_prepare(void);
 
-void operators_prepare(void);
-void mapping_prepare(void);
-
 #pragma GCC visibility pop
 
 static inline bool passing_is_possible(void)
 {
-    return __builtin_expect(passing_is_prepared, true) || passing_prepare();
+    return LIKELY(passing_is_prepared) || passing_prepare();
 }
 
 // Returns whether the request is the program's own.

@@ -1,7 +1,5 @@
 // The malloc family.
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,36 +7,14 @@
 
 #include "hooks/heap/forwarding.h"
 
-EXPORT void cprof_hook_heap_linked(void);
 EXPORT void free_sized(void *block, size_t size);
 EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-THREAD_LOCAL struct passing passing;
-bool passing_is_prepared;
-
-static struct {
-    __typeof__(malloc) *malloc, *valloc, *pvalloc;
-    __typeof__(calloc) *calloc, *memalign, *aligned_alloc;
-    __typeof__(posix_memalign) *posix_memalign;
-    __typeof__(realloc) *realloc;
-    __typeof__(free) *free;
-    __typeof__(malloc_usable_size) *malloc_usable_size;
-    __typeof__(strdup) *strdup;
-    __typeof__(strndup) *strndup;
-} next;
-
-static struct heap_setup setup;
-
 // LeakSanitizer keeps quiet about the blocks that the loader asks for. It knows them by malloc's
 // caller, which is now a wrapper, so it has to be told.
-extern EXPORT void __lsan_disable(void) __attribute__((weak));
-extern EXPORT void __lsan_enable(void) __attribute__((weak));
-static struct code_range loader; // empty without the sanitizer
-
 #define FOR_CALLER(return_address, request)                                                        \
     ({                                                                                             \
-        bool is_loader =                                                                           \
-            __builtin_expect((uintptr_t)(return_address)-loader.start < loader.size, false);       \
+        bool is_loader = UNLIKELY((uintptr_t)(return_address)-loader.start < loader.size);         \
                                                                                                    \
         if (is_loader)                                                                             \
             __lsan_disable();                                                                      \
@@ -48,87 +24,6 @@ static struct code_range loader; // empty without the sanitizer
             __lsan_enable();                                                                       \
         answer;                                                                                    \
     })
-
-static bool is_in_libc(void *function)
-{
-    Dl_info libc, other;
-
-    return dladdr(lookup_next("gnu_get_libc_version"), &libc) && dladdr(function, &other) &&
-           libc.dli_fbase == other.dli_fbase;
-}
-
-// A program's PLT slot may stand for malloc without being one.
-static const char *find_rival(void)
-{
-    const ElfW(Sym) *symbol = NULL;
-    Dl_info first, own;
-
-    if (!dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) ||
-        !dladdr(&setup, &own) || first.dli_fbase == own.dli_fbase || symbol == NULL ||
-        symbol->st_shndx == SHN_UNDEF)
-        return NULL;
-    return first.dli_fname;
-}
-
-// All at the first call. A later one may come from within dlsym, as it frees its last error, and
-// dlsym cannot be entered again there.
-static void find_next_allocator(void)
-{
-    setup.first_break = (uintptr_t)__sbrk(0);
-    next.malloc = lookup_next("malloc");
-    next.valloc = lookup_next("valloc");
-    next.pvalloc = lookup_next("pvalloc");
-    next.calloc = lookup_next("calloc");
-    next.memalign = lookup_next("memalign");
-    next.aligned_alloc = lookup_next("aligned_alloc");
-    next.posix_memalign = lookup_next("posix_memalign");
-    next.realloc = lookup_next("realloc");
-    next.malloc_usable_size = lookup_next("malloc_usable_size");
-    next.strdup = lookup_next("strdup");
-    next.strndup = lookup_next("strndup");
-    next.free = lookup_next("free");
-    operators_prepare();
-    mapping_prepare();
-    setup.malloc = (uintptr_t)next.malloc;
-    setup.wrappers = (uintptr_t)&setup;
-    setup.is_glibc = is_in_libc(next.malloc);
-    setup.exit = (uintptr_t)lookup_next("exit");
-    setup.rival = find_rival();
-    if (__lsan_disable != NULL && __lsan_enable != NULL && setup.rival == NULL)
-        loader = lookup_segment(_r_debug.r_brk);
-}
-
-static void start(void)
-{
-    passing_is_prepared = true;
-    cprof_hook_heap_start(&setup);
-}
-
-// There is one thread yet: to start another, libc allocates.
-bool passing_prepare(void)
-{
-    static bool is_finding;
-
-    if (is_finding)
-        return false;
-    if (next.free == NULL) {
-        int saved_errno = errno;
-
-        is_finding = true;
-        find_next_allocator();
-        is_finding = false;
-        errno = saved_errno;
-    }
-    if (libc_is_ready())
-        start();
-    return true;
-}
-
-__attribute__((constructor)) void cprof_hook_heap_linked(void)
-{
-    if (passing_is_possible() && !passing_is_prepared) // the environment may have been cleared
-        start();
-}
 
 WRAPPER void *malloc(size_t size)
 {

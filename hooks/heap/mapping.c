@@ -10,23 +10,6 @@
 
 #include "hooks/heap/forwarding.h"
 
-static struct {
-    __typeof__(mmap) *mmap;
-    __typeof__(munmap) *munmap;
-    __typeof__(mremap) *mremap;
-    __typeof__(sbrk) *sbrk;
-    __typeof__(pthread_attr_setstack) *pthread_attr_setstack;
-} next;
-
-void mapping_prepare(void)
-{
-    next.mmap = lookup_next("mmap");
-    next.munmap = lookup_next("munmap");
-    next.mremap = lookup_next("mremap");
-    next.sbrk = lookup_next("sbrk");
-    next.pthread_attr_setstack = lookup_next("pthread_attr_setstack");
-}
-
 static size_t in_pages(size_t size)
 {
     size_t page = (size_t)getpagesize();

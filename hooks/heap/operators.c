@@ -6,22 +6,6 @@
 
 #include "hooks/heap/forwarding.h"
 
-#define EACH_NEW(plain, aligned)                                                                   \
-    plain(_Znwm) plain(_Znam) plain(_ZnwmRKSt9nothrow_t) plain(_ZnamRKSt9nothrow_t)                \
-        aligned(_ZnwmSt11align_val_t) aligned(_ZnamSt11align_val_t)                                \
-            aligned(_ZnwmSt11align_val_tRKSt9nothrow_t)                                            \
-                aligned(_ZnamSt11align_val_tRKSt9nothrow_t)
-
-#define EACH_DELETE(form)                                                                          \
-    form(_ZdlPv) form(_ZdaPv) form(_ZdlPvm) form(_ZdaPvm) form(_ZdlPvRKSt9nothrow_t)               \
-        form(_ZdaPvRKSt9nothrow_t) form(_ZdlPvSt11align_val_t) form(_ZdaPvSt11align_val_t)         \
-            form(_ZdlPvmSt11align_val_t) form(_ZdaPvmSt11align_val_t)                              \
-                form(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                          \
-                    form(_ZdaPvSt11align_val_tRKSt9nothrow_t)
-
-typedef void *new_operator(size_t size, uintptr_t second, uintptr_t third);
-typedef void delete_operator(void *block, uintptr_t second, uintptr_t third);
-
 // Only the C++ library can call the new-handler and throw bad_alloc.
 static void *new_without_next(const char *name, uintptr_t return_address, bool is_aligned,
                               size_t size, uintptr_t second, uintptr_t third)
@@ -36,20 +20,19 @@ static void *new_without_next(const char *name, uintptr_t return_address, bool i
 }
 
 #define DEFINE_NEW(name, is_aligned)                                                               \
-    static new_operator *next##name;                                                               \
     EXPORT new_operator name;                                                                      \
     WRAPPER void *name(size_t size, uintptr_t second, uintptr_t third)                             \
     {                                                                                              \
         passing_is_possible();                                                                     \
-        return PASS_ON(size, next##name != NULL                                                    \
-                                 ? next##name(size, second, third)                                 \
+        return PASS_ON(size, next.name != NULL                                                     \
+                                 ? next.name(size, second, third)                                  \
                                  : new_without_next(#name, (uintptr_t)__builtin_return_address(0), \
                                                     is_aligned, size, second, third));             \
     }
 #define DEFINE_PLAIN_NEW(name) DEFINE_NEW(name, false)
 #define DEFINE_ALIGNED_NEW(name) DEFINE_NEW(name, true)
 
-static void delete_by(delete_operator *const *next, void *block, uintptr_t second, uintptr_t third)
+static void delete_by(delete_operator *const *real, void *block, uintptr_t second, uintptr_t third)
 {
     bool was_releasing = passing.is_releasing;
 
@@ -57,8 +40,8 @@ static void delete_by(delete_operator *const *next, void *block, uintptr_t secon
     passing_note_free(block, false); // the program may have an operator new of its own
     passing.is_releasing = true;
     passing.deleted = ~(uintptr_t)block;
-    if (*next != NULL)
-        (*next)(block, second, third);
+    if (*real != NULL)
+        (*real)(block, second, third);
     else
         free(block);
     passing.deleted = 0;
@@ -66,22 +49,11 @@ static void delete_by(delete_operator *const *next, void *block, uintptr_t secon
 }
 
 #define DEFINE_DELETE(name)                                                                        \
-    static delete_operator *next##name;                                                            \
     EXPORT delete_operator name;                                                                   \
     WRAPPER void name(void *block, uintptr_t second, uintptr_t third)                              \
     {                                                                                              \
-        delete_by(&next##name, block, second, third);                                              \
+        delete_by(&next.name, block, second, third);                                               \
     }
 
 EACH_NEW(DEFINE_PLAIN_NEW, DEFINE_ALIGNED_NEW)
 EACH_DELETE(DEFINE_DELETE)
-
-#define FIND_NEXT(name) next##name = lookup_next(#name);
-
-void operators_prepare(void)
-{
-    if (lookup_next("_Znwm") != NULL) {
-        EACH_NEW(FIND_NEXT, FIND_NEXT)
-        EACH_DELETE(FIND_NEXT)
-    }
-}

@@ -4,7 +4,7 @@ EXPORT void cprof_hook_locks_linked(void);
 
 static bool started;
 
-static void start(void)
+__attribute__((constructor)) static void start(void)
 {
     if (!__atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
         cprof_hook_locks_start((uintptr_t)&started);
@@ -19,11 +19,4 @@ bool locks_start(void)
 
 void cprof_hook_locks_linked(void)
 {
-}
-
-__attribute__((constructor)) static void prepare(void)
-{
-    waits_prepare();
-    throws_prepare();
-    start();
 }

@@ -8,8 +8,4 @@
 // Returns whether the probe has started. It cannot before libc has.
 bool locks_start(void);
 
-// These find the next functions ahead of need, as dlsym takes a lock and resets dlerror.
-void waits_prepare(void);
-void throws_prepare(void);
-
 #endif

@@ -10,10 +10,12 @@ typedef void thrower(void *first, void *second, void *third);
 
 static bool is_prepared;
 
+static void prepare(void);
+
 static thrower *note_throw(thrower *const *next, const char *name, const struct caller *caller)
 {
     if (!__atomic_load_n(&is_prepared, __ATOMIC_ACQUIRE))
-        throws_prepare();
+        prepare();
     if (locks_start())
         cprof_hook_throw(caller);
     return *next != NULL ? *next : (thrower *)lookup_for_caller(name, caller->return_address);
@@ -38,7 +40,8 @@ EACH_THROW(DEFINE_THROW)
 
 #define FIND_NEXT(name) next##name = lookup_next(#name);
 
-void throws_prepare(void)
+// Ahead of need where it can be, as dlsym takes a lock and resets dlerror.
+__attribute__((constructor)) static void prepare(void)
 {
     EACH_THROW(FIND_NEXT)
     __atomic_store_n(&is_prepared, true, __ATOMIC_RELEASE);

@@ -46,7 +46,8 @@ static bool only_looks; // ThreadSanitizer comes next
 
 extern EXPORT void __tsan_init(void) __attribute__((weak));
 
-void waits_prepare(void)
+// Ahead of need where it can be, as dlsym takes a lock and resets dlerror.
+__attribute__((constructor)) static void prepare(void)
 {
     EACH_FUNCTION(FIND_NEXT)
 #if defined(__x86_64__)
@@ -59,8 +60,8 @@ void waits_prepare(void)
 
 static void prepare_once(void)
 {
-    if (__builtin_expect(!__atomic_load_n(&is_prepared, __ATOMIC_ACQUIRE), false))
-        waits_prepare();
+    if (UNLIKELY(!__atomic_load_n(&is_prepared, __ATOMIC_ACQUIRE)))
+        prepare();
 }
 
 static void begin(struct open_wait *wait, enum trace_row_kind kind, const void *subject,

@@ -5,10 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "hooks/export.h"
+#include "runtime/os/attributes.h"
 
 #define WRAPPER EXPORT __attribute__((noinline))
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 // Whether libc has been initialized. Other libraries' constructors may call before this one's.
 bool libc_is_ready(void);

@@ -57,8 +57,8 @@ enum {
 #define UNBOUND (UINT64_C(1) << 63)
 
 // runtime/text.ld gathers the code of the runtime's own work between these.
-extern const char runtime_code_start[] __attribute__((visibility("hidden")));
-extern const char runtime_own_work_end[] __attribute__((visibility("hidden")));
+extern HIDDEN const char runtime_code_start[];
+extern HIDDEN const char runtime_own_work_end[];
 
 bool code_is_runtime(uintptr_t address)
 {
@@ -331,7 +331,7 @@ static uintptr_t callee(const uint8_t *at)
 bool code_is_hooked(uintptr_t target)
 {
 #if defined(__x86_64__)
-    extern void cprof_hook_fentry(void) __attribute__((visibility("default")));
+    extern EXPORT void cprof_hook_fentry(void);
 
     return target >= PAGE && !(target & UNBOUND) &&
            follow(callee(skip_to_hook_call(target))) == (uintptr_t)cprof_hook_fentry;
@@ -442,7 +442,7 @@ bool code_remove_hook_call(uintptr_t hook_site)
 // The runtime also holds dlclose, swapcontext and the fiber functions, which must stay.
 static bool leads_to_exit_hook(uintptr_t target)
 {
-    extern void cprof_hook_exit(void) __attribute__((visibility("default")));
+    extern EXPORT void cprof_hook_exit(void);
 
     return system_is_readable(target) && follow(target) == (uintptr_t)cprof_hook_exit;
 }

@@ -307,7 +307,7 @@ uintptr_t module_address(uint16_t id, uintptr_t address)
 // From the auxiliary vector, which is right even before the loader has finished.
 static struct module *create_executable(void)
 {
-    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+    extern HIDDEN const ElfW(Ehdr) __ehdr_start;
     struct image image = {"", 0, (const ElfW(Phdr) *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
     bool is_static =
         (const char *)image.headers == (const char *)&__ehdr_start + __ehdr_start.e_phoff;

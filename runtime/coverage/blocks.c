@@ -28,7 +28,7 @@ struct block_counters {
     struct trace_block lost; // stands for those that the trace has no room for
 };
 
-__thread struct hot_blocks hot_blocks;
+THREAD_LOCAL struct hot_blocks hot_blocks;
 
 // A list that only grows, and where in it the search for a thread that is gone has come to.
 static struct block_counters *all_counters, *next_to_check;

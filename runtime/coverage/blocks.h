@@ -26,7 +26,7 @@ struct hot_blocks {
     struct block_counters *counters;
 };
 
-extern HIDDEN __thread struct hot_blocks hot_blocks __attribute__((tls_model("initial-exec")));
+extern HIDDEN THREAD_LOCAL struct hot_blocks hot_blocks;
 
 HOT_INLINE uint64_t blocks_hash(uintptr_t site)
 {

@@ -29,7 +29,7 @@ __attribute__((noinline)) bool event_can_follow(bool is_entry)
         return false;
     if (hot_is_intact())
         return true;
-    if (is_entry && process.recording && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0) {
+    if (is_entry && process.recording && epoch_has_begun()) {
         store_note_loss_in_place(TRACE_LOSS_STORAGE);
         store_drop_call();
     }
@@ -38,7 +38,7 @@ __attribute__((noinline)) bool event_can_follow(bool is_entry)
 
 static bool is_skipped(const struct call *call)
 {
-    return call->sp < hot.skip_below && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0;
+    return call->sp < hot.skip_below && epoch_has_begun();
 }
 
 static bool is_muted(const struct call *call)
@@ -220,7 +220,7 @@ void event_module_loaded(uintptr_t address)
 {
     struct visit visit;
 
-    if (hot.inside || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)
+    if (hot.inside || !epoch_has_begun() || !process.recording)
         return;
     visit_shield(&visit);
     module_id(module_at(address));
@@ -231,7 +231,7 @@ void event_module_may_go(void)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+    if (!visit_is_possible() || !epoch_has_begun())
         return;
     visit_shield(&visit);
     probes_review();
@@ -264,7 +264,7 @@ void event_library_finish(void)
         timeline_note_usage(true);
         visit_end_sealed(&visit, false);
     }
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !process.recording)
+    if (!epoch_has_begun() || !process.recording)
         return;
     visit_shield(&visit);
     threads_describe_others(hot.thread);
@@ -287,7 +287,7 @@ static void catch_up_with_present(void)
 // A forked child that has made no call gets no trace for a few steps on its way to an exec.
 static bool has_time_to_record(void)
 {
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+    if (!epoch_has_begun())
         return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
     return !(store_first_page.header.flags & TRACE_PROCESS_EXITED);
 }
@@ -318,7 +318,7 @@ void event_give_up_room(void)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+    if (!visit_is_possible() || !epoch_has_begun())
         return;
     visit_shield(&visit);
     store_give_up_room();
@@ -331,7 +331,7 @@ void event_image_may_end(void)
 
     if (!visit_is_possible() || !has_time_to_record())
         return;
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 &&
+    if (epoch_has_begun() &&
         SYSTEM(getpid, 0) != store_first_page.header.pid) { // a vfork child, in its parent's place
         if (hot.thread != NULL)
             hot.thread->lent_stack = true;

@@ -11,7 +11,7 @@
 // A vfork child sees its parent's trace, and a forked one may have none.
 static bool has_own_trace(void)
 {
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || !visit_is_possible())
+    if (!epoch_has_begun() || !visit_is_possible())
         return false;
     long pid = SYSTEM(getpid, 0);
 
@@ -21,7 +21,7 @@ static bool has_own_trace(void)
 // False if there is nothing more to do.
 static bool begin(struct visit *visit, uint32_t ending)
 {
-    if (process.drops_calls && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0)
+    if (process.drops_calls && epoch_has_begun())
         store_note_ending_in_place(ending);
     if (!has_own_trace())
         return false;

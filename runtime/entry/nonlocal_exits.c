@@ -8,7 +8,7 @@
 static bool begin(struct visit *visit)
 {
     // Samples tell a dead frame by their stack pointer.
-    if (hot.thread == NULL || process.mode == MODE_COUNTING || !visit_is_possible())
+    if (hot.thread == NULL || !calls_are_timed() || !visit_is_possible())
         return false;
     uint64_t began = probe_begin_work();
     bool has_room = visit_has_room();

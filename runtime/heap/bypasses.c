@@ -99,7 +99,7 @@ static bool begin_mapping(struct visit *visit)
         return false;
     visit_shield(visit);
     probe_hide_memory();
-    if (is_prepared && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+    if (is_prepared && !epoch_has_begun())
         process_start();
     if (!is_prepared || process.recording)
         return true;

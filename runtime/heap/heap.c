@@ -45,7 +45,7 @@ static struct {
     _Alignas(2 * TRACE_ALIGNMENT) int count;
 } moves[LEDGER_SHARDS];
 
-static __thread unsigned thread_number __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL unsigned thread_number;
 
 HOT_INLINE unsigned own_shard(void)
 {
@@ -113,7 +113,7 @@ HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
         note_missed_block();
         return;
     }
-    struct trace_row *row = heap.started ? rows_find(caller, TRACE_ROW_HEAP, 0) : NULL;
+    struct trace_row *row = heap.started ? row_lookup(caller, TRACE_ROW_HEAP, 0) : NULL;
     unsigned shard = own_shard();
 
     if (row != NULL)

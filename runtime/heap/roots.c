@@ -18,7 +18,7 @@ enum {
 };
 
 // It says where it is, so no copy of it can be taken for it.
-static __thread uintptr_t stack_mark __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL uintptr_t stack_mark;
 
 struct mapping {
     struct root root;

@@ -9,19 +9,17 @@
 #ifndef CPROF_HOT_HOT_H
 #define CPROF_HOT_HOT_H
 
+#include "runtime/hot/epoch.h"
 #include "runtime/hot/hot_state.h"
+#include "runtime/hot/timeline_events.h"
 #include "runtime/os/clock.h"
 #include "runtime/store/first_page.h"
-
-// In timeline_events.c. They come before the time is charged; false leaves it to the slow path.
-HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
-HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 
 // Pausing changes it too, through the trace. `hot` may lie across two pages, of which the program
 // may overwrite either: the key is in the first, and the guard in the last.
 HOT_INLINE uint64_t hot_gate(void)
 {
-    return __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED) +
+    return __atomic_load_n(&epoch.value, __ATOMIC_RELAXED) +
            __atomic_load_n(&store_first_page.control.changes, __ATOMIC_RELAXED) + hot.guard;
 }
 

@@ -1,4 +1,4 @@
-// The numbers that the hot path's assembly and its C share. hot_layout.c checks the offsets.
+// The numbers that the hot path's assembly and its C share. hot_state.c checks the offsets.
 #ifndef CPROF_HOT_HOT_LAYOUT_H
 #define CPROF_HOT_HOT_LAYOUT_H
 

@@ -5,12 +5,8 @@
 #include <stdbool.h>
 
 #include "runtime/hot/hot_layout.h"
+#include "runtime/os/attributes.h"
 #include "trace_format.h"
-
-#define HOT_INLINE static inline __attribute__((always_inline))
-#define HIDDEN __attribute__((visibility("hidden")))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // What a hook knows of an entry or an exit.
 struct call {
@@ -37,7 +33,7 @@ struct node {
     uint64_t salt; // its context's part of its callees' keys
     union {
         struct trace_counters *counters;
-        struct trace_row *row; // see rows.c
+        struct trace_row *row; // see row_lookup.c
     };
     uintptr_t function;
     struct window entry, exit;
@@ -95,12 +91,6 @@ struct frame {
     struct moment since;       // kept until it is known to be long enough for the timeline
 };
 
-// Changing the epoch sends every thread through the slow path once. It is a multiple of
-// MODE_LIMIT, and is 0 until the process starts recording: the kernel wipes it in a forked child.
-struct gate {
-    uint64_t epoch;
-};
-
 struct hot {
     _Alignas(16) uint64_t key; // the state of the gate that this thread has seen, xor its mode
     uintptr_t thread_pointer;  // with `guard`, shows that this is whole: see hot_is_intact
@@ -143,7 +133,6 @@ struct hot {
     uint64_t guard; // HOT_GUARD_VALUE, from the thread's first visit
 };
 
-extern HIDDEN struct gate gate;
-extern HIDDEN __thread struct hot hot __attribute__((tls_model("initial-exec")));
+extern HIDDEN THREAD_LOCAL struct hot hot;
 
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/hot/timeline_events.h"
 
+#include "runtime/os/clock.h"
+
 enum { LONGEST_DELAYED = 1 << 21 };
 
 #define HEAD(kind, event) ((uint16_t)((kind) << 4 | (sizeof *(event) / sizeof(uint16_t) - 1) << 8))

@@ -5,7 +5,7 @@
 #ifndef CPROF_HOT_TIMELINE_EVENTS_H
 #define CPROF_HOT_TIMELINE_EVENTS_H
 
-#include "runtime/hot/hot.h"
+#include "runtime/hot/hot_state.h"
 #include "trace_timeline.h"
 
 // After `hot.cursor_limit`, for hooks that were interrupted between checking it and taking room.
@@ -27,7 +27,10 @@ void timeline_write_open(void *place, const struct frame *frame, enum trace_open
 void timeline_write_close(void *place, uint32_t level, enum trace_closing closing);
 void timeline_write_note(void *place, enum trace_note note, uint32_t name, int64_t value);
 
-// False if it must be left to the slow path.
+// These return false if the event must be left to the slow path. An entry or an exit comes before
+// its time is charged.
+HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
+HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 bool timeline_note_quickly(uint32_t name, int64_t value);
 
 #endif

@@ -6,7 +6,6 @@
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
-#include "runtime/process/process.h"
 #include "runtime/store/store.h"
 
 enum { SLOTS = 1 << 15, MOST_USED = SLOTS / 2, FORGOTTEN = 1 };
@@ -47,8 +46,8 @@ static struct slot *find(uintptr_t function)
 
 static bool is_current(const struct slot *slot)
 {
-    return __atomic_load_n(&process.unloading, __ATOMIC_ACQUIRE) == 0 &&
-           __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE) ==
+    return __atomic_load_n(&unloads.under_way, __ATOMIC_ACQUIRE) == 0 &&
+           __atomic_load_n(&unloads.count, __ATOMIC_ACQUIRE) ==
                __atomic_load_n(&slot->unloads, __ATOMIC_RELAXED);
 }
 
@@ -66,7 +65,7 @@ bool muting_holds(uintptr_t function)
 
 bool muting_confirm(uintptr_t function)
 {
-    uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
+    uint64_t unload_count = __atomic_load_n(&unloads.count, __ATOMIC_ACQUIRE);
     struct slot *slot = muting_count() != 0 ? find(function) : NULL;
 
     if (slot == NULL || is_current(slot))
@@ -75,7 +74,7 @@ bool muting_confirm(uintptr_t function)
         __atomic_store_n(&slot->function, FORGOTTEN, __ATOMIC_RELEASE);
         return false;
     }
-    __atomic_store_n(&slot->unloads, unloads, __ATOMIC_RELAXED);
+    __atomic_store_n(&slot->unloads, unload_count, __ATOMIC_RELAXED);
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include "runtime/code/code.h"
 #include "runtime/os/usage.h"
-#include "runtime/process/process.h"
 #include "runtime/record/stack.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
@@ -164,7 +163,7 @@ static void drain(struct sampler *sampler, bool is_overhead)
     }
     bool was_full = perf_ring_is_full(&sampler->ring);
 
-    sampler->addresses_hold = process_begin_reading(&sampler->unloads_seen);
+    sampler->addresses_hold = unloads_begin_reading(&sampler->unloads_seen);
     while (perf_ring_read(&sampler->ring, sample)) {
         struct walker walker = walker_start(sampler->sites, sample->registers);
 
@@ -179,7 +178,7 @@ static void drain(struct sampler *sampler, bool is_overhead)
             sampler->overflowed = NULL;
         }
     }
-    process_end_reading();
+    unloads_end_reading();
     if (was_full && !is_overhead)
         make_up_for_overflow(sampler);
     hot.samples_read = sampler->ring.read;

@@ -48,7 +48,7 @@ static struct function_total *total_of(struct throttle *throttle, uintptr_t func
 
 static bool is_tiny_and_hot(const struct function_total *total, uint64_t thread_age)
 {
-    if (settings.timing != TRACE_TIMING_CYCLES)
+    if (!calls_are_timed())
         return total->calls >= HOT_UNTIMED_CALLS &&
                thread_age < total->calls * clock_ticks_in(UNTIMED_MICROSECONDS_APART);
     return total->calls >= HOT_CALLS &&

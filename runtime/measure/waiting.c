@@ -2,8 +2,6 @@
 
 #include "runtime/os/seccomp.h"
 #include "runtime/os/usage.h"
-#include "runtime/process/process.h"
-#include "runtime/process/thread.h"
 #include "runtime/store/store.h"
 
 // A visit takes a few microseconds, so only gaps that are much longer are looked into at first. A
@@ -36,12 +34,13 @@ static void set_careful_gaps(struct waiting *waiting, unsigned gaps)
     hot.longest_gap = clock_ticks_in(gaps != 0 ? SHORT_GAP_MICROSECONDS : LONG_GAP_MICROSECONDS);
 }
 
-void waiting_start(struct thread *thread)
+void waiting_start(struct waiting *waiting, struct batches *batches)
 {
-    thread->waiting = (struct waiting){.read_ticks = thread->segment->start_ticks,
-                                       .read_cpu_ns = thread->segment->cpu_at_start,
-                                       .blocks = usage_read_thread().blocks};
-    set_careful_gaps(&thread->waiting, 0);
+    *waiting = (struct waiting){.batches = batches,
+                                .read_ticks = hot.live->start_ticks,
+                                .read_cpu_ns = hot.live->cpu_at_start,
+                                .blocks = usage_read_thread().blocks};
+    set_careful_gaps(waiting, 0);
 }
 
 // For a thread whose filter forbids reading its CPU clock. The kernel's count lags while a thread
@@ -60,14 +59,12 @@ static uint64_t cpu_at_last_switch(struct waiting *waiting)
 // The waiting since the last reading. `now` is read before the CPU clock, as reading that one may
 // get the thread preempted. The clock is asked for by the thread's id, so that a vfork child, which
 // runs in the thread's place, reads none.
-static struct wait find_wait(struct thread *thread, uint64_t now)
+static struct wait find_wait(struct waiting *waiting, uint64_t now)
 {
-    struct waiting *waiting = &thread->waiting;
-    uint64_t cpu_ns = clock_thread_cpu_ns((int)thread->segment->tid);
+    uint64_t cpu_ns = clock_thread_cpu_ns((int)hot.live->tid);
 
-    if (cpu_ns == 0 &&
-        !seccomp_allows(SYS_clock_gettime,
-                        (const long[6]){system_thread_clock((int)thread->segment->tid), 1}))
+    if (cpu_ns == 0 && !seccomp_allows(SYS_clock_gettime,
+                                       (const long[6]){system_thread_clock((int)hot.live->tid), 1}))
         cpu_ns = cpu_at_last_switch(waiting);
     if (cpu_ns <= waiting->read_cpu_ns || now < waiting->read_ticks)
         return (struct wait){0};
@@ -76,7 +73,7 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
 
     waiting->read_ticks = now;
     waiting->read_cpu_ns = cpu_ns;
-    thread->segment->off_cpu += lacking;
+    hot.live->off_cpu += lacking;
     if ((waiting->noise += lacking) < (int64_t)clock_ticks_in(SHORT_GAP_MICROSECONDS))
         return (struct wait){0};
     long blocks = usage_read_thread().blocks;
@@ -88,13 +85,13 @@ static struct wait find_wait(struct thread *thread, uint64_t now)
     return wait;
 }
 
-static void charge(struct thread *thread, struct wait wait)
+static void charge(struct waiting *waiting, struct wait wait)
 {
     if (wait.ticks == 0 || hot.top->node->id == TRACE_ID_OUTSIDE)
         return;
-    batches_add_waiting(&thread->records.batches, hot.top->node->id, wait.ticks);
+    batches_add_waiting(waiting->batches, hot.top->node->id, wait.ticks);
     if (wait.blocks == 0)
-        thread->segment->preempted += wait.ticks;
+        hot.live->preempted += wait.ticks;
 }
 
 // The clocks do not tell on which side of a pause's edge a wait fell. Paused hooks may have run in
@@ -108,15 +105,14 @@ static uint64_t recorded_part(struct wait wait, struct gap gap)
     return share_of(wait.ticks, recorded, gap.length);
 }
 
-void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now)
+void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
 {
-    struct waiting *waiting = &thread->waiting;
-    bool is_timed = process.mode != MODE_COUNTING;
+    bool is_timed = calls_are_timed();
 
     if (gap.paused == 0 && !gap.changes_pause &&
         (!is_timed || (gap.length <= hot.longest_gap && now <= hot.deadline)))
         return;
-    struct wait wait = find_wait(thread, now);
+    struct wait wait = find_wait(waiting, now);
 
     if (wait.blocks > 1 || (wait.blocks == 1 && !is_long(least(wait.ticks, gap.length))))
         set_careful_gaps(waiting, CAREFUL_GAPS);
@@ -127,32 +123,32 @@ void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now)
 
     wait.ticks = recorded_part(wait, gap);
     if (gap.paused > in_gap - wait.ticks)
-        thread->segment->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
+        hot.live->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
     if (is_timed)
-        charge(thread, wait);
+        charge(waiting, wait);
 }
 
-static void add_paused_cpu(struct thread *thread, uint64_t began, uint64_t now)
+static void add_paused_cpu(struct waiting *waiting, uint64_t began, uint64_t now)
 {
-    uint64_t waited = is_long(now - began) ? find_wait(thread, now).ticks : 0;
+    uint64_t waited = is_long(now - began) ? find_wait(waiting, now).ticks : 0;
 
-    thread->segment->paused_cpu_ns += clock_ns_in(now - began - least(waited, now - began));
+    hot.live->paused_cpu_ns += clock_ns_in(now - began - least(waited, now - began));
 }
 
-void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now)
+void waiting_after_visit(struct waiting *waiting, bool paused, uint64_t began, uint64_t now)
 {
-    if (thread->paused && now > began)
-        add_paused_cpu(thread, began, now);
-    if (process.mode == MODE_COUNTING || thread->paused || !is_long(now - began))
+    if (paused && now > began)
+        add_paused_cpu(waiting, began, now);
+    if (!calls_are_timed() || paused || !is_long(now - began))
         return;
-    struct wait wait = find_wait(thread, now);
+    struct wait wait = find_wait(waiting, now);
 
     if (wait.blocks != 0) // on the profiler's own files
         return;
     wait.ticks = least(wait.ticks, now - began);
     hot.top->node->counters->self += (int64_t)wait.ticks;
     hot.clock += (int64_t)wait.ticks;
-    charge(thread, wait);
+    charge(waiting, wait);
 }
 
 // If it took long, the thread was probably preempted there, so the next hook is left to find a gap.

@@ -6,7 +6,7 @@
 #ifndef CPROF_MEASURE_WAITING_H
 #define CPROF_MEASURE_WAITING_H
 
-#include "runtime/hot/hot.h"
+#include "runtime/record/records.h"
 
 // From a thread's last hook up to a visit, in ticks.
 struct gap {
@@ -17,6 +17,7 @@ struct gap {
 };
 
 struct waiting {
+    struct batches *batches;
     uint64_t read_ticks, read_cpu_ns; // the latest reading of both clocks
     int64_t noise;                    // what the readings differed by, while too small to be a wait
     long blocks;                      // how often the thread had blocked, at its latest wait
@@ -26,14 +27,14 @@ struct waiting {
 };
 
 // Once the thread's segment has its start and its CPU clock.
-void waiting_start(struct thread *thread);
+void waiting_start(struct waiting *waiting, struct batches *batches);
 
 // At a visit's start, which is at `now`. The top call has been charged with the gap.
-void waiting_after_gap(struct thread *thread, struct gap gap, uint64_t now);
+void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now);
 
 // At the end of a visit that began at `began`. Its time is left out of every call, but if the
 // thread was preempted meanwhile, the top call was waiting. In a pause, it is part of the pause.
-void waiting_after_visit(struct thread *thread, uint64_t began, uint64_t now);
+void waiting_after_visit(struct waiting *waiting, bool paused, uint64_t began, uint64_t now);
 
 // After a visit has unblocked signals, if calls are timed: leaves that system call out too.
 void waiting_after_unblocking(struct waiting *waiting);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/os/attributes.h"
+
 // Enough of a thread's state to find its callers. `link` is 0 where the return address is unknown
 // or the processor has no register for it.
 struct registers {

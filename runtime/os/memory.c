@@ -31,8 +31,8 @@ static bool may_be_locked;
 void memory_hide(void)
 {
     // runtime/text.ld gathers the runtime's zeroed data between these, in whole pages.
-    extern char runtime_data_start[] __attribute__((visibility("hidden")));
-    extern char runtime_data_end[] __attribute__((visibility("hidden")));
+    extern HIDDEN char runtime_data_start[];
+    extern HIDDEN char runtime_data_end[];
     long page = memory_map_unlocked(1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (page < 0)

@@ -17,10 +17,10 @@ struct machine {
 static struct seccomp_filter *filters;
 static unsigned users;
 
-static __thread struct {
+static THREAD_LOCAL struct {
     bool is_noted;
     const struct seccomp_filter *latest; // when it was noted
-} self __attribute__((tls_model("initial-exec")));
+} self;
 
 void seccomp_begin_use(void)
 {

@@ -204,16 +204,16 @@ static void check_namespaces(struct bindings *bindings)
 
 void bindings_review(struct bindings *bindings)
 {
-    uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
+    uint64_t unload_count = __atomic_load_n(&unloads.count, __ATOMIC_SEQ_CST);
 
     if (__atomic_exchange_n(&bindings->is_busy, true, __ATOMIC_ACQUIRE))
         return;
     bindings->work = REST_MICROSECONDS;
-    if (process_begin_reading(&unloads)) {
+    if (unloads_begin_reading(&unload_count)) {
         check_modules(bindings, _r_debug.r_map);
         check_namespaces(bindings);
     }
-    process_end_reading();
+    unloads_end_reading();
     bindings->due_ticks = clock_now() + clock_ticks_in(bindings->work);
     __atomic_store_n(&bindings->is_busy, false, __ATOMIC_RELEASE);
 }

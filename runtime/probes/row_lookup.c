@@ -8,10 +8,9 @@
 #include "runtime/store/store.h"
 
 enum {
-    SMALLEST_SEGMENT = 3,
-    LARGEST_SEGMENT = 511,
+    ROWS_WITH_SUBJECTS = 1000000, // a thread with this many gives further rows a subject of 0
     MOST_WAYS = 1000000, // that a thread remembers: recursion without hooks makes them without end
-    // In a way's `frame_size`, where the site is not on the stack.
+                         // In a way's `frame_size`, where the site is not on the stack.
     SITE_IS_CALLER = 1,
     SITE_IS_UNKNOWN = 2,
 };
@@ -100,47 +99,6 @@ static uintptr_t find_site(struct thread *thread, const struct caller *caller)
     return origin.site;
 }
 
-static bool make_room(struct thread *thread)
-{
-    struct trace_rows *segment = thread->rows.segment;
-
-    if (segment != NULL && (segment->count + 2) * sizeof(struct trace_row) <= segment->segment.size)
-        return true;
-    uint32_t wanted = SMALLEST_SEGMENT + thread->rows.made / 4;
-    struct {
-        struct trace_rows head;
-        struct trace_row first;
-    } contents = {.head.segment = {TRACE_SEGMENT_ROWS, .thread = thread->segment->segment.thread}};
-
-    wanted = wanted > LARGEST_SEGMENT ? LARGEST_SEGMENT : wanted;
-    thread->rows.segment = store_append(&contents.head.segment, sizeof contents,
-                                        sizeof contents.head + wanted * sizeof contents.first);
-    return thread->rows.segment != NULL;
-}
-
-static struct trace_row *add_row(struct thread *thread, const struct node *key)
-{
-    struct node *place = key->call_site == 0
-                             ? NULL
-                             : records_find_sample(&thread->records, key->parent,
-                                                   key->call_site - 1, key->modules[1]);
-
-    if (place == NULL || place->id == TRACE_ID_DROPPED)
-        place = key->parent;
-    if (place->id == TRACE_ID_DROPPED || !make_room(thread))
-        return NULL;
-    struct trace_rows *segment = thread->rows.segment;
-    struct trace_row *row = (struct trace_row *)(segment + 1) + segment->count;
-
-    *row = (struct trace_row){.record = place->id,
-                              .kind = (uint16_t)(key->hook_site - SITE_OF_ROW),
-                              .subject_module = key->modules[0],
-                              .subject = module_address(key->modules[0], key->function)};
-    __atomic_store_n(&segment->count, segment->count + 1, __ATOMIC_RELEASE);
-    thread->rows.made++;
-    return row;
-}
-
 static struct trace_row *find_slowly(struct thread *thread, const struct caller *caller,
                                      enum trace_row_kind kind, uintptr_t subject)
 {
@@ -160,14 +118,14 @@ static struct trace_row *find_slowly(struct thread *thread, const struct caller 
     struct node *node = remember(map, &wanted);
 
     if (node != NULL && node->row == NULL)
-        node->row = add_row(thread, &wanted);
+        node->row = rows_add(&thread->rows, &thread->records, &wanted);
     if (node == NULL || node->row == NULL)
         store_note_loss(TRACE_LOSS_ROWS, 0);
     return node != NULL ? node->row : NULL;
 }
 
-struct trace_row *rows_find(const struct caller *caller, enum trace_row_kind kind,
-                            uintptr_t subject)
+struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind kind,
+                             uintptr_t subject)
 {
     uint64_t mode = hot_mode();
     struct visit visit;

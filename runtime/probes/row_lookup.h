@@ -1,4 +1,4 @@
-// Where probes count: a row in the trace for each call path, call site and subject.
+// Finds the row that a probe counts in.
 //
 // Any thread or signal handler may call, at any time. Signals need not be blocked.
 #ifndef CPROF_PROBES_ROW_LOOKUP_H
@@ -7,21 +7,12 @@
 #include "runtime/hot/caller.h"
 #include "trace_format.h"
 
-// A thread with this many rows gives further ones a subject of 0.
-enum { ROWS_WITH_SUBJECTS = 1000000 };
-
-// One thread's.
-struct rows {
-    struct trace_rows *segment; // the latest
-    uint32_t made, ways;
-};
-
 // The calling thread's row for the innermost open call, at the line of it that led to `caller`;
 // with no call open, for `caller` itself. `subject` is an address, or 0.
 //
 // NULL while paused, while the runtime itself is running, or if there is no room. A row never
 // moves. In a forked child, the parent's rows become scratch memory at its first call of this.
-struct trace_row *rows_find(const struct caller *caller, enum trace_row_kind kind,
-                            uintptr_t subject);
+struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind kind,
+                             uintptr_t subject);
 
 #endif

@@ -31,7 +31,7 @@ static void join(void *state)
     struct probe *probe = state;
 
     probe_add(probe);
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording)
+    if (epoch_has_begun() && process.recording)
         probe->start(false);
 }
 

@@ -14,7 +14,7 @@ void probe_hide_memory(void);
 // Whether a row that was found in this generation is the process's own, and not its parent's.
 HOT_INLINE bool generation_is_current(unsigned generation)
 {
-    return __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && generation == process.generation;
+    return epoch_has_begun() && generation == process.generation;
 }
 
 #endif

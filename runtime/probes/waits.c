@@ -73,7 +73,7 @@ void cprof_hook_wait_begin(struct open_wait *wait, enum trace_row_kind kind, con
 {
     uint64_t began = probe_begin_work();
 
-    wait->row = rows_find(caller, kind, (uintptr_t)subject);
+    wait->row = row_lookup(caller, kind, (uintptr_t)subject);
     wait->generation = process.generation;
     if (wait->row != NULL)
         wait->row->wait.count++;
@@ -110,7 +110,7 @@ void cprof_hook_wait_end(const struct open_wait *wait, bool refused)
 void cprof_hook_throw(const struct caller *caller)
 {
     uint64_t began = probe_begin_work();
-    struct trace_row *row = rows_find(caller, TRACE_ROW_THROW, 0);
+    struct trace_row *row = row_lookup(caller, TRACE_ROW_THROW, 0);
 
     if (row != NULL)
         row->wait.count++;

@@ -23,8 +23,8 @@ bool foreign_task_is_calling(void)
     const struct thread *thread = hot.thread;
 
     // A forked child has another id too, and becomes a process of its own.
-    if (thread == NULL || __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 ||
-        thread->generation != process.generation || !may_be_foreign())
+    if (thread == NULL || !epoch_has_begun() || thread->generation != process.generation ||
+        !may_be_foreign())
         return false;
     int tid = (int)SYSTEM(gettid, 0), owner = (int)thread->segment->tid;
 

@@ -19,14 +19,6 @@
 
 enum { LONGEST_COMMAND = 4096 };
 
-// Whole pages of zero-initialized data are anonymous memory, which the kernel can wipe at a fork.
-static struct {
-    _Alignas(ARCH_LARGEST_PAGE) struct gate gate;
-    struct lock start_lock;
-} wiped;
-
-extern struct gate gate __attribute__((alias("wiped")));
-__thread struct hot hot;
 struct process process;
 
 static bool prepared;
@@ -56,7 +48,7 @@ static void prepare(void)
     if (prepared)
         return;
     prepared = true;
-    SYSTEM(madvise, &wiped, sizeof wiped, MADV_WIPEONFORK);
+    SYSTEM(madvise, &epoch, sizeof epoch, MADV_WIPEONFORK);
     memory_hide();
     settings_read();
     read_command();
@@ -64,17 +56,17 @@ static void prepare(void)
 
 bool process_prepare(void)
 {
-    lock_acquire(&wiped.start_lock);
+    lock_acquire(&epoch.start_lock);
     prepare();
     bool first = !run.started;
 
-    lock_release(&wiped.start_lock);
+    lock_release(&epoch.start_lock);
     return first;
 }
 
 static void forget_parent(void)
 {
-    process.unloading = process.reading = 0;
+    unloads.under_way = unloads.readers = 0;
     warn_after_fork();
     memory_after_fork();
     parking_after_fork();
@@ -91,7 +83,7 @@ static bool open_trace(bool forked)
     struct trace_header header = {
         .flags = (forked ? TRACE_PROCESS_FORKED : 0) |
                  (settings.filtered ? TRACE_PROCESS_FILTERED : 0) |
-                 (process.mode != MODE_COUNTING ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
+                 (calls_are_timed() ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
                  (muting_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
         .timing = settings.timing,
         .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
@@ -123,45 +115,37 @@ static bool open_trace(bool forked)
     return true;
 }
 
-static void choose_mode(void)
-{
-    bool timed = settings.timing == TRACE_TIMING_CYCLES;
-
-    clock_choose(timed ? settings.clock : CLOCK_WISH_MONOTONIC);
-    walker_prepare();
-    process.mode = clock_kind == TRACE_CLOCK_MONOTONIC ? MODE_MONOTONIC : MODE_COUNTER;
-    process.mode = timed ? process.mode : MODE_COUNTING;
-}
-
 void process_start(void)
 {
-    lock_acquire(&wiped.start_lock);
-    if (gate.epoch == 0) {
+    lock_acquire(&epoch.start_lock);
+    if (epoch.value == 0) {
         bool forked = process.generation++ != 0;
 
         prepare();
-        if (forked)
+        if (forked) {
             forget_parent();
-        else
-            choose_mode();
+        } else {
+            clock_choose(calls_are_timed() ? settings.clock : CLOCK_WISH_MONOTONIC);
+            walker_prepare();
+        }
         process.recording = (!forked || process.recording) && open_trace(forked);
         // Far from any epoch that the forking thread has seen.
-        __atomic_store_n(&gate.epoch, (uint64_t)process.generation << 40, __ATOMIC_RELEASE);
+        __atomic_store_n(&epoch.value, (uint64_t)process.generation << 40, __ATOMIC_RELEASE);
     }
-    lock_release(&wiped.start_lock);
+    lock_release(&epoch.start_lock);
 }
 
 void process_export_run(void)
 {
-    lock_acquire(&wiped.start_lock);
+    lock_acquire(&epoch.start_lock);
     settings_export_run();
-    lock_release(&wiped.start_lock);
+    lock_release(&epoch.start_lock);
 }
 
 void process_note_fork(void)
 {
-    gate.epoch = 0;
-    wiped.start_lock = (struct lock){0};
+    epoch.value = 0;
+    epoch.start_lock = (struct lock){0};
     process.forked_at = process.recording ? clock_now() : 0;
     if (hot.thread != NULL)
         sampler_note_fork(&hot.thread->sampler);
@@ -170,52 +154,11 @@ void process_note_fork(void)
 
 void process_stop(void)
 {
-    bool was_recording = __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0 && process.recording;
+    bool was_recording = epoch_has_begun() && process.recording;
 
     process.drops_calls |= was_recording;
     __atomic_store_n(&process.is_stopped, true, __ATOMIC_SEQ_CST);
     if (was_recording)
         store_note_loss_in_place(TRACE_LOSS_CONFINED);
-    process_alert_threads();
-}
-
-void process_alert_threads(void)
-{
-    uint64_t epoch = __atomic_load_n(&gate.epoch, __ATOMIC_RELAXED);
-
-    while (epoch != 0 && !__atomic_compare_exchange_n(&gate.epoch, &epoch, epoch + MODE_LIMIT, true,
-                                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
-        continue;
-}
-
-void process_begin_unload(void)
-{
-    __atomic_fetch_add(&process.unloading, 1, __ATOMIC_SEQ_CST);
-    process_alert_threads();
-    // In a forked child that has not started recording, the readers were the parent's.
-    while (__atomic_load_n(&process.reading, __ATOMIC_SEQ_CST) > 0 && gate.epoch != 0)
-        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 1000}, NULL);
-}
-
-void process_end_unload(void)
-{
-    __atomic_fetch_add(&process.unloads, 1, __ATOMIC_SEQ_CST);
-    __atomic_fetch_sub(&process.unloading, 1, __ATOMIC_SEQ_CST);
-    process_alert_threads();
-}
-
-bool process_begin_reading(uint64_t *unloads_seen)
-{
-    uint64_t before = *unloads_seen;
-
-    __atomic_fetch_add(&process.reading, 1, __ATOMIC_SEQ_CST);
-    bool unloading = __atomic_load_n(&process.unloading, __ATOMIC_SEQ_CST) > 0;
-
-    *unloads_seen = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
-    return !unloading && *unloads_seen == before;
-}
-
-void process_end_reading(void)
-{
-    __atomic_fetch_sub(&process.reading, 1, __ATOMIC_SEQ_CST);
+    epoch_advance();
 }

@@ -1,19 +1,15 @@
-// Starts recording, in a new process or a forked child, and opens and closes the hot path's gate.
+// Starts recording, in a new process or a forked child, and stops it.
 #ifndef CPROF_PROCESS_PROCESS_H
 #define CPROF_PROCESS_PROCESS_H
 
 #include "runtime/hot/hot.h"
 
 struct process {
-    bool recording;      // meaningful once the gate's epoch is not 0
+    bool recording;      // meaningful once the epoch has begun
     bool is_stopped;     // see process_stop
     bool drops_calls;    // it was recording until then
     unsigned generation; // counts the forks that led here
-    unsigned mode;
-    uint64_t forked_at; // 0 if it is not known
-    int unloading;      // how many threads are unloading a library now
-    uint64_t unloads;
-    int reading; // how many threads are reading libraries that they are not running in
+    uint64_t forked_at;  // 0 if it is not known
 };
 
 extern struct process process;
@@ -33,17 +29,5 @@ void process_note_fork(void);
 
 // Ends recording for good, here and in children, without a system call or a look at the clock.
 void process_stop(void);
-
-// Sends every thread through the slow path once.
-void process_alert_threads(void);
-
-// Bracket the unloading of a library. In between, and once after, no thread trusts an address.
-void process_begin_unload(void);
-void process_end_unload(void);
-
-// Bracket the reading of libraries by addresses noted earlier; an unload waits for the end. Returns
-// false if one is under way, or has come since `*unloads_seen`. Signals must be blocked.
-bool process_begin_reading(uint64_t *unloads_seen);
-void process_end_reading(void);
 
 #endif

@@ -25,8 +25,7 @@ enum {
 bool visit_is_possible(void)
 {
     return !hot.inside && !__atomic_load_n(&process.is_stopped, __ATOMIC_RELAXED) &&
-           (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0 || process.recording) &&
-           !foreign_task_is_calling();
+           (!epoch_has_begun() || process.recording) && !foreign_task_is_calling();
 }
 
 bool visit_has_room(void)
@@ -131,11 +130,11 @@ static uint64_t catch_up(struct thread *thread)
     uint64_t seen = hot_gate();
 
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    bool unloading = __atomic_load_n(&process.unloading, __ATOMIC_SEQ_CST) > 0;
-    uint64_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_SEQ_CST);
+    bool unloading = __atomic_load_n(&unloads.under_way, __ATOMIC_SEQ_CST) > 0;
+    uint64_t unload_count = __atomic_load_n(&unloads.count, __ATOMIC_SEQ_CST);
 
-    if (unloading || unloads != thread->unloads_seen) {
-        thread->unloads_seen = unloads;
+    if (unloading || unload_count != thread->unloads_seen) {
+        thread->unloads_seen = unload_count;
         node_map_disarm_libraries(&thread->records.map);
         memset(&thread->sites, 0, sizeof thread->sites);
         memset(thread->known_targets, 0, sizeof thread->known_targets);
@@ -150,11 +149,13 @@ static uint64_t key_for(const struct visit *visit)
         return 0;
     if (visit->thread->paused)
         return visit->gate ^ MODE_PAUSED;
-    if (hot.timeline == NULL && process.mode == MODE_COUNTER && settings.filtered)
-        return visit->gate ^ MODE_FILTERED;
-    if (hot.timeline == NULL)
-        return visit->gate ^ process.mode;
-    return visit->gate ^ (process.mode == MODE_COUNTER ? timeline_mode() : MODE_SELECTIVE);
+    if (!calls_are_timed())
+        return visit->gate ^ MODE_COUNTING;
+    if (clock_kind == TRACE_CLOCK_MONOTONIC)
+        return visit->gate ^ (hot.timeline != NULL ? MODE_SELECTIVE : MODE_MONOTONIC);
+    if (hot.timeline != NULL)
+        return visit->gate ^ timeline_mode();
+    return visit->gate ^ (settings.filtered ? MODE_FILTERED : MODE_COUNTER);
 }
 
 static uint64_t time_of_arrival(void)
@@ -166,11 +167,11 @@ static uint64_t time_of_arrival(void)
 // All of visit_begin that comes after the shield. `caller` is on the program's stack.
 static struct thread *prepare(struct visit *visit, int64_t cost, const struct caller *caller)
 {
-    if (__atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) == 0)
+    if (!epoch_has_begun())
         process_start();
     if (process.recording && !store_is_usable()) {
         process.recording = false;
-        process_alert_threads();
+        epoch_advance();
     }
     struct thread *thread = process.recording ? hot.thread : NULL;
 
@@ -190,16 +191,15 @@ static struct thread *prepare(struct visit *visit, int64_t cost, const struct ca
     visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
     struct gap gap = pause_catch_up(thread, visit->began);
 
-    if (gap.began_paused && process.mode != MODE_COUNTING &&
-        (!thread->paused || gap.length > gap.paused))
+    if (gap.began_paused && calls_are_timed() && (!thread->paused || gap.length > gap.paused))
         stack_end_pause(thread->stack);
 
-    if (process.mode == MODE_COUNTING)
+    if (!calls_are_timed())
         sampler_collect(&thread->sampler);
     else if (visit->began > hot.live->last_ticks)
         hot_charge(hot.top->node->counters, visit->began, gap.began_paused ? 0 : cost);
-    waiting_after_gap(thread, gap, visit->began);
-    if (gap.changes_pause && thread->paused && process.mode != MODE_COUNTING)
+    waiting_after_gap(&thread->waiting, gap, visit->began);
+    if (gap.changes_pause && thread->paused && calls_are_timed())
         stack_begin_pause();
     timeline_begin_visit(&thread->stack->root, thread->paused);
     return thread;
@@ -224,7 +224,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     calibration->exercise = exercise != NULL ? exercise : calibration->exercise;
     if (visit->thread->paused || (hot.deadline != 0 && visit->began <= hot.deadline))
         return;
-    if (visit->gate != 0 && process.mode != MODE_COUNTING && calibration->exercise != NULL) {
+    if (visit->gate != 0 && calls_are_timed() && calibration->exercise != NULL) {
         node_map_publish(&visit->thread->records.map);
         hot.key = key_for(visit);
         fencing_decide(&visit->thread->fencing);
@@ -232,7 +232,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
         fencing_begin_timing();
         hot.key = 0;
     }
-    if (process.mode != MODE_COUNTING)
+    if (calls_are_timed())
         threads_look_at_silent();
     thread_describe(visit->thread);
     store_refresh();
@@ -240,7 +240,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     timeline_catch_up();
     timeline_note_usage(false);
     if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))
-        process_alert_threads();
+        epoch_advance();
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
 }
 
@@ -250,7 +250,7 @@ static void leave_out_visit(const struct visit *visit)
     timeline_make_room();
     uint64_t now = clock_now();
 
-    waiting_after_visit(visit->thread, visit->began, now);
+    waiting_after_visit(&visit->thread->waiting, visit->thread->paused, visit->began, now);
     if (visit->thread->paused && now > visit->began)
         pause_add_ticks(now - visit->began);
     pause_note_time(now);
@@ -320,7 +320,7 @@ __attribute__((noinline)) bool visit_aside(int64_t cost, uintptr_t function, vis
     shield(&aside.visit, signals_block_briefly());
     char *stack = hot.thread != NULL ? hot.thread->visit_stack : NULL;
 
-    if (stack == NULL && __atomic_load_n(&gate.epoch, __ATOMIC_ACQUIRE) != 0)
+    if (stack == NULL && epoch_has_begun())
         stack = arena_allocate(&borrowed, VISIT_STACK_SIZE);
     // valgrind would take a change of stack for a huge frame, and its memory for freed afterwards.
     if (stack != NULL && !arch_is_valgrind())

@@ -1,12 +1,6 @@
 #include "runtime/process/tail_calls.h"
 
 #include "runtime/code/code.h"
-#include "runtime/process/process.h"
-
-static bool are_timed(void)
-{
-    return process.mode != MODE_COUNTING;
-}
 
 struct frame *tail_caller(struct frame *next, const struct call *call)
 {
@@ -27,7 +21,7 @@ static unsigned place_in_chain(const struct frame *frame)
 
 static bool can_stay_open(const struct frame *frame)
 {
-    return are_timed() && place_in_chain(frame) < LONGEST_CHAIN;
+    return calls_are_timed() && place_in_chain(frame) < LONGEST_CHAIN;
 }
 
 // Whether a call that has ended jumped to `tail` by way of a thunk, whose exit hook this is.
@@ -53,7 +47,7 @@ static struct trace_record *unmarked_record(const struct node *node)
 {
     struct trace_record *record = (struct trace_record *)node->counters;
 
-    return are_timed() && !node->hidden && node->id != TRACE_ID_DROPPED &&
+    return calls_are_timed() && !node->hidden && node->id != TRACE_ID_DROPPED &&
                    !(record->flags & TRACE_RECORD_JUMPS_OUT)
                ? record
                : NULL;
@@ -75,8 +69,8 @@ static void note_jump(struct frame *frame, uintptr_t tail)
 
 bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
 {
-    bool goes_on = tail != 0 && are_timed() && code_is_hooked(tail);
-    bool jumps_out = tail != 0 && are_timed() && !goes_on;
+    bool goes_on = tail != 0 && calls_are_timed() && code_is_hooked(tail);
+    bool jumps_out = tail != 0 && calls_are_timed() && !goes_on;
     struct frame *top = hot.top;
 
     if ((jumps_out && code_is_unbound(tail)) || (call->bare && top->sp != call->sp))
@@ -145,7 +139,7 @@ bool tail_is_undecided(void)
 
 void tail_settle(struct stack *stack)
 {
-    if (hot.top->reopened && are_timed())
+    if (hot.top->reopened && calls_are_timed())
         stack_close_above(hot.top->previous);
     if (!tail_is_undecided())
         return;

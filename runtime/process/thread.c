@@ -1,15 +1,24 @@
 #include "runtime/process/thread.h"
 
+#include <stddef.h>
+#include <string.h>
+
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/os/usage.h"
-#include "runtime/process/reuse.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
 
 // More than one, so that threads are freed faster than they are made.
 enum { CHECKED_BY_EACH_NEW_THREAD = 3 };
 enum { SILENCE_MICROSECONDS = 4000, LOOKED_AT_IN_TURN = 8 };
+
+enum {
+    // Threads are kept apart until both so many have ended, and those have made so many records.
+    THREADS_APART = 64,
+    RECORDS_APART = 16384,
+    MOST_KEPT = 1024,
+};
 
 // A queue of the threads that are not known to be gone. Its lock also covers their seals.
 static struct registry {
@@ -18,10 +27,19 @@ static struct registry {
     uint32_t last_number;
 } registry;
 
+// A program whose threads come and go must not grow its trace by each one's call paths. So once
+// many have ended, a new thread takes over the records of an ended one that started in the same
+// function. It still gets a segment of its own, for its name and its times.
+static struct finished { // under the registry's lock
+    uint64_t threads, records;
+    struct thread *kept;
+    unsigned kept_count;
+} finished;
+
 void threads_start_process(void)
 {
     registry = (struct registry){0};
-    reuse_start_process();
+    finished = (struct finished){0};
 }
 
 static void enqueue(struct thread *thread)
@@ -50,6 +68,35 @@ static void drop_stack(struct stack **stack)
     *stack = NULL;
 }
 
+// Returns whether the thread is kept. A timeline's events name one thread's records.
+static bool keep_for_reuse(struct thread *thread)
+{
+    finished.records += thread->segment->record_count;
+    if (++finished.threads <= THREADS_APART || finished.records <= RECORDS_APART ||
+        finished.kept_count == MOST_KEPT || settings.timeline.wanted)
+        return false;
+    thread->next = finished.kept;
+    finished.kept = thread;
+    finished.kept_count++;
+    return true;
+}
+
+// A kept thread, with all that is not to be taken over set to zero; or NULL.
+static struct thread *take_kept(uintptr_t first_function)
+{
+    struct thread **link = &finished.kept;
+
+    while (*link != NULL && (*link)->first_function != first_function)
+        link = &(*link)->next;
+    struct thread *thread = *link;
+
+    if (thread == NULL)
+        return NULL;
+    *link = thread->next;
+    finished.kept_count--;
+    return memset(thread, 0, offsetof(struct thread, arena));
+}
+
 // TLS destructors and libc call instrumented code until a thread's last instruction, so only the
 // kernel can say when its memory is free. Fibers that last ran on it may need it longer still.
 static bool try_to_free(struct thread *thread)
@@ -65,7 +112,7 @@ static bool try_to_free(struct thread *thread)
     drop_stack(&thread->spare);
     if (__atomic_load_n(&thread->home.stacks, __ATOMIC_ACQUIRE) != 0)
         return false;
-    if (!reuse_offer(thread))
+    if (!keep_for_reuse(thread))
         arena_release(&thread->arena);
     return true;
 }
@@ -83,7 +130,7 @@ static uint32_t make_room(uintptr_t first_function, struct thread **ended)
     }
     uint32_t number = ++registry.last_number;
 
-    *ended = reuse_take(first_function);
+    *ended = take_kept(first_function);
     lock_release(&registry.lock);
     return number;
 }
@@ -175,11 +222,11 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     hot.live = thread->segment;
     hot.known_targets = thread->known_targets;
     stack_resume(thread->stack, &thread->home, false);
-    if (before_fork != NULL && settings.timing == TRACE_TIMING_CYCLES)
+    if (before_fork != NULL && calls_are_timed())
         stack_disown_calls(thread->stack, thread->paused);
     timeline_start(&thread->timeline, number);
     fencing_start(&thread->fencing);
-    waiting_start(thread);
+    waiting_start(&thread->waiting, &thread->records.batches);
     identity_thread_name(0, 0, thread->segment->name);
 
     lock_acquire(&registry.lock);
@@ -269,7 +316,7 @@ void threads_look_at_silent(void)
 
 void thread_change_stack(struct thread *thread, struct stack *next)
 {
-    bool in_pause = thread->paused && settings.timing == TRACE_TIMING_CYCLES;
+    bool in_pause = thread->paused && calls_are_timed();
 
     stack_suspend(thread->stack, in_pause);
     thread->stack = next;

@@ -9,7 +9,7 @@
 #include "runtime/measure/sampler.h"
 #include "runtime/measure/throttle.h"
 #include "runtime/measure/waiting.h"
-#include "runtime/probes/row_lookup.h"
+#include "runtime/record/rows.h"
 #include "runtime/record/suspended_stacks.h"
 #include "runtime/record/timeline.h"
 
@@ -35,7 +35,7 @@ struct thread {
     struct sampler sampler;
     struct timeline timeline;
 
-    // From here on is what a later thread may take over: see reuse.h.
+    // From here on is what a later thread may take over: see keep_for_reuse.
     struct arena arena;
     char *visit_stack; // see visit_aside; NULL if there was no memory for it
     struct trace_thread *segment;

@@ -8,6 +8,7 @@
 
 #include "runtime/record/batches.h"
 #include "runtime/record/node_map.h"
+#include "runtime/settings/settings.h"
 
 // A call that reached its caller through code without hooks. If the caller is an inlined call, a
 // jump may have left it, and the analyzer can tell that only from a place in its machine frame.
@@ -24,6 +25,12 @@ struct records {
     uint32_t tangled;         // contexts of functions that recurse through others
     struct callback callback; // the call that is being entered, if it is one
 };
+
+// Whether the hooks read a clock. If not, they only count, and any time comes from samples.
+static inline bool calls_are_timed(void)
+{
+    return settings.timing == TRACE_TIMING_CYCLES;
+}
 
 void records_start_process(void);
 

@@ -15,7 +15,7 @@ struct first_page {
     _Alignas(TRACE_ALIGNMENT) struct trace_outcome outcome;
 };
 
-extern __attribute__((visibility("hidden"))) struct first_page store_first_page;
+extern HIDDEN struct first_page store_first_page;
 
 // For a new trace: takes the header from `settings`, further `flags` and what the system knows.
 void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by);

@@ -1,5 +1,10 @@
-// Checks hot_layout.h against the structures that it describes.
-#include "runtime/hot/hot.h"
+#include "runtime/hot/hot_state.h"
+
+#include "runtime/store/first_page.h"
+
+THREAD_LOCAL struct hot hot;
+
+// hot_layout.h must agree with the structures that it describes.
 
 #define CHECK(offset, type, member)                                                                \
     _Static_assert(offsetof(struct type, member) == (offset), #offset)
