@@ -1,20 +1,16 @@
-// The functions of cprof.h, but for those of fibers.
+// The functions of cprof.h.
 #pragma GCC visibility push(default)
 #include "cprof.h"
 #pragma GCC visibility pop
 
 #include "runtime/code/names.h"
 #include "runtime/code/ranges.h"
+#include "runtime/entry/fibers.h"
 #include "runtime/entry/gauges.h"
 #include "runtime/entry/named_calls.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/store/live_control.h"
-
-static bool begin(struct visit *visit)
-{
-    return visit_is_possible() && visit_begin(visit, 0) != NULL;
-}
 
 static const char *or_unnamed(const char *name)
 {
@@ -26,14 +22,14 @@ static void set_paused(bool whole_process, bool paused)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return;
     if (whole_process)
         pause_set_process(paused);
     else
         pause_set_thread(visit.thread, paused);
     visit_end(&visit);
-    if (begin(&visit))
+    if (visit_try(&visit))
         visit_end(&visit);
 }
 
@@ -85,7 +81,7 @@ void cprof_thread_name(const char *name)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return;
     const struct name *given = name != NULL ? names_add(TRACE_NAME_THREAD, or_unnamed(name)) : NULL;
 
@@ -97,7 +93,7 @@ int cprof_snapshot(const char *name)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return -1;
     hot.live->current = hot.top->node->id;
     thread_describe(visit.thread);
@@ -111,7 +107,7 @@ void cprof_code_add(const void *start, size_t size, const char *name)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return;
     const struct name *given = names_add(TRACE_NAME_CODE, or_unnamed(name));
 
@@ -124,7 +120,7 @@ void cprof_code_move(const void *from, const void *to)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return;
     ranges_move((uintptr_t)from, (uintptr_t)to);
     visit_end(&visit);
@@ -134,7 +130,7 @@ void cprof_code_remove(const void *start)
 {
     struct visit visit;
 
-    if (!begin(&visit))
+    if (!visit_try(&visit))
         return;
     ranges_remove((uintptr_t)start);
     visit_end(&visit);
@@ -152,4 +148,24 @@ void(cprof_code_leave)(const void *address)
     struct caller caller = CALLER();
 
     named_leave_code(&caller, (uintptr_t)address);
+}
+
+cprof_fiber *cprof_fiber_create(void)
+{
+    return (cprof_fiber *)fibers_create();
+}
+
+void cprof_fiber_switch(cprof_fiber *fiber)
+{
+    fibers_switch((struct stack *)fiber);
+}
+
+cprof_fiber *cprof_fiber_current(void)
+{
+    return (cprof_fiber *)fibers_current();
+}
+
+void cprof_fiber_destroy(cprof_fiber *fiber)
+{
+    fibers_destroy((struct stack *)fiber);
 }

@@ -6,10 +6,7 @@
 
 static struct next next = {.name = "pthread_cancel"};
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(&next, 1);
-}
+FIND_NEXT_AT_START(&next, 1)
 
 WEAK_WRAPPER int pthread_cancel(pthread_t thread)
 {

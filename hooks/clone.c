@@ -12,10 +12,7 @@ extern __typeof__(clone) __clone;
 
 static struct next next = {.name = "clone"};
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(&next, 1);
-}
+FIND_NEXT_AT_START(&next, 1)
 
 // The last three arguments are passed on whether or not the flags call for them, as libc does.
 WEAK_WRAPPER int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
@@ -31,8 +28,7 @@ WEAK_WRAPPER int clone(int (*function)(void *), void *stack, int flags, void *ar
 
     va_end(rest);
     // The storage must be known as this thread's before the other task can claim it.
-    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && visit_is_possible() &&
-        visit_begin(&visit, 0) != NULL)
+    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && visit_try(&visit))
         visit_end(&visit);
     foreign_tasks_before_clone(flags);
     int result = (real != NULL ? real : __clone)(function, stack, flags, argument, parent_tid,

@@ -24,10 +24,7 @@ static struct next nexts[KINDS] = {
     [EXECVPE] = {.name = "execvpe"}, [FEXECVE] = {.name = "fexecve"}, [EXIT] = {.name = "_exit"},
     [DAEMON] = {.name = "daemon"}};
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(nexts, KINDS);
-}
+FIND_NEXT_AT_START(nexts, KINDS)
 
 static void *before(int kind, uint32_t ending)
 {

@@ -19,4 +19,10 @@ void *find_next(struct next *next);
 // for a wrapper's first call, which may be in a signal handler or a forked child.
 void find_next_early(struct next *nexts, unsigned count);
 
+#define FIND_NEXT_AT_START(nexts, count)                                                           \
+    __attribute__((constructor)) static void prepare(void)                                         \
+    {                                                                                              \
+        find_next_early(nexts, count);                                                             \
+    }
+
 #endif

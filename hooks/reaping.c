@@ -19,10 +19,7 @@ static struct next nexts[KINDS] = {[WAIT] = {.name = "wait"},
                                    [WAIT4] = {.name = "wait4"},
                                    [WAITID] = {.name = "waitid"}};
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(nexts, KINDS);
-}
+FIND_NEXT_AT_START(nexts, KINDS)
 
 // A static program has no next function. Like libc's, this one is a cancellation point.
 static int wait_directly(long number, long first, long second, long third, long fourth)

@@ -11,10 +11,7 @@ extern __typeof__(sigaction) __sigaction;
 
 static struct next next = {.name = "sigaction"};
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(&next, 1);
-}
+FIND_NEXT_AT_START(&next, 1)
 
 // Sanitizers call this before any constructor has run, when it is too early to look for the next.
 WEAK_WRAPPER int sigaction(int number, const struct sigaction *wanted, struct sigaction *former)

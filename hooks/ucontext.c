@@ -30,7 +30,4 @@ EXPORT int setcontext(const ucontext_t *to)
     return real(to);
 }
 
-__attribute__((constructor)) static void prepare(void)
-{
-    find_next_early(nexts, KINDS);
-}
+FIND_NEXT_AT_START(nexts, KINDS)

@@ -7,6 +7,7 @@
 #include "hooks/next.h"
 #include "runtime/entry/dispatch.h"
 #include "runtime/hot/epoch.h"
+#include "runtime/hot/probe.h"
 
 // In a wholly static program there is no next dlclose, but dlopen brings this one in.
 extern int __dlclose(void *handle) __attribute__((weak));
@@ -17,7 +18,7 @@ WEAK_WRAPPER int dlclose(void *handle)
     int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next);
 
     event_collect_samples();
-    event_module_may_go();
+    event_run_if_recording(probes_review);
     unloads_begin();
     int result = real != NULL ? real(handle) : 0;
 

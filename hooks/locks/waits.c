@@ -10,6 +10,7 @@
 #include <threads.h>
 
 #include "hooks/locks/starting.h"
+#include "runtime/os/identity.h"
 
 #define EACH_FUNCTION(form)                                                                        \
     form(pthread_mutex_lock) form(pthread_mutex_timedlock) form(pthread_mutex_clocklock)           \
@@ -106,15 +107,6 @@ static bool c11_waited(int result)
 
 _Static_assert(thrd_success == 0, "LOCK's result for both kinds");
 
-// From the id of the thread's CPU clock: gettid is a system call, which a filter may forbid.
-static int own_tid(void)
-{
-    clockid_t clock = 0;
-
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(clock >> 3);
-}
-
 // glibc's trylock leaves a robust mutex locked if it is not recoverable, so those are only looked
 // at.
 static int try_mutex(pthread_mutex_t *mutex)
@@ -127,7 +119,7 @@ static int try_mutex(pthread_mutex_t *mutex)
                      ? __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK
                      : __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
 
-    return holder != 0 && holder != own_tid() ? EBUSY : EAGAIN;
+    return holder != 0 && holder != identity_libc_thread_id() ? EBUSY : EAGAIN;
 }
 
 static int try_to_read(pthread_rwlock_t *lock)

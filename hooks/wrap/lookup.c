@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hooks/wrap/definitions.h"
 #include "runtime/os/system.h"
+#include "runtime/probes/dynamic.h"
 #include "runtime/probes/entries.h"
 
 // A program that has libcprof.a in it exports what is referred to, and the shared libcprof then
@@ -110,6 +110,41 @@ static void *look_in_library(const char *library, const char *name)
     return is_wrapper ? NULL : function;
 }
 
+struct exports {
+    const char *name;
+    uintptr_t address;
+    int count;
+};
+
+static int search_module(struct dl_phdr_info *module, size_t size, void *state)
+{
+    struct exports *exports = state;
+
+    (void)size;
+    for (const ElfW(Phdr) *header = module->dlpi_phdr;
+         header < module->dlpi_phdr + module->dlpi_phnum; header++) {
+        const ElfW(Dyn) *dynamic = (const ElfW(Dyn) *)(module->dlpi_addr + header->p_vaddr);
+        uintptr_t address =
+            header->p_type == PT_DYNAMIC && dynamic != _DYNAMIC
+                ? dynamic_find((struct dynamic){module->dlpi_addr, dynamic}, exports->name)
+                : 0;
+
+        exports->address = address != 0 ? address : exports->address;
+        exports->count += address != 0;
+    }
+    return 0;
+}
+
+// The definition, if exactly one module beside this one exports it; else NULL. It reads the
+// modules' own symbol tables, without the lock that dlsym takes.
+static void *find_only_other(const char *name)
+{
+    struct exports exports = {.name = name};
+
+    dl_iterate_phdr(search_module, &exports);
+    return exports.count == 1 ? (void *)exports.address : NULL;
+}
+
 static void search_for_caller(void *state)
 {
     struct search *search = state;
@@ -117,7 +152,7 @@ static void search_for_caller(void *state)
 
     // The loader's lock, which dlopen takes, may be held by a constructor that waits for this
     // thread.
-    search->function = definitions_find_only_other(search->name);
+    search->function = find_only_other(search->name);
     for (size_t i = 0; search->function == NULL && i < sizeof libraries / sizeof *libraries; i++)
         search->function = look_in_library(libraries[i], search->name);
 }

@@ -1,7 +1,6 @@
 #include "runtime/code/code_writing.h"
 
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -23,15 +22,6 @@ static bool write_through_proc(const uint8_t *at, uint8_t byte)
     return written == 1;
 }
 
-// Has the kernel add 0 to a word, atomically: that fails unless the page may be written.
-static bool is_writable(uintptr_t page)
-{
-    int unused = 0;
-
-    return SYSTEM(futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
-                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
-}
-
 // A program may have made its code writable itself, and then it must stay so.
 static bool write_in_place(const uint8_t *at, uint8_t byte)
 {
@@ -39,7 +29,7 @@ static bool write_in_place(const uint8_t *at, uint8_t byte)
     uintptr_t page = (uintptr_t)at / size * size;
 
     lock_acquire(&lock);
-    bool was_writable = is_writable(page);
+    bool was_writable = system_try_store((void *)page) >= 0;
     bool allowed =
         was_writable || SYSTEM(mprotect, page, size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 

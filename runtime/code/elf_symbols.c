@@ -31,7 +31,7 @@ static void visit_file(const char *file, size_t size, function_visitor *visit, c
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
 
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+    if (size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         !fits(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
         return;
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
@@ -50,18 +50,11 @@ static void visit_file(const char *file, size_t size, function_visitor *visit, c
 
 void elf_each_function(const char *path, function_visitor *visit, const void *context)
 {
-    int descriptor = system_open(path, O_RDONLY, 0);
+    size_t size;
+    const char *file = system_map_file(path, &size);
 
-    if (descriptor < 0)
+    if (file == NULL)
         return;
-    long size = SYSTEM(lseek, descriptor, 0, SEEK_END);
-    long file = size >= (long)sizeof(Elf64_Ehdr)
-                    ? SYSTEM(mmap, NULL, size, PROT_READ, MAP_PRIVATE, descriptor)
-                    : -1;
-
-    SYSTEM(close, descriptor);
-    if (file < 0)
-        return;
-    visit_file((const char *)file, size, visit, context);
+    visit_file(file, size, visit, context);
     SYSTEM(munmap, file, size);
 }

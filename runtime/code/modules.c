@@ -118,9 +118,9 @@ static void find_path(const struct image *image, const ElfW(Phdr) * first, struc
     text_add(path, name != NULL ? name : "");
 }
 
-static size_t segment_size(const struct trace_module *segment)
+const char *module_path(const struct module *module)
 {
-    return sizeof *segment + segment->build_id_size + segment->path_size;
+    return (const char *)(module->segment + 1) + module->segment->build_id_size;
 }
 
 static struct trace_module *describe(const struct image *image, const struct module *module,
@@ -132,7 +132,7 @@ static struct trace_module *describe(const struct image *image, const struct mod
 
     find_path(image, first, &path);
     struct trace_module *segment =
-        arena_allocate(&arena, sizeof *segment + build_id.size + path.size);
+        arena_allocate(&arena, sizeof *segment + build_id.size + path.size + 1);
 
     if (segment == NULL)
         return NULL;
@@ -262,7 +262,8 @@ struct module *module_at(uintptr_t address)
 
 static bool append(const struct module *module)
 {
-    size_t size = segment_size(module->segment);
+    size_t size =
+        sizeof *module->segment + module->segment->build_id_size + module->segment->path_size;
 
     return store_append(&module->segment->segment, size, size) != NULL;
 }

@@ -14,7 +14,8 @@ struct module {
     uint16_t id; // 0 until it is logged
     uint64_t identity;
     struct module *next, *next_logged;
-    struct trace_module *segment; // a private copy, for a forked child to log again
+    struct trace_module
+        *segment; // a private copy, for a forked child to log again; a NUL follows it
 };
 
 // Logs the executable, or in a forked child all that the parent had logged.
@@ -22,6 +23,8 @@ void modules_start(void);
 
 // What is loaded at `address` now, or NULL.
 struct module *module_at(uintptr_t address);
+
+const char *module_path(const struct module *module);
 
 // Logs the module if it is new. Returns 0 for NULL, or if it cannot be logged.
 uint16_t module_id(struct module *module);

@@ -197,7 +197,7 @@ void blocks_count(uintptr_t site)
 {
     struct visit visit;
 
-    if (hot_mode() == MODE_PAUSED || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (hot_mode() == MODE_PAUSED || !visit_try(&visit))
         return;
     hot_blocks.gate = 0;
     if (!visit.thread->paused)

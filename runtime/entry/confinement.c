@@ -11,6 +11,7 @@
 #include "runtime/os/memory_locks.h"
 #include "runtime/os/seccomp.h"
 #include "runtime/process/process.h"
+#include "runtime/store/store.h"
 
 enum { LONGEST_WAIT_MICROSECONDS = 1000000 };
 
@@ -135,6 +136,6 @@ long confinement_lock_memory(int flags)
     // Under a filter that hides /proc, all that is mapped counts toward the limit.
     if (result != -ENOMEM || !seccomp_has_filters())
         return result;
-    event_give_up_room();
+    event_run_if_recording(store_give_up_room);
     return memory_lock_all(flags, &store_first_page);
 }

@@ -211,8 +211,7 @@ void event_collect_samples(void)
 {
     struct visit visit;
 
-    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_is_possible() &&
-        visit_begin(&visit, 0) != NULL)
+    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_try(&visit))
         visit_end(&visit);
 }
 
@@ -227,14 +226,14 @@ void event_module_loaded(uintptr_t address)
     visit_unshield(&visit);
 }
 
-void event_module_may_go(void)
+void event_run_if_recording(void (*work)(void))
 {
     struct visit visit;
 
     if (!visit_is_possible() || !epoch_has_begun())
         return;
     visit_shield(&visit);
-    probes_review();
+    work();
     visit_unshield(&visit);
 }
 
@@ -296,7 +295,7 @@ void event_before_fork(void)
 {
     if (visit_is_possible() && has_time_to_record() && visit_has_room())
         catch_up_with_present();
-    store_before_fork();
+    first_page_before_fork();
 }
 
 void event_before_confinement(bool stops_growth)
@@ -304,7 +303,7 @@ void event_before_confinement(bool stops_growth)
     struct visit visit;
 
     // A forked child makes its trace now, while it can.
-    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (!visit_try(&visit))
         return;
     thread_describe(visit.thread);
     timeline_catch_up();
@@ -312,17 +311,6 @@ void event_before_confinement(bool stops_growth)
     if (stops_growth)
         store_add_room();
     visit_end(&visit);
-}
-
-void event_give_up_room(void)
-{
-    struct visit visit;
-
-    if (!visit_is_possible() || !epoch_has_begun())
-        return;
-    visit_shield(&visit);
-    store_give_up_room();
-    visit_unshield(&visit);
 }
 
 void event_image_may_end(void)

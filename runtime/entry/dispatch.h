@@ -25,7 +25,9 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
 
 // Logs the module at this address now, and not at its first call.
 void event_module_loaded(uintptr_t address);
-void event_module_may_go(void);
+
+// Runs `work` with signals blocked and hooks ignored, if the process has a trace.
+void event_run_if_recording(void (*work)(void));
 
 // Before an unload, while the addresses in this thread's samples still have their meaning.
 void event_collect_samples(void);
@@ -39,9 +41,6 @@ void event_before_fork(void);
 
 // Before the program takes rights away from itself, which may stop the trace from growing.
 void event_before_confinement(bool stops_growth);
-
-// Unmaps most of the room that the trace was then given.
-void event_give_up_room(void);
 
 // Before an exec or _exit, which run no destructor. Recording goes on if an exec fails.
 void event_image_may_end(void);

@@ -13,8 +13,7 @@ struct ticket fibers_leave(bool will_return)
     struct ticket ticket = {0};
     struct visit visit;
 
-    if (hot.thread != NULL && !is_told_otherwise() && visit_is_possible() &&
-        visit_begin(&visit, 0) != NULL) {
+    if (hot.thread != NULL && !is_told_otherwise() && visit_try(&visit)) {
         ticket = thread_switch(visit.thread, NULL, will_return);
         visit_end(&visit);
     }
@@ -25,7 +24,7 @@ void fibers_return(struct ticket ticket)
 {
     struct visit visit;
 
-    if (ticket.stack == NULL || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (ticket.stack == NULL || !visit_try(&visit))
         return;
     struct stack *stack = visit.thread->stack->is_explicit ? NULL : parking_take(ticket);
 
@@ -38,7 +37,7 @@ struct stack *fibers_create(void)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (!visit_try(&visit))
         return NULL;
     struct stack *fiber = stack_create();
 
@@ -61,7 +60,7 @@ void fibers_destroy(struct stack *fiber)
 {
     struct visit visit;
 
-    if (fiber == NULL || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (fiber == NULL || !visit_try(&visit))
         return;
     if (visit.thread->stack == fiber)
         switch_to(visit.thread, NULL);
@@ -73,7 +72,7 @@ void fibers_switch(struct stack *fiber)
 {
     struct visit visit;
 
-    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (!visit_try(&visit))
         return;
     visit.thread->names_fibers = true;
     switch_to(visit.thread, fiber);

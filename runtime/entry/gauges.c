@@ -41,7 +41,7 @@ void gauges_note(enum trace_name_kind kind, const char *text, int64_t value)
     struct visit visit;
 
     if (mode == MODE_PAUSED || note_quickly(mode, names_find(kind, text), value) ||
-        !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+        !visit_try(&visit))
         return;
     struct name *name = visit.thread->paused ? NULL : names_add(kind, text);
 

@@ -26,7 +26,7 @@ static bool catch_up(void)
 
     if (hot_mode() != MODE_SLOW && hot_mode() < MODE_LIMIT)
         return true;
-    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (!visit_try(&visit))
         return false;
     visit_end(&visit);
     return true;

@@ -10,6 +10,7 @@
 #include "runtime/code/walker.h"
 #include "runtime/heap/retention_tree.h"
 #include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
@@ -68,19 +69,7 @@ static struct family {
 // How many seccomp filters the thread has; 0 if the kernel does not say.
 static uint64_t count_filters(void)
 {
-    text_buffer status = {0};
-    uint64_t count = 0;
-
-    if (buffer_read_file(&status, "/proc/thread-self/status")) {
-        for (const char *at = status.items; *at != '\0'; at++) {
-            const char *value = *at == '\n' ? string_after(at + 1, "Seccomp_filters:\t") : NULL;
-
-            if (value != NULL)
-                string_parse_number(value, 10, &count);
-        }
-    }
-    buffer_free(&status);
-    return count;
+    return identity_thread_status("Seccomp_filters:\t");
 }
 
 void leaks_prepare(void)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "runtime/heap/mappings.h"
+#include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 #include "runtime/probes/threading.h"
@@ -42,15 +43,6 @@ void roots_mark_stack(void)
         stack_mark = (uintptr_t)&stack_mark ^ STACK_MARK;
 }
 
-static const char *skip_field(const char *at)
-{
-    while (*at != ' ' && *at != '\n' && *at != '\0')
-        at++;
-    while (*at == ' ')
-        at++;
-    return at;
-}
-
 // Shared memory, as opposed to a device or a file such as the trace.
 static bool names_memory(const char *name)
 {
@@ -61,13 +53,9 @@ static bool names_memory(const char *name)
 
 static struct mapping parse_mapping(const char *line, const struct mapping *previous)
 {
-    struct mapping mapping = {.root.kind = TRACE_HOLDING_MAPPINGS};
-    const char *rights = skip_field(line), *name = rights;
-
-    string_parse_number(string_parse_number(line, 16, &mapping.root.start) + 1, 16,
-                        &mapping.root.end);
-    for (int field = 0; field < 4; field++)
-        name = skip_field(name);
+    struct maps_line parsed = memory_parse_maps_line(line);
+    struct mapping mapping = {.root = {parsed.start, parsed.end, .kind = TRACE_HOLDING_MAPPINGS}};
+    const char *rights = parsed.rights, *name = parsed.name;
     bool follows = previous->root.end == mapping.root.start;
     bool readable = rights[0] == 'r', writable = rights[1] == 'w', shared = rights[3] == 's';
 

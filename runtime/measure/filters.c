@@ -82,13 +82,8 @@ static void judge_symbol(const void *context, const char *symbol, uintptr_t addr
 
 static void judge_module(const struct module *module)
 {
-    static struct text path;
-    const struct trace_module *segment = module->segment;
-
-    text_cut(&path, 0);
-    text_add_bytes(&path, (const char *)(segment + 1) + segment->build_id_size, segment->path_size);
-    note((struct verdict){module, 0, 1, match(string_file_name(path.data)), NULL});
-    elf_each_function(path.data, judge_symbol, module);
+    note((struct verdict){module, 0, 1, match(string_file_name(module_path(module))), NULL});
+    elf_each_function(module_path(module), judge_symbol, module);
 }
 
 bool filters_hide(const struct module *module, uintptr_t address)

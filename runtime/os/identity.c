@@ -1,6 +1,5 @@
 #include "runtime/os/identity.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -81,15 +80,11 @@ bool identity_is_self_or_ancestor(uint32_t pid, uint64_t start_time)
     return candidate == pid;
 }
 
-// libc has the id too, and gives it away in that of the thread's CPU clock.
 int identity_thread_id(void)
 {
     long tid = SYSTEM(gettid, 0);
-    clockid_t clock;
 
-    if (tid > 0)
-        return (int)tid;
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> 3) : 0;
+    return tid > 0 ? (int)tid : identity_libc_thread_id();
 }
 
 void identity_thread_name(uint32_t pid, uint32_t tid, char name[16])
@@ -116,4 +111,26 @@ uint64_t identity_thread_cpu_ns(uint32_t pid, uint32_t tid)
     if (read_file(pid, tid, "/schedstat", line, sizeof line) > 0)
         string_parse_number(line, 10, &ns);
     return ns;
+}
+
+struct status_field {
+    const char *label;
+    uint64_t value;
+};
+
+static void read_field(const char *line, void *context)
+{
+    struct status_field *field = context;
+    const char *value = string_after(line, field->label);
+
+    if (value != NULL)
+        string_parse_number(value, 10, &field->value);
+}
+
+uint64_t identity_thread_status(const char *label)
+{
+    struct status_field field = {label, 0};
+
+    system_each_line("/proc/thread-self/status", read_field, &field);
+    return field.value;
 }

@@ -2,6 +2,7 @@
 #ifndef CPROF_OS_IDENTITY_H
 #define CPROF_OS_IDENTITY_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,5 +22,16 @@ uint32_t identity_parent(uint32_t pid);
 
 // The calling thread's, even where a seccomp filter forbids asking.
 int identity_thread_id(void);
+
+// The same with no system call: libc has the id too, and gives it away in that of the CPU clock.
+static inline int identity_libc_thread_id(void)
+{
+    clockid_t clock;
+
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> 3) : 0;
+}
+
+// The number after `label` in the calling thread's status file; 0 if the kernel does not say.
+uint64_t identity_thread_status(const char *label);
 
 #endif

@@ -9,12 +9,6 @@
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 
-// A line of /proc/self/maps.
-struct mapping {
-    uint64_t start, end, inode;
-    const char *rights, *name;
-};
-
 struct survey {
     uintptr_t trace;
     uint64_t trace_inode; // or 0
@@ -22,61 +16,21 @@ struct survey {
     int lock_flags;
 };
 
-typedef void mapping_visitor(struct survey *survey, const struct mapping *mapping);
-
-static const char *next_field(const char *at)
+static bool visit_mappings(line_visitor *visit, struct survey *survey)
 {
-    while (*at != ' ' && *at != '\0')
-        at++;
-    while (*at == ' ')
-        at++;
-    return at;
+    return system_each_line("/proc/thread-self/maps", visit, survey);
 }
 
-static void visit_line(const char *line, mapping_visitor *visit, struct survey *survey)
+static void find_trace(const char *line, void *context)
 {
-    struct mapping mapping = {.rights = next_field(line)};
-    const char *inode = next_field(next_field(next_field(mapping.rights)));
-    const char *dash = string_parse_number(line, 16, &mapping.start);
+    struct survey *survey = context;
+    struct maps_line mapping = memory_parse_maps_line(line);
 
-    mapping.name = next_field(inode);
-    if (dash != NULL && string_parse_number(dash + 1, 16, &mapping.end) != NULL &&
-        string_parse_number(inode, 10, &mapping.inode) != NULL)
-        visit(survey, &mapping);
+    if (survey->trace >= mapping.start && survey->trace < mapping.end)
+        survey->trace_inode = mapping.inode;
 }
 
-// Long names are cut. Returns whether the whole list was read.
-static bool visit_mappings(mapping_visitor *visit, struct survey *survey)
-{
-    int descriptor = system_open("/proc/thread-self/maps", O_RDONLY, 0);
-    char bytes[512], line[128];
-    size_t used = 0;
-    long size = descriptor;
-
-    while (descriptor >= 0 && (size = SYSTEM(read, descriptor, bytes, sizeof bytes)) > 0) {
-        for (long at = 0; at < size; at++) {
-            if (bytes[at] != '\n') {
-                line[used] = bytes[at];
-                used += used + 1 < sizeof line;
-                continue;
-            }
-            line[used] = '\0';
-            used = 0;
-            visit_line(line, visit, survey);
-        }
-    }
-    if (descriptor >= 0)
-        SYSTEM(close, descriptor);
-    return size == 0;
-}
-
-static void find_trace(struct survey *survey, const struct mapping *mapping)
-{
-    if (survey->trace >= mapping->start && survey->trace < mapping->end)
-        survey->trace_inode = mapping->inode;
-}
-
-static bool is_runtimes(const struct survey *survey, const struct mapping *mapping)
+static bool is_runtimes(const struct survey *survey, const struct maps_line *mapping)
 {
     if (string_after(mapping->rights, "-w-p") != NULL) // see memory.h
         return true;
@@ -85,22 +39,31 @@ static bool is_runtimes(const struct survey *survey, const struct mapping *mappi
             string_equals(mapping->name, "anon_inode:[perf_event]"));
 }
 
-static void measure(struct survey *survey, const struct mapping *mapping)
+static void measure(const char *line, void *context)
 {
-    survey->programs_size += is_runtimes(survey, mapping) ? 0 : mapping->end - mapping->start;
+    struct survey *survey = context;
+    struct maps_line mapping = memory_parse_maps_line(line);
+
+    survey->programs_size += is_runtimes(survey, &mapping) ? 0 : mapping.end - mapping.start;
 }
 
 // Like mlockall, it ignores the pages that cannot be brought in.
-static void lock_programs(struct survey *survey, const struct mapping *mapping)
+static void lock_programs(const char *line, void *context)
 {
-    if (!is_runtimes(survey, mapping))
-        SYSTEM(mlock2, mapping->start, mapping->end - mapping->start, survey->lock_flags);
+    struct survey *survey = context;
+    struct maps_line mapping = memory_parse_maps_line(line);
+
+    if (!is_runtimes(survey, &mapping))
+        SYSTEM(mlock2, mapping.start, mapping.end - mapping.start, survey->lock_flags);
 }
 
-static void unlock_runtimes(struct survey *survey, const struct mapping *mapping)
+static void unlock_runtimes(const char *line, void *context)
 {
-    if (is_runtimes(survey, mapping))
-        SYSTEM(munlock, mapping->start, mapping->end - mapping->start);
+    struct survey *survey = context;
+    struct maps_line mapping = memory_parse_maps_line(line);
+
+    if (is_runtimes(survey, &mapping))
+        SYSTEM(munlock, mapping.start, mapping.end - mapping.start);
 }
 
 static long lock_all(int flags)

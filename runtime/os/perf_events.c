@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 
@@ -55,6 +56,12 @@ static int open_event(const struct perf_event *event, uint64_t hz, bool with_ker
     return (int)SYSTEM(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+// By reading, as prctl is itself a call that seccomp filters often forbid.
+static bool is_filtered(void)
+{
+    return identity_thread_status("Seccomp:\t") != 0;
+}
+
 // A seccomp filter that was inherited cannot be read, so a copy of the process tries the call. It
 // sends no signal when it ends, and a limit of 1 keeps even a crash reporter from its core.
 static bool survives_opening(const struct perf_event *event)
@@ -72,8 +79,7 @@ static bool survives_opening(const struct perf_event *event)
 
 bool perf_event_is_available(const struct perf_event *event)
 {
-    int descriptor =
-        !system_is_filtered() || survives_opening(event) ? open_event(event, 1, false) : -1;
+    int descriptor = !is_filtered() || survives_opening(event) ? open_event(event, 1, false) : -1;
 
     if (descriptor >= 0)
         SYSTEM(close, descriptor);
@@ -83,7 +89,7 @@ bool perf_event_is_available(const struct perf_event *event)
 bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz)
 {
     // Seccomp filters often kill for a perf event, and a timer can sample CPU time too.
-    if (event == NULL && system_is_filtered())
+    if (event == NULL && is_filtered())
         return false;
     size_t page = getauxval(AT_PAGESZ);
     bool large = __atomic_fetch_add(&rings_opened, 1, __ATOMIC_RELAXED) < LARGE_RINGS;

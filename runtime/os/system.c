@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "runtime/os/seccomp.h"
 
@@ -24,27 +26,6 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
     if (number != SYS_rt_sigprocmask)
         seccomp_end_use();
     return result;
-}
-
-// By reading, as prctl is itself a call that filters often forbid.
-bool system_is_filtered(void)
-{
-    static const char field[] = "\nSeccomp:\t";
-    int descriptor = system_open("/proc/thread-self/status", O_RDONLY, 0);
-    size_t matched = 0;
-    char bytes[512], mode = '\0';
-
-    for (long size; descriptor >= 0 && mode == '\0' &&
-                    (size = SYSTEM(read, descriptor, bytes, sizeof bytes)) > 0;) {
-        for (long at = 0; at < size && mode == '\0'; at++) {
-            if (field[matched] == '\0')
-                mode = bytes[at];
-            matched = bytes[at] == field[matched] ? matched + 1 : bytes[at] == '\n';
-        }
-    }
-    if (descriptor >= 0)
-        SYSTEM(close, descriptor);
-    return mode > '0';
 }
 
 int system_open(const char *path, int flags, int mode)
@@ -66,6 +47,44 @@ long system_read_text(const char *path, char *buffer, size_t capacity)
     return size;
 }
 
+bool system_each_line(const char *path, line_visitor *visit, void *context)
+{
+    int descriptor = system_open(path, O_RDONLY, 0);
+    char bytes[384], line[128];
+    size_t used = 0;
+    long size;
+
+    if (descriptor < 0)
+        return false;
+    while ((size = SYSTEM(read, descriptor, bytes, sizeof bytes)) > 0) {
+        for (long at = 0; at < size; at++) {
+            if (bytes[at] != '\n') {
+                line[used] = bytes[at];
+                used += used + 1 < sizeof line;
+                continue;
+            }
+            line[used] = '\0';
+            used = 0;
+            visit(line, context);
+        }
+    }
+    SYSTEM(close, descriptor);
+    return size == 0;
+}
+
+const char *system_map_file(const char *path, size_t *size)
+{
+    int descriptor = system_open(path, O_RDONLY, 0);
+
+    if (descriptor < 0)
+        return NULL;
+    *size = SYSTEM(lseek, descriptor, 0, SEEK_END);
+    long address = SYSTEM(mmap, NULL, *size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+
+    SYSTEM(close, descriptor);
+    return address < 0 ? NULL : (const char *)address;
+}
+
 int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset)
 {
     uint64_t pending = signals_before_write();
@@ -83,6 +102,14 @@ int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t off
 bool system_is_readable(uintptr_t address)
 {
     return address != 0 && SYSTEM(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+long system_try_store(void *word)
+{
+    int unused = 0;
+
+    return SYSTEM(futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
 }
 
 bool system_thread_is_gone(int tid)

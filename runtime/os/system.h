@@ -16,20 +16,27 @@
 
 long system_call(long number, long a, long b, long c, long d, long e, long f);
 
-// Whether the calling thread has a seccomp filter, which it may have inherited.
-bool system_is_filtered(void);
-
 // Opens with O_CLOEXEC, and so that a FIFO or a terminal neither blocks nor takes control.
 int system_open(const char *path, int flags, int mode);
 
 // Reads the start of a small file as a string. Returns its length.
 long system_read_text(const char *path, char *buffer, size_t capacity);
 
+// Long lines are cut. Returns whether the whole file was read.
+typedef void line_visitor(const char *line, void *context);
+bool system_each_line(const char *path, line_visitor *visit, void *context);
+
+// All of a file, read-only, for the caller to unmap; or NULL.
+const char *system_map_file(const char *path, size_t *size);
+
 // Returns 0 once all is written. The caller has blocked signals; a SIGXFSZ is not left pending.
 int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
 
 // Whether 8 bytes at `address` can be read without a fault.
 bool system_is_readable(uintptr_t address);
+
+// Has the kernel add 0 to a word, atomically. Gives -EFAULT where a store would raise a signal.
+long system_try_store(void *word);
 
 // The id of the CPU clock of a thread of this process, as the kernel encodes it.
 static inline int system_thread_clock(int tid)

@@ -74,6 +74,17 @@ bool string_equals(const char *left, const char *right)
     return rest != NULL && *rest == '\0';
 }
 
+bool bytes_contain(const char *bytes, size_t size, const char *word)
+{
+    size_t length = strlen(word);
+
+    for (size_t at = 0; at + length <= size; at++) {
+        if (bytes[at] == word[0] && memcmp(bytes + at, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 const char *string_file_name(const char *path)
 {
     const char *name = path;

@@ -23,6 +23,8 @@ void text_cut(struct text *text, size_t size);
 
 bool string_equals(const char *left, const char *right);
 
+bool bytes_contain(const char *bytes, size_t size, const char *word);
+
 // What follows `prefix` in `string`, or NULL if it does not start so.
 const char *string_after(const char *string, const char *prefix);
 

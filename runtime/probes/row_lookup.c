@@ -135,7 +135,7 @@ struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind ki
     struct trace_row *row =
         mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;
 
-    if (row != NULL || !visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (row != NULL || !visit_try(&visit))
         return row;
     row = visit.thread->paused ? NULL : find_slowly(visit.thread, caller, kind, subject);
     visit_end(&visit);

@@ -4,7 +4,6 @@
 
 #include "runtime/code/elf_symbols.h"
 #include "runtime/os/text.h"
-#include "runtime/probes/buffer.h"
 #include "runtime/probes/startup.h"
 #include "runtime/store/store.h"
 
@@ -100,14 +99,8 @@ void unseen_look_for_copy(enum trace_probe probe, struct module *module, const c
 {
     struct copy_search search = {{.probe = probe, .cause = TRACE_UNSEEN_COPY, .module = module},
                                  names};
-    const struct trace_module *segment = module->segment;
-    text_buffer path = {0};
 
-    if (!buffer_reserve(&path, segment->path_size + 1))
-        return;
-    memcpy(path.items, (const char *)(segment + 1) + segment->build_id_size, segment->path_size);
-    elf_each_function(path.items, match_function, &search);
-    buffer_free(&path);
+    elf_each_function(module_path(module), match_function, &search);
 }
 
 const char *name_among(const char *name, const char *const *names)

@@ -66,7 +66,7 @@ static void on_thread_end(void *unused)
     struct visit visit;
 
     (void)unused;
-    if (!visit_is_possible() || visit_begin(&visit, 0) == NULL)
+    if (!visit_try(&visit))
         return;
     sampler_finish(&visit.thread->sampler);
     stack_close_above(&visit.thread->stack->root);

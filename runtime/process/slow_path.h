@@ -34,6 +34,12 @@ void visit_unshield(const struct visit *visit);
 // Returns the thread. If that is NULL, the visit is over already.
 struct thread *visit_begin(struct visit *visit, int64_t cost);
 
+// The usual way in: false, with nothing to end, if no visit is possible or there is no thread.
+HOT_INLINE bool visit_try(struct visit *visit)
+{
+    return visit_is_possible() && visit_begin(visit, 0) != NULL;
+}
+
 // A whole visit with `work` in it, on a stack of the runtime's own: the program's may be nearly
 // used up. It keeps the vector registers. False if there is no thread, and so no work was done.
 typedef void visit_work(struct visit *visit, const void *context);

@@ -12,37 +12,19 @@
 #include "runtime/run/run.h"
 #include "runtime/run/shared_counts.h"
 
-static bool holds(const char *bytes, size_t size, const char *word)
-{
-    size_t length = strlen(word);
-
-    for (size_t at = 0; at + length <= size; at++) {
-        if (bytes[at] == word[0] && memcmp(bytes + at, word, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 // By the name of a hook that it imports, or by a text of the runtime that is linked into it.
 static bool is_profiled(const char *path)
 {
-    struct stat status = {0};
-    int descriptor = system_open(path, O_RDONLY, 0);
+    size_t size;
+    const char *bytes = system_map_file(path, &size);
 
-    if (descriptor < 0)
+    if (bytes == NULL)
         return false;
-    SYSTEM(fstat, descriptor, &status);
-    size_t size = status.st_size;
-    long address = SYSTEM(mmap, NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    const char *bytes = (const char *)address;
+    bool found = bytes_contain(bytes, size, "cprof_hook_") ||
+                 bytes_contain(bytes, size, RUN_VARIABLE "=") ||
+                 bytes_contain(bytes, size, "__cyg_profile_func_enter");
 
-    SYSTEM(close, descriptor);
-    if (address < 0)
-        return false;
-    bool found = holds(bytes, size, "cprof_hook_") || holds(bytes, size, RUN_VARIABLE "=") ||
-                 holds(bytes, size, "__cyg_profile_func_enter");
-
-    SYSTEM(munmap, address, size);
+    SYSTEM(munmap, bytes, size);
     return found;
 }
 

@@ -107,15 +107,6 @@ void member_unmap_control(struct trace_control *control)
     SYSTEM(munmap, (char *)control - sizeof(struct trace_header), FIRST_PAGE_USED);
 }
 
-static bool contains(const char *string, const char *part)
-{
-    for (; *string != '\0'; string++) {
-        if (string_after(string, part) != NULL)
-            return true;
-    }
-    return false;
-}
-
 static int consider(const struct text *path, void *context)
 {
     static struct member member;
@@ -123,7 +114,7 @@ static int consider(const struct text *path, void *context)
     const struct trace_header *one = &search->one->header;
     const char *name = string_file_name(path->data);
 
-    bool is_named = contains(name, claim_run_infix(one->run_id).text);
+    bool is_named = bytes_contain(name, strlen(name), claim_run_infix(one->run_id).text);
     bool is_first_of_one =
         !(one->flags & TRACE_PROCESS_FIRST) && string_after(search->one->path, path->data) != NULL;
 
@@ -134,7 +125,7 @@ static int consider(const struct text *path, void *context)
     // A file that has no header yet will look for the run's orders once it has one.
     if (error != 0)
         return is_named && error != -ENODEV && error != -ENOENT &&
-                       !contains(name, TRACE_SNAPSHOT_SUFFIX)
+                       !bytes_contain(name, strlen(name), TRACE_SNAPSHOT_SUFFIX)
                    ? search->visit(&member, error, search->context)
                    : 0;
     if (member.header.run_id == one->run_id && member.header.image_id != one->image_id &&

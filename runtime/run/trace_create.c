@@ -163,29 +163,30 @@ bool claim_is_abandoned(int descriptor)
     return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
-// For a file that cannot be opened, such as another user's. A line ends "DEVICE:INODE 0 EOF".
+struct lock_search {
+    uint64_t inode;
+    bool found;
+};
+
+// A line of /proc/locks ends "DEVICE:INODE 0 EOF".
+static void match_lock(const char *line, void *context)
+{
+    struct lock_search *search = context;
+
+    for (uint64_t number; *line != '\0'; line++) {
+        const char *rest = *line == ':' ? string_parse_number(line + 1, 10, &number) : NULL;
+
+        search->found |= rest != NULL && *rest == ' ' && number == search->inode;
+    }
+}
+
+// For a file that cannot be opened, such as another user's.
 static bool is_in_list_of_locks(uint64_t inode)
 {
-    int descriptor = system_open("/proc/locks", O_RDONLY, 0);
-    uint64_t number = 0;
-    bool follows_colon = false, found = false;
-    char text[256];
+    struct lock_search search = {inode, false};
 
-    if (descriptor < 0)
-        return false;
-    for (long size; !found && (size = SYSTEM(read, descriptor, text, sizeof text)) > 0;) {
-        for (const char *next = text; next < text + size; next++) {
-            if (*next >= '0' && *next <= '9') {
-                number = number * 10 + (*next - '0');
-                continue;
-            }
-            found |= follows_colon && *next == ' ' && number == inode;
-            follows_colon = *next == ':';
-            number = 0;
-        }
-    }
-    SYSTEM(close, descriptor);
-    return found;
+    system_each_line("/proc/locks", match_lock, &search);
+    return search.found;
 }
 
 bool claim_name_is_written(const char *path)

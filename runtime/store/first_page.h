@@ -20,7 +20,7 @@ extern HIDDEN struct first_page store_first_page;
 // For a new trace: takes the header from `settings`, further `flags` and what the system knows.
 void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by);
 
-// These carry a pause over to a forked child. The second is for the child.
+// These carry a pause over to a forked child. They take no lock; the second is for the child.
 void first_page_before_fork(void);
 void first_page_after_fork(void);
 

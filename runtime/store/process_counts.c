@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 
 #include "runtime/os/system.h"
 #include "runtime/run/members.h"
@@ -17,12 +16,10 @@ static struct {
     uint64_t image_id;
 } parent;
 
-// The file may have been cut, or its disk be full. The kernel's own store then fails, with no
-// signal.
+// The file may have been cut, or its disk be full.
 static bool is_writable(struct trace_outcome *counts)
 {
-    return SYSTEM(futex, &counts->lost, FUTEX_WAKE_OP_PRIVATE, 0, 0, &counts->lost,
-                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -EFAULT;
+    return system_try_store(&counts->lost) != -EFAULT;
 }
 
 // Returns whether a process has been lost before.

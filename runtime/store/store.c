@@ -409,11 +409,6 @@ void store_retract_ending(void)
     end_change();
 }
 
-void store_before_fork(void)
-{
-    first_page_before_fork();
-}
-
 void store_close_descriptor(void)
 {
     first_page_after_fork();

@@ -65,9 +65,6 @@ void store_retract_ending(void);
 // Only the note, where there is no stack for more. Takes no lock, so signals need not be blocked.
 void store_note_ending_in_place(uint32_t ending);
 
-// For pthread_atfork. Takes no lock.
-void store_before_fork(void);
-
 // In a forked child, at once: the descriptor is the parent's.
 void store_close_descriptor(void);
 
