@@ -5,7 +5,6 @@
 
 #include "runtime/code/names.h"
 #include "runtime/code/ranges.h"
-#include "runtime/entry/fibers.h"
 #include "runtime/entry/gauges.h"
 #include "runtime/entry/named_calls.h"
 #include "runtime/process/pause.h"
@@ -150,22 +149,57 @@ void(cprof_code_leave)(const void *address)
     named_leave_code(&caller, (uintptr_t)address);
 }
 
+// A fiber is a shadow stack.
 cprof_fiber *cprof_fiber_create(void)
 {
-    return (cprof_fiber *)fibers_create();
+    struct visit visit;
+
+    if (!visit_try(&visit))
+        return NULL;
+    struct stack *fiber = stack_create();
+
+    if (fiber != NULL)
+        fiber->is_explicit = true;
+    visit_end(&visit);
+    return (cprof_fiber *)fiber;
 }
 
-void cprof_fiber_switch(cprof_fiber *fiber)
+static void switch_to(struct thread *thread, struct stack *fiber)
 {
-    fibers_switch((struct stack *)fiber);
+    if (!thread->stack->is_explicit)
+        thread->own = thread->stack;
+    thread_change_stack(thread, fiber != NULL ? fiber : thread->own);
+    if (fiber == NULL)
+        thread->own = NULL;
+}
+
+void cprof_fiber_destroy(cprof_fiber *handle)
+{
+    struct stack *fiber = (struct stack *)handle;
+    struct visit visit;
+
+    if (fiber == NULL || !visit_try(&visit))
+        return;
+    if (visit.thread->stack == fiber)
+        switch_to(visit.thread, NULL);
+    stack_destroy(fiber);
+    visit_end(&visit);
+}
+
+void cprof_fiber_switch(cprof_fiber *handle)
+{
+    struct stack *fiber = (struct stack *)handle;
+    struct visit visit;
+
+    if (!visit_try(&visit))
+        return;
+    visit.thread->names_fibers = true;
+    switch_to(visit.thread, fiber);
+    visit_end(&visit);
 }
 
 cprof_fiber *cprof_fiber_current(void)
 {
-    return (cprof_fiber *)fibers_current();
-}
-
-void cprof_fiber_destroy(cprof_fiber *fiber)
-{
-    fibers_destroy((struct stack *)fiber);
+    return hot.thread != NULL && hot.thread->stack->is_explicit ? (cprof_fiber *)hot.thread->stack
+                                                                : NULL;
 }

@@ -6,6 +6,7 @@
 #include <asm/prctl.h>
 #include <asm/unistd.h>
 
+#include "hot_offsets.h"
 #include "runtime/hot/hot_layout.h"
 
 #define TLS %r11

@@ -3,9 +3,9 @@
 // Only in the shared library. Without these, a switch is noticed at the thread's next hook.
 #include <ucontext.h>
 
-#include "hooks/export.h"
 #include "hooks/next.h"
 #include "runtime/entry/fibers.h"
+#include "runtime/os/attributes.h"
 
 enum { SWAP, SET, KINDS };
 

@@ -21,7 +21,7 @@ runtime: $(RUNTIME_FILES) $(BUILD)/include/cprof.h $(WRAPPERS)
 
 define compile_runtime
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_FLAGS) -I$(BUILD)/obj -MMD -MP -c $< -o $@
 endef
 
 $(BUILD)/obj/runtime/%.o: runtime/%.c
@@ -37,6 +37,16 @@ $(BUILD)/obj/hooks/%_archive.o: hooks/%_entry.S
 	$(compile_runtime)
 
 $(BUILD)/obj/hooks/%_archive.o: RUNTIME_FLAGS += -DFOR_ARCHIVE
+
+# Only x86-64 has its hot path in assembly, which reads the C structures by these offsets.
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
+$(filter %_entry.o %_archive.o,$(RUNTIME_OBJECTS) $(RUNTIME_OBJECTS:_entry.o=_archive.o)): \
+	$(BUILD)/obj/hot_offsets.h
+endif
+
+$(BUILD)/obj/hot_offsets.h: runtime/hot/hot_state.c $(BUILD)/obj/runtime/hot/hot_state.o
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_FLAGS) -g0 -DPRINT_OFFSETS -S $< -o $@.s
+	sed -n 's/.*"\(#define .*\)"/\1/p' $@.s >$@
 
 # Or the compiler would turn memcpy's loop into a call of memcpy.
 $(BUILD)/obj/runtime/os/bytes.o: RUNTIME_FLAGS += -ffreestanding

@@ -1,9 +1,6 @@
 #include "runtime/code/elf_symbols.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/os/system.h"
 

@@ -1,7 +1,6 @@
 #include "runtime/entry/nonlocal_exits.h"
 
 #include "runtime/hot/probe.h"
-#include "runtime/process/process.h"
 #include "runtime/process/repair.h"
 #include "runtime/process/slow_path.h"
 

@@ -5,7 +5,7 @@
 #ifndef CPROF_HEAP_BLOCKS_H
 #define CPROF_HEAP_BLOCKS_H
 
-#include "runtime/hot/hot.h"
+#include "runtime/os/arch.h"
 
 enum {
     BLOCK_OWNER_BITS = 52,

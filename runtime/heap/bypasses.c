@@ -69,13 +69,13 @@ void bypasses_start(bool forked)
 void bypasses_refresh(void)
 {
     bindings_refresh(&bindings);
-    mappings_refresh();
+    mappings_review(false);
 }
 
 void bypasses_review(void)
 {
     bindings_review(&bindings);
-    mappings_review();
+    mappings_review(true);
 }
 
 void bypasses_note(enum trace_unseen_cause cause)

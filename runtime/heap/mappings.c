@@ -206,7 +206,7 @@ static void forget_own_stack(void)
         erase(own.ranges.items[index].start, own.ranges.items[index].end);
 }
 
-static void review(bool is_last)
+void mappings_review(bool is_last)
 {
     if (mappings_are_none())
         return;
@@ -214,16 +214,6 @@ static void review(bool is_last)
     forget_own_stack();
     look(is_last);
     lock_release(&own.lock);
-}
-
-void mappings_review(void)
-{
-    review(true);
-}
-
-void mappings_refresh(void)
-{
-    review(false);
 }
 
 void mappings_hold(void)

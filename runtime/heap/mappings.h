@@ -21,10 +21,9 @@ uintptr_t mappings_remove(uintptr_t start, uintptr_t end);
 // Needs no signals blocked, and may be out of date.
 bool mappings_are_none(void);
 
-// Notes in the trace how much is resident, if that is a lot. The second does so only when that is
-// due, and so may be called often.
-void mappings_review(void);
-void mappings_refresh(void);
+// Notes in the trace how much is resident, if that is a lot. Unless it `is_last`, it does so only
+// when that is due, and so may be called often.
+void mappings_review(bool is_last);
 
 // In between, no thread can change them.
 void mappings_hold(void);

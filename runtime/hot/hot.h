@@ -28,8 +28,9 @@ HOT_INLINE uint64_t hot_gate(void)
 // first, and by a function that does not touch `hot` itself.
 HOT_INLINE bool hot_is_intact(void)
 {
-    uintptr_t owner = ARCH_THREAD_WORD(hot, HOT_THREAD_POINTER), present = arch_thread_pointer();
-    uint64_t guard = ARCH_THREAD_WORD(hot, HOT_GUARD);
+    uintptr_t owner = ARCH_THREAD_WORD(hot, offsetof(struct hot, thread_pointer)),
+              present = arch_thread_pointer();
+    uint64_t guard = ARCH_THREAD_WORD(hot, offsetof(struct hot, guard));
 
     return owner == 0 ? guard == 0 && present != 0 : owner == present && guard == HOT_GUARD_VALUE;
 }

@@ -1,4 +1,4 @@
-// The numbers that the hot path's assembly and its C share. hot_state.c checks the offsets.
+// The numbers that the hot path's assembly and its C share. hot_state.c gives the offsets.
 #ifndef CPROF_HOT_HOT_LAYOUT_H
 #define CPROF_HOT_HOT_LAYOUT_H
 
@@ -36,74 +36,5 @@
 #define KNOWN_TARGET_SHIFT 4
 
 #define HOT_GUARD_VALUE 0x1f83d9abfb41bd60
-
-#define FIRST_PAGE_CHANGES 272
-
-#define HOT_KEY 0
-#define HOT_THREAD_POINTER 8
-#define HOT_TOP 16
-#define HOT_BUCKETS 24
-#define HOT_MASK 32
-#define HOT_LIVE 40
-#define HOT_CLOCK 48
-#define HOT_ENTRY_COST 56
-#define HOT_EXIT_COST 64
-#define HOT_HIDDEN_COST 72
-#define HOT_DEADLINE 80
-#define HOT_SAMPLES_WRITTEN 88
-#define HOT_SAMPLES_READ 96
-#define HOT_CURSOR 104
-#define HOT_CURSOR_LIMIT 112
-#define HOT_LEAST_SHOWN 128
-#define HOT_SHOWN_LEVEL 136
-#define HOT_LEVEL_LIMIT 140
-#define HOT_HAS_SKIPPED 144
-#define HOT_FENCE 145
-#define HOT_FENCE_AFTER_TIMING 146
-#define HOT_FENCES_TO_TIME 148
-#define HOT_LEAST_STALL 152
-#define HOT_STALLED 156
-#define HOT_TIMING_COST 160
-#define HOT_LONGEST_GAP 168
-#define HOT_KNOWN_TARGETS 184
-#define HOT_GUARD 216
-
-#define NODE_KEY 0
-#define NODE_SALT 8
-#define NODE_COUNTERS 16
-#define NODE_FUNCTION 24
-#define NODE_ENTRY 32
-#define NODE_EXIT 40
-#define NODE_ID 48
-#define NODE_FRAME_SIZE 52
-#define NODE_HIDDEN 56 // its lowest bit; the others are `child_event`
-#define NODE_CHAIN 64
-
-#define FRAME_SP 0
-#define FRAME_NODE 8
-#define FRAME_SALT 16
-#define FRAME_START 24
-#define FRAME_NEXT 32
-#define FRAME_PREVIOUS 40
-#define FRAME_TAIL 48
-#define FRAME_LEVEL 56
-#define FRAME_JUMPS 61
-#define FRAME_SINCE_TICKS 96
-#define FRAME_SINCE_CONTINUED 112
-
-#define WINDOW_LOW 0
-#define WINDOW_SPAN 4
-
-#define COUNTERS_CALLS 0
-#define COUNTERS_SELF 8
-#define COUNTERS_SUM 16
-#define COUNTERS_MIN 24
-#define COUNTERS_MAX 32
-
-#define RECORD_FLAGS 78 // from its counters
-#define RECORD_JUMPS_OUT 0x100
-
-#define LIVE_LAST_TICKS 24
-#define LIVE_CURRENT 32
 
 #endif

@@ -1,4 +1,4 @@
-// What the hot path reads and writes. hot_layout.h gives the same to the assembly.
+// What the hot path reads and writes. hot_state.c gives its offsets to the assembly.
 #ifndef CPROF_HOT_HOT_STATE_H
 #define CPROF_HOT_HOT_STATE_H
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "runtime/measure/patching.h"
-#include "runtime/settings/settings.h"
 
 enum {
     TOTALS = 8192,

@@ -1,7 +1,6 @@
 #include "runtime/os/memory_locks.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 

@@ -3,9 +3,10 @@
 // never been made still leads into its own module.
 #include "runtime/probes/bindings.h"
 
+#include "runtime/hot/epoch.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/system.h"
 #include "runtime/probes/dynamic.h"
-#include "runtime/process/process.h"
 
 #if defined(__x86_64__)
 enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT };

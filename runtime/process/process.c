@@ -15,6 +15,7 @@
 #include "runtime/record/chunks.h"
 #include "runtime/run/run.h"
 #include "runtime/settings/settings.h"
+#include "runtime/store/live_control.h"
 #include "runtime/store/store.h"
 
 enum { LONGEST_COMMAND = 4096 };
@@ -111,6 +112,7 @@ static bool open_trace(bool forked)
     names_start_again();
     if (settings.paused && !forked)
         pause_set_process(true);
+    steering_start();
     probes_start(forked);
     return true;
 }

@@ -13,6 +13,7 @@
 #include "runtime/process/repair.h"
 #include "runtime/process/tail_calls.h"
 #include "runtime/settings/settings.h"
+#include "runtime/store/live_control.h"
 #include "runtime/store/store.h"
 
 enum {
@@ -237,6 +238,7 @@ void visit_refresh(struct visit *visit, hook_exercise *exercise)
     thread_describe(visit->thread);
     store_refresh();
     probes_refresh();
+    steering_snapshot_if_due(settings.snapshot_interval_ns, &hot.live->last_ticks);
     timeline_catch_up();
     timeline_note_usage(false);
     if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))

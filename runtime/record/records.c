@@ -1,7 +1,6 @@
 #include "runtime/record/records.h"
 
 #include "runtime/code/ranges.h"
-#include "runtime/settings/settings.h"
 
 enum {
     // Functions that all call one another can be on the stack in exponentially many sets.

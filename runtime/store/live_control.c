@@ -18,6 +18,8 @@ static struct member first = {.descriptor = -1}, own;
 static struct trace_snapshot snapshot;
 static bool warned;
 
+static uint64_t due_ns; // when this process next asks whether a snapshot is due, by CLOCK_MONOTONIC
+
 static bool is_first(void)
 {
     return store_first_page.header.flags & TRACE_PROCESS_FIRST;
@@ -36,6 +38,7 @@ void steering_start(void)
 {
     lock = (struct lock){0};
     first.descriptor = -1;
+    due_ns = 0;
     if (is_first() || !open_first(O_RDONLY))
         return;
     member_close(&first);
@@ -104,7 +107,8 @@ bool store_snapshot(const char *name, uint64_t *last_ticks)
     return taken;
 }
 
-uint64_t steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
+// Returns when the next is due.
+static uint64_t take_if_due_in_run(uint64_t interval_ns, uint64_t *last_ticks)
 {
     struct trace_control *counter = take_counter();
     uint64_t now = clock_read_ns(CLOCK_MONOTONIC), next = now + interval_ns;
@@ -124,4 +128,15 @@ uint64_t steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
     next = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
     give_back(counter);
     return next;
+}
+
+void steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
+{
+    uint64_t due = __atomic_load_n(&due_ns, __ATOMIC_RELAXED);
+
+    // The process's other threads need not wait for this one.
+    if (interval_ns != 0 && clock_read_ns(CLOCK_MONOTONIC) >= due &&
+        __atomic_compare_exchange_n(&due_ns, &due, UINT64_MAX, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
+        __atomic_store_n(&due_ns, take_if_due_in_run(interval_ns, last_ticks), __ATOMIC_RELAXED);
 }

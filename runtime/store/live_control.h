@@ -15,8 +15,7 @@ void steering_start(void);
 // Copies this process's trace. `name` may be NULL. The first failure prints a warning.
 bool store_snapshot(const char *name, uint64_t *last_ticks);
 
-// Copies the whole run, if none of its processes has done so in the last `interval_ns`. Returns
-// when to call again, by CLOCK_MONOTONIC.
-uint64_t steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks);
+// Copies the whole run, if none of its processes has done so in the last `interval_ns`. 0 is never.
+void steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks);
 
 #endif
