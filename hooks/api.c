@@ -16,20 +16,20 @@ static const char *or_unnamed(const char *name)
     return name != NULL && *name != '\0' ? name : "(unnamed)";
 }
 
-// The second visit is where the change takes effect.
+// The change takes effect on the second pass through the slow path.
 static void set_paused(bool whole_process, bool paused)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
     if (whole_process)
         pause_set_process(paused);
     else
-        pause_set_thread(visit.thread, paused);
-    visit_end(&visit);
-    if (visit_try(&visit))
-        visit_end(&visit);
+        pause_set_thread(pass.thread, paused);
+    slow_path_end(&pass);
+    if (slow_path_try(&pass))
+        slow_path_end(&pass);
 }
 
 void cprof_pause(void)
@@ -78,61 +78,61 @@ void cprof_counter(const char *name, int64_t value)
 
 void cprof_thread_name(const char *name)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
     const struct name *given = name != NULL ? names_add(TRACE_NAME_THREAD, or_unnamed(name)) : NULL;
 
     hot.live->given_name = given != NULL ? given->segment.id : 0;
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 int cprof_snapshot(const char *name)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return -1;
     hot.live->current = hot.top->node->id;
-    thread_describe(visit.thread);
-    bool taken = store_snapshot(name, &hot.live->last_ticks);
+    thread_describe(pass.thread);
+    bool taken = live_control_snapshot(name, &hot.live->last_ticks);
 
-    visit_end(&visit);
+    slow_path_end(&pass);
     return taken ? 0 : -1;
 }
 
 void cprof_code_add(const void *start, size_t size, const char *name)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
     const struct name *given = names_add(TRACE_NAME_CODE, or_unnamed(name));
 
     if (given != NULL)
         ranges_add((uintptr_t)start, size, given->segment.id);
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 void cprof_code_move(const void *from, const void *to)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
     ranges_move((uintptr_t)from, (uintptr_t)to);
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 void cprof_code_remove(const void *start)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
     ranges_remove((uintptr_t)start);
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 void cprof_code_enter(const void *address)
@@ -152,15 +152,15 @@ void(cprof_code_leave)(const void *address)
 // A fiber is a shadow stack.
 cprof_fiber *cprof_fiber_create(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return NULL;
     struct stack *fiber = stack_create();
 
     if (fiber != NULL)
         fiber->is_explicit = true;
-    visit_end(&visit);
+    slow_path_end(&pass);
     return (cprof_fiber *)fiber;
 }
 
@@ -176,26 +176,26 @@ static void switch_to(struct thread *thread, struct stack *fiber)
 void cprof_fiber_destroy(cprof_fiber *handle)
 {
     struct stack *fiber = (struct stack *)handle;
-    struct visit visit;
+    struct slow_path pass;
 
-    if (fiber == NULL || !visit_try(&visit))
+    if (fiber == NULL || !slow_path_try(&pass))
         return;
-    if (visit.thread->stack == fiber)
-        switch_to(visit.thread, NULL);
+    if (pass.thread->stack == fiber)
+        switch_to(pass.thread, NULL);
     stack_destroy(fiber);
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 void cprof_fiber_switch(cprof_fiber *handle)
 {
     struct stack *fiber = (struct stack *)handle;
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
-    visit.thread->names_fibers = true;
-    switch_to(visit.thread, fiber);
-    visit_end(&visit);
+    pass.thread->names_fibers = true;
+    switch_to(pass.thread, fiber);
+    slow_path_end(&pass);
 }
 
 cprof_fiber *cprof_fiber_current(void)

@@ -25,7 +25,7 @@ void *__cxa_begin_catch(void *exception)
 {
     struct caller caller = CALLER();
 
-    landing_at_catch(&caller);
+    nonlocal_exit_at_catch(&caller);
     return (next != NULL ? next
                          : (catcher *)lookup_for_caller(name, caller.return_address))(exception);
 }

@@ -18,7 +18,7 @@ FIND_NEXT_AT_START(&next, 1)
 WEAK_WRAPPER int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
 {
     __typeof__(clone) *real = find_next(&next);
-    struct visit visit;
+    struct slow_path pass;
     va_list rest;
 
     va_start(rest, argument);
@@ -28,8 +28,8 @@ WEAK_WRAPPER int clone(int (*function)(void *), void *stack, int flags, void *ar
 
     va_end(rest);
     // The storage must be known as this thread's before the other task can claim it.
-    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && visit_try(&visit))
-        visit_end(&visit);
+    if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && slow_path_try(&pass))
+        slow_path_end(&pass);
     foreign_tasks_before_clone(flags);
     int result = (real != NULL ? real : __clone)(function, stack, flags, argument, parent_tid,
                                                  storage, child_tid);

@@ -12,14 +12,14 @@ struct saved {
     uintptr_t hook_site, call_site;
 };
 
-HIDDEN void private_bare_function(void);
+HIDDEN void private_fentry_function(void);
 HIDDEN void fentry_slowly(const struct saved *saved);
 HIDDEN void return_slowly(struct saved *saved);
 
 static void exercise(unsigned calls)
 {
     for (; calls > 0; calls--)
-        private_bare_function();
+        private_fentry_function();
 }
 
 static struct call call_of(const struct saved *saved)
@@ -42,21 +42,21 @@ void fentry_slowly(const struct saved *saved)
         call.sp += sizeof call.call_site;
         call.call_site = *(const uintptr_t *)call.sp;
     }
-    if (event_can_follow(true) && !event_enter_quickly(&call))
-        event_enter(&call, exercise);
+    if (dispatch_can_follow(true) && !dispatch_enter_quickly(&call))
+        dispatch_enter(&call, exercise);
 }
 
 void return_slowly(struct saved *saved)
 {
     struct call call = call_of(saved);
 
-    if (!event_can_follow(false))
+    if (!dispatch_can_follow(false))
         return;
     saved->registers[SP] = call.sp;
     uintptr_t tail = code_jump_target(call.hook_site, saved->registers);
 
-    if (!event_exit_quickly(&call, tail))
-        event_exit(&call, tail, exercise);
+    if (!dispatch_exit_quickly(&call, tail))
+        dispatch_exit(&call, tail, exercise);
 }
 
 #endif

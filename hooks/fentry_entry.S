@@ -84,16 +84,16 @@
     ret
 .endm
 
-// Leaves the key in rax, with the salt of `frame`.
+// Leaves the key in rax, with the context hash of `frame`.
 .macro make_key frame
-    imul bare_factor(%rip), %rax
+    imul fentry_factor(%rip), %rax
     mov 8(%rsp), NODE
     imul call_site_factor(%rip), NODE
-    add FRAME_SALT(\frame), %rax
+    add FRAME_CONTEXT_HASH(\frame), %rax
     add NODE, %rax
 .endm
 
-.macro enter_bare name, mode
+.macro enter_fentry name, mode
     save_more \mode
     read_clock \name, \mode
     mov HOT(TOP), TOP
@@ -217,8 +217,8 @@
     movq $0, FRAME_SP(FRAME)
     mov FRAME_NODE(TOP), %rax
     mov %rax, FRAME_NODE(FRAME)
-    mov FRAME_SALT(TOP), %rax
-    mov %rax, FRAME_SALT(FRAME)
+    mov FRAME_CONTEXT_HASH(TOP), %rax
+    mov %rax, FRAME_CONTEXT_HASH(FRAME)
     set_tail FRAME
     jmp \done
 .endm
@@ -245,8 +245,8 @@
     je 2f
     movq $0, FRAME_TAIL(%rax)
     mov NODE, FRAME_NODE(FRAME)
-    mov NODE_SALT(NODE), %rax
-    mov %rax, FRAME_SALT(FRAME)
+    mov NODE_CONTEXT_HASH(NODE), %rax
+    mov %rax, FRAME_CONTEXT_HASH(FRAME)
 2:  mov TARGET, %rax
     mov %rax, FRAME_TAIL(FRAME)
     lea 8(%rsp), %rax
@@ -258,8 +258,8 @@
 .endm
 
 // The hook returns to a `ret`, or to a tail jump.
-.macro exit_bare name, mode
-.if \mode != MODE_COUNTING
+.macro exit_fentry name, mode
+.if \mode != MODE_UNTIMED
     save_more \mode
 .endif
     mov HOT(TOP), TOP
@@ -270,7 +270,7 @@
     cmpb $RETURN, (%rax)
     jne .L\name\()_jump
 .L\name\()_leave:
-.if \mode != MODE_COUNTING
+.if \mode != MODE_UNTIMED
     read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
     leave_call \name, \mode, .L\name\()_slowly
@@ -287,7 +287,7 @@
     ret
 .L\name\()_jump:
     follow_jump .L\name\()_slowly
-.if \mode != MODE_COUNTING
+.if \mode != MODE_UNTIMED
     jump_from_call .L\name\()_leave, .L\name\()_out, .L\name\()_done, .L\name\()_slowly
 .L\name\()_out:
     jump_out \name\()_out, \mode, .L\name\()_done, .L\name\()_slowly
@@ -305,7 +305,7 @@
     read_clock_cold \name, \mode
     leave_call_cold \name, \mode, .L\name\()_slowly
 .L\name\()_slowly:
-.if \mode != MODE_COUNTING
+.if \mode != MODE_UNTIMED
     restore_more \mode
 .endif
     jmp .Lreturn_slowly
@@ -314,7 +314,7 @@
     begin_function cprof_hook_fentry, 6
     return_if_too_early
     save_basic
-    in_each_mode enter_bare, .Lfentry_slowly
+    in_each_mode enter_fentry, .Lfentry_slowly
 .Lfentry_slowly:
     call_with_registers fentry_slowly
     end_function cprof_hook_fentry
@@ -323,7 +323,7 @@
     return_if_too_early
     mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
-    in_each_mode exit_bare, .Lreturn_slowly
+    in_each_mode exit_fentry, .Lreturn_slowly
 .Lreturn_slowly:
     mov -24(%rsp), TLS
     call_with_registers return_slowly
@@ -333,12 +333,12 @@
     stub private_fentry, cprof_hook_fentry
     stub private_return, cprof_hook_return
 
-    .globl private_bare_function
-    .hidden private_bare_function
-    begin_function private_bare_function
+    .globl private_fentry_function
+    .hidden private_fentry_function
+    begin_function private_fentry_function
     call private_fentry
     call private_return
     ret
-    end_function private_bare_function
+    end_function private_fentry_function
 
 #endif

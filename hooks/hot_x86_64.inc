@@ -14,9 +14,9 @@
 #define NODE %r8
 #define FRAME %r9
 #define SCRATCH -64(%rsp) // in the red zone, below the registers that a hook keeps there
-#define WRITES_EVENTS(mode) (mode == MODE_TIMELINE || mode == MODE_SHALLOW)
-#define HAS_TIMELINE(mode) (WRITES_EVENTS(mode) || mode == MODE_THINNED)
-#define IS_TIMED(mode) (mode == MODE_COUNTER || mode == MODE_FILTERED || HAS_TIMELINE(mode))
+#define WRITES_EVENTS(mode) (mode == MODE_TIMELINE || mode == MODE_TIMELINE_DEPTH)
+#define HAS_TIMELINE(mode) (WRITES_EVENTS(mode) || mode == MODE_TIMELINE_MIN)
+#define IS_TIMED(mode) (mode == MODE_TSC || mode == MODE_FILTERED || HAS_TIMELINE(mode))
 #define HOT(field) %fs:HOT_##field(TLS)
 
     .section .rodata
@@ -25,7 +25,7 @@ call_site_factor:
     .quad KEY_OF_CALL_SITE
 function_factor:
     .quad KEY_OF_FUNCTION
-bare_factor: // where the function is the hook site
+fentry_factor: // where the function is the hook site
     .quad KEY_OF_FUNCTION + 1
 
 // In a wholly static program, ifunc resolvers run before there is any thread-local storage. Their
@@ -216,7 +216,7 @@ bare_factor: // where the function is the hook site
     mov FRAME_LEVEL(TOP), %r10d
     testb $1, NODE_HIDDEN(NODE)
     jnz .L\name\()_levelled
-.if \mode == MODE_SHALLOW
+.if \mode == MODE_TIMELINE_DEPTH
     inc %r10d
     check_level %r10d, .L\name\()_too_deep, \slow
 .endif
@@ -236,7 +236,7 @@ bare_factor: // where the function is the hook site
 .endm
 
 .macro show_entry_cold name, mode, is_tail, slow
-.if \mode == MODE_SHALLOW
+.if \mode == MODE_TIMELINE_DEPTH
 .L\name\()_too_deep:
     movb $1, HOT(HAS_SKIPPED)
     jmp .L\name\()_levelled
@@ -303,7 +303,7 @@ bare_factor: // where the function is the hook site
     check_gap \mode, \slow
 .if WRITES_EVENTS(\mode)
     show_entry \name, \mode, \is_tail, \slow
-.elseif \mode == MODE_THINNED
+.elseif \mode == MODE_TIMELINE_MIN
     keep_entry
 .endif
 
@@ -334,8 +334,8 @@ bare_factor: // where the function is the hook site
     lea 8(%rsp), %rax
     mov %rax, FRAME_SP(FRAME)
     mov NODE, FRAME_NODE(FRAME)
-    mov NODE_SALT(NODE), %rax
-    mov %rax, FRAME_SALT(FRAME)
+    mov NODE_CONTEXT_HASH(NODE), %rax
+    mov %rax, FRAME_CONTEXT_HASH(FRAME)
     mov FRAME, HOT(TOP)
 .endm
 
@@ -366,7 +366,7 @@ bare_factor: // where the function is the hook site
     cmp HOT(DEADLINE), %rdx
     ja \slow
     check_gap \mode, \slow
-.if \mode == MODE_SHALLOW
+.if \mode == MODE_TIMELINE_DEPTH
     mov FRAME_LEVEL(TOP), %eax
     check_level %eax, .L\name\()_too_deep, \slow
 .endif
@@ -376,7 +376,7 @@ bare_factor: // where the function is the hook site
     ja \slow
     lea 1(%rax, %rax), %eax
     put_event %ax, 2
-.elseif \mode == MODE_THINNED
+.elseif \mode == MODE_TIMELINE_MIN
     check_short \slow
 .else
     mov HOT(LIVE), FRAME
@@ -397,7 +397,7 @@ bare_factor: // where the function is the hook site
     mov HOT(LIVE), FRAME
 .endif
     mov FRAME_PREVIOUS(TOP), TOP
-.if \mode != MODE_COUNTING
+.if \mode != MODE_UNTIMED
     mov FRAME_NODE(TOP), %rax
     set_current %rax, FRAME
 .endif
@@ -409,7 +409,7 @@ bare_factor: // where the function is the hook site
 .if \mode == MODE_FILTERED
     read_counter_cold \name
 .endif
-.if \mode == MODE_SHALLOW
+.if \mode == MODE_TIMELINE_DEPTH
 .L\name\()_too_deep:
     movb $1, HOT(HAS_SKIPPED)
     mov HOT(LIVE), FRAME
@@ -443,7 +443,7 @@ bare_factor: // where the function is the hook site
 .macro in_mode body, slow, mode
     cmp $\mode, %rax
     jne .L\body\()_not\mode
-.if \mode == MODE_COUNTING
+.if \mode == MODE_UNTIMED
     check_samples \slow
 .endif
     \body \body\mode, \mode
@@ -454,11 +454,11 @@ bare_factor: // where the function is the hook site
 // Expands the macro `body`, which takes a name and a mode and does not fall through, for each mode.
 .macro in_each_mode body, slow
     read_mode
-    in_mode \body, \slow, MODE_COUNTER
-    in_mode \body, \slow, MODE_COUNTING
+    in_mode \body, \slow, MODE_TSC
+    in_mode \body, \slow, MODE_UNTIMED
     in_mode \body, \slow, MODE_TIMELINE
     in_mode \body, \slow, MODE_FILTERED
     in_mode \body, \slow, MODE_PAUSED
-    in_mode \body, \slow, MODE_THINNED
-    in_mode \body, \slow, MODE_SHALLOW
+    in_mode \body, \slow, MODE_TIMELINE_MIN
+    in_mode \body, \slow, MODE_TIMELINE_DEPTH
 .endm

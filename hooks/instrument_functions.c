@@ -21,8 +21,8 @@ void enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr
 {
     struct call call = {function, call_site, sp, fp, hook_site, false, 0};
 
-    if (event_can_follow(true) && !event_enter_quickly(&call))
-        event_enter(&call, exercise);
+    if (dispatch_can_follow(true) && !dispatch_enter_quickly(&call))
+        dispatch_enter(&call, exercise);
 }
 
 void exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
@@ -30,6 +30,6 @@ void exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_
 {
     struct call call = {function, call_site, sp, fp, hook_site, false, 0};
 
-    if (event_can_follow(false) && !event_exit_quickly(&call, 0))
-        event_exit(&call, 0, exercise);
+    if (dispatch_can_follow(false) && !dispatch_exit_quickly(&call, 0))
+        dispatch_exit(&call, 0, exercise);
 }

@@ -46,7 +46,7 @@
     imul function_factor(%rip), NODE
     add (%rsp), %rax
     add NODE, %rax
-    add FRAME_SALT(TOP), %rax
+    add FRAME_CONTEXT_HASH(TOP), %rax
     enter \name, \mode, .Lenter_slowly
     ret
     read_clock_cold \name, \mode

@@ -47,7 +47,7 @@ static _Noreturn void jump(struct next *next, struct __jmp_buf_tag *buffer, int 
     if (knows_secret) {
         struct registers target = arch_jump_registers((const uintptr_t *)buffer, secret);
 
-        landing_at_setjmp(&(struct caller){target.pc, target.sp, target.fp});
+        nonlocal_exit_at_setjmp(&(struct caller){target.pc, target.sp, target.fp});
     }
     (real != NULL ? real : __libc_siglongjmp)(buffer, value);
     __builtin_trap();
@@ -77,5 +77,5 @@ void __longjmp_chk(struct __jmp_buf_tag *buffer, int value)
 
 void cprof_hook_catch(const struct caller *catcher)
 {
-    landing_at_catch(catcher);
+    nonlocal_exit_at_catch(catcher);
 }

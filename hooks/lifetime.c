@@ -51,8 +51,8 @@ static void start(void)
 {
     if (!is_the_copy_in_use())
         return;
-    event_library_start();
-    pthread_atfork(event_before_fork, NULL, process_note_fork);
+    dispatch_library_start();
+    pthread_atfork(dispatch_before_fork, NULL, process_note_fork);
     at_quick_exit((void (*)(void))note_quick_exit);
 }
 
@@ -62,7 +62,7 @@ static void finish(void)
 {
     if (is_the_copy_in_use() && !may_be_unloaded() && on_exit(note_exit, NULL) == 0)
         store_await_status();
-    event_library_finish();
+    dispatch_library_finish();
 }
 
 __attribute__((used, section(".init_array.00000"))) static void (*constructor)(void) = start;

@@ -17,8 +17,8 @@ WEAK_WRAPPER int dlclose(void *handle)
     static struct next next = {.name = "dlclose"};
     int (*real)(void *) = __dlclose != NULL ? (void *)__dlclose : find_next(&next);
 
-    event_collect_samples();
-    event_run_if_recording(probes_review);
+    dispatch_collect_samples();
+    dispatch_run_if_recording(probes_review);
     unloads_begin();
     int result = real != NULL ? real(handle) : 0;
 
@@ -28,13 +28,13 @@ WEAK_WRAPPER int dlclose(void *handle)
 
 void cprof_hook_load(const void *address_in_module)
 {
-    event_module_loaded((uintptr_t)address_in_module);
+    dispatch_module_loaded((uintptr_t)address_in_module);
 }
 
 // The loader holds its lock until the module is gone, so nothing can take its place before then.
 void cprof_hook_unload(void)
 {
-    event_collect_samples();
+    dispatch_collect_samples();
     unloads_begin();
     unloads_end();
 }

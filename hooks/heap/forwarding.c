@@ -9,8 +9,8 @@ EXPORT void cprof_hook_heap_linked(void);
 struct next_allocator next;
 struct heap_setup setup;
 struct code_range loader;
-THREAD_LOCAL struct passing passing;
-bool passing_is_prepared;
+THREAD_LOCAL struct forwarding forwarding;
+bool forwarding_is_prepared;
 
 static bool is_in_libc(void *function)
 {
@@ -56,12 +56,12 @@ static void find_next_allocator(void)
 
 static void start(void)
 {
-    passing_is_prepared = true;
+    forwarding_is_prepared = true;
     cprof_hook_heap_start(&setup);
 }
 
 // There is one thread yet: to start another, libc allocates.
-bool passing_prepare(void)
+bool forwarding_prepare(void)
 {
     static bool is_finding;
 
@@ -82,6 +82,7 @@ bool passing_prepare(void)
 
 __attribute__((constructor)) void cprof_hook_heap_linked(void)
 {
-    if (passing_is_possible() && !passing_is_prepared) // the environment may have been cleared
+    if (forwarding_is_possible() &&
+        !forwarding_is_prepared) // the environment may have been cleared
         start();
 }

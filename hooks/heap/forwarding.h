@@ -57,7 +57,7 @@ struct next_allocator {
 #pragma GCC visibility push(hidden)
 
 // Addresses are inverted, or the scan at exit would take them for the program's pointers.
-struct passing {
+struct forwarding {
     size_t asked;      // one more than the size of the request that is being passed on, or 0
     uintptr_t frame;   // of the wrapper that passes it on
     uintptr_t counted; // the last block that was, while it lives
@@ -68,49 +68,50 @@ struct passing {
 extern struct next_allocator next;
 extern struct heap_setup setup;
 extern struct code_range loader; // its code, under LeakSanitizer; else empty
-extern THREAD_LOCAL struct passing passing;
-extern bool passing_is_prepared;
+extern THREAD_LOCAL struct forwarding forwarding;
+extern bool forwarding_is_prepared;
 
 // Finds the next allocator, and starts the probe if it can. False while the finding itself asks for
 // memory, which it can do without.
-bool passing_prepare(void);
+bool forwarding_prepare(void);
 
 #pragma GCC visibility pop
 
-static inline bool passing_is_possible(void)
+static inline bool forwarding_is_possible(void)
 {
-    return LIKELY(passing_is_prepared) || passing_prepare();
+    return LIKELY(forwarding_is_prepared) || forwarding_prepare();
 }
 
 // Returns whether the request is the program's own.
-__attribute__((always_inline)) static inline bool passing_begin(size_t size)
+__attribute__((always_inline)) static inline bool forwarding_begin(size_t size)
 {
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    bool is_outer = passing.asked == 0 || size < passing.asked - 1 || frame >= ~passing.frame;
+    bool is_outer =
+        forwarding.asked == 0 || size < forwarding.asked - 1 || frame >= ~forwarding.frame;
 
-    passing.asked = size + 1;
-    passing.frame = ~frame;
-    passing.counted = passing.deleted = 0;
+    forwarding.asked = size + 1;
+    forwarding.frame = ~frame;
+    forwarding.counted = forwarding.deleted = 0;
     return is_outer;
 }
 
 // Returns whether the block is to be counted now.
-static inline bool passing_finish(bool is_outer, const void *block)
+static inline bool forwarding_finish(bool is_outer, const void *block)
 {
-    passing.asked = 0;
-    if (!is_outer || block == NULL || passing.counted == ~(uintptr_t)block)
+    forwarding.asked = 0;
+    if (!is_outer || block == NULL || forwarding.counted == ~(uintptr_t)block)
         return false;
-    passing.counted = ~(uintptr_t)block;
+    forwarding.counted = ~(uintptr_t)block;
     return true;
 }
 
 // Only in a wrapper. `request` gives a block of `size` bytes, or NULL.
-#define PASS_ON(size, request)                                                                     \
+#define FORWARD(size, request)                                                                     \
     ({                                                                                             \
-        bool is_outer = passing_begin(size);                                                       \
+        bool is_outer = forwarding_begin(size);                                                    \
         void *given = (request);                                                                   \
                                                                                                    \
-        if (passing_finish(is_outer, given)) {                                                     \
+        if (forwarding_finish(is_outer, given)) {                                                  \
             struct caller caller = CALLER();                                                       \
                                                                                                    \
             cprof_hook_heap_allocate(given, size, &caller);                                        \
@@ -118,10 +119,10 @@ static inline bool passing_finish(bool is_outer, const void *block)
         given;                                                                                     \
     })
 
-static inline void passing_note_free(const void *block, bool must_be_known)
+static inline void forwarding_note_free(const void *block, bool must_be_known)
 {
-    passing.counted = 0;
-    if (block != NULL && passing.deleted != ~(uintptr_t)block)
+    forwarding.counted = 0;
+    if (block != NULL && forwarding.deleted != ~(uintptr_t)block)
         cprof_hook_heap_free(block, must_be_known);
 }
 

@@ -27,32 +27,32 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
 
 WRAPPER void *malloc(size_t size)
 {
-    return passing_is_possible()
-               ? PASS_ON(size, FOR_CALLER(__builtin_return_address(0), next.malloc(size)))
+    return forwarding_is_possible()
+               ? FORWARD(size, FOR_CALLER(__builtin_return_address(0), next.malloc(size)))
                : NULL;
 }
 
 // If the product overflows, there is no block.
 WRAPPER void *calloc(size_t count, size_t size)
 {
-    return passing_is_possible() ? PASS_ON(count * size, FOR_CALLER(__builtin_return_address(0),
-                                                                    next.calloc(count, size)))
-                                 : NULL;
+    return forwarding_is_possible() ? FORWARD(count * size, FOR_CALLER(__builtin_return_address(0),
+                                                                       next.calloc(count, size)))
+                                    : NULL;
 }
 
 WRAPPER void *memalign(size_t alignment, size_t size)
 {
-    return passing_is_possible() ? PASS_ON(size, next.memalign(alignment, size)) : NULL;
+    return forwarding_is_possible() ? FORWARD(size, next.memalign(alignment, size)) : NULL;
 }
 
 WRAPPER void *aligned_alloc(size_t alignment, size_t size)
 {
-    return passing_is_possible() ? PASS_ON(size, next.aligned_alloc(alignment, size)) : NULL;
+    return forwarding_is_possible() ? FORWARD(size, next.aligned_alloc(alignment, size)) : NULL;
 }
 
 WRAPPER void *valloc(size_t size)
 {
-    return passing_is_possible() ? PASS_ON(size, next.valloc(size)) : NULL;
+    return forwarding_is_possible() ? FORWARD(size, next.valloc(size)) : NULL;
 }
 
 // The program may use all of its last page.
@@ -60,15 +60,15 @@ WRAPPER void *pvalloc(size_t size)
 {
     size_t page = (size_t)getpagesize(), rounded = (size + page - 1) / page * page;
 
-    return passing_is_possible() ? PASS_ON(rounded, next.pvalloc(size)) : NULL;
+    return forwarding_is_possible() ? FORWARD(rounded, next.pvalloc(size)) : NULL;
 }
 
 WRAPPER int posix_memalign(void **result, size_t alignment, size_t size)
 {
     int error = ENOMEM;
 
-    if (passing_is_possible())
-        PASS_ON(size, (error = next.posix_memalign(result, alignment, size)) ? NULL : *result);
+    if (forwarding_is_possible())
+        FORWARD(size, (error = next.posix_memalign(result, alignment, size)) ? NULL : *result);
     return error;
 }
 
@@ -76,16 +76,16 @@ static void *resize(void *old, size_t size, const struct caller *caller)
 {
     struct heap_move move;
 
-    if (!passing_is_possible())
+    if (!forwarding_is_possible())
         return NULL;
-    bool is_outer = passing_begin(size), was_releasing = passing.is_releasing;
+    bool is_outer = forwarding_begin(size), was_releasing = forwarding.is_releasing;
 
     cprof_hook_heap_begin_move(&move, old, is_outer && !was_releasing);
-    passing.is_releasing = true;
+    forwarding.is_releasing = true;
     void *block = FOR_CALLER(caller->return_address, next.realloc(old, size));
 
-    passing.is_releasing = was_releasing;
-    cprof_hook_heap_end_move(&move, passing_finish(is_outer, block) ? block : NULL, size,
+    forwarding.is_releasing = was_releasing;
+    cprof_hook_heap_end_move(&move, forwarding_finish(is_outer, block) ? block : NULL, size,
                              block == NULL && size != 0, caller);
     return block;
 }
@@ -112,15 +112,15 @@ WRAPPER void *reallocarray(void *old, size_t count, size_t size)
 
 WRAPPER void free(void *block)
 {
-    if (passing_is_possible()) {
-        passing_note_free(block, !passing.is_releasing);
+    if (forwarding_is_possible()) {
+        forwarding_note_free(block, !forwarding.is_releasing);
         next.free(block);
     }
 }
 
 WRAPPER size_t malloc_usable_size(void *block)
 {
-    if (!passing_is_possible())
+    if (!forwarding_is_possible())
         return 0;
     cprof_hook_heap_measure(block);
     return next.malloc_usable_size(block);
@@ -134,24 +134,24 @@ static bool may_copy_without_malloc(void)
 
 WRAPPER char *strdup(const char *text)
 {
-    if (!passing_is_possible())
+    if (!forwarding_is_possible())
         return NULL;
     if (!may_copy_without_malloc())
         return next.strdup(text);
     size_t size = strlen(text) + 1;
 
-    return PASS_ON(size, next.strdup(text));
+    return FORWARD(size, next.strdup(text));
 }
 
 WRAPPER char *strndup(const char *text, size_t most)
 {
-    if (!passing_is_possible())
+    if (!forwarding_is_possible())
         return NULL;
     if (!may_copy_without_malloc())
         return next.strndup(text, most);
     size_t size = strnlen(text, most) + 1;
 
-    return PASS_ON(size, next.strndup(text, most));
+    return FORWARD(size, next.strndup(text, most));
 }
 
 // These two are only hints to the allocator, which may not have them.

@@ -20,7 +20,7 @@ static size_t in_pages(size_t size)
 // What is mapped while a request is being passed on is for the wrappers' own blocks.
 static void note_mapped(const void *start, size_t size, uintptr_t code)
 {
-    if (passing.asked == 0)
+    if (forwarding.asked == 0)
         cprof_hook_heap_map((uintptr_t)start, size, code);
 }
 
@@ -71,7 +71,7 @@ WRAPPER void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 // A thread's stack is no heap, though the program may have mapped it without MAP_STACK.
 WRAPPER int pthread_attr_setstack(pthread_attr_t *attributes, void *start, size_t size)
 {
-    passing_is_possible();
+    forwarding_is_possible();
     cprof_hook_heap_unmap((uintptr_t)start, size);
     return next.pthread_attr_setstack(attributes, start, size);
 }

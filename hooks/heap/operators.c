@@ -23,8 +23,8 @@ static void *new_without_next(const char *name, uintptr_t return_address, bool i
     EXPORT new_operator name;                                                                      \
     WRAPPER void *name(size_t size, uintptr_t second, uintptr_t third)                             \
     {                                                                                              \
-        passing_is_possible();                                                                     \
-        return PASS_ON(size, next.name != NULL                                                     \
+        forwarding_is_possible();                                                                  \
+        return FORWARD(size, next.name != NULL                                                     \
                                  ? next.name(size, second, third)                                  \
                                  : new_without_next(#name, (uintptr_t)__builtin_return_address(0), \
                                                     is_aligned, size, second, third));             \
@@ -34,18 +34,18 @@ static void *new_without_next(const char *name, uintptr_t return_address, bool i
 
 static void delete_by(delete_operator *const *real, void *block, uintptr_t second, uintptr_t third)
 {
-    bool was_releasing = passing.is_releasing;
+    bool was_releasing = forwarding.is_releasing;
 
-    passing_is_possible();
-    passing_note_free(block, false); // the program may have an operator new of its own
-    passing.is_releasing = true;
-    passing.deleted = ~(uintptr_t)block;
+    forwarding_is_possible();
+    forwarding_note_free(block, false); // the program may have an operator new of its own
+    forwarding.is_releasing = true;
+    forwarding.deleted = ~(uintptr_t)block;
     if (*real != NULL)
         (*real)(block, second, third);
     else
         free(block);
-    passing.deleted = 0;
-    passing.is_releasing = was_releasing;
+    forwarding.deleted = 0;
+    forwarding.is_releasing = was_releasing;
 }
 
 #define DEFINE_DELETE(name)                                                                        \

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { EXECUTABLE_ID = 1 }; // it is logged first
+
 struct module {
     uintptr_t start, end, load_bias;
     const uint8_t *frame_tables;

@@ -9,7 +9,6 @@ enum {
     SMALLEST_SEGMENT = 30,
     LARGEST_SEGMENT = 4094,
     CHECKED_BY_EACH_NEW_THREAD = 8,
-    EXECUTABLE_ID = 1, // it is logged first
 };
 
 // Set in a slot's site once its library may be gone. The slot is used again if that comes back.
@@ -171,15 +170,15 @@ static struct trace_block *find_block(struct block_counters *counters, uintptr_t
     return slot->block;
 }
 
-static void count_slowly(const struct visit *visit, uintptr_t site)
+static void count_slowly(const struct slow_path *pass, uintptr_t site)
 {
     struct block_counters *counters = if_current(hot_blocks.counters);
-    uint32_t tid = visit->thread->segment->tid;
+    uint32_t tid = pass->thread->segment->tid;
 
     counters = counters != NULL ? counters : inherit_counters(tid);
     hot_blocks.counters = counters = counters != NULL ? counters : create_counters(tid);
-    if (counters != NULL && counters->unloads_seen != visit->thread->unloads_seen) {
-        counters->unloads_seen = visit->thread->unloads_seen;
+    if (counters != NULL && counters->unloads_seen != pass->thread->unloads_seen) {
+        counters->unloads_seen = pass->thread->unloads_seen;
         doubt_libraries(counters);
     }
     struct trace_block *block = counters != NULL ? find_block(counters, site) : NULL;
@@ -190,17 +189,17 @@ static void count_slowly(const struct visit *visit, uintptr_t site)
     }
     block->count++;
     hot_blocks.map = counters->map;
-    hot_blocks.gate = visit->gate;
+    hot_blocks.epoch = pass->epoch;
 }
 
 void blocks_count(uintptr_t site)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (hot_mode() == MODE_PAUSED || !visit_try(&visit))
+    if (hot_mode() == MODE_PAUSED || !slow_path_try(&pass))
         return;
-    hot_blocks.gate = 0;
-    if (!visit.thread->paused)
-        count_slowly(&visit, site);
-    visit_end(&visit);
+    hot_blocks.epoch = 0;
+    if (!pass.thread->paused)
+        count_slowly(&pass, site);
+    slow_path_end(&pass);
 }

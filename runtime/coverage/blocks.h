@@ -21,7 +21,7 @@ struct block_map {
 };
 
 struct hot_blocks {
-    uint64_t gate; // its state when `map` was last brought up to date, or 0
+    uint64_t epoch; // as it was when `map` was last brought up to date, or 0
     struct block_map *map;
     struct block_counters *counters;
 };
@@ -34,12 +34,12 @@ HOT_INLINE uint64_t blocks_hash(uintptr_t site)
 }
 
 // `site` is the return address of the block's hook. Returns whether it has been counted.
-// The process must have started, so that the gate is not 0.
+// The process must have started, so that the epoch is not 0.
 HOT_INLINE bool blocks_count_quickly(uintptr_t site)
 {
-    uint64_t gate_state = hot_gate(), mode = gate_state ^ hot.key;
+    uint64_t present = hot_epoch(), mode = present ^ hot.key;
 
-    if (UNLIKELY(hot_blocks.gate != gate_state || mode >= MODE_LIMIT || mode == MODE_PAUSED))
+    if (UNLIKELY(hot_blocks.epoch != present || mode >= MODE_LIMIT || mode == MODE_PAUSED))
         return false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     const struct block_map *map = __atomic_load_n(&hot_blocks.map, __ATOMIC_RELAXED);

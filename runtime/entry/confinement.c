@@ -107,7 +107,7 @@ long confinement_enter(long number, const long arguments[6])
     struct seccomp_filter *filter = filter_for(request, arguments);
 
     if (filter != NULL || request != FILTER)
-        event_before_confinement(filter != NULL && !lets_trace_grow(filter));
+        dispatch_before_confinement(filter != NULL && !lets_trace_grow(filter));
     if (filter != NULL) {
         cpu_timer_mind_filter(filter);
         filter->binds_all = number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC);
@@ -136,6 +136,6 @@ long confinement_lock_memory(int flags)
     // Under a filter that hides /proc, all that is mapped counts toward the limit.
     if (result != -ENOMEM || !seccomp_has_filters())
         return result;
-    event_run_if_recording(store_give_up_room);
+    dispatch_run_if_recording(store_give_up_room);
     return memory_lock_all(flags, &store_first_page);
 }

@@ -14,14 +14,14 @@
 
 enum { LEAST_CHILD_CPU_NS = 10000000 };
 
-// What a hook passes on to its visit.
+// What a hook passes on to the slow path.
 struct hooked {
     const struct call *call;
     uintptr_t tail;
     hook_exercise *exercise;
 };
 
-__attribute__((noinline)) bool event_can_follow(bool is_entry)
+__attribute__((noinline)) bool dispatch_can_follow(bool is_entry)
 {
     static void *volatile itself = (void *)&itself;
 
@@ -41,16 +41,16 @@ static bool is_skipped(const struct call *call)
     return call->sp < hot.skip_below && epoch_has_begun();
 }
 
-static bool is_muted(const struct call *call)
+static bool is_throttled(const struct call *call)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!settings.throttle || !muting_holds(call->function))
+    if (!settings.throttle || !patching_is_throttled(call->function))
         return false;
-    if (muting_can_patch(call)) {
-        visit_shield(&visit);
-        muting_patch(call);
-        visit_unshield(&visit);
+    if (patching_can_remove_hook(call)) {
+        slow_path_mask(&pass);
+        patching_remove_hook(call);
+        slow_path_unmask(&pass);
     }
     return true;
 }
@@ -64,14 +64,14 @@ static bool enter_again(const struct call *call, unsigned mode)
                       *stand_in = caller->context->stand_in;
     uint64_t kind = jumper != NULL ? KEY_OF_TAIL_CALL : 0;
 
-    if (!hot_enter(call, caller->salt + kind, mode) &&
-        (stand_in == NULL || !hot_enter(call, stand_in->salt + kind, mode)))
+    if (!hot_enter(call, caller->context_hash + kind, mode) &&
+        (stand_in == NULL || !hot_enter(call, stand_in->context_hash + kind, mode)))
         return false;
     next->tail = 0;
     return true;
 }
 
-bool event_enter_quickly(const struct call *call)
+bool dispatch_enter_quickly(const struct call *call)
 {
     unsigned mode = hot_open_mode();
 
@@ -81,7 +81,7 @@ bool event_enter_quickly(const struct call *call)
         foreign_task_drop_call();
         return true;
     }
-    if (!visit_is_possible()) {
+    if (!slow_path_is_possible()) {
         if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
             calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
         else if (process.drops_calls && !hot.inside)
@@ -90,7 +90,7 @@ bool event_enter_quickly(const struct call *call)
     }
     if (is_skipped(call))
         store_drop_call();
-    return is_skipped(call) || is_muted(call);
+    return is_skipped(call) || is_throttled(call);
 }
 
 static void identify(struct thread *thread, const struct call *call, struct node *node)
@@ -105,7 +105,7 @@ static void identify(struct thread *thread, const struct call *call, struct node
     node->hidden = filters_hide(home, call->function);
 }
 
-void event_push(struct thread *thread, const struct call *call, struct node *like)
+void dispatch_push(struct thread *thread, const struct call *call, struct node *like)
 {
     enum trace_loss loss;
     bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
@@ -124,14 +124,15 @@ void event_push(struct thread *thread, const struct call *call, struct node *lik
     }
     if (!in_handler)
         node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
-    // An odd edge to the window leaves such a call to the C, which looks for a tail caller.
-    if (!in_handler && call->bare && like->is_callback)
+    // Widen the accepted range by one byte. The assembly matches only its low end, so this call
+    // goes to the C path, which can find a tail caller.
+    if (!in_handler && call->is_fentry && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
     stack_push(frame, node, call);
     hot_count(node, thread->paused);
 }
 
-static void enter(struct visit *visit, const void *context)
+static void enter(struct slow_path *pass, const void *context)
 {
     const struct hooked *hooked = context;
     const struct call *call = hooked->call;
@@ -139,28 +140,29 @@ static void enter(struct visit *visit, const void *context)
         .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
 
     hot.skip_below = 0;
-    if (!muting_confirm(call->function)) {
-        repair_for_entry(visit->thread, call, &like);
-        identify(visit->thread, call, &like);
-        event_push(visit->thread, call, &like);
+    if (!patching_confirm(call->function)) {
+        repair_for_entry(pass->thread, call, &like);
+        identify(pass->thread, call, &like);
+        dispatch_push(pass->thread, call, &like);
     }
-    visit_refresh(visit, hooked->exercise);
+    slow_path_refresh(pass, hooked->exercise);
 }
 
-void event_enter(const struct call *call, hook_exercise *exercise)
+void dispatch_enter(const struct call *call, hook_exercise *exercise)
 {
-    if (!visit_aside(hot.entry_cost, call->function, enter, &(struct hooked){call, 0, exercise}) &&
+    if (!slow_path_run(hot.entry_cost, call->function, enter,
+                       &(struct hooked){call, 0, exercise}) &&
         process.recording)
         store_drop_call();
 }
 
-// A call that was open when its function was muted still has a frame to close.
+// A call that was open when its function was throttled still has a frame to close.
 static bool may_be_open(const struct call *call)
 {
     const struct frame *top = hot.top != NULL ? frame_native(hot.top) : NULL;
 
     return top != NULL &&
-           (call->bare ? top->sp == call->sp : top->node->function == call->function);
+           (call->is_fentry ? top->sp == call->sp : top->node->function == call->function);
 }
 
 // A thunk's exit hook has no frame to close, and would take the slow path at every call.
@@ -170,116 +172,116 @@ static bool leaves_thunk(const struct call *call, uintptr_t tail)
            code_ends_thunk(call->hook_site);
 }
 
-bool event_exit_quickly(const struct call *call, uintptr_t tail)
+bool dispatch_exit_quickly(const struct call *call, uintptr_t tail)
 {
     unsigned mode = hot_open_mode();
 
     if (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode))
         return true;
-    return !visit_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
-           (!may_be_open(call) && is_muted(call));
+    return !slow_path_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
+           (!may_be_open(call) && is_throttled(call));
 }
 
-static void leave(struct visit *visit, const void *context)
+static void leave(struct slow_path *pass, const void *context)
 {
     const struct hooked *hooked = context;
     const struct call *call = hooked->call;
 
     hot.skip_below = 0;
-    bool has_no_frame = muting_confirm(call->function) && !may_be_open(call);
+    bool has_no_frame = patching_confirm(call->function) && !may_be_open(call);
 
-    if (!has_no_frame && repair_for_exit(visit->thread, call)) {
+    if (!has_no_frame && repair_for_exit(pass->thread, call)) {
         struct frame *frame = frame_native(hot.top);
 
         window_widen(&frame->node->exit, hot_exit_distance(frame, call));
-        if (call->bare)
-            tail_exit(visit->thread->stack, hooked->tail);
+        if (call->is_fentry)
+            tail_exit(pass->thread->stack, hooked->tail);
         else
-            stack_remove(visit->thread->stack, frame);
-    } else if (call->bare && settings.throttle) {
-        muting_follow_entry(call->hook_site);
+            stack_remove(pass->thread->stack, frame);
+    } else if (call->is_fentry && settings.throttle) {
+        patching_follow_entry(call->hook_site);
     }
-    visit_refresh(visit, hooked->exercise);
+    slow_path_refresh(pass, hooked->exercise);
 }
 
-void event_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
+void dispatch_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise)
 {
-    visit_aside(hot.exit_cost, 0, leave, &(struct hooked){call, tail, exercise});
+    slow_path_run(hot.exit_cost, 0, leave, &(struct hooked){call, tail, exercise});
 }
 
-void event_collect_samples(void)
+void dispatch_collect_samples(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && visit_try(&visit))
-        visit_end(&visit);
+    if (settings.timing == TRACE_TIMING_SAMPLES && hot.thread != NULL && slow_path_try(&pass))
+        slow_path_end(&pass);
 }
 
-void event_module_loaded(uintptr_t address)
+void dispatch_module_loaded(uintptr_t address)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     if (hot.inside || !epoch_has_begun() || !process.recording)
         return;
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     module_id(module_at(address));
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
-void event_run_if_recording(void (*work)(void))
+void dispatch_run_if_recording(void (*work)(void))
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_is_possible() || !epoch_has_begun())
+    if (!slow_path_is_possible() || !epoch_has_begun())
         return;
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     work();
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 // A later process of a run makes its file at its first call: most are shells and the like, which
 // only inherited LD_PRELOAD. The first makes one in any case, to give the run its name.
-void event_library_start(void)
+void dispatch_library_start(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     if (process_prepare())
         process_start();
     process_export_run();
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
-void event_library_finish(void)
+void dispatch_library_finish(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_is_possible())
+    if (!slow_path_is_possible())
         return;
-    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
-        sampler_finish(&visit.thread->sampler);
-        thread_describe(visit.thread);
+    if (hot.thread != NULL && slow_path_begin(&pass, 0) != NULL) {
+        sampler_finish(&pass.thread->sampler);
+        thread_describe(pass.thread);
         timeline_catch_up();
         timeline_note_usage(true);
-        visit_end_sealed(&visit, false);
+        slow_path_end_sealed(&pass, false);
     }
     if (!epoch_has_begun() || !process.recording)
         return;
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     threads_describe_others(hot.thread);
     probes_finish();
     store_finish();
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 static void catch_up_with_present(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (hot.thread != NULL && visit_begin(&visit, 0) != NULL) {
-        thread_describe(visit.thread);
+    if (hot.thread != NULL && slow_path_begin(&pass, 0) != NULL) {
+        thread_describe(pass.thread);
         timeline_catch_up();
-        visit_end(&visit);
+        slow_path_end(&pass);
     }
 }
 
@@ -291,33 +293,33 @@ static bool has_time_to_record(void)
     return !(store_first_page.header.flags & TRACE_PROCESS_EXITED);
 }
 
-void event_before_fork(void)
+void dispatch_before_fork(void)
 {
-    if (visit_is_possible() && has_time_to_record() && visit_has_room())
+    if (slow_path_is_possible() && has_time_to_record() && slow_path_has_room())
         catch_up_with_present();
     first_page_before_fork();
 }
 
-void event_before_confinement(bool stops_growth)
+void dispatch_before_confinement(bool stops_growth)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     // A forked child makes its trace now, while it can.
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
-    thread_describe(visit.thread);
+    thread_describe(pass.thread);
     timeline_catch_up();
     store_flush();
     if (stops_growth)
         store_add_room();
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
-void event_image_may_end(void)
+void dispatch_image_may_end(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!visit_is_possible() || !has_time_to_record())
+    if (!slow_path_is_possible() || !has_time_to_record())
         return;
     if (epoch_has_begun() &&
         SYSTEM(getpid, 0) != store_first_page.header.pid) { // a vfork child, in its parent's place
@@ -326,14 +328,14 @@ void event_image_may_end(void)
         hot.key = 0;
         return;
     }
-    if (!visit_has_room())
+    if (!slow_path_has_room())
         return;
     catch_up_with_present();
     if (!process.recording)
         return;
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     threads_describe_others(hot.thread);
     probes_review();
     store_flush();
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }

@@ -11,7 +11,7 @@
 // A vfork child sees its parent's trace, and a forked one may have none.
 static bool has_own_trace(void)
 {
-    if (!epoch_has_begun() || !visit_is_possible())
+    if (!epoch_has_begun() || !slow_path_is_possible())
         return false;
     long pid = SYSTEM(getpid, 0);
 
@@ -19,29 +19,29 @@ static bool has_own_trace(void)
 }
 
 // False if there is nothing more to do.
-static bool begin(struct visit *visit, uint32_t ending)
+static bool begin(struct slow_path *pass, uint32_t ending)
 {
     if (process.drops_calls && epoch_has_begun())
         store_note_ending_in_place(ending);
     if (!has_own_trace())
         return false;
-    if (!visit_has_room()) {
+    if (!slow_path_has_room()) {
         store_note_ending_in_place(ending);
         return false;
     }
-    visit_shield(visit);
+    slow_path_mask(pass);
     return true;
 }
 
 void ending_announce(uint32_t ending)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    event_image_may_end();
-    if (!begin(&visit, ending))
+    dispatch_image_may_end();
+    if (!begin(&pass, ending))
         return;
     store_note_ending(ending);
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 // A program that is given another output starts a run of its own.
@@ -60,31 +60,31 @@ static bool leaves_run(char *const environment[])
 
 void ending_announce_exec(const char *program, bool is_searched_for, char *const environment[])
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    event_image_may_end();
-    if (!begin(&visit, TRACE_ENDING_EXEC))
+    dispatch_image_may_end();
+    if (!begin(&pass, TRACE_ENDING_EXEC))
         return;
     // The program's own pointers may be bad, which the exec itself would only report.
     if (system_is_readable((uintptr_t)program) && !leaves_run(environment))
         store_foresee_exec(program, is_searched_for ? variable_text("PATH") : NULL);
     store_note_ending(TRACE_ENDING_EXEC);
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 void ending_retract(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!begin(&visit, 0))
+    if (!begin(&pass, 0))
         return;
     store_retract_ending();
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 void ending_note_child(uint32_t pid, uint32_t ending)
 {
-    if (!visit_has_room())
+    if (!slow_path_has_room())
         return;
     struct signal_state signals = signals_block();
 

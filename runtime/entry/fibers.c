@@ -2,33 +2,28 @@
 
 #include "runtime/process/slow_path.h"
 
-// A program that names its fibers may still use swapcontext to switch between them.
-static bool is_told_otherwise(void)
-{
-    return hot.thread != NULL && hot.thread->names_fibers;
-}
-
 struct ticket fibers_leave(bool will_return)
 {
     struct ticket ticket = {0};
-    struct visit visit;
+    struct slow_path pass;
 
-    if (hot.thread != NULL && !is_told_otherwise() && visit_try(&visit)) {
-        ticket = thread_switch(visit.thread, NULL, will_return);
-        visit_end(&visit);
+    // A program that names its fibers may still use swapcontext to switch between them.
+    if (hot.thread != NULL && !hot.thread->names_fibers && slow_path_try(&pass)) {
+        ticket = thread_switch(pass.thread, NULL, will_return);
+        slow_path_end(&pass);
     }
     return ticket;
 }
 
 void fibers_return(struct ticket ticket)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (ticket.stack == NULL || !visit_try(&visit))
+    if (ticket.stack == NULL || !slow_path_try(&pass))
         return;
-    struct stack *stack = visit.thread->stack->is_explicit ? NULL : parking_take(ticket);
+    struct stack *stack = pass.thread->stack->is_explicit ? NULL : suspended_stacks_take(ticket);
 
     if (stack != NULL)
-        thread_switch(visit.thread, stack, false);
-    visit_end(&visit);
+        thread_switch(pass.thread, stack, false);
+    slow_path_end(&pass);
 }

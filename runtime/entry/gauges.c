@@ -38,16 +38,16 @@ static bool note_quickly(uint64_t mode, const struct name *name, int64_t value)
 void gauges_note(enum trace_name_kind kind, const char *text, int64_t value)
 {
     uint64_t mode = hot_mode();
-    struct visit visit;
+    struct slow_path pass;
 
     if (mode == MODE_PAUSED || note_quickly(mode, names_find(kind, text), value) ||
-        !visit_try(&visit))
+        !slow_path_try(&pass))
         return;
-    struct name *name = visit.thread->paused ? NULL : names_add(kind, text);
+    struct name *name = pass.thread->paused ? NULL : names_add(kind, text);
 
     if (name != NULL && names_gauge(name) != NULL) {
         update(name, value);
         timeline_note(TRACE_NOTE_NAMED, name->segment.id, value);
     }
-    visit_end(&visit);
+    slow_path_end(&pass);
 }

@@ -22,13 +22,13 @@ static uint32_t id_of(const struct name *name)
 // A forked child must start recording before it reads tables that a thread left half changed.
 static bool catch_up(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     if (hot_mode() != MODE_SLOW && hot_mode() < MODE_LIMIT)
         return true;
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return false;
-    visit_end(&visit);
+    slow_path_end(&pass);
     return true;
 }
 
@@ -41,9 +41,9 @@ static void enter(const struct caller *caller, struct wanted wanted, const char 
                         .sp = caller->sp,
                         .fp = caller->fp,
                         .code = wanted.code};
-    struct visit visit;
+    struct slow_path pass;
 
-    if (event_enter_quickly(&call) || visit_begin(&visit, hot.entry_cost) == NULL)
+    if (dispatch_enter_quickly(&call) || slow_path_begin(&pass, hot.entry_cost) == NULL)
         return;
     if (call.function == 0)
         call.function =
@@ -51,14 +51,14 @@ static void enter(const struct caller *caller, struct wanted wanted, const char 
     struct node like = {
         .function = call.function, .call_site = call.call_site, .flags = TRACE_RECORD_NAMED};
 
-    like.flags |= repair_for_caller(visit.thread, caller).in_handler ? TRACE_RECORD_SIGNAL : 0;
+    like.flags |= repair_for_caller(pass.thread, caller).in_handler ? TRACE_RECORD_SIGNAL : 0;
     if (call.call_site != 0)
-        like.modules[1] = module_id(walker_module(&visit.thread->sites, call.call_site));
+        like.modules[1] = module_id(walker_module(&pass.thread->sites, call.call_site));
     hot.skip_below = 0;
     if (call.function != 0)
-        event_push(visit.thread, &call, &like);
-    visit_refresh(&visit, NULL);
-    visit_end(&visit);
+        dispatch_push(pass.thread, &call, &like);
+    slow_path_refresh(&pass, NULL);
+    slow_path_end(&pass);
 }
 
 // Code may have been moved or removed since it was entered.
@@ -93,15 +93,15 @@ static void leave(const struct caller *caller, struct wanted wanted)
     const struct frame *top = hot.top;
     struct call call = {.function = matches(top, wanted) ? top->node->function : UINTPTR_MAX,
                         .sp = caller->sp};
-    struct visit visit;
+    struct slow_path pass;
 
-    if (event_exit_quickly(&call, 0) || visit_begin(&visit, hot.exit_cost) == NULL)
+    if (dispatch_exit_quickly(&call, 0) || slow_path_begin(&pass, hot.exit_cost) == NULL)
         return;
     hot.skip_below = 0;
-    repair_for_caller(visit.thread, caller);
-    leave_slowly(visit.thread->stack, &call, wanted);
-    visit_refresh(&visit, NULL);
-    visit_end(&visit);
+    repair_for_caller(pass.thread, caller);
+    leave_slowly(pass.thread->stack, &call, wanted);
+    slow_path_refresh(&pass, NULL);
+    slow_path_end(&pass);
 }
 
 void named_begin_region(const struct caller *caller, const char *text)

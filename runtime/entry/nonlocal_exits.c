@@ -4,16 +4,16 @@
 #include "runtime/process/repair.h"
 #include "runtime/process/slow_path.h"
 
-static bool begin(struct visit *visit)
+static bool begin(struct slow_path *pass)
 {
     // Samples tell a dead frame by their stack pointer.
-    if (hot.thread == NULL || !calls_are_timed() || !visit_is_possible())
+    if (hot.thread == NULL || !calls_are_timed() || !slow_path_is_possible())
         return false;
     uint64_t began = probe_begin_work();
-    bool has_room = visit_has_room();
+    bool has_room = slow_path_has_room();
 
     probe_end_work(began);
-    return has_room && visit_begin(visit, hot.exit_cost) != NULL;
+    return has_room && slow_path_begin(pass, hot.exit_cost) != NULL;
 }
 
 // No compiler inlines a function that calls setjmp, so the calls inlined into it have all ended.
@@ -26,17 +26,17 @@ static void close_inlined_calls(void)
     stack_close_above(frame);
 }
 
-void landing_at_setjmp(const struct caller *target)
+void nonlocal_exit_at_setjmp(const struct caller *target)
 {
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!begin(&visit))
+    if (!begin(&pass))
         return;
-    struct origin origin = repair_for_caller(visit.thread, target);
+    struct origin origin = repair_for_caller(pass.thread, target);
 
     if (origin.site == target->return_address || hot.top->sp == target->sp)
         close_inlined_calls();
-    visit_end(&visit);
+    slow_path_end(&pass);
 }
 
 // A hidden node that counts into the record of a place below `top`, and has the same callees.
@@ -50,7 +50,7 @@ static struct node *node_for_place(struct thread *thread, const struct node *top
         return NULL;
     struct node wanted = {.parent = top->context,
                           .context = top->context,
-                          .salt = top->salt,
+                          .context_hash = top->context_hash,
                           .counters = sample->counters,
                           .id = sample->id,
                           .hidden = true,
@@ -82,7 +82,7 @@ static void open_place(struct thread *thread, uintptr_t place)
         stack_push(frame, node, &(struct call){.sp = hot.top->sp, .hook_site = place});
 }
 
-// True of an exception that was thrown and caught within the top call. It spares a visit.
+// True of an exception that was thrown and caught within the top call. That needs no slow path.
 static bool has_left_no_call(const struct caller *catcher)
 {
     const struct frame *top = hot.top;
@@ -92,16 +92,16 @@ static bool has_left_no_call(const struct caller *catcher)
            !top->node->uneven && frame_end(top) > catcher->sp;
 }
 
-void landing_at_catch(const struct caller *catcher)
+void nonlocal_exit_at_catch(const struct caller *catcher)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     cpu_timer_unmask();
-    if (has_left_no_call(catcher) || !begin(&visit))
+    if (has_left_no_call(catcher) || !begin(&pass))
         return;
-    struct origin origin = repair_for_caller(visit.thread, catcher);
+    struct origin origin = repair_for_caller(pass.thread, catcher);
 
     if (origin.site != 0 && (hot.top->node->flags & TRACE_RECORD_INLINED))
-        open_place(visit.thread, origin.site);
-    visit_end(&visit);
+        open_place(pass.thread, origin.site);
+    slow_path_end(&pass);
 }

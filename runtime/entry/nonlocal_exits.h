@@ -8,9 +8,9 @@
 #include "runtime/hot/caller.h"
 
 // Just before the jump. `target` is where setjmp returned to.
-void landing_at_setjmp(const struct caller *target);
+void nonlocal_exit_at_setjmp(const struct caller *target);
 
 // `catcher` has just begun to handle an exception.
-void landing_at_catch(const struct caller *catcher);
+void nonlocal_exit_at_catch(const struct caller *catcher);
 
 #endif

@@ -24,30 +24,29 @@ static uint16_t glibc_slack(struct pages *pages, uintptr_t address, uint64_t siz
 
 static bool wants_group(void *state, uintptr_t start, uintptr_t end, uint8_t stamp)
 {
-    struct census *census = state;
+    struct block_index *live = state;
 
-    if (stamp == census->owners->stamp || pages_any_matter(census->pages, start, end))
+    if (stamp == live->owners->stamp || pages_any_matter(live->pages, start, end))
         return true;
-    census->bytes_left_out += end - start;
+    live->bytes_left_out += end - start;
     return false;
 }
 
-static bool enrol(void *state, uintptr_t address, uint64_t *slot, uint64_t size)
+static bool add_block(void *state, uintptr_t address, uint64_t *slot, uint64_t size)
 {
-    struct census *census = state;
-    struct live_block block = {
-        .start = address, .size = size, .row = census->owners->row_of(*slot)};
+    struct block_index *live = state;
+    struct live_block block = {.start = address, .size = size, .row = live->owners->row_of(*slot)};
 
-    if (block.row == NULL && census->only_counted)
+    if (block.row == NULL && live->only_counted)
         return true;
-    if (census->owners->is_glibc && *slot & SLOT_MEASURED)
-        block.slack = glibc_slack(census->pages, address, size);
-    if (block.row == NULL && !pages_any_matter(census->pages, address, block_end(&block))) {
-        census->bytes_left_out += size;
+    if (live->owners->is_glibc && *slot & SLOT_MEASURED)
+        block.slack = glibc_slack(live->pages, address, size);
+    if (block.row == NULL && !pages_any_matter(live->pages, address, block_end(&block))) {
+        live->bytes_left_out += size;
         return true;
     }
-    census->counted += block.row != NULL;
-    return census->blocks.count < UINT32_MAX - 1 && buffer_append(&census->blocks, block);
+    live->counted += block.row != NULL;
+    return live->blocks.count < UINT32_MAX - 1 && buffer_append(&live->blocks, block);
 }
 
 static void sift(struct live_block *blocks, size_t at, size_t count)
@@ -83,30 +82,30 @@ static void sort(struct live_block *blocks, size_t count)
     }
 }
 
-bool census_take(struct census *census, const struct owners *owners, struct pages *pages,
-                 bool only_counted)
+bool block_index_build(struct block_index *live, const struct owners *owners, struct pages *pages,
+                       bool only_counted)
 {
-    census->only_counted = only_counted;
-    census->owners = owners;
-    census->pages = pages;
+    live->only_counted = only_counted;
+    live->owners = owners;
+    live->pages = pages;
     if (!blocks_each(
-            &(struct block_tour){enrol, wants_group, census, only_counted ? owners->stamp : 0}))
+            &(struct block_tour){add_block, wants_group, live, only_counted ? owners->stamp : 0}))
         return false;
-    if (census->blocks.count == 0)
+    if (live->blocks.count == 0)
         return true;
-    sort(census->blocks.items, census->blocks.count);
-    const struct live_block *last = &census->blocks.items[census->blocks.count - 1];
+    sort(live->blocks.items, live->blocks.count);
+    const struct live_block *last = &live->blocks.items[live->blocks.count - 1];
 
-    census->lowest = census->blocks.items[0].start;
-    census->span = block_end(last) + 1 - census->lowest;
+    live->lowest = live->blocks.items[0].start;
+    live->span = block_end(last) + 1 - live->lowest;
     return true;
 }
 
 // Pointers that lie together mostly point together, so the search widens from the last answer.
-size_t census_rank(struct census *census, uintptr_t address)
+size_t block_index_rank(struct block_index *live, uintptr_t address)
 {
-    const struct live_block *blocks = census->blocks.items;
-    size_t count = census->blocks.count, low = census->last_found, high = low;
+    const struct live_block *blocks = live->blocks.items;
+    size_t count = live->blocks.count, low = live->last_found, high = low;
 
     for (size_t step = 1; low > 0 && blocks[low - 1].start > address; step *= 8) {
         high = low - 1;
@@ -124,5 +123,5 @@ size_t census_rank(struct census *census, uintptr_t address)
         else
             high = middle;
     }
-    return census->last_found = low;
+    return live->last_found = low;
 }

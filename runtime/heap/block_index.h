@@ -21,7 +21,7 @@ struct owners {
     bool is_glibc;                               // the allocator
 };
 
-struct census {
+struct block_index {
     BUFFER(struct live_block) blocks;
     const struct owners *owners;
     struct pages *pages;
@@ -34,8 +34,8 @@ struct census {
 
 // The world must be stopped. Of the blocks that are not counted, it leaves out all if
 // `only_counted`, and else those on pages that `pages` passes over. False if memory has run out.
-bool census_take(struct census *census, const struct owners *owners, struct pages *pages,
-                 bool only_counted);
+bool block_index_build(struct block_index *live, const struct owners *owners, struct pages *pages,
+                       bool only_counted);
 
 static inline uintptr_t block_end(const struct live_block *block)
 {
@@ -43,14 +43,14 @@ static inline uintptr_t block_end(const struct live_block *block)
 }
 
 // How many blocks start at `address` or before it.
-size_t census_rank(struct census *census, uintptr_t address);
+size_t block_index_rank(struct block_index *live, uintptr_t address);
 
 // NULL if it points into none. An empty block counts as one byte long.
-static inline struct live_block *census_find(struct census *census, uintptr_t pointer)
+static inline struct live_block *block_index_find(struct block_index *live, uintptr_t pointer)
 {
-    if (pointer - census->lowest >= census->span)
+    if (pointer - live->lowest >= live->span)
         return NULL;
-    struct live_block *block = &census->blocks.items[census_rank(census, pointer) - 1];
+    struct live_block *block = &live->blocks.items[block_index_rank(live, pointer) - 1];
 
     return pointer < block_end(block) || pointer == block->start ? block : NULL;
 }

@@ -81,40 +81,40 @@ void bypasses_review(void)
 void bypasses_note(enum trace_unseen_cause cause)
 {
     static unsigned noted;
-    struct visit visit;
+    struct slow_path pass;
 
-    if (__atomic_load_n(&noted, __ATOMIC_RELAXED) & 1u << cause || !visit_is_possible() ||
-        !visit_has_room())
+    if (__atomic_load_n(&noted, __ATOMIC_RELAXED) & 1u << cause || !slow_path_is_possible() ||
+        !slow_path_has_room())
         return;
     __atomic_fetch_or(&noted, 1u << cause, __ATOMIC_RELAXED);
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     unseen_note((struct unseen){TRACE_PROBE_HEAP, .cause = cause});
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 // A forked child gets its trace here: until then, it may have the mappings in mid-change.
-static bool begin_mapping(struct visit *visit)
+static bool begin_mapping(struct slow_path *pass)
 {
-    if (!visit_is_possible() || !visit_has_room())
+    if (!slow_path_is_possible() || !slow_path_has_room())
         return false;
-    visit_shield(visit);
+    slow_path_mask(pass);
     probe_hide_memory();
     if (is_prepared && !epoch_has_begun())
         process_start();
     if (!is_prepared || process.recording)
         return true;
-    visit_unshield(visit);
+    slow_path_unmask(pass);
     return false;
 }
 
 void cprof_hook_heap_map(uintptr_t start, size_t size, uintptr_t code)
 {
     uint64_t began = probe_begin_work();
-    struct visit visit;
+    struct slow_path pass;
 
-    if (begin_mapping(&visit)) {
+    if (begin_mapping(&pass)) {
         mappings_add(start, start + size, code);
-        visit_unshield(&visit);
+        slow_path_unmask(&pass);
     }
     probe_end_work(began);
 }
@@ -123,11 +123,11 @@ uintptr_t cprof_hook_heap_unmap(uintptr_t start, size_t size)
 {
     uint64_t began = probe_begin_work();
     uintptr_t code = 0;
-    struct visit visit;
+    struct slow_path pass;
 
-    if (!mappings_are_none() && begin_mapping(&visit)) {
+    if (!mappings_are_none() && begin_mapping(&pass)) {
         code = mappings_remove(start, start + size);
-        visit_unshield(&visit);
+        slow_path_unmask(&pass);
     }
     probe_end_work(began);
     return code;

@@ -24,7 +24,7 @@
 // An owner is, from the top: an era, a row's address without its zeros, and a shard.
 enum {
     ROW_ZEROS = 6,
-    ERA_SHIFT = BLOCK_ADDRESS_BITS - ROW_ZEROS + LEDGER_SHARD_BITS,
+    ERA_SHIFT = BLOCK_ADDRESS_BITS - ROW_ZEROS + PEAK_SHARD_BITS,
     ERAS = 1 << (BLOCK_OWNER_BITS - ERA_SHIFT),
     MOVE_PATIENCE_MILLISECONDS = 1000,
 };
@@ -33,7 +33,7 @@ static struct heap {
     struct heap_setup setup;
     bool started;        // rows may be asked for
     bool misses_blocks;  // the table had no room for one
-    unsigned generation; // of the trace that the ledger is for
+    unsigned generation; // of the trace that the peak tracker is for
     uint64_t era; // tells this process's rows from those of the processes that it forked from
     unsigned threads;
     int moves_are_held;
@@ -43,7 +43,7 @@ static struct heap {
 // The blocks that realloc has, by shard. They are in no table, so the scan waits for them.
 static struct {
     _Alignas(2 * TRACE_ALIGNMENT) int count;
-} moves[LEDGER_SHARDS];
+} moves[PEAK_SHARDS];
 
 static THREAD_LOCAL unsigned thread_number;
 
@@ -53,12 +53,12 @@ HOT_INLINE unsigned own_shard(void)
         thread_number = __atomic_add_fetch(&heap.threads, 1, __ATOMIC_RELAXED);
         roots_mark_stack();
     }
-    return thread_number % LEDGER_SHARDS;
+    return thread_number % PEAK_SHARDS;
 }
 
 HOT_INLINE uint64_t owner_of(const struct trace_row *row, unsigned shard)
 {
-    return heap.era << ERA_SHIFT | (uintptr_t)row >> ROW_ZEROS << LEDGER_SHARD_BITS | shard;
+    return heap.era << ERA_SHIFT | (uintptr_t)row >> ROW_ZEROS << PEAK_SHARD_BITS | shard;
 }
 
 // NULL unless the block is counted in this process's trace.
@@ -66,7 +66,7 @@ HOT_INLINE struct trace_row *row_of(uint64_t owner)
 {
     if ((owner & SLOT_OWNER) >> ERA_SHIFT != heap.era)
         return NULL;
-    return (struct trace_row *)(low_bits(owner, ERA_SHIFT) >> LEDGER_SHARD_BITS << ROW_ZEROS);
+    return (struct trace_row *)(low_bits(owner, ERA_SHIFT) >> PEAK_SHARD_BITS << ROW_ZEROS);
 }
 
 HOT_INLINE uint8_t own_stamp(void)
@@ -79,20 +79,20 @@ HOT_INLINE void release(struct block_entry entry)
     struct trace_row *row = generation_is_current(heap.generation) ? row_of(entry.owner) : NULL;
 
     if (row != NULL)
-        ledger_free(row, entry.owner % LEDGER_SHARDS, entry.size);
+        peak_tracker_free(row, entry.owner % PEAK_SHARDS, entry.size);
 }
 
 static void note_missed_block(void)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     if (heap.misses_blocks)
         return;
     heap.misses_blocks = true;
-    if (generation_is_current(heap.generation) && visit_is_possible()) {
-        visit_shield(&visit);
+    if (generation_is_current(heap.generation) && slow_path_is_possible()) {
+        slow_path_mask(&pass);
         store_note_loss(TRACE_LOSS_ROWS, 0);
-        visit_unshield(&visit);
+        slow_path_unmask(&pass);
     }
 }
 
@@ -117,7 +117,7 @@ HOT_INLINE void add(uintptr_t address, size_t size, const struct caller *caller)
     unsigned shard = own_shard();
 
     if (row != NULL)
-        ledger_allocate(row, shard, size);
+        peak_tracker_allocate(row, shard, size);
     struct block_entry replaced =
         blocks_put(leaf, address, (struct block_entry){owner_of(row, shard), size}, own_stamp());
 
@@ -224,7 +224,7 @@ static void start(bool forked)
     heap.generation = process.generation;
     heap.moves_are_held = false;
     memset(moves, 0, sizeof moves);
-    ledger_start();
+    peak_tracker_start();
     store_note_probe(TRACE_PROBE_HEAP);
     if (heap.misses_blocks)
         store_note_loss(TRACE_LOSS_ROWS, 0);
@@ -237,7 +237,7 @@ static void hold_moves(void)
     unsigned waited = 0;
 
     __atomic_store_n(&heap.moves_are_held, true, __ATOMIC_SEQ_CST);
-    for (unsigned shard = 0; shard < LEDGER_SHARDS; shard++) {
+    for (unsigned shard = 0; shard < PEAK_SHARDS; shard++) {
         while (__atomic_load_n(&moves[shard].count, __ATOMIC_SEQ_CST) > 0 &&
                waited++ < MOVE_PATIENCE_MILLISECONDS)
             threading_nap(1000000);
@@ -274,6 +274,6 @@ void cprof_hook_heap_start(const struct heap_setup *setup)
 
     heap.setup = *setup;
     bypasses_prepare(setup);
-    probe_join(&probe);
+    probe_register(&probe);
     __atomic_store_n(&heap.started, true, __ATOMIC_RELEASE);
 }

@@ -48,8 +48,8 @@ struct scan {
     struct site_cache sites;
     text_buffer maps;
     root_buffer roots;
-    struct census census;
-    struct holdings holdings;
+    struct block_index live;
+    struct retention_tree tree;
 
     uint32_t first, last;    // of the blocks that are reached and not yet read: indices plus 1
     const struct root *root; // that is being read
@@ -83,12 +83,12 @@ void leaks_prepare(void)
 
 static void reach(struct scan *scan, struct live_block *block, uint32_t holder)
 {
-    uint32_t number = (uint32_t)(block - scan->census.blocks.items) + 1;
+    uint32_t number = (uint32_t)(block - scan->live.blocks.items) + 1;
 
-    block->holding = holdings_add(&scan->holdings, holder, block);
+    block->holding = retention_tree_add(&scan->tree, holder, block);
     block->next = 0;
     scan->counted_reached += block->row != NULL;
-    *(scan->first != 0 ? &scan->census.blocks.items[scan->last - 1].next : &scan->first) = number;
+    *(scan->first != 0 ? &scan->live.blocks.items[scan->last - 1].next : &scan->first) = number;
     scan->last = number;
 }
 
@@ -107,11 +107,12 @@ static void read_root_words(void *state, const uintptr_t *word, const uintptr_t 
     if ((uintptr_t)word - (uintptr_t)scan < sizeof *scan)
         return;
     for (; word < end; word++) {
-        struct live_block *block = census_find(&scan->census, *word);
+        struct live_block *block = block_index_find(&scan->live, *word);
 
         if (block != NULL && block->holding == 0 && word != scan->request->padding &&
             !(scan->root->is_libc && is_next_chunk(block, *word)))
-            reach(scan, block, holdings_root(&scan->holdings, scan->root, (uintptr_t)word, block));
+            reach(scan, block,
+                  retention_tree_root(&scan->tree, scan->root, (uintptr_t)word, block));
     }
 }
 
@@ -120,7 +121,7 @@ static void read_block_words(void *state, const uintptr_t *word, const uintptr_t
     struct scan *scan = state;
 
     for (; word < end; word++) {
-        struct live_block *block = census_find(&scan->census, *word);
+        struct live_block *block = block_index_find(&scan->live, *word);
 
         if (block != NULL && block->holding == 0)
             reach(scan, block, scan->block->holding);
@@ -132,7 +133,7 @@ static void note_pointed_to(void *state, const uintptr_t *word, const uintptr_t 
     struct scan *scan = state;
 
     for (; word < end; word++) {
-        struct live_block *block = census_find(&scan->census, *word);
+        struct live_block *block = block_index_find(&scan->live, *word);
 
         if (block != NULL && block->holding == 0 && block != scan->block)
             block->next = POINTED_TO;
@@ -148,7 +149,7 @@ static void read_block(struct scan *scan, const struct live_block *block, words_
 static void read_reached_blocks(struct scan *scan)
 {
     while (scan->first != 0) {
-        const struct live_block *block = &scan->census.blocks.items[scan->first - 1];
+        const struct live_block *block = &scan->live.blocks.items[scan->first - 1];
 
         scan->first = block->next;
         read_block(scan, block, read_block_words);
@@ -158,12 +159,12 @@ static void read_reached_blocks(struct scan *scan)
 // An allocator may keep blocks anywhere, and they are no roots.
 static void read_root(struct scan *scan, const struct root *root)
 {
-    const struct live_block *blocks = scan->census.blocks.items;
-    size_t index = census_rank(&scan->census, root->start);
+    const struct live_block *blocks = scan->live.blocks.items;
+    size_t index = block_index_rank(&scan->live, root->start);
     uintptr_t at = root->start;
 
     scan->root = root;
-    for (index -= index > 0; index < scan->census.blocks.count && blocks[index].start < root->end;
+    for (index -= index > 0; index < scan->live.blocks.count && blocks[index].start < root->end;
          index++) {
         pages_read(&scan->pages, at, blocks[index].start, read_root_words, scan);
         if (at < block_end(&blocks[index]))
@@ -188,7 +189,7 @@ static void read_registers(struct scan *scan)
 static void find_reachable(struct scan *scan, enum trace_holding_kind last_kind)
 {
     for (unsigned kind = TRACE_HOLDING_GLOBALS;
-         kind <= last_kind && scan->counted_reached < scan->census.counted; kind++) {
+         kind <= last_kind && scan->counted_reached < scan->live.counted; kind++) {
         for (size_t i = 0; i < scan->roots.count; i++) {
             if (scan->roots.items[i].kind == kind)
                 read_root(scan, &scan->roots.items[i]);
@@ -203,12 +204,12 @@ static void find_reachable(struct scan *scan, enum trace_holding_kind last_kind)
 static void keep_inherited(struct scan *scan)
 {
     static const struct root parent = {.kind = TRACE_HOLDING_INHERITED};
-    struct live_block *first = scan->census.blocks.items, *end = first + scan->census.blocks.count;
+    struct live_block *first = scan->live.blocks.items, *end = first + scan->live.blocks.count;
     size_t before = scan->counted_reached;
 
     for (struct live_block *block = first; block < end; block++) {
         if (block->holding == 0 && block->row == NULL)
-            reach(scan, block, holdings_root(&scan->holdings, &parent, 0, block));
+            reach(scan, block, retention_tree_root(&scan->tree, &parent, 0, block));
     }
     read_reached_blocks(scan);
     scan->needs_parents_blocks = scan->counted_reached != before;
@@ -218,7 +219,7 @@ static void keep_inherited(struct scan *scan)
 static void find_lost(struct scan *scan)
 {
     static const struct root nothing = {.kind = TRACE_HOLDING_LOST};
-    struct live_block *first = scan->census.blocks.items, *end = first + scan->census.blocks.count;
+    struct live_block *first = scan->live.blocks.items, *end = first + scan->live.blocks.count;
 
     for (struct live_block *block = first; block < end; block++) {
         if (block->holding == 0)
@@ -228,7 +229,7 @@ static void find_lost(struct scan *scan)
         for (struct live_block *block = first; block < end; block++) {
             if (block->holding != 0 || (block->next == POINTED_TO && !in_cycles))
                 continue;
-            reach(scan, block, holdings_root(&scan->holdings, &nothing, 0, block));
+            reach(scan, block, retention_tree_root(&scan->tree, &nothing, 0, block));
             read_reached_blocks(scan);
         }
     }
@@ -268,18 +269,19 @@ static const char *search(struct scan *scan, struct request *request)
 
     if (failure != NULL)
         return failure;
-    if (!census_take(&scan->census, request->owners, &scan->pages, request->extent == OWN_BLOCKS))
+    if (!block_index_build(&scan->live, request->owners, &scan->pages,
+                           request->extent == OWN_BLOCKS))
         return "memory ran out";
     find_reachable(scan,
                    request->extent == OWN_BLOCKS ? TRACE_HOLDING_STACKS : TRACE_HOLDING_MAPPINGS);
-    if (scan->counted_reached < scan->census.counted && request->extent == WRITTEN_PAGES)
+    if (scan->counted_reached < scan->live.counted && request->extent == WRITTEN_PAGES)
         keep_inherited(scan);
-    scan->counted_lost = scan->census.counted - scan->counted_reached;
+    scan->counted_lost = scan->live.counted - scan->counted_reached;
     if (scan->counted_lost != 0 && request->extent != OWN_BLOCKS)
         find_lost(scan);
     if (scan->pages.interrupted)
         return "the other threads did not stay stopped";
-    return scan->holdings.lacks_memory ? "memory ran out" : NULL;
+    return scan->tree.lacks_memory ? "memory ran out" : NULL;
 }
 
 static const char *run(struct scan *scan, struct request *request)
@@ -292,7 +294,7 @@ static const char *run(struct scan *scan, struct request *request)
         failure = search(scan, request);
     world_resume(&scan->world);
     pages_close(&scan->pages);
-    buffer_free(&scan->census.blocks);
+    buffer_free(&scan->live.blocks);
     buffer_free(&scan->roots);
     buffer_free(&scan->maps);
     return failure;
@@ -306,14 +308,14 @@ static bool should_settle_doubt(const struct scan *scan)
     uint64_t affordable =
         clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_SECOND * BYTES_SCANNED_IN_SECOND;
 
-    return scan->census.bytes_left_out <= FEW_INHERITED_BYTES + affordable || family == NULL ||
+    return scan->live.bytes_left_out <= FEW_INHERITED_BYTES + affordable || family == NULL ||
            __atomic_load_n(&family->has_lost_holder, __ATOMIC_RELAXED) ||
            !__atomic_exchange_n(&family->has_checked_doubt, true, __ATOMIC_RELAXED);
 }
 
 static const char *run_further(struct scan *scan, struct request *request)
 {
-    holdings_free(&scan->holdings);
+    retention_tree_free(&scan->tree);
     memset(scan, 0, sizeof *scan);
     request->extent++;
     return run(scan, request);
@@ -344,10 +346,10 @@ static bool is_programs_variable(uintptr_t address, const struct module *allocat
 
 // The tables and the free memory of another allocator than glibc's look like the program's
 // mappings.
-static bool may_hide_leaks(const struct holdings *holdings, const struct module *allocator)
+static bool may_hide_leaks(const struct retention_tree *tree, const struct module *allocator)
 {
-    for (size_t i = 0; i < holdings->all.count; i++) {
-        const struct trace_holding *root = &holdings->all.items[i].stored;
+    for (size_t i = 0; i < tree->all.count; i++) {
+        const struct trace_holding *root = &tree->all.items[i].stored;
 
         if (root->kind == TRACE_HOLDING_MAPPINGS ||
             (root->kind == TRACE_HOLDING_GLOBALS &&
@@ -362,11 +364,11 @@ static void store_findings(struct scan *scan, const struct heap_setup *setup)
 {
     struct module *allocator = module_at(setup->malloc);
 
-    holdings_store(&scan->holdings);
+    retention_tree_store(&scan->tree);
     store_note_probe(TRACE_PROBE_LEAKS);
     if (scan->needs_parents_blocks)
         unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_INHERITED, .module = NULL});
-    if (!setup->is_glibc && may_hide_leaks(&scan->holdings, allocator))
+    if (!setup->is_glibc && may_hide_leaks(&scan->tree, allocator))
         unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_LEAKS, .module = allocator});
 }
 
@@ -385,7 +387,7 @@ void leaks_find(const struct heap_setup *setup, const struct owners *owners)
         failure = run_until_sure(scan, &request);
         if (failure == NULL)
             store_findings(scan, setup);
-        holdings_free(&scan->holdings);
+        retention_tree_free(&scan->tree);
     }
     buffer_unmap(scan, sizeof *scan);
     if (failure == NULL)

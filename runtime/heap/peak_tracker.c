@@ -32,16 +32,16 @@ struct shard {
     unsigned changes;
 };
 
-static struct ledger {
-    struct shard shards[LEDGER_SHARDS];
+static struct tracker {
+    struct shard shards[PEAK_SHARDS];
     struct latch latch; // covers the closed shards
     uint64_t headroom;
     uint32_t open_shards;
-} ledger;
+} tracker;
 
-void ledger_start(void)
+void peak_tracker_start(void)
 {
-    memset(&ledger, 0, sizeof ledger);
+    memset(&tracker, 0, sizeof tracker);
 }
 
 HOT_INLINE bool latch_try(struct latch *latch)
@@ -110,38 +110,38 @@ static void close_shards(uint32_t shards)
 {
     for (; shards != 0; shards &= shards - 1) {
         unsigned index = (unsigned)__builtin_ctz(shards);
-        struct shard *shard = &ledger.shards[index];
+        struct shard *shard = &tracker.shards[index];
 
         latch_acquire(&shard->latch);
-        ledger.headroom += shard->headroom;
+        tracker.headroom += shard->headroom;
         shard->headroom = 0;
         shard->changes = 0;
         __atomic_store_n(&shard->is_open, false, __ATOMIC_RELAXED);
         latch_release(&shard->latch);
-        ledger.open_shards &= ~(UINT32_C(1) << index);
+        tracker.open_shards &= ~(UINT32_C(1) << index);
     }
 }
 
 static void open_shard(unsigned index)
 {
-    struct shard *shard = &ledger.shards[index];
+    struct shard *shard = &tracker.shards[index];
 
     latch_acquire(&shard->latch);
-    shard->headroom = ledger.headroom - ledger.headroom / 2;
-    ledger.headroom /= 2;
+    shard->headroom = tracker.headroom - tracker.headroom / 2;
+    tracker.headroom /= 2;
     __atomic_store_n(&shard->is_open, true, __ATOMIC_RELAXED);
     latch_release(&shard->latch);
-    ledger.open_shards |= UINT32_C(1) << index;
+    tracker.open_shards |= UINT32_C(1) << index;
 }
 
 // Returns whether it set a peak, which needs all shards to be closed.
 HOT_INLINE bool settle(struct change change)
 {
     uint64_t *peaks = &store_first_page.header.heap_peaks;
-    bool is_peak = change.taken > ledger.headroom;
+    bool is_peak = change.taken > tracker.headroom;
 
     apply(change);
-    ledger.headroom = is_peak ? 0 : ledger.headroom + change.given - change.taken;
+    tracker.headroom = is_peak ? 0 : tracker.headroom + change.given - change.taken;
     if (is_peak)
         __atomic_store_n(peaks, *peaks + 1, __ATOMIC_RELEASE);
     return is_peak;
@@ -164,32 +164,32 @@ HOT_INLINE bool settle_in_shard(struct shard *shard, struct change change)
 
 HOT_INLINE void enter(unsigned index, struct change change)
 {
-    struct shard *shard = &ledger.shards[index];
+    struct shard *shard = &tracker.shards[index];
 
-    if (threading_is_alone() && ledger.open_shards == 0) {
+    if (threading_is_alone() && tracker.open_shards == 0) {
         settle(change);
         return;
     }
     if (settle_in_shard(shard, change))
         return;
-    latch_acquire(&ledger.latch);
+    latch_acquire(&tracker.latch);
     if (shard->is_open)
         close_shards(UINT32_C(1) << index);
-    if (change.taken > ledger.headroom && ledger.open_shards != 0)
-        close_shards(ledger.open_shards);
+    if (change.taken > tracker.headroom && tracker.open_shards != 0)
+        close_shards(tracker.open_shards);
     if (settle(change))
         shard->changes = 0;
     else if (++shard->changes >= CHANGES_BEFORE_OPENING)
         open_shard(index);
-    latch_release(&ledger.latch);
+    latch_release(&tracker.latch);
 }
 
-void ledger_allocate(struct trace_row *row, unsigned shard, uint64_t size)
+void peak_tracker_allocate(struct trace_row *row, unsigned shard, uint64_t size)
 {
     enter(shard, (struct change){&row->heap, .taken = size, .allocates = true});
 }
 
-void ledger_free(struct trace_row *row, unsigned shard, uint64_t size)
+void peak_tracker_free(struct trace_row *row, unsigned shard, uint64_t size)
 {
     enter(shard, (struct change){&row->heap, .given = size});
 }

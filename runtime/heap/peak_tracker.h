@@ -7,12 +7,12 @@
 
 #include "trace_format.h"
 
-enum { LEDGER_SHARD_BITS = 5, LEDGER_SHARDS = 1 << LEDGER_SHARD_BITS };
+enum { PEAK_SHARD_BITS = 5, PEAK_SHARDS = 1 << PEAK_SHARD_BITS };
 
 // For a new trace, which has no rows.
-void ledger_start(void);
+void peak_tracker_start(void);
 
-void ledger_allocate(struct trace_row *row, unsigned shard, uint64_t size);
-void ledger_free(struct trace_row *row, unsigned shard, uint64_t size);
+void peak_tracker_allocate(struct trace_row *row, unsigned shard, uint64_t size);
+void peak_tracker_free(struct trace_row *row, unsigned shard, uint64_t size);
 
 #endif

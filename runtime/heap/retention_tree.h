@@ -21,22 +21,23 @@ struct holding_link {
 };
 
 // All zeros is empty.
-struct holdings {
+struct retention_tree {
     BUFFER(struct holding) all;
     BUFFER(struct holding_link) links; // a hash table; `count` is of the taken places
     bool lacks_memory;                 // then the ids that were given out mean nothing
 };
 
 // The root for a pointer to `block`, at `address` in `root`. Globals must come in order.
-uint32_t holdings_root(struct holdings *holdings, const struct root *root, uintptr_t address,
-                       const struct live_block *block);
+uint32_t retention_tree_root(struct retention_tree *tree, const struct root *root,
+                             uintptr_t address, const struct live_block *block);
 
 // Returns the holding that the block joins: `holder` itself, for one that is not counted.
-uint32_t holdings_add(struct holdings *holdings, uint32_t holder, const struct live_block *block);
+uint32_t retention_tree_add(struct retention_tree *tree, uint32_t holder,
+                            const struct live_block *block);
 
 // Writes them to the trace, and the lost bytes to their rows. Takes locks.
-void holdings_store(struct holdings *holdings);
+void retention_tree_store(struct retention_tree *tree);
 
-void holdings_free(struct holdings *holdings);
+void retention_tree_free(struct retention_tree *tree);
 
 #endif

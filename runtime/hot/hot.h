@@ -1,7 +1,7 @@
 // The hot path: what a hook does for a call that it has seen before.
 //
 // It takes no lock, makes no system call and allocates nothing. Whatever is new or surprising
-// makes it return false, with nothing changed, and is left to events.h. A signal handler may
+// makes it return false, with nothing changed, and is left to dispatch.h. A signal handler may
 // interrupt any instruction and may never return: a frame is whole before `top` names it, and the
 // slow path gives a handler's calls frames of their own.
 //
@@ -15,9 +15,10 @@
 #include "runtime/os/clock.h"
 #include "runtime/store/first_page.h"
 
-// Pausing changes it too, through the trace. `hot` may lie across two pages, of which the program
-// may overwrite either: the key is in the first, and the guard in the last.
-HOT_INLINE uint64_t hot_gate(void)
+// The epoch as this thread sees it. Pausing changes it too, through the trace. `hot` may lie across
+// two pages, of which the program may overwrite either: the key is in the first, and the guard in
+// the last.
+HOT_INLINE uint64_t hot_epoch(void)
 {
     return __atomic_load_n(&epoch.value, __ATOMIC_RELAXED) +
            __atomic_load_n(&store_first_page.control.changes, __ATOMIC_RELAXED) + hot.guard;
@@ -37,18 +38,18 @@ HOT_INLINE bool hot_is_intact(void)
 
 HOT_INLINE uint64_t hot_mode(void)
 {
-    return hot_gate() ^ hot.key;
+    return hot_epoch() ^ hot.key;
 }
 
 HOT_INLINE bool mode_has_timeline(uint64_t mode)
 {
-    return mode == MODE_TIMELINE || mode == MODE_THINNED || mode == MODE_SHALLOW ||
-           mode == MODE_SELECTIVE;
+    return mode == MODE_TIMELINE || mode == MODE_TIMELINE_MIN || mode == MODE_TIMELINE_DEPTH ||
+           mode == MODE_TIMELINE_MONOTONIC;
 }
 
 HOT_INLINE bool mode_is_timed(uint64_t mode)
 {
-    return mode == MODE_COUNTER || mode == MODE_FILTERED || mode == MODE_MONOTONIC ||
+    return mode == MODE_TSC || mode == MODE_FILTERED || mode == MODE_MONOTONIC ||
            mode_has_timeline(mode);
 }
 
@@ -57,7 +58,7 @@ HOT_INLINE unsigned hot_open_mode(void)
 {
     uint64_t mode = hot_mode();
 
-    if (mode >= MODE_LIMIT || (mode == MODE_COUNTING && *hot.samples_written != hot.samples_read))
+    if (mode >= MODE_LIMIT || (mode == MODE_UNTIMED && *hot.samples_written != hot.samples_read))
         return MODE_SLOW;
     return (unsigned)mode;
 }
@@ -67,7 +68,7 @@ HOT_INLINE uint64_t hot_now(unsigned mode)
 {
     if (hot.fence != FENCE_NEVER)
         arch_fence();
-    uint64_t now = mode == MODE_COUNTER ? arch_counter() : clock_now();
+    uint64_t now = mode == MODE_TSC ? arch_counter() : clock_now();
     int64_t elapsed = (int64_t)(now - hot.live->last_ticks);
 
     // After a wait, the trace must not be written until the slow path has checked it.
@@ -87,16 +88,16 @@ HOT_INLINE bool window_holds(struct window window, uintptr_t distance)
     return (uint32_t)distance - window.low < window.span;
 }
 
-HOT_INLINE uint64_t salt_of(const struct node *context)
+HOT_INLINE uint64_t context_hash_of(const struct node *context)
 {
     return trace_hash_word(trace_hash_word(0, (uintptr_t)context), 0);
 }
 
-HOT_INLINE uint64_t hot_key(uint64_t salt, uintptr_t call_site, uintptr_t hook_site,
+HOT_INLINE uint64_t hot_key(uint64_t context_hash, uintptr_t call_site, uintptr_t hook_site,
                             uintptr_t function)
 {
-    return salt + call_site * (uint64_t)KEY_OF_CALL_SITE + function * (uint64_t)KEY_OF_FUNCTION +
-           hook_site;
+    return context_hash + call_site * (uint64_t)KEY_OF_CALL_SITE +
+           function * (uint64_t)KEY_OF_FUNCTION + hook_site;
 }
 
 HOT_INLINE struct node *hot_find(uint64_t key)
@@ -143,7 +144,7 @@ HOT_INLINE void hot_fill(struct frame *frame, struct node *node, const struct ca
         frame->code = call->code;
     }
     frame->node = node;
-    frame->salt = node->salt;
+    frame->context_hash = node->context_hash;
 }
 
 // After the call's event: if the process ends between the two, a reader can take an event back, but
@@ -210,10 +211,11 @@ HOT_INLINE bool hot_tail_callee_may_run(const struct frame *frame, const struct 
            hot_frame_is_intact(frame, call);
 }
 
-// `salt` is that of the caller's context.
-HOT_INLINE bool hot_enter(const struct call *call, uint64_t salt, unsigned mode)
+// `context_hash` is the caller's.
+HOT_INLINE bool hot_enter(const struct call *call, uint64_t context_hash, unsigned mode)
 {
-    struct node *node = hot_find(hot_key(salt, call->call_site, call->hook_site, call->function));
+    struct node *node =
+        hot_find(hot_key(context_hash, call->call_site, call->hook_site, call->function));
     struct frame *top = hot.top, *frame = top->next;
 
     // At an unusual distance, the top frame may be dead or on another stack.
@@ -250,19 +252,19 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
     struct frame *top = hot.top;
     struct node *node = top->node;
 
-    if (call->bare ? top->sp != call->sp
-                   : node->function != call->function ||
-                         !window_holds(node->exit, hot_exit_distance(top, call)))
+    if (call->is_fentry ? top->sp != call->sp
+                        : node->function != call->function ||
+                              !window_holds(node->exit, hot_exit_distance(top, call)))
         return false;
     if (mode == MODE_PAUSED) {
         if (top->start != hot.clock) // it began before the pause, and has a duration
             return false;
     } else if (mode_has_timeline(mode) && node->hidden) {
         hot.live->last_ticks += hot.hidden_cost; // so that the next event's delta leaves it out
-    } else if (mode != MODE_COUNTING && node->hidden) {
+    } else if (mode != MODE_UNTIMED && node->hidden) {
         node->counters->self -= hot.hidden_cost;
         hot.clock -= hot.hidden_cost;
-    } else if (mode != MODE_COUNTING) {
+    } else if (mode != MODE_UNTIMED) {
         uint64_t now = hot_now(mode);
 
         if (hot_gap_is_long(now) || (mode_has_timeline(mode) && !timeline_exit_quickly(top, now)))

@@ -3,15 +3,15 @@
 #define CPROF_HOT_HOT_LAYOUT_H
 
 #define MODE_SLOW 0
-#define MODE_COUNTER 1   // timed by the processor's counter
-#define MODE_COUNTING 2  // not timed
-#define MODE_MONOTONIC 3 // timed by clock_gettime
-#define MODE_PAUSED 4    // only the shadow stack is kept
-#define MODE_TIMELINE 5  // as MODE_COUNTER, and every call goes on the timeline
-#define MODE_THINNED 6   // as MODE_COUNTER, and only long calls go on the timeline
-#define MODE_SHALLOW 7   // as MODE_COUNTER, and only outer calls go on the timeline
-#define MODE_SELECTIVE 8 // any timeline that is timed by clock_gettime
-#define MODE_FILTERED 9  // as MODE_COUNTER, which is read only for a call that is not hidden
+#define MODE_TSC 1                // timed by the processor's counter
+#define MODE_UNTIMED 2            // not timed
+#define MODE_MONOTONIC 3          // timed by clock_gettime
+#define MODE_PAUSED 4             // only the shadow stack is kept
+#define MODE_TIMELINE 5           // as MODE_TSC, and every call goes on the timeline
+#define MODE_TIMELINE_MIN 6       // as MODE_TSC, and only long calls go on the timeline
+#define MODE_TIMELINE_DEPTH 7     // as MODE_TSC, and only outer calls go on the timeline
+#define MODE_TIMELINE_MONOTONIC 8 // any timeline that is timed by clock_gettime
+#define MODE_FILTERED 9           // as MODE_TSC, which is read only for a call that is not hidden
 #define MODE_LIMIT 16
 
 #define FENCE_NEVER 0

@@ -42,7 +42,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(HOT_LONGEST_GAP, hot, longest_gap);
     OFFSET(HOT_KNOWN_TARGETS, hot, known_targets);
     OFFSET(NODE_KEY, node, key);
-    OFFSET(NODE_SALT, node, salt);
+    OFFSET(NODE_CONTEXT_HASH, node, context_hash);
     OFFSET(NODE_COUNTERS, node, counters);
     OFFSET(NODE_FUNCTION, node, function);
     OFFSET(NODE_ENTRY, node, entry);
@@ -53,7 +53,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(NODE_CHAIN, node, chain);
     OFFSET(FRAME_SP, frame, sp);
     OFFSET(FRAME_NODE, frame, node);
-    OFFSET(FRAME_SALT, frame, salt);
+    OFFSET(FRAME_CONTEXT_HASH, frame, context_hash);
     OFFSET(FRAME_START, frame, start);
     OFFSET(FRAME_NEXT, frame, next);
     OFFSET(FRAME_PREVIOUS, frame, previous);

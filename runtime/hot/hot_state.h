@@ -15,8 +15,8 @@ struct call {
     uintptr_t sp, fp;    // as they were when the hook was called
     uintptr_t hook_site; // the hook's return address; `call_site` if the function jumped to it
     // The hook ran before the prologue or after the epilogue, and `function` is `hook_site`.
-    bool bare;
-    // A named call (see named.h) has no hook site, and its `function` is the id of its name.
+    bool is_fentry;
+    // A named call (see named_calls.h) has no hook site, and its `function` is the id of its name.
     uintptr_t code; // its address, if it is generated code
 };
 
@@ -29,8 +29,8 @@ enum { WIDEST_WINDOW = 1 << 20 };
 
 // One thread's entry for (caller's context, call site, hook site, function).
 struct node {
-    uint64_t key;  // a hash of those four, wide enough to stand for them
-    uint64_t salt; // its context's part of its callees' keys
+    uint64_t key;          // a hash of those four, wide enough to stand for them
+    uint64_t context_hash; // its context's part of its callees' keys
     union {
         struct trace_counters *counters;
         struct trace_row *row; // see row_lookup.c
@@ -76,7 +76,7 @@ enum { NAMED_MARK = 1 };
 struct frame {
     _Alignas(64) uintptr_t sp;
     struct node *node;
-    uint64_t salt;
+    uint64_t context_hash;
     int64_t start;
     struct frame *next, *previous;
     uintptr_t tail; // where a call jumped to, until that is entered: see tail_calls.h
@@ -92,7 +92,7 @@ struct frame {
 };
 
 struct hot {
-    _Alignas(16) uint64_t key; // the state of the gate that this thread has seen, xor its mode
+    _Alignas(16) uint64_t key; // what hot_epoch last gave this thread, xor its mode
     uintptr_t thread_pointer;  // with `guard`, shows that this is whole: see hot_is_intact
     struct frame *top;
     char *buckets; // only ever replaced by a larger table, and then before `mask`
@@ -130,7 +130,7 @@ struct hot {
     bool is_shared;    // another task may be using this storage
     bool awaits_child; // one is, but the thread is stopped until it has done
 
-    uint64_t guard; // HOT_GUARD_VALUE, from the thread's first visit
+    uint64_t guard; // HOT_GUARD_VALUE, once the thread has taken the slow path
 };
 
 extern HIDDEN THREAD_LOCAL struct hot hot;

@@ -204,9 +204,10 @@ void calibration_run(struct calibration *calibration)
 
     calibration->caller.counters = &calibration->caller_counters;
     calibration->caller.context = &calibration->caller;
-    calibration->caller.salt = salt_of(&calibration->caller);
-    frames[0] = (struct frame){
-        .node = &calibration->caller, .salt = calibration->caller.salt, .next = &frames[1]};
+    calibration->caller.context_hash = context_hash_of(&calibration->caller);
+    frames[0] = (struct frame){.node = &calibration->caller,
+                               .context_hash = calibration->caller.context_hash,
+                               .next = &frames[1]};
     frames[0].sp = hot.top->sp;       // or a vfork child would take itself for a foreign task
     frames[0].level = hot.top->level; // calls past a timeline's depth limit cost less
     frames[1].previous = &frames[0];

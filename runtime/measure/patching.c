@@ -17,10 +17,10 @@ static struct slot {
     uintptr_t function;
     uint64_t unloads; // the process's, when `module` was last known to hold the function
     uint16_t module;
-} * slots; // mapped when the first function is muted
+} * slots; // mapped when the first function is throttled
 
 static struct lock lock;
-static uint64_t used, functions_muted;
+static uint64_t used, functions_throttled;
 static bool cannot_write;
 
 // The slot that holds `function`, or the empty one where it would go.
@@ -51,22 +51,22 @@ static bool is_current(const struct slot *slot)
                __atomic_load_n(&slot->unloads, __ATOMIC_RELAXED);
 }
 
-bool muting_knows(uintptr_t function)
+bool patching_was_throttled(uintptr_t function)
 {
     return find(function) != NULL;
 }
 
-bool muting_holds(uintptr_t function)
+bool patching_is_throttled(uintptr_t function)
 {
     const struct slot *slot = find(function);
 
     return slot != NULL && is_current(slot);
 }
 
-bool muting_confirm(uintptr_t function)
+bool patching_confirm(uintptr_t function)
 {
     uint64_t unload_count = __atomic_load_n(&unloads.count, __ATOMIC_ACQUIRE);
-    struct slot *slot = muting_count() != 0 ? find(function) : NULL;
+    struct slot *slot = patching_count() != 0 ? find(function) : NULL;
 
     if (slot == NULL || is_current(slot))
         return slot != NULL;
@@ -97,7 +97,7 @@ static bool insert(uintptr_t function, uint16_t module)
     return added;
 }
 
-// On x86-64, a muted hook that is still called costs more than one that records.
+// On x86-64, a throttled hook that is still called costs more than one that records.
 static bool is_worth_it(void)
 {
     static bool has_warned;
@@ -113,25 +113,25 @@ static bool is_worth_it(void)
 }
 
 // Half of the room is left for the exits that follow.
-bool muting_add(uintptr_t function, uint16_t module)
+bool patching_add(uintptr_t function, uint16_t module)
 {
-    if (muting_count() >= MOST_USED / 2 || muting_knows(function) || !is_worth_it() ||
+    if (patching_count() >= MOST_USED / 2 || patching_was_throttled(function) || !is_worth_it() ||
         !insert(function, module))
         return false;
-    if (__atomic_fetch_add(&functions_muted, 1, __ATOMIC_RELEASE) == 0)
+    if (__atomic_fetch_add(&functions_throttled, 1, __ATOMIC_RELEASE) == 0)
         store_note_flag(TRACE_PROCESS_THROTTLED);
     return true;
 }
 
-void muting_follow_entry(uintptr_t hook_site)
+void patching_follow_entry(uintptr_t hook_site)
 {
-    if (muting_count() != 0)
+    if (patching_count() != 0)
         insert(hook_site, module_id(module_at(hook_site)));
 }
 
-uint64_t muting_count(void)
+uint64_t patching_count(void)
 {
-    return __atomic_load_n(&functions_muted, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&functions_throttled, __ATOMIC_ACQUIRE);
 }
 
 // Notes that this function's jumps, when it is called from this place, have been seen to.
@@ -148,15 +148,15 @@ static uintptr_t jumping_code(const struct call *call)
     return called != 0 ? called : call->function;
 }
 
-bool muting_can_patch(const struct call *call)
+bool patching_can_remove_hook(const struct call *call)
 {
     if (__atomic_load_n(&cannot_write, __ATOMIC_RELAXED))
         return false;
-    return call->hook_site == call->call_site ? !muting_knows(jump_key(call))
+    return call->hook_site == call->call_site ? !patching_was_throttled(jump_key(call))
                                               : code_calls_hook(call->hook_site);
 }
 
-void muting_patch(const struct call *call)
+void patching_remove_hook(const struct call *call)
 {
     bool done;
 
@@ -164,7 +164,7 @@ void muting_patch(const struct call *call)
         uintptr_t code = jumping_code(call);
         const struct module *module = module_at(code);
 
-        done = insert(jump_key(call), 0) || muting_knows(jump_key(call));
+        done = insert(jump_key(call), 0) || patching_was_throttled(jump_key(call));
         done = done && (module == NULL || code_remove_hook_jumps(code, module->frame_tables));
     } else {
         done = code_remove_hook_call(call->hook_site);
@@ -173,7 +173,7 @@ void muting_patch(const struct call *call)
         __atomic_store_n(&cannot_write, true, __ATOMIC_RELAXED);
 }
 
-void muting_after_fork(void)
+void patching_after_fork(void)
 {
     lock = (struct lock){0};
     code_writing_after_fork();

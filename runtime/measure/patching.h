@@ -1,36 +1,36 @@
 // The functions whose hooks no longer record, and the patches that stop them being called at all.
 //
-// Any thread may call. Signals must be blocked, except for muting_holds, muting_knows and
-// muting_can_patch.
+// Any thread may call. Signals must be blocked, except for patching_is_throttled,
+// patching_was_throttled and patching_can_remove_hook.
 #ifndef CPROF_MEASURE_PATCHING_H
 #define CPROF_MEASURE_PATCHING_H
 
 #include "runtime/hot/hot.h"
 
-// `function` is as in a struct call, and `module` is the id of its module. False if it was muted
-// already, there is no room, or its hooks cannot be taken out.
-bool muting_add(uintptr_t function, uint16_t module);
+// `function` is as in a struct call, and `module` is the id of its module. False if it was
+// throttled already, there is no room, or its hooks cannot be taken out.
+bool patching_add(uintptr_t function, uint16_t module);
 
-// Mutes a bare exit hook that found no frame: its function's entry hook has been muted.
-void muting_follow_entry(uintptr_t hook_site);
+// Throttles an -mfentry exit hook that found no frame, as its entry hook has been taken out.
+void patching_follow_entry(uintptr_t hook_site);
 
-// False also where a library has been unloaded since, until muting_confirm is called.
-bool muting_holds(uintptr_t function);
+// False also where a library has been unloaded since, until patching_confirm is called.
+bool patching_is_throttled(uintptr_t function);
 
-// The same, after checking that its module is still the one that was muted. Only a thread that is
-// running the function may ask: for any other, the module could go while it is read.
-bool muting_confirm(uintptr_t function);
+// The same, after checking that its module is still the one that was throttled. Only a thread that
+// is running the function may ask: for any other, the module could go while it is read.
+bool patching_confirm(uintptr_t function);
 
-// Whether it is muted, or was until an unload.
-bool muting_knows(uintptr_t function);
+// Whether it is throttled, or was until an unload.
+bool patching_was_throttled(uintptr_t function);
 
-// Grows whenever a function is muted.
-uint64_t muting_count(void);
+// Grows whenever a function is throttled.
+uint64_t patching_count(void);
 
-// For a call of a muted function: takes the instruction that made it out of the program.
-bool muting_can_patch(const struct call *call);
-void muting_patch(const struct call *call);
+// For a call of a throttled function: takes the instruction that made it out of the program.
+bool patching_can_remove_hook(const struct call *call);
+void patching_remove_hook(const struct call *call);
 
-void muting_after_fork(void);
+void patching_after_fork(void);
 
 #endif

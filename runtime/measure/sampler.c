@@ -151,7 +151,7 @@ static void make_up_for_overflow(struct sampler *sampler)
     }
 }
 
-static void drain(struct sampler *sampler, bool is_overhead)
+void sampler_drain(struct sampler *sampler, bool is_overhead)
 {
     struct perf_sample *sample = &sampler->sample;
 
@@ -182,16 +182,6 @@ static void drain(struct sampler *sampler, bool is_overhead)
     if (was_full && !is_overhead)
         make_up_for_overflow(sampler);
     hot.samples_read = sampler->ring.read;
-}
-
-void sampler_collect(struct sampler *sampler)
-{
-    drain(sampler, false);
-}
-
-void sampler_discard(struct sampler *sampler)
-{
-    drain(sampler, true);
 }
 
 // A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.

@@ -35,8 +35,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
 void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed);
 
 // Charges the samples in the ring to the top frame, or to the profiler's own overhead.
-void sampler_collect(struct sampler *sampler);
-void sampler_discard(struct sampler *sampler);
+void sampler_drain(struct sampler *sampler, bool is_overhead);
 
 // From the timer's handler.
 void sampler_take(struct sampler *sampler, struct registers interrupted);

@@ -12,7 +12,7 @@ enum {
     // With no durations to go by, the rate of calls must show that they are short.
     HOT_UNTIMED_CALLS = 20000,
     UNTIMED_MICROSECONDS_APART = 20,
-    // Between reviews, as multiples of one's length: after it has muted something, and otherwise.
+    // Between reviews, as multiples of one's length: after one that throttled, and otherwise.
     BUSY_SPACING = 4,
     IDLE_SPACING = 100,
 };
@@ -57,7 +57,7 @@ static bool is_tiny_and_hot(const struct function_total *total, uint64_t thread_
 bool throttle_review(struct throttle *throttle, struct records *records)
 {
     uint64_t start = clock_now();
-    bool muted = false;
+    bool throttled = false;
 
     if (throttle->totals == NULL)
         throttle->totals = arena_allocate(records->map.arena, TOTALS * sizeof *throttle->totals);
@@ -78,21 +78,23 @@ bool throttle_review(struct throttle *throttle, struct records *records)
     for (const struct function_total *total = throttle->totals; total < throttle->totals + TOTALS;
          total++) {
         if (is_tiny_and_hot(total, start - hot.live->start_ticks))
-            muted |= muting_add(total->function, total->module);
+            throttled |= patching_add(total->function, total->module);
     }
     throttle_catch_up(throttle, records);
-    throttle->next_review = start + (clock_now() - start) * (muted ? BUSY_SPACING : IDLE_SPACING);
-    return muted;
+    throttle->next_review =
+        start + (clock_now() - start) * (throttled ? BUSY_SPACING : IDLE_SPACING);
+    return throttled;
 }
 
 void throttle_catch_up(struct throttle *throttle, struct records *records)
 {
-    if (throttle->mutings_seen == muting_count())
+    if (throttle->throttled_seen == patching_count())
         return;
-    throttle->mutings_seen = muting_count();
+    throttle->throttled_seen = patching_count();
     NODE_MAP_EACH(node, &records->map)
     {
-        if (node->entry.span == 0 || node->counters == NULL || !muting_knows(node->function))
+        if (node->entry.span == 0 || node->counters == NULL ||
+            !patching_was_throttled(node->function))
             continue;
         node->entry = (struct window){0};
         if (has_record(node))

@@ -1,4 +1,4 @@
-// CPROF_THROTTLE: finds the tiny, hot functions in a thread's records, and has them muted.
+// CPROF_THROTTLE: finds the tiny, hot functions in a thread's records, to patch their hooks out.
 //
 // Only the owning thread calls, with signals blocked.
 #ifndef CPROF_MEASURE_THROTTLE_H
@@ -8,14 +8,14 @@
 
 struct throttle {
     uint64_t next_review;
-    uint64_t mutings_seen;
+    uint64_t throttled_seen;
     struct function_total *totals;
 };
 
-// Returns whether it muted a function, which all threads must then catch up with.
+// Returns whether it throttled a function, which all threads must then catch up with.
 bool throttle_review(struct throttle *throttle, struct records *records);
 
-// Closes the hot path to newly muted functions, and marks their records.
+// Closes the hot path to newly throttled functions, and marks their records.
 void throttle_catch_up(struct throttle *throttle, struct records *records);
 
 #endif

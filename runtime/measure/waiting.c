@@ -4,9 +4,9 @@
 #include "runtime/os/usage.h"
 #include "runtime/store/store.h"
 
-// A visit takes a few microseconds, so only gaps that are much longer are looked into at first. A
-// thread that turns out to block for less, as on a pipe to a busy peer, has its short gaps looked
-// into as well, for as long as that keeps happening.
+// The slow path takes a few microseconds, so only gaps that are much longer are looked into at
+// first. A thread that turns out to block for less, as on a pipe to a busy peer, has its short gaps
+// looked into as well, for as long as that keeps happening.
 enum {
     LONG_GAP_MICROSECONDS = 50,
     SHORT_GAP_MICROSECONDS = 2, // no wait is shorter: it takes two context switches
@@ -135,7 +135,7 @@ static void add_paused_cpu(struct waiting *waiting, uint64_t began, uint64_t now
     hot.live->paused_cpu_ns += clock_ns_in(now - began - least(waited, now - began));
 }
 
-void waiting_after_visit(struct waiting *waiting, bool paused, uint64_t began, uint64_t now)
+void waiting_after_slow_path(struct waiting *waiting, bool paused, uint64_t began, uint64_t now)
 {
     if (paused && now > began)
         add_paused_cpu(waiting, began, now);
@@ -152,7 +152,8 @@ void waiting_after_visit(struct waiting *waiting, bool paused, uint64_t began, u
 }
 
 // If it took long, the thread was probably preempted there, so the next hook is left to find a gap.
-// But not twice in a row: under a tracer it always takes long, and every hook would make a visit.
+// But not twice in a row: under a tracer it always takes long, and every hook would take the slow
+// path.
 void waiting_after_unblocking(struct waiting *waiting)
 {
     uint64_t now = clock_now(), elapsed = now - hot.live->last_ticks;

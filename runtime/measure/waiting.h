@@ -1,14 +1,14 @@
 // Tells a thread's waiting from its CPU time, and finds the CPU time that it spent paused.
 //
 // A thread can have waited only in a long gap between two hooks. The hot path leaves such a gap to
-// a visit, which reads the thread's CPU clock: what the clock lacks is the running call's waiting.
-// All these are about the calling thread, and all but the last run during a visit.
+// the slow path, which reads the thread's CPU clock: what the clock lacks is the running call's
+// waiting. All these are about the calling thread, and all but the last run on the slow path.
 #ifndef CPROF_MEASURE_WAITING_H
 #define CPROF_MEASURE_WAITING_H
 
 #include "runtime/record/records.h"
 
-// From a thread's last hook up to a visit, in ticks.
+// From a thread's last hook up to the slow path, in ticks.
 struct gap {
     uint64_t length;
     uint64_t paused;    // the part of it that was not recorded
@@ -23,20 +23,20 @@ struct waiting {
     long blocks;                      // how often the thread had blocked, at its latest wait
     long switches;                    // its context switches, where its CPU clock cannot be read
     unsigned careful_gaps;            // this many more gaps are looked into even if they are short
-    bool unblocks_slowly;             // the latest visit did
+    bool unblocks_slowly;             // on the latest pass through the slow path
 };
 
 // Once the thread's segment has its start and its CPU clock.
 void waiting_start(struct waiting *waiting, struct batches *batches);
 
-// At a visit's start, which is at `now`. The top call has been charged with the gap.
+// At the slow path's start, which is at `now`. The top call has been charged with the gap.
 void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now);
 
-// At the end of a visit that began at `began`. Its time is left out of every call, but if the
+// At the end of a slow path that began at `began`. Its time is left out of every call, but if the
 // thread was preempted meanwhile, the top call was waiting. In a pause, it is part of the pause.
-void waiting_after_visit(struct waiting *waiting, bool paused, uint64_t began, uint64_t now);
+void waiting_after_slow_path(struct waiting *waiting, bool paused, uint64_t began, uint64_t now);
 
-// After a visit has unblocked signals, if calls are timed: leaves that system call out too.
+// After the slow path has unblocked signals, if calls are timed: leaves that system call out too.
 void waiting_after_unblocking(struct waiting *waiting);
 
 #endif

@@ -15,7 +15,7 @@ struct survey {
     int lock_flags;
 };
 
-static bool visit_mappings(line_visitor *visit, struct survey *survey)
+static bool visit_mappings(file_line_visitor *visit, struct survey *survey)
 {
     return system_each_line("/proc/thread-self/maps", visit, survey);
 }

@@ -47,7 +47,7 @@ long system_read_text(const char *path, char *buffer, size_t capacity)
     return size;
 }
 
-bool system_each_line(const char *path, line_visitor *visit, void *context)
+bool system_each_line(const char *path, file_line_visitor *visit, void *context)
 {
     int descriptor = system_open(path, O_RDONLY, 0);
     char bytes[384], line[128];

@@ -23,8 +23,8 @@ int system_open(const char *path, int flags, int mode);
 long system_read_text(const char *path, char *buffer, size_t capacity);
 
 // Long lines are cut. Returns whether the whole file was read.
-typedef void line_visitor(const char *line, void *context);
-bool system_each_line(const char *path, line_visitor *visit, void *context);
+typedef void file_line_visitor(const char *line, void *context);
+bool system_each_line(const char *path, file_line_visitor *visit, void *context);
 
 // All of a file, read-only, for the caller to unmap; or NULL.
 const char *system_map_file(const char *path, size_t *size);

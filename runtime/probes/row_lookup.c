@@ -1,6 +1,6 @@
-// Two look-ups lead to a row. The first finds where on the stack the top call's own call site is
-// kept, below code without hooks; the second finds the row for that site. Both are nodes of the
-// thread's map.
+// Two look-ups lead to a row. The first finds a locator: where on the stack the top call's own call
+// site is kept, below code without hooks; the second finds the row for that site. Both are nodes of
+// the thread's map.
 #include "runtime/probes/row_lookup.h"
 
 #include "runtime/process/repair.h"
@@ -9,8 +9,9 @@
 
 enum {
     ROWS_WITH_SUBJECTS = 1000000, // a thread with this many gives further rows a subject of 0
-    MOST_WAYS = 1000000, // that a thread remembers: recursion without hooks makes them without end
-                         // In a way's `frame_size`, where the site is not on the stack.
+    MOST_LOCATORS = 1000000,      // in a thread: recursion without hooks makes them without end
+
+    // In a locator's `frame_size`, where the site is not on the stack.
     SITE_IS_CALLER = 1,
     SITE_IS_UNKNOWN = 2,
 };
@@ -43,7 +44,7 @@ static const struct frame *owner_of(const struct frame *top, uintptr_t *site)
 static const struct node *find_armed(const struct frame *frame, uintptr_t site, uintptr_t kind,
                                      uintptr_t subject)
 {
-    const struct node *node = hot_find(hot_key(frame->salt, site, kind, subject));
+    const struct node *node = hot_find(hot_key(frame->context_hash, site, kind, subject));
 
     return node != NULL && node->entry.span != 0 ? node : NULL;
 }
@@ -52,12 +53,12 @@ static struct trace_row *find_quickly(const struct caller *caller, enum trace_ro
                                       uintptr_t subject)
 {
     const struct frame *top = hot.top;
-    const struct node *way =
-        find_armed(top, caller->return_address, SITE_OF_WAY, distance_of(top, caller));
+    const struct node *locator =
+        find_armed(top, caller->return_address, SITE_OF_LOCATOR, distance_of(top, caller));
 
-    if (way == NULL)
+    if (locator == NULL)
         return NULL;
-    uintptr_t site = site_by(way->frame_size, caller);
+    uintptr_t site = site_by(locator->frame_size, caller);
     const struct frame *owner = owner_of(top, &site);
     const struct node *node = find_armed(owner, site, SITE_OF_ROW + kind, subject);
 
@@ -84,17 +85,17 @@ static uintptr_t find_site(struct thread *thread, const struct caller *caller)
     struct node wanted = {
         .parent = hot.top->node->context,
         .call_site = caller->return_address,
-        .hook_site = SITE_OF_WAY,
+        .hook_site = SITE_OF_LOCATOR,
         .function = distance_of(hot.top, caller),
         .modules = {0, module_id(walker_module(&thread->sites, caller->return_address))}};
 
-    if (!origin.in_handler && offset <= UINT32_MAX && thread->rows.ways < MOST_WAYS) {
+    if (!origin.in_handler && offset <= UINT32_MAX && thread->rows.locators < MOST_LOCATORS) {
         uint64_t before = thread->records.map.count;
-        struct node *way = remember(&thread->records.map, &wanted);
+        struct node *locator = remember(&thread->records.map, &wanted);
 
-        if (way != NULL)
-            way->frame_size = (uint32_t)offset;
-        thread->rows.ways += thread->records.map.count - before;
+        if (locator != NULL)
+            locator->frame_size = (uint32_t)offset;
+        thread->rows.locators += thread->records.map.count - before;
     }
     return origin.site;
 }
@@ -128,16 +129,16 @@ struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind ki
                              uintptr_t subject)
 {
     uint64_t mode = hot_mode();
-    struct visit visit;
+    struct slow_path pass;
 
     if (mode == MODE_PAUSED)
         return NULL;
     struct trace_row *row =
         mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;
 
-    if (row != NULL || !visit_try(&visit))
+    if (row != NULL || !slow_path_try(&pass))
         return row;
-    row = visit.thread->paused ? NULL : find_slowly(visit.thread, caller, kind, subject);
-    visit_end(&visit);
+    row = pass.thread->paused ? NULL : find_slowly(pass.thread, caller, kind, subject);
+    slow_path_end(&pass);
     return row;
 }

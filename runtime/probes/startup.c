@@ -6,16 +6,16 @@
 
 void cprof_hook_work_unseen(void (*work)(void *state), void *state)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     // The runtime's own constructor may be what has allocated.
     if (hot.inside) {
         work(state);
         return;
     }
-    visit_shield(&visit);
+    slow_path_mask(&pass);
     work(state);
-    visit_unshield(&visit);
+    slow_path_unmask(&pass);
 }
 
 void probe_hide_memory(void)
@@ -26,7 +26,7 @@ void probe_hide_memory(void)
         memory_hide();
 }
 
-static void join(void *state)
+static void add_and_start(void *state)
 {
     struct probe *probe = state;
 
@@ -35,7 +35,7 @@ static void join(void *state)
         probe->start(false);
 }
 
-void probe_join(struct probe *probe)
+void probe_register(struct probe *probe)
 {
-    cprof_hook_work_unseen(join, probe);
+    cprof_hook_work_unseen(add_and_start, probe);
 }

@@ -6,7 +6,7 @@
 #include "runtime/process/process.h"
 
 // Adds the probe, and starts it if there is a trace already.
-void probe_join(struct probe *probe);
+void probe_register(struct probe *probe);
 
 // Before a probe maps memory: a library's constructor may call before the runtime has started.
 void probe_hide_memory(void);

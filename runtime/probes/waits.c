@@ -65,7 +65,7 @@ void cprof_hook_locks_start(uintptr_t wrappers)
     bindings.wrapped = wrapped;
     bindings.unwrapped = unwrapped;
     bindings.wrappers = wrappers;
-    probe_join(&probe);
+    probe_register(&probe);
 }
 
 void cprof_hook_wait_begin(struct open_wait *wait, enum trace_row_kind kind, const void *subject,

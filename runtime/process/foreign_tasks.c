@@ -12,9 +12,9 @@
 static bool may_be_foreign(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    bool is_in_visit = here - (uintptr_t)hot.thread->visit_stack < VISIT_STACK_SIZE;
+    bool is_on_slow_path = here - (uintptr_t)hot.thread->slow_path_stack < SLOW_PATH_STACK_SIZE;
 
-    return hot.is_shared || (!hot.awaits_child && !is_in_visit &&
+    return hot.is_shared || (!hot.awaits_child && !is_on_slow_path &&
                              hot.top->sp - here + WIDEST_WINDOW >= 2 * (uintptr_t)WIDEST_WINDOW);
 }
 

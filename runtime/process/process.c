@@ -70,9 +70,9 @@ static void forget_parent(void)
     unloads.under_way = unloads.readers = 0;
     warn_after_fork();
     memory_after_fork();
-    parking_after_fork();
+    suspended_stacks_after_fork();
     filters_after_fork();
-    muting_after_fork();
+    patching_after_fork();
     ranges_after_fork();
     chunks_start_process();
     records_start_process();
@@ -85,7 +85,7 @@ static bool open_trace(bool forked)
         .flags = (forked ? TRACE_PROCESS_FORKED : 0) |
                  (settings.filtered ? TRACE_PROCESS_FILTERED : 0) |
                  (calls_are_timed() ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
-                 (muting_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
+                 (patching_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
         .timing = settings.timing,
         .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
         .record_budget = (uint32_t)settings.record_budget,
@@ -112,7 +112,7 @@ static bool open_trace(bool forked)
     names_start_again();
     if (settings.paused && !forked)
         pause_set_process(true);
-    steering_start();
+    live_control_start();
     probes_start(forked);
     return true;
 }

@@ -24,7 +24,7 @@ void process_start(void);
 // Passes the run on to the programs that this one executes. Signals must be blocked.
 void process_export_run(void);
 
-// For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the gate.
+// For pthread_atfork. A fork that skips it is still noticed, where the kernel wipes the epoch.
 void process_note_fork(void);
 
 // Ends recording for good, here and in children, without a system call or a look at the clock.

@@ -16,7 +16,7 @@ struct search {
     uintptr_t reached;  // all frames below this have been seen
     bool passed_bottom; // the walk went over the place of the outermost shadow frame
     uintptr_t pc, sp;   // in the machine frame last stepped over
-    bool switched;      // it met a parked stack, which is now the current one
+    bool switched;      // it met a suspended stack, which is now the current one
     bool is_entry;
     bool is_second; // and so it may meet no other
 };
@@ -69,12 +69,12 @@ static struct frame *find(struct search *search, const struct machine_frame *mac
                           bool is_entering)
 {
     struct frame *frame = find_in_current(machine);
-    struct stack *parked = frame == NULL && may_switch(search) && !search->is_second
-                               ? parking_take_at(machine, !is_entering)
-                               : NULL;
+    struct stack *suspended = frame == NULL && may_switch(search) && !search->is_second
+                                  ? suspended_stacks_take_at(machine, !is_entering)
+                                  : NULL;
 
-    if (parked != NULL) {
-        thread_switch(search->thread, parked, false);
+    if (suspended != NULL) {
+        thread_switch(search->thread, suspended, false);
         search->switched = true;
         frame = find_in_current(machine);
     }
@@ -148,13 +148,14 @@ static struct frame *take_short_cut(struct search *search, uintptr_t start)
 }
 
 // Closes the frames above the nearest live one that the rest of the walk meets. Returns how many
-// steps away that is, or 0 if it met none. A parked stack is known only by its two ends, so the
+// steps away that is, or 0 if it met none. A suspended stack is known only by its two ends, so the
 // frames that the walk has passed may be on it too: on meeting one, the repair must START_AGAIN.
 static int find_caller(struct search *search)
 {
     struct machine_frame machine;
-    // With no call open, there is only a parked stack to meet: setcontext can land in its middle.
-    int most_steps = frame_is_base(hot.top) && parking_is_empty() ? LONG_WALK : DEPTH_LIMIT;
+    // With no call open, only a suspended stack can be met: setcontext can land in its middle.
+    int most_steps =
+        frame_is_base(hot.top) && suspended_stacks_is_empty() ? LONG_WALK : DEPTH_LIMIT;
     uintptr_t start = search->reached;
 
     search->switched = false;
@@ -232,7 +233,7 @@ static bool search_own_frame(struct search *search, const struct call *call,
 static bool find_own_frame(struct search *search, const struct call *call,
                            struct machine_frame *machine)
 {
-    if (call->bare) {
+    if (call->is_fentry) {
         *machine = (struct machine_frame){call->sp, call->sp + sizeof call->call_site,
                                           call->call_site, 0, false};
         search->walker.at = (struct registers){call->call_site, machine->end, call->fp, 0};
@@ -250,7 +251,7 @@ static struct frame *find_superseded(struct frame *innermost, const struct call 
 {
     struct frame *host = frame_host(innermost);
 
-    if (call->bare ||
+    if (call->is_fentry ||
         (call->function == machine->function && host->node->function != call->function))
         return host;
     for (struct frame *frame = innermost; frame != host->previous; frame = frame->previous) {
@@ -346,8 +347,8 @@ static int try_for_exit(struct thread *thread, bool is_second, const struct call
 
     if (innermost != NULL)
         return find_among_inlined(thread->stack, innermost,
-                                  call->bare ? frame_host(innermost)->node->function
-                                             : call->function);
+                                  call->is_fentry ? frame_host(innermost)->node->function
+                                                  : call->function);
     int steps = find_caller(&search);
 
     if (steps == START_AGAIN)

@@ -2,7 +2,7 @@
 //
 // longjmp and exceptions skip exit hooks, and a program may switch stacks without a word. So the
 // slow path walks the real stack outward until it meets a machine frame that a shadow frame runs
-// in. The shadow frames above that one are dead. If it is a parked stack's, the program has
+// in. The shadow frames above that one are dead. If it is a suspended stack's, the program has
 // switched to that stack. Signals must be blocked.
 #ifndef CPROF_PROCESS_REPAIR_H
 #define CPROF_PROCESS_REPAIR_H

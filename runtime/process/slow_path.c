@@ -23,13 +23,13 @@ enum {
     KEYS_THAT_NEED_NO_MALLOC = 32, // in glibc's pthread_setspecific
 };
 
-bool visit_is_possible(void)
+bool slow_path_is_possible(void)
 {
     return !hot.inside && !__atomic_load_n(&process.is_stopped, __ATOMIC_RELAXED) &&
            (!epoch_has_begun() || process.recording) && !foreign_task_is_calling();
 }
 
-bool visit_has_room(void)
+bool slow_path_has_room(void)
 {
     stack_t stack = {0};
 
@@ -38,41 +38,41 @@ bool visit_has_room(void)
            (uintptr_t)&stack - (uintptr_t)stack.ss_sp >= MOST_STACK_USED;
 }
 
-static void shield(struct visit *visit, struct signal_state signals)
+static void mask(struct slow_path *pass, struct signal_state signals)
 {
-    visit->signals = signals;
-    visit->saved_errno = errno;
-    visit->key = hot.key;
+    pass->signals = signals;
+    pass->saved_errno = errno;
+    pass->key = hot.key;
     hot.key = 0;
     hot.inside = true;
     hot.thread_pointer = arch_thread_pointer();
     hot.guard = HOT_GUARD_VALUE;
 }
 
-void visit_shield(struct visit *visit)
+void slow_path_mask(struct slow_path *pass)
 {
-    shield(visit, signals_block());
+    mask(pass, signals_block());
 }
 
-void visit_unshield(const struct visit *visit)
+void slow_path_unmask(const struct slow_path *pass)
 {
     hot.inside = false;
-    hot.key = visit->key;
-    errno = visit->saved_errno;
-    signals_restore(visit->signals);
+    hot.key = pass->key;
+    errno = pass->saved_errno;
+    signals_restore(pass->signals);
 }
 
 static void on_thread_end(void *unused)
 {
-    struct visit visit;
+    struct slow_path pass;
 
     (void)unused;
-    if (!visit_try(&visit))
+    if (!slow_path_try(&pass))
         return;
-    sampler_finish(&visit.thread->sampler);
-    stack_close_above(&visit.thread->stack->root);
-    thread_describe(visit.thread);
-    visit_end_sealed(&visit, true);
+    sampler_finish(&pass.thread->sampler);
+    stack_close_above(&pass.thread->stack->root);
+    thread_describe(pass.thread);
+    slow_path_end_sealed(&pass, true);
 }
 
 // Without a key, a thread's end is noticed only when a later thread finds it gone.
@@ -91,22 +91,22 @@ static void watch_for_end(struct thread *thread)
         pthread_setspecific(key, thread);
 }
 
-static void take_sample(struct visit *visit, const void *interrupted)
+static void take_sample(struct slow_path *pass, const void *interrupted)
 {
-    sampler_take(&visit->thread->sampler, *(const struct registers *)interrupted);
-    visit_refresh(visit, NULL);
+    sampler_take(&pass->thread->sampler, *(const struct registers *)interrupted);
+    slow_path_refresh(pass, NULL);
 }
 
-__attribute__((noinline)) static void visit_for_sample(struct registers interrupted)
+__attribute__((noinline)) static void sample_on_slow_path(struct registers interrupted)
 {
-    if (hot.thread != NULL && visit_is_possible())
-        visit_aside(0, 0, take_sample, &interrupted);
+    if (hot.thread != NULL && slow_path_is_possible())
+        slow_path_run(0, 0, take_sample, &interrupted);
 }
 
 static void on_timer(struct registers interrupted)
 {
     if (hot_is_intact())
-        visit_for_sample(interrupted);
+        sample_on_slow_path(interrupted);
 }
 
 static struct thread *attach(uintptr_t first_function)
@@ -125,10 +125,10 @@ static struct thread *attach(uintptr_t first_function)
     return hot.thread;
 }
 
-// Returns the state of the gate, or 0 while addresses may change their meaning.
+// Returns the epoch, or 0 while addresses may change their meaning.
 static uint64_t catch_up(struct thread *thread)
 {
-    uint64_t seen = hot_gate();
+    uint64_t seen = hot_epoch();
 
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     bool unloading = __atomic_load_n(&unloads.under_way, __ATOMIC_SEQ_CST) > 0;
@@ -144,19 +144,19 @@ static uint64_t catch_up(struct thread *thread)
     return unloading ? 0 : seen;
 }
 
-static uint64_t key_for(const struct visit *visit)
+static uint64_t key_for(const struct slow_path *pass)
 {
-    if (visit->gate == 0)
+    if (pass->epoch == 0)
         return 0;
-    if (visit->thread->paused)
-        return visit->gate ^ MODE_PAUSED;
+    if (pass->thread->paused)
+        return pass->epoch ^ MODE_PAUSED;
     if (!calls_are_timed())
-        return visit->gate ^ MODE_COUNTING;
+        return pass->epoch ^ MODE_UNTIMED;
     if (clock_kind == TRACE_CLOCK_MONOTONIC)
-        return visit->gate ^ (hot.timeline != NULL ? MODE_SELECTIVE : MODE_MONOTONIC);
+        return pass->epoch ^ (hot.timeline != NULL ? MODE_TIMELINE_MONOTONIC : MODE_MONOTONIC);
     if (hot.timeline != NULL)
-        return visit->gate ^ timeline_mode();
-    return visit->gate ^ (settings.filtered ? MODE_FILTERED : MODE_COUNTER);
+        return pass->epoch ^ timeline_mode();
+    return pass->epoch ^ (settings.filtered ? MODE_FILTERED : MODE_TSC);
 }
 
 static uint64_t time_of_arrival(void)
@@ -165,8 +165,8 @@ static uint64_t time_of_arrival(void)
     return hot.thread != NULL ? clock_now() : 0;
 }
 
-// All of visit_begin that comes after the shield. `caller` is on the program's stack.
-static struct thread *prepare(struct visit *visit, int64_t cost, const struct caller *caller)
+// All of slow_path_begin that comes after the masking. `caller` is on the program's stack.
+static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct caller *caller)
 {
     if (!epoch_has_begun())
         process_start();
@@ -177,171 +177,171 @@ static struct thread *prepare(struct visit *visit, int64_t cost, const struct ca
     struct thread *thread = process.recording ? hot.thread : NULL;
 
     if (process.recording && (thread == NULL || thread->generation != process.generation))
-        thread = attach(visit->function);
-    visit->thread = thread;
-    visit->key = 0;
+        thread = attach(pass->function);
+    pass->thread = thread;
+    pass->key = 0;
     if (thread == NULL)
         return NULL;
     thread_unseal(thread);
-    visit->gate = catch_up(thread);
+    pass->epoch = catch_up(thread);
     tail_settle(thread->stack);
     // A vfork child's calls never return. The time since it left is its parent's.
     if (thread->lent_stack)
         repair_for_caller(thread, caller);
     thread->lent_stack = false;
-    visit->began = visit->began > hot.live->last_ticks ? visit->began : hot.live->last_ticks;
-    struct gap gap = pause_catch_up(thread, visit->began);
+    pass->began = pass->began > hot.live->last_ticks ? pass->began : hot.live->last_ticks;
+    struct gap gap = pause_catch_up(thread, pass->began);
 
     if (gap.began_paused && calls_are_timed() && (!thread->paused || gap.length > gap.paused))
         stack_end_pause(thread->stack);
 
     if (!calls_are_timed())
-        sampler_collect(&thread->sampler);
-    else if (visit->began > hot.live->last_ticks)
-        hot_charge(hot.top->node->counters, visit->began, gap.began_paused ? 0 : cost);
-    waiting_after_gap(&thread->waiting, gap, visit->began);
+        sampler_drain(&thread->sampler, false);
+    else if (pass->began > hot.live->last_ticks)
+        hot_charge(hot.top->node->counters, pass->began, gap.began_paused ? 0 : cost);
+    waiting_after_gap(&thread->waiting, gap, pass->began);
     if (gap.changes_pause && thread->paused && calls_are_timed())
         stack_begin_pause();
-    timeline_begin_visit(&thread->stack->root, thread->paused);
+    timeline_begin_slow_path(&thread->stack->root, thread->paused);
     return thread;
 }
 
-__attribute__((noinline)) struct thread *visit_begin(struct visit *visit, int64_t cost)
+__attribute__((noinline)) struct thread *slow_path_begin(struct slow_path *pass, int64_t cost)
 {
-    visit->began = time_of_arrival();
-    visit->function = 0;
-    visit_shield(visit);
-    if (prepare(visit, cost, &CALLER()) == NULL)
-        visit_unshield(visit);
-    return visit->thread;
+    pass->began = time_of_arrival();
+    pass->function = 0;
+    slow_path_mask(pass);
+    if (prepare(pass, cost, &CALLER()) == NULL)
+        slow_path_unmask(pass);
+    return pass->thread;
 }
 
-void visit_refresh(struct visit *visit, hook_exercise *exercise)
+void slow_path_refresh(struct slow_path *pass, hook_exercise *exercise)
 {
-    struct calibration *calibration = &visit->thread->calibration;
+    struct calibration *calibration = &pass->thread->calibration;
 
     if (exercise != NULL && calibration->exercise == NULL && hot.exit_cost == 0)
         hot.deadline = 0;
     calibration->exercise = exercise != NULL ? exercise : calibration->exercise;
-    if (visit->thread->paused || (hot.deadline != 0 && visit->began <= hot.deadline))
+    if (pass->thread->paused || (hot.deadline != 0 && pass->began <= hot.deadline))
         return;
-    if (visit->gate != 0 && calls_are_timed() && calibration->exercise != NULL) {
-        node_map_publish(&visit->thread->records.map);
-        hot.key = key_for(visit);
-        fencing_decide(&visit->thread->fencing);
+    if (pass->epoch != 0 && calls_are_timed() && calibration->exercise != NULL) {
+        node_map_publish(&pass->thread->records.map);
+        hot.key = key_for(pass);
+        fencing_decide(&pass->thread->fencing);
         calibration_run(calibration);
         fencing_begin_timing();
         hot.key = 0;
     }
     if (calls_are_timed())
         threads_look_at_silent();
-    thread_describe(visit->thread);
+    thread_describe(pass->thread);
     store_refresh();
     probes_refresh();
-    steering_snapshot_if_due(settings.snapshot_interval_ns, &hot.live->last_ticks);
+    live_control_snapshot_if_due(settings.snapshot_interval_ns, &hot.live->last_ticks);
     timeline_catch_up();
     timeline_note_usage(false);
-    if (settings.throttle && throttle_review(&visit->thread->throttle, &visit->thread->records))
+    if (settings.throttle && throttle_review(&pass->thread->throttle, &pass->thread->records))
         epoch_advance();
     hot.deadline = clock_now() + clock_ticks_in(REFRESH_MICROSECONDS);
 }
 
-static void leave_out_visit(const struct visit *visit)
+static void leave_out_pass(const struct slow_path *pass)
 {
     hot.live->current = hot.top->node->id;
     timeline_make_room();
     uint64_t now = clock_now();
 
-    waiting_after_visit(&visit->thread->waiting, visit->thread->paused, visit->began, now);
-    if (visit->thread->paused && now > visit->began)
-        pause_add_ticks(now - visit->began);
+    waiting_after_slow_path(&pass->thread->waiting, pass->thread->paused, pass->began, now);
+    if (pass->thread->paused && now > pass->began)
+        pause_add_ticks(now - pass->began);
     pause_note_time(now);
-    timeline_end_visit();
+    timeline_end_slow_path();
 }
 
-// All of visit_end that comes before the shield is lifted.
-static void conclude(struct visit *visit)
+// All of slow_path_end that comes before the unmasking.
+static void conclude(struct slow_path *pass)
 {
-    node_map_publish(&visit->thread->records.map);
-    sampler_discard(&visit->thread->sampler);
-    leave_out_visit(visit);
-    visit->key_if_settled = hot.skip_below == 0 ? key_for(visit) : 0;
-    visit->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : visit->key_if_settled;
+    node_map_publish(&pass->thread->records.map);
+    sampler_drain(&pass->thread->sampler, true); // these fell in the slow path itself
+    leave_out_pass(pass);
+    pass->key_if_settled = hot.skip_below == 0 ? key_for(pass) : 0;
+    pass->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : pass->key_if_settled;
 }
 
-static void return_to_program(const struct visit *visit)
+static void return_to_program(const struct slow_path *pass)
 {
-    visit_unshield(visit);
-    if (mode_is_timed(hot_gate() ^
-                      visit->key_if_settled)) // a handler that was let in may have forked
-        waiting_after_unblocking(&visit->thread->waiting);
+    slow_path_unmask(pass);
+    // A handler that was let in may have forked.
+    if (mode_is_timed(hot_epoch() ^ pass->key_if_settled))
+        waiting_after_unblocking(&pass->thread->waiting);
 }
 
-void visit_end(struct visit *visit)
+void slow_path_end(struct slow_path *pass)
 {
-    conclude(visit);
-    return_to_program(visit);
+    conclude(pass);
+    return_to_program(pass);
 }
 
-struct aside {
-    struct visit visit;
+struct task {
+    struct slow_path pass;
     int64_t cost;
     struct caller caller;
-    visit_work *work;
+    slow_path_work *work;
     const void *context;
 };
 
-static void run_aside(void *context)
+static void run_task(void *context)
 {
-    struct aside *aside = context;
+    struct task *task = context;
 
-    if (prepare(&aside->visit, aside->cost, &aside->caller) == NULL)
+    if (prepare(&task->pass, task->cost, &task->caller) == NULL)
         return;
-    aside->work(&aside->visit, aside->context);
-    conclude(&aside->visit);
+    task->work(&task->pass, task->context);
+    conclude(&task->pass);
 }
 
-static void run_aside_keeping_vectors(void *aside)
+static void run_task_keeping_vectors(void *task)
 {
-    vectors_keep_around(run_aside, aside);
+    vectors_keep_around(run_task, task);
 }
 
 // Until a thread has its own stack it borrows one, unless its process has not started either: the
 // pool may then be in a parent's hands.
-__attribute__((noinline)) bool visit_aside(int64_t cost, uintptr_t function, visit_work *work,
-                                           const void *context)
+__attribute__((noinline)) bool slow_path_run(int64_t cost, uintptr_t function, slow_path_work *work,
+                                             const void *context)
 {
-    struct aside aside = {.visit.function = function,
-                          .cost = cost,
-                          .caller = CALLER(),
-                          .work = work,
-                          .context = context};
+    struct task task = {.pass.function = function,
+                        .cost = cost,
+                        .caller = CALLER(),
+                        .work = work,
+                        .context = context};
     struct arena borrowed = {0};
 
-    aside.visit.began = time_of_arrival();
-    shield(&aside.visit, signals_block_briefly());
-    char *stack = hot.thread != NULL ? hot.thread->visit_stack : NULL;
+    task.pass.began = time_of_arrival();
+    mask(&task.pass, signals_block_briefly());
+    char *stack = hot.thread != NULL ? hot.thread->slow_path_stack : NULL;
 
     if (stack == NULL && epoch_has_begun())
-        stack = arena_allocate(&borrowed, VISIT_STACK_SIZE);
+        stack = arena_allocate(&borrowed, SLOW_PATH_STACK_SIZE);
     // valgrind would take a change of stack for a huge frame, and its memory for freed afterwards.
     if (stack != NULL && !arch_is_valgrind())
-        arch_call_on_stack(stack + VISIT_STACK_SIZE, run_aside_keeping_vectors, &aside);
+        arch_call_on_stack(stack + SLOW_PATH_STACK_SIZE, run_task_keeping_vectors, &task);
     else
-        run_aside_keeping_vectors(&aside);
+        run_task_keeping_vectors(&task);
     if (borrowed.blocks != NULL)
         arena_release(&borrowed);
-    if (aside.visit.thread != NULL)
-        return_to_program(&aside.visit);
+    if (task.pass.thread != NULL)
+        return_to_program(&task.pass);
     else
-        visit_unshield(&aside.visit);
-    return aside.visit.thread != NULL;
+        slow_path_unmask(&task.pass);
+    return task.pass.thread != NULL;
 }
 
-void visit_end_sealed(struct visit *visit, bool thread_ended)
+void slow_path_end_sealed(struct slow_path *pass, bool thread_ended)
 {
-    visit->key = 0;
-    leave_out_visit(visit);
-    thread_seal(visit->thread, thread_ended);
-    visit_unshield(visit);
+    pass->key = 0;
+    leave_out_pass(pass);
+    thread_seal(pass->thread, thread_ended);
+    slow_path_unmask(pass);
 }

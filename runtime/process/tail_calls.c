@@ -4,7 +4,7 @@
 
 struct frame *tail_caller(struct frame *next, const struct call *call)
 {
-    if (!call->bare || next == NULL || next->tail == 0)
+    if (!call->is_fentry || next == NULL || next->tail == 0)
         return NULL;
     struct frame *caller = next->sp == 0 ? next->previous : next;
 
@@ -37,7 +37,7 @@ static void stay_open(struct frame *frame, uintptr_t tail)
     frame->jumps = (uint8_t)place_in_chain(frame);
     frame->next->sp = 0;
     frame->next->node = frame->node;
-    frame->next->salt = frame->salt;
+    frame->next->context_hash = frame->context_hash;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     frame->next->tail = tail;
 }
@@ -61,7 +61,7 @@ static void note_jump(struct frame *frame, uintptr_t tail)
 
     if (tail != 0 && inner != NULL && inner->tail == tail && inner->sp == frame->sp) {
         frame->node = inner->node;
-        frame->salt = inner->salt;
+        frame->context_hash = inner->context_hash;
         inner->tail = 0;
     }
     frame->tail = tail;
@@ -73,7 +73,7 @@ bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
     bool jumps_out = tail != 0 && calls_are_timed() && !goes_on;
     struct frame *top = hot.top;
 
-    if ((jumps_out && code_is_unbound(tail)) || (call->bare && top->sp != call->sp))
+    if ((jumps_out && code_is_unbound(tail)) || (call->is_fentry && top->sp != call->sp))
         return false;
     if (tail != 0 && !code_is_unbound(tail))
         hot.known_targets[(tail >> KNOWN_TARGET_SHIFT) % KNOWN_TARGETS] = goes_on ? ~tail : tail;
@@ -91,7 +91,7 @@ bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode)
             return false;
         note_jump(top, tail);
         top = hot.top;
-    } while (call->bare && !goes_on && top->sp == call->sp);
+    } while (call->is_fentry && !goes_on && top->sp == call->sp);
     return true;
 }
 

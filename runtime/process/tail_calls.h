@@ -17,25 +17,25 @@
 
 #include "runtime/record/stack.h"
 
-// These two touch no vector register, and need no visit.
+// These two touch no vector register, and need no slow path.
 
 // The frame of the call that jumped to the function being entered, or NULL. `next` is above the
 // top.
 struct frame *tail_caller(struct frame *next, const struct call *call);
 
-// The hot path for an exit. `tail` is as for event_exit. False leaves the rest to tail_exit.
+// The hot path for an exit. `tail` is as for dispatch_exit. False leaves the rest to tail_exit.
 bool tail_exit_quickly(const struct call *call, uintptr_t tail, unsigned mode);
 
-// During a visit: ends the innermost native call, or keeps it open for the function at `tail`.
+// On the slow path: ends the innermost native call, or keeps it open for the function at `tail`.
 void tail_exit(struct stack *stack, uintptr_t tail);
 
 // Whether the top call has jumped through a PLT entry that was not bound, so that it is not known
 // yet whether that was a jump out. The thread's next hook must then take the slow path.
 bool tail_is_undecided(void);
 
-// At a visit's start, before any time is charged: ends such a call, if it did jump out. Also closes
-// a frame that was opened again for a callback, as the code it jumped to may have returned long
-// ago.
+// At the slow path's start, before any time is charged: ends such a call, if it did jump out. Also
+// closes a frame that was opened again for a callback, as the code it jumped to may have returned
+// long ago.
 void tail_settle(struct stack *stack);
 
 #endif

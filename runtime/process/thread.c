@@ -143,7 +143,7 @@ static struct thread *create(unsigned generation, uintptr_t first_function)
     if (thread == NULL)
         return NULL;
     thread->arena = arena;
-    thread->visit_stack = arena_allocate(&thread->arena, VISIT_STACK_SIZE);
+    thread->slow_path_stack = arena_allocate(&thread->arena, SLOW_PATH_STACK_SIZE);
     thread->generation = generation;
     thread->first_function = first_function;
     thread->home.records = &thread->records;
@@ -341,7 +341,7 @@ struct ticket thread_switch(struct thread *thread, struct stack *next, bool awai
     }
     thread_change_stack(thread, next);
     if (!is_empty)
-        ticket = parking_add(left, awaited);
+        ticket = suspended_stacks_add(left, awaited);
     else if (thread->spare == NULL)
         thread->spare = left;
     else

@@ -13,8 +13,8 @@
 #include "runtime/record/suspended_stacks.h"
 #include "runtime/record/timeline.h"
 
-// A visit takes a few kilobytes. With its block's header, this is one block of the pool.
-enum { VISIT_STACK_SIZE = (16 << 10) - 64 };
+// The slow path takes a few kilobytes. With its block's header, this is one block of the pool.
+enum { SLOW_PATH_STACK_SIZE = (16 << 10) - 64 };
 
 struct thread {
     bool is_gone; // under the registry's lock
@@ -26,7 +26,7 @@ struct thread {
     bool names_fibers;   // the program has used explicit fibers here
     bool lent_stack;     // to a vfork child, which has left calls open on it
 
-    bool paused;        // as of its last visit
+    bool paused;        // as of its last pass through the slow path
     bool paused_itself; // whatever the process is
 
     struct calibration calibration;
@@ -37,7 +37,7 @@ struct thread {
 
     // From here on is what a later thread may take over: see keep_for_reuse.
     struct arena arena;
-    char *visit_stack; // see visit_aside; NULL if there was no memory for it
+    char *slow_path_stack; // see slow_path_run; NULL if there was no memory for it
     struct trace_thread *segment;
     unsigned generation; // of the process: in a forked child, the parent's threads have an old one
     uintptr_t first_function; // or 0, if something else than a call came first
@@ -75,7 +75,7 @@ void threads_describe_others(const struct thread *self);
 // killed, that tells whether they were waiting.
 void threads_look_at_silent(void);
 
-// Parks the current stack, if it has open calls, and goes on with `next` or else an empty one.
+// Suspends the current stack, if it has open calls, and goes on with `next` or else an empty one.
 struct ticket thread_switch(struct thread *thread, struct stack *next, bool awaited);
 
 #endif

@@ -2,18 +2,19 @@
 
 #include <string.h>
 
+#include "runtime/code/modules.h"
+
 enum {
     FIRST_BUCKETS = 128,
     BUCKETS_PER_NODE = 4, // at least: a collision costs the hot path a mispredicted branch
-    EXECUTABLE_ID = 1,    // it is logged first
 };
 
 static uint64_t key_of(const struct node *node)
 {
-    uint64_t salt =
-        salt_of(node->parent) + (node->flags & TRACE_RECORD_TAIL ? KEY_OF_TAIL_CALL : 0);
+    uint64_t context_hash =
+        context_hash_of(node->parent) + (node->flags & TRACE_RECORD_TAIL ? KEY_OF_TAIL_CALL : 0);
 
-    return hot_key(salt, node->call_site, node->hook_site, node->function);
+    return hot_key(context_hash, node->call_site, node->hook_site, node->function);
 }
 
 static struct node **bucket_of(const struct node_map *map, uint64_t key)

@@ -11,13 +11,13 @@
 // No hook has these addresses: they keep the map's other uses apart from its calls.
 enum {
     SITE_OF_VARIANT = 1,
-    SITE_OF_TANGLE, // the function recurses through another
-    SITE_OF_CHILD,  // such a function's context, from whichever site the parent calls it
+    SITE_OF_MUTUAL_RECURSION, // the function recurses through another
+    SITE_OF_CHILD,            // such a function's context, from whichever site the parent calls it
     SITE_OF_SAMPLE,
     SITE_OF_UNCOUNTED,
-    SITE_OF_CATCH, // see landing.c
-    SITE_OF_WAY,   // how to find a probe's call site
-    SITE_OF_ROW,   // plus its kind
+    SITE_OF_CATCH,   // see nonlocal_exits.c
+    SITE_OF_LOCATOR, // how to find a probe's call site
+    SITE_OF_ROW,     // plus its kind
 };
 
 struct node_map {

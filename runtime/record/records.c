@@ -6,7 +6,7 @@ enum {
     // Functions that all call one another can be on the stack in exponentially many sets.
     MOST_VARIANTS = 64,
     // They can also be reached in factorially many orders. This many contexts are kept apart.
-    MOST_TANGLED = 4096,
+    MOST_MUTUAL_CONTEXTS = 4096,
     // Under a depth limit, these low bits of a node's `active` are its depth.
     DEPTH_BITS = 20,
     // Paths are then as long as the stack, and to fold a call is to walk its path.
@@ -27,7 +27,7 @@ bool records_start(struct records *records, struct arena *arena, struct trace_th
         .context = &records->outside, .counters = &segment->outside, .id = TRACE_ID_OUTSIDE};
     records->dropped = (struct node){
         .context = &records->dropped, .counters = &segment->dropped, .id = TRACE_ID_DROPPED};
-    records->outside.salt = salt_of(&records->outside);
+    records->outside.context_hash = context_hash_of(&records->outside);
     return node_map_start(&records->map, arena);
 }
 
@@ -87,7 +87,7 @@ static struct node *add(struct records *records, const struct node *wanted)
         node->counters = records->dropped.counters;
         node->id = TRACE_ID_DROPPED;
     }
-    node->salt = salt_of(node->context);
+    node->context_hash = context_hash_of(node->context);
     return node;
 }
 
@@ -128,9 +128,9 @@ static struct node index_of(struct node *parent, uintptr_t site, const struct no
                          .modules = {node->modules[0]}};
 }
 
-static void note_tangle(struct records *records, const struct node *node)
+static void note_mutual_recursion(struct records *records, const struct node *node)
 {
-    struct node index = index_of(NULL, SITE_OF_TANGLE, node);
+    struct node index = index_of(NULL, SITE_OF_MUTUAL_RECURSION, node);
 
     if (node_map_find(&records->map, &index) == NULL)
         node_map_add(&records->map, &index);
@@ -140,11 +140,12 @@ static void note_tangle(struct records *records, const struct node *node)
 // under the nearest of its callers: a path that ran, and holds nothing that is not on the stack.
 static struct node *add_outermost(struct records *records, struct node *wanted)
 {
-    struct node index = index_of(NULL, SITE_OF_TANGLE, wanted);
+    struct node index = index_of(NULL, SITE_OF_MUTUAL_RECURSION, wanted);
 
     if (node_map_find(&records->map, &index) == NULL)
         return add(records, wanted);
-    for (struct node *caller = wanted->parent; records->tangled >= MOST_TANGLED && caller != NULL;
+    for (struct node *caller = wanted->parent;
+         records->mutual_contexts >= MOST_MUTUAL_CONTEXTS && caller != NULL;
          caller = caller->parent) {
         index = index_of(caller, SITE_OF_CHILD, wanted);
         const struct node *child = node_map_find(&records->map, &index);
@@ -160,7 +161,7 @@ static struct node *add_outermost(struct records *records, struct node *wanted)
     if (node != NULL && node->context == node) {
         index = index_of(wanted->parent, SITE_OF_CHILD, wanted);
         index.context = node;
-        records->tangled++;
+        records->mutual_contexts++;
         node_map_add(&records->map, &index);
     }
     return node;
@@ -184,7 +185,8 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
     } else if (variant != NULL) {
         wanted->context = variant->context;
     } else if (nearest != NULL && is_new_set &&
-               (outermost->variants >= MOST_VARIANTS || records->tangled >= MOST_TANGLED)) {
+               (outermost->variants >= MOST_VARIANTS ||
+                records->mutual_contexts >= MOST_MUTUAL_CONTEXTS)) {
         wanted->context = nearest;
         wanted->flags |= TRACE_RECORD_SHORTENED;
     }
@@ -196,8 +198,8 @@ static struct node *add_recursive(struct records *records, struct node *wanted,
     }
     if (node != NULL && node->context == node && is_new_set) {
         outermost->variants += outermost->variants < MOST_VARIANTS && settings.depth == 0;
-        records->tangled++;
-        note_tangle(records, node);
+        records->mutual_contexts++;
+        note_mutual_recursion(records, node);
     }
     return node;
 }
@@ -276,7 +278,7 @@ static struct node *add_hidden(struct records *records, struct node *wanted)
 {
     wanted->hidden = true;
     wanted->context = wanted->parent;
-    wanted->salt = salt_of(wanted->context);
+    wanted->context_hash = context_hash_of(wanted->context);
     wanted->counters = wanted->parent->counters;
     wanted->id = wanted->parent->id;
     return node_map_add(&records->map, wanted);

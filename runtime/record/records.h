@@ -22,7 +22,7 @@ struct records {
     struct batches batches;
     struct node outside;      // the context of calls at the root
     struct node dropped;      // the context of calls for which the file has no room
-    uint32_t tangled;         // contexts of functions that recurse through others
+    uint32_t mutual_contexts; // of functions that recurse through others
     struct callback callback; // the call that is being entered, if it is one
 };
 

@@ -8,7 +8,7 @@
 
 struct rows {
     struct trace_rows *segment; // the latest
-    uint32_t made, ways;
+    uint32_t made, locators;
 };
 
 // `key` has the call path, the site, the kind and the subject. NULL if there is no room.

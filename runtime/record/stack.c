@@ -47,7 +47,7 @@ static struct frame *find_again(struct records *records, struct frame *frame, st
             break;
         frame = above;
         frame->node = frame->node->is_uncounted ? records_find_uncounted(records, node) : node;
-        frame->salt = node->salt;
+        frame->context_hash = node->context_hash;
         if (node->flags & TRACE_RECORD_NAMED)
             hot_place_named(frame);
     }
@@ -58,7 +58,7 @@ static struct frame *find_again(struct records *records, struct frame *frame, st
 static void move_home(struct stack *stack, struct stack_home *home)
 {
     stack->root.node = &home->records->outside;
-    stack->root.salt = stack->root.node->salt;
+    stack->root.context_hash = stack->root.node->context_hash;
     stack->top = find_again(home->records, &stack->root, stack->top);
     leave_home(stack);
     stack->home = home;

@@ -16,7 +16,7 @@ struct stack_home {
     unsigned stacks;
 };
 
-// An entry in the index of parked stacks.
+// An entry in the index of suspended stacks.
 struct stack_link {
     uintptr_t end, return_address; // of a machine frame
     struct stack *stack;
@@ -36,7 +36,7 @@ struct stack {
         uintptr_t low, high;
     } walked; // of the real stack: a long walk has shown that it is all one piece
 
-    // While it is parked.
+    // While it is among the suspended stacks.
     uint64_t ticket;
     bool awaited; // by a call that holds its ticket
     struct stack **superseded;

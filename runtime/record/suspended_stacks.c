@@ -3,7 +3,7 @@
 #include "runtime/os/system.h"
 #include "runtime/store/store.h"
 
-enum { BUCKETS = 1 << 17, MOST_PARKED = 1000000, MOST_SUPERSEDED = 8192 };
+enum { BUCKETS = 1 << 17, MOST_SUSPENDED = 1000000, MOST_SUPERSEDED = 8192 };
 enum { OUTERMOST, INNERMOST };
 
 struct index {
@@ -13,18 +13,18 @@ struct index {
     struct stack *superseded[MOST_SUPERSEDED];
 };
 
-static struct parking {
+static struct suspended {
     struct lock lock;
     struct index *index;
     uint64_t count, superseded_count;
     uint64_t void_tickets; // those up to this one belong to an index that was given up
-} parking;
+} suspended;
 
 static uint64_t last_ticket = TRACE_HASH_SEED; // unlike what freed memory may hold
 
 static struct stack_link **find(uintptr_t end, uintptr_t return_address)
 {
-    struct stack_link **link = &parking.index->buckets[(end * TRACE_HASH_SEED >> 32) % BUCKETS];
+    struct stack_link **link = &suspended.index->buckets[(end * TRACE_HASH_SEED >> 32) % BUCKETS];
 
     while (*link != NULL && ((*link)->end != end || (*link)->return_address != return_address))
         link = &(*link)->next;
@@ -46,7 +46,7 @@ static void take_out(struct stack *stack)
         *stack->superseded = NULL;
     stack->superseded = NULL;
     stack->ticket = 0;
-    __atomic_fetch_sub(&parking.count, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_sub(&suspended.count, 1, __ATOMIC_RELAXED);
 }
 
 static void forget(struct stack *stack)
@@ -61,7 +61,8 @@ static void supersede(struct stack *stack)
         forget(stack);
         return;
     }
-    struct stack **slot = &parking.index->superseded[parking.superseded_count++ % MOST_SUPERSEDED];
+    struct stack **slot =
+        &suspended.index->superseded[suspended.superseded_count++ % MOST_SUPERSEDED];
 
     if (*slot != NULL)
         forget(*slot);
@@ -84,7 +85,7 @@ static void link_one(struct stack *stack, int which, const struct frame *frame)
     *find(wanted.end, wanted.return_address) = &stack->links[which];
 }
 
-struct ticket parking_add(struct stack *stack, bool awaited)
+struct ticket suspended_stacks_add(struct stack *stack, bool awaited)
 {
     const struct frame *bottom = stack_bottom(stack, stack->top);
     struct ticket ticket = {0};
@@ -93,12 +94,12 @@ struct ticket parking_add(struct stack *stack, bool awaited)
         stack_destroy(stack);
         return ticket;
     }
-    lock_acquire(&parking.lock);
-    if (parking.index == NULL)
-        parking.index = memory_map(sizeof *parking.index);
-    enum trace_loss loss = parking.index == NULL ? TRACE_LOSS_MEMORY : TRACE_LOSS_FIBERS;
+    lock_acquire(&suspended.lock);
+    if (suspended.index == NULL)
+        suspended.index = memory_map(sizeof *suspended.index);
+    enum trace_loss loss = suspended.index == NULL ? TRACE_LOSS_MEMORY : TRACE_LOSS_FIBERS;
 
-    if (parking.index != NULL && parking.count < MOST_PARKED) {
+    if (suspended.index != NULL && suspended.count < MOST_SUSPENDED) {
         ticket = (struct ticket){stack, ++last_ticket};
         stack->ticket = ticket.number;
         stack->awaited = awaited;
@@ -106,9 +107,9 @@ struct ticket parking_add(struct stack *stack, bool awaited)
             link_one(stack, OUTERMOST, bottom);
             link_one(stack, INNERMOST, frame_host(stack->top));
         }
-        __atomic_fetch_add(&parking.count, 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&suspended.count, 1, __ATOMIC_RELAXED);
     }
-    lock_release(&parking.lock);
+    lock_release(&suspended.lock);
     if (ticket.stack == NULL) {
         stack_destroy(stack);
         store_note_loss(loss, 0);
@@ -117,39 +118,39 @@ struct ticket parking_add(struct stack *stack, bool awaited)
 }
 
 // The pool never unmaps a stack's first block, so a stale ticket is safe to check.
-struct stack *parking_take(struct ticket ticket)
+struct stack *suspended_stacks_take(struct ticket ticket)
 {
-    lock_acquire(&parking.lock);
+    lock_acquire(&suspended.lock);
     bool valid = ticket.stack != NULL && ticket.stack->ticket == ticket.number &&
-                 ticket.number > parking.void_tickets;
+                 ticket.number > suspended.void_tickets;
 
     if (valid)
         take_out(ticket.stack);
-    lock_release(&parking.lock);
+    lock_release(&suspended.lock);
     return valid ? ticket.stack : NULL;
 }
 
-bool parking_is_empty(void)
+bool suspended_stacks_is_empty(void)
 {
-    return __atomic_load_n(&parking.count, __ATOMIC_RELAXED) == 0;
+    return __atomic_load_n(&suspended.count, __ATOMIC_RELAXED) == 0;
 }
 
-struct stack *parking_take_at(const struct machine_frame *frame, bool even_if_awaited)
+struct stack *suspended_stacks_take_at(const struct machine_frame *frame, bool even_if_awaited)
 {
-    if (parking_is_empty())
+    if (suspended_stacks_is_empty())
         return NULL;
-    lock_acquire(&parking.lock);
+    lock_acquire(&suspended.lock);
     const struct stack_link *link = *find(frame->end, frame->return_address);
     struct stack *stack = link && (even_if_awaited || !link->stack->awaited) ? link->stack : NULL;
 
     if (stack != NULL)
         take_out(stack);
-    lock_release(&parking.lock);
+    lock_release(&suspended.lock);
     return stack;
 }
 
-void parking_after_fork(void)
+void suspended_stacks_after_fork(void)
 {
-    if (parking.lock.state != 0) // another thread was in the middle of a change
-        parking = (struct parking){.void_tickets = last_ticket};
+    if (suspended.lock.state != 0) // another thread was in the middle of a change
+        suspended = (struct suspended){.void_tickets = last_ticket};
 }

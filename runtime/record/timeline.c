@@ -10,7 +10,7 @@ enum {
     MOST_RESTATED = 512,
     LONGEST_STEP = sizeof(struct trace_time_event) + sizeof(struct trace_note_event),
     USAGE_MICROSECONDS = 10000,
-    THIS_VISIT_AND_NEXT = 2,
+    THIS_PASS_AND_NEXT = 2,
 };
 
 // A hook that a signal interrupted may write its event when the thread has no timeline to show.
@@ -38,14 +38,14 @@ void timeline_start(struct timeline *timeline, uint32_t thread)
 
 bool timeline_wants_next_hook(void)
 {
-    return hot.timeline != NULL && hot.timeline->wary_visits != 0;
+    return hot.timeline != NULL && hot.timeline->wary_passes != 0;
 }
 
 unsigned timeline_mode(void)
 {
     if (hot.least_shown != 0)
-        return MODE_THINNED;
-    return hot.level_limit == UINT32_MAX ? MODE_TIMELINE : MODE_SHALLOW;
+        return MODE_TIMELINE_MIN;
+    return hot.level_limit == UINT32_MAX ? MODE_TIMELINE : MODE_TIMELINE_DEPTH;
 }
 
 void timeline_release(struct timeline *timeline)
@@ -224,7 +224,7 @@ static void take_in(struct frame *frame, enum trace_opening opening)
 
     frame->level = frame->previous->level + (frame->node->hidden ? 0 : step);
     if (frame->node->hidden && step == 2)
-        frame->salt = 0; // so that the hooks find none of its callees
+        frame->context_hash = 0; // so that the hooks find none of its callees
     frame->since = present();
     frame->since.continued = opening == TRACE_OPENING_CONTINUED;
     if (hot.least_shown == 0)
@@ -242,7 +242,7 @@ static void continue_above(const struct frame *frame)
     const struct frame *top = levelled_top();
 
     if (is_showing() && (frame != top || frame_is_root(frame)))
-        hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
+        hot.timeline->wary_passes = THIS_PASS_AND_NEXT;
     hot.timeline->has_told_stack = true;
     while (frame != top) {
         struct frame *above = frame_above(frame, top);
@@ -312,7 +312,7 @@ void timeline_close_top(void)
     tell_stack(hot.top);
     close_from(hot.top->level, hot.top->previous, TRACE_CLOSING_ENDED);
     if (is_showing() && hot.least_shown != 0 && timeline_skips_level(hot.top))
-        hot.timeline->wary_visits = THIS_VISIT_AND_NEXT;
+        hot.timeline->wary_passes = THIS_PASS_AND_NEXT;
 }
 
 void timeline_catch_up(void)
@@ -340,7 +340,7 @@ static void begin_pause(struct timeline *timeline, const struct frame *root)
 }
 
 // The thread may have slept from a resume to the next pause: then only the clock has moved.
-static void visit_in_pause(struct timeline *timeline, const struct frame *root, bool paused)
+static void begin_pass_in_pause(struct timeline *timeline, const struct frame *root, bool paused)
 {
     if (paused && hot.clock == timeline->paused_at.clock)
         return;
@@ -351,10 +351,11 @@ static void visit_in_pause(struct timeline *timeline, const struct frame *root, 
         continue_above(root);
 }
 
-static void visit_while_recording(struct timeline *timeline, const struct frame *root, bool paused)
+static void begin_pass_while_recording(struct timeline *timeline, const struct frame *root,
+                                       bool paused)
 {
     // A reader may have a call open even if the thread has none.
-    if (timeline->wary_visits != 0 && timeline->last_top != hot.top) {
+    if (timeline->wary_passes != 0 && timeline->last_top != hot.top) {
         close_from(1, root, TRACE_CLOSING_HELD);
         timeline->has_told_stack = false;
     }
@@ -364,7 +365,7 @@ static void visit_while_recording(struct timeline *timeline, const struct frame 
         tell_stack(root);
 }
 
-void timeline_begin_visit(const struct frame *root, bool paused)
+void timeline_begin_slow_path(const struct frame *root, bool paused)
 {
     struct timeline *timeline = hot.timeline;
 
@@ -374,9 +375,9 @@ void timeline_begin_visit(const struct frame *root, bool paused)
 
     timeline->stated.ticks = 0;
     if (timeline->is_paused)
-        visit_in_pause(timeline, root, paused);
+        begin_pass_in_pause(timeline, root, paused);
     else
-        visit_while_recording(timeline, root, paused);
+        begin_pass_while_recording(timeline, root, paused);
     if (is_showing() && follows_pause)
         state_open_calls();
     timeline->paused_ticks = hot.live->paused;
@@ -392,15 +393,15 @@ void timeline_make_room(void)
 static void stay_wary(struct timeline *timeline)
 {
     if (timeline->is_paused)
-        timeline->wary_visits = 0;
+        timeline->wary_passes = 0;
     else if (hot.top->interrupted != NULL)
-        timeline->wary_visits = THIS_VISIT_AND_NEXT;
+        timeline->wary_passes = THIS_PASS_AND_NEXT;
     else
-        timeline->wary_visits--;
+        timeline->wary_passes--;
     timeline->last_top = hot.top;
 }
 
-static void end_visit_in_pause(struct timeline *timeline)
+static void end_pass_in_pause(struct timeline *timeline)
 {
     if (timeline->stated.ticks != 0)
         timeline->paused_at.ticks = timeline->stated.ticks;
@@ -412,12 +413,12 @@ static void end_visit_in_pause(struct timeline *timeline)
     close_cursor();
 }
 
-void timeline_end_visit(void)
+void timeline_end_slow_path(void)
 {
     if (timeline_wants_next_hook())
         stay_wary(hot.timeline);
     if (hot.timeline != NULL && hot.timeline->is_paused)
-        end_visit_in_pause(hot.timeline);
+        end_pass_in_pause(hot.timeline);
     if (!is_showing() || hot.least_shown != 0)
         return;
     state_time(present());

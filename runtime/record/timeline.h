@@ -1,13 +1,13 @@
 // The slow path's part of a thread's timeline: what the hooks' short events cannot say.
 //
-// These are about the calling thread and its current stack, run during a visit, and do nothing
+// These are about the calling thread and its current stack, run on the slow path, and do nothing
 // unless it has a timeline. With a minimum duration the hooks write nothing, and a call is shown
-// once a visit finds that it has lasted long enough.
+// once the slow path finds that it has lasted long enough.
 //
-// A visit may be inside a signal handler, while a hook is between writing its event and moving the
-// top of the stack. If it tells a reader which calls are open, it may be one out. So it is wary:
-// hooks stay on the slow path until the interrupted one must have finished. If the top has moved
-// by itself meanwhile, the open calls are told again.
+// The slow path may run inside a signal handler, while a hook is between writing its event and
+// moving the top of the stack. If it tells a reader which calls are open, it may be one out. So it
+// is wary: hooks stay on the slow path until the interrupted one must have finished. If the top has
+// moved by itself meanwhile, the open calls are told again.
 //
 // In a pause no call begins on the timeline. Those that have had recorded time stay open on it, so
 // that their ends are written, and are suspended only when recording resumes. The stack's clock
@@ -22,13 +22,13 @@ struct timeline {
     uint32_t thread, chunks;
     bool is_paused;
     bool has_told_stack;     // a reader has the current stack's calls open
-    struct moment stated;    // by this visit's latest event
+    struct moment stated;    // by this pass's latest event
     struct moment paused_at; // in a pause: the stack's clock, and the ticks of the last event
-    uint64_t paused_ticks;   // the thread's, at its last visit
+    uint64_t paused_ticks;   // the thread's, at its last pass
     int64_t entry_cost, exit_cost;
     uintptr_t kept_cursor, kept_limit; // from a pause until the next event; else the limit is 0
-    unsigned wary_visits;              // that are left
-    const struct frame *last_top;      // at the end of a wary visit
+    unsigned wary_passes;              // that are left
+    const struct frame *last_top;      // at the end of a wary pass
 };
 
 // Sets `hot` up for a new thread.
@@ -43,12 +43,12 @@ unsigned timeline_mode(void);
 // By any thread, once its own is gone.
 void timeline_release(struct timeline *timeline);
 
-// Once the time up to the visit has been charged. `root` is the stack's.
-void timeline_begin_visit(const struct frame *root, bool paused);
+// Once the time up to the slow path has been charged. `root` is the stack's.
+void timeline_begin_slow_path(const struct frame *root, bool paused);
 
 // Before the thread's time starts again, and after.
 void timeline_make_room(void);
-void timeline_end_visit(void);
+void timeline_end_slow_path(void);
 
 // The top frame is new, or has been opened again.
 void timeline_open(enum trace_opening opening);

@@ -43,27 +43,19 @@ static void find_program(struct text *path, const char *program, const char *sea
     text_set(path, program);
 }
 
-static int check_directory(struct text *path)
+// Without shared counts this process was never root, so the program can open the first file.
+int exec_loss_foresee(const char *program, const char *search)
 {
-    text_set(path, run.first.data);
-    text_cut(path, string_file_name(path->data) - path->data);
-    long error = SYSTEM(faccessat, AT_FDCWD, path->data, W_OK);
-
-    return error == -EACCES || error == -ENOENT ? (int)error : 0;
-}
-
-// Without an inbox the process was never root, and its successor can still open the first file.
-int successor_foresee_loss(const char *program, const char *search)
-{
-    struct text *path = inbox_counts() != NULL ? memory_map(sizeof *path) : NULL;
+    struct text *path = shared_counts_get() != NULL ? memory_map(sizeof *path) : NULL;
 
     if (path == NULL)
         return 0;
-    int error = check_directory(path);
+    int error = run_check_directory(path);
 
+    error = error == -EACCES || error == -ENOENT ? error : 0;
     if (error != 0) {
         find_program(path, program, search);
-        error = !inbox_is_shared() && is_profiled(path->data) ? error : 0;
+        error = !shared_counts_is_shared() && is_profiled(path->data) ? error : 0;
     }
     SYSTEM(munmap, path, sizeof *path);
     return error;

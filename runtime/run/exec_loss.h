@@ -5,6 +5,6 @@
 // A negative error if `program` is profiled, will be unable to create a trace, and can tell no
 // other process of that; else 0. `search` is the PATH to find it by, or NULL. The caller holds the
 // store's lock.
-int successor_foresee_loss(const char *program, const char *search);
+int exec_loss_foresee(const char *program, const char *search);
 
 #endif

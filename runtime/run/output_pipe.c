@@ -19,11 +19,11 @@ enum {
 
 #define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
 
-struct outlet outlet;
+struct output_pipe output_pipe;
 
 static bool matches(const struct stat *status)
 {
-    return status->st_dev == outlet.device && status->st_ino == outlet.inode;
+    return status->st_dev == output_pipe.device && status->st_ino == output_pipe.inode;
 }
 
 static bool is_open_at(long descriptor)
@@ -38,7 +38,7 @@ static int keep(int descriptor)
     long high = SYSTEM(fcntl, descriptor, F_DUPFD, trace_file_usual_descriptor());
 
     if (high >= 0)
-        outlet.descriptor = high;
+        output_pipe.descriptor = high;
     return high < 0 ? (int)high : 0;
 }
 
@@ -80,7 +80,7 @@ static int keep_named(const char *path)
     return keep_reopened_from(SYSTEM(getpid, 0), named) == 0 ? 0 : keep(named);
 }
 
-int outlet_open(const char *path)
+int output_pipe_open(const char *path)
 {
     struct stat status = {0};
     int named = claim_descriptor_named(path);
@@ -92,24 +92,24 @@ int outlet_open(const char *path)
         return error;
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode) && !S_ISREG(status.st_mode))
         return -ENOTTY;
-    outlet.device = status.st_dev;
-    outlet.inode = status.st_ino;
+    output_pipe.device = status.st_dev;
+    output_pipe.inode = status.st_ino;
     for (int i = 0; (error = keep_named(path)) == -ENXIO && i < PAUSES_FOR_A_READER; i++)
         SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     if (error != 0)
-        outlet.device = outlet.inode = 0;
+        output_pipe.device = output_pipe.inode = 0;
     return error;
 }
 
-int outlet_find(const char *path)
+int output_pipe_find(const char *path)
 {
-    if (is_open_at((long)outlet.descriptor))
+    if (is_open_at((long)output_pipe.descriptor))
         return 0;
     int error = keep_named(path);
     uint32_t pid = (uint32_t)SYSTEM(getppid, 0);
 
     for (int i = 0; error == -EBADF && i < MOST_ANCESTORS && pid != 0; i++) {
-        error = keep_reopened_from(pid, outlet.descriptor);
+        error = keep_reopened_from(pid, output_pipe.descriptor);
         pid = identity_parent(pid);
     }
     return error;
@@ -117,7 +117,7 @@ int outlet_find(const char *path)
 
 static bool has_room(long wait_ns)
 {
-    struct pollfd wanted = {.fd = (int)outlet.descriptor, .events = POLLOUT};
+    struct pollfd wanted = {.fd = (int)output_pipe.descriptor, .events = POLLOUT};
 
     return SYSTEM(ppoll, &wanted, 1, &(struct timespec){.tv_nsec = wait_ns}, NULL, 0) > 0;
 }
@@ -128,7 +128,7 @@ static bool is_asked_to_end(uint64_t pending_before)
            (BIT_OF(SIGHUP) | BIT_OF(SIGINT) | BIT_OF(SIGQUIT) | BIT_OF(SIGTERM));
 }
 
-int outlet_write(const void *bytes, size_t size, bool waits)
+int output_pipe_write(const void *bytes, size_t size, bool waits)
 {
     uint64_t pending = signals_before_write();
     long result = 0;
@@ -137,9 +137,10 @@ int outlet_write(const void *bytes, size_t size, bool waits)
     for (size_t done = 0; done < size && result >= 0; done += result) {
         bool must_finish = waits || done > 0; // only a pipe takes all or nothing
 
-        result = has_room(must_finish ? PAUSE_NS : 0)
-                     ? SYSTEM(write, outlet.descriptor, (const char *)bytes + done, size - done)
-                     : -EAGAIN;
+        result =
+            has_room(must_finish ? PAUSE_NS : 0)
+                ? SYSTEM(write, output_pipe.descriptor, (const char *)bytes + done, size - done)
+                : -EAGAIN;
         if (result == 0 || (result == -EAGAIN && must_finish))
             result = is_asked_to_end(pending) ? -EINTR : ++pauses > PAUSES_FOR_ROOM ? -ETIME : 0;
     }

@@ -8,22 +8,22 @@
 
 #include "runtime/os/text.h"
 
-struct outlet {
+struct output_pipe {
     bool is_chosen;
     uint64_t device, inode; // both 0 if the run's first process could not open it
     uint64_t descriptor;    // where this process, or its parent, last had it
 };
 
-extern struct outlet outlet;
+extern struct output_pipe output_pipe;
 
 // In a run's first process. Waits a little for a FIFO's reader. -ENOTTY for a terminal or the like.
-int outlet_open(const char *path);
+int output_pipe_open(const char *path);
 
 // In any process, before writing: finds it again if the program has closed it.
-int outlet_find(const char *path);
+int output_pipe_find(const char *path);
 
 // Writes all of the bytes or, with -EAGAIN, none. If it `waits`, it gives up only on a reader that
 // has stalled for long, or for a signal that asks the program to end.
-int outlet_write(const void *bytes, size_t size, bool waits);
+int output_pipe_write(const void *bytes, size_t size, bool waits);
 
 #endif

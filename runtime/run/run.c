@@ -99,13 +99,13 @@ static const char *after_field(const char *text, uint64_t *number, char ending)
     return text != NULL && *text == ending ? text + 1 : NULL;
 }
 
-// The value is "RUN:INBOX:SETTINGS:FIRST", or with an outlet
-// "RUN:INBOX:SETTINGS|DEVICE:INODE:DESCRIPTOR:FIRST".
+// The value is "RUN:SHARED_COUNTS:SETTINGS:FIRST", or with an output pipe
+// "RUN:SHARED_COUNTS:SETTINGS|DEVICE:INODE:DESCRIPTOR:FIRST".
 static bool join_inherited(const char *value)
 {
-    struct outlet named = {0};
-    uint64_t settings = 0, inbox = 0;
-    const char *rest = after_field(after_field(value, &run.id, ':'), &inbox, ':');
+    struct output_pipe named = {0};
+    uint64_t settings = 0, counts_id = 0;
+    const char *rest = after_field(after_field(value, &run.id, ':'), &counts_id, ':');
     const char *first = after_field(rest, &settings, ':');
 
     if (first == NULL) {
@@ -115,8 +115,8 @@ static bool join_inherited(const char *value)
     }
     if (first == NULL || settings != run.settings)
         return false;
-    outlet = named;
-    inbox_join((int)inbox, run.id);
+    output_pipe = named;
+    shared_counts_join((int)counts_id, run.id);
     text_set(&run.first, first);
     return true;
 }
@@ -185,7 +185,7 @@ static bool join_distant_ancestor(void)
 static void join_or_begin(void)
 {
     name_first_file();
-    outlet.is_chosen =
+    output_pipe.is_chosen =
         !run.privileged && !run.chose_nothing &&
         (claim_descriptor_named(run.first.data) >= 0 || claim_is_fifo(run.first.data));
     run.started =
@@ -210,7 +210,7 @@ void run_find(const char *pattern, struct job job, const char *inherited, bool p
         join_or_begin();
     // Its descendants may become other users, who cannot open its files.
     if (!privileged && SYSTEM(geteuid, 0) == 0)
-        inbox_create(run.id);
+        shared_counts_create(run.id);
 }
 
 static size_t directory_size(void)
@@ -269,7 +269,7 @@ bool run_find_last_file(struct text *path, uint32_t pid)
 
 // Ranks or tasks that are given one name must not take each other's traces for those of a job
 // before.
-static bool is_of_fellow(const struct trace_header *header)
+static bool is_of_same_job(const struct trace_header *header)
 {
     const struct job *job = &run.job;
 
@@ -289,7 +289,7 @@ int run_create_beside(struct text *path)
 
 static int create_first_file(struct text *path)
 {
-    struct retirement retirement = {.is_spared = is_of_fellow};
+    struct retirement retirement = {.is_spared = is_of_same_job};
     int result = retire_and_claim(path, &retirement);
 
     run.replaced_runs = result >= 0 ? retirement.replaced_runs : 0;
@@ -302,9 +302,9 @@ static int create_first_file(struct text *path)
     return result;
 }
 
-// Privilege must not let a user create or rename files where they could not themselves.
-static int check_real_user(struct text *path)
+int run_check_directory(struct text *path)
 {
+    text_set(path, run.first.data);
     text_cut(path, directory_size());
     int result = (int)SYSTEM(faccessat, AT_FDCWD, path->data, W_OK);
 
@@ -315,7 +315,10 @@ static int check_real_user(struct text *path)
 int run_create_file(struct text *path)
 {
     text_set(path, run.first.data);
-    int error = run.first.overflowed ? -ENAMETOOLONG : run.privileged ? check_real_user(path) : 0;
+    // Privilege must not let a user create or rename files where they could not themselves.
+    int error = run.first.overflowed ? -ENAMETOOLONG
+                : run.privileged     ? run_check_directory(path)
+                                     : 0;
 
     if (error != 0)
         return error;
@@ -326,13 +329,13 @@ int run_create_file(struct text *path)
 }
 
 // Even after a failure the run counts as started: to a child, the same number may be another file.
-int run_open_outlet(struct text *path)
+int run_open_output_pipe(struct text *path)
 {
     bool first = !run.started;
 
     text_set(path, run.first.data);
     run.started = true;
-    return first ? outlet_open(path->data) : outlet_find(path->data);
+    return first ? output_pipe_open(path->data) : output_pipe_find(path->data);
 }
 
 static void add_field(struct text *entry, uint64_t number, const char *ending)
@@ -347,12 +350,12 @@ const char *run_environment_entry(void)
 
     text_set(&entry, RUN_VARIABLE "=");
     add_field(&entry, run.id, ":");
-    add_field(&entry, (uint32_t)inbox_id(), ":");
-    add_field(&entry, run.settings, outlet.is_chosen ? "|" : ":");
-    if (outlet.is_chosen) {
-        add_field(&entry, outlet.device, ":");
-        add_field(&entry, outlet.inode, ":");
-        add_field(&entry, outlet.descriptor, ":");
+    add_field(&entry, (uint32_t)shared_counts_id(), ":");
+    add_field(&entry, run.settings, output_pipe.is_chosen ? "|" : ":");
+    if (output_pipe.is_chosen) {
+        add_field(&entry, output_pipe.device, ":");
+        add_field(&entry, output_pipe.inode, ":");
+        add_field(&entry, output_pipe.descriptor, ":");
     }
     text_add(&entry, run.first.data);
     return entry.overflowed ? NULL : entry.data;

@@ -33,6 +33,9 @@ bool run_pattern_is_valid(const char *pattern);
 // is writing the same file, or any file if nothing was chosen; else prepares a new one.
 void run_find(const char *pattern, struct job job, const char *inherited, bool privileged);
 
+// 0 if the real user may write to the run's directory. Leaves the first file's name in `path`.
+int run_check_directory(struct text *path);
+
 // Creates and locks this process's file. Returns its descriptor or a negative error, and its name.
 int run_create_file(struct text *path);
 
@@ -42,8 +45,8 @@ int run_create_beside(struct text *path);
 // Names the file of the last program that `pid` ran, if it made one. Any thread may call.
 bool run_find_last_file(struct text *path, uint32_t pid);
 
-// In place of a file, if the run has an outlet. Returns 0 or a negative error.
-int run_open_outlet(struct text *path);
+// In place of a file, if the run has an output pipe. Returns 0 or a negative error.
+int run_open_output_pipe(struct text *path);
 
 // "RUN_VARIABLE=...", for programs that this one executes.
 const char *run_environment_entry(void);

@@ -7,58 +7,59 @@
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 
-struct inbox {
+struct shared_page {
     char magic[8];
     uint64_t run_id;
     uint32_t creator;
     struct trace_outcome counts;
 };
 
-static struct inbox *inbox;
-static int own_id = NO_INBOX;
+static struct shared_page *page;
+static int own_id = NO_SHARED_COUNTS;
 
-struct trace_outcome *inbox_counts(void)
+struct trace_outcome *shared_counts_get(void)
 {
-    return inbox != NULL ? &inbox->counts : NULL;
+    return page != NULL ? &page->counts : NULL;
 }
 
-int inbox_id(void)
+int shared_counts_id(void)
 {
     return own_id;
 }
 
-uint32_t inbox_creator(void)
+uint32_t shared_counts_creator(void)
 {
-    return inbox->creator;
+    return page->creator;
 }
 
-bool inbox_is_shared(void)
+bool shared_counts_is_shared(void)
 {
     struct shmid_ds status = {0};
 
-    return inbox != NULL && SYSTEM(shmctl, own_id, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+    return page != NULL && SYSTEM(shmctl, own_id, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
 }
 
-static struct inbox *attach(int id)
+static struct shared_page *attach(int id)
 {
     long address = SYSTEM(shmat, id, NULL, 0);
 
-    return address < 0 ? NULL : (struct inbox *)address;
+    return address < 0 ? NULL : (struct shared_page *)address;
 }
 
-static bool may_be_inbox(const struct shmid_ds *status)
+static bool may_be_ours(const struct shmid_ds *status)
 {
-    return status->shm_segsz == sizeof *inbox && status->shm_perm.mode & SHM_DEST;
+    return status->shm_segsz == sizeof *page && status->shm_perm.mode & SHM_DEST;
 }
 
 // A `run_id` of 0 stands for any. The id may have gone to another program's memory by now.
-void inbox_join(int id, uint64_t run_id)
+void shared_counts_join(int id, uint64_t run_id)
 {
     struct shmid_ds status = {0};
 
-    if (id == NO_INBOX || SYSTEM(shmctl, id, IPC_STAT, &status) != 0 || !may_be_inbox(&status))
+    if (id == NO_SHARED_COUNTS || SYSTEM(shmctl, id, IPC_STAT, &status) != 0 ||
+        !may_be_ours(&status))
         return;
-    struct inbox *found = attach(id);
+    struct shared_page *found = attach(id);
 
     if (found == NULL)
         return;
@@ -67,41 +68,41 @@ void inbox_join(int id, uint64_t run_id)
         SYSTEM(shmdt, found);
         return;
     }
-    inbox = found;
+    page = found;
     own_id = id;
 }
 
-void inbox_join_ancestors(void)
+void shared_counts_join_ancestors(void)
 {
     struct shm_info all;
     long last = SYSTEM(shmctl, 0, SHM_INFO, &all);
 
-    for (long index = last; index >= 0 && inbox == NULL; index--) {
+    for (long index = last; index >= 0 && page == NULL; index--) {
         struct shmid_ds status = {0};
         long id = SYSTEM(shmctl, index, SHM_STAT, &status);
 
-        if (id >= 0 && may_be_inbox(&status) &&
+        if (id >= 0 && may_be_ours(&status) &&
             identity_is_self_or_ancestor(status.shm_cpid, identity_start_time(status.shm_cpid)))
-            inbox_join((int)id, 0);
+            shared_counts_join((int)id, 0);
     }
 }
 
-void inbox_create(uint64_t run_id)
+void shared_counts_create(uint64_t run_id)
 {
     // Memory that a sandbox would not let it remove would stay until the next boot.
-    if (inbox != NULL || SYSTEM(shmctl, NO_INBOX, IPC_RMID, NULL) != -EINVAL)
+    if (page != NULL || SYSTEM(shmctl, NO_SHARED_COUNTS, IPC_RMID, NULL) != -EINVAL)
         return;
-    long id = SYSTEM(shmget, IPC_PRIVATE, sizeof *inbox, DEFFILEMODE);
+    long id = SYSTEM(shmget, IPC_PRIVATE, sizeof *page, DEFFILEMODE);
 
     if (id < 0)
         return;
-    inbox = attach((int)id);
+    page = attach((int)id);
     // Linux lets others attach it even so, for as long as anyone has it.
     SYSTEM(shmctl, id, IPC_RMID, NULL);
-    if (inbox == NULL)
+    if (page == NULL)
         return;
     own_id = (int)id;
-    inbox->run_id = run_id;
-    inbox->creator = (uint32_t)SYSTEM(getpid, 0);
-    __builtin_memcpy(inbox->magic, TRACE_MAGIC, sizeof inbox->magic);
+    page->run_id = run_id;
+    page->creator = (uint32_t)SYSTEM(getpid, 0);
+    __builtin_memcpy(page->magic, TRACE_MAGIC, sizeof page->magic);
 }

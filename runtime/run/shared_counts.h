@@ -10,25 +10,25 @@
 
 #include "trace_outcome.h"
 
-enum { NO_INBOX = -1 };
+enum { NO_SHARED_COUNTS = -1 };
 
 // NULL if this process has none. A forked child keeps its parent's.
-struct trace_outcome *inbox_counts(void);
+struct trace_outcome *shared_counts_get(void);
 
-int inbox_id(void);
+int shared_counts_id(void);
 
-// The pid of the process that made it, for one that has an inbox.
-uint32_t inbox_creator(void);
+// The pid of the process that made the page, for a process that has it.
+uint32_t shared_counts_creator(void);
 
 // Whether another process has it too.
-bool inbox_is_shared(void);
+bool shared_counts_is_shared(void);
 
-void inbox_join(int id, uint64_t run_id);
+void shared_counts_join(int id, uint64_t run_id);
 
 // For a process whose environment was emptied.
-void inbox_join_ancestors(void);
+void shared_counts_join_ancestors(void);
 
 // Unless this process has one.
-void inbox_create(uint64_t run_id);
+void shared_counts_create(uint64_t run_id);
 
 #endif

@@ -19,7 +19,8 @@ struct scratch {
 
 void children_note_end(uint32_t pid, uint32_t ending)
 {
-    struct scratch *scratch = run.started && !outlet.is_chosen ? memory_map(sizeof *scratch) : NULL;
+    struct scratch *scratch =
+        run.started && !output_pipe.is_chosen ? memory_map(sizeof *scratch) : NULL;
 
     if (scratch == NULL)
         return;
@@ -55,7 +56,7 @@ void children_settle_all(void)
     const struct trace_outcome *own = &store_first_page.outcome;
 
     // With %p, finding the run's files would mean reading those of all other runs.
-    if (!(store_first_page.header.flags & TRACE_PROCESS_FIRST) || outlet.is_chosen ||
+    if (!(store_first_page.header.flags & TRACE_PROCESS_FIRST) || output_pipe.is_chosen ||
         run.named_by_pid || own->forked + own->executed <= settled)
         return;
     first.path = run.first.data;

@@ -19,7 +19,7 @@ enum { LOWEST_DESCRIPTOR = 32, LEAST_ROOM = 4 << 20 };
 static struct text path;
 static struct stat identity, directory;
 static int kept = -1;
-static enum volume volume;
+static enum file_system file_system;
 static bool is_guarded;
 
 static bool is_same(const struct stat *left, const struct stat *right)
@@ -102,12 +102,12 @@ static int give_back(int descriptor, long result)
 
 bool file_is_shared(void)
 {
-    return volume == VOLUME_NETWORK && run.job.rank >= 0;
+    return file_system == FILE_SYSTEM_NETWORK && run.job.rank >= 0;
 }
 
 bool file_may_need_blocks(void)
 {
-    return volume == VOLUME_MAY_SHARE || volume == VOLUME_NEEDS_ROOM;
+    return file_system == FILE_SYSTEM_MAY_SHARE || file_system == FILE_SYSTEM_NEEDS_ROOM;
 }
 
 // The file is not opened again for this: that would take a number from the program, time and again.
@@ -117,9 +117,10 @@ enum file_risk file_assess(uint64_t size)
 
     if (!is_ours(kept, &status))
         return FILE_IS_SAFE;
-    bool is_shared = volume_shares_blocks(kept);
+    bool is_shared = file_system_shares_blocks(kept);
 
-    if ((is_shared || volume == VOLUME_NEEDS_ROOM) && volume_room(kept) < size + LEAST_ROOM)
+    if ((is_shared || file_system == FILE_SYSTEM_NEEDS_ROOM) &&
+        file_system_room(kept) < size + LEAST_ROOM)
         return FILE_LACKS_ROOM;
     return is_shared ? FILE_SHARES_BLOCKS : FILE_IS_SAFE;
 }
@@ -152,7 +153,7 @@ static int adopt(int descriptor)
         return descriptor;
     long error = SYSTEM(fstat, descriptor, &identity);
 
-    volume = volume_prepare(descriptor);
+    file_system = file_system_prepare(descriptor);
     is_guarded = false;
     look_at_directory(&directory);
     return give_back(keep_high(descriptor), error);
@@ -160,7 +161,7 @@ static int adopt(int descriptor)
 
 int file_create(void)
 {
-    return outlet.is_chosen ? run_open_outlet(&path) : adopt(run_create_file(&path));
+    return output_pipe.is_chosen ? run_open_output_pipe(&path) : adopt(run_create_file(&path));
 }
 
 int file_recreate(void)
@@ -192,7 +193,7 @@ static int write_zeros(int descriptor, uint64_t offset, size_t size)
 
 int file_reserve(uint64_t offset, size_t size)
 {
-    if (outlet.is_chosen)
+    if (output_pipe.is_chosen)
         return 0;
     if (offset + size > system_limit(RLIMIT_FSIZE))
         return -EFBIG;
@@ -214,8 +215,8 @@ int file_reserve(uint64_t offset, size_t size)
 
 int file_map(uint64_t offset, size_t size, char **address, int sharing)
 {
-    bool is_unsafe = file_is_shared() || volume == VOLUME_COPY_ON_WRITE;
-    int descriptor = outlet.is_chosen || is_unsafe ? -ENODEV : borrow();
+    bool is_unsafe = file_is_shared() || file_system == FILE_SYSTEM_COPY_ON_WRITE;
+    int descriptor = output_pipe.is_chosen || is_unsafe ? -ENODEV : borrow();
 
     if (descriptor < 0)
         return descriptor;

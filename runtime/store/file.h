@@ -1,7 +1,7 @@
 // The trace file as the kernel sees it: a descriptor that the program may close at any time.
 //
 // The descriptor is kept high, checked before each use, and reopened by name if it is lost.
-// With an outlet, it is a file that needs no room and cannot be mapped, and is never written.
+// With an output pipe, it is a file that needs no room and cannot be mapped, and is never written.
 // Callers hold the store's lock. Functions return 0 or a negative error.
 #ifndef CPROF_STORE_FILE_H
 #define CPROF_STORE_FILE_H
@@ -19,7 +19,7 @@ const char *file_path(void);
 // its quota, and a store to a mapping would raise SIGBUS: so it is never mapped.
 bool file_is_shared(void);
 
-// Whether a store to its mapping may come to need a new block: see volume.h.
+// Whether a store to its mapping may come to need a new block: see file_system.h.
 bool file_may_need_blocks(void);
 
 enum file_risk { FILE_IS_SAFE, FILE_SHARES_BLOCKS, FILE_LACKS_ROOM };

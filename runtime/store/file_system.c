@@ -10,25 +10,25 @@ enum { EXTENTS_AT_A_TIME = 8 };
 
 static const struct {
     uint32_t magic;
-    enum volume volume;
+    enum file_system file_system;
 } kinds[] = {
-    {0x6969, VOLUME_NETWORK},           // NFS
-    {0x0bd00bd0, VOLUME_NETWORK},       // Lustre
-    {0x47504653, VOLUME_NETWORK},       // GPFS
-    {0x19830326, VOLUME_NETWORK},       // BeeGFS
-    {0x00c36400, VOLUME_NETWORK},       // Ceph
-    {0xaad7aaea, VOLUME_NETWORK},       // PanFS
-    {0x18031977, VOLUME_NETWORK},       // WekaFS
-    {0xff534d42, VOLUME_NETWORK},       // CIFS
-    {0xfe534d42, VOLUME_NETWORK},       // SMB2
-    {0x5346414f, VOLUME_NETWORK},       // OpenAFS
-    {0x6b414653, VOLUME_NETWORK},       // kAFS
-    {0x58465342, VOLUME_MAY_SHARE},     // XFS
-    {0x794c7630, VOLUME_MAY_SHARE},     // overlayfs, which hides what is under it
-    {0x9123683e, VOLUME_NEEDS_ROOM},    // btrfs
-    {0x2fc12fc1, VOLUME_COPY_ON_WRITE}, // ZFS
-    {0xca451a4e, VOLUME_COPY_ON_WRITE}, // bcachefs
-    {0x3434, VOLUME_COPY_ON_WRITE},     // NILFS
+    {0x6969, FILE_SYSTEM_NETWORK},           // NFS
+    {0x0bd00bd0, FILE_SYSTEM_NETWORK},       // Lustre
+    {0x47504653, FILE_SYSTEM_NETWORK},       // GPFS
+    {0x19830326, FILE_SYSTEM_NETWORK},       // BeeGFS
+    {0x00c36400, FILE_SYSTEM_NETWORK},       // Ceph
+    {0xaad7aaea, FILE_SYSTEM_NETWORK},       // PanFS
+    {0x18031977, FILE_SYSTEM_NETWORK},       // WekaFS
+    {0xff534d42, FILE_SYSTEM_NETWORK},       // CIFS
+    {0xfe534d42, FILE_SYSTEM_NETWORK},       // SMB2
+    {0x5346414f, FILE_SYSTEM_NETWORK},       // OpenAFS
+    {0x6b414653, FILE_SYSTEM_NETWORK},       // kAFS
+    {0x58465342, FILE_SYSTEM_MAY_SHARE},     // XFS
+    {0x794c7630, FILE_SYSTEM_MAY_SHARE},     // overlayfs, which hides what is under it
+    {0x9123683e, FILE_SYSTEM_NEEDS_ROOM},    // btrfs
+    {0x2fc12fc1, FILE_SYSTEM_COPY_ON_WRITE}, // ZFS
+    {0xca451a4e, FILE_SYSTEM_COPY_ON_WRITE}, // bcachefs
+    {0x3434, FILE_SYSTEM_COPY_ON_WRITE},     // NILFS
 };
 
 // It is read back, as btrfs may ignore the flag in silence.
@@ -43,21 +43,22 @@ static bool stop_copying_on_write(int descriptor)
            SYSTEM(ioctl, descriptor, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_NOCOW_FL);
 }
 
-enum volume volume_prepare(int descriptor)
+enum file_system file_system_prepare(int descriptor)
 {
     struct statfs status = {0};
 
     SYSTEM(fstatfs, descriptor, &status);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if ((uint32_t)status.f_type == kinds[i].magic)
-            return kinds[i].volume == VOLUME_NEEDS_ROOM && !stop_copying_on_write(descriptor)
-                       ? VOLUME_COPY_ON_WRITE
-                       : kinds[i].volume;
+            return kinds[i].file_system == FILE_SYSTEM_NEEDS_ROOM &&
+                           !stop_copying_on_write(descriptor)
+                       ? FILE_SYSTEM_COPY_ON_WRITE
+                       : kinds[i].file_system;
     }
-    return VOLUME_IN_PLACE;
+    return FILE_SYSTEM_IN_PLACE;
 }
 
-bool volume_shares_blocks(int descriptor)
+bool file_system_shares_blocks(int descriptor)
 {
     union {
         struct fiemap map;
@@ -78,7 +79,7 @@ bool volume_shares_blocks(int descriptor)
     return false;
 }
 
-uint64_t volume_room(int descriptor)
+uint64_t file_system_room(int descriptor)
 {
     struct statfs status = {0};
 

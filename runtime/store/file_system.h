@@ -8,20 +8,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum volume {
-    VOLUME_IN_PLACE,
-    VOLUME_NETWORK,       // another machine can remove the file, or use up its quota
-    VOLUME_MAY_SHARE,     // in place, but for blocks that a reflink or a snapshot shares
-    VOLUME_NEEDS_ROOM,    // the same, and older kernels want free room even to write in place
-    VOLUME_COPY_ON_WRITE, // never in place
+enum file_system {
+    FILE_SYSTEM_IN_PLACE,
+    FILE_SYSTEM_NETWORK,       // another machine can remove the file, or use up its quota
+    FILE_SYSTEM_MAY_SHARE,     // in place, but for blocks that a reflink or a snapshot shares
+    FILE_SYSTEM_NEEDS_ROOM,    // the same, and older kernels want free room even to write in place
+    FILE_SYSTEM_COPY_ON_WRITE, // never in place
 };
 
 // For a file that is still empty. Asks for it to be overwritten in place.
-enum volume volume_prepare(int descriptor);
+enum file_system file_system_prepare(int descriptor);
 
-bool volume_shares_blocks(int descriptor);
+bool file_system_shares_blocks(int descriptor);
 
 // The bytes that are free, or UINT64_MAX if that cannot be told.
-uint64_t volume_room(int descriptor);
+uint64_t file_system_room(int descriptor);
 
 #endif

@@ -27,14 +27,14 @@ static bool is_first(void)
 
 static bool open_first(int flags)
 {
-    if (!outlet.is_chosen && member_open(&first, run.first.data, flags) == 0 &&
+    if (!output_pipe.is_chosen && member_open(&first, run.first.data, flags) == 0 &&
         first.header.run_id == run.id)
         return true;
     member_close(&first);
     return false;
 }
 
-void steering_start(void)
+void live_control_start(void)
 {
     lock = (struct lock){0};
     first.descriptor = -1;
@@ -73,7 +73,7 @@ static bool fail(const char *path, const char *reason)
 
 static bool take(struct trace_control *counter, const char *name, bool of_run, uint64_t *last_ticks)
 {
-    if (outlet.is_chosen)
+    if (output_pipe.is_chosen)
         return fail(file_path(), "it is a stream, which takes snapshots only under cprof run");
     store_flush();
     int error = member_open(&own, file_path(), O_RDONLY);
@@ -98,7 +98,7 @@ static bool take(struct trace_control *counter, const char *name, bool of_run, u
     return error == 0 || fail(snapshot_path(), string_for_error(error));
 }
 
-bool store_snapshot(const char *name, uint64_t *last_ticks)
+bool live_control_snapshot(const char *name, uint64_t *last_ticks)
 {
     struct trace_control *counter = take_counter();
     bool taken = take(counter, name, false, last_ticks);
@@ -130,7 +130,7 @@ static uint64_t take_if_due_in_run(uint64_t interval_ns, uint64_t *last_ticks)
     return next;
 }
 
-void steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
+void live_control_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks)
 {
     uint64_t due = __atomic_load_n(&due_ns, __ATOMIC_RELAXED);
 

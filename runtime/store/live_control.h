@@ -10,12 +10,12 @@
 #include <stdint.h>
 
 // Once the trace is open: obeys an order that `cprof ctl` gave before it could see this process.
-void steering_start(void);
+void live_control_start(void);
 
 // Copies this process's trace. `name` may be NULL. The first failure prints a warning.
-bool store_snapshot(const char *name, uint64_t *last_ticks);
+bool live_control_snapshot(const char *name, uint64_t *last_ticks);
 
 // Copies the whole run, if none of its processes has done so in the last `interval_ns`. 0 is never.
-void steering_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks);
+void live_control_snapshot_if_due(uint64_t interval_ns, uint64_t *last_ticks);
 
 #endif

@@ -10,7 +10,7 @@
 #include "runtime/run/shared_counts.h"
 #include "runtime/store/first_page.h"
 
-// Where this process's children count themselves. In a child, it is the parent's until roster_open.
+// Where this process's children count themselves. A child has its parent's until it has a trace.
 static struct {
     struct first_page *page;
     uint64_t image_id;
@@ -40,7 +40,7 @@ static struct trace_control *map_first_file(void)
     static struct member first;
     struct trace_control *control = NULL;
 
-    if (!run.started || outlet.is_chosen || member_open(&first, run.first.data, O_RDWR) != 0)
+    if (!run.started || output_pipe.is_chosen || member_open(&first, run.first.data, O_RDWR) != 0)
         return NULL;
     if (first.header.run_id == run.id && first.outcome.segment.size != 0)
         control = member_map_control(&first);
@@ -48,8 +48,10 @@ static struct trace_control *map_first_file(void)
     return control;
 }
 
-static uint64_t enter(int error, bool *had_failed)
+uint64_t process_counts_enter(int error, bool *had_failed)
 {
+    if (error != 0 && !run.started && run.chose_nothing)
+        shared_counts_join_ancestors();
     if (parent.page != NULL && is_writable(&parent.page->outcome) &&
         parent.page->header.image_id == parent.image_id) {
         *had_failed = add(&parent.page->outcome, &parent.page->outcome.forked, error);
@@ -60,7 +62,7 @@ static uint64_t enter(int error, bool *had_failed)
         control != NULL ? (void *)((char *)control + TRACE_ALIGNMENT) : NULL;
 
     if (counts == NULL || !is_writable(counts))
-        counts = inbox_counts();
+        counts = shared_counts_get();
     if (counts != NULL)
         *had_failed = add(counts, &counts->executed, error);
     if (control != NULL)
@@ -68,29 +70,12 @@ static uint64_t enter(int error, bool *had_failed)
     return counts != NULL ? run.id : 0;
 }
 
-uint64_t roster_enter(void)
-{
-    bool had_failed;
-
-    return enter(0, &had_failed);
-}
-
-bool roster_enter_lost(int error)
-{
-    bool had_failed = false;
-
-    if (!run.started && run.chose_nothing)
-        inbox_join_ancestors();
-    enter(error, &had_failed);
-    return had_failed;
-}
-
-void roster_open(char *start)
+void process_counts_open(char *start)
 {
     parent.page = (struct first_page *)start;
     parent.image_id = store_first_page.header.image_id;
     if (start == NULL && !run.privileged)
-        inbox_create(run.id);
+        shared_counts_create(run.id);
 }
 
 // Returns whether there was any.
@@ -103,13 +88,13 @@ static bool move(uint32_t *from, uint32_t *to)
 }
 
 // A process that took its own count would leave nothing to show that it is missing.
-void roster_collect(void)
+void process_counts_collect(void)
 {
-    struct trace_outcome *counts = inbox_counts(), *own = &store_first_page.outcome;
+    struct trace_outcome *counts = shared_counts_get(), *own = &store_first_page.outcome;
 
     if (counts == NULL)
         return;
-    if (inbox_creator() == store_first_page.header.pid)
+    if (shared_counts_creator() == store_first_page.header.pid)
         move(&counts->executed, &own->executed);
     if (move(&counts->lost, &own->lost))
         own->lost_errno = __atomic_load_n(&counts->lost_errno, __ATOMIC_SEQ_CST);

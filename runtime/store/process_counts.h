@@ -2,7 +2,7 @@
 // missing.
 //
 // A forked child is counted in its parent's trace, and an executed program in the run's first. What
-// cannot reach those files is counted in the inbox.
+// cannot reach those files goes in the shared counts.
 // Callers hold the store's lock, or are starting the process.
 #ifndef CPROF_STORE_PROCESS_COUNTS_H
 #define CPROF_STORE_PROCESS_COUNTS_H
@@ -10,17 +10,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// For a later process that has made its file. Returns its header's `counted_by`.
-uint64_t roster_enter(void);
-
-// For a process that could not. Returns whether others have failed before it.
-bool roster_enter_lost(int error);
+// For a later process that has made its file; returns its header's `counted_by`. Or for any that
+// could not, with the `error`; `*had_failed` is then set if others have failed before it.
+uint64_t process_counts_enter(int error, bool *had_failed);
 
 // Makes ready for forked children. `start` is a mapping of the start of this process's file, other
 // than store_first_page; or NULL if it is written in batches.
-void roster_open(char *start);
+void process_counts_open(char *start);
 
-// Moves the inbox's counts to this process's trace.
-void roster_collect(void);
+// Moves the shared counts to this process's trace.
+void process_counts_collect(void);
 
 #endif

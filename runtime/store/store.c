@@ -87,7 +87,7 @@ static void end_change(void)
 static void warn_of_no_trace(int error, bool first)
 {
     if ((error == -ENODEV && string_equals(file_path(), "/dev/null")) ||
-        (!first && outlet.is_chosen && outlet.inode == 0))
+        (!first && output_pipe.is_chosen && output_pipe.inode == 0))
         return;
     WARN("cannot write ", file_path(), ": ", describe_error(error),
          ". The program runs unprofiled; point CPROF_OUTPUT into a directory that it can write.");
@@ -97,7 +97,7 @@ static bool write_out(bool is_last);
 
 bool store_open(const struct trace_header *settings)
 {
-    bool first = !run.started;
+    bool first = !run.started, others_failed = false;
     char *address = NULL;
 
     first_page_before_fork();
@@ -109,10 +109,10 @@ bool store_open(const struct trace_header *settings)
 
     if (error == 0 && (error = extents_start(&address)) != 0)
         file_discard();
-    uint64_t counted_by = error == 0 && !first ? roster_enter() : 0;
+    uint64_t counted_by = error != 0 || !first ? process_counts_enter(error, &others_failed) : 0;
 
     // One warning does for all the children of a server.
-    store.warned |= error != 0 && roster_enter_lost(error);
+    store.warned |= others_failed;
     extents_abandon_header();
     if (error != 0) {
         if (first_warning())
@@ -126,7 +126,7 @@ bool store_open(const struct trace_header *settings)
     first_page_fill(settings, flags, counted_by);
     store.image_id = store.header->image_id;
     store.length = store.header->length;
-    roster_open(extents_are_buffered() ? NULL : address);
+    process_counts_open(extents_are_buffered() ? NULL : address);
     if (first && run.foreign != NULL)
         WARN(file_path(), " was not a trace of this user's, and has been moved to ", run.foreign,
              ".");
@@ -222,7 +222,7 @@ static void note_the_time(void)
 {
     store.header->femtoseconds_per_tick = clock_femtoseconds_per_tick();
     store.header->last_ticks = clock_now();
-    roster_collect();
+    process_counts_collect();
 }
 
 // Returns whether all was written.
@@ -232,13 +232,13 @@ static bool write_out(bool is_last)
         clock_ticks_in(file_is_shared() ? SHARED_WRITE_OUT_MICROSECONDS : WRITE_OUT_MICROSECONDS);
     uint64_t began = clock_now();
     bool waits = trace_has_ended(store.header, &store_first_page.outcome);
-    int error =
-        outlet.is_chosen ? stream_send(is_last, waits) : extents_write_out(store.header->length);
+    int error = output_pipe.is_chosen ? stream_send(is_last, waits)
+                                      : extents_write_out(store.header->length);
     uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_WRITE_OUTS;
 
     // A full pipe is tried again soon.
     store.next_write_out = now + (rest > least || error == -EAGAIN ? rest : least);
-    if (error != 0 && !outlet.is_chosen)
+    if (error != 0 && !output_pipe.is_chosen)
         note_loss(TRACE_LOSS_FILE, error);
     else if (error != 0 && error != -EAGAIN && first_warning())
         WARN("the trace in ", file_path(), " will be incomplete: ", describe_error(error), ".");
@@ -250,11 +250,11 @@ static void become_buffered(void)
     extents_become_buffered();
     store.header->seal = 0;
     store.header->flags |= TRACE_PROCESS_BUFFERED;
-    roster_open(NULL);
+    process_counts_open(NULL);
 }
 
 // It stores nothing in the file until that is known to be safe.
-static void assess_volume(void)
+static void assess_file_system(void)
 {
     uint64_t began = clock_now(), least = clock_ticks_in(ASSESSMENT_MICROSECONDS);
 
@@ -280,7 +280,7 @@ bool store_is_usable(void)
     lock_acquire(&store.lock);
     check_for_overwriting();
     if (assessment_is_due())
-        assess_volume();
+        assess_file_system();
     lock_release(&store.lock);
     return !store.is_overwritten;
 }
@@ -335,10 +335,10 @@ static void close_out(void)
 {
     if (store.is_overwritten)
         return;
-    if (!outlet.is_chosen && file_was_deleted())
+    if (!output_pipe.is_chosen && file_was_deleted())
         rescue_deleted_file();
     seal_if_finished();
-    if ((!extents_are_buffered() || write_out(true)) && !outlet.is_chosen)
+    if ((!extents_are_buffered() || write_out(true)) && !output_pipe.is_chosen)
         extents_trim(store.header->length);
     file_guard(false);
 }
@@ -348,7 +348,7 @@ void store_finish(void)
     begin_change();
     note_the_time();
     // A stream must look whole only once its last frame is there.
-    bool ends_later = outlet.is_chosen && store.awaits_status;
+    bool ends_later = output_pipe.is_chosen && store.awaits_status;
 
     if (ends_later)
         write_out(true);
@@ -372,7 +372,7 @@ void store_note_ending_in_place(uint32_t ending)
 void store_note_ending(uint32_t ending)
 {
     begin_change();
-    roster_collect();
+    process_counts_collect();
     store_note_ending_in_place(ending | TRACE_ENDING_FLUSHED);
     if (extents_are_buffered() || !(store.header->flags & TRACE_PROCESS_EXITED))
         close_out();
@@ -384,7 +384,7 @@ void store_foresee_exec(const char *program, const char *search)
     struct trace_outcome *outcome = &store_first_page.outcome;
 
     begin_change();
-    int error = outlet.is_chosen ? 0 : successor_foresee_loss(program, search);
+    int error = output_pipe.is_chosen ? 0 : exec_loss_foresee(program, search);
 
     if (error != 0) {
         outcome->lost_errno = -error;

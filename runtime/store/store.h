@@ -56,7 +56,7 @@ void store_finish(void);
 // Just before the process exits or executes another program. `ending` is as in trace_outcome.h.
 void store_note_ending(uint32_t ending);
 
-// Before that, for an exec: counts `program` as lost if it will be. See successor.h.
+// Before that, for an exec: counts `program` as lost if it will be. See exec_loss.h.
 void store_foresee_exec(const char *program, const char *search);
 
 // Takes both back, for a process that goes on after all.

@@ -53,7 +53,7 @@ static int send_frame(uint64_t offset, size_t size, bool waits)
     frame.offset = offset;
     frame.sequence = stream.sequence;
     frame.size = (uint32_t)size;
-    int error = outlet_write(&frame, trace_frame_finish(&frame), waits);
+    int error = output_pipe_write(&frame, trace_frame_finish(&frame), waits);
 
     stream.sequence += error == 0;
     return error;
@@ -115,7 +115,7 @@ int stream_send(bool is_last, bool waits)
         return 0;
     if (is_last)
         stream.next_block = 0;
-    int error = outlet_find(file_path());
+    int error = output_pipe_find(file_path());
 
     if (error == 0)
         error = send_all(waits);
