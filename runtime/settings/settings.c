@@ -4,7 +4,6 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
-#include "runtime/process/control.h"
 #include "runtime/run/run.h"
 #include "runtime/settings/launchers.h"
 #include "runtime/settings/table.h"
@@ -124,7 +123,6 @@ void settings_read(void)
         variable_reject("CPROF_SNAPSHOT_EVERY", "CPROF_TIME=cycles or samples with it");
         settings.snapshot_interval_ns = 0;
     }
-    control_prepare();
 }
 
 // setenv would call malloc, which may be the program's own and not ready.
