@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from support.control import CPROF, MS, build_servant, calls_of, ctl, serving, span_of, started
+from support.runs import AS_USER
 from support import PREFIX, SANITIZED_ANALYZER, TIMEOUT, Workspace
 
 CLEAR = "\033[H\033[J"
@@ -136,19 +137,17 @@ def test_orders_that_race_with_calls_never_misplace_one(work, servant):
 
 
 def test_only_those_who_may_write_the_trace_control_it(servant):
-    # Permissions do not bind root, so it takes the part of a user who may only read.
-    other = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.getuid() == 0)
     with tempfile.TemporaryDirectory() as name, serving(work := Workspace(Path(name)),
                                                         servant) as program:
         trace, command = work.path / "trace.bin", shutil.copy(CPROF, name)
         work.path.chmod(0o777)
         trace.chmod(0o444)
         for action in ("pause", "resume", "snapshot"):
-            assert "only those who may write" in work.run(*other, command, "ctl", trace, action,
+            assert "only those who may write" in work.run(*AS_USER, command, "ctl", trace, action,
                                                           status=1).stderr
-        assert "recording" in work.run(*other, command, "ctl", trace, "status").stdout
+        assert "recording" in work.run(*AS_USER, command, "ctl", trace, "status").stdout
         trace.chmod(0o666)
-        work.run(*other, command, "ctl", trace, "pause")
+        work.run(*AS_USER, command, "ctl", trace, "pause")
         assert states(work) == {program.pid: "paused"}
         trace.chmod(0o600)
         assert Path(name, ctl(work, "snapshot").strip()).stat().st_mode & 0o777 == 0o600

@@ -9,9 +9,9 @@ from itertools import product
 
 import pytest
 
-from runtime import test_cases
 from support.builds import (EVERYTHING, LIBDWARF2, PROBES, PROJECTS, WITH_LIBDWARF2,
                             check_everything, copy_build, made_once, make)
+from support.cases import Case
 from support import ANALYZER, PREFIX, SEARCH, TESTS
 
 CURRENT = [("clang-19", "clang++-19")]
@@ -68,7 +68,7 @@ def test_fortran(work, hooks, flags):
     *product(["exception_frames.cc", "longjmp_frames.c", "openmp_loop.c"], HOOKS),
     ("inlined_functions.c", "instrumented"), ("signal_altstack.c", "wrapped")])
 def test_current_compiler(work, name, compilers, hooks):
-    case = test_cases.Case(TESTS / "cases" / name)
+    case = Case(TESTS / "cases" / name)
     flags = ["-O2" if hooks == "instrumented" else "-O0", "-pthread", *sum(case.words("flags"), [])]
     if "-fopenmp" in flags and "clang" in compilers[0]:
         # Debian installs the OpenMP library of one clang at a time, and they are compatible.
@@ -80,7 +80,7 @@ def test_current_compiler(work, name, compilers, hooks):
 @pytest.mark.parametrize("compilers", CURRENT, ids=name_of)
 def test_inlined_static_functions_of_cxx_keep_their_callers(work, compilers):
     """gcc 16 puts norm's entry hook in the range of square, and gives neither a linkage name."""
-    case = test_cases.Case(TESTS / "cases/inlined_functions.c")
+    case = Case(TESTS / "cases/inlined_functions.c")
     compile_with(work, compilers[1], "instrumented", "-O2", "-xc++", case.path, "-xnone")
     assert not list(case.mistakes(work, case.run(work, {}), is_exact=True))
 

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
+from support.control import FRAME_MAGIC, make_frame
 from support.pack_writer import PADDING, encode, section, small_pack
 from support import SANITIZED_ANALYZER, TIMEOUT, Profile
-from support.trace_writer import BUFFERED, FIRST, MAIN, compiler_trace, hash_of, named
+from support.trace_writer import BUFFERED, FIRST, MAIN, compiler_trace, named
 
 MIB = 1 << 20
 ROOM = 80 * MIB  # that the analyzer may use of TMPDIR
-FRAME = b"\x89cprof|1"
 
 
 def compressed(tool, data):
@@ -21,8 +21,7 @@ def compressed(tool, data):
 
 
 def frame(sequence, offset, data):
-    rest = struct.pack("<QQII", 1, offset, sequence, len(data)) + data
-    return FRAME + struct.pack("<Q", hash_of(rest)) + rest
+    return make_frame(1, offset, sequence, data)
 
 
 def trace_stating(length, **fields):
@@ -64,8 +63,8 @@ def test_a_bomb_is_refused_early(work, tool, filler, start):
 
 
 @pytest.mark.parametrize("start, filler", [
-    (b"", b"\0"), (gzip.compress(bytes(MIB)), b"\0"), (b"", FRAME),
-    (STARTS["stream"](), FRAME), (STARTS["stream"](), STARTS["stream"]()),
+    (b"", b"\0"), (gzip.compress(bytes(MIB)), b"\0"), (b"", FRAME_MAGIC),
+    (STARTS["stream"](), FRAME_MAGIC), (STARTS["stream"](), STARTS["stream"]()),
     (STARTS["trace"](), STARTS["trace"]()),
 ], ids=["no header", "nested", "magics", "stream, magics", "one frame", "one trace"])
 def test_repeated_and_senseless_contents_are_refused_early(work, start, filler):

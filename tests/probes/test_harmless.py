@@ -1,10 +1,10 @@
 """With both probes loaded, hard programs behave as they do without, and their calls stay exact."""
 import pytest
 
-from runtime import test_cases
+from support.cases import INSTRUMENTED, case_named
+from support.harmless import WITH_8_MIB, build, build_confined, build_plain
 from support.probes import CPROF, figures, record
 from support import PREFIX
-from runtime.test_harmless import WITH_8_MIB, build, build_confined, build_plain
 
 BOTH = f"{PREFIX}/lib/libcprof_heap.so.1:{PREFIX}/lib/libcprof_locks.so.1"
 CASES = """before_libc daemonize dlopen_reuse fork_in_handler fork_threaded process_unchanged
@@ -13,8 +13,8 @@ CASES = """before_libc daemonize dlopen_reuse fork_in_handler fork_threaded proc
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(work, name):
-    (case,) = [case for case in test_cases.CASES if case.name == name]
-    case.compile(work, "gcc -O0", test_cases.INSTRUMENTED)
+    case = case_named(name)
+    case.compile(work, "gcc -O0", INSTRUMENTED)
     printed = case.run(work, {"LD_PRELOAD": BOTH})
     assert not list(case.mistakes(work, printed, is_exact=True))
 

@@ -7,11 +7,11 @@ import time
 import pytest
 
 from support.exports import MODES, SHAPES, line_of, record_shapes, run_in_browser, write_comparison
-from reports.test_formats import AS_TEXT, HOSTILE, write_named_trace
-from reports.test_waiting import recursive_trace, shortened_trace
+from support.hostile_names import AS_TEXT, HOSTILE, write_named_trace
 from support.trace_writer import (EMIT, FIRST, JUMPS_OUT, LEX, MAIN, PARSE, SHORTENED, STAND_IN,
                                   TAIL, THROTTLED, Trace, compiler_trace, counters, tree_trace,
                                   waiting_trace)
+from support.waiting_traces import recursive_trace, shortened_trace
 
 
 def test_the_flame_graph(work):

@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from support.exports import SHAPES, line_of, record_shapes, run_in_browser, write_comparison
+from support.hostile_names import AS_TEXT, HOSTILE, write_named_trace
+from support.readers import SVG, annotate, callgrind_rows, pprof_top, speedscope_rows, svg_frames
 from support import Workspace
-from reports.test_formats import AS_TEXT, HOSTILE, SVG, svg_frames, write_named_trace
 from support.trace_writer import (EMIT, LEX, MAIN, PARSE, Trace, compiler_trace, counters, named,
                                   tree_trace)
 
@@ -74,18 +75,6 @@ def reported_times(work):
                   if each["total_ns"])
 
 
-def pprof(work, *arguments):
-    done = work.run("go", "tool", "pprof", *arguments, HOME=work.path)
-    assert "rror" not in done.stderr
-    return done.stdout
-
-
-def pprof_top(work, file, *options):
-    text = pprof(work, "-top", "-unit=ns", "-nodefraction=0", "-nodecount=0", *options, file)
-    rows = re.findall(r"^ *(\d+)(?:ns|B)? +\S+% +\S+% +(\d+)(?:ns|B)? +\S+% +(.*)$", text, re.M)
-    return {name: (int(self_value), int(total)) for self_value, total, name in rows}
-
-
 def test_pprof_agrees(recording):
     assert_agrees(recording, pprof_top(recording, recording.export("out.pb.gz")))
 
@@ -106,24 +95,6 @@ def test_pprof_has_sampled_lines(work):
     rows = pprof_top(work, "out.pprof", "-lines")
     hottest = max(rows, key=lambda name: rows[name][0])
     assert int(hottest.rsplit(":", 1)[1]) in (line_of("round < rounds"), line_of("sink += round"))
-
-
-def annotate(work, file, *options):
-    done = work.run("callgrind_annotate", "--threshold=100", "--show-percs=no", *options, file)
-    assert not done.stderr
-    return done.stdout
-
-
-def callgrind_column(work, file, metric, inclusive):
-    text = annotate(work, file, "--auto=no", f"--show={metric}", f"--inclusive={inclusive}")
-    rows = re.findall(r"^ *([\d,.]+) +[^:\n]+:(.*) \[[^\n]*\]$", text, re.M)
-    return {name: int(value.replace(",", "").replace(".", "0")) for value, name in rows}
-
-
-def callgrind_rows(work, file, metric="time"):
-    selves, totals = (callgrind_column(work, file, metric, each) for each in ("no", "yes"))
-    assert totals.pop("[threads]") == sum(selves.values())
-    return {name: (selves.get(name, 0), total) for name, total in totals.items() if total}
 
 
 def test_callgrind_agrees(recording):
@@ -147,25 +118,6 @@ def test_functions_that_recur_on_a_path_count_once(work):
     work.analyze("trace.bin", "-o", "out.pprof")
     assert sorted(callgrind_rows(work, "out.callgrind").values()) == reported_times(work)
     assert sorted(pprof_top(work, "out.pprof").values()) == reported_times(work)
-
-
-def speedscope_rows(document):
-    """Replays the events, which must nest and go forward, as the viewer demands."""
-    selves, totals = Counter(), Counter()
-    for profile in document["profiles"]:
-        stack, position = [], profile["startValue"]
-        for event in profile["events"]:
-            assert event["at"] >= position
-            selves.update(dict.fromkeys(stack[-1:], event["at"] - position))
-            totals.update(dict.fromkeys(stack, event["at"] - position))
-            position = event["at"]
-            name = document["shared"]["frames"][event["frame"]]["name"]
-            if event["type"] == "O":
-                stack.append(name)
-            else:
-                assert stack.pop() == name
-        assert not stack and position == profile["endValue"]
-    return {name: (selves[name], total) for name, total in totals.items()}
 
 
 def test_speedscope_agrees(recording):

@@ -9,20 +9,16 @@ import struct
 import subprocess
 import termios
 import unicodedata
-from xml.etree import ElementTree
 
 import pytest
 
+from support.hostile_names import AS_JSON, AS_TEXT, HOSTILE, write_named_trace
+from support.readers import SVG, svg_frames
 from support import SANITIZED_ANALYZER, TIMEOUT
-from support.trace_writer import (FIRST, LEX, MAIN, PARSE, Trace, compiler_trace, counters, named,
+from support.trace_writer import (LEX, MAIN, PARSE, Trace, compiler_trace, counters, named,
                                   tree_trace)
 
-SVG = "{http://www.w3.org/2000/svg}"
 FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
-
-HOSTILE = b"=1+\"a\",'<b>]]>&;\n\x1b[2J\xc2\x9b\xe2\x80\xae\xff\xc3\xa9\\ 12"
-AS_JSON = "=1+\"a\",'<b>]]>&;\n\x1b[2J\x9b\u202e\\xff\xe9\\ 12"
-AS_TEXT = "=1+\"a\",'<b>]]>&;\\x0a\\x1b[2J\\u009b\\u202e\\xff\xe9\\ 12"
 
 
 def output(work, name, *options):
@@ -35,29 +31,11 @@ def folded_stacks(text):
     return {tuple(stack.split(";")): int(value) for stack, value in pairs}
 
 
-def svg_frames(text):
-    return ElementTree.fromstring(text).findall(f".//{SVG}g[@data-depth]")
-
-
 def flamegraph_pl_titles(work, folded):
     (work.path / "stacks").write_text(folded)
     done = work.run("perl", FLAMEGRAPH_PL, "stacks")
     assert not done.stderr
     return re.findall(r"<title>(.*?)</title>", done.stdout)
-
-
-def write_named_trace(work, name):
-    """A trace in which the function, its file and module, the thread and the command are `name`."""
-    literal = "".join(f"\\{byte:03o}" for byte in name[:200])
-    program = work.build("analyzer/named.c", f'-DSOURCE_NAME="{literal}"', "-Wl,--build-id=0x1234",
-                         build="gcc -O0", hooks=(), link=())
-    address = int(re.search(r"(\w+) T renamed", work.run("nm", program).stdout)[1], 16)
-    module = program.with_name(os.fsdecode(name[:200]))
-    work.run("objcopy", "--redefine-sym", os.fsdecode(b"renamed=" + name), program, module)
-    trace = Trace(flags=FIRST, arguments=(name, name))
-    trace.thread(name=name[11:27]).call(0, address, counters(3, 3000), hook=address + 1,
-                                        module=trace.module(bytes(module), b"\x12\x34"))
-    trace.write(work)
 
 
 def test_all_formats_agree(work):

@@ -7,9 +7,8 @@ import pytest
 
 from support.exports import run_in_browser
 from support.probed_trace import LEX_STACK, SCRIPT_STACK, VALUES, probed_trace
+from support.readers import callgrind_rows, pprof_top, speedscope_rows, svg_frames
 from support import Workspace
-from reports.test_exports import callgrind_rows, pprof_top, speedscope_rows
-from reports.test_formats import svg_frames
 from support.trace_writer import LEX, MAIN, compiler_trace, named
 
 each_metric = pytest.mark.parametrize("metric", VALUES)

@@ -10,6 +10,7 @@ import pytest
 from support.kitchen import MS, SOURCE, Kitchen
 from support import SANITIZED_ANALYZER, TIMEOUT, environment
 from support.trace_writer import LEX, MAIN, Trace, compiler_trace, counters
+from support.views import rows, view
 
 
 @pytest.fixture
@@ -17,16 +18,6 @@ def kitchen(work):
     kitchen = Kitchen(work)
     kitchen.timed().write(work)
     return kitchen
-
-
-def view(work, name, *arguments, **settings):
-    """What follows the header."""
-    return work.analyze("--view", name, *arguments, "trace.bin", **settings).stdout.split(
-        "\n\n", 1)[1]
-
-
-def rows(text):
-    return [" ".join(line.split()) for line in text.splitlines()]
 
 
 def test_the_tree(work, kitchen):

@@ -10,10 +10,11 @@ import pytest
 from support.kitchen import Kitchen
 from support.pack_writer import decode, encode
 from support.rank_traces import rank_fields
-from reports.test_views import rows, view
 from support.trace_writer import (BY_PERF, CONTROL, EMIT, JUMPS_OUT, LEX, MAIN, MS, PARSE, POOL,
-                                  SAMPLES, SHORTENED, STAND_IN, START_UNIX_NS, TELLS_CPU, Trace,
-                                  compiler_trace, counters, named, open_call, waiting_trace)
+                                  SAMPLES, START_UNIX_NS, TELLS_CPU, Trace, compiler_trace,
+                                  counters, named, open_call, waiting_trace)
+from support.views import rows, view
+from support.waiting_traces import recursive_trace, shortened_trace
 
 PARTS = ["self_cpu_ns", "total_cpu_ns", "self_wait_ns", "total_wait_ns"]
 
@@ -184,31 +185,9 @@ def test_doubt_is_of_cpu_time(work):
     assert "~" not in report(work, "--metric=time") + report(work, "--metric=wait")
 
 
-def recursive_trace():
-    """A quarter of parse is waiting, and its recursive call takes 40 ms."""
-    trace = Trace(probes=TELLS_CPU)
-    thread = trace.thread()
-    main = thread.call(0, MAIN, counters(1, MS, 81 * MS))
-    parse = thread.wait(thread.call(main, PARSE, counters(1, 40 * MS, 80 * MS)), 10 * MS)
-    thread.wait(thread.call(parse, PARSE, counters(1, 40 * MS), context=parse), 10 * MS)
-    return trace
-
-
 def test_a_recursive_call_is_split_as_its_callee_is(work):
     recursive_trace().write(work)
     assert "30.0 ms 49.2% 1 40.0 ms 40.0 ms 40.0 ms to parse" in report(work, "--view=callers")
-
-
-def shortened_trace(wait_ns=20 * MS):
-    """main and emit each call lex for 50 ms, on paths that were not kept."""
-    trace = Trace(probes=TELLS_CPU)
-    thread = trace.thread()
-    main = thread.call(0, MAIN, counters(1, MS, 103 * MS))
-    emit = thread.call(main, EMIT, counters(1, 2 * MS, 52 * MS))
-    lex = thread.wait(thread.call(0, LEX, counters(0, 100 * MS), flags=STAND_IN), wait_ns)
-    for caller in main, emit:
-        thread.call(caller, LEX, counters(1, 0, 50 * MS), context=lex, flags=SHORTENED)
-    return trace
 
 
 @pytest.mark.parametrize("wait_ns, totals, shown", [

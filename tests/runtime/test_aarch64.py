@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from runtime import test_cases
 from support.builds import EVERYTHING, PROBES, check_everything, made_once, make
+from support.cases import Compilation, case_named
 from support import TESTS
 
 COMPILER = "aarch64-linux-gnu-gcc"
@@ -34,10 +34,10 @@ def build(work, prefix, source, *flags):
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(work, prefix, name):
-    (case,) = [case for case in test_cases.CASES if case.name == name]
+    case = case_named(name)
     wrapper = ("sh", "-c", 'exec "aarch64-linux-gnu-$0" "$@"')
     link = (f"-L{prefix}/lib", f"{prefix}/lib/libcprof.so", f"-Wl,-rpath,{prefix}/lib")
-    case.compile(work, "gcc -O2", test_cases.Compilation("cross", wrapper=wrapper, link=link))
+    case.compile(work, "gcc -O2", Compilation("cross", wrapper=wrapper, link=link))
     done = work.run(*QEMU, "./prog", status=int((case.lines("expect exit") or [0])[0]))
     assert "cprof" not in done.stderr
     assert not list(case.mistakes(work, done.stdout.splitlines(), is_exact=True))

@@ -1,36 +1,20 @@
 """Programs that do unusual things to themselves behave as they do unprofiled."""
-import os
 import struct
 
 import pytest
 
-from support import PREFIX, TESTS
-from runtime.test_sampling import WITHOUT_PERF
+from support.harmless import POWERLESS, WITH_8_MIB, build, build_confined, build_plain
+from support.sampling import WITHOUT_PERF
+from support import PREFIX
 
 MILLISECOND = 1000000
 PATH_7_CALLS = 4 ** 7
-SOURCES = TESTS / "programs/harmless"
-# Without its capabilities root has an ordinary user's limits.
-POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.getuid() == 0)
-WITH_8_MIB = ["prlimit", f"--memlock={8 << 20}", *POWERLESS]
 SAMPLES = {"CPROF_TIME": "samples"}
 
 hook_kinds = pytest.mark.parametrize("hooks", ["flag", "wrapper"])
 timings = pytest.mark.parametrize("before, settings", [([], {}), ([], SAMPLES),
                                                        (WITHOUT_PERF, SAMPLES)],
                                   ids=["cycles", "perf", "timer"])
-
-
-def build(work, name, *flags, hooks="flag", compiler="gcc", output="prog"):
-    if hooks == "flag":
-        work.build(SOURCES / name, "-D_GNU_SOURCE", *flags, build=f"{compiler} -O2", output=output)
-    else:
-        work.run(PREFIX / "bin/cprof-cc", "-O2", "-pthread", "-D_GNU_SOURCE", SOURCES / name,
-                 *flags, "-o", output, CPROF_CC=compiler)
-
-
-def build_plain(work, name, *flags, output="plain", hooks=()):
-    work.build(SOURCES / name, "-D_GNU_SOURCE", *flags, output=output, hooks=hooks, link=())
 
 
 def test_a_resolver_that_runs_before_the_runtime_is_relocated(work):
@@ -121,10 +105,6 @@ def test_a_small_fiber(work, hooks):
     build(work, "small_stacks.c", "-Wl,-z,now", hooks=hooks)
     assert work.run("./prog", "fiber", 1536).stdout == "done\n"
     assert work.profile().edges["work", "spin"] == 200
-
-
-def build_confined(work, *flags, hooks="flag"):
-    build(work, "confined.c", "-fno-inline", "-lseccomp", *flags, hooks=hooks)
 
 
 @timings

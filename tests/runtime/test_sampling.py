@@ -1,12 +1,11 @@
 """CPROF_TIME=samples and none. The programs count their own CPU time, which noise leaves alone."""
 import pytest
 
+from support.sampling import WITHOUT_PERF
 from support import TESTS
 
 MILLISECOND = 1000000
 SOURCE = TESTS / "programs/modes/busy.c"
-WITHOUT_PERF = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=perf_event_open",
-                "-e", "inject=perf_event_open:error=EACCES"]
 
 samplers = pytest.mark.parametrize("before", [[], WITHOUT_PERF], ids=["perf", "timer"])
 

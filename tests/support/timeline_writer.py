@@ -128,10 +128,10 @@ def eventful_timeline():
 
 
 def seed_traces():
-    thinned = Timeline(flags=FIRST, min_ns=100, depth=5, last=5000, image=1)
-    thread = thinned.thread(ended=False, current=3, last=4000)
+    limited = Timeline(flags=FIRST, min_ns=100, depth=5, last=5000, image=1)
+    thread = limited.thread(ended=False, current=3, last=4000)
     main = thread.call(0, MAIN, open_call(2000))
     parse = thread.call(main, PARSE, counters(9, 1500, 1200))
     thread.call(parse, LEX, open_call(200))
-    thinned.chunk(time(10), costs(0, 0), opened(1, main, 10), whole_call(2, parse, 500, 900))
-    return [compiler_timeline(image=1), eventful_timeline(), thinned]
+    limited.chunk(time(10), costs(0, 0), opened(1, main, 10), whole_call(2, parse, 500, 900))
+    return [compiler_timeline(image=1), eventful_timeline(), limited]
