@@ -1,13 +1,41 @@
-"""Fixtures. Tests use cprof as a user does: from an installed copy, which scripts/test makes."""
+"""Fixtures. Tests use cprof as a user does: from an installed copy, which scripts/test makes.
+
+No test drops out unseen. The summary gives the reason for each skip, and with CPROF_TEST_STRICT=1,
+as in CI, each is a failure. pytest skips a test whose list of parameters is empty.
+"""
+import os
 import signal
 
 import pytest
 
-from support.builds import made_once
-from support import Workspace
+pytest.register_assert_rewrite("support")
+
+from support.builds import made_once  # noqa: E402
+from support import Workspace  # noqa: E402
 
 # A script's background job ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure(config):
+    config.option.reportchars += "sx"
+
+
+def forbid_skip(report):
+    if report.skipped and os.environ.get("CPROF_TEST_STRICT") == "1":
+        expected_failure = vars(report).pop("wasxfail", None)
+        reason = report.longrepr[2] if expected_failure is None else f"xfail: {expected_failure}"
+        report.outcome, report.longrepr = "failed", f"CPROF_TEST_STRICT=1 allows no skip. {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    forbid_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    forbid_skip((yield).get_result())
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 import pytest
 
 from support.builds import PLAIN_MAKE, check_project, copy_project, path_with
+from support.needs import need
 from support import PREFIX, SEARCH
 
 HOOKS = "-O2 -g -finstrument-functions"
@@ -18,12 +19,15 @@ SYSTEMS = {
               "build/app", "build/plugin.so"),
     "meson": ("meson setup build && ninja -C build", "build/app", "build/plugin.so"),
 }
+TOOLS = {"make": ["make"], "autotools": ["autoreconf", "automake", "libtoolize"],
+         "cmake": ["cmake"], "meson": ["meson", "ninja"]}
 
 
 @pytest.mark.parametrize("system, way", [
     *((system, "wrapper") for system in SYSTEMS), ("make", "flags"), ("meson", "flags")])
 def test_project(work, system, way):
     commands, program, plugin = SYSTEMS[system]
+    need(*TOOLS[system])
     copy_project(work, system)
     work.run("sh", "-c", commands, PATH=path_with(PREFIX), **WAYS[way], **PLAIN_MAKE)
     profile = check_project(work, program, plugin)

@@ -8,9 +8,10 @@ import tarfile
 
 import pytest
 
-from support.builds import (LIBDWARF2, PLAIN_MAKE, WITH_LIBDWARF2, check_every_part, check_main_job,
+from support.builds import (PLAIN_MAKE, WITH_LIBDWARF2, check_every_part, check_main_job,
                             check_project, copy_build, copy_project, made_once, make,
                             plain_compiler)
+from support.needs import need, need_libdwarf2
 from support import ANALYZER, PREFIX, ROOT
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
@@ -42,6 +43,7 @@ def release(tmp_path_factory):
 @pytest.fixture
 def cached(release):
     """Settings under which all builds from the release share one unoptimized compilation."""
+    need("cc", "ccache")
     compiler = shutil.which("cc")
     return {"CC": f"ccache {compiler}", "CFLAGS": "-O0", "CCACHE_DIR": release / "ccache",
             "CCACHE_DEPEND": 1, "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime"}
@@ -122,7 +124,7 @@ def test_deb(work, built):
 
 
 def test_tarball(work, release, cached):
-    """With libdwarf 2.x, where CPROF_TEST_LIBDWARF2 names a prefix that has it."""
+    """With libdwarf 2.x. Without it, all else is checked before the test is skipped."""
     tarball = release / f"{NAME}.tar.gz"
     with tarfile.open(tarball) as archive:
         assert {name.split("/")[0] for name in archive.getnames()} == {NAME}
@@ -138,9 +140,10 @@ def test_tarball(work, release, cached):
     shutil.rmtree(work.path / NAME)
     assert made | manual <= files_in(prefix) == files_in(PREFIX)
     analyzer = prefix / "bin/cprof-analyze"
-    assert not LIBDWARF2 or "libdwarf.so.2" in work.run("readelf", "-d", analyzer).stdout
     check_main_job(work, analyzer, *plain_compiler(prefix))
     check_every_part(work, prefix / "bin")
+    need_libdwarf2()
+    assert "libdwarf.so.2" in work.run("readelf", "-d", analyzer).stdout
 
 
 def test_a_missing_library_is_named_before_anything_is_compiled(work):

@@ -1,22 +1,20 @@
 """Fortran, OpenMP, split DWARF and current compilers, from the source to the report.
 
-Where CPROF_TEST_GCC names a prefix with a current gcc, as in CI, that is tested too. Where
-CPROF_TEST_LIBDWARF2 names one with libdwarf 2.x, an analyzer built on it must agree on each trace.
+CPROF_TEST_GCC names a prefix with a current gcc. CPROF_TEST_LIBDWARF2 names one with libdwarf 2.x,
+and an analyzer built on that must agree on each trace.
 """
-import os
 import shutil
 from itertools import product
 
 import pytest
 
-from support.builds import (EVERYTHING, LIBDWARF2, PROBES, PROJECTS, WITH_LIBDWARF2,
-                            check_everything, copy_build, made_once, make)
+from support.builds import (EVERYTHING, PROBES, PROJECTS, WITH_LIBDWARF2, check_everything,
+                            copy_build, made_once, make)
 from support.cases import Case
+from support.needs import need_compiler, need_libdwarf2
 from support import ANALYZER, PREFIX, SEARCH, TESTS
 
-CURRENT = [("clang-19", "clang++-19")]
-if gcc := os.environ.get("CPROF_TEST_GCC"):
-    CURRENT.append((f"{gcc}/bin/gcc", f"{gcc}/bin/g++"))
+CURRENT = [("clang-19", "clang++-19"), ("current-gcc", "current-g++")]
 HOOKS = ["instrumented", "wrapped"]
 
 
@@ -31,13 +29,15 @@ def build_on_libdwarf2(work):
 @pytest.fixture(autouse=True)
 def both_libdwarfs_agree(work, tmp_path_factory):
     yield
-    if LIBDWARF2 and (work.path / "trace.bin").exists():
+    if (work.path / "prog").exists():  # if not, the test has failed or was skipped
+        need_libdwarf2()
         other = made_once(tmp_path_factory, "libdwarf2", build_on_libdwarf2) / "bin/cprof-analyze"
         assert (work.run(other, "--format", "json", "trace.bin").stdout ==
                 work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
 
 
 def compile_with(work, compiler, hooks, *arguments):
+    compiler = need_compiler(compiler)
     if hooks == "wrapped":
         work.run(PREFIX / "bin/cprof-cc", *arguments, "-o", "prog", CPROF_CC=compiler)
     else:
@@ -46,7 +46,7 @@ def compile_with(work, compiler, hooks, *arguments):
 
 
 def name_of(compilers):
-    return os.path.basename(compilers[0])
+    return compilers[0]
 
 
 @pytest.mark.parametrize("hooks", HOOKS)
@@ -92,8 +92,7 @@ def test_every_measurement(work, compilers):
     check_everything(work)
 
 
-@pytest.mark.parametrize("compilers", [("gcc", "g++"), *CURRENT],
-                         ids=["system", *map(name_of, CURRENT)])
+@pytest.mark.parametrize("compilers", [("gcc", "g++"), *CURRENT], ids=name_of)
 def test_split_dwarf_gives_names_and_lines(work, compilers):
     source = PROJECTS / "sources/plugin.c"
     (work.path / "main.c").write_text("int plugin_run(int); int main() { return !plugin_run(9); }")

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.control import FRAME_MAGIC, make_frame
+from support.needs import need
 from support.pack_writer import PADDING, encode, section, small_pack
 from support import SANITIZED_ANALYZER, TIMEOUT, Profile
 from support.trace_writer import BUFFERED, FIRST, MAIN, compiler_trace, named
@@ -16,6 +17,7 @@ ROOM = 80 * MIB  # that the analyzer may use of TMPDIR
 
 
 def compressed(tool, data):
+    need(tool)
     return subprocess.run([tool, "-c"], input=bytes(data), stdout=subprocess.PIPE, check=True,
                           timeout=TIMEOUT).stdout
 

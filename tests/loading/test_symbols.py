@@ -1,7 +1,8 @@
 """The symbolizer on real builds, through a driver under ASan and UBSan.
 
 Where CPROF_TEST_LIBDWARF2 names a prefix with libdwarf 2.x, as in CI, every question goes to a
-driver on that and to one on the system's libdwarf, and they must agree.
+driver on that and to one on the system's libdwarf, and they must agree. Elsewhere the first test
+is skipped, to say so.
 """
 import json
 import os
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from support.builds import LIBDWARF2
+from support.needs import need, need_libdwarf2, need_tools_of
 from support import ROOT, TESTS, TIMEOUT
 
 SOURCES = TESTS / "symbols"
@@ -23,8 +26,9 @@ COLLECT = "-ffunction-sections -Wl,--gc-sections"
 
 
 def run(*command, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                          timeout=TIMEOUT, **options)
+    command = [str(word) for word in command]
+    need_tools_of(command, {})
+    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
     assert done.returncode == 0, f"{command}: {done.returncode}\n{done.stderr}"
     return done.stdout
 
@@ -47,13 +51,15 @@ def build_driver(output, prefix):
 
 @pytest.fixture(scope="session")
 def drivers(tmp_path_factory):
-    prefix = os.environ.get("CPROF_TEST_LIBDWARF2")
     directory = tmp_path_factory.mktemp("drivers")
     with ThreadPoolExecutor() as pool:
         outputs = [directory / "system", directory / "version2"]
-        built = list(pool.map(build_driver, outputs, [None, prefix] if prefix else [None]))
-    assert not prefix or "libdwarf.so.2" in run("readelf", "-d", built[1])
-    return built
+        return list(pool.map(build_driver, outputs, [None, LIBDWARF2] if LIBDWARF2 else [None]))
+
+
+def test_the_second_driver_is_on_libdwarf_2(drivers):
+    need_libdwarf2()
+    assert "libdwarf.so.2" in run("readelf", "-d", drivers[1])
 
 
 class Binary:
@@ -463,6 +469,7 @@ FLOWS = {2: "call|blr?", 3: r"j(?!mp)\w+|loop\w*|b\.\w+|[ct]bn?z", 4: "jmp|br?",
                                          ("aarch64-linux-gnu-",
                                           "/usr/aarch64-linux-gnu/lib/libm.so.6")])
 def test_instructions_match_objdump(drivers, tools, path):
+    need(path)
     listing = run(f"{tools}objdump", "-dz", "--no-show-raw-insn", path)
     theirs = {int(address, 16): (word, rest) for address, word, rest in re.findall(
         r"^ *(\w+):\t(?:notrack |bnd |repz |addr32 )?(\S+)(.*)", listing, re.M)}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need
 from support.probes import CPROF, figures
 
 FAULTS = {"address": {"overflow": "heap-buffer-overflow", "leak": "777 byte(s) leaked in 1 "},
@@ -25,6 +26,7 @@ WAITS = {"locker": (1, 0), "reader": (1, 0), "timed_sleeper": (0, 2)}
 @pytest.fixture(params=BUILDS, ids=lambda build: "".join(build[:3]))
 def build(request, compiled):
     compiler, sanitizer, linking, has_own_malloc = request.param
+    need(compiler)
     runtime = subprocess.check_output([compiler, "-print-file-name=libclang_rt.asan-x86_64.so"])
     flags = [linking] if linking else []
     if linking == "-shared-libsan":

@@ -13,6 +13,7 @@ import unicodedata
 import pytest
 
 from support.hostile_names import AS_JSON, AS_TEXT, HOSTILE, write_named_trace
+from support.needs import need
 from support.readers import SVG, svg_frames
 from support import SANITIZED_ANALYZER, TIMEOUT
 from support.trace_writer import (LEX, MAIN, PARSE, Trace, compiler_trace, counters, named,
@@ -32,6 +33,7 @@ def folded_stacks(text):
 
 
 def flamegraph_pl_titles(work, folded):
+    need(FLAMEGRAPH_PL)
     (work.path / "stacks").write_text(folded)
     done = work.run("perl", FLAMEGRAPH_PL, "stacks")
     assert not done.stderr

@@ -5,6 +5,7 @@ import pytest
 
 from support.builds import EVERYTHING, PROBES, check_everything, made_once, make
 from support.cases import Compilation, case_named
+from support.needs import need
 from support import TESTS
 
 COMPILER = "aarch64-linux-gnu-gcc"
@@ -22,6 +23,7 @@ CASES = """
 
 @pytest.fixture
 def prefix(tmp_path_factory):
+    need(COMPILER, "aarch64-linux-gnu-g++", QEMU[0])
     return made_once(tmp_path_factory, "aarch64", lambda work: make(
         work, "install-runtime", f"BUILD={work.path}/build", f"PREFIX={work.path}",
         f"CC={COMPILER}", "CFLAGS=-O1", "WERROR=1", f"EMULATOR={' '.join(QEMU)}"))

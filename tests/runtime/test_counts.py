@@ -1,15 +1,14 @@
 """Counts are those of the source, whatever the compiler and the linker made of it."""
 import json
-import os
 
 import pytest
 
+from support.needs import need_compiler
 from support import PREFIX, SEARCH, TESTS
 
 CC = PREFIX / "bin/cprof-cc"
 PROGRAMS = TESTS / "programs/counts"
-CURRENT_GCC = os.environ.get("CPROF_TEST_GCC")
-GCCS = ["gcc", *(["current-gcc"] if CURRENT_GCC else [])]
+GCCS = ["gcc", "current-gcc"]
 CLANGS = ["clang", "clang-19"]
 PLAIN = "-finstrument-functions"
 LARGE = ["-mcmodel=large", "-mcmodel=large -no-pie -fno-pie"]
@@ -23,7 +22,7 @@ def build(work, how, source, *more, output="prog"):
     compiler, *flags = how.split()
     if source.endswith(".cc"):
         compiler = compiler.replace("clang", "clang++").replace("gcc", "g++")
-    compiler = compiler.replace("current-", f"{CURRENT_GCC}/bin/")
+    compiler = need_compiler(compiler)
     words = ["-O2", *flags, PROGRAMS / source, *more, "-o", output]
     if PLAIN in flags:
         work.run(compiler, "-g", *words, *SEARCH, "-lcprof")

@@ -5,6 +5,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+from support.needs import need_tools_of
+
 TESTS = Path(__file__).resolve().parent.parent
 ROOT = TESTS.parent
 BUILD = Path(os.environ.get("CPROF_TEST_BUILD", ROOT / "build/test"))
@@ -59,7 +61,11 @@ class Workspace:
 
     def run(self, *command, status=0, **settings):
         """Runs a command with `settings` in its environment. A status of None accepts any."""
-        done = subprocess.run([str(word) for word in command], cwd=self.path, timeout=TIMEOUT,
+        command = [str(word) for word in command]
+        # A command that is to fail may be the very test of a missing tool.
+        if status == 0 and "PATH" not in settings:
+            need_tools_of(command, settings)
+        done = subprocess.run(command, cwd=self.path, timeout=TIMEOUT,
                               env=environment(**settings), stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, errors="surrogateescape")
         assert status in (None, done.returncode), f"{command}: {done.returncode}\n{done.stderr}"

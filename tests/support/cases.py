@@ -21,6 +21,7 @@ import signal
 import subprocess
 from dataclasses import dataclass
 
+from support.needs import need
 from support import ANALYZER, BUILDS, SEARCH, TESTS, TIMEOUT, Profile, environment
 from support.timelines import disagreements
 
@@ -55,6 +56,7 @@ class Case:
 
     def compile(self, work, build, how):
         compiler, *options = build.split()
+        need(compiler)
         parts = self.path.parent / "parts"
         common = [*options, "-g", "-pthread"]
         for name, source, *flags in self.words("library"):

@@ -1,7 +1,8 @@
 """Profiles for the tests of exports and of the HTML page."""
-import shutil
+import os
 
-from support import TESTS
+from support.needs import need, need_perf_events
+from support import ROOT, TESTS
 from support.trace_writer import EMIT, LEX, MAIN, PARSE, Trace, counters
 
 SHAPES = TESTS / "programs/exports/shapes.cc"
@@ -14,6 +15,8 @@ MODES = {
 
 
 def record_shapes(work, mode="cycles"):
+    if "CPROF_EVENT" in MODES[mode]:
+        need_perf_events()
     work.run(work.build(SHAPES, build="gcc -O0"), **MODES[mode])
 
 
@@ -46,7 +49,7 @@ def write_comparison(work):
 
 def run_in_browser(work, script, *arguments):
     """Runs a script of tests/browser. They need `npm ci`."""
-    assert shutil.which("node"), "install nodejs"
+    need(os.environ.get("CHROMIUM", "chromium"), ROOT / "node_modules/playwright-core")
     assert work.run("node", TESTS / "browser" / script, *arguments).stdout == "passed\n"
 
 
