@@ -31,10 +31,13 @@ MODES = [
     Mode("default", INSTRUMENTED),
     Mode("monotonic", INSTRUMENTED, {"CPROF_CLOCK": "monotonic"}, builds=("gcc -O2",)),
     Mode("shortened", INSTRUMENTED, {"CPROF_RECORDS": 3}, builds=("clang -O2",)),
-    *(mode for how in (INSTRUMENTED, WRAPPED, OPTIMIZED) for mode in (
-        Mode("samples", how, {"CPROF_TIME": "samples"}, builds=("gcc -O2", "clang -O0")),
-        Mode("none", how, {"CPROF_TIME": "none"}, builds=("gcc -O0", "clang -O2")),
-        Mode("throttled", how, {"CPROF_THROTTLE": 1}, builds=("gcc -O2",), is_exact=False))),
+    *(Mode("samples", how, {"CPROF_TIME": "samples"}, builds=("gcc -O2", "clang -O0"))
+      for how in (INSTRUMENTED, WRAPPED, OPTIMIZED)),
+    *(Mode("none", how, {"CPROF_TIME": "none"}, builds=("gcc -O0", "clang -O2"))
+      for how in (INSTRUMENTED, WRAPPED)),
+    Mode("none", OPTIMIZED, {"CPROF_TIME": "none"}),
+    *(Mode("throttled", how, {"CPROF_THROTTLE": 1}, builds=(build,), is_exact=False)
+      for how, build in ((INSTRUMENTED, "gcc -O2"), (WRAPPED, "gcc -O0"), (OPTIMIZED, "gcc -O2"))),
     *(Mode("filtered", how, {"CPROF_EXCLUDE": "nothing_at_all"}, builds=("gcc -O2",))
       for how in (INSTRUMENTED, OPTIMIZED)),
     Mode("default", WRAPPED),
@@ -68,3 +71,9 @@ def test_case(work, case, build, modes):
 def test_every_case_expects_something():
     assert CASES
     assert [case.name for case in CASES if not case.lines("expect (?:calls|edge)")] == []
+    kinds = {words[0] for case in CASES for words in case.words("expect")}
+    assert kinds == {"calls", "edge", "entries", "stdout", "exit", "bytes"}
+
+
+def test_every_mode_has_a_build_to_run_on():
+    assert [mode for mode in MODES if not set(mode.builds) & set(mode.compilation.builds)] == []
