@@ -22,6 +22,7 @@ async function figures(page, { functions, timed }) {
   await page.setViewportSize({ width: 1920, height: 2400 });
   await page.reload();
   const rows = await cellsOf(page, "#table-body > *");
+  assert.ok(functions.length > 0);
   assert.equal(rows.length, functions.length);
   functions.forEach(({ name, calls, mean_ns, max_ns, ...times }, index) => {
     const [self, total, count, mean, max] = rows[index];
@@ -107,9 +108,11 @@ async function waiting(page, expected) {
 
 async function splitCalls(page, expected) {
   await figures(page, expected);
+  const edges = expected.edges.filter(({ caller }) => caller !== null);
+  assert.ok(edges.length > 0);
   for (const part of ["cpu", "wait"]) {
     await page.locator("#metric").selectOption({ label: part });
-    for (const edge of expected.edges.filter(({ caller }) => caller !== null)) {
+    for (const edge of edges) {
       const [caller, callee] = [edge.caller, edge.callee].map((id) => expected.functions[id].name);
       await tableRow(page, caller).click();
       const link = page.locator("#callees .link", { hasText: callee }).locator(".amount");
@@ -127,11 +130,14 @@ async function comparison(page) {
   assert.match(await tableRow(page, named("e")).textContent(), /^\+50\.0 µs.*new/);
 
   await assertFrame(page, 0.1, 3, named("c"), "400 µs → 800 µs (+100.0%)");
+  const reds = new Set();
   for (const share of [0.5, 0.85, 0.88]) {
     const [, change] = await frameAt(page, share, 2);
     const { red, blue } = await colourAt(page, share, 2);
     assert.equal(red > blue, !change.includes("gone"), change);
+    reds.add(red > blue);
   }
+  assert.equal(reds.size, 2);
 }
 
 async function comparedLines(page, { callLine }) {

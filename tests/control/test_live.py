@@ -17,6 +17,7 @@ import pytest
 from support.control import CPROF, MS, build_servant, calls_of, ctl, serving, span_of, started
 from support.runs import AS_USER
 from support import PREFIX, SANITIZED_ANALYZER, TIMEOUT, Workspace
+from support.variants import check_settings
 
 CLEAR = "\033[H\033[J"
 
@@ -50,6 +51,7 @@ def test_pausing_in_mid_call_leaves_the_stacks_right(work, servant, wrapped, hoo
         assert ctl(work, "resume") == "Resumed 1 process.\n"
         program.do("alpha 20", "leave", "alpha 300")
         program.finish()
+    check_settings(work.path / "trace.bin", settings)
     assert +work.profile().edges == {(None, "session"): 1, ("session", "outer"): 1,
                                      ("outer", "alpha"): 1, ("inner", "alpha"): 20,
                                      ("session", "alpha"): 300}

@@ -1,4 +1,5 @@
 """Snapshots, however they are taken, and the spans between them."""
+import re
 import struct
 import time
 
@@ -25,7 +26,7 @@ def span(work, *words):
 
 @pytest.mark.parametrize("timing", ["cycles", "samples", "none"])
 def test_spans_between_a_programs_own_snapshots(work, servant, timing):
-    assert work.run(servant, *THREE_PARTS, CPROF_TIME=timing).stderr == "snapshot: 0\n" * 2
+    assert work.record(servant, *THREE_PARTS, CPROF_TIME=timing).stderr == "snapshot: 0\n" * 2
     assert calls_of(span(work, "--to", "warm")) == {"session": 1, "alpha": 1}
     assert +span(work, "--from", "warm", "--to", "2").edges == {("session", "outer"): 1,
                                                                 ("outer", "beta"): 20}
@@ -48,9 +49,10 @@ def test_the_times_of_spans_add_up_to_the_runs(work, servant):
     (["snapshot own"], {}),
     (["alpha 1", "sleep 20"] * 4, {"CPROF_SNAPSHOT_EVERY": "10ms"})], ids=["own", "at intervals"])
 def test_a_snapshot_leaves_out_the_time_that_it_takes(work, servant, commands, settings):
-    """Opening the trace is made to take longer than the whole program."""
-    work.run("strace", "-o", "/dev/null", "-P", work.path / "trace.bin", "-e",
-             "inject=openat:delay_exit=200000", servant, *commands, **settings)
+    """Asking for the trace's lock is made to take longer than the whole program."""
+    work.run("strace", "-o", "calls", "-P", work.path / "trace.bin", "-e",
+             "inject=fcntl:delay_exit=200000", servant, *commands, **settings)
+    assert re.search(r"F_OFD_GETLK.*\(DELAYED\)", (work.path / "calls").read_text())
     assert span(work, "--to", "1").data["total_ns"] <= span(work).data["total_ns"] + MS
 
 
@@ -140,6 +142,7 @@ def test_snapshots_at_intervals_cover_the_run(work, servant, timing):
              for path in work.path.glob("trace.bin.snapshot-*")]
     assert len(times) >= 2 and max(times) - min(times) >= (len(times) - 2) * 20 * MS
     before, after, whole = span(work, "--to", "2"), span(work, "--from", "2"), span(work)
+    assert whole.data["timing"] == timing
     assert before.calls["alpha"] == 5 and before.calls + after.calls == whole.calls
 
 

@@ -194,6 +194,7 @@ def test_a_cut_or_damaged_stream_is_never_taken_for_whole(work, stream):
 def test_a_stream_from_cprof_run_cannot_be_cut_between_processes_unnoticed(work, servant):
     shell(work, f"cprof run -o - {servant} {FAMILY} >whole")
     frames = split_frames((work.path / "whole").read_bytes())
+    assert len(frames) > 2 and outcome(work, b"".join(frames)).data["complete"]
     for count in range(1, len(frames)):
         profile = outcome(work, b"".join(frames[:count]))
         assert not profile or not profile.data["complete"]

@@ -3,6 +3,7 @@ import itertools
 import json
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -10,6 +11,7 @@ from support.pack_writer import decode, encode
 from support.trace_writer import (COUNTS, JUMPS_OUT, MAIN, MS, SAMPLES, Trace, counters, named,
                                   waiting_trace)
 
+FATAL_ENDS = {"kill": -signal.SIGKILL, "crash": -signal.SIGSEGV}
 numbers = itertools.count(1)
 
 
@@ -23,10 +25,12 @@ def ends(work):
 def record(work, side, *commands, **settings):
     """A command is the arguments of ./a on the old side and ./b on the new, or a whole one."""
     (work.path / side).mkdir(exist_ok=True)
+    end = settings.get("END", 0)
+    status = end if isinstance(end, int) else FATAL_ENDS.get(end, 0)
     for command in commands or ["100"]:
         words = str(command).split()
         program = [] if words[0].startswith("./") else ["./a" if side == "old" else "./b"]
-        work.run(*program, *words, status=None, CPROF_OUTPUT=f"{side}/{next(numbers)}.bin",
+        work.run(*program, *words, status=status, CPROF_OUTPUT=f"{side}/{next(numbers)}.bin",
                  **settings)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from support.builds import EVERYTHING, PLAIN_MAKE, check_everything, check_project, copy_project
 from support import PREFIX
+from support.variants import check_compiled_by
 
 
 def configure(work, lines, *options, status=0, **settings):
@@ -28,6 +29,8 @@ def test_instrumenting_targets(work, cc, cxx, option, lto, inlined_calls):
                      f"cprof_instrument(app shapes plugin {option})"],
               f"-DCMAKE_INTERPROCEDURAL_OPTIMIZATION={lto}", CC=cc, CXX=cxx)
     work.run("ninja", "-C", "build")
+    check_compiled_by(cc, work.path / "build/app")
+    check_compiled_by(cxx, work.path / "build/libshapes.so")
     assert check_project(work, "build/app", "build/plugin.so").calls["twice"] == inlined_calls
 
 

@@ -49,6 +49,6 @@ def test_the_archive_has_the_same_but_for_four_wrappers(work):
 def test_needs_libc_alone_and_no_executable_stack(work, library):
     headers = work.run("readelf", "-dlW", PREFIX / "lib" / library).stdout
     needed = set(re.findall(r"NEEDED.*\[(?!ld-linux)(.*)\]", headers))
-    assert needed <= {"libc.so.6", "libcprof.so.1"}
+    assert needed and needed <= {"libc.so.6", "libcprof.so.1"}
     assert re.search("GNU_STACK.* RW ", headers) and "TEXTREL" not in headers
     assert f"soname: [{library}]" in headers

@@ -16,6 +16,7 @@ from support import ANALYZER, PREFIX, ROOT
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
 NAME = f"cprof-{VERSION}"
+USES_LIBDWARF = "analyzer/(elf|dwarf|symbols)/"
 
 
 def files_in(top):
@@ -150,7 +151,7 @@ def test_a_missing_library_is_named_before_anything_is_compiled(work):
     done = work.run("make", "-s", "-j2", "-C", ROOT, "analyzer", f"BUILD={work.path}",
                     "LIBDWARF_LIBS=-labsent", status=2, **PLAIN_MAKE)
     assert "needs libdwarf" in done.stderr and "scripts/setup build" in done.stderr
-    assert not list(work.path.rglob("symbols/*.o"))
+    assert [file for file in files_in(work.path) if re.search(USES_LIBDWARF, file)] == []
 
 
 def test_clone_and_its_demo(work, release, cached):
@@ -196,6 +197,6 @@ def test_external_project_builds_the_runtime_without_libdwarf(work, release, cac
     assert files_in(prefix) == {file for file in files_in(PREFIX)
                                 if "cprof-analyze" not in file and "share/doc" not in file}
     included = "".join(path.read_text() for path in (work.path / "build").rglob("obj/**/*.d"))
-    assert "runtime/hot" in included and "analyzer/symbols" not in included
+    assert "runtime/hot" in included and not re.search(USES_LIBDWARF, included)
     check_main_job(work, ANALYZER, *plain_compiler(prefix))
     check_every_part(work, prefix / "bin", ANALYZER)

@@ -13,6 +13,7 @@ from support.builds import (EVERYTHING, PROBES, PROJECTS, WITH_LIBDWARF2, check_
 from support.cases import Case
 from support.needs import need_compiler, need_libdwarf2
 from support import ANALYZER, PREFIX, SEARCH, TESTS
+from support.variants import check_compiled_by
 
 CURRENT = [("clang-19", "clang++-19"), ("current-gcc", "current-g++")]
 HOOKS = ["instrumented", "wrapped"]
@@ -43,6 +44,7 @@ def compile_with(work, compiler, hooks, *arguments):
     else:
         work.run(compiler, "-g", "-finstrument-functions", *arguments, "-o", "prog", *SEARCH,
                  "-lcprof")
+    check_compiled_by(compiler, work.path / "prog")
 
 
 def name_of(compilers):

@@ -28,9 +28,11 @@ def test_callers_and_lines_survive_dead_inlined_calls(work, build, name, edges):
     work.run(work.build(source, build=build))
     profile = work.profile()
     assert dict(profile.edges) == edges
-    for number, line in enumerate(source.read_text().splitlines(), 1):
-        if marked := re.search(r"// call: (\w+) (\w+)", line):
-            assert call_sites(profile, *marked.groups()) == {(str(source), number)}, line
+    marks = [(number, marked) for number, line in enumerate(source.read_text().splitlines(), 1)
+             if (marked := re.search(r"// call: (\w+) (\w+)", line))]
+    assert marks
+    for number, marked in marks:
+        assert call_sites(profile, *marked.groups()) == {(str(source), number)}, marked[0]
 
 
 def test_calls_merged_into_a_coroutine_stay_under_its_resumption(work):
@@ -68,6 +70,7 @@ def test_a_rebuilt_binary_is_reported_and_can_be_supplied(work):
     work.build("analyzer/jumps.c", "-Wl,--build-id", build="gcc -O0")
     profile = work.profile()
     assert "prog was rebuilt" in profile.data["warnings"][0]
+    assert profile.calls.total() == sum(JUMPS.values())
     assert all(re.fullmatch(r"prog\+0x[0-9a-f]+", name) for name in profile.calls)
 
     profile = work.profile("--symbols", "empty", "--symbols", "kept", "trace.bin")

@@ -78,8 +78,10 @@ class Binary:
         return [address for name, address, _ in self.symbols if re.fullmatch(pattern, name)]
 
     def code(self, pattern=".*"):
-        return sorted({at for name, address, size in self.symbols if re.fullmatch(pattern, name)
-                       for at in range(address, address + size)})
+        found = {at for name, address, size in self.symbols if re.fullmatch(pattern, name)
+                 for at in range(address, address + size)}
+        assert found, f"the compiler made no {pattern}"
+        return sorted(found)
 
     def ask_driver(self, driver, queries, directories=()):
         text = "".join(f"{hex(query) if isinstance(query, int) else query}\n" for query in queries)
@@ -97,6 +99,7 @@ class Binary:
         first, *others = [self.ask_driver(driver, queries, directories) for driver in self.drivers]
         assert all(other == first for other in others)
         self.status, *answers = first
+        assert len(answers) == len(queries)
         return answers
 
     def functions(self, pattern, *directories):
@@ -424,6 +427,7 @@ def test_damage_is_survived(build, command):
     names = [answer["function"]["symbol"] for answer in binary.ask(addresses)]
     targets = {name: extent for name, extent in section_extents(binary.path).items()
                if re.match(r"\.debug_(info|abbrev|line$|rng|addr|str_)|\.symtab", name)}
+    assert {".debug_info", ".debug_abbrev", ".debug_line", ".symtab"} <= targets.keys()
     targets |= {"header": (16, 48), "section headers": (len(whole) - 2048, 2048)}
     generator = random.Random(1)
     for name, (offset, size) in list(targets.items()) * 4:

@@ -17,6 +17,7 @@ def test_case(work, name):
     case.compile(work, "gcc -O0", INSTRUMENTED)
     printed = case.run(work, {"LD_PRELOAD": BOTH})
     assert not list(case.mistakes(work, printed, is_exact=True))
+    assert {"alloc_count", "lock_waits"} <= work.profile().data.keys()
 
 
 def test_a_pipeline_of_programs_without_hooks(work):

@@ -42,7 +42,7 @@ def among(found, names):
     ({}, "cycles"), ({}, "samples"), ({"build": "clang -O0"}, "none")], ids=str)
 def test_the_malloc_family(work, compiled, how, time):
     profile = record(work, f"--heap --time {time}", compiled("allocations.c", **how), "family")
-    assert figures(profile, *BLOCKS) == FAMILY
+    assert figures(profile, *BLOCKS) == FAMILY and profile.data["timing"] == time
     assert profile["main"]["total_alloc_bytes"] == sum(row[1] for row in FAMILY.values())
 
 

@@ -108,7 +108,7 @@ def test_another_allocators_leaks_are_right_or_in_doubt(work, compiled, library,
     profile = work.profile()
     lost = {name: size for name, size in figures(profile, "lost_bytes").items()
             if name.startswith(("kept_", "lost_"))}  # tcmalloc loses a block of its own
-    assert all(size <= right[name] for name, size in lost.items())
+    assert right and all(size <= right[name] for name, size in lost.items())
     if lost != right or not profile.data["complete"]:
         assert f"the allocator in {library}" in only_warning(work)
 

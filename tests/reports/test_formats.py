@@ -166,7 +166,7 @@ def test_hostile_names_stay_text(work):
     (function,) = data["functions"]
     assert function["name"] == function["module"] == AS_JSON and function["file"].endswith(AS_JSON)
     assert data["processes"][0]["command"] == f"{AS_JSON} {AS_JSON}"
-    assert data["threads"][0]["name"] in AS_JSON
+    assert data["threads"][0]["name"] == AS_JSON[11:27]
 
     (row,) = csv.DictReader(io.StringIO(output(work, "csv")))
     assert row["name"] == row["module"] == "'" + AS_TEXT and row["calls"] == "3"

@@ -42,8 +42,12 @@ def test_the_slow_rank_is_named_although_the_others_wait_for_it(work, timing):
     assert (ranks["count"], ranks["jobs"], ranks["slowest"]) == (4, 1, 2)
     assert spreads(profile)["compute"]["total"]["max_rank"] == 2
     waiting = {name for name, each in spreads(profile).items() if each["waits_in_mpi"]}
-    assert waiting == {"main", "exchange"} if timing == "cycles" else "compute" not in waiting
-    assert all(row["in_mpi"] > 0 for row in ranks["each"] if row["rank"] != 2)
+    assert profile.data["timing"] == timing
+    if timing == "cycles":
+        assert waiting == {"main", "exchange"}
+    else:
+        assert waiting and "compute" not in waiting
+    assert {row["rank"] for row in ranks["each"] if row["in_mpi"] > 0} >= {0, 1, 3}
     assert "the slowest is rank 2 on" in work.analyze("--view", "ranks", ".").stdout
     calls = spreads(work.profile("--metric", "calls", "."))["compute"]["self"]
     assert extremes(calls) == (2, 12, 40, 2)

@@ -71,6 +71,6 @@ def test_every_measurement(work, prefix):
     ("-pie", {"CPROF_CLOCK": "monotonic"}), ("-pie", {"CPROF_TIME": "samples"})], ids=str)
 def test_links_and_modes(work, prefix, flags, settings):
     build(work, prefix, "runtime/simple.c", flags)
-    done = work.run(*QEMU, "./prog", **settings)
+    done = work.record(*QEMU, "./prog", **settings)
     assert (done.stdout, done.stderr) == ("total 1000\n", "")
     assert work.profile().edges["main", "work"] == 1000

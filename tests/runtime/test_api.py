@@ -26,7 +26,7 @@ def test_a_pause_is_in_no_calls_time(work, scenes):
 
 
 def test_samples_in_a_pause_are_left_out(work, scenes):
-    work.run(scenes, "pause", CPROF_TIME="samples")
+    work.record(scenes, "pause", CPROF_TIME="samples")
     assert 0 < work.profile()["pause_inside"]["total_ns"] < 100 * MS  # of CPU time, not the clock's
 
 
@@ -47,7 +47,7 @@ def test_marks_counters_and_thread_names(work, scenes):
 
 @pytest.mark.parametrize("settings", [{}, {"CPROF_TIME": "none"}, {"CPROF_RECORDS": 2}])
 def test_an_interpreters_functions(work, scenes, settings):
-    work.run(scenes, "interpret", **settings)
+    work.record(scenes, "interpret", **settings)
     assert +work.profile().edges == {
         (None, "interpret"): 1, ("interpret", "outer"): 51, ("outer", "inner"): 50,
         ("inner", "inner"): 50 * 199, ("inner", "leaf"): 50, ("interpret", "newer"): 50,
@@ -58,7 +58,7 @@ def test_an_interpreters_functions(work, scenes, settings):
 @pytest.mark.parametrize("timing", ["cycles", "samples"])
 def test_generated_code_keeps_its_records_when_moved(work, timing):
     work.build(ROOT / "examples/jit.c")
-    assert work.run("./prog", CPROF_TIME=timing).stdout == "800 results\n"
+    assert work.record("./prog", CPROF_TIME=timing).stdout == "800 results\n"
     profile = work.profile()
     assert profile["script:render"]["kind"] == "generated"
     assert callers_of(profile, "script:render") == {"run": 400}

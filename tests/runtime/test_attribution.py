@@ -13,7 +13,7 @@ INLINED = "-DKEPT=inline __attribute__((always_inline))"
     ("gcc wrapper", {"CPROF_TIMELINE_MIN": "1ms"})], ids=str)
 def test_a_stall_belongs_to_the_function_that_caused_it(work, hooks, settings):
     build(work, "stall.c", hooks=hooks)
-    work.run("./prog", **settings)
+    work.record("./prog", **settings)
     profile = work.profile()
     assert profile["look_up"]["self_cpu_ns"] > 3 * profile["scramble"]["self_cpu_ns"]
 
@@ -87,7 +87,7 @@ def test_an_inherited_call_has_time_but_no_duration(work):
 
 def test_samples_before_an_exec(work):
     build(work, "endings.c")
-    work.run("./prog", "execv", CPROF_TIME="samples")
+    work.record("./prog", "execv", CPROF_TIME="samples")
     assert work.profile()["prepares"]["total_cpu_ns"] >= 25 * MS
 
 

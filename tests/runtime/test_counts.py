@@ -5,6 +5,7 @@ import pytest
 
 from support.needs import need_compiler
 from support import PREFIX, SEARCH, TESTS
+from support.variants import check_compiled_by
 
 CC = PREFIX / "bin/cprof-cc"
 PROGRAMS = TESTS / "programs/counts"
@@ -28,10 +29,12 @@ def build(work, how, source, *more, output="prog"):
         work.run(compiler, "-g", *words, *SEARCH, "-lcprof")
     else:
         work.run(CC, *words, CPROF_CC=compiler)
+    if output == "prog":
+        check_compiled_by(compiler, work.path / output)
 
 
 def record(work, **settings):
-    work.run("./prog", **settings)
+    work.record("./prog", **settings)
     profile = work.profile()
     assert profile.data["complete"]
     return profile
@@ -132,7 +135,7 @@ def test_a_thunk_does_not_take_the_slow_path_at_every_call(work, flags):
     build_thunks(work, f"gcc -DJUMPS=20000 {flags}")
     work.run("strace", "-e", "rt_sigprocmask", "-o", "calls", "./prog", CPROF_TIME="none")
     assert work.profile().calls["Both::kept"] == 20110
-    assert len((work.path / "calls").read_text().splitlines()) < 10000
+    assert 0 < len((work.path / "calls").read_text().splitlines()) < 10000
 
 
 TWINS = [("price", "weight"), ("width", "height"), ("Box::rows", "Box::columns")]
@@ -219,6 +222,7 @@ def test_registers_are_kept_and_throttling_does_no_harm(work, flags):
     assert work.run("./prog").stdout == "wrong 0\n"
     assert work.profile().calls["on_x87"] == 300000
     assert work.run("./prog", CPROF_THROTTLE=1).stdout == "wrong 0\n"
+    assert any(function["throttled"] for function in work.profile().functions)
 
 
 def test_flags_are_read_from_response_files(work):

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from support import ANALYZER, Profile, Workspace
+from support.variants import injecting, is_in_batches, was_injected
 
 PATHS = 21845  # calls under path_0()
 BARE_CALLS = 5462
@@ -61,8 +62,7 @@ def test_a_descriptor_or_a_free_number_is_enough(work, programs, hardship):
 
 def test_a_full_disk(work, programs):
     """fallocate is the only call by which a mapped trace takes blocks."""
-    done = work.run("strace", "-f", "--seccomp-bpf", "-o", "calls", "-e", "trace=fallocate",
-                    "-e", "inject=fallocate:error=ENOSPC:when=2+", programs / "hardship")
+    done = work.run(*injecting("fallocate", "error=ENOSPC:when=2+"), programs / "hardship")
     check_warned_once(done, "No space left")
     check_loss_is_reported(work)
 
@@ -76,11 +76,10 @@ def test_a_file_size_limit_from_the_start(work, programs, size):
 
 def test_address_space_limits_from_the_start(work, programs):
     """From the least with which the program starts at all, up to enough."""
-    work.build("runtime/bare.c", link=("-static", "-lcprof"))
     outcomes = []
     for kilobytes in range(1024, 16384, 128):
         (work.path / "trace.bin").unlink(missing_ok=True)
-        done = work.run("prlimit", f"--as={kilobytes << 10}", "./prog", status=None)
+        done = work.run("prlimit", f"--as={kilobytes << 10}", programs / "bare", status=None)
         if outcomes or done.returncode == 42:
             outcomes.append(check_bare(work, done, kilobytes))
             if outcomes[-1] == "whole":
@@ -113,7 +112,7 @@ def test_a_file_that_cannot_be_mapped_is_written_in_batches(work, programs):
     done = work.run(programs / "unmappable", programs / "hardship", "fork")
     assert (done.stdout, done.stderr) == ("done\n", "")
     profile = work.profile()
-    assert profile.data["complete"]
+    assert profile.data["complete"] and is_in_batches(work.path / "trace.bin")
     assert profile.calls["path_7"] == 4 * 4 ** 7
 
 
@@ -121,6 +120,8 @@ def test_batches_that_end_abruptly_are_incomplete(work, programs):
     work.run(programs / "unmappable", programs / "simple", "kill -9 $PPID", status=-9)
     done = work.analyze("--format", "json", "trace.bin", status=None)
     assert "batches" in done.stderr or "normal exit" in done.stderr, done.stderr
+    assert is_in_batches(work.path / "trace.bin")
+    assert done.returncode == 1 or not Profile(done.stdout).data["complete"]
     assert "-finstrument-functions" not in done.stderr
 
 
@@ -128,6 +129,7 @@ def test_batches_past_a_file_size_limit(work, programs):
     done = work.run("prlimit", "--fsize=600000", programs / "unmappable", programs / "hardship")
     check_warned_once(done, "too large")
     check_loss_is_reported(work)
+    assert is_in_batches(work.path / "trace.bin")
 
 
 def check_bare(work, done, what):
@@ -163,7 +165,7 @@ def test_each_system_call_fails_in_turn(work, programs, error, onward):
     before, made = runtime_calls(work, programs)
     assert {"openat", "fallocate", "mmap", "renameat", "ftruncate"} <= set(made)
     earlier = (work.path / "trace.bin").read_bytes()
-    outcomes = set()
+    outcomes, missed = set(), []
     made["shmctl"] = min(made["shmctl"], 1)  # the second removes memory, which would then stay
     for call, count in made.items():
         # The few calls that come by the thousand all have one purpose.
@@ -171,11 +173,13 @@ def test_each_system_call_fails_in_turn(work, programs, error, onward):
             for path in work.path.glob("trace.bin*"):
                 path.unlink()
             (work.path / "trace.bin").write_bytes(earlier)
-            fault = f"inject={call}:error={error}:when={before[call] + nth}{onward}"
-            done = work.run("strace", "-f", "--seccomp-bpf", "-o", "calls", "-e", f"trace={call}",
-                            "-e", fault, programs / "bare", status=None)
+            fault = call, f"error={error}:when={before[call] + nth}{onward}"
+            done = work.run(*injecting(*fault), programs / "bare", status=None)
+            if not was_injected(work):
+                missed.append(fault)
             kept = [path for path in work.path.glob("trace.bin*") if path.read_bytes() == earlier]
             assert len(kept) == 1, fault
             kept[0].unlink()
             outcomes.add(check_bare(work, done, fault))
     assert outcomes >= {"none", "whole"}
+    assert missed == []

@@ -183,6 +183,7 @@ def test_never_writes_through_a_hard_link(work, programs):
     os.link(work.path / "target", work.path / "trace.bin")
     work.run(programs / "simple")
     assert (work.path / "target").stat().st_size == 0
+    assert work.profile().calls["work"] == 1000
 
 
 def test_a_privileged_program_ignores_the_settings(work):

@@ -2,11 +2,11 @@
 import pytest
 
 from support import PREFIX, TESTS
+from support.variants import injecting, was_injected
 
 MILLISECOND = 1000000
 SCAN, NAP = "store::Table::scan", "store::nap"
-WITHOUT_PROC_MEM = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=pwrite64",
-                    "-e", "inject=pwrite64:error=EIO"]
+WITHOUT_PROC_MEM = injecting("pwrite64", "error=EIO")
 
 hook_kinds = pytest.mark.parametrize("hooks", ["flag", "wrapper"])
 
@@ -22,7 +22,7 @@ def build(work, name, hooks, *flags):
 
 def filtered(work, hooks, **settings):
     build(work, "layers.cc", hooks)
-    assert work.run("./prog", **settings).stderr == ""
+    assert work.record("./prog", **settings).stderr == ""
     return work.profile()
 
 
@@ -93,9 +93,11 @@ def test_a_pattern_can_name_a_module(work):
 def test_tiny_hot_functions_are_throttled_while_threads_run(work, hooks, timing, before):
     build(work, "hot.c", hooks)
     *results, untouched = work.run("./prog", CPROF_OUTPUT="/dev/null").stdout.splitlines()
-    done = work.run(*before, "./prog", CPROF_THROTTLE=1, CPROF_TIME=timing)
+    done = work.record(*before, "./prog", CPROF_THROTTLE=1, CPROF_TIME=timing)
     assert (untouched, done.stderr) == ("unchanged", "")
     assert done.stdout.splitlines() == [*results, "patched"]
+    if before:
+        assert was_injected(work)
     profile = work.profile()
     for name in ("step", "mix"):
         assert profile[name]["throttled"] and 0 < profile[name]["calls"] < 12000000
@@ -108,6 +110,8 @@ def test_throttling_leaves_the_protection_of_code_as_it_was(work, how, rights):
     done = work.run(*WITHOUT_PROC_MEM, "./prog", how, CPROF_THROTTLE=1)
     assert (done.stdout, done.stderr) == (f"patched {rights}\n", "")
     assert work.profile()["tiny"]["throttled"]
+    if how == "writable":  # an undumpable process may be refused the file before any write
+        assert was_injected(work)
 
 
 def test_nothing_is_throttled_where_code_cannot_be_changed(work):
@@ -138,7 +142,7 @@ def test_throttling_and_samples_survive_an_unload(work, timing):
         work.build("modes/unloads.c", f"-DSPIN={name}", "-shared", "-fPIC", output=f"{name}.so",
                    hooks=(), link=())
     work.build("modes/unloads.c")
-    assert work.run("./prog", CPROF_THROTTLE=1, CPROF_TIME=timing).stdout == "loaded 0\n"
+    assert work.record("./prog", CPROF_THROTTLE=1, CPROF_TIME=timing).stdout == "loaded 0\n"
     profile = work.profile()
-    assert "other" not in profile.calls
+    assert "other" not in profile.calls and profile["tiny"]["throttled"]
     assert timing != "samples" or profile["first"]["self_ns"] > 50 * MILLISECOND

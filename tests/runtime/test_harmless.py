@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from support.harmless import POWERLESS, WITH_8_MIB, build, build_confined, build_plain
-from support.sampling import WITHOUT_PERF
+from support.sampling import WITHOUT_PERF, launcher_for
 from support import PREFIX
 
 MILLISECOND = 1000000
@@ -12,8 +12,8 @@ PATH_7_CALLS = 4 ** 7
 SAMPLES = {"CPROF_TIME": "samples"}
 
 hook_kinds = pytest.mark.parametrize("hooks", ["flag", "wrapper"])
-timings = pytest.mark.parametrize("before, settings", [([], {}), ([], SAMPLES),
-                                                       (WITHOUT_PERF, SAMPLES)],
+timings = pytest.mark.parametrize("sampler, settings",
+                                  [(None, {}), ("perf", SAMPLES), ("timer", SAMPLES)],
                                   ids=["cycles", "perf", "timer"])
 
 
@@ -94,10 +94,11 @@ def test_a_memory_test(work, hooks, pattern, flags):
 @hook_kinds
 @timings
 @pytest.mark.parametrize("where", ["handler", "beside"])
-def test_a_small_alternate_stack(work, hooks, before, settings, where):
+def test_a_small_alternate_stack(work, hooks, sampler, settings, where):
     build(work, "small_stacks.c", "-Wl,-z,now", hooks=hooks)
-    assert work.run(*before, "./prog", where, 1536, **settings).stdout == "done\n"
-    assert work.profile().edges["work", "spin"] == 200
+    assert work.run(*launcher_for(sampler), "./prog", where, 1536, **settings).stdout == "done\n"
+    profile = work.profile()
+    assert profile.edges["work", "spin"] == 200 and profile.samplers() == {sampler}
 
 
 @hook_kinds
@@ -109,12 +110,12 @@ def test_a_small_fiber(work, hooks):
 
 @timings
 @pytest.mark.parametrize("how", ["kill", "trap", "threads", "libseccomp", "debugging", "rejected"])
-def test_a_seccomp_filter_costs_no_call(work, before, settings, how):
+def test_a_seccomp_filter_costs_no_call(work, sampler, settings, how):
     build_confined(work)
-    done = work.run(*before, "./prog", how, **settings)
+    done = work.run(*launcher_for(sampler), "./prog", how, **settings)
     assert (done.stdout, done.stderr) == ("done\n", "")
     profile = work.profile()
-    assert profile.data["complete"]
+    assert profile.data["complete"] and profile.samplers() == {sampler}
     assert profile.calls["path_7"] == profile.calls["work"] * PATH_7_CALLS
     assert profile.calls["work"] == (2 if how == "threads" else 1)
     assert profile["spin"]["self_ns"] > 0
@@ -124,7 +125,8 @@ def test_a_filter_for_all_threads_while_they_are_sampled(work):
     build_confined(work)
     for _ in range(10):
         work.run(*WITHOUT_PERF, "./prog", "busy", **SAMPLES)
-    assert work.profile().calls["keep_busy"] == 6
+    profile = work.profile()
+    assert profile.calls["keep_busy"] == 6 and profile.samplers() == {"timer"}
 
 
 def test_each_thread_tells_its_waiting_by_what_its_own_filter_allows(work):
@@ -170,14 +172,15 @@ def test_waiting_under_a_filter_is_not_blamed_on_the_machine(work):
 @hook_kinds
 @timings
 @pytest.mark.parametrize("how", ["tight", "strict", "counter"])
-def test_calls_that_confinement_keeps_from_being_recorded_are_reported(work, hooks, before,
+def test_calls_that_confinement_keeps_from_being_recorded_are_reported(work, hooks, sampler,
                                                                        settings, how):
     build_confined(work, hooks=hooks)
-    before = [word for word in before if word != "--seccomp-bpf"]  # it rules strict mode out
+    # That option rules strict mode out.
+    before = [word for word in launcher_for(sampler) if word != "--seccomp-bpf"]
     assert work.run(*before, "./prog", how, **settings).stdout == "done\n"
     profile = work.profile("--metric", "calls", "trace.bin")
     assert not profile.data["complete"] and profile.data["dropped_calls"] > PATH_7_CALLS
-    assert "confined itself" in profile.data["warnings"][0]
+    assert "confined itself" in profile.data["warnings"][0] and profile.samplers() == {sampler}
 
 
 @pytest.mark.parametrize("settings, warnings", [(SAMPLES, 0), ({"CPROF_EVENT": "page-faults"}, 1)])
@@ -192,14 +195,15 @@ def test_an_inherited_filter_that_kills_for_perf_events(work, settings, warnings
 
 @timings
 @pytest.mark.parametrize("flags", [1, 2, 3, 7], ids=["current", "future", "both", "on fault"])
-def test_mlockall_locks_the_programs_memory_alone(work, before, settings, flags):
+def test_mlockall_locks_the_programs_memory_alone(work, sampler, settings, flags):
     build(work, "locks_memory.c")
     build_plain(work, "locks_memory.c")
     arena = {"MALLOC_ARENA_MAX": 1}
     plain = int(work.run(*WITH_8_MIB, "./plain", flags, 4608, **arena).stdout)
-    done = work.run(*before, *WITH_8_MIB, "./prog", flags, 4608, **settings, **arena)
+    done = work.run(*launcher_for(sampler), *WITH_8_MIB, "./prog", flags, 4608, **settings, **arena)
     assert done.stderr == "" and plain <= int(done.stdout) < plain + 400
-    assert work.profile().calls["path_7"] == 4 * PATH_7_CALLS
+    profile = work.profile()
+    assert profile.calls["path_7"] == 4 * PATH_7_CALLS and sampler in profile.samplers()
 
 
 def test_mlockall_still_fails_for_a_program_that_is_too_large(work):
@@ -219,7 +223,8 @@ def test_sampling_is_not_seen_by_threads_that_wait_for_signals(work, before):
 def test_the_timer_and_cancellation_share_their_signal(work):
     build(work, "waits_for_signals.c")
     assert work.run(*WITHOUT_PERF, "./prog", "cancel", **SAMPLES).stdout == "cancelled 2\n"
-    assert work.profile()["spin"]["total_ns"] > 150 * MILLISECOND
+    profile = work.profile()
+    assert profile["spin"]["total_ns"] > 150 * MILLISECOND and profile.samplers() == {"timer"}
 
 
 def test_valgrind_finds_no_error(work):

@@ -39,6 +39,8 @@ def test_any_place_on_the_link_line(work, form, compiler, linker, options):
         done = work.run(compiler, *HOOKS, *options, f"-fuse-ld={linker}", *SEARCH, *line,
                         "-o", "prog")
         assert "warning" not in done.stderr
+        needed = work.run("readelf", "-d", "prog").stdout
+        assert (LIBRARY.name in needed, "libc.so" in needed) == (form == "shared", form != "static")
         check_simple(work)
 
 
@@ -121,13 +123,16 @@ def test_needs_libc_alone(work):
     needed = re.findall(r"NEEDED.*\[(.*)\]", work.run("readelf", "-d", LIBRARY).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
     imported = {name.split("@")[0] for name in symbols(work, "-D", "-u", LIBRARY)}
+    assert "getauxval" in imported
     assert not imported & {"malloc", "calloc", "realloc", "free", "exit", "abort", "fprintf",
                            "snprintf", "open", "write", "mmap", "pthread_create"}
 
 
 def test_links_with_a_toolchain_that_has_an_older_glibc(work):
     """If this fails, add the names to NEWER_SYMBOLS in runtime/build.mk."""
-    listing = work.run("nm", "-D", LIBRARY, *PREFIX.glob("lib/*.link")).stdout
+    stand_ins = list(PREFIX.glob("lib/*.link"))
+    assert stand_ins
+    listing = work.run("nm", "-D", LIBRARY, *stand_ins).stdout
     strong = re.findall(r" U (\w+)@GLIBC_2\.(\d+)", listing)
     assert strong and [name for name, version in strong if int(version) > 17] == []
 

@@ -5,6 +5,7 @@ import pytest
 
 from support.control import CPROF
 from support import ANALYZER, TESTS, Profile
+from support.variants import injecting, was_injected
 
 CALLS_OF_ONE = 74
 
@@ -29,7 +30,7 @@ def group_sizes(profile):
 def test_each_further_thread_costs_one_segment(work, prog, settings):
     sizes = []
     for threads in 400, 4000:
-        assert work.run(prog, threads, **settings).stderr == ""
+        assert work.record(prog, threads, **settings).stderr == ""
         sizes.append((work.path / "trace.bin").stat().st_size)
     assert sizes[1] - sizes[0] < 3600 * 256 + 200000
     profile = work.profile()
@@ -108,8 +109,8 @@ def test_the_pinned_trace(work):
 
 
 def test_ended_threads_are_found_where_a_filter_refuses_tgkill(work, prog):
-    work.run("strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=tgkill", "-e",
-             "inject=tgkill:error=EPERM", prog, 600)
+    work.run(*injecting("tgkill", "error=EPERM"), prog, 600)
+    assert was_injected(work)
     profile = work.profile()
     check_calls(profile, 600)
     assert max(group_sizes(profile).values()) > 20

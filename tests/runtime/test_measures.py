@@ -63,7 +63,7 @@ def test_overhead_is_calibrated_and_removed_in_every_timed_mode(work, hooks):
     else:
         work.run(PREFIX / "bin/cprof-cc", "-pthread", TESTS / "programs/runtime/family.c", "-oprog")
     for settings in TIMED_MODES:
-        work.run("./prog", 100000, **settings)
+        work.record("./prog", 100000, **settings)
         profile = work.profile()
         assert profile.data["overhead_ns"] >= profile.calls["work"] == 300000
         assert profile["work"]["doubt_ns"] > 0, f"not calibrated with {settings}"
@@ -121,6 +121,7 @@ def test_thread_sanitizer_finds_no_race(work, sanitized):
         link = [work.path / "build/lib/libcprof_static.a"]
         work.run("make", "-C", ROOT, "CC=gcc", "CFLAGS=-O1 -g -fsanitize=thread",
                  f"BUILD={work.path}/build", *link, MAKEFLAGS="")
+        assert "__tsan_write" in work.run("nm", *link).stdout
     for source, arguments, function, calls in [
         ("cases/threads_alive_at_exit.c", [], "rest", 3),
         ("cases/context_migration.c", [], "step", 400),

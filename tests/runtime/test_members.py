@@ -101,6 +101,7 @@ def test_workers_of_another_user_are_recorded_where_they_may_write(members):
         assert is_whole(work.profile()) and work.profile().calls["work"] == 3
         assert work.profile("trace.bin.snapshot-1").calls["work"] == 3
         for path in later_traces(work):
+            assert path.stat().st_uid != 0
             path.unlink()
         assert "2 children" in only_warning(work.profile())
 

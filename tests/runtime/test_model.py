@@ -80,19 +80,22 @@ class Model:
 @pytest.mark.parametrize("build", BUILDS)
 def test_random_sequences(work, build, fibers):
     work.build("runtime/puppet.c", build=build)
+    were_shortened = set()
     for seed in SEEDS:
         model = Model(seed)
         (work.path / "script").write_text("\n".join(model.script))
         for budget in (1000000, [1, 10, 100][seed % 3]):
-            assert work.run("./prog", *fibers, CPROF_RECORDS=budget).stderr == ""
+            assert work.record("./prog", *fibers, CPROF_RECORDS=budget).stderr == ""
             profile = Profile(work.run(ANALYZER, "--format", "json", "trace.bin").stdout)
             profile.check_consistency()
             assert profile.data["complete"]
             extra, missing = profile.edges - model.edges, model.edges - profile.edges
             assert not extra and not missing, f"seed {seed}, budget {budget}: {extra}, {missing}"
+            were_shortened.add(bool(profile.data["warnings"]))
             if not profile.data["warnings"]:
                 folded = work.run(ANALYZER, "--format", "folded", "trace.bin").stdout
                 paths = [line.split()[0].split(";") for line in folded.splitlines()]
                 real = {(name, names - model.doubtful) for name, names in model.places}
                 seen = {(path[-1], frozenset(path) - model.doubtful) for path in paths}
-                assert not seen - real, f"seed {seed}: stacks that never were"
+                assert seen and not seen - real, f"seed {seed}: stacks that never were"
+    assert were_shortened == {False, True}

@@ -116,7 +116,7 @@ def test_a_user_cannot_cut_a_live_trace(shared, command, is_refused, steps):
         program.do("alpha 1", *steps)
         done = shared.run(*AS_USER, "sh", "-c", command.replace("trace.bin", live_name(shared)),
                           status=None)
-        assert ("Permission denied" in done.stderr) == is_refused
+        assert ("Permission denied" in done.stderr) == (done.returncode != 0) == is_refused
         program.do("alpha 20")
         program.finish()
     traces = [path for path in shared.path.glob("trace.bin*") if path.stat().st_size]
@@ -174,6 +174,11 @@ def test_a_file_that_is_copied_on_write_is_never_mapped(work, servant, magic):
     work.run(*on_file_system(magic), "-e", "inject=ioctl:error=EOPNOTSUPP", servant, "wide")
     assert "MAP_SHARED, " not in (work.path / "calls").read_text()
     assert is_whole(work.profile()) and work.profile().calls["alpha"] == 1024
+
+
+def test_a_file_on_ext4_is_mapped(work, servant):
+    work.run(*on_file_system(0xef53), "-e", "inject=ioctl:error=EOPNOTSUPP", servant, "wide")
+    assert "MAP_SHARED, " in (work.path / "calls").read_text()
 
 
 # From its second look on, the file has an extent that a copy shares, and no room for its own.

@@ -29,7 +29,7 @@ def test_each_path_has_its_own_cpu_time_and_waiting(work, hooks, settings):
     assert cpu["main;first_caller;sleeps"] < MS
     assert wait["main;first_caller;sleeps"] >= 0.98 * 30 * MS
     assert wait["main;second_caller;does_both"] >= 0.98 * 20 * MS
-    assert time == {stack: cpu.get(stack, 0) + wait.get(stack, 0) for stack in time}
+    assert time == {stack: cpu.get(stack, 0) + wait.get(stack, 0) for stack in cpu | wait}
 
 
 def test_short_waits_do_not_go_to_the_long_call_after_them(work):

@@ -2,6 +2,7 @@
 import pytest
 
 from support import PREFIX, TESTS
+from support.variants import check_compiled_by
 
 CC, CXX = PREFIX / "bin/cprof-cc", PREFIX / "bin/cprof-c++"
 PROGRAMS = TESTS / "programs/modes"
@@ -23,6 +24,7 @@ def test_compiling_and_linking_apart_and_at_once(work, compiler, flags):
     work.run(CXX, *flags, "-c", PROGRAMS / "layers.cc", CPROF_CXX=compiler)
     for source in ("layers.o", PROGRAMS / "layers.cc"):
         assert work.run(CXX, *flags, source, "-o", "layers", CPROF_CXX=compiler).stderr == ""
+        check_compiled_by(compiler, work.path / "layers")
         check_layers(work)
 
 
@@ -47,8 +49,12 @@ def test_the_users_own_hook_flag_stands(work):
     {"CPROF_TIMELINE_DEPTH": 1}, {"CPROF_TIMELINE_DEPTH": 9}], ids=str)
 def test_every_register_is_kept(work, settings):
     work.run(CC, "-O2", PROGRAMS / "registers.c", "-o", "prog", CPROF_CC="gcc")
-    assert work.run("./prog", **settings).stdout == "wrong 0\n"
-    assert "CPROF_THROTTLE" in settings or work.profile().calls["on_x87"] == 300000
+    assert work.record("./prog", **settings).stdout == "wrong 0\n"
+    profile = work.profile()
+    if "CPROF_THROTTLE" in settings:
+        assert any(function["throttled"] for function in profile.functions)
+    else:
+        assert profile.calls["on_x87"] == 300000
 
 
 @pytest.mark.parametrize("timing", TIMINGS)
@@ -59,7 +65,7 @@ def test_tail_calls_belong_to_the_function_that_jumped(work, flags, timing):
     work.run(CC, "-O2", "-DLIBRARY", "-shared", "-fPIC", source, "-o", "tails.so", CPROF_CC="gcc")
     work.run(CC, "-O2", "-fno-builtin", *flags.split(), source, "./tails.so", "-o", "prog",
              CPROF_CC="gcc")
-    assert work.run("./prog", CPROF_TIME=timing).stdout == "1\n"
+    assert work.record("./prog", CPROF_TIME=timing).stdout == "1\n"
     profile = work.profile()
     assert profile.data["complete"]
     assert {edge: calls for edge, calls in profile.edges.items() if calls} == {
@@ -75,7 +81,7 @@ def test_tail_calls_belong_to_the_function_that_jumped(work, flags, timing):
 @pytest.mark.parametrize("linking", ["-pie", "-static", "-static-pie"])
 def test_resolvers_nested_functions_and_time_after_a_tail_callee(work, linking, timing):
     work.run(CC, "-O2", linking, PROGRAMS / "corners.c", "-o", "prog", CPROF_CC="gcc")
-    assert work.run("./prog", CPROF_TIME=timing).stdout == "45\n"
+    assert work.record("./prog", CPROF_TIME=timing).stdout == "45\n"
     profile = work.profile()
     (nested,) = [name for name in profile.calls if name.startswith("nested")]
     assert profile.edges["outer", nested] == profile.edges[nested, "leaf"] == 10

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from support.needs import need_tools_of
+from support.variants import check_settings
 
 TESTS = Path(__file__).resolve().parent.parent
 ROOT = TESTS.parent
@@ -42,6 +43,9 @@ class Profile:
         (function,) = [function for function in self.functions if function["name"] == name]
         return function
 
+    def samplers(self):
+        return {thread["sampler"] for thread in self.data["threads"]}
+
     def check_consistency(self):
         incoming = Counter()
         for edge in self.data["edges"]:
@@ -69,6 +73,12 @@ class Workspace:
                               env=environment(**settings), stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, errors="surrogateescape")
         assert status in (None, done.returncode), f"{command}: {done.returncode}\n{done.stderr}"
+        return done
+
+    def record(self, *command, status=0, **settings):
+        """Runs a profiled program, and checks that trace.bin was recorded with `settings`."""
+        done = self.run(*command, status=status, **settings)
+        check_settings(self.path / "trace.bin", settings)
         return done
 
     def build(self, source, *flags, build="gcc -O2", output="prog", link=("-lcprof",),

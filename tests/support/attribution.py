@@ -29,7 +29,7 @@ def run_known(work, *command, **settings):
     overshot = work.path / "overshot"
     for _ in range(10):
         overshot.unlink(missing_ok=True)
-        done = work.run(*command, **settings)
+        done = work.record(*command, **settings)
         if not overshot.exists():
             return done
     pytest.fail("the thread's CPU clock jumped in every run")

@@ -24,6 +24,7 @@ from dataclasses import dataclass
 from support.needs import need
 from support import ANALYZER, BUILDS, SEARCH, TESTS, TIMEOUT, Profile, environment
 from support.timelines import disagreements
+from support.variants import check_settings
 
 # The first two empty a child's environment. The third forks between a call's event and its count.
 WITHOUT_WHOLE_TIMELINE = ("exec_chain", "spawn_children", "fork_in_handler")
@@ -87,6 +88,7 @@ class Case:
                 program.wait()
         assert errors.read_text() == ""
         assert program.returncode == int((self.lines("expect exit") or [0])[0])
+        check_settings(work.path / "trace.bin", settings)
         return output.read_text().splitlines()
 
     def mistakes(self, work, printed, is_exact, settings={}, has_tail_calls=False):

@@ -17,7 +17,7 @@ MODES = {
 def record_shapes(work, mode="cycles"):
     if "CPROF_EVENT" in MODES[mode]:
         need_perf_events()
-    work.run(work.build(SHAPES, build="gcc -O0"), **MODES[mode])
+    work.record(work.build(SHAPES, build="gcc -O0"), **MODES[mode])
 
 
 def line_of(text):
@@ -56,4 +56,6 @@ def run_in_browser(work, script, *arguments):
 def formats_of(work, *command):
     """From --help, so that a new format is tested too."""
     table = work.analyze(*command, "--help").stdout.split("\nFormats:\n")[1].split("\n\n")[0]
-    return [line.split()[0] for line in table.splitlines()]
+    names = [line.split()[0] for line in table.splitlines()]
+    assert {"text", "json", "html"} <= set(names)
+    return names

@@ -52,8 +52,10 @@ def lcov(work, *arguments):
 
 def stated_counts(source):
     lines = enumerate((PROGRAMS / source).read_text().splitlines(), 1)
-    return {number: int(found[1]) for number, line in lines
-            if (found := re.search(r"// runs (\d+)$", line))}
+    counts = {number: int(found[1]) for number, line in lines
+              if (found := re.search(r"// runs (\d+)$", line))}
+    assert counts
+    return counts
 
 
 def gcov_counts(work, source, build):

@@ -83,9 +83,14 @@ class Chrome:
 
 
 def export(work, *arguments, warning=None):
-    """`warning` is part of the only one allowed, or "" for any."""
+    """`warning` is part of one that must be given. With "", any may be that is not of damage."""
     done = work.analyze("--format", "chrome", *arguments, "trace.bin")
-    assert warning in done.stderr if warning is not None else done.stderr == "", done.stderr
+    if warning is None:
+        assert done.stderr == ""
+    elif warning:
+        assert warning in done.stderr
+    else:
+        assert "damaged" not in done.stderr
     return Chrome(done.stdout)
 
 

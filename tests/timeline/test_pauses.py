@@ -21,8 +21,8 @@ def programs(tmp_path_factory):
 
 
 def play(work, program, scene, way, ending, **settings):
-    work.run(program, scene, WAYS[way], ending, status=-signal.SIGKILL * (ending == "kill"),
-             **settings)
+    work.record(program, scene, WAYS[way], ending, status=-signal.SIGKILL * (ending == "kill"),
+                **settings)
 
 
 def percentile_counts(work):

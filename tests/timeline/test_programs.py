@@ -42,20 +42,21 @@ def check_durations(chrome, profile, *names):
 
 
 @pytest.mark.parametrize("settings", [
-    {}, {"CPROF_CLOCK": "monotonic"}, {"CPROF_RECORDS": 3}, {"CPROF_TIMELINE_RING": 1},
-    {"CPROF_TIMELINE_MIN": "1s", "CPROF_TIMELINE_DEPTH": 9}], ids=str)
+    {}, {"CPROF_CLOCK": "monotonic"}, {"CPROF_RECORDS": 3}, {"CPROF_TIMELINE_RING": 1}], ids=str)
 def test_order_and_durations(work, scenes, settings):
-    work.run(scenes, "order", **ON, **settings)
+    work.record(scenes, "order", **ON, **settings)
     chrome = export(work, warning="")
-    if "CPROF_TIMELINE_MIN" in settings:
-        assert chrome.calls == []
-        return
     assert chrome.shape() == "main(order({}descend(descend(descend({} leaf) leaf) leaf)))".format(
         f"spin {PAIR} " * 17, PAIR)
     check_durations(chrome, profile_of(work), "main", "order", "spin", "pair", "leaf")
     for index, call in enumerate(chrome.named("spin")):
         assert call.ended - call.began >= 0.98 * (50 << index)
         assert chrome.named("pair")[index].began - call.ended >= 0.98 * (50 << index)
+
+
+def test_a_minimum_holds_within_a_depth_limit(work, scenes):
+    work.record(scenes, "order", **ON, CPROF_TIMELINE_MIN="1s", CPROF_TIMELINE_DEPTH=9)
+    assert export(work, warning="").calls == [] and profile_of(work).calls["spin"] == 17
 
 
 def test_excluded_functions_leave_the_others_their_durations(work, scenes):
@@ -70,7 +71,7 @@ def test_excluded_functions_leave_the_others_their_durations(work, scenes):
     ("wrapped_scenes", {})], ids=str)
 def test_a_minimum_duration(work, request, program, settings):
     """Any call is long if the thread is preempted in it."""
-    work.run(request.getfixturevalue(program), "requests", CPROF_TIMELINE_MIN="2ms", **settings)
+    work.record(request.getfixturevalue(program), "requests", CPROF_TIMELINE_MIN="2ms", **settings)
     chrome, profile = export(work, warning=""), profile_of(work)
     assert min(call.duration for call in chrome.calls) >= 0.999 * 2 * MS
     assert 10 <= chrome.counts()["spin"] <= chrome.counts()["request"] < 40
@@ -94,7 +95,7 @@ def test_a_minimum_keeps_the_calls_that_end_between_calibrations(work, scenes):
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
 def test_a_depth_limit(work, scenes, clock):
-    work.run(scenes, "order", CPROF_TIMELINE_DEPTH=3, CPROF_CLOCK=clock)
+    work.record(scenes, "order", CPROF_TIMELINE_DEPTH=3, CPROF_CLOCK=clock)
     chrome = export(work)
     assert chrome.shape() == f"main(order({'spin pair ' * 17}descend))"
     check_durations(chrome, profile_of(work), "main", "order", "spin")
@@ -207,8 +208,16 @@ def interrupted(tmp_path_factory):
     return Workspace(tmp_path_factory.mktemp("interrupted")).build("timeline/interrupted.c")
 
 
-def check_bystanders(chrome):
-    assert [(call.path, call.shape()) for call in chrome.named("bystander")] == 400 * [
+def interrupt(work, program, words, **settings):
+    """Returns how many calls the program made. The handler ran in some, and others were over."""
+    done = work.record(program, *words.split(), **ON, **settings)
+    attempts, actions = map(int, done.stdout.split())
+    assert attempts >= 400 and attempts > actions > 0
+    return attempts
+
+
+def check_bystanders(chrome, attempts):
+    assert [(call.path, call.shape()) for call in chrome.named("bystander")] == attempts * [
         (("main", "attempt", "bystander"), "bystander(rest)")]
 
 
@@ -216,11 +225,11 @@ def check_bystanders(chrome):
     ("sleeps", {}), ("calls", {"CPROF_EXCLUDE": "handler"}), ("blinks", {}), ("blinks unseen", {}),
     ("switches", {}), ("switches unseen", {})], ids=str)
 def test_a_handler_at_any_instruction_of_a_hook(work, interrupted, words, settings):
-    work.run(interrupted, *words.split(), **ON, **settings)
+    attempts = interrupt(work, interrupted, words, **settings)
     done = work.analyze("--format", "chrome", "trace.bin")
     assert "timeline" not in done.stderr
     assert Chrome(done.stdout).counts() == profile_of(work).calls
-    check_bystanders(Chrome(done.stdout))
+    check_bystanders(Chrome(done.stdout), attempts)
 
 
 @pytest.mark.parametrize("words, settings", [
@@ -228,15 +237,16 @@ def test_a_handler_at_any_instruction_of_a_hook(work, interrupted, words, settin
     ("sleeps", {"CPROF_TIMELINE_MIN": "2ms"}), ("calls", {"CPROF_TIMELINE_DEPTH": 4}),
     ("switches", {"CPROF_TIMELINE_DEPTH": 4})], ids=str)
 def test_a_handler_that_costs_a_call_spares_the_next(work, interrupted, words, settings):
-    work.run(interrupted, *words.split(), **ON, **settings)
+    attempts = interrupt(work, interrupted, words, **settings)
     chrome = export(work, warning="")
-    check_bystanders(chrome)
+    check_bystanders(chrome, attempts)
     assert {call.caller for call in chrome.named("victim")} <= {"attempt"}
+    assert chrome.named("victim") or "CPROF_TIMELINE_MIN" in settings
     assert chrome.counts()["main"] == 1
 
 
 def test_a_jump_that_no_hook_sees_is_not_passed_over(work, interrupted):
-    work.run(interrupted, "jumps", "unseen", **ON)
+    interrupt(work, interrupted, "jumps unseen")
     done = work.analyze("--format", "chrome", "trace.bin")
     assert "timeline" in done.stderr or Chrome(done.stdout).counts() == profile_of(work).calls
 

@@ -22,15 +22,16 @@ def commands(tmp_path_factory):
     {}, {"CPROF_CLOCK": "monotonic"}, {"CPROF_TIMELINE_MIN": "1ms"}, {"CPROF_TIMELINE_DEPTH": 3}],
     ids=str)
 def test_a_call_holds_the_one_that_it_jumps_to(work, commands, settings):
-    work.run(commands, CPROF_TIMELINE=1, **settings)
+    work.record(commands, CPROF_TIMELINE=1, **settings)
     chrome, recorded = export(work), work.profile()["slow_command"]
     slow = chrome.named("slow_command")
     assert [(call.shape(), call.how) for call in slow] == 3 * [("slow_command(nap)", "ended")]
     durations = sorted(call.duration for call in slow)
     assert durations[0] >= 9.9 * MS
     assert durations[::2] == pytest.approx([recorded["min_ns"], recorded["max_ns"]], abs=20)
-    assert {call.how for name in ("syncs", "sync_command") for call in chrome.named(name)} <= {
-        "tail call"}
+    cut = [call.how for name in ("syncs", "sync_command") for call in chrome.named(name)]
+    assert set(cut) <= {"tail call"}
+    assert cut or "CPROF_TIMELINE_MIN" in settings  # they are short, unless preempted
     for name in ("slowest", "percentiles"):
         assert "Calls of sync_command and syncs are timed only up to" in view(work, name)
 

@@ -1,6 +1,11 @@
 #include "analyzer/diff/statistics.h"
 #include "tests/unit/unit.h"
 
+#include <math.h>
+
+// cmocka's assert_float_equal takes NaN for equal to anything.
+#define assert_near(value, expected, within) assert_true(fabs((value) - (expected)) <= (within))
+
 // Two-sided critical values, as in any table of the t distribution.
 UNIT_TEST(tails_agree_with_the_tables)
 {
@@ -11,8 +16,8 @@ UNIT_TEST(tails_agree_with_the_tables)
                   {9, 3.250, 0.01},  {30, 2.042, 0.05}, {120, 3.373, 0.001}, {5, 0, 1}};
 
     for (size_t index = 0; index < sizeof points / sizeof *points; index++)
-        assert_float_equal(
-            student_tail(points[index].t, points[index].freedom) / points[index].tail, 1, 0.005);
+        assert_near(student_tail(points[index].t, points[index].freedom) / points[index].tail, 1,
+                    0.005);
 }
 
 UNIT_TEST(equal_values_have_no_scatter)
@@ -29,7 +34,7 @@ UNIT_TEST(equal_values_have_no_scatter)
 // Of {1, 2, 3} against {5, 6, 7}: t is 4.899, with 4 degrees of freedom.
 UNIT_TEST(two_samples)
 {
-    assert_float_equal(two_sample_p_value(4, 4, 3, 3), 0.00805, 0.00001);
+    assert_near(two_sample_p_value(4, 4, 3, 3), 0.00805, 0.00001);
 }
 
 int main(void)

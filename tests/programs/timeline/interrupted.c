@@ -1,6 +1,6 @@
 // Interrupts the hooks of a call after their first instruction, then after their second, and so on.
 // The argument says what the handler does then; with a second one, it has no hooks of its own.
-// Prints how many times it did so.
+// Prints how many calls it made, and how many of them it interrupted.
 #define _GNU_SOURCE
 #include <cprof.h>
 #include <setjmp.h>
@@ -15,7 +15,9 @@
 #define KEPT __attribute__((noipa)) static
 #define UNSEEN __attribute__((no_instrument_function)) static
 
-enum { MOST_STEPS = 400, PAST_CALIBRATION_US = 2100 };
+// Stepping is so slow that the hooks look for a wait, which takes them 1,000 instructions. The cost
+// is the square of that, so past the first ones only some are tried, up to the end of the call.
+enum { FIRST_STEPS = 400, LATER_STRIDE = 5, UNINTERRUPTED_CALLS = 10, PAST_CALIBRATION_US = 2100 };
 
 static const char *action;
 static bool is_seen;
@@ -103,6 +105,7 @@ KEPT void attempt(int steps)
 int main(int argc, char **argv)
 {
     static char stack[65536];
+    int attempts = 0;
 
     action = argv[1];
     is_seen = argc == 2;
@@ -111,7 +114,10 @@ int main(int argc, char **argv)
     makecontext(&away, fiber, 0);
     sigaction(STEP_SIGNAL, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO},
               NULL);
-    for (int steps = 1; steps <= MOST_STEPS; steps++)
+    for (int steps = 1; steps <= FIRST_STEPS || attempts - actions < UNINTERRUPTED_CALLS;
+         steps += steps < FIRST_STEPS ? 1 : LATER_STRIDE) {
         attempt(steps);
-    printf("%d\n", actions);
+        attempts++;
+    }
+    printf("%d %d\n", attempts, actions);
 }
