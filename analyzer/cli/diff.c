@@ -80,7 +80,7 @@ static bool check(struct options *options, struct error *error)
     return choose_format(options, error);
 }
 
-static bool load_side(struct profile *profile, const struct options *options, enum side side,
+static bool load_side(struct profile *profiles, const struct options *options, enum side side,
                       struct error *error)
 {
     const char *path = options->traces.items[side];
@@ -88,14 +88,15 @@ static bool load_side(struct profile *profile, const struct options *options, en
 
     // Hiding small functions from each side apart would make some seem to come or go.
     whole.export.least_share = -1;
-    return load_filtered(profile, &path, 1, &whole, error) ||
+    whole.metrics_like = side == SIDE_NEW ? &profiles[SIDE_OLD] : NULL;
+    return load_filtered(&profiles[side], &path, 1, &whole, error) ||
            error_set(error, "on the %s side, %s", side == SIDE_OLD ? "old" : "new", error->message);
 }
 
-static bool choose_common_metric(enum metric *metric, const struct profile *profiles,
+static bool choose_common_metric(uint32_t *metric, const struct profile *profiles,
                                  const struct options *options, struct error *error)
 {
-    enum metric old;
+    uint32_t old;
 
     if (!choose_metric(&old, &profiles[SIDE_OLD], options, error) ||
         !choose_metric(metric, &profiles[SIDE_NEW], options, error))
@@ -172,7 +173,7 @@ static void check_for_new_runs(struct comparison *comparison)
     free(new);
 }
 
-static enum status compare(const struct profile *profiles, enum metric metric,
+static enum status compare(const struct profile *profiles, uint32_t metric,
                            const struct options *options, struct error *error)
 {
     const struct settings *settings = options->settings;
@@ -198,10 +199,10 @@ static enum status run(const struct options *options, struct error *error)
 {
     struct profile profiles[SIDE_COUNT] = {0};
     enum status status = STATUS_FAILURE;
-    enum metric metric;
+    uint32_t metric;
 
-    if (load_side(&profiles[SIDE_OLD], options, SIDE_OLD, error) &&
-        load_side(&profiles[SIDE_NEW], options, SIDE_NEW, error) &&
+    if (load_side(profiles, options, SIDE_OLD, error) &&
+        load_side(profiles, options, SIDE_NEW, error) &&
         choose_common_metric(&metric, profiles, options, error))
         status = compare(profiles, metric, options, error);
     profile_free(&profiles[SIDE_OLD]);

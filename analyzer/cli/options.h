@@ -19,7 +19,8 @@ struct options {
     struct writer filter_words; // the options behind it, as they were written
     const char *from, *to;      // snapshots, or NULL
     char *implied_trace;
-    const char *metric; // NULL for the profile's default
+    const char *metric;                 // NULL for the profile's default
+    const struct profile *metrics_like; // as in struct load_request
     const struct format *format;
     const char *output;   // NULL for standard output
     bool keeps_arguments; // by --keep-arguments, or as the format does

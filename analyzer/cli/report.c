@@ -213,8 +213,8 @@ static void write_more_help(struct writer *out)
         write_format(out, "  %-12s%-12s%s%s\n", formats[index].name, formats[index].extension,
                      formats[index].summary, index == 0 ? " (the default)" : "");
     write_string(out, "\nMetrics:\n");
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        write_format(out, "  %-20s%s\n", metrics[metric].name, metrics[metric].summary);
+    for (size_t metric = 0; metric < known_metric_count; metric++)
+        write_format(out, "  %-20s%s\n", known_metrics[metric].name, known_metrics[metric].summary);
 }
 
 static const struct option_group *const groups[] = {&general_options,

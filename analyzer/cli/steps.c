@@ -26,24 +26,25 @@ void print_warnings(const struct profile *profile)
     writer_finish(&messages);
 }
 
-bool choose_metric(enum metric *metric, const struct profile *profile,
-                   const struct options *options, struct error *error)
+bool choose_metric(uint32_t *metric, const struct profile *profile, const struct options *options,
+                   struct error *error)
 {
     struct writer list = {0};
     bool found = !options->metric;
 
     *metric = profile_default_metric(profile);
-    for (int each = 0; each < METRIC_COUNT && !found; each++) {
+    for (uint32_t each = 0; each < profile->metrics.count && !found; each++) {
         if (!profile_has_metric(profile, each))
             continue;
         *metric = each;
-        found = strcmp(options->metric, metrics[each].name) == 0 ||
+        found = strcmp(options->metric, metric_at(profile, each)->name) == 0 ||
                 strcmp(options->metric, profile_metric_label(profile, each)) == 0;
-        write_format(&list, "%s%s", list.bytes.count ? ", " : "", metrics[each].name);
+        write_format(&list, "%s%s", list.bytes.count ? ", " : "", metric_at(profile, each)->name);
     }
-    if (!found && metric_named(options->metric) < METRIC_COUNT)
+    if (!found && profile_metric(profile, options->metric) != NONE)
         error_set(error, "the profile has no metric '%s': %s. It has: %s.", options->metric,
-                  metric_advice(metric_named(options->metric)), writer_text(&list));
+                  metric_at(profile, profile_metric(profile, options->metric))->advice,
+                  writer_text(&list));
     else if (!found)
         error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.",
                   options->metric, writer_text(&list));
@@ -86,6 +87,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .trace_count = count,
         .symbol_directories = options->symbol_directories.items,
         .symbol_directory_count = options->symbol_directories.count,
+        .metrics_like = options->metrics_like,
         .from = options->from,
         .to = options->to,
         .keeps_ranks_apart = needs_ranks_apart(options),
@@ -95,7 +97,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .slow_calls = slow_call_limit(options->export.limit),
         .timeline = options->export.timeline,
     };
-    enum metric metric;
+    uint32_t metric;
 
     if (!load_for_output(profile, &request, options, error) ||
         !profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
@@ -138,8 +140,7 @@ static bool takes_colour(int descriptor)
     return !(refusal && *refusal) && is_capable_terminal(descriptor);
 }
 
-struct export_options prepare_export(const struct options *options, enum metric metric,
-                                     int descriptor)
+struct export_options prepare_export(const struct options *options, uint32_t metric, int descriptor)
 {
     struct export_options export = options->export;
 
@@ -165,7 +166,7 @@ bool write_report(const struct profile *profile, const struct options *options, 
 {
     const struct view *view = options->export.view;
     bool is_page = options->format->options & FORMAT_SOURCE;
-    enum metric metric;
+    uint32_t metric;
     struct output output;
 
     if (!choose_metric(&metric, profile, options, error))

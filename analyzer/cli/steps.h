@@ -23,11 +23,11 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
                   const struct options *options, struct error *error);
 
 // The metric asked for, or the profile's default. Fails if the profile lacks it.
-bool choose_metric(enum metric *metric, const struct profile *profile,
-                   const struct options *options, struct error *error);
+bool choose_metric(uint32_t *metric, const struct profile *profile, const struct options *options,
+                   struct error *error);
 
 // `options->export`, with the width and colour that suit `descriptor`.
-struct export_options prepare_export(const struct options *options, enum metric metric,
+struct export_options prepare_export(const struct options *options, uint32_t metric,
                                      int descriptor);
 
 // Writes the profile in `options->format` to `options->output`, and prints its warnings.

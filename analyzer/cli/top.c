@@ -31,7 +31,7 @@ struct watch {
     enum sort_key sort;
     struct profile profile;
     struct error problem; // why this reading has nothing to show
-    enum metric metric;
+    uint32_t metric;
     struct activity activity;
     int64_t read_ns,
         elapsed_ns; // when the last good reading began, and how long after the one before

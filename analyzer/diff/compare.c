@@ -68,7 +68,7 @@ static void match_runs(struct comparison *comparison)
 }
 
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
-                      const char *const *labels, enum metric metric)
+                      const char *const *labels, uint32_t metric)
 {
     *comparison = (struct comparison){.profiles = {profiles[SIDE_OLD], profiles[SIDE_NEW]},
                                       .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},

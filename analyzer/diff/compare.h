@@ -5,6 +5,6 @@
 #include "analyzer/diff/comparison.h"
 
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
-                      const char *const *labels, enum metric metric);
+                      const char *const *labels, uint32_t metric);
 
 #endif

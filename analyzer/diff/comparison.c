@@ -13,7 +13,7 @@ const char *const verdict_names[] = {
 
 const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
-bool metric_follows_speed(enum metric metric)
+bool metric_follows_speed(uint32_t metric)
 {
     return metric_holds_cpu(metric) || metric == METRIC_EVENTS;
 }
@@ -67,14 +67,14 @@ void comparison_sort(struct comparison *comparison, enum sort_key key)
                 compare_changes, &(struct order){comparison->functions.items, key});
 }
 
-struct readable readable_delta(enum metric metric, double delta)
+struct readable readable_delta(const struct comparison *comparison, uint32_t metric, double delta)
 {
     struct readable result = {"0"};
     const char *sign = delta < 0 ? "-" : "+";
 
     if (fabs(delta) >= 0.5)
         snprintf(result.text, sizeof result.text, "%s%.30s", sign,
-                 metrics[metric].readable(amount_round(fabs(delta))).text);
+                 readable_mean(comparison, metric, fabs(delta)).text);
     else if (delta != 0) // a mean of whole numbers
         snprintf(result.text, sizeof result.text, "%s%.1f", sign, fabs(delta));
     return result;

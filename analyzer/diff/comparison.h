@@ -99,7 +99,7 @@ struct comparison {
     struct runs runs[SIDE_COUNT];
     size_t command_count;          // that are compared; more than 1 for a suite
     size_t run_counts[SIDE_COUNT]; // of the command, or of the whole suite: the number of repeats
-    enum metric metric;            // of `self`, `total` and `own`
+    uint32_t metric;               // of `self`, `total` and `own`
     bool knows_noise;              // a side has several repeats
     double sample_weight;          // of one sample, in `metric`; 0 if that is not sampled
     struct drift drift;
@@ -130,10 +130,23 @@ void comparison_free(struct comparison *comparison);
 void comparison_sort(struct comparison *comparison, enum sort_key key);
 
 // Whether a slower machine raises it everywhere, as it does time and not calls or waits.
-bool metric_follows_speed(enum metric metric);
+bool metric_follows_speed(uint32_t metric);
+
+// Both profiles give a metric the same index, and the new one's table has all.
+static inline const struct metric *compared_metric(const struct comparison *comparison,
+                                                   uint32_t metric)
+{
+    return metric_at(comparison->profiles[SIDE_NEW], metric);
+}
+
+static inline struct readable readable_mean(const struct comparison *comparison, uint32_t metric,
+                                            double mean)
+{
+    return readable_in(compared_metric(comparison, metric)->unit, amount_round(mean));
+}
 
 // "+1.50 ms", "-12", "0".
-struct readable readable_delta(enum metric metric, double delta);
+struct readable readable_delta(const struct comparison *comparison, uint32_t metric, double delta);
 
 // "+12.5%", "-100%"; "new" for a rise from nothing.
 struct readable readable_ratio(const struct change *change);

@@ -208,7 +208,8 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
         return;
     }
     if (!meter->comparison->knows_noise) {
-        bool is_noisy = figure != CALLS && metrics[meter->comparison->metric].is_noisy;
+        bool is_noisy = figure != CALLS &&
+                        compared_metric(meter->comparison, meter->comparison->metric)->is_noisy;
 
         change->verdict = is_noisy || meter->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
         return;

@@ -50,12 +50,12 @@ static bool was_clocked(const struct profile *profile)
 
 static bool has_heap(const struct profile *profile)
 {
-    return profile_has_metric(profile, METRIC_ALLOC_COUNT);
+    return profile_has_named_metric(profile, "alloc_count");
 }
 
 static bool has_locks(const struct profile *profile)
 {
-    return profile_has_metric(profile, METRIC_LOCK_WAITS);
+    return profile_has_named_metric(profile, "lock_waits");
 }
 
 static const struct trait traits_of_all[] = {
@@ -128,32 +128,35 @@ void recording_check(struct comparison *comparison)
     check_ranks(comparison);
 }
 
-static bool process_measured(const struct process *process, enum metric metric)
+static bool process_measured(const struct comparison *comparison, const struct process *process,
+                             uint32_t metric)
 {
     if (metric_is_time(metric))
         return process_has_time(process);
     if (metric == METRIC_EVENTS)
         return process->event != NULL;
-    return (process->probes & metrics[metric].probe) == metrics[metric].probe;
+    return (process->probes & compared_metric(comparison, metric)->probe) ==
+           compared_metric(comparison, metric)->probe;
 }
 
 // A profile has a metric if any of its processes does.
-static const char *unmeasured_run(struct comparison *comparison, enum side side, enum metric metric)
+static const char *unmeasured_run(struct comparison *comparison, enum side side, uint32_t metric)
 {
     array_each(run, &comparison->runs[side].list) {
         bool measured = false;
 
         array_each(process, &run->processes)
-            measured |= process_measured(*process, metric);
+            measured |= process_measured(comparison, *process, metric);
         if (!measured)
             return intern_format(&comparison->strings, "The %s run '%s' (%s) has no %s: %s.",
                                  side_names[side], run->first->command, run->first->trace,
-                                 metrics[metric].name, metric_advice(metric));
+                                 compared_metric(comparison, metric)->name,
+                                 compared_metric(comparison, metric)->advice);
     }
     return NULL;
 }
 
-const char *recording_mismatch(struct comparison *comparison, enum metric metric)
+const char *recording_mismatch(struct comparison *comparison, uint32_t metric)
 {
     const char *old = profile_metric_label(comparison->profiles[SIDE_OLD], metric);
     const char *new = profile_metric_label(comparison->profiles[SIDE_NEW], metric);

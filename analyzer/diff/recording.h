@@ -8,7 +8,7 @@
 void recording_check(struct comparison *comparison);
 
 // Why the sides' values of one metric cannot be compared, as a sentence; or NULL if they can.
-const char *recording_mismatch(struct comparison *comparison, enum metric metric);
+const char *recording_mismatch(struct comparison *comparison, uint32_t metric);
 
 // NULL if the runtime throttled no function.
 const struct function *first_throttled(const struct profile *profile);

@@ -65,7 +65,7 @@ bool runs_are_among(const struct runs *some, const struct runs *all)
     return are_known;
 }
 
-double runs_mean_of(const struct runs *runs, const struct profile *profile, enum metric metric)
+double runs_mean_of(const struct runs *runs, const struct profile *profile, uint32_t metric)
 {
     double sum = 0;
 

@@ -40,7 +40,7 @@ bool runs_are_alike(const struct run *one, const struct run *other);
 bool runs_are_among(const struct runs *some, const struct runs *all);
 
 // The mean over the repeats.
-double runs_mean_of(const struct runs *runs, const struct profile *profile, enum metric metric);
+double runs_mean_of(const struct runs *runs, const struct profile *profile, uint32_t metric);
 
 // Whether the repeats of two sets took turns, as in ABAB or ABBA, so that neither had the machine's
 // good hour.

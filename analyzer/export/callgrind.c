@@ -70,12 +70,12 @@ static void write_header(struct callgrind *callgrind)
         write_format(out, "desc: Warning: %s\n", label_of(&callgrind->labels, *warning));
     write_string(out, "positions: line\n");
     array_each(metric, &callgrind->table.events)
-        write_format(out, "event: %s : %s (%s)\n", metrics[*metric].name,
+        write_format(out, "event: %s : %s (%s)\n", metric_at(profile, *metric)->name,
                      label_of(&callgrind->labels, profile_metric_label(profile, *metric)),
-                     metrics[*metric].unit);
+                     unit_names[metric_at(profile, *metric)->unit]);
     write_string(out, "events:");
     array_each(metric, &callgrind->table.events)
-        write_format(out, " %s", metrics[*metric].name);
+        write_format(out, " %s", metric_at(profile, *metric)->name);
     write_string(out, "\nsummary:");
     write_amounts(callgrind, 0);
 }

@@ -86,14 +86,14 @@ static int compare_costs(const void *left_item, const void *right_item)
     return order ? order : COMPARE(right->callee, left->callee);
 }
 
-void cost_table_build(struct cost_table *table, const struct profile *profile, enum metric first)
+void cost_table_build(struct cost_table *table, const struct profile *profile, uint32_t first)
 {
     const struct path *paths = profile->paths.items;
     struct builder builder = {.profile = profile, .table = table};
 
     *table = (struct cost_table){0};
     array_append(&table->events, first);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
         if (metric != first && profile_has_metric(profile, metric))
             array_append(&table->events, metric);
     }

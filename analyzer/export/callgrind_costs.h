@@ -17,13 +17,13 @@ struct cost {
 };
 
 struct cost_table {
-    ARRAY(struct cost) rows;   // in order of function and line
-    ARRAY(enum metric) events; // the profile's metrics
-    ARRAY(int64_t) values;     // starts with the whole profile's
+    ARRAY(struct cost) rows; // in order of function and line
+    ARRAY(uint32_t) events;  // the profile's metrics
+    ARRAY(int64_t) values;   // starts with the whole profile's
 };
 
 // `first` is the first event.
-void cost_table_build(struct cost_table *table, const struct profile *profile, enum metric first);
+void cost_table_build(struct cost_table *table, const struct profile *profile, uint32_t first);
 void cost_table_free(struct cost_table *table);
 
 #endif

@@ -12,7 +12,7 @@ static void write_number(struct writer *out, int64_t number)
         write_integer(out, number);
 }
 
-static void write_part(struct writer *out, const struct function_row *row, enum metric part,
+static void write_part(struct writer *out, const struct function_row *row, uint32_t part,
                        bool is_measured)
 {
     write_number(out, is_measured ? row->self[part] : UNKNOWN);
@@ -69,7 +69,7 @@ void export_csv(struct writer *out, const struct profile *profile,
     write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
                       "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled");
     for (size_t index = 0; index < probed.count; index++) {
-        const char *name = metrics[probed.items[index]].name;
+        const char *name = metric_at(profile, probed.items[index])->name;
 
         write_format(out, ",%s,total_%s", name, name);
     }

@@ -29,11 +29,12 @@ static void build_tree(struct stacks *stacks, const struct comparison *compariso
         amount_add(&nodes[nodes[index].parent].total, nodes[index].total);
 }
 
-static void write_change(struct writer *out, enum metric metric, const struct change *change)
+static void write_change(struct writer *out, const struct comparison *comparison, uint32_t metric,
+                         const struct change *change)
 {
     write_format(out, "%s to %s (%s)",
-                 metrics[metric].readable(amount_round(change->values[SIDE_OLD])).text,
-                 metrics[metric].readable(amount_round(change->values[SIDE_NEW])).text,
+                 readable_mean(comparison, metric, change->values[SIDE_OLD]).text,
+                 readable_mean(comparison, metric, change->values[SIDE_NEW]).text,
                  readable_ratio(change).text);
 }
 
@@ -53,7 +54,7 @@ static void describe_change(const void *context, uint32_t node, struct frame_loo
     const struct compared_stack *stack = &comparison->stacks.items[node];
     double delta = change_delta(&stack->total);
 
-    write_change(&look->figures, comparison->metric, &stack->total);
+    write_change(&look->figures, comparison, comparison->metric, &stack->total);
     if (stack->total.verdict != VERDICT_SAME)
         write_format(&look->figures, ", %s", verdict_phrase(stack->total.verdict));
     if (is_coloured(stack)) {
@@ -68,7 +69,7 @@ static void describe_change(const void *context, uint32_t node, struct frame_loo
     look->module = comparison->functions.items[stack->function].module;
     if (!look->function->is_uncounted) {
         write_string(&look->figures, "; calls ");
-        write_change(&look->figures, METRIC_CALLS, &stack->calls);
+        write_change(&look->figures, comparison, METRIC_CALLS, &stack->calls);
     }
 }
 

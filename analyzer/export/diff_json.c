@@ -38,8 +38,8 @@ static void write_endings(struct json *json, const struct runs *runs)
 static void write_summary(struct json *json, const struct comparison *comparison)
 {
     json_integer(json, "version", JSON_VERSION);
-    json_string(json, "metric", metrics[comparison->metric].name);
-    json_string(json, "unit", metrics[comparison->metric].unit);
+    json_string(json, "metric", compared_metric(comparison, comparison->metric)->name);
+    json_string(json, "unit", unit_names[compared_metric(comparison, comparison->metric)->unit]);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct profile *profile = comparison->profiles[side];
 

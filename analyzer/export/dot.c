@@ -17,7 +17,7 @@ enum { LONGEST_NAME = 48, LONGEST_HEADING = 140 };
 struct graph_file {
     struct writer *out;
     const struct profile *profile;
-    enum metric metric;
+    uint32_t metric;
     int name_width;
     struct function_table functions;
     struct labels labels;
@@ -82,7 +82,8 @@ static double share_of(const struct graph_file *file, int64_t value)
 
 static void write_figure(struct graph_file *file, const char *before, int64_t value)
 {
-    write_format(file->out, "%s%s (%s)", before, metrics[file->metric].readable(value).text,
+    write_format(file->out, "%s%s (%s)", before,
+                 readable_value(file->profile, file->metric, value).text,
                  readable_share(value, file->whole).text);
 }
 
@@ -129,7 +130,7 @@ static void write_arrows(struct graph_file *file)
 
         write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s%s", pair.caller, pair.callee,
                      function_bound(callee, file->metric) != BOUND_NONE ? ">" : "",
-                     metrics[file->metric].readable(pair.total).text);
+                     readable_value(file->profile, file->metric, pair.total).text);
         write_calls(file, callee, pair.calls);
         write_format(file->out, "\", penwidth=%.1f];\n", 1 + 4 * share_of(file, pair.total));
     }

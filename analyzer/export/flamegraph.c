@@ -15,13 +15,13 @@ static void write_colour(struct writer *out, const struct function *function)
                  function->module == 0 ? 92 : 55, 66 + (hash >> 16 & 0xff) % 12);
 }
 
-static bool shows_waiting(const struct profile *profile, enum metric metric)
+static bool shows_waiting(const struct profile *profile, uint32_t metric)
 {
     return metric == METRIC_TIME && profile_has_metric(profile, METRIC_WAIT) &&
            sum_of_metric(profile, METRIC_WAIT) > 0;
 }
 
-static const char *note_on_marks(const struct profile *profile, enum metric metric)
+static const char *note_on_marks(const struct profile *profile, uint32_t metric)
 {
     array_each(function, &profile->functions) {
         if (function_bound(function, metric) == BOUND_JUMPS_OUT)
@@ -36,14 +36,14 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
     const struct stacks *stacks = graph->stacks;
     const struct profile *profile = stacks->profile;
     const struct stack *node = &stacks->nodes.items[index];
-    const struct metric_kind *metric = &metrics[stacks->metric];
+    enum unit unit = metric_at(profile, stacks->metric)->unit;
     const struct function *function =
         node->function == NONE ? NULL : &profile->functions.items[node->function];
     const char *mark =
         function && function_bound(function, stacks->metric) == BOUND_JUMPS_OUT ? ">" : "";
     int64_t calls = node->calls;
 
-    write_format(&look->figures, "%s%s (%s)", mark, metric->readable(node->total).text,
+    write_format(&look->figures, "%s%s (%s)", mark, readable_in(unit, node->total).text,
                  readable_share(node->total, stacks->nodes.items[0].total).text);
     if (!function) {
         if (node->thread != NONE)
@@ -52,10 +52,11 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
     }
     look->function = function;
     if (stacks->metric != METRIC_CALLS)
-        write_format(&look->figures, ", self %s%s", mark, metric->readable(node->self).text);
+        write_format(&look->figures, ", self %s%s", mark, readable_in(unit, node->self).text);
     look->waiting = graph->shows_waiting ? amount_min(node->wait_ns, node->self) : 0;
     if (look->waiting > 0)
-        write_format(&look->figures, " (%s%s waiting)", mark, metric->readable(look->waiting).text);
+        write_format(&look->figures, " (%s%s waiting)", mark,
+                     readable_in(unit, look->waiting).text);
     if (!function->is_uncounted)
         write_format(&look->figures, ", %s%s %s", function->is_throttled ? "at least " : "",
                      readable_count(calls).text, plural(calls, "call", "calls"));

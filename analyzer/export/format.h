@@ -30,7 +30,7 @@ struct export_notes {
 };
 
 struct export_options {
-    enum metric metric; // one that the profile has
+    uint32_t metric; // one that the profile has
     enum sort_key sort;
     size_t limit;        // of functions listed; 0 for the format's own
     size_t depth;        // of a tree; 0 for the view's own

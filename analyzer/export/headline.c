@@ -17,7 +17,7 @@ static const char *calls_qualifier(const struct profile *profile)
 }
 
 // Goes after the metric's sum.
-static const char *total_phrase(const struct profile *profile, enum metric metric)
+static const char *total_phrase(const struct profile *profile, uint32_t metric)
 {
     if (!metric_is_time(metric))
         return profile_metric_label(profile, metric);
@@ -28,15 +28,15 @@ static const char *total_phrase(const struct profile *profile, enum metric metri
                                    : "in functions";
 }
 
-static void add_total(struct headline *headline, const struct profile *profile, enum metric metric)
+static void add_total(struct headline *headline, const struct profile *profile, uint32_t metric)
 {
     int64_t total = sum_of_metric(profile, metric);
 
     add_fact(headline, "%s%s %s", metric == METRIC_CALLS ? calls_qualifier(profile) : "",
-             metrics[metric].readable(total).text, total_phrase(profile, metric));
+             readable_value(profile, metric, total).text, total_phrase(profile, metric));
 }
 
-struct headline headline_of_profile(const struct profile *profile, enum metric metric,
+struct headline headline_of_profile(const struct profile *profile, uint32_t metric,
                                     const char *filters)
 {
     struct summary summary = summarize(profile);
@@ -83,14 +83,14 @@ const char *verdict_phrase(enum verdict verdict)
 }
 
 static void add_change(struct headline *headline, const struct comparison *comparison,
-                       enum metric metric, const struct change *change)
+                       uint32_t metric, const struct change *change)
 {
     const char *phrase = verdict_phrase(change->verdict);
 
     add_fact(headline, "%s %s to %s (%s%s%s)",
              profile_metric_label(comparison->profiles[SIDE_NEW], metric),
-             metrics[metric].readable(amount_round(change->values[SIDE_OLD])).text,
-             metrics[metric].readable(amount_round(change->values[SIDE_NEW])).text,
+             readable_mean(comparison, metric, change->values[SIDE_OLD]).text,
+             readable_mean(comparison, metric, change->values[SIDE_NEW]).text,
              readable_ratio(change).text, *phrase ? ", " : "", phrase);
 }
 

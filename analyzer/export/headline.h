@@ -15,7 +15,7 @@ struct headline {
 };
 
 // Each points into its first argument, which must outlive it. `filters` is NULL if there were none.
-struct headline headline_of_profile(const struct profile *profile, enum metric metric,
+struct headline headline_of_profile(const struct profile *profile, uint32_t metric,
                                     const char *filters);
 struct headline headline_of_comparison(const struct comparison *comparison, const char *filters);
 

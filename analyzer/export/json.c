@@ -12,14 +12,14 @@
 enum { JSON_VERSION = 1 };
 
 // A key for each of the probes' metrics that the profile has: its name after `prefix`.
-static void write_probed(struct json *json, const struct metric_list *probed, const char *prefix,
+static void write_probed(struct json *json, const struct profile *profile,
+                         const struct metric_list *probed, const char *prefix,
                          const int64_t *values)
 {
-    char key[32];
+    char key[sizeof "total_" + LONGEST_METRIC_NAME];
 
-    for (const enum metric *metric = probed->items; metric < probed->items + probed->count;
-         metric++) {
-        stpcpy(stpcpy(key, prefix), metrics[*metric].name);
+    array_each(metric, probed) {
+        stpcpy(stpcpy(key, prefix), metric_at(profile, *metric)->name);
         json_integer(json, key, values[*metric]);
     }
 }
@@ -52,13 +52,13 @@ static void write_total_parts(struct json *json, struct parts parts, int64_t cpu
 }
 
 // A call table has time and one more metric: events, unless a probe's was asked for.
-static void write_call_total(struct json *json, struct parts parts, const struct call_table *calls,
-                             const struct call_row *row)
+static void write_call_total(struct json *json, const struct profile *profile, struct parts parts,
+                             const struct call_table *calls, const struct call_row *row)
 {
-    char key[32];
+    char key[sizeof "total_" + LONGEST_METRIC_NAME];
 
     write_total_parts(json, parts, row->cpu_ns, row->wait_ns);
-    stpcpy(stpcpy(key, "total_"), metrics[calls->metric].name);
+    stpcpy(stpcpy(key, "total_"), metric_at(profile, calls->metric)->name);
     json_integer(json, key, row->total);
 }
 
@@ -68,10 +68,11 @@ static void write_summary(struct json *json, const struct profile *profile)
     struct sampling_summary timed = summarize_sampling(profile, METRIC_TIME);
     struct metric_list probed = profile_probed_metrics(profile);
     struct parts parts = parts_of(profile);
+    struct metric_list measured = profile_measured_metrics(profile);
     struct amounts sums;
 
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        sums.values[metric] = sum_of_metric(profile, metric);
+    array_each(metric, &probed)
+        sums.values[*metric] = sum_of_metric(profile, *metric);
     json_integer(json, "version", JSON_VERSION);
     json_boolean(json, "complete", profile->complete);
     json_integer(json, "total_ns", summary.total_ns);
@@ -91,12 +92,10 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "unseen_ns", timed.unseen_ns);
     json_string(json, "span", profile->span);
     json_boolean(json, "paused", summary.was_paused);
-    write_probed(json, &probed, "", sums.values);
+    write_probed(json, profile, &probed, "", sums.values);
     json_open(json, "metrics", '[');
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        if (profile_has_metric(profile, metric))
-            json_string(json, NULL, metrics[metric].name);
-    }
+    array_each(metric, &measured)
+        json_string(json, NULL, metric_at(profile, *metric)->name);
     json_close(json, ']');
     json_open(json, "warnings", '[');
     array_each(warning, &profile->warnings)
@@ -181,9 +180,9 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "unseen_ns", thread->unseen_ns);
         json_boolean(json, "paused", thread->was_paused);
         json_integer(json, "paused_ns", thread->paused_ns);
-        for (const enum metric *metric = probed.items; metric < probed.items + probed.count;
-             metric++)
-            write_subtotal(json, profile, metrics[*metric].name, totals[index].values[*metric]);
+        array_each(metric, &probed)
+            write_subtotal(json, profile, metric_at(profile, *metric)->name,
+                           totals[index].values[*metric]);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -243,8 +242,8 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_boolean(json, "throttled", row->function->is_throttled);
         json_boolean(json, "jumps_out", row->function->jumps_out);
         json_string(json, "kind", function_kind_names[row->function->kind]);
-        write_probed(json, &probed, "", row->self);
-        write_probed(json, &probed, "total_", row->total);
+        write_probed(json, profile, &probed, "", row->self);
+        write_probed(json, profile, &probed, "total_", row->total);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -260,17 +259,18 @@ static void write_call_site(struct json *json, const struct profile *profile, st
     json_extreme(json, profile, "min_ns", row->min_ns);
     json_integer(json, "mean_ns", row->mean_ns);
     json_extreme(json, profile, "max_ns", row->max_ns);
-    write_call_total(json, parts, calls, row);
+    write_call_total(json, profile, parts, calls, row);
     json_close(json, '}');
 }
 
 static void write_edges(struct json *json, const struct profile *profile,
-                        const struct function_table *functions, enum metric metric)
+                        const struct function_table *functions, uint32_t metric)
 {
     struct parts parts = parts_of(profile);
     struct call_table calls;
 
-    call_table_build(&calls, profile, functions, metrics[metric].probe ? metric : METRIC_EVENTS);
+    call_table_build(&calls, profile, functions,
+                     metric_at(profile, metric)->probe ? metric : METRIC_EVENTS);
     json_open(json, "edges", '[');
     for (size_t next = 0; next < calls.rows.count && !json->out->error;) {
         struct call_row pair;
@@ -281,7 +281,7 @@ static void write_edges(struct json *json, const struct profile *profile,
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
         json_integer(json, "total_ns", pair.total_ns);
-        write_call_total(json, parts, &calls, &pair);
+        write_call_total(json, profile, parts, &calls, &pair);
         json_open(json, "call_sites", '[');
         for (; next < end; next++)
             write_call_site(json, profile, parts, &calls, &calls.rows.items[next]);
@@ -293,7 +293,7 @@ static void write_edges(struct json *json, const struct profile *profile,
 }
 
 static void write_lines(struct json *json, const struct profile *profile,
-                        const struct function_table *functions, enum metric metric)
+                        const struct function_table *functions, uint32_t metric)
 {
     struct metric_list probed = profile_probed_metrics(profile);
     struct hot_lines lines;
@@ -307,7 +307,7 @@ static void write_lines(struct json *json, const struct profile *profile,
         json_integer(json, "line", row->source.line);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);
         json_integer(json, "self_events", row->self[METRIC_EVENTS]);
-        write_probed(json, &probed, "", row->self);
+        write_probed(json, profile, &probed, "", row->self);
         json_close(json, '}');
     }
     json_close(json, ']');

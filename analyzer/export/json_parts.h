@@ -26,6 +26,6 @@ void json_locks(struct json *json, const struct profile *profile,
                 const struct function_table *functions);
 
 void json_ranks(struct json *json, const struct profile *profile,
-                const struct function_table *functions, enum metric metric);
+                const struct function_table *functions, uint32_t metric);
 
 #endif

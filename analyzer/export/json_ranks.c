@@ -50,7 +50,7 @@ static void write_functions(struct json *json, const struct profile *profile,
 }
 
 void json_ranks(struct json *json, const struct profile *profile,
-                const struct function_table *functions, enum metric metric)
+                const struct function_table *functions, uint32_t metric)
 {
     struct rank_table ranks;
 
@@ -59,7 +59,7 @@ void json_ranks(struct json *json, const struct profile *profile,
         json_string(json, "ranks", NULL);
     } else {
         json_open(json, "ranks", '{');
-        json_string(json, "metric", metrics[metric].name);
+        json_string(json, "metric", metric_at(profile, metric)->name);
         json_integer(json, "count", ranks.rows.count);
         json_integer(json, "jobs", ranks.jobs);
         json_index(json, "slowest", (uint32_t)ranks.work.max_rank);

@@ -32,7 +32,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_
 struct pprof {
     const struct profile *profile;
     struct labels labels;
-    bool has_metric[METRIC_COUNT];
+    struct metric_list metrics;
     struct map strings, locations;
     uint32_t *call_locations;   // by path: where its parent calls it
     uint32_t thread;            // of the latest sample
@@ -81,17 +81,15 @@ static uint32_t location_id(struct pprof *pprof, uint32_t function, uint32_t sit
     return *slot;
 }
 
-static void write_header(struct pprof *pprof, enum metric chosen)
+static void write_header(struct pprof *pprof, uint32_t chosen)
 {
     const struct profile *profile = pprof->profile;
     struct summary summary = summarize(profile);
 
     string_index(pprof, ""); // must be string 0
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        if (!(pprof->has_metric[metric] = profile_has_metric(profile, metric)))
-            continue;
-        add_text(pprof, VALUE_TYPE_NAME, profile_metric_label(profile, metric));
-        add_text(pprof, VALUE_TYPE_UNIT, metrics[metric].unit);
+    array_each(metric, &pprof->metrics) {
+        add_text(pprof, VALUE_TYPE_NAME, profile_metric_label(profile, *metric));
+        add_text(pprof, VALUE_TYPE_UNIT, unit_names[metric_at(profile, *metric)->unit]);
         end_message(pprof, PROFILE_SAMPLE_TYPE);
     }
     protobuf_integer(&pprof->body, PROFILE_DEFAULT_SAMPLE_TYPE,
@@ -169,10 +167,8 @@ static void write_sample(void *context, const struct self_part *self)
     for (; paths[path].parent != NONE; path = paths[path].parent)
         protobuf_varint(&pprof->part, pprof->call_locations[path]);
     protobuf_nest(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        if (pprof->has_metric[metric])
-            protobuf_varint(&pprof->part, self->amounts.values[metric]);
-    }
+    array_each(metric, &pprof->metrics)
+        protobuf_varint(&pprof->part, self->amounts.values[*metric]);
     protobuf_nest(&pprof->message, SAMPLE_VALUES, &pprof->part);
     write_bytes(&pprof->message, pprof->thread_label.bytes.items, pprof->thread_label.bytes.count);
     end_message(pprof, PROFILE_SAMPLE);
@@ -183,6 +179,7 @@ void export_pprof(struct writer *out, const struct profile *profile,
 {
     struct pprof pprof = {
         .profile = profile,
+        .metrics = profile_measured_metrics(profile),
         .thread = NONE,
         .call_locations = memory_allocate(profile->paths.count, sizeof *pprof.call_locations),
     };

@@ -56,7 +56,7 @@ static void write_profile(struct json *json, const struct stacks *stacks, uint32
                           struct labels *labels)
 {
     const struct stack *node = &stacks->nodes.items[root];
-    const char *unit = metrics[stacks->metric].unit;
+    const char *unit = unit_names[metric_at(stacks->profile, stacks->metric)->unit];
     struct writer name = {0};
 
     if (node->thread == NONE)

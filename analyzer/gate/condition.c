@@ -20,12 +20,12 @@ static bool parse_figure(struct gate *gate, const char *text, size_t size, struc
     struct writer names = {0};
 
     gate->is_self = skipped > 0;
-    for (gate->metric = 0; gate->metric < METRIC_COUNT; gate->metric++) {
-        if (spells(text + skipped, size - skipped, metrics[gate->metric].name))
+    for (gate->metric = 0; gate->metric < known_metric_count; gate->metric++) {
+        if (spells(text + skipped, size - skipped, known_metrics[gate->metric].name))
             return true;
     }
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        write_format(&names, "%s, ", metrics[metric].name);
+    for (size_t metric = 0; metric < known_metric_count; metric++)
+        write_format(&names, "%s, ", known_metrics[metric].name);
     error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
               gate->text, (int)size, text, writer_text(&names));
     writer_finish(&names);
@@ -38,7 +38,7 @@ static bool parse_limit(struct gate *gate, const char *text, struct error *error
         const char *name;
         double size;
     } sizes[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}};
-    const char *measure = metrics[gate->metric].unit;
+    const char *measure = unit_names[known_metrics[gate->metric].unit];
     bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
     uint64_t nanoseconds;
     char *unit;

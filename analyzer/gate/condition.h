@@ -8,7 +8,7 @@
 struct gate {
     const char *text;     // the caller's
     size_t function_size; // of the name that starts `text`; 0 for the whole program
-    enum metric metric;
+    uint32_t metric;
     bool is_self, is_relative;
     double limit; // of the rise: a fraction of the old value, or in the metric's unit
 };

@@ -49,9 +49,9 @@ static enum gate_outcome decide(const struct gate *gate, const struct rise *rise
     return rise->most <= MOST_OF_LIMIT * limit ? GATE_PASSED : GATE_UNJUDGED;
 }
 
-static struct readable readable_value(const struct judge *judge, double value)
+static struct readable readable_figure(const struct judge *judge, double value)
 {
-    return metrics[judge->gate->metric].readable(amount_round(value));
+    return readable_mean(judge->comparison, judge->gate->metric, value);
 }
 
 static struct readable readable_rise(const struct judge *judge, const struct rise *rise,
@@ -59,7 +59,7 @@ static struct readable readable_rise(const struct judge *judge, const struct ris
 {
     if (judge->gate->is_relative && rise->old > 0)
         return readable_ratio(&(struct change){.values = {rise->old, fmax(rise->old + delta, 0)}});
-    return readable_delta(judge->gate->metric, delta);
+    return readable_delta(judge->comparison, judge->gate->metric, delta);
 }
 
 static const char *advice_on_noise(const struct judge *judge, const struct rise *rise)
@@ -67,7 +67,7 @@ static const char *advice_on_noise(const struct judge *judge, const struct rise 
     if (rise->is_general)
         return "Most functions slowed alike, and either the build or the machine may have done "
                "that. Record old and new runs in turn.";
-    if (!metrics[judge->gate->metric].is_noisy)
+    if (!compared_metric(judge->comparison, judge->gate->metric)->is_noisy)
         return "Record more runs that do the same work, or raise the limit.";
     return "Record more or longer runs, in turn or on a quieter machine; or gate on calls.";
 }
@@ -80,14 +80,14 @@ static void write_figures(struct writer *text, const struct judge *judge,
 
     write_format(text, "%s went from %s to %s (%s)",
                  result->function ? result->function : "the program",
-                 readable_value(judge, rise->old).text, readable_value(judge, rise->new).text,
+                 readable_figure(judge, rise->old).text, readable_figure(judge, rise->new).text,
                  readable_ratio(&(struct change){.values = {rise->old, rise->new}}).text);
     if (fabs(rise->old - measured[SIDE_OLD]) > NOTABLE_SHARE * rise->old ||
         fabs(rise->new - measured[SIDE_NEW]) > NOTABLE_SHARE * rise->new)
         write_format(text,
                      " once the machine's speed and load are taken out of the %s and %s measured",
-                     readable_value(judge, measured[SIDE_OLD]).text,
-                     readable_value(judge, measured[SIDE_NEW]).text);
+                     readable_figure(judge, measured[SIDE_OLD]).text,
+                     readable_figure(judge, measured[SIDE_NEW]).text);
 }
 
 static const char *describe(const struct judge *judge, const struct compared_function *row,
@@ -175,7 +175,7 @@ static bool add_results(const struct judge *judge, struct error *error)
 }
 
 // Every comparison has calls. Comparisons of the same profiles number their functions alike.
-static const struct comparison *in_metric(const struct comparison *comparison, enum metric metric,
+static const struct comparison *in_metric(const struct comparison *comparison, uint32_t metric,
                                           struct comparison *spare)
 {
     if (metric == comparison->metric || metric == METRIC_CALLS)
@@ -189,11 +189,12 @@ bool gate_apply(const struct gate *gate, struct comparison *comparison, struct e
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], gate->metric))
             return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.", gate->text,
-                             comparison->labels[side], metrics[gate->metric].name,
-                             metric_advice(gate->metric));
+                             comparison->labels[side],
+                             compared_metric(comparison, gate->metric)->name,
+                             compared_metric(comparison, gate->metric)->advice);
     }
 
-    enum metric basis = rise_basis(comparison->profiles, gate->metric);
+    uint32_t basis = rise_basis(comparison->profiles, gate->metric);
     struct comparison spares[2] = {0};
     struct judge judge = {gate, comparison, in_metric(comparison, gate->metric, &spares[0]), NULL};
 

@@ -7,19 +7,19 @@
 
 #define SIGMAS_OF_SAMPLING 2
 
-static bool both_have(const struct profile *const *profiles, enum metric metric)
+static bool both_have(const struct profile *const *profiles, uint32_t metric)
 {
     return profile_has_metric(profiles[SIDE_OLD], metric) &&
            profile_has_metric(profiles[SIDE_NEW], metric);
 }
 
-enum metric rise_basis(const struct profile *const *profiles, enum metric metric)
+uint32_t rise_basis(const struct profile *const *profiles, uint32_t metric)
 {
     return metric_is_time(metric) && both_have(profiles, METRIC_CPU) ? METRIC_CPU : metric;
 }
 
 static struct rise as_measured(const struct comparison *basis, const struct target *target,
-                               enum metric metric, struct series *series)
+                               uint32_t metric, struct series *series)
 {
     series_add(series, basis, target, metric);
 
@@ -50,7 +50,7 @@ static double sampling_error(const struct comparison *basis, const struct rise *
                           fmax(rise->new, weight) / (double)basis->run_counts[SIDE_NEW]));
 }
 
-static bool holds_blocking(const struct comparison *basis, enum metric metric)
+static bool holds_blocking(const struct comparison *basis, uint32_t metric)
 {
     return (metric == METRIC_WAIT || metric == METRIC_TIME) &&
            both_have(basis->profiles, METRIC_WAIT);
@@ -58,9 +58,9 @@ static bool holds_blocking(const struct comparison *basis, enum metric metric)
 
 // `is_corrected`: the machine's speed is taken out of the basis's metric.
 static struct rise measure(const struct comparison *basis, const struct target *target,
-                           enum metric metric, bool is_corrected)
+                           uint32_t metric, bool is_corrected)
 {
-    enum metric measured = metric_is_time(metric) ? basis->metric : metric;
+    uint32_t measured = metric_is_time(metric) ? basis->metric : metric;
     struct series series;
 
     series_init(&series, basis);
@@ -87,7 +87,7 @@ static struct rise measure(const struct comparison *basis, const struct target *
 }
 
 struct rise rise_measure(const struct comparison *basis, const struct target *target,
-                         enum metric metric)
+                         uint32_t metric)
 {
     if (!metric_follows_speed(metric) && metric != METRIC_WAIT)
         return measure(basis, target, metric, false);

@@ -5,9 +5,9 @@
 #include "analyzer/gate/target.h"
 
 // The metric that a comparison must be in to measure a rise in this one.
-enum metric rise_basis(const struct profile *const *profiles, enum metric metric);
+uint32_t rise_basis(const struct profile *const *profiles, uint32_t metric);
 
 struct rise rise_measure(const struct comparison *basis, const struct target *target,
-                         enum metric metric);
+                         uint32_t metric);
 
 #endif

@@ -42,7 +42,7 @@ void series_free(struct series *series)
 }
 
 void series_add(struct series *series, const struct comparison *comparison,
-                const struct target *target, enum metric metric)
+                const struct target *target, uint32_t metric)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct profile *profile = comparison->profiles[side];

@@ -23,7 +23,7 @@ void series_free(struct series *series);
 
 // Adds the target's values, as they were measured.
 void series_add(struct series *series, const struct comparison *comparison,
-                const struct target *target, enum metric metric);
+                const struct target *target, uint32_t metric);
 
 double series_mean(const struct series *series, const struct comparison *comparison,
                    enum side side);

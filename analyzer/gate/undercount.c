@@ -16,7 +16,7 @@ static bool has_nameless_functions(const struct profile *profile)
 }
 
 static bool lacks_paths(const struct profile *profile, const struct function *function,
-                        enum metric metric)
+                        uint32_t metric)
 {
     struct function_table table;
 
@@ -38,7 +38,7 @@ static const char *function_undercount(struct comparison *comparison, const stru
     const struct profile *profile = comparison->profiles[side];
     const struct function *function = row->sides[side], *other = row->sides[other_side(side)];
     const char *label = comparison->labels[side], *name = row->function->name;
-    enum metric metric = gate->metric;
+    uint32_t metric = gate->metric;
 
     if (!function && has_nameless_functions(profile))
         return say(comparison,

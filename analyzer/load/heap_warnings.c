@@ -170,7 +170,7 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
             program);
         break;
     case TRACE_UNSEEN_NO_SCAN:
-        profile->complete &= !profile_has_metric(profile, METRIC_LOST_BYTES);
+        profile->complete &= !profile_has_named_metric(profile, "lost_bytes");
         profile_warn(profile,
                      NO_SCAN "%s were not looked for: %s. --no-leak-scan leaves the scan out.",
                      program, unseen->text);

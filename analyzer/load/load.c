@@ -373,6 +373,9 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
 
     profile_init(profile);
     profile->lacks_extremes = request->from != NULL;
+    for (size_t metric = 0; request->metrics_like && metric < request->metrics_like->metrics.count;
+         metric++)
+        profile_add_metric(profile, *metric_at(request->metrics_like, metric));
 
     bool success = inputs_find(&inputs, request->traces, request->trace_count, error) &&
                    inputs_choose_span(&inputs, request->from, request->to, error) &&

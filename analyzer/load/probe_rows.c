@@ -1,11 +1,13 @@
 #include "analyzer/load/probe_rows.h"
 
-static void add_value(struct thread_merge *work, struct hit hit, enum metric metric, uint64_t value)
+static void add_value(struct thread_merge *work, struct hit hit, const char *name, uint64_t value)
 {
     struct profile *profile = work->profile;
     uint32_t process = profile->threads.items[work->thread].process;
+    uint32_t metric = profile_metric(profile, name);
 
-    if (value == 0 || !(profile->processes.items[process].probes & metrics[metric].probe))
+    if (value == 0 ||
+        !(profile->processes.items[process].probes & metric_at(profile, metric)->probe))
         return;
     hit.metric = metric;
     hit.weight = (int64_t)value;
@@ -17,11 +19,11 @@ static void add_value(struct thread_merge *work, struct hit hit, enum metric met
 static void add_heap(struct thread_merge *work, const struct trace_heap_values *heap,
                      struct hit place)
 {
-    add_value(work, place, METRIC_ALLOC_COUNT, heap->count);
-    add_value(work, place, METRIC_ALLOC_BYTES, heap->bytes);
-    add_value(work, place, METRIC_PEAK_BYTES, row_peak_bytes(heap, work->header));
-    add_value(work, place, METRIC_LIVE_BYTES, heap->live_bytes);
-    add_value(work, place, METRIC_LOST_BYTES, heap->lost_bytes);
+    add_value(work, place, "alloc_count", heap->count);
+    add_value(work, place, "alloc_bytes", heap->bytes);
+    add_value(work, place, "peak_bytes", row_peak_bytes(heap, work->header));
+    add_value(work, place, "live_bytes", heap->live_bytes);
+    add_value(work, place, "lost_bytes", heap->lost_bytes);
 }
 
 static void add_wait(struct thread_merge *work, const struct trace_row *row, struct hit place,
@@ -43,8 +45,8 @@ static void add_wait(struct thread_merge *work, const struct trace_row *row, str
 
     if (!(work->header->probes & TRACE_PROBE_LOCKS) || (wait.count == 0 && wait.ns == 0))
         return;
-    add_value(work, place, is_condition ? METRIC_CONDITION_WAITS : METRIC_LOCK_WAITS, wait.count);
-    add_value(work, place, is_condition ? METRIC_CONDITION_WAIT_NS : METRIC_LOCK_WAIT_NS, wait.ns);
+    add_value(work, place, is_condition ? "condition_waits" : "lock_waits", wait.count);
+    add_value(work, place, is_condition ? "condition_wait_ns" : "lock_wait_ns", wait.ns);
     wait.variable = resolver_variable(resolver, wait.module, wait.address);
     array_append(&work->profile->waits, wait);
 }
@@ -69,7 +71,7 @@ void merge_row(struct thread_merge *work, const struct trace_row *row, struct hi
         add_wait(work, row, place, WAIT_CONDITION);
         break;
     case TRACE_ROW_THROW:
-        add_value(work, place, METRIC_THROWS, row->wait.count);
+        add_value(work, place, "throws", row->wait.count);
         break;
     default: // of a later runtime
         break;

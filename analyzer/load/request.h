@@ -16,7 +16,8 @@ struct load_request {
     // are read together.
     bool is_for_pack;
     bool keeps_ranks_apart; // however many there are, unless a pack has pooled them: see pool.h
-    enum topic topic;       // whose tables the report needs, or 0
+    const struct profile *metrics_like; // whose metrics keep their indices here; or NULL
+    enum topic topic;                   // whose tables the report needs, or 0
 
     // The rest is for TOPIC_TIMELINE. A timeline is filtered while it is read, since its stacks are
     // gone afterwards; the profile is not.

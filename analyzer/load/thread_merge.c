@@ -10,7 +10,7 @@ uint32_t merge_tally(struct thread_merge *work, uint32_t path)
     uint32_t *latest = &merger->latest_tallies.items[path];
 
     if (*latest == NONE || *latest < work->first_tally)
-        *latest = profile_add_tally(work->profile, (struct tally){work->thread, path});
+        *latest = array_append(&work->profile->tallies, (struct tally){work->thread, path});
     return *latest;
 }
 

@@ -27,7 +27,7 @@ struct thread_merge {
     struct image_thread *source;
     uint32_t thread;
     enum timing timing;
-    enum metric metric; // that the records' `self` is in
+    uint32_t metric; // that the records' `self` is in
     size_t first_tally, first_edge;
     uint32_t *hook_places, *paths; // by record
     bool *is_needed;               // by record: it has figures, or one below it has

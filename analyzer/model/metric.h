@@ -1,4 +1,5 @@
-// The kinds of value that a profile can hold for a call path.
+// Metrics: the kinds of value that a profile holds for a call path. Values are never negative, and
+// leave out callees. A metric is named by its index in the profile's table of them.
 #ifndef CPROF_MODEL_METRIC_H
 #define CPROF_MODEL_METRIC_H
 
@@ -6,6 +7,7 @@
 #include "analyzer/base/units.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // What a process measured beside calls. Packs store these numbers.
 enum probe {
@@ -16,71 +18,51 @@ enum probe {
     PROBE_CPU = 1 << 5, // its CPU time is told from its waiting
 };
 
-// A new kind of value needs a name here and a row in `metrics`. Values are never negative, and
-// leave out callees.
-enum metric {
-    METRIC_TIME,
-    METRIC_CALLS,
-    METRIC_EVENTS,
-    METRIC_ALLOC_COUNT,
-    METRIC_ALLOC_BYTES,
-    METRIC_PEAK_BYTES,
-    METRIC_LIVE_BYTES,
-    METRIC_LOST_BYTES,
-    METRIC_LOCK_WAITS,
-    METRIC_LOCK_WAIT_NS,
-    METRIC_CONDITION_WAITS,
-    METRIC_CONDITION_WAIT_NS,
-    METRIC_THROWS,
-    METRIC_CPU,
-    METRIC_WAIT,
-    METRIC_COUNT,
-};
+enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
 
-struct metric_kind {
-    const char *name; // for --metric; never changes
-    const char *unit; // "nanoseconds", "bytes" or "count"
+enum { MOST_METRICS = 24, LONGEST_METRIC_NAME = 24 };
+
+struct metric {
+    const char *name; // for --metric: lower-case letters, digits and "_". It never changes
+    enum unit unit;
     const char *summary;
-    struct readable (*readable)(int64_t value);
-    enum probe probe; // that measures it, or 0
-    bool is_noisy;    // differs between two runs that do the same work
+    const char *advice;   // how to get it: "record with cprof run --heap"
+    uint32_t probe;       // of enum probe: the processes with that one have it. 0 for those below
+    bool is_noisy;        // differs between two runs that do the same work
+    bool is_level;        // can fall as well as rise while a program runs
+    bool is_of_whole_run; // not known for a span of it
 };
 
-extern const struct metric_kind metrics[METRIC_COUNT];
+// Every profile's table starts with these, so they have the same index in all. A pack may add more.
+extern const struct metric known_metrics[];
+extern const size_t known_metric_count;
+
+// Those that the model itself computes with. All others are found by name.
+enum { METRIC_TIME, METRIC_CALLS, METRIC_EVENTS, METRIC_CPU = 13, METRIC_WAIT };
 
 // Time, or one of its two parts.
-static inline bool metric_is_time(enum metric metric)
+static inline bool metric_is_time(uint32_t metric)
 {
     return metric == METRIC_TIME || metric == METRIC_CPU || metric == METRIC_WAIT;
 }
 
 // Whether it holds the time of running code, and so the doubt of the overhead removed.
-static inline bool metric_holds_cpu(enum metric metric)
+static inline bool metric_holds_cpu(uint32_t metric)
 {
     return metric == METRIC_TIME || metric == METRIC_CPU;
 }
 
 // The metric that its hits are kept in. Sampled time is CPU time, and is kept once.
-static inline enum metric metric_of_hits(enum metric metric)
+static inline uint32_t metric_of_hits(uint32_t metric)
 {
     return metric == METRIC_CPU ? METRIC_TIME : metric;
 }
 
-// METRIC_COUNT if there is none.
-enum metric metric_named(const char *name);
-
-// How to get a metric that a profile lacks: "record with cprof run --heap".
-const char *metric_advice(enum metric metric);
+struct readable readable_in(enum unit unit, int64_t value);
 
 // Too large to keep for each path.
 struct amounts {
-    int64_t values[METRIC_COUNT];
+    int64_t values[MOST_METRICS];
 };
-
-static inline void add_each_metric(int64_t *totals, const int64_t *addends)
-{
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        amount_add(&totals[metric], addends[metric]);
-}
 
 #endif

@@ -7,13 +7,15 @@
 void profile_init(struct profile *profile)
 {
     *profile = (struct profile){.shortened = NONE, .complete = true};
+    for (size_t metric = 0; metric < known_metric_count; metric++)
+        array_append(&profile->metrics, known_metrics[metric]);
 }
 
 void profile_free(struct profile *profile)
 {
     for (int table = 0; table < TABLE_COUNT; table++)
         array_free(profile_rows(profile, table));
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         array_free(&profile->values[metric]);
     string_pool_free(&profile->strings);
     map_free(&profile->path_index);
@@ -30,12 +32,31 @@ uint32_t profile_path(struct profile *profile, struct path path)
     return *slot;
 }
 
-uint32_t profile_add_tally(struct profile *profile, struct tally tally)
+uint32_t profile_metric(const struct profile *profile, const char *name)
 {
-    return array_append(&profile->tallies, tally);
+    array_each(metric, &profile->metrics) {
+        if (strcmp(metric->name, name) == 0)
+            return metric - profile->metrics.items;
+    }
+    return NONE;
 }
 
-void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value)
+// Writers use the name as a key or a heading, with no escaping.
+uint32_t profile_add_metric(struct profile *profile, struct metric metric)
+{
+    uint32_t index = profile_metric(profile, metric.name);
+    size_t size = strspn(metric.name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+
+    if (index != NONE || profile->metrics.count == MOST_METRICS || size == 0 ||
+        size > LONGEST_METRIC_NAME || metric.name[size] != '\0')
+        return index;
+    metric.name = intern(&profile->strings, metric.name);
+    metric.summary = intern(&profile->strings, metric.summary);
+    metric.advice = intern(&profile->strings, metric.advice);
+    return array_append(&profile->metrics, metric);
+}
+
+void profile_add_value(struct profile *profile, uint32_t metric, size_t tally, int64_t value)
 {
     if (value == 0)
         return;
@@ -71,7 +92,7 @@ bool process_has_time(const struct process *process)
 }
 
 // A sum over only some of the timed processes would pass for that of all.
-static bool has_part_of_time(const struct profile *profile, enum metric part)
+static bool has_part_of_time(const struct profile *profile, uint32_t part)
 {
     bool is_timed = false;
 
@@ -86,9 +107,10 @@ static bool has_part_of_time(const struct profile *profile, enum metric part)
     return is_timed;
 }
 
-bool profile_has_metric(const struct profile *profile, enum metric metric)
+bool profile_has_metric(const struct profile *profile, uint32_t metric)
 {
-    if (profile->lacks_extremes && (metric == METRIC_PEAK_BYTES || metric == METRIC_LOST_BYTES))
+    if (metric >= profile->metrics.count ||
+        (profile->lacks_extremes && metric_at(profile, metric)->is_of_whole_run))
         return false;
     if (metric == METRIC_EVENTS)
         return first_event(profile) != NULL;
@@ -96,13 +118,13 @@ bool profile_has_metric(const struct profile *profile, enum metric metric)
         return has_part_of_time(profile, metric);
     array_each(process, &profile->processes) {
         if (metric == METRIC_TIME ? process_has_time(process)
-                                  : process->probes & metrics[metric].probe)
+                                  : process->probes & metric_at(profile, metric)->probe)
             return true;
     }
     return metric == METRIC_CALLS;
 }
 
-enum metric profile_default_metric(const struct profile *profile)
+uint32_t profile_default_metric(const struct profile *profile)
 {
     if (profile_has_metric(profile, METRIC_CPU))
         return METRIC_CPU;
@@ -111,22 +133,38 @@ enum metric profile_default_metric(const struct profile *profile)
     return profile_has_metric(profile, METRIC_EVENTS) ? METRIC_EVENTS : METRIC_CALLS;
 }
 
-const char *profile_metric_label(const struct profile *profile, enum metric metric)
+const char *profile_metric_label(const struct profile *profile, uint32_t metric)
 {
     const char *event = metric == METRIC_EVENTS ? first_event(profile) : NULL;
 
-    return event ? event : metrics[metric].name;
+    return event ? event : metric_at(profile, metric)->name;
+}
+
+bool profile_has_named_metric(const struct profile *profile, const char *name)
+{
+    return profile_has_metric(profile, profile_metric(profile, name));
+}
+
+static struct metric_list list_metrics(const struct profile *profile, bool only_probed)
+{
+    struct metric_list list = {0};
+
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
+        if ((!only_probed || metric_at(profile, metric)->probe) &&
+            profile_has_metric(profile, metric))
+            list.items[list.count++] = metric;
+    }
+    return list;
+}
+
+struct metric_list profile_measured_metrics(const struct profile *profile)
+{
+    return list_metrics(profile, false);
 }
 
 struct metric_list profile_probed_metrics(const struct profile *profile)
 {
-    struct metric_list list = {0};
-
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (metrics[metric].probe && profile_has_metric(profile, metric))
-            list.items[list.count++] = metric;
-    }
-    return list;
+    return list_metrics(profile, true);
 }
 
 bool function_is_nameless(const struct function *function)
@@ -170,7 +208,7 @@ bool profile_has_timing(const struct profile *profile, enum timing timing)
     return false;
 }
 
-enum metric profile_sampled_metric(const struct profile *profile, uint32_t thread)
+uint32_t profile_sampled_metric(const struct profile *profile, uint32_t thread)
 {
     uint32_t process = profile->threads.items[thread].process;
 

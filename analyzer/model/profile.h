@@ -131,7 +131,7 @@ struct hit {
     uint32_t site;     // the innermost line, which may be in inlined code
     uint32_t own_site; // the line of the path's function that is, or leads to, that one
     int64_t weight;
-    enum metric metric;
+    uint32_t metric;
 };
 
 enum wait_kind { WAIT_MUTEX, WAIT_READ_LOCK, WAIT_WRITE_LOCK, WAIT_CONDITION };
@@ -174,7 +174,7 @@ struct edge {
 // A function's value over the ranks in which it is not 0.
 struct rank_spread {
     uint32_t function;
-    enum metric metric;
+    uint32_t metric;
     bool is_total;    // with its callees, as far as they are on its paths
     int32_t max_rank; // the lowest that has `max`
     int64_t ranks, min, max, sum;
@@ -183,7 +183,7 @@ struct rank_spread {
 // All that one of a rank's threads has of a metric, if not 0.
 struct subtotal {
     uint32_t thread;
-    enum metric metric;
+    uint32_t metric;
     int64_t value;
     int64_t in_mpi; // of that, in functions that wait in MPI
 };
@@ -191,11 +191,13 @@ struct subtotal {
 // The enumerations' words in packs and in JSON. Each ends with NULL.
 extern const char *const ending_names[], *const timing_names[], *const sampler_names[],
                                                                     *const function_kind_names[],
-                                                                        *const wait_kind_names[];
+                                                                        *const wait_kind_names[],
+                                                                            *const unit_names[];
 
 // Its tables come first. Each has its columns in schema.c.
 struct profile {
     ARRAY(const char *) warnings;    // whole sentences
+    ARRAY(struct metric) metrics;    // profile_has_metric says which were measured
     ARRAY(struct process) processes; // in order of starting
     ARRAY(struct thread) threads;
     ARRAY(struct module) modules;
@@ -221,7 +223,8 @@ struct profile {
     ARRAY(struct covered_function) covered_functions;
     ARRAY(struct covered_line) covered_lines;
 
-    ARRAY(int64_t) values[METRIC_COUNT]; // by tally; empty, or cut short, where the rest are 0
+    // By metric, then by tally. One is empty, or cut short, where the rest are 0.
+    ARRAY(int64_t) values[MOST_METRICS];
 
     uint32_t shortened;   // the marker above the paths whose callers were not kept, or NONE
     bool complete;        // nothing was dropped or damaged
@@ -256,15 +259,29 @@ void profile_free(struct profile *profile);
 // Finds or adds.
 uint32_t profile_path(struct profile *profile, struct path path);
 
-// Its values are 0.
-uint32_t profile_add_tally(struct profile *profile, struct tally tally);
+// Its index, or NONE.
+uint32_t profile_metric(const struct profile *profile, const char *name);
 
-static inline int64_t profile_value(const struct profile *profile, enum metric metric, size_t tally)
+// Finds it by its name, or adds it. NONE if the table is full or the name is not allowed.
+uint32_t profile_add_metric(struct profile *profile, struct metric metric);
+
+static inline const struct metric *metric_at(const struct profile *profile, uint32_t metric)
+{
+    return &profile->metrics.items[metric];
+}
+
+static inline struct readable readable_value(const struct profile *profile, uint32_t metric,
+                                             int64_t value)
+{
+    return readable_in(metric_at(profile, metric)->unit, value);
+}
+
+static inline int64_t profile_value(const struct profile *profile, uint32_t metric, size_t tally)
 {
     return tally < profile->values[metric].count ? profile->values[metric].items[tally] : 0;
 }
 
-void profile_add_value(struct profile *profile, enum metric metric, size_t tally, int64_t value);
+void profile_add_value(struct profile *profile, uint32_t metric, size_t tally, int64_t value);
 
 struct signal_name {
     char text[24];
@@ -285,21 +302,25 @@ static inline uint32_t thread_holder(const struct profile *profile, uint32_t thr
 bool process_has_time(const struct process *process);
 
 // Whether any process measured it; for cpu and wait, whether all that have time did.
-bool profile_has_metric(const struct profile *profile, enum metric metric);
+bool profile_has_metric(const struct profile *profile, uint32_t metric);
 
+bool profile_has_named_metric(const struct profile *profile, const char *name);
+
+// For array_each.
 struct metric_list {
-    enum metric items[METRIC_COUNT];
+    uint32_t items[MOST_METRICS];
     size_t count;
 };
 
-// The probes' metrics that it has.
+// All that it has, and those of them that are a probe's.
+struct metric_list profile_measured_metrics(const struct profile *profile);
 struct metric_list profile_probed_metrics(const struct profile *profile);
 
 // What reports show unless asked: cpu, else time, else events, else calls.
-enum metric profile_default_metric(const struct profile *profile);
+uint32_t profile_default_metric(const struct profile *profile);
 
 // For people: "time", "calls", or the event's name, as in "page-faults".
-const char *profile_metric_label(const struct profile *profile, enum metric metric);
+const char *profile_metric_label(const struct profile *profile, uint32_t metric);
 
 // Whether no symbol was found for it, so that it is known by its address: "app+0x1139".
 bool function_is_nameless(const struct function *function);
@@ -314,7 +335,7 @@ bool profile_is_filtered(const struct profile *profile);
 bool profile_has_timing(const struct profile *profile, enum timing timing);
 
 // The metric that the thread's samples are in.
-enum metric profile_sampled_metric(const struct profile *profile, uint32_t thread);
+uint32_t profile_sampled_metric(const struct profile *profile, uint32_t thread);
 
 // The same warning is kept once.
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);

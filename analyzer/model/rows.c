@@ -146,7 +146,7 @@ bool row_renumber(void *row, int table, uint32_t *const numbers[TABLE_COUNT])
     bool is_whole = true;
 
     each_column(column, table) {
-        if (column->kind != COLUMN_INDEX || !numbers[column->target])
+        if (!column->target || !numbers[column->target])
             continue;
 
         uint32_t index = cell_read(row, column);

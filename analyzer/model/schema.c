@@ -18,7 +18,7 @@
 #define AMOUNT .kind = COLUMN_AMOUNT
 #define FLAG .kind = COLUMN_FLAG
 #define REAL .kind = COLUMN_REAL
-#define METRIC .kind = COLUMN_METRIC
+#define METRIC .kind = COLUMN_METRIC, .target = TABLE(metrics)
 #define STRING .kind = COLUMN_STRING
 #define OPTIONAL_STRING STRING, .is_optional = true
 #define WORD(list) .kind = COLUMN_WORD, .words = list
@@ -35,6 +35,9 @@ const char *const wait_kind_names[] = {[WAIT_MUTEX] = "mutex",
                                        [WAIT_WRITE_LOCK] = "write",
                                        [WAIT_CONDITION] = "condition",
                                        NULL};
+
+const char *const unit_names[] = {
+    [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", NULL};
 
 const char *const ending_names[] = {[ENDING_EXIT] = "exit",
                                     [ENDING_EXEC] = "exec",
@@ -58,6 +61,14 @@ static const struct column_schema profile_columns[] = {
 static const struct column_schema warning_columns[] = {
     {"text", 0, sizeof(const char *), MERGE_KEY, STRING},
 };
+
+#define ROW struct metric
+static const struct column_schema metric_columns[] = {
+    COLUMN(name, STRING),   COLUMN(unit, WORD(unit_names)), COLUMN(summary, STRING),
+    COLUMN(advice, STRING), COLUMN(probe, NUMBER),          COLUMN(is_noisy, FLAG),
+    COLUMN(is_level, FLAG), COLUMN(is_of_whole_run, FLAG),
+};
+#undef ROW
 
 #define ROW struct process
 static const struct column_schema process_columns[] = {
@@ -360,6 +371,7 @@ static const struct column_schema covered_line_columns[] = {
 // clang-format off
 #define EACH_TABLE(table) \
     table(warnings, warning_columns, OWNER_NONE) \
+    table(metrics, metric_columns, OWNER_NONE) \
     table(processes, process_columns, OWNER_NONE) \
     table(threads, thread_columns, OWNER_PROCESS) \
     table(modules, module_columns, OWNER_NONE) \

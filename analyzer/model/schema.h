@@ -14,7 +14,7 @@ enum column_kind {
     COLUMN_FLAG,
     COLUMN_REAL,   // a double that is finite and not negative
     COLUMN_WORD,   // an enumeration, stored as the string that `words` has for it
-    COLUMN_METRIC, // a metric, stored as its name
+    COLUMN_METRIC, // a metric's index, stored as its name
     COLUMN_STRING,
     COLUMN_INDEX, // of a row of `target`
 };
@@ -35,14 +35,14 @@ struct column_schema {
     size_t offset, size; // of its field in a row
     enum merge_rule rule;
     enum column_kind kind;
-    bool is_optional; // a string that may be NULL, or an index that may be NONE
-    int target;
+    bool is_optional;         // a string that may be NULL, or an index that may be NONE
+    int target;               // or 0, which is a table that none refers to
     const char *const *words; // ends with NULL
 };
 
 // What a row is about. Those of a process or a tally ascend by their first column.
 enum row_owner {
-    OWNER_NONE,    // processes, warnings, and the code that all processes share
+    OWNER_NONE,    // warnings, metrics, processes, and the code that all processes share
     OWNER_PROCESS, // that its first column names
     OWNER_TALLY,   // that its first two name: a thread and a path
     OWNER_ALL,     // all processes together

@@ -152,7 +152,7 @@ static bool resolve_string(struct decoder *decoder, const struct column_schema *
         return true;
     }
     if (column->kind == COLUMN_METRIC) {
-        *cell = metric_named(string ? string : "");
+        *cell = profile_metric(decoder->profile, string ? string : "");
         return true;
     }
     for (*cell = 0; string && column->words[*cell]; ++*cell) {
@@ -227,6 +227,26 @@ static bool decode_rows(struct decoder *decoder, int id, size_t count, struct sp
     return true;
 }
 
+// What a pack says of a metric counts only if this analyzer does not know it.
+static bool decode_metrics(struct decoder *decoder, size_t count, struct span *span)
+{
+    struct profile *profile = decoder->profile;
+    ARRAY(struct metric) known = {0}, stored = {0};
+
+    array_move(&known, &profile->metrics);
+
+    bool success = decode_rows(decoder, TABLE(metrics), count, span);
+
+    array_move(&stored, &profile->metrics);
+    array_move(&profile->metrics, &known);
+    array_each(metric, &stored) {
+        if (metric->probe)
+            profile_add_metric(profile, *metric);
+    }
+    array_free(&stored);
+    return success;
+}
+
 static bool decode_values(struct decoder *decoder, size_t count, struct span *span)
 {
     static const struct column_schema column = {.size = sizeof(int64_t), .kind = COLUMN_AMOUNT};
@@ -239,9 +259,9 @@ static bool decode_values(struct decoder *decoder, size_t count, struct span *sp
     decoder->has_values = true;
     decoder->value_rows = count;
     while (span->size > 0 && take_column(span, &cells)) {
-        enum metric metric = metric_named(cells.name);
+        uint32_t metric = profile_metric(profile, cells.name);
 
-        if (metric < METRIC_COUNT) {
+        if (metric != NONE) {
             array_reserve(&profile->values[metric], count);
             profile->values[metric].count = count;
 
@@ -273,8 +293,9 @@ bool decode_table(struct decoder *decoder, const char *body, size_t size, bool i
     if (id > TABLE_COUNT && strcmp(name, VALUES_TABLE) != 0)
         return !is_essential || fail_newer(decoder, "a table");
     if (!decoder_spend(decoder, count, COST_OF_ROW) ||
-        !(id <= TABLE_COUNT ? decode_rows(decoder, id, count, &span)
-                            : decode_values(decoder, count, &span)))
+        !(id == TABLE(metrics) ? decode_metrics(decoder, count, &span)
+          : id <= TABLE_COUNT  ? decode_rows(decoder, id, count, &span)
+                               : decode_values(decoder, count, &span)))
         return false;
     return !span.is_overrun || fail_damaged(decoder, "a column of %s runs past its end", name);
 }

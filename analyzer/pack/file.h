@@ -9,8 +9,8 @@
 // Equal profiles give equal bytes.
 void pack_write(struct writer *out, const struct profile *profile);
 
-// All or nothing: after a success the profile keeps every promise of profile.h, whatever the file
-// held. In either case the caller frees it.
+// The profile has no rows but metrics. All or nothing: after a success it keeps every promise of
+// profile.h, whatever the file held. In either case the caller frees it.
 bool pack_read(struct profile *profile, const char *path, struct error *error);
 
 #endif

@@ -122,7 +122,6 @@ bool pack_read(struct profile *profile, const char *path, struct error *error)
     struct decoder decoder = {.profile = profile, .path = path, .error = error};
     struct cursor cursor;
 
-    profile_init(profile);
     if (!pack_file_open(&cursor, path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     decoder.budget = FREE_COST + cursor.end * COST_PER_FILE_BYTE;

@@ -14,7 +14,7 @@ struct walk {
     const struct profile *profile;
     struct use *uses; // by path
     size_t next[TABLE_COUNT];
-    int64_t *hit_weights[METRIC_COUNT]; // by tally; NULL until a hit is in the metric
+    int64_t *hit_weights[MOST_METRICS]; // by tally; NULL until a hit is in the metric
 };
 
 static bool verify_indices(struct decoder *decoder, int table)
@@ -148,7 +148,7 @@ static const char *fault_of_threads(const struct profile *profile)
         if (walk.uses[path].thread_number == 0)
             fault = "a path has no tally";
     }
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         free(walk.hit_weights[metric]);
     free(walk.uses);
     return fault;
@@ -210,7 +210,7 @@ static void forget_unknown_metrics(struct profile *profile, int table)
         if (column->kind != COLUMN_METRIC)
             continue;
         for (size_t row = 0; row < rows->count; row++) {
-            if (cell_read(row_at(profile, table, row), column) < METRIC_COUNT)
+            if (cell_read(row_at(profile, table, row), column) != NONE)
                 memmove(row_at(profile, table, kept++), row_at(profile, table, row),
                         schemas[table].row_size);
         }

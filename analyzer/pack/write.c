@@ -6,6 +6,7 @@
 
 struct packer {
     struct writer *out;
+    const struct profile *profile;
     uint64_t file_size, cost;
     struct writer strings;
     struct map string_index;
@@ -83,7 +84,7 @@ static uint64_t cell_of(struct packer *packer, const struct column_schema *colum
     case COLUMN_WORD:
         return string_cell(packer, column->words[bits]);
     case COLUMN_METRIC:
-        return string_cell(packer, metrics[bits].name);
+        return string_cell(packer, metric_at(packer->profile, bits)->name);
     case COLUMN_INDEX:
         return bits == NONE ? (uint64_t)-1 : bits;
     default:
@@ -122,13 +123,13 @@ static void encode_values(struct packer *packer, struct writer *body, const stru
     uint64_t *cells = memory_allocate(count, sizeof *cells);
 
     start_table(packer, body, VALUES_TABLE, count);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
         uint64_t any = 0;
 
         for (size_t tally = 0; profile->values[metric].count > 0 && tally < count; tally++)
             any |= cells[tally] = profile_value(profile, metric, tally);
         if (any)
-            write_column(body, metrics[metric].name, cells, count);
+            write_column(body, metric_at(profile, metric)->name, cells, count);
     }
     free(cells);
 }
@@ -177,7 +178,7 @@ static void write_padding(struct packer *packer)
 void pack_write(struct writer *out, const struct profile *profile)
 {
     struct pack_header header = {.version = PACK_VERSION};
-    struct packer packer = {.out = out, .file_size = sizeof header};
+    struct packer packer = {out, profile, .file_size = sizeof header};
     struct writer bodies[COUNT_OF(schemas) + 1] = {0};
 
     for (int table = 0; table <= TABLE_COUNT; table++)

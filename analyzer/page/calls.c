@@ -4,7 +4,7 @@
 
 struct line_sum {
     uint32_t thread, function, site;
-    enum metric metric;
+    uint32_t metric;
     int64_t weight;
 };
 

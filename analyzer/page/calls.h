@@ -13,7 +13,7 @@ struct page_call_source {
     // A side of a comparison, which stands for all its threads; or NONE. A comparison's paths have
     // no sites, so the sum of a side's calls is their value in `metric`, whatever that is.
     uint32_t side;
-    enum metric metric;
+    uint32_t metric;
     bool has_sites;
 };
 

@@ -64,7 +64,9 @@ static void write_stacks(struct comparison_page *whole)
     const struct comparison *comparison = whole->comparison;
     const struct compared_stack *first = comparison->stacks.items + 1;
     const struct compared_stack *end = comparison->stacks.items + comparison->stacks.count;
-    const char *name = comparison->metric == METRIC_CALLS ? NULL : metrics[comparison->metric].name;
+    const char *name = comparison->metric == METRIC_CALLS
+                           ? NULL
+                           : compared_metric(comparison, comparison->metric)->name;
     struct json *json = &whole->page.json;
 
     page_open_table(json, "paths",
@@ -111,7 +113,7 @@ static struct profile weighted_copy(const struct profile *profile, const struct 
     memset(copy.values, 0, sizeof copy.values);
     memset(&copy.edges, 0, sizeof copy.edges);
     memset(&copy.hits, 0, sizeof copy.hits);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
         for (size_t tally = 0; tally < profile->values[metric].count; tally++)
             array_append(&copy.values[metric],
                          weigh(profile->values[metric].items[tally],
@@ -136,7 +138,7 @@ static struct profile weighted_copy(const struct profile *profile, const struct 
 
 static void free_weighted_copy(struct profile *copy)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         array_free(&copy->values[metric]);
     array_free(&copy->edges);
     array_free(&copy->hits);

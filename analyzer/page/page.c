@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-void page_metric(struct json *json, const struct profile *profile, enum metric metric)
+void page_metric(struct json *json, const struct profile *profile, uint32_t metric)
 {
     json_open(json, NULL, '{');
     json_integer(json, "linesId", metric_of_hits(metric));
-    json_string(json, "name", metrics[metric].name);
+    json_string(json, "name", metric_at(profile, metric)->name);
     page_text(json, "label", profile_metric_label(profile, metric));
-    json_string(json, "unit", metrics[metric].unit);
+    json_string(json, "unit", unit_names[metric_at(profile, metric)->unit]);
     json_close(json, '}');
 }
 

@@ -22,7 +22,7 @@ void page_begin(struct page *page, const struct headline *headline, const struct
 void page_end(struct page *page, struct writer *out, const struct export_options *options);
 
 // Items of the arrays of the same names. A function's object is left open for more keys.
-void page_metric(struct json *json, const struct profile *profile, enum metric metric);
+void page_metric(struct json *json, const struct profile *profile, uint32_t metric);
 void page_open_function(struct page *page, const struct function *function, const char *module,
                         struct source source);
 

@@ -3,17 +3,15 @@
 #include "analyzer/page/calls.h"
 #include "analyzer/views/summary.h"
 
-static void write_metrics(struct json *json, const struct profile *profile, enum metric chosen)
+static void write_metrics(struct json *json, const struct profile *profile, uint32_t chosen)
 {
-    int64_t count = 0, first_shown = 0;
+    struct metric_list measured = profile_measured_metrics(profile);
+    int64_t first_shown = 0;
 
     json_open(json, "metrics", '[');
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (!profile_has_metric(profile, metric))
-            continue;
-        first_shown = metric == chosen ? count : first_shown;
-        count++;
-        page_metric(json, profile, metric);
+    array_each(metric, &measured) {
+        first_shown = *metric == chosen ? metric - measured.items : first_shown;
+        page_metric(json, profile, *metric);
     }
     json_close(json, ']');
     json_integer(json, "metric", first_shown);
@@ -44,10 +42,10 @@ static void write_threads(struct json *json, const struct profile *profile)
 static void write_mended_totals(struct json *json, const struct function_row *row)
 {
     json_open(json, "mended", '{');
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < known_metric_count; metric++) {
         if (!metric_is_time(metric))
             continue;
-        json_open(json, metrics[metric].name, '{');
+        json_open(json, known_metrics[metric].name, '{');
         json_integer(json, "total", row->total[metric]);
         json_boolean(json, "low", row_total_bound(row, metric) != BOUND_NONE);
         json_close(json, '}');
@@ -88,20 +86,12 @@ static void write_paths(struct page *page, const struct profile *profile, const 
 
 static void write_tallies(struct json *json, const struct profile *profile)
 {
-    ARRAY(enum metric) measured = {0};
-    ARRAY(const char *) columns = {0};
+    struct metric_list measured = profile_measured_metrics(profile);
+    const char *columns[2 + MOST_METRICS + 1] = {"thread", "path"};
 
-    array_append(&columns, "thread");
-    array_append(&columns, "path");
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (profile_has_metric(profile, metric)) {
-            array_append(&measured, metric);
-            array_append(&columns, metrics[metric].name);
-        }
-    }
-    array_append(&columns, NULL);
-
-    page_open_table(json, "tallies", columns.items);
+    for (size_t index = 0; index < measured.count; index++)
+        columns[2 + index] = metric_at(profile, measured.items[index])->name;
+    page_open_table(json, "tallies", columns);
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
         page_index(json, profile->tallies.items[tally].thread);
         page_index(json, profile->tallies.items[tally].path);
@@ -109,8 +99,6 @@ static void write_tallies(struct json *json, const struct profile *profile)
             json_integer(json, NULL, profile_value(profile, *metric, tally));
     }
     page_close_table(json);
-    array_free(&measured);
-    array_free(&columns);
 }
 
 void export_html(struct writer *out, const struct profile *profile,

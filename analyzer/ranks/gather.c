@@ -99,11 +99,12 @@ bool gathering_add(struct gathering *gathering, struct profile *part, struct err
     if (!gathering->must_pool || gathering->load <= MOST_RANKS_APART)
         return true;
     profile_init(&joined);
-    if (!gathering_finish(gathering, &joined, error))
-        return false;
+
+    bool success = gathering_finish(gathering, &joined, error);
+
     array_append(&gathering->parts, joined);
     gathering->load = 1;
-    return true;
+    return success;
 }
 
 void gathering_free(struct gathering *gathering)

@@ -51,10 +51,10 @@ static void take_tallies(struct pooler *pooler)
         uint32_t *slot = map_slot(&pooler->tallies, tally.thread, tally.path);
 
         if (*slot == NONE)
-            *slot = profile_add_tally(&pooler->rows, tally);
+            *slot = array_append(&pooler->rows.tallies, tally);
         numbers[index] = *slot;
     }
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
         for (size_t index = 0; index < profile->values[metric].count; index++)
             profile_add_value(&pooler->rows, metric, numbers[index],
                               profile->values[metric].items[index]);
@@ -144,7 +144,7 @@ void pooler_finish(struct pooler *pooler)
             array_move(profile_rows(profile, table), profile_rows(&pooler->rows, table));
         row_index_free(&pooler->indexes[table]);
     }
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         array_move(&profile->values[metric], &pooler->rows.values[metric]);
     array_move(&profile->spreads, &pooler->spreader.rows.spreads);
     array_move(&profile->subtotals, &pooler->spreader.rows.subtotals);

@@ -47,7 +47,7 @@ static bool *paths_in_mpi(const struct profile *profile)
     return is_in_mpi;
 }
 
-static void add_stretch(struct work *work, const struct stretch *stretch, enum metric metric)
+static void add_stretch(struct work *work, const struct stretch *stretch, uint32_t metric)
 {
     const struct profile *profile = work->profile;
     struct subtotal subtotal = {.thread = profile->tallies.items[stretch->first].thread,
@@ -77,7 +77,7 @@ static void add_stretch(struct work *work, const struct stretch *stretch, enum m
 }
 
 static void add_rank(struct work *work, const struct stretch *first, const struct stretch *end,
-                     enum metric metric)
+                     uint32_t metric)
 {
     for (const struct stretch *stretch = first; stretch < end; stretch++)
         add_stretch(work, stretch, metric);
@@ -119,7 +119,7 @@ static void add_ranks(struct spreader *spreader, const struct profile *profile,
     for (const struct stretch *end = first; first <= last; first = end) {
         while (end <= last && compare_ranks(first, end) == 0)
             end++;
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
             if (profile->values[metric].count > 0)
                 add_rank(&work, first, end, metric);
         }
@@ -151,7 +151,7 @@ void spreader_measure(struct spreader *spreader, const struct profile *profile)
 }
 
 const struct rank_spread *spreader_find(const struct spreader *spreader, uint32_t function,
-                                        enum metric metric, bool is_total)
+                                        uint32_t metric, bool is_total)
 {
     uint32_t index = rows_find(&spreader->index, TABLE(spreads),
                                &(struct rank_spread){function, metric, .is_total = is_total});

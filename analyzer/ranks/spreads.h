@@ -18,7 +18,7 @@ void spreader_measure(struct spreader *spreader, const struct profile *profile);
 
 // NULL if it is 0 in every rank.
 const struct rank_spread *spreader_find(const struct spreader *spreader, uint32_t function,
-                                        enum metric metric, bool is_total);
+                                        uint32_t metric, bool is_total);
 
 void spreader_free(struct spreader *spreader);
 

@@ -20,9 +20,9 @@ static void add_cell(struct listing *listing, struct readable text, bool is_nois
                    arena_format(&listing->table.arena, "%s%s", is_noise ? "~" : "", text.text));
 }
 
-static void add_delta(struct listing *listing, enum metric metric, const struct change *change)
+static void add_delta(struct listing *listing, uint32_t metric, const struct change *change)
 {
-    add_cell(listing, readable_delta(metric, change_delta(change)),
+    add_cell(listing, readable_delta(listing->comparison, metric, change_delta(change)),
              change->verdict == VERDICT_NOISE);
 }
 
@@ -57,7 +57,7 @@ static void add_caller(struct listing *listing, const struct compared_function *
 
 static void add_function(struct listing *listing, const struct compared_function *function)
 {
-    enum metric metric = listing->comparison->metric;
+    uint32_t metric = listing->comparison->metric;
     double own = (double)amount_round(function->own);
     bool is_cause = function_is_cause(function);
     struct table_row row = row_for(listing, function->function, function->function->source);
@@ -68,7 +68,7 @@ static void add_function(struct listing *listing, const struct compared_function
     if (is_cause)
         row.figure_style = own > 0 ? STYLE_RED : STYLE_GREEN;
     table_add_row(&listing->table, row);
-    add_cell(listing, readable_delta(metric, own), !is_cause && own != 0);
+    add_cell(listing, readable_delta(listing->comparison, metric, own), !is_cause && own != 0);
     add_delta(listing, metric, &function->self);
     add_delta(listing, metric, &function->total);
     add_cell(listing, ratio,

@@ -47,20 +47,21 @@ static const char *each_of(const struct comparison *comparison)
     return !comparison->knows_noise ? "" : comparison->command_count > 1 ? " a suite" : " a run";
 }
 
-static void write_headline(struct report *report, const char *label, enum metric metric,
+static void write_headline(struct report *report, const char *label, uint32_t metric,
                            const struct change *change)
 {
     const struct comparison *comparison = report->comparison;
     const char *each = each_of(comparison);
-    struct readable old = metrics[metric].readable(amount_round(change->values[SIDE_OLD]));
-    struct readable new = metrics[metric].readable(amount_round(change->values[SIDE_NEW]));
+    struct readable old = readable_mean(comparison, metric, change->values[SIDE_OLD]);
+    struct readable new = readable_mean(comparison, metric, change->values[SIDE_NEW]);
 
     if (change->verdict == VERDICT_SAME) {
         paragraph(report, label, "%s%s on both sides", old.text, each);
         return;
     }
     paragraph(report, label, "%s -> %s%s: %s (%s)%s", old.text, new.text, each,
-              readable_delta(metric, change_delta(change)).text, readable_ratio(change).text,
+              readable_delta(comparison, metric, change_delta(change)).text,
+              readable_ratio(change).text,
               change->verdict == VERDICT_NOISE ? ", within the noise"
               : comparison->knows_noise        ? ", significant"
                                                : "");
@@ -90,7 +91,7 @@ static void write_noise(struct report *report)
     const struct comparison *comparison = report->comparison;
     const struct drift *drift = &comparison->drift;
 
-    if (!metrics[comparison->metric].is_noisy)
+    if (!compared_metric(comparison, comparison->metric)->is_noisy)
         return;
     if (!comparison->knows_noise)
         paragraph(report, "Noise     ",
@@ -125,7 +126,7 @@ static void write_header(struct report *report)
         write_headline(report, "CPU       ", METRIC_CPU, &comparison->stacks.items[0].total);
         write_waiting(report);
     } else if (comparison->metric != METRIC_CALLS) {
-        const char *name = metrics[comparison->metric].name;
+        const char *name = compared_metric(comparison, comparison->metric)->name;
         char *label = arena_format(&report->arena, "%c%-8s ", toupper(name[0]), name + 1);
 
         write_headline(report, label, comparison->metric, &comparison->stacks.items[0].total);

@@ -73,7 +73,8 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
     }
     if (notes_rest && table.rows.count == 0 && rest == 0)
         report_note(report, "%s has a source line.",
-                    metrics[report->metric].probe ? "Nothing measured" : "No sample");
+                    metric_at(report->profile, report->metric)->probe ? "Nothing measured"
+                                                                      : "No sample");
     if (notes_rest)
         report_note_rest(report, rest, "line", "lines", rest_value);
     if (notes_rest || table.rows.count > 0)
@@ -165,7 +166,7 @@ void view_functions(struct report *report)
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
     write_lines(report, USUAL_EXTRA_ROWS, false);
-    if (!report->options->function && !metrics[report->metric].probe)
+    if (!report->options->function && !metric_at(report->profile, report->metric)->probe)
         write_uninstrumented(report);
 }
 

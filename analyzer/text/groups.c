@@ -55,7 +55,7 @@ static void form_groups(struct grouping *grouping, bool by_file)
 // A group's total counts each stack once, however many of its functions are on it.
 static void add_up(struct grouping *grouping)
 {
-    enum metric metric = grouping->report->metric;
+    uint32_t metric = grouping->report->metric;
     struct stack_walk walk = {0};
     struct stacks stacks;
 

@@ -80,7 +80,7 @@ static void write_overhead(struct report *report)
 }
 
 // A share of n samples has a standard deviation of at most 0.5 / sqrt(n).
-static const char *sampling_doubt(struct report *report, enum metric metric, double mean_weight)
+static const char *sampling_doubt(struct report *report, uint32_t metric, double mean_weight)
 {
     int64_t weight =
         metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
@@ -94,7 +94,7 @@ static const char *sampling_doubt(struct report *report, enum metric metric, dou
                          98 / sqrt(samples));
 }
 
-static void write_sampling(struct report *report, enum metric metric)
+static void write_sampling(struct report *report, uint32_t metric)
 {
     struct sampling_summary sampling = summarize_sampling(report->profile, metric);
     const char *rate, *means = "perf events";
@@ -118,14 +118,22 @@ static void write_sampling(struct report *report, enum metric metric)
     report_paragraph(report, "Samples   ", "%s %s, by %s%s; %s in the hooks left out. %s",
                      readable_count(sampling.samples).text, rate, means,
                      sampling.misses_kernel ? ", in user code only" : "",
-                     metrics[metric].readable(sampling.overhead).text,
+                     readable_value(report->profile, metric, sampling.overhead).text,
                      sampling_doubt(report, metric, sampling.mean_weight));
 }
 
-static const char *sum_text(struct report *report, enum metric metric)
+static int64_t sum_named(const struct profile *profile, const char *name)
 {
-    return report_format(report, "%s",
-                         metrics[metric].readable(sum_of_metric(report->profile, metric)).text);
+    return sum_of_metric(profile, profile_metric(profile, name));
+}
+
+static const char *sum_text(struct report *report, const char *name)
+{
+    const struct profile *profile = report->profile;
+
+    return report_format(
+        report, "%s",
+        readable_value(profile, profile_metric(profile, name), sum_named(profile, name)).text);
 }
 
 static void write_heap(struct report *report)
@@ -133,15 +141,15 @@ static void write_heap(struct report *report)
     const struct profile *profile = report->profile;
     const char *peak = "", *lost = "";
 
-    if (profile_has_metric(profile, METRIC_PEAK_BYTES))
-        peak = report_format(report, "%s at %s; ", sum_text(report, METRIC_PEAK_BYTES),
+    if (profile_has_named_metric(profile, "peak_bytes"))
+        peak = report_format(report, "%s at %s; ", sum_text(report, "peak_bytes"),
                              plural(profile->processes.count, "the peak", "the peaks, added up"));
-    if (profile_has_metric(profile, METRIC_LOST_BYTES))
-        lost = report_format(report, ", %s of it lost", sum_text(report, METRIC_LOST_BYTES));
+    if (profile_has_named_metric(profile, "lost_bytes"))
+        lost = report_format(report, ", %s of it lost", sum_text(report, "lost_bytes"));
     report_paragraph(report, "Heap      ", "%s in %s %s; %s%s %s%s",
-                     sum_text(report, METRIC_ALLOC_BYTES), sum_text(report, METRIC_ALLOC_COUNT),
-                     plural(sum_of_metric(profile, METRIC_ALLOC_COUNT), "block", "blocks"), peak,
-                     sum_text(report, METRIC_LIVE_BYTES),
+                     sum_text(report, "alloc_bytes"), sum_text(report, "alloc_count"),
+                     plural(sum_named(profile, "alloc_count"), "block", "blocks"), peak,
+                     sum_text(report, "live_bytes"),
                      profile->lacks_extremes ? "more live where it grew" : "live at the end", lost);
 }
 
@@ -149,15 +157,15 @@ static void write_probes(struct report *report)
 {
     const struct profile *profile = report->profile;
 
-    if (profile_has_metric(profile, METRIC_ALLOC_COUNT))
+    if (profile_has_named_metric(profile, "alloc_count"))
         write_heap(report);
-    if (profile_has_metric(profile, METRIC_LOCK_WAITS))
+    if (profile_has_named_metric(profile, "lock_waits"))
         report_paragraph(report, "Waits     ", "%s for locks (%s); %s on conditions (%s)",
-                         sum_text(report, METRIC_LOCK_WAITS), sum_text(report, METRIC_LOCK_WAIT_NS),
-                         sum_text(report, METRIC_CONDITION_WAITS),
-                         sum_text(report, METRIC_CONDITION_WAIT_NS));
-    if (sum_of_metric(profile, METRIC_THROWS) > 0)
-        report_paragraph(report, "Throws    ", "%s", sum_text(report, METRIC_THROWS));
+                         sum_text(report, "lock_waits"), sum_text(report, "lock_wait_ns"),
+                         sum_text(report, "condition_waits"),
+                         sum_text(report, "condition_wait_ns"));
+    if (sum_named(profile, "throws") > 0)
+        report_paragraph(report, "Throws    ", "%s", sum_text(report, "throws"));
 }
 
 static void write_pauses(struct report *report)
@@ -194,9 +202,10 @@ void report_write_header(struct report *report)
     write_sampling(report, METRIC_TIME);
     write_sampling(report, METRIC_EVENTS);
     write_probes(report);
-    if (metrics[report->metric].probe || report->metric == METRIC_WAIT)
+    if (metric_at(report->profile, report->metric)->probe || report->metric == METRIC_WAIT)
         report_paragraph(report, "Metric    ", "%s: %s; a total includes the callees'",
-                         metrics[report->metric].name, metrics[report->metric].summary);
+                         metric_at(report->profile, report->metric)->name,
+                         metric_at(report->profile, report->metric)->summary);
     else if (!metric_is_time(report->metric))
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));

@@ -96,7 +96,7 @@ void view_holders(struct report *report)
     build_forest(&forest, report->profile);
     array_each(process, &report->profile->processes)
         unscanned += (process->probes & (PROBE_HEAP | PROBE_LEAKS)) == PROBE_HEAP;
-    report->metric = METRIC_LIVE_BYTES;
+    report->metric = profile_metric(report->profile, "live_bytes");
     report->whole = forest.nodes.items[0].held_bytes;
     if (unscanned > 0)
         report_note(report, "Left out: %zu %s whose heap was not scanned.", unscanned,

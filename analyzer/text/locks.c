@@ -76,8 +76,9 @@ static void write_kind(struct listing *listing, bool of_conditions)
                                            {report->profile->lacks_extremes ? NULL : "Max", 1}};
     size_t limit = report_limit(report, USUAL_LOCKS, SIZE_MAX), count = 0;
 
-    listing->whole_ns = sum_of_metric(report->profile, of_conditions ? METRIC_CONDITION_WAIT_NS
-                                                                     : METRIC_LOCK_WAIT_NS);
+    listing->whole_ns = sum_of_metric(
+        report->profile,
+        profile_metric(report->profile, of_conditions ? "condition_wait_ns" : "lock_wait_ns"));
     listing->table = table_of(
         columns, of_conditions ? "Condition, then who waited" : "Lock, then who waited", "Source");
     listing->table.has_plain_names = true;

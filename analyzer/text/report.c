@@ -219,7 +219,7 @@ static struct readable bounded(struct report *report, enum bound bound, struct r
 struct readable report_value(struct report *report, const struct function *function, int64_t value)
 {
     return bounded(report, function ? function_bound(function, report->metric) : BOUND_NONE,
-                   metrics[report->metric].readable(value));
+                   readable_value(report->profile, report->metric, value));
 }
 
 struct readable report_wait(struct report *report, const struct function *function,
@@ -263,7 +263,7 @@ struct readable report_self(struct report *report, const struct function_row *ro
 struct readable report_total(struct report *report, const struct function_row *row)
 {
     return bounded(report, row_total_bound(row, report->metric),
-                   metrics[report->metric].readable(row->total[report->metric]));
+                   readable_value(report->profile, report->metric, row->total[report->metric]));
 }
 
 struct readable report_duration(int64_t calls, int64_t nanoseconds)

@@ -24,7 +24,7 @@ struct report {
     struct writer *out;
     const struct profile *profile;
     const struct export_options *options;
-    enum metric metric;
+    uint32_t metric;
     int64_t whole;        // the metric's sum
     bool shows_durations; // the metric is time or a part of it, and calls were timed
     struct summary summary;

@@ -50,7 +50,7 @@ static void add_row(struct report *report, struct table *table, const struct act
     table_add_row(table, report_row(report, change.function, figures->self));
     table_add_cell(table, report_self(report, &change).text);
     // Gains and losses of a level have no shares.
-    table_add_cell(table, activity_is_of_level(report->metric)
+    table_add_cell(table, metric_at(report->profile, report->metric)->is_level
                               ? ""
                               : report_share(report, figures->self).text);
     table_add_cell(table, report_total(report, &change).text);
@@ -75,7 +75,7 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
                          waiting_is_notable(activity->wait_ns, activity->sum);
     const struct table_column columns[] = {
         {report_self_heading(&report), 0},
-        {activity_is_of_level(report.metric) ? NULL : "%", 0},
+        {metric_at(profile, report.metric)->is_level ? NULL : "%", 0},
         {"Total", 2},
         {shows_waiting ? "Wait" : NULL, 1},
         {report_calls_heading(&report), 1},

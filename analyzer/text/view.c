@@ -20,8 +20,9 @@ bool view_check(const struct profile *profile, const struct export_options *opti
                          "--view source has each line's calls, and --format lcov has coverage.",
                          options->view->name);
     if (options->view && options->view->traits & VIEW_NEEDS_LOCKS &&
-        !profile_has_metric(profile, METRIC_LOCK_WAITS))
-        return error_set(error, "no locks were watched: %s.", metric_advice(METRIC_LOCK_WAITS));
+        !profile_has_named_metric(profile, "lock_waits"))
+        return error_set(error, "no locks were watched: %s.",
+                         metric_at(profile, profile_metric(profile, "lock_waits"))->advice);
     if (options->view && options->view->traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
         return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
                                 "srun as one of several.");

@@ -234,6 +234,7 @@ static void number_member(struct joiner *joiner, const struct member *member)
 static void join_member(struct joiner *joiner, const struct member *member)
 {
     const struct profile *profile = member->part->profile;
+    const uint32_t *metrics = member->part->numbers[TABLE(metrics)];
 
     for (int table = 0; table < TABLE_COUNT; table++) {
         for (size_t row = member->rows[table].first; row < member->rows[table].end; row++) {
@@ -242,9 +243,12 @@ static void join_member(struct joiner *joiner, const struct member *member)
 
             uint32_t index = rows_append(joiner->joined, table, joiner->row);
 
-            for (int metric = 0; table == TABLE(tallies) && metric < METRIC_COUNT; metric++)
-                profile_add_value(joiner->joined, metric, index,
-                                  profile_value(profile, metric, row));
+            for (uint32_t metric = 0; table == TABLE(tallies) && metric < profile->metrics.count;
+                 metric++) {
+                if (metrics[metric] != NONE)
+                    profile_add_value(joiner->joined, metrics[metric], index,
+                                      profile_value(profile, metric, row));
+            }
         }
     }
 }
@@ -274,12 +278,20 @@ static void join_totals(struct joiner *joiner, const struct part *part)
         joiner->joined->shortened = part->numbers[TABLE(functions)][profile->shortened];
 }
 
-static void part_init(struct part *part, const struct profile *profile)
+static void part_init(struct part *part, const struct profile *profile, struct profile *joined)
 {
     *part = (struct part){.profile = profile, .is_pooled = profile_is_pooled(profile)};
     for (int table = 0; table < TABLE_COUNT; table++) {
         if (schemas[table].owner == OWNER_NONE || table == TABLE(threads))
             part->numbers[table] = no_indices(profile_rows(profile, table)->count);
+    }
+    array_each(metric, &profile->metrics) {
+        uint32_t number = profile_add_metric(joined, *metric);
+
+        part->numbers[TABLE(metrics)][metric - profile->metrics.items] = number;
+        if (number == NONE)
+            profile_warn(joined, "The metric '%s' is left out: a profile holds %d at most.",
+                         metric->name, MOST_METRICS);
     }
 }
 
@@ -289,7 +301,7 @@ void profiles_join(struct profile *joined, const struct profile *profiles, size_
     struct part *parts = memory_allocate(count, sizeof *parts);
 
     for (size_t index = 0; index < count; index++) {
-        part_init(&parts[index], &profiles[index]);
+        part_init(&parts[index], &profiles[index], joined);
         offer_members(&joiner, &parts[index]);
         joined->complete &= profiles[index].complete;
         array_each(warning, &profiles[index].warnings)

@@ -166,7 +166,7 @@ static void order_tallies(struct profile *profile)
     uint32_t *order = sorted_indices(count, compare_tallies, profile);
 
     rearrange(profile->tallies.items, sizeof(struct tally), order, count);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
         if (profile->values[metric].count == 0)
             continue;
         while (profile->values[metric].count < count)

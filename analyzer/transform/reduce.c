@@ -149,7 +149,7 @@ static uint32_t tally_of(struct work *work, uint32_t thread, uint32_t path)
     uint32_t *latest = &work->latest_tallies.items[path];
 
     if (*latest == NONE || work->profile->tallies.items[*latest].thread != thread)
-        *latest = profile_add_tally(work->profile, (struct tally){thread, path});
+        *latest = array_append(&work->profile->tallies, (struct tally){thread, path});
     return *latest;
 }
 
@@ -194,8 +194,8 @@ static void keep_tallies(struct work *work, size_t first, size_t end)
         uint32_t tally = tally_of(work, work->threads[thread], place_path(work, path));
 
         work->fates[path].tally = tally;
-        for (int metric = 0; metric < METRIC_COUNT && is_kept(work, thread, path); metric++) {
-            if (metric != METRIC_CALLS)
+        for (uint32_t metric = 0; metric < work->profile->metrics.count; metric++) {
+            if (metric != METRIC_CALLS && is_kept(work, thread, path))
                 profile_add_value(work->profile, metric, tally,
                                   profile_value(&work->old, metric, index));
         }
@@ -327,7 +327,7 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
         if (is_rebuilt(table))
             array_move(profile_rows(&work.old, table), profile_rows(profile, table));
     }
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         array_move(&work.old.values[metric], &profile->values[metric]);
 
     judge_paths(&work);

@@ -26,7 +26,7 @@ static void note_pauses(struct activity *activity, const struct profile *profile
     activity->paused_ns = paused_ns;
 }
 
-void activity_read(struct activity *activity, const struct profile *profile, enum metric metric)
+void activity_read(struct activity *activity, const struct profile *profile, uint32_t metric)
 {
     function_table_free(&activity->functions);
     function_table_build(&activity->functions, profile);
@@ -47,7 +47,7 @@ void activity_read(struct activity *activity, const struct profile *profile, enu
         *latest = (struct activity_reading){row->self[metric], row->total[metric], row->calls,
                                             whole_wait_ns};
         // Time can seem to fall by a little: that of an open call is an estimate.
-        if (!activity_is_of_level(metric)) {
+        if (!metric_at(profile, metric)->is_level) {
             change.self = amount_max(change.self, 0);
             change.total = amount_max(change.total, change.self);
         }

@@ -27,14 +27,8 @@ struct activity {
     struct string_pool strings;
 };
 
-// Whether the metric can fall as well as rise.
-static inline bool activity_is_of_level(enum metric metric)
-{
-    return metric == METRIC_LIVE_BYTES || metric == METRIC_PEAK_BYTES;
-}
-
 // The rows last as long as the profile, and until the next reading.
-void activity_read(struct activity *activity, const struct profile *profile, enum metric metric);
+void activity_read(struct activity *activity, const struct profile *profile, uint32_t metric);
 
 void activity_free(struct activity *activity);
 

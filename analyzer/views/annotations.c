@@ -47,7 +47,7 @@ static int compare_rows(const void *left_item, const void *right_item)
 }
 
 void annotations_build(struct annotations *annotations, const struct profile *profile,
-                       const struct function_table *functions, enum metric metric)
+                       const struct function_table *functions, uint32_t metric)
 {
     struct builder builder = {.annotations = annotations, .profile = profile};
     struct call_table calls;

@@ -19,7 +19,7 @@ struct annotations {
 };
 
 void annotations_build(struct annotations *annotations, const struct profile *profile,
-                       const struct function_table *functions, enum metric metric);
+                       const struct function_table *functions, uint32_t metric);
 void annotations_free(struct annotations *annotations);
 
 #endif

@@ -18,7 +18,7 @@ static int compare_rows(const void *left_item, const void *right_item)
 }
 
 static void cap_totals(struct call_row *row, const struct function_table *functions,
-                       enum metric metric)
+                       uint32_t metric)
 {
     const int64_t *limits = functions->rows[row->callee].total;
 
@@ -112,7 +112,7 @@ static void add_time_off_paths(struct call_row *row, const int64_t *callee_total
 static void finish_row(const struct builder *builder, struct call_row *row,
                        struct call_durations durations)
 {
-    enum metric metric = builder->table->metric;
+    uint32_t metric = builder->table->metric;
 
     if (builder->profile->lacks_extremes) {
         row->min_ns = 0;
@@ -132,7 +132,7 @@ static void finish_row(const struct builder *builder, struct call_row *row,
 }
 
 void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions, enum metric metric)
+                      const struct function_table *functions, uint32_t metric)
 {
     struct builder builder = {.table = table, .profile = profile, .functions = functions};
 

@@ -18,12 +18,12 @@ struct call_row {
 };
 
 struct call_table {
-    enum metric metric;
+    uint32_t metric;
     ARRAY(struct call_row) rows; // in order of caller, callee and site
 };
 
 void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions, enum metric metric);
+                      const struct function_table *functions, uint32_t metric);
 void call_table_free(struct call_table *table);
 
 // Adds up the rows of one caller and callee, from `first` on. Returns how many there are.

@@ -16,7 +16,7 @@ enum exclusion {
 struct exclusions {
     ARRAY(const char *) files, names;
     enum exclusion *verdicts; // by row of the function table
-    enum metric metric;       // cpu if the profile has it, else time
+    uint32_t metric;          // cpu if the profile has it, else time
     int64_t tiny_ns;          // a tiny function takes less for a call; 0 if there are no times
     double call_cost_ns;      // of the hooks; 0 if unknown
     struct arena arena;

@@ -35,7 +35,7 @@ static uint32_t function_of(const struct profile *profile, uint32_t path)
     return profile->paths.items[path].function;
 }
 
-static void add_path_values(struct builder *builder, enum metric metric, const bool *is_outermost)
+static void add_path_values(struct builder *builder, uint32_t metric, const bool *is_outermost)
 {
     const struct profile *profile = builder->profile;
     int64_t *values = path_selves(profile, metric);
@@ -54,7 +54,7 @@ static void add_tree_values(struct builder *builder)
 {
     bool *is_outermost = outermost_paths(builder->profile);
 
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < builder->profile->metrics.count; metric++) {
         if (builder->profile->values[metric].count > 0)
             add_path_values(builder, metric, is_outermost);
     }
@@ -133,8 +133,10 @@ static struct amounts sum_markers(const struct builder *builder)
     struct amounts sums = {0};
 
     for (size_t function = 0; function < builder->profile->functions.count; function++) {
-        if (builder->rows[function].function->is_marker)
-            add_each_metric(sums.values, builder->rows[function].total);
+        if (!builder->rows[function].function->is_marker)
+            continue;
+        amount_add(&sums.values[METRIC_CPU], builder->rows[function].total[METRIC_CPU]);
+        amount_add(&sums.values[METRIC_WAIT], builder->rows[function].total[METRIC_WAIT]);
     }
     return sums;
 }
@@ -199,14 +201,14 @@ static void finish_durations(struct function_row *row, const struct evidence *ev
          (double)evidence->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME]);
 }
 
-enum bound function_bound(const struct function *function, enum metric metric)
+enum bound function_bound(const struct function *function, uint32_t metric)
 {
     if (function->is_throttled)
         return BOUND_THROTTLED;
     return function->jumps_out && metric_is_time(metric) ? BOUND_JUMPS_OUT : BOUND_NONE;
 }
 
-static bool lacks_stray_part(const struct function_row *row, enum metric metric)
+static bool lacks_stray_part(const struct function_row *row, uint32_t metric)
 {
     int64_t unsplit_ns =
         row->total[METRIC_TIME] - amount_sum(row->total[METRIC_CPU], row->total[METRIC_WAIT]);
@@ -215,7 +217,7 @@ static bool lacks_stray_part(const struct function_row *row, enum metric metric)
            (double)unsplit_ns > SHARE_UNSPLIT * (double)row->total[metric];
 }
 
-enum bound row_total_bound(const struct function_row *row, enum metric metric)
+enum bound row_total_bound(const struct function_row *row, uint32_t metric)
 {
     enum bound bound = function_bound(row->function, metric);
 
@@ -242,11 +244,11 @@ static void finish_row(struct function_row *row, const struct evidence *evidence
 }
 
 struct ordering {
-    enum metric metric;
+    uint32_t metric;
     enum sort_key key;
 };
 
-static struct figures figures_of(const struct function_row *row, enum metric metric)
+static struct figures figures_of(const struct function_row *row, uint32_t metric)
 {
     return (struct figures){
         row->function->name, row->self[metric], row->total[metric],      row->calls,
@@ -263,7 +265,7 @@ static int compare_rows(const void *left_item, const void *right_item, void *con
 }
 
 void function_table_sort(struct function_table *table, const struct profile *profile,
-                         enum metric metric, enum sort_key key)
+                         uint32_t metric, enum sort_key key)
 {
     qsort_r(table->rows, table->count, sizeof *table->rows, compare_rows,
             &(struct ordering){metric, key});

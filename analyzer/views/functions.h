@@ -9,8 +9,8 @@
 struct function_row {
     const struct function *function;
     int64_t calls;
-    int64_t self[METRIC_COUNT];
-    int64_t total[METRIC_COUNT]; // counts a recursive function once for each stack that it is on
+    int64_t self[MOST_METRICS];
+    int64_t total[MOST_METRICS]; // counts a recursive function once for each stack that it is on
     int64_t min_ns, mean_ns, max_ns; // 0 unless calls were timed; just bounds if it lacks extremes
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;       // of time: it lacks paths, was throttled, or jumps out
@@ -29,12 +29,12 @@ void function_table_build(struct function_table *table, const struct profile *pr
 
 // Greatest first, but for names. The default is SORT_SELF. Call tables must be built afterwards.
 void function_table_sort(struct function_table *table, const struct profile *profile,
-                         enum metric metric, enum sort_key key);
+                         uint32_t metric, enum sort_key key);
 
 void function_table_free(struct function_table *table);
 
 // Whether the self value may be off by half, or more.
-static inline bool row_is_doubtful(const struct function_row *row, enum metric metric)
+static inline bool row_is_doubtful(const struct function_row *row, uint32_t metric)
 {
     return metric_holds_cpu(metric) && row->doubt_ns > 0 && row->self[metric] / 2 <= row->doubt_ns;
 }
@@ -43,8 +43,8 @@ static inline bool row_is_doubtful(const struct function_row *row, enum metric m
 enum bound { BOUND_NONE, BOUND_THROTTLED, BOUND_JUMPS_OUT, BOUND_LOST_PATHS };
 
 // For any of the function's values, on any path.
-enum bound function_bound(const struct function *function, enum metric metric);
+enum bound function_bound(const struct function *function, uint32_t metric);
 
-enum bound row_total_bound(const struct function_row *row, enum metric metric);
+enum bound row_total_bound(const struct function_row *row, uint32_t metric);
 
 #endif

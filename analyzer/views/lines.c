@@ -15,7 +15,7 @@ static int compare_places(const void *left_item, const void *right_item)
 static int compare_lines(const void *left_item, const void *right_item, void *context)
 {
     const struct hot_line *left = left_item, *right = right_item;
-    enum metric metric = *(const enum metric *)context;
+    uint32_t metric = *(const uint32_t *)context;
     int order = COMPARE(right->self[metric], left->self[metric]);
 
     return order ? order : compare_places(left, right);
@@ -26,7 +26,7 @@ void hot_lines_sort_by_place(struct hot_lines *table)
     array_sort(&table->rows, compare_places);
 }
 
-void hot_lines_build(struct hot_lines *table, const struct profile *profile, enum metric metric)
+void hot_lines_build(struct hot_lines *table, const struct profile *profile, uint32_t metric)
 {
     struct map index = {0};
 

@@ -1,6 +1,6 @@
 #include "analyzer/views/path_values.h"
 
-int64_t *path_selves(const struct profile *profile, enum metric metric)
+int64_t *path_selves(const struct profile *profile, uint32_t metric)
 {
     int64_t *values = memory_allocate(profile->paths.count, sizeof *values);
 

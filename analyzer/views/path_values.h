@@ -5,7 +5,7 @@
 #include "analyzer/model/paths.h"
 
 // By path, without its callees.
-int64_t *path_selves(const struct profile *profile, enum metric metric);
+int64_t *path_selves(const struct profile *profile, uint32_t metric);
 
 // Turns each path's own value into its total, with all below it.
 void paths_add_callees(const struct profile *profile, int64_t *values);

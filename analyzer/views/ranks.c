@@ -86,7 +86,7 @@ static size_t count_jobs(const struct profile *profile)
     return count;
 }
 
-void rank_table_build(struct rank_table *table, const struct profile *profile, enum metric metric)
+void rank_table_build(struct rank_table *table, const struct profile *profile, uint32_t metric)
 {
     *table = (struct rank_table){.metric = metric};
     if (profile->lacks_subtotals || !profile_has_ranks(profile))

@@ -26,14 +26,14 @@ struct balance {
 struct rank_table {
     ARRAY(struct rank_row) rows; // the most work first; none if the profile cannot tell
     size_t jobs;
-    enum metric metric;
+    uint32_t metric;
     struct balance work;
     bool has_laggard; // the first row's lead is more than a sliver of a rank's total
     bool has_mpi;
     struct spreader spreader;
 };
 
-void rank_table_build(struct rank_table *table, const struct profile *profile, enum metric metric);
+void rank_table_build(struct rank_table *table, const struct profile *profile, uint32_t metric);
 void rank_table_free(struct rank_table *table);
 
 struct balance function_balance(const struct rank_table *table, uint32_t function, bool of_total);

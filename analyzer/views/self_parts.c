@@ -6,8 +6,8 @@ struct splitter {
     const struct profile *profile;
     void (*visit)(void *context, const struct self_part *part);
     void *context;
-    ARRAY(enum metric) held;         // the metrics that have any value
-    int64_t *unplaced[METRIC_COUNT]; // for those: by path, for the thread at hand
+    ARRAY(uint32_t) held;            // the metrics that have any value
+    int64_t *unplaced[MOST_METRICS]; // for those: by path, for the thread at hand
     size_t next_hit;
 };
 
@@ -67,7 +67,7 @@ void visit_self_parts(const struct profile *profile,
 {
     struct splitter splitter = {.profile = profile, .visit = visit, .context = context};
 
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
         if (profile->values[metric].count == 0)
             continue;
         array_append(&splitter.held, metric);

@@ -4,7 +4,7 @@
 #include "analyzer/views/functions.h"
 #include "analyzer/views/summary.h"
 
-void profile_hide_small(struct profile *profile, enum metric metric, double share)
+void profile_hide_small(struct profile *profile, uint32_t metric, double share)
 {
     bool *hidden = memory_allocate(profile->functions.count, sizeof *hidden);
     struct function_table table;

@@ -5,6 +5,6 @@
 #include "analyzer/model/profile.h"
 
 // Hides each function whose total is under `share`, from 0 to 1, of the metric's.
-void profile_hide_small(struct profile *profile, enum metric metric, double share);
+void profile_hide_small(struct profile *profile, uint32_t metric, double share);
 
 #endif

@@ -49,7 +49,7 @@ static uint32_t node_of(struct builder *builder, const struct tally *tally)
     return *node = child_of(builder, parent, path->function, thread);
 }
 
-void stacks_build(struct stacks *stacks, const struct profile *profile, enum metric metric,
+void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t metric,
                   struct stack_options options)
 {
     struct builder builder = {

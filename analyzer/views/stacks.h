@@ -23,11 +23,11 @@ struct stack {
 // Item 0 is the root of everything.
 struct stacks {
     const struct profile *profile;
-    enum metric metric;
+    uint32_t metric;
     ARRAY(struct stack) nodes;
 };
 
-void stacks_build(struct stacks *stacks, const struct profile *profile, enum metric metric,
+void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t metric,
                   struct stack_options options);
 void stacks_free(struct stacks *stacks);
 

@@ -3,7 +3,7 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/views/window.h"
 
-int64_t sum_of_metric(const struct profile *profile, enum metric metric)
+int64_t sum_of_metric(const struct profile *profile, uint32_t metric)
 {
     int64_t sum = 0;
 
@@ -12,9 +12,9 @@ int64_t sum_of_metric(const struct profile *profile, enum metric metric)
     return sum;
 }
 
-enum metric nonempty_default_metric(const struct profile *profile)
+uint32_t nonempty_default_metric(const struct profile *profile)
 {
-    enum metric metric = profile_default_metric(profile);
+    uint32_t metric = profile_default_metric(profile);
 
     if (metric == METRIC_CPU && sum_of_metric(profile, metric) == 0)
         metric = METRIC_TIME;
@@ -73,7 +73,7 @@ struct amounts *total_by_thread(const struct profile *profile)
 {
     struct amounts *totals = memory_allocate(profile->threads.count, sizeof *totals);
 
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
         for (size_t tally = 0; tally < profile->values[metric].count; tally++)
             amount_add(&totals[profile->tallies.items[tally].thread].values[metric],
                        profile->values[metric].items[tally]);
@@ -102,7 +102,7 @@ static void add_sampled_thread(struct sampling_summary *summary, const struct th
         summary->least_hz = process->sample_hz;
 }
 
-struct sampling_summary summarize_sampling(const struct profile *profile, enum metric metric)
+struct sampling_summary summarize_sampling(const struct profile *profile, uint32_t metric)
 {
     struct sampling_summary summary = {0};
     double weight = 0;

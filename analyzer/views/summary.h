@@ -25,10 +25,10 @@ struct summary {
 // The profile has at least one process.
 struct summary summarize(const struct profile *profile);
 
-int64_t sum_of_metric(const struct profile *profile, enum metric metric);
+int64_t sum_of_metric(const struct profile *profile, uint32_t metric);
 
 // The default metric; or if the profile has none of that, one that leaves something to show.
-enum metric nonempty_default_metric(const struct profile *profile);
+uint32_t nonempty_default_metric(const struct profile *profile);
 
 // Of the threads whose samples are in one metric.
 struct sampling_summary {
@@ -40,7 +40,7 @@ struct sampling_summary {
     bool by_perf, by_timer, misses_kernel;
 };
 
-struct sampling_summary summarize_sampling(const struct profile *profile, enum metric metric);
+struct sampling_summary summarize_sampling(const struct profile *profile, uint32_t metric);
 
 // An item for each of the profile's threads, which means nothing if it lacks subtotals. The caller
 // frees the result.

@@ -50,7 +50,7 @@ static void check_figures(const struct profile *profile)
     call_table_build(&calls, profile, &functions, METRIC_TIME);
     for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
          row++) {
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
             assert(0 <= row->self[metric] && row->self[metric] <= row->total[metric]);
         assert(0 <= row->min_ns && row->min_ns <= row->mean_ns && row->mean_ns <= row->max_ns);
         self_ns += row->self[METRIC_TIME];
@@ -85,9 +85,9 @@ static struct choice choose(size_t variation)
                            views[index].traits & VIEW_STREAMS_TIMELINE};
 }
 
-static enum metric some_metric(const struct profile *profile, size_t variation)
+static uint32_t some_metric(const struct profile *profile, size_t variation)
 {
-    enum metric metric = variation % METRIC_COUNT;
+    uint32_t metric = variation % profile->metrics.count;
 
     return profile_has_metric(profile, metric) ? metric : profile_default_metric(profile);
 }
@@ -121,12 +121,12 @@ static void export_one(struct profile *profile, size_t variation,
 
 static void check_pooling(struct profile *profile, size_t variation)
 {
-    int64_t sums[METRIC_COUNT];
+    int64_t sums[MOST_METRICS];
 
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         sums[metric] = sum_of_metric(profile, metric);
     profile_pool(profile);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         assert(sums[metric] == sum_of_metric(profile, metric));
     check_figures(profile);
     export_one(profile, variation, NULL);

@@ -45,6 +45,7 @@ static void copy_through_pack(struct profile *copy, const struct profile *profil
     struct writer first = {0}, second = {0};
     struct error error = {0};
 
+    profile_init(copy);
     pack_write(&first, profile);
 
     struct held_file file = hold_file(first.bytes.items, first.bytes.count);
