@@ -165,10 +165,10 @@ static void check_for_new_runs(struct comparison *comparison)
                        file_name_of(old) == old + strlen(new) + 1;
 
     if (lies_in_new && runs_are_among(&comparison->runs[SIDE_NEW], &comparison->runs[SIDE_OLD]))
-        comparison_object(comparison,
-                          "%s holds no run but those of %s. Did the new build write its "
-                          "trace elsewhere?",
-                          labels[SIDE_NEW], labels[SIDE_OLD]);
+        comparison_add_obstacle(comparison,
+                                "%s holds no run but those of %s. Did the new build write its "
+                                "trace elsewhere?",
+                                labels[SIDE_NEW], labels[SIDE_OLD]);
     free(old);
     free(new);
 }

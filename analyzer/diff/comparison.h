@@ -122,7 +122,7 @@ void comparison_free(struct comparison *comparison);
     array_append(&(comparison)->warnings, intern_format(&(comparison)->strings, __VA_ARGS__))
 
 // Adds an obstacle, which is a warning too.
-#define comparison_object(comparison, ...)                                                         \
+#define comparison_add_obstacle(comparison, ...)                                                   \
     (comparison_warn(comparison, __VA_ARGS__),                                                     \
      array_append(&(comparison)->obstacles, array_last(&(comparison)->warnings)))
 

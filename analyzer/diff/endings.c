@@ -63,9 +63,9 @@ static const char *describe(struct comparison *comparison, enum side side, struc
 static void add_obstacle(struct comparison *comparison, enum side side, struct example example,
                          struct example other, const char *advice)
 {
-    comparison_object(comparison, "Of the runs compared, %s, and %s. %s",
-                      describe(comparison, side, example),
-                      describe(comparison, other_side(side), other), advice);
+    comparison_add_obstacle(comparison, "Of the runs compared, %s, and %s. %s",
+                            describe(comparison, side, example),
+                            describe(comparison, other_side(side), other), advice);
 }
 
 const struct process *last_image_of(const struct run *run)

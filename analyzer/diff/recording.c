@@ -100,7 +100,7 @@ static void check_ranks(struct comparison *comparison)
             examples[run->command] = example;
             are_equal = example->ranks == run->ranks || example->ranks + run->ranks == 1;
             if (!are_equal)
-                comparison_object(
+                comparison_add_obstacle(
                     comparison,
                     "The job of %s has the traces of %u ranks, and that of %s has %u. "
                     "Compare whole jobs of one size.",
@@ -114,16 +114,17 @@ void recording_check(struct comparison *comparison)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!comparison->profiles[side]->complete)
-            comparison_object(comparison,
-                              "The %s side, %s, is incomplete, so its figures may be too low. Mend "
-                              "what its warnings name, and record it again.",
-                              side_names[side], comparison->labels[side]);
+            comparison_add_obstacle(
+                comparison,
+                "The %s side, %s, is incomplete, so its figures may be too low. Mend "
+                "what its warnings name, and record it again.",
+                side_names[side], comparison->labels[side]);
     }
     for (size_t index = 0; index < COUNT_OF(traits_of_all); index++) {
         const char *mismatch = trait_mismatch(comparison, &traits_of_all[index]);
 
         if (mismatch)
-            comparison_object(comparison, "%s", mismatch);
+            comparison_add_obstacle(comparison, "%s", mismatch);
     }
     check_ranks(comparison);
 }

@@ -115,10 +115,10 @@ static void refuse_leftovers(struct comparison *comparison, enum side side,
             : intern_format(&comparison->strings, ", nor of %zu more of its commands",
                             leftovers->label_count - 1);
 
-    comparison_object(comparison,
-                      "%s has no run of '%s' (%s in %s)%s. Record the same commands on both sides.",
-                      comparison->labels[other_side(side)], first->command, first->trace,
-                      comparison->labels[side], others);
+    comparison_add_obstacle(
+        comparison, "%s has no run of '%s' (%s in %s)%s. Record the same commands on both sides.",
+        comparison->labels[other_side(side)], first->command, first->trace,
+        comparison->labels[side], others);
 }
 
 // There are as many repeats as the rarest command has runs. The others' runs are shared among them.
@@ -172,10 +172,11 @@ static void tell_of_guess(struct comparison *comparison, const struct leftovers 
 
     if (calls_of(comparison, SIDE_NEW, &leftovers[SIDE_NEW]) <
         LEAST_SHARE_OF_CALLS * calls_of(comparison, SIDE_OLD, &leftovers[SIDE_OLD]))
-        comparison_object(comparison,
-                          "%s, and the new make under half the calls. Record the same commands on "
-                          "both sides.",
-                          guess);
+        comparison_add_obstacle(
+            comparison,
+            "%s, and the new make under half the calls. Record the same commands on "
+            "both sides.",
+            guess);
     else
         comparison_warn(comparison, "%s. They are taken to do the same work.", guess);
 }
