@@ -18,7 +18,7 @@ static int mode_of(int descriptor)
 
 bool guard_raise(int descriptor)
 {
-    return SYSTEM(geteuid, 0) != 0 && mode_of(descriptor) == CLAIM_MODE &&
+    return SYSTEM(geteuid, 0) != 0 && mode_of(descriptor) == TRACE_FILE_MODE &&
            SYSTEM(fchmod, descriptor, GUARDED_MODE) == 0;
 }
 
@@ -35,33 +35,34 @@ static bool needs_guard(int descriptor)
 {
     struct trace_header header;
 
-    return claim_is_written(descriptor) && claim_read_open_header(descriptor, &header) &&
-           !(header.flags & TRACE_PROCESS_EXITED) && claim_read_outcome(descriptor).ending == 0;
+    return trace_file_is_written(descriptor) && trace_file_read_open_header(descriptor, &header) &&
+           !(header.flags & TRACE_PROCESS_EXITED) &&
+           trace_file_read_outcome(descriptor).ending == 0;
 }
 
 // False if it is no guard that keeps this user out. Another process may be doing the same.
 static bool lower_by_name(const char *path, bool *was_raised)
 {
     struct trace_header header;
-    int descriptor = claim_open_regular(path, O_RDONLY);
+    int descriptor = path_open_regular(path, O_RDONLY);
 
     if (descriptor < 0)
         return false;
-    int mode = claim_read_open_header(descriptor, &header) ? mode_of(descriptor) : -1;
+    int mode = trace_file_read_open_header(descriptor, &header) ? mode_of(descriptor) : -1;
 
-    *was_raised = mode == GUARDED_MODE && SYSTEM(fchmod, descriptor, CLAIM_MODE) == 0;
+    *was_raised = mode == GUARDED_MODE && SYSTEM(fchmod, descriptor, TRACE_FILE_MODE) == 0;
     SYSTEM(close, descriptor);
-    return *was_raised || mode == CLAIM_MODE;
+    return *was_raised || mode == TRACE_FILE_MODE;
 }
 
 int guard_open(const char *path)
 {
-    int descriptor = claim_open_regular(path, O_RDWR);
+    int descriptor = path_open_regular(path, O_RDWR);
     bool was_raised = false;
 
     for (int i = 0; descriptor == -EACCES && i < MOST_ATTEMPTS && lower_by_name(path, &was_raised);
          i++)
-        descriptor = claim_open_regular(path, O_RDWR);
+        descriptor = path_open_regular(path, O_RDWR);
     // Asked twice, as the process may end in between.
     if (descriptor >= 0 && was_raised && needs_guard(descriptor) && guard_raise(descriptor) &&
         !needs_guard(descriptor))

@@ -28,13 +28,13 @@ static bool read_start(struct member *member)
         control->segment.type != TRACE_SEGMENT_CONTROL ||
         control->segment.check != trace_segment_check(&control->segment, offset))
         *control = (struct trace_control){0};
-    member->outcome = claim_read_outcome(member->descriptor);
-    return claim_read_open_header(member->descriptor, &member->header);
+    member->outcome = trace_file_read_outcome(member->descriptor);
+    return trace_file_read_open_header(member->descriptor, &member->header);
 }
 
 int member_open(struct member *member, const char *path, int flags)
 {
-    int descriptor = flags == O_RDWR ? guard_open(path) : claim_open_regular(path, flags);
+    int descriptor = flags == O_RDWR ? guard_open(path) : path_open_regular(path, flags);
 
     return member_adopt(member, path, descriptor);
 }
@@ -44,7 +44,7 @@ int member_adopt(struct member *member, const char *path, int descriptor)
     *member = (struct member){.path = path, .descriptor = descriptor};
     if (descriptor < 0)
         return descriptor;
-    bool is_written = claim_is_written(member->descriptor);
+    bool is_written = trace_file_is_written(member->descriptor);
 
     if (!read_start(member)) {
         member_close(member);
@@ -77,8 +77,8 @@ void member_settle(struct member *member, uint32_t ending)
                         TRACE_OUTCOME_OFFSET + offsetof(struct trace_outcome, ending));
     }
     // The length is read again, now that it cannot grow.
-    if (!claim_is_abandoned(member->descriptor) ||
-        !claim_read_open_header(member->descriptor, &member->header) ||
+    if (!trace_file_is_abandoned(member->descriptor) ||
+        !trace_file_read_open_header(member->descriptor, &member->header) ||
         SYSTEM(fstat, member->descriptor, &status) != 0)
         return;
     if ((uint64_t)status.st_size > member->header.length &&
@@ -114,7 +114,7 @@ static int consider(const struct text *path, void *context)
     const struct trace_header *one = &search->one->header;
     const char *name = string_file_name(path->data);
 
-    bool is_named = bytes_contain(name, strlen(name), claim_run_infix(one->run_id).text);
+    bool is_named = bytes_contain(name, strlen(name), run_infix(one->run_id).text);
     bool is_first_of_one =
         !(one->flags & TRACE_PROCESS_FIRST) && string_after(search->one->path, path->data) != NULL;
 
@@ -137,7 +137,7 @@ static int consider(const struct text *path, void *context)
 
 int members_visit(const struct member *one, member_visitor *visit, void *context)
 {
-    return claim_visit_neighbours(one->path, consider, &(struct search){one, visit, context});
+    return path_visit_neighbours(one->path, consider, &(struct search){one, visit, context});
 }
 
 void control_obey(struct trace_control *control, uint64_t order, uint64_t now)

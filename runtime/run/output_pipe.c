@@ -71,7 +71,7 @@ static int keep_reopened_from(uint64_t pid, uint64_t descriptor)
 
 static int keep_named(const char *path)
 {
-    int named = claim_descriptor_named(path);
+    int named = path_descriptor(path);
 
     if (named < 0)
         return keep_reopened(path);
@@ -83,7 +83,7 @@ static int keep_named(const char *path)
 int output_pipe_open(const char *path)
 {
     struct stat status = {0};
-    int named = claim_descriptor_named(path);
+    int named = path_descriptor(path);
     int error =
         (int)(named >= 0 ? SYSTEM(fstat, named, &status)
                          : SYSTEM(newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW));

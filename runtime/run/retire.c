@@ -38,13 +38,13 @@ static struct text old;
 
 static enum content examine(const char *path, struct trace_header *header)
 {
-    int descriptor = claim_open_regular(path, O_RDONLY);
+    int descriptor = path_open_regular(path, O_RDONLY);
     enum content content = FOREIGN;
     char initial = 1; // of its name: a snapshot that cannot be read is kept
 
     if (descriptor < 0)
         return FOREIGN;
-    if (claim_read_open_header(descriptor, header)) {
+    if (trace_file_read_open_header(descriptor, header)) {
         SYSTEM(pread64, descriptor, &initial, 1,
                header->length - sizeof(struct trace_snapshot) +
                    offsetof(struct trace_snapshot, name));
@@ -61,7 +61,7 @@ static bool is_expendable_trace(const char *path)
     struct trace_header header;
     enum content content = examine(path, &header);
 
-    return (content == TRACE || content == SNAPSHOT) && !claim_name_is_written(path);
+    return (content == TRACE || content == SNAPSHOT) && !trace_file_name_is_written(path);
 }
 
 static int move(const char *from, const char *to)
@@ -82,7 +82,7 @@ static int choose_old_name(const struct text *path, bool (*is_expendable)(const 
             text_add_decimal(&old, number);
         }
         text_add(&old, OLD);
-        int error = old.overflowed ? -ENAMETOOLONG : claim_look_at(old.data, &status);
+        int error = old.overflowed ? -ENAMETOOLONG : path_look_at(old.data, &status);
 
         if (error != 0)
             return error == -ENOENT ? 0 : error;
@@ -124,7 +124,7 @@ static int visit_if_of_run(const struct text *path, void *context)
 
     if (rest == NULL)
         return 0;
-    const char *after_pid = skip_numbered(rest, claim_run_infix(search->run_id).text);
+    const char *after_pid = skip_numbered(rest, run_infix(search->run_id).text);
     const char *ending = skip_numbered(after_pid, TRACE_SNAPSHOT_SUFFIX);
 
     if (ending == rest || !string_equals(ending, search->ending))
@@ -141,14 +141,14 @@ static int visit_if_of_run(const struct text *path, void *context)
 static int visit_run(struct run_search search, file_visitor *visit)
 {
     search.visit = visit;
-    return claim_visit_neighbours(search.first->data, visit_if_of_run, &search);
+    return path_visit_neighbours(search.first->data, visit_if_of_run, &search);
 }
 
 static int stop_if_written(const struct text *path, enum content content,
                            const struct run_search *search)
 {
     (void)content, (void)search;
-    return claim_name_is_written(path->data);
+    return trace_file_name_is_written(path->data);
 }
 
 static int stop_if_named(const struct text *path, enum content content,
@@ -180,10 +180,10 @@ static int discard_member(const struct text *path, enum content content,
         SYSTEM(unlinkat, AT_FDCWD, path->data, 0);
     } else if (content == NAMED_SNAPSHOT && rest != NULL) {
         text_set(&old, search->first->data);
-        text_add(&old, claim_run_infix(search->run_id).text);
+        text_add(&old, run_infix(search->run_id).text);
         text_cut(&old, old.size - 1);
         text_add(&old, path->data + search->first->size);
-        if (!old.overflowed && claim_look_at(old.data, &(struct stat){0}) == -ENOENT)
+        if (!old.overflowed && path_look_at(old.data, &(struct stat){0}) == -ENOENT)
             move(path->data, old.data);
     }
     return 0;
@@ -208,9 +208,9 @@ static int retire_run(const struct text *path, int descriptor, const struct trac
         return -EBUSY;
     int choice = choose_old_name(path, is_expendable_trace);
 
-    if (choice == 1 && claim_run_is_empty(descriptor, header))
+    if (choice == 1 && trace_file_run_is_empty(descriptor, header))
         return (int)SYSTEM(unlinkat, AT_FDCWD, path->data, 0);
-    bool has_older = choice == 1 && claim_read_header(old.data, &older);
+    bool has_older = choice == 1 && trace_file_read_header(old.data, &older);
     int error = choice < 0 ? choice : move(path->data, old.data);
 
     if (error != 0)
@@ -233,7 +233,7 @@ static int retire_other(const struct text *path, struct retirement *retirement, 
 
 static uint32_t runs_up_to(int descriptor, const struct trace_header *header)
 {
-    return header->replaced_runs + !claim_run_is_empty(descriptor, header);
+    return header->replaced_runs + !trace_file_run_is_empty(descriptor, header);
 }
 
 static int retire_open(const struct text *path, int descriptor, struct retirement *retirement)
@@ -242,7 +242,7 @@ static int retire_open(const struct text *path, int descriptor, struct retiremen
     struct stat status = {0};
 
     SYSTEM(fstat, descriptor, &status);
-    if (!claim_read_open_header(descriptor, &header))
+    if (!trace_file_read_open_header(descriptor, &header))
         return retire_other(path, retirement, status.st_size > 0);
     if (retirement->is_spared != NULL && retirement->is_spared(&header))
         return -EBUSY;
@@ -261,19 +261,19 @@ static bool changed_just_now(const struct stat *status)
 // An empty file may be the trace of a program that has yet to lock it.
 static bool is_in_use(const char *path, const struct stat *status)
 {
-    bool may_be_new = status->st_size == 0 && (status->st_mode & ACCESSPERMS) == CLAIM_MODE &&
+    bool may_be_new = status->st_size == 0 && (status->st_mode & ACCESSPERMS) == TRACE_FILE_MODE &&
                       changed_just_now(status);
 
-    for (int i = 0; may_be_new && i < PAUSES_FOR_A_LOCK && !claim_name_is_written(path); i++)
+    for (int i = 0; may_be_new && i < PAUSES_FOR_A_LOCK && !trace_file_name_is_written(path); i++)
         SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-    return claim_name_is_written(path);
+    return trace_file_name_is_written(path);
 }
 
 // Returns 0 when it is worth trying to create the file again.
 static int clear_away(const struct text *path, struct retirement *retirement)
 {
     struct stat status = {0};
-    int error = claim_look_at(path->data, &status);
+    int error = path_look_at(path->data, &status);
 
     if (error != 0)
         return error;
@@ -291,9 +291,9 @@ static int clear_away(const struct text *path, struct retirement *retirement)
         return -EBUSY;
     if (descriptor < 0)
         return descriptor == -ENOENT ? 0 : retire_other(path, retirement, status.st_size > 0);
-    if (!claim_lock(descriptor))
+    if (!trace_file_lock(descriptor))
         error = -EBUSY;
-    else if (claim_is_still_at(descriptor, path->data))
+    else if (trace_file_is_still_at(descriptor, path->data))
         error = retire_open(path, descriptor, retirement);
     SYSTEM(close, descriptor);
     return error;
@@ -313,22 +313,23 @@ static void count_runs_replaced_by_others(const struct text *path, uint32_t *cou
     struct trace_header header;
     struct stat status = {0};
 
-    if (choose_old_name(path, is_trace) != 1 || claim_look_at(old.data, &status) != 0 ||
+    if (choose_old_name(path, is_trace) != 1 || path_look_at(old.data, &status) != 0 ||
         !changed_just_now(&status))
         return;
-    int descriptor = claim_open_regular(old.data, O_RDONLY);
+    int descriptor = path_open_regular(old.data, O_RDONLY);
 
     if (descriptor < 0)
         return;
-    if (claim_read_open_header(descriptor, &header) && runs_up_to(descriptor, &header) > *count)
+    if (trace_file_read_open_header(descriptor, &header) &&
+        runs_up_to(descriptor, &header) > *count)
         *count = runs_up_to(descriptor, &header);
     SYSTEM(close, descriptor);
 }
 
-int retire_and_claim(const struct text *path, struct retirement *retirement)
+int retire_and_create(const struct text *path, struct retirement *retirement)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        int result = claim_new(path);
+        int result = trace_create(path);
 
         if (result >= 0 && retirement->foreign == NULL)
             count_runs_replaced_by_others(path, &retirement->replaced_runs);

@@ -20,7 +20,7 @@ struct retirement {
 // Returns the descriptor of a new file at `path`, or a negative error. A trace's run moves with it.
 // -EBUSY if that run is still being written, or `is_spared`; -ENODEV for a device, a pipe or a
 // socket.
-int retire_and_claim(const struct text *path, struct retirement *retirement);
+int retire_and_create(const struct text *path, struct retirement *retirement);
 
 // Moves one file. Returns 0 or a negative error.
 int retire_file(const struct text *path);

@@ -126,7 +126,7 @@ static bool join_ancestor(void)
 {
     struct trace_header header;
 
-    if (!claim_read_header(run.first.data, &header) ||
+    if (!trace_file_read_header(run.first.data, &header) ||
         !identity_is_self_or_ancestor(header.pid, header.kernel_start_time))
         return false;
     run.id = header.run_id;
@@ -149,14 +149,14 @@ static bool find_open_trace(uint32_t pid, int descriptor, struct trace_header *h
     text_cut(&run.first, size > 0 ? size : 0);
     return run.first.data[0] == '/' &&
            SYSTEM(newfstatat, AT_FDCWD, run.first.data, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           status.st_uid == SYSTEM(geteuid, 0) && claim_read_header(run.first.data, header) &&
+           status.st_uid == SYSTEM(geteuid, 0) && trace_file_read_header(run.first.data, header) &&
            header->pid == pid;
 }
 
 // Turns FIRST.RUN.PID into FIRST.
 static void cut_run_suffix(void)
 {
-    struct run_infix infix = claim_run_infix(run.id);
+    struct run_infix infix = run_infix(run.id);
 
     for (size_t at = 0; at < run.first.size; at++) {
         if (string_after(run.first.data + at, infix.text) != NULL)
@@ -185,9 +185,8 @@ static bool join_distant_ancestor(void)
 static void join_or_begin(void)
 {
     name_first_file();
-    output_pipe.is_chosen =
-        !run.privileged && !run.chose_nothing &&
-        (claim_descriptor_named(run.first.data) >= 0 || claim_is_fifo(run.first.data));
+    output_pipe.is_chosen = !run.privileged && !run.chose_nothing &&
+                            (path_descriptor(run.first.data) >= 0 || path_is_fifo(run.first.data));
     run.started =
         !run.privileged && (join_ancestor() || (run.chose_nothing && join_distant_ancestor()));
     if (!run.started)
@@ -231,11 +230,11 @@ static void set_number(struct text *path, size_t size, int number)
 static int create_numbered(struct text *path)
 {
     size_t size = path->size;
-    int result = claim_new(path);
+    int result = trace_create(path);
 
     for (int number = 2; result == -EEXIST && number <= MOST_IMAGES_OF_A_PID; number++) {
         set_number(path, size, number);
-        result = claim_new(path);
+        result = trace_create(path);
     }
     return result;
 }
@@ -247,7 +246,7 @@ static void name_later_file(struct text *path, uint32_t pid)
         text_cut(path, directory_size());
         add_expanded(path, string_file_name(run.pattern.data), pid);
     } else {
-        text_add(path, claim_run_infix(run.id).text);
+        text_add(path, run_infix(run.id).text);
         text_add_decimal(path, pid);
     }
 }
@@ -290,7 +289,7 @@ int run_create_beside(struct text *path)
 static int create_first_file(struct text *path)
 {
     struct retirement retirement = {.is_spared = is_of_same_job};
-    int result = retire_and_claim(path, &retirement);
+    int result = retire_and_create(path, &retirement);
 
     run.replaced_runs = result >= 0 ? retirement.replaced_runs : 0;
     run.foreign = retirement.foreign;

@@ -43,10 +43,10 @@ static int create_copy(const struct member *member)
     if (error != 0)
         return error;
     // The name may be left from a run whose trace was deleted.
-    if (!claim_read_header(path.data, &present) || present.run_id != member->header.run_id)
+    if (!trace_file_read_header(path.data, &present) || present.run_id != member->header.run_id)
         retire_file(&path);
     int descriptor = system_open(path.data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW,
-                                 (int)(status.st_mode & DEFFILEMODE) | CLAIM_MODE);
+                                 (int)(status.st_mode & DEFFILEMODE) | TRACE_FILE_MODE);
 
     if (descriptor >= 0 && status.st_uid != SYSTEM(geteuid, 0))
         SYSTEM(fchown, descriptor, status.st_uid, status.st_gid);
@@ -96,7 +96,7 @@ static int fill_copy(int copy, const struct trace_snapshot *snapshot, const stru
     static struct trace_header header;
     static struct trace_snapshot last;
 
-    if (!claim_read_open_header(member->descriptor, &header))
+    if (!trace_file_read_open_header(member->descriptor, &header))
         return -EIO;
     uint64_t end = header.length, now = trace_snapshot_ticks(snapshot, &header);
 
@@ -153,7 +153,7 @@ static int remove_copy(const struct member *member, int error, void *snapshot)
     struct trace_header header;
 
     name_copy(&name, snapshot, member);
-    if (error == 0 && !name.overflowed && claim_read_header(name.data, &header) &&
+    if (error == 0 && !name.overflowed && trace_file_read_header(name.data, &header) &&
         header.image_id == member->header.image_id)
         SYSTEM(unlinkat, AT_FDCWD, name.data, 0);
     return 0;

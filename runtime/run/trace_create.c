@@ -18,61 +18,61 @@ int trace_file_usual_descriptor(void)
     return (limit > HIGHEST_DESCRIPTOR ? HIGHEST_DESCRIPTOR : (int)limit) - DESCRIPTOR_MARGIN;
 }
 
-int claim_look_at(const char *path, struct stat *status)
+int path_look_at(const char *path, struct stat *status)
 {
     return (int)SYSTEM(newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 
 // Opening a device can have effects, so look first.
-int claim_open_regular(const char *path, int flags)
+int path_open_regular(const char *path, int flags)
 {
     struct stat status = {0};
-    int error = claim_look_at(path, &status);
+    int error = path_look_at(path, &status);
 
     if (error == 0 && !S_ISREG(status.st_mode))
         return -ENODEV;
     return error != 0 ? error : system_open(path, flags | O_NOFOLLOW, 0);
 }
 
-bool claim_lock(int descriptor)
+bool trace_file_lock(int descriptor)
 {
     long error = SYSTEM(fcntl, descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
 
     return error != -EAGAIN && error != -EACCES;
 }
 
-bool claim_is_still_at(int descriptor, const char *path)
+bool trace_file_is_still_at(int descriptor, const char *path)
 {
     struct stat opened = {0}, named = {0};
 
     if (SYSTEM(fstat, descriptor, &opened) != 0)
         return true;
-    int error = claim_look_at(path, &named);
+    int error = path_look_at(path, &named);
 
     if (error != 0)
         return error != -ENOENT;
     return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-bool claim_read_open_header(int descriptor, struct trace_header *header)
+bool trace_file_read_open_header(int descriptor, struct trace_header *header)
 {
     return SYSTEM(pread64, descriptor, header, sizeof *header, 0) == sizeof *header &&
            memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0;
 }
 
-bool claim_read_header(const char *path, struct trace_header *header)
+bool trace_file_read_header(const char *path, struct trace_header *header)
 {
-    int descriptor = claim_open_regular(path, O_RDONLY);
+    int descriptor = path_open_regular(path, O_RDONLY);
 
     if (descriptor < 0)
         return false;
-    bool found = claim_read_open_header(descriptor, header);
+    bool found = trace_file_read_open_header(descriptor, header);
 
     SYSTEM(close, descriptor);
     return found;
 }
 
-struct trace_outcome claim_read_outcome(int descriptor)
+struct trace_outcome trace_file_read_outcome(int descriptor)
 {
     struct trace_outcome outcome;
 
@@ -83,9 +83,9 @@ struct trace_outcome claim_read_outcome(int descriptor)
     return outcome;
 }
 
-bool claim_run_is_empty(int descriptor, const struct trace_header *header)
+bool trace_file_run_is_empty(int descriptor, const struct trace_header *header)
 {
-    struct trace_outcome outcome = claim_read_outcome(descriptor);
+    struct trace_outcome outcome = trace_file_read_outcome(descriptor);
     struct trace_segment segment = {0};
 
     if (outcome.segment.size == 0 || outcome.forked != 0 || outcome.executed != 0)
@@ -98,20 +98,22 @@ bool claim_run_is_empty(int descriptor, const struct trace_header *header)
     return true;
 }
 
-int claim_new(const struct text *path)
+int trace_create(const struct text *path)
 {
     if (path->overflowed)
         return -ENAMETOOLONG;
-    int descriptor = system_open(path->data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, CLAIM_MODE);
+    int descriptor =
+        system_open(path->data, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, TRACE_FILE_MODE);
 
     // Until it is locked, another program may move it aside.
-    if (descriptor < 0 || (claim_lock(descriptor) && claim_is_still_at(descriptor, path->data)))
+    if (descriptor < 0 ||
+        (trace_file_lock(descriptor) && trace_file_is_still_at(descriptor, path->data)))
         return descriptor;
     SYSTEM(close, descriptor);
     return -EEXIST;
 }
 
-struct run_infix claim_run_infix(uint64_t run_id)
+struct run_infix run_infix(uint64_t run_id)
 {
     struct run_infix infix = {".0000000000000000."};
 
@@ -120,7 +122,7 @@ struct run_infix claim_run_infix(uint64_t run_id)
     return infix;
 }
 
-int claim_visit_neighbours(const char *file, neighbour_visitor *visit, void *context)
+int path_visit_neighbours(const char *file, neighbour_visitor *visit, void *context)
 {
     static struct text path;
     static _Alignas(struct dirent64) char entries[8192];
@@ -148,14 +150,14 @@ int claim_visit_neighbours(const char *file, neighbour_visitor *visit, void *con
     return size < 0 ? (int)size : result;
 }
 
-bool claim_is_written(int descriptor)
+bool trace_file_is_written(int descriptor)
 {
     struct flock lock = {.l_type = F_WRLCK};
 
     return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-bool claim_is_abandoned(int descriptor)
+bool trace_file_is_abandoned(int descriptor)
 {
     struct flock lock = {.l_type = F_WRLCK};
 
@@ -188,21 +190,21 @@ static bool is_in_list_of_locks(uint64_t inode)
     return search.found;
 }
 
-bool claim_name_is_written(const char *path)
+bool trace_file_name_is_written(const char *path)
 {
     struct stat status = {0};
-    int descriptor = claim_open_regular(path, O_RDONLY);
+    int descriptor = path_open_regular(path, O_RDONLY);
 
     if (descriptor < 0)
-        return descriptor == -EACCES && claim_look_at(path, &status) == 0 &&
+        return descriptor == -EACCES && path_look_at(path, &status) == 0 &&
                is_in_list_of_locks(status.st_ino);
-    bool written = claim_is_written(descriptor);
+    bool written = trace_file_is_written(descriptor);
 
     SYSTEM(close, descriptor);
     return written;
 }
 
-int claim_descriptor_named(const char *path)
+int path_descriptor(const char *path)
 {
     const char *digits = string_after(path, "/dev/fd/");
     uint64_t number;
@@ -217,10 +219,10 @@ int claim_descriptor_named(const char *path)
 }
 
 // Another user's could be there to catch the trace, which gives away the address space's layout.
-bool claim_is_fifo(const char *path)
+bool path_is_fifo(const char *path)
 {
     struct stat status = {0};
 
-    return claim_look_at(path, &status) == 0 && S_ISFIFO(status.st_mode) &&
+    return path_look_at(path, &status) == 0 && S_ISFIFO(status.st_mode) &&
            (status.st_uid == 0 || status.st_uid == SYSTEM(geteuid, 0));
 }

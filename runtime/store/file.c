@@ -78,7 +78,7 @@ static int borrow(void)
     if (is_ours(kept, &status))
         return kept;
     kept = -1;
-    int error = claim_look_at(path.data, &status);
+    int error = path_look_at(path.data, &status);
     int descriptor = error != 0                    ? error
                      : is_same(&status, &identity) ? guard_open(path.data)
                                                    : -ESTALE;
@@ -167,7 +167,7 @@ int file_create(void)
 int file_recreate(void)
 {
     file_close();
-    int descriptor = claim_new(&path);
+    int descriptor = trace_create(&path);
 
     return adopt(descriptor == -EEXIST ? run_create_beside(&path) : descriptor);
 }
@@ -226,7 +226,7 @@ int file_map(uint64_t offset, size_t size, char **address, int sharing)
                                    : memory_map_unlocked(size, rights, sharing, descriptor, offset);
 
     // The mapping keeps the lock once the descriptor is closed. Usually it is held already.
-    claim_lock(descriptor);
+    trace_file_lock(descriptor);
     if (result >= 0)
         *address = (char *)result;
     return give_back(descriptor, result);

@@ -124,7 +124,7 @@ static bool holds_expendable_run(FILE *stream)
 
 bool compressed_file_is_expendable(const char *path)
 {
-    int file = claim_open_regular(path, O_RDONLY), unpacked = -1;
+    int file = path_open_regular(path, O_RDONLY), unpacked = -1;
     char magic[2];
     pid_t pid = 0;
 

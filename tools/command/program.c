@@ -64,7 +64,7 @@ bool program_uses(char *const *words, const char *path)
 bool program_is_static(const char *name)
 {
     char *path = find_program(name);
-    int descriptor = path ? claim_open_regular(path, O_RDONLY) : -1;
+    int descriptor = path ? path_open_regular(path, O_RDONLY) : -1;
     Elf64_Ehdr header;
     Elf64_Phdr segment;
 

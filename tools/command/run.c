@@ -180,7 +180,7 @@ int command_run(char **arguments)
     if (compressor && strchr(output, '%'))
         return complain(STATUS_USAGE, "a compressed trace is one file, so its name takes no %%.");
     if (!sink_is_stream(output) && program_uses(options.program, output) &&
-        !claim_read_header(output, &(struct trace_header){0}))
+        !trace_file_read_header(output, &(struct trace_header){0}))
         return complain(STATUS_RUN_FAILED,
                         "cannot write %s: the command to run needs that file. Choose another name "
                         "with -o.",

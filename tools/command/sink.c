@@ -16,7 +16,7 @@
 
 bool sink_is_stream(const char *output)
 {
-    return claim_descriptor_named(output) >= 0 || claim_is_fifo(output);
+    return path_descriptor(output) >= 0 || path_is_fifo(output);
 }
 
 static int take_descriptor(int named)
@@ -46,7 +46,7 @@ static int hold_file(struct sink *sink)
 
     free(directory);
     text_set(&path, sink->name);
-    int descriptor = error ? error : claim_new(&path);
+    int descriptor = error ? error : trace_create(&path);
 
     sink->is_new_file = descriptor >= 0;
     sink->is_taken = descriptor == -EEXIST;
@@ -54,18 +54,18 @@ static int hold_file(struct sink *sink)
         return descriptor;
     if (lstat(sink->name, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
         return S_ISDIR(status.st_mode) ? -EISDIR : -ENODEV;
-    if (claim_name_is_written(sink->name))
+    if (trace_file_name_is_written(sink->name))
         return -EBUSY;
-    sink->descriptor = claim_open_regular(sink->name, O_RDWR);
-    return sink->descriptor < 0 || claim_lock(sink->descriptor) ? 0 : -EBUSY;
+    sink->descriptor = path_open_regular(sink->name, O_RDWR);
+    return sink->descriptor < 0 || trace_file_lock(sink->descriptor) ? 0 : -EBUSY;
 }
 
 // Returns a descriptor or a negative error; or 0, for a file that `is_taken`.
 static int open_output(struct sink *sink, const char *output)
 {
-    if (claim_descriptor_named(output) >= 0)
-        return take_descriptor(claim_descriptor_named(output));
-    if (!claim_is_fifo(output))
+    if (path_descriptor(output) >= 0)
+        return take_descriptor(path_descriptor(output));
+    if (!path_is_fifo(output))
         return hold_file(sink);
 
     int descriptor = open(output, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
@@ -116,7 +116,7 @@ static bool replace_file(struct sink *sink)
 
     close(sink->descriptor);
     text_set(&path, sink->name);
-    sink->descriptor = retire_and_claim(&path, &retirement);
+    sink->descriptor = retire_and_create(&path, &retirement);
     if (retirement.foreign)
         complain(STATUS_SUCCESS, "what was in %s is kept as %s.", sink->name, retirement.foreign);
     return sink->descriptor >= 0 || fail_to_write(sink, sink->descriptor);
@@ -138,7 +138,7 @@ bool sink_begin(struct sink *sink)
 
 void sink_abandon(struct sink *sink)
 {
-    if (sink->is_new_file && claim_is_still_at(sink->descriptor, sink->name))
+    if (sink->is_new_file && trace_file_is_still_at(sink->descriptor, sink->name))
         unlink(sink->name);
     close(sink->descriptor);
     free(sink->name);

@@ -51,7 +51,7 @@ char *spool_create(void)
 static int visit(const char *spool, neighbour_visitor *visitor, void *context)
 {
     char *inside = memory_format("%s/", spool);
-    int result = claim_visit_neighbours(inside, visitor, context);
+    int result = path_visit_neighbours(inside, visitor, context);
 
     free(inside);
     return result;
@@ -60,8 +60,8 @@ static int visit(const char *spool, neighbour_visitor *visitor, void *context)
 // A forked child holds its parent's file until it has one of its own.
 static int check_writer(const struct text *path, void *unused)
 {
-    int descriptor = claim_open_regular(path->data, O_RDONLY);
-    bool is_written = descriptor >= 0 && claim_is_written(descriptor);
+    int descriptor = path_open_regular(path->data, O_RDONLY);
+    bool is_written = descriptor >= 0 && trace_file_is_written(descriptor);
 
     (void)unused;
     if (descriptor >= 0)
@@ -82,8 +82,9 @@ bool spool_is_written(const char *spool)
 static int stop_at_trace(const struct text *path, void *needs_calls)
 {
     struct member member;
-    bool found = member_open(&member, path->data, O_RDONLY) == 0 &&
-                 !(*(bool *)needs_calls && claim_run_is_empty(member.descriptor, &member.header));
+    bool found =
+        member_open(&member, path->data, O_RDONLY) == 0 &&
+        !(*(bool *)needs_calls && trace_file_run_is_empty(member.descriptor, &member.header));
 
     member_close(&member);
     return found;
@@ -105,7 +106,7 @@ static int keep_if_later(const struct text *path, void *context)
     struct last_image *last = context;
     struct trace_header header;
 
-    if (claim_read_header(path->data, &header) && header.pid == last->pid &&
+    if (trace_file_read_header(path->data, &header) && header.pid == last->pid &&
         !(header.flags & TRACE_PROCESS_SNAPSHOT) && header.start_unix_ns > last->start_unix_ns)
         *last = (struct last_image){header.pid, header.start_unix_ns, *path};
     return 0;

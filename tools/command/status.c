@@ -100,7 +100,7 @@ static int compare_numbers(const void *left, const void *right)
 
 static void list_snapshots(struct listing *listing)
 {
-    claim_visit_neighbours(listing->named->path, collect_snapshot, listing);
+    path_visit_neighbours(listing->named->path, collect_snapshot, listing);
     array_sort(&listing->snapshots, compare_numbers);
     array_each(snapshot, &listing->snapshots) {
         time_t seconds = (time_t)(snapshot->unix_ns / 1000000000);

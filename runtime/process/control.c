@@ -1,5 +1,0 @@
-#include "runtime/process/control.h"
-
-void control_prepare(void)
-{
-}
