@@ -4,7 +4,6 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/load/heap_warnings.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { MOST_PROCESSES_NAMED = 8, MOST_FUNCTIONS_NAMED = 50 };

@@ -3,7 +3,6 @@
 #include "analyzer/base/units.h"
 #include "analyzer/read/listing.h"
 #include "analyzer/read/missing_traces.h"
-#include "analyzer/read/pack_file.h"
 #include "analyzer/read/stream.h"
 
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 #include "analyzer/read/snapshot_range.h"
 
-#include "analyzer/base/amount.h"
 #include "analyzer/base/units.h"
 #include "analyzer/read/input_search.h"
 

@@ -2,7 +2,6 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/settings/table.h"
-#include "trace_format.h"
 #include "trace_unseen.h"
 
 #include <string.h>
