@@ -6,7 +6,6 @@
 #include "analyzer/cli/own_files.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/read/file.h"
-#include "analyzer/read/pack_file.h"
 #include "analyzer/read/stream.h"
 
 #include <errno.h>

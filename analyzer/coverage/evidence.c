@@ -1,22 +1,20 @@
 #include "analyzer/coverage/evidence.h"
 
-#include "analyzer/read/cursor.h"
+#include "analyzer/read/image_reader.h"
 #include "trace_coverage.h"
 
-static struct module_evidence *module_of(struct evidence *evidence, const struct resolver *resolver,
-                                         uint16_t id)
+static struct module_evidence *module_of(struct evidence *evidence, uint16_t id)
 {
-    uint32_t module = resolver_module(resolver, id);
+    uint32_t module = resolver_module(evidence->resolver, id);
 
     return module == NONE ? NULL : &evidence->modules.items[module];
 }
 
-static void add_record(struct evidence *evidence, struct resolver *resolver,
-                       const struct trace_record *record)
+static void add_record(struct evidence *evidence, const struct trace_record *record)
 {
-    struct module_evidence *callee = module_of(evidence, resolver, record->callee_module);
-    struct module_evidence *caller = module_of(evidence, resolver, record->call_site_module);
-    struct module_evidence *host = module_of(evidence, resolver, record->hook_site_module);
+    struct module_evidence *callee = module_of(evidence, record->callee_module);
+    struct module_evidence *caller = module_of(evidence, record->call_site_module);
+    struct module_evidence *host = module_of(evidence, record->hook_site_module);
     int64_t calls = amount_of_unsigned(record->counters.calls);
 
     if (record->flags & TRACE_RECORD_SAMPLE) {
@@ -28,17 +26,16 @@ static void add_record(struct evidence *evidence, struct resolver *resolver,
         sightings_add(&caller->places, record->call_site - 1, 0);
     if (record->flags & TRACE_RECORD_NAMED)
         return;
-    sightings_add(&evidence->functions, resolver_callee(resolver, record), calls);
+    sightings_add(&evidence->functions, resolver_callee(evidence->resolver, record), calls);
     if (host) {
         sightings_add(&host->places, record->hook_site - 1, 0);
         sightings_add(&host->entries, record->hook_site, calls);
     }
 }
 
-// False if some of it is damaged. The cursor is at the segment's start.
-static bool add_blocks(struct evidence *evidence, const struct resolver *resolver,
-                       struct cursor *cursor, uint32_t size)
+static bool add_blocks(void *context, struct cursor *cursor, uint32_t size)
 {
+    struct evidence *evidence = context;
     struct trace_coverage head;
     struct trace_block block;
 
@@ -53,46 +50,13 @@ static bool add_blocks(struct evidence *evidence, const struct resolver *resolve
             return false;
 
         uint16_t id = trace_block_module(block.place);
-        struct module_evidence *module = module_of(evidence, resolver, id);
+        struct module_evidence *module = module_of(evidence, id);
 
         if (module)
             sightings_add(&module->blocks, trace_block_address(block.place),
                           amount_of_unsigned(block.count));
-        is_whole &= module || id == 0 || resolver->image->file.live;
+        is_whole &= module || id == 0 || evidence->resolver->image->file.live;
     }
-    return is_whole;
-}
-
-static bool read_extras(struct evidence *evidence, const struct resolver *resolver,
-                        const struct trace_file *file)
-{
-    struct cursor cursor;
-    bool is_whole = true;
-
-    cursor_open(&cursor, file->descriptor, file->size);
-    array_each(extra, &resolver->image->extras) {
-        cursor.offset = extra->offset;
-        if (extra->segment.type == TRACE_SEGMENT_COVERAGE)
-            is_whole &= add_blocks(evidence, resolver, &cursor, extra->segment.size);
-    }
-    cursor_close(&cursor);
-    return is_whole;
-}
-
-static bool add_extras(struct evidence *evidence, const struct resolver *resolver, const char *path)
-{
-    struct trace_file file;
-    struct error error = {0};
-
-    if (trace_file_open(&file, path, &error) != FILE_IS_TRACE) {
-        error_free(&error);
-        return false;
-    }
-
-    bool is_whole = file.header.image_id == resolver->image->file.header.image_id &&
-                    read_extras(evidence, resolver, &file);
-
-    trace_file_close(&file);
     return is_whole;
 }
 
@@ -101,15 +65,16 @@ void evidence_add_image(struct evidence *evidence, struct resolver *resolver, co
     const struct image *image = resolver->image;
     uint32_t flags = image->file.header.flags;
 
+    evidence->resolver = resolver;
     while (evidence->modules.count < resolver->modules.count)
         array_append(&evidence->modules, (struct module_evidence){0});
     array_each(thread, &image->threads) {
         if (thread->fields.paused != 0 || thread->fields.flags & TRACE_THREAD_PAUSED)
             evidence->doubts |= DOUBT_PAUSED;
         array_each(record, &thread->records)
-            add_record(evidence, resolver, record);
+            add_record(evidence, record);
     }
-    if (!add_extras(evidence, resolver, path)) {
+    if (!image_read_extras(image, path, TRACE_SEGMENT_COVERAGE, add_blocks, evidence)) {
         profile_warn_of_topic(
             resolver->profile, TOPIC_COVERAGE, true,
             memory_format("Some of the line counts in %s are damaged or gone.", path));

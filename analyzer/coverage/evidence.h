@@ -12,6 +12,7 @@ struct module_evidence {
 };
 
 struct evidence {
+    struct resolver *resolver;
     ARRAY(struct module_evidence) modules; // like the profile's
     struct sightings functions;            // calls, with the profile's index for an address
     unsigned doubts;                       // that apply to all code

@@ -1,6 +1,8 @@
 // Within a routine a line has the count of its most frequent part, as a loop's has its test's.
 #include "analyzer/coverage/line_counts.h"
 
+#include "analyzer/base/search.h"
+
 struct line_part {
     uint32_t line; // in the coverage
     int64_t count;
@@ -33,17 +35,8 @@ static void note_inlined(struct counter *counter, uint64_t address)
 // The first at or after `address`.
 static const struct step *step_at(const struct listing *listing, uint64_t address)
 {
-    size_t low = 0, high = listing->steps.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (listing->steps.items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return listing->steps.items + low;
+    return listing->steps.items +
+           count_leading(listing->steps.items, listing->steps.count, item->address < address);
 }
 
 static bool does_work(const struct step *step)

@@ -3,6 +3,7 @@
 #include "analyzer/elf/range_map.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/search.h"
 
 void range_map_add(struct range_map *map, uint64_t start, uint64_t end, uint32_t value)
 {
@@ -18,15 +19,7 @@ static int compare_starts(const void *left, const void *right)
 // How many ranges start at or before `address`.
 static size_t count_started(const struct range_map *map, uint64_t address)
 {
-    size_t low = 0, high = map->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (map->ranges.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_leading(map->ranges.items, map->ranges.count, item->start <= address);
 }
 
 // The last piece is empty, and marks the end.

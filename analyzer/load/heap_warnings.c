@@ -13,8 +13,6 @@ enum { HEAP_TO_NEGLIGIBLE = 20 };
 // Alone, a scan that failed gives no figure. Beside one that ran, it makes the sum too low.
 #define NO_SCAN "The lost blocks of "
 
-#define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
-
 static void warn_of_missing_wrappers(struct profile *profile, const char *program, uint32_t probes)
 {
     bool lacks_heap = (probes & (TRACE_WANTS_HEAP | TRACE_PROBE_HEAP)) == TRACE_WANTS_HEAP;

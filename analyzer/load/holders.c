@@ -1,7 +1,7 @@
 #include "analyzer/load/holders.h"
 
 #include "analyzer/load/repair.h"
-#include "analyzer/read/cursor.h"
+#include "analyzer/read/image_reader.h"
 #include "trace_holdings.h"
 
 // Well above what the runtime writes.
@@ -12,19 +12,15 @@ struct holding_list {
     uint32_t total;
 };
 
-static bool read_segment(struct cursor *cursor, const struct image_extra *extra,
-                         struct holding_list *list)
+static bool read_segment(void *context, struct cursor *cursor, uint32_t size)
 {
-    size_t size = extra->segment.size;
+    struct holding_list *list = context;
 
     if (size > LARGEST_SEGMENT)
         return false;
 
     struct trace_holdings *head = memory_allocate(1, size);
     const struct trace_holding *items = (const void *)(head + 1);
-
-    cursor->offset = extra->offset;
-
     bool is_whole = cursor_read(cursor, head, size) && head->segment.size == size &&
                     head->seal == trace_seal(trace_payload_hash(&head->segment)) &&
                     head->count <= (size - sizeof *head) / sizeof *items;
@@ -34,29 +30,6 @@ static bool read_segment(struct cursor *cursor, const struct image_extra *extra,
     list->total = head->total;
     free(head);
     return is_whole;
-}
-
-static bool read_holdings(const struct image *image, const char *path, struct holding_list *list)
-{
-    struct trace_file file;
-    struct cursor cursor;
-    struct error error = {0};
-
-    if (trace_file_open(&file, path, &error) != FILE_IS_TRACE) {
-        error_free(&error);
-        return false;
-    }
-
-    bool is_whole = file.header.image_id == image->file.header.image_id;
-
-    cursor_open(&cursor, file.descriptor, file.size);
-    array_each(extra, &image->extras) {
-        if (extra->segment.type == TRACE_SEGMENT_HOLDINGS)
-            is_whole = is_whole && read_segment(&cursor, extra, list);
-    }
-    cursor_close(&cursor);
-    trace_file_close(&file);
-    return is_whole && list->rows.count == list->total;
 }
 
 static bool is_sensible(const struct holding_list *list, const struct image *image,
@@ -177,7 +150,8 @@ void add_holders(struct resolver *resolver, const char *path)
 
     index_heap_rows(&rows, image);
     if (image->damage.lost_records == 0 && image->damage.bad_threads == 0 &&
-        read_holdings(image, path, &list) && is_sensible(&list, image, &rows)) {
+        image_read_extras(image, path, TRACE_SEGMENT_HOLDINGS, read_segment, &list) &&
+        list.rows.count == list.total && is_sensible(&list, image, &rows)) {
         array_each(holding, &list.rows)
             array_append(&resolver->profile->holders,
                          describe(resolver, holding, holding - list.rows.items + 1));

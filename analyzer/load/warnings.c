@@ -8,8 +8,6 @@
 
 enum { MOST_PROCESSES_NAMED = 8, MOST_FUNCTIONS_NAMED = 50 };
 
-#define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
-
 static void warn_of_replaced_runs(struct profile *profile, const struct inputs *inputs)
 {
     const struct replacement *most = inputs->replacements.items;

@@ -32,6 +32,18 @@ uint32_t profile_path(struct profile *profile, struct path path)
     return *slot;
 }
 
+uint32_t profile_site(struct profile *profile, struct map *index, struct site site)
+{
+    uint32_t *slot = map_slot(index, map_pair(site.module, site.source.line),
+                              site.source.line ? (uintptr_t)site.source.file : site.address);
+
+    if (*slot == NONE)
+        *slot = array_append(&profile->sites, site);
+    else if (site.address < profile->sites.items[*slot].address)
+        profile->sites.items[*slot].address = site.address;
+    return *slot;
+}
+
 uint32_t profile_metric(const struct profile *profile, const char *name)
 {
     array_each(metric, &profile->metrics) {

@@ -256,8 +256,9 @@ static inline struct rows *profile_rows(const struct profile *profile, int table
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-// Finds or adds.
+// Each finds or adds. `index` is of all the sites so far; a line that has several addresses is one.
 uint32_t profile_path(struct profile *profile, struct path path);
+uint32_t profile_site(struct profile *profile, struct map *index, struct site site);
 
 // Its index, or NONE.
 uint32_t profile_metric(const struct profile *profile, const char *name);
@@ -339,6 +340,8 @@ uint32_t profile_sampled_metric(const struct profile *profile, uint32_t thread);
 
 // The same warning is kept once.
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define warn_of_loss(profile, ...) ((profile)->complete = false, profile_warn(profile, __VA_ARGS__))
 
 // `text` is allocated, and is freed here.
 void profile_warn_of_topic(struct profile *profile, enum topic topic, bool is_loss, char *text);

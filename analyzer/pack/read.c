@@ -1,10 +1,11 @@
 // A pack's header and sections: their checks, and their decompression.
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/verify.h"
-#include "analyzer/read/pack_file.h"
+#include "analyzer/read/cursor.h"
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 static bool fail_to_read(struct decoder *decoder, const struct cursor *cursor)
@@ -121,9 +122,12 @@ bool pack_read(struct profile *profile, const char *path, struct error *error)
 {
     struct decoder decoder = {.profile = profile, .path = path, .error = error};
     struct cursor cursor;
+    struct stat status;
+    int descriptor = open_regular_file(path, &status);
 
-    if (!pack_file_open(&cursor, path))
+    if (descriptor < 0)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    cursor_open(&cursor, descriptor, status.st_size);
     decoder.budget = FREE_COST + cursor.end * COST_PER_FILE_BYTE;
 
     bool success = read_header(&decoder, &cursor) && read_sections(&decoder, &cursor) &&
@@ -133,7 +137,8 @@ bool pack_read(struct profile *profile, const char *path, struct error *error)
         finish_warnings(&decoder);
     else
         profile->warnings.count = 0;
-    pack_file_close(&cursor);
+    cursor_close(&cursor);
+    close(descriptor);
     array_free(&decoder.strings);
     array_free(&decoder.unknown_metrics);
     return success;

@@ -158,6 +158,18 @@ enum file_verdict trace_file_open(struct trace_file *file, const char *path, str
     return verdict;
 }
 
+int trace_file_reopen(const char *path, uint64_t image_id)
+{
+    struct trace_file file;
+    struct error error = {0};
+    bool is_open = trace_file_open(&file, path, &error) == FILE_IS_TRACE;
+
+    error_free(&error);
+    if (is_open && file.header.image_id != image_id)
+        trace_file_close(&file);
+    return is_open && file.header.image_id == image_id ? file.descriptor : -1;
+}
+
 void trace_file_close(struct trace_file *file)
 {
     close(file->descriptor);

@@ -6,6 +6,8 @@
 #include "trace_outcome.h"
 #include "trace_snapshot.h"
 
+#define PACK_MAGIC "\211cpack\r\n"
+
 enum file_verdict {
     FILE_IS_TRACE,
     FILE_IS_FOREIGN,  // nothing shows that it was ever a trace
@@ -25,6 +27,9 @@ struct trace_file {
 
 // With any verdict but FILE_IS_TRACE, `error` says why and nothing is left open.
 enum file_verdict trace_file_open(struct trace_file *file, const char *path, struct error *error);
+
+// A descriptor for the file at `path`, if it is still that image's trace; or -1.
+int trace_file_reopen(const char *path, uint64_t image_id);
 
 void trace_file_close(struct trace_file *file);
 

@@ -7,6 +7,7 @@
 #include "analyzer/read/verify.h"
 
 #include <string.h>
+#include <unistd.h>
 
 // Far above what a command, a module or a thread needs, and a bound on what a bad size can cost.
 enum { LARGEST_SEALED_SEGMENT = 1 << 20 };
@@ -327,4 +328,24 @@ bool image_read(struct image *image, const char *path, struct error *error)
     verify_threads(image);
     update_live_threads(image);
     return true;
+}
+
+bool image_read_extras(const struct image *image, const char *path, uint32_t type,
+                       extra_reader *read, void *context)
+{
+    int descriptor = trace_file_reopen(path, image->file.header.image_id);
+    struct cursor cursor;
+    bool is_whole = true;
+
+    if (descriptor < 0)
+        return false;
+    cursor_open(&cursor, descriptor, INT64_MAX);
+    array_each(extra, &image->extras) {
+        cursor.offset = extra->offset;
+        if (extra->segment.type == type)
+            is_whole &= read(context, &cursor, extra->segment.size);
+    }
+    cursor_close(&cursor);
+    close(descriptor);
+    return is_whole;
 }

@@ -3,8 +3,9 @@
 #include "analyzer/base/intern.h"
 #include "analyzer/base/names.h"
 #include "analyzer/read/bomb_guard.h"
+#include "analyzer/read/cursor.h"
 #include "analyzer/read/decompress.h"
-#include "analyzer/read/pack_file.h"
+#include "analyzer/read/file.h"
 #include "analyzer/read/scratch.h"
 #include "trace_stream.h"
 

@@ -1,6 +1,7 @@
 #include "analyzer/read/verify.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/base/search.h"
 
 // Records are kept or left out in order, and move down over those left out.
 struct renumbering {
@@ -21,22 +22,14 @@ static size_t range_end(const struct renumbering *renumbering, size_t range)
 static uint32_t new_id(const struct renumbering *renumbering, uint32_t id)
 {
     const struct record_range *ranges = renumbering->thread->ranges.items;
-    size_t low = 0, high = renumbering->thread->ranges.count;
+    size_t started = count_leading(ranges, renumbering->thread->ranges.count, item->first_id <= id);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (ranges[middle].first_id <= id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    if (started == 0)
         return RECORD_LOST;
 
-    size_t index = (size_t)ranges[low - 1].first_index + (id - ranges[low - 1].first_id);
+    size_t index = (size_t)ranges[started - 1].first_index + (id - ranges[started - 1].first_id);
 
-    if (index >= range_end(renumbering, low - 1) || renumbering->new_ids[index] == 0)
+    if (index >= range_end(renumbering, started - 1) || renumbering->new_ids[index] == 0)
         return RECORD_LOST;
     return renumbering->new_ids[index];
 }

@@ -125,22 +125,13 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
     return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
 }
 
-// A line that the compiler duplicated is still one site.
 static uint32_t find_site(struct resolver *resolver, const struct place *place, uint32_t level)
 {
     struct site site = {.module = place->module, .address = place->address + 1};
 
     if (level < place->frame_count && place->frames[level].source.line != 0)
         site.source = resolver_source(resolver->profile, place->frames[level].source);
-
-    uint32_t *slot = map_slot(&resolver->site_index, map_pair(site.module, site.source.line),
-                              site.source.line ? (uintptr_t)site.source.file : site.address);
-
-    if (*slot == NONE)
-        *slot = array_append(&resolver->profile->sites, site);
-    else if (site.address < resolver->profile->sites.items[*slot].address)
-        resolver->profile->sites.items[*slot].address = site.address;
-    return *slot;
+    return profile_site(resolver->profile, &resolver->site_index, site);
 }
 
 uint32_t resolver_site(struct resolver *resolver, struct origin origin)

@@ -110,42 +110,36 @@ struct source resolver_source(struct profile *profile, struct source_line source
     return (struct source){intern(&profile->strings, source.file), source.file ? source.line : 0};
 }
 
-static struct function function_named(const char *name, uint32_t module)
+// For those that are known by their names alone, which are interned.
+static uint32_t find_by_name(struct resolver *resolver, uint64_t key, struct function function)
 {
-    return (struct function){.name = name, .symbol = name, .signature = name, .module = module};
+    uint32_t *slot = map_slot(&resolver->function_index, key, (uintptr_t)function.name);
+
+    function.symbol = function.signature = function.name;
+    if (*slot == NONE)
+        *slot = array_append(&resolver->profile->functions, function);
+    return *slot;
 }
 
 uint32_t resolver_marker(struct resolver *resolver, const char *name)
 {
-    struct function marker = function_named(intern(&resolver->profile->strings, name), NONE);
-    uint32_t *slot = map_slot(&resolver->function_index, KEY_OF_MARKER, (uintptr_t)marker.name);
-
-    marker.is_marker = true;
-    if (*slot == NONE)
-        *slot = array_append(&resolver->profile->functions, marker);
-    return *slot;
+    name = intern(&resolver->profile->strings, name);
+    return find_by_name(resolver, KEY_OF_MARKER,
+                        (struct function){.name = name, .module = NONE, .is_marker = true});
 }
 
 uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name)
 {
-    uint32_t *slot = map_slot(&resolver->function_index, KEY_OF_GROUP(module), (uintptr_t)name);
-
-    if (*slot == NONE)
-        *slot = array_append(&resolver->profile->functions, function_named(name, module));
-    return *slot;
+    return find_by_name(resolver, KEY_OF_GROUP(module),
+                        (struct function){.name = name, .module = module});
 }
 
 // One for all processes, wherever and however often the code was placed.
 static uint32_t given_function(struct resolver *resolver, enum function_kind kind, const char *name)
 {
-    struct function function = function_named(intern(&resolver->profile->strings, name), NONE);
-    uint32_t *slot =
-        map_slot(&resolver->function_index, KEY_OF_GIVEN(kind), (uintptr_t)function.name);
-
-    function.kind = kind;
-    if (*slot == NONE)
-        *slot = array_append(&resolver->profile->functions, function);
-    return *slot;
+    name = intern(&resolver->profile->strings, name);
+    return find_by_name(resolver, KEY_OF_GIVEN(kind),
+                        (struct function){.name = name, .module = NONE, .kind = kind});
 }
 
 uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address)
@@ -182,8 +176,8 @@ static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uin
             &profile->strings, "%s+0x%" PRIx64,
             module == NONE ? "[unknown]" : profile->modules.items[module].name, address);
 
-        *slot = array_append(&profile->functions, function_named(name, module));
-        profile->functions.items[*slot].address = address;
+        *slot = array_append(&profile->functions,
+                             (struct function){address, name, name, name, .module = module});
     }
     return *slot;
 }

@@ -24,15 +24,8 @@ static size_t read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
 
 static bool open_again(struct chunk_file *file)
 {
-    struct trace_file opened;
-    struct error error = {0};
-
-    if (file->descriptor < 0 && trace_file_open(&opened, file->path, &error) == FILE_IS_TRACE) {
-        file->descriptor = opened.descriptor;
-        if (opened.header.image_id != file->image_id)
-            chunk_file_close(file);
-    }
-    error_free(&error);
+    if (file->descriptor < 0)
+        file->descriptor = trace_file_reopen(file->path, file->image_id);
     return file->descriptor >= 0;
 }
 

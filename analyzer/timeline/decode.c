@@ -1,5 +1,6 @@
 #include "analyzer/timeline/decode.h"
 
+#include "analyzer/base/search.h"
 #include "analyzer/model/profile.h"
 
 #include <string.h>
@@ -192,19 +193,9 @@ static bool leave(struct decoder *decoder, uint32_t delta)
 static const struct open_call *call_at_level(const struct open_call *calls, size_t count,
                                              uint32_t level)
 {
-    size_t low = 0, high = count;
+    size_t outer = count_leading(calls, count, item->level < level);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (calls[middle].level == level)
-            return &calls[middle];
-        if (calls[middle].level < level)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    return outer < count && calls[outer].level == level ? &calls[outer] : NULL;
 }
 
 static bool restate(struct decoder *decoder, struct open_call call)

@@ -1,5 +1,6 @@
 #include "analyzer/timeline/track.h"
 
+#include "analyzer/base/search.h"
 #include "analyzer/model/profile.h"
 
 // A chain of tail calls has at most 64 open at once, so the last of those ends at its jump.
@@ -7,20 +8,11 @@ enum { MOST_NESTED_JUMPS = 63 };
 
 static void find_chunks(struct track *track, const struct chunk_file *file, uint32_t number)
 {
-    size_t low = 0, high = file->chunks.count;
+    const struct chunk *chunks = file->chunks.items;
+    size_t first = count_leading(chunks, file->chunks.count, item->thread < number);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (file->chunks.items[middle].thread < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (high < file->chunks.count && file->chunks.items[high].thread == number)
-        high++;
-    track->chunk_count = high - low;
-    track->chunks = track->chunk_count ? &file->chunks.items[low] : NULL;
+    track->chunk_count = count_leading(chunks, file->chunks.count, item->thread <= number) - first;
+    track->chunks = track->chunk_count ? &chunks[first] : NULL;
 }
 
 static bool has_place(const struct track_record *record)

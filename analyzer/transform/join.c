@@ -143,18 +143,6 @@ static uint32_t join_function(struct joiner *joiner, const struct function *func
     return *slot;
 }
 
-static uint32_t join_site(struct joiner *joiner, const struct site *site)
-{
-    uint32_t *slot = map_slot(&joiner->site_index, map_pair(site->module, site->source.line),
-                              site->source.line ? (uintptr_t)site->source.file : site->address);
-
-    if (*slot == NONE)
-        *slot = array_append(&joiner->joined->sites, *site);
-    else if (site->address < joiner->joined->sites.items[*slot].address)
-        joiner->joined->sites.items[*slot].address = site->address;
-    return *slot;
-}
-
 static uint32_t join_shared_row(struct joiner *joiner, int table)
 {
     switch (table) {
@@ -163,7 +151,7 @@ static uint32_t join_shared_row(struct joiner *joiner, int table)
     case TABLE(functions):
         return join_function(joiner, joiner->row);
     case TABLE(sites):
-        return join_site(joiner, joiner->row);
+        return profile_site(joiner->joined, &joiner->site_index, *(struct site *)joiner->row);
     default:
         return profile_path(joiner->joined, *(struct path *)joiner->row);
     }
