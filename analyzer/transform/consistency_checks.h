@@ -5,7 +5,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/model/profile.h"
 
-// Fails if they sampled different events, whose sum would mean nothing. Warns of other mixtures.
+// Fails if they sampled different events, whose sum would mean nothing. Warns of other differences.
 bool profile_check_alike(struct profile *profile, struct error *error);
 
 // Warns if much of the CPU time of the sampled threads was seen by no sample.
