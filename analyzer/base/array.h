@@ -38,6 +38,12 @@
     ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)   \
                         : (void)0)
 
+// `compare` gets `context` as its third argument.
+#define array_sort_with(array, compare, context)                                                   \
+    ((array)->count > 1                                                                            \
+         ? qsort_r((array)->items, (array)->count, sizeof *(array)->items, compare, context)       \
+         : (void)0)
+
 #define array_free(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))
 

@@ -78,15 +78,12 @@ static int compare_suspects(const void *left_item, const void *right_item, void 
     const struct compared_function *rows = functions;
     const struct compared_function *left = &rows[*(const uint32_t *)left_item];
     const struct compared_function *right = &rows[*(const uint32_t *)right_item];
-    int order = COMPARE(standing_of(right), standing_of(left));
 
-    if (order == 0)
-        order = COMPARE(round(fabs(right->own)), round(fabs(left->own)));
-    if (order == 0)
-        order = COMPARE(fabs(change_delta(&right->total)), fabs(change_delta(&left->total)));
-    if (order == 0)
-        order = strcmp(left->function->signature, right->function->signature);
-    return order ? order : COMPARE(left, right);
+    return COMPARE(standing_of(right), standing_of(left))
+               ?: COMPARE(round(fabs(right->own)), round(fabs(left->own)))
+               ?: COMPARE(fabs(change_delta(&right->total)), fabs(change_delta(&left->total)))
+               ?: strcmp(left->function->signature, right->function->signature)
+               ?: COMPARE(left, right);
 }
 
 void find_causes(struct comparison *comparison)
@@ -94,7 +91,5 @@ void find_causes(struct comparison *comparison)
     charge_functions(comparison);
     for (uint32_t index = 0; index < comparison->functions.count; index++)
         array_append(&comparison->ranking, index);
-    if (comparison->ranking.count > 1)
-        qsort_r(comparison->ranking.items, comparison->ranking.count, sizeof(uint32_t),
-                compare_suspects, comparison->functions.items);
+    array_sort_with(&comparison->ranking, compare_suspects, comparison->functions.items);
 }

@@ -53,18 +53,18 @@ static int compare_changes(const void *left_item, const void *right_item, void *
     const struct order *order = context;
     const struct compared_function *left = &order->rows[*(const uint32_t *)left_item];
     const struct compared_function *right = &order->rows[*(const uint32_t *)right_item];
-    int result = COMPARE(size_of_change(right, order->key), size_of_change(left, order->key));
 
-    if (result == 0)
-        result = strcmp(left->function->name, right->function->name);
-    return result ? result : COMPARE(left, right);
+    return COMPARE(size_of_change(right, order->key), size_of_change(left, order->key))
+               ?: strcmp(left->function->name, right->function->name)
+               ?: COMPARE(left, right);
 }
 
 void comparison_sort(struct comparison *comparison, enum sort_key key)
 {
-    if (key != SORT_DEFAULT && comparison->ranking.count > 1)
-        qsort_r(comparison->ranking.items, comparison->ranking.count, sizeof(uint32_t),
-                compare_changes, &(struct order){comparison->functions.items, key});
+    struct order order = {comparison->functions.items, key};
+
+    if (key != SORT_DEFAULT)
+        array_sort_with(&comparison->ranking, compare_changes, &order);
 }
 
 struct readable readable_delta(const struct comparison *comparison, uint32_t metric, double delta)

@@ -19,8 +19,7 @@ static int compare_candidates(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item, *right = right_item;
 
-    return left->time != right->time ? COMPARE(right->time, left->time)
-                                     : COMPARE(left->function, right->function);
+    return COMPARE(right->time, left->time) ?: COMPARE(left->function, right->function);
 }
 
 static double lesser_value(const struct change *change)

@@ -33,9 +33,8 @@ static int compare_names(const void *left_item, const void *right_item, void *fu
 {
     uint32_t left = *(const uint32_t *)left_item, right = *(const uint32_t *)right_item;
     const struct compared_function *rows = functions;
-    int order = strcmp(rows[left].function->name, rows[right].function->name);
 
-    return order ? order : COMPARE(left, right);
+    return strcmp(rows[left].function->name, rows[right].function->name) ?: COMPARE(left, right);
 }
 
 // Each stack goes to the front of its parent's list, so functions are taken in reverse order.

@@ -80,10 +80,10 @@ static void add_call_costs(struct builder *builder)
 static int compare_costs(const void *left_item, const void *right_item)
 {
     const struct cost *left = left_item, *right = right_item;
-    int order =
-        COMPARE(map_pair(left->function, left->line), map_pair(right->function, right->line));
 
-    return order ? order : COMPARE(right->callee, left->callee);
+    return COMPARE(left->function, right->function)
+               ?: COMPARE(left->line, right->line)
+               ?: COMPARE(right->callee, left->callee);
 }
 
 void cost_table_build(struct cost_table *table, const struct profile *profile, uint32_t first)

@@ -39,11 +39,7 @@ static int compare_rows(const void *left_item, const void *right_item)
 {
     const struct annotation *left = left_item, *right = right_item;
 
-    if (left->rank != right->rank)
-        return COMPARE(left->rank, right->rank);
-    if (left->source.file != right->source.file)
-        return strcmp(left->source.file, right->source.file);
-    return COMPARE(left->source.line, right->source.line);
+    return COMPARE(left->rank, right->rank) ?: compare_sources(left->source, right->source);
 }
 
 void annotations_build(struct annotations *annotations, const struct profile *profile,

@@ -11,10 +11,10 @@ static uint32_t rank_of(const struct profile *profile, const struct function_tab
 static int compare_rows(const void *left_item, const void *right_item)
 {
     const struct call_row *left = left_item, *right = right_item;
-    int order =
-        COMPARE(map_pair(left->caller, left->callee), map_pair(right->caller, right->callee));
 
-    return order ? order : COMPARE(left->site, right->site);
+    return COMPARE(left->caller, right->caller)
+               ?: COMPARE(left->callee, right->callee)
+               ?: COMPARE(left->site, right->site);
 }
 
 static void cap_totals(struct call_row *row, const struct function_table *functions,

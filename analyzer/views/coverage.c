@@ -2,29 +2,22 @@
 
 #include <string.h>
 
+#include "analyzer/views/figures.h"
+
 const char *covered_home(const struct profile *profile, const struct covered_function *function)
 {
     return function->source.file ?: profile->modules.items[function->module].name;
 }
 
-int compare_sources(struct source left, struct source right)
-{
-    if (left.file == right.file)
-        return COMPARE(left.line, right.line);
-    return left.file && right.file ? strcmp(left.file, right.file) : left.file ? -1 : 1;
-}
-
 static int compare_functions(const void *left_item, const void *right_item, void *profile)
 {
     const struct covered_function *left = left_item, *right = right_item;
-    int order = compare_sources(left->source, right->source);
 
-    order = order || left->source.file
-                ? order
-                : strcmp(covered_home(profile, left), covered_home(profile, right));
-    order = order ? order : strcmp(left->name, right->name);
-    order = order ? order : strcmp(left->signature, right->signature);
-    return order ? order : strcmp(left->symbol, right->symbol);
+    return compare_sources(left->source, right->source)
+               ?: strcmp(covered_home(profile, left), covered_home(profile, right))
+               ?: strcmp(left->name, right->name)
+               ?: strcmp(left->signature, right->signature)
+               ?: strcmp(left->symbol, right->symbol);
 }
 
 static bool is_same_place(const struct profile *profile, const struct covered_function *left,
@@ -91,8 +84,6 @@ void coverage_table_build(struct coverage_table *coverage, const struct profile 
     *coverage = (struct coverage_table){.limits = profile->coverage_limits.items[0]};
     array_each(function, &profile->covered_functions)
         array_append(&coverage->functions, *function);
-    if (coverage->functions.count > 1)
-        qsort_r(coverage->functions.items, coverage->functions.count,
-                sizeof *coverage->functions.items, compare_functions, (void *)profile);
+    array_sort_with(&coverage->functions, compare_functions, (void *)profile);
     merge_variants(coverage, profile);
 }

@@ -15,7 +15,4 @@ void coverage_table_build(struct coverage_table *coverage, const struct profile 
 // Its file, or else its module's name.
 const char *covered_home(const struct profile *profile, const struct covered_function *function);
 
-// By file and line, with unknown files last.
-int compare_sources(struct source left, struct source right);
-
 #endif

@@ -25,13 +25,11 @@ int figures_compare(const struct figures *left, const struct figures *right, enu
     int order = key == SORT_NAME ? strcmp(left->name, right->name)
                                  : COMPARE(sort_value(right, key), sort_value(left, key));
 
-    if (order == 0)
-        order = COMPARE(right->self, left->self);
-    if (order == 0)
-        order = COMPARE(right->total, left->total);
-    if (order == 0)
-        order = strcmp(left->name, right->name);
-    return order ? order : COMPARE(left->index, right->index);
+    return order
+               ?: COMPARE(right->self, left->self)
+               ?: COMPARE(right->total, left->total)
+               ?: strcmp(left->name, right->name)
+               ?: COMPARE(left->index, right->index);
 }
 
 static int compare_rows(const void *left, const void *right, void *key)
@@ -43,4 +41,11 @@ void figures_sort(void *rows, size_t count, size_t size, enum sort_key key, enum
 {
     if (count > 1)
         qsort_r(rows, count, size, compare_rows, key == SORT_DEFAULT ? &usual : &key);
+}
+
+int compare_sources(struct source left, struct source right)
+{
+    if (left.file == right.file)
+        return COMPARE(left.line, right.line);
+    return left.file && right.file ? strcmp(left.file, right.file) : left.file ? -1 : 1;
 }

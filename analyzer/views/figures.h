@@ -2,8 +2,7 @@
 #ifndef CPROF_VIEWS_FIGURES_H
 #define CPROF_VIEWS_FIGURES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "analyzer/model/profile.h"
 
 enum sort_key { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_MEAN, SORT_MAX, SORT_NAME };
 
@@ -19,5 +18,8 @@ int figures_compare(const struct figures *left, const struct figures *right, enu
 
 // Sorts rows of `size` bytes that each start with their figures, by `key` or else by `usual`.
 void figures_sort(void *rows, size_t count, size_t size, enum sort_key key, enum sort_key usual);
+
+// By file and line, with unknown files last.
+int compare_sources(struct source left, struct source right);
 
 #endif

@@ -2,23 +2,21 @@
 
 #include <string.h>
 
+#include "analyzer/views/figures.h"
+
 static int compare_places(const void *left_item, const void *right_item)
 {
     const struct hot_line *left = left_item, *right = right_item;
-    int order = strcmp(left->source.file, right->source.file);
 
-    return order ? order
-                 : COMPARE(map_pair(left->source.line, left->function),
-                           map_pair(right->source.line, right->function));
+    return compare_sources(left->source, right->source) ?: COMPARE(left->function, right->function);
 }
 
 static int compare_lines(const void *left_item, const void *right_item, void *context)
 {
     const struct hot_line *left = left_item, *right = right_item;
     uint32_t metric = *(const uint32_t *)context;
-    int order = COMPARE(right->self[metric], left->self[metric]);
 
-    return order ? order : compare_places(left, right);
+    return COMPARE(right->self[metric], left->self[metric]) ?: compare_places(left, right);
 }
 
 void hot_lines_sort_by_place(struct hot_lines *table)
@@ -47,9 +45,7 @@ void hot_lines_build(struct hot_lines *table, const struct profile *profile, uin
     array_each(row, &table->rows)
         row->self[METRIC_CPU] = row->self[metric_of_hits(METRIC_CPU)];
     map_free(&index);
-    if (table->rows.count > 1)
-        qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_lines,
-                &metric);
+    array_sort_with(&table->rows, compare_lines, &metric);
 }
 
 void hot_lines_free(struct hot_lines *table)

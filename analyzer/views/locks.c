@@ -66,19 +66,17 @@ static void add_wait(struct builder *builder, const struct wait *wait)
 static int compare_locks(const void *left_item, const void *right_item)
 {
     const struct lock_row *left = left_item, *right = right_item;
-    int order = COMPARE(right->waiting.ns, left->waiting.ns);
 
-    return order ? order : COMPARE(left->first, right->first);
+    return COMPARE(right->waiting.ns, left->waiting.ns) ?: COMPARE(left->first, right->first);
 }
 
 static int compare_waiters(const void *left_item, const void *right_item)
 {
     const struct waiter *left = left_item, *right = right_item;
-    int order = COMPARE(left->lock, right->lock);
 
-    if (order == 0)
-        order = COMPARE(right->waiting.ns, left->waiting.ns);
-    return order ? order : COMPARE(left->first, right->first);
+    return COMPARE(left->lock, right->lock)
+               ?: COMPARE(right->waiting.ns, left->waiting.ns)
+               ?: COMPARE(left->first, right->first);
 }
 
 void lock_table_build(struct lock_table *table, const struct profile *profile)
