@@ -27,6 +27,14 @@ static inline uint32_t map_number(struct map *map, uint64_t first, uint64_t seco
     return *slot != MAP_ABSENT ? *slot : (*slot = map->count - 1);
 }
 
+// For a map that indexes `array`: the index of the key's item. A new key gets the last argument,
+// appended; that is not evaluated otherwise, and must not use the map.
+#define map_find_or_append(map, first, second, array, ...)                                         \
+    ({                                                                                             \
+        uint32_t *item_slot = map_slot(map, first, second);                                        \
+        *item_slot != MAP_ABSENT ? *item_slot : (*item_slot = array_append(array, __VA_ARGS__));   \
+    })
+
 // Makes room for `count` keys in all, to spare the map from growing in steps.
 void map_reserve(struct map *map, size_t count);
 

@@ -103,13 +103,11 @@ static void apply_rule(struct matcher *matcher, const struct rule *rule)
         const struct function *function = candidate->function;
         const char *name =
             intern(&matcher->keys, rule->by_name ? function->name : function->signature);
-        uint32_t *slot =
-            map_slot(&index, (uintptr_t)name, place_key(matcher, candidate, rule->place));
+        uint64_t place = place_key(matcher, candidate, rule->place);
 
-        if (*slot == NONE)
-            *slot = array_append(&groups, (struct group){.row = NONE});
-        candidate->group = *slot;
-        groups.items[*slot].counts[candidate->side]++;
+        candidate->group = map_find_or_append(&index, (uintptr_t)name, place, &groups,
+                                              (struct group){.row = NONE});
+        groups.items[candidate->group].counts[candidate->side]++;
     }
     array_each(candidate, &matcher->candidates) {
         if (rule_takes(rule, &groups.items[candidate->group]))

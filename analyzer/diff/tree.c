@@ -17,14 +17,11 @@ static uint32_t *add_paths(struct comparison *comparison, struct map *index, enu
 
         const struct path *path = &profile->paths.items[tally->path];
         uint32_t parent = path->parent == NONE ? 0 : nodes[path->parent];
-        uint32_t *slot = map_slot(index, parent, rows[path->function]);
+        struct compared_stack stack = {
+            .parent = parent, .child = NONE, .function = rows[path->function]};
 
-        if (*slot == NONE)
-            *slot = array_append(&comparison->stacks,
-                                 (struct compared_stack){.parent = parent,
-                                                         .child = NONE,
-                                                         .function = rows[path->function]});
-        nodes[tally->path] = *slot;
+        nodes[tally->path] =
+            map_find_or_append(index, parent, stack.function, &comparison->stacks, stack);
     }
     return nodes;
 }

@@ -28,12 +28,10 @@ struct callgrind {
 static void write_name(struct callgrind *callgrind, const char *key, enum name_kind kind,
                        const char *name)
 {
-    uint32_t *id = map_slot(&callgrind->name_ids, (uintptr_t)name, kind);
-    bool is_new = *id == NONE;
+    bool is_new = map_find(&callgrind->name_ids, (uintptr_t)name, kind) == NONE;
+    uint32_t id = 1 + map_number(&callgrind->name_ids, (uintptr_t)name, kind);
 
-    if (is_new)
-        *id = callgrind->name_ids.count;
-    write_format(callgrind->out, "%s=(%u)%s%s\n", key, *id, is_new ? " " : "", is_new ? name : "");
+    write_format(callgrind->out, "%s=(%u)%s%s\n", key, id, is_new ? " " : "", is_new ? name : "");
 }
 
 static struct names names_of(struct callgrind *callgrind, uint32_t index)

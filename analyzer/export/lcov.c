@@ -46,14 +46,12 @@ static struct lines list_lines(const struct coverage_table *coverage, const stru
         if (!is_listed(function))
             continue;
 
-        uint32_t *slot = map_slot(&index, (uintptr_t)function->source.file, function->source.line);
+        struct source source = function->source;
+        uint32_t row = map_find_or_append(&index, (uintptr_t)source.file, source.line, &lines.rows,
+                                          (struct covered_line){.source = source});
+        struct covered_line *line = &lines.rows.items[row];
 
-        if (*slot == NONE)
-            *slot = array_append(&lines.rows, (struct covered_line){.source = function->source});
-
-        struct covered_line *line = &lines.rows.items[*slot];
-
-        if (*slot >= profile->covered_lines.count)
+        if (row >= profile->covered_lines.count)
             amount_add(&line->count, count_of(coverage, function));
         line->count = amount_max(line->count, count_of(coverage, function));
     }

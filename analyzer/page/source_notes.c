@@ -6,11 +6,10 @@ void source_notes_add_embedded(struct source_notes *notes, const char *file, str
 {
     char *directory = source_directory(file, map);
     struct source_group group = {.directory = intern(&notes->strings, directory)};
-    uint32_t *slot = map_slot(&notes->group_index, (uintptr_t)group.directory, 0);
+    uint32_t index = map_find_or_append(&notes->group_index, (uintptr_t)group.directory, 0,
+                                        &notes->embedded, group);
 
-    if (*slot == NONE)
-        *slot = array_append(&notes->embedded, group);
-    notes->embedded.items[*slot].count++;
+    notes->embedded.items[index].count++;
     free(directory);
 }
 

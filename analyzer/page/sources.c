@@ -38,16 +38,13 @@ uint32_t page_site(struct page_sources *sources, struct source source)
     if (!source.file)
         return NONE;
 
-    uint32_t *file = map_slot(&sources->file_index, (uintptr_t)source.file, 0);
-
-    if (*file == NONE)
-        *file = array_append(&sources->files, (struct page_file){.path = source.file});
-
-    uint32_t *site = map_slot(&sources->site_index, *file, source.line);
+    uint32_t file = map_find_or_append(&sources->file_index, (uintptr_t)source.file, 0,
+                                       &sources->files, (struct page_file){.path = source.file});
+    uint32_t *site = map_slot(&sources->site_index, file, source.line);
 
     if (*site == NONE) {
-        *site = array_append(&sources->sites, (struct page_line){*file, source.line});
-        array_append(&sources->files.items[*file].lines, source.line);
+        *site = array_append(&sources->sites, (struct page_line){file, source.line});
+        array_append(&sources->files.items[file].lines, source.line);
     }
     return *site;
 }

@@ -140,11 +140,9 @@ static void write_uninstrumented(struct report *report)
     struct map listed = {0};
 
     array_each(first, &crossings.rows) {
-        uint32_t *slot = map_slot(&listed, (uintptr_t)first->caller, 0);
-
-        if (*slot != NONE)
+        if (map_find(&listed, (uintptr_t)first->caller, 0) != NONE)
             continue;
-        *slot = 0;
+        map_number(&listed, (uintptr_t)first->caller, 0);
         table_add_row(&table, first->caller ? report_row(report, first->caller, 0)
                                             : (struct table_row){.name = "(no caller)"});
         for (const struct crossing *next = first; next <= &array_last(&crossings.rows); next++) {

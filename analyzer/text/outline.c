@@ -50,11 +50,11 @@ static void find_children(struct walk *walk, const struct branch *parent)
 // There are few different prefixes, however many rows.
 static const char *joined(struct walk *walk, const char *guides, const char *piece)
 {
-    uint32_t *slot = map_slot(&walk->prefix_index, (uintptr_t)guides, (uintptr_t)piece);
+    uint32_t index =
+        map_find_or_append(&walk->prefix_index, (uintptr_t)guides, (uintptr_t)piece,
+                           &walk->prefixes, report_format(walk->report, "%s%s", guides, piece));
 
-    if (*slot == NONE)
-        *slot = array_append(&walk->prefixes, report_format(walk->report, "%s%s", guides, piece));
-    return walk->prefixes.items[*slot];
+    return walk->prefixes.items[index];
 }
 
 static void push_children(struct walk *walk, const struct pending *parent)

@@ -8,11 +8,10 @@ static struct activity_reading *latest_of(struct activity *activity, const struc
         function->module == NONE ? "" : profile->modules.items[function->module].path;
     const char *key = intern_format(&activity->strings, "%s\n%s\n%s", module, function->name,
                                     function->source.file ? function->source.file : "");
-    uint32_t *slot = map_slot(&activity->index, (uintptr_t)key, function->address);
+    uint32_t index = map_find_or_append(&activity->index, (uintptr_t)key, function->address,
+                                        &activity->latest, (struct activity_reading){0});
 
-    if (*slot == NONE)
-        *slot = array_append(&activity->latest, (struct activity_reading){0});
-    return &activity->latest.items[*slot];
+    return &activity->latest.items[index];
 }
 
 static void note_pauses(struct activity *activity, const struct profile *profile)

@@ -17,12 +17,11 @@ static struct annotation *annotation_at(struct builder *builder, uint32_t rank, 
         return NULL;
 
     struct source source = builder->profile->sites.items[site].source;
-    uint32_t *slot = map_slot(&builder->index, map_pair(rank, source.line), (uintptr_t)source.file);
+    uint32_t index = map_find_or_append(&builder->index, map_pair(rank, source.line),
+                                        (uintptr_t)source.file, &builder->annotations->rows,
+                                        (struct annotation){rank, .source = source});
 
-    if (*slot == NONE)
-        *slot = array_append(&builder->annotations->rows,
-                             (struct annotation){.rank = rank, .source = source});
-    return &builder->annotations->rows.items[*slot];
+    return &builder->annotations->rows.items[index];
 }
 
 static void add_hit(struct builder *builder, uint32_t rank, const struct hit *hit)

@@ -35,12 +35,10 @@ void hot_lines_build(struct hot_lines *table, const struct profile *profile, uin
 
         struct hot_line row = {.function = profile->paths.items[hit->path].function,
                                .source = profile->sites.items[hit->site].source};
-        uint32_t *slot =
-            map_slot(&index, map_pair(row.function, row.source.line), (uintptr_t)row.source.file);
+        uint32_t line = map_find_or_append(&index, map_pair(row.function, row.source.line),
+                                           (uintptr_t)row.source.file, &table->rows, row);
 
-        if (*slot == NONE)
-            *slot = array_append(&table->rows, row);
-        amount_add(&table->rows.items[*slot].self[hit->metric], hit->weight);
+        amount_add(&table->rows.items[line].self[hit->metric], hit->weight);
     }
     array_each(row, &table->rows)
         row->self[METRIC_CPU] = row->self[metric_of_hits(METRIC_CPU)];

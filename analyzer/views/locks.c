@@ -5,7 +5,7 @@
 struct builder {
     struct lock_table *table;
     const struct profile *profile;
-    uint32_t *stacks; // by path: the first with the same functions, whatever its call sites
+    uint32_t *stacks; // by path: a number for its functions, whatever its call sites
     struct map lock_index, waiter_index;
 };
 
@@ -16,10 +16,9 @@ static uint32_t *find_stacks(const struct profile *profile)
 
     for (uint32_t each = 0; each < profile->paths.count; each++) {
         const struct path *path = &profile->paths.items[each];
-        uint32_t *slot =
-            map_slot(&index, path->parent == NONE ? NONE : stacks[path->parent], path->function);
 
-        stacks[each] = *slot = *slot == NONE ? each : *slot;
+        stacks[each] =
+            map_number(&index, path->parent == NONE ? NONE : stacks[path->parent], path->function);
     }
     map_free(&index);
     return stacks;
@@ -33,34 +32,30 @@ static void add_waiting(struct waiting *waiting, const struct wait *wait)
 }
 
 // Memory that held one kind of object may hold another later.
-static uint32_t *lock_slot(struct builder *builder, const struct wait *wait, uint32_t process)
+static uint32_t find_lock(struct builder *builder, const struct wait *wait)
 {
+    const struct thread *thread = &builder->profile->threads.items[wait->thread];
     uint32_t type = wait->kind == WAIT_WRITE_LOCK ? WAIT_READ_LOCK : wait->kind;
     bool is_global = wait->module != NONE;
+    uint32_t process = is_global || thread->pool != NONE ? NONE : thread->process;
 
-    return map_slot(&builder->lock_index,
-                    map_pair(type << 1 | is_global, is_global ? wait->module : process),
-                    wait->address);
+    return map_find_or_append(&builder->lock_index,
+                              map_pair(type << 1 | is_global, is_global ? wait->module : process),
+                              wait->address, &builder->table->locks,
+                              (struct lock_row){.first = wait, .process = process});
 }
 
 static void add_wait(struct builder *builder, const struct wait *wait)
 {
     struct lock_table *table = builder->table;
-    const struct thread *thread = &builder->profile->threads.items[wait->thread];
-    uint32_t process = wait->module == NONE && thread->pool == NONE ? thread->process : NONE;
-    uint32_t *lock = lock_slot(builder, wait, process);
+    uint32_t lock = find_lock(builder, wait);
+    uint32_t waiter =
+        map_find_or_append(&builder->waiter_index, map_pair(lock, builder->stacks[wait->path]),
+                           map_pair(wait->site, wait->kind), &table->waiters,
+                           (struct waiter){.first = wait, .lock = lock});
 
-    if (*lock == NONE)
-        *lock = array_append(&table->locks, (struct lock_row){.first = wait, .process = process});
-
-    uint32_t *waiter =
-        map_slot(&builder->waiter_index, map_pair(*lock, builder->stacks[wait->path]),
-                 map_pair(wait->site, wait->kind));
-
-    if (*waiter == NONE)
-        *waiter = array_append(&table->waiters, (struct waiter){.first = wait, .lock = *lock});
-    add_waiting(&table->locks.items[*lock].waiting, wait);
-    add_waiting(&table->waiters.items[*waiter].waiting, wait);
+    add_waiting(&table->locks.items[lock].waiting, wait);
+    add_waiting(&table->waiters.items[waiter].waiting, wait);
 }
 
 static int compare_locks(const void *left_item, const void *right_item)
