@@ -4,7 +4,7 @@
 #define CPROF_PACK_LAYOUT_H
 
 #include "analyzer/model/rows.h"
-#include "analyzer/read/file.h"
+#include "analyzer/read/stream.h"
 
 enum { PACK_VERSION = 1 };
 

@@ -6,8 +6,6 @@
 #include "trace_outcome.h"
 #include "trace_snapshot.h"
 
-#define PACK_MAGIC "\211cpack\r\n"
-
 enum file_verdict {
     FILE_IS_TRACE,
     FILE_IS_FOREIGN,  // nothing shows that it was ever a trace

@@ -5,7 +5,6 @@
 #include "analyzer/read/bomb_guard.h"
 #include "analyzer/read/cursor.h"
 #include "analyzer/read/decompress.h"
-#include "analyzer/read/file.h"
 #include "analyzer/read/scratch.h"
 #include "trace_stream.h"
 

@@ -8,6 +8,9 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/error.h"
 
+// How a pack starts. A stream may hold one in place of traces.
+#define PACK_MAGIC "\211cpack\r\n"
+
 struct stream {
     ARRAY(const char *) paths;
     bool is_one_file;  // it has no frames, so the rest of its run may be beside it
