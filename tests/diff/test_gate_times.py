@@ -77,6 +77,7 @@ def slowed(times, indices, share=0.25):
 def judge(work, condition="time>10%", new="new", *options):
     done = work.analyze("diff", "old", new, "--format=json", "--fail-if", condition, *options,
                         status=None)
+    assert done.returncode in (PASSED, UNJUDGED, FAILED), done.stderr
     result = json.loads(done.stdout)["gates"][0]
     assert ("passed" in result["message"]) == (done.returncode == PASSED)
     return done.returncode, result

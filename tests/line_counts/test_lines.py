@@ -221,4 +221,5 @@ def test_damaged_counts_never_pass_for_lines_that_did_not_run(work, offset, valu
     (work.path / "trace.bin").write_bytes(trace)
     records, warnings = lcov(work)
     assert "damaged" in warnings
-    assert all(records["control.c"].lines.values())
+    counts = records["control.c"].lines.values()
+    assert counts and all(counts)

@@ -44,6 +44,7 @@ def refusal(work, data):
 @pytest.mark.parametrize("timing", ["cycles", "samples", "none"])
 def test_every_format_is_the_same_with_no_binary(work, timing):
     record_runs(work, CPROF_TIME=timing)
+    assert work.profile("runs").data["timing"] == timing
     expected = dict(reports(work, "runs"))
     whole = packed(work, "runs")
     packed(work, "runs/1.bin", output="middle.cprof")

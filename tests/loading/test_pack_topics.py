@@ -171,3 +171,22 @@ def test_a_holder_below_no_row_is_refused(work, distances):
     pack["holders"]["rows_below_parent"] = distances
     (work.path / "bad.cprof").write_bytes(encode(pack))
     assert "a holder's parent makes no sense" in refusal(work, "--view", "holders", "bad.cprof")
+
+
+def test_the_pinned_pack(work):
+    pack = TESTS / "packs/version-1-topics.cprof"
+
+    def view(*options):
+        return work.analyze("--view", *options, pack).stdout
+
+    assert rows(view("percentiles"))[1] == [
+        "30", "~18 ns", "~29 ns", "239 ns", "20.1 ms", "20.1 ms", "serve", "app.c:8"]
+    assert rows(view("slowest", "--function", "serve"))[:3] == [
+        ["20.1 ms", "~29 ns", "0.000724555", "serve", "app 14697"], ["from main"],
+        ["73.6 us", "~29 ns", "0.000614840", "serve", "app 14697"]]
+    assert rows(view("holders")) == [["300 B", "100.0%", "kept", "app"],
+                                     ["300 B", "100.0%", "300 B", "3", "serve < main", "app.c:13"]]
+    assert view("uncalled").endswith("app.c: 1 of 3\n     16  unused\n")
+    (record,) = lcov(work, pack)[0].values()
+    assert record.functions == {"serve": 30, "unused": 0, "main": 1}
+    assert [record.lines[line] for line in (11, 13, 18, 23)] == [1, 3, 0, 31]
