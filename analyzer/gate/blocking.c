@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "analyzer/views/summary.h"
+
 // Preemption falls on code by its CPU time, but in lumps: a target may get this many times its
 // share, and a time slice more.
 #define MOST_OF_SHARE 3
@@ -36,9 +38,7 @@ static struct usage *usages_of(const struct profile *profile, const bool *holds)
 
     for (uint32_t index = 0; index < profile->threads.count; index++) {
         const struct thread *thread = &profile->threads.items[index];
-        // Pools go by name: a group's tallies are in its holder's pool, which may be another.
-        uint32_t holder = thread_holder(profile, index), pool = profile->threads.items[holder].pool;
-        struct usage *usage = &usages[pool == NONE ? holder : pool];
+        struct usage *usage = &usages[thread_with_tallies(profile, index)];
 
         usage->cpu += (double)thread->cpu_ns;
         usage->preempted += (double)thread->preempted_ns;

@@ -19,15 +19,16 @@ static void write_metrics(struct json *json, const struct profile *profile, uint
 
 static void write_threads(struct json *json, const struct profile *profile)
 {
+    bool *has_tallies = memory_allocate(profile->threads.count, sizeof *has_tallies);
     struct writer label = {0};
 
+    for (size_t thread = 0; thread < profile->threads.count; thread++)
+        has_tallies[thread_with_tallies(profile, thread)] = true;
     json_open(json, "threads", '[');
     for (size_t thread = 0; thread < profile->threads.count; thread++) {
-        uint32_t pool = profile->threads.items[thread].pool;
-
         writer_cut(&label, 0);
         // The picker has no use for a thread whose figures another has.
-        if ((pool == NONE || pool == thread) && thread_holder(profile, thread) == thread)
+        if (has_tallies[thread])
             write_thread_label(&label, profile, thread);
         json_open(json, NULL, '{');
         page_text(json, "label", writer_text(&label));
@@ -36,6 +37,7 @@ static void write_threads(struct json *json, const struct profile *profile)
     }
     json_close(json, ']');
     writer_finish(&label);
+    free(has_tallies);
 }
 
 // What the analyzer knows of a total beyond the function's paths, which is only for all threads.

@@ -7,10 +7,13 @@ enum { LEAST_WAIT_NS = 100000, LEAST_WAIT_PERCENT = 2, IDLE_PERCENT = 1 };
 // The machine was busy if preemption has these shares of the CPU time and of the waiting.
 enum { LEAST_PREEMPTED_NS = 1000000, BUSY_PERCENT_OF_CPU = 5, BUSY_PERCENT_OF_WAITING = 1 };
 
-// What a thread's tallies add up to. A pool's first thread has those of the whole pool.
+// Of one thread, or of the group or pool whose tallies it has.
 struct usage {
-    int64_t cpu_ns, wait_ns;
-    int64_t repeated_ns; // of its waiting, in calls that it made more than once
+    int64_t threads;
+    int64_t recorded_cpu_ns, preempted_ns; // whatever filters leave
+    int64_t cpu_ns, wait_ns;               // in the tallies
+    int64_t repeated_ns;   // of its waiting, in calls that were made more than once for each thread
+    bool has_first_thread; // of a process
     bool is_idle;
 };
 
@@ -28,28 +31,35 @@ static struct usage *measure_threads(const struct profile *profile)
 {
     struct usage *usages = memory_allocate(profile->threads.count, sizeof *usages);
 
+    array_each(thread, &profile->threads) {
+        struct usage *usage =
+            &usages[thread_with_tallies(profile, thread - profile->threads.items)];
+
+        usage->threads++;
+        amount_add(&usage->recorded_cpu_ns,
+                   thread->cpu_ns - amount_sum(thread->paused_cpu_ns, thread->overhead_ns));
+        amount_add(&usage->preempted_ns, thread->preempted_ns);
+        usage->has_first_thread |= thread->tid == profile->processes.items[thread->process].pid;
+    }
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
         struct usage *usage = &usages[profile->tallies.items[tally].thread];
         int64_t wait_ns = profile_value(profile, METRIC_WAIT, tally);
 
         amount_add(&usage->cpu_ns, profile_value(profile, METRIC_CPU, tally));
         amount_add(&usage->wait_ns, wait_ns);
-        if (profile_value(profile, METRIC_CALLS, tally) > 1)
+        if (profile_value(profile, METRIC_CALLS, tally) > usage->threads)
             amount_add(&usage->repeated_ns, wait_ns);
     }
     return usages;
 }
 
-static bool is_idle(const struct profile *profile, const struct thread *thread,
-                    const struct usage *usage, int64_t whole_cpu_ns)
+static bool is_idle(const struct usage *usage, int64_t whole_cpu_ns)
 {
     // A filter on functions may have taken the thread's work out of its tallies.
-    int64_t cpu_ns = amount_max(
-        usage->cpu_ns, thread->cpu_ns - amount_sum(thread->paused_cpu_ns, thread->overhead_ns));
-    int64_t blocked_ns = usage->wait_ns - thread->preempted_ns;
+    int64_t cpu_ns = amount_max(usage->cpu_ns, usage->recorded_cpu_ns);
+    int64_t blocked_ns = usage->wait_ns - usage->preempted_ns;
 
-    return thread->tid != profile->processes.items[thread->process].pid &&
-           !reaches(cpu_ns, IDLE_PERCENT, blocked_ns) &&
+    return !usage->has_first_thread && !reaches(cpu_ns, IDLE_PERCENT, blocked_ns) &&
            !(reaches(usage->repeated_ns, IDLE_PERCENT, usage->wait_ns) &&
              reaches(cpu_ns, IDLE_PERCENT, whole_cpu_ns));
 }
@@ -60,8 +70,7 @@ static void find_idle_threads(const struct profile *profile, struct usage *usage
     bool has_others = false;
 
     for (size_t index = 0; index < profile->threads.count; index++) {
-        usages[index].is_idle =
-            is_idle(profile, &profile->threads.items[index], &usages[index], cpu_ns);
+        usages[index].is_idle = is_idle(&usages[index], cpu_ns);
         has_others |= !usages[index].is_idle && (usages[index].cpu_ns | usages[index].wait_ns) != 0;
     }
     for (size_t index = 0; !has_others && index < profile->threads.count; index++)
@@ -73,11 +82,8 @@ static void add_idle_threads(struct wait_table *table, const struct profile *pro
 {
     int64_t *by_function = memory_allocate(profile->functions.count, sizeof *by_function);
 
-    for (size_t index = 0; index < profile->threads.count; index++) {
-        uint32_t pool = profile->threads.items[index].pool;
-
-        table->idle_threads += usages[pool == NONE ? thread_holder(profile, index) : pool].is_idle;
-    }
+    for (size_t index = 0; index < profile->threads.count; index++)
+        table->idle_threads += usages[index].is_idle ? usages[index].threads : 0;
     for (size_t index = 0; index < profile->tallies.count; index++) {
         const struct tally *tally = &profile->tallies.items[index];
         uint32_t function = profile->paths.items[tally->path].function;

@@ -2,7 +2,7 @@
 //
 // An idle thread is not its process's first, and its CPU time is under 1% of the time that it was
 // blocked. Besides, it either waited only in calls that it made once, or has under 1% of all
-// threads' CPU time.
+// threads' CPU time. The threads of a group or a pool are judged as one.
 #ifndef CPROF_VIEWS_WAITS_H
 #define CPROF_VIEWS_WAITS_H
 
