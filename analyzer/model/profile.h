@@ -194,7 +194,7 @@ extern const char *const ending_names[], *const timing_names[], *const sampler_n
                                                                         *const wait_kind_names[],
                                                                             *const unit_names[];
 
-// Its tables come first. Each has its columns in schema.c.
+// Its tables come first. Each has its columns in schema.inc.
 struct profile {
     ARRAY(const char *) warnings;    // whole sentences
     ARRAY(struct metric) metrics;    // profile_has_metric says which were measured

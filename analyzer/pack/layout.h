@@ -1,4 +1,4 @@
-// The pack format's constants; its tables and columns are those of model/schema.c.
+// The pack format's constants; its tables and columns are those of model/schema.inc.
 // docs/pack-format.md is the specification. Names and numbers here never change.
 #ifndef CPROF_PACK_LAYOUT_H
 #define CPROF_PACK_LAYOUT_H

@@ -31,7 +31,9 @@ def rows(text, heading):
 
 
 def with_subcommands(work, name):
-    return [(name,), *((name, word) for word in rows(help_of(work, name), "Commands"))]
+    words = rows(help_of(work, name), "Commands")
+    assert bool(words) == (name in ("cprof", "cprof-analyze"))
+    return [(name,), *((name, word) for word in words)]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

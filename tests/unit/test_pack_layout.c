@@ -31,15 +31,17 @@ static void check_bytes(int table, const unsigned char *is_field, size_t size)
     }
 }
 
-#define CHECK_TABLE(array, ...)                                                                    \
+UNIT_TEST(every_field_has_one_column){
+#undef SCHEMA
+#define SCHEMA(...)                                                                                \
     {                                                                                              \
-        __typeof__(*((struct profile *)0)->array.items) row;                                       \
+        __typeof__(*((struct profile *)0)->ROWS.items) row;                                        \
         memset(&row, 0xff, sizeof row);                                                            \
         __builtin_clear_padding(&row);                                                             \
-        check_bytes(TABLE(array), (const unsigned char *)&row, sizeof row);                        \
+        check_bytes(TABLE(ROWS), (const unsigned char *)&row, sizeof row);                         \
     }
-
-UNIT_TEST(every_field_has_one_column){EACH_TABLE(CHECK_TABLE)}
+#include "analyzer/model/schema.inc"
+}
 
 UNIT_TEST(every_table_has_a_schema_with_its_keys_and_its_owner_first)
 {
