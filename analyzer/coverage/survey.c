@@ -287,7 +287,12 @@ static void survey_module(struct coverage *coverage, struct resolver *resolver, 
                 "%s has no debug information, so its files, lines and inlined functions are "
                 "unknown: compile with -g.",
                 name));
-    if (lack && evidence->entries.list.count + evidence->blocks.list.count > 0)
+
+    struct module *row = &resolver->profile->modules.items[module];
+
+    row->is_covered = !lack;
+    row->was_unreadable = lack && evidence->entries.list.count + evidence->blocks.list.count > 0;
+    if (row->was_unreadable)
         profile_warn_of_topic(resolver->profile, TOPIC_COVERAGE, false,
                               memory_format("The coverage of %s is unknown: %s.", name, lack));
 }

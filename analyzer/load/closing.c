@@ -11,7 +11,7 @@ bool image_is_running(const struct image *image)
     return image->file.live && !trace_has_ended(&image->file.header, &image->file.outcome);
 }
 
-bool image_is_local(const struct image *image)
+static bool image_is_local(const struct image *image)
 {
     struct utsname system;
 

@@ -6,9 +6,6 @@
 
 bool image_is_running(const struct image *image);
 
-// Whether it was recorded on the machine that the analyzer runs on.
-bool image_is_local(const struct image *image);
-
 // The last moment known.
 uint64_t image_end_ticks(const struct image *image);
 

@@ -24,7 +24,7 @@ void topics_end_image(struct topic_recorders *recorders, struct resolver *resolv
     const struct process *process = &resolver->profile->processes.items[resolver->process];
 
     if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
-        timeline_end_image(&recorders->timeline, resolver);
+        timeline_end_image(&recorders->timeline, resolver, !recorders->is_joined);
     if (recorders->topics & TOPIC_HOLDERS && process->probes & PROBE_LEAKS)
         add_holders(resolver, path);
     if (recorders->topics & TOPIC_COVERAGE)
@@ -78,8 +78,8 @@ bool topics_take_pack(struct profile *pack, const char *path, const struct load_
             path);
     if (!has_topic(pack, request->topic))
         return error_set(error,
-                         "%s is a pack without the tables that this report needs. Name the traces "
-                         "themselves, or pack them anew.",
+                         "%s is a pack without the tables that this report needs. Name its traces "
+                         "in its place, or make a new pack of those alone.",
                          path);
     for (size_t index = 0; request->topic == TOPIC_TIMELINE && index < COUNT_OF(need_stacks);
          index++) {

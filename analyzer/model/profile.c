@@ -59,6 +59,8 @@ uint32_t profile_add_metric(struct profile *profile, struct metric metric)
     uint32_t index = profile_metric(profile, metric.name);
     size_t size = strspn(metric.name, "abcdefghijklmnopqrstuvwxyz0123456789_");
 
+    if (index != NONE && metric_at(profile, index)->unit != metric.unit)
+        return NONE;
     if (index != NONE || profile->metrics.count == MOST_METRICS || size == 0 ||
         size > LONGEST_METRIC_NAME || metric.name[size] != '\0')
         return index;

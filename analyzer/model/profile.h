@@ -82,6 +82,8 @@ struct thread {
 struct module {
     const char *name, *path;
     const char *build_id; // in hexadecimal, or NULL
+    // Whether coverage has read its code, and whether it once could not. Joined packs may say both.
+    bool is_covered, was_unreadable;
 };
 
 struct mapping {
@@ -263,7 +265,8 @@ uint32_t profile_site(struct profile *profile, struct map *index, struct site si
 // Its index, or NONE.
 uint32_t profile_metric(const struct profile *profile, const char *name);
 
-// Finds it by its name, or adds it. NONE if the table is full or the name is not allowed.
+// Finds it by its name, or adds it. NONE if the table is full, or the name is not allowed or means
+// something else there.
 uint32_t profile_add_metric(struct profile *profile, struct metric metric);
 
 static inline const struct metric *metric_at(const struct profile *profile, uint32_t metric)

@@ -77,7 +77,9 @@ SCHEMA(OWNER_PROCESS, 0,
 SCHEMA(OWNER_NONE, 0,
     COLUMN(name, STRING),
     COLUMN(path, STRING),
-    COLUMN(build_id, OPTIONAL_STRING))
+    COLUMN(build_id, OPTIONAL_STRING),
+    ANY(is_covered),
+    ANY(was_unreadable))
 #undef ROWS
 
 #define ROWS mappings

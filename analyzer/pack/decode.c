@@ -240,8 +240,10 @@ static bool decode_metrics(struct decoder *decoder, size_t count, struct span *s
     array_move(&stored, &profile->metrics);
     array_move(&profile->metrics, &known);
     array_each(metric, &stored) {
-        if (metric->probe)
-            profile_add_metric(profile, *metric);
+        if (success && metric->probe && profile_add_metric(profile, *metric) == NONE &&
+            profile_metric(profile, metric->name) != NONE)
+            success =
+                fail_newer(decoder, intern_format(&profile->strings, "a unit of %s", metric->name));
     }
     array_free(&stored);
     return success;

@@ -183,6 +183,9 @@ static const char *fault_of_pools(const struct profile *profile)
 
 static const char *fault_of_topics(const struct profile *profile)
 {
+    if (profile->coverage_limits.count > 1 || profile->timeline_limits.count > 1 ||
+        (profile->timeline_limits.count == 1 && profile->timeline_limits.items->depth == 0))
+        return "its limits make no sense";
     array_each(holder, &profile->holders) {
         const struct holder *above = holder;
 

@@ -121,16 +121,26 @@ void pooler_take(struct pooler *pooler)
     }
 }
 
-// They are sorted, so the slowest of each process and function come last.
+static int compare_rankings(const struct slow_call *left, const struct slow_call *right)
+{
+    return COMPARE(left->process, right->process) ?: COMPARE(left->function, right->function);
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    return compare_rankings(left, right) ?: compare_slowest_first(left, right);
+}
+
 static void keep_slowest_calls(struct profile *profile)
 {
     struct slow_call *calls = profile->slow_calls.items;
-    size_t count = profile->slow_calls.count, kept = 0;
+    size_t kept = 0;
 
-    for (size_t index = 0, slower = PACKED_SLOW_CALLS; index < count; index++, slower++) {
-        if (slower >= count || calls[slower].process != calls[index].process ||
-            calls[slower].function != calls[index].function)
-            calls[kept++] = calls[index];
+    array_sort(&profile->slow_calls, compare_calls);
+    array_each(call, &profile->slow_calls) {
+        if (kept < PACKED_SLOW_CALLS ||
+            compare_rankings(&calls[kept - PACKED_SLOW_CALLS], call) != 0)
+            calls[kept++] = *call;
     }
     profile->slow_calls.count = kept;
 }

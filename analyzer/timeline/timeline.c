@@ -47,7 +47,8 @@ static void take_names(struct recording *recording, const struct image *image,
     }
 }
 
-void timeline_end_image(struct timeline *timeline, const struct resolver *resolver)
+void timeline_end_image(struct timeline *timeline, const struct resolver *resolver,
+                        bool may_keep_open)
 {
     const struct image *image = resolver->image;
     struct recording *recording = &array_last(&timeline->recordings);
@@ -55,7 +56,7 @@ void timeline_end_image(struct timeline *timeline, const struct resolver *resolv
     take_names(recording, image, &resolver->profile->strings);
     for (size_t index = 0; index < image->threads.count; index++)
         track_complete(&recording->tracks.items[index], &image->threads.items[index]);
-    if (timeline->recordings.count > MOST_FILES_KEPT_OPEN)
+    if (!may_keep_open || timeline->recordings.count > MOST_FILES_KEPT_OPEN)
         chunk_file_close(&recording->file);
 }
 

@@ -39,13 +39,16 @@ struct joiner {
     struct row_index row_indexes[TABLE_COUNT];
 };
 
-// A pooled rank cannot be taken out of its pool.
+// A pooled rank cannot be taken out of its pool. Of equal copies, that of the larger part leaves
+// its coverage whole.
 static bool is_better_copy(const struct member *copy, const struct member *other)
 {
     if (other->part->is_pooled && other->process->rank >= 0)
         return false;
     return (copy->part->is_pooled && copy->process->rank >= 0) ||
-           copy->process->wall_ns > other->process->wall_ns;
+           (COMPARE(copy->process->wall_ns, other->process->wall_ns)
+                ?: COMPARE(copy->part->profile->processes.count,
+                           other->part->profile->processes.count)) > 0;
 }
 
 // Moves the member on to the rows of the part's next process.
@@ -115,6 +118,8 @@ static uint32_t join_module(struct joiner *joiner, const struct module *module)
 
     if (*slot == NONE)
         *slot = array_append(&joiner->joined->modules, *module);
+    joiner->joined->modules.items[*slot].is_covered |= module->is_covered;
+    joiner->joined->modules.items[*slot].was_unreadable |= module->was_unreadable;
     return *slot;
 }
 
@@ -278,7 +283,8 @@ static void part_init(struct part *part, const struct profile *profile, struct p
 
         part->numbers[TABLE(metrics)][metric - profile->metrics.items] = number;
         if (number == NONE)
-            profile_warn(joined, "The metric '%s' is left out: a profile holds %d at most.",
+            profile_warn(joined,
+                         "The metric '%s' is left out: its units differ, or there are over %d.",
                          metric->name, MOST_METRICS);
     }
 }

@@ -5,7 +5,7 @@
 #include "analyzer/model/profile.h"
 
 // `joined` is empty, and keeps nothing of `profiles`. Of the copies of a process it takes the one
-// that was recorded for longest, and of those the first.
+// that was recorded for longest, and of those the first of the largest profiles.
 void profiles_join(struct profile *joined, const struct profile *profiles, size_t count);
 
 #endif

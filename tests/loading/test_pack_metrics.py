@@ -62,3 +62,11 @@ def test_more_metrics_than_a_profile_holds_are_left_out_by_name(work):
     data = work.profile("a.cprof", "b.cprof").data
     assert data["a0"] == 3 and "a20" not in data and "b" not in data
     assert all(f"The metric '{name}'" in " ".join(data["warnings"]) for name in ("a20", "b"))
+
+
+def test_one_name_in_two_units_is_neither_added_nor_compared(work):
+    pack_with(work, "a.cprof", sent=[1, 2])
+    pack_with(work, "b.cprof", image=8, unit=b"nanoseconds", sent=[10, 20])
+    data = work.profile("a.cprof", "b.cprof").data
+    assert data["sent"] == 3 and "its units differ" in data["warnings"][0]
+    assert "a unit of sent" in work.analyze("diff", "a.cprof", "b.cprof", status=1).stderr

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from support import TESTS
-from support.fuzz_seeds import measured_trace
+from support import ANALYZER, TESTS
+from support.fuzz_seeds import eventful_trace, measured_trace
 from support.line_counts import build_counting, lcov
 from support.pack_writer import decode, encode
 from support.probes import CPROF
@@ -155,6 +155,41 @@ def test_coverage_of_packs_that_overlap_is_refused(work):
     packed(work, "early.cprof", "late.cprof")
     assert "without the tables" in refusal(work, "--view", "uncalled", "all.cprof")
     assert work.profile("all.cprof").calls["main"] == 3
+
+
+def test_a_pack_that_another_holds_whole_adds_nothing(work):
+    count_lines_thrice(work)
+    packed(work, "0.bin", "1.bin")
+    for name in "a.cprof", "z.cprof":
+        packed(work, "0.bin", output=name)
+        assert reports(work, COVERAGE, name, "all.cprof") == reports(work, COVERAGE, "all.cprof")
+
+
+def test_a_run_that_was_packed_without_its_binary_may_have_called_anything(work):
+    count_lines_thrice(work)
+    packed(work, "0.bin", output="with.cprof")
+    assert lcov(work, "with.cprof")[0]["control.c"].functions["unused"] == 0
+    (work.path / "prog").unlink()
+    packed(work, "1.bin", output="without.cprof")
+    record = lcov(work, "with.cprof", "without.cprof")[0]["control.c"]
+    assert "unused" not in record.functions and record.lines and all(record.lines.values())
+
+
+def test_one_packs_doubts_hold_for_the_code_of_another(work):
+    count_lines_thrice(work)
+    packed(work, "0.bin")
+    assert "1 never, 0 unknown" in work.analyze("--view", "uncalled", "all.cprof").stdout
+    eventful_trace().write(work)
+    packed(work, "trace.bin", output="lossy.cprof")
+    assert "0 never, 1 unknown" in work.analyze("--view", "uncalled", "all.cprof",
+                                                "lossy.cprof").stdout
+
+
+def test_packing_many_timelines_needs_few_descriptors(work):
+    for pid in range(100, 200):
+        compiler_timeline(pid=pid).write(work, f"{pid}.bin")
+    work.run("sh", "-c", 'ulimit -n 32; exec "$@"', "sh", ANALYZER, "pack", ".", "-o", "all.cprof")
+    assert "Timeline  600 calls." in work.analyze("--view", "percentiles", "all.cprof").stdout
 
 
 @pytest.mark.parametrize("command", DURATIONS + COVERAGE + ["--view holders"])
