@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 struct settings {
-    const struct diff_format *format;
     ARRAY(struct gate) gates;
 };
 
@@ -24,14 +23,9 @@ static void free_settings(void *settings)
 
 static bool set_format(struct options *options, const char *value, struct error *error)
 {
-    struct settings *settings = options->settings;
-    size_t index;
-
-    if (!options_choose("--format", value, diff_formats, diff_format_count, sizeof *diff_formats,
-                        &index, error))
-        return false;
-    settings->format = &diff_formats[index];
-    return true;
+    options->format = options_choose("--format", value, diff_formats, diff_format_count,
+                                     sizeof *diff_formats, error);
+    return options->format;
 }
 
 static bool set_sort(struct options *options, const char *value, struct error *error)
@@ -56,28 +50,17 @@ static bool add_gate(struct options *options, const char *value, struct error *e
     return true;
 }
 
-static bool choose_format(struct options *options, struct error *error)
-{
-    struct settings *settings = options->settings;
-    const char *extension = options->output ? strrchr(file_name_of(options->output), '.') : NULL;
-
-    for (size_t index = 0; !settings->format && index < diff_format_count; index++) {
-        if (!extension || strcasecmp(extension, diff_formats[index].extension) == 0)
-            settings->format = &diff_formats[index];
-    }
-    if (!settings->format)
-        return error_set(error, "no format of diff has the extension '%s'. Choose with --format.",
-                         extension);
-    options->keeps_arguments |= settings->format->keeps_arguments;
-    return options_check_format(options, settings->format->name, settings->format->options, error);
-}
-
 static bool check(struct options *options, struct error *error)
 {
     if (options->traces.count != SIDE_COUNT)
         return error_set(error, "name the old side and the new, as in: " COMMAND
                                 " diff old.bin new.bin. Give several runs as a directory.");
-    return choose_format(options, error);
+    options->format =
+        options->format ?: format_for_file(diff_formats, diff_format_count, options->output);
+    if (!options->format)
+        return error_set(error, "no format of diff has the extension '%s'. Choose with --format.",
+                         strrchr(options->output, '.'));
+    return options_apply_format(options, error);
 }
 
 static bool load_side(struct profile *profiles, const struct options *options, enum side side,
@@ -117,16 +100,16 @@ static bool choose_common_metric(uint32_t *metric, const struct profile *profile
 static bool write_comparison(const struct comparison *comparison, const struct options *options,
                              struct error *error)
 {
-    const struct settings *settings = options->settings;
     struct output output;
 
     if (!output_open(&output, options->output, error))
         return false;
-    if (!settings->format->shows_warnings ||
+    if (!options->format->shows_warnings ||
         !is_same_destination(output.writer.descriptor, STDERR_FILENO)) {
         struct writer messages = writer_to(STDERR_FILENO);
 
-        write_diff_warnings(&messages, comparison, COMMAND ": warning: ", INT_MAX);
+        write_warnings(&messages, comparison->warnings.items, comparison->warnings.count,
+                       COMMAND ": warning: ", INT_MAX);
         writer_finish(&messages);
     }
 
@@ -135,10 +118,10 @@ static bool write_comparison(const struct comparison *comparison, const struct o
 
     export.notes = &output.notes;
     export.source_map.trusts_paths =
-        settings->format->options & FORMAT_SOURCE &&
+        options->format->options & FORMAT_SOURCE &&
         has_own_source_paths(comparison->profiles[SIDE_NEW], &options->traces.items[SIDE_NEW], 1,
                              options, true);
-    settings->format->write(&output.writer, comparison, &export);
+    options->format->write_diff(&output.writer, comparison, &export);
     return output_close(&output, error);
 }
 

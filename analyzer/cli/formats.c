@@ -34,39 +34,31 @@ const struct format formats[] = {
 
 const size_t format_count = COUNT_OF(formats);
 
-const struct format *format_named(const char *name)
-{
-    for (size_t index = 0; index < format_count; index++) {
-        if (strcmp(formats[index].name, name) == 0)
-            return &formats[index];
-    }
-    return NULL;
-}
-
 // A pattern says more than an extension: "app.speedscope.json".
-const struct format *format_for_file(const char *name)
+const struct format *format_for_file(const struct format *table, size_t count, const char *path)
 {
-    const char *extension = strrchr(name, '.');
-    const struct format *found = extension ? NULL : &formats[0];
+    const char *name = file_name_of(path ?: ""), *extension = strrchr(name, '.');
+    const struct format *found = extension ? NULL : &table[0];
 
-    for (const struct format *format = formats; format < formats + format_count; format++) {
+    for (const struct format *format = table; extension && format < table + count; format++) {
         if (format->other_files && fnmatch(format->other_files, name, FNM_CASEFOLD) == 0)
             return format;
-        if (extension && strcasecmp(format->extension, extension) == 0)
+        if (strcasecmp(format->extension, extension) == 0)
             found = format;
     }
     return found;
 }
 
-const struct diff_format diff_formats[] = {
-    {"text", ".txt", "what changed, the likeliest cause first", export_diff_text, FORMAT_LIMIT,
-     .shows_warnings = true, .keeps_arguments = true},
-    {"json", ".json", "all functions, with verdicts", export_diff_json, FORMAT_LIMIT,
-     .keeps_arguments = true},
-    {"csv", ".csv", "one row for each function", export_diff_csv, .options = FORMAT_LIMIT},
-    {"flamegraph", ".svg", "a differential flame graph", export_diff_flamegraph, .options = 0},
-    {"html", ".html", "flame graphs, functions, callers and source in one page", export_diff_html,
-     .options = FORMAT_SOURCE},
+const struct format diff_formats[] = {
+    {"text", ".txt", "what changed, the likeliest cause first", .write_diff = export_diff_text,
+     .options = FORMAT_LIMIT, .shows_warnings = true, .keeps_arguments = true},
+    {"json", ".json", "all functions, with verdicts", .write_diff = export_diff_json,
+     .options = FORMAT_LIMIT, .keeps_arguments = true},
+    {"csv", ".csv", "one row for each function", .write_diff = export_diff_csv,
+     .options = FORMAT_LIMIT},
+    {"flamegraph", ".svg", "a differential flame graph", .write_diff = export_diff_flamegraph},
+    {"html", ".html", "flame graphs, functions, callers and source in one page",
+     .write_diff = export_diff_html, .options = FORMAT_SOURCE},
 };
 
 const size_t diff_format_count = COUNT_OF(diff_formats);

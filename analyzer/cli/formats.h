@@ -5,13 +5,12 @@
 #include "analyzer/export/diff_format.h"
 #include "analyzer/text/view.h"
 
-extern const struct format formats[];
-extern const struct diff_format diff_formats[];
+extern const struct format formats[], diff_formats[];
 extern const struct view views[];
 extern const size_t format_count, diff_format_count, view_count;
 
-// Each gives NULL if there is no such format.
-const struct format *format_named(const char *name);
-const struct format *format_for_file(const char *name);
+// The one of `formats` or of `diff_formats` that a file's name asks for, or NULL. `path` is NULL
+// for standard output.
+const struct format *format_for_file(const struct format *table, size_t count, const char *path);
 
 #endif

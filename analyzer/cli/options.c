@@ -34,13 +34,15 @@ void options_free(struct options *options)
     pattern_destroy(options->function);
 }
 
-bool options_check_format(const struct options *options, const char *format, unsigned taken,
-                          struct error *error)
+bool options_apply_format(struct options *options, struct error *error)
 {
+    const struct format *format = options->format;
+
+    options->keeps_arguments |= format->keeps_arguments;
     array_each(option, &options->parser.given) {
-        if ((*option)->needs & ~taken)
+        if ((*option)->needs & ~format->options)
             return error_set(error, "--%s does not apply to the %s format.", (*option)->name,
-                             format);
+                             format->name);
     }
     return true;
 }
@@ -54,33 +56,33 @@ bool options_parse_limit(const char *option, const char *value, size_t *limit, s
     return true;
 }
 
-bool options_choose(const char *option, const char *value, const void *rows, size_t count,
-                    size_t size, size_t *index, struct error *error)
+const void *options_choose(const char *option, const char *value, const void *rows, size_t count,
+                           size_t size, struct error *error)
 {
     struct writer list = {0};
 
-    for (*index = 0; *index < count; ++*index) {
-        const char *name = *(const char *const *)((const char *)rows + *index * size);
+    for (size_t index = 0; index < count; index++) {
+        const char *const *row = (const void *)((const char *)rows + index * size);
 
-        if (strcmp(name, value) == 0)
-            break;
-        write_format(&list, "%s%s", *index ? ", " : "", name);
+        if (strcmp(*row, value) == 0) {
+            writer_finish(&list);
+            return row;
+        }
+        write_format(&list, "%s%s", index ? ", " : "", *row);
     }
-    if (*index == count)
-        error_set(error, "%s needs one of %s; not '%s'.", option, writer_text(&list), value);
+    error_set(error, "%s needs one of %s; not '%s'.", option, writer_text(&list), value);
     writer_finish(&list);
-    return *index < count;
+    return NULL;
 }
 
 bool options_choose_sort(struct options *options, const char *value, const struct sort_choice *keys,
                          size_t count, struct error *error)
 {
-    size_t index;
+    const struct sort_choice *choice =
+        options_choose("--sort", value, keys, count, sizeof *keys, error);
 
-    if (!options_choose("--sort", value, keys, count, sizeof *keys, &index, error))
-        return false;
-    options->export.sort = keys[index].key;
-    return true;
+    options->export.sort = choice ? choice->key : SORT_DEFAULT;
+    return choice;
 }
 
 static bool set_output(struct options *options, const char *value, struct error *error)
@@ -134,12 +136,11 @@ static bool set_colour(struct options *options, const char *value, struct error 
 {
     static const char *const names[] = {
         [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"};
-    size_t index;
-    bool known =
-        options_choose("--color", value, names, COUNT_OF(names), sizeof *names, &index, error);
+    const char *const *name =
+        options_choose("--color", value, names, COUNT_OF(names), sizeof *names, error);
 
-    options->colour = index;
-    return known;
+    options->colour = name ? name - names : COLOUR_AUTO;
+    return name;
 }
 
 static void note_filter(struct options *options, const char *option, const char *value)

@@ -43,17 +43,16 @@ bool options_parse(struct options *options, const struct option_group *const *gr
 
 void options_free(struct options *options);
 
-// Checks the options given against `taken`, the flags of enum format_option that `format` has.
-bool options_check_format(const struct options *options, const char *format, unsigned taken,
-                          struct error *error);
+// Once `options->format` is chosen. Fails if an option was given that it does not take.
+bool options_apply_format(struct options *options, struct error *error);
 
 // A whole number, where 0 means SIZE_MAX.
 bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error);
 
-// Finds `value` among the names that start each of `count` rows of `size` bytes. If it is not
-// there, the error lists them.
-bool options_choose(const char *option, const char *value, const void *rows, size_t count,
-                    size_t size, size_t *index, struct error *error);
+// Of `count` rows of `size` bytes that each start with a name, the one named `value`. If there is
+// none, the result is NULL and the error lists the names.
+const void *options_choose(const char *option, const char *value, const void *rows, size_t count,
+                           size_t size, struct error *error);
 
 struct sort_choice {
     const char *name;

@@ -21,7 +21,8 @@ static bool fail_listing_formats(struct error *error, const char *problem, const
 
 static bool set_format(struct options *options, const char *value, struct error *error)
 {
-    options->format = format_named(value);
+    options->format =
+        options_choose("--format", value, formats, format_count, sizeof *formats, error);
     return options->format || fail_listing_formats(error, "there is no format", value);
 }
 
@@ -33,12 +34,8 @@ static bool set_per_thread(struct options *options, const char *value UNUSED,
 
 static bool set_view(struct options *options, const char *value, struct error *error)
 {
-    size_t index;
-
-    if (!options_choose("--view", value, views, view_count, sizeof *views, &index, error))
-        return false;
-    options->export.view = &views[index];
-    return true;
+    options->export.view = options_choose("--view", value, views, view_count, sizeof *views, error);
+    return options->export.view;
 }
 
 static bool set_sort(struct options *options, const char *value, struct error *error)
@@ -120,14 +117,11 @@ static void imply_trace(struct options *options)
 
 static bool choose_format(struct options *options, struct error *error)
 {
-    const char *extension = options->output ? strrchr(file_name_of(options->output), '.') : NULL;
-
+    options->format = options->format ?: format_for_file(formats, format_count, options->output);
     if (!options->format)
-        options->format = extension ? format_for_file(file_name_of(options->output)) : &formats[0];
-    if (!options->format)
-        return fail_listing_formats(error, "no format has the extension", extension);
-    options->keeps_arguments |= options->format->keeps_arguments;
-    return options_check_format(options, options->format->name, options->format->options, error);
+        return fail_listing_formats(error, "no format has the extension",
+                                    strrchr(options->output, '.'));
+    return options_apply_format(options, error);
 }
 
 static bool check_view_takes(const struct options *options, struct error *error)

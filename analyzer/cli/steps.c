@@ -22,34 +22,35 @@ void print_warnings(const struct profile *profile)
     struct writer messages = writer_to(STDERR_FILENO);
 
     progress_end();
-    write_warnings(&messages, profile, COMMAND ": warning: ", INT_MAX);
+    write_warnings(&messages, profile->warnings.items, profile->warnings.count,
+                   COMMAND ": warning: ", INT_MAX);
     writer_finish(&messages);
 }
 
 bool choose_metric(uint32_t *metric, const struct profile *profile, const struct options *options,
                    struct error *error)
 {
+    struct metric_list measured = profile_measured_metrics(profile);
+    const char *wanted = options->metric;
     struct writer list = {0};
-    bool found = !options->metric;
 
-    *metric = profile_default_metric(profile);
-    for (uint32_t each = 0; each < profile->metrics.count && !found; each++) {
-        if (!profile_has_metric(profile, each))
-            continue;
-        *metric = each;
-        found = strcmp(options->metric, metric_at(profile, each)->name) == 0 ||
-                strcmp(options->metric, profile_metric_label(profile, each)) == 0;
-        write_format(&list, "%s%s", list.bytes.count ? ", " : "", metric_at(profile, each)->name);
+    *metric = wanted ? NONE : profile_default_metric(profile);
+    array_each(each, &measured) {
+        const char *name = metric_at(profile, *each)->name;
+
+        if (*metric == NONE && (strcmp(wanted, name) == 0 ||
+                                strcmp(wanted, profile_metric_label(profile, *each)) == 0))
+            *metric = *each;
+        write_format(&list, "%s%s", list.bytes.count ? ", " : "", name);
     }
-    if (!found && profile_metric(profile, options->metric) != NONE)
-        error_set(error, "the profile has no metric '%s': %s. It has: %s.", options->metric,
-                  metric_at(profile, profile_metric(profile, options->metric))->advice,
+    if (*metric == NONE && profile_metric(profile, wanted) != NONE)
+        error_set(error, "the profile has no metric '%s': %s. It has: %s.", wanted,
+                  metric_at(profile, profile_metric(profile, wanted))->advice, writer_text(&list));
+    else if (*metric == NONE)
+        error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.", wanted,
                   writer_text(&list));
-    else if (!found)
-        error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.",
-                  options->metric, writer_text(&list));
     writer_finish(&list);
-    return found;
+    return *metric != NONE;
 }
 
 enum topic topic_of(const struct options *options)

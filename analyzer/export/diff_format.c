@@ -22,12 +22,3 @@ bool is_large_enough(const struct comparison *comparison, const struct compared_
     return row->total.values[SIDE_OLD] >= options->least_share * whole[SIDE_OLD] ||
            row->total.values[SIDE_NEW] >= options->least_share * whole[SIDE_NEW];
 }
-
-void write_diff_warnings(struct writer *writer, const struct comparison *comparison,
-                         const char *label, int width)
-{
-    struct profile holder = {
-        .warnings = {.items = comparison->warnings.items, .count = comparison->warnings.count}};
-
-    write_warnings(writer, &holder, label, width);
-}

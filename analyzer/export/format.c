@@ -17,13 +17,11 @@ void write_thread_label(struct writer *writer, const struct profile *profile, ui
                      thread->tid);
 }
 
-void write_warnings(struct writer *writer, const struct profile *profile, const char *label,
-                    int width)
+void write_warnings(struct writer *writer, const char *const *warnings, size_t count,
+                    const char *label, int width)
 {
-    size_t count = profile->warnings.count;
-
     for (size_t index = 0; index < count && index < MOST_WARNINGS_SHOWN; index++)
-        write_paragraph(writer, label, profile->warnings.items[index], width);
+        write_paragraph(writer, label, warnings[index], width);
     if (count > MOST_WARNINGS_SHOWN) {
         char *rest =
             memory_format("%zu more; --format json lists them all.", count - MOST_WARNINGS_SHOWN);

@@ -3,6 +3,7 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
+#include "analyzer/diff/comparison.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_text.h"
@@ -49,6 +50,9 @@ struct export_options {
 typedef void exporter(struct writer *out, const struct profile *profile,
                       const struct export_options *options);
 
+typedef void diff_exporter(struct writer *out, const struct comparison *comparison,
+                           const struct export_options *options);
+
 // Fails if the profile cannot be written in the format, and may add warnings to it.
 typedef bool format_check(struct profile *profile, const struct export_options *options,
                           struct error *error);
@@ -58,7 +62,8 @@ struct format {
     const char *extension;
     const char *summary;
     exporter *write;
-    unsigned options; // of enum format_option
+    unsigned options;          // of enum format_option
+    diff_exporter *write_diff; // in place of `write`, for a format of `diff`
     bool shows_warnings;
     bool shows_subtotals; // what each thread and rank has
     bool keeps_arguments; // it is for the user's own eyes; other formats need --keep-arguments
@@ -76,8 +81,8 @@ format_check check_chrome, check_lcov;
 // A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index);
 
-// The profile's warnings for people to read, each as a paragraph after `label`.
-void write_warnings(struct writer *writer, const struct profile *profile, const char *label,
-                    int width);
+// Warnings for people to read, each as a paragraph after `label`.
+void write_warnings(struct writer *writer, const char *const *warnings, size_t count,
+                    const char *label, int width);
 
 #endif

@@ -133,7 +133,8 @@ static void write_header(struct report *report)
     }
     write_headline(report, "Calls     ", METRIC_CALLS, &comparison->calls);
     write_noise(report);
-    write_diff_warnings(report->out, comparison, "Warning   ", report->options->width);
+    write_warnings(report->out, comparison->warnings.items, comparison->warnings.count,
+                   "Warning   ", report->options->width);
 }
 
 static bool is_new(const struct compared_function *row)

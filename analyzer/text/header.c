@@ -211,5 +211,6 @@ void report_write_header(struct report *report)
                          profile_metric_label(report->profile, report->metric));
     if (report->options->filters)
         report_paragraph(report, "Filters   ", "%s", report->options->filters);
-    write_warnings(report->out, report->profile, "Warning   ", width);
+    write_warnings(report->out, report->profile->warnings.items, report->profile->warnings.count,
+                   "Warning   ", width);
 }

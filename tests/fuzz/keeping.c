@@ -71,7 +71,7 @@ static void compare(const struct profile *old, const struct profile *new, size_t
 
     comparison_build(&comparison, (const struct profile *[]){old, new},
                      (const char *[]){"old", "new"}, options.metric);
-    diff_formats[variation % diff_format_count].write(&out, &comparison, &options);
+    diff_formats[variation % diff_format_count].write_diff(&out, &comparison, &options);
     for (const char *byte = writer_text(&out); *byte != '\0'; byte++)
         assert((unsigned char)*byte >= ' ' || *byte == '\n');
     writer_finish(&out);
