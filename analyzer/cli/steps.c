@@ -8,7 +8,7 @@
 #include "analyzer/transform/arguments.h"
 #include "analyzer/transform/consistency_checks.h"
 #include "analyzer/views/durations.h"
-#include "analyzer/views/small.h"
+#include "analyzer/views/functions.h"
 
 #include <limits.h>
 #include <string.h>

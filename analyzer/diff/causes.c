@@ -1,7 +1,7 @@
 // Going down the tree, each stack is expected to cost its old value times a scale: how much more
 // its callers were called. What its own extra calls add to that is charged to it with all below,
 // and raises the scale for those; what is then left of its self value is charged to it as well.
-#include "analyzer/diff/causes.h"
+#include "analyzer/diff/stages.h"
 
 #include <math.h>
 #include <string.h>
@@ -86,7 +86,7 @@ static int compare_suspects(const void *left_item, const void *right_item, void 
                ?: COMPARE(left, right);
 }
 
-void find_causes(struct comparison *comparison)
+void causes_find(struct comparison *comparison)
 {
     charge_functions(comparison);
     for (uint32_t index = 0; index < comparison->functions.count; index++)

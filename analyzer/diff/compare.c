@@ -1,12 +1,8 @@
 #include "analyzer/diff/compare.h"
 
-#include "analyzer/diff/causes.h"
 #include "analyzer/diff/endings.h"
-#include "analyzer/diff/figures.h"
-#include "analyzer/diff/matching.h"
 #include "analyzer/diff/recording.h"
-#include "analyzer/diff/suite.h"
-#include "analyzer/diff/tree.h"
+#include "analyzer/diff/stages.h"
 
 #include <math.h>
 
@@ -74,11 +70,11 @@ void comparison_build(struct comparison *comparison, const struct profile *const
                                       .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},
                                       .metric = metric};
     match_runs(comparison);
-    match_functions(comparison);
+    matching_pair_functions(comparison);
     tree_build(comparison);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side);
     figures_measure(comparison);
     tree_find_sites(comparison);
-    find_causes(comparison);
+    causes_find(comparison);
 }

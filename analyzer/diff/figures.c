@@ -1,6 +1,6 @@
 // The runs are gone through twice: for the means, and then for the scatter about them. Noise grows
 // with a time, so the test is on logarithms.
-#include "analyzer/diff/figures.h"
+#include "analyzer/diff/stages.h"
 
 #include "analyzer/diff/drift.h"
 #include "analyzer/diff/recording.h"

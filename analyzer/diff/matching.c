@@ -1,6 +1,6 @@
 // Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
 // and groups them by a key; a group that has both sides in it becomes one row.
-#include "analyzer/diff/matching.h"
+#include "analyzer/diff/stages.h"
 
 enum place { PLACE_ANY, PLACE_FILE, PLACE_DIRECTORY, PLACE_FILE_NAME, PLACE_MODULE, PLACE_LINE };
 
@@ -142,7 +142,7 @@ static uint32_t *add_candidates(struct matcher *matcher, enum side side)
     return rows;
 }
 
-void match_functions(struct comparison *comparison)
+void matching_pair_functions(struct comparison *comparison)
 {
     struct matcher matcher = {.comparison = comparison};
 

@@ -1,6 +1,6 @@
 // A run's label is its program and its arguments. Labels that both sides have are matched first.
 // The runs left over can only be matched by their order and their calls.
-#include "analyzer/diff/suite.h"
+#include "analyzer/diff/stages.h"
 
 // Leftovers that make less than this share of the old ones' calls were probably given another job.
 #define LEAST_SHARE_OF_CALLS 0.5

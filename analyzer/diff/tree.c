@@ -1,6 +1,7 @@
-#include "analyzer/diff/tree.h"
+#include "analyzer/diff/stages.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/views/summary.h"
 
 #include <string.h>
 
@@ -64,11 +65,8 @@ static void link_children(struct comparison *comparison)
 static int64_t *count_calls(const struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
-    int64_t *calls = memory_allocate(profile->paths.count, sizeof *calls);
+    int64_t *calls = path_selves(profile, METRIC_CALLS);
 
-    for (size_t tally = 0; tally < profile->tallies.count; tally++)
-        amount_add(&calls[profile->tallies.items[tally].path],
-                   profile_value(profile, METRIC_CALLS, tally));
     for (size_t path = 0; path < profile->paths.count; path++)
         calls[path] /= (int64_t)comparison->run_counts[side];
     return calls;

@@ -1,8 +1,9 @@
 #include "analyzer/export/callgrind_costs.h"
 
 #include "analyzer/export/labels.h"
-#include "analyzer/views/path_values.h"
+#include "analyzer/model/paths.h"
 #include "analyzer/views/self_parts.h"
+#include "analyzer/views/summary.h"
 
 struct builder {
     const struct profile *profile;
@@ -64,9 +65,8 @@ static void add_call_costs(struct builder *builder)
             firsts[index] = cost_at(builder, path->parent, path->site, path->function)->first_value;
     }
     for (size_t event = 0; event < table->events.count; event++) {
-        int64_t *totals = path_selves(profile, table->events.items[event]);
+        int64_t *totals = path_totals(profile, table->events.items[event]);
 
-        paths_add_callees(profile, totals);
         for (size_t path = 0; path < profile->paths.count; path++) {
             if (firsts[path] != 0)
                 amount_add(&table->values.items[firsts[path] + event], totals[path]);

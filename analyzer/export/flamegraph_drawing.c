@@ -4,10 +4,12 @@
 
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
-#include "analyzer/export/assets.h"
 #include "analyzer/export/format.h"
 
 #include <inttypes.h>
+
+// The text of flamegraph.css and flamegraph.js. The build generates the definitions.
+extern const char asset_flamegraph_css[], asset_flamegraph_js[];
 
 // In pixels.
 enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };

@@ -1,6 +1,6 @@
 #include "analyzer/views/callers.h"
 
-#include "analyzer/views/path_values.h"
+#include "analyzer/views/summary.h"
 
 static uint32_t rank_of(const struct profile *profile, const struct function_table *functions,
                         uint32_t path)
@@ -68,13 +68,10 @@ static void add_edge(struct builder *builder, const struct edge *edge)
 static void add_paths(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
-    int64_t *totals = path_selves(profile, builder->table->metric);
-    int64_t *times = path_selves(profile, METRIC_TIME);
-    int64_t *waits = path_selves(profile, METRIC_WAIT);
+    int64_t *totals = path_totals(profile, builder->table->metric);
+    int64_t *times = path_totals(profile, METRIC_TIME);
+    int64_t *waits = path_totals(profile, METRIC_WAIT);
 
-    paths_add_callees(profile, totals);
-    paths_add_callees(profile, times);
-    paths_add_callees(profile, waits);
     for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
         uint32_t row = map_find(&builder->index,

@@ -1,8 +1,9 @@
 #include "analyzer/views/functions.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/model/paths.h"
+#include "analyzer/transform/reduce.h"
 #include "analyzer/views/graph.h"
-#include "analyzer/views/path_values.h"
 #include "analyzer/views/summary.h"
 
 #include <math.h>
@@ -38,16 +39,16 @@ static uint32_t function_of(const struct profile *profile, uint32_t path)
 static void add_path_values(struct builder *builder, uint32_t metric, const bool *is_outermost)
 {
     const struct profile *profile = builder->profile;
-    int64_t *values = path_selves(profile, metric);
+    int64_t *selves = path_selves(profile, metric), *totals = path_totals(profile, metric);
 
-    for (size_t path = 0; path < profile->paths.count; path++)
-        amount_add(&builder->rows[function_of(profile, path)].self[metric], values[path]);
-    paths_add_callees(profile, values);
     for (size_t path = 0; path < profile->paths.count; path++) {
-        if (is_outermost[path])
-            amount_add(&builder->rows[function_of(profile, path)].total[metric], values[path]);
+        struct function_row *row = &builder->rows[function_of(profile, path)];
+
+        amount_add(&row->self[metric], selves[path]);
+        amount_add(&row->total[metric], is_outermost[path] ? totals[path] : 0);
     }
-    free(values);
+    free(selves);
+    free(totals);
 }
 
 static void add_tree_values(struct builder *builder)
@@ -302,4 +303,19 @@ void function_table_free(struct function_table *table)
 {
     free(table->rows);
     free(table->ranks);
+}
+
+void profile_hide_small(struct profile *profile, uint32_t metric, double share)
+{
+    bool *hidden = memory_allocate(profile->functions.count, sizeof *hidden);
+    struct function_table table;
+    int64_t whole = sum_of_metric(profile, metric);
+
+    function_table_build(&table, profile);
+    for (size_t index = 0; index < table.count; index++)
+        hidden[index] =
+            table.rows[table.ranks[index]].total[metric] < amount_round(share * (double)whole);
+    function_table_free(&table);
+    profile_reduce(profile, &(struct reduction){.hidden = hidden});
+    free(hidden);
 }

@@ -33,6 +33,9 @@ void function_table_sort(struct function_table *table, const struct profile *pro
 
 void function_table_free(struct function_table *table);
 
+// Hides each function whose total is under `share`, from 0 to 1, of the metric's.
+void profile_hide_small(struct profile *profile, uint32_t metric, double share);
+
 // Whether the self value may be off by half, or more.
 static inline bool row_is_doubtful(const struct function_row *row, uint32_t metric)
 {

@@ -119,3 +119,24 @@ struct sampling_summary summarize_sampling(const struct profile *profile, uint32
     summary.mean_weight = summary.samples ? weight / (double)summary.samples : 0;
     return summary;
 }
+
+int64_t *path_selves(const struct profile *profile, uint32_t metric)
+{
+    int64_t *values = memory_allocate(profile->paths.count, sizeof *values);
+
+    for (size_t tally = 0; tally < profile->values[metric].count; tally++)
+        amount_add(&values[profile->tallies.items[tally].path],
+                   profile->values[metric].items[tally]);
+    return values;
+}
+
+int64_t *path_totals(const struct profile *profile, uint32_t metric)
+{
+    int64_t *values = path_selves(profile, metric);
+
+    for (size_t path = profile->paths.count; path-- > 0;) {
+        if (profile->paths.items[path].parent != NONE)
+            amount_add(&values[profile->paths.items[path].parent], values[path]);
+    }
+    return values;
+}

@@ -1,4 +1,4 @@
-// A profile's headline figures.
+// A profile's headline figures, and its sums by thread and by path.
 #ifndef CPROF_VIEWS_SUMMARY_H
 #define CPROF_VIEWS_SUMMARY_H
 
@@ -54,5 +54,9 @@ static inline uint32_t thread_with_tallies(const struct profile *profile, uint32
 // An item for each of the profile's threads, which means nothing if it lacks subtotals. The caller
 // frees the result.
 struct amounts *total_by_thread(const struct profile *profile);
+
+// By path, over all threads: without its callees, and with them. The caller frees each result.
+int64_t *path_selves(const struct profile *profile, uint32_t metric);
+int64_t *path_totals(const struct profile *profile, uint32_t metric);
 
 #endif

@@ -5,7 +5,7 @@
 #include "analyzer/pack/file.h"
 #include "analyzer/pack/layout.h"
 #include "analyzer/transform/join.h"
-#include "analyzer/views/small.h"
+#include "analyzer/views/functions.h"
 
 #include <assert.h>
 #include <stdio.h>
