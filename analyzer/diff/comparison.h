@@ -112,6 +112,7 @@ struct comparison {
     struct change calls;           // of the whole program, as in the root
     ARRAY(const char *) warnings;  // whole sentences: both sides', and the comparison's own
     ARRAY(const char *) obstacles; // the warnings that keep every gate from being judged
+    const char *time_mismatch;     // why the sides' times cannot be compared, or NULL
     ARRAY(struct gate_result) gates;
     struct string_pool strings;
 };

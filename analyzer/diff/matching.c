@@ -1,6 +1,7 @@
 // Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
 // and groups them by a key; a group that has both sides in it becomes one row.
 #include "analyzer/diff/stages.h"
+#include "analyzer/model/rows.h"
 
 enum place { PLACE_ANY, PLACE_FILE, PLACE_DIRECTORY, PLACE_FILE_NAME, PLACE_MODULE, PLACE_LINE };
 
@@ -123,7 +124,7 @@ static void apply_rule(struct matcher *matcher, const struct rule *rule)
 static uint32_t *add_candidates(struct matcher *matcher, enum side side)
 {
     const struct profile *profile = matcher->comparison->profiles[side];
-    uint32_t *rows = memory_allocate(profile->functions.count, sizeof *rows);
+    uint32_t *rows = no_indices(profile->functions.count);
     bool *is_used = memory_allocate(profile->functions.count, sizeof *is_used);
 
     array_each(tally, &profile->tallies)
@@ -133,7 +134,6 @@ static uint32_t *add_candidates(struct matcher *matcher, enum side side)
         const char *module =
             function->module == NONE ? NULL : profile->modules.items[function->module].name;
 
-        rows[index] = NONE;
         if (is_used[index])
             array_append(&matcher->candidates,
                          (struct candidate){function, module, side, &rows[index], NONE});

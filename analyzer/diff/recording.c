@@ -2,27 +2,7 @@
 
 #include <string.h>
 
-// A way of recording that changes figures, and so must be on both sides or on neither.
-struct trait {
-    bool (*holds)(const struct profile *);
-    const char *words;
-};
-
-static bool was_paused(const struct profile *profile)
-{
-    bool paused = false;
-
-    array_each(process, &profile->processes)
-        paused |= process->paused_ns > 0;
-    array_each(thread, &profile->threads)
-        paused |= thread->was_paused;
-    return paused;
-}
-
-static bool is_span(const struct profile *profile)
-{
-    return profile->span != NULL;
-}
+#include "analyzer/views/summary.h"
 
 const struct function *first_throttled(const struct profile *profile)
 {
@@ -33,56 +13,54 @@ const struct function *first_throttled(const struct profile *profile)
     return NULL;
 }
 
-static bool was_throttled(const struct profile *profile)
-{
-    return first_throttled(profile) != NULL;
-}
+// The ways of recording that change figures, and so must be on both sides or on neither.
+enum { TRAIT_COUNT = 8 };
 
-static bool was_sampled(const struct profile *profile)
-{
-    return profile_has_timing(profile, TIMING_SAMPLES);
-}
-
-static bool was_clocked(const struct profile *profile)
-{
-    return profile_has_timing(profile, TIMING_CYCLES);
-}
-
-static bool has_heap(const struct profile *profile)
-{
-    return profile_has_named_metric(profile, "alloc_count");
-}
-
-static bool has_locks(const struct profile *profile)
-{
-    return profile_has_named_metric(profile, "lock_waits");
-}
-
-static const struct trait traits_of_all[] = {
-    {profile_is_filtered, "was recorded with CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH"},
-    {was_paused, "was paused for part of a run"},
-    {is_span, "starts or stops at a snapshot"},
+struct traits {
+    struct trait {
+        bool holds;
+        const char *words;
+        bool changes_only_times;
+    } items[TRAIT_COUNT];
 };
 
-static const struct trait traits_of_times[] = {
-    {was_sampled, "has sampled CPU time (CPROF_TIME=samples)"},
-    {was_clocked, "has timed calls (CPROF_TIME=cycles)"},
-    {was_throttled, "has throttled functions (CPROF_THROTTLE)"},
-    {has_heap, "was recorded with --heap"},
-    {has_locks, "was recorded with --locks"},
-};
-
-static const char *trait_mismatch(struct comparison *comparison, const struct trait *trait)
+static struct traits traits_of(const struct profile *profile)
 {
-    bool old_has = trait->holds(comparison->profiles[SIDE_OLD]);
-    enum side side = old_has ? SIDE_OLD : SIDE_NEW;
+    return (struct traits){{
+        {profile_is_filtered(profile),
+         "was recorded with CPROF_INCLUDE, CPROF_EXCLUDE or CPROF_DEPTH", false},
+        {summarize(profile).was_paused, "was paused for part of a run", false},
+        {profile->span != NULL, "starts or stops at a snapshot", false},
+        {profile_has_timing(profile, TIMING_SAMPLES), "has sampled CPU time (CPROF_TIME=samples)",
+         true},
+        {profile_has_timing(profile, TIMING_CYCLES), "has timed calls (CPROF_TIME=cycles)", true},
+        {first_throttled(profile) != NULL, "has throttled functions (CPROF_THROTTLE)", true},
+        {profile_has_named_metric(profile, "alloc_count"), "was recorded with --heap", true},
+        {profile_has_named_metric(profile, "lock_waits"), "was recorded with --locks", true},
+    }};
+}
 
-    if (old_has == trait->holds(comparison->profiles[SIDE_NEW]))
-        return NULL;
-    return intern_format(
-        &comparison->strings,
-        "Only %s %s, so the same code gives other figures. Record both sides alike.",
-        comparison->labels[side], trait->words);
+static void check_traits(struct comparison *comparison)
+{
+    struct traits old = traits_of(comparison->profiles[SIDE_OLD]);
+    struct traits new = traits_of(comparison->profiles[SIDE_NEW]);
+
+    for (size_t index = 0; index < TRAIT_COUNT; index++) {
+        const struct trait *trait = &old.items[index];
+
+        if (trait->holds == new.items[index].holds)
+            continue;
+
+        const char *mismatch = intern_format(
+            &comparison->strings,
+            "Only %s %s, so the same code gives other figures. Record both sides alike.",
+            comparison->labels[trait->holds ? SIDE_OLD : SIDE_NEW], trait->words);
+
+        if (!trait->changes_only_times)
+            comparison_add_obstacle(comparison, "%s", mismatch);
+        else if (!comparison->time_mismatch)
+            comparison->time_mismatch = mismatch;
+    }
 }
 
 static void check_ranks(struct comparison *comparison)
@@ -120,12 +98,7 @@ void recording_check(struct comparison *comparison)
                 "what its warnings name, and record it again.",
                 side_names[side], comparison->labels[side]);
     }
-    for (size_t index = 0; index < COUNT_OF(traits_of_all); index++) {
-        const char *mismatch = trait_mismatch(comparison, &traits_of_all[index]);
-
-        if (mismatch)
-            comparison_add_obstacle(comparison, "%s", mismatch);
-    }
+    check_traits(comparison);
     check_ranks(comparison);
 }
 
@@ -162,15 +135,13 @@ const char *recording_mismatch(struct comparison *comparison, uint32_t metric)
     const char *old = profile_metric_label(comparison->profiles[SIDE_OLD], metric);
     const char *new = profile_metric_label(comparison->profiles[SIDE_NEW], metric);
     bool is_timed = metric_follows_speed(metric) || metric == METRIC_WAIT;
-    const char *mismatch = NULL;
 
     if (strcmp(old, new) != 0)
         return intern_format(&comparison->strings,
                              "The old side measured %s and the new side %s. Record them alike.",
                              old, new);
-    for (size_t index = 0; is_timed && !mismatch && index < COUNT_OF(traits_of_times); index++)
-        mismatch = trait_mismatch(comparison, &traits_of_times[index]);
-    for (enum side side = 0; !mismatch && side < SIDE_COUNT; side++)
-        mismatch = unmeasured_run(comparison, side, metric);
-    return mismatch;
+    if (is_timed && comparison->time_mismatch)
+        return comparison->time_mismatch;
+    return unmeasured_run(comparison, SIDE_OLD, metric)
+               ?: unmeasured_run(comparison, SIDE_NEW, metric);
 }

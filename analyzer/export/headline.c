@@ -1,5 +1,6 @@
 #include "analyzer/export/headline.h"
 
+#include "analyzer/diff/recording.h"
 #include "analyzer/views/summary.h"
 #include "analyzer/views/waits.h"
 
@@ -9,11 +10,7 @@
 // Goes before the number of calls.
 static const char *calls_qualifier(const struct profile *profile)
 {
-    array_each(function, &profile->functions) {
-        if (function->is_throttled)
-            return "at least ";
-    }
-    return "";
+    return first_throttled(profile) ? "at least " : "";
 }
 
 // Goes after the metric's sum.

@@ -1,5 +1,6 @@
 #include "analyzer/gate/condition.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/base/writer.h"
 #include "duration.h"
 
@@ -16,7 +17,7 @@ static bool spells(const char *text, size_t size, const char *word)
 
 static bool parse_figure(struct gate *gate, const char *text, size_t size, struct error *error)
 {
-    size_t skipped = strncmp(text, SELF_PREFIX, strlen(SELF_PREFIX)) == 0 ? strlen(SELF_PREFIX) : 0;
+    size_t skipped = starts_with(text, SELF_PREFIX) ? strlen(SELF_PREFIX) : 0;
     struct writer names = {0};
 
     gate->is_self = skipped > 0;
@@ -38,8 +39,8 @@ static bool parse_limit(struct gate *gate, const char *text, struct error *error
         const char *name;
         double size;
     } sizes[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}};
-    const char *measure = unit_names[known_metrics[gate->metric].unit];
-    bool is_time = strcmp(measure, "nanoseconds") == 0, is_size = strcmp(measure, "bytes") == 0;
+    bool is_time = known_metrics[gate->metric].unit == UNIT_NANOSECONDS;
+    bool is_size = known_metrics[gate->metric].unit == UNIT_BYTES;
     uint64_t nanoseconds;
     char *unit;
 

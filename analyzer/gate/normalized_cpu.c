@@ -130,7 +130,7 @@ static double *means_of(const struct table *table)
 struct sides {
     double *wholes[SIDE_COUNT]; // by function: its mean self value
     double *parts[SIDE_COUNT];  // and the part of that which is in the target
-    struct series series;       // the target's
+    struct series *series;      // the target's
 };
 
 static void measure_side(const struct comparison *comparison, enum side side,
@@ -149,7 +149,7 @@ static void measure_side(const struct comparison *comparison, enum side side,
     sides->parts[side] = means_of(&part);
     for (size_t repeat = 0; repeat < part.repeats; repeat++) {
         for (size_t function = 0; function < part.functions; function++)
-            sides->series.values[side][repeat] += row_of(&part, repeat)[function];
+            sides->series->values[side][repeat] += row_of(&part, repeat)[function];
     }
     free(is_suspect);
     free(whole.values);
@@ -193,8 +193,8 @@ static struct errors errors_of(const struct comparison *comparison, const struct
 static struct rise rise_of(const struct comparison *comparison, const struct sides *sides,
                            const struct machine_speed *machine)
 {
-    double old = series_mean(&sides->series, comparison, SIDE_OLD);
-    double measured = series_mean(&sides->series, comparison, SIDE_NEW);
+    double old = series_mean(sides->series, comparison, SIDE_OLD);
+    double measured = series_mean(sides->series, comparison, SIDE_NEW);
     double scale = exp(-machine->slowdown), disagreement = machine->disagreement;
     struct errors errors = errors_of(comparison, sides, scale);
     double least = measured * exp(-machine->highest) - old -
@@ -215,22 +215,19 @@ struct rise normalized_cpu_measure(const struct comparison *comparison, const st
                                    struct series *series)
 {
     struct references references = references_choose(comparison, SIMILAR_CALLS);
-    struct sides sides;
+    struct sides sides = {.series = series};
 
-    series_init(&sides.series, comparison);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         measure_side(comparison, side, target, &references, &sides);
 
     struct machine_speed machine = machine_speed_measure(comparison, &references, sides.wholes);
     struct rise rise = rise_of(comparison, &sides, &machine);
 
+    for (size_t repeat = 0; repeat < comparison->run_counts[SIDE_NEW]; repeat++)
+        series->values[SIDE_NEW][repeat] /= rise.speed;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        for (size_t repeat = 0; repeat < comparison->run_counts[side]; repeat++)
-            series->values[side][repeat] +=
-                sides.series.values[side][repeat] / (side == SIDE_NEW ? rise.speed : 1);
         free(sides.wholes[side]);
         free(sides.parts[side]);
     }
-    series_free(&sides.series);
     return rise;
 }

@@ -4,8 +4,8 @@
 
 #include "analyzer/gate/target.h"
 
-// In the comparison's metric. Adds each repeat's value to `series`; the range of the result leaves
-// out the scatter of those.
+// In the comparison's metric. Puts each repeat's value in `series`, which starts empty; the range
+// of the result leaves out the scatter of those.
 struct rise normalized_cpu_measure(const struct comparison *comparison, const struct target *target,
                                    struct series *series);
 

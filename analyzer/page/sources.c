@@ -1,5 +1,6 @@
 #include "analyzer/page/sources.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/encode/escape.h"
 #include "analyzer/page/cells.h"
 #include "analyzer/page/source_notes.h"
@@ -19,8 +20,7 @@ static void note_if_system_file(struct page_sources *sources, const struct profi
 {
     const char *path = module == NONE ? "" : profile->modules.items[module].path;
 
-    if (strncmp(path, "/lib", strlen("/lib")) == 0 ||
-        strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0)
+    if (starts_with(path, "/lib") || starts_with(path, "/usr/lib"))
         map_number(&sources->system_files, (uintptr_t)file, 0);
 }
 

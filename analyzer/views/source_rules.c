@@ -1,6 +1,7 @@
 #include "analyzer/views/source_rules.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/names.h"
 #include "analyzer/base/units.h"
 
 #include <fnmatch.h>
@@ -92,11 +93,6 @@ bool is_source_name(const char *path)
     }
     free(name);
     return is_source;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 static const char *skip_comments(const char *text)
