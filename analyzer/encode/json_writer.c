@@ -51,6 +51,14 @@ void json_integer(struct json *json, const char *key, int64_t value)
     write_integer(json->out, value);
 }
 
+void json_optional(struct json *json, const char *key, bool is_known, int64_t value)
+{
+    if (is_known)
+        json_integer(json, key, value);
+    else
+        json_string(json, key, NULL);
+}
+
 void json_number(struct json *json, const char *key, double value)
 {
     start_item(json, key);

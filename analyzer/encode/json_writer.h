@@ -20,6 +20,8 @@ void json_close(struct json *json, char bracket);
 
 void json_integer(struct json *json, const char *key, int64_t value);
 void json_number(struct json *json, const char *key, double value); // null unless finite
+// Null unless `is_known`.
+void json_optional(struct json *json, const char *key, bool is_known, int64_t value);
 void json_boolean(struct json *json, const char *key, bool value);
 
 // NULL gives null.

@@ -12,11 +12,11 @@ static void write_number(struct writer *out, int64_t number)
         write_integer(out, number);
 }
 
-static void write_part(struct writer *out, const struct function_row *row, uint32_t part,
-                       bool is_measured)
+static void write_metric(struct writer *out, const struct function_row *row, uint32_t metric,
+                         bool is_measured)
 {
-    write_number(out, is_measured ? row->self[part] : UNKNOWN);
-    write_number(out, is_measured ? row->total[part] : UNKNOWN);
+    write_number(out, is_measured ? row->self[metric] : UNKNOWN);
+    write_number(out, is_measured ? row->total[metric] : UNKNOWN);
 }
 
 static void write_row(struct writer *out, const struct profile *profile,
@@ -49,10 +49,8 @@ static void write_row(struct writer *out, const struct profile *profile,
     }
     for (size_t index = 0; index < COUNT_OF(numbers); index++)
         write_number(out, numbers[index]);
-    for (size_t index = 0; index < probed->count; index++) {
-        write_number(out, row->self[probed->items[index]]);
-        write_number(out, row->total[probed->items[index]]);
-    }
+    array_each(metric, probed)
+        write_metric(out, row, *metric, true);
 }
 
 void export_csv(struct writer *out, const struct profile *profile,
@@ -68,8 +66,8 @@ void export_csv(struct writer *out, const struct profile *profile,
     function_table_sort(&table, profile, options->metric, options->sort);
     write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
                       "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled");
-    for (size_t index = 0; index < probed.count; index++) {
-        const char *name = metric_at(profile, probed.items[index])->name;
+    array_each(metric, &probed) {
+        const char *name = metric_at(profile, *metric)->name;
 
         write_format(out, ",%s,total_%s", name, name);
     }
@@ -78,8 +76,8 @@ void export_csv(struct writer *out, const struct profile *profile,
         const struct function_row *row = &table.rows[rank];
 
         write_row(out, profile, &probed, row);
-        write_part(out, row, METRIC_CPU, has_cpu);
-        write_part(out, row, METRIC_WAIT, has_wait);
+        write_metric(out, row, METRIC_CPU, has_cpu);
+        write_metric(out, row, METRIC_WAIT, has_wait);
         write_number(out, row->function->jumps_out);
         write_character(out, '\n');
     }

@@ -28,8 +28,8 @@ static void write_endings(struct json *json, const struct runs *runs)
         json_open(json, NULL, '{');
         json_string(json, "trace", run->first->trace);
         json_string(json, "command", run->first->command);
-        json_number(json, "exit_status", last->has_exit_status ? (double)last->exit_status : NAN);
-        json_number(json, "signal", last->signal != 0 ? (double)last->signal : NAN);
+        json_optional(json, "exit_status", last->has_exit_status, last->exit_status);
+        json_optional(json, "signal", last->signal != 0, last->signal);
         json_close(json, '}');
     }
     json_close(json, ']');

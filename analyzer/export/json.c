@@ -1,4 +1,5 @@
-// Scripts rely on these keys: more may be added, but none renamed or removed.
+// Scripts rely on these keys: more may be added, but none renamed or removed. Null is for what was
+// not measured.
 #include "analyzer/export/format.h"
 #include "analyzer/export/json_parts.h"
 #include "analyzer/views/callers.h"
@@ -24,15 +25,6 @@ static void write_probed(struct json *json, const struct profile *profile,
     }
 }
 
-// Null is for what was not measured.
-static void write_measured(struct json *json, const char *key, bool is_measured, int64_t value)
-{
-    if (is_measured)
-        json_integer(json, key, value);
-    else
-        json_string(json, key, NULL);
-}
-
 // Which parts of time a profile has.
 struct parts {
     bool has_cpu, has_wait;
@@ -47,8 +39,8 @@ static struct parts parts_of(const struct profile *profile)
 static void write_total_parts(struct json *json, struct parts parts, int64_t cpu_ns,
                               int64_t wait_ns)
 {
-    write_measured(json, "total_cpu_ns", parts.has_cpu, cpu_ns);
-    write_measured(json, "total_wait_ns", parts.has_wait, wait_ns);
+    json_optional(json, "total_cpu_ns", parts.has_cpu, cpu_ns);
+    json_optional(json, "total_wait_ns", parts.has_wait, wait_ns);
 }
 
 // A call table has time and one more metric: events, unless a probe's was asked for.
@@ -77,7 +69,7 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_boolean(json, "complete", profile->complete);
     json_integer(json, "total_ns", summary.total_ns);
     write_total_parts(json, parts, summary.total_cpu_ns, summary.total_wait_ns);
-    write_measured(json, "preempted_ns", parts.has_wait, summary.preempted_ns);
+    json_optional(json, "preempted_ns", parts.has_wait, summary.preempted_ns);
     json_integer(json, "wall_ns", summary.wall_ns);
     json_integer(json, "cpu_ns", summary.cpu_ns);
     json_integer(json, "overhead_ns", summary.overhead_ns);
@@ -112,10 +104,10 @@ static void write_process(struct json *json, const struct process *process)
     json_integer(json, "parent_pid", process->parent_pid);
     json_string(json, "command", process->command);
     json_string(json, "ending", ending_names[process->ending]);
-    write_measured(json, "exit_status", process->has_exit_status, process->exit_status);
-    write_measured(json, "signal", process->signal != 0, process->signal);
+    json_optional(json, "exit_status", process->has_exit_status, process->exit_status);
+    json_optional(json, "signal", process->signal != 0, process->signal);
     json_string(json, "host", process->host);
-    json_index(json, "rank", process->rank < 0 ? NONE : (uint32_t)process->rank);
+    json_optional(json, "rank", process->rank >= 0, process->rank);
     json_string(json, "run", run);
     json_string(json, "trace", process->trace);
     json_string(json, "clock", process->clock);
@@ -142,14 +134,9 @@ static void write_processes(struct json *json, const struct profile *profile)
     json_close(json, ']');
 }
 
-static void write_subtotal(struct json *json, const struct profile *profile, const char *key,
-                           int64_t value)
-{
-    write_measured(json, key, !profile->lacks_subtotals, value);
-}
-
 static void write_threads(struct json *json, const struct profile *profile)
 {
+    bool has_subtotals = !profile->lacks_subtotals;
     struct amounts *totals = total_by_thread(profile);
     struct metric_list probed = profile_probed_metrics(profile);
     struct parts parts = parts_of(profile);
@@ -164,16 +151,16 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_integer(json, "tid", thread->tid);
         json_string(json, "name", thread->name);
         json_integer(json, "counted_in", thread_holder(profile, index));
-        write_subtotal(json, profile, "calls", totals[index].values[METRIC_CALLS]);
-        write_subtotal(json, profile, "total_ns", totals[index].values[METRIC_TIME]);
-        write_total_parts(json, profile->lacks_subtotals ? (struct parts){0} : parts,
+        json_optional(json, "calls", has_subtotals, totals[index].values[METRIC_CALLS]);
+        json_optional(json, "total_ns", has_subtotals, totals[index].values[METRIC_TIME]);
+        write_total_parts(json, has_subtotals ? parts : (struct parts){0},
                           totals[index].values[METRIC_CPU], totals[index].values[METRIC_WAIT]);
-        write_measured(json, "preempted_ns", parts.has_wait, thread->preempted_ns);
+        json_optional(json, "preempted_ns", parts.has_wait, thread->preempted_ns);
         json_integer(json, "outside_ns", thread->outside_ns);
         json_integer(json, "overhead_ns", thread->overhead_ns);
         json_integer(json, "wall_ns", thread->wall_ns);
         json_integer(json, "cpu_ns", thread->cpu_ns);
-        write_subtotal(json, profile, "total_events", totals[index].values[METRIC_EVENTS]);
+        json_optional(json, "total_events", has_subtotals, totals[index].values[METRIC_EVENTS]);
         json_string(json, "sampler",
                     thread->sampler == SAMPLER_NONE ? NULL : sampler_names[thread->sampler]);
         json_integer(json, "samples", thread->samples);
@@ -181,8 +168,8 @@ static void write_threads(struct json *json, const struct profile *profile)
         json_boolean(json, "paused", thread->was_paused);
         json_integer(json, "paused_ns", thread->paused_ns);
         array_each(metric, &probed)
-            write_subtotal(json, profile, metric_at(profile, *metric)->name,
-                           totals[index].values[*metric]);
+            json_optional(json, metric_at(profile, *metric)->name, has_subtotals,
+                          totals[index].values[*metric]);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -227,12 +214,12 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_integer(json, "calls", row->calls);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);
         json_integer(json, "total_ns", row->total[METRIC_TIME]);
-        write_measured(json, "self_cpu_ns", parts.has_cpu, row->self[METRIC_CPU]);
-        write_measured(json, "self_wait_ns", parts.has_wait, row->self[METRIC_WAIT]);
+        json_optional(json, "self_cpu_ns", parts.has_cpu, row->self[METRIC_CPU]);
+        json_optional(json, "self_wait_ns", parts.has_wait, row->self[METRIC_WAIT]);
         write_total_parts(json, parts, row->total[METRIC_CPU], row->total[METRIC_WAIT]);
-        json_extreme(json, profile, "min_ns", row->min_ns);
+        json_optional(json, "min_ns", !profile->lacks_extremes, row->min_ns);
         json_integer(json, "mean_ns", row->mean_ns);
-        json_extreme(json, profile, "max_ns", row->max_ns);
+        json_optional(json, "max_ns", !profile->lacks_extremes, row->max_ns);
         json_integer(json, "doubt_ns", row->doubt_ns);
         json_boolean(json, "total_is_lower_bound", row->total_is_lower_bound);
         json_boolean(json, "durations_are_lower_bounds", row->durations_are_lower_bounds);
@@ -256,9 +243,9 @@ static void write_call_site(struct json *json, const struct profile *profile, st
     json_site(json, profile, row->site);
     json_integer(json, "calls", row->calls);
     json_integer(json, "total_ns", row->total_ns);
-    json_extreme(json, profile, "min_ns", row->min_ns);
+    json_optional(json, "min_ns", !profile->lacks_extremes, row->min_ns);
     json_integer(json, "mean_ns", row->mean_ns);
-    json_extreme(json, profile, "max_ns", row->max_ns);
+    json_optional(json, "max_ns", !profile->lacks_extremes, row->max_ns);
     write_call_total(json, profile, parts, calls, row);
     json_close(json, '}');
 }
@@ -277,7 +264,7 @@ static void write_edges(struct json *json, const struct profile *profile,
         size_t end = next + call_table_pair(&calls, functions, next, &pair);
 
         json_open(json, NULL, '{');
-        json_index(json, "caller", pair.caller);
+        json_optional(json, "caller", pair.caller != NONE, pair.caller);
         json_integer(json, "callee", pair.callee);
         json_integer(json, "calls", pair.calls);
         json_integer(json, "total_ns", pair.total_ns);

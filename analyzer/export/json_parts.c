@@ -2,33 +2,12 @@
 
 #include "analyzer/views/locks.h"
 
-static void json_null(struct json *json, const char *key)
-{
-    json_string(json, key, NULL);
-}
-
-void json_index(struct json *json, const char *key, uint32_t index)
-{
-    if (index == NONE)
-        json_null(json, key);
-    else
-        json_integer(json, key, index);
-}
-
 void json_source(struct json *json, const struct profile *profile, uint32_t module,
                  struct source source)
 {
     json_string(json, "module", module == NONE ? NULL : profile->modules.items[module].name);
     json_string(json, "file", source.file);
     json_integer(json, "line", source.line);
-}
-
-void json_extreme(struct json *json, const struct profile *profile, const char *key, int64_t value)
-{
-    if (profile->lacks_extremes)
-        json_null(json, key);
-    else
-        json_integer(json, key, value);
 }
 
 void json_site(struct json *json, const struct profile *profile, uint32_t index)
@@ -53,8 +32,8 @@ static void write_gauges(struct json *json, const struct profile *profile, bool 
         json_integer(json, "count", gauge->count);
         if (of_counters) {
             json_integer(json, "last", gauge->last);
-            json_extreme(json, profile, "min", gauge->min);
-            json_extreme(json, profile, "max", gauge->max);
+            json_optional(json, "min", !profile->lacks_extremes, gauge->min);
+            json_optional(json, "max", !profile->lacks_extremes, gauge->max);
         }
         json_close(json, '}');
     }
@@ -71,7 +50,7 @@ static void write_waiting(struct json *json, const struct profile *profile, stru
 {
     json_integer(json, "waits", waiting.count);
     json_integer(json, "wait_ns", waiting.ns);
-    json_extreme(json, profile, "max_ns", waiting.longest_ns);
+    json_optional(json, "max_ns", !profile->lacks_extremes, waiting.longest_ns);
 }
 
 static void write_waiter(struct json *json, const struct profile *profile,
@@ -105,7 +84,7 @@ void json_locks(struct json *json, const struct profile *profile,
         json_string(json, "name", name);
         json_string(json, "type", lock_type(lock));
         json_string(json, "module", module == NONE ? NULL : profile->modules.items[module].name);
-        json_index(json, "process", lock->process);
+        json_optional(json, "process", lock->process != NONE, lock->process);
         json_address(json, "address", lock->first->address);
         write_waiting(json, profile, lock->waiting);
         json_open(json, "waiters", '[');

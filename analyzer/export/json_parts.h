@@ -5,12 +5,6 @@
 #include "analyzer/encode/json_writer.h"
 #include "analyzer/views/functions.h"
 
-// NONE gives null.
-void json_index(struct json *json, const char *key, uint32_t index);
-
-// A least or greatest value: null if the profile lacks those.
-void json_extreme(struct json *json, const struct profile *profile, const char *key, int64_t value);
-
 // The keys "module", "file" and "line".
 void json_source(struct json *json, const struct profile *profile, uint32_t module,
                  struct source source);

@@ -9,7 +9,7 @@ static void write_balance(struct json *json, const char *key, struct balance bal
     json_integer(json, "mean", balance.mean);
     json_integer(json, "max", balance.max);
     json_number(json, "imbalance", balance.imbalance);
-    json_index(json, "max_rank", (uint32_t)balance.max_rank);
+    json_optional(json, "max_rank", balance.max_rank >= 0, balance.max_rank);
     json_close(json, '}');
 }
 
@@ -62,7 +62,7 @@ void json_ranks(struct json *json, const struct profile *profile,
         json_string(json, "metric", metric_at(profile, metric)->name);
         json_integer(json, "count", ranks.rows.count);
         json_integer(json, "jobs", ranks.jobs);
-        json_index(json, "slowest", (uint32_t)ranks.work.max_rank);
+        json_optional(json, "slowest", ranks.work.max_rank >= 0, ranks.work.max_rank);
         json_boolean(json, "slowest_stands_out", ranks.has_laggard);
         write_balance(json, "outside_mpi", ranks.work);
         write_rows(json, profile, &ranks);

@@ -1,17 +1,12 @@
 #include "analyzer/page/calls.h"
 
+#include "analyzer/model/rows.h"
 #include "analyzer/views/callers.h"
 
-struct line_sum {
-    uint32_t thread, function, site;
-    uint32_t metric;
-    int64_t weight;
-};
-
-// The edges' callers and callees are functions of the page, and their sites are the page's too.
+// Edges and hits that name the page's functions in place of paths, and the page's sites.
 struct call_sums {
-    ARRAY(struct edge) edges;
-    struct map index;
+    struct profile rows;
+    struct row_index index;
 };
 
 // The edge's caller and callee are functions of the profile.
@@ -21,21 +16,7 @@ static void add_call(struct page *page, const struct page_call_source *source,
     edge.caller = edge.caller == NONE ? NONE : source->functions[edge.caller];
     edge.callee = source->functions[edge.callee];
     edge.site = source->has_sites ? page_site_of(&page->sources, source->profile, edge.site) : NONE;
-
-    uint32_t *slot = map_slot(&sums->index, map_pair(edge.thread, edge.site),
-                              map_pair(edge.caller, edge.callee));
-
-    if (*slot == NONE) {
-        *slot = array_append(&sums->edges, edge);
-        return;
-    }
-
-    struct edge *sum = &sums->edges.items[*slot];
-
-    amount_add(&sum->calls, edge.calls);
-    amount_add(&sum->sum_ns, edge.sum_ns);
-    sum->min_ns = amount_min(sum->min_ns, edge.min_ns);
-    sum->max_ns = amount_max(sum->max_ns, edge.max_ns);
+    rows_merge(&sums->rows, TABLE(edges), &sums->index, &edge);
 }
 
 static void add_calls_by_thread(struct page *page, const struct page_call_source *source,
@@ -99,44 +80,40 @@ static void write_rows(struct page *page, const struct page_call_source *source)
         add_calls_by_thread(page, source, &sums);
     else
         add_calls_of_side(page, source, &sums);
-    array_each(edge, &sums.edges) {
+    array_each(edge, &sums.rows.edges) {
         if (edge->callee != NONE)
             write_row(&page->json, edge, (double)source->runs);
     }
-    array_free(&sums.edges);
-    map_free(&sums.index);
+    array_free(&sums.rows.edges);
+    row_index_free(&sums.index);
 }
 
 // A hit in code that was inlined from elsewhere is given to the function's own line.
 static void write_lines(struct page *page, const struct page_call_source *source)
 {
     const struct profile *profile = source->profile;
-    ARRAY(struct line_sum) sums = {0};
-    struct map index = {0};
+    struct call_sums sums = {0};
 
     array_each(hit, &profile->hits) {
-        struct line_sum line = {
+        struct hit line = {
             .thread = source->side == NONE ? hit->thread : source->side,
-            .function = source->functions[profile->paths.items[hit->path].function],
+            .path = source->functions[profile->paths.items[hit->path].function],
             .site = page_site_of(&page->sources, profile, hit->own_site),
+            .weight = hit->weight,
             .metric = hit->metric,
         };
-        uint32_t *slot = map_slot(&index, map_pair(line.thread, line.site),
-                                  map_pair(line.function, line.metric));
 
-        if (*slot == NONE)
-            *slot = array_append(&sums, line);
-        amount_add(&sums.items[*slot].weight, hit->weight);
+        rows_merge(&sums.rows, TABLE(hits), &sums.index, &line);
     }
-    array_each(line, &sums) {
+    array_each(line, &sums.rows.hits) {
         page_index(&page->json, line->thread);
-        page_index(&page->json, line->function);
+        page_index(&page->json, line->path);
         page_index(&page->json, line->site);
         json_integer(&page->json, NULL, line->metric);
         json_number(&page->json, NULL, (double)line->weight / (double)source->runs);
     }
-    array_free(&sums);
-    map_free(&index);
+    array_free(&sums.rows.hits);
+    row_index_free(&sums.index);
 }
 
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count)
