@@ -137,3 +137,10 @@ void write_paragraph(struct writer *writer, const char *label, const char *text,
     write_character(writer, '\n');
     writer_finish(&visible);
 }
+
+void write_labelled_line(struct writer *writer, const char *label, const char *text, int width)
+{
+    write_string(writer, label);
+    write_fitted(writer, text, width - (int)strlen(label), KEEP_START);
+    write_character(writer, '\n');
+}

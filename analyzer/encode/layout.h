@@ -20,4 +20,7 @@ int write_fitted_name(struct writer *writer, const char *name, int width);
 // Writes `label`, then `text` broken into lines that are indented as far as the label is long.
 void write_paragraph(struct writer *writer, const char *label, const char *text, int width);
 
+// Writes `label`, then as much of `text` as fits on the line.
+void write_labelled_line(struct writer *writer, const char *label, const char *text, int width);
+
 #endif

@@ -36,9 +36,7 @@ static void write_side(struct report *report, const char *label, enum side side)
                      readable_count(runs).text, plural(runs, "run", "runs"), commands,
                      comparison->profiles[side]->processes.items[0].command);
 
-    write_string(report->out, label);
-    write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
-    write_character(report->out, '\n');
+    write_labelled_line(report->out, label, text, report->options->width);
 }
 
 // Goes after a mean.

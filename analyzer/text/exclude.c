@@ -92,21 +92,18 @@ static void write_flags(struct report *report, const struct exclusions *exclusio
             ? report_format(report, " and about %s", cost_of(exclusions, saving.calls).text)
             : "";
 
-    write_character(report->out, '\n');
-    report_paragraph(report, "",
-                     "With gcc's -finstrument-functions, these flags leave out %s %s, and save %s "
-                     "calls (%s)%s:",
-                     readable_count(saving.functions).text,
-                     plural(saving.functions, "function", "functions"),
-                     readable_count(saving.calls).text,
-                     readable_share(saving.calls, report->summary.calls).text, time);
+    report_remark(report,
+                  "With gcc's -finstrument-functions, these flags leave out %s %s, and save %s "
+                  "calls (%s)%s:",
+                  readable_count(saving.functions).text,
+                  plural(saving.functions, "function", "functions"),
+                  readable_count(saving.calls).text,
+                  readable_share(saving.calls, report->summary.calls).text, time);
     write_character(report->out, '\n');
     write_flag(report, "file", exclusions->files.items, exclusions->files.count);
     write_flag(report, "function", exclusions->names.items, exclusions->names.count);
-    write_character(report->out, '\n');
-    report_paragraph(report, "",
-                     "gcc matches substrings. The flags spare every other function in "
-                     "this profile, but may catch some that did not run.");
+    report_remark(report, "gcc matches substrings. The flags spare every other function in "
+                          "this profile, but may catch some that did not run.");
 }
 
 static void write_advice(struct report *report, const struct exclusions *exclusions,
@@ -141,10 +138,8 @@ void view_exclude(struct report *report)
     struct saving blocked = add_up(report, &exclusions, EXCLUSION_BLOCKED);
 
     if (chosen.functions + blocked.functions == 0) {
-        write_character(report->out, '\n');
-        report_paragraph(report, "",
-                         "No function is both tiny and often called: there is nothing "
-                         "to exclude.");
+        report_remark(report, "No function is both tiny and often called: there is nothing "
+                              "to exclude.");
     } else {
         write_functions(report, &exclusions);
         if (chosen.functions > 0)

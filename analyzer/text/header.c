@@ -182,13 +182,9 @@ static void write_pauses(struct report *report)
 
 void report_write_header(struct report *report)
 {
-    static const char command_label[] = "Command   ";
     int width = report->options->width;
 
-    write_string(report->out, command_label);
-    write_fitted(report->out, report->summary.command, width - (int)strlen(command_label),
-                 KEEP_START);
-    write_character(report->out, '\n');
+    write_labelled_line(report->out, "Command   ", report->summary.command, width);
     if (report->profile->span)
         report_paragraph(report, "Span      ", "%s", report->profile->span);
     write_time(report);

@@ -91,8 +91,7 @@ static void write_kind(struct listing *listing, bool of_conditions)
     if (count > 0) {
         report_write_table(report, &listing->table);
     } else if (!of_conditions) {
-        write_character(report->out, '\n');
-        report_paragraph(report, "", "No thread had to wait for a lock.");
+        report_remark(report, "No thread had to wait for a lock.");
     }
 }
 

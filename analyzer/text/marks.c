@@ -62,6 +62,5 @@ void view_marks(struct report *report)
     write_gauges(report, true);
     if (report->profile->gauges.count > 0)
         return;
-    write_character(report->out, '\n');
-    report_paragraph(report, "", "The program set no mark and no counter: see cprof.h.");
+    report_remark(report, "The program set no mark and no counter: see cprof.h.");
 }

@@ -268,8 +268,7 @@ static void write_thread(struct replay *replay, struct recording *recording,
     struct writer label = {0};
 
     write_thread_label(&label, &replay->timeline->whole, track->thread);
-    write_heading(replay, "Thread ", writer_text(&label));
-    writer_finish(&label);
+    write_heading(replay, "Thread ", report_keep(report, &label));
     write_figures(report, "Seconds", "Took", STYLE_PLAIN);
     write_string(report->out, "Call\n");
     write_event(replay, axis_ns(&recording->axis, track->start_ticks), "(thread starts)", "");
@@ -390,11 +389,10 @@ void view_replay(struct report *report)
         }
     }
     if (choice.left_out > 0) {
-        write_character(report->out, '\n');
-        report_paragraph(report, "", "%s more %s earlier; --thread or --limit shows %s.",
-                         readable_count(choice.left_out).text,
-                         plural(choice.left_out, "thread stopped", "threads stopped"),
-                         plural(choice.left_out, "it", "them"));
+        report_remark(report, "%s more %s earlier; --thread or --limit shows %s.",
+                      readable_count(choice.left_out).text,
+                      plural(choice.left_out, "thread stopped", "threads stopped"),
+                      plural(choice.left_out, "it", "them"));
     }
     array_free(&replay.tail);
     free(replay.chosen);

@@ -7,6 +7,14 @@
 
 enum { HOT_PERCENT = 20, WARM_PERCENT = 5, MOST_FRAMES_NAMED = 12 };
 
+const char *report_keep(struct report *report, struct writer *text)
+{
+    const char *kept = arena_copy_string(&report->arena, writer_text(text));
+
+    writer_finish(text);
+    return kept;
+}
+
 void report_write_table(struct report *report, struct table *table)
 {
     const struct export_options *options = report->options;
@@ -92,11 +100,7 @@ const char *report_short_name(struct report *report, const struct function *func
     if (report->options->full_names)
         return function->signature;
     write_without_template_arguments(&text, function->name);
-
-    const char *name = arena_copy_string(&report->arena, writer_text(&text));
-
-    writer_finish(&text);
-    return name;
+    return report_keep(report, &text);
 }
 
 const char *report_source(struct report *report, struct source source, uint32_t module)
@@ -135,11 +139,7 @@ const char *report_stack(struct report *report, uint32_t path)
         }
         write_string(&text, report_short_name(report, function));
     }
-
-    const char *result = arena_copy_string(&report->arena, writer_text(&text));
-
-    writer_finish(&text);
-    return result;
+    return report_keep(report, &text);
 }
 
 const char *report_process(struct report *report, const struct process *process)
@@ -199,12 +199,17 @@ void report_note_durations(struct report *report, const char *with_extremes)
                         : report_format(report, "%s are", with_extremes));
 }
 
-static struct readable marked(struct report *report, enum mark mark, struct readable number)
+struct readable with_sign(char sign, struct readable number)
 {
     memmove(number.text + 1, number.text, sizeof number.text - 1);
-    number.text[0] = mark == MARK_DOUBT ? '~' : '>';
-    report->used_marks[mark] = true;
+    number.text[0] = sign;
     return number;
+}
+
+static struct readable marked(struct report *report, enum mark mark, struct readable number)
+{
+    report->used_marks[mark] = true;
+    return with_sign(mark == MARK_DOUBT ? '~' : '>', number);
 }
 
 static struct readable bounded(struct report *report, enum bound bound, struct readable number)
@@ -280,4 +285,12 @@ struct readable report_duration_of(struct report *report, const struct function_
         return report_duration(calls, nanoseconds);
     return marked(report, row->function->jumps_out ? MARK_JUMPS_OUT : MARK_JUMPS,
                   readable_duration(amount_max(nanoseconds, 1)));
+}
+
+struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
+                                     bool is_doubtful)
+{
+    if (!is_cut && !is_doubtful)
+        return readable_duration(ns);
+    return marked(report, is_cut ? MARK_JUMPS : MARK_DOUBT, readable_duration(ns));
 }

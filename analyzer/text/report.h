@@ -54,6 +54,13 @@ static inline bool report_has_waiting(const struct report *report)
     write_paragraph((report)->out, label, report_format(report, __VA_ARGS__),                      \
                     (report)->options->width)
 
+// A paragraph after an empty line.
+#define report_remark(report, ...)                                                                 \
+    (write_character((report)->out, '\n'), report_paragraph(report, "", __VA_ARGS__))
+
+// Frees a writer in memory, and keeps its text as long as the report.
+const char *report_keep(struct report *report, struct writer *text);
+
 // A sentence for under the next table.
 #define report_note(report, ...) array_append(&(report)->notes, report_format(report, __VA_ARGS__))
 
@@ -122,5 +129,10 @@ struct readable report_duration(int64_t calls, int64_t nanoseconds);
 // The same, for calls of the row's function.
 struct readable report_duration_of(struct report *report, const struct function_row *row,
                                    int64_t calls, int64_t nanoseconds);
+
+// Of one call: with ">" if a tail call may have cut it short, or else with "~" if it is doubtful.
+struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
+                                     bool is_doubtful);
+struct readable with_sign(char sign, struct readable number);
 
 #endif

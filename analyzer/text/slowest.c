@@ -6,15 +6,6 @@
 
 enum { MOST_CALLERS = 100 };
 
-static void write_name(struct writer *text, const struct report *report,
-                       const struct function *function)
-{
-    if (report->options->full_names)
-        write_string(text, function->name);
-    else
-        write_without_template_arguments(text, function->name);
-}
-
 // The nearest come first, since a narrow terminal loses the end. NULL at a thread's root.
 static const char *callers_of(struct report *report, uint32_t path)
 {
@@ -32,13 +23,10 @@ static const char *callers_of(struct report *report, uint32_t path)
             write_string(&text, "..");
             break;
         }
-        write_name(&text, report, function);
+        write_string(&text, report->options->full_names ? function->name
+                                                        : report_short_name(report, function));
     }
-
-    const char *callers = text.bytes.count ? report_format(report, "%s", writer_text(&text)) : NULL;
-
-    writer_finish(&text);
-    return callers;
+    return text.bytes.count ? report_keep(report, &text) : NULL;
 }
 
 static const char *remark_on(const struct slow_call *call)
@@ -57,15 +45,11 @@ static void add_call(struct report *report, struct table *table, const struct di
     struct readable began = readable_moment(amount_difference(
         call->entered_unix_ns, report->profile->timeline_limits.items->start_unix_ns));
     bool has_median = row->figures.calls > 0 && row->sums->unknown_calls == 0;
-    struct writer name = {0};
 
-    if (report->options->full_names)
-        write_string(&name, function->signature);
-    else
-        write_name(&name, report, function);
     table_add_row(table,
                   (struct table_row){
-                      .name = report_format(report, "%s%s", writer_text(&name), remark_on(call)),
+                      .name = report_format(report, "%s%s", report_short_name(report, function),
+                                            remark_on(call)),
                       .note = report_format(report, "%s %u", thread->name, thread->tid)});
     table_add_cell(
         table,
@@ -75,7 +59,6 @@ static void add_call(struct report *report, struct table *table, const struct di
     if (callers)
         table_add_row(
             table, (struct table_row){.prefix = "  ", .name = callers, .name_style = STYLE_FAINT});
-    writer_finish(&name);
 }
 
 // A pack has enough of each function's calls for the slowest of any set of them.

@@ -52,11 +52,7 @@ static const char *line_text(struct listing *listing, struct source source)
         else
             write_character(&expanded, *next);
     }
-
-    const char *line = arena_copy_string(&listing->table.arena, writer_text(&expanded));
-
-    writer_finish(&expanded);
-    return line;
+    return report_keep(listing->report, &expanded);
 }
 
 static void add_value(struct listing *listing, int64_t value)
@@ -142,9 +138,8 @@ static void write_title(struct report *report, const struct function_row *row)
     write_fitted_name(report->out, report_name(report, function),
                       options->full_names ? INT32_MAX : options->width);
     style_end(report->out, STYLE_BOLD, options->colour);
-    write_character(report->out, '\n');
-    report_paragraph(
-        report, "", "Self %s (%s), total %s (%s), calls %s", report_self(report, row).text,
+    report_remark(
+        report, "Self %s (%s), total %s (%s), calls %s", report_self(report, row).text,
         report_share(report, row->self[report->metric]).text, report_total(report, row).text,
         report_share(report, row->total[report->metric]).text,
         function->is_uncounted ? "not counted" : report_calls(report, function, row->calls).text);
@@ -201,8 +196,7 @@ void view_source(struct report *report)
         first = end;
     }
     if (rest) {
-        write_character(report->out, '\n');
-        report_paragraph(report, "", "%s", rest);
+        report_remark(report, "%s", rest);
     }
     array_each(text, &listing.files)
         source_text_free(text);

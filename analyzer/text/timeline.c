@@ -11,8 +11,7 @@ void begin_timeline_view(struct report *report, int64_t calls)
 
     describe_timeline(&text, report->profile, calls);
     report_paragraph(report, "Timeline  ", "%s Durations are elapsed time, waiting included.",
-                     writer_text(&text));
-    writer_finish(&text);
+                     report_keep(report, &text));
 }
 
 void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
@@ -35,26 +34,6 @@ struct readable readable_moment(int64_t ns)
     snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%09" PRId64, ns / NS_PER_SECOND,
              ns % NS_PER_SECOND);
     return moment;
-}
-
-struct readable with_sign(char sign, struct readable number)
-{
-    struct readable result;
-
-    snprintf(result.text, sizeof result.text, "%c%.*s", sign, (int)sizeof result.text - 2,
-             number.text);
-    return result;
-}
-
-struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
-                                     bool is_doubtful)
-{
-    if (is_cut) {
-        report->used_marks[MARK_JUMPS] = true;
-        return with_sign('>', readable_duration(ns));
-    }
-    report->used_marks[MARK_DOUBT] |= is_doubtful;
-    return is_doubtful ? with_sign('~', readable_duration(ns)) : readable_duration(ns);
 }
 
 struct readable report_percentile(struct report *report, const struct distribution *row,

@@ -22,10 +22,4 @@ void report_note_cut_functions(struct report *report, const struct duration_tabl
 // In seconds, to the nanosecond: "1.000250000".
 struct readable readable_moment(int64_t ns);
 
-// With ">" if a tail call may have cut it short, or else with "~" if it is doubtful.
-struct readable report_call_duration(struct report *report, int64_t ns, bool is_cut,
-                                     bool is_doubtful);
-
-struct readable with_sign(char sign, struct readable number);
-
 #endif

@@ -8,9 +8,7 @@ enum { USUAL_ROWS = 20 };
 
 static void write_line(struct report *report, const char *label, const char *text)
 {
-    write_string(report->out, label);
-    write_fitted(report->out, text, report->options->width - (int)strlen(label), KEEP_START);
-    write_character(report->out, '\n');
+    write_labelled_line(report->out, label, text, report->options->width);
 }
 
 static void write_heading(struct report *report, const struct activity *activity,

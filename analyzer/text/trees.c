@@ -15,11 +15,7 @@ static const char *thread_label(struct report *report, uint32_t thread)
     struct writer label = {0};
 
     write_thread_label(&label, report->profile, thread);
-
-    const char *text = arena_copy_string(&report->arena, writer_text(&label));
-
-    writer_finish(&label);
-    return text;
+    return report_keep(report, &label);
 }
 
 static void expand_callees(void *context, const struct branch *parent, struct branches *children)

@@ -128,10 +128,8 @@ static void write_verdict(struct report *report, const struct coverage_table *co
         written += write_list(report, coverage, verdict, true, limit);
     if (limit == 0 || written == count)
         return;
-    write_character(report->out, '\n');
-    report_paragraph(report, "", "%s more%s; --limit 0 shows all.",
-                     readable_count(count - written).text,
-                     (size_t)written < limit ? " in system headers" : "");
+    report_remark(report, "%s more%s; --limit 0 shows all.", readable_count(count - written).text,
+                  (size_t)written < limit ? " in system headers" : "");
 }
 
 void view_uncalled(struct report *report)

@@ -13,20 +13,21 @@ static bool check_function(const struct profile *profile, const struct pattern *
 bool view_check(const struct profile *profile, const struct export_options *options,
                 struct error *error)
 {
-    if (options->view && options->view->traits & VIEW_NEEDS_SAMPLES &&
+    unsigned traits = options->view ? options->view->traits : 0;
+
+    if (traits & VIEW_NEEDS_SAMPLES &&
         (!profile_has_timing(profile, TIMING_SAMPLES) || options->metric == METRIC_CALLS))
         return error_set(error,
                          "--view %s shows what samples measured: record with CPROF_TIME=samples. "
                          "--view source has each line's calls, and --format lcov has coverage.",
                          options->view->name);
-    if (options->view && options->view->traits & VIEW_NEEDS_LOCKS &&
-        !profile_has_named_metric(profile, "lock_waits"))
+    if (traits & VIEW_NEEDS_LOCKS && !profile_has_named_metric(profile, "lock_waits"))
         return error_set(error, "no locks were watched: %s.",
                          metric_at(profile, profile_metric(profile, "lock_waits"))->advice);
-    if (options->view && options->view->traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
+    if (traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
         return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
                                 "srun as one of several.");
-    if (options->view && options->view->traits & VIEW_NEEDS_SUBTOTALS && profile->lacks_subtotals)
+    if (traits & VIEW_NEEDS_SUBTOTALS && profile->lacks_subtotals)
         return error_set(error,
                          "the ranks in this pack are pooled, so --view %s takes no filters. Name "
                          "the traces themselves.",

@@ -80,9 +80,8 @@ static void write_idle_threads(struct report *report)
 {
     const struct wait_table *waits = &report->waits;
 
-    write_character(report->out, '\n');
-    report_paragraph(
-        report, "", "%s idle %s waited %s%s, most of all in %s.",
+    report_remark(
+        report, "%s idle %s waited %s%s, most of all in %s.",
         readable_count(waits->idle_threads).text, plural(waits->idle_threads, "thread", "threads"),
         readable_duration(waits->idle_ns).text, plural(waits->idle_threads, "", " together"),
         report_short_name(report, &report->profile->functions.items[waits->idle_function]));
