@@ -56,7 +56,7 @@ static void describe_change(const void *context, uint32_t node, struct frame_loo
 
     write_change(&look->figures, comparison, comparison->metric, &stack->total);
     if (stack->total.verdict != VERDICT_SAME)
-        write_format(&look->figures, ", %s", verdict_phrase(stack->total.verdict));
+        write_format(&look->figures, ", %s", verdict_phrases[stack->total.verdict]);
     if (is_coloured(stack)) {
         double strength = sqrt(fabs(delta) / both_sides(&stack->total));
 

@@ -3,6 +3,7 @@
 #ifndef CPROF_EXPORT_DIFF_FORMAT_H
 #define CPROF_EXPORT_DIFF_FORMAT_H
 
+#include "analyzer/diff/comparison.h"
 #include "analyzer/export/format.h"
 
 diff_exporter export_diff_text, export_diff_json, export_diff_csv, export_diff_flamegraph,

@@ -3,7 +3,6 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/diff/comparison.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_text.h"
@@ -46,6 +45,8 @@ struct export_options {
     struct export_notes *notes; // or NULL
     struct timeline *timeline;  // for a format or a view that streams it
 };
+
+struct comparison;
 
 typedef void exporter(struct writer *out, const struct profile *profile,
                       const struct export_options *options);

@@ -67,22 +67,17 @@ struct headline headline_of_profile(const struct profile *profile, uint32_t metr
     return headline;
 }
 
-const char *verdict_phrase(enum verdict verdict)
-{
-    static const char *const phrases[] = {
-        [VERDICT_SAME] = "",
-        [VERDICT_NOISE] = "within the noise",
-        [VERDICT_UNKNOWN] = "may be noise",
-        [VERDICT_SIGNIFICANT] = "a real change",
-    };
-
-    return phrases[verdict];
-}
+const char *const verdict_phrases[] = {
+    [VERDICT_SAME] = "",
+    [VERDICT_NOISE] = "within the noise",
+    [VERDICT_UNKNOWN] = "may be noise",
+    [VERDICT_SIGNIFICANT] = "a real change",
+};
 
 static void add_change(struct headline *headline, const struct comparison *comparison,
                        uint32_t metric, const struct change *change)
 {
-    const char *phrase = verdict_phrase(change->verdict);
+    const char *phrase = verdict_phrases[change->verdict];
 
     add_fact(headline, "%s %s to %s (%s%s%s)",
              profile_metric_label(comparison->profiles[SIDE_NEW], metric),

@@ -22,6 +22,6 @@ struct headline headline_of_comparison(const struct comparison *comparison, cons
 void headline_free(struct headline *headline);
 
 // "within the noise", and so on; "" if nothing changed.
-const char *verdict_phrase(enum verdict verdict);
+extern const char *const verdict_phrases[];
 
 #endif

@@ -60,8 +60,7 @@ static void write_functions(struct report *report, const struct exclusions *excl
         if (exclusions->verdicts[rank] != EXCLUSION_NONE && count++ < limit)
             add_function(report, &table, exclusions, rank);
     }
-    if (count > limit)
-        report_note(report, "%s more; --limit 0 shows all.", readable_count(count - limit).text);
+    report_note_more(report, count, limit, NULL);
     report_write_table(report, &table);
 }
 

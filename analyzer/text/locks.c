@@ -86,8 +86,7 @@ static void write_kind(struct listing *listing, bool of_conditions)
         if ((lock->first->kind == WAIT_CONDITION) == of_conditions && count++ < limit)
             add_lock(listing, lock);
     }
-    if (count > limit)
-        report_note(report, "%s more; --limit 0 shows all.", readable_count(count - limit).text);
+    report_note_more(report, count, limit, NULL);
     if (count > 0) {
         report_write_table(report, &listing->table);
     } else if (!of_conditions) {

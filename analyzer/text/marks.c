@@ -48,9 +48,7 @@ static void write_gauges(struct report *report, bool of_counters)
     table.has_plain_names = true;
     for (size_t index = 0; index < shown; index++)
         add_gauge(report, &table, rows.items[index].gauge);
-    if (shown < rows.count)
-        report_note(report, "%s more; --limit 0 shows all.",
-                    readable_count(rows.count - shown).text);
+    report_note_more(report, rows.count, shown, NULL);
     if (shown > 0)
         report_write_table(report, &table);
     array_free(&rows);

@@ -29,12 +29,9 @@ static void add_row(struct report *report, struct table *table, const struct dis
 static void write_notes(struct report *report, const struct duration_table *durations, size_t shown,
                         bool is_partial)
 {
-    int64_t rest = (int64_t)(durations->rows.count - shown);
     int64_t absent = durations->absent_functions, open = durations->open_calls;
 
-    if (rest > 0)
-        report_note(report, "%s more %s; --limit 0 shows all.", readable_count(rest).text,
-                    plural(rest, "function", "functions"));
+    report_note_more(report, durations->rows.count, shown, "function");
     if (absent > 0)
         report_note(report, "%s %s no call on the timeline.", readable_count(absent).text,
                     plural(absent, "function has", "functions have"));

@@ -78,6 +78,14 @@ bool report_is_small(const struct report *report, int64_t value)
     return value < amount_round(report->options->least_share * (double)report->whole);
 }
 
+void report_note_more(struct report *report, size_t count, size_t limit, const char *noun)
+{
+    if (count > limit)
+        report_note(report, "%s more%s; --limit 0 shows all.", readable_count(count - limit).text,
+                    noun ? report_format(report, " %s%s", noun, plural(count - limit, "", "s"))
+                         : "");
+}
+
 void report_note_rest(struct report *report, int64_t count, const char *noun, const char *nouns,
                       int64_t value)
 {

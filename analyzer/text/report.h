@@ -75,6 +75,9 @@ size_t report_limit(const struct report *report, size_t usual, size_t count);
 // Whether --min-share leaves out a row with this much of the metric.
 bool report_is_small(const struct report *report, int64_t value);
 
+// Notes how many of `count` rows a limit left out, if any. `noun` may be NULL.
+void report_note_more(struct report *report, size_t count, size_t limit, const char *noun);
+
 // Notes the rows that a limit left out, and the metric that they hold.
 void report_note_rest(struct report *report, int64_t count, const char *noun, const char *nouns,
                       int64_t value);

@@ -94,15 +94,11 @@ static void add_slowest_calls(struct report *report, struct table *table,
 static void add_slowest_of_each(struct report *report, struct table *table,
                                 const struct duration_table *durations, size_t limit)
 {
-    int64_t rest = (int64_t)durations->rows.count - (int64_t)limit;
-
     array_each(row, &durations->rows) {
         if ((size_t)(row - durations->rows.items) < limit && row->longest)
             add_call(report, table, row, row->longest);
     }
-    if (rest > 0)
-        report_note(report, "%s more %s; --limit 0 shows all.", readable_count(rest).text,
-                    plural(rest, "function", "functions"));
+    report_note_more(report, durations->rows.count, limit, "function");
     if (durations->calls > 0)
         report_note(report,
                     "This is each function's slowest call. --function lists more of one's.");

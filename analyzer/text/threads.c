@@ -12,24 +12,17 @@ struct worker {
     bool was_paused;
 };
 
-static struct worker thread_worker(struct report *report, size_t index,
-                                   const struct amounts *totals)
+static struct worker thread_worker(struct report *report, size_t index)
 {
     const struct thread *thread = &report->profile->threads.items[index];
     const struct process *process = &report->profile->processes.items[thread->process];
-    int64_t value = totals[index].values[report->metric];
 
     return (struct worker){
-        .figures = {.name = *thread->name ? thread->name : "thread",
-                    .self = value,
-                    .total = value,
-                    .calls = totals[index].values[METRIC_CALLS],
-                    .index = index},
+        .figures = {.name = *thread->name ? thread->name : "thread", .index = index},
         .identity = thread->group_size > 1
                         ? report_format(report, "%u/%s threads", process->pid,
                                         readable_count(thread->group_size).text)
                         : report_format(report, "%u/%u", process->pid, thread->tid),
-        .wait_ns = totals[index].values[METRIC_WAIT],
     };
 }
 
@@ -97,8 +90,15 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
     report_write_table(report, &table);
 }
 
-static void add_times(struct worker *worker, const struct thread *thread)
+static void add_thread(struct worker *worker, const struct report *report, size_t index,
+                       const struct amounts *totals)
 {
+    const struct thread *thread = &report->profile->threads.items[index];
+
+    worker->threads++;
+    amount_add(&worker->figures.total, totals[index].values[report->metric]);
+    amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
+    amount_add(&worker->wait_ns, totals[index].values[METRIC_WAIT]);
     amount_add(&worker->cpu_ns, thread->cpu_ns);
     amount_add(&worker->thread_ns, thread->wall_ns);
     amount_add(&worker->preempted_ns, thread->preempted_ns);
@@ -114,11 +114,11 @@ void view_threads(struct report *report)
     size_t count = 0;
 
     for (uint32_t index = 0; index < profile->threads.count; index++)
-        workers[index] = thread_worker(report, index, totals);
+        workers[index] = thread_worker(report, index);
     for (uint32_t index = 0; index < profile->threads.count; index++) {
         struct worker *worker = &workers[thread_holder(profile, index)];
 
-        add_times(worker, &profile->threads.items[index]);
+        add_thread(worker, report, index, totals);
         worker->wall_ns = worker->thread_ns;
     }
     for (uint32_t index = 0; index < profile->threads.count; index++) {
@@ -143,16 +143,8 @@ void view_processes(struct report *report)
                                          .identity = report_process(report, process),
                                          .wall_ns = process->wall_ns};
     }
-    for (size_t index = 0; index < profile->threads.count; index++) {
-        const struct thread *thread = &profile->threads.items[index];
-        struct worker *worker = &workers[thread->process];
-
-        amount_add(&worker->figures.total, totals[index].values[report->metric]);
-        amount_add(&worker->figures.calls, totals[index].values[METRIC_CALLS]);
-        amount_add(&worker->wait_ns, totals[index].values[METRIC_WAIT]);
-        add_times(worker, thread);
-        worker->threads++;
-    }
+    for (size_t index = 0; index < profile->threads.count; index++)
+        add_thread(&workers[profile->threads.items[index].process], report, index, totals);
     write_workers(report, workers, profile->processes.count, true);
     free(workers);
     free(totals);

@@ -28,17 +28,11 @@ static void cap_totals(struct call_row *row, const struct function_table *functi
     row->wait_ns = amount_min(row->wait_ns, limits[METRIC_WAIT]);
 }
 
-// What the edges say of a row's timed calls.
-struct call_durations {
-    int64_t calls, sum_ns;
-};
-
 struct builder {
     struct call_table *table;
     const struct profile *profile;
     const struct function_table *functions;
     struct map index;
-    ARRAY(struct call_durations) durations; // by row
 };
 
 static void add_edge(struct builder *builder, const struct edge *edge)
@@ -48,21 +42,15 @@ static void add_edge(struct builder *builder, const struct edge *edge)
                              .site = edge->site,
                              .min_ns = INT64_MAX,
                              .max_ns = INT64_MIN};
-    uint32_t *slot = map_slot(&builder->index, map_pair(added.caller, added.callee), added.site);
-
-    if (*slot == NONE) {
-        *slot = array_append(&builder->table->rows, added);
-        array_append(&builder->durations, (struct call_durations){0});
-    }
-
-    struct call_row *row = &builder->table->rows.items[*slot];
-    struct call_durations *durations = &builder->durations.items[*slot];
+    uint32_t index = map_find_or_append(&builder->index, map_pair(added.caller, added.callee),
+                                        added.site, &builder->table->rows, added);
+    struct call_row *row = &builder->table->rows.items[index];
 
     amount_add(&row->calls, edge->calls);
     row->min_ns = amount_min(row->min_ns, edge->min_ns);
     row->max_ns = amount_max(row->max_ns, edge->max_ns);
-    amount_add(&durations->calls, edge->min_ns <= edge->max_ns ? edge->calls : 0);
-    amount_add(&durations->sum_ns, edge->sum_ns);
+    amount_add(&row->timed_calls, edge->min_ns <= edge->max_ns ? edge->calls : 0);
+    amount_add(&row->sum_ns, edge->sum_ns);
 }
 
 static void add_paths(struct builder *builder)
@@ -90,10 +78,10 @@ static void add_paths(struct builder *builder)
     free(waits);
 }
 
-static void add_time_off_paths(struct call_row *row, const int64_t *callee_totals, int64_t sum_ns)
+static void add_time_off_paths(struct call_row *row, const int64_t *callee_totals)
 {
     int64_t more_ns =
-        amount_difference(amount_min(sum_ns, callee_totals[METRIC_TIME]), row->total_ns);
+        amount_difference(amount_min(row->sum_ns, callee_totals[METRIC_TIME]), row->total_ns);
     double share_waiting =
         (double)callee_totals[METRIC_WAIT] /
         (double)amount_max(amount_sum(callee_totals[METRIC_CPU], callee_totals[METRIC_WAIT]), 1);
@@ -106,8 +94,7 @@ static void add_time_off_paths(struct call_row *row, const int64_t *callee_total
 }
 
 // The paths lack folded calls, and the durations lack samples and what follows a tail call.
-static void finish_row(const struct builder *builder, struct call_row *row,
-                       struct call_durations durations)
+static void finish_row(const struct builder *builder, struct call_row *row)
 {
     uint32_t metric = builder->table->metric;
 
@@ -115,7 +102,7 @@ static void finish_row(const struct builder *builder, struct call_row *row,
         row->min_ns = 0;
         row->max_ns = INT64_MAX;
     }
-    add_time_off_paths(row, builder->functions->rows[row->callee].total, durations.sum_ns);
+    add_time_off_paths(row, builder->functions->rows[row->callee].total);
     row->total = metric == METRIC_TIME    ? row->total_ns
                  : metric == METRIC_CPU   ? row->cpu_ns
                  : metric == METRIC_WAIT  ? row->wait_ns
@@ -125,7 +112,7 @@ static void finish_row(const struct builder *builder, struct call_row *row,
     row->max_ns = amount_clamp(row->max_ns, 0, row->total_ns);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns =
-        amount_clamp(durations.sum_ns / amount_max(durations.calls, 1), row->min_ns, row->max_ns);
+        amount_clamp(row->sum_ns / amount_max(row->timed_calls, 1), row->min_ns, row->max_ns);
 }
 
 void call_table_build(struct call_table *table, const struct profile *profile,
@@ -137,10 +124,9 @@ void call_table_build(struct call_table *table, const struct profile *profile,
     array_each(edge, &profile->edges)
         add_edge(&builder, edge);
     add_paths(&builder);
-    for (size_t row = 0; row < table->rows.count; row++)
-        finish_row(&builder, &table->rows.items[row], builder.durations.items[row]);
+    array_each(row, &table->rows)
+        finish_row(&builder, row);
     map_free(&builder.index);
-    array_free(&builder.durations);
     array_sort(&table->rows, compare_rows);
 }
 

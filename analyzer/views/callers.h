@@ -10,6 +10,7 @@ struct call_row {
     uint32_t callee;
     uint32_t site; // or NONE
     int64_t calls;
+    int64_t timed_calls, sum_ns; // those whose durations are known, and their sum
     // With callees. Timed calls' durations are added up; recursive ones overlap, so it stops at the
     // callee's total. Other values come from the paths, where a folded call has none.
     int64_t total, total_ns; // in the table's metric, and in time
