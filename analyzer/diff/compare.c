@@ -17,7 +17,7 @@ static void add_doubts(struct comparison *comparison, enum side side)
     for (size_t function = 0; function < profile->functions.count; function++) {
         if (rows[function] != NONE)
             comparison->functions.items[rows[function]].doubt +=
-                (double)table.rows[table.ranks[function]].doubt_ns /
+                (double)table.rows[table.row_of[function]].doubt_ns /
                 (double)comparison->run_counts[side] / SIDE_COUNT;
     }
     function_table_free(&table);

@@ -72,8 +72,8 @@ void export_csv(struct writer *out, const struct profile *profile,
         write_format(out, ",%s,total_%s", name, name);
     }
     write_string(out, ",self_cpu_ns,total_cpu_ns,self_wait_ns,total_wait_ns,jumps_out\n");
-    for (size_t rank = 0; rank < table.count && rank < limit; rank++) {
-        const struct function_row *row = &table.rows[rank];
+    for (size_t index = 0; index < table.count && index < limit; index++) {
+        const struct function_row *row = &table.rows[index];
 
         write_row(out, profile, &probed, row);
         write_metric(out, row, METRIC_CPU, has_cpu);

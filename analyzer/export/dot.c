@@ -49,8 +49,8 @@ static void write_heading_text(struct writer *out, const char *text, const char 
 
 static bool shows_jumps_out(const struct graph_file *file)
 {
-    for (size_t rank = 0; rank < file->shown; rank++) {
-        if (function_bound(file->functions.rows[rank].function, file->metric) == BOUND_JUMPS_OUT)
+    for (size_t index = 0; index < file->shown; index++) {
+        if (function_bound(file->functions.rows[index].function, file->metric) == BOUND_JUMPS_OUT)
             return true;
     }
     return false;
@@ -94,9 +94,9 @@ static void write_calls(struct graph_file *file, const struct function *callee, 
                      readable_count(calls).text, plural(calls, "call", "calls"));
 }
 
-static void write_node(struct graph_file *file, size_t rank)
+static void write_node(struct graph_file *file, size_t index)
 {
-    const struct function_row *row = &file->functions.rows[rank];
+    const struct function_row *row = &file->functions.rows[index];
     int64_t self = row->self[file->metric], total = row->total[file->metric];
     const char *self_label = function_bound(row->function, file->metric) != BOUND_NONE ? "\\nself >"
                              : row_is_doubtful(row, file->metric)                      ? "\\nself ~"
@@ -104,7 +104,7 @@ static void write_node(struct graph_file *file, size_t rank)
     bool total_is_low = row_total_bound(row, file->metric) != BOUND_NONE;
     struct writer name = {0};
 
-    write_format(file->out, "  \"%zu\" [label=\"", rank);
+    write_format(file->out, "  \"%zu\" [label=\"", index);
     write_fitted_name(&name, file->labels.functions[row->function - file->profile->functions.items],
                       file->name_width);
     write_quoted(file->out, &name);
@@ -157,8 +157,8 @@ void export_dot(struct writer *out, const struct profile *profile,
                       "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"
                       "  edge [color=gray45, fontname=Helvetica, fontsize=10];\n");
     write_heading(&file, options->filters);
-    for (size_t rank = 0; rank < file.shown; rank++)
-        write_node(&file, rank);
+    for (size_t index = 0; index < file.shown; index++)
+        write_node(&file, index);
     write_arrows(&file);
     write_string(out, "}\n");
 

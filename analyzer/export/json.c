@@ -202,11 +202,11 @@ static void write_functions(struct json *json, const struct profile *profile,
     struct parts parts = parts_of(profile);
 
     json_open(json, "functions", '[');
-    for (size_t rank = 0; rank < functions->count; rank++) {
-        const struct function_row *row = &functions->rows[rank];
+    for (size_t id = 0; id < functions->count; id++) {
+        const struct function_row *row = &functions->rows[id];
 
         json_open(json, NULL, '{');
-        json_integer(json, "id", rank);
+        json_integer(json, "id", id);
         json_string(json, "name", row->function->name);
         json_string(json, "symbol", row->function->symbol);
         json_string(json, "signature", row->function->signature);
@@ -289,7 +289,7 @@ static void write_lines(struct json *json, const struct profile *profile,
     json_open(json, "lines", '[');
     array_each(row, &lines.rows) {
         json_open(json, NULL, '{');
-        json_integer(json, "function", functions->ranks[row->function]);
+        json_integer(json, "function", functions->row_of[row->function]);
         json_string(json, "file", row->source.file);
         json_integer(json, "line", row->source.line);
         json_integer(json, "self_ns", row->self[METRIC_TIME]);

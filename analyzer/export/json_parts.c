@@ -62,7 +62,7 @@ static void write_waiter(struct json *json, const struct profile *profile,
     json_string(json, "kind", wait_kind_names[waiter->first->kind]);
     json_open(json, "stack", '[');
     for (uint32_t path = waiter->first->path; path != NONE; path = paths[path].parent)
-        json_integer(json, NULL, functions->ranks[paths[path].function]);
+        json_integer(json, NULL, functions->row_of[paths[path].function]);
     json_close(json, ']');
     json_site(json, profile, waiter->first->site);
     write_waiting(json, profile, waiter->waiting);

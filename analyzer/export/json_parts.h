@@ -1,4 +1,4 @@
-// What the files of the JSON report share. Functions are named by their ranks in the table.
+// What the files of the JSON report share. Functions are named by their rows in the table.
 #ifndef CPROF_EXPORT_JSON_PARTS_H
 #define CPROF_EXPORT_JSON_PARTS_H
 

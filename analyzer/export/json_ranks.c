@@ -42,7 +42,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         write_balance(json, "self", function_balance(ranks, function, false));
         write_balance(json, "total", function_balance(ranks, function, true));
         json_boolean(json, "total_is_lower_bound",
-                     row_total_bound(row, ranks->metric) != BOUND_NONE || row->has_stray_time);
+                     row_total_bound(row, ranks->metric) != BOUND_NONE || row->has_time_off_path);
         json_boolean(json, "waits_in_mpi", row->function->waits_in_mpi);
         json_close(json, '}');
     }
@@ -63,7 +63,7 @@ void json_ranks(struct json *json, const struct profile *profile,
         json_integer(json, "count", ranks.rows.count);
         json_integer(json, "jobs", ranks.jobs);
         json_optional(json, "slowest", ranks.work.max_rank >= 0, ranks.work.max_rank);
-        json_boolean(json, "slowest_stands_out", ranks.has_laggard);
+        json_boolean(json, "slowest_stands_out", ranks.has_straggler);
         write_balance(json, "outside_mpi", ranks.work);
         write_rows(json, profile, &ranks);
         write_functions(json, profile, functions, &ranks);

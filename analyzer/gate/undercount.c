@@ -22,7 +22,7 @@ static bool lacks_paths(const struct profile *profile, const struct function *fu
 
     function_table_build(&table, profile);
 
-    const struct function_row *row = &table.rows[table.ranks[function - profile->functions.items]];
+    const struct function_row *row = &table.rows[table.row_of[function - profile->functions.items]];
     // Calls' durations can restore a row's total time, but a comparison has only the paths.
     bool lacks =
         row_total_bound(row, metric == METRIC_TIME ? METRIC_CPU : metric) == BOUND_LOST_PATHS;

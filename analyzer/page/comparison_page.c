@@ -11,7 +11,7 @@ enum { WEIGHT_UNITS = 840 };
 struct comparison_page {
     struct page page;
     const struct comparison *comparison;
-    uint32_t *ranks; // by compared function: its index in the page
+    uint32_t *page_indices; // by compared function: its index in the page
 };
 
 static void write_sides(struct json *json, const struct comparison *comparison)
@@ -73,7 +73,7 @@ static void write_stacks(struct comparison_page *whole)
                     (const char *[]){"parent", "function", "site", "self", "total", "calls", NULL});
     for (const struct compared_stack *stack = first; stack < end; stack++) {
         page_index(json, stack->parent - 1);
-        page_index(json, whole->ranks[stack->function]);
+        page_index(json, whole->page_indices[stack->function]);
         page_index(json, NONE);
         json_integer(json, NULL, stack->self.verdict);
         json_integer(json, NULL, stack->total.verdict);
@@ -157,7 +157,8 @@ static void write_calls(struct comparison_page *whole)
 
         functions[side] = memory_allocate(profile->functions.count, sizeof *functions[side]);
         for (size_t index = 0; index < profile->functions.count; index++)
-            functions[side][index] = matches[index] == NONE ? NONE : whole->ranks[matches[index]];
+            functions[side][index] =
+                matches[index] == NONE ? NONE : whole->page_indices[matches[index]];
         weighted[side] = weighted_copy(profile, &comparison->runs[side]);
         sources[side] =
             (struct page_call_source){.profile = &weighted[side],
@@ -180,14 +181,14 @@ void export_diff_html(struct writer *out, const struct comparison *comparison,
     struct headline headline = headline_of_comparison(comparison, options->filters);
     struct comparison_page whole = {
         .comparison = comparison,
-        .ranks = memory_allocate(comparison->functions.count, sizeof *whole.ranks),
+        .page_indices = memory_allocate(comparison->functions.count, sizeof *whole.page_indices),
     };
 
     page_begin(&whole.page, &headline, comparison->profiles[SIDE_NEW]);
     write_sides(&whole.page.json, comparison);
     json_open(&whole.page.json, "functions", '[');
     array_each(index, &comparison->ranking) {
-        whole.ranks[*index] = index - comparison->ranking.items;
+        whole.page_indices[*index] = index - comparison->ranking.items;
         write_function(&whole.page, &comparison->functions.items[*index]);
     }
     json_close(&whole.page.json, ']');
@@ -195,6 +196,6 @@ void export_diff_html(struct writer *out, const struct comparison *comparison,
     write_calls(&whole);
     page_end(&whole.page, out, options);
 
-    free(whole.ranks);
+    free(whole.page_indices);
     headline_free(&headline);
 }

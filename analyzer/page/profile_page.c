@@ -66,7 +66,7 @@ static void write_functions(struct page *page, const struct profile *profile,
         page_open_function(page, function,
                            module == NONE ? NULL : profile->modules.items[module].name,
                            function->source);
-        if (row->has_stray_time)
+        if (row->has_time_off_path)
             write_mended_totals(&page->json, row);
         if (row->lacks_paths)
             json_boolean(&page->json, "lowTotal", true);
@@ -75,12 +75,12 @@ static void write_functions(struct page *page, const struct profile *profile,
     json_close(&page->json, ']');
 }
 
-static void write_paths(struct page *page, const struct profile *profile, const uint32_t *ranks)
+static void write_paths(struct page *page, const struct profile *profile, const uint32_t *row_of)
 {
     page_open_table(&page->json, "paths", (const char *[]){"parent", "function", "site", NULL});
     array_each(path, &profile->paths) {
         page_index(&page->json, path->parent);
-        page_index(&page->json, ranks[path->function]);
+        page_index(&page->json, row_of[path->function]);
         page_index(&page->json, page_site_of(&page->sources, profile, path->site));
     }
     page_close_table(&page->json);
@@ -115,14 +115,14 @@ void export_html(struct writer *out, const struct profile *profile,
     function_table_sort(&table, profile, options->metric, SORT_SELF);
 
     struct page_call_source source = {
-        .profile = profile, .functions = table.ranks, .runs = 1, .side = NONE, .has_sites = true};
+        .profile = profile, .functions = table.row_of, .runs = 1, .side = NONE, .has_sites = true};
 
     page_begin(&page, &headline, profile);
     json_boolean(&page.json, "comparison", false);
     write_metrics(&page.json, profile, options->metric);
     write_threads(&page.json, profile);
     write_functions(&page, profile, &table);
-    write_paths(&page, profile, table.ranks);
+    write_paths(&page, profile, table.row_of);
     write_tallies(&page.json, profile);
     page_write_calls(&page, &source, 1);
     page_end(&page, out, options);

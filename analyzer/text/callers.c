@@ -11,7 +11,7 @@ struct listing {
     struct report *report;
     struct table table;
     struct call_table calls;
-    struct graph sites[DIRECTION_COUNT]; // from a function's rank to its rows in `calls`
+    struct graph sites[DIRECTION_COUNT]; // from a function's row to its rows in `calls`
 };
 
 static void index_sites(struct listing *listing, enum direction direction)
@@ -20,10 +20,10 @@ static void index_sites(struct listing *listing, enum direction direction)
 
     for (uint32_t index = 0; index < listing->calls.rows.count; index++) {
         const struct call_row *row = &listing->calls.rows.items[index];
-        uint32_t rank = direction == INWARD ? row->callee : row->caller;
+        uint32_t function = direction == INWARD ? row->callee : row->caller;
 
-        if (rank != NONE)
-            array_append(&arcs, (struct arc){rank, index});
+        if (function != NONE)
+            array_append(&arcs, (struct arc){function, index});
     }
     graph_build(&listing->sites[direction], listing->report->functions.count, arcs.items,
                 arcs.count);
@@ -59,14 +59,14 @@ static void add_site(struct listing *listing, const struct figures *figures, con
                   row->mean_ns, row->max_ns);
 }
 
-static void add_sites(struct listing *listing, uint32_t rank, enum direction direction)
+static void add_sites(struct listing *listing, uint32_t function, enum direction direction)
 {
     struct report *report = listing->report;
     const struct graph *sites = &listing->sites[direction];
     const char *prefix = direction == INWARD ? " from " : "   to ";
     ARRAY(struct figures) rows = {0};
 
-    for (size_t next = sites->starts[rank]; next < sites->starts[rank + 1]; next++) {
+    for (size_t next = sites->starts[function]; next < sites->starts[function + 1]; next++) {
         const struct call_row *row = &listing->calls.rows.items[sites->targets[next]];
         uint32_t other = direction == INWARD ? row->caller : row->callee;
         const char *name = other == NONE
@@ -90,11 +90,11 @@ static void add_sites(struct listing *listing, uint32_t rank, enum direction dir
     array_free(&rows);
 }
 
-static void add_function(struct listing *listing, uint32_t rank)
+static void add_function(struct listing *listing, uint32_t function)
 {
     struct report *report = listing->report;
     struct table *table = &listing->table;
-    const struct function_row *row = &report->functions.rows[rank];
+    const struct function_row *row = &report->functions.rows[function];
     struct table_row heading = report_row(report, row->function, 0);
 
     heading.figure_style = heading.name_style = STYLE_BOLD;
@@ -106,15 +106,15 @@ static void add_function(struct listing *listing, uint32_t rank)
     table_add_cell(table, report_self(report, row).text);
     table_add_cell(table, report_calls(report, row->function, row->calls).text);
     add_durations(listing, row, row->calls, row->min_ns, row->mean_ns, row->max_ns);
-    add_sites(listing, rank, INWARD);
-    add_sites(listing, rank, OUTWARD);
+    add_sites(listing, function, INWARD);
+    add_sites(listing, function, OUTWARD);
 }
 
 void view_callers(struct report *report)
 {
     const struct table_column columns[] = {
         {"Total", 0},
-        {"%", TABLE_LUXURY},
+        {"%", TABLE_DROP_FIRST},
         {report->metric == METRIC_CALLS ? NULL : "Self", 1},
         {"Calls", 0},
         {report_extreme_heading(report, "Min"), 4},
@@ -127,13 +127,13 @@ void view_callers(struct report *report)
     call_table_build(&listing.calls, report->profile, &report->functions, report->metric);
     index_sites(&listing, INWARD);
     index_sites(&listing, OUTWARD);
-    array_each(rank, &selection.ranks)
-        add_function(&listing, *rank);
+    array_each(row, &selection.rows)
+        add_function(&listing, *row);
     report_note_durations(report, "Min, Mean and Max");
     report_write_table(report, &listing.table);
 
     graph_free(&listing.sites[INWARD]);
     graph_free(&listing.sites[OUTWARD]);
     call_table_free(&listing.calls);
-    array_free(&selection.ranks);
+    array_free(&selection.rows);
 }

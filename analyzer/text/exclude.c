@@ -16,10 +16,10 @@ static struct saving add_up(const struct report *report, const struct exclusions
 {
     struct saving saving = {0};
 
-    for (size_t rank = 0; rank < report->functions.count; rank++) {
-        if (exclusions->verdicts[rank] == verdict) {
+    for (size_t index = 0; index < report->functions.count; index++) {
+        if (exclusions->verdicts[index] == verdict) {
             saving.functions++;
-            amount_add(&saving.calls, report->functions.rows[rank].calls);
+            amount_add(&saving.calls, report->functions.rows[index].calls);
         }
     }
     return saving;
@@ -31,12 +31,12 @@ static struct readable cost_of(const struct exclusions *exclusions, int64_t call
 }
 
 static void add_function(struct report *report, struct table *table,
-                         const struct exclusions *exclusions, size_t rank)
+                         const struct exclusions *exclusions, size_t index)
 {
-    const struct function_row *row = &report->functions.rows[rank];
+    const struct function_row *row = &report->functions.rows[index];
     struct table_row line = report_row(report, row->function, 0);
 
-    line.prefix = exclusions->verdicts[rank] == EXCLUSION_BLOCKED ? "! " : NULL;
+    line.prefix = exclusions->verdicts[index] == EXCLUSION_BLOCKED ? "! " : NULL;
     table_add_row(table, line);
     table_add_cell(table, report_calls(report, row->function, row->calls).text);
     table_add_cell(table, readable_share(row->calls, report->summary.calls).text);
@@ -56,9 +56,9 @@ static void write_functions(struct report *report, const struct exclusions *excl
     struct table table = table_of(columns, "Tiny function", "Source");
     size_t limit = report_limit(report, USUAL_ROWS, SIZE_MAX), count = 0;
 
-    for (size_t rank = 0; rank < report->functions.count; rank++) {
-        if (exclusions->verdicts[rank] != EXCLUSION_NONE && count++ < limit)
-            add_function(report, &table, exclusions, rank);
+    for (size_t index = 0; index < report->functions.count; index++) {
+        if (exclusions->verdicts[index] != EXCLUSION_NONE && count++ < limit)
+            add_function(report, &table, exclusions, index);
     }
     report_note_more(report, count, limit, NULL);
     report_write_table(report, &table);

@@ -21,8 +21,8 @@ static void write_functions(struct report *report)
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
-    array_each(rank, &selection.ranks) {
-        const struct function_row *row = &report->functions.rows[*rank];
+    array_each(index, &selection.rows) {
+        const struct function_row *row = &report->functions.rows[*index];
 
         table_add_row(&table, report_row(report, row->function, row->self[report->metric]));
         table_add_cell(&table, report_self(report, row).text);
@@ -37,7 +37,7 @@ static void write_functions(struct report *report)
     }
     report_note_durations(report, "Mean and Max");
     report_write_table(report, &table);
-    array_free(&selection.ranks);
+    array_free(&selection.rows);
 }
 
 static void write_lines(struct report *report, size_t usual_limit, bool notes_rest)

@@ -19,9 +19,9 @@ struct grouping {
 
 static void form_groups(struct grouping *grouping, bool by_file)
 {
-    static const char *const homeless[] = {[FUNCTION_NATIVE] = "[unknown]",
-                                           [FUNCTION_REGION] = "[regions]",
-                                           [FUNCTION_GENERATED] = "[generated code]"};
+    static const char *const placeholders[] = {[FUNCTION_NATIVE] = "[unknown]",
+                                               [FUNCTION_REGION] = "[regions]",
+                                               [FUNCTION_GENERATED] = "[generated code]"};
     struct report *report = grouping->report;
     const struct profile *profile = report->profile;
     struct map index = {0};
@@ -36,7 +36,7 @@ static void form_groups(struct grouping *grouping, bool by_file)
 
         if (*slot == NONE) {
             struct group group = {
-                .figures = {.name = homeless[function->kind], .index = grouping->groups.count},
+                .figures = {.name = placeholders[function->kind], .index = grouping->groups.count},
                 .path = file     ? file
                         : module ? module->path
                                  : NULL};

@@ -12,7 +12,7 @@ static const char *verdict(struct report *report, const struct rank_table *ranks
 {
     const struct process *first = ranks->rows.items[0].first;
 
-    if (!ranks->has_laggard)
+    if (!ranks->has_straggler)
         return ranks->has_mpi ? "none stands out in its time outside MPI" : "none stands out";
     return report_format(report, "%s is rank %d on %s, with %s%s: %s above the mean",
                          metric_holds_cpu(report->metric) ? "the slowest" : "the highest",
@@ -29,8 +29,8 @@ static const char *verdict_with_waiting(struct report *report)
     if (report->metric != METRIC_CPU || !report_has_waiting(report))
         return text;
     rank_table_build(&ranks, report->profile, METRIC_TIME);
-    if (ranks.has_laggard && !(report->ranks.has_laggard &&
-                               ranks.rows.items[0].first == report->ranks.rows.items[0].first))
+    if (ranks.has_straggler && !(report->ranks.has_straggler &&
+                                 ranks.rows.items[0].first == report->ranks.rows.items[0].first))
         text = report_format(report, ". With waiting, %s", verdict(report, &ranks));
     rank_table_free(&ranks);
     return text;
@@ -57,7 +57,7 @@ static void add_function(struct report *report, struct table *table, const struc
     const int64_t values[] = {balance.min, balance.mean, balance.max};
     struct function_row one = *row;
 
-    one.lacks_paths |= row->has_stray_time;
+    one.lacks_paths |= row->has_time_off_path;
     table_add_row(table, report_row(report, row->function, row->self[report->metric]));
     for (size_t index = 0; index < COUNT_OF(values); index++) {
         one.total[report->metric] = values[index];
@@ -80,10 +80,10 @@ static void write_functions(struct report *report)
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
-    array_each(rank, &selection.ranks)
-        add_function(report, &table, &report->functions.rows[*rank], of_totals);
+    array_each(index, &selection.rows)
+        add_function(report, &table, &report->functions.rows[*index], of_totals);
     report_write_table(report, &table);
-    array_free(&selection.ranks);
+    array_free(&selection.rows);
 }
 
 static void write_ranks(struct report *report)

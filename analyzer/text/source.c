@@ -187,10 +187,10 @@ void view_source(struct report *report)
     size_t first = 0, end = 0;
 
     annotations_build(&annotations, report->profile, &report->functions, report->metric);
-    array_each(rank, &selection.ranks) {
-        for (; end < annotations.rows.count && annotations.rows.items[end].rank <= *rank; end++)
-            first = annotations.rows.items[end].rank < *rank ? end + 1 : first;
-        write_function(&listing, &report->functions.rows[*rank],
+    array_each(row, &selection.rows) {
+        for (; end < annotations.rows.count && annotations.rows.items[end].function <= *row; end++)
+            first = annotations.rows.items[end].function < *row ? end + 1 : first;
+        write_function(&listing, &report->functions.rows[*row],
                        end > first ? &annotations.rows.items[first] : &(struct annotation){0},
                        end - first);
         first = end;
@@ -203,5 +203,5 @@ void view_source(struct report *report)
     array_free(&listing.files);
     map_free(&listing.file_index);
     annotations_free(&annotations);
-    array_free(&selection.ranks);
+    array_free(&selection.rows);
 }

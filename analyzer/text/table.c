@@ -120,7 +120,7 @@ static void fit(struct printer *printer)
     for (size_t column = 0; column < printer->table->column_count; column++)
         room -= printer->widths[column] ? printer->widths[column] + GAP : 0;
     if (room < printer->name_width + GAP + printer->note_width)
-        room += drop_column(printer, TABLE_LUXURY - 1);
+        room += drop_column(printer, TABLE_DROP_FIRST - 1);
     for (int gained; room < least_name && (gained = drop_column(printer, 0));)
         room += gained;
 

@@ -8,7 +8,7 @@
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_RED, STYLE_YELLOW, STYLE_GREEN };
 
 // A column this dispensable goes as soon as any name or note would be shortened.
-enum { TABLE_LUXURY = 100 };
+enum { TABLE_DROP_FIRST = 100 };
 
 struct table_column {
     const char *heading; // NULL leaves the column out

@@ -15,11 +15,11 @@ void begin_timeline_view(struct report *report, int64_t calls)
 }
 
 void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
-                          bool ranks_parts)
+                          bool counts_partial_calls)
 {
     bool *chosen = mark_chosen_functions(report);
 
-    duration_table_build(table, report->profile, chosen, ranks_parts);
+    duration_table_build(table, report->profile, chosen, counts_partial_calls);
     figures_sort(table->rows.items, table->rows.count, sizeof *table->rows.items,
                  report->options->sort, usual);
     begin_timeline_view(report, table->entries);
@@ -41,13 +41,13 @@ struct readable report_percentile(struct report *report, const struct distributi
 {
     const struct durations *sums = row->sums;
     int64_t count = amount_sum(row->figures.calls, sums->short_calls);
-    int64_t rank = count / 100 * percent + (count % 100 * percent + 99) / 100;
+    int64_t position = count / 100 * percent + (count % 100 * percent + 99) / 100;
     struct duration_bin shortest = {.greatest_ns = sums->min_ns,
                                     .is_doubtful = sums->min_is_doubtful};
     const struct duration_bin *bin = percent == 0 ? &shortest : NULL;
 
-    if (rank > sums->short_calls)
-        bin = distribution_at(row, rank - sums->short_calls);
+    if (position > sums->short_calls)
+        bin = distribution_at(row, position - sums->short_calls);
     if (!bin || bin->greatest_ns < sums->short_ns || (percent == 0 && sums->short_calls > 0))
         return with_sign('<', readable_duration(sums->short_ns));
     return report_call_duration(report, bin->greatest_ns,

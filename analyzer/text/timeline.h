@@ -10,7 +10,7 @@ void begin_timeline_view(struct report *report, int64_t calls);
 
 // The same, and builds the table of the functions that --function names, sorted as asked.
 void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
-                          bool ranks_parts);
+                          bool counts_partial_calls);
 
 // The least duration that this share of the calls do not exceed, or up to 1/128 more.
 struct readable report_percentile(struct report *report, const struct distribution *row,

@@ -44,7 +44,7 @@ static void add_row(struct report *report, struct table *table, const struct act
     change.total[report->metric] = figures->total;
     change.doubt_ns = row_is_doubtful(row->whole, report->metric) ? INT64_MAX : 0;
     change.lacks_paths = row_total_bound(row->whole, report->metric) == BOUND_LOST_PATHS;
-    change.has_stray_time = false;
+    change.has_time_off_path = false;
     table_add_row(table, report_row(report, change.function, figures->self));
     table_add_cell(table, report_self(report, &change).text);
     // Gains and losses of a level have no shares.

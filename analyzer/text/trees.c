@@ -60,7 +60,7 @@ void view_tree(struct report *report)
 
 // One stack, followed from its leaf towards its root. A branch owns a range of these, and
 // expanding it moves them up by one frame and sorts them into its children's ranges.
-struct climber {
+struct leaf_cursor {
     uint32_t function; // of `node`; NONE past the root
     uint32_t node, leaf;
 };
@@ -68,37 +68,37 @@ struct climber {
 struct bottom_up {
     struct report *report;
     struct stacks stacks;
-    ARRAY(struct climber) climbers;
+    ARRAY(struct leaf_cursor) cursors;
 };
 
-static int compare_climbers(const void *left, const void *right)
+static int compare_cursors(const void *left, const void *right)
 {
-    return COMPARE(((const struct climber *)left)->function,
-                   ((const struct climber *)right)->function);
+    return COMPARE(((const struct leaf_cursor *)left)->function,
+                   ((const struct leaf_cursor *)right)->function);
 }
 
 static void expand_callers(void *context, const struct branch *parent, struct branches *children)
 {
     struct bottom_up *tree = context;
     const struct stack *nodes = tree->stacks.nodes.items;
-    struct climber *climbers = tree->climbers.items;
-    size_t first = parent ? parent->first : 0, end = parent ? parent->end : tree->climbers.count;
+    struct leaf_cursor *cursors = tree->cursors.items;
+    size_t first = parent ? parent->first : 0, end = parent ? parent->end : tree->cursors.count;
 
     for (size_t index = first; parent && index < end; index++) {
-        climbers[index].node = nodes[climbers[index].node].parent;
-        climbers[index].function = nodes[climbers[index].node].function;
+        cursors[index].node = nodes[cursors[index].node].parent;
+        cursors[index].function = nodes[cursors[index].node].function;
     }
     if (end - first > 1)
-        qsort(climbers + first, end - first, sizeof *climbers, compare_climbers);
-    for (size_t index = first; index < end && climbers[index].function != NONE;) {
-        uint32_t function = climbers[index].function;
+        qsort(cursors + first, end - first, sizeof *cursors, compare_cursors);
+    for (size_t index = first; index < end && cursors[index].function != NONE;) {
+        uint32_t function = cursors[index].function;
         struct branch child = {.function = &tree->report->profile->functions.items[function],
                                .first = index};
 
         child.figures = (struct figures){.name = child.function->name, .index = function};
-        for (; index < end && climbers[index].function == function; index++) {
-            amount_add(&child.figures.total, nodes[climbers[index].leaf].self);
-            amount_add(&child.figures.calls, nodes[climbers[index].leaf].calls);
+        for (; index < end && cursors[index].function == function; index++) {
+            amount_add(&child.figures.total, nodes[cursors[index].leaf].self);
+            amount_add(&child.figures.calls, nodes[cursors[index].leaf].calls);
         }
         child.measured = parent ? parent->measured : child.function;
         child.end = index;
@@ -118,7 +118,7 @@ void view_bottom_up(struct report *report)
 
         if (!chosen[node->function])
             continue;
-        array_append(&tree.climbers, (struct climber){node->function, index, index});
+        array_append(&tree.cursors, (struct leaf_cursor){node->function, index, index});
         amount_add(&whole, node->self);
     }
     outline_write(&(struct outline){.report = report,
@@ -130,7 +130,7 @@ void view_bottom_up(struct report *report)
                                     .relation = "caller",
                                     .usual_roots = USUAL_LEAVES,
                                     .usual_depth = USUAL_DEPTH_OF_CALLERS});
-    array_free(&tree.climbers);
+    array_free(&tree.cursors);
     stacks_free(&tree.stacks);
     free(chosen);
 }

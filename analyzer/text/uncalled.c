@@ -19,19 +19,19 @@ static enum verdict verdict_on(const struct covered_function *function)
     return function->doubts & DOUBT_INLINED ? INLINED : function->doubts ? UNRECORDED : NEVER;
 }
 
-static bool is_system_header(const char *home)
+static bool is_system_header(const char *file)
 {
-    return strstr(home, "/usr/include/") || strstr(home, "/include/c++/") ||
-           strstr(home, "/lib/gcc/") || strstr(home, "/lib/clang/");
+    return strstr(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+           strstr(file, "/lib/gcc/") || strstr(file, "/lib/clang/");
 }
 
-static void write_home(struct report *report, const char *home, int64_t listed, int64_t all)
+static void write_file_heading(struct report *report, const char *file, int64_t listed, int64_t all)
 {
     bool colour = report->options->colour;
 
     write_character(report->out, '\n');
     style_begin(report->out, STYLE_BOLD, colour);
-    write_visible(report->out, home);
+    write_visible(report->out, file);
     style_end(report->out, STYLE_BOLD, colour);
     write_format(report->out, ": %s of %s\n", readable_count(listed).text,
                  readable_count(all).text);
@@ -58,14 +58,14 @@ static int64_t write_list(struct report *report, const struct coverage_table *co
     size_t count = coverage->functions.count, written = 0;
 
     for (size_t first = 0, end = 0; first < count && written < limit; first = end) {
-        const char *home = covered_home(report->profile, &items[first]);
+        const char *file = covered_file(report->profile, &items[first]);
         int64_t listed = 0;
 
-        for (; end < count && covered_home(report->profile, &items[end]) == home; end++)
+        for (; end < count && covered_file(report->profile, &items[end]) == file; end++)
             listed += verdict_on(&items[end]) == verdict;
-        if (listed == 0 || is_system_header(home) != system_headers)
+        if (listed == 0 || is_system_header(file) != system_headers)
             continue;
-        write_home(report, home, listed, (int64_t)(end - first));
+        write_file_heading(report, file, listed, (int64_t)(end - first));
         for (size_t index = first; index < end && written < limit; index++) {
             if (verdict_on(&items[index]) == verdict) {
                 write_function(report, &items[index]);

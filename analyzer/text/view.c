@@ -25,8 +25,9 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         return error_set(error, "no locks were watched: %s.",
                          metric_at(profile, profile_metric(profile, "lock_waits"))->advice);
     if (traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
-        return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
-                                "srun as one of several.");
+        return error_set(error,
+                         "no process here is a rank: none was started by mpirun, mpiexec or "
+                         "srun as one of several.");
     if (traits & VIEW_NEEDS_SUBTOTALS && profile->lacks_subtotals)
         return error_set(error,
                          "the ranks in this pack are pooled, so --view %s takes no filters. Name "
@@ -58,14 +59,14 @@ struct selection select_functions(struct report *report, size_t usual_limit, boo
     struct selection selection = {0};
     int64_t rest = 0, rest_value = 0;
 
-    for (uint32_t rank = 0; rank < report->functions.count; rank++) {
-        const struct function_row *row = &report->functions.rows[rank];
+    for (uint32_t index = 0; index < report->functions.count; index++) {
+        const struct function_row *row = &report->functions.rows[index];
 
         if (!chosen[row->function - report->profile->functions.items] ||
             (only_counted && row->function->is_uncounted))
             continue;
-        if (selection.ranks.count < limit) {
-            array_append(&selection.ranks, rank);
+        if (selection.rows.count < limit) {
+            array_append(&selection.rows, index);
         } else {
             rest++;
             amount_add(&rest_value, row->self[report->metric]);

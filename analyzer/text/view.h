@@ -45,7 +45,7 @@ bool *mark_chosen_functions(const struct report *report);
 
 // Rows of the function table, in order.
 struct selection {
-    ARRAY(uint32_t) ranks;
+    ARRAY(uint32_t) rows;
 };
 
 // The functions that --function names, or else the top ones. Notes how many a limit left out.

@@ -32,14 +32,14 @@ void activity_read(struct activity *activity, const struct profile *profile, uin
     note_pauses(activity, profile);
     activity->rows.count = 0;
     activity->sum = activity->calls = activity->wait_ns = 0;
-    for (size_t rank = 0; rank < activity->functions.count; rank++) {
-        const struct function_row *row = &activity->functions.rows[rank];
+    for (size_t index = 0; index < activity->functions.count; index++) {
+        const struct function_row *row = &activity->functions.rows[index];
         struct activity_reading *latest = latest_of(activity, profile, row->function);
         struct figures change = {.name = row->function->name,
                                  .self = row->self[metric] - latest->self,
                                  .total = row->total[metric] - latest->total,
                                  .calls = amount_max(row->calls - latest->calls, 0),
-                                 .index = rank};
+                                 .index = index};
         int64_t whole_wait_ns = metric == METRIC_CPU ? row->self[METRIC_WAIT] : 0;
         int64_t wait_ns = amount_max(whole_wait_ns - latest->wait_ns, 0);
 

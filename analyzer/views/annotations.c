@@ -11,26 +11,26 @@ struct builder {
 };
 
 // NULL if the site has no line. Valid until the next call.
-static struct annotation *annotation_at(struct builder *builder, uint32_t rank, uint32_t site)
+static struct annotation *annotation_at(struct builder *builder, uint32_t function, uint32_t site)
 {
-    if (rank == NONE || site == NONE || !builder->profile->sites.items[site].source.file)
+    if (function == NONE || site == NONE || !builder->profile->sites.items[site].source.file)
         return NULL;
 
     struct source source = builder->profile->sites.items[site].source;
-    uint32_t index = map_find_or_append(&builder->index, map_pair(rank, source.line),
+    uint32_t index = map_find_or_append(&builder->index, map_pair(function, source.line),
                                         (uintptr_t)source.file, &builder->annotations->rows,
-                                        (struct annotation){rank, .source = source});
+                                        (struct annotation){function, .source = source});
 
     return &builder->annotations->rows.items[index];
 }
 
-static void add_hit(struct builder *builder, uint32_t rank, const struct hit *hit)
+static void add_hit(struct builder *builder, uint32_t function, const struct hit *hit)
 {
-    struct annotation *row = annotation_at(builder, rank, hit->own_site);
+    struct annotation *row = annotation_at(builder, function, hit->own_site);
 
     if (row)
         amount_add(&row->self, hit->weight);
-    if (hit->site != hit->own_site && (row = annotation_at(builder, rank, hit->site)))
+    if (hit->site != hit->own_site && (row = annotation_at(builder, function, hit->site)))
         amount_add(&row->inlined, hit->weight);
 }
 
@@ -38,7 +38,7 @@ static int compare_rows(const void *left_item, const void *right_item)
 {
     const struct annotation *left = left_item, *right = right_item;
 
-    return COMPARE(left->rank, right->rank) ?: compare_sources(left->source, right->source);
+    return COMPARE(left->function, right->function) ?: compare_sources(left->source, right->source);
 }
 
 void annotations_build(struct annotations *annotations, const struct profile *profile,
@@ -61,7 +61,7 @@ void annotations_build(struct annotations *annotations, const struct profile *pr
     }
     array_each(hit, &profile->hits) {
         if (hit->metric == metric_of_hits(metric))
-            add_hit(&builder, functions->ranks[profile->paths.items[hit->path].function], hit);
+            add_hit(&builder, functions->row_of[profile->paths.items[hit->path].function], hit);
     }
     call_table_free(&calls);
     map_free(&builder.index);

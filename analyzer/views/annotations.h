@@ -6,7 +6,7 @@
 
 // Values are of one metric.
 struct annotation {
-    uint32_t rank;        // of the function, in the function table
+    uint32_t function;    // its row in the function table
     struct source source; // has a file
     int64_t self;         // found on this line, or in code that was inlined at it
     int64_t inlined;      // found on this line, which was inlined at another of the function's
@@ -15,7 +15,7 @@ struct annotation {
 };
 
 struct annotations {
-    ARRAY(struct annotation) rows; // in order of rank, file and line
+    ARRAY(struct annotation) rows; // in order of function, file and line
 };
 
 void annotations_build(struct annotations *annotations, const struct profile *profile,

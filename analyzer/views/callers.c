@@ -2,10 +2,10 @@
 
 #include "analyzer/views/summary.h"
 
-static uint32_t rank_of(const struct profile *profile, const struct function_table *functions,
-                        uint32_t path)
+static uint32_t row_of_path(const struct profile *profile, const struct function_table *functions,
+                            uint32_t path)
 {
-    return path == NONE ? NONE : functions->ranks[profile->paths.items[path].function];
+    return path == NONE ? NONE : functions->row_of[profile->paths.items[path].function];
 }
 
 static int compare_rows(const void *left_item, const void *right_item)
@@ -37,11 +37,12 @@ struct builder {
 
 static void add_edge(struct builder *builder, const struct edge *edge)
 {
-    struct call_row added = {.caller = rank_of(builder->profile, builder->functions, edge->caller),
-                             .callee = rank_of(builder->profile, builder->functions, edge->callee),
-                             .site = edge->site,
-                             .min_ns = INT64_MAX,
-                             .max_ns = INT64_MIN};
+    struct call_row added = {
+        .caller = row_of_path(builder->profile, builder->functions, edge->caller),
+        .callee = row_of_path(builder->profile, builder->functions, edge->callee),
+        .site = edge->site,
+        .min_ns = INT64_MAX,
+        .max_ns = INT64_MIN};
     uint32_t index = map_find_or_append(&builder->index, map_pair(added.caller, added.callee),
                                         added.site, &builder->table->rows, added);
     struct call_row *row = &builder->table->rows.items[index];
@@ -63,8 +64,8 @@ static void add_paths(struct builder *builder)
     for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
         uint32_t row = map_find(&builder->index,
-                                map_pair(rank_of(profile, builder->functions, path->parent),
-                                         builder->functions->ranks[path->function]),
+                                map_pair(row_of_path(profile, builder->functions, path->parent),
+                                         builder->functions->row_of[path->function]),
                                 path->site);
 
         if (row == NONE)

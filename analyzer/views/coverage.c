@@ -4,7 +4,7 @@
 
 #include "analyzer/views/figures.h"
 
-const char *covered_home(const struct profile *profile, const struct covered_function *function)
+const char *covered_file(const struct profile *profile, const struct covered_function *function)
 {
     return function->source.file ?: profile->modules.items[function->module].name;
 }
@@ -14,7 +14,7 @@ static int compare_functions(const void *left_item, const void *right_item, void
     const struct covered_function *left = left_item, *right = right_item;
 
     return compare_sources(left->source, right->source)
-               ?: strcmp(covered_home(profile, left), covered_home(profile, right))
+               ?: strcmp(covered_file(profile, left), covered_file(profile, right))
                ?: strcmp(left->name, right->name)
                ?: strcmp(left->signature, right->signature)
                ?: strcmp(left->symbol, right->symbol);
@@ -24,7 +24,7 @@ static bool is_same_place(const struct profile *profile, const struct covered_fu
                           const struct covered_function *right)
 {
     return left->source.line == right->source.line &&
-           covered_home(profile, left) == covered_home(profile, right);
+           covered_file(profile, left) == covered_file(profile, right);
 }
 
 // gcc's DWARF has no linkage name for a static C++ function, so where a unit only has inlined

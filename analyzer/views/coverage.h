@@ -13,6 +13,6 @@ struct coverage_table {
 void coverage_table_build(struct coverage_table *coverage, const struct profile *profile);
 
 // Its file, or else its module's name.
-const char *covered_home(const struct profile *profile, const struct covered_function *function);
+const char *covered_file(const struct profile *profile, const struct covered_function *function);
 
 #endif

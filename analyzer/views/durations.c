@@ -51,7 +51,7 @@ static struct distribution *find_distributions(const struct profile *merged, siz
 }
 
 void duration_table_build(struct duration_table *table, const struct profile *profile,
-                          const bool *chosen, bool ranks_parts)
+                          const bool *chosen, bool counts_partial_calls)
 {
     *table = (struct duration_table){0};
     merge_processes(table, profile, chosen);
@@ -60,7 +60,7 @@ void duration_table_build(struct duration_table *table, const struct profile *pr
 
     array_each(sums, &table->merged.durations) {
         struct distribution *row = &rows[sums->function];
-        int64_t calls = amount_sum(row->figures.calls, ranks_parts ? sums->parts : 0);
+        int64_t calls = amount_sum(row->figures.calls, counts_partial_calls ? sums->parts : 0);
 
         if (sums->has_cut_calls)
             array_append(&table->cut_functions, sums->function);
@@ -72,9 +72,9 @@ void duration_table_build(struct duration_table *table, const struct profile *pr
         row->figures.name = profile->functions.items[sums->function].name;
         row->figures.index = sums->function;
         row->figures.self = sums->self_ns;
-        row->figures.total = amount_sum(sums->total_ns, ranks_parts ? sums->parts_ns : 0);
+        row->figures.total = amount_sum(sums->total_ns, counts_partial_calls ? sums->parts_ns : 0);
         row->figures.mean_ns = sums->sum_ns / amount_max(row->figures.calls, 1);
-        if (ranks_parts && row->longest)
+        if (counts_partial_calls && row->longest)
             row->figures.max_ns = row->longest->duration_ns;
         amount_add(&table->calls, calls);
         amount_add(&table->open_calls, sums->open_calls);
@@ -90,12 +90,12 @@ void duration_table_free(struct duration_table *table)
     profile_free(&table->merged);
 }
 
-const struct duration_bin *distribution_at(const struct distribution *row, int64_t rank)
+const struct duration_bin *distribution_at(const struct distribution *row, int64_t position)
 {
     const struct duration_bin *bin = row->bins;
 
-    for (; bin < row->last_bin && rank > bin->count; bin++)
-        rank -= bin->count;
+    for (; bin < row->last_bin && position > bin->count; bin++)
+        position -= bin->count;
     return bin;
 }
 

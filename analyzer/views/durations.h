@@ -22,10 +22,10 @@ struct duration_table {
     struct profile merged;           // only its tables of the timeline, with the slowest call first
 };
 
-// `chosen` is by function. A call that began in a pause is in no bin, but with `ranks_parts` it may
-// be the longest.
+// `chosen` is by function. A call that began in a pause is in no bin, but with
+// `counts_partial_calls` it may be the longest.
 void duration_table_build(struct duration_table *table, const struct profile *profile,
-                          const bool *chosen, bool ranks_parts);
+                          const bool *chosen, bool counts_partial_calls);
 void duration_table_free(struct duration_table *table);
 
 // How many slow calls to list for a --limit, which is 0 if none was given.
@@ -36,8 +36,8 @@ static inline size_t slow_call_limit(size_t limit)
     return limit == 0 ? USUAL_CALLS : limit < MOST_CALLS ? limit : MOST_CALLS;
 }
 
-// The bin of the call at this rank, from 1 to `figures.calls`.
-const struct duration_bin *distribution_at(const struct distribution *row, int64_t rank);
+// The bin of the call at this position, from 1 to `figures.calls`.
+const struct duration_bin *distribution_at(const struct distribution *row, int64_t position);
 
 // Sentences on how many calls the profile's timeline has, and which are missing.
 void describe_timeline(struct writer *text, const struct profile *profile, int64_t calls);

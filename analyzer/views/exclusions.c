@@ -35,11 +35,11 @@ static bool is_tiny(const struct chooser *chooser, const struct function_row *ro
            row->total[chooser->exclusions->metric] / row->calls < chooser->exclusions->tiny_ns;
 }
 
-static bool is_wanted(const struct chooser *chooser, size_t rank)
+static bool is_wanted(const struct chooser *chooser, size_t index)
 {
-    const struct function_row *row = &chooser->functions->rows[rank];
+    const struct function_row *row = &chooser->functions->rows[index];
 
-    return chooser->exclusions->verdicts[rank] != EXCLUSION_CHOSEN && has_hooks(row) &&
+    return chooser->exclusions->verdicts[index] != EXCLUSION_CHOSEN && has_hooks(row) &&
            (row->calls >= chooser->least_calls || row->function->is_throttled) &&
            is_tiny(chooser, row);
 }
@@ -69,21 +69,21 @@ static bool try_word(struct chooser *chooser, const char *word, bool is_file, si
 
     if (!word || !can_be_written(word))
         return false;
-    for (size_t rank = 0; rank < functions->count; rank++) {
-        const struct function_row *row = &functions->rows[rank];
+    for (size_t index = 0; index < functions->count; index++) {
+        const struct function_row *row = &functions->rows[index];
 
         if (!has_hooks(row) || !holds(row->function, word, is_file))
             continue;
         if (!is_tiny(chooser, row))
             return false;
-        wanted += is_wanted(chooser, rank);
+        wanted += is_wanted(chooser, index);
     }
     if (wanted < least)
         return false;
-    for (size_t rank = 0; rank < functions->count; rank++) {
-        if (has_hooks(&functions->rows[rank]) &&
-            holds(functions->rows[rank].function, word, is_file))
-            chooser->exclusions->verdicts[rank] = EXCLUSION_CHOSEN;
+    for (size_t index = 0; index < functions->count; index++) {
+        if (has_hooks(&functions->rows[index]) &&
+            holds(functions->rows[index].function, word, is_file))
+            chooser->exclusions->verdicts[index] = EXCLUSION_CHOSEN;
     }
     if (is_file)
         array_append(&chooser->exclusions->files, word);
@@ -153,20 +153,20 @@ void exclusions_build(struct exclusions *exclusions, const struct profile *profi
         amount_max(summary.calls / (has_times ? RAREST_CALLS : RAREST_UNTIMED_CALLS), LEAST_CALLS);
 
     // gcc sees a path as it was given to it, so only the file's own name is sure to be in it.
-    for (size_t rank = 0; rank < functions->count; rank++) {
-        const char *file = functions->rows[rank].function->source.file;
+    for (size_t index = 0; index < functions->count; index++) {
+        const char *file = functions->rows[index].function->source.file;
 
-        if (file && is_wanted(&chooser, rank))
+        if (file && is_wanted(&chooser, index))
             try_word(&chooser, file_name_of(file), true, 2);
     }
-    for (size_t rank = 0; rank < functions->count; rank++) {
-        const struct function *function = functions->rows[rank].function;
+    for (size_t index = 0; index < functions->count; index++) {
+        const struct function *function = functions->rows[index].function;
 
-        if (is_wanted(&chooser, rank) &&
+        if (is_wanted(&chooser, index) &&
             !try_word(&chooser, word_for_name(&exclusions->arena, function), false, 1) &&
             !(function->source.file &&
               try_word(&chooser, file_name_of(function->source.file), true, 1)))
-            exclusions->verdicts[rank] = EXCLUSION_BLOCKED;
+            exclusions->verdicts[index] = EXCLUSION_BLOCKED;
     }
 }
 

@@ -16,7 +16,7 @@
 #define SHARE_UNSPLIT 0.01
 
 // What the edges say of a function, beyond what goes straight into its row.
-struct evidence {
+struct edge_sums {
     int64_t sum_ns;
     double doubt_ns;
     int64_t timed_calls;
@@ -24,11 +24,11 @@ struct evidence {
     bool hides_open_calls;
 };
 
-// Rows and evidence are by function until the rows are sorted.
+// Rows and sums are by function until the rows are sorted.
 struct builder {
     const struct profile *profile;
     struct function_row *rows;
-    struct evidence *evidence;
+    struct edge_sums *sums;
 };
 
 static uint32_t function_of(const struct profile *profile, uint32_t path)
@@ -71,22 +71,22 @@ static bool add_edges(struct builder *builder)
     array_each(edge, &profile->edges) {
         uint32_t callee = function_of(profile, edge->callee);
         struct function_row *row = &builder->rows[callee];
-        struct evidence *evidence = &builder->evidence[callee];
+        struct edge_sums *sums = &builder->sums[callee];
         const struct thread *thread = &profile->threads.items[edge->thread];
         enum timing timing = profile->processes.items[thread->process].timing;
         double doubt_ns = (double)edge->calls * thread->call_doubt_ns;
 
-        evidence->is_timed |= timing == TIMING_CYCLES;
-        evidence->is_sampled |= timing == TIMING_SAMPLES;
-        amount_add(&evidence->timed_calls, timing == TIMING_CYCLES ? edge->calls : 0);
+        sums->is_timed |= timing == TIMING_CYCLES;
+        sums->is_sampled |= timing == TIMING_SAMPLES;
+        amount_add(&sums->timed_calls, timing == TIMING_CYCLES ? edge->calls : 0);
         amount_add(&row->calls, edge->calls);
         row->min_ns = amount_min(row->min_ns, edge->min_ns);
         row->max_ns = amount_max(row->max_ns, edge->max_ns);
-        amount_add(&evidence->sum_ns, edge->sum_ns);
-        evidence->hides_open_calls |= edge->hides_open_calls;
-        evidence->doubt_ns += doubt_ns;
+        amount_add(&sums->sum_ns, edge->sum_ns);
+        sums->hides_open_calls |= edge->hides_open_calls;
+        sums->doubt_ns += doubt_ns;
         if (edge->caller != NONE)
-            builder->evidence[function_of(profile, edge->caller)].doubt_ns += doubt_ns;
+            builder->sums[function_of(profile, edge->caller)].doubt_ns += doubt_ns;
         has_time_off_path |= edge->has_time_off_path;
     }
     return has_time_off_path;
@@ -128,7 +128,7 @@ static bool *find_short_totals(const struct profile *profile, const struct graph
     return is_short;
 }
 
-// All that lies below the markers, which is where stray time went.
+// All that lies below the markers, which is where time off its path went.
 static struct amounts sum_markers(const struct builder *builder)
 {
     struct amounts sums = {0};
@@ -143,18 +143,19 @@ static struct amounts sum_markers(const struct builder *builder)
 }
 
 // Durations do not tell CPU time from waiting, so each gains only what cannot be the other.
-static void add_stray_time(struct function_row *row, int64_t stray_ns, const struct amounts *strays)
+static void add_time_off_path(struct function_row *row, int64_t off_path_ns,
+                              const struct amounts *markers)
 {
-    amount_add(&row->total[METRIC_TIME], stray_ns);
-    amount_add(&row->total[METRIC_CPU], amount_max(stray_ns - strays->values[METRIC_WAIT], 0));
+    amount_add(&row->total[METRIC_TIME], off_path_ns);
+    amount_add(&row->total[METRIC_CPU], amount_max(off_path_ns - markers->values[METRIC_WAIT], 0));
     amount_add(&row->total[METRIC_WAIT],
-               amount_clamp(stray_ns - strays->values[METRIC_CPU], 0,
-                            amount_min(stray_ns, strays->values[METRIC_WAIT])));
+               amount_clamp(off_path_ns - markers->values[METRIC_CPU], 0,
+                            amount_min(off_path_ns, markers->values[METRIC_WAIT])));
 }
 
 // The calls of a function that is in no cycle never overlap, so their durations add up to its
 // total.
-static void mend_short_totals(struct builder *builder)
+static void restore_short_totals(struct builder *builder)
 {
     struct graph callers;
 
@@ -162,23 +163,23 @@ static void mend_short_totals(struct builder *builder)
 
     bool *is_short = find_short_totals(builder->profile, &callers);
     bool *in_cycle = graph_find_cycles(&callers);
-    struct amounts strays = sum_markers(builder);
+    struct amounts markers = sum_markers(builder);
 
     for (size_t function = 0; function < callers.node_count; function++) {
         struct function_row *row = &builder->rows[function];
-        const struct evidence *evidence = &builder->evidence[function];
+        const struct edge_sums *sums = &builder->sums[function];
 
         if (!is_short[function])
             continue;
 
         int64_t least_ns = in_cycle[function] ? (builder->profile->lacks_extremes ? 0 : row->max_ns)
-                                              : evidence->sum_ns;
+                                              : sums->sum_ns;
 
         if (least_ns > row->total[METRIC_TIME])
-            add_stray_time(row, least_ns - row->total[METRIC_TIME], &strays);
-        row->has_stray_time = true;
-        row->lacks_paths = in_cycle[function] || evidence->hides_open_calls ||
-                           evidence->is_sampled || !evidence->is_timed;
+            add_time_off_path(row, least_ns - row->total[METRIC_TIME], &markers);
+        row->has_time_off_path = true;
+        row->lacks_paths =
+            in_cycle[function] || sums->hides_open_calls || sums->is_sampled || !sums->is_timed;
     }
     free(is_short);
     free(in_cycle);
@@ -186,20 +187,20 @@ static void mend_short_totals(struct builder *builder)
 }
 
 // Durations and totals are measured apart, so noise and rounding can put them out of order.
-static void finish_durations(struct function_row *row, const struct evidence *evidence)
+static void finish_durations(struct function_row *row, const struct edge_sums *sums)
 {
-    int64_t mean_ns = evidence->sum_ns / amount_max(evidence->timed_calls, 1);
+    int64_t mean_ns = sums->sum_ns / amount_max(sums->timed_calls, 1);
 
     if (row->min_ns > row->max_ns) // no call's duration is known
         row->min_ns = row->max_ns =
-            evidence->timed_calls ? row->total[METRIC_TIME] / evidence->timed_calls : 0;
+            sums->timed_calls ? row->total[METRIC_TIME] / sums->timed_calls : 0;
     row->max_ns = amount_clamp(row->max_ns, 0, row->total[METRIC_TIME]);
     row->min_ns = amount_clamp(row->min_ns, 0, row->max_ns);
     row->mean_ns = amount_clamp(mean_ns, row->min_ns, row->max_ns);
     row->durations_are_lower_bounds =
         row->function->jumps_out ||
-        (row->function->makes_tail_calls && evidence->timed_calls > 0 &&
-         (double)evidence->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME]);
+        (row->function->makes_tail_calls && sums->timed_calls > 0 &&
+         (double)sums->sum_ns < (1 - SHARE_AFTER_JUMPS) * (double)row->total[METRIC_TIME]);
 }
 
 enum bound function_bound(const struct function *function, uint32_t metric)
@@ -209,12 +210,12 @@ enum bound function_bound(const struct function *function, uint32_t metric)
     return function->jumps_out && metric_is_time(metric) ? BOUND_JUMPS_OUT : BOUND_NONE;
 }
 
-static bool lacks_stray_part(const struct function_row *row, uint32_t metric)
+static bool lacks_unsplit_time(const struct function_row *row, uint32_t metric)
 {
     int64_t unsplit_ns =
         row->total[METRIC_TIME] - amount_sum(row->total[METRIC_CPU], row->total[METRIC_WAIT]);
 
-    return row->has_stray_time && (metric == METRIC_CPU || metric == METRIC_WAIT) &&
+    return row->has_time_off_path && (metric == METRIC_CPU || metric == METRIC_WAIT) &&
            (double)unsplit_ns > SHARE_UNSPLIT * (double)row->total[metric];
 }
 
@@ -222,24 +223,24 @@ enum bound row_total_bound(const struct function_row *row, uint32_t metric)
 {
     enum bound bound = function_bound(row->function, metric);
 
-    return bound == BOUND_NONE && (row->lacks_paths || lacks_stray_part(row, metric))
+    return bound == BOUND_NONE && (row->lacks_paths || lacks_unsplit_time(row, metric))
                ? BOUND_LOST_PATHS
                : bound;
 }
 
-static void finish_row(struct function_row *row, const struct evidence *evidence, double sample_ns,
+static void finish_row(struct function_row *row, const struct edge_sums *sums, double sample_ns,
                        bool lacks_extremes)
 {
-    double doubt_ns = evidence->doubt_ns;
+    double doubt_ns = sums->doubt_ns;
 
     // Two standard deviations of a count of n samples are 2 * sqrt(n) of them.
-    if (evidence->is_sampled)
+    if (sums->is_sampled)
         doubt_ns += 2 * sqrt((double)row->self[METRIC_TIME] * sample_ns);
     if (lacks_extremes) {
         row->min_ns = 0;
         row->max_ns = INT64_MAX;
     }
-    finish_durations(row, evidence);
+    finish_durations(row, sums);
     row->doubt_ns = row->function->is_marker ? 0 : amount_round(doubt_ns);
     row->total_is_lower_bound = row_total_bound(row, METRIC_TIME) != BOUND_NONE;
 }
@@ -270,8 +271,8 @@ void function_table_sort(struct function_table *table, const struct profile *pro
 {
     qsort_r(table->rows, table->count, sizeof *table->rows, compare_rows,
             &(struct ordering){metric, key});
-    for (size_t rank = 0; rank < table->count; rank++)
-        table->ranks[table->rows[rank].function - profile->functions.items] = rank;
+    for (size_t index = 0; index < table->count; index++)
+        table->row_of[table->rows[index].function - profile->functions.items] = index;
 }
 
 void function_table_build(struct function_table *table, const struct profile *profile)
@@ -280,7 +281,7 @@ void function_table_build(struct function_table *table, const struct profile *pr
     double sample_ns = summarize_sampling(profile, METRIC_TIME).mean_weight;
     struct builder builder = {.profile = profile,
                               .rows = memory_allocate(count, sizeof *builder.rows),
-                              .evidence = memory_allocate(count, sizeof *builder.evidence)};
+                              .sums = memory_allocate(count, sizeof *builder.sums)};
 
     for (size_t function = 0; function < count; function++)
         builder.rows[function] =
@@ -289,11 +290,11 @@ void function_table_build(struct function_table *table, const struct profile *pr
                                   .max_ns = INT64_MIN};
     add_tree_values(&builder);
     if (add_edges(&builder) || profile->shortened != NONE)
-        mend_short_totals(&builder);
+        restore_short_totals(&builder);
     for (size_t function = 0; function < count; function++)
-        finish_row(&builder.rows[function], &builder.evidence[function], sample_ns,
+        finish_row(&builder.rows[function], &builder.sums[function], sample_ns,
                    profile->lacks_extremes);
-    free(builder.evidence);
+    free(builder.sums);
 
     *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
     function_table_sort(table, profile, profile_default_metric(profile), SORT_SELF);
@@ -302,7 +303,7 @@ void function_table_build(struct function_table *table, const struct profile *pr
 void function_table_free(struct function_table *table)
 {
     free(table->rows);
-    free(table->ranks);
+    free(table->row_of);
 }
 
 void profile_hide_small(struct profile *profile, uint32_t metric, double share)
@@ -314,7 +315,7 @@ void profile_hide_small(struct profile *profile, uint32_t metric, double share)
     function_table_build(&table, profile);
     for (size_t index = 0; index < table.count; index++)
         hidden[index] =
-            table.rows[table.ranks[index]].total[metric] < amount_round(share * (double)whole);
+            table.rows[table.row_of[index]].total[metric] < amount_round(share * (double)whole);
     function_table_free(&table);
     profile_reduce(profile, &(struct reduction){.hidden = hidden});
     free(hidden);

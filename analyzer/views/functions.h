@@ -15,13 +15,13 @@ struct function_row {
     int64_t doubt_ns; // how far off its self time may be, by calibration or the count of samples
     bool total_is_lower_bound;       // of time: it lacks paths, was throttled, or jumps out
     bool durations_are_lower_bounds; // it jumps out, or much of its total came after its tail calls
-    bool has_stray_time;             // its paths may hold less than its total
+    bool has_time_off_path;          // its paths may hold less than its total
     bool lacks_paths;                // and its calls' durations cannot make up for that
 };
 
 struct function_table {
     struct function_row *rows; // by the profile's default metric, greatest self first
-    uint32_t *ranks;           // by function: the index of its row
+    uint32_t *row_of;          // by function: the index of its row
     size_t count;
 };
 

@@ -70,7 +70,7 @@ static void weigh_rows(struct rank_table *table)
         table->has_mpi |= row->in_mpi > 0;
     }
     table->work = balance_of(&work, table->rows.count);
-    table->has_laggard =
+    table->has_straggler =
         (double)(table->work.max - table->work.mean) > LEAST_LEAD * (double)first->total;
 }
 

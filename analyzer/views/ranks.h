@@ -28,7 +28,7 @@ struct rank_table {
     size_t jobs;
     uint32_t metric;
     struct balance work;
-    bool has_laggard; // the first row's lead is more than a sliver of a rank's total
+    bool has_straggler; // the first row's lead is more than a sliver of a rank's total
     bool has_mpi;
     struct spreader spreader;
 };
