@@ -9,7 +9,6 @@
 
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 struct settings {

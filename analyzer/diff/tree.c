@@ -1,6 +1,5 @@
 #include "analyzer/diff/stages.h"
 
-#include "analyzer/base/amount.h"
 #include "analyzer/views/summary.h"
 
 #include <string.h>

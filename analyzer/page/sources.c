@@ -5,8 +5,6 @@
 #include "analyzer/page/cells.h"
 #include "analyzer/page/source_notes.h"
 
-#include <string.h>
-
 // source.js shows as many lines around each that has figures.
 enum { LINES_BEFORE = 4, LINES_AFTER = 30 };
 

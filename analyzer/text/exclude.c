@@ -1,5 +1,4 @@
 // The flags that make the next build cheaper to profile, and what they would save.
-#include "analyzer/encode/layout.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/exclusions.h"
 

@@ -3,7 +3,6 @@
 #include "analyzer/text/report.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char *time_in_functions(struct report *report)
 {

@@ -1,7 +1,6 @@
 #include "analyzer/text/report.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/encode/layout.h"
 
 #include <string.h>
 

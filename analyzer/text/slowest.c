@@ -1,5 +1,4 @@
 // The slowest call of each function or, with --function, the slowest calls of those.
-#include "analyzer/base/names.h"
 #include "analyzer/text/timeline.h"
 
 #include <string.h>

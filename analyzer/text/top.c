@@ -2,8 +2,6 @@
 
 #include "analyzer/text/report.h"
 
-#include <string.h>
-
 enum { USUAL_ROWS = 20 };
 
 static void write_line(struct report *report, const char *label, const char *text)

@@ -2,8 +2,6 @@
 
 #include "analyzer/views/callers.h"
 
-#include <string.h>
-
 struct builder {
     struct annotations *annotations;
     const struct profile *profile;

@@ -7,7 +7,6 @@
 #include "analyzer/views/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 // Of a total: what may come after tail calls before the durations are marked.
 #define SHARE_AFTER_JUMPS 0.1

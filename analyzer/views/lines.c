@@ -1,7 +1,5 @@
 #include "analyzer/views/lines.h"
 
-#include <string.h>
-
 #include "analyzer/views/figures.h"
 
 static int compare_places(const void *left_item, const void *right_item)

@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
