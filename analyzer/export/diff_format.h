@@ -9,9 +9,6 @@
 diff_exporter export_diff_text, export_diff_json, export_diff_csv, export_diff_flamegraph,
     export_diff_html;
 
-// The part of the text report that lists the functions.
-diff_exporter write_diff_table;
-
 // "both", "new" or "vanished".
 const char *presence_of(const struct compared_function *row);
 

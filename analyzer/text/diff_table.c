@@ -1,13 +1,12 @@
 // The table of a comparison's text report.
-#include "analyzer/encode/layout.h"
 #include "analyzer/export/diff_format.h"
-#include "analyzer/text/table.h"
+#include "analyzer/text/view.h"
 
 enum { DEFAULT_LIMIT = 20 };
 
 struct listing {
+    struct report *report;
     const struct comparison *comparison;
-    const struct export_options *options;
     struct table table;
     int64_t shown, hidden, hidden_changes;
     bool has_noise;
@@ -16,8 +15,7 @@ struct listing {
 static void add_cell(struct listing *listing, struct readable text, bool is_noise)
 {
     listing->has_noise |= is_noise;
-    table_add_cell(&listing->table,
-                   arena_format(&listing->table.arena, "%s%s", is_noise ? "~" : "", text.text));
+    table_add_cell(&listing->table, (is_noise ? with_sign('~', text) : text).text);
 }
 
 static void add_delta(struct listing *listing, uint32_t metric, const struct change *change)
@@ -29,13 +27,8 @@ static void add_delta(struct listing *listing, uint32_t metric, const struct cha
 static struct table_row row_for(struct listing *listing, const struct function *function,
                                 struct source source)
 {
-    struct table_row row = {.name = listing->options->full_names ? function->signature
-                                                                 : function->name};
-
-    if (source.file)
-        row.note =
-            arena_format(&listing->table.arena, "%s:%u", file_name_of(source.file), source.line);
-    return row;
+    return (struct table_row){.name = report_name(listing->report, function),
+                              .note = report_source(listing->report, source, NONE)};
 }
 
 static void add_caller(struct listing *listing, const struct compared_function *function)
@@ -51,8 +44,6 @@ static void add_caller(struct listing *listing, const struct compared_function *
     row.prefix = "  from ";
     row.name_style = STYLE_FAINT;
     table_add_row(&listing->table, row);
-    for (size_t column = 0; column < listing->table.column_count; column++)
-        table_add_cell(&listing->table, "");
 }
 
 static void add_function(struct listing *listing, const struct compared_function *function)
@@ -81,13 +72,13 @@ static void add_function(struct listing *listing, const struct compared_function
 // Unless a limit was asked for, only what changed is listed.
 static void add_functions(struct listing *listing)
 {
-    size_t limit = listing->options->limit;
+    size_t limit = listing->report->options->limit;
 
     array_each(index, &listing->comparison->ranking) {
         const struct compared_function *function = &listing->comparison->functions.items[*index];
         bool has_changed = function_verdict(function) >= VERDICT_UNKNOWN;
 
-        if (!is_large_enough(listing->comparison, function, listing->options))
+        if (!is_large_enough(listing->comparison, function, listing->report->options))
             continue;
         if (limit ? (size_t)listing->shown < limit
                   : has_changed && listing->shown < DEFAULT_LIMIT) {
@@ -100,46 +91,36 @@ static void add_functions(struct listing *listing)
     }
 }
 
-static void write_footer(struct writer *out, const struct listing *listing)
+static void write_footer(struct report *report, const struct listing *listing)
 {
-    int width = listing->options->width;
-
-    write_character(out, '\n');
-    write_paragraph(out, "Cause: ",
-                    "the part of the change that starts in the function's own code, or in calls to "
-                    "it that were added or removed; most of those are from the line below it.",
-                    width);
+    write_character(report->out, '\n');
+    report_paragraph(
+        report, "Cause: ",
+        "the part of the change that starts in the function's own code, or in calls to "
+        "it that were added or removed; most of those are from the line below it.");
     if (listing->has_noise)
-        write_paragraph(out, "~ ", "Within the noise.", width);
-    if (listing->hidden > 0) {
-        char *text = memory_format("%s more %s, of which %s changed; --limit 0 shows all.",
-                                   readable_count(listing->hidden).text,
-                                   plural(listing->hidden, "function", "functions"),
-                                   readable_count(listing->hidden_changes).text);
-
-        write_paragraph(out, "", text, width);
-        free(text);
-    }
+        report_paragraph(report, "~ ", "Within the noise.");
+    if (listing->hidden > 0)
+        report_paragraph(report, "", "%s more %s, of which %s changed; --limit 0 shows all.",
+                         readable_count(listing->hidden).text,
+                         plural(listing->hidden, "function", "functions"),
+                         readable_count(listing->hidden_changes).text);
 }
 
-void write_diff_table(struct writer *out, const struct comparison *comparison,
-                      const struct export_options *options)
+void write_diff_table(struct report *report, const struct comparison *comparison)
 {
     const struct table_column columns[] = {{"Cause", 0},
                                            {comparison->metric == METRIC_CALLS ? NULL : "Self", 4},
                                            {"Total", 1},
                                            {"%", 3},
                                            {"Calls", 2}};
-    struct listing listing = {comparison, options,
-                              .table = table_of(columns, "Function", "Source")};
+    struct listing listing = {report, comparison, .table = table_of(columns, "Function", "Source")};
 
     add_functions(&listing);
     if (listing.shown == 0) {
-        write_paragraph(out, "", "No significant change in any function; --limit 0 shows them all.",
-                        options->width);
+        report_remark(report, "No significant change in any function; --limit 0 shows them all.");
         return;
     }
-    table_finish(&listing.table, out,
-                 (struct table_look){options->width, options->colour, options->full_names});
-    write_footer(out, &listing);
+    report_write_table(report, &listing.table);
+    write_footer(report, &listing);
 }

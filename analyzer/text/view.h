@@ -36,6 +36,9 @@ view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines,
 // The end of the default view.
 void write_longest_waits(struct report *report);
 
+// The part of a comparison's report that lists the functions. The report has no profile.
+void write_diff_table(struct report *report, const struct comparison *comparison);
+
 // Whether the profile has what the options ask to see.
 bool view_check(const struct profile *profile, const struct export_options *options,
                 struct error *error);
