@@ -28,4 +28,9 @@ struct command {
     void (*write_more_help)(struct writer *out); // after the options; or NULL
 };
 
+// --help, made from the tables of commands, options and formats. `commands` are all of them: the
+// default first, and NULL last.
+void write_help(struct writer *out, const struct command *command,
+                const struct command *const *commands);
+
 #endif

@@ -1,4 +1,4 @@
-#include "analyzer/cli/help.h"
+#include "analyzer/cli/command.h"
 
 #include "analyzer/cli/formats.h"
 #include "analyzer/encode/layout.h"

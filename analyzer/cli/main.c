@@ -1,7 +1,6 @@
 // cprof-analyze. Only this file prints errors and chooses the exit status.
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/command.h"
-#include "analyzer/cli/help.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/status_line.h"
 #include "analyzer/encode/escape.h"
