@@ -11,9 +11,8 @@ static void add_doubts(struct comparison *comparison, enum side side)
 {
     const uint32_t *rows = comparison->matches[side];
     const struct profile *profile = comparison->profiles[side];
-    struct function_table table;
+    struct function_table table = function_table_of(profile);
 
-    function_table_build(&table, profile);
     for (size_t function = 0; function < profile->functions.count; function++) {
         if (rows[function] != NONE)
             comparison->functions.items[rows[function]].doubt +=

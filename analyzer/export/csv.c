@@ -60,9 +60,8 @@ void export_csv(struct writer *out, const struct profile *profile,
     struct metric_list probed = profile_probed_metrics(profile);
     bool has_cpu = profile_has_metric(profile, METRIC_CPU);
     bool has_wait = profile_has_metric(profile, METRIC_WAIT);
-    struct function_table table;
+    struct function_table table = function_table_of(profile);
 
-    function_table_build(&table, profile);
     function_table_sort(&table, profile, options->metric, options->sort);
     write_string(out, "name,symbol,module,file,line,calls,self_ns,total_ns,min_ns,mean_ns,max_ns,"
                       "doubt_ns,total_is_lower_bound,self_events,total_events,counted,throttled");

@@ -117,10 +117,9 @@ static void write_node(struct graph_file *file, size_t index)
 
 static void write_arrows(struct graph_file *file)
 {
-    struct call_table calls;
+    struct call_table calls = call_table_of(file->profile, &file->functions, file->metric);
     struct call_row pair;
 
-    call_table_build(&calls, file->profile, &file->functions, file->metric);
     for (size_t next = 0; next < calls.rows.count;) {
         next += call_table_pair(&calls, &file->functions, next, &pair);
         if (pair.caller >= file->shown || pair.callee >= file->shown)
@@ -147,7 +146,7 @@ void export_dot(struct writer *out, const struct profile *profile,
                               .shown = options->limit ? options->limit : DEFAULT_LIMIT};
 
     labels_build(&file.labels, profile, options->full_names);
-    function_table_build(&file.functions, profile);
+    file.functions = function_table_of(profile);
     function_table_sort(&file.functions, profile, file.metric,
                         options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort);
     file.shown = file.shown < file.functions.count ? file.shown : file.functions.count;

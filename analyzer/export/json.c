@@ -254,10 +254,9 @@ static void write_edges(struct json *json, const struct profile *profile,
                         const struct function_table *functions, uint32_t metric)
 {
     struct parts parts = parts_of(profile);
-    struct call_table calls;
+    struct call_table calls = call_table_of(
+        profile, functions, metric_at(profile, metric)->probe ? metric : METRIC_EVENTS);
 
-    call_table_build(&calls, profile, functions,
-                     metric_at(profile, metric)->probe ? metric : METRIC_EVENTS);
     json_open(json, "edges", '[');
     for (size_t next = 0; next < calls.rows.count && !json->out->error;) {
         struct call_row pair;
@@ -283,9 +282,8 @@ static void write_lines(struct json *json, const struct profile *profile,
                         const struct function_table *functions, uint32_t metric)
 {
     struct metric_list probed = profile_probed_metrics(profile);
-    struct hot_lines lines;
+    struct hot_lines lines = hot_lines_of(profile, metric, SORT_SELF);
 
-    hot_lines_build(&lines, profile, metric);
     json_open(json, "lines", '[');
     array_each(row, &lines.rows) {
         json_open(json, NULL, '{');
@@ -298,16 +296,15 @@ static void write_lines(struct json *json, const struct profile *profile,
         json_close(json, '}');
     }
     json_close(json, ']');
-    hot_lines_free(&lines);
+    array_free(&lines.rows);
 }
 
 void export_json(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
     struct json json = {.out = out};
-    struct function_table functions;
+    struct function_table functions = function_table_of(profile);
 
-    function_table_build(&functions, profile);
     function_table_sort(&functions, profile, options->metric, SORT_SELF);
     json_open(&json, NULL, '{');
     write_summary(&json, profile);

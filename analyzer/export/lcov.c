@@ -88,13 +88,10 @@ static void warn(struct profile *profile, const struct coverage_table *coverage)
 
 bool check_lcov(struct profile *profile, const struct export_options *options, struct error *error)
 {
-    struct coverage_table coverage;
-
-    (void)options;
-    coverage_table_build(&coverage, profile);
-
+    struct coverage_table coverage = coverage_table_of(profile);
     bool has_source = coverage.functions.items[0].source.file != NULL;
 
+    (void)options;
     if (has_source)
         warn(profile, &coverage);
     array_free(&coverage.functions);
@@ -173,10 +170,7 @@ static size_t write_lines(struct writer *out, const struct coverage_table *cover
 void export_lcov(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
 {
-    struct coverage_table table, *coverage = &table;
-
-    coverage_table_build(coverage, profile);
-
+    struct coverage_table table = coverage_table_of(profile), *coverage = &table;
     struct lines listed = list_lines(coverage, profile);
     const struct covered_function *functions = coverage->functions.items;
     const struct covered_line *lines = listed.rows.items;

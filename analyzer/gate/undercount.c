@@ -18,10 +18,7 @@ static bool has_nameless_functions(const struct profile *profile)
 static bool lacks_paths(const struct profile *profile, const struct function *function,
                         uint32_t metric)
 {
-    struct function_table table;
-
-    function_table_build(&table, profile);
-
+    struct function_table table = function_table_of(profile);
     const struct function_row *row = &table.rows[table.row_of[function - profile->functions.items]];
     // Calls' durations can restore a row's total time, but a comparison has only the paths.
     bool lacks =

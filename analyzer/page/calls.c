@@ -37,11 +37,9 @@ static void add_calls_of_side(struct page *page, const struct page_call_source *
                               struct call_sums *sums)
 {
     const struct function *first = source->profile->functions.items;
-    struct function_table functions;
-    struct call_table calls;
+    struct function_table functions = function_table_of(source->profile);
+    struct call_table calls = call_table_of(source->profile, &functions, source->metric);
 
-    function_table_build(&functions, source->profile);
-    call_table_build(&calls, source->profile, &functions, source->metric);
     array_each(row, &calls.rows) {
         struct edge edge = {
             .thread = source->side,

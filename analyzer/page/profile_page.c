@@ -108,10 +108,9 @@ void export_html(struct writer *out, const struct profile *profile,
 {
     struct headline headline =
         headline_of_profile(profile, nonempty_default_metric(profile), options->filters);
-    struct function_table table;
+    struct function_table table = function_table_of(profile);
     struct page page;
 
-    function_table_build(&table, profile);
     function_table_sort(&table, profile, options->metric, SORT_SELF);
 
     struct page_call_source source = {

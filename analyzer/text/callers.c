@@ -124,7 +124,7 @@ void view_callers(struct report *report)
     struct listing listing = {.report = report, .table = table_of(columns, "Function", "Source")};
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
-    call_table_build(&listing.calls, report->profile, &report->functions, report->metric);
+    listing.calls = call_table_of(report->profile, &report->functions, report->metric);
     index_sites(&listing, INWARD);
     index_sites(&listing, OUTWARD);
     array_each(row, &selection.rows)

@@ -18,7 +18,7 @@ void export_text(struct writer *out, const struct profile *profile,
     };
 
     if (!view || view->traits & VIEW_NEEDS_FUNCTIONS) {
-        function_table_build(&report.functions, profile);
+        report.functions = function_table_of(profile);
         function_table_sort(&report.functions, profile, options->metric, options->sort);
     }
     rank_table_build(&report.ranks, profile, options->metric);

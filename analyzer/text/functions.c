@@ -47,11 +47,8 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
     size_t limit = report_limit(report, usual_limit, SIZE_MAX);
     bool *chosen = mark_chosen_functions(report);
     int64_t rest = 0, rest_value = 0;
-    struct hot_lines lines;
+    struct hot_lines lines = hot_lines_of(report->profile, report->metric, report->options->sort);
 
-    hot_lines_build(&lines, report->profile, report->metric);
-    if (report->options->sort == SORT_NAME)
-        hot_lines_sort_by_place(&lines);
     array_each(line, &lines.rows) {
         int64_t self = line->self[report->metric];
 
@@ -79,7 +76,7 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
         report_note_rest(report, rest, "line", "lines", rest_value);
     if (notes_rest || table.rows.count > 0)
         report_write_table(report, &table);
-    hot_lines_free(&lines);
+    array_free(&lines.rows);
     free(chosen);
 }
 
@@ -97,10 +94,9 @@ static struct crossings find_crossings(const struct report *report)
 {
     const struct function_row *rows = report->functions.rows;
     struct crossings crossings = {0};
-    struct call_table calls;
+    struct call_table calls = call_table_of(report->profile, &report->functions, report->metric);
     struct call_row pair;
 
-    call_table_build(&calls, report->profile, &report->functions, report->metric);
     for (size_t next = 0; next < calls.rows.count;) {
         next += call_table_pair(&calls, &report->functions, next, &pair);
 

@@ -183,10 +183,10 @@ void view_source(struct report *report)
         select_functions(report, USUAL_FUNCTIONS, !report->options->function);
     const char *rest = report->notes.count ? report->notes.items[--report->notes.count] : NULL;
     struct listing listing = {.report = report};
-    struct annotations annotations;
+    struct annotations annotations =
+        annotations_of(report->profile, &report->functions, report->metric);
     size_t first = 0, end = 0;
 
-    annotations_build(&annotations, report->profile, &report->functions, report->metric);
     array_each(row, &selection.rows) {
         for (; end < annotations.rows.count && annotations.rows.items[end].function <= *row; end++)
             first = annotations.rows.items[end].function < *row ? end + 1 : first;
@@ -202,6 +202,6 @@ void view_source(struct report *report)
         source_text_free(text);
     array_free(&listing.files);
     map_free(&listing.file_index);
-    annotations_free(&annotations);
+    array_free(&annotations.rows);
     array_free(&selection.rows);
 }

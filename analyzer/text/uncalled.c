@@ -134,10 +134,9 @@ static void write_verdict(struct report *report, const struct coverage_table *co
 
 void view_uncalled(struct report *report)
 {
-    struct coverage_table table, *coverage = &table;
+    struct coverage_table table = coverage_table_of(report->profile), *coverage = &table;
     int64_t counts[VERDICT_COUNT] = {0};
 
-    coverage_table_build(coverage, report->profile);
     array_each(function, &coverage->functions)
         counts[verdict_on(function)]++;
     report_paragraph(report, "Coverage  ", "%s of %s %s called (%s); %s never, %s unknown",

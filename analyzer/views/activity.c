@@ -28,7 +28,7 @@ static void note_pauses(struct activity *activity, const struct profile *profile
 void activity_read(struct activity *activity, const struct profile *profile, uint32_t metric)
 {
     function_table_free(&activity->functions);
-    function_table_build(&activity->functions, profile);
+    activity->functions = function_table_of(profile);
     note_pauses(activity, profile);
     activity->rows.count = 0;
     activity->sum = activity->calls = activity->wait_ns = 0;

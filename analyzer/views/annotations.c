@@ -3,7 +3,7 @@
 #include "analyzer/views/callers.h"
 
 struct builder {
-    struct annotations *annotations;
+    struct annotations annotations;
     const struct profile *profile;
     struct map index;
 };
@@ -16,10 +16,10 @@ static struct annotation *annotation_at(struct builder *builder, uint32_t functi
 
     struct source source = builder->profile->sites.items[site].source;
     uint32_t index = map_find_or_append(&builder->index, map_pair(function, source.line),
-                                        (uintptr_t)source.file, &builder->annotations->rows,
+                                        (uintptr_t)source.file, &builder->annotations.rows,
                                         (struct annotation){function, .source = source});
 
-    return &builder->annotations->rows.items[index];
+    return &builder->annotations.rows.items[index];
 }
 
 static void add_hit(struct builder *builder, uint32_t function, const struct hit *hit)
@@ -39,14 +39,12 @@ static int compare_rows(const void *left_item, const void *right_item)
     return COMPARE(left->function, right->function) ?: compare_sources(left->source, right->source);
 }
 
-void annotations_build(struct annotations *annotations, const struct profile *profile,
-                       const struct function_table *functions, uint32_t metric)
+struct annotations annotations_of(const struct profile *profile,
+                                  const struct function_table *functions, uint32_t metric)
 {
-    struct builder builder = {.annotations = annotations, .profile = profile};
-    struct call_table calls;
+    struct builder builder = {.profile = profile};
+    struct call_table calls = call_table_of(profile, functions, metric);
 
-    *annotations = (struct annotations){0};
-    call_table_build(&calls, profile, functions, metric);
     array_each(call, &calls.rows) {
         struct annotation *row = annotation_at(&builder, call->caller, call->site);
 
@@ -63,10 +61,6 @@ void annotations_build(struct annotations *annotations, const struct profile *pr
     }
     call_table_free(&calls);
     map_free(&builder.index);
-    array_sort(&annotations->rows, compare_rows);
-}
-
-void annotations_free(struct annotations *annotations)
-{
-    array_free(&annotations->rows);
+    array_sort(&builder.annotations.rows, compare_rows);
+    return builder.annotations;
 }

@@ -18,8 +18,8 @@ struct annotations {
     ARRAY(struct annotation) rows; // in order of function, file and line
 };
 
-void annotations_build(struct annotations *annotations, const struct profile *profile,
-                       const struct function_table *functions, uint32_t metric);
-void annotations_free(struct annotations *annotations);
+// The caller frees the array.
+struct annotations annotations_of(const struct profile *profile,
+                                  const struct function_table *functions, uint32_t metric);
 
 #endif

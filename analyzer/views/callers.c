@@ -116,19 +116,20 @@ static void finish_row(const struct builder *builder, struct call_row *row)
         amount_clamp(row->sum_ns / amount_max(row->timed_calls, 1), row->min_ns, row->max_ns);
 }
 
-void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions, uint32_t metric)
+struct call_table call_table_of(const struct profile *profile,
+                                const struct function_table *functions, uint32_t metric)
 {
-    struct builder builder = {.table = table, .profile = profile, .functions = functions};
+    struct call_table table = {.metric = metric};
+    struct builder builder = {.table = &table, .profile = profile, .functions = functions};
 
-    *table = (struct call_table){.metric = metric};
     array_each(edge, &profile->edges)
         add_edge(&builder, edge);
     add_paths(&builder);
-    array_each(row, &table->rows)
+    array_each(row, &table.rows)
         finish_row(&builder, row);
     map_free(&builder.index);
-    array_sort(&table->rows, compare_rows);
+    array_sort(&table.rows, compare_rows);
+    return table;
 }
 
 void call_table_free(struct call_table *table)

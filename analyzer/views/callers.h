@@ -23,8 +23,8 @@ struct call_table {
     ARRAY(struct call_row) rows; // in order of caller, callee and site
 };
 
-void call_table_build(struct call_table *table, const struct profile *profile,
-                      const struct function_table *functions, uint32_t metric);
+struct call_table call_table_of(const struct profile *profile,
+                                const struct function_table *functions, uint32_t metric);
 void call_table_free(struct call_table *table);
 
 // Adds up the rows of one caller and callee, from `first` on. Returns how many there are.

@@ -79,20 +79,21 @@ static void merge_variants(struct coverage_table *coverage, const struct profile
     coverage->functions.count = kept;
 }
 
-void coverage_table_build(struct coverage_table *coverage, const struct profile *profile)
+struct coverage_table coverage_table_of(const struct profile *profile)
 {
-    *coverage = (struct coverage_table){.limits = profile->coverage_limits.items[0]};
+    struct coverage_table coverage = {.limits = profile->coverage_limits.items[0]};
+
     array_each(module, &profile->modules)
-        coverage->limits.doubts |= module->is_covered && module->was_unreadable ? DOUBT_LOST : 0;
+        coverage.limits.doubts |= module->is_covered && module->was_unreadable ? DOUBT_LOST : 0;
 
     // One pack's doubts hold for the code that only another lists. No filter hides a block.
-    uint32_t doubts =
-        coverage->limits.doubts & ~(profile->covered_lines.count ? DOUBT_FILTERED : 0);
+    uint32_t doubts = coverage.limits.doubts & ~(profile->covered_lines.count ? DOUBT_FILTERED : 0);
 
     array_each(function, &profile->covered_functions) {
-        array_append(&coverage->functions, *function);
-        array_last(&coverage->functions).doubts |= doubts;
+        array_append(&coverage.functions, *function);
+        array_last(&coverage.functions).doubts |= doubts;
     }
-    array_sort_with(&coverage->functions, compare_functions, (void *)profile);
-    merge_variants(coverage, profile);
+    array_sort_with(&coverage.functions, compare_functions, (void *)profile);
+    merge_variants(&coverage, profile);
+    return coverage;
 }

@@ -10,7 +10,7 @@ struct coverage_table {
 };
 
 // The caller frees the array.
-void coverage_table_build(struct coverage_table *coverage, const struct profile *profile);
+struct coverage_table coverage_table_of(const struct profile *profile);
 
 // Its file, or else its module's name.
 const char *covered_file(const struct profile *profile, const struct covered_function *function);

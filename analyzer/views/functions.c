@@ -274,7 +274,7 @@ void function_table_sort(struct function_table *table, const struct profile *pro
         table->row_of[table->rows[index].function - profile->functions.items] = index;
 }
 
-void function_table_build(struct function_table *table, const struct profile *profile)
+struct function_table function_table_of(const struct profile *profile)
 {
     size_t count = profile->functions.count;
     double sample_ns = summarize_sampling(profile, METRIC_TIME).mean_weight;
@@ -295,8 +295,10 @@ void function_table_build(struct function_table *table, const struct profile *pr
                    profile->lacks_extremes);
     free(builder.sums);
 
-    *table = (struct function_table){builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
-    function_table_sort(table, profile, profile_default_metric(profile), SORT_SELF);
+    struct function_table table = {builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
+
+    function_table_sort(&table, profile, profile_default_metric(profile), SORT_SELF);
+    return table;
 }
 
 void function_table_free(struct function_table *table)
@@ -308,10 +310,9 @@ void function_table_free(struct function_table *table)
 void profile_hide_small(struct profile *profile, uint32_t metric, double share)
 {
     bool *hidden = memory_allocate(profile->functions.count, sizeof *hidden);
-    struct function_table table;
+    struct function_table table = function_table_of(profile);
     int64_t whole = sum_of_metric(profile, metric);
 
-    function_table_build(&table, profile);
     for (size_t index = 0; index < table.count; index++)
         hidden[index] =
             table.rows[table.row_of[index]].total[metric] < amount_round(share * (double)whole);

@@ -25,7 +25,7 @@ struct function_table {
     size_t count;
 };
 
-void function_table_build(struct function_table *table, const struct profile *profile);
+struct function_table function_table_of(const struct profile *profile);
 
 // Greatest first, but for names. The default is SORT_SELF. Call tables must be built afterwards.
 void function_table_sort(struct function_table *table, const struct profile *profile,

@@ -1,7 +1,5 @@
 #include "analyzer/views/lines.h"
 
-#include "analyzer/views/figures.h"
-
 static int compare_places(const void *left_item, const void *right_item)
 {
     const struct hot_line *left = left_item, *right = right_item;
@@ -17,16 +15,11 @@ static int compare_lines(const void *left_item, const void *right_item, void *co
     return COMPARE(right->self[metric], left->self[metric]) ?: compare_places(left, right);
 }
 
-void hot_lines_sort_by_place(struct hot_lines *table)
+struct hot_lines hot_lines_of(const struct profile *profile, uint32_t metric, enum sort_key key)
 {
-    array_sort(&table->rows, compare_places);
-}
-
-void hot_lines_build(struct hot_lines *table, const struct profile *profile, uint32_t metric)
-{
+    struct hot_lines table = {0};
     struct map index = {0};
 
-    *table = (struct hot_lines){0};
     array_each(hit, &profile->hits) {
         if (hit->site == NONE || !profile->sites.items[hit->site].source.file)
             continue;
@@ -34,17 +27,16 @@ void hot_lines_build(struct hot_lines *table, const struct profile *profile, uin
         struct hot_line row = {.function = profile->paths.items[hit->path].function,
                                .source = profile->sites.items[hit->site].source};
         uint32_t line = map_find_or_append(&index, map_pair(row.function, row.source.line),
-                                           (uintptr_t)row.source.file, &table->rows, row);
+                                           (uintptr_t)row.source.file, &table.rows, row);
 
-        amount_add(&table->rows.items[line].self[hit->metric], hit->weight);
+        amount_add(&table.rows.items[line].self[hit->metric], hit->weight);
     }
-    array_each(row, &table->rows)
+    array_each(row, &table.rows)
         row->self[METRIC_CPU] = row->self[metric_of_hits(METRIC_CPU)];
     map_free(&index);
-    array_sort_with(&table->rows, compare_lines, &metric);
-}
-
-void hot_lines_free(struct hot_lines *table)
-{
-    array_free(&table->rows);
+    if (key == SORT_NAME)
+        array_sort(&table.rows, compare_places);
+    else
+        array_sort_with(&table.rows, compare_lines, &metric);
+    return table;
 }

@@ -2,7 +2,7 @@
 #ifndef CPROF_VIEWS_LINES_H
 #define CPROF_VIEWS_LINES_H
 
-#include "analyzer/model/profile.h"
+#include "analyzer/views/figures.h"
 
 struct hot_line {
     uint32_t function; // that ran the line, which may be in code inlined into it
@@ -11,11 +11,10 @@ struct hot_line {
 };
 
 struct hot_lines {
-    ARRAY(struct hot_line) rows; // greatest first; hits with no line are left out
+    ARRAY(struct hot_line) rows; // hits with no line are left out
 };
 
-void hot_lines_build(struct hot_lines *table, const struct profile *profile, uint32_t metric);
-void hot_lines_sort_by_place(struct hot_lines *table);
-void hot_lines_free(struct hot_lines *table);
+// Greatest first; or by file and line, for SORT_NAME. The caller frees the array.
+struct hot_lines hot_lines_of(const struct profile *profile, uint32_t metric, enum sort_key key);
 
 #endif

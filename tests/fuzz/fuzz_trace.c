@@ -42,12 +42,10 @@ static void excuse_checks(char *bytes, size_t size)
 static void check_figures(const struct profile *profile)
 {
     struct summary summary = summarize(profile);
-    struct function_table functions;
-    struct call_table calls;
+    struct function_table functions = function_table_of(profile);
+    struct call_table calls = call_table_of(profile, &functions, METRIC_TIME);
     uint64_t self_ns = 0, calls_in = 0, calls_out = 0;
 
-    function_table_build(&functions, profile);
-    call_table_build(&calls, profile, &functions, METRIC_TIME);
     for (const struct function_row *row = functions.rows; row < functions.rows + functions.count;
          row++) {
         for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
