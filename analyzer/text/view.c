@@ -25,9 +25,8 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         return error_set(error, "no locks were watched: %s.",
                          metric_at(profile, profile_metric(profile, "lock_waits"))->advice);
     if (traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
-        return error_set(error,
-                         "no process here is a rank: none was started by mpirun, mpiexec or "
-                         "srun as one of several.");
+        return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
+                                "srun as one of several.");
     if (traits & VIEW_NEEDS_SUBTOTALS && profile->lacks_subtotals)
         return error_set(error,
                          "the ranks in this pack are pooled, so --view %s takes no filters. Name "
