@@ -39,11 +39,15 @@ static enum status run(const struct options *options, struct error *error)
     };
     struct profile profile;
     bool is_loaded = load_for_output(&profile, &request, options, error);
-
-    print_warnings(&profile);
-
     enum status status = is_loaded ? write_pack(&profile, options, error) : STATUS_FAILURE;
 
+    // Only now, so that the pack does not repeat it in every report.
+    if (is_loaded && !profile_has_topics(&profile, ALL_TOPICS))
+        profile_warn(
+            &profile,
+            "An input is an older pack, or shares only some of its processes with another. The new "
+            "pack may not serve percentiles, slow calls, holders or coverage.");
+    print_warnings(&profile);
     profile_free(&profile);
     return status;
 }

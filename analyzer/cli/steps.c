@@ -107,7 +107,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
     if (options->format && options->format->check &&
         !options->format->check(profile, &options->export, error))
         return false;
-    profile_check_coverage(profile);
+    profile_check_unseen_time(profile);
     if (options->export.least_share > 0)
         profile_hide_small(profile, metric, options->export.least_share);
     return true;

@@ -19,12 +19,10 @@ struct source coverage_source(struct coverage *coverage, struct source_line sour
     if (!source.file || source.line == 0)
         return (struct source){0};
 
-    uint32_t *slot = map_slot(&coverage->file_index, (uintptr_t)source.file, 0);
-
-    if (*slot == NONE)
-        *slot = array_append(&coverage->files, usual_path(coverage->profile, source.file));
-
-    const char *file = coverage->files.items[*slot];
+    uint32_t index =
+        map_find_or_append(&coverage->file_index, (uintptr_t)source.file, 0, &coverage->files,
+                           usual_path(coverage->profile, source.file));
+    const char *file = coverage->files.items[index];
 
     return (struct source){file, file ? source.line : 0};
 }
@@ -72,12 +70,9 @@ struct covered_function *coverage_find(struct coverage *coverage, uint32_t modul
 
 uint32_t coverage_line(struct coverage *coverage, struct source source)
 {
-    uint32_t *slot = map_slot(&coverage->line_index, (uintptr_t)source.file, source.line);
-
-    if (*slot == NONE)
-        *slot = array_append(&coverage->profile->covered_lines,
-                             (struct covered_line){.source = source});
-    return *slot;
+    return map_find_or_append(&coverage->line_index, (uintptr_t)source.file, source.line,
+                              &coverage->profile->covered_lines,
+                              (struct covered_line){.source = source});
 }
 
 void coverage_free(struct coverage *coverage)

@@ -1,5 +1,6 @@
 #include "analyzer/coverage/flow.h"
 
+#include "analyzer/base/search.h"
 #include "analyzer/coverage/equations.h"
 
 // Where the counts leave a choice, these are taken to be as small as they can be, safest first.
@@ -152,14 +153,10 @@ static void find_forking_callers(struct flow_graph *graph)
 
 static struct piece *piece_at(const struct flow_graph *graph, uint64_t address)
 {
-    size_t low = 0, high = graph->pieces.count;
+    size_t started =
+        count_leading(graph->pieces.items, graph->pieces.count, item->start <= address);
 
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-
-        *(graph->pieces.items[middle].start <= address ? &low : &high) = middle;
-    }
-    return &graph->pieces.items[low];
+    return &graph->pieces.items[started ? started - 1 : 0];
 }
 
 static bool ends_piece(const struct step *step)

@@ -4,11 +4,10 @@
 
 void sightings_add(struct sightings *sightings, uint64_t address, int64_t count)
 {
-    uint32_t *slot = map_slot(&sightings->index, address, 0);
+    uint32_t index = map_find_or_append(&sightings->index, address, 0, &sightings->list,
+                                        (struct sighting){address, 0});
 
-    if (*slot == MAP_ABSENT)
-        *slot = array_append(&sightings->list, (struct sighting){address, 0});
-    amount_add(&sightings->list.items[*slot].count, count);
+    amount_add(&sightings->list.items[index].count, count);
 }
 
 const struct sighting *sightings_find(const struct sightings *sightings, uint64_t address)

@@ -38,11 +38,10 @@ static struct body *body_at(struct survey *survey, uint64_t address)
     if (!symbol || symbol->imported)
         return NULL;
 
-    uint32_t *slot = map_slot(&survey->body_index, (uintptr_t)symbol, 0);
+    uint32_t index = map_find_or_append(&survey->body_index, (uintptr_t)symbol, 0, &survey->bodies,
+                                        (struct body){.symbol = symbol});
 
-    if (*slot == NONE)
-        *slot = array_append(&survey->bodies, (struct body){.symbol = symbol});
-    return &survey->bodies.items[*slot];
+    return &survey->bodies.items[index];
 }
 
 // A hook that the loader binds may be libc's empty one, or another tool's.

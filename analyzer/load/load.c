@@ -187,8 +187,7 @@ static void group_by_run(struct inputs *inputs)
 
     array_each(input, &inputs->files)
         map_number(&runs, (*input)->file.header.run_id, 0);
-    qsort_r(inputs->files.items, inputs->files.count, sizeof(const struct input *), compare_runs,
-            &runs);
+    array_sort_with(&inputs->files, compare_runs, &runs);
     map_free(&runs);
 }
 

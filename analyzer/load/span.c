@@ -74,12 +74,11 @@ static uint64_t *hash_paths(const struct image_thread *thread)
 static int64_t *shrinkage_at(struct shrinkage *shrinkage, const uint64_t *hashes,
                              const struct trace_row *row)
 {
-    uint32_t *slot = map_slot(&shrinkage->by_path,
-                              id_is_record(row->record) ? hashes[row->record] : 0, row->subject);
+    uint32_t index =
+        map_find_or_append(&shrinkage->by_path, id_is_record(row->record) ? hashes[row->record] : 0,
+                           row->subject, &shrinkage->bytes, 0);
 
-    if (*slot == MAP_ABSENT)
-        *slot = array_append(&shrinkage->bytes, 0);
-    return &shrinkage->bytes.items[*slot];
+    return &shrinkage->bytes.items[index];
 }
 
 static void subtract_rows(struct image_thread *thread, const struct image_thread *earlier,

@@ -62,12 +62,10 @@ static void describe_sampled(const struct thread_merge *work, struct thread *thr
 static void join_group(struct thread_merge *work, struct thread *thread)
 {
     struct merger *merger = work->merger;
-    uint32_t *slot = map_slot(&merger->group_index, thread->process, work->source->group);
-
-    if (*slot == MAP_ABSENT)
-        *slot = array_append(&merger->groups, (struct thread_group){.holder = work->thread});
-
-    struct thread_group *group = &merger->groups.items[*slot];
+    uint32_t index =
+        map_find_or_append(&merger->group_index, thread->process, work->source->group,
+                           &merger->groups, (struct thread_group){.holder = work->thread});
+    struct thread_group *group = &merger->groups.items[index];
     struct thread *holder = &work->profile->threads.items[group->holder];
 
     amount_add(&group->overhead_ns, thread->overhead_ns);

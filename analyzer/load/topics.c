@@ -58,15 +58,6 @@ void topics_finish(struct topic_recorders *recorders, struct resolver *resolver)
     coverage_free(&recorders->coverage);
 }
 
-static bool has_topic(const struct profile *profile, enum topic topic)
-{
-    array_each(process, &profile->processes) {
-        if ((process->topics & topic) != topic)
-            return false;
-    }
-    return true;
-}
-
 bool topics_take_pack(struct profile *pack, const char *path, const struct load_request *request,
                       struct error *error)
 {
@@ -76,7 +67,7 @@ bool topics_take_pack(struct profile *pack, const char *path, const struct load_
         return error_set(
             error, "%s is a pack, and this report needs the traces themselves. " TIMELINE_ADVICE,
             path);
-    if (!has_topic(pack, request->topic))
+    if (!profile_has_topics(pack, request->topic))
         return error_set(error,
                          "%s is a pack without the tables that this report needs. Name its traces "
                          "in its place, or make a new pack of those alone.",
@@ -129,7 +120,7 @@ static bool check_holders(const struct profile *profile, struct error *error)
 
 static bool check_coverage(const struct profile *profile, struct error *error)
 {
-    if (!has_topic(profile, TOPIC_COVERAGE))
+    if (!profile_has_topics(profile, TOPIC_COVERAGE))
         return error_set(error,
                          "a pack shares some but not all of its processes with another input, so "
                          "their coverage cannot be added up. Name each process once.");

@@ -24,12 +24,8 @@ void profile_free(struct profile *profile)
 
 uint32_t profile_path(struct profile *profile, struct path path)
 {
-    uint32_t *slot =
-        map_slot(&profile->path_index, map_pair(path.parent, path.function), path.site);
-
-    if (*slot == NONE)
-        *slot = array_append(&profile->paths, path);
-    return *slot;
+    return map_find_or_append(&profile->path_index, map_pair(path.parent, path.function), path.site,
+                              &profile->paths, path);
 }
 
 uint32_t profile_site(struct profile *profile, struct map *index, struct site site)
@@ -186,6 +182,15 @@ bool function_is_nameless(const struct function *function)
     return strstr(function->name, "+0x") != NULL;
 }
 
+bool profile_has_topics(const struct profile *profile, uint32_t topics)
+{
+    array_each(process, &profile->processes) {
+        if ((process->topics & topics) != topics)
+            return false;
+    }
+    return true;
+}
+
 bool profile_has_ranks(const struct profile *profile)
 {
     array_each(process, &profile->processes) {
@@ -238,10 +243,7 @@ void profile_warn(struct profile *profile, const char *format, ...)
     va_end(arguments);
 
     const char *warning = intern(&profile->strings, text);
-    uint32_t *slot = map_slot(&profile->warning_index, (uintptr_t)warning, 0);
-
-    if (*slot == NONE)
-        *slot = array_append(&profile->warnings, warning);
+    map_find_or_append(&profile->warning_index, (uintptr_t)warning, 0, &profile->warnings, warning);
     free(text);
 }
 

@@ -294,12 +294,21 @@ struct signal_name {
 // "SIGSEGV", or "signal 40".
 struct signal_name signal_name(uint32_t signal);
 
-// The thread that has this one's tallies, pools aside.
+// The holder of its group, or else the thread itself.
 static inline uint32_t thread_holder(const struct profile *profile, uint32_t thread)
 {
     uint32_t holder = profile->threads.items[thread].holder;
 
     return holder == NONE ? thread : holder;
+}
+
+// The thread that has this one's tallies. Pools go by name, so a group's are in its holder's pool,
+// which may not be this thread's.
+static inline uint32_t thread_with_tallies(const struct profile *profile, uint32_t thread)
+{
+    uint32_t holder = thread_holder(profile, thread), pool = profile->threads.items[holder].pool;
+
+    return pool == NONE ? holder : pool;
 }
 
 // Whether it was clocked, or sampled by CPU time.
@@ -328,6 +337,9 @@ const char *profile_metric_label(const struct profile *profile, uint32_t metric)
 
 // Whether no symbol was found for it, so that it is known by its address: "app+0x1139".
 bool function_is_nameless(const struct function *function);
+
+// Whether the tables of these topics are whole for every process.
+bool profile_has_topics(const struct profile *profile, uint32_t topics);
 
 bool profile_has_ranks(const struct profile *profile);
 bool profile_is_pooled(const struct profile *profile);

@@ -47,12 +47,8 @@ static void take_tallies(struct pooler *pooler)
         struct tally tally = profile->tallies.items[index];
 
         tally.thread = holder_of(pooler, tally.thread);
-
-        uint32_t *slot = map_slot(&pooler->tallies, tally.thread, tally.path);
-
-        if (*slot == NONE)
-            *slot = array_append(&pooler->rows.tallies, tally);
-        numbers[index] = *slot;
+        numbers[index] = map_find_or_append(&pooler->tallies, tally.thread, tally.path,
+                                            &pooler->rows.tallies, tally);
     }
     for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
         for (size_t index = 0; index < profile->values[metric].count; index++)

@@ -213,10 +213,7 @@ static bool add_pack(struct search *search, const char *path)
     if (!file_has_pack_magic(path))
         return false;
 
-    uint32_t *slot = map_slot(&search->pack_index, (uintptr_t)path, 0);
-
-    if (*slot == MAP_ABSENT)
-        *slot = array_append(&search->inputs->packs, path);
+    map_find_or_append(&search->pack_index, (uintptr_t)path, 0, &search->inputs->packs, path);
     return true;
 }
 

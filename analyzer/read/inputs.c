@@ -6,9 +6,9 @@ static int compare_starts(const void *left_item, const void *right_item)
 {
     const struct input *left = *(const struct input *const *)left_item;
     const struct input *right = *(const struct input *const *)right_item;
-    int order = COMPARE(left->file.header.start_unix_ns, right->file.header.start_unix_ns);
 
-    return order ? order : strcmp(left->path, right->path);
+    return COMPARE(left->file.header.start_unix_ns, right->file.header.start_unix_ns)
+               ?: strcmp(left->path, right->path);
 }
 
 static int compare_paths(const void *left, const void *right)

@@ -90,11 +90,10 @@ void inputs_find_missing(struct inputs *inputs, const struct map *listed_runs)
     array_each(copy, &inputs->snapshots)
         count_found(&found, &(*copy)->file.header);
     array_each(input, &inputs->files) {
-        uint32_t *slot = map_slot(&run_index, (*input)->file.header.run_id, 0);
+        uint32_t index =
+            map_find_or_append(&run_index, (*input)->file.header.run_id, 0, &runs, (struct run){0});
 
-        if (*slot == MAP_ABSENT)
-            *slot = array_append(&runs, (struct run){0});
-        add_to_run(&runs.items[*slot], *input, &found);
+        add_to_run(&runs.items[index], *input, &found);
     }
     array_each(run, &runs) {
         if (run->is_running) // it may have counted children since its directory was listed

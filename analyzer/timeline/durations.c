@@ -101,12 +101,9 @@ static void add_to_bin(struct duration_recorder *recorder, const struct step *en
 {
     struct duration_bin first = {NONE, end->function, bucket_of(end->duration_ns),
                                  .greatest_ns = -1};
-    uint32_t *slot = map_slot(&recorder->bins, first.function, first.bucket);
-
-    if (*slot == NONE)
-        *slot = array_append(&recorder->profile->duration_bins, first);
-
-    struct duration_bin *bin = &recorder->profile->duration_bins.items[*slot];
+    uint32_t index = map_find_or_append(&recorder->bins, first.function, first.bucket,
+                                        &recorder->profile->duration_bins, first);
+    struct duration_bin *bin = &recorder->profile->duration_bins.items[index];
 
     bin->count++;
     if (end->duration_ns > bin->greatest_ns) {

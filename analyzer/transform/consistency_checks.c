@@ -68,7 +68,7 @@ bool profile_check_alike(struct profile *profile, struct error *error)
     return true;
 }
 
-void profile_check_coverage(struct profile *profile)
+void profile_check_unseen_time(struct profile *profile)
 {
     int64_t cpu_ns = 0, unseen_ns = 0, in_kernel_ns = 0, unsampled_ns = 0;
 

@@ -9,6 +9,6 @@
 bool profile_check_alike(struct profile *profile, struct error *error);
 
 // Warns if much of the CPU time of the sampled threads was seen by no sample.
-void profile_check_coverage(struct profile *profile);
+void profile_check_unseen_time(struct profile *profile);
 
 #endif

@@ -90,11 +90,10 @@ static int compare_starts(const void *left_item, const void *right_item)
 {
     const struct process *left = ((const struct member *)left_item)->process;
     const struct process *right = ((const struct member *)right_item)->process;
-    int order = COMPARE(left->start_unix_ns, right->start_unix_ns);
 
-    if (order == 0)
-        order = strcmp(left->trace, right->trace);
-    return order ? order : COMPARE(left->image_id, right->image_id);
+    return COMPARE(left->start_unix_ns, right->start_unix_ns)
+               ?: strcmp(left->trace, right->trace)
+               ?: COMPARE(left->image_id, right->image_id);
 }
 
 // Puts a part's row in `joiner->row`, in the joined profile's terms. False as for row_renumber.
@@ -113,14 +112,13 @@ static bool translate(struct joiner *joiner, const struct part *part, int table,
 
 static uint32_t join_module(struct joiner *joiner, const struct module *module)
 {
-    uint32_t *slot = map_slot(&joiner->module_index, (uintptr_t)module->build_id,
-                              module->build_id ? 0 : (uintptr_t)module->path);
+    uint32_t index = map_find_or_append(&joiner->module_index, (uintptr_t)module->build_id,
+                                        module->build_id ? 0 : (uintptr_t)module->path,
+                                        &joiner->joined->modules, *module);
 
-    if (*slot == NONE)
-        *slot = array_append(&joiner->joined->modules, *module);
-    joiner->joined->modules.items[*slot].is_covered |= module->is_covered;
-    joiner->joined->modules.items[*slot].was_unreadable |= module->was_unreadable;
-    return *slot;
+    joiner->joined->modules.items[index].is_covered |= module->is_covered;
+    joiner->joined->modules.items[index].was_unreadable |= module->was_unreadable;
+    return index;
 }
 
 static uint32_t join_function(struct joiner *joiner, const struct function *function)
@@ -132,12 +130,9 @@ static uint32_t join_function(struct joiner *joiner, const struct function *func
     if (*name == NONE)
         *name = joiner->function_index.count;
 
-    uint32_t *slot = map_slot(&joiner->function_index, map_pair(NONE, *name), function->address);
-
-    if (*slot == NONE)
-        *slot = array_append(&joiner->joined->functions, *function);
-
-    struct function *joined = &joiner->joined->functions.items[*slot];
+    uint32_t index = map_find_or_append(&joiner->function_index, map_pair(NONE, *name),
+                                        function->address, &joiner->joined->functions, *function);
+    struct function *joined = &joiner->joined->functions.items[index];
 
     joined->is_marker |= function->is_marker;
     joined->is_uncounted &= function->is_uncounted;
@@ -145,7 +140,7 @@ static uint32_t join_function(struct joiner *joiner, const struct function *func
     joined->makes_tail_calls |= function->makes_tail_calls;
     joined->jumps_out |= function->jumps_out;
     joined->waits_in_mpi |= function->waits_in_mpi;
-    return *slot;
+    return index;
 }
 
 static uint32_t join_shared_row(struct joiner *joiner, int table)

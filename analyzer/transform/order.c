@@ -72,8 +72,8 @@ static void order_named(struct profile *profile, int table, index_comparer *comp
         if (numbers[index])
             array_append(&order, index);
     }
-    if (compare && order.count > 1)
-        qsort_r(order.items, order.count, sizeof *order.items, compare, profile);
+    if (compare)
+        array_sort_with(&order, compare, profile);
     array_each(index, &order)
         numbers[*index] = index - order.items;
     rearrange(rows->items, schemas[table].row_size, order.items, order.count);

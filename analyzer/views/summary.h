@@ -42,15 +42,6 @@ struct sampling_summary {
 
 struct sampling_summary summarize_sampling(const struct profile *profile, uint32_t metric);
 
-// The thread that has this one's tallies. Pools go by name, so a group's are in its holder's pool,
-// which may not be this thread's.
-static inline uint32_t thread_with_tallies(const struct profile *profile, uint32_t thread)
-{
-    uint32_t holder = thread_holder(profile, thread), pool = profile->threads.items[holder].pool;
-
-    return pool == NONE ? holder : pool;
-}
-
 // An item for each of the profile's threads, which means nothing if it lacks subtotals. The caller
 // frees the result.
 struct amounts *total_by_thread(const struct profile *profile);

@@ -2,12 +2,11 @@
 import itertools
 import json
 import random
-import struct
 
 import pytest
 
-from support.trace_writer import (BY_PERF, MAIN, MS, SAMPLES, START_UNIX_NS, TELLS_CPU, THREAD,
-                                  Thread, Trace, counters, named)
+from support.trace_writer import (BY_PERF, MAIN, MS, SAMPLES, START_UNIX_NS, TELLS_CPU, Trace,
+                                  as_group, counters, named)
 
 PASSED, UNJUDGED, FAILED = 0, 1, 3
 FIRST = 0x100
@@ -15,27 +14,6 @@ MANY = [100 * MS / rank for rank in range(1, 41)]
 DOMINATED = [900 * MS, 50 * MS, 50 * MS]
 numbers = itertools.count(1)
 each_count = pytest.mark.parametrize("runs", [1, 3, 5])
-
-
-class GroupMember(Thread):
-    """Takes over the records of the thread before it. Has no seal, which would cover those."""
-
-    def segments(self, number, batch):
-        for kind, _, body in super().segments(number, batch):
-            if kind == THREAD:
-                body = bytes(8) + body[8:204] + struct.pack("<I", number - 1) + body[208:]
-            yield kind, number, body
-
-
-def as_group(thread, size):
-    """The same work, done in equal parts by threads that ran one after another."""
-    life = thread.last // size
-    members = [GroupMember(thread.tid + index, b"worker %d" % index, start=index * life,
-                           last=(index + 1) * life, cpu_ns=thread.cpu_ns // size,
-                           preempted=thread.preempted // size, costs=thread.costs)
-               for index in range(size)]
-    members[0].records, members[0].waiting = thread.records, thread.waiting
-    return members
 
 
 def add_run(work, side, times, speed=1.0, hooks=None, load=0.0, sleep=0, calls=1000, jitter=0.01,

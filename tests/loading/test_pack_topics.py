@@ -152,7 +152,8 @@ def test_coverage_of_packs_that_overlap_is_refused(work):
     packed(work, "0.bin", "1.bin", output="early.cprof")
     packed(work, "1.bin", "2.bin", output="late.cprof")
     assert "cannot be added up" in refusal(work, "--format", "lcov", "early.cprof", "late.cprof")
-    packed(work, "early.cprof", "late.cprof")
+    done = work.analyze("pack", "early.cprof", "late.cprof", "-o", "all.cprof")
+    assert "may not serve" in done.stderr and not work.profile("all.cprof").data["warnings"]
     assert "without the tables" in refusal(work, "--view", "uncalled", "all.cprof")
     assert work.profile("all.cprof").calls["main"] == 3
 

@@ -3,9 +3,8 @@ import re
 
 import pytest
 
-from diff.test_gate_times import as_group
 from support.rank_traces import rank_fields
-from support.trace_writer import LEX, MAIN, MS, TELLS_CPU, Trace, counters
+from support.trace_writer import LEX, MAIN, MS, TELLS_CPU, Trace, as_group, counters
 
 RANKS = 20  # enough to be pooled
 

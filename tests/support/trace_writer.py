@@ -272,3 +272,24 @@ def tree_trace(paths, functions=1000, fan_out=4):
         callee = 0x1000 + (index + parent * parent) % functions * 16
         thread.call(parent, callee, counters(1, 1 + index * 37 % 1000), site=index % 4093 + 1)
     return trace
+
+
+class GroupMember(Thread):
+    """Takes over the records of the thread before it. Has no seal, which would cover those."""
+
+    def segments(self, number, batch):
+        for kind, _, body in super().segments(number, batch):
+            if kind == THREAD:
+                body = bytes(8) + body[8:204] + struct.pack("<I", number - 1) + body[208:]
+            yield kind, number, body
+
+
+def as_group(thread, size):
+    """The same work, done in equal parts by threads that ran one after another."""
+    life = thread.last // size
+    members = [GroupMember(thread.tid + index, b"worker %d" % index, start=index * life,
+                           last=(index + 1) * life, cpu_ns=thread.cpu_ns // size,
+                           preempted=thread.preempted // size, costs=thread.costs)
+               for index in range(size)]
+    members[0].records, members[0].waiting = thread.records, thread.waiting
+    return members
