@@ -248,7 +248,8 @@ bool verify_decoded(struct decoder *decoder)
     forget_lost_cpu(decoder->profile);
 
     const struct profile *profile = decoder->profile;
-    const char *fault = fault_of_order(profile) ?: fault_of_threads(profile) ?: fault_of_pools(profile) ?: fault_of_topics(profile);
+    const char *fault = fault_of_order(profile) ?: fault_of_threads(profile);
 
+    fault = fault ?: fault_of_pools(profile) ?: fault_of_topics(profile);
     return !fault || fail_damaged(decoder, "%s", fault);
 }
