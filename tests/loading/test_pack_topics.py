@@ -9,10 +9,9 @@ from support.line_counts import build_counting, lcov
 from support.pack_writer import decode, encode
 from support.probes import CPROF
 from support.rank_traces import rank_fields
-from support.timeline_writer import (Timeline, closed, compiler_timeline, costs, eventful_timeline,
-                                     opened, seed_traces, time, whole_call)
+from support.timeline_writer import compiler_timeline, eventful_timeline, requests, seed_traces
 from support.timelines import rows
-from support.trace_writer import MAIN, PARSE, START_UNIX_NS, counters
+from support.trace_writer import START_UNIX_NS
 
 DURATIONS = ["--view percentiles", "--view slowest", "--view slowest --function ."]
 COVERAGE = ["--view uncalled --limit 0", "--format lcov"]
@@ -32,21 +31,6 @@ def refusal(work, *arguments):
     done = work.analyze(*arguments, status=1)
     assert done.stdout == ""
     return " ".join(done.stderr.split())
-
-
-def requests(durations, **fields):
-    """a calls b once for each duration."""
-    trace = Timeline(**fields)
-    events, now = [time(1000), costs(0, 0), opened(1, 1, 1000)], 1000
-    for duration in durations:
-        events.append(whole_call(2, 2, now + 1000, duration))
-        now += 1000 + duration
-    trace.chunk(*events, closed(1))
-    trace.last = now
-    thread = trace.thread(start=1000, last=now)
-    main = thread.call(0, MAIN, counters(1, 1000 * len(durations), now - 1000))
-    thread.call(main, PARSE, counters(len(durations), sum(durations)))
-    return trace
 
 
 @pytest.mark.parametrize("trace", seed_traces(), ids=["plain", "eventful", "with a minimum"])

@@ -106,6 +106,21 @@ def compiler_timeline(**fields):
     return trace
 
 
+def requests(durations, recorded=None, overhead=(0, 0, 0), **fields):
+    """a calls b once for each duration, a microsecond after the one before ended."""
+    trace = Timeline(**fields)
+    events, now = [time(1000), costs(0, 0), opened(1, 1, 1000)], 1000
+    for duration in durations:
+        events.append(whole_call(2, 2, now + 1000, duration))
+        now += 1000 + duration
+    trace.chunk(*events, closed(1))
+    trace.last = now
+    thread = trace.thread(start=1000, last=now, costs=overhead)
+    main = thread.call(0, MAIN, counters(1, 1000 * len(durations), now - 1000))
+    thread.call(main, PARSE, counters(recorded or len(durations), sum(durations)))
+    return trace
+
+
 def eventful_timeline():
     """One of everything: a ring's gap, notes, a region, a fiber, a signal and a crash."""
     trace = Timeline(flags=FIRST, ring_mb=1, last=9000, image=1)

@@ -5,26 +5,11 @@ import random
 import pytest
 
 from support.timelines import replayed, rows, view
-from support.timeline_writer import (RESTATED, Timeline, child, closed, compiler_timeline, costs,
-                                     eventful_timeline, leave, opened, time, whole_call)
-from support.trace_writer import EXITED, FIRST, LEX, MAIN, PARSE, counters
+from support.timeline_writer import (RESTATED, Timeline, child, compiler_timeline, costs,
+                                     eventful_timeline, leave, opened, requests, time, whole_call)
+from support.trace_writer import EXITED, FIRST, LEX, MAIN, counters
 
 UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
-
-
-def requests(durations, recorded=None, overhead=(0, 0, 0), **fields):
-    """a calls b once for each duration, a microsecond after the one before ended."""
-    trace = Timeline(**fields)
-    events, now = [time(1000), costs(0, 0), opened(1, 1, 1000)], 1000
-    for duration in durations:
-        events.append(whole_call(2, 2, now + 1000, duration))
-        now += 1000 + duration
-    trace.chunk(*events, closed(1))
-    trace.last = now
-    thread = trace.thread(start=1000, last=now, costs=overhead)
-    main = thread.call(0, MAIN, counters(1, 1000 * len(durations), now - 1000))
-    thread.call(main, PARSE, counters(recorded or len(durations), sum(durations)))
-    return trace
 
 
 def test_replay(work):
