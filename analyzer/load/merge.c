@@ -217,7 +217,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         .header = &merger->resolver->image->file.header,
         .source = thread,
         .timing = profile->processes.items[process].timing,
-        .metric = profile->processes.items[process].event ? METRIC_EVENTS : METRIC_TIME,
+        .metric = process_sampled_metric(&profile->processes.items[process]),
         .has_cpu = profile->processes.items[process].probes & PROBE_CPU,
         .first_tally = profile->tallies.count,
         .first_edge = profile->edges.count,

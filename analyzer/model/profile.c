@@ -227,11 +227,9 @@ bool profile_has_timing(const struct profile *profile, enum timing timing)
     return false;
 }
 
-uint32_t profile_sampled_metric(const struct profile *profile, uint32_t thread)
+uint32_t process_sampled_metric(const struct process *process)
 {
-    uint32_t process = profile->threads.items[thread].process;
-
-    return profile->processes.items[process].event ? METRIC_EVENTS : METRIC_TIME;
+    return process->event ? METRIC_EVENTS : METRIC_TIME;
 }
 
 void profile_warn(struct profile *profile, const char *format, ...)

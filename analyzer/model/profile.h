@@ -350,8 +350,8 @@ bool profile_is_filtered(const struct profile *profile);
 // Whether any process has this timing.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
 
-// The metric that the thread's samples are in.
-uint32_t profile_sampled_metric(const struct profile *profile, uint32_t thread);
+// The metric that its samples, or its clocked times, are in.
+uint32_t process_sampled_metric(const struct process *process);
 
 // The same warning is kept once.
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);

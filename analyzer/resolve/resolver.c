@@ -40,10 +40,8 @@ static const char *build_id_text(struct profile *profile, const struct image_mod
 {
     struct writer text = {0};
 
-    for (size_t index = 0; index < module->fields.build_id_size; index++) {
-        write_character(&text, "0123456789abcdef"[module->build_id[index] >> 4]);
-        write_character(&text, "0123456789abcdef"[module->build_id[index] & 15]);
-    }
+    for (size_t index = 0; index < module->fields.build_id_size; index++)
+        write_format(&text, "%02x", module->build_id[index]);
 
     const char *result = text.bytes.count ? intern(&profile->strings, writer_text(&text)) : NULL;
 

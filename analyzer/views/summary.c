@@ -183,7 +183,7 @@ struct sampling_summary summarize_sampling(const struct profile *profile, uint32
         const struct thread *thread = &profile->threads.items[index];
         const struct process *process = &profile->processes.items[thread->process];
 
-        if (process->timing != TIMING_SAMPLES || profile_sampled_metric(profile, index) != metric)
+        if (process->timing != TIMING_SAMPLES || process_sampled_metric(process) != metric)
             continue;
         add_sampled_thread(&summary, thread, process);
         weight += (double)thread->sampled_weight;
