@@ -29,6 +29,13 @@ void cell_write(void *row, const struct column_schema *column, int64_t value)
         memcpy(field, &(uint32_t){value}, sizeof(uint32_t));
 }
 
+size_t rows_end(const struct profile *profile, int table, size_t first, uint32_t limit)
+{
+    while (first < profile_rows(profile, table)->count && row_owner(profile, table, first) < limit)
+        first++;
+    return first;
+}
+
 uint32_t rows_append(struct profile *profile, int table, const void *row)
 {
     struct rows *rows = profile_rows(profile, table);
@@ -80,7 +87,7 @@ uint32_t rows_find(const struct row_index *index, int table, const void *row)
     return map_find(&index->rows, key.first, key.second);
 }
 
-static void merge_into(void *row, int table, const void *more)
+void row_merge(void *row, int table, const void *more)
 {
     int winner = 0; // of the column before: above 0 for `more`, below for `row`
 
@@ -109,7 +116,7 @@ uint32_t rows_merge(struct profile *profile, int table, struct row_index *index,
     if (*slot == NONE)
         *slot = rows_append(profile, table, row);
     else
-        merge_into(row_at(profile, table, *slot), table, row);
+        row_merge(row_at(profile, table, *slot), table, row);
     return *slot;
 }
 

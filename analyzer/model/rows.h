@@ -19,8 +19,14 @@ static inline uint32_t row_owner(const struct profile *profile, int table, size_
     return cell_read(row_at(profile, table, index), &schemas[table].columns[0]);
 }
 
+// The first row from `first` on whose owner is not below `limit`, or the number of rows.
+size_t rows_end(const struct profile *profile, int table, size_t first, uint32_t limit);
+
 // The row is not one of that table's own. Gives its index.
 uint32_t rows_append(struct profile *profile, int table, const void *row);
+
+// Gives `row` what each column's rule makes of it and `more`.
+void row_merge(void *row, int table, const void *more);
 
 // The rows of one table, by their keys. Zeroed, it holds none.
 struct row_index {

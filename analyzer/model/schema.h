@@ -62,6 +62,11 @@ enum { LARGEST_ROW = 256 }; // in bytes
 // By TABLE. The last is of the profile's own fields, as if it were a table's only row.
 extern const struct table_schema schemas[TABLE_COUNT + 1];
 
+static inline bool table_is_owned(int table)
+{
+    return schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY;
+}
+
 // Keys come first.
 static inline bool table_has_keys(int table)
 {

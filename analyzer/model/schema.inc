@@ -101,12 +101,12 @@ SCHEMA(OWNER_NONE, 0,
     COLUMN(module, OPTIONAL_INDEX(modules)),
     COLUMN(address, NUMBER),
     COLUMN(kind, WORD(function_kind_names)),
-    COLUMN(is_marker, FLAG),
-    COLUMN(is_uncounted, FLAG),
-    COLUMN(is_throttled, FLAG),
-    COLUMN(waits_in_mpi, FLAG),
-    COLUMN(makes_tail_calls, FLAG),
-    COLUMN(jumps_out, FLAG))
+    ANY(is_marker),
+    MERGED(is_uncounted, MERGE_MIN, FLAG),
+    ANY(is_throttled),
+    ANY(waits_in_mpi),
+    ANY(makes_tail_calls),
+    ANY(jumps_out))
 #undef ROWS
 
 #define ROWS sites

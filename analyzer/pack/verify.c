@@ -43,10 +43,8 @@ static bool is_in_order(const struct profile *profile)
         is_ascending &= profile->processes.items[row - 1].start_unix_ns <=
                         profile->processes.items[row].start_unix_ns;
     for (int table = 0; table < TABLE_COUNT; table++) {
-        bool is_owned =
-            schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY;
-
-        for (size_t row = 1; is_owned && row < profile_rows(profile, table)->count; row++)
+        for (size_t row = 1; table_is_owned(table) && row < profile_rows(profile, table)->count;
+             row++)
             is_ascending &= row_owner(profile, table, row - 1) <= row_owner(profile, table, row);
     }
     return is_ascending;
@@ -121,12 +119,12 @@ static const char *fault_of_thread(struct walk *walk, uint32_t thread)
     const char *fault = NULL;
 
     for (int table = 0; table < TABLE_COUNT; table++) {
-        size_t *next = &walk->next[table];
+        size_t row = walk->next[table];
 
-        while (!fault && schemas[table].owner == OWNER_TALLY &&
-               *next < profile_rows(profile, table)->count &&
-               row_owner(profile, table, *next) == thread)
-            fault = fault_of_row(walk, table, (*next)++, thread);
+        if (schemas[table].owner == OWNER_TALLY)
+            walk->next[table] = rows_end(profile, table, row, thread + 1);
+        for (; !fault && row < walk->next[table]; row++)
+            fault = fault_of_row(walk, table, row, thread);
     }
     for (; !fault && tally < walk->next[TABLE(tallies)]; tally++) {
         const struct use *use = &walk->uses[profile->tallies.items[tally].path];

@@ -31,7 +31,7 @@ static void find_pool(struct pooler *pooler, uint32_t index)
     threads[index].pool = *pool;
 }
 
-static uint32_t holder_of(const struct pooler *pooler, uint32_t thread)
+static uint32_t pool_of(const struct pooler *pooler, uint32_t thread)
 {
     uint32_t pool = pooler->profile->threads.items[thread].pool;
 
@@ -46,7 +46,7 @@ static void take_tallies(struct pooler *pooler)
     for (size_t index = 0; index < profile->tallies.count; index++) {
         struct tally tally = profile->tallies.items[index];
 
-        tally.thread = holder_of(pooler, tally.thread);
+        tally.thread = pool_of(pooler, tally.thread);
         numbers[index] = map_find_or_append(&pooler->tallies, tally.thread, tally.path,
                                             &pooler->rows.tallies, tally);
     }
@@ -71,15 +71,14 @@ static void find_pools(struct pooler *pooler)
         find_pool(pooler, index);
         if (index == 0 || threads[index - 1].process != threads[index].process)
             pooler->process_pools.items[threads[index].process] =
-                threads[holder_of(pooler, index)].process;
+                threads[pool_of(pooler, index)].process;
     }
     pooler->known_threads = profile->threads.count;
 }
 
 static bool is_pooled_by_keys(int table)
 {
-    return table_has_keys(table) &&
-           (schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY);
+    return table_has_keys(table) && table_is_owned(table);
 }
 
 static void take_rows(struct pooler *pooler, int table)
@@ -92,7 +91,7 @@ static void take_rows(struct pooler *pooler, int table)
 
         cell_write(row, &schemas[table].columns[0],
                    schemas[table].owner == OWNER_PROCESS ? pooler->process_pools.items[owner]
-                                                         : holder_of(pooler, owner));
+                                                         : pool_of(pooler, owner));
         rows_merge(&pooler->rows, table, &pooler->indexes[table], row);
     }
     rows->count = 0;

@@ -58,15 +58,12 @@ static void find_rows(struct member *member, uint32_t process)
 
     member->process = &profile->processes.items[process];
     for (int table = 0; table < TABLE_COUNT; table++) {
-        enum row_owner owner = schemas[table].owner;
-        uint32_t limit = owner == OWNER_PROCESS ? process + 1 : member->rows[TABLE(threads)].end;
-        uint32_t *end = &member->rows[table].end;
+        uint32_t limit =
+            schemas[table].owner == OWNER_PROCESS ? process + 1 : member->rows[TABLE(threads)].end;
 
-        member->rows[table].first = *end;
-        while ((owner == OWNER_PROCESS || owner == OWNER_TALLY) &&
-               *end < profile_rows(profile, table)->count &&
-               row_owner(profile, table, *end) < limit)
-            ++*end;
+        member->rows[table].first = member->rows[table].end;
+        if (table_is_owned(table))
+            member->rows[table].end = rows_end(profile, table, member->rows[table].first, limit);
     }
 }
 
@@ -110,17 +107,6 @@ static bool translate(struct joiner *joiner, const struct part *part, int table,
     return row_renumber(row, table, part->numbers);
 }
 
-static uint32_t join_module(struct joiner *joiner, const struct module *module)
-{
-    uint32_t index = map_find_or_append(&joiner->module_index, (uintptr_t)module->build_id,
-                                        module->build_id ? 0 : (uintptr_t)module->path,
-                                        &joiner->joined->modules, *module);
-
-    joiner->joined->modules.items[index].is_covered |= module->is_covered;
-    joiner->joined->modules.items[index].was_unreadable |= module->was_unreadable;
-    return index;
-}
-
 static uint32_t join_function(struct joiner *joiner, const struct function *function)
 {
     // The key has no room for the address too, so the rest is given a number.
@@ -129,25 +115,20 @@ static uint32_t join_function(struct joiner *joiner, const struct function *func
 
     if (*name == NONE)
         *name = joiner->function_index.count;
-
-    uint32_t index = map_find_or_append(&joiner->function_index, map_pair(NONE, *name),
-                                        function->address, &joiner->joined->functions, *function);
-    struct function *joined = &joiner->joined->functions.items[index];
-
-    joined->is_marker |= function->is_marker;
-    joined->is_uncounted &= function->is_uncounted;
-    joined->is_throttled |= function->is_throttled;
-    joined->makes_tail_calls |= function->makes_tail_calls;
-    joined->jumps_out |= function->jumps_out;
-    joined->waits_in_mpi |= function->waits_in_mpi;
-    return index;
+    return map_find_or_append(&joiner->function_index, map_pair(NONE, *name), function->address,
+                              &joiner->joined->functions, *function);
 }
 
+// Finds the joined profile's row for `joiner->row`, or adds it.
 static uint32_t join_shared_row(struct joiner *joiner, int table)
 {
+    const struct module *module = joiner->row;
+
     switch (table) {
     case TABLE(modules):
-        return join_module(joiner, joiner->row);
+        return map_find_or_append(&joiner->module_index, (uintptr_t)module->build_id,
+                                  module->build_id ? 0 : (uintptr_t)module->path,
+                                  &joiner->joined->modules, *module);
     case TABLE(functions):
         return join_function(joiner, joiner->row);
     case TABLE(sites):
@@ -194,6 +175,8 @@ static void join_wanted(struct joiner *joiner, struct part *part)
         array_each(index, &joiner->wanted[table]) {
             translate(joiner, part, table, *index);
             part->numbers[table][*index] = join_shared_row(joiner, table);
+            row_merge(row_at(joiner->joined, table, part->numbers[table][*index]), table,
+                      joiner->row);
         }
         array_free(&joiner->wanted[table]);
     }

@@ -257,14 +257,15 @@ static void keep_values(struct work *work)
         find_reached(work, first, end);
         keep_tallies(work, first, end);
         for (int table = TABLE(tallies) + 1; table < TABLE_COUNT; table++) {
-            for (size_t *row = &next[table];
-                 schemas[table].owner == OWNER_TALLY && *row < profile_rows(old, table)->count &&
-                 row_owner(old, table, *row) <= thread;
-                 ++*row) {
+            size_t row = next[table];
+
+            if (schemas[table].owner == OWNER_TALLY)
+                next[table] = rows_end(old, table, row, thread + 1);
+            for (; row < next[table]; row++) {
                 if (table == TABLE(edges))
-                    keep_edge(work, old->edges.items[*row]);
+                    keep_edge(work, old->edges.items[row]);
                 else
-                    keep_row_of_tally(work, table, row_at(old, table, *row));
+                    keep_row_of_tally(work, table, row_at(old, table, row));
             }
         }
     }
@@ -305,8 +306,8 @@ static void keep_row_of_process(struct work *work, int table, void *row)
 
 static bool is_rebuilt(int table)
 {
-    return schemas[table].owner == OWNER_PROCESS || schemas[table].owner == OWNER_TALLY ||
-           table == TABLE(processes) || table == TABLE(functions) || table == TABLE(paths);
+    return table_is_owned(table) || table == TABLE(processes) || table == TABLE(functions) ||
+           table == TABLE(paths);
 }
 
 void profile_reduce(struct profile *profile, const struct reduction *reduction)

@@ -19,7 +19,8 @@ static void merge_processes(struct duration_table *table, const struct profile *
         struct duration_bin bin = *each;
 
         bin.process = 0;
-        rows_merge(&table->merged, TABLE(duration_bins), &bins, &bin);
+        if (chosen[bin.function])
+            rows_merge(&table->merged, TABLE(duration_bins), &bins, &bin);
     }
     array_each(call, &profile->slow_calls) {
         if (chosen[call->function])
