@@ -21,7 +21,12 @@ enum {
 
 enum trace_clock { TRACE_CLOCK_MONOTONIC = 1, TRACE_CLOCK_TSC = 2, TRACE_CLOCK_CNTVCT = 3 };
 
-enum trace_timing { TRACE_TIMING_CYCLES = 1, TRACE_TIMING_SAMPLES = 2, TRACE_TIMING_NONE = 3 };
+enum trace_timing {
+    TRACE_TIMING_CYCLES = 1,
+    TRACE_TIMING_SAMPLES = 2,
+    TRACE_TIMING_NONE = 3,
+    TRACE_TIMING_LIGHT = 4,
+};
 
 enum trace_process_flag {
     TRACE_PROCESS_FIRST = 1 << 0,        // the first of its run
@@ -33,6 +38,7 @@ enum trace_process_flag {
     TRACE_PROCESS_SNAPSHOT = 1 << 6,     // a copy, made while the process ran
     TRACE_PROCESS_THROTTLED = 1 << 7,    // it, or a process it is a copy of, throttled a function
     TRACE_PROCESS_NESTS_TAIL_CALLS = 1 << 8, // a call stays open while the one it jumped to runs
+    TRACE_PROCESS_SAMPLED_OUTSIDE = 1 << 9,  // `cprof run` appends its samples to this file
 };
 
 // What is measured beside calls.
@@ -120,6 +126,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_COVERAGE = 13,
     TRACE_SEGMENT_OUTCOME = 14,
     TRACE_SEGMENT_UNSEEN = 16,
+    TRACE_SEGMENT_STUBS = 17,
 };
 
 struct trace_segment {
@@ -182,6 +189,12 @@ struct trace_name {
     uint16_t text_size;
 };
 
+// Run-time addresses of code that the runtime generated. A sample there is overhead.
+struct trace_stubs {
+    struct trace_segment segment;
+    uint64_t start, end;
+};
+
 // What a mark or a counter has come to. A mark has only a count.
 struct trace_gauge {
     struct trace_segment segment;
@@ -212,6 +225,7 @@ enum trace_thread_flag {
     TRACE_THREAD_PAUSED = 1 << 4,     // by itself, whatever the process is
     TRACE_THREAD_IN_PAUSE = 1 << 5,   // at its last hook, whether by itself or with its process
     TRACE_THREAD_TAKEN_OVER = 1 << 6, // a later thread has its records: its seal leaves them out
+    TRACE_THREAD_OF_SAMPLER = 1 << 7, // `cprof run` wrote this segment, not the thread
 };
 
 struct trace_thread {
@@ -255,6 +269,8 @@ enum trace_record_flag {
     TRACE_RECORD_NAMED = 1 << 7,     // `callee` is the id of a region's or generated code's name
     TRACE_RECORD_JUMPS_OUT = 1 << 8, // a call ended by jumping to code that has no hooks
     TRACE_RECORD_PAUSED = 1 << 9,    // it times calls that were entered in a pause, and counts none
+    TRACE_RECORD_LIBRARY = 1 << 10,  // `callee` has no hooks: the call was counted at its site
+    TRACE_RECORD_CUT = 1 << 11,      // a sample's outermost frame, whose callers were not found
 };
 
 struct trace_record {
@@ -333,6 +349,7 @@ _Static_assert(sizeof(struct trace_record) == 80, "released layout");
 _Static_assert(sizeof(struct trace_records) == 32, "released layout");
 _Static_assert(sizeof(struct trace_control) == 56, "released layout");
 _Static_assert(sizeof(struct trace_name) == 32, "released layout");
+_Static_assert(sizeof(struct trace_stubs) == 32, "released layout");
 _Static_assert(sizeof(struct trace_gauge) == 56, "released layout");
 _Static_assert(sizeof(struct trace_row) == 64, "released layout");
 _Static_assert(sizeof(struct trace_rows) == 64, "released layout");

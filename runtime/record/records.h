@@ -32,6 +32,12 @@ static inline bool calls_are_timed(void)
     return settings.timing == TRACE_TIMING_CYCLES;
 }
 
+// Light mode: there is no shadow stack, and a record counts a pair of caller and callee.
+static inline bool calls_are_pairs(void)
+{
+    return settings.timing == TRACE_TIMING_LIGHT;
+}
+
 void records_start_process(void);
 
 bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment);

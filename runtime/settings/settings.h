@@ -7,6 +7,9 @@
 #include "runtime/os/text.h"
 #include "trace_format.h"
 
+// What `cprof run --light` samples of this process. A CPU timer in the process sees to the rest.
+enum outside_sampler { OUTSIDE_NOTHING, OUTSIDE_USER_TIME, OUTSIDE_ALL_TIME };
+
 struct settings {
     unsigned clock; // enum clock_wish
     enum trace_timing timing;
@@ -14,6 +17,7 @@ struct settings {
 
     const struct perf_event *event; // NULL for CPU time
     uint64_t sample_hz;
+    enum outside_sampler outside_sampler;
 
     bool filtered; // by any of the next three
     uint64_t depth;

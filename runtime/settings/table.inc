@@ -15,10 +15,11 @@ SETTING("CPROF_OUTPUT", TEXT,
 SETTING(NULL, CHOICE(NULL, 0, "gzip", "zstd"), // `cprof run` compresses, not the runtime
         "compress", 0, "PROGRAM", "compress it, as .gz and .zst imply", None, "")
 
-SETTING("CPROF_TIME", CHOICE(&settings.timing, TRACE_TIMING_CYCLES, "cycles", "samples", "none"),
+SETTING("CPROF_TIME",
+        CHOICE(&settings.timing, TRACE_TIMING_CYCLES, "cycles", "samples", "none", "light"),
         "time", 0, "HOW", "where times come from",
         Timing, "Read a clock in every hook, for CPU time and waiting (the default); sample CPU "
-        "time; or only count calls.")
+        "time; only count calls; or count pairs of caller and callee, and unwind samples.")
 SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, "a number", 50000, 4000),
         "hz", 0, "N", "take N samples a second",
         Timing, "Samples a second for each thread.")
