@@ -20,6 +20,8 @@ SETTING("CPROF_TIME",
         "time", 0, "HOW", "where times come from",
         Timing, "Read a clock in every hook, for CPU time and waiting (the default); sample CPU "
         "time; only count calls; or count pairs of caller and callee, and unwind samples.")
+SETTING(NULL, SWITCH(NULL),
+        "light", 0, NULL, "count calls and sample stacks: --time light", None, "")
 SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, "a number", 50000, 4000),
         "hz", 0, "N", "take N samples a second",
         Timing, "Samples a second for each thread.")

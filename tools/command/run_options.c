@@ -53,6 +53,8 @@ static bool apply_setting(struct options *options, const char *value, struct err
     options->locks |= strcmp(option->name, "locks") == 0;
     if (strcmp(option->name, "compress") == 0)
         options->compressor = value;
+    if (strcmp(option->name, "light") == 0)
+        setenv("CPROF_TIME", "light", true);
     if (!setting->variable)
         return true;
 
