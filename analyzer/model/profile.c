@@ -6,7 +6,7 @@
 
 void profile_init(struct profile *profile)
 {
-    *profile = (struct profile){.shortened = NONE, .complete = true};
+    *profile = (struct profile){.shortened = NONE, .pairs = NONE, .complete = true};
     for (size_t metric = 0; metric < known_metric_count; metric++)
         array_append(&profile->metrics, known_metrics[metric]);
 }
@@ -96,6 +96,17 @@ struct signal_name signal_name(uint32_t signal)
     return name;
 }
 
+double profile_rooted_share(const struct profile *profile)
+{
+    double rooted = 0, cut = 0;
+
+    array_each(thread, &profile->threads) {
+        rooted += (double)thread->rooted_ns;
+        cut += (double)thread->cut_ns;
+    }
+    return rooted + cut > 0 ? rooted / (rooted + cut) : -1;
+}
+
 bool process_has_time(const struct process *process)
 {
     return process->timing != TIMING_NONE && !process->event;
@@ -110,7 +121,7 @@ static bool has_part_of_time(const struct profile *profile, uint32_t part)
         if (!process_has_time(process))
             continue;
         if (!(process->probes & PROBE_CPU) ||
-            (part == METRIC_WAIT && process->timing != TIMING_CYCLES))
+            (part == METRIC_WAIT && process->timing == TIMING_SAMPLES))
             return false;
         is_timed = true;
     }

@@ -16,8 +16,20 @@
 
 enum ending { ENDING_EXIT, ENDING_EXEC, ENDING_ABRUPT, ENDING_RUNNING };
 
-// Where a process's time comes from: a clock read at every call, samples, or nowhere.
-enum timing { TIMING_CYCLES, TIMING_SAMPLES, TIMING_NONE };
+// Where a process's time comes from: a clock read at every call, samples below the open calls,
+// nowhere, or samples of whole stacks.
+//
+// With TIMING_LIGHT, calls and time are on different paths. Time is on stacks, whose edges have no
+// calls. Calls are on paths under the marker `pairs`, which have no time: marker, caller, callee;
+// or marker, callee, whose edge has no caller. No edge leads to the marker or to a caller below it.
+// So the calls of a function, an edge and a site are known, but not those of a stack.
+enum timing { TIMING_CYCLES, TIMING_SAMPLES, TIMING_NONE, TIMING_LIGHT, TIMING_COUNT };
+
+// With TIMING_LIGHT, markers at the root: above the stacks whose outer frames were not found; for
+// CPU time that no sample saw; and for waiting that has no stack.
+#define CUT_MARKER "[cut]"
+#define UNSEEN_MARKER "[unsampled]"
+#define WAITING_MARKER "[waiting]"
 
 struct process {
     const char *trace, *host, *command;
@@ -71,10 +83,11 @@ struct thread {
     int64_t filtered_calls; // that the analyzer's filters took out
 
     enum sampler sampler;
-    bool misses_kernel;     // its time in the kernel was not sampled
-    int64_t samples;        // those in the hooks included
-    int64_t sampled_weight; // of them all, whatever filters leave
-    int64_t unseen_ns;      // CPU time that no sample saw
+    bool misses_kernel;        // its time in the kernel was not sampled
+    int64_t samples;           // those in the hooks included
+    int64_t sampled_weight;    // of them all, whatever filters leave
+    int64_t unseen_ns;         // CPU time that no sample saw
+    int64_t rooted_ns, cut_ns; // with TIMING_LIGHT: in stacks that reach their root, and in others
     int64_t outside_events, overhead_events;
 };
 
@@ -100,9 +113,11 @@ struct function {
     struct source source;
     uint32_t module; // or NONE
     enum function_kind kind;
-    bool is_marker;    // no code, but a place for time: "[dropped]"
-    bool is_uncounted; // has no hooks: only samples or a probe found it, so its calls are unknown
-    bool is_throttled; // the runtime stopped recording it: its figures are lower bounds
+    bool is_marker; // no code, but a place for time: "[dropped]"
+    // Its calls are unknown, and any that it has are a lower bound. It has no hooks, and samples, a
+    // probe or a caller with hooks found it; or see `lacks_some_calls`.
+    bool is_uncounted;
+    bool is_throttled;     // the runtime stopped recording it: its figures are lower bounds
     bool makes_tail_calls; // and a call's duration ends at such a jump, though its total goes on
     bool jumps_out; // to code with no hooks, whose time is its caller's: all its times are too low
     bool waits_in_mpi; // its self time may hold waiting for other ranks
@@ -228,7 +243,11 @@ struct profile {
     // By metric, then by tally. One is empty, or cut short, where the rest are 0.
     ARRAY(int64_t) values[MOST_METRICS];
 
-    uint32_t shortened;   // the marker above the paths whose callers were not kept, or NONE
+    uint32_t shortened; // the marker above the paths whose callers were not kept, or NONE
+    uint32_t pairs;     // the marker above the paths that count pairs, or NONE
+    // A filter by stack left out the pairs of which it may keep only some calls. Their callees are
+    // `is_uncounted`, and any sum of calls is a lower bound.
+    bool lacks_some_calls;
     bool complete;        // nothing was dropped or damaged
     const char *span;     // of the run, if not all: "snapshot 1 to snapshot 2"; or NULL
     bool lacks_extremes;  // no least or greatest value, and no peak, is known for a span
@@ -310,6 +329,27 @@ static inline uint32_t thread_with_tallies(const struct profile *profile, uint32
 
     return pool == NONE ? holder : pool;
 }
+
+// Whether the path is the marker `pairs` or under it, and so is no stack.
+static inline bool path_is_of_pairs(const struct profile *profile, uint32_t path)
+{
+    const struct path *paths = profile->paths.items;
+
+    if (profile->pairs == NONE || path == NONE)
+        return false;
+    for (int level = 0; level < 2 && paths[path].parent != NONE; level++)
+        path = paths[path].parent;
+    return paths[path].function == profile->pairs;
+}
+
+static inline bool timing_is_sampled(enum timing timing)
+{
+    return timing == TIMING_SAMPLES || timing == TIMING_LIGHT;
+}
+
+// The share, from 0 to 1, of the time in light mode's stacks that is in those which reach their
+// root, whatever filters on functions leave. Below 0 if there is no such time.
+double profile_rooted_share(const struct profile *profile);
 
 // Whether it was clocked, or sampled by CPU time.
 bool process_has_time(const struct process *process);

@@ -45,8 +45,11 @@ const char *const ending_names[] = {[ENDING_EXIT] = "exit",
                                     [ENDING_RUNNING] = "running",
                                     NULL};
 
-const char *const timing_names[] = {
-    [TIMING_CYCLES] = "cycles", [TIMING_SAMPLES] = "samples", [TIMING_NONE] = "none", NULL};
+const char *const timing_names[] = {[TIMING_CYCLES] = "cycles",
+                                    [TIMING_SAMPLES] = "samples",
+                                    [TIMING_NONE] = "none",
+                                    [TIMING_LIGHT] = "light",
+                                    NULL};
 
 const char *const sampler_names[] = {
     [SAMPLER_NONE] = "none", [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
@@ -66,6 +69,7 @@ const struct table_schema schemas[TABLE_COUNT + 1] = {
 
 #define ROW struct profile
     [TABLE_COUNT] = {"profile", sizeof(ROW),
-                     COLUMNS(COLUMN(complete, FLAG), COLUMN(shortened, OPTIONAL_INDEX(functions))),
-                     .column_count = 2},
+                     COLUMNS(COLUMN(complete, FLAG), COLUMN(shortened, OPTIONAL_INDEX(functions)),
+                             COLUMN(pairs, OPTIONAL_INDEX(functions))),
+                     .column_count = 3},
 };

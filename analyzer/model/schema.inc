@@ -69,6 +69,8 @@ SCHEMA(OWNER_PROCESS, 0,
     COLUMN(samples, AMOUNT),
     COLUMN(sampled_weight, AMOUNT),
     COLUMN(unseen_ns, AMOUNT),
+    COLUMN(rooted_ns, AMOUNT),
+    COLUMN(cut_ns, AMOUNT),
     COLUMN(outside_events, AMOUNT),
     COLUMN(overhead_events, AMOUNT))
 #undef ROWS

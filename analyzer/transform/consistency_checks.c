@@ -5,6 +5,8 @@ enum { LEAST_UNSEEN_NS = 20000000, LEAST_UNSEEN_PERCENT = 10 };
 
 static const char *measure_of(const struct process *process)
 {
+    if (process->timing == TIMING_LIGHT)
+        return "sampled stacks, in light mode";
     if (process->timing == TIMING_SAMPLES)
         return process->event ? process->event : "sampled CPU time";
     return process->timing == TIMING_CYCLES ? "elapsed time" : "calls alone";
@@ -46,10 +48,10 @@ static void warn_of_lost_cpu(struct profile *profile)
 bool profile_check_alike(struct profile *profile, struct error *error)
 {
     // The first process of each timing, then the first with an event.
-    const struct process *firsts[TIMING_NONE + 2] = {0};
+    const struct process *firsts[TIMING_COUNT + 1] = {0};
 
     array_each(process, &profile->processes) {
-        const struct process **first = &firsts[process->event ? TIMING_NONE + 1 : process->timing];
+        const struct process **first = &firsts[process->event ? TIMING_COUNT : process->timing];
 
         if (*first && (*first)->event != process->event)
             return error_set(error,

@@ -247,6 +247,8 @@ static void join_totals(struct joiner *joiner, const struct part *part)
     }
     if (profile->shortened != NONE && part->numbers[TABLE(functions)][profile->shortened] != NONE)
         joiner->joined->shortened = part->numbers[TABLE(functions)][profile->shortened];
+    if (profile->pairs != NONE && part->numbers[TABLE(functions)][profile->pairs] != NONE)
+        joiner->joined->pairs = part->numbers[TABLE(functions)][profile->pairs];
 }
 
 static void part_init(struct part *part, const struct profile *profile, struct profile *joined)

@@ -44,8 +44,10 @@ static inline void each_reference(struct profile *profile, int target,
                 visit((uint32_t *)((char *)row_at(profile, table, row) + column->offset), numbers);
         }
     }
-    if (target == TABLE(functions))
+    if (target == TABLE(functions)) {
         visit(&profile->shortened, numbers);
+        visit(&profile->pairs, numbers);
+    }
 }
 
 static void mark(uint32_t *index, uint32_t *numbers)

@@ -342,6 +342,8 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
     }
     if (profile->shortened != NONE)
         profile->shortened = work.functions[profile->shortened];
+    if (profile->pairs != NONE)
+        profile->pairs = work.functions[profile->pairs];
 
     map_free(&profile->path_index);
     profile_free(&work.old);
