@@ -79,7 +79,7 @@ static bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
     return true;
 }
 
-static bool cross_signal(struct walker *walker)
+bool walker_cross_signal(struct walker *walker)
 {
     const ucontext_t *context = arch_signal_context(walker->at.sp);
     uintptr_t saved = (uintptr_t)&context->uc_mcontext;
@@ -120,7 +120,7 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
     const struct site *site = walker_site(walker->cache, walker->at.pc - !walker->interrupted);
 
     if (site->returns_from_signal && !walker->interrupted) {
-        if (!cross_signal(walker))
+        if (!walker_cross_signal(walker))
             return false;
         site = walker_site(walker->cache, walker->at.pc);
     }

@@ -51,6 +51,9 @@ struct walker walker_start(struct site_cache *cache, struct registers at);
 
 bool walker_step(struct walker *walker, struct machine_frame *frame);
 
+// At a site that returns from a signal: goes to the interrupted instruction, as a step would first.
+bool walker_cross_signal(struct walker *walker);
+
 // For code without unwind tables: takes a step by searching for a known return address.
 bool walker_search(struct walker *walker, uintptr_t return_address, struct machine_frame *frame);
 

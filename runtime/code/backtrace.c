@@ -1,0 +1,122 @@
+#include "runtime/code/backtrace.h"
+
+#include "trace_format.h"
+
+enum {
+    MOST_FRAMES = 1 << 20, // a damaged stack may lead in a circle
+    // A wrapper calls the function that it stands before from its own frame, or from a helper's.
+    // The runtime's own work calls libc only from deeper than that.
+    MOST_WRAPPER_FRAMES = 3,
+};
+
+// Adds a place to the first `count`, from either end of a stack. If its function is among them, and
+// no new one has come since, the loop in between is dropped instead. Returns its index, which is
+// MOST_PLACES if there is no room.
+static size_t fold(struct place *places, size_t count, struct place next)
+{
+    size_t after = count;
+
+    while (after > 0 && places[after - 1].function != next.function)
+        after--;
+    next.distinct = (count > 0 ? places[count - 1].distinct : 0) + (after == 0);
+    if (after > 0 && places[after - 1].distinct == next.distinct)
+        return after - 1;
+    if (count < MOST_PLACES)
+        places[count] = next;
+    return count;
+}
+
+// A folded frame keeps the address of its innermost instance, and the flags of its outermost.
+static bool add_caller(struct backtrace *path, struct place caller)
+{
+    size_t index = fold(path->places, path->count, caller);
+
+    if (index == MOST_PLACES)
+        return false;
+    path->places[index].flags = caller.flags;
+    path->count = index + 1;
+    return true;
+}
+
+// Folding on the way out bounds the memory. Folding again on the way in drops the loops whose
+// functions all stand further out, so that more paths begin alike.
+static void turn_inward(struct backtrace *path)
+{
+    struct place *places = path->places;
+    size_t count = path->count;
+
+    for (size_t i = 0; i < count / 2; i++) {
+        struct place inner = places[i];
+
+        places[i] = places[count - 1 - i];
+        places[count - 1 - i] = inner;
+    }
+    path->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = fold(places, path->count, places[i]);
+
+        places[index].address = places[i].address;
+        path->count = index + 1;
+    }
+}
+
+static struct place place_at(const struct site *site)
+{
+    return (struct place){.address = site->address,
+                          .function = site->rule.function ? site->rule.function : site->address,
+                          .module = site->module};
+}
+
+enum ending { AT_ROOT, CUT_SHORT, IN_PROFILER };
+
+static enum ending walk_outward(struct backtrace *path, struct walker *walker)
+{
+    bool in_handler = false; // whatever a handler interrupted, the time is the handler's
+    unsigned own_frames = 0; // in a row
+
+    for (size_t frames = 0; frames < MOST_FRAMES; frames++) {
+        struct site site = *walker_site(walker->cache, walker->at.pc - !walker->interrupted);
+        struct machine_frame frame;
+
+        if (site.returns_from_signal && !walker->interrupted) {
+            if (path->count == 0)
+                return IN_PROFILER;
+            path->places[path->count - 1].flags |= TRACE_RECORD_SIGNAL;
+            in_handler = true;
+            if (!walker_cross_signal(walker))
+                break;
+            continue;
+        }
+        own_frames = site.is_profiler ? own_frames + 1 : 0;
+        // A sample lands just after the instruction that was running: at a function's start, that
+        // is the caller's.
+        bool is_running = own_frames > frames && site.address != site.rule.function;
+
+        if (!in_handler && (is_running || own_frames > MOST_WRAPPER_FRAMES))
+            return IN_PROFILER;
+        bool stepped = walker_step(walker, &frame);
+
+        // A made context's function returns to an address that is no frame's.
+        if (!stepped && walker->ended && site.rule.return_address.place != SAVED_NOWHERE &&
+            frames > 0)
+            return AT_ROOT;
+        if (!site.is_profiler && !add_caller(path, place_at(&site)))
+            break;
+        if (!stepped)
+            return walker->ended ? AT_ROOT : CUT_SHORT;
+    }
+    return CUT_SHORT;
+}
+
+bool backtrace_take(struct backtrace *path, struct walker *walker)
+{
+    path->count = 0;
+    walker->interrupted = true;
+    enum ending ending = walk_outward(path, walker);
+
+    if (ending == IN_PROFILER || path->count == 0)
+        return false;
+    turn_inward(path);
+    path->places[0].flags |= ending == CUT_SHORT ? TRACE_RECORD_CUT : 0;
+    return true;
+}

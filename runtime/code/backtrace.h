@@ -1,0 +1,31 @@
+// Turns a sample into a call path: walks the whole stack, leaves out the profiler's own frames, and
+// folds recursion. Both of light mode's samplers use it.
+//
+// A folded path holds the same set of functions as the stack did, ends at the same instruction, and
+// has only calls that were on the stack. This allocates nothing and keeps no state.
+#ifndef CPROF_CODE_BACKTRACE_H
+#define CPROF_CODE_BACKTRACE_H
+
+#include "runtime/code/walker.h"
+
+// A path that is longer, even when folded, loses its outer end.
+enum { MOST_PLACES = 500 };
+
+struct place {
+    uintptr_t address;  // inside the call that led further in, or the instruction that was running
+    uintptr_t function; // where it starts; `address` if that is not known
+    struct module *module;
+    uint16_t flags;    // TRACE_RECORD_SIGNAL; on the first place, TRACE_RECORD_CUT
+    uint16_t distinct; // functions on the path up to here
+};
+
+struct backtrace {
+    size_t count;
+    struct place places[MOST_PLACES]; // the outermost first
+};
+
+// `walker` is at the sampled instruction. Returns false if the profiler itself was running there;
+// otherwise there is at least one place.
+bool backtrace_take(struct backtrace *path, struct walker *walker);
+
+#endif
