@@ -75,7 +75,7 @@ static enum ending walk_outward(struct backtrace *path, struct walker *walker)
     unsigned own_frames = 0; // in a row
 
     for (size_t frames = 0; frames < MOST_FRAMES; frames++) {
-        struct site site = *walker_site(walker->cache, walker->at.pc - !walker->interrupted);
+        struct site site = *walker_next_site(walker);
         struct machine_frame frame;
 
         if (site.returns_from_signal && !walker->interrupted) {

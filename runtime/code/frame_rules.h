@@ -30,11 +30,19 @@ struct saved_register {
 struct frame_rule {
     uintptr_t function; // where the code that the rule belongs to starts; 0 if none was found
     int32_t end_offset;
-    enum frame_base base;
+    enum frame_base base : 8;
+    // With BASE_UNKNOWN: one more than the DWARF number of another register that `end_offset` is
+    // added to, or 0.
+    uint32_t other_base : 8;
     struct saved_register fp, return_address;
+    struct saved_register spare; // ARCH_DWARF_SPARE
 };
 
 // `tables` is the module's PT_GNU_EH_FRAME segment, or NULL.
 struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc);
+
+// The same for tables that may be damaged: reads only from `start` up to `end`.
+struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, uintptr_t start,
+                                         uintptr_t end);
 
 #endif

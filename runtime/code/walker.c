@@ -2,55 +2,21 @@
 
 #include <string.h>
 
-#include "runtime/code/code.h"
 #include "runtime/os/system.h"
 
 enum { PAGE = 4096, LARGEST_SEARCHED_FRAME = 1 << 20 };
+enum { SAVED_WORDS = 33 }; // a signal's saved registers lie within so many words
 
-// Where a makecontext function returns to: the end of its stack, though no table says so.
-static uintptr_t context_exit;
-
-void walker_prepare(void)
+const struct site *walker_next_site(const struct walker *walker)
 {
-    static ucontext_t context;
-    static _Alignas(16) char stack[256];
-
-    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    makecontext(&context, walker_prepare, 0);
-    context_exit = arch_context_return_address(&context);
+    return walker->find_site(walker->sites, walker->at.pc - !walker->interrupted);
 }
 
-static bool returns_from_signal(uintptr_t pc, const struct frame_rule *rule)
+static bool is_in_copy(const struct walker *walker, uintptr_t address, size_t size)
 {
-    size_t size = sizeof ARCH_SIGNAL_RETURN - 1;
-    bool surely_mapped = rule->function != 0 && (pc - 1) / PAGE == (pc + size) / PAGE;
+    uintptr_t offset = address - walker->copy_start;
 
-    return (surely_mapped || (system_is_readable(pc) && system_is_readable(pc + 1))) &&
-           memcmp((const void *)pc, ARCH_SIGNAL_RETURN, size) == 0;
-}
-
-const struct site *walker_site(struct site_cache *cache, uintptr_t address)
-{
-    struct site *site = &cache->sites[(address * TRACE_HASH_SEED >> 32) % SITE_CACHE_SIZE];
-
-    if (site->address != address) {
-        site->address = address;
-        site->module = module_at(address);
-        site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
-        site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
-        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
-    }
-    return site;
-}
-
-struct module *walker_module(struct site_cache *cache, uintptr_t return_address)
-{
-    return walker_site(cache, return_address - 1)->module;
-}
-
-struct walker walker_start(struct site_cache *cache, struct registers at)
-{
-    return (struct walker){.cache = cache, .at = at, .readable_page = (at.sp - 1) / PAGE};
+    return offset < walker->copy_size && offset + size <= walker->copy_size;
 }
 
 static bool can_read(struct walker *walker, uintptr_t address)
@@ -66,11 +32,9 @@ static bool can_read(struct walker *walker, uintptr_t address)
 static bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
 {
     if (walker->copy != NULL) {
-        uintptr_t offset = address - walker->copy_start;
-
-        if (offset >= walker->copy_size || offset + sizeof *word > walker->copy_size)
+        if (!is_in_copy(walker, address, sizeof *word))
             return false;
-        memcpy(word, walker->copy + offset, sizeof *word);
+        memcpy(word, walker->copy + (address - walker->copy_start), sizeof *word);
         return true;
     }
     if (!can_read(walker, address))
@@ -81,19 +45,42 @@ static bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
 
 bool walker_cross_signal(struct walker *walker)
 {
-    const ucontext_t *context = arch_signal_context(walker->at.sp);
-    uintptr_t saved = (uintptr_t)&context->uc_mcontext;
+    uintptr_t context = (uintptr_t)arch_signal_context(walker->at.sp);
+    uintptr_t saved = context + offsetof(ucontext_t, uc_mcontext);
+    uintptr_t last = saved + SAVED_WORDS * sizeof saved;
 
-    if (walker->copy != NULL || !can_read(walker, saved) ||
-        !can_read(walker, saved + 32 * sizeof saved))
+    if (walker->copy != NULL) {
+        if (!is_in_copy(walker, context, last + sizeof last - context))
+            return false;
+        context += (uintptr_t)walker->copy - walker->copy_start;
+    } else if (!can_read(walker, saved) || !can_read(walker, last)) {
         return false;
-    walker->at = arch_context_registers(context);
+    }
+    if (context % _Alignof(uintptr_t) != 0)
+        return false;
+    walker->at = arch_context_registers((const ucontext_t *)context);
+    walker->general = NULL;
+    walker->spare = 0;
     walker->interrupted = walker->crossed_signal = true;
     return true;
 }
 
+// 0 if it is not known.
+static uintptr_t other_base(const struct walker *walker, unsigned number)
+{
+    return walker->general != NULL      ? walker->general[number]
+           : number == ARCH_DWARF_SPARE ? walker->spare
+                                        : 0;
+}
+
 static bool find_end(struct walker *walker, const struct frame_rule *rule, uintptr_t *end)
 {
+    if (rule->other_base != 0) {
+        uintptr_t base = other_base(walker, rule->other_base - 1);
+
+        *end = base + rule->end_offset;
+        return base != 0 && *end >= walker->at.sp;
+    }
     *end = (rule->base == BASE_SP ? walker->at.sp : walker->at.fp) + rule->end_offset;
     if (rule->base == BASE_UNKNOWN ||
         (rule->base == BASE_FP_INDIRECT && !read_word(walker, *end, end)))
@@ -106,6 +93,11 @@ static bool find_end(struct walker *walker, const struct frame_rule *rule, uintp
 static bool restore(struct walker *walker, struct saved_register saved, uintptr_t end,
                     uintptr_t *value)
 {
+    // The tables still give a register's slot after an epilogue has popped it, and a copy starts
+    // above that.
+    if (saved.place == SAVED_AT_END && walker->copy != NULL &&
+        end + saved.offset < walker->copy_start)
+        return walker->interrupted;
     if (saved.place == SAVED_AT_END || saved.place == SAVED_AT_FP)
         return read_word(walker, (saved.place == SAVED_AT_END ? end : walker->at.fp) + saved.offset,
                          value);
@@ -114,15 +106,15 @@ static bool restore(struct walker *walker, struct saved_register saved, uintptr_
 
 bool walker_step(struct walker *walker, struct machine_frame *frame)
 {
-    walker->ended = walker->at.pc == 0 || walker->at.pc == context_exit;
+    walker->ended = walker->at.pc == 0 || walker->at.pc == walker->context_exit;
     if (walker->ended)
         return false;
-    const struct site *site = walker_site(walker->cache, walker->at.pc - !walker->interrupted);
+    const struct site *site = walker_next_site(walker);
 
     if (site->returns_from_signal && !walker->interrupted) {
         if (!walker_cross_signal(walker))
             return false;
-        site = walker_site(walker->cache, walker->at.pc);
+        site = walker_next_site(walker);
     }
     const struct frame_rule *rule = &site->rule;
     struct registers caller = {.pc = walker->at.link, .fp = walker->at.fp};
@@ -133,6 +125,9 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
         return false;
     if (!restore(walker, rule->fp, caller.sp, &caller.fp))
         caller.fp = 0;
+    if (!restore(walker, rule->spare, caller.sp, &walker->spare))
+        walker->spare = 0;
+    walker->general = NULL;
     caller.pc = arch_plain_address(caller.pc);
     *frame = (struct machine_frame){walker->at.sp, caller.sp, caller.pc, rule->function,
                                     rule->base != BASE_SP};
@@ -150,6 +145,7 @@ bool walker_try_end(struct walker *walker, uintptr_t end, struct machine_frame *
         return false;
     frame->end = end;
     walker->at = (struct registers){.pc = word, .sp = end};
+    walker->spare = 0;
     return true;
 }
 

@@ -1,4 +1,5 @@
-// Walks the real stack outward, one machine frame at a time, through signal frames.
+// Walks a stack outward, one machine frame at a time, through signal frames: this thread's real
+// one, or a copy of any process's. The `cprof` command uses this too.
 //
 // It asks the kernel before it reads a new page, so a strange stack ends a walk and nothing else.
 // Signals must be blocked.
@@ -9,8 +10,6 @@
 #include "runtime/code/modules.h"
 #include "runtime/os/arch.h"
 
-enum { SITE_CACHE_SIZE = 128 };
-
 // What is known of an instruction's address.
 struct site {
     uintptr_t address;
@@ -20,10 +19,8 @@ struct site {
     bool is_profiler; // in the runtime, or in a link stub
 };
 
-// One thread's. All zeros is empty, as it must be made when a library is unloaded.
-struct site_cache {
-    struct site sites[SITE_CACHE_SIZE];
-};
+// `address` is inside the instruction. The result lasts until the next call.
+typedef const struct site *site_finder(void *sites, uintptr_t address);
 
 struct machine_frame {
     uintptr_t sp, end; // it occupies the stack from `sp` up to `end`
@@ -33,8 +30,13 @@ struct machine_frame {
 };
 
 struct walker {
-    struct site_cache *cache;
+    site_finder *find_site;
+    void *sites;
+    // Where a makecontext function returns to: the end of its stack, though no table says so.
+    uintptr_t context_exit;
     struct registers at;
+    const uintptr_t *general; // the first frame's registers, by their DWARF numbers; or NULL
+    uintptr_t spare;          // ARCH_DWARF_SPARE's value, or 0 if it is not known
     uintptr_t readable_page;
     const char *copy; // if not NULL, the walk reads this copy of the stack and nothing else
     uintptr_t copy_start, copy_size;
@@ -45,9 +47,8 @@ struct walker {
     bool ended; // a walk that stops without this has lost its way
 };
 
-void walker_prepare(void);
-
-struct walker walker_start(struct site_cache *cache, struct registers at);
+// The site in the frame that the next step leaves.
+const struct site *walker_next_site(const struct walker *walker);
 
 bool walker_step(struct walker *walker, struct machine_frame *frame);
 
@@ -59,11 +60,5 @@ bool walker_search(struct walker *walker, uintptr_t return_address, struct machi
 
 // Takes that step again, to `end`, if the frame's return address lies just below there too.
 bool walker_try_end(struct walker *walker, uintptr_t end, struct machine_frame *frame);
-
-// `address` is inside the instruction: for a call, one less than its return address.
-const struct site *walker_site(struct site_cache *cache, uintptr_t address);
-
-// The module of the call that returns to this address, or NULL.
-struct module *walker_module(struct site_cache *cache, uintptr_t return_address);
 
 #endif

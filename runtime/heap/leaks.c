@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/code/walker.h"
+#include "runtime/code/site_cache.h"
 #include "runtime/heap/retention_tree.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"

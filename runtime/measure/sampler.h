@@ -6,7 +6,7 @@
 #ifndef CPROF_MEASURE_SAMPLER_H
 #define CPROF_MEASURE_SAMPLER_H
 
-#include "runtime/code/walker.h"
+#include "runtime/code/site_cache.h"
 #include "runtime/os/cpu_timer.h"
 #include "runtime/os/perf_events.h"
 #include "runtime/record/records.h"

@@ -17,6 +17,8 @@ enum {
     ARCH_LARGEST_PAGE = 65536,
     ARCH_DWARF_FP = 29,
     ARCH_DWARF_SP = 31,
+    ARCH_DWARF_SPARE = 19, // the first register that callees preserve
+    ARCH_GENERAL_REGISTERS = 32,
     ARCH_RETURN_ADDRESS_ON_TOP = false,
     ARCH_RESTORER_FLAG = 0,
     ARCH_COUNTER_SHIFT = 8, // a hook may cost less than a step of the counter

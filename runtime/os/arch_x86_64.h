@@ -16,6 +16,8 @@ enum {
     ARCH_LARGEST_PAGE = 4096,
     ARCH_DWARF_FP = 6,
     ARCH_DWARF_SP = 7,
+    ARCH_DWARF_SPARE = 3, // rbx, on which the loader's lazy binder bases its frame
+    ARCH_GENERAL_REGISTERS = 16,
     ARCH_RETURN_ADDRESS_ON_TOP = true, // of its frame, so that finding it finds the frame's end
     ARCH_TRAP_FLAG = 0x100,
     ARCH_RESTORER_FLAG = 0x04000000, // SA_RESTORER

@@ -4,7 +4,7 @@
 #ifndef CPROF_RECORD_SUSPENDED_STACKS_H
 #define CPROF_RECORD_SUSPENDED_STACKS_H
 
-#include "runtime/code/walker.h"
+#include "runtime/code/site_cache.h"
 #include "runtime/record/stack.h"
 
 struct ticket {

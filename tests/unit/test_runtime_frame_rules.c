@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/code/frame_rules.c"
@@ -113,6 +114,47 @@ UNIT_TEST(what_is_not_understood_is_not_guessed)
     assert_int_equal(rule_at(0).base, BASE_UNKNOWN);
 }
 
+UNIT_TEST(another_register_can_be_the_base)
+{
+    DESCRIBE(CFA_DEF_CFA, ARCH_DWARF_SPARE, 32, CFA_OFFSET | ARCH_DWARF_SPARE, 4,
+             CFA_ADVANCE_LOC | 1, CFA_DEF_CFA_REGISTER, ARCH_DWARF_SP);
+    assert_int_equal(rule_at(0).other_base, ARCH_DWARF_SPARE + 1);
+    assert_int_equal(rule_at(0).spare.offset, -32);
+    assert_int_equal(rule_at(1).other_base, 0);
+}
+
+UNIT_TEST(a_plt_entry_grows_once_it_has_pushed)
+{
+    DESCRIBE(CFA_DEF_CFA_EXPRESSION, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, OP_LITERAL + 11, 0x2a, 0x33,
+             0x24, 0x22);
+    int entry = 16 - (int)((uintptr_t)&tables % 16);
+    enum frame_base base = ARCH_MACHINE == EM_X86_64 ? BASE_SP : BASE_UNKNOWN;
+
+    assert_ends_at(entry + 10, base, 8);
+    assert_ends_at(entry + 11, base, 16);
+    assert_ends_at(entry + 16, base, 8);
+}
+
+// The sanitizer sees any read outside the copy.
+UNIT_TEST(damaged_tables_are_read_within_their_bounds)
+{
+    DESCRIBE(CFA_DEF_CFA_EXPRESSION, 3, OP_BREG_FP, 0x78, OP_DEREF);
+    size_t whole = offsetof(struct tables, instructions) + 5;
+
+    for (size_t size = 1; size <= whole; size++) {
+        uint8_t *copy = memcpy(malloc(size), &tables, size);
+        uintptr_t start = (uintptr_t)copy;
+
+        assert_int_equal(frame_rule_find_within(copy, start + FUNCTION, start, start + size).base,
+                         size == whole ? BASE_FP_INDIRECT : BASE_UNKNOWN);
+        for (size_t change = 0; change < size * 256; change++) {
+            copy[change / 256]++;
+            frame_rule_find_within(copy, start + FUNCTION, start, start + size);
+        }
+        free(copy);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +164,9 @@ int main(void)
         cmocka_unit_test(a_realigned_frame_is_found_through_its_pointer),
         cmocka_unit_test(the_outermost_frame_has_no_return_address),
         cmocka_unit_test(what_is_not_understood_is_not_guessed),
+        cmocka_unit_test(another_register_can_be_the_base),
+        cmocka_unit_test(a_plt_entry_grows_once_it_has_pushed),
+        cmocka_unit_test(damaged_tables_are_read_within_their_bounds),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

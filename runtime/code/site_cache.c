@@ -1,0 +1,67 @@
+#include "runtime/code/site_cache.h"
+
+#include <string.h>
+
+#include "runtime/code/code.h"
+#include "runtime/os/system.h"
+
+enum { PAGE = 4096 };
+
+static uintptr_t context_exit;
+
+void walker_prepare(void)
+{
+    static ucontext_t context;
+    static _Alignas(16) char stack[256];
+
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&context, walker_prepare, 0);
+    context_exit = arch_context_return_address(&context);
+}
+
+static bool returns_from_signal(uintptr_t pc, const struct frame_rule *rule)
+{
+    size_t size = sizeof ARCH_SIGNAL_RETURN - 1;
+    bool surely_mapped = rule->function != 0 && (pc - 1) / PAGE == (pc + size) / PAGE;
+
+    return (surely_mapped || (system_is_readable(pc) && system_is_readable(pc + 1))) &&
+           memcmp((const void *)pc, ARCH_SIGNAL_RETURN, size) == 0;
+}
+
+const struct site *walker_site(struct site_cache *cache, uintptr_t address)
+{
+    struct site *site = &cache->sites[(address * TRACE_HASH_SEED >> 32) % SITE_CACHE_SIZE];
+
+    if (site->address != address) {
+        site->address = address;
+        site->module = module_at(address);
+        site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
+        site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
+        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
+    }
+    return site;
+}
+
+struct module *walker_module(struct site_cache *cache, uintptr_t return_address)
+{
+    return walker_site(cache, return_address - 1)->module;
+}
+
+static const struct site *find_site(void *cache, uintptr_t address)
+{
+    return walker_site(cache, address);
+}
+
+uintptr_t walker_context_exit(void)
+{
+    return context_exit;
+}
+
+struct walker walker_start(struct site_cache *cache, struct registers at)
+{
+    return (struct walker){.find_site = find_site,
+                           .sites = cache,
+                           .context_exit = context_exit,
+                           .at = at,
+                           .readable_page = (at.sp - 1) / PAGE};
+}
