@@ -18,6 +18,7 @@ class Choices:
     """From the command line."""
     runs = 5
     only = ""
+    redis_source: Path | None = None
 
 
 @dataclass

@@ -58,17 +58,23 @@ VARIANTS = [
 ]
 
 
+def compiler_for(prefix: Path, kind: str, is_cxx: bool) -> tuple[list[Word], dict[str, str]]:
+    """Its command, and its environment."""
+    gcc, clang = ("g++", "clang++") if is_cxx else ("gcc", "clang")
+    wrapper = prefix / "bin" / ("cprof-c++" if is_cxx else "cprof-cc")
+    compilers: dict[str, list[Word]] = {
+        "plain": [gcc], "flag": [gcc, "-finstrument-functions"], "gprof": [gcc, "-pg"],
+        "wrapper": [wrapper], "clang": [clang], "clang-wrapper": [wrapper],
+        "xray": [clang, "-fxray-instrument", "-fxray-instruction-threshold=1"]}
+    return compilers[kind], {"CPROF_CXX" if is_cxx else "CPROF_CC":
+                             clang if kind == "clang-wrapper" else gcc}
+
+
 def build(prefix: Path, program: Program, kind: str, scratch: Path) -> Path:
     """Objects are kept, as they take minutes; linking again picks up a new cprof."""
     where = scratch / f"{program.name}-{kind}"
     where.mkdir(exist_ok=True)
-    is_cxx = program.sources[0].suffix == ".cc"
-    gcc, clang = ("g++", "clang++") if is_cxx else ("gcc", "clang")
-    compilers: dict[str, list[Word]] = {
-        "plain": [gcc], "flag": [gcc, "-finstrument-functions"], "gprof": [gcc, "-pg"],
-        "wrapper": [prefix / "bin" / ("cprof-c++" if is_cxx else "cprof-cc")], "clang": [clang],
-        "xray": [clang, "-fxray-instrument", "-fxray-instruction-threshold=1"]}
-    compiler, settings = compilers[kind], {"CPROF_CC": "gcc", "CPROF_CXX": "g++"}
+    compiler, settings = compiler_for(prefix, kind, program.sources[0].suffix == ".cc")
     objects = [where / f"{source.stem}.o" for source in program.sources]
     for source, built in zip(program.sources, objects):
         if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
