@@ -1,11 +1,12 @@
 #include "runtime/hot/probe.h"
 
 static struct probe *probes;
+static bool are_dismissed;
 
 #define EACH_PROBE_WITH(step)                                                                      \
     for (struct probe *probe = __atomic_load_n(&probes, __ATOMIC_ACQUIRE); probe != NULL;          \
          probe = probe->next)                                                                      \
-        if (probe->step != NULL)
+        if (probe->step != NULL && !are_dismissed)
 
 void probe_add(struct probe *probe)
 {
@@ -13,6 +14,11 @@ void probe_add(struct probe *probe)
     while (!__atomic_compare_exchange_n(&probes, &probe->next, probe, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
+}
+
+void probes_dismiss(void)
+{
+    are_dismissed = true;
 }
 
 void probes_start(bool forked)

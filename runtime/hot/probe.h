@@ -16,6 +16,9 @@ struct probe {
 // Any thread may call, once for each probe. `start` is not called for a trace that exists already.
 void probe_add(struct probe *probe);
 
+// Before the first trace is made: no probe will be called, as there are no open calls to charge.
+void probes_dismiss(void);
+
 void probes_start(bool forked);
 void probes_refresh(void);
 void probes_review(void);

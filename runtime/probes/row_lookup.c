@@ -131,14 +131,17 @@ struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind ki
     uint64_t mode = hot_mode();
     struct slow_path pass;
 
-    if (mode == MODE_PAUSED)
+    if (mode == MODE_PAUSED || calls_are_pairs())
         return NULL;
     struct trace_row *row =
         mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;
 
     if (row != NULL || !slow_path_try(&pass))
         return row;
-    row = pass.thread->paused ? NULL : find_slowly(pass.thread, caller, kind, subject);
+    // The pass may have been the first, which reads the settings.
+    row = pass.thread->paused || calls_are_pairs()
+              ? NULL
+              : find_slowly(pass.thread, caller, kind, subject);
     slow_path_end(&pass);
     return row;
 }

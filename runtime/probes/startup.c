@@ -31,7 +31,7 @@ static void add_and_start(void *state)
     struct probe *probe = state;
 
     probe_add(probe);
-    if (epoch_has_begun() && process.recording)
+    if (epoch_has_begun() && process.recording && !calls_are_pairs())
         probe->start(false);
 }
 

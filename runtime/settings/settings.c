@@ -41,6 +41,13 @@ static void read_patterns(const struct setting *setting, const char *text)
     }
 }
 
+// CPROF_TIME stands before these in the table. settle_timing sees to the event.
+static bool is_refused_by_light(const struct setting *setting, const char *text)
+{
+    return settings.timing == TRACE_TIMING_LIGHT && setting_lack_in_light(setting) != NULL &&
+           setting->kind != IS_TEXT && !(setting->kind == IS_SWITCH && string_equals(text, "0"));
+}
+
 static void read_setting(const struct setting *setting)
 {
     const char *text = variable_text(setting->variable);
@@ -48,6 +55,10 @@ static void read_setting(const struct setting *setting)
 
     if (setting->kind == IS_NUMBER)
         *setting->number = setting->usual;
+    if (text != NULL && is_refused_by_light(setting, text)) {
+        variable_reject(setting->variable, "another CPROF_TIME than light with it");
+        return;
+    }
     if (setting->kind == IS_FLAG && variable_untrusted_text(setting->variable) != NULL)
         *setting->word |= setting->least;
     if (text == NULL || setting->kind == IS_TEXT || setting->kind == IS_FLAG)
@@ -120,7 +131,7 @@ void settings_read(void)
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
     // With no clock and no sampler, nothing would notice that a snapshot is due.
     if (settings.snapshot_interval_ns != 0 && settings.timing == TRACE_TIMING_NONE) {
-        variable_reject("CPROF_SNAPSHOT_EVERY", "CPROF_TIME=cycles or samples with it");
+        variable_reject("CPROF_SNAPSHOT_EVERY", "CPROF_TIME=light, cycles or samples with it");
         settings.snapshot_interval_ns = 0;
     }
 }

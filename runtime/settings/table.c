@@ -18,6 +18,28 @@ bool setting_parse(const struct setting *setting, const char *text, uint64_t *va
     return setting->choices == NULL && *text != '\0';
 }
 
+const char *setting_lack_in_light(const struct setting *setting)
+{
+    static const char filter[] = "it counts every call, and its samples see every function";
+    static const struct {
+        const char *prefix, *reason;
+    } lacks[] = {
+        {"CPROF_EVENT", "its samples are of CPU time"},
+        {"CPROF_INCLUDE", filter},
+        {"CPROF_EXCLUDE", filter},
+        {"CPROF_THROTTLE", filter},
+        {"CPROF_DEPTH", "it does not know how deep a call is"},
+        {"CPROF_TIMELINE", "it does not see when a call begins and ends"},
+        {"CPROF_WANTS_", "it does not know the call path between two samples"},
+    };
+
+    for (size_t i = 0; setting->variable != NULL && i < sizeof lacks / sizeof *lacks; i++) {
+        if (string_after(setting->variable, lacks[i].prefix) != NULL)
+            return lacks[i].reason;
+    }
+    return NULL;
+}
+
 const char *setting_list_choices(const struct setting *setting)
 {
     static struct text list;

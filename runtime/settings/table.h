@@ -47,6 +47,9 @@ struct setting {
 // number, a duration or the index of a choice.
 bool setting_parse(const struct setting *setting, const char *text, uint64_t *value);
 
+// Why light mode cannot serve the setting, as the end of a sentence; or NULL if it can.
+const char *setting_lack_in_light(const struct setting *setting);
+
 // "auto, counter or monotonic", valid until the next call.
 const char *setting_list_choices(const struct setting *setting);
 

@@ -68,6 +68,26 @@ static bool apply_setting(struct options *options, const char *value, struct err
     return true;
 }
 
+static void check_against_light(const struct option_parser *parser, struct error *error)
+{
+    const char *timing = getenv("CPROF_TIME");
+
+    array_each(given, &parser->given) {
+        size_t index = (size_t)(*given - table);
+        const char *lack =
+            index < COUNT_OF(settings) ? setting_lack_in_light(&settings[index]) : NULL;
+
+        if (lack && timing && strcmp(timing, "light") == 0) {
+            error_set(error,
+                      "light mode cannot serve --%s: %s. Leave that out, or record it in another "
+                      "run, with --time %s.",
+                      (*given)->name, lack,
+                      strcmp((*given)->name, "event") == 0 ? "samples" : "cycles");
+            return;
+        }
+    }
+}
+
 bool run_options_parse(struct options *options, char **arguments)
 {
     static const struct option_group group = OPTION_GROUP(NULL, table);
@@ -82,6 +102,8 @@ bool run_options_parse(struct options *options, char **arguments)
             error_set(&error, "name a program, as in: cprof run -- ./app");
         else if (!parser->has_only_operands && strcmp(*options->program, "-") == 0)
             error_set(&error, "run has no option '-'.");
+        else
+            check_against_light(parser, &error);
     }
 
     bool success =
