@@ -23,10 +23,14 @@ static void set_paused(bool whole_process, bool paused)
 
     if (!slow_path_try(&pass))
         return;
+    if (calls_are_pairs()) // for other_threads.h, on both sides of the change
+        thread_describe(pass.thread);
     if (whole_process)
         pause_set_process(paused);
     else
         pause_set_thread(pass.thread, paused);
+    if (calls_are_pairs())
+        thread_describe(pass.thread);
     slow_path_end(&pass);
     if (slow_path_try(&pass))
         slow_path_end(&pass);

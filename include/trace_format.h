@@ -127,6 +127,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_OUTCOME = 14,
     TRACE_SEGMENT_UNSEEN = 16,
     TRACE_SEGMENT_STUBS = 17,
+    TRACE_SEGMENT_HANDOVER = 18,
 };
 
 struct trace_segment {
@@ -193,6 +194,14 @@ struct trace_name {
 struct trace_stubs {
     struct trace_segment segment;
     uint64_t start, end;
+};
+
+// From this moment the segment's thread samples all its time itself, and `cprof run` none of it.
+struct trace_handover {
+    struct trace_segment segment;
+    uint64_t ticks;
+    uint32_t tid;
+    uint32_t reserved;
 };
 
 // What a mark or a counter has come to. A mark has only a count.
@@ -350,6 +359,7 @@ _Static_assert(sizeof(struct trace_records) == 32, "released layout");
 _Static_assert(sizeof(struct trace_control) == 56, "released layout");
 _Static_assert(sizeof(struct trace_name) == 32, "released layout");
 _Static_assert(sizeof(struct trace_stubs) == 32, "released layout");
+_Static_assert(sizeof(struct trace_handover) == 32, "released layout");
 _Static_assert(sizeof(struct trace_gauge) == 56, "released layout");
 _Static_assert(sizeof(struct trace_row) == 64, "released layout");
 _Static_assert(sizeof(struct trace_rows) == 64, "released layout");

@@ -44,7 +44,7 @@ static struct node *node_for_place(struct thread *thread, const struct node *top
 {
     uint16_t module = module_id(walker_module(&thread->sites, place));
     const struct node *sample =
-        records_find_sample(&thread->records, top->context, place - 1, module);
+        records_find_sample(&thread->records, top->context, place - 1, module, 0);
 
     if (sample == NULL)
         return NULL;

@@ -27,6 +27,8 @@ void sampler_start(struct sampler *sampler, struct records *records, struct site
                    timer_handler *handler)
 {
     watch_nothing();
+    if (calls_are_pairs())
+        light_timer_start(&sampler->light, records, sites, handler);
     if (!is_wanted())
         return;
     sampler->records = records;
@@ -121,7 +123,7 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
     // What a filter hides is its caller's time, and must not come back by name.
     while (count-- > 0 && node != &sampler->records->outside && !top->node->hidden) {
         uint16_t module = module_id(walker_site(sampler->sites, places[count])->module);
-        struct node *inner = records_find_sample(sampler->records, node, places[count], module);
+        struct node *inner = records_find_sample(sampler->records, node, places[count], module, 0);
 
         if (inner == NULL)
             break;
@@ -192,11 +194,13 @@ void sampler_take(struct sampler *sampler, struct registers interrupted)
     sampler->addresses_hold = true; // the thread is still running there
     if (sampler->timer != 0)
         charge(sampler, &walker, cpu_since(sampler->cpu_at_start + sampler->total_weight));
+    light_timer_tick(&sampler->light, interrupted);
 }
 
 void sampler_note_fork(const struct sampler *sampler)
 {
     perf_ring_replace(&sampler->ring);
+    light_timer_note_fork(&sampler->light);
 }
 
 void sampler_finish(struct sampler *sampler)
@@ -210,6 +214,7 @@ void sampler_finish(struct sampler *sampler)
 void sampler_stop(struct sampler *sampler)
 {
     perf_ring_close(&sampler->ring);
+    light_timer_stop(&sampler->light);
     if (sampler->timer != 0)
         cpu_timer_stop(sampler->timer - 1);
     sampler->timer = 0;

@@ -6,10 +6,8 @@
 #ifndef CPROF_MEASURE_SAMPLER_H
 #define CPROF_MEASURE_SAMPLER_H
 
-#include "runtime/code/site_cache.h"
-#include "runtime/os/cpu_timer.h"
+#include "runtime/measure/light_timer.h"
 #include "runtime/os/perf_events.h"
-#include "runtime/record/records.h"
 
 struct sampler {
     struct records *records;
@@ -24,6 +22,7 @@ struct sampler {
     uint64_t paused_share;             // of the samples at hand, in 65536ths
     struct trace_counters *overflowed; // what was running when the ring last filled up
     struct perf_sample sample;
+    struct light_timer light; // which light mode has in place of all the rest
 };
 
 // Readies `hot` in any case, and starts sampling if the settings ask for it.

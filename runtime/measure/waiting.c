@@ -108,9 +108,10 @@ static uint64_t recorded_part(struct wait wait, struct gap gap)
 void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
 {
     bool is_timed = calls_are_timed();
+    bool is_due = now > hot.deadline && (is_timed || calls_are_pairs());
 
-    if (gap.paused == 0 && !gap.changes_pause &&
-        (!is_timed || (gap.length <= hot.longest_gap && now <= hot.deadline)))
+    if (gap.paused == 0 && !gap.changes_pause && !is_due &&
+        !(is_timed && gap.length > hot.longest_gap))
         return;
     struct wait wait = find_wait(waiting, now);
 
@@ -126,6 +127,8 @@ void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
         hot.live->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
     if (is_timed)
         charge(waiting, wait);
+    else if (calls_are_pairs() && wait.blocks == 0)
+        hot.live->preempted += wait.ticks;
 }
 
 static void add_paused_cpu(struct waiting *waiting, uint64_t began, uint64_t now)

@@ -42,6 +42,14 @@ struct thread_usage usage_read_thread(void)
                                  microseconds * 1000};
 }
 
+struct ticked_times usage_thread_ticked(void)
+{
+    enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3 }; // as the kernel encodes them
+    uint64_t all = clock_read_ns(ALL_TICKS_CLOCK), user = clock_read_ns(USER_TICKS_CLOCK);
+
+    return (struct ticked_times){user, user < all ? all - user : 0};
+}
+
 uint64_t usage_thread_cpu_ns(void)
 {
     uint64_t exact = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -20,7 +20,15 @@ struct thread_usage {
 // `blocks` is -1 if the kernel will not tell.
 struct thread_usage usage_read_thread(void);
 
-// By its CPU clock, or as above where a seccomp filter forbids reading that.
+// The calling thread's CPU time by where the kernel's ticks found it. Unlike getrusage's figures
+// these are not scaled, so each grows only at a tick of its own kind. 0 if they cannot be read.
+struct ticked_times {
+    uint64_t user_ns, kernel_ns;
+};
+
+struct ticked_times usage_thread_ticked(void);
+
+// By its CPU clock, or as in thread_usage where a seccomp filter forbids reading that.
 uint64_t usage_thread_cpu_ns(void);
 
 #endif

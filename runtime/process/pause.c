@@ -12,7 +12,8 @@ static uint64_t process_pause(void)
 
 void pause_add_ticks(uint64_t ticks)
 {
-    if (settings.timing != TRACE_TIMING_SAMPLES) // the sampler keeps its own weight there
+    // A sampler keeps its own weight there.
+    if (settings.timing != TRACE_TIMING_SAMPLES && !calls_are_pairs())
         hot.live->paused += ticks;
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/measure/filters.h"
 #include "runtime/measure/patching.h"
 #include "runtime/os/system.h"
+#include "runtime/process/other_threads.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/thread.h"
 #include "runtime/record/chunks.h"
@@ -52,6 +53,8 @@ static void prepare(void)
     SYSTEM(madvise, &epoch, sizeof epoch, MADV_WIPEONFORK);
     memory_hide();
     settings_read();
+    if (calls_are_pairs())
+        probes_dismiss();
     read_command();
 }
 
@@ -87,7 +90,9 @@ static bool open_trace(bool forked)
                  (calls_are_timed() ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
                  (patching_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
         .timing = settings.timing,
-        .sample_hz = settings.timing == TRACE_TIMING_SAMPLES ? (uint32_t)settings.sample_hz : 0,
+        .sample_hz = settings.timing == TRACE_TIMING_SAMPLES || calls_are_pairs()
+                         ? (uint32_t)settings.sample_hz
+                         : 0,
         .record_budget = (uint32_t)settings.record_budget,
         .depth_limit = DEPTH_LIMIT,
         .start_ticks = process.forked_at,
@@ -114,6 +119,7 @@ static bool open_trace(bool forked)
         pause_set_process(true);
     live_control_start();
     probes_start(forked);
+    other_threads_refresh(true);
     return true;
 }
 

@@ -94,6 +94,8 @@ static void watch_for_end(struct thread *thread)
 static void take_sample(struct slow_path *pass, const void *interrupted)
 {
     sampler_take(&pass->thread->sampler, *(const struct registers *)interrupted);
+    if (pass->thread->paused) // its CPU time must keep up with the part that was paused
+        thread_describe(pass->thread);
     slow_path_refresh(pass, NULL);
 }
 

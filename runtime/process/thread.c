@@ -6,6 +6,7 @@
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/os/usage.h"
+#include "runtime/process/other_threads.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
 
@@ -40,6 +41,7 @@ void threads_start_process(void)
 {
     registry = (struct registry){0};
     finished = (struct finished){0};
+    other_threads_start_process();
 }
 
 static void enqueue(struct thread *thread)
@@ -241,7 +243,10 @@ static void note_cpu_time(struct trace_thread *segment, int tid)
     uint64_t cpu = tid == 0 ? usage_thread_cpu_ns() : clock_thread_cpu_ns(tid);
 
     if (cpu > segment->cpu_at_start) {
-        __atomic_store_n(&segment->cpu_ns, cpu - segment->cpu_at_start, __ATOMIC_RELAXED);
+        uint64_t used = cpu - segment->cpu_at_start;
+
+        other_threads_leave_out(
+            (int64_t)(used - __atomic_exchange_n(&segment->cpu_ns, used, __ATOMIC_RELAXED)));
         __atomic_store_n(&segment->cpu_read_ticks, clock_now(), __ATOMIC_RELAXED);
     }
 }
@@ -254,9 +259,10 @@ static void describe(struct thread *thread, int tid)
 
 void thread_describe(struct thread *thread)
 {
-    if ((uint32_t)identity_thread_id() ==
-        thread->segment->tid) // and not a vfork child, in the thread's place
-        describe(thread, 0);
+    if ((uint32_t)identity_thread_id() != thread->segment->tid)
+        return; // a vfork child, in the thread's place
+    describe(thread, 0);
+    other_threads_refresh(false);
 }
 
 void thread_seal(struct thread *thread, bool ended)
@@ -286,6 +292,7 @@ void threads_describe_others(const struct thread *self)
             describe(thread, tid);
     }
     lock_release(&registry.lock);
+    other_threads_refresh(true);
 }
 
 void threads_look_at_silent(void)

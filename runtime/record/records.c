@@ -11,6 +11,8 @@ enum {
     DEPTH_BITS = 20,
     // Paths are then as long as the stack, and to fold a call is to walk its path.
     DEEPEST_FOLDED = 2048,
+    // Samples at one address are kept apart by their flags, which stand above any address.
+    FLAGS_IN_SITE_SHIFT = 48,
 };
 
 static uint64_t records_made; // by the whole process
@@ -290,20 +292,27 @@ static bool is_past_budget(void)
 }
 
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
-                                 uint16_t module)
+                                 uint16_t module, uint16_t flags)
 {
-    uint32_t name = module == 0 ? ranges_name_at(address) : 0;
+    uint32_t name = module == 0 && !(flags & TRACE_RECORD_NAMED) ? ranges_name_at(address) : 0;
+
+    flags |= TRACE_RECORD_SAMPLE | (name != 0 ? TRACE_RECORD_NAMED : 0);
     struct node wanted = {.parent = context,
-                          .hook_site = SITE_OF_SAMPLE,
+                          .hook_site = SITE_OF_SAMPLE | (uintptr_t)flags << FLAGS_IN_SITE_SHIFT,
                           .function = name != 0 ? name : address,
                           .modules = {module},
-                          .flags = TRACE_RECORD_SAMPLE | (name != 0 ? TRACE_RECORD_NAMED : 0)};
+                          .flags = flags};
 
     if (name != 0 && (context->flags & TRACE_RECORD_NAMED) && context->function == name)
         return context;
     struct node *node = node_map_find(&records->map, &wanted);
 
-    return node != NULL || is_past_budget() ? node : add(records, &wanted);
+    if (node != NULL || is_past_budget())
+        return node;
+    node = add(records, &wanted);
+    if (node != NULL && node->id != TRACE_ID_DROPPED) // a node holds only the low flags
+        ((struct trace_record *)node->counters)->flags = flags;
+    return node;
 }
 
 // No hook may find it, so only an index leads to it.

@@ -55,8 +55,9 @@ struct node *records_find(struct records *records, struct node *context, const s
 struct node *records_find_uncounted(struct records *records, struct node *node);
 
 // Finds or makes the node for samples at an address below `context`; in generated code, for all
-// of its range. NULL if there is no room.
+// of its range. With TRACE_RECORD_NAMED among `flags`, `address` is the id of a name. NULL if there
+// is no room.
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
-                                 uint16_t module);
+                                 uint16_t module, uint16_t flags);
 
 #endif

@@ -28,7 +28,7 @@ struct trace_row *rows_add(struct rows *rows, struct records *records, const str
     struct node *place =
         key->call_site == 0
             ? NULL
-            : records_find_sample(records, key->parent, key->call_site - 1, key->modules[1]);
+            : records_find_sample(records, key->parent, key->call_site - 1, key->modules[1], 0);
 
     if (place == NULL || place->id == TRACE_ID_DROPPED)
         place = key->parent;

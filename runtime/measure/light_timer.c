@@ -1,0 +1,161 @@
+#include "runtime/measure/light_timer.h"
+
+#include "runtime/code/backtrace.h"
+#include "runtime/store/store.h"
+
+enum {
+    NS_PER_SECOND = 1000000000,
+    // A CPU timer fires at the kernel's ticks only. At this rate it misses none of them.
+    EVERY_TICK_HZ = 50000,
+    IDLE_HZ = 100,
+    LONGEST_DELAY_NS = 25000000, // from when a signal is due to its delivery, unless it is blocked
+    WORK_BETWEEN_WALKS = 20,     // at least this many times as long as one takes
+};
+
+static int forked_childs_timer; // its id plus one, or 0
+
+static uint64_t rate_for(enum timer_duty duty)
+{
+    return duty == CHARGES_ALL_TIME      ? settings.sample_hz
+           : duty == CHARGES_KERNEL_TIME ? EVERY_TICK_HZ
+                                         : IDLE_HZ;
+}
+
+static void stop(int *id)
+{
+    if (*id != 0)
+        cpu_timer_stop(*id - 1);
+    *id = 0;
+}
+
+// Without a new timer, the thread goes on as it was.
+static bool take_on(struct light_timer *timer, enum timer_duty duty)
+{
+    int id = cpu_timer_start(rate_for(duty), timer->handler) + 1;
+
+    if (id == 0)
+        return false;
+    stop(&timer->id);
+    timer->id = id;
+    timer->duty = duty;
+    timer->cpu_ns = usage_thread_cpu_ns();
+    timer->ticked = usage_thread_ticked();
+    hot.live->flags |= duty != CHARGES_NOTHING ? TRACE_THREAD_TIMER_SAMPLED : 0;
+    return true;
+}
+
+static bool has_periodic_work(void)
+{
+    return settings.snapshot_interval_ns != 0 ||
+           (store_first_page.header.flags & TRACE_PROCESS_BUFFERED);
+}
+
+void light_timer_start(struct light_timer *timer, struct records *records, struct site_cache *sites,
+                       timer_handler *handler)
+{
+    int watching = __atomic_exchange_n(&forked_childs_timer, 0, __ATOMIC_RELAXED);
+
+    stop(&watching);
+    *timer = (struct light_timer){.records = records, .sites = sites, .handler = handler};
+    if (settings.outside_sampler == OUTSIDE_NOTHING)
+        take_on(timer, CHARGES_ALL_TIME);
+    else if (settings.outside_sampler == OUTSIDE_USER_TIME)
+        take_on(timer, CHARGES_KERNEL_TIME);
+    else if (has_periodic_work())
+        take_on(timer, CHARGES_NOTHING);
+}
+
+void light_timer_take_over(struct light_timer *timer)
+{
+    if (timer->duty == CHARGES_ALL_TIME || timer->is_refused)
+        return;
+    timer->is_refused = !take_on(timer, CHARGES_ALL_TIME);
+    if (timer->is_refused)
+        return;
+    struct trace_handover contents = {
+        .segment = {.type = TRACE_SEGMENT_HANDOVER, .thread = hot.live->segment.thread},
+        .ticks = clock_now(),
+        .tid = hot.live->tid};
+
+    store_append(&contents.segment, sizeof contents, sizeof contents);
+}
+
+static void add_to_path(struct records *records, const struct backtrace *path, uint64_t weight)
+{
+    struct node *node = &records->outside;
+
+    for (size_t i = 0; i < path->count && node != NULL; i++) {
+        const struct place *place = &path->places[i];
+
+        node = records_find_sample(records, node->context, place->address, module_id(place->module),
+                                   place->flags);
+    }
+    (node != NULL ? node : &records->dropped)->counters->self += (int64_t)weight;
+}
+
+// A stack that was found long after its tick fell says nothing of that time, which stays unseen.
+static void charge(struct light_timer *timer, struct registers interrupted, uint64_t weight,
+                   bool is_late)
+{
+    struct arena borrowed = {0};
+    struct backtrace *path = arena_allocate(&borrowed, sizeof *path);
+    struct walker walker = walker_start(timer->sites, interrupted);
+
+    if (path == NULL)
+        return;
+    hot.live->samples++;
+    if (!backtrace_take(path, &walker))
+        hot.live->sampled_overhead += weight;
+    else if (!is_late)
+        add_to_path(timer->records, path, weight);
+    arena_release(&borrowed);
+}
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after > before ? after - before : 0;
+}
+
+// The walk is overhead, which `cprof run` sees for itself if it samples this thread.
+static void leave_out_walk(struct light_timer *timer)
+{
+    uint64_t took = growth(timer->cpu_ns, usage_thread_cpu_ns());
+
+    timer->cpu_ns += took;
+    timer->rests_until = timer->cpu_ns + WORK_BETWEEN_WALKS * took;
+    hot.live->sampled_overhead += timer->duty == CHARGES_ALL_TIME ? took : 0;
+}
+
+void light_timer_tick(struct light_timer *timer, struct registers interrupted)
+{
+    if (timer->id == 0 || timer->duty == CHARGES_NOTHING)
+        return;
+    uint64_t now = usage_thread_cpu_ns(), weight = growth(timer->cpu_ns, now);
+    struct ticked_times ticked = usage_thread_ticked();
+    uint64_t user = growth(timer->ticked.user_ns, ticked.user_ns);
+    uint64_t kernel = growth(timer->ticked.kernel_ns, ticked.kernel_ns);
+    uint64_t period = NS_PER_SECOND / rate_for(timer->duty);
+
+    timer->ticked = ticked;
+    if (timer->duty == CHARGES_KERNEL_TIME)
+        weight = kernel != 0 ? share_of(weight, kernel, kernel + user) : 0;
+    else if (now < timer->rests_until)
+        return; // this time goes with the next tick's
+    timer->cpu_ns = now;
+    if (hot.live->flags & TRACE_THREAD_IN_PAUSE) {
+        hot.live->paused += weight;
+    } else if (weight != 0) {
+        charge(timer, interrupted, weight, user > period + LONGEST_DELAY_NS);
+        leave_out_walk(timer);
+    }
+}
+
+void light_timer_note_fork(const struct light_timer *timer)
+{
+    forked_childs_timer = timer->id != 0 ? cpu_timer_start(IDLE_HZ, timer->handler) + 1 : 0;
+}
+
+void light_timer_stop(struct light_timer *timer)
+{
+    stop(&timer->id);
+}
