@@ -22,9 +22,14 @@ static void add_record(struct evidence *evidence, const struct trace_record *rec
             sightings_add(&callee->places, record->callee, 0);
         return;
     }
+    // A pair's record may be made before its first call.
+    if (calls == 0 && image_is_light(evidence->resolver->image))
+        return;
     if (caller)
         sightings_add(&caller->places, record->call_site - 1, 0);
-    if (record->flags & TRACE_RECORD_NAMED)
+    if (record->flags & TRACE_RECORD_LIBRARY && callee)
+        sightings_add(&callee->places, record->callee, 0);
+    if (record->flags & (TRACE_RECORD_NAMED | TRACE_RECORD_LIBRARY))
         return;
     sightings_add(&evidence->functions, resolver_callee(evidence->resolver, record), calls);
     if (host) {

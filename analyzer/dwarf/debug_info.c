@@ -230,6 +230,7 @@ static struct chain build_chain(struct debug_info *info, struct unit *unit, uint
             .instance = instance_of(info, unit, index),
             .symbol = scope->declaration->symbol,
             .source = source,
+            .origin = (uintptr_t)scope->declaration->origin,
         };
         source = scope->call;
         index = scope->parent;

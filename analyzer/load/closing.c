@@ -89,7 +89,8 @@ void image_close_threads(struct image *image)
 
         int64_t paused = paused_tail(image, fields, end_ticks);
 
-        if (fields->cpu_at_start != 0 || image->file.header.probes & TRACE_PROBE_CPU)
+        if (!image_is_light(image) &&
+            (fields->cpu_at_start != 0 || image->file.header.probes & TRACE_PROBE_CPU))
             split_tail(&image->file.header, thread, amount_between(fields->last_ticks, end_ticks),
                        paused);
         if (image->file.header.timing == TRACE_TIMING_CYCLES) {

@@ -4,7 +4,9 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/writer.h"
 #include "analyzer/load/closing.h"
+#include "analyzer/load/light_threads.h"
 #include "analyzer/load/merge.h"
+#include "analyzer/load/pairs.h"
 #include "analyzer/load/span.h"
 #include "analyzer/load/topics.h"
 #include "analyzer/load/warnings.h"
@@ -138,11 +140,16 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     resolver_enter(merger->resolver, image, process);
     topics_begin_image(recorders, merger->resolver, path);
     image_close_threads(image);
+    if (image_is_light(image)) {
+        image_join_light_threads(image);
+        merger_learn_pairs(merger);
+    }
     array_each(thread, &image->threads) {
         merger_add_thread(merger, thread, process);
         if (!recorders->topics)
             image_thread_free(thread);
     }
+    merger_forget_pairs(merger);
     if (image->file.header.rank >= 0)
         resolver_mark_mpi(merger->resolver, profile->processes.items[process].timing);
     topics_end_image(recorders, merger->resolver, path);

@@ -1,8 +1,10 @@
 #include "analyzer/load/merge.h"
 
 #include "analyzer/base/progress.h"
+#include "analyzer/load/pairs.h"
 #include "analyzer/load/repair.h"
 #include "analyzer/load/samples.h"
+#include "analyzer/load/stacks.h"
 #include "analyzer/load/thread_figures.h"
 
 enum {
@@ -71,6 +73,20 @@ static void add_record(struct thread_merge *work, uint32_t index)
                        &(struct trace_counters){.calls = record->counters.calls, .min = 1});
     } else if (!(record->flags & TRACE_RECORD_STAND_IN)) {
         merge_add_edge(work, edge, &record->counters);
+    }
+}
+
+static void add_calls(struct thread_merge *work)
+{
+    const struct image_thread *thread = work->source;
+
+    for (uint32_t index = 0; index < thread->records.count; index++) {
+        if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
+            progress_report("Merging call paths", index, thread->records.count);
+        work->paths[index] = NONE;
+        if (work->is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE) &&
+            !add_relayed(work, index))
+            add_record(work, index);
     }
 }
 
@@ -153,10 +169,11 @@ static void find_needed_records(struct thread_merge *work)
     for (size_t index = source->records.count; index-- > 0;) {
         const struct trace_record *record = &source->records.items[index];
 
-        work->is_needed[index] |= record->counters.calls != 0 ||
-                                  record->flags & TRACE_RECORD_THROTTLED ||
-                                  merge_weight(work, record->counters.self) != 0 ||
-                                  (keeps_calls && !(record->flags & TRACE_RECORD_SAMPLE));
+        work->is_needed[index] |=
+            record->counters.calls != 0 || record->flags & TRACE_RECORD_THROTTLED ||
+            merge_weight(work, record->counters.self) != 0 ||
+            (work->timing == TIMING_LIGHT && thread_waiting(source, index) > 0) ||
+            (keeps_calls && !(record->flags & TRACE_RECORD_SAMPLE));
         if (!work->is_needed[index])
             continue;
         work->is_needed[record->context - 1] = true;
@@ -176,7 +193,8 @@ static void repair(struct thread_merge *work)
     work->has_dropped = fields->dropped.calls != 0 || fields->dropped.self > 0;
     work->hides_open_calls = thread_is_open(source) && fields->current != TRACE_ID_OUTSIDE &&
                              (work->has_dropped || has_shortened_paths(source));
-
+    if (work->timing == TIMING_LIGHT) // no record names another as its caller
+        return;
     for (size_t index = 0; index < source->records.count; index++) {
         const struct trace_record *record = &source->records.items[index];
 
@@ -194,6 +212,7 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
     // Counts mean the same under any timing, even one that is unknown here.
     process->timing = header->timing == TRACE_TIMING_CYCLES    ? TIMING_CYCLES
                       : header->timing == TRACE_TIMING_SAMPLES ? TIMING_SAMPLES
+                      : header->timing == TRACE_TIMING_LIGHT   ? TIMING_LIGHT
                                                                : TIMING_NONE;
     process->is_filtered = header->flags & TRACE_PROCESS_FILTERED;
     process->probes = (header->probes & TRACE_PROBE_HEAP ? PROBE_HEAP : 0) |
@@ -201,10 +220,11 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
                       (header->probes & TRACE_PROBE_LOCKS ? PROBE_LOCKS : 0) |
                       (header->probes & TRACE_PROBE_THROWS ? PROBE_THROWS : 0) |
                       (header->probes & TRACE_PROBE_CPU ? PROBE_CPU : 0);
-    if (process->timing != TIMING_SAMPLES)
-        return;
-    process->sample_hz = header->sample_hz;
-    if (header->event[0] != '\0')
+    if (process->timing == TIMING_LIGHT)
+        process->probes = PROBE_CPU;
+    if (timing_is_sampled(process->timing))
+        process->sample_hz = header->sample_hz;
+    if (process->timing == TIMING_SAMPLES && header->event[0] != '\0')
         process->event = intern_bytes(&profile->strings, header->event, sizeof header->event);
 }
 
@@ -230,15 +250,13 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
     find_needed_records(&work);
     merge_describe_thread(&work, process);
     map_reserve(&profile->path_index, thread->records.count);
-    for (uint32_t index = 0; index < thread->records.count; index++) {
-        if (index % RECORDS_BETWEEN_REPORTS == RECORDS_BETWEEN_REPORTS - 1)
-            progress_report("Merging call paths", index, thread->records.count);
-        work.paths[index] = NONE;
-        if (work.is_needed[index] && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE) &&
-            !add_relayed(&work, index))
-            add_record(&work, index);
+    if (work.timing == TIMING_LIGHT) {
+        merge_stacks(&work);
+        merge_pairs(&work);
+    } else {
+        add_calls(&work);
+        merge_samples(&work);
     }
-    merge_samples(&work);
     if (work.has_dropped)
         add_dropped(&work);
     settle_deficits(&work);

@@ -31,40 +31,9 @@ static void index_callees(struct sampling *sampling)
 // Samples there join its calls, where there is no doubt which.
 static uint32_t path_below(struct sampling *sampling, struct path path)
 {
-    struct thread_merge *work = sampling->work;
     uint32_t called = map_find(&sampling->callees, path.parent, path.function);
 
-    if (called < SEVERAL)
-        return called;
-
-    size_t tallies = work->profile->tallies.count;
-    uint32_t index = merge_enter_path(work, path);
-
-    if (work->profile->tallies.count > tallies)
-        merge_add_edge(work,
-                       (struct edge){.caller = path.parent, .callee = index, .site = path.site},
-                       &(struct trace_counters){.min = 1});
-    return index;
-}
-
-static void add_hit(struct sampling *sampling, struct hit hit, int64_t self)
-{
-    struct thread_merge *work = sampling->work;
-
-    hit.thread = work->thread;
-    hit.metric = work->metric;
-    hit.weight = merge_weight(work, amount_max(self, 0));
-    merge_add_values(work, hit.path, &(struct trace_counters){.self = amount_max(self, 0)});
-    if (hit.weight > 0 && hit.site != NONE)
-        array_append(&work->profile->hits, hit);
-}
-
-static void add_overhead(struct thread_merge *work, int64_t self)
-{
-    struct thread *thread = &work->profile->threads.items[work->thread];
-
-    amount_add(work->metric == METRIC_EVENTS ? &thread->overhead_events : &thread->overhead_ns,
-               merge_weight(work, amount_max(self, 0)));
+    return called < SEVERAL ? called : merge_enter_sampled_path(sampling->work, path);
 }
 
 static const struct trace_record *record_with_id(const struct sampling *sampling, uint32_t id)
@@ -144,7 +113,7 @@ static void add_sample(struct sampling *sampling, uint32_t index)
     if (!is_named && resolver_is_in_hook(sampling->resolver, place)) {
         work->paths[index] = merge_caller_path(work, record);
         sampling->sites[index] = NONE;
-        add_overhead(work, record->counters.self);
+        merge_add_overhead(work, record->counters.self);
         return;
     }
 
@@ -153,7 +122,7 @@ static void add_sample(struct sampling *sampling, uint32_t index)
 
     work->paths[index] = hit.path;
     sampling->sites[index] = hit.site;
-    add_hit(sampling, hit, record->counters.self);
+    merge_add_hit(work, hit, record->counters.self);
 }
 
 static struct hit locate_row(struct sampling *sampling, uint32_t id)

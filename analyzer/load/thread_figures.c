@@ -52,9 +52,13 @@ static void describe_sampled(const struct thread_merge *work, struct thread *thr
         thread->overhead_events = overhead;
         return;
     }
-    thread->outside_ns = outside;
     thread->overhead_ns = overhead;
     thread->paused_ns = amount_of_unsigned(fields->paused);
+    if (work->timing == TIMING_LIGHT) {
+        thread->unseen_ns = work->source->unseen_ns;
+        return;
+    }
+    thread->outside_ns = outside;
     thread->unseen_ns = thread->cpu_ns - amount_sum(thread->sampled_weight, thread->paused_ns);
 }
 
@@ -99,7 +103,7 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
 
     if (work->timing == TIMING_CYCLES)
         describe_clocked(work, &thread, wall);
-    else if (work->timing == TIMING_SAMPLES)
+    else if (timing_is_sampled(work->timing))
         describe_sampled(work, &thread);
     work->thread = array_append(&work->profile->threads, thread);
 

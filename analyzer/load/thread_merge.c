@@ -34,7 +34,7 @@ int64_t merge_weight(const struct thread_merge *work, int64_t self)
     if (work->timing == TIMING_CYCLES)
         return ticks_to_ns(work->header, self);
     // Nothing is subtracted from samples, so only damage makes their weight negative.
-    return work->timing == TIMING_SAMPLES ? amount_max(self, 0) : 0;
+    return timing_is_sampled(work->timing) ? amount_max(self, 0) : 0;
 }
 
 void merge_add_values(struct thread_merge *work, uint32_t path,
@@ -71,4 +71,34 @@ uint32_t merge_caller_path(struct thread_merge *work, const struct trace_record 
     if (record->parent == RECORD_LOST)
         return merge_enter_marker(work, "[damaged]");
     return record->parent == TRACE_ID_OUTSIDE ? NONE : work->paths[record->parent - 1];
+}
+
+uint32_t merge_enter_sampled_path(struct thread_merge *work, struct path path)
+{
+    size_t tallies = work->profile->tallies.count;
+    uint32_t index = merge_enter_path(work, path);
+
+    if (work->profile->tallies.count > tallies)
+        merge_add_edge(work,
+                       (struct edge){.caller = path.parent, .callee = index, .site = path.site},
+                       &(struct trace_counters){.min = 1});
+    return index;
+}
+
+void merge_add_hit(struct thread_merge *work, struct hit hit, int64_t self)
+{
+    hit.thread = work->thread;
+    hit.metric = work->metric;
+    hit.weight = merge_weight(work, amount_max(self, 0));
+    merge_add_values(work, hit.path, &(struct trace_counters){.self = amount_max(self, 0)});
+    if (hit.weight > 0 && hit.site != NONE)
+        array_append(&work->profile->hits, hit);
+}
+
+void merge_add_overhead(struct thread_merge *work, int64_t self)
+{
+    struct thread *thread = &work->profile->threads.items[work->thread];
+
+    amount_add(work->metric == METRIC_EVENTS ? &thread->overhead_events : &thread->overhead_ns,
+               merge_weight(work, amount_max(self, 0)));
 }

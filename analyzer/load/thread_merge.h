@@ -2,7 +2,8 @@
 #ifndef CPROF_LOAD_THREAD_MERGE_H
 #define CPROF_LOAD_THREAD_MERGE_H
 
-#include "analyzer/resolve/resolver.h"
+#include "analyzer/resolve/frames.h"
+#include "analyzer/resolve/tail_calls.h"
 
 // Threads that counted into the same records. These two figures can be found only for them all.
 struct thread_group {
@@ -18,6 +19,12 @@ struct merger {
     ARRAY(uint32_t) latest_tallies; // by path; NONE until it has one
     ARRAY(struct thread_group) groups;
     struct map group_index; // by process and by the image's number for the group
+
+    // What the pairs of a light image show: see pairs.h.
+    struct frames frames;
+    struct tail_calls tail_calls;
+    struct map library_sites; // by place: the function without hooks that is called there
+    struct map root_sites;    // the places where start code makes a thread's first calls
 };
 
 struct thread_merge {
@@ -38,6 +45,9 @@ struct thread_merge {
 // Finds or adds the path, and the thread's tally for it.
 uint32_t merge_enter_path(struct thread_merge *work, struct path path);
 
+// Likewise; and if the thread had not met it, an edge with no calls.
+uint32_t merge_enter_sampled_path(struct thread_merge *work, struct path path);
+
 uint32_t merge_enter_marker(struct thread_merge *work, const char *name);
 
 // The thread's tally for a path that it has entered.
@@ -53,5 +63,11 @@ void merge_add_values(struct thread_merge *work, uint32_t path,
                       const struct trace_counters *counters);
 void merge_add_edge(struct thread_merge *work, struct edge edge,
                     const struct trace_counters *counters);
+
+// Adds the weight of samples to the hit's path and, if it has a site, to that line.
+void merge_add_hit(struct thread_merge *work, struct hit hit, int64_t self);
+
+// Adds the weight of samples in the hooks.
+void merge_add_overhead(struct thread_merge *work, int64_t self);
 
 #endif

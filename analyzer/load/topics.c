@@ -13,7 +13,8 @@ void topics_begin_image(struct topic_recorders *recorders, struct resolver *reso
     struct process *process = &resolver->profile->processes.items[resolver->process];
 
     process->topics = recorders->topics;
-    process->has_timeline = resolver->image->file.header.probes & TRACE_PROBE_TIMELINE;
+    process->has_timeline = resolver->image->file.header.probes & TRACE_PROBE_TIMELINE &&
+                            process->timing != TIMING_LIGHT;
     if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
         timeline_begin_image(&recorders->timeline, resolver, path);
 }

@@ -57,6 +57,10 @@ struct image_thread {
     uint32_t group;        // or 0
     int64_t earlier_ticks; // in that one, the others' lifetimes
 
+    // In a light trace, for the thread that has the records, and of its whole group: the CPU time
+    // that no sample saw, and the waiting that no record holds. See light_threads.h.
+    int64_t unseen_ns, stackless_ns;
+
     // Once it is in a profile.
     uint32_t merged; // its index there
     uint32_t *paths; // by record; for a row's record, the path that has the row's values
@@ -101,6 +105,11 @@ struct image {
     struct map thread_index; // from a number to the thread that has its records
     struct arena arena;
 };
+
+static inline bool image_is_light(const struct image *image)
+{
+    return image->file.header.timing == TRACE_TIMING_LIGHT;
+}
 
 static inline bool id_is_record(uint32_t id)
 {

@@ -285,6 +285,17 @@ static bool read_segment(struct reader *reader)
     }
 }
 
+// Two processes append to such a trace, and one may not have written the room that it took.
+static bool is_unwritten_room(struct reader *reader)
+{
+    static const char zeros[TRACE_ALIGNMENT];
+    char bytes[TRACE_ALIGNMENT];
+
+    return reader->image->file.header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE &&
+           cursor_read(&reader->cursor, bytes, sizeof bytes) &&
+           memcmp(bytes, zeros, sizeof bytes) == 0;
+}
+
 static void read_segments(struct reader *reader)
 {
     const struct trace_header *header = &reader->image->file.header;
@@ -298,7 +309,8 @@ static void read_segments(struct reader *reader)
         uint64_t size = framed ? reader->segment.size : TRACE_ALIGNMENT;
 
         // A segment that runs past the end of the file is cut, which is reported as such.
-        if ((!framed || !read_segment(reader)) && offset + size <= cursor->end) {
+        if (!(framed ? read_segment(reader) : is_unwritten_room(reader)) &&
+            offset + size <= cursor->end) {
             if (damage->bad_bytes == 0)
                 damage->first_offset = offset;
             damage->bad_bytes += size;

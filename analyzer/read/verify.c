@@ -133,6 +133,9 @@ static void keep_range(struct image *image, struct renumbering *renumbering, siz
     for (size_t index = start.first_index; index < range_end(renumbering, range); index++) {
         struct trace_record record = thread->records.items[index];
 
+        // For a moment during a tail call, a pair's count may be one too low.
+        if (image_is_light(image) && (int64_t)record.counters.calls < 0)
+            record.counters.calls = 0;
         if (!relink(renumbering, &record, start.first_id + (index - start.first_index)) ||
             !is_plausible(image, thread, &record.counters))
             continue;

@@ -90,7 +90,7 @@ static void mark_library_code(struct profile *profile)
 
 void resolver_mark_mpi(struct resolver *resolver, enum timing timing)
 {
-    if (timing == TIMING_SAMPLES)
+    if (timing_is_sampled(timing))
         mark_library_code(resolver->profile);
     for (size_t index = 0; timing == TIMING_CYCLES && index < resolver->image_modules.count;
          index++)

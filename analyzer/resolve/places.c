@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint64_t return_address)
+uint32_t resolver_place_before(struct resolver *resolver, uint16_t module_id,
+                               uint64_t return_address)
 {
     struct place place = {.module = resolver_module(resolver, module_id),
                           .address = return_address - 1,
@@ -20,7 +21,7 @@ static uint32_t place_before(struct resolver *resolver, uint16_t module_id, uint
 }
 
 // gcc gives a static C++ function no linkage name, only its plain one.
-static bool is_frame_of(const struct inline_frame *frame, const struct symbol *function)
+bool frame_is_of(const struct inline_frame *frame, const struct symbol *function)
 {
     if (!frame->symbol)
         return false;
@@ -49,7 +50,7 @@ static uint32_t place_in_callee(struct resolver *resolver, uint32_t index,
     uint32_t level = 0;
     const struct symbol *callee = place.frame_count < 2 ? NULL : callee_of(resolver, record);
 
-    while (callee && level < place.frame_count && !is_frame_of(&place.frames[level], callee))
+    while (callee && level < place.frame_count && !frame_is_of(&place.frames[level], callee))
         level++;
     if (level == 0 || level == place.frame_count)
         return index;
@@ -68,9 +69,9 @@ static uint32_t place_in_callee(struct resolver *resolver, uint32_t index,
 uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record)
 {
     if (record->flags & TRACE_RECORD_NAMED)
-        return place_before(resolver, 0, 0);
+        return resolver_place_before(resolver, 0, 0);
 
-    uint32_t whole = place_before(resolver, record->hook_site_module, record->hook_site);
+    uint32_t whole = resolver_place_before(resolver, record->hook_site_module, record->hook_site);
     uint32_t index = resolver->places.items[whole].in_callee;
 
     if (index == NONE || resolver->places.items[whole].callee != record->callee) {
@@ -92,7 +93,7 @@ uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_recor
 
 uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record)
 {
-    return place_before(resolver, record->callee_module, record->callee + 1);
+    return resolver_place_before(resolver, record->callee_module, record->callee + 1);
 }
 
 // Merged copies of an inlined call have no instance and no line. In a host without hooks, such as
@@ -108,7 +109,7 @@ static bool is_merged_into_host(struct resolver *resolver, const struct trace_re
     const struct inline_frame *host = &hook->frames[0];
     const struct symbol *callee = callee_of(resolver, record);
 
-    return callee && !is_frame_of(host, callee);
+    return callee && !frame_is_of(host, callee);
 }
 
 struct origin resolver_origin(struct resolver *resolver, const struct trace_record *record,
@@ -122,7 +123,8 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
     if ((record->flags & (TRACE_RECORD_INLINED | TRACE_RECORD_NAMED)) == TRACE_RECORD_INLINED ||
         record->call_site == 0 || is_merged_into_host(resolver, record, hook_place))
         return (struct origin){NONE, 0};
-    return (struct origin){place_before(resolver, record->call_site_module, record->call_site), 0};
+    return (struct origin){
+        resolver_place_before(resolver, record->call_site_module, record->call_site), 0};
 }
 
 static uint32_t find_site(struct resolver *resolver, const struct place *place, uint32_t level)

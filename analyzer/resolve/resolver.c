@@ -79,6 +79,8 @@ static uint32_t add_module(struct resolver *resolver, const struct image_module 
 
 void resolver_enter(struct resolver *resolver, const struct image *image, uint32_t process)
 {
+    struct map mapped = {0};
+
     resolver->image = image;
     resolver->process = process;
     perf_map_free(&resolver->perf_map);
@@ -90,10 +92,15 @@ void resolver_enter(struct resolver *resolver, const struct image *image, uint32
                                   .start = logged->fields.start,
                                   .end = logged->fields.end,
                                   .load_bias = logged->fields.load_bias};
+        size_t count = mapped.count;
 
         array_append(&resolver->image_modules, mapping.module);
-        array_append(&resolver->profile->mappings, mapping);
+        // A sampler outside logs for itself the modules that the program logs too.
+        if (!(image->file.header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE) ||
+            map_number(&mapped, mapping.module, mapping.load_bias) == count)
+            array_append(&resolver->profile->mappings, mapping);
     }
+    map_free(&mapped);
 }
 
 uint32_t resolver_module(const struct resolver *resolver, uint16_t id)

@@ -22,6 +22,7 @@ struct place {
 struct module_state {
     struct binary *binary;
     bool holds_functions, is_instrumented, has_inlined_hooks;
+    bool has_unplaced_pairs;     // calls of inlined functions, and no DWARF to say whose they are
     bool has_mpi_callers;        // they have been looked for
     ARRAY(uint64_t) mpi_callers; // the functions' addresses
 };
@@ -77,6 +78,12 @@ const char *resolver_variable(struct resolver *resolver, uint32_t module, uint64
 // The marker of this name: see struct function.
 uint32_t resolver_marker(struct resolver *resolver, const char *name);
 
+uint32_t resolver_place_before(struct resolver *resolver, uint16_t module_id,
+                               uint64_t return_address);
+
+// Whether the frame has the function's name.
+bool frame_is_of(const struct inline_frame *frame, const struct symbol *function);
+
 // The place at which a record's function calls the entry hook. A named one's has no frames.
 uint32_t resolver_hook_place(struct resolver *resolver, const struct trace_record *record);
 
@@ -97,6 +104,17 @@ void resolver_mark_mpi(struct resolver *resolver, enum timing timing);
 
 // The place of a sample record.
 uint32_t resolver_sample_place(struct resolver *resolver, const struct trace_record *record);
+
+// NULL for a place in no module.
+static inline struct binary *resolver_binary(const struct resolver *resolver, uint32_t place)
+{
+    uint32_t module = resolver->places.items[place].module;
+
+    return module == NONE ? NULL : resolver->modules.items[module].binary;
+}
+
+// The function that holds the place, or NULL.
+const struct symbol *resolver_symbol(const struct resolver *resolver, uint32_t place);
 
 // Whether the place is in one of the hooks: its samples are overhead, whatever the runtime saw.
 bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place);

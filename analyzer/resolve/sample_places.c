@@ -10,18 +10,18 @@ static const struct symbol *symbol_at(const struct resolver *resolver, uint32_t 
     return module == NONE ? NULL : binary_function(resolver->modules.items[module].binary, address);
 }
 
-static const struct symbol *symbol_of_place(const struct resolver *resolver, uint32_t index)
+const struct symbol *resolver_symbol(const struct resolver *resolver, uint32_t place)
 {
-    const struct place *place = &resolver->places.items[index];
+    const struct place *known = &resolver->places.items[place];
 
-    return symbol_at(resolver, place->module, place->address);
+    return symbol_at(resolver, known->module, known->address);
 }
 
 bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place)
 {
     static const char *const hooks[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",
                                         "__fentry__", "__return__"};
-    const struct symbol *symbol = symbol_of_place(resolver, place);
+    const struct symbol *symbol = resolver_symbol(resolver, place);
 
     for (size_t index = 0; symbol && index < COUNT_OF(hooks); index++) {
         if (strcmp(symbol->symbol, hooks[index]) == 0)
@@ -39,7 +39,7 @@ bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
 
     // Where neither has a symbol, as in a stripped program, the open call is the best guess.
     return module == resolver->places.items[place].module &&
-           symbol_of_place(resolver, place) ==
+           resolver_symbol(resolver, place) ==
                symbol_at(resolver, module, is_stand_in ? call->callee : call->hook_site - 1);
 }
 
@@ -47,7 +47,7 @@ uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
 {
     struct profile *profile = resolver->profile;
     uint32_t module = resolver->places.items[place].module, function = NONE;
-    const struct symbol *symbol = symbol_of_place(resolver, place);
+    const struct symbol *symbol = resolver_symbol(resolver, place);
     size_t known = profile->functions.count;
 
     if (module == NONE)

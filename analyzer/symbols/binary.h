@@ -5,7 +5,8 @@
 #include "analyzer/dwarf/debug_info.h"
 #include "analyzer/elf/machine_code.h"
 #include "analyzer/elf/symbol_table.h"
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/elf/unwind_index.h"
+#include "analyzer/symbols/calls.h"
 
 struct binary {
     struct arena *arena;                 // the symbolizer's
@@ -21,6 +22,8 @@ struct binary {
     struct map lone_frame_index;     // by address
     struct map relays;               // by a thunk's address: whether it is one
     struct definitions *definitions; // once asked for
+    struct unwind_index unwind_index;
+    struct entry_hooks *hooks; // for each of the table's entries, once asked for
 };
 
 static inline struct debug_info *debug_info_of(struct binary *binary)

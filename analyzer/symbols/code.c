@@ -64,18 +64,25 @@ static bool mentions(struct binary *binary, const struct instruction *instructio
     return false;
 }
 
-bool entry_calls(struct binary *binary, const struct table_entry *entry, struct call_search search)
+// The end of the first such call from `from` on, or 0.
+static uint64_t find_call(struct binary *binary, const struct table_entry *entry,
+                          struct call_search search, uint64_t from)
 {
     struct instruction each;
-    for (uint64_t at = entry->address;
-         at - entry->address < entry->size && binary_decode(binary, at, &each); at += each.size) {
+    for (uint64_t at = from; at - entry->address < entry->size && binary_decode(binary, at, &each);
+         at += each.size) {
         bool is_inner = each.flow != FLOW_CALL && each.target - entry->address < entry->size;
         if (!is_inner && mentions(binary, &each, &search))
-            return true;
+            return at + each.size;
         if (search.stops_at_branch && each.flow > FLOW_CALL)
             break;
     }
-    return false;
+    return 0;
+}
+
+bool entry_calls(struct binary *binary, const struct table_entry *entry, struct call_search search)
+{
+    return find_call(binary, entry, search, entry->address) != 0;
 }
 
 static bool is_entry_hook(const void *context, const char *symbol)
@@ -87,6 +94,14 @@ static bool is_entry_hook(const void *context, const char *symbol)
 bool entry_has_hook(struct binary *binary, const struct table_entry *entry)
 {
     return entry_calls(binary, entry, (struct call_search){.is_wanted = is_entry_hook});
+}
+
+void entry_visit_hooks(struct binary *binary, const struct table_entry *entry,
+                       void (*visit)(void *context, uint64_t end), void *context)
+{
+    struct call_search search = {.is_wanted = is_entry_hook};
+    for (uint64_t at = entry->address; (at = find_call(binary, entry, search, at));)
+        visit(context, at);
 }
 
 // An alias may be the wanted name: MPI_Send for PMPI_Send.

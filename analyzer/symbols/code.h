@@ -62,4 +62,8 @@ bool entry_calls(struct binary *binary, const struct table_entry *entry, struct 
 // Whether it calls an entry hook.
 bool entry_has_hook(struct binary *binary, const struct table_entry *entry);
 
+// Gives `visit` the end of each instruction that names one.
+void entry_visit_hooks(struct binary *binary, const struct table_entry *entry,
+                       void (*visit)(void *context, uint64_t end), void *context);
+
 #endif

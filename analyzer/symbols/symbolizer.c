@@ -37,6 +37,8 @@ static void close_binary(struct binary *binary)
     folding_free(binary->definitions);
     debug_info_close(binary->debug_info);
     machine_code_close(binary->code);
+    unwind_index_free(&binary->unwind_index);
+    free(binary->hooks);
     free(binary->functions);
     symbol_table_free(&binary->table);
     elf_file_close(binary->files.image);
@@ -227,7 +229,7 @@ static const struct inline_frame *make_lone_frame(struct binary *binary, uint64_
     if (!function)
         return NULL;
     struct inline_frame frame = {INSTANCE_FROM_SYMBOL | function->address, function->symbol,
-                                 source};
+                                 .source = source};
     return arena_copy(binary->arena, &frame, sizeof frame);
 }
 

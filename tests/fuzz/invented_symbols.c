@@ -1,6 +1,7 @@
 // A symbolizer that makes its answers up from the addresses, so that a fuzzed trace reaches the
 // code for names and inlining, and no path in it is ever opened.
 #include "analyzer/base/memory.h"
+#include "analyzer/symbols/calls.h"
 #include "analyzer/symbols/code.h"
 
 #include <stdlib.h>
@@ -22,10 +23,10 @@ static const struct symbol symbols[] = {
 
 // Each tail of this is a chain of inlined instances.
 static const struct inline_frame chain[] = {
-    {4, "lex", {"/src/app.c", 0}},
-    {3, NULL, {NULL, 0}},
-    {2, "parse", {"/src/app.c", 20}},
-    {1, "main", {"/src/app.c", 30}},
+    {4, "lex", {"/src/app.c", 0}, 9},
+    {3, NULL, {NULL, 0}, 0},
+    {2, "parse", {"/src/app.c", 20}, 8},
+    {1, "main", {"/src/app.c", 30}, 7},
 };
 
 struct symbolizer *symbolizer_create(const char *const *directories, size_t count)
@@ -154,4 +155,34 @@ struct symbol binary_name_symbol(struct binary *binary, const char *symbol)
 {
     (void)binary;
     return (struct symbol){.symbol = symbol, .name = symbol, .signature = symbol};
+}
+
+struct entry_hooks binary_entry_hooks(struct binary *binary, uint64_t address)
+{
+    return (struct entry_hooks){address + 1, binary_has_code(binary) ? address % 3 : 0, true};
+}
+
+const struct symbol *binary_hooked_original(struct binary *binary, const struct inline_frame *frame)
+{
+    return frame->symbol ? binary_function(binary, frame->instance) : NULL;
+}
+
+uint64_t binary_code_start(struct binary *binary, uint64_t address)
+{
+    return binary_has_code(binary) ? address / 16 * 16 : 0;
+}
+
+const char *binary_import(struct binary *binary, uint64_t address)
+{
+    return binary_has_code(binary) && address % 8 == 3 ? "atoi" : NULL;
+}
+
+const char *binary_called_name(struct binary *binary, uint64_t end)
+{
+    return binary_has_code(binary) && end % 2 ? "_Z1fIiEvv" : NULL;
+}
+
+bool binary_has_export(struct binary *binary, const char *symbol)
+{
+    return binary_export(binary, symbol) != NULL;
 }

@@ -1,0 +1,90 @@
+#include "analyzer/symbols/calls.h"
+
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/code.h"
+
+static void count_hook(void *context, uint64_t end)
+{
+    struct entry_hooks *hooks = context;
+    if (hooks->count++ == 0)
+        hooks->first = end;
+}
+
+struct entry_hooks binary_entry_hooks(struct binary *binary, uint64_t address)
+{
+    const struct table_entry *entry = symbol_table_at(&binary->table, address);
+    if (!entry || entry->imported)
+        return (struct entry_hooks){0};
+    if (!binary->hooks)
+        binary->hooks = memory_allocate(binary->table.entries.count, sizeof *binary->hooks);
+    struct entry_hooks *hooks = &binary->hooks[entry - binary->table.entries.items];
+    if (!hooks->were_sought)
+        entry_visit_hooks(binary, entry, count_hook, hooks);
+    hooks->were_sought = true;
+    return *hooks;
+}
+
+const struct symbol *binary_hooked_original(struct binary *binary, const struct inline_frame *frame)
+{
+    const struct table_entry *entry = NULL;
+    for (int tried = 0; frame->symbol && tried < NAMESAKE_LIMIT; tried++) {
+        entry = symbol_table_named(&binary->table, frame->symbol, strlen(frame->symbol), entry);
+        if (!entry)
+            break;
+        if ((!entry->local || binary_origin(binary, entry->address) == frame->origin) &&
+            binary_entry_hooks(binary, entry->address).count > 0)
+            return binary_function(binary, entry->address);
+    }
+    return NULL;
+}
+
+uint64_t binary_code_start(struct binary *binary, uint64_t address)
+{
+    return unwind_index_start(&binary->unwind_index, binary->files.image, address);
+}
+
+// Within a static program, only an indirect function has a PLT entry. Its resolver has its name.
+static const char *indirect_name(struct binary *binary, uint64_t resolver)
+{
+    const struct symbol_table *table = &binary->table;
+    const struct table_entry *entry = resolver ? symbol_table_at(table, resolver) : NULL;
+    for (; entry && entry <= &array_last(&table->entries) && entry->address == resolver; entry++) {
+        if (entry->indirect)
+            return entry->name;
+    }
+    return NULL;
+}
+
+// A function that only jumps through the GOT looks like a PLT entry, but has a symbol.
+const char *binary_import(struct binary *binary, uint64_t address)
+{
+    const struct table_entry *entry = symbol_table_at(&binary->table, address);
+    if (entry && !entry->imported)
+        return NULL;
+    return machine_code_import(code_of(binary), address)
+               ?: indirect_name(binary, machine_code_resolver(code_of(binary), address));
+}
+
+// Bytes that only look like such an instruction do not lead to the start of a function.
+const char *binary_called_name(struct binary *binary, uint64_t end)
+{
+    static const uint8_t sizes[] = {5, 6, 4}; // on x86-64, direct and through the GOT; on aarch64
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct instruction call;
+        if (!binary_decode(binary, end - sizes[i], &call) || call.size != sizes[i])
+            continue;
+        const char *name = call.flow >= FLOW_CALL ? binary_destination(binary, &call).symbol : NULL;
+        if (name || (call.target && (name = binary_import(binary, call.target))))
+            return name;
+    }
+    return NULL;
+}
+
+bool binary_has_export(struct binary *binary, const char *symbol)
+{
+    const struct table_entry *entry = NULL;
+    while ((entry = symbol_table_named(&binary->table, symbol, strlen(symbol), entry)))
+        if (entry->exported)
+            return true;
+    return false;
+}
