@@ -3,7 +3,7 @@
 -include analyzer/libraries.mk
 
 ANALYZER_MAIN := analyzer/cli/main.c
-ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c))
+ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c runtime/decode/*.c))
 ANALYZER_ASSETS := $(wildcard $(foreach kind,js css html,analyzer/export/*.$(kind) analyzer/page/browser/*.$(kind)))
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)

@@ -7,7 +7,8 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
-RUNTIME_SOURCES := $(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S hooks/wrap/*.c)
+RUNTIME_SOURCES := $(filter-out runtime/decode/instruction_aarch64.c, \
+	$(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S hooks/wrap/*.c))
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
 SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o cancel.o) \
 	$(filter $(BUILD)/obj/hooks/wrap/%,$(RUNTIME_OBJECTS))

@@ -3,7 +3,7 @@
 #define CPROF_ELF_MACHINE_CODE_H
 
 #include "analyzer/elf/elf_file.h"
-#include "analyzer/elf/instruction.h"
+#include "runtime/decode/instruction.h"
 
 // Never NULL. `file` may be, and must outlast the result.
 struct machine_code *machine_code_open(struct elf_file *file);

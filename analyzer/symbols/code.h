@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "analyzer/elf/instruction.h"
 #include "analyzer/symbols/symbols.h"
+#include "runtime/decode/instruction.h"
 
 // The code under one symbol: a function, a clone of one, or its cold part.
 struct routine {

@@ -1,4 +1,4 @@
-#include "analyzer/elf/instruction.h"
+#include "runtime/decode/instruction.h"
 
 #include <string.h>
 
@@ -31,15 +31,18 @@ struct decoder {
     uint8_t opcode, modrm;
 };
 
+static bool is_legacy_prefix(uint8_t byte)
+{
+    return (byte & 0xe7) == 0x26 || (byte >= 0x64 && byte <= 0x67) || byte == 0xf0 ||
+           byte == 0xf2 || byte == 0xf3;
+}
+
 static void read_prefixes(struct decoder *decoder)
 {
-    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
-
     for (; decoder->at < LONGEST; decoder->at++) {
         uint8_t byte = decoder->bytes[decoder->at];
         bool is_rex = (byte & 0xf0) == 0x40;
-        if (!is_rex && !memchr(prefixes, byte, sizeof prefixes))
+        if (!is_rex && !is_legacy_prefix(byte))
             return;
         decoder->wide = is_rex && (byte & 8);
         decoder->is_extended = is_rex && (byte & 1);
@@ -75,7 +78,7 @@ static char layout_of(const struct decoder *decoder)
         return plain_map[decoder->opcode];
     if (decoder->map == 1)
         return escaped_map[decoder->opcode];
-    return further_maps[decoder->map < strlen(further_maps) ? decoder->map : 0];
+    return further_maps[decoder->map < sizeof further_maps - 1 ? decoder->map : 0];
 }
 
 static void read_operand(struct decoder *decoder)
@@ -178,7 +181,7 @@ bool decode_x86_64(struct instruction *instruction, const uint8_t *bytes, size_t
     read_prefixes(&decoder);
     read_opcode(&decoder);
     char layout = layout_of(&decoder);
-    if (strchr("mBDZtT", layout))
+    if (layout == 'm' || layout == 't' || (layout >= 'A' && layout <= 'Z'))
         read_operand(&decoder);
     decoder.at += immediate_size(&decoder, layout);
     if (layout == 'x' || decoder.at > size)

@@ -1,8 +1,6 @@
-#include "analyzer/elf/instruction.h"
+#include "runtime/decode/instruction.h"
 
 #include <string.h>
-
-#include "analyzer/base/memory.h"
 
 enum { SIZE = 4 };
 
@@ -37,7 +35,7 @@ bool decode_aarch64(struct instruction *instruction, const uint8_t *bytes, size_
 {
     uint32_t word = word_at(bytes, size, 0);
     *instruction = (struct instruction){.address = instruction->address, .size = SIZE};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if ((word & kinds[i].mask) != kinds[i].bits)
             continue;
         instruction->flow = kinds[i].flow;
