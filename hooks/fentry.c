@@ -1,6 +1,8 @@
 // The hooks of gcc's -mfentry, for the calls that their assembly passes on.
 #include "runtime/code/code.h"
 #include "runtime/entry/dispatch.h"
+#include "runtime/entry/light.h"
+#include "runtime/record/records.h"
 
 #if defined(__x86_64__)
 
@@ -15,6 +17,7 @@ struct saved {
 HIDDEN void private_fentry_function(void);
 HIDDEN void fentry_slowly(const struct saved *saved);
 HIDDEN void return_slowly(struct saved *saved);
+HIDDEN void stub_slowly(const struct saved *saved);
 
 static void exercise(unsigned calls)
 {
@@ -53,10 +56,19 @@ void return_slowly(struct saved *saved)
     if (!dispatch_can_follow(false))
         return;
     saved->registers[SP] = call.sp;
+    if (calls_are_pairs()) {
+        light_jump(&call, code_read_jump(call.hook_site, saved->registers));
+        return;
+    }
     uintptr_t tail = code_jump_target(call.hook_site, saved->registers);
 
     if (!dispatch_exit_quickly(&call, tail))
         dispatch_exit(&call, tail, exercise);
+}
+
+void stub_slowly(const struct saved *saved)
+{
+    light_stub(saved->hook_site);
 }
 
 #endif

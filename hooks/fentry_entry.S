@@ -12,6 +12,8 @@
 #define JUMP 0xe9
 #define SHORT_JUMP 0xeb
 #define JUMP_TO_RAX 0xe0ff
+#define JUMP_VIA_RAX 0x20ff
+#define JUMP_VIA_RAX_PLUS 0x60ff
 #define JUMP_VIA_GOT 0x25ff
 #define CALL 0xe8
 #define PADDED_CALL 0xe867
@@ -63,7 +65,6 @@
 
 // Calls `function` with the address of all sixteen registers, in the order of their encoding.
 .macro call_with_registers function
-    restore_basic
     .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
     push %\register
     .cfi_adjust_cfa_offset 8
@@ -311,11 +312,66 @@
     jmp .Lreturn_slowly
 .endm
 
+.macro count_fentry name, mode
+    mov (%rsp), %rax
+    imul fentry_factor(%rip), %rax
+    mov 8(%rsp), %rcx
+    imul call_site_factor(%rip), %rcx
+    add %rcx, %rax
+    find_pair \name, .Lfentry_slowly
+    count_pair \mode
+    restore_basic
+    ret
+    find_pair_cold \name
+.endm
+
+// As pairs_jump_quickly, for the common kinds of jump.
+.macro count_jump name, mode
+    mov (%rsp), %rcx
+    mov -8(%rsp), %rax
+    cmpw $JUMP_TO_RAX, (%rcx)
+    jne .L\name\()_not_to_rax
+.L\name\()_has_target:
+    imul function_factor(%rip), %rax
+    lea KEY_OF_TAIL_CALL(%rax, %rcx), %rax
+    mov 8(%rsp), %rcx
+    imul call_site_factor(%rip), %rcx
+    add %rcx, %rax
+    find_pair \name, .Lreturn_slowly
+    count_pair \mode
+.if \mode == MODE_PAIRS
+    mov NODE_COUNTED_TWICE(%rcx), %rax
+    decq (%rax)
+.endif
+.L\name\()_done:
+    mov -24(%rsp), TLS
+    restore_basic
+    ret
+.L\name\()_not_to_rax:
+    cmpb $JUMP, (%rcx)
+    je 1f
+    cmpb $RETURN, (%rcx)
+    je .L\name\()_done
+    cmpw $JUMP_VIA_RAX, (%rcx)
+    je 2f
+    cmpw $JUMP_VIA_RAX_PLUS, (%rcx)
+    jne .Lreturn_slowly
+    movsbq 2(%rcx), %rax
+    add -8(%rsp), %rax
+2:  mov (%rax), %rax
+    jmp .L\name\()_has_target
+1:  movslq 1(%rcx), %rax
+    lea 5(%rax, %rcx), %rax
+    jmp .L\name\()_has_target
+    find_pair_cold \name
+.endm
+
     begin_function cprof_hook_fentry, 6
     return_if_too_early
     save_basic
-    in_each_mode enter_fentry, .Lfentry_slowly
+    in_each_mode enter_fentry, count_fentry, .Lfentry_slowly
 .Lfentry_slowly:
+    restore_basic
     call_with_registers fentry_slowly
     end_function cprof_hook_fentry
 
@@ -323,11 +379,19 @@
     return_if_too_early
     mov TLS, -24(%rsp) // free at an entry, but here it may hold a tail jump's target
     save_basic
-    in_each_mode exit_fentry, .Lreturn_slowly
+    in_each_mode exit_fentry, count_jump, .Lreturn_slowly
 .Lreturn_slowly:
     mov -24(%rsp), TLS
+    restore_basic
     call_with_registers return_slowly
     end_function cprof_hook_return
+
+// A stub of light mode's calls this when it has no counter: see runtime/code/stubs.h.
+    .globl private_stub_hook
+    .hidden private_stub_hook
+    begin_function private_stub_hook
+    call_with_registers stub_slowly
+    end_function private_stub_hook
 
 // For calibration: an empty function, instrumented as a program's would be.
     stub private_fentry, cprof_hook_fentry

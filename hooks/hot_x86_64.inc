@@ -440,6 +440,34 @@ fentry_factor: // where the function is the hook site
 .endif
 .endm
 
+// Light mode's look-up, as pairs_find: from the key in rax, to the node in rcx.
+.macro find_pair name, slow
+    mov HOT(MASK), %rcx
+    and %rax, %rcx
+    add HOT(BUCKETS), %rcx
+    mov (%rcx), %rcx
+.L\name\()_try:
+    test %rcx, %rcx
+    jz \slow
+    cmp NODE_KEY(%rcx), %rax
+    jne .L\name\()_collision
+    cmpl $0, NODE_ENTRY + WINDOW_SPAN(%rcx)
+    je \slow
+.endm
+
+.macro find_pair_cold name
+.L\name\()_collision:
+    mov NODE_CHAIN(%rcx), %rcx
+    jmp .L\name\()_try
+.endm
+
+.macro count_pair mode
+.if \mode == MODE_PAIRS
+    mov NODE_COUNTERS(%rcx), %rax
+    incq COUNTERS_CALLS(%rax)
+.endif
+.endm
+
 .macro in_mode body, slow, mode
     cmp $\mode, %rax
     jne .L\body\()_not\mode
@@ -452,13 +480,16 @@ fentry_factor: // where the function is the hook site
 .endm
 
 // Expands the macro `body`, which takes a name and a mode and does not fall through, for each mode.
-.macro in_each_mode body, slow
+// Light mode has a body of its own.
+.macro in_each_mode body, light_body, slow
     read_mode
     in_mode \body, \slow, MODE_TSC
+    in_mode \light_body, \slow, MODE_PAIRS
     in_mode \body, \slow, MODE_UNTIMED
     in_mode \body, \slow, MODE_TIMELINE
     in_mode \body, \slow, MODE_FILTERED
     in_mode \body, \slow, MODE_PAUSED
     in_mode \body, \slow, MODE_TIMELINE_MIN
     in_mode \body, \slow, MODE_TIMELINE_DEPTH
+    in_mode \light_body, \slow, MODE_PAIRS_PAUSED
 .endm

@@ -75,16 +75,33 @@
     leave_call_cold \name, \mode, .Lexit_slowly
 .endm
 
+.macro count_function name, mode
+    mov %rsi, %rax
+    imul call_site_factor(%rip), %rax
+    mov %rdi, %rcx
+    imul function_factor(%rip), %rcx
+    add (%rsp), %rax
+    add %rcx, %rax
+    find_pair \name, .Lenter_slowly
+    count_pair \mode
+    ret
+    find_pair_cold \name
+.endm
+
+.macro ignore_exit name, mode
+    ret
+.endm
+
     begin_function cprof_hook_enter, 6
     return_if_too_early
-    in_each_mode enter_function, .Lenter_slowly
+    in_each_mode enter_function, count_function, .Lenter_slowly
 .Lenter_slowly:
     go_on_in enter_slowly
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
     return_if_too_early
-    in_each_mode exit_function, .Lexit_slowly
+    in_each_mode exit_function, ignore_exit, .Lexit_slowly
 .Lexit_slowly:
     go_on_in exit_slowly
     end_function cprof_hook_exit

@@ -58,11 +58,23 @@ enum {
 
 // runtime/text.ld gathers the code of the runtime's own work between these.
 extern HIDDEN const char runtime_code_start[];
+extern HIDDEN const char runtime_interface_end[];
 extern HIDDEN const char runtime_own_work_end[];
+extern HIDDEN const char runtime_code_end[];
 
 bool code_is_runtime(uintptr_t address)
 {
     return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_own_work_end;
+}
+
+bool code_is_interface(uintptr_t address)
+{
+    return address >= (uintptr_t)runtime_code_start && address < (uintptr_t)runtime_interface_end;
+}
+
+bool code_is_wrapper(uintptr_t address)
+{
+    return address >= (uintptr_t)runtime_interface_end && address < (uintptr_t)runtime_code_end;
 }
 
 bool code_is_profiler(uintptr_t function)
@@ -136,6 +148,11 @@ static const uint8_t *plt_jump(uintptr_t address)
 
     at += matches(at, MOLD_ENTRY) ? LENGTH(MOLD_ENTRY) - 2 : *at == BOUND;
     return at[0] == INDIRECT && at[1] == JUMP_VIA_RIP ? at : NULL;
+}
+
+bool code_is_plt_entry(uintptr_t address)
+{
+    return plt_jump(address) != NULL;
 }
 
 static uintptr_t follow(uintptr_t target)
@@ -236,7 +253,12 @@ static uintptr_t thunk_jump(uintptr_t address)
     return matches(at + CALL_SIZE, JUMP_R10) ? far : direct_jump(at + CALL_SIZE);
 }
 
-static uintptr_t follow_thunks(uintptr_t target)
+bool code_is_thunk(uintptr_t function)
+{
+    return thunk_jump(function) != 0;
+}
+
+uintptr_t code_follow(uintptr_t target)
 {
     for (int hop = 0;; hop++) {
         target = follow(target);
@@ -293,16 +315,20 @@ static uintptr_t near_hook_site(uintptr_t target)
 }
 
 // It reads only what the jump is about to read and run, so it faults only if the program would.
-uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
+uintptr_t code_read_jump(uintptr_t address, const uintptr_t registers[16])
 {
     const uint8_t *at = (const uint8_t *)address;
 
     at += *at == NO_TRACK || *at == BOUND;
     uint8_t rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
     bool is_indirect = at[0] == INDIRECT && (at[1] >> 3 & 7) == 4;
-    uintptr_t target = is_indirect ? operand(at + 1, rex, registers) : direct_jump(at);
 
-    return near_hook_site(follow_thunks(target));
+    return is_indirect ? operand(at + 1, rex, registers) : direct_jump(at);
+}
+
+uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
+{
+    return near_hook_site(code_follow(code_read_jump(address, registers)));
 }
 
 static bool is_padding(uint8_t byte)
@@ -339,6 +365,22 @@ bool code_is_hooked(uintptr_t target)
     (void)target;
     return false;
 #endif
+}
+
+uintptr_t code_fentry_site(uintptr_t function)
+{
+    if (!code_is_hooked(function))
+        return 0;
+    const uint8_t *at = skip_to_hook_call(function);
+
+    return (uintptr_t)at + (matches(at, FAR_CALL)       ? LENGTH(FAR_CALL)
+                            : matches(at, FAR_PIC_CALL) ? LENGTH(FAR_PIC_CALL)
+                                                        : CALL_SIZE + (*at != CALL));
+}
+
+bool code_can_skip_fentry(uintptr_t function)
+{
+    return code_fentry_site(function) - (uintptr_t)skip_end_branch(function) <= CALL_SIZE + 1;
 }
 
 static bool is_call_via_got(const uint8_t *end)

@@ -1,7 +1,7 @@
 // Reads and patches the program's machine code. Only x86-64 code is understood.
 //
-// Reading takes no lock and is safe in a signal handler. A patch changes a single byte, so other
-// threads may be running the code: they see the old instruction or the new, both whole.
+// Reading takes no lock and is safe in a signal handler. A patch here changes a single byte, so
+// other threads may be running the code: they see the old instruction or the new, both whole.
 #ifndef CPROF_CODE_CODE_H
 #define CPROF_CODE_CODE_H
 
@@ -13,9 +13,33 @@ bool code_is_runtime(uintptr_t address);
 // Whether the function that starts here is the runtime's, or a link stub's.
 bool code_is_profiler(uintptr_t function);
 
+// Whether it is in one of the compilers' hooks, or in a function of cprof.h.
+bool code_is_interface(uintptr_t address);
+
+// Whether it is anywhere else in the runtime. A program can call only a wrapper there.
+bool code_is_wrapper(uintptr_t address);
+
+// The address that the jump at `address` names; 0 if it is no jump. `registers` are the general
+// ones, in the order of their encoding.
+uintptr_t code_read_jump(uintptr_t address, const uintptr_t registers[16]);
+
+// Where a call or jump to `target` leads, through any PLT or thunk. See code_is_unbound.
+uintptr_t code_follow(uintptr_t target);
+
+// Whether the code here only jumps through a slot, as a PLT entry or a link stub does.
+bool code_is_plt_entry(uintptr_t address);
+
+// Whether a thunk of gcc's starts here.
+bool code_is_thunk(uintptr_t function);
+
+// The return address of the __fentry__ call that starts this function, or 0 if none does.
+uintptr_t code_fentry_site(uintptr_t function);
+
+// Whether a jump to that address leaves out nothing but the call.
+bool code_can_skip_fentry(uintptr_t function);
+
 // Where the instruction at `address` jumps to, through any PLT or thunk; 0 if it is no jump.
-// `registers` are the general ones, in the order of their encoding. Only the next four can read the
-// result.
+// Only the next four can read the result.
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16]);
 
 // Whether that jump, which is about to be made, leads to a function that calls this runtime's

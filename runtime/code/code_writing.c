@@ -23,20 +23,36 @@ static bool write_through_proc(const uint8_t *at, uint8_t byte)
 }
 
 // A program may have made its code writable itself, and then it must stay so.
+bool code_open(struct open_code *open, uintptr_t start, size_t size)
+{
+    size_t page = getauxval(AT_PAGESZ), writable = 0;
+
+    open->start = start / page * page;
+    open->size = (start + size + page - 1) / page * page - open->start;
+    for (size_t offset = 0; offset < open->size; offset += page)
+        writable += system_try_store((void *)(open->start + offset)) >= 0 ? page : 0;
+    if (writable != 0)
+        return (open->size -= writable) == 0;
+    return SYSTEM(mprotect, open->start, open->size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
+void code_close(const struct open_code *open)
+{
+    if (open->size != 0)
+        SYSTEM(mprotect, open->start, open->size, PROT_READ | PROT_EXEC);
+}
+
 static bool write_in_place(const uint8_t *at, uint8_t byte)
 {
-    size_t size = getauxval(AT_PAGESZ);
-    uintptr_t page = (uintptr_t)at / size * size;
+    struct open_code open;
 
     lock_acquire(&lock);
-    bool was_writable = system_try_store((void *)page) >= 0;
-    bool allowed =
-        was_writable || SYSTEM(mprotect, page, size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+    bool allowed = code_open(&open, (uintptr_t)at, 1);
 
-    if (allowed)
+    if (allowed) {
         *(volatile uint8_t *)at = byte;
-    if (allowed && !was_writable)
-        SYSTEM(mprotect, page, size, PROT_READ | PROT_EXEC);
+        code_close(&open);
+    }
     lock_release(&lock);
     return allowed;
 }

@@ -390,7 +390,8 @@ struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, ui
         return none;
     read_encoded(&at, encoding);
     machine.rule.function = machine.location;
-    if (pc - machine.location >= read_encoded(&at, encoding) || !run_until_pc(&machine))
+    machine.rule.function_size = (uint32_t)read_encoded(&at, encoding);
+    if (pc - machine.location >= machine.rule.function_size || !run_until_pc(&machine))
         return none;
     take(&at, read_unsigned(&at));
     machine.initial = machine.rule;

@@ -29,6 +29,7 @@ struct saved_register {
 
 struct frame_rule {
     uintptr_t function; // where the code that the rule belongs to starts; 0 if none was found
+    uint32_t function_size;
     int32_t end_offset;
     enum frame_base base : 8;
     // With BASE_UNKNOWN: one more than the DWARF number of another register that `end_offset` is

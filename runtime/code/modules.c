@@ -166,6 +166,10 @@ static struct module *create(const struct image *image, bool is_executable)
 
         if (header->p_type == PT_GNU_EH_FRAME)
             module->frame_tables = (const uint8_t *)start;
+        if (header->p_type == PT_GNU_RELRO) {
+            module->fixed_start = start;
+            module->fixed_end = start + header->p_memsz;
+        }
         if (header->p_type == PT_LOAD) {
             first = first != NULL ? first : header;
             module->end = start + header->p_memsz;

@@ -11,6 +11,7 @@ enum { EXECUTABLE_ID = 1 }; // it is logged first
 
 struct module {
     uintptr_t start, end, load_bias;
+    uintptr_t fixed_start, fixed_end; // its data that is read-only once it is relocated
     const uint8_t *frame_tables;
     bool executable;
     uint16_t id; // 0 until it is logged

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/code/code.h"
+#include "runtime/code/stubs.h"
 #include "runtime/os/system.h"
 
 enum { PAGE = 4096 };
@@ -37,7 +38,8 @@ const struct site *walker_site(struct site_cache *cache, uintptr_t address)
         site->module = module_at(address);
         site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
         site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
-        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
+        site->is_profiler =
+            site->rule.function != 0 ? code_is_profiler(site->rule.function) : stubs_hold(address);
     }
     return site;
 }

@@ -196,7 +196,7 @@ void blocks_count(uintptr_t site)
 {
     struct slow_path pass;
 
-    if (hot_mode() == MODE_PAUSED || !slow_path_try(&pass))
+    if (mode_is_paused(hot_mode()) || !slow_path_try(&pass))
         return;
     hot_blocks.epoch = 0;
     if (!pass.thread->paused)

@@ -39,7 +39,7 @@ HOT_INLINE bool blocks_count_quickly(uintptr_t site)
 {
     uint64_t present = hot_epoch(), mode = present ^ hot.key;
 
-    if (UNLIKELY(hot_blocks.epoch != present || mode >= MODE_LIMIT || mode == MODE_PAUSED))
+    if (UNLIKELY(hot_blocks.epoch != present || mode >= MODE_LIMIT || mode_is_paused(mode)))
         return false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     const struct block_map *map = __atomic_load_n(&hot_blocks.map, __ATOMIC_RELAXED);

@@ -1,6 +1,7 @@
 // Enough of x86-64 and aarch64 machine code to follow its control flow.
 //
-// The analyzer uses this too. It calls only the <string.h> functions that the runtime has copies of.
+// The analyzer uses this too. It calls only the <string.h> functions that the runtime has copies
+// of.
 #ifndef CPROF_DECODE_INSTRUCTION_H
 #define CPROF_DECODE_INSTRUCTION_H
 

@@ -4,6 +4,7 @@
 #include "runtime/hot/probe.h"
 #include "runtime/measure/filters.h"
 #include "runtime/measure/patching.h"
+#include "runtime/pairs/patcher.h"
 #include "runtime/process/foreign_tasks.h"
 #include "runtime/process/process.h"
 #include "runtime/process/repair.h"
@@ -29,6 +30,7 @@ __attribute__((noinline)) bool dispatch_can_follow(bool is_entry)
         return false;
     if (hot_is_intact())
         return true;
+    patcher_stop();
     if (is_entry && process.recording && epoch_has_begun()) {
         store_note_loss_in_place(TRACE_LOSS_STORAGE);
         store_drop_call();
@@ -75,13 +77,16 @@ bool dispatch_enter_quickly(const struct call *call)
 {
     unsigned mode = hot_open_mode();
 
-    if (mode != MODE_SLOW && enter_again(call, mode))
+    if (mode != MODE_SLOW &&
+        (calls_are_pairs() ? pairs_enter_quickly(call, mode) : enter_again(call, mode)))
         return true;
     if (foreign_task_is_calling()) {
+        patcher_stop();
         foreign_task_drop_call();
         return true;
     }
     if (!slow_path_is_possible()) {
+        patcher_stop();
         if (hot.inside && hot.thread != NULL && hot.thread->calibration.running)
             calibration_adopt(&hot.thread->calibration, &hot.thread->records.map, call);
         else if (process.drops_calls && !hot.inside)
@@ -140,7 +145,9 @@ static void enter(struct slow_path *pass, const void *context)
         .function = call->function, .call_site = call->call_site, .hook_site = call->hook_site};
 
     hot.skip_below = 0;
-    if (!patching_confirm(call->function)) {
+    if (calls_are_pairs()) {
+        pairs_enter(&pass->thread->pairs, call);
+    } else if (!patching_confirm(call->function)) {
         repair_for_entry(pass->thread, call, &like);
         identify(pass->thread, call, &like);
         dispatch_push(pass->thread, call, &like);
@@ -150,9 +157,10 @@ static void enter(struct slow_path *pass, const void *context)
 
 void dispatch_enter(const struct call *call, hook_exercise *exercise)
 {
-    if (!slow_path_run(hot.entry_cost, call->function, enter,
-                       &(struct hooked){call, 0, exercise}) &&
-        process.recording)
+    if (slow_path_run(hot.entry_cost, call->function, enter, &(struct hooked){call, 0, exercise}))
+        return;
+    patcher_stop();
+    if (process.recording)
         store_drop_call();
 }
 
@@ -176,7 +184,7 @@ bool dispatch_exit_quickly(const struct call *call, uintptr_t tail)
 {
     unsigned mode = hot_open_mode();
 
-    if (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode))
+    if (calls_are_pairs() || (mode != MODE_SLOW && tail_exit_quickly(call, tail, mode)))
         return true;
     return !slow_path_is_possible() || is_skipped(call) || leaves_thunk(call, tail) ||
            (!may_be_open(call) && is_throttled(call));

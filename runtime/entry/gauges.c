@@ -40,7 +40,7 @@ void gauges_note(enum trace_name_kind kind, const char *text, int64_t value)
     uint64_t mode = hot_mode();
     struct slow_path pass;
 
-    if (mode == MODE_PAUSED || note_quickly(mode, names_find(kind, text), value) ||
+    if (mode_is_paused(mode) || note_quickly(mode, names_find(kind, text), value) ||
         !slow_path_try(&pass))
         return;
     struct name *name = pass.thread->paused ? NULL : names_add(kind, text);

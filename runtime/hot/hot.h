@@ -53,6 +53,11 @@ HOT_INLINE bool mode_is_timed(uint64_t mode)
            mode_has_timeline(mode);
 }
 
+HOT_INLINE bool mode_is_paused(uint64_t mode)
+{
+    return mode == MODE_PAUSED || mode == MODE_PAIRS_PAUSED;
+}
+
 // The thread's mode, or MODE_SLOW if something is waiting for the slow path.
 HOT_INLINE unsigned hot_open_mode(void)
 {

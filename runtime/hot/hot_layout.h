@@ -12,6 +12,8 @@
 #define MODE_TIMELINE_DEPTH 7     // as MODE_TSC, and only outer calls go on the timeline
 #define MODE_TIMELINE_MONOTONIC 8 // any timeline that is timed by clock_gettime
 #define MODE_FILTERED 9           // as MODE_TSC, which is read only for a call that is not hidden
+#define MODE_PAIRS 10             // light mode: no shadow stack, and pairs are counted
+#define MODE_PAIRS_PAUSED 11      // the same in a pause, where the hooks only look for new pairs
 #define MODE_LIMIT 16
 
 #define FENCE_NEVER 0

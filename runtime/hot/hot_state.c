@@ -47,6 +47,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(NODE_FUNCTION, node, function);
     OFFSET(NODE_ENTRY, node, entry);
     OFFSET(NODE_EXIT, node, exit);
+    OFFSET(NODE_COUNTED_TWICE, node, counted_twice);
     OFFSET(NODE_ID, node, id);
     OFFSET(NODE_FRAME_SIZE, node, frame_size);
     DEFINE(NODE_HIDDEN, offsetof(struct node, flags) - 1); // its lowest bit; then `child_event`

@@ -36,7 +36,11 @@ struct node {
         struct trace_row *row; // see row_lookup.c
     };
     uintptr_t function;
-    struct window entry, exit;
+    struct window entry;
+    union {
+        struct window exit;
+        uint64_t *counted_twice; // of a tail call in light mode: see pairs.h
+    };
     uint32_t id;
     uint32_t frame_size;     // from the entry hook's stack pointer to the machine frame's end
     uint8_t hidden : 1;      // filtered out: it has its caller's counters and context
@@ -121,6 +125,10 @@ struct hot {
     uint64_t longest_gap;     // between two hooks, in ticks, that cannot hide a wait
     int64_t detour_cost;      // what a hook costs more when its assembly passes it on to the C
     uintptr_t *known_targets; // see tail_calls.h
+
+    // See stubs.h. The two lie in one page, so the key vouches for the table.
+    _Alignas(16) uint64_t stub_key;
+    uint64_t **stub_counters;
 
     struct thread *thread;
     uintptr_t skip_below; // calls with a lower stack pointer are dropped

@@ -131,7 +131,7 @@ struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind ki
     uint64_t mode = hot_mode();
     struct slow_path pass;
 
-    if (mode == MODE_PAUSED || calls_are_pairs())
+    if (mode_is_paused(mode) || calls_are_pairs())
         return NULL;
     struct trace_row *row =
         mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;

@@ -48,6 +48,9 @@ void foreign_tasks_before_clone(int flags)
         hot.awaits_child = flags & CLONE_VFORK;
         hot.is_shared |= !hot.awaits_child;
     }
+    // With no shadow stack to keep the task off the hot path, the two would race for one counter.
+    if (hot.is_shared && calls_are_pairs())
+        hot.key = hot.stub_key = 0;
 }
 
 void foreign_tasks_after_clone(void)

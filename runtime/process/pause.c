@@ -1,5 +1,6 @@
 #include "runtime/process/pause.h"
 
+#include "runtime/code/stubs.h"
 #include "runtime/settings/settings.h"
 #include "trace_control.h"
 
@@ -55,8 +56,10 @@ void pause_note_time(uint64_t now)
 
 void pause_set_process(bool paused)
 {
-    if (trace_is_paused(process_pause()) != paused)
-        trace_set_paused(&store_first_page.control, paused, clock_now());
+    if (trace_is_paused(process_pause()) == paused)
+        return;
+    trace_set_paused(&store_first_page.control, paused, clock_now());
+    stubs_change_key();
 }
 
 void pause_set_thread(struct thread *thread, bool paused)

@@ -6,10 +6,12 @@
 
 #include "runtime/code/names.h"
 #include "runtime/code/ranges.h"
+#include "runtime/code/stubs.h"
 #include "runtime/hot/probe.h"
 #include "runtime/measure/filters.h"
 #include "runtime/measure/patching.h"
 #include "runtime/os/system.h"
+#include "runtime/pairs/patcher.h"
 #include "runtime/process/other_threads.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/thread.h"
@@ -115,6 +117,8 @@ static bool open_trace(bool forked)
     store_append(&command.head.segment, size, size);
     modules_start();
     names_start_again();
+    if (calls_are_pairs())
+        patcher_start();
     if (settings.paused && !forked)
         pause_set_process(true);
     live_control_start();
@@ -157,6 +161,7 @@ void process_note_fork(void)
     process.forked_at = process.recording ? clock_now() : 0;
     if (hot.thread != NULL)
         sampler_note_fork(&hot.thread->sampler);
+    hot.stub_key = 0;
     store_close_descriptor();
 }
 
@@ -168,5 +173,7 @@ void process_stop(void)
     __atomic_store_n(&process.is_stopped, true, __ATOMIC_SEQ_CST);
     if (was_recording)
         store_note_loss_in_place(TRACE_LOSS_CONFINED);
+    if (was_recording)
+        stubs_change_key();
     epoch_advance();
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "runtime/code/stubs.h"
 #include "runtime/hot/probe.h"
 #include "runtime/os/seccomp.h"
 #include "runtime/os/vectors.h"
@@ -43,7 +44,8 @@ static void mask(struct slow_path *pass, struct signal_state signals)
     pass->signals = signals;
     pass->saved_errno = errno;
     pass->key = hot.key;
-    hot.key = 0;
+    pass->stub_key = hot.stub_key;
+    hot.key = hot.stub_key = 0;
     hot.inside = true;
     hot.thread_pointer = arch_thread_pointer();
     hot.guard = HOT_GUARD_VALUE;
@@ -58,6 +60,7 @@ void slow_path_unmask(const struct slow_path *pass)
 {
     hot.inside = false;
     hot.key = pass->key;
+    hot.stub_key = pass->key != 0 ? pass->stub_key : 0;
     errno = pass->saved_errno;
     signals_restore(pass->signals);
 }
@@ -139,6 +142,7 @@ static uint64_t catch_up(struct thread *thread)
     if (unloading || unload_count != thread->unloads_seen) {
         thread->unloads_seen = unload_count;
         node_map_disarm_libraries(&thread->records.map);
+        pairs_forget_libraries(&thread->pairs);
         memset(&thread->sites, 0, sizeof thread->sites);
         memset(thread->known_targets, 0, sizeof thread->known_targets);
     }
@@ -150,6 +154,10 @@ static uint64_t key_for(const struct slow_path *pass)
 {
     if (pass->epoch == 0)
         return 0;
+    if (calls_are_pairs() && hot.is_shared) // see foreign_tasks_before_clone
+        return 0;
+    if (calls_are_pairs())
+        return pass->epoch ^ (pass->thread->paused ? MODE_PAIRS_PAUSED : MODE_PAIRS);
     if (pass->thread->paused)
         return pass->epoch ^ MODE_PAUSED;
     if (!calls_are_timed())
@@ -185,10 +193,11 @@ static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct
     if (thread == NULL)
         return NULL;
     thread_unseal(thread);
+    pass->stub_key = stubs_key();
     pass->epoch = catch_up(thread);
     tail_settle(thread->stack);
     // A vfork child's calls never return. The time since it left is its parent's.
-    if (thread->lent_stack)
+    if (thread->lent_stack && !calls_are_pairs())
         repair_for_caller(thread, caller);
     thread->lent_stack = false;
     pass->began = pass->began > hot.live->last_ticks ? pass->began : hot.live->last_ticks;
@@ -204,6 +213,8 @@ static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct
     waiting_after_gap(&thread->waiting, gap, pass->began);
     if (gap.changes_pause && thread->paused && calls_are_timed())
         stack_begin_pause();
+    if (calls_are_pairs())
+        pairs_begin_pass(&thread->pairs, thread->paused);
     timeline_begin_slow_path(&thread->stack->root, thread->paused);
     return thread;
 }
@@ -264,11 +275,17 @@ static void leave_out_pass(const struct slow_path *pass)
 // All of slow_path_end that comes before the unmasking.
 static void conclude(struct slow_path *pass)
 {
+    struct pairs *pairs = &pass->thread->pairs;
+
     node_map_publish(&pass->thread->records.map);
     sampler_drain(&pass->thread->sampler, true); // these fell in the slow path itself
     leave_out_pass(pass);
     pass->key_if_settled = hot.skip_below == 0 ? key_for(pass) : 0;
-    pass->key = timeline_wants_next_hook() || tail_is_undecided() ? 0 : pass->key_if_settled;
+    pass->key = timeline_wants_next_hook() || tail_is_undecided() || pairs->wants_next_hook
+                    ? 0
+                    : pass->key_if_settled;
+    if (!counter_tables_publish(&pairs->tables, pass->thread->paused))
+        pass->stub_key = 0;
 }
 
 static void return_to_program(const struct slow_path *pass)

@@ -13,6 +13,7 @@ struct slow_path {
     int saved_errno;
     uint64_t key;            // for `hot`, afterwards
     uint64_t key_if_settled; // the same, unless the next hook must come to the slow path
+    uint64_t stub_key;       // for `hot`, unless `key` is 0
     uint64_t epoch;          // as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
     uintptr_t function; // that is being entered, or 0

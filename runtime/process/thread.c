@@ -99,6 +99,12 @@ static struct thread *take_kept(uintptr_t first_function)
     return memset(thread, 0, offsetof(struct thread, arena));
 }
 
+static void release(struct thread *thread)
+{
+    counter_tables_release(&thread->pairs.tables);
+    arena_release(&thread->arena);
+}
+
 // TLS destructors and libc call instrumented code until a thread's last instruction, so only the
 // kernel can say when its memory is free. Fibers that last ran on it may need it longer still.
 static bool try_to_free(struct thread *thread)
@@ -115,7 +121,7 @@ static bool try_to_free(struct thread *thread)
     if (__atomic_load_n(&thread->home.stacks, __ATOMIC_ACQUIRE) != 0)
         return false;
     if (!keep_for_reuse(thread))
-        arena_release(&thread->arena);
+        release(thread);
     return true;
 }
 
@@ -149,6 +155,7 @@ static struct thread *create(unsigned generation, uintptr_t first_function)
     thread->generation = generation;
     thread->first_function = first_function;
     thread->home.records = &thread->records;
+    pairs_start(&thread->pairs, &thread->records, &thread->sites);
     return thread;
 }
 
@@ -190,6 +197,8 @@ static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
         thread->stack = stack_create();
     if (ended != NULL)
         records_move(&thread->records, thread->segment);
+    if (ended != NULL && ended->dropped.calls != 0) // they point to that counter
+        counter_tables_release(&thread->pairs.tables);
     if (thread->stack != NULL &&
         (ended != NULL || records_start(&thread->records, &thread->arena, thread->segment)))
         return true;
@@ -218,7 +227,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     }
     if (!equip(thread, number, before_fork != NULL ? forked_at : 0)) {
         drop_stack(&thread->stack);
-        arena_release(&thread->arena);
+        release(thread);
         return NULL;
     }
     hot.live = thread->segment;

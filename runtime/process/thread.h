@@ -9,6 +9,7 @@
 #include "runtime/measure/sampler.h"
 #include "runtime/measure/throttle.h"
 #include "runtime/measure/waiting.h"
+#include "runtime/pairs/pairs.h"
 #include "runtime/record/rows.h"
 #include "runtime/record/suspended_stacks.h"
 #include "runtime/record/timeline.h"
@@ -45,6 +46,7 @@ struct thread {
     struct stack_home home;
     struct records records;
     struct rows rows;
+    struct pairs pairs;
     struct throttle throttle;
     struct site_cache sites;
     uintptr_t known_targets[KNOWN_TARGETS];

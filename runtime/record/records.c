@@ -315,6 +315,20 @@ struct node *records_find_sample(struct records *records, struct node *context, 
     return node;
 }
 
+struct node *records_find_pair(struct records *records, const struct node *like, uint16_t flags)
+{
+    struct node wanted = {.call_site = like->call_site,
+                          .hook_site = like->hook_site,
+                          .function = like->function,
+                          .modules = {like->modules[0], like->modules[1], like->modules[2]},
+                          .flags = (uint8_t)flags};
+    struct node *node = node_map_find(&records->map, &wanted);
+
+    if (node == NULL && (node = add(records, &wanted)) != NULL && node->id != TRACE_ID_DROPPED)
+        ((struct trace_record *)node->counters)->flags = flags;
+    return node;
+}
+
 // No hook may find it, so only an index leads to it.
 static struct node *add_uncounted(struct records *records, const struct node *node,
                                   struct node *index)

@@ -50,6 +50,10 @@ void records_move(struct records *records, struct trace_thread *segment);
 // if memory has run out.
 struct node *records_find(struct records *records, struct node *context, const struct node *like);
 
+// In light mode: finds or makes the node and record of a pair. `like` gives its addresses and
+// modules. NULL if memory has run out.
+struct node *records_find_pair(struct records *records, const struct node *like, uint16_t flags);
+
 // Finds or makes the node that stands for `node` in an open call that was entered in a pause. It
 // has the same context, and a record of its own for that call's duration. Without room, `node`.
 struct node *records_find_uncounted(struct records *records, struct node *node);

@@ -1,0 +1,292 @@
+#include "runtime/code/stubs.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "runtime/os/attributes.h"
+#include "runtime/os/memory.h"
+#include "runtime/os/system.h"
+#include "runtime/store/extents.h"
+#include "runtime/store/first_page.h"
+#include "runtime/store/store.h"
+#include "trace_control.h"
+
+enum {
+    PAGE = 4096,
+    STUB_SIZE = 64,
+    AREA_SIZE = 256 << 10,
+    // An area's first page holds the key, and its first stub's place a jump to the hook.
+    AREA_STUBS = (AREA_SIZE - PAGE) / STUB_SIZE,
+    MOST_AREAS = STUBS_IN_CLASS(SIZE_CLASSES - 1) / AREA_STUBS,
+    PLACES_TRIED = 64,
+    LOWEST_ADDRESS = 1 << 20,
+};
+
+struct stub_area {
+    uintptr_t start;
+    uint32_t used;
+    struct stub *stubs;
+};
+
+// An area is whole before `area_count` takes it in, and a stub before `used` does.
+static struct stub_area areas[MOST_AREAS];
+static uint32_t area_count;
+
+static struct first_page *key_page;
+static struct stub_storage storage;
+
+static uintptr_t address_of(const struct stub_area *area, uint32_t number)
+{
+    return area->start + PAGE + (uintptr_t)number * STUB_SIZE;
+}
+
+static const struct stub_area *area_at(uintptr_t address)
+{
+    for (uint32_t i = __atomic_load_n(&area_count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        if (address - areas[i].start < AREA_SIZE)
+            return &areas[i];
+    }
+    return NULL;
+}
+
+const struct stub *stubs_find(uintptr_t address)
+{
+    const struct stub_area *area = area_at(address);
+
+    return area != NULL ? &area->stubs[(address - address_of(area, 0)) / STUB_SIZE] : NULL;
+}
+
+bool stubs_hold(uintptr_t address)
+{
+    return area_at(address) != NULL;
+}
+
+uint64_t stubs_key(void)
+{
+    return key_page != NULL ? __atomic_load_n(&key_page->control.changes, __ATOMIC_SEQ_CST) : 0;
+}
+
+void stubs_change_key(void)
+{
+    if (key_page != NULL)
+        __atomic_fetch_add(&key_page->control.changes, TRACE_CONTROL_STEP, __ATOMIC_SEQ_CST);
+}
+
+unsigned stubs_size_class(void)
+{
+    uint32_t needed = __atomic_load_n(&area_count, __ATOMIC_SEQ_CST) * AREA_STUBS;
+    unsigned size_class = 0;
+
+    while (STUBS_IN_CLASS(size_class) < needed)
+        size_class++;
+    return size_class;
+}
+
+void stubs_visit_libraries(void (*visit)(uint32_t index, void *context), void *context)
+{
+    for (uint32_t i = __atomic_load_n(&area_count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        for (uint32_t n = __atomic_load_n(&areas[i].used, __ATOMIC_ACQUIRE); n-- > 1;) {
+            if (!areas[i].stubs[n].is_in_executable)
+                visit(areas[i].stubs[n].index, context);
+        }
+    }
+}
+
+// Maps a shared page a second time: at `address`, or anywhere if that is 0.
+static long map_again(const void *page, uintptr_t address)
+{
+    return SYSTEM(mremap, page, 0, PAGE, MREMAP_MAYMOVE | (address != 0 ? MREMAP_FIXED : 0),
+                  address);
+}
+
+static bool open_area(const struct stub_area *area)
+{
+    struct trace_stubs segment = {
+        {.type = TRACE_SEGMENT_STUBS}, area->start, area->start + AREA_SIZE};
+
+    if (key_page == NULL || map_again(key_page, area->start) < 0)
+        return false;
+    store_append(&segment.segment, sizeof segment, sizeof segment);
+    return true;
+}
+
+// A trace that is written in batches has no shared page, and cannot be paused from outside.
+bool stubs_start(struct stub_storage offsets)
+{
+    const uint64_t unlike_data = UINT64_C(0x3c6ef372fe94f820);
+    long page = extents_are_buffered() ? memory_map_unlocked(PAGE, PROT_READ | PROT_WRITE,
+                                                             MAP_SHARED | MAP_ANONYMOUS, -1, 0)
+                                       : map_again(&store_first_page, 0);
+    bool is_whole = page >= 0;
+
+    if (key_page != NULL)
+        SYSTEM(munmap, key_page, PAGE);
+    key_page = is_whole ? (struct first_page *)page : NULL;
+    if (is_whole)
+        __atomic_fetch_add(&key_page->control.changes, unlike_data, __ATOMIC_SEQ_CST);
+    storage = offsets;
+    for (uint32_t i = 0; i < area_count; i++)
+        is_whole &= open_area(&areas[i]);
+    return is_whole;
+}
+
+static bool reaches(uintptr_t area, uintptr_t start, uintptr_t end)
+{
+    uintptr_t lowest = area < start ? area : start;
+    uintptr_t highest = area + AREA_SIZE > end ? area + AREA_SIZE : end;
+
+    return highest - lowest <= INT32_MAX;
+}
+
+// Never just above the module, where a program's heap may grow. The first try is at no address.
+static uintptr_t map_near(uintptr_t start, uintptr_t end)
+{
+    uintptr_t distance = 0;
+
+    for (int try = 0; try < PLACES_TRIED && distance + LOWEST_ADDRESS <= start; try++) {
+        long area = SYSTEM(mmap, try == 0 ? 0 : start / PAGE * PAGE - distance, AREA_SIZE,
+                           PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+
+        if (area >= 0 && reaches(area, start, end))
+            return area;
+        if (area >= 0)
+            SYSTEM(munmap, area, AREA_SIZE);
+        distance += (1 + distance / AREA_SIZE / 8) * AREA_SIZE;
+    }
+    return 0;
+}
+
+// Until they are used, its pages are write-only like the rest of the runtime's: see memory.h.
+static struct stub_area *add_area(uintptr_t start, uintptr_t end)
+{
+    static struct arena arena;
+    struct stub_area *area = &areas[area_count];
+
+    if (area_count == MOST_AREAS || (area->start = map_near(start, end)) == 0)
+        return NULL;
+    SYSTEM(munlock, area->start, AREA_SIZE);
+    if (area->stubs == NULL)
+        area->stubs = arena_allocate(&arena, AREA_STUBS * sizeof *area->stubs);
+    if (area->stubs == NULL || SYSTEM(mprotect, area->start, AREA_SIZE, PROT_WRITE) != 0 ||
+        !open_area(area)) {
+        SYSTEM(munmap, area->start, AREA_SIZE);
+        return NULL;
+    }
+#if defined(__x86_64__)
+    extern HIDDEN void private_stub_hook(void);
+    static const uint8_t jump_via_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    uint8_t *at =
+        memcpy((void *)address_of(area, 0), jump_via_next_word, sizeof jump_via_next_word);
+
+    memcpy(at + sizeof jump_via_next_word, &(uintptr_t){(uintptr_t)private_stub_hook},
+           sizeof(uintptr_t));
+#endif
+    area->used = 1;
+    unsigned size_class = stubs_size_class();
+
+    __atomic_store_n(&area_count, area_count + 1, __ATOMIC_SEQ_CST);
+    if (stubs_size_class() != size_class)
+        stubs_change_key();
+    return area;
+}
+
+void stubs_begin(struct stub_batch *batch, uintptr_t start, uintptr_t end, uint32_t count)
+{
+    struct stub_area *area = NULL;
+
+    *batch = (struct stub_batch){0};
+    count = count < AREA_STUBS ? count : AREA_STUBS - 1;
+    for (uint32_t i = 0; i < area_count && area == NULL; i++) {
+        if (areas[i].used + count <= AREA_STUBS && reaches(areas[i].start, start, end))
+            area = &areas[i];
+    }
+    if (count == 0 || (area == NULL && (area = add_area(start, end)) == NULL))
+        return;
+    uintptr_t first = address_of(area, area->used) / PAGE * PAGE;
+    size_t size = address_of(area, area->used + count) - first;
+
+    if (SYSTEM(mprotect, first, size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0)
+        *batch = (struct stub_batch){area, area->used, count, {first, size}};
+}
+
+static uint8_t *put(uint8_t *at, const char *bytes, size_t size)
+{
+    return (uint8_t *)memcpy(at, bytes, size) + size;
+}
+
+#define PUT(at, bytes) put(at, bytes, sizeof(bytes) - 1)
+
+static uint8_t *put_word(uint8_t *at, int32_t word)
+{
+    return put(at, (const char *)&word, sizeof word);
+}
+
+// These two end an instruction.
+static uint8_t *put_distance(uint8_t *at, uintptr_t target)
+{
+    return put_word(at, (int32_t)(target - (uintptr_t)at - sizeof(int32_t)));
+}
+
+static void set_short_distance(uint8_t *end, const uint8_t *target)
+{
+    end[-1] = (uint8_t)(target - end);
+}
+
+static void write_stub(uint8_t *at, const struct stub_area *area, const struct stub *stub,
+                       uintptr_t hook_site)
+{
+    bool keeps_r11 = stub->kind == STUB_TO_CODE;
+
+    at = keeps_r11 ? PUT(at, "\x41\x53") : at;
+    at = put_distance(PUT(at, "\x4c\x8b\x1d"),
+                      area->start + offsetof(struct first_page, control.changes));
+    at = put_word(PUT(at, "\x64\x4c\x3b\x1c\x25"), storage.key);
+    uint8_t *if_stale = at = PUT(at, "\x75?");
+
+    at = put_word(PUT(at, "\x64\x4c\x8b\x1c\x25"), storage.counters);
+    at = put_word(PUT(at, "\x4d\x8b\x9b"), (int32_t)(stub->index * sizeof(uint64_t *)));
+    uint8_t *if_new = at = PUT(at, "\x4d\x85\xdb\x74?");
+    uint8_t *on = at = PUT(at, "\x49\xff\x03");
+
+    at = keeps_r11 ? PUT(at, "\x41\x5b") : at;
+    if (stub->kind == STUB_TO_SLOT)
+        at = put_distance(PUT(at, "\xff\x25"), stub->slot);
+    else
+        at = put_distance(PUT(at, "\xe9"), stub->kind == STUB_PAST_HOOK ? hook_site : stub->target);
+    set_short_distance(if_stale, at);
+    set_short_distance(if_new, at);
+    at = put_distance(PUT(at, "\xe8"), address_of(area, 0));
+    set_short_distance(PUT(at, "\xeb?"), on);
+}
+
+uintptr_t stubs_add(struct stub_batch *batch, struct stub stub, uintptr_t hook_site)
+{
+    struct stub_area *area = batch->area;
+
+    if (area == NULL || area->used == batch->first + batch->room)
+        return 0;
+    uintptr_t address = address_of(area, area->used);
+
+    stub.index = (uint32_t)(area - areas) * AREA_STUBS + area->used;
+    area->stubs[area->used] = stub;
+    write_stub((uint8_t *)address, area, &stub, hook_site);
+    __atomic_store_n(&area->used, area->used + 1, __ATOMIC_RELEASE);
+    return address;
+}
+
+void stubs_end(struct stub_batch *batch)
+{
+    if (batch->area == NULL)
+        return;
+    code_close(&batch->code);
+    batch->room = batch->area->used - batch->first;
+}
+
+uintptr_t stubs_search(const struct stub_batch *batch, uintptr_t site)
+{
+    for (uint32_t number = batch->first; number < batch->first + batch->room; number++) {
+        if (batch->area->stubs[number].site == site)
+            return address_of(batch->area, number);
+    }
+    return 0;
+}

@@ -1,0 +1,225 @@
+#include "runtime/pairs/pairs.h"
+
+#include "runtime/code/code.h"
+#include "runtime/code/function_code.h"
+#include "runtime/pairs/patcher.h"
+#include "runtime/store/store.h"
+
+// A call or jump that is counted before it is made.
+struct transfer {
+    uintptr_t site;           // one past an address in the instruction
+    uintptr_t target;         // which it names
+    uintptr_t return_address; // that its callee will have; 0 if that has no entry hook to see it
+    bool is_tail;
+};
+
+// What one such call adds 1 to, and takes 1 from. Neither is ever NULL.
+struct counting {
+    struct trace_counters *adds;
+    uint64_t *takes_back;
+};
+
+void pairs_start(struct pairs *pairs, struct records *records, struct site_cache *sites)
+{
+    pairs->records = records;
+    pairs->sites = sites;
+}
+
+void pairs_forget_libraries(struct pairs *pairs)
+{
+    counter_tables_forget_libraries(&pairs->tables);
+}
+
+static struct module *module_of(struct pairs *pairs, uintptr_t address)
+{
+    return address != 0 ? walker_site(pairs->sites, address)->module : NULL;
+}
+
+static struct node key_of(struct pairs *pairs, uintptr_t function, uintptr_t call_site,
+                          uintptr_t hook_site)
+{
+    struct module *host = module_of(pairs, hook_site != 0 ? hook_site - 1 : 0);
+    bool is_in_host = host != NULL && function >= host->start && function < host->end;
+
+    return (struct node){.function = function,
+                         .call_site = call_site,
+                         .hook_site = hook_site,
+                         .modules = {module_id(is_in_host ? host : module_at(function)),
+                                     module_id(walker_module(pairs->sites, call_site)),
+                                     module_id(host)}};
+}
+
+// Without memory, the node of the dropped calls.
+static struct node *find_pair(struct pairs *pairs, uintptr_t function, uintptr_t call_site,
+                              uintptr_t hook_site, uint16_t flags)
+{
+    struct node like = key_of(pairs, function, call_site, hook_site);
+    struct node *node = records_find_pair(pairs->records, &like, flags);
+
+    if (node == NULL)
+        store_note_loss(TRACE_LOSS_MEMORY, 0);
+    return node != NULL ? node : &pairs->records->dropped;
+}
+
+void pairs_enter(struct pairs *pairs, const struct call *call)
+{
+    struct node *node = find_pair(pairs, call->function, call->call_site, call->hook_site, 0);
+
+    patcher_patch(walker_module(pairs->sites, call->hook_site), call->hook_site);
+    if (node != &pairs->records->dropped)
+        node_map_arm(&pairs->records->map, node, 0);
+    node->counters->calls += !pairs->paused;
+}
+
+static bool has_entry_hook(struct pairs *pairs, uintptr_t function)
+{
+    struct function_code code = function_code_at(module_of(pairs, function), function);
+
+    return function_code_first_call(&code) != FIRST_CALL_OTHER;
+}
+
+// `callee` is where the transfer leads. A wrapper of the runtime's goes by its PLT entry.
+static struct counting counting_of(struct pairs *pairs, const struct transfer *transfer,
+                                   uintptr_t callee)
+{
+    struct counting counting = {&pairs->ignored, &pairs->ignored.calls};
+    uint16_t flags = transfer->is_tail ? TRACE_RECORD_TAIL : 0;
+    uintptr_t hook_site = code_fentry_site(callee);
+    uintptr_t plt = code_is_plt_entry(transfer->target) ? transfer->target : 0;
+
+    if (hook_site != 0 && transfer->is_tail && transfer->return_address != 0) {
+        struct node *entry = find_pair(pairs, hook_site, transfer->return_address, hook_site, 0);
+
+        if (entry->id != TRACE_ID_DROPPED) {
+            counting.adds = find_pair(pairs, hook_site, transfer->site, hook_site, flags)->counters;
+            counting.takes_back = &entry->counters->calls;
+        }
+    } else if (hook_site == 0 && module_of(pairs, callee) != NULL && !code_is_interface(callee) &&
+               !has_entry_hook(pairs, callee)) {
+        callee = plt != 0 && code_is_wrapper(callee) ? plt : callee;
+        counting.adds =
+            find_pair(pairs, callee, transfer->site, plt, flags | TRACE_RECORD_LIBRARY)->counters;
+    }
+    return counting;
+}
+
+static void count(struct counting counting, uint64_t calls)
+{
+    counting.adds->calls += calls;
+    *counting.takes_back -= calls;
+}
+
+// Until the loader has bound a PLT entry, its calls are counted under its own address. They move to
+// the right record at the next pass, which is in the callee's entry hook if it has one.
+struct unbound_call {
+    struct unbound_call *next;
+    struct transfer transfer;
+    uintptr_t slot; // as code_follow gives it
+    struct trace_counters *counters;
+    uint64_t calls;
+};
+
+static void count_unbound(struct pairs *pairs, const struct transfer *transfer, uintptr_t slot)
+{
+    struct unbound_call *call = pairs->unbound;
+
+    while (call != NULL && (call->transfer.site != transfer->site || call->slot != slot ||
+                            call->transfer.return_address != transfer->return_address))
+        call = call->next;
+    struct node *node =
+        find_pair(pairs, transfer->target, transfer->site, transfer->target,
+                  TRACE_RECORD_LIBRARY | (transfer->is_tail ? TRACE_RECORD_TAIL : 0));
+
+    node->counters->calls++;
+    if (call == NULL && node->id != TRACE_ID_DROPPED &&
+        (call = arena_allocate(pairs->records->map.arena, sizeof *call)) != NULL) {
+        *call = (struct unbound_call){pairs->unbound, *transfer, slot, node->counters, 0};
+        pairs->unbound = call;
+    }
+    if (call != NULL)
+        call->calls++;
+    pairs->wants_next_hook = true;
+}
+
+void pairs_begin_pass(struct pairs *pairs, bool paused)
+{
+    pairs->paused = paused;
+    pairs->wants_next_hook = false;
+    if (pairs->unbound == NULL)
+        return;
+    bool addresses_hold = unloads_begin_reading(&pairs->unloads_seen);
+
+    for (struct unbound_call **link = &pairs->unbound, *call; (call = *link) != NULL;) {
+        uintptr_t callee = addresses_hold ? code_follow(call->transfer.target) : 0;
+
+        if (code_is_unbound(callee)) {
+            link = &call->next;
+            continue;
+        }
+        if (callee != 0) {
+            count(counting_of(pairs, &call->transfer, callee), call->calls);
+            call->counters->calls -= call->calls;
+        }
+        *link = call->next;
+    }
+    unloads_end_reading();
+}
+
+// Counts it. Returns false if the next call has to come here too.
+static bool count_transfer(struct pairs *pairs, const struct transfer *transfer,
+                           struct counting *counting)
+{
+    uintptr_t callee = code_follow(transfer->target);
+
+    if (!code_is_unbound(callee)) {
+        *counting = counting_of(pairs, transfer, callee);
+        count(*counting, !pairs->paused);
+    } else if (!pairs->paused) {
+        if (pairs->unbound == NULL)
+            pairs->unloads_seen = __atomic_load_n(&unloads.count, __ATOMIC_SEQ_CST);
+        count_unbound(pairs, transfer, callee);
+    }
+    return !code_is_unbound(callee);
+}
+
+void pairs_jump(struct pairs *pairs, const struct jump *jump)
+{
+    const struct site *site = walker_site(pairs->sites, jump->address);
+    struct transfer transfer = {jump->address + 1, jump->target, jump->return_address, true};
+    struct counting counting = {&pairs->ignored, &pairs->ignored.calls};
+
+    // A thunk passes on a call that is another function's.
+    if (!(site->rule.function != 0 ? code_is_thunk(site->rule.function)
+                                   : code_ends_thunk(jump->address)) &&
+        !count_transfer(pairs, &transfer, &counting))
+        return;
+    struct node wanted = key_of(pairs, jump->target, jump->return_address, jump->address);
+
+    wanted.flags = TRACE_RECORD_TAIL;
+    struct node *node = node_map_find(&pairs->records->map, &wanted);
+
+    if (node == NULL && (node = node_map_add(&pairs->records->map, &wanted)) == NULL)
+        return;
+    node->counters = counting.adds;
+    node->counted_twice = counting.takes_back;
+    node_map_arm(&pairs->records->map, node, 0);
+}
+
+void pairs_stub(struct pairs *pairs, const struct stub *stub)
+{
+    struct transfer transfer = {stub->site, stub->target, 0, stub->is_tail};
+    struct counting counting;
+
+    if (stub->kind == STUB_PAST_HOOK) {
+        uintptr_t hook_site = code_fentry_site(stub->target);
+        uint16_t flags = stub->is_tail ? TRACE_RECORD_TAIL : 0;
+
+        counting.adds = find_pair(pairs, hook_site, stub->site, hook_site, flags)->counters;
+        counting.adds->calls += !pairs->paused;
+        patcher_patch(walker_module(pairs->sites, hook_site), hook_site);
+    } else if (!count_transfer(pairs, &transfer, &counting)) {
+        return;
+    }
+    counter_tables_set(&pairs->tables, pairs->paused, stub,
+                       pairs->paused ? &pairs->ignored.calls : &counting.adds->calls);
+}

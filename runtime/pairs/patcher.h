@@ -1,0 +1,22 @@
+// Patches a function for light mode: takes out its exit hooks, and points its calls at stubs.
+//
+// That is done once, under a lock, when the function is first entered. Every thread must come here
+// before it first passes the entry hook, or a stub that leaves the hook out. So no thread is in the
+// bytes that change, which is the only time that a call's distance can be changed safely. What is
+// not patched still works, and is counted by the hooks.
+#ifndef CPROF_PAIRS_PATCHER_H
+#define CPROF_PAIRS_PATCHER_H
+
+#include "runtime/code/modules.h"
+
+// For a new trace, in a forked child too. Signals must be blocked, for the next one as well.
+void patcher_start(void);
+
+// Before the calling thread goes on from this entry hook.
+void patcher_patch(struct module *module, uintptr_t hook_site);
+
+// A thread is entering a function without having come here, so no more can be patched. It touches
+// no thread-local storage and no vector register.
+void patcher_stop(void);
+
+#endif
