@@ -75,6 +75,20 @@ static bool load_side(struct profile *profiles, const struct options *options, e
            error_set(error, "on the %s side, %s", side == SIDE_OLD ? "old" : "new", error->message);
 }
 
+// Stacks with calls and stacks without would differ everywhere.
+static bool check_both_light(const struct profile *profiles, const struct options *options,
+                             struct error *error)
+{
+    bool is_old_light = profile_is_light(&profiles[SIDE_OLD]);
+
+    return is_old_light == profile_is_light(&profiles[SIDE_NEW]) ||
+           error_set(error,
+                     "only %s was recorded in light mode, whose stacks and counts cannot be "
+                     "compared with another mode's. Record both sides with cprof run --light, or "
+                     "neither.",
+                     options->traces.items[is_old_light ? SIDE_OLD : SIDE_NEW]);
+}
+
 static bool choose_common_metric(uint32_t *metric, const struct profile *profiles,
                                  const struct options *options, struct error *error)
 {
@@ -185,6 +199,7 @@ static enum status run(const struct options *options, struct error *error)
 
     if (load_side(profiles, options, SIDE_OLD, error) &&
         load_side(profiles, options, SIDE_NEW, error) &&
+        check_both_light(profiles, options, error) &&
         choose_common_metric(&metric, profiles, options, error))
         status = compare(profiles, metric, options, error);
     profile_free(&profiles[SIDE_OLD]);

@@ -90,7 +90,7 @@ const struct view views[] = {
     {"modules", "the cost in each program and library", view_modules, .traits = 0},
     {"files", "the cost in each source file", view_files, .traits = 0},
     {"exclude", "compiler flags that take the hooks out of tiny functions", view_exclude,
-     .traits = VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING},
+     .traits = VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_EVERYTHING | VIEW_REFUSES_LIGHT},
     {"marks", "the program's own marks and counters", view_marks, .traits = 0},
     {"locks", "the locks that threads waited for, and where", view_locks,
      .traits = VIEW_NEEDS_LOCKS},

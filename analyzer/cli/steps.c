@@ -44,8 +44,9 @@ bool choose_metric(uint32_t *metric, const struct profile *profile, const struct
         write_format(&list, "%s%s", list.bytes.count ? ", " : "", name);
     }
     if (*metric == NONE && profile_metric(profile, wanted) != NONE)
-        error_set(error, "the profile has no metric '%s': %s. It has: %s.", wanted,
-                  metric_at(profile, profile_metric(profile, wanted))->advice, writer_text(&list));
+        error_set(error, "the profile has no metric '%s': %s.%s It has: %s.", wanted,
+                  metric_at(profile, profile_metric(profile, wanted))->advice,
+                  light_mode_caveat(profile), writer_text(&list));
     else if (*metric == NONE)
         error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.", wanted,
                   writer_text(&list));

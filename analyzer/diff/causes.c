@@ -14,10 +14,33 @@ static bool is_between(double value, double one, double other)
     return fmin(one, other) <= value && value <= fmax(one, other);
 }
 
-// Sets `*scale` to that of the stack's callees, and returns what its calls account for.
-static double charge_calls(const struct compared_stack *stack, double *scale)
+// Light mode has only the pair's calls. They are taken to be spread evenly over the caller's, and
+// the caller to be called `scale` times as often as before on this stack.
+static struct change calls_on_stack(const struct comparison *comparison,
+                                    const struct compared_stack *stack, double scale)
 {
-    const double *calls = stack->calls.values, *total = stack->total.values;
+    struct change calls = counted_stack(comparison, stack)->calls;
+
+    if (stack->pair == NONE)
+        return calls;
+    if (calls.verdict == VERDICT_UNKNOWN)
+        return (struct change){0};
+    if (stack->parent == 0)
+        return calls;
+
+    const struct compared_function *caller =
+        &comparison->functions.items[comparison->stacks.items[stack->parent].function];
+    const double *entries = caller->calls.values;
+
+    if (!caller->has_partial_calls && entries[SIDE_OLD] > 0 && entries[SIDE_NEW] > 0)
+        calls.values[SIDE_NEW] *= scale * entries[SIDE_OLD] / entries[SIDE_NEW];
+    return calls;
+}
+
+// Sets `*scale` to that of the stack's callees, and returns what its calls account for.
+static double charge_calls(const struct compared_stack *stack, const double *calls, double *scale)
+{
+    const double *total = stack->total.values;
     double expected = *scale * total[SIDE_OLD], excess = total[SIDE_NEW] - expected;
 
     if (calls[SIDE_OLD] == 0 && calls[SIDE_NEW] == 0) // entered elsewhere, or not instrumented
@@ -51,15 +74,15 @@ static void charge_functions(struct comparison *comparison)
         if (scales[index] == EXPLAINED)
             continue;
 
-        double by_calls = charge_calls(stack, &scales[index]);
+        struct change calls = calls_on_stack(comparison, stack, scales[index]);
+        double by_calls = charge_calls(stack, calls.values, &scales[index]);
 
         row->own += by_calls;
         if (scales[index] != EXPLAINED)
             row->own += stack->self.values[SIDE_NEW] - scales[index] * stack->self.values[SIDE_OLD];
-        if (fabs(by_calls) > greatest[stack->function] &&
-            stack->calls.verdict == VERDICT_SIGNIFICANT) {
+        if (fabs(by_calls) > greatest[stack->function] && calls.verdict == VERDICT_SIGNIFICANT) {
             greatest[stack->function] = fabs(by_calls);
-            row->cause = index;
+            row->cause = counted_stack(comparison, stack) - comparison->stacks.items;
         }
     }
     free(scales);
@@ -89,7 +112,9 @@ static int compare_suspects(const void *left_item, const void *right_item, void 
 void causes_find(struct comparison *comparison)
 {
     charge_functions(comparison);
-    for (uint32_t index = 0; index < comparison->functions.count; index++)
-        array_append(&comparison->ranking, index);
+    for (uint32_t index = 0; index < comparison->functions.count; index++) {
+        if (index != comparison->pairs)
+            array_append(&comparison->ranking, index);
+    }
     array_sort_with(&comparison->ranking, compare_suspects, comparison->functions.items);
 }

@@ -39,6 +39,11 @@ static void add_side(struct comparison *comparison, enum side side)
 
     if (metric_holds_cpu(comparison->metric))
         add_doubts(comparison, side);
+    if (profile->pairs != NONE && comparison->matches[side][profile->pairs] != NONE)
+        comparison->pairs = comparison->matches[side][profile->pairs];
+    array_each(row, &comparison->functions)
+        row->has_partial_calls |= comparison->is_light && row->sides[side] &&
+                                  row->sides[side]->is_uncounted && !row->function->is_marker;
     comparison->sample_weight = fmax(comparison->sample_weight, sample_weight_of(profile));
     array_each(warning, &profile->warnings)
         comparison_warn(comparison, "In %s: %s", comparison->labels[side], *warning);
@@ -67,12 +72,14 @@ void comparison_build(struct comparison *comparison, const struct profile *const
 {
     *comparison = (struct comparison){.profiles = {profiles[SIDE_OLD], profiles[SIDE_NEW]},
                                       .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},
-                                      .metric = metric};
+                                      .metric = metric,
+                                      .is_light = profile_is_light(profiles[SIDE_NEW]),
+                                      .pairs = NONE};
     match_runs(comparison);
     matching_pair_functions(comparison);
-    tree_build(comparison);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side);
+    tree_build(comparison);
     figures_measure(comparison);
     tree_find_sites(comparison);
     causes_find(comparison);

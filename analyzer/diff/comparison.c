@@ -101,6 +101,17 @@ bool function_is_cause(const struct compared_function *function)
            (function->self.verdict >= VERDICT_UNKNOWN && amount_round(function->own) != 0);
 }
 
+struct change comparison_partial_calls(const struct comparison *comparison)
+{
+    struct change sum = {0};
+
+    array_each(row, &comparison->functions) {
+        for (enum side side = 0; row->has_partial_calls && side < SIDE_COUNT; side++)
+            sum.values[side] += row->calls.values[side];
+    }
+    return sum;
+}
+
 enum verdict function_verdict(const struct compared_function *function)
 {
     return (enum verdict)amount_max(amount_max(function->self.verdict, function->total.verdict),

@@ -19,9 +19,9 @@ static inline enum side other_side(enum side side)
 }
 
 enum verdict {
-    VERDICT_SAME,        // equal on both sides
-    VERDICT_NOISE,       // no more than runs of one build may differ
-    VERDICT_UNKNOWN,     // a time from one run a side, whose noise cannot be known
+    VERDICT_SAME,    // equal on both sides
+    VERDICT_NOISE,   // no more than runs of one build may differ
+    VERDICT_UNKNOWN, // a time from one run a side, whose noise cannot be known; or a lower bound
     VERDICT_SIGNIFICANT, // beyond the noise, or an exact count
 };
 
@@ -48,7 +48,8 @@ struct compared_function {
     const struct function *function;          // the new side's, or else the old side's
     const char *module;                       // the name of that one's, or NULL
     struct change self, total, calls;
-    double doubt; // how far its self value may be off in every run
+    bool has_partial_calls; // in light mode, they are a lower bound on either side
+    double doubt;           // how far its self value may be off in every run
 
     // The part of the whole program's change that starts here: in the function's own code, or in
     // calls to it that were added or removed, with all below them. The functions' parts add up.
@@ -62,7 +63,8 @@ struct compared_stack {
     uint32_t parent;         // NONE for the root
     uint32_t child, sibling; // the first and the next, in order of name; or NONE
     uint32_t function;       // in `functions`; NONE for the root
-    struct source site;      // of the call, at the line whose calls changed most; may be unknown
+    uint32_t pair;      // in light mode, the node with the calls of its last two functions; or NONE
+    struct source site; // of the call, at the line whose calls changed most; may be unknown
     struct change self, total, calls;
 };
 
@@ -100,16 +102,19 @@ struct comparison {
     size_t command_count;          // that are compared; more than 1 for a suite
     size_t run_counts[SIDE_COUNT]; // of the command, or of the whole suite: the number of repeats
     uint32_t metric;               // of `self`, `total` and `own`
+    bool is_light;                 // both sides are
+    bool compares_library_calls;   // both counted the calls from code with hooks into code without
     bool knows_noise;              // a side has several repeats
     double sample_weight;          // of one sample, in `metric`; 0 if that is not sampled
     struct drift drift;
 
     ARRAY(struct compared_function) functions;
     uint32_t *matches[SIDE_COUNT]; // by function of a profile: its index in `functions`, or NONE
-    ARRAY(uint32_t) ranking;       // all of `functions`, the likeliest cause first
+    uint32_t pairs;                // the marker of light mode's pairs in `functions`, or NONE
+    ARRAY(uint32_t) ranking;       // all other `functions`, the likeliest cause first
     ARRAY(struct compared_stack) stacks; // item 0 is the root, and has the program's total
     uint32_t *nodes[SIDE_COUNT];   // by path of a profile that has a tally: its index in `stacks`
-    struct change calls;           // of the whole program, as in the root
+    struct change calls;           // of the whole program, as in the root; without partial ones
     ARRAY(const char *) warnings;  // whole sentences: both sides', and the comparison's own
     ARRAY(const char *) obstacles; // the warnings that keep every gate from being judged
     const char *time_mismatch;     // why the sides' times cannot be compared, or NULL
@@ -155,6 +160,17 @@ struct readable readable_ratio(const struct change *change);
 // Whether its `own` is more than noise. A function that only passes on the change of a callee, or
 // of a caller, may have significant figures and yet be no cause.
 bool function_is_cause(const struct compared_function *function);
+
+// The stack with the calls that stand for this one's: itself, or in light mode its pair if it has
+// one.
+static inline const struct compared_stack *counted_stack(const struct comparison *comparison,
+                                                         const struct compared_stack *stack)
+{
+    return stack->pair == NONE ? stack : &comparison->stacks.items[stack->pair];
+}
+
+// Of the functions that have them, added up; it has no verdict.
+struct change comparison_partial_calls(const struct comparison *comparison);
 
 // The strongest of the verdicts on a function's figures.
 enum verdict function_verdict(const struct compared_function *function);

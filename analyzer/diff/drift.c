@@ -41,7 +41,9 @@ struct references references_choose(const struct comparison *comparison, double 
     for (uint32_t index = 0; index < comparison->functions.count; index++) {
         const struct compared_function *row = &comparison->functions.items[index];
 
-        if (lesser_value(&row->self) > least_time && calls_are_within(row, tolerance))
+        if (lesser_value(&row->self) > least_time &&
+            !function_is_marker(row->function, UNSEEN_MARKER) &&
+            !function_is_marker(row->function, WAITING_MARKER) && calls_are_within(row, tolerance))
             array_append(&candidates, (struct candidate){lesser_value(&row->self), index});
     }
     array_sort(&candidates, compare_candidates);

@@ -106,10 +106,14 @@ static void measure_repeat(struct meter *meter, enum side side, const struct rep
 
         values[TOTAL] += values[SELF];
         meter->values[stack->parent][TOTAL] += values[TOTAL];
-        meter->values[0][CALLS] += values[CALLS];
+        if (!comparison->functions.items[stack->function].has_partial_calls)
+            meter->values[0][CALLS] += values[CALLS];
         function[SELF] += values[SELF];
         function[CALLS] += values[CALLS];
-        function[TOTAL] += meter->is_outermost[node] ? values[TOTAL] : 0;
+        if (comparison->is_light && comparison->metric == METRIC_CALLS) // pairs have no totals
+            function[TOTAL] = function[SELF];
+        else if (meter->is_outermost[node])
+            function[TOTAL] += values[TOTAL];
     }
 }
 
@@ -212,6 +216,9 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
                         compared_metric(meter->comparison, meter->comparison->metric)->is_noisy;
 
         change->verdict = is_noisy || meter->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
+        if (is_time && meter->comparison->is_light &&
+            fabs(change_delta(change)) <= least_difference(meter, item, figure))
+            change->verdict = VERDICT_NOISE;
         return;
     }
 
@@ -290,6 +297,37 @@ static void measure_noise(struct meter *meter)
         measure_drift(meter, &references);
 }
 
+static void doubt_calls(const struct meter *meter, size_t item)
+{
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct change *change = change_of(meter, item, figure);
+
+        if ((figure == CALLS || meter->comparison->metric == METRIC_CALLS) &&
+            change->verdict == VERDICT_SIGNIFICANT)
+            change->verdict = VERDICT_UNKNOWN;
+    }
+}
+
+// A change in a lower bound proves nothing of all a function's calls. That in one caller's direct
+// calls into a library is real, if both sides counted those.
+static void doubt_partial_calls(const struct meter *meter)
+{
+    const struct comparison *comparison = meter->comparison;
+
+    for (size_t item = 1; item < meter->item_count; item++) {
+        bool is_stack = item < meter->stack_count;
+        const struct compared_function *row =
+            &comparison->functions.items[is_stack ? comparison->stacks.items[item].function
+                                                  : item - meter->stack_count];
+        const struct function *old = row->sides[SIDE_OLD], *new = row->sides[SIDE_NEW];
+        bool is_alike = comparison->compares_library_calls &&
+                        (!old || !new || old->is_uncounted == new->is_uncounted);
+
+        if (row->has_partial_calls && !(is_stack && is_alike))
+            doubt_calls(meter, item);
+    }
+}
+
 void figures_measure(struct comparison *comparison)
 {
     size_t stack_count = comparison->stacks.count;
@@ -312,6 +350,7 @@ void figures_measure(struct comparison *comparison)
     judge_family(&meter, 0, 1);
     judge_family(&meter, 1, stack_count);
     judge_family(&meter, stack_count, item_count);
+    doubt_partial_calls(&meter);
     comparison->calls = comparison->stacks.items[0].calls;
     free(meter.is_outermost);
     free(meter.values);

@@ -88,6 +88,26 @@ static void check_ranks(struct comparison *comparison)
     free(examples);
 }
 
+// Only code that was patched counts its calls into code without hooks.
+static void check_library_calls(struct comparison *comparison)
+{
+    const struct profile *old = comparison->profiles[SIDE_OLD],
+                         *new = comparison->profiles[SIDE_NEW];
+
+    if (!comparison->is_light || old->lacks_some_calls || new->lacks_some_calls)
+        return;
+
+    bool old_has_them = summarize(old).partial_calls > 0,
+         new_has_them = summarize(new).partial_calls > 0;
+
+    comparison->compares_library_calls = old_has_them && new_has_them;
+    if (old_has_them != new_has_them)
+        comparison_warn(comparison,
+                        "Only %s has counts of calls into code without hooks. The other side may "
+                        "have made them too, in a build that does not count them.",
+                        comparison->labels[old_has_them ? SIDE_OLD : SIDE_NEW]);
+}
+
 void recording_check(struct comparison *comparison)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -100,6 +120,7 @@ void recording_check(struct comparison *comparison)
     }
     check_traits(comparison);
     check_ranks(comparison);
+    check_library_calls(comparison);
 }
 
 static bool process_measured(const struct comparison *comparison, const struct process *process,

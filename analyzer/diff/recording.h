@@ -4,7 +4,8 @@
 
 #include "analyzer/diff/comparison.h"
 
-// Adds the obstacles that stand in the way of every figure, and sets `time_mismatch`. Needs `runs`.
+// Adds the obstacles that stand in the way of every figure, and sets `time_mismatch` and
+// `compares_library_calls`. Needs `runs`.
 void recording_check(struct comparison *comparison);
 
 // Why the sides' values of one metric cannot be compared, as a sentence; or NULL if they can.

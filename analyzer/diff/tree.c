@@ -18,7 +18,7 @@ static uint32_t *add_paths(struct comparison *comparison, struct map *index, enu
         const struct path *path = &profile->paths.items[tally->path];
         uint32_t parent = path->parent == NONE ? 0 : nodes[path->parent];
         struct compared_stack stack = {
-            .parent = parent, .child = NONE, .function = rows[path->function]};
+            .parent = parent, .child = NONE, .pair = NONE, .function = rows[path->function]};
 
         nodes[tally->path] =
             map_find_or_append(index, parent, stack.function, &comparison->stacks, stack);
@@ -109,14 +109,30 @@ void tree_find_sites(struct comparison *comparison)
     free(calls[SIDE_NEW]);
 }
 
+static void find_pairs(struct comparison *comparison, const struct map *index)
+{
+    struct compared_stack *stacks = comparison->stacks.items;
+    uint32_t marker = map_find(index, 0, comparison->pairs);
+
+    for (uint32_t node = 1; marker != NONE && node < comparison->stacks.count; node++) {
+        uint32_t parent = stacks[node].parent;
+        uint32_t caller = parent == 0 ? marker : map_find(index, marker, stacks[parent].function);
+
+        if (caller != NONE && parent != marker && stacks[parent].parent != marker)
+            stacks[node].pair = map_find(index, caller, stacks[node].function);
+    }
+}
+
 void tree_build(struct comparison *comparison)
 {
-    struct compared_stack root = {.parent = NONE, .child = NONE, .sibling = NONE, .function = NONE};
+    struct compared_stack root = {
+        .parent = NONE, .child = NONE, .sibling = NONE, .function = NONE, .pair = NONE};
     struct map index = {0};
 
     array_append(&comparison->stacks, root);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         comparison->nodes[side] = add_paths(comparison, &index, side);
+    find_pairs(comparison, &index);
     map_free(&index);
     link_children(comparison);
 }

@@ -2,6 +2,7 @@
 #include "analyzer/export/callgrind_costs.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
+#include "analyzer/export/light.h"
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
@@ -66,6 +67,11 @@ static void write_header(struct callgrind *callgrind)
                  label_of(&callgrind->labels, summarize(profile).command));
     array_each(warning, &profile->warnings)
         write_format(out, "desc: Warning: %s\n", label_of(&callgrind->labels, *warning));
+    if (profile_is_light(profile))
+        write_format(out,
+                     "desc: Light mode: %s A call that only samples saw, as after a tail call, is "
+                     "given as 1.\n",
+                     partial_calls_note(profile));
     write_string(out, "positions: line\n");
     array_each(metric, &callgrind->table.events)
         write_format(out, "event: %s : %s (%s)\n", metric_at(profile, *metric)->name,

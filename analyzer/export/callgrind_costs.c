@@ -61,7 +61,7 @@ static void add_call_costs(struct builder *builder)
     for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
 
-        if (is_outermost[index])
+        if (is_outermost[index] && !path_is_of_pairs(profile, index))
             firsts[index] = cost_at(builder, path->parent, path->site, path->function)->first_value;
     }
     for (size_t event = 0; event < table->events.count; event++) {
@@ -90,12 +90,16 @@ void cost_table_build(struct cost_table *table, const struct profile *profile, u
 {
     const struct path *paths = profile->paths.items;
     struct builder builder = {.profile = profile, .table = table};
+    size_t calls_event = 0;
 
     *table = (struct cost_table){0};
     array_append(&table->events, first);
     for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
-        if (metric != first && profile_has_metric(profile, metric))
-            array_append(&table->events, metric);
+        if (metric == first || !profile_has_metric(profile, metric))
+            continue;
+        if (metric == METRIC_CALLS)
+            calls_event = table->events.count;
+        array_append(&table->events, metric);
     }
     add_zeros(table);
     visit_self_parts(profile, add_own_cost, &builder);
@@ -105,6 +109,8 @@ void cost_table_build(struct cost_table *table, const struct profile *profile, u
             cost_at(&builder, edge->caller, edge->site, paths[edge->callee].function);
 
         amount_add(&cost->calls, edge->calls);
+        if (path_is_of_pairs(profile, edge->callee))
+            amount_add(&table->values.items[cost->first_value + calls_event], edge->calls);
     }
     array_sort(&table->rows, compare_costs);
     map_free(&builder.index);

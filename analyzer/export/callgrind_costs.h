@@ -2,7 +2,8 @@
 // its calls.
 //
 // Readers add up the calls to a function to get its total. So a call costs only what is outside any
-// other call of the same function, and a recursive one has its count but no cost.
+// other call of the same function, and a recursive one has its count but no cost. In light mode,
+// a pair costs just its own calls.
 #ifndef CPROF_EXPORT_CALLGRIND_COSTS_H
 #define CPROF_EXPORT_CALLGRIND_COSTS_H
 

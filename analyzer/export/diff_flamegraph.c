@@ -2,6 +2,7 @@
 // shows as well as what is new, and its colour is the change in its total.
 #include "analyzer/export/diff_format.h"
 #include "analyzer/export/flamegraph_drawing.h"
+#include "analyzer/export/light.h"
 
 #include <math.h>
 
@@ -67,10 +68,12 @@ static void describe_change(const void *context, uint32_t node, struct frame_loo
         return;
     look->function = comparison->functions.items[stack->function].function;
     look->module = comparison->functions.items[stack->function].module;
-    if (!look->function->is_uncounted) {
-        write_string(&look->figures, "; calls ");
-        write_change(&look->figures, comparison, METRIC_CALLS, &stack->calls);
-    }
+    if (look->function->is_uncounted || (comparison->is_light && stack->pair == NONE))
+        return;
+    write_string(&look->figures,
+                 comparison->is_light ? "; this pair's calls in the whole program " : "; calls ");
+    write_change(&look->figures, comparison, METRIC_CALLS,
+                 &counted_stack(comparison, stack)->calls);
 }
 
 void export_diff_flamegraph(struct writer *out, const struct comparison *comparison,
@@ -82,6 +85,8 @@ void export_diff_flamegraph(struct writer *out, const struct comparison *compari
                                "both sides together.",
                                .describe = describe_change, .context = comparison};
 
+    if (comparison->is_light && comparison->metric == METRIC_CALLS)
+        graph.note = PAIRS_LEGEND;
     build_tree(&stacks, comparison);
     flamegraph_draw(out, &graph);
     stacks_free(&stacks);

@@ -11,7 +11,9 @@ const struct function *calling_cause(const struct comparison *comparison,
     const struct compared_stack *stacks = comparison->stacks.items;
     uint32_t caller = row->cause == NONE ? NONE : stacks[stacks[row->cause].parent].function;
 
-    return caller == NONE ? NULL : comparison->functions.items[caller].function;
+    return caller == NONE || caller == comparison->pairs
+               ? NULL
+               : comparison->functions.items[caller].function;
 }
 
 bool is_large_enough(const struct comparison *comparison, const struct compared_function *row,

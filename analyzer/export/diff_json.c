@@ -133,6 +133,7 @@ static void write_function(struct json *json, const struct comparison *compariso
     write_change(json, "self", comparison, &row->self);
     write_change(json, "total", comparison, &row->total);
     write_change(json, "calls", comparison, &row->calls);
+    json_boolean(json, "calls_are_lower_bounds", row->has_partial_calls);
     json_close(json, '}');
 }
 

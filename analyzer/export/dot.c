@@ -4,6 +4,7 @@
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
 #include "analyzer/export/labels.h"
+#include "analyzer/export/light.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
 
@@ -69,6 +70,10 @@ static void write_heading(struct graph_file *file, const char *filters)
                      file->functions.count);
     if (shows_jumps_out(file))
         write_heading_text(file->out, "> " JUMPS_OUT_LEGEND, "\\l");
+    if (summarize(file->profile).partial_calls > 0) {
+        write_string(file->out, "> ");
+        write_heading_text(file->out, partial_calls_legend(file->profile), "\\l");
+    }
     for (size_t index = 0; index < headline.warning_count && index < MOST_WARNINGS_SHOWN; index++)
         write_heading_text(file->out, headline.warnings[index], "\\l");
     write_string(file->out, "\"];\n");
@@ -89,8 +94,8 @@ static void write_figure(struct graph_file *file, const char *before, int64_t va
 
 static void write_calls(struct graph_file *file, const struct function *callee, int64_t calls)
 {
-    if (!callee->is_uncounted)
-        write_format(file->out, "\\n%s%s %s", callee->is_throttled ? ">" : "",
+    if (calls_are_known(callee, calls) && light_marker_of(callee) == NONE)
+        write_format(file->out, "\\n%s%s %s", calls_are_lower_bound(callee) ? ">" : "",
                      readable_count(calls).text, plural(calls, "call", "calls"));
 }
 
@@ -108,8 +113,10 @@ static void write_node(struct graph_file *file, size_t index)
     write_fitted_name(&name, file->labels.functions[row->function - file->profile->functions.items],
                       file->name_width);
     write_quoted(file->out, &name);
-    write_figure(file, self_label, self);
-    write_figure(file, total_is_low ? "\\ntotal >" : "\\ntotal ", total);
+    if (!metric_is_of_pairs(file->profile, file->metric)) {
+        write_figure(file, self_label, self);
+        write_figure(file, total_is_low ? "\\ntotal >" : "\\ntotal ", total);
+    }
     write_calls(file, row->function, row->calls);
     write_format(file->out, "\", fontsize=%.0f, fillcolor=\"0.06 %.2f 1\"];\n",
                  10 + 20 * sqrt(share_of(file, self)), 0.65 * share_of(file, total));
@@ -127,9 +134,11 @@ static void write_arrows(struct graph_file *file)
 
         const struct function *callee = file->functions.rows[pair.callee].function;
 
-        write_format(file->out, "  \"%u\" -> \"%u\" [label=\" %s%s", pair.caller, pair.callee,
-                     function_bound(callee, file->metric) != BOUND_NONE ? ">" : "",
-                     readable_value(file->profile, file->metric, pair.total).text);
+        write_format(file->out, "  \"%u\" -> \"%u\" [label=\" ", pair.caller, pair.callee);
+        if (!metric_is_of_pairs(file->profile, file->metric))
+            write_format(file->out, "%s%s",
+                         function_bound(callee, file->metric) != BOUND_NONE ? ">" : "",
+                         readable_value(file->profile, file->metric, pair.total).text);
         write_calls(file, callee, pair.calls);
         write_format(file->out, "\", penwidth=%.1f];\n", 1 + 4 * share_of(file, pair.total));
     }

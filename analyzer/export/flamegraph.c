@@ -1,6 +1,7 @@
 // The flame graph of one profile.
 #include "analyzer/export/flamegraph_drawing.h"
 #include "analyzer/export/format.h"
+#include "analyzer/export/light.h"
 #include "analyzer/views/summary.h"
 
 // Hue tells modules apart, and a function keeps its shade wherever it appears. Blue is for waiting.
@@ -23,6 +24,8 @@ static bool shows_waiting(const struct profile *profile, uint32_t metric)
 
 static const char *note_on_marks(const struct profile *profile, uint32_t metric)
 {
+    if (metric_is_of_pairs(profile, metric))
+        return PAIRS_LEGEND " > is a lower bound.";
     array_each(function, &profile->functions) {
         if (function_bound(function, metric) == BOUND_JUMPS_OUT)
             return "> " JUMPS_OUT_LEGEND;
@@ -30,17 +33,25 @@ static const char *note_on_marks(const struct profile *profile, uint32_t metric)
     return NULL;
 }
 
+struct picture {
+    const struct flamegraph *graph;
+    bool is_light;
+};
+
 static void describe_stack(const void *context, uint32_t index, struct frame_look *look)
 {
-    const struct flamegraph *graph = context;
+    const struct picture *picture = context;
+    const struct flamegraph *graph = picture->graph;
     const struct stacks *stacks = graph->stacks;
     const struct profile *profile = stacks->profile;
     const struct stack *node = &stacks->nodes.items[index];
     enum unit unit = metric_at(profile, stacks->metric)->unit;
     const struct function *function =
         node->function == NONE ? NULL : &profile->functions.items[node->function];
-    const char *mark =
-        function && function_bound(function, stacks->metric) == BOUND_JUMPS_OUT ? ">" : "";
+    bool is_low =
+        function && (function_bound(function, stacks->metric) == BOUND_JUMPS_OUT ||
+                     (function->is_uncounted && metric_is_of_pairs(profile, stacks->metric)));
+    const char *mark = is_low ? ">" : "";
     int64_t calls = node->calls;
 
     write_format(&look->figures, "%s%s (%s)", mark, readable_in(unit, node->total).text,
@@ -57,9 +68,11 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
     if (look->waiting > 0)
         write_format(&look->figures, " (%s%s waiting)", mark,
                      readable_in(unit, look->waiting).text);
-    if (!function->is_uncounted)
+    if (!function->is_uncounted && !picture->is_light)
         write_format(&look->figures, ", %s%s %s", function->is_throttled ? "at least " : "",
                      readable_count(calls).text, plural(calls, "call", "calls"));
+    if (light_marker_of(function) != NONE)
+        write_format(&look->figures, ". %s", light_markers[light_marker_of(function)].legend);
     if (function->module != NONE) {
         look->module = profile->modules.items[function->module].name;
         write_colour(&look->colour, function);
@@ -70,16 +83,18 @@ void export_flamegraph(struct writer *out, const struct profile *profile,
                        const struct export_options *options)
 {
     struct stacks stacks;
+    struct picture picture = {.is_light = profile_is_light(profile)};
     char *caption = memory_format("Callees are below their callers, and width is %s.",
                                   profile_metric_label(profile, options->metric));
     struct flamegraph graph = {&stacks,
                                headline_of_profile(profile, options->metric, options->filters),
                                caption,
                                describe_stack,
-                               &graph,
+                               &picture,
                                shows_waiting(profile, options->metric),
                                note_on_marks(profile, options->metric)};
 
+    picture.graph = &graph;
     stacks_build(&stacks, profile, options->metric,
                  (struct stack_options){.per_thread = options->per_thread});
     stacks_sort(&stacks);

@@ -1,6 +1,7 @@
 #include "analyzer/export/headline.h"
 
 #include "analyzer/diff/recording.h"
+#include "analyzer/export/light.h"
 #include "analyzer/views/summary.h"
 #include "analyzer/views/waits.h"
 
@@ -10,7 +11,7 @@
 // Goes before the number of calls.
 static const char *calls_qualifier(const struct profile *profile)
 {
-    return first_throttled(profile) ? "at least " : "";
+    return first_throttled(profile) || profile->lacks_some_calls ? "at least " : "";
 }
 
 // Goes after the metric's sum.
@@ -18,7 +19,8 @@ static const char *total_phrase(const struct profile *profile, uint32_t metric)
 {
     if (!metric_is_time(metric))
         return profile_metric_label(profile, metric);
-    if (!profile_has_timing(profile, TIMING_CYCLES))
+    if (!profile_has_timing(profile, TIMING_CYCLES) &&
+        (metric == METRIC_CPU || !profile_is_light(profile)))
         return "of sampled CPU time";
     return metric == METRIC_CPU    ? "of CPU in functions"
            : metric == METRIC_WAIT ? "of waiting in functions"
@@ -31,6 +33,19 @@ static void add_total(struct headline *headline, const struct profile *profile, 
 
     add_fact(headline, "%s%s %s", metric == METRIC_CALLS ? calls_qualifier(profile) : "",
              readable_value(profile, metric, total).text, total_phrase(profile, metric));
+}
+
+static void add_overhead(struct headline *headline, const struct profile *profile,
+                         const struct summary *summary, bool shows_whole_cpu)
+{
+    char *command =
+        shows_whole_cpu && times_are_rough(summary) ? light_mode_command(profile) : NULL;
+
+    if (summary->overhead_ns > 0)
+        add_fact(headline, "%s of overhead removed", readable_duration(summary->overhead_ns).text);
+    if (command)
+        add_fact(headline, "times are rough: try %s", command);
+    free(command);
 }
 
 struct headline headline_of_profile(const struct profile *profile, uint32_t metric,
@@ -56,8 +71,10 @@ struct headline headline_of_profile(const struct profile *profile, uint32_t metr
     if (processes > 1)
         add_fact(&headline, "%s processes", readable_count(processes).text);
     add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
-    if (summary.overhead_ns > 0)
-        add_fact(&headline, "%s of overhead removed", readable_duration(summary.overhead_ns).text);
+    if (profile_is_light(profile))
+        add_fact(&headline, "light mode, %s samples",
+                 readable_count(summarize_sampling(profile, METRIC_TIME).samples).text);
+    add_overhead(&headline, profile, &summary, metric_holds_cpu(metric) && !filters);
     if (profile->span)
         add_fact(&headline, "%s", profile->span);
     if (summary.was_paused)
@@ -95,9 +112,9 @@ struct headline headline_of_comparison(const struct comparison *comparison, cons
 
     headline.title = arena_format(&headline.arena, "From %s to %s", comparison->labels[SIDE_OLD],
                                   comparison->labels[SIDE_NEW]);
-    add_change(&headline, comparison, comparison->metric, &comparison->stacks.items[0].total);
     if (comparison->metric != METRIC_CALLS)
-        add_change(&headline, comparison, METRIC_CALLS, &comparison->calls);
+        add_change(&headline, comparison, comparison->metric, &comparison->stacks.items[0].total);
+    add_change(&headline, comparison, METRIC_CALLS, &comparison->calls);
     if (comparison->knows_noise)
         add_fact(&headline, "means of %zu and %zu runs", comparison->run_counts[SIDE_OLD],
                  comparison->run_counts[SIDE_NEW]);

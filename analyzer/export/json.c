@@ -7,6 +7,7 @@
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -61,6 +62,7 @@ static void write_summary(struct json *json, const struct profile *profile)
     struct metric_list probed = profile_probed_metrics(profile);
     struct parts parts = parts_of(profile);
     struct metric_list measured = profile_measured_metrics(profile);
+    double rooted_share = profile_rooted_share(profile);
     struct amounts sums;
 
     array_each(metric, &probed)
@@ -74,6 +76,8 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "cpu_ns", summary.cpu_ns);
     json_integer(json, "overhead_ns", summary.overhead_ns);
     json_integer(json, "calls", summary.calls);
+    json_integer(json, "library_calls", summary.partial_calls);
+    json_boolean(json, "calls_are_lower_bound", profile->lacks_some_calls);
     json_integer(json, "dropped_calls", summary.dropped_calls);
     json_string(json, "clock", summary.clock);
     json_string(json, "timing", summary.timing);
@@ -82,6 +86,7 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "samples",
                  amount_sum(timed.samples, summarize_sampling(profile, METRIC_EVENTS).samples));
     json_integer(json, "unseen_ns", timed.unseen_ns);
+    json_number(json, "rooted_share", rooted_share < 0 ? NAN : rooted_share);
     json_string(json, "span", profile->span);
     json_boolean(json, "paused", summary.was_paused);
     write_probed(json, profile, &probed, "", sums.values);

@@ -4,6 +4,7 @@
 #include "analyzer/encode/protobuf.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
+#include "analyzer/export/light.h"
 #include "analyzer/views/self_parts.h"
 #include "analyzer/views/summary.h"
 
@@ -97,6 +98,11 @@ static void write_header(struct pprof *pprof, uint32_t chosen)
     protobuf_integer(&pprof->body, PROFILE_TIME, profile->processes.items[0].start_unix_ns);
     protobuf_integer(&pprof->body, PROFILE_DURATION, summary.wall_ns);
     protobuf_integer(&pprof->body, PROFILE_COMMENT, string_index(pprof, summary.command));
+    if (profile->pairs != NONE)
+        protobuf_integer(&pprof->body, PROFILE_COMMENT, string_index(pprof, PAIRS_LEGEND));
+    if (summary.partial_calls > 0 || profile->lacks_some_calls)
+        protobuf_integer(&pprof->body, PROFILE_COMMENT,
+                         string_index(pprof, partial_calls_note(profile)));
     array_each(warning, &profile->warnings)
         protobuf_integer(&pprof->body, PROFILE_COMMENT, string_index(pprof, *warning));
 }

@@ -8,13 +8,23 @@
 
 #include <string.h>
 
-static void write_frames(struct json *json, const struct profile *profile, struct labels *labels)
+// The function that is no frame, or NONE.
+static uint32_t omitted_function(const struct stacks *stacks)
 {
+    return stacks->metric == METRIC_CALLS ? NONE : stacks->profile->pairs;
+}
+
+static void write_frames(struct json *json, const struct stacks *stacks, struct labels *labels)
+{
+    const struct profile *profile = stacks->profile;
+
     json_open(json, "shared", '{');
     json_open(json, "frames", '[');
     for (size_t index = 0; index < profile->functions.count; index++) {
         struct source source = profile->functions.items[index].source;
 
+        if (index == omitted_function(stacks))
+            continue;
         json_open(json, NULL, '{');
         json_string(json, "name", labels->functions[index]);
         if (source.file) {
@@ -45,7 +55,7 @@ static void write_events(struct json *json, const struct stacks *stacks, uint32_
             amount_add(&position, node->self);
         json_open(json, NULL, '{');
         json_string(json, "type", walk.leaving ? "C" : "O");
-        json_integer(json, "frame", node->function);
+        json_integer(json, "frame", node->function - (node->function > omitted_function(stacks)));
         json_integer(json, "at", position);
         json_close(json, '}');
     }
@@ -64,6 +74,8 @@ static void write_profile(struct json *json, const struct stacks *stacks, uint32
     else
         write_thread_label(&name, stacks->profile, node->thread);
     write_format(&name, ": %s", profile_metric_label(stacks->profile, stacks->metric));
+    if (metric_is_of_pairs(stacks->profile, stacks->metric))
+        write_string(&name, " of pairs");
 
     json_open(json, NULL, '{');
     json_string(json, "type", "evented");
@@ -92,7 +104,7 @@ void export_speedscope(struct writer *out, const struct profile *profile,
     json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_string(&json, "exporter", "cprof " CPROF_VERSION);
     json_string(&json, "name", label_of(&labels, summarize(profile).command));
-    write_frames(&json, profile, &labels);
+    write_frames(&json, &stacks, &labels);
     json_open(&json, "profiles", '[');
     for (uint32_t root = options->per_thread ? stacks.nodes.items[0].child : 0; root != NONE;
          root = stacks.nodes.items[root].sibling)

@@ -91,7 +91,7 @@ static void write_figures(struct writer *text, const struct judge *judge,
 }
 
 static const char *describe(const struct judge *judge, const struct compared_function *row,
-                            const struct gate_result *result)
+                            const struct gate_result *result, const char *advice)
 {
     static const char *const verbs[] = {
         [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "cannot be judged"};
@@ -103,7 +103,8 @@ static const char *describe(const struct judge *judge, const struct compared_fun
     if (result->outcome == GATE_UNJUDGED)
         write_format(&text, ", but the change may be anything from %s to %s. %s",
                      readable_rise(judge, rise, rise->least).text,
-                     readable_rise(judge, rise, rise->most).text, advice_on_noise(judge, rise));
+                     readable_rise(judge, rise, rise->most).text,
+                     advice ?: advice_on_noise(judge, rise));
     else if (result->outcome == GATE_FAILED && result->change.verdict == VERDICT_UNKNOWN)
         write_string(&text, "; with one run a side, that may be noise.");
     else if (row && !row->sides[SIDE_NEW])
@@ -140,14 +141,18 @@ static void add_result(const struct judge *judge, uint32_t function)
         result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
     } else {
         double unrecorded = row ? 0 : undercount_of_program(judge->comparison, gate);
+        struct unplaced_change unplaced = unplaced_change_of(judge->comparison, gate, !row);
         struct target target;
 
         target_init(&target, judge->basis, function, is_calls || gate->is_self);
         result.rise = rise_measure(judge->basis, &target, gate->metric);
         if (unrecorded > 0)
             result.rise.most = fmax(result.rise.most, 0) + unrecorded;
+        result.rise.least += fmin(unplaced.amount, 0);
+        result.rise.most += fmax(unplaced.amount, 0);
         result.outcome = decide(gate, &result.rise);
-        result.sentence = describe(judge, row, &result);
+        result.sentence =
+            describe(judge, row, &result, unplaced.amount != 0 ? unplaced.advice : NULL);
         target_free(&target);
     }
     array_append(&judge->comparison->gates, result);
@@ -188,10 +193,11 @@ bool gate_apply(const struct gate *gate, struct comparison *comparison, struct e
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], gate->metric))
-            return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.", gate->text,
+            return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.%s", gate->text,
                              comparison->labels[side],
                              compared_metric(comparison, gate->metric)->name,
-                             compared_metric(comparison, gate->metric)->advice);
+                             compared_metric(comparison, gate->metric)->advice,
+                             light_mode_caveat(comparison->profiles[side]));
     }
 
     uint32_t basis = rise_basis(comparison->profiles, gate->metric);

@@ -114,7 +114,7 @@ static size_t find_shifts(const struct comparison *comparison, const struct refe
         const struct compared_function *row = &comparison->functions.items[function];
         const double *calls = row->calls.values;
         double old = self_times[SIDE_OLD][function], new = self_times[SIDE_NEW][function];
-        bool is_counted = calls[SIDE_OLD] > 0;
+        bool is_counted = calls[SIDE_OLD] > 0 && !row->has_partial_calls;
 
         if (old > least && new > 0 && (is_counted || has_equal_calls))
             shifts[count++] = (struct weighted){

@@ -34,7 +34,7 @@ static double sample_weight_of(const struct comparison *basis)
     double weight = basis->sample_weight;
 
     array_each(process, &basis->profiles[SIDE_NEW]->processes) {
-        if (weight == 0 && process->timing == TIMING_SAMPLES)
+        if (weight == 0 && timing_is_sampled(process->timing))
             weight = process->event ? 1 : 1e9 / fmax(process->sample_hz, 1);
     }
     return weight;

@@ -15,10 +15,14 @@ void target_init(struct target *target, const struct comparison *comparison, uin
 
         for (size_t index = 0; index < profile->paths.count; index++) {
             const struct path *path = &profile->paths.items[index];
+            uint32_t row = comparison->matches[side][path->function];
 
-            holds[index] = function == NONE ||
-                           comparison->matches[side][path->function] == function ||
+            holds[index] = function == NONE || row == function ||
                            (!is_self && path->parent != NONE && holds[path->parent]);
+            // Only exact counts are judged.
+            if (row != NONE && comparison->functions.items[row].has_partial_calls &&
+                path_is_of_pairs(profile, index))
+                holds[index] = false;
         }
     }
 }

@@ -1,8 +1,13 @@
 #include "analyzer/gate/undercount.h"
 
 #include "analyzer/diff/recording.h"
+#include "analyzer/views/summary.h"
 
 #include <math.h>
+
+// Of the program's CPU time: by how much the time that has no stack differs between like runs.
+#define USUAL_CHANGE_IN_UNSEEN 0.05
+#define USUAL_CHANGE_IN_BLOCKING 0.01
 
 #define say(comparison, ...) intern_format(&(comparison)->strings, __VA_ARGS__)
 
@@ -46,6 +51,12 @@ static const char *function_undercount(struct comparison *comparison, const stru
         return say(comparison,
                    "%s lacks %s, which its filters may have left out. Record without them.", label,
                    name);
+    if (metric == METRIC_CALLS && profile->lacks_some_calls &&
+        (!function || function->is_uncounted))
+        return say(comparison,
+                   "Light mode counts pairs, so the calls of %s on the stacks that the filters "
+                   "keep are not known. Gate without the filters.",
+                   name);
     if (!function)
         return NULL;
     if (function->is_throttled)
@@ -55,17 +66,17 @@ static const char *function_undercount(struct comparison *comparison, const stru
                    name, label);
     if (function->is_uncounted && metric == METRIC_CALLS)
         return say(comparison,
-                   "%s has no hooks in %s, so its calls are not counted. Gate on a caller.", name,
-                   label);
+                   "%s has no hooks in %s, so its calls are not %scounted. Gate on a caller.", name,
+                   label, comparison->is_light ? "all " : "");
     if (other && function_bound(function, metric) == BOUND_JUMPS_OUT && !other->jumps_out)
         return say(comparison,
                    "In %s, %s ends in a tail call whose time is its caller's. Gate on the caller.",
                    label, name);
     if (!gate->is_self && metric != METRIC_CALLS && lacks_paths(profile, function, metric))
         return say(comparison,
-                   "In %s, paths below %s were shortened, so its total is too low. Gate on its "
+                   "In %s, paths below %s were %s, so its total is too low. Gate on its "
                    "self value, or on the whole program.",
-                   label, name);
+                   label, name, comparison->is_light ? "cut" : "shortened");
     return NULL;
 }
 
@@ -79,6 +90,9 @@ const char *undercount_reason(struct comparison *comparison, const struct gate *
 
         if (row)
             reason = function_undercount(comparison, gate, row, side);
+        else if (comparison->profiles[side]->lacks_some_calls && gate->metric == METRIC_CALLS)
+            reason = "Light mode counts pairs, so the calls on the stacks that the filters keep "
+                     "are not known. Gate without the filters.";
         // How many calls are counted before a function is throttled differs from run to run.
         else if (throttled && gate->metric == METRIC_CALLS)
             reason = say(comparison,
@@ -97,10 +111,65 @@ double undercount_of_program(const struct comparison *comparison, const struct g
         array_each(row, &comparison->functions)
             amount += row->sides[SIDE_NEW] ? 0 : row->calls.values[SIDE_OLD];
     }
-    for (enum side side = 0; side < SIDE_COUNT && metric_holds_cpu(gate->metric); side++) {
+    for (enum side side = 0;
+         side < SIDE_COUNT && metric_holds_cpu(gate->metric) && !comparison->is_light; side++) {
         array_each(thread, &comparison->profiles[side]->threads)
             amount += (side == SIDE_NEW ? 1 : -1) * (double)thread->unseen_ns /
                       (double)comparison->run_counts[side];
     }
     return fmax(amount, 0);
+}
+
+// For one repeat.
+struct unplaced {
+    double unseen, blocked, cpu;
+};
+
+static struct unplaced unplaced_of(const struct comparison *comparison, enum side side,
+                                   bool of_program)
+{
+    const struct profile *profile = comparison->profiles[side];
+    double runs = (double)comparison->run_counts[side];
+    double unseen = 0, cpu = 0,
+           blocked = (double)self_of_marker(profile, WAITING_MARKER, METRIC_WAIT);
+
+    array_each(thread, &profile->threads) {
+        unseen += (double)thread->unseen_ns;
+        blocked -= (double)thread->preempted_ns;
+        cpu += (double)thread->cpu_ns;
+    }
+    // The whole program's figures hold the markers', unless a filter took those out.
+    if (of_program)
+        unseen -= (double)self_of_marker(profile, UNSEEN_MARKER, METRIC_CPU);
+    return (struct unplaced){unseen / runs, of_program ? 0 : fmax(blocked, 0) / runs, cpu / runs};
+}
+
+struct unplaced_change unplaced_change_of(const struct comparison *comparison,
+                                          const struct gate *gate, bool of_program)
+{
+    if (!comparison->is_light)
+        return (struct unplaced_change){0};
+    if (gate->metric == METRIC_CALLS) {
+        struct change calls = comparison_partial_calls(comparison);
+
+        return (struct unplaced_change){
+            of_program ? fmax(change_delta(&calls), 0) : 0,
+            "More calls into code without hooks were counted, and those counts are lower bounds. "
+            "The table shows whose they are."};
+    }
+
+    struct unplaced old = unplaced_of(comparison, SIDE_OLD, of_program);
+    struct unplaced new = unplaced_of(comparison, SIDE_NEW, of_program);
+    double unseen = new.unseen - old.unseen, blocked = new.blocked - old.blocked;
+
+    if (!metric_holds_cpu(gate->metric) || fabs(unseen) <= USUAL_CHANGE_IN_UNSEEN * old.cpu)
+        unseen = 0;
+    if (gate->metric == METRIC_CPU || fabs(blocked) <= USUAL_CHANGE_IN_BLOCKING * old.cpu)
+        blocked = 0;
+    return (struct unplaced_change){
+        unseen + blocked,
+        fabs(blocked) > fabs(unseen)
+            ? "The waiting that has no stack changed. Gate on cpu, or on the whole program."
+            : "The CPU time that no sample saw changed. Gate on the whole program, or raise "
+              "CPROF_HZ."};
 }

@@ -93,10 +93,11 @@ static bool check_timeline(struct profile *profile, const char *input, struct er
     int64_t without = 0;
 
     if (profile->timeline_limits.count == 0)
-        return error_set(error, "%s has no timeline. " TIMELINE_ADVICE,
+        return error_set(error, "%s has no timeline. " TIMELINE_ADVICE "%s",
                          profile->processes.count && !profile->is_from_pack
                              ? profile->processes.items[0].trace
-                             : input);
+                             : input,
+                         light_mode_caveat(profile));
     array_each(process, &profile->processes)
         without += !process->has_timeline;
     if (without > 0)
@@ -113,7 +114,8 @@ static bool check_holders(const struct profile *profile, struct error *error)
     array_each(process, &profile->processes)
         probes |= process->probes;
     if (!(probes & (PROBE_HEAP | PROBE_LEAKS)))
-        return error_set(error, "the heap was not recorded: record with cprof run --heap.");
+        return error_set(error, "the heap was not recorded: record with cprof run --heap.%s",
+                         light_mode_caveat(profile));
     return probes & PROBE_LEAKS ||
            error_set(error, "the heap was not scanned, which happens only at a normal exit. "
                             "--metric live_bytes shows what was allocated and not freed.");

@@ -188,6 +188,11 @@ struct metric_list profile_probed_metrics(const struct profile *profile)
     return list_metrics(profile, true);
 }
 
+bool function_is_marker(const struct function *function, const char *name)
+{
+    return function->is_marker && strcmp(function->name, name) == 0;
+}
+
 bool function_is_nameless(const struct function *function)
 {
     return strstr(function->name, "+0x") != NULL;

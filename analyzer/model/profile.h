@@ -375,6 +375,8 @@ uint32_t profile_default_metric(const struct profile *profile);
 // For people: "time", "calls", or the event's name, as in "page-faults".
 const char *profile_metric_label(const struct profile *profile, uint32_t metric);
 
+bool function_is_marker(const struct function *function, const char *name);
+
 // Whether no symbol was found for it, so that it is known by its address: "app+0x1139".
 bool function_is_nameless(const struct function *function);
 
@@ -389,6 +391,18 @@ bool profile_is_filtered(const struct profile *profile);
 
 // Whether any process has this timing.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
+
+// Whether any process was recorded in light mode, so that no stack's calls are known.
+static inline bool profile_is_light(const struct profile *profile)
+{
+    return profile_has_timing(profile, TIMING_LIGHT);
+}
+
+// A sentence to follow advice that does not work in light mode; "" for another profile.
+static inline const char *light_mode_caveat(const struct profile *profile)
+{
+    return profile_is_light(profile) ? " Light mode cannot record that, so leave out --light." : "";
+}
 
 // The metric that its samples, or its clocked times, are in.
 uint32_t process_sampled_metric(const struct process *process);

@@ -131,7 +131,8 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
         if (sources[index].has_sites)
             write_lines(page, &sources[index]);
         is_timed &= profile_has_timing(sources[index].profile, TIMING_CYCLES) &&
-                    !profile_has_timing(sources[index].profile, TIMING_SAMPLES);
+                    !profile_has_timing(sources[index].profile, TIMING_SAMPLES) &&
+                    !profile_is_light(sources[index].profile);
     }
     page_close_table(&page->json);
     json_boolean(&page->json, "timed", is_timed);

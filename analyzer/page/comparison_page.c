@@ -48,6 +48,7 @@ static void write_function(struct page *page, const struct compared_function *ro
     page_open_function(page, row->function, row->module,
                        row->sides[SIDE_NEW] ? row->function->source : (struct source){0});
     json_open(json, "change", '{');
+    json_boolean(json, "partialCalls", row->has_partial_calls);
     json_number(json, "own", row->own);
     json_integer(json, "verdict", function_verdict(row));
     json_string(json, "presence", presence_of(row));
@@ -191,7 +192,13 @@ void export_diff_html(struct writer *out, const struct comparison *comparison,
         whole.page_indices[*index] = index - comparison->ranking.items;
         write_function(&whole.page, &comparison->functions.items[*index]);
     }
+    if (comparison->pairs != NONE) {
+        whole.page_indices[comparison->pairs] = comparison->ranking.count;
+        write_function(&whole.page, &comparison->functions.items[comparison->pairs]);
+    }
     json_close(&whole.page.json, ']');
+    json_integer(&whole.page.json, "pairs",
+                 comparison->pairs == NONE ? -1 : (int64_t)comparison->ranking.count);
     write_stacks(&whole);
     write_calls(&whole);
     page_end(&whole.page, out, options);

@@ -2,6 +2,7 @@
 
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/export/light.h"
 #include "analyzer/page/assets.h"
 
 #include <string.h>
@@ -31,6 +32,8 @@ void page_open_function(struct page *page, const struct function *function, cons
     json_integer(json, "site", site == NONE ? -1 : (int64_t)site);
     if (function->is_marker)
         json_boolean(json, "marker", true);
+    if (light_marker_of(function) != NONE)
+        page_text(json, "note", light_markers[light_marker_of(function)].legend);
     if (function->is_uncounted)
         json_boolean(json, "uncounted", true);
     if (function->is_throttled)
@@ -54,6 +57,14 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     page_texts(json, "warnings", headline->warnings, headline->warning_count);
     json_boolean(json, "complete", headline->complete);
     page_text(json, "jumpsOutNote", JUMPS_OUT_LEGEND);
+    page_text(json, "partialCallsNote", partial_calls_legend(profile));
+    page_text(json, "pairsNote", PAIRS_LEGEND);
+    json_boolean(json, "light", profile_is_light(profile));
+
+    char *command = light_mode_command(profile);
+
+    page_text(json, "lightCommand", command);
+    free(command);
 }
 
 // With no "<" in it, no text can end the element that holds it, or start a comment there.

@@ -59,7 +59,8 @@ static void write_functions(struct page *page, const struct profile *profile,
                             const struct function_table *table)
 {
     json_open(&page->json, "functions", '[');
-    for (const struct function_row *row = table->rows; row < table->rows + table->count; row++) {
+    for (size_t index = 0; index < profile->functions.count; index++) {
+        const struct function_row *row = &table->rows[index];
         const struct function *function = row->function;
         uint32_t module = function->module;
 
@@ -121,6 +122,8 @@ void export_html(struct writer *out, const struct profile *profile,
     write_metrics(&page.json, profile, options->metric);
     write_threads(&page.json, profile);
     write_functions(&page, profile, &table);
+    json_integer(&page.json, "pairs",
+                 profile->pairs == NONE ? -1 : (int64_t)table.row_of[profile->pairs]);
     write_paths(&page, profile, table.row_of);
     write_tallies(&page.json, profile);
     page_write_calls(&page, &source, 1);

@@ -12,6 +12,7 @@ struct listing {
     struct table table;
     struct call_table calls;
     struct graph sites[DIRECTION_COUNT]; // from a function's row to its rows in `calls`
+    bool has_time_without_calls;
 };
 
 static void index_sites(struct listing *listing, enum direction direction)
@@ -47,6 +48,8 @@ static void add_site(struct listing *listing, const struct figures *figures, con
     const struct call_row *row = &listing->calls.rows.items[figures->index];
     const struct function *callee = report->functions.rows[row->callee].function;
 
+    listing->has_time_without_calls |=
+        row->calls == 0 && row->total > 0 && !callee->is_uncounted && !callee->is_marker;
     table_add_row(table, (struct table_row){.prefix = prefix,
                                             .name = figures->name,
                                             .note = report_site(report, row->site),
@@ -113,7 +116,7 @@ static void add_function(struct listing *listing, uint32_t function)
 void view_callers(struct report *report)
 {
     const struct table_column columns[] = {
-        {"Total", 0},
+        {report_total_heading(report), 0},
         {"%", TABLE_DROP_FIRST},
         {report->metric == METRIC_CALLS ? NULL : "Self", 1},
         {"Calls", 0},
@@ -129,6 +132,11 @@ void view_callers(struct report *report)
     index_sites(&listing, OUTWARD);
     array_each(row, &selection.rows)
         add_function(&listing, *row);
+    if (report->is_light && listing.has_time_without_calls)
+        report_note(
+            report,
+            "Time with 0 calls: a function that made a tail call has left the stack, "
+            "so its callee's time is under its caller. Or the call began before the recording.");
     report_note_durations(report, "Min, Mean and Max");
     report_write_table(report, &listing.table);
 

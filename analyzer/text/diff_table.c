@@ -9,7 +9,7 @@ struct listing {
     const struct comparison *comparison;
     struct table table;
     int64_t shown, hidden, hidden_changes;
-    bool has_noise;
+    bool has_noise, has_partial_calls;
 };
 
 static void add_cell(struct listing *listing, struct readable text, bool is_noise)
@@ -65,7 +65,17 @@ static void add_function(struct listing *listing, const struct compared_function
     add_cell(listing, ratio,
              function->total.verdict == VERDICT_NOISE && function->sides[SIDE_OLD] &&
                  function->sides[SIDE_NEW]);
-    add_delta(listing, METRIC_CALLS, &function->calls);
+    if (function->has_partial_calls && function->calls.verdict == VERDICT_UNKNOWN) {
+        listing->has_partial_calls = true;
+        add_cell(listing,
+                 with_sign('?', readable_delta(listing->comparison, METRIC_CALLS,
+                                               change_delta(&function->calls))),
+                 false);
+    } else if (function->has_partial_calls && function->calls.values[SIDE_NEW] == 0) {
+        add_cell(listing, (struct readable){"-"}, false);
+    } else {
+        add_delta(listing, METRIC_CALLS, &function->calls);
+    }
     add_caller(listing, function);
 }
 
@@ -100,6 +110,9 @@ static void write_footer(struct report *report, const struct listing *listing)
         "it that were added or removed; most of those are from the line below it.");
     if (listing->has_noise)
         report_paragraph(report, "~ ", "Within the noise.");
+    if (listing->has_partial_calls)
+        report_paragraph(report, "? ", "A change between lower bounds. %s",
+                         partial_calls_note(listing->comparison->profiles[SIDE_NEW]));
     if (listing->hidden > 0)
         report_paragraph(report, "", "%s more %s, of which %s changed; --limit 0 shows all.",
                          readable_count(listing->hidden).text,
@@ -109,11 +122,12 @@ static void write_footer(struct report *report, const struct listing *listing)
 
 void write_diff_table(struct report *report, const struct comparison *comparison)
 {
-    const struct table_column columns[] = {{"Cause", 0},
-                                           {comparison->metric == METRIC_CALLS ? NULL : "Self", 4},
-                                           {"Total", 1},
-                                           {"%", 3},
-                                           {"Calls", 2}};
+    const struct table_column columns[] = {
+        {"Cause", 0},
+        {comparison->metric == METRIC_CALLS ? NULL : "Self", 4},
+        {comparison->is_light && comparison->metric == METRIC_CALLS ? NULL : "Total", 1},
+        {"%", 3},
+        {"Calls", 2}};
     struct listing listing = {report, comparison, .table = table_of(columns, "Function", "Source")};
 
     add_functions(&listing);

@@ -71,13 +71,32 @@ static void write_waiting(struct report *report, const struct comparison *compar
                          readable_duration(waits[SIDE_NEW]).text, each_of(comparison));
 }
 
+static void write_partial_calls(struct report *report, const struct comparison *comparison)
+{
+    struct change calls = comparison_partial_calls(comparison);
+
+    if (comparison->profiles[SIDE_OLD]->lacks_some_calls ||
+        comparison->profiles[SIDE_NEW]->lacks_some_calls)
+        report_paragraph(report, "          ",
+                         "Those are only of the functions whose calls are known after the filters");
+    else if (change_delta(&calls) != 0)
+        report_paragraph(report, "          ", "and at least %s -> %s into code without hooks",
+                         readable_mean(comparison, METRIC_CALLS, calls.values[SIDE_OLD]).text,
+                         readable_mean(comparison, METRIC_CALLS, calls.values[SIDE_NEW]).text);
+}
+
 static void write_noise(struct report *report, const struct comparison *comparison)
 {
     const struct drift *drift = &comparison->drift;
 
     if (!compared_metric(comparison, comparison->metric)->is_noisy)
         return;
-    if (!comparison->knows_noise)
+    if (!comparison->knows_noise && comparison->is_light && metric_holds_cpu(comparison->metric))
+        report_paragraph(report, "Noise     ",
+                         "That of sampling is allowed for. With one run a side the machine's is "
+                         "unknown, so any change but those in calls may be chance. To tell, give a "
+                         "directory of several runs for each side.");
+    else if (!comparison->knows_noise)
         report_paragraph(
             report, "Noise     ",
             "Unknown: with one run a side, any change but those in calls may be chance. To "
@@ -119,6 +138,7 @@ static void write_header(struct report *report, const struct comparison *compari
                        &comparison->stacks.items[0].total);
     }
     write_headline(report, comparison, "Calls     ", METRIC_CALLS, &comparison->calls);
+    write_partial_calls(report, comparison);
     write_noise(report, comparison);
     write_warnings(report->out, comparison->warnings.items, comparison->warnings.count,
                    "Warning   ", report->options->width);
@@ -150,7 +170,11 @@ static void write_list(struct report *report, const struct comparison *compariso
     array_each(index, &comparison->ranking) {
         const struct compared_function *row = &comparison->functions.items[*index];
 
-        if (!belongs(row) || count++ >= MOST_NAMES_LISTED)
+        // By chance, a sample finds a small function on one side alone.
+        bool is_chance = comparison->is_light && belongs != has_other_parameters &&
+                         function_verdict(row) < VERDICT_UNKNOWN;
+
+        if (!belongs(row) || is_chance || count++ >= MOST_NAMES_LISTED)
             continue;
         write_string(&names, count > 1 ? ", " : "");
         if (report->options->full_names)

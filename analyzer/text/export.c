@@ -11,8 +11,9 @@ void export_text(struct writer *out, const struct profile *profile,
         .options = options,
         .metric = options->metric,
         .whole = sum_of_metric(profile, options->metric),
-        .shows_durations =
-            metric_is_time(options->metric) && profile_has_timing(profile, TIMING_CYCLES),
+        .shows_durations = metric_is_time(options->metric) &&
+                           profile_has_timing(profile, TIMING_CYCLES) && !profile_is_light(profile),
+        .is_light = profile_is_light(profile),
         .summary = summarize(profile),
         .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };

@@ -4,7 +4,26 @@
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
 
+#include <string.h>
+
 enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
+
+// Light mode times no call. But where one run gave both, self time over calls is a true mean,
+// which total time over calls is not for a function that recurs or makes tail calls.
+static bool shows_self_per_call(const struct report *report)
+{
+    return report->metric == METRIC_CPU && !report->profile->lacks_some_calls &&
+           strcmp(report->summary.timing, timing_names[TIMING_LIGHT]) == 0;
+}
+
+static struct readable self_per_call(const struct report *report, const struct function_row *row)
+{
+    int64_t self = row->self[report->metric];
+    bool is_known = self > 0 && row->calls > 0 && !calls_are_lower_bound(row->function) &&
+                    !row_is_doubtful(row, report->metric);
+
+    return is_known ? report_duration(row->calls, self / row->calls) : (struct readable){""};
+}
 
 static void write_functions(struct report *report)
 {
@@ -12,9 +31,10 @@ static void write_functions(struct report *report)
     const struct table_column columns[] = {
         {shows_waiting ? "Self CPU" : report_self_heading(report), 0},
         {"%", 0},
-        {shows_waiting ? "Total CPU" : "Total", 3},
+        {shows_waiting ? "Total CPU" : report_total_heading(report), 3},
         {shows_waiting ? "Self wait" : NULL, 2},
         {report_calls_heading(report), 1},
+        {shows_self_per_call(report) ? "Self/call" : NULL, 4},
         {report_duration_heading(report, "Mean"), 4},
         {report_extreme_heading(report, "Max"), 5},
     };
@@ -32,6 +52,7 @@ static void write_functions(struct report *report)
                                    ? report_wait(report, row->function, row->self[METRIC_WAIT]).text
                                    : "");
         table_add_cell(&table, report_calls(report, row->function, row->calls).text);
+        table_add_cell(&table, self_per_call(report, row).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->mean_ns).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->max_ns).text);
     }
@@ -104,8 +125,11 @@ static struct crossings find_crossings(const struct report *report)
                                         pair.caller == NONE ? NULL : rows[pair.caller].function,
                                     .callee = rows[pair.callee].function};
 
-        crossing.figures =
-            (struct figures){.name = crossing.callee->name, .total = pair.total, .index = next};
+        crossing.figures = (struct figures){
+            .name = crossing.callee->name, .total = pair.total, .calls = pair.calls, .index = next};
+        // Whole stacks start in code without hooks, which has all the rest below it.
+        if (report->is_light && (!crossing.caller || crossing.caller->is_marker))
+            continue;
         if (crossing.callee->is_uncounted && crossing.figures.total > 0 &&
             !(crossing.caller && crossing.caller->is_uncounted))
             array_append(&crossings.rows, crossing);
@@ -126,11 +150,14 @@ static void add_crossing(struct report *report, struct table *table,
     table_add_row(table, row);
     table_add_cell(table, report_value(report, NULL, crossing->figures.total).text);
     table_add_cell(table, report_share(report, crossing->figures.total).text);
+    if (report->summary.partial_calls > 0)
+        table_add_cell(table, report_calls(report, crossing->callee, crossing->figures.calls).text);
 }
 
 static void write_uninstrumented(struct report *report)
 {
-    static const struct table_column columns[] = {{"Total", 0}, {"%", 0}};
+    const struct table_column columns[] = {
+        {"Total", 0}, {"%", 0}, {report->summary.partial_calls > 0 ? "Calls" : NULL, 1}};
     struct table table = table_of(columns, "Uninstrumented code, by caller", "Source");
     struct crossings crossings = find_crossings(report);
     struct map listed = {0};
@@ -160,7 +187,8 @@ void view_functions(struct report *report)
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
     write_lines(report, USUAL_EXTRA_ROWS, false);
-    if (!report->options->function && !metric_at(report->profile, report->metric)->probe)
+    if (!report->options->function && !metric_at(report->profile, report->metric)->probe &&
+        !report->profile->lacks_some_calls)
         write_uninstrumented(report);
 }
 

@@ -9,6 +9,7 @@ struct group {
     const char *path; // or NULL
     int64_t functions;
     uint32_t open_frames;
+    bool lacks_calls; // in light mode, it has a function whose calls are a lower bound
 };
 
 struct grouping {
@@ -31,15 +32,20 @@ static void form_groups(struct grouping *grouping, bool by_file)
         const struct module *module =
             function->module == NONE ? NULL : &profile->modules.items[function->module];
         const char *file = by_file ? function->source.file : NULL;
-        uint32_t *slot = map_slot(&index, (uintptr_t)file,
+        const char *marker = light_marker_of(function) == NONE ? NULL : function->name;
+
+        if (each == profile->pairs)
+            continue;
+
+        uint32_t *slot = map_slot(&index, (uintptr_t)(marker ?: file),
                                   map_pair(function->kind, file ? NONE : function->module));
 
         if (*slot == NONE) {
-            struct group group = {
-                .figures = {.name = placeholders[function->kind], .index = grouping->groups.count},
-                .path = file     ? file
-                        : module ? module->path
-                                 : NULL};
+            struct group group = {.figures = {.name = marker ?: placeholders[function->kind],
+                                              .index = grouping->groups.count},
+                                  .path = file     ? file
+                                          : module ? module->path
+                                                   : NULL};
 
             if (group.path)
                 group.figures.name = report_format(report, by_file && !file ? "[%s]" : "%s",
@@ -48,6 +54,8 @@ static void form_groups(struct grouping *grouping, bool by_file)
         }
         grouping->members[each] = *slot;
         grouping->groups.items[*slot].functions += !function->is_marker;
+        grouping->groups.items[*slot].lacks_calls |=
+            report->is_light && function->is_uncounted && !marker;
     }
     map_free(&index);
 }
@@ -55,13 +63,24 @@ static void form_groups(struct grouping *grouping, bool by_file)
 // A group's total counts each stack once, however many of its functions are on it.
 static void add_up(struct grouping *grouping)
 {
+    const struct profile *profile = grouping->report->profile;
     uint32_t metric = grouping->report->metric;
     struct stack_walk walk = {0};
     struct stacks stacks;
 
-    stacks_build(&stacks, grouping->report->profile, metric, (struct stack_options){0});
+    for (size_t tally = 0; tally < profile->values[METRIC_CALLS].count; tally++) {
+        uint32_t function = profile->paths.items[profile->tallies.items[tally].path].function;
+
+        amount_add(&grouping->groups.items[grouping->members[function]].figures.calls,
+                   profile_value(profile, METRIC_CALLS, tally));
+    }
+    stacks_build(&stacks, profile, metric, (struct stack_options){0});
     while (stacks_step(&stacks, &walk) && walk.node != 0) {
         const struct stack *node = &stacks.nodes.items[walk.node];
+
+        if (node->function == profile->pairs)
+            continue;
+
         struct group *group = &grouping->groups.items[grouping->members[node->function]];
 
         if (walk.leaving) {
@@ -69,7 +88,6 @@ static void add_up(struct grouping *grouping)
             continue;
         }
         amount_add(&group->figures.self, node->self);
-        amount_add(&group->figures.calls, node->calls);
         if (group->open_frames++ == 0)
             amount_add(&group->figures.total, node->total);
     }
@@ -79,15 +97,18 @@ static void add_up(struct grouping *grouping)
 static void add_group(struct report *report, struct table *table, const struct group *group)
 {
     const char *path = group->path ? group->path : "";
+    struct readable calls = report_sum_of_calls(report, group->figures.calls, group->lacks_calls);
 
     table_add_row(table, (struct table_row){
                              .name = group->figures.name,
                              .note = arena_copy(&report->arena, path, file_name_of(path) - path),
                              .figure_style = report_heat(report, group->figures.self)});
-    table_add_cell(table, report_value(report, NULL, group->figures.self).text);
+    table_add_cell(table, report->metric == METRIC_CALLS
+                              ? calls.text
+                              : report_value(report, NULL, group->figures.self).text);
     table_add_cell(table, report_share(report, group->figures.self).text);
     table_add_cell(table, report_value(report, NULL, group->figures.total).text);
-    table_add_cell(table, readable_count(group->figures.calls).text);
+    table_add_cell(table, calls.text);
     table_add_cell(table, readable_count(group->functions).text);
 }
 
@@ -95,7 +116,7 @@ static void write_groups(struct report *report, bool by_file)
 {
     const struct table_column columns[] = {{report_self_heading(report), 0},
                                            {"%", 0},
-                                           {"Total", 2},
+                                           {report_total_heading(report), 2},
                                            {report_calls_heading(report), 1},
                                            {"Functions", 3}};
     struct table table = table_of(columns, by_file ? "File" : "Module", "Directory");

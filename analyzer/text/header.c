@@ -15,8 +15,9 @@ static const char *time_in_functions(struct report *report)
     return report_format(report, "; %s%s in the functions below (%s)",
                          total_ns > 0 ? readable_duration(total_ns).text : "too little to measure",
                          is_cpu && total_ns > 0 ? " of CPU" : "",
-                         is_clocked ? report_format(report, "clock: %s", summary->clock)
-                                    : "sampled CPU time");
+                         is_clocked         ? report_format(report, "clock: %s", summary->clock)
+                         : report->is_light ? "light mode: sampled CPU time"
+                                            : "sampled CPU time");
 }
 
 static void write_time(struct report *report)
@@ -49,12 +50,22 @@ static void write_calls(struct report *report)
     }
     report_paragraph(report, "Threads   ", "%s in %s %s", readable_count(threads).text,
                      readable_count(processes).text, plural(processes, "process", "processes"));
+    if (report->profile->lacks_some_calls) {
+        report_paragraph(report, "Calls     ",
+                         "At least %s: light mode counts pairs, so it cannot tell how many were on "
+                         "the stacks that the filters keep",
+                         readable_count(summary->calls).text);
+        return;
+    }
     report_paragraph(
-        report, "Calls     ", "%s%s to %s %s%s", throttled ? "At least " : "",
-        readable_count(summary->calls).text, readable_count(functions).text,
-        plural(functions, "function", "functions"),
+        report, "Calls     ", "%s%s to %s %s%s%s", throttled ? "At least " : "",
+        readable_count(summary->calls - summary->partial_calls).text,
+        readable_count(functions).text, plural(functions, "function", "functions"),
         throttled ? report_format(report, ", %s of them throttled", readable_count(throttled).text)
-                  : "");
+                  : "",
+        summary->partial_calls ? report_format(report, ", and at least %s into code without hooks",
+                                               readable_count(summary->partial_calls).text)
+                               : "");
 }
 
 // With fewer, the overhead is mostly that of starting and of new paths.
@@ -66,8 +77,7 @@ static void write_overhead(struct report *report)
 {
     const struct summary *summary = &report->summary;
     int64_t calls = summary->recorded_calls;
-    bool is_rough = !report->options->filters &&
-                    summary->overhead_ns > summary->total_ns - summary->total_wait_ns;
+    bool is_rough = !report->options->filters && times_are_rough(summary);
     const char *each = "";
 
     if (calls >= FEWEST_CALLS_FOR_A_MEAN && !profile_is_filtered(report->profile))
@@ -83,6 +93,11 @@ static const char *sampling_doubt(struct report *report, uint32_t metric, double
 {
     int64_t weight =
         metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
+
+    if (report->is_light && metric == METRIC_TIME)
+        weight = report->summary.total_cpu_ns -
+                 self_of_marker(report->profile, UNSEEN_MARKER, METRIC_CPU);
+
     double samples = (double)weight / mean_weight;
 
     if (metric == METRIC_EVENTS && mean_weight <= 1)
@@ -92,6 +107,9 @@ static const char *sampling_doubt(struct report *report, uint32_t metric, double
     return report_format(report, "Chance moves each share by under %.1f points (95%% confidence).",
                          98 / sqrt(samples));
 }
+
+// A CPU timer fires only at the kernel's ticks, so its period may be this many times too long.
+#define SLOW_RATE 1.5
 
 static void write_sampling(struct report *report, uint32_t metric)
 {
@@ -108,6 +126,10 @@ static void write_sampling(struct report *report, uint32_t metric)
     }
     if (metric == METRIC_EVENTS)
         rate = report_format(report, "of %s", report->summary.event);
+    else if (report->is_light && sampling.mean_weight * sampling.greatest_hz > SLOW_RATE * 1e9)
+        rate = report_format(report, "at about %s Hz (%s asked for)",
+                             readable_count(amount_round(1e9 / sampling.mean_weight)).text,
+                             readable_count(sampling.greatest_hz).text);
     else
         rate = report_format(report, "at %s%s Hz",
                              sampling.least_hz < sampling.greatest_hz ? "up to " : "",
@@ -119,6 +141,16 @@ static void write_sampling(struct report *report, uint32_t metric)
                      sampling.misses_kernel ? ", in user code only" : "",
                      readable_value(report->profile, metric, sampling.overhead).text,
                      sampling_doubt(report, metric, sampling.mean_weight));
+}
+
+static void write_cut_stacks(struct report *report)
+{
+    double share = profile_rooted_share(report->profile);
+
+    if (share >= 0 && share < 1)
+        report_paragraph(report, "Stacks    ",
+                         "%.1f%% reach their root; the rest are under " CUT_MARKER,
+                         floor(1000 * share) / 10);
 }
 
 static int64_t sum_named(const struct profile *profile, const char *name)
@@ -196,11 +228,14 @@ void report_write_header(struct report *report)
         write_overhead(report);
     write_sampling(report, METRIC_TIME);
     write_sampling(report, METRIC_EVENTS);
+    write_cut_stacks(report);
     write_probes(report);
     if (metric_at(report->profile, report->metric)->probe || report->metric == METRIC_WAIT)
         report_paragraph(report, "Metric    ", "%s: %s; a total includes the callees'",
                          metric_at(report->profile, report->metric)->name,
                          metric_at(report->profile, report->metric)->summary);
+    else if (metric_is_of_pairs(report->profile, report->metric))
+        report_paragraph(report, "Metric    ", "calls, counted for each pair of caller and callee");
     else if (!metric_is_time(report->metric))
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));

@@ -6,6 +6,8 @@
 // Deeper forks share the last indentation, and are numbered.
 enum { COLUMNS_FOR_EACH_GUIDE = 8 };
 
+enum { COLUMN_CALLS = 3 };
+
 struct pending {
     struct branch branch;
     const char *prefix, *guides; // for its own row, and for those below it
@@ -104,7 +106,8 @@ static void add_row(struct walk *walk, const struct pending *node)
         return;
     table_add_cell(
         table, walk->outline->has_self ? report_value(report, measured, figures->self).text : "");
-    table_add_cell(table, report_calls(report, measured, figures->calls).text);
+    if (table->columns[COLUMN_CALLS].heading)
+        table_add_cell(table, report_calls(report, measured, figures->calls).text);
 }
 
 static void add_rows(struct walk *walk)
@@ -133,7 +136,10 @@ void outline_write(const struct outline *outline)
         {outline->weight_heading, 0},
         {"%", 0},
         {outline->has_self ? report_self_heading(report) : NULL, 2},
-        {outline->count_heading ? outline->count_heading : report_calls_heading(report), 1}};
+        [COLUMN_CALLS] = {outline->count_heading ? outline->count_heading
+                                                 : report_stack_calls_heading(report),
+                          1}};
+    bool is_of_pairs = metric_is_of_pairs(report->profile, report->metric);
     bool shows_all = options->limit == SIZE_MAX;
     double share = options->least_share >= 0 ? options->least_share
                    : shows_all               ? 0
@@ -142,7 +148,7 @@ void outline_write(const struct outline *outline)
         .outline = outline,
         .report = report,
         .table = table_of(columns, outline->name_heading, "Source"),
-        .least_total = amount_round(share * (double)outline->whole),
+        .least_total = amount_max(amount_round(share * (double)outline->whole), is_of_pairs),
         .depth = options->depth ? options->depth
                  : shows_all    ? SIZE_MAX
                                 : outline->usual_depth,
@@ -150,6 +156,8 @@ void outline_write(const struct outline *outline)
 
     walk.table.has_plain_names = outline->count_heading != NULL;
     add_rows(&walk);
+    if (is_of_pairs)
+        report_note(report, PAIRS_LEGEND " A call with no known caller is straight under it.");
     if (walk.has_chain)
         report_note(report, "A %s straight below another is its only %s shown.",
                     outline->count_heading ? "row" : "function", outline->relation);

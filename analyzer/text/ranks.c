@@ -113,8 +113,10 @@ static void write_ranks(struct report *report)
                     readable_count(ranks->rows.count - limit).text,
                     report_value(report, NULL, ranks->work.min).text);
     if (ranks->has_mpi && profile_has_timing(report->profile, TIMING_CYCLES))
-        report_note(report, "In MPI is all the self time of the functions that can wait in MPI, "
-                            "their own work included. CPROF_TIME=samples tells the two apart.");
+        report_note(
+            report,
+            "In MPI is all the self time of the functions that can wait in MPI, "
+            "their own work included. Light mode and CPROF_TIME=samples tell the two apart.");
     report_write_table(report, &table);
 }
 

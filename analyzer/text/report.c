@@ -33,8 +33,37 @@ static const char *doubt_text(const struct report *report)
     if (!profile_has_timing(report->profile, TIMING_CYCLES))
         return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
     return "Within the doubt of the overhead removed: the function, or those it calls, are too "
-           "short to time. Run with CPROF_TIME=samples, or exclude them as --view exclude "
-           "suggests.";
+           "short to time. --view exclude suggests which to leave out.";
+}
+
+static const char *uncounted_text(const struct report *report)
+{
+    if (report->profile->lacks_some_calls)
+        return "Not known: the function has no hooks, or only some of its calls may be on the "
+               "stacks that the filters keep. Light mode counts pairs, not stacks.";
+    return "Not counted: the function has no hooks, and only samples or probes found it.";
+}
+
+// The command has a line of its own, however long, so that it can be copied.
+static void write_hint(struct report *report)
+{
+    bool is_rough = !report->options->filters && times_are_rough(&report->summary);
+    char *command = light_mode_command(report->profile);
+
+    if (command && metric_holds_cpu(report->metric) &&
+        (is_rough || report->used_marks[MARK_DOUBT])) {
+        report_remark(report, "Light mode gives truer times, and counts calls exactly:");
+        write_format(report->out, "  %s\n", command);
+    }
+    free(command);
+}
+
+static void write_legend(struct report *report, bool *is_first, const char *label, const char *text)
+{
+    if (*is_first)
+        write_character(report->out, '\n');
+    *is_first = false;
+    write_paragraph(report->out, label, text, report->options->width);
 }
 
 void report_write_marks(struct report *report)
@@ -43,26 +72,39 @@ void report_write_marks(struct report *report)
         const char *label, *text;
     } marks[MARK_COUNT] = {
         [MARK_DOUBT] = {"~ ", doubt_text(report)},
-        [MARK_PARTIAL] = {"> ",
-                          "A lower bound: some of the paths below the function were not kept."},
+        [MARK_PARTIAL] =
+            {"> ", report->is_light
+                       ? "A lower bound: the function may have been on stacks that were cut."
+                       : "A lower bound: some of the paths below the function were not kept."},
         [MARK_THROTTLED] = {"> ", "A lower bound: the function was throttled, and its later calls "
                                   "were not recorded. Their time is in its callers' self time."},
         [MARK_JUMPS] = {"> ", "A lower bound: a call's duration ends at a tail call. To time it "
                               "whole, build with -fno-optimize-sibling-calls."},
         [MARK_JUMPS_OUT] = {"> ", JUMPS_OUT_LEGEND},
-        [MARK_UNCOUNTED] =
-            {"- ", "Not counted: the function has no hooks, and only samples or probes found it."},
+        [MARK_PARTIAL_CALLS] = {"> ", partial_calls_legend(report->profile)},
+        [MARK_UNCOUNTED] = {"- ", uncounted_text(report)},
     };
     bool is_first = true;
 
     for (int mark = 0; mark < MARK_COUNT; mark++) {
-        if (!report->used_marks[mark])
-            continue;
-        if (is_first)
-            write_character(report->out, '\n');
-        is_first = false;
-        write_paragraph(report->out, marks[mark].label, marks[mark].text, report->options->width);
+        if (report->used_marks[mark])
+            write_legend(report, &is_first, marks[mark].label, marks[mark].text);
     }
+    for (int marker = 0; marker < LIGHT_MARKER_COUNT; marker++) {
+        if (report->used_markers[marker])
+            write_legend(report, &is_first,
+                         report_format(report, "%s ", light_markers[marker].name),
+                         light_markers[marker].legend);
+    }
+    write_hint(report);
+}
+
+static void note_marker(struct report *report, const struct function *function)
+{
+    uint32_t marker = light_marker_of(function);
+
+    if (marker != NONE)
+        report->used_markers[marker] = true;
 }
 
 size_t report_limit(const struct report *report, size_t usual, size_t count)
@@ -144,6 +186,7 @@ const char *report_stack(struct report *report, uint32_t path)
             write_string(&text, "...");
             break;
         }
+        note_marker(report, function);
         write_string(&text, report_short_name(report, function));
     }
     return report_keep(report, &text);
@@ -168,6 +211,7 @@ struct table_row report_row(struct report *report, const struct function *functi
 {
     const char **source = &report->sources[function - report->profile->functions.items];
 
+    note_marker(report, function);
     if (function->kind != FUNCTION_NATIVE)
         *source = function->kind == FUNCTION_REGION ? "region" : "generated code";
     if (!*source)
@@ -185,6 +229,16 @@ const char *report_self_heading(const struct report *report)
 const char *report_calls_heading(const struct report *report)
 {
     return report->metric == METRIC_CALLS ? NULL : "Calls";
+}
+
+const char *report_total_heading(const struct report *report)
+{
+    return metric_is_of_pairs(report->profile, report->metric) ? NULL : "Total";
+}
+
+const char *report_stack_calls_heading(const struct report *report)
+{
+    return report->is_light ? NULL : report_calls_heading(report);
 }
 
 const char *report_duration_heading(const struct report *report, const char *heading)
@@ -230,6 +284,9 @@ static struct readable bounded(struct report *report, enum bound bound, struct r
 
 struct readable report_value(struct report *report, const struct function *function, int64_t value)
 {
+    if (function && function->is_uncounted && value > 0 &&
+        metric_is_of_pairs(report->profile, report->metric))
+        return report_sum_of_calls(report, value, true);
     return bounded(report, function ? function_bound(function, report->metric) : BOUND_NONE,
                    readable_value(report->profile, report->metric, value));
 }
@@ -242,15 +299,23 @@ struct readable report_wait(struct report *report, const struct function *functi
     return bounded(report, function_bound(function, METRIC_WAIT), readable_duration(nanoseconds));
 }
 
+struct readable report_sum_of_calls(struct report *report, int64_t calls, bool is_partial)
+{
+    return is_partial ? marked(report, MARK_PARTIAL_CALLS, readable_count(calls))
+                      : readable_count(calls);
+}
+
 struct readable report_calls(struct report *report, const struct function *function, int64_t calls)
 {
-    if (function && function->is_uncounted) {
+    if (function && light_marker_of(function) != NONE)
+        return (struct readable){""};
+    if (function && !calls_are_known(function, calls)) {
         report->used_marks[MARK_UNCOUNTED] |= report_calls_heading(report) != NULL;
         return (struct readable){"-"};
     }
     return function && function->is_throttled
                ? marked(report, MARK_THROTTLED, readable_count(calls))
-               : readable_count(calls);
+               : report_sum_of_calls(report, calls, function && function->is_uncounted);
 }
 
 struct readable report_share(const struct report *report, int64_t value)
@@ -262,7 +327,7 @@ struct readable report_self(struct report *report, const struct function_row *ro
 {
     struct readable self = report_value(report, row->function, row->self[report->metric]);
 
-    if (report->metric == METRIC_CALLS && row->function->is_uncounted) {
+    if (report->metric == METRIC_CALLS && !calls_are_known(row->function, row->calls)) {
         report->used_marks[MARK_UNCOUNTED] = true;
         return (struct readable){"-"};
     }
@@ -274,6 +339,8 @@ struct readable report_self(struct report *report, const struct function_row *ro
 
 struct readable report_total(struct report *report, const struct function_row *row)
 {
+    if (metric_is_of_pairs(report->profile, report->metric))
+        return report_self(report, row);
     return bounded(report, row_total_bound(row, report->metric),
                    readable_value(report->profile, report->metric, row->total[report->metric]));
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/format.h"
+#include "analyzer/export/light.h"
 #include "analyzer/text/table.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/summary.h"
@@ -16,6 +17,7 @@ enum mark {
     MARK_THROTTLED,
     MARK_JUMPS,
     MARK_JUMPS_OUT,
+    MARK_PARTIAL_CALLS,
     MARK_UNCOUNTED,
     MARK_COUNT
 };
@@ -27,12 +29,13 @@ struct report {
     uint32_t metric;
     int64_t whole;        // the metric's sum
     bool shows_durations; // the metric is time or a part of it, and calls were timed
+    bool is_light;
     struct summary summary;
     struct rank_table ranks;
     struct wait_table waits;
     struct function_table functions; // in the order asked for; built unless the view needs none
     const char **sources;            // by function; NULL until a row needs it
-    bool used_marks[MARK_COUNT];
+    bool used_marks[MARK_COUNT], used_markers[LIGHT_MARKER_COUNT];
     ARRAY(const char *) notes;
     struct arena arena;
 };
@@ -67,6 +70,7 @@ const char *report_keep(struct report *report, struct writer *text);
 // Writes an empty line, the table and the notes so far, and frees the table.
 void report_write_table(struct report *report, struct table *table);
 
+// Also writes the hint on a truer way to time the program, if its times are in doubt.
 void report_write_marks(struct report *report);
 
 // How many of `count` rows to list: --limit, or else `usual`.
@@ -108,7 +112,9 @@ enum style report_heat(const struct report *report, int64_t value);
 const char *report_self_heading(const struct report *report);
 
 // The heading of a column that some reports lack, or NULL.
+const char *report_total_heading(const struct report *report);
 const char *report_calls_heading(const struct report *report);
+const char *report_stack_calls_heading(const struct report *report);
 const char *report_duration_heading(const struct report *report, const char *heading);
 const char *report_extreme_heading(const struct report *report, const char *heading);
 
@@ -118,6 +124,7 @@ void report_note_durations(struct report *report, const char *with_extremes);
 // Cells. `function` may be NULL; it gives the marks that its figures need.
 struct readable report_value(struct report *report, const struct function *function, int64_t value);
 struct readable report_calls(struct report *report, const struct function *function, int64_t calls);
+struct readable report_sum_of_calls(struct report *report, int64_t calls, bool is_partial);
 struct readable report_share(const struct report *report, int64_t value);
 struct readable report_self(struct report *report, const struct function_row *row);
 struct readable report_total(struct report *report, const struct function_row *row);

@@ -79,7 +79,9 @@ static void add_line(struct listing *listing, const struct annotation *row)
     add_value(listing, row->self);
     add_value(listing, row->inlined);
     add_value(listing, row->callees);
-    table_add_cell(table, row->calls ? readable_count(row->calls).text : "");
+    table_add_cell(
+        table,
+        row->calls ? report_sum_of_calls(listing->report, row->calls, row->lacks_calls).text : "");
     table_add_cell(table, arena_format(&table->arena, "%u", row->source.line));
     listing->file = row->source.file;
     listing->line = row->source.line;
@@ -138,11 +140,17 @@ static void write_title(struct report *report, const struct function_row *row)
     write_fitted_name(report->out, report_name(report, function),
                       options->full_names ? INT32_MAX : options->width);
     style_end(report->out, STYLE_BOLD, options->colour);
+    if (metric_is_of_pairs(report->profile, report->metric)) {
+        report_remark(report, "Calls %s (%s)", report_self(report, row).text,
+                      report_share(report, row->calls).text);
+        return;
+    }
     report_remark(
         report, "Self %s (%s), total %s (%s), calls %s", report_self(report, row).text,
         report_share(report, row->self[report->metric]).text, report_total(report, row).text,
         report_share(report, row->total[report->metric]).text,
-        function->is_uncounted ? "not counted" : report_calls(report, function, row->calls).text);
+        calls_are_known(function, row->calls) ? report_calls(report, function, row->calls).text
+                                              : "not counted");
 }
 
 static void write_function(struct listing *listing, const struct function_row *function,
@@ -150,8 +158,11 @@ static void write_function(struct listing *listing, const struct function_row *f
 {
     struct report *report = listing->report;
     int64_t least = function->total[report->metric] / 100 * LEAST_INLINED_PERCENT;
-    struct table_column columns[] = {
-        {NULL, 0}, {NULL, 2}, {"Callees", 0}, {"Calls", 1}, {"Line", 0}};
+    struct table_column columns[] = {{NULL, 0},
+                                     {NULL, 2},
+                                     {report_total_heading(report) ? "Callees" : NULL, 0},
+                                     {"Calls", 1},
+                                     {"Line", 0}};
 
     write_title(report, function);
     if (!function->function->source.file && count == 0) {

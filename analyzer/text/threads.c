@@ -45,7 +45,9 @@ static void add_worker(struct report *report, struct table *table, const struct 
                                      .figure_style = report_heat(report, worker->figures.total)});
     table_add_cell(table, report_value(report, NULL, worker->figures.total).text);
     table_add_cell(table, report_share(report, worker->figures.total).text);
-    table_add_cell(table, readable_count(worker->figures.calls).text);
+    table_add_cell(
+        table,
+        report_sum_of_calls(report, worker->figures.calls, report->profile->lacks_some_calls).text);
     table_add_cell(table, readable_duration(worker->wall_ns).text);
     table_add_cell(table, readable_duration(worker->cpu_ns).text);
     table_add_cell(table, waiting_of(worker, has_waits).text);

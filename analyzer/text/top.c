@@ -24,10 +24,11 @@ static void write_heading(struct report *report, const struct activity *activity
                              profile->complete ? "" : "; incomplete, and cprof-analyze says why"));
     write_line(report, "Period    ",
                report_format(
-                   report, "%s%s: %s %s, by %s%s", elapsed_ns ? "the last " : "since the start",
+                   report, "%s%s: %s %s, by %s%s%s", elapsed_ns ? "the last " : "since the start",
                    elapsed_ns ? readable_duration(elapsed_ns).text : "",
                    readable_count(activity->calls).text, plural(activity->calls, "call", "calls"),
                    profile_metric_label(profile, report->metric),
+                   report->is_light ? " in light mode" : "",
                    activity->was_paused ? "; recording was paused in it" : ""));
 }
 
@@ -65,6 +66,7 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
         .options = options,
         .metric = options->metric,
         .whole = activity->sum,
+        .is_light = profile_is_light(profile),
         .sources = memory_allocate(profile->functions.count, sizeof *report.sources),
     };
     bool shows_waiting = profile_has_metric(profile, METRIC_WAIT) &&
@@ -72,7 +74,7 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
     const struct table_column columns[] = {
         {report_self_heading(&report), 0},
         {metric_at(profile, report.metric)->is_level ? NULL : "%", 0},
-        {"Total", 2},
+        {report_total_heading(&report), 2},
         {shows_waiting ? "Wait" : NULL, 1},
         {report_calls_heading(&report), 1},
         {"Calls ever", 3},
@@ -89,7 +91,7 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
         write_line(&report, "",
                    "~ too little to measure   > a lower bound: try -fno-optimize-sibling-calls");
     else if (report.used_marks[MARK_DOUBT] || report.used_marks[MARK_PARTIAL] ||
-             report.used_marks[MARK_THROTTLED])
+             report.used_marks[MARK_THROTTLED] || report.used_marks[MARK_PARTIAL_CALLS])
         write_line(&report, "", "~ too little to measure well   > a lower bound");
     free(report.sources);
     arena_free(&report.arena);

@@ -42,6 +42,7 @@ static void expand_callees(void *context, const struct branch *parent, struct br
 void view_tree(struct report *report)
 {
     struct top_down tree = {.report = report};
+    bool is_of_pairs = metric_is_of_pairs(report->profile, report->metric);
 
     stacks_build(&tree.stacks, report->profile, report->metric,
                  (struct stack_options){.per_thread = report->options->per_thread});
@@ -49,9 +50,9 @@ void view_tree(struct report *report)
                                     .tree = &tree,
                                     .expand = expand_callees,
                                     .whole = report->whole,
-                                    .has_self = true,
+                                    .has_self = !is_of_pairs,
                                     .name_heading = "Function",
-                                    .weight_heading = "Total",
+                                    .weight_heading = is_of_pairs ? "Calls" : "Total",
                                     .relation = "callee",
                                     .usual_roots = SIZE_MAX,
                                     .usual_depth = SIZE_MAX});

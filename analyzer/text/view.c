@@ -14,16 +14,27 @@ bool view_check(const struct profile *profile, const struct export_options *opti
                 struct error *error)
 {
     unsigned traits = options->view ? options->view->traits : 0;
+    bool is_light = profile_is_light(profile);
+    bool has_samples = is_light || profile_has_timing(profile, TIMING_SAMPLES);
 
-    if (traits & VIEW_NEEDS_SAMPLES &&
-        (!profile_has_timing(profile, TIMING_SAMPLES) || options->metric == METRIC_CALLS))
+    if (traits & VIEW_NEEDS_SAMPLES && (!has_samples || options->metric == METRIC_CALLS))
         return error_set(error,
-                         "--view %s shows what samples measured: record with CPROF_TIME=samples. "
+                         "--view %s shows what samples measured%s. "
                          "--view source has each line's calls, and --format lcov has coverage.",
-                         options->view->name);
+                         options->view->name,
+                         has_samples
+                             ? ", not calls"
+                             : ": record with cprof run --light, or with CPROF_TIME=samples");
+    if (traits & VIEW_REFUSES_LIGHT && is_light)
+        return error_set(
+            error,
+            "--view %s is about the cost of timing each call, and light mode times none. "
+            "Record with CPROF_TIME=cycles to use it.",
+            options->view->name);
     if (traits & VIEW_NEEDS_LOCKS && !profile_has_named_metric(profile, "lock_waits"))
-        return error_set(error, "no locks were watched: %s.",
-                         metric_at(profile, profile_metric(profile, "lock_waits"))->advice);
+        return error_set(error, "no locks were watched: %s.%s",
+                         metric_at(profile, profile_metric(profile, "lock_waits"))->advice,
+                         light_mode_caveat(profile));
     if (traits & VIEW_NEEDS_RANKS && !profile_has_ranks(profile))
         return error_set(error, "no process here is a rank: none was started by mpirun, mpiexec or "
                                 "srun as one of several.");
@@ -33,9 +44,15 @@ bool view_check(const struct profile *profile, const struct export_options *opti
                          "the traces themselves.",
                          options->view->name);
     if ((options->sort == SORT_MEAN || options->sort == SORT_MAX) &&
-        !profile_has_timing(profile, TIMING_CYCLES))
-        return error_set(error, "no call was timed, so there is no mean or max to sort by: "
-                                "record with CPROF_TIME=cycles.");
+        (is_light || !profile_has_timing(profile, TIMING_CYCLES)))
+        return error_set(error,
+                         "%s, so there is no mean or max to sort by: "
+                         "record with CPROF_TIME=cycles.",
+                         is_light ? "light mode times no call" : "no call was timed");
+    if (options->sort == SORT_CALLS && traits & VIEW_TAKES_DEPTH && is_light &&
+        options->metric != METRIC_CALLS)
+        return error_set(error, "light mode counts pairs, so a stack has no calls to sort by. "
+                                "Use --view callers, or --metric calls.");
     return !options->function || check_function(profile, options->function, error);
 }
 

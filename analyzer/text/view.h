@@ -17,6 +17,7 @@ enum view_trait {
     VIEW_NEEDS_RANKS = 1 << 8,
     VIEW_NEEDS_LOCKS = 1 << 9,
     VIEW_STREAMS_TIMELINE = 1 << 10,
+    VIEW_REFUSES_LIGHT = 1 << 11,
 };
 
 typedef void view_writer(struct report *report);

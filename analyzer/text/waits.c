@@ -30,7 +30,8 @@ static void add_wait(struct report *report, struct table *table, const struct wa
                                             .note = report_site(report, site)});
     table_add_cell(table, report_wait(report, function, row->ns).text);
     table_add_cell(table, readable_share(row->ns, report->waits.active_ns).text);
-    table_add_cell(table, report_calls(report, function, row->calls).text);
+    if (!report->is_light)
+        table_add_cell(table, report_calls(report, function, row->calls).text);
 }
 
 // Returns whether it wrote a note.
@@ -89,7 +90,8 @@ static void write_idle_threads(struct report *report)
 
 void write_longest_waits(struct report *report)
 {
-    static const struct table_column columns[] = {{"Wait", 0}, {"%", 0}, {"Calls", 1}};
+    const struct table_column columns[] = {
+        {"Wait", 0}, {"%", 0}, {report_stack_calls_heading(report), 1}};
     struct table table = table_of(columns, "Longest waits, and their callers", "Called at");
 
     table.has_plain_names = true;

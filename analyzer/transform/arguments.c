@@ -57,6 +57,11 @@ static uint32_t key_of(const char *arguments)
     return (uint32_t)(1 + crc32_z(0, (const Bytef *)arguments, strlen(arguments)) % UINT16_MAX);
 }
 
+bool process_had_arguments(const struct process *process)
+{
+    return process->arguments_key != key_of("");
+}
+
 static const char *replace_word(struct profile *profile, const char *text, const char *old,
                                 const char *new)
 {

@@ -11,4 +11,7 @@
 // program's name. Returns whether any arguments are left.
 bool profile_settle_arguments(struct profile *profile, bool keeps);
 
+// Whether or not its `command` still has them. Needs profile_settle_arguments.
+bool process_had_arguments(const struct process *process);
+
 #endif

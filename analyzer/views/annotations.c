@@ -50,6 +50,8 @@ struct annotations annotations_of(const struct profile *profile,
 
         if (row) {
             amount_add(&row->calls, call->calls);
+            row->lacks_calls |=
+                profile->pairs != NONE && functions->rows[call->callee].function->is_uncounted;
             amount_add(&row->callees, call->total);
             // Recursive calls overlap.
             row->callees = amount_min(row->callees, functions->rows[call->caller].total[metric]);

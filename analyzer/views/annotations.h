@@ -12,6 +12,7 @@ struct annotation {
     int64_t inlined;      // found on this line, which was inlined at another of the function's
     int64_t calls;        // made from this line
     int64_t callees;      // the total of those calls, and of uninstrumented code entered here
+    bool lacks_calls;     // `calls` is a lower bound
 };
 
 struct annotations {

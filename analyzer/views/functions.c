@@ -14,6 +14,9 @@
 // Of a total of CPU time or of waiting: what may be missing before it is marked.
 #define SHARE_UNSPLIT 0.01
 
+// Of the time in light mode's stacks: what may be in cut ones before their callers are marked.
+#define SHARE_CUT 0.01
+
 // What the edges say of a function, beyond what goes straight into its row.
 struct edge_sums {
     int64_t sum_ns;
@@ -44,7 +47,10 @@ static void add_path_values(struct builder *builder, uint32_t metric, const bool
         struct function_row *row = &builder->rows[function_of(profile, path)];
 
         amount_add(&row->self[metric], selves[path]);
-        amount_add(&row->total[metric], is_outermost[path] ? totals[path] : 0);
+        if (metric_is_of_pairs(profile, metric))
+            row->total[metric] = row->self[metric];
+        else if (is_outermost[path])
+            amount_add(&row->total[metric], totals[path]);
     }
     free(selves);
     free(totals);
@@ -76,7 +82,7 @@ static bool add_edges(struct builder *builder)
         double doubt_ns = (double)edge->calls * thread->call_doubt_ns;
 
         sums->is_timed |= timing == TIMING_CYCLES;
-        sums->is_sampled |= timing == TIMING_SAMPLES;
+        sums->is_sampled |= timing_is_sampled(timing);
         amount_add(&sums->timed_calls, timing == TIMING_CYCLES ? edge->calls : 0);
         amount_add(&row->calls, edge->calls);
         row->min_ns = amount_min(row->min_ns, edge->min_ns);
@@ -185,6 +191,38 @@ static void restore_short_totals(struct builder *builder)
     graph_free(&callers);
 }
 
+// Whatever calls the outermost function of a cut stack, however indirectly, may have been on it.
+static void mark_callers_of_cut_stacks(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    bool *is_cut = memory_allocate(profile->functions.count, sizeof *is_cut);
+    bool *is_short = memory_allocate(profile->functions.count, sizeof *is_short);
+    struct graph callers;
+
+    array_each(path, &profile->paths) {
+        if (path->parent == NONE)
+            continue;
+
+        const struct function *above =
+            &profile->functions.items[function_of(profile, path->parent)];
+
+        is_cut[path->function] |= function_is_marker(above, CUT_MARKER);
+    }
+    array_each(edge, &profile->edges) {
+        if (edge->caller != NONE)
+            is_short[function_of(profile, edge->caller)] |=
+                is_cut[function_of(profile, edge->callee)];
+    }
+    build_callers_graph(&callers, profile);
+    graph_spread(&callers, is_short);
+    for (size_t function = 0; function < profile->functions.count; function++)
+        builder->rows[function].lacks_paths |=
+            is_short[function] && !profile->functions.items[function].is_marker;
+    graph_free(&callers);
+    free(is_short);
+    free(is_cut);
+}
+
 // Durations and totals are measured apart, so noise and rounding can put them out of order.
 static void finish_durations(struct function_row *row, const struct edge_sums *sums)
 {
@@ -278,6 +316,7 @@ struct function_table function_table_of(const struct profile *profile)
 {
     size_t count = profile->functions.count;
     double sample_ns = summarize_sampling(profile, METRIC_TIME).mean_weight;
+    double rooted_share = profile_rooted_share(profile);
     struct builder builder = {.profile = profile,
                               .rows = memory_allocate(count, sizeof *builder.rows),
                               .sums = memory_allocate(count, sizeof *builder.sums)};
@@ -290,6 +329,8 @@ struct function_table function_table_of(const struct profile *profile)
     add_tree_values(&builder);
     if (add_edges(&builder) || profile->shortened != NONE)
         restore_short_totals(&builder);
+    if (rooted_share >= 0 && rooted_share < 1 - SHARE_CUT)
+        mark_callers_of_cut_stacks(&builder);
     for (size_t function = 0; function < count; function++)
         finish_row(&builder.rows[function], &builder.sums[function], sample_ns,
                    profile->lacks_extremes);
@@ -297,6 +338,13 @@ struct function_table function_table_of(const struct profile *profile)
 
     struct function_table table = {builder.rows, memory_allocate(count, sizeof(uint32_t)), count};
 
+    if (profile->pairs != NONE) {
+        struct function_row marker = table.rows[profile->pairs];
+
+        table.rows[profile->pairs] = table.rows[--table.count];
+        table.rows[table.count] = marker;
+        table.row_of[profile->pairs] = table.count;
+    }
     function_table_sort(&table, profile, profile_default_metric(profile), SORT_SELF);
     return table;
 }
@@ -314,8 +362,8 @@ void profile_hide_small(struct profile *profile, uint32_t metric, double share)
     int64_t whole = sum_of_metric(profile, metric);
 
     for (size_t index = 0; index < table.count; index++)
-        hidden[index] =
-            table.rows[table.row_of[index]].total[metric] < amount_round(share * (double)whole);
+        hidden[table.rows[index].function - profile->functions.items] =
+            table.rows[index].total[metric] < amount_round(share * (double)whole);
     function_table_free(&table);
     profile_reduce(profile, &(struct reduction){.hidden = hidden});
     free(hidden);

@@ -22,7 +22,7 @@ struct function_row {
 struct function_table {
     struct function_row *rows; // by the profile's default metric, greatest self first
     uint32_t *row_of;          // by function: the index of its row
-    size_t count;
+    size_t count;              // without the marker of pairs, whose row comes after the others
 };
 
 struct function_table function_table_of(const struct profile *profile);
@@ -40,6 +40,17 @@ void profile_hide_small(struct profile *profile, uint32_t metric, double share);
 static inline bool row_is_doubtful(const struct function_row *row, uint32_t metric)
 {
     return metric_holds_cpu(metric) && row->doubt_ns > 0 && row->self[metric] / 2 <= row->doubt_ns;
+}
+
+// Whether there is a count to show, which may be a lower bound.
+static inline bool calls_are_known(const struct function *function, int64_t calls)
+{
+    return !function->is_uncounted || calls > 0;
+}
+
+static inline bool calls_are_lower_bound(const struct function *function)
+{
+    return function->is_uncounted || function->is_throttled;
 }
 
 // Why a value is only a lower bound.

@@ -1,6 +1,7 @@
 #include "analyzer/views/ranks.h"
 
 #include "analyzer/ranks/jobs.h"
+#include "analyzer/views/summary.h"
 
 #define LEAST_LEAD 0.02
 
@@ -22,8 +23,9 @@ static struct balance balance_of(const struct rank_spread *spread, size_t ranks)
 
 struct balance function_balance(const struct rank_table *table, uint32_t function, bool of_total)
 {
-    return balance_of(spreader_find(&table->spreader, function, table->metric, of_total),
-                      table->rows.count);
+    return balance_of(
+        spreader_find(&table->spreader, function, table->metric, of_total && table->has_totals),
+        table->rows.count);
 }
 
 static void add_rows(struct rank_table *table, const struct profile *profile)
@@ -88,7 +90,8 @@ static size_t count_jobs(const struct profile *profile)
 
 void rank_table_build(struct rank_table *table, const struct profile *profile, uint32_t metric)
 {
-    *table = (struct rank_table){.metric = metric};
+    *table =
+        (struct rank_table){.metric = metric, .has_totals = !metric_is_of_pairs(profile, metric)};
     if (profile->lacks_subtotals || !profile_has_ranks(profile))
         return;
     spreader_init(&table->spreader, profile);

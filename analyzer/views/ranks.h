@@ -30,6 +30,7 @@ struct rank_table {
     struct balance work;
     bool has_straggler; // the first row's lead is more than a sliver of a rank's total
     bool has_mpi;
+    bool has_totals; // else a function's is its self value
     struct spreader spreader;
 };
 

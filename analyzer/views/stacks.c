@@ -62,6 +62,9 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t
     array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, 0, 0, 0, 0});
     map_reserve(&builder.index, profile->paths.count);
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
+        if (metric != METRIC_CALLS && path_is_of_pairs(profile, profile->tallies.items[tally].path))
+            continue;
+
         uint32_t node = node_of(&builder, &profile->tallies.items[tally]);
 
         amount_add(&stacks->nodes.items[node].self, profile_value(profile, metric, tally));

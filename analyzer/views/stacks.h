@@ -1,4 +1,5 @@
 // A profile's paths as a tree of stacks: call sites are merged, and by default threads too.
+// Light mode's pairs are in it only if the metric is calls.
 #ifndef CPROF_VIEWS_STACKS_H
 #define CPROF_VIEWS_STACKS_H
 
@@ -16,8 +17,8 @@ struct stack {
     uint32_t function;       // NONE for the root and for a thread's root
     uint32_t thread;         // NONE unless threads are kept apart
     int64_t self, total;     // of the tree's metric
-    int64_t calls;
-    int64_t wait_ns; // its own, whatever the metric
+    int64_t calls;           // means nothing in light mode
+    int64_t wait_ns;         // its own, whatever the metric
 };
 
 // Item 0 is the root of everything.

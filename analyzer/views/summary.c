@@ -11,6 +11,19 @@ int64_t sum_of_metric(const struct profile *profile, uint32_t metric)
     return sum;
 }
 
+int64_t self_of_marker(const struct profile *profile, const char *name, uint32_t metric)
+{
+    int64_t sum = 0;
+
+    for (size_t tally = 0; tally < profile->values[metric].count; tally++) {
+        uint32_t function = profile->paths.items[profile->tallies.items[tally].path].function;
+
+        if (function_is_marker(&profile->functions.items[function], name))
+            amount_add(&sum, profile->values[metric].items[tally]);
+    }
+    return sum;
+}
+
 uint32_t nonempty_default_metric(const struct profile *profile)
 {
     uint32_t metric = profile_default_metric(profile);
@@ -98,7 +111,7 @@ static void add_thread(struct summary *summary, const struct thread *thread,
 {
     int64_t paused_cpu_ns = thread->paused_cpu_ns;
 
-    if (paused_cpu_ns == 0 && process->timing == TIMING_SAMPLES)
+    if (paused_cpu_ns == 0 && timing_is_sampled(process->timing))
         paused_cpu_ns = thread->paused_ns;
     summary->was_paused |= thread->was_paused;
     summary->cpu_includes_pauses |=
@@ -107,6 +120,19 @@ static void add_thread(struct summary *summary, const struct thread *thread,
     amount_add(&summary->recorded_calls, thread->filtered_calls);
     amount_add(&summary->overhead_ns, thread->overhead_ns);
     amount_add(&summary->preempted_ns, thread->preempted_ns);
+}
+
+static int64_t partial_calls(const struct profile *profile)
+{
+    int64_t sum = 0;
+
+    if (profile->pairs == NONE)
+        return 0;
+    array_each(edge, &profile->edges) {
+        if (profile->functions.items[profile->paths.items[edge->callee].function].is_uncounted)
+            amount_add(&sum, edge->calls);
+    }
+    return sum;
 }
 
 struct summary summarize(const struct profile *profile)
@@ -120,7 +146,8 @@ struct summary summarize(const struct profile *profile)
                               .total_cpu_ns = sum_of_metric(profile, METRIC_CPU),
                               .total_wait_ns = sum_of_metric(profile, METRIC_WAIT),
                               .wall_ns = recorded_wall_ns(profile),
-                              .calls = sum_of_metric(profile, METRIC_CALLS)};
+                              .calls = sum_of_metric(profile, METRIC_CALLS),
+                              .partial_calls = partial_calls(profile)};
 
     summary.recorded_calls = summary.calls;
     array_each(process, &profile->processes) {
@@ -183,7 +210,7 @@ struct sampling_summary summarize_sampling(const struct profile *profile, uint32
         const struct thread *thread = &profile->threads.items[index];
         const struct process *process = &profile->processes.items[thread->process];
 
-        if (process->timing != TIMING_SAMPLES || process_sampled_metric(process) != metric)
+        if (!timing_is_sampled(process->timing) || process_sampled_metric(process) != metric)
             continue;
         add_sampled_thread(&summary, thread, process);
         weight += (double)thread->sampled_weight;

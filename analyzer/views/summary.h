@@ -6,7 +6,7 @@
 
 struct summary {
     const char *command;                           // the first process's
-    const char *timing;                            // "cycles", "samples", "none" or "mixed"
+    const char *timing;                            // "cycles", "light" and so on, or "mixed"
     const char *event;                             // or NULL
     const char *clock;                             // "mixed" if the processes' differ
     int64_t wall_ns, cpu_ns;                       // outside pauses, overhead included
@@ -15,6 +15,7 @@ struct summary {
     int64_t overhead_ns;
     int64_t total_events;
     int64_t calls;
+    int64_t partial_calls;  // of those, the calls of functions that are `is_uncounted`
     int64_t recorded_calls; // by these threads, whatever filters leave
     int64_t dropped_calls;
     int64_t paused_ns;        // of the process that was paused the longest
@@ -25,7 +26,22 @@ struct summary {
 // The profile has at least one process.
 struct summary summarize(const struct profile *profile);
 
+// Whether more overhead was removed than CPU time remains. Means nothing after a filter.
+static inline bool times_are_rough(const struct summary *summary)
+{
+    return summary->overhead_ns > summary->total_ns - summary->total_wait_ns;
+}
+
+// Whether this metric is on pairs. It then has no totals: a function's is its self value.
+static inline bool metric_is_of_pairs(const struct profile *profile, uint32_t metric)
+{
+    return metric == METRIC_CALLS && profile->pairs != NONE;
+}
+
 int64_t sum_of_metric(const struct profile *profile, uint32_t metric);
+
+// 0 if the profile has no marker of this name.
+int64_t self_of_marker(const struct profile *profile, const char *name, uint32_t metric);
 
 // The default metric; or if the profile has none of that, one that leaves something to show.
 uint32_t nonempty_default_metric(const struct profile *profile);

@@ -30,6 +30,7 @@ bool waiting_is_notable(int64_t wait_ns, int64_t cpu_ns)
 static struct usage *measure_threads(const struct profile *profile)
 {
     struct usage *usages = memory_allocate(profile->threads.count, sizeof *usages);
+    bool is_light = profile_is_light(profile); // then any call may have been repeated
 
     array_each(thread, &profile->threads) {
         struct usage *usage =
@@ -47,7 +48,7 @@ static struct usage *measure_threads(const struct profile *profile)
 
         amount_add(&usage->cpu_ns, profile_value(profile, METRIC_CPU, tally));
         amount_add(&usage->wait_ns, wait_ns);
-        if (profile_value(profile, METRIC_CALLS, tally) > usage->threads)
+        if (is_light || profile_value(profile, METRIC_CALLS, tally) > usage->threads)
             amount_add(&usage->repeated_ns, wait_ns);
     }
     return usages;

@@ -49,7 +49,7 @@ function gatherLinks(side, id, direction, hasSums) {
 
   visitRows(data.calls, side.thread, (row) =>
     add(caller[row], callee[row], site[row], {
-      value: hasSums ? sum[row] : 0,
+      value: side.ofPairs ? calls[row] : hasSums ? sum[row] : 0,
       calls: calls[row],
     }),
   );
@@ -62,7 +62,7 @@ function gatherLinks(side, id, direction, hasSums) {
       add(above, data.paths.function[path], data.paths.site[path], { value, calls: 0 });
     }
   };
-  for (const path of pathsOf[id]) {
+  for (const path of side.ofPairs ? [] : pathsOf[id]) {
     if (direction === "callers") addPath(path);
     else childrenOfPath(path, addPath);
   }

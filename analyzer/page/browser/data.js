@@ -17,6 +17,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {number} own The part of the whole program's change that starts here.
  * @property {number} verdict
  * @property {"new" | "vanished" | "both"} presence
+ * @property {boolean} partialCalls Its calls are a lower bound on either side.
  * @property {Change} self
  * @property {Change} total
  * @property {Change} calls
@@ -29,13 +30,14 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string | null} module
  * @property {number} site Where it is defined, or NONE.
  * @property {boolean} [marker] No code, but a place for time.
+ * @property {string} [note] What a marker stands for.
  * @property {Record<string, { total: number, low: boolean }>} [mended] For time and its parts, its
  *     total in all threads, if that may be more than its paths hold.
  * @property {boolean} [lowTotal] Paths below it were lost, so the total is a lower bound.
  * @property {boolean} [jumpsOut] To code without hooks, so its times are lower bounds.
  * @property {boolean} [throttled] Its figures are lower bounds.
  * @property {boolean} [jumps] It makes tail calls, at which its durations end.
- * @property {boolean} [uncounted] It is known only from samples.
+ * @property {boolean} [uncounted] Any calls that it has are a lower bound.
  * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
  * @property {FunctionChange} [change]
  */
@@ -61,6 +63,11 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string[]} warnings
  * @property {boolean} complete
  * @property {string} jumpsOutNote
+ * @property {string} partialCallsNote
+ * @property {string} pairsNote
+ * @property {string | null} lightCommand What to type for truer times.
+ * @property {boolean} light Whether calls are known only for pairs, and not for stacks.
+ * @property {number} pairs The marker above the paths that count pairs, or NONE.
  * @property {boolean} comparison
  * @property {boolean} timed Whether calls have durations.
  * @property {boolean} extremes Whether the shortest and the longest are known.
@@ -97,7 +104,7 @@ function readData() {
   const parsed = JSON.parse(holder.textContent ?? "");
   holder.remove();
   for (const [key, value] of Object.entries(parsed)) {
-    if (value.cells) parsed[key] = splitIntoColumns(value);
+    if (value?.cells) parsed[key] = splitIntoColumns(value);
   }
   return parsed;
 }

@@ -2,7 +2,7 @@
 import { linksOf } from "./calls.js";
 import { NONE, Verdict, data, labelOfSite, pathOfSite } from "./data.js";
 import { byId, isBrowserShortcut, make, numberAt, span, withBar } from "./dom.js";
-import { deltaCell, figuresOf, notesOn } from "./figures.js";
+import { deltaCell, figuresOf, knowsCalls, lowCallsNote, notesOn } from "./figures.js";
 import { revealSelection } from "./flame.js";
 import { nameElement, splitScope } from "./names.js";
 import { counted, formatChange, formatCount, formatDelta, formatValue } from "./numbers.js";
@@ -22,14 +22,17 @@ const emptyLink = (other) => ({ other, value: 0, calls: 0, sites: new Map() });
 
 /**
  * @param {Link} link
+ * @param {number} callee
  * @param {string} unit
  * @returns {{ line: number, element: HTMLElement }} Of the heaviest site; its tooltip has the rest.
  */
-function summarizeSites(link, unit) {
+function summarizeSites(link, callee, unit) {
   const sites = [...link.sites].filter(([site]) => site !== NONE);
   sites.sort(([, left], [, right]) => right.value - left.value);
   const lines = sites.slice(0, MOST_SITES_NAMED).map(([site, { value, calls }]) => {
-    return `${labelOfSite(site)}: ${formatValue(value, unit)}, ${counted(calls, "call")}`;
+    const count = `, ${lowCallsNote(callee) && "≥"}${counted(calls, "call")}`;
+    const figures = formatValue(value, unit) + (knowsCalls(callee, calls) ? count : "");
+    return `${labelOfSite(site)}: ${figures}`;
   });
   const [site] = sites[0] ?? [NONE];
   const text = labelOfSite(site) + (sites.length > 1 ? ` +${sites.length - 1}` : "");
@@ -48,8 +51,8 @@ function summarizeSites(link, unit) {
  */
 function linkFigures(now, callee, link, earlier, total) {
   if (!earlier) {
-    const { throttled, uncounted } = data.functions[callee];
-    const calls = uncounted ? "–" : `${throttled ? "≥" : ""}${formatCount(link.calls)}×`;
+    const mark = lowCallsNote(callee) && "≥";
+    const calls = knowsCalls(callee, link.calls) ? `${mark}${formatCount(link.calls)}×` : "–";
     const value = (now.functions[callee].jumpsOut ? "≥" : "") + formatValue(link.value, now.unit);
     return [withBar(span("amount", value), link.value / total), span("count", calls)];
   }
@@ -80,7 +83,7 @@ function renderLinks(direction, id, now, before) {
 
   const rows = pairs.slice(0, MOST_LINKS).map(({ link, earlier }, index) => {
     const callee = direction === "callers" ? id : link.other;
-    const sites = summarizeSites(link, now.unit);
+    const sites = summarizeSites(link, callee, now.unit);
     const name =
       link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
     const figures = linkFigures(now, callee, link, earlier, now.functions[id].total);

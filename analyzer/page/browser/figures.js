@@ -24,8 +24,12 @@ export const VERDICT_NOTES = [
 ];
 
 const DOUBT_NOTE =
-  "Within the doubt of the overhead removed: it, or what it calls, is too short to time.";
-const LOW_TOTAL_NOTE = "A lower bound: some of the paths below the function were not kept.";
+  "Within the doubt of the overhead removed: it, or what it calls, is too short to time." +
+  (data.lightCommand ? ` Light mode gives truer times: ${data.lightCommand}` : "");
+const LOW_TOTAL_NOTE = data.light
+  ? "A lower bound: the function may have been on stacks that were cut."
+  : "A lower bound: some of the paths below the function were not kept.";
+const PARTIAL_CHANGE_NOTE = "Its calls are lower bounds, so their change is not certain.";
 const THROTTLED_NOTE = "A lower bound: it was throttled, and its later calls went unrecorded.";
 const JUMPS_NOTE = "A lower bound: a call's duration ends at a tail call.";
 const SHARE_AFTER_JUMPS = 0.1;
@@ -43,9 +47,19 @@ function hasLowDurations(now, id) {
   return Boolean(data.functions[id].jumps) && (mean + 1) * calls < (1 - SHARE_AFTER_JUMPS) * total;
 }
 
+/** @type {(id: number, calls: number) => boolean} Whether there is a count to show. */
+export const knowsCalls = (id, calls) =>
+  calls > 0 || !(data.functions[id].uncounted || data.functions[id].note);
+
+/** @type {(id: number) => string} Why its calls are a lower bound, or "". */
+export function lowCallsNote(id) {
+  const { throttled, uncounted } = data.functions[id];
+  return throttled ? THROTTLED_NOTE : uncounted ? data.partialCallsNote : "";
+}
+
 /** @type {(now: Measure, id: number) => string} Why its self value is a lower bound, or "". */
 function lowSelfNote(now, id) {
-  if (data.functions[id].throttled) return THROTTLED_NOTE;
+  if (data.functions[id].throttled || now.ofPairs) return lowCallsNote(id);
   return now.functions[id].jumpsOut ? data.jumpsOutNote : "";
 }
 
@@ -55,13 +69,19 @@ const lowTotalNote = (now, id) =>
 
 /** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
 export function notesOn(now, id) {
-  const { change, instances } = data.functions[id];
+  const { change, instances, note, uncounted } = data.functions[id];
+  const callsVerdict = change?.calls.verdict ?? Verdict.same;
   return [
+    note ?? "",
     instances ? `${instances} instances of a template; the full name is the heaviest one's.` : "",
     isDoubtful(now, id) ? `~ ${DOUBT_NOTE}` : "",
     now.functions[id].lowTotal ? `≥ ${lowTotalNote(now, id)}` : "",
     change?.total.verdict ? `The change in its total ${VERDICT_NOTES[change.total.verdict]}.` : "",
-    change?.calls.verdict ? `The change in its calls ${VERDICT_NOTES[change.calls.verdict]}.` : "",
+    callsVerdict && change?.partialCalls ? PARTIAL_CHANGE_NOTE : "",
+    callsVerdict && !change?.partialCalls
+      ? `The change in its calls ${VERDICT_NOTES[callsVerdict]}.`
+      : "",
+    uncounted && !change && now.functions[id].calls > 0 ? `≥ ${data.partialCallsNote}` : "",
   ].filter(Boolean);
 }
 
@@ -118,13 +138,9 @@ const PROFILE_FIGURES = [
     help: "How often it was called",
     order: (now, id) => now.functions[id].calls,
     cell: (now, id) =>
-      data.functions[id].uncounted
-        ? marked("", "–", "Known only from samples: its calls were not counted.")
-        : marked(
-            formatCount(now.functions[id].calls),
-            data.functions[id].throttled && "≥",
-            THROTTLED_NOTE,
-          ),
+      knowsCalls(id, now.functions[id].calls)
+        ? marked(formatCount(now.functions[id].calls), lowCallsNote(id) && "≥", lowCallsNote(id))
+        : marked("", "–", "Known only from samples: its calls were not counted."),
   },
 ];
 
@@ -160,6 +176,7 @@ const difference = (key, heading) => ({
   cell(side, id) {
     const { before, now, verdict } = changeOf(id)[key];
     const amount = deltaCell(now - before, key === "calls" ? "count" : side.unit, verdict);
+    if (key === "calls" && changeOf(id).partialCalls) amount.title = PARTIAL_CHANGE_NOTE;
     const growth = before === now ? "" : formatGrowth(before, now);
     return make("span", {}, amount, " ", make("span", { class: "share" }, growth));
   },
@@ -182,5 +199,7 @@ const COMPARISON_FIGURES = [
 const TIMED_FIGURES = [...PROFILE_FIGURES, ...DURATION_FIGURES];
 
 /** @param {Measure} now */
-export const figuresOf = (now) =>
-  data.comparison ? COMPARISON_FIGURES : now.timed ? TIMED_FIGURES : PROFILE_FIGURES;
+export function figuresOf(now) {
+  const all = data.comparison ? COMPARISON_FIGURES : now.timed ? TIMED_FIGURES : PROFILE_FIGURES;
+  return all.filter(({ key }) => !now.ofPairs || key !== "total");
+}

@@ -16,7 +16,7 @@ function describeChange(frame, before) {
   const verdict = verdictOfFrame(frame);
   const lines = [formatChange(frame.valueBefore, frame.value, now.unit)];
   if (verdict !== Verdict.same) lines.push(`That change ${VERDICT_NOTES[verdict]}.`);
-  if (frame.id !== NONE && weight === "total") {
+  if (frame.id !== NONE && weight === "total" && !data.light) {
     const [callsBefore, calls] = [before, now].map(({ paths }) => frame.sum(paths.calls));
     lines.push(`calls ${formatChange(callsBefore, calls, "count")}`);
   }
@@ -30,16 +30,19 @@ function describeValue(frame) {
   const amount = `${formatValue(frame.value, now.unit)} (${formatShare(frame.value, now.whole)})`;
   if (frame.id === NONE) return [amount];
 
+  const { uncounted, throttled, note } = data.functions[frame.id];
+  if (now.ofPairs) return [`${uncounted ? "≥ " : ""}${amount}`];
+
   const lines = [`${figures.lowTotal ? "≥ " : ""}${amount}`];
   const mark = figures.jumpsOut ? "≥ " : "";
   if (!upward) {
-    const { uncounted, throttled } = data.functions[frame.id];
     const calls = `, ${throttled ? "≥ " : ""}${counted(frame.sum(now.paths.calls), "call")}`;
     const self = formatValue(frame.sum(now.paths.self), now.unit);
-    lines.push(`self ${mark}${self}${uncounted ? "" : calls}`);
+    lines.push(`self ${mark}${self}${uncounted || data.light ? "" : calls}`);
   }
   if (frame.waiting > 0) lines.push(`${mark}${formatValue(frame.waiting, now.unit)} of it waiting`);
   if (figures.jumpsOut) lines.push(`≥ ${data.jumpsOutNote}`);
+  if (note) lines.push(note);
   if (isDoubtful(now, frame.id)) lines.push("~ Its self time is within the doubt.");
   return lines;
 }
@@ -49,9 +52,9 @@ function describeValue(frame) {
  * @param {Frame} frame
  */
 export function describeFrame(frame) {
-  const { before } = frame.tree;
+  const { before, now } = frame.tree;
   const figures = before ? describeChange(frame, before) : describeValue(frame);
-  return [shortNameOf(frame.id), ...figures];
+  return [shortNameOf(frame.id), ...figures, ...(now.ofPairs ? [data.pairsNote] : [])];
 }
 
 /**

@@ -1,7 +1,7 @@
 // The trees that the flame graph shows. A frame merges the paths that name the same functions, and
 // finds its children when they are first asked for: an inverted tree is far too large to build.
 import { NONE, data } from "./data.js";
-import { childrenOfPath, outermostPathsOf, rootPaths } from "./paths.js";
+import { childrenOfPath, outermostPathsOf, pathsOf, rootPaths } from "./paths.js";
 import { isAboutOne } from "./state.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
@@ -131,13 +131,20 @@ export class Frame {
 export function rootFrame(view, id, now, before) {
   const upward = view === "inverted" || view === "callers";
   const isWhole = !isAboutOne(view);
-  const weight = view === "inverted" ? "self" : "total";
+  const weight = view === "inverted" || (upward && now.ofPairs) ? "self" : "total";
   const root = new Frame({ now, before, upward, weight }, null, isWhole ? NONE : id);
 
   if (view === "inverted") {
     now.paths.self.forEach((self, path) => {
       if (self > 0 || before?.paths.self[path]) root.add(path, path);
     });
+  } else if (now.ofPairs && !isWhole) {
+    // Its callers' pairs end in it, and its callees' start with it.
+    for (const path of pathsOf[id]) {
+      if (upward || data.paths.function[data.paths.parent[path]] === data.pairs) {
+        root.add(path, path);
+      }
+    }
   } else {
     for (const path of isWhole ? rootPaths : outermostPathsOf(id)) root.add(path, path);
   }

@@ -63,6 +63,7 @@ export function renderHeader({ now, matches }) {
   const colours = legendOf(isDark());
   if (now.waiting) colours.unshift(["waiting", waitingColour(isDark())]);
   const legend = colours.map(([label, colour]) => span("", swatch(colour), label));
+  if (now.ofPairs) legend.unshift(span("", "Pairs of caller and callee, not stacks"));
   byId("legend").replaceChildren(...legend);
 }
 

@@ -9,6 +9,7 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {string} unit
  * @property {string} name The metric's.
  * @property {boolean} timed Whether the metric is time or a part of it, and calls have durations.
+ * @property {boolean} ofPairs Whether the metric is on pairs, so that a function has no total.
  * @property {Measure | null} elapsed The same by time, if the metric is a part of it.
  * @property {Measure["paths"] | null} waiting The part that is waiting, if the metric is time.
  * @property {number} whole
@@ -154,13 +155,15 @@ function buildMeasure(metric, thread) {
   const isPart = timed && name !== "time" && !data.comparison;
   const elapsed = isPart ? measure(timeMetric, thread) : null;
   const waiting = name === "time" && hasWaiting ? measurePaths("wait", thread) : null;
-  const kind = { metric, thread, name, unit, timed };
+  const ofPairs = name === "calls" && data.pairs !== NONE;
+  const kind = { metric, thread, name, unit, timed, ofPairs };
   const result = { ...kind, elapsed, waiting, whole: 0, paths, functions };
 
   data.paths.function.forEach((id, path) => {
     result.whole += paths.self[path];
     functions[id].self += paths.self[path];
   });
+  if (ofPairs) functions.forEach((each) => (each.total = each.self));
   addCalls(result);
   mendTotals(result);
   functions.forEach((each, id) => settleDurations(each, (elapsed ?? result).functions[id].total));

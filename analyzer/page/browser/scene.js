@@ -47,8 +47,10 @@ const findMatches = remembered((/** @type {string} */ search) => {
   /** @param {string} name */
   const fits = (name) => name.toLowerCase().includes(lowered) || Boolean(pattern?.test(name));
   return data.functions.map(
-    ({ signature, short, instances }) =>
-      instances !== 0 && (fits(short) || (search.includes("<") && fits(signature))),
+    ({ signature, short, instances }, id) =>
+      instances !== 0 &&
+      id !== data.pairs &&
+      (fits(short) || (search.includes("<") && fits(signature))),
   );
 });
 

@@ -63,8 +63,9 @@ function amountsByFile(id, now) {
   };
   add(data.functions[id].site, 0, 0);
   for (const link of linksOf(now, id, "callees").values()) {
-    const { throttled } = data.functions[link.other];
-    const marks = { lowValue: now.functions[link.other].jumpsOut, lowCalls: throttled };
+    const { throttled, uncounted } = data.functions[link.other];
+    const lowCalls = throttled || (uncounted && data.light);
+    const marks = { lowValue: now.functions[link.other].jumpsOut, lowCalls };
     for (const [site, { value, calls }] of link.sites) add(site, value, calls, marks);
   }
   const { function: owners, site, metric, value } = data.lines;
@@ -120,7 +121,7 @@ function fileElements(id, now, file, amounts) {
   const indent = sharedIndent(file, [...amounts.keys()]);
   const rows = lines.map((line, index) => {
     const { value, calls, lowValue, lowCalls } = amounts.get(line) ?? { value: 0, calls: 0 };
-    const shown = Math.min(value, total);
+    const shown = now.ofPairs ? value : Math.min(value, total);
     const amount = value ? `${lowValue ? "≥" : ""}${formatValue(shown, now.unit)}` : "";
     const row = make(
       "div",

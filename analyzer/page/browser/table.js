@@ -48,6 +48,7 @@ function listFunctions(now, sort, matches) {
   const values = data.functions.map((_, id) => (figure ? -figure.order(now, id) : column.text(id)));
   const ids = [...data.functions.keys()].filter((id) => {
     const { total, calls } = now.functions[id];
+    if (id === data.pairs) return false;
     return (data.comparison || total > 0 || calls > 0) && (!matches || matches[id]);
   });
   ids.sort((left, right) => (values[left] < values[right] ? -1 : +(values[left] > values[right])));

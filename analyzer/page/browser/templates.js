@@ -25,7 +25,7 @@ export const isMerged = asksToMerge(location.hash.slice(1));
 
 function mergeInstances() {
   // The analyzer's mended totals cannot be added up, as instances may call one another.
-  const hasLostPaths = data.functions.some(({ marker }) => marker);
+  const hasLostPaths = !data.light && data.functions.some(({ marker }) => marker);
   data.functions.forEach((instance, id) => {
     const first = data.functions[representatives[id]];
     if (first === instance) return;
@@ -34,7 +34,8 @@ function mergeInstances() {
     first.throttled ||= instance.throttled;
     first.jumps ||= instance.jumps;
     first.jumpsOut ||= instance.jumpsOut;
-    first.uncounted &&= instance.uncounted;
+    if (data.light) first.uncounted ||= instance.uncounted;
+    else first.uncounted &&= instance.uncounted;
     instance.instances = 0;
     delete instance.mended;
   });
