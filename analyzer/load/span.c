@@ -164,7 +164,9 @@ static void warn_of_late_threads(struct profile *profile, const struct image *im
                          "In pid %u, a thread was in a long call at the snapshot, so some of its "
                          "earlier CPU time%s in this span.",
                          header->pid,
-                         header->timing == TRACE_TIMING_SAMPLES ? " and samples are" : " is");
+                         header->timing == TRACE_TIMING_SAMPLES || image_is_light(image)
+                             ? " and samples are"
+                             : " is");
     }
 }
 

@@ -64,6 +64,8 @@ static const char *fault_of_order(const struct profile *profile)
     }
     if (profile->shortened != NONE && !profile->functions.items[profile->shortened].is_marker)
         return "its shortened paths lack their marker";
+    if (profile->pairs != NONE && !profile->functions.items[profile->pairs].is_marker)
+        return "its pairs lack their marker";
     return NULL;
 }
 

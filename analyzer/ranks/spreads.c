@@ -63,7 +63,7 @@ static void add_stretch(struct work *work, const struct stretch *stretch, uint32
         struct sums *sums = &work->sums[path->function];
 
         work->below[index] = 0;
-        if (path->parent != NONE)
+        if (path->parent != NONE && !path_is_of_pairs(profile, index))
             amount_add(&work->below[path->parent], total);
         if ((sums->self | sums->total) == 0 && (self | outermost) != 0)
             array_append(&work->touched, path->function);

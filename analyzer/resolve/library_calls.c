@@ -1,5 +1,6 @@
 #include "analyzer/resolve/library_calls.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/symbols/calls.h"
 #include "analyzer/symbols/code.h"
 
@@ -47,11 +48,13 @@ static const char *imported_name(struct resolver *resolver, const struct trace_r
 }
 
 // For a call that is known only to have led to a PLT entry. Modules are logged when they are first
-// used, so this is the loader's choice only where one of them has the name.
+// used, so this is the loader's choice only where one of them has the name. The runtime's
+// wrappers only stand before a library's function.
 static uint32_t exporting_module(const struct resolver *resolver, const char *name)
 {
     array_each(module, &resolver->image_modules) {
-        if (binary_has_export(resolver->modules.items[*module].binary, name))
+        if (!starts_with(resolver->profile->modules.items[*module].name, "libcprof") &&
+            binary_has_export(resolver->modules.items[*module].binary, name))
             return *module;
     }
     return NONE;

@@ -1,7 +1,7 @@
 // Each chosen function, then the sites that call it and the sites at which it calls.
 #include "analyzer/views/callers.h"
+#include "analyzer/base/graph.h"
 #include "analyzer/text/view.h"
-#include "analyzer/views/graph.h"
 
 enum { USUAL_FUNCTIONS = 5, USUAL_SITES = 10 };
 

@@ -1,12 +1,15 @@
 #include "analyzer/transform/reduce.h"
 
 #include "analyzer/model/rows.h"
+#include "analyzer/transform/pair_filter.h"
 
 // What becomes of one of the old paths.
 struct fate {
     uint32_t path; // the new one that has its values; NONE until it is needed
     uint32_t site; // of the outermost hidden call that it ends with
     bool is_focused, is_ignored;
+    bool is_pair_caller; // its parent is the marker `pairs`
+    bool is_in_doubt;    // the filter may keep some of its pair's calls
     uint32_t reached_by; // the latest thread to have a kept stack through it, plus 1
     int64_t kept_ns;     // in that thread, with all below
     uint32_t tally;      // in that thread; NONE until it has one
@@ -21,6 +24,8 @@ struct work {
     uint32_t *threads, *processes;  // likewise
     uint32_t hidden_marker;         // or NONE
     ARRAY(uint32_t) latest_tallies; // by new path
+    struct pair_filter pairs;       // if the profile has any
+    bool *lacks_calls;              // by old function
 };
 
 static bool is_marked(const bool *marks, uint32_t index)
@@ -46,6 +51,23 @@ static bool is_kept(const struct work *work, uint32_t thread, uint32_t path)
     return work->threads[thread] != NONE && fate->is_focused && !fate->is_ignored;
 }
 
+// A caller's path stays for the sake of its callees, or for calls of it at a root.
+static void judge_pair(struct work *work, uint32_t index)
+{
+    const struct path *paths = work->old.paths.items, *path = &paths[index];
+    bool is_caller = path->parent != NONE && paths[path->parent].parent == NONE;
+    enum pair_verdict verdict =
+        path->parent == NONE || (is_caller && !work->pairs.is_root[path->function])
+            ? PAIR_LEFT_OUT
+            : pair_filter_judge(&work->pairs, is_caller ? NONE : paths[path->parent].function,
+                                path->function);
+
+    work->fates[index].is_focused = verdict == PAIR_KEPT;
+    work->fates[index].is_ignored = false;
+    work->fates[index].is_pair_caller = is_caller;
+    work->fates[index].is_in_doubt = verdict == PAIR_IN_DOUBT;
+}
+
 static void judge_paths(struct work *work)
 {
     const struct fate root = {.site = NONE, .is_focused = !work->reduction->focused};
@@ -61,6 +83,8 @@ static void judge_paths(struct work *work)
             .is_focused = parent->is_focused || is_marked(work->reduction->focused, path->function),
             .is_ignored = parent->is_ignored || is_marked(work->reduction->ignored, path->function),
         };
+        if (path_is_of_pairs(&work->old, index))
+            judge_pair(work, index);
     }
 }
 
@@ -104,7 +128,7 @@ static uint32_t new_function(struct work *work, uint32_t old)
     return work->functions[old];
 }
 
-static uint32_t hidden_root(struct work *work)
+static uint32_t hidden_marker(struct work *work)
 {
     struct profile *profile = work->profile;
 
@@ -120,7 +144,7 @@ static uint32_t hidden_root(struct work *work)
         if (work->hidden_marker == NONE)
             work->hidden_marker = array_append(&profile->functions, marker);
     }
-    return profile_path(profile, (struct path){NONE, work->hidden_marker, NONE});
+    return work->hidden_marker;
 }
 
 // The path's parent has been placed.
@@ -130,8 +154,15 @@ static uint32_t place_path(struct work *work, uint32_t old)
     struct fate *fate = &work->fates[old];
     uint32_t parent = path->parent == NONE ? NONE : work->fates[path->parent].path;
 
-    if (fate->path == NONE && is_hidden(work, old)) {
-        fate->path = parent == NONE ? hidden_root(work) : parent;
+    if (fate->path == NONE && is_hidden(work, old) && fate->is_pair_caller) {
+        uint32_t heir = pair_filter_heir(&work->pairs, path->function);
+
+        heir = heir == NONE ? hidden_marker(work) : new_function(work, heir);
+        fate->path = profile_path(work->profile, (struct path){parent, heir, NONE});
+    } else if (fate->path == NONE && is_hidden(work, old)) {
+        fate->path = parent != NONE ? parent
+                                    : profile_path(work->profile,
+                                                   (struct path){NONE, hidden_marker(work), NONE});
         work->profile->functions.items[work->profile->paths.items[fate->path].function]
             .waits_in_mpi |= work->old.functions.items[path->function].waits_in_mpi;
     } else if (fate->path == NONE) {
@@ -207,9 +238,12 @@ static void keep_edge(struct work *work, struct edge edge)
 {
     if (!is_reached(work, edge.thread, edge.callee) || is_hidden(work, edge.callee) ||
         !is_reached(work, edge.thread, edge.caller)) {
-        if (work->threads[edge.thread] != NONE)
-            amount_add(&work->profile->threads.items[work->threads[edge.thread]].filtered_calls,
-                       edge.calls);
+        if (work->threads[edge.thread] == NONE)
+            return;
+        amount_add(&work->profile->threads.items[work->threads[edge.thread]].filtered_calls,
+                   edge.calls);
+        if (work->fates[edge.callee].is_in_doubt && !is_hidden(work, edge.callee))
+            work->lacks_calls[work->old.paths.items[edge.callee].function] = true;
         return;
     }
     profile_add_value(work->profile, METRIC_CALLS, work->fates[edge.callee].tally, edge.calls);
@@ -304,6 +338,15 @@ static void keep_row_of_process(struct work *work, int table, void *row)
     rows_append(work->profile, table, row);
 }
 
+static void mark_unknown_calls(struct work *work)
+{
+    for (uint32_t old = 0; old < work->old.functions.count; old++) {
+        work->profile->lacks_some_calls |= work->lacks_calls[old];
+        if (work->lacks_calls[old] && work->functions[old] != NONE)
+            work->profile->functions.items[work->functions[old]].is_uncounted = true;
+    }
+}
+
 static bool is_rebuilt(int table)
 {
     return table_is_owned(table) || table == TABLE(processes) || table == TABLE(functions) ||
@@ -318,8 +361,12 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
                         .functions = no_indices(profile->functions.count),
                         .threads = no_indices(profile->threads.count),
                         .processes = no_indices(profile->processes.count),
-                        .hidden_marker = NONE};
+                        .hidden_marker = NONE,
+                        .old.pairs = profile->pairs,
+                        .lacks_calls = memory_allocate(profile->functions.count, sizeof(bool))};
 
+    if (profile->pairs != NONE)
+        work.pairs = pair_filter_make(profile, reduction);
     profile->lacks_subtotals |= profile_is_pooled(profile);
     array_free(&profile->spreads);
     array_free(&profile->subtotals);
@@ -344,7 +391,10 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
         profile->shortened = work.functions[profile->shortened];
     if (profile->pairs != NONE)
         profile->pairs = work.functions[profile->pairs];
+    mark_unknown_calls(&work);
 
+    pair_filter_free(&work.pairs);
+    free(work.lacks_calls);
     map_free(&profile->path_index);
     profile_free(&work.old);
     array_free(&work.latest_tallies);

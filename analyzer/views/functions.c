@@ -1,9 +1,9 @@
 #include "analyzer/views/functions.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/base/graph.h"
 #include "analyzer/model/paths.h"
 #include "analyzer/transform/reduce.h"
-#include "analyzer/views/graph.h"
 #include "analyzer/views/summary.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
+#include "analyzer/base/graph.h"
 #include "analyzer/base/memory.h"
-#include "analyzer/views/graph.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

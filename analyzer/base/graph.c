@@ -1,4 +1,4 @@
-#include "analyzer/views/graph.h"
+#include "analyzer/base/graph.h"
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"

@@ -1,6 +1,6 @@
 // Questions about a directed graph, answered in linear time and without recursion.
-#ifndef CPROF_VIEWS_GRAPH_H
-#define CPROF_VIEWS_GRAPH_H
+#ifndef CPROF_BASE_GRAPH_H
+#define CPROF_BASE_GRAPH_H
 
 #include <stdbool.h>
 #include <stddef.h>
