@@ -13,9 +13,13 @@ static bool may_be_foreign(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     bool is_on_slow_path = here - (uintptr_t)hot.thread->slow_path_stack < SLOW_PATH_STACK_SIZE;
+    // Light mode knows only where the thread last took the slow path, which may be far up its
+    // stack.
+    uintptr_t known = calls_are_pairs() ? hot.thread->last_sp : hot.top->sp;
+    uintptr_t reach = calls_are_pairs() ? 8 * WIDEST_WINDOW : WIDEST_WINDOW;
 
-    return hot.is_shared || (!hot.awaits_child && !is_on_slow_path &&
-                             hot.top->sp - here + WIDEST_WINDOW >= 2 * (uintptr_t)WIDEST_WINDOW);
+    return hot.is_shared ||
+           (!hot.awaits_child && !is_on_slow_path && known - here + reach >= 2 * reach);
 }
 
 bool foreign_task_is_calling(void)
@@ -48,9 +52,6 @@ void foreign_tasks_before_clone(int flags)
         hot.awaits_child = flags & CLONE_VFORK;
         hot.is_shared |= !hot.awaits_child;
     }
-    // With no shadow stack to keep the task off the hot path, the two would race for one counter.
-    if (hot.is_shared && calls_are_pairs())
-        hot.key = hot.stub_key = 0;
 }
 
 void foreign_tasks_after_clone(void)

@@ -1,8 +1,8 @@
 // A task made by `clone` with CLONE_VM and no thread-local storage of its own shares its parent's,
 // and with it `hot`. Its calls cannot be recorded while the parent runs, so they are dropped.
 //
-// Its stack keeps it off the hot path. These keep it out of the slow one. They touch no vector
-// register, and any task or signal handler may call them.
+// Its stack keeps it off the hot path, except in light mode. These keep it out of the slow one.
+// They touch no vector register, and any task or signal handler may call them.
 #ifndef CPROF_PROCESS_FOREIGN_TASKS_H
 #define CPROF_PROCESS_FOREIGN_TASKS_H
 

@@ -154,8 +154,6 @@ static uint64_t key_for(const struct slow_path *pass)
 {
     if (pass->epoch == 0)
         return 0;
-    if (calls_are_pairs() && hot.is_shared) // see foreign_tasks_before_clone
-        return 0;
     if (calls_are_pairs())
         return pass->epoch ^ (pass->thread->paused ? MODE_PAIRS_PAUSED : MODE_PAIRS);
     if (pass->thread->paused)
@@ -193,6 +191,7 @@ static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct
     if (thread == NULL)
         return NULL;
     thread_unseal(thread);
+    thread->last_sp = caller->sp;
     pass->stub_key = stubs_key();
     pass->epoch = catch_up(thread);
     tail_settle(thread->stack);

@@ -26,6 +26,7 @@ struct thread {
     struct stack *spare; // an empty one, or NULL
     bool names_fibers;   // the program has used explicit fibers here
     bool lent_stack;     // to a vfork child, which has left calls open on it
+    uintptr_t last_sp;   // of its last pass through the slow path
 
     bool paused;        // as of its last pass through the slow path
     bool paused_itself; // whatever the process is

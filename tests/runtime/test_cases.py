@@ -14,6 +14,7 @@ class Mode:
     settings: dict = field(default_factory=dict)
     builds: tuple = tuple(BUILDS)
     is_exact: bool = True  # if not, only the program's own behaviour is checked
+    launcher: tuple = ()
 
 
 # Hooks that come after inlining see only the calls that the optimizer leaves, so it leaves them.
@@ -42,6 +43,9 @@ MODES = [
       for how in (INSTRUMENTED, OPTIMIZED)),
     Mode("default", WRAPPED),
     Mode("default", OPTIMIZED),
+    *(Mode(name, how, {"CPROF_TIME": "light"}, launcher=launcher)
+      for how in (INSTRUMENTED, WRAPPED, OPTIMIZED)
+      for name, launcher in (("light, timer", ()), ("light", (PREFIX / "bin/cprof", "run", "--")))),
     Mode("timeline", INSTRUMENTED, {"CPROF_TIMELINE": 1}, builds=("gcc -O2",)),
     Mode("timeline", OPTIMIZED, {"CPROF_TIMELINE": 1}),
 ]
@@ -63,8 +67,9 @@ def test_case(work, case, build, modes):
     """Where there are several modes, each must also keep clear of the files of the one before."""
     case.compile(work, build, modes[0].compilation)
     mistakes = [f"{mode.name}: {mistake}" for mode in modes
-                for mistake in case.mistakes(work, case.run(work, mode.settings), mode.is_exact,
-                                             mode.settings, mode.compilation == OPTIMIZED)]
+                for mistake in case.mistakes(work, case.run(work, mode.settings, mode.launcher),
+                                             mode.is_exact, mode.settings,
+                                             mode.compilation == OPTIMIZED)]
     assert not mistakes, "\n".join(mistakes)
 
 

@@ -14,11 +14,15 @@ A case gives its right answer, and how to build it, in comments:
     // uninstrumented                 only the libraries have hooks and link cprof
 
 An N of "printed" is whatever the program says in a line "count FUNCTION N".
+
+In light mode a caller is the code that made the call. So a callback or a signal handler may have
+a caller without hooks, or none; and a region is neither a caller nor called by another region.
 """
 import os
 import re
 import signal
 import subprocess
+from collections import Counter
 from dataclasses import dataclass
 
 from support.needs import need
@@ -41,6 +45,20 @@ class Compilation:
 
 
 INSTRUMENTED = Compilation("instrumented")
+
+
+def leeway(profile, kind, *subject):
+    """How many of an edge's calls may have another caller."""
+    if profile.data["timing"] != "light" or kind != "edge":
+        return 0
+    caller, callee = subject
+    if caller in {one["name"] for one in profile.functions if one.get("kind") == "region"}:
+        return profile.calls[callee]
+    hooked = {one["name"] for one in profile.functions if one["counted"]}
+    from_outside = Counter()
+    for (other, name), calls in profile.edges.items():
+        from_outside[name] += calls * (other not in hooked and (other or "-") != caller)
+    return from_outside[callee]
 
 
 class Case:
@@ -73,13 +91,13 @@ class Case:
         else:
             work.run(*how.wrapper, *command, *how.flags, *SEARCH, *how.link)
 
-    def run(self, work, settings):
+    def run(self, work, settings, launcher=()):
         """Returns what it printed. A child that outlives it would hold a pipe open, not a file."""
         output, errors = work.path / "stdout", work.path / "stderr"
         with output.open("w") as out, errors.open("w") as err:
-            program = subprocess.Popen(["./prog"], cwd=work.path, env=environment(**settings),
-                                       stdin=subprocess.DEVNULL, stdout=out, stderr=err,
-                                       start_new_session=True)
+            program = subprocess.Popen([*launcher, "./prog"], cwd=work.path,
+                                       env=environment(**settings), stdin=subprocess.DEVNULL,
+                                       stdout=out, stderr=err, start_new_session=True)
         try:
             program.wait(TIMEOUT)
         finally:
@@ -106,7 +124,7 @@ class Case:
         for kind, look_up in look_ups.items() if is_exact else ():
             for *subject, wanted in self.words(f"expect {kind}"):
                 wanted = int(counts[subject[-1]] if wanted == "printed" else wanted)
-                if look_up(*subject) != wanted:
+                if not 0 <= wanted - look_up(*subject) <= leeway(profile, kind, *subject):
                     yield f"{kind} {' '.join(subject)}: {look_up(*subject)}, not {wanted}"
         for line in self.lines("expect stdout"):
             if line not in printed:

@@ -5,7 +5,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from support.trace_writer import BUFFERED, COUNTS, CYCLES, FILTERED, SAMPLES
+from support.trace_writer import BUFFERED, COUNTS, CYCLES, FILTERED, LIGHT, SAMPLES
 
 MONOTONIC, HAS_TIMELINE = 1, 1
 NUMBERS_AT = {"RECORDS": 68, "HZ": 152, "TIMELINE_DEPTH": 176, "TIMELINE_RING": 180}
@@ -27,7 +27,8 @@ def check_settings(trace, settings):
     given = {name.removeprefix("CPROF_"): str(value) for name, value in settings.items()}
     field = functools.partial(header_field, trace)
     timing = given.get("TIME", "samples" if "EVENT" in given else "cycles")
-    assert field(67, "B") == {"cycles": CYCLES, "samples": SAMPLES, "none": COUNTS}[timing]
+    assert field(67, "B") == {"cycles": CYCLES, "samples": SAMPLES, "none": COUNTS,
+                              "light": LIGHT}[timing]
     assert field(128, "24s").rstrip(b"\0").decode() == given.get("EVENT", "")
     assert bool(field(60, "I") & FILTERED) == bool(given.keys() & {"INCLUDE", "EXCLUDE", "DEPTH"})
     assert bool(field(156, "I") & HAS_TIMELINE) == any("TIMELINE" in name for name in given)
