@@ -9,6 +9,7 @@ struct builder {
     const struct profile *profile;
     struct cost_table *table;
     struct map index;
+    struct map pairs; // by caller and callee: a row that has calls of light mode's
 };
 
 static size_t add_zeros(struct cost_table *table)
@@ -18,15 +19,29 @@ static size_t add_zeros(struct cost_table *table)
     return table->values.count - table->events.count;
 }
 
-// The row for a line of the function that `path`, which may be NONE, ends in.
-static struct cost *cost_at(struct builder *builder, uint32_t path, uint32_t site, uint32_t callee)
+// An empty row for a line of the function that `path`, which may be NONE, ends in.
+static struct cost cost_of(const struct profile *profile, uint32_t path, uint32_t site,
+                           uint32_t callee)
 {
     struct cost cost = {.function = NONE, .callee = callee};
 
     if (path != NONE) {
-        cost.function = builder->profile->paths.items[path].function;
-        cost.line = line_within(builder->profile, cost.function, site);
+        cost.function = profile->paths.items[path].function;
+        cost.line = line_within(profile, cost.function, site);
     }
+    return cost;
+}
+
+// A call that has no count is written as one call. So where light mode counted a pair on other
+// lines than a sample found it on, the sample's cost joins the count.
+static struct cost *cost_at(struct builder *builder, uint32_t path, uint32_t site, uint32_t callee)
+{
+    struct cost cost = cost_of(builder->profile, path, site, callee);
+    uint32_t pair = map_find(&builder->pairs, cost.function, callee);
+
+    if (pair != NONE &&
+        map_find(&builder->index, map_pair(cost.function, cost.line), callee) == NONE)
+        return &builder->table->rows.items[pair];
 
     uint32_t *slot = map_slot(&builder->index, map_pair(cost.function, cost.line), callee);
 
@@ -77,6 +92,30 @@ static void add_call_costs(struct builder *builder)
     free(is_outermost);
 }
 
+static struct cost *add_calls(struct builder *builder, const struct edge *edge)
+{
+    struct cost *cost = cost_at(builder, edge->caller, edge->site,
+                                builder->profile->paths.items[edge->callee].function);
+
+    amount_add(&cost->calls, edge->calls);
+    return cost;
+}
+
+static void add_pairs(struct builder *builder, size_t calls_event)
+{
+    struct cost_table *table = builder->table;
+
+    array_each(edge, &builder->profile->edges) {
+        if (path_is_of_pairs(builder->profile, edge->callee)) {
+            size_t first = add_calls(builder, edge)->first_value;
+
+            amount_add(&table->values.items[first + calls_event], edge->calls);
+        }
+    }
+    array_each(cost, &table->rows)
+        *map_slot(&builder->pairs, cost->function, cost->callee) = cost - table->rows.items;
+}
+
 static int compare_costs(const void *left_item, const void *right_item)
 {
     const struct cost *left = left_item, *right = right_item;
@@ -88,7 +127,6 @@ static int compare_costs(const void *left_item, const void *right_item)
 
 void cost_table_build(struct cost_table *table, const struct profile *profile, uint32_t first)
 {
-    const struct path *paths = profile->paths.items;
     struct builder builder = {.profile = profile, .table = table};
     size_t calls_event = 0;
 
@@ -102,18 +140,16 @@ void cost_table_build(struct cost_table *table, const struct profile *profile, u
         array_append(&table->events, metric);
     }
     add_zeros(table);
+    add_pairs(&builder, calls_event);
     visit_self_parts(profile, add_own_cost, &builder);
     add_call_costs(&builder);
     array_each(edge, &profile->edges) {
-        struct cost *cost =
-            cost_at(&builder, edge->caller, edge->site, paths[edge->callee].function);
-
-        amount_add(&cost->calls, edge->calls);
-        if (path_is_of_pairs(profile, edge->callee))
-            amount_add(&table->values.items[cost->first_value + calls_event], edge->calls);
+        if (!path_is_of_pairs(profile, edge->callee))
+            add_calls(&builder, edge);
     }
     array_sort(&table->rows, compare_costs);
     map_free(&builder.index);
+    map_free(&builder.pairs);
 }
 
 void cost_table_free(struct cost_table *table)

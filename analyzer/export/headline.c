@@ -11,7 +11,10 @@
 // Goes before the number of calls.
 static const char *calls_qualifier(const struct profile *profile)
 {
-    return first_throttled(profile) || profile->lacks_some_calls ? "at least " : "";
+    return first_throttled(profile) || profile->lacks_some_calls ||
+                   summarize(profile).partial_calls > 0
+               ? "at least "
+               : "";
 }
 
 // Goes after the metric's sum.

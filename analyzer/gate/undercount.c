@@ -65,9 +65,10 @@ static const char *function_undercount(struct comparison *comparison, const stru
                    "CPROF_THROTTLE.",
                    name, label);
     if (function->is_uncounted && metric == METRIC_CALLS)
-        return say(comparison,
-                   "%s has no hooks in %s, so its calls are not %scounted. Gate on a caller.", name,
-                   label, comparison->is_light ? "all " : "");
+        return say(comparison, "%s has no hooks in %s, so %s.", name, label,
+                   comparison->is_light
+                       ? "its calls are a lower bound. Gate on the whole program's calls"
+                       : "its calls are not counted. Gate on a caller");
     if (other && function_bound(function, metric) == BOUND_JUMPS_OUT && !other->jumps_out)
         return say(comparison,
                    "In %s, %s ends in a tail call whose time is its caller's. Gate on the caller.",

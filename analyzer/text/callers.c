@@ -47,9 +47,10 @@ static void add_site(struct listing *listing, const struct figures *figures, con
     struct table *table = &listing->table;
     const struct call_row *row = &listing->calls.rows.items[figures->index];
     const struct function *callee = report->functions.rows[row->callee].function;
+    bool is_counted_elsewhere =
+        report->is_light && row->calls == 0 && !callee->is_uncounted && !callee->is_marker;
 
-    listing->has_time_without_calls |=
-        row->calls == 0 && row->total > 0 && !callee->is_uncounted && !callee->is_marker;
+    listing->has_time_without_calls |= is_counted_elsewhere;
     table_add_row(table, (struct table_row){.prefix = prefix,
                                             .name = figures->name,
                                             .note = report_site(report, row->site),
@@ -57,7 +58,8 @@ static void add_site(struct listing *listing, const struct figures *figures, con
     table_add_cell(table, report_value(report, callee, figures->total).text);
     table_add_cell(table, report_share(report, figures->total).text);
     table_add_cell(table, "");
-    table_add_cell(table, report_calls(report, callee, row->calls).text);
+    table_add_cell(table,
+                   is_counted_elsewhere ? "" : report_calls(report, callee, row->calls).text);
     add_durations(listing, &report->functions.rows[row->callee], row->calls, row->min_ns,
                   row->mean_ns, row->max_ns);
 }
@@ -132,11 +134,9 @@ void view_callers(struct report *report)
     index_sites(&listing, OUTWARD);
     array_each(row, &selection.rows)
         add_function(&listing, *row);
-    if (report->is_light && listing.has_time_without_calls)
-        report_note(
-            report,
-            "Time with 0 calls: a function that made a tail call has left the stack, "
-            "so its callee's time is under its caller. Or the call began before the recording.");
+    if (listing.has_time_without_calls)
+        report_note(report, "A row without a count has only samples: its calls are in another row, "
+                            "as after a tail call or a filter, or came before the recording.");
     report_note_durations(report, "Min, Mean and Max");
     report_write_table(report, &listing.table);
 

@@ -111,8 +111,9 @@ static void write_footer(struct report *report, const struct listing *listing)
     if (listing->has_noise)
         report_paragraph(report, "~ ", "Within the noise.");
     if (listing->has_partial_calls)
-        report_paragraph(report, "? ", "A change between lower bounds. %s",
-                         partial_calls_note(listing->comparison->profiles[SIDE_NEW]));
+        report_paragraph(
+            report, "? ",
+            "A change between lower bounds: not all of the function's calls were counted.");
     if (listing->hidden > 0)
         report_paragraph(report, "", "%s more %s, of which %s changed; --limit 0 shows all.",
                          readable_count(listing->hidden).text,

@@ -27,7 +27,8 @@ static struct readable self_per_call(const struct report *report, const struct f
 
 static void write_functions(struct report *report)
 {
-    bool shows_waiting = report->metric == METRIC_CPU && report_has_waiting(report);
+    bool shows_waiting =
+        report->metric == METRIC_CPU && report_has_waiting(report) && !report->waits.lacks_stacks;
     const struct table_column columns[] = {
         {shows_waiting ? "Self CPU" : report_self_heading(report), 0},
         {"%", 0},

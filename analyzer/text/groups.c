@@ -9,6 +9,7 @@ struct group {
     const char *path; // or NULL
     int64_t functions;
     uint32_t open_frames;
+    bool is_light_marker;
     bool lacks_calls; // in light mode, it has a function whose calls are a lower bound
 };
 
@@ -41,7 +42,8 @@ static void form_groups(struct grouping *grouping, bool by_file)
                                   map_pair(function->kind, file ? NONE : function->module));
 
         if (*slot == NONE) {
-            struct group group = {.figures = {.name = marker ?: placeholders[function->kind],
+            struct group group = {.is_light_marker = marker != NULL,
+                                  .figures = {.name = marker ?: placeholders[function->kind],
                                               .index = grouping->groups.count},
                                   .path = file     ? file
                                           : module ? module->path
@@ -108,7 +110,7 @@ static void add_group(struct report *report, struct table *table, const struct g
                               : report_value(report, NULL, group->figures.self).text);
     table_add_cell(table, report_share(report, group->figures.self).text);
     table_add_cell(table, report_value(report, NULL, group->figures.total).text);
-    table_add_cell(table, calls.text);
+    table_add_cell(table, group->is_light_marker ? "" : calls.text);
     table_add_cell(table, readable_count(group->functions).text);
 }
 
@@ -124,7 +126,7 @@ static void write_groups(struct report *report, bool by_file)
         .report = report,
         .members = memory_allocate(report->profile->functions.count, sizeof(uint32_t))};
     size_t limit = report_limit(report, USUAL_ROWS, SIZE_MAX);
-    int64_t rest_value = 0;
+    int64_t rest = 0, rest_value = 0;
 
     table.has_plain_names = true;
     form_groups(&grouping, by_file);
@@ -132,13 +134,17 @@ static void write_groups(struct report *report, bool by_file)
     figures_sort(grouping.groups.items, grouping.groups.count, sizeof(struct group),
                  report->options->sort, SORT_SELF);
     array_each(group, &grouping.groups) {
-        if (table.rows.count < limit)
+        if (group->is_light_marker && group->figures.self == 0)
+            continue;
+        if (table.rows.count < limit) {
             add_group(report, &table, group);
-        else
+        } else {
+            rest++;
             amount_add(&rest_value, group->figures.self);
+        }
     }
-    report_note_rest(report, grouping.groups.count - table.rows.count, by_file ? "file" : "module",
-                     by_file ? "files" : "modules", rest_value);
+    report_note_rest(report, rest, by_file ? "file" : "module", by_file ? "files" : "modules",
+                     rest_value);
     report_write_table(report, &table);
     array_free(&grouping.groups);
     free(grouping.members);

@@ -8,7 +8,7 @@ static const char *time_in_functions(struct report *report)
 {
     const struct summary *summary = &report->summary;
     bool is_clocked = profile_has_timing(report->profile, TIMING_CYCLES);
-    bool is_cpu = is_clocked && report->metric != METRIC_TIME &&
+    bool is_cpu = (is_clocked || report->is_light) && report->metric != METRIC_TIME &&
                   profile_has_metric(report->profile, METRIC_CPU);
     int64_t total_ns = is_cpu ? summary->total_cpu_ns : summary->total_ns;
 
@@ -16,7 +16,7 @@ static const char *time_in_functions(struct report *report)
                          total_ns > 0 ? readable_duration(total_ns).text : "too little to measure",
                          is_cpu && total_ns > 0 ? " of CPU" : "",
                          is_clocked         ? report_format(report, "clock: %s", summary->clock)
-                         : report->is_light ? "light mode: sampled CPU time"
+                         : report->is_light ? "light mode: sampled"
                                             : "sampled CPU time");
 }
 
@@ -95,8 +95,7 @@ static const char *sampling_doubt(struct report *report, uint32_t metric, double
         metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
 
     if (report->is_light && metric == METRIC_TIME)
-        weight = report->summary.total_cpu_ns -
-                 self_of_marker(report->profile, UNSEEN_MARKER, METRIC_CPU);
+        weight = sum_on_stacks(report->profile, METRIC_CPU);
 
     double samples = (double)weight / mean_weight;
 

@@ -156,8 +156,6 @@ void outline_write(const struct outline *outline)
 
     walk.table.has_plain_names = outline->count_heading != NULL;
     add_rows(&walk);
-    if (is_of_pairs)
-        report_note(report, PAIRS_LEGEND " A call with no known caller is straight under it.");
     if (walk.has_chain)
         report_note(report, "A %s straight below another is its only %s shown.",
                     outline->count_heading ? "row" : "function", outline->relation);

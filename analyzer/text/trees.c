@@ -46,6 +46,8 @@ void view_tree(struct report *report)
 
     stacks_build(&tree.stacks, report->profile, report->metric,
                  (struct stack_options){.per_thread = report->options->per_thread});
+    if (is_of_pairs)
+        report_note(report, PAIRS_LEGEND " A call with no known caller is straight under it.");
     outline_write(&(struct outline){.report = report,
                                     .tree = &tree,
                                     .expand = expand_callees,
@@ -88,6 +90,8 @@ static void expand_callers(void *context, const struct branch *parent, struct br
     for (size_t index = first; parent && index < end; index++) {
         cursors[index].node = nodes[cursors[index].node].parent;
         cursors[index].function = nodes[cursors[index].node].function;
+        if (cursors[index].function == tree->report->profile->pairs)
+            cursors[index].function = NONE;
     }
     if (end - first > 1)
         qsort(cursors + first, end - first, sizeof *cursors, compare_cursors);
@@ -117,11 +121,14 @@ void view_bottom_up(struct report *report)
     for (uint32_t index = 1; index < tree.stacks.nodes.count; index++) {
         const struct stack *node = &tree.stacks.nodes.items[index];
 
-        if (!chosen[node->function])
+        if (!chosen[node->function] || node->function == report->profile->pairs)
             continue;
         array_append(&tree.cursors, (struct leaf_cursor){node->function, index, index});
         amount_add(&whole, node->self);
     }
+    if (metric_is_of_pairs(report->profile, report->metric))
+        report_note(report,
+                    "Light mode counts pairs, not stacks, so only direct callers are shown.");
     outline_write(&(struct outline){.report = report,
                                     .tree = &tree,
                                     .expand = expand_callers,

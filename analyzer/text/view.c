@@ -81,6 +81,8 @@ struct selection select_functions(struct report *report, size_t usual_limit, boo
         if (!chosen[row->function - report->profile->functions.items] ||
             (only_counted && row->function->is_uncounted))
             continue;
+        if (light_marker_of(row->function) != NONE && row->total[report->metric] == 0)
+            continue;
         if (selection.rows.count < limit) {
             array_append(&selection.rows, index);
         } else {

@@ -8,8 +8,10 @@ void report_write_waiting(struct report *report)
     int64_t preempted_ns = report->waits.preempted_ns;
 
     if (report_has_waiting(report))
-        report_paragraph(report, "Waiting   ", "%s in the functions below",
-                         readable_duration(report->summary.total_wait_ns).text);
+        report_paragraph(
+            report, "Waiting   ", "%s%s", readable_duration(report->summary.total_wait_ns).text,
+            report->waits.lacks_stacks ? ", on no known stack; --view threads has each thread's"
+                                       : " in the functions below");
     if (preempted_ns > 0)
         report_paragraph(report, "Preempted ",
                          "The machine was busy: threads waited %s for a processor",
@@ -94,6 +96,8 @@ void write_longest_waits(struct report *report)
         {"Wait", 0}, {"%", 0}, {report_stack_calls_heading(report), 1}};
     struct table table = table_of(columns, "Longest waits, and their callers", "Called at");
 
+    if (report->waits.lacks_stacks)
+        return;
     table.has_plain_names = true;
     if (waiting_is_notable(report->waits.active_ns, report->summary.total_cpu_ns))
         add_waits(report, &table);

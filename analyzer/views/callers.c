@@ -40,7 +40,10 @@ static void add_edge(struct builder *builder, const struct edge *edge)
     struct call_row added = {
         .caller = row_of_path(builder->profile, builder->functions, edge->caller),
         .callee = row_of_path(builder->profile, builder->functions, edge->callee),
-        .site = edge->site,
+        // Light mode's stacks leave out the code that starts a thread, and so its site.
+        .site = edge->caller == NONE && path_is_of_pairs(builder->profile, edge->callee)
+                    ? NONE
+                    : edge->site,
         .min_ns = INT64_MAX,
         .max_ns = INT64_MIN};
     uint32_t index = map_find_or_append(&builder->index, map_pair(added.caller, added.callee),

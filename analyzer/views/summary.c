@@ -24,13 +24,23 @@ int64_t self_of_marker(const struct profile *profile, const char *name, uint32_t
     return sum;
 }
 
+int64_t sum_on_stacks(const struct profile *profile, uint32_t metric)
+{
+    int64_t sum = sum_of_metric(profile, metric);
+
+    if (!profile_is_light(profile))
+        return sum;
+    return sum - self_of_marker(profile, UNSEEN_MARKER, metric) -
+           self_of_marker(profile, WAITING_MARKER, metric);
+}
+
 uint32_t nonempty_default_metric(const struct profile *profile)
 {
     uint32_t metric = profile_default_metric(profile);
 
-    if (metric == METRIC_CPU && sum_of_metric(profile, metric) == 0)
+    if (metric == METRIC_CPU && sum_on_stacks(profile, metric) == 0)
         metric = METRIC_TIME;
-    return sum_of_metric(profile, metric) > 0 ? metric : METRIC_CALLS;
+    return sum_on_stacks(profile, metric) > 0 ? metric : METRIC_CALLS;
 }
 
 struct lifetime {

@@ -43,6 +43,9 @@ int64_t sum_of_metric(const struct profile *profile, uint32_t metric);
 // 0 if the profile has no marker of this name.
 int64_t self_of_marker(const struct profile *profile, const char *name, uint32_t metric);
 
+// Without the time that light mode found on no stack.
+int64_t sum_on_stacks(const struct profile *profile, uint32_t metric);
+
 // The default metric; or if the profile has none of that, one that leaves something to show.
 uint32_t nonempty_default_metric(const struct profile *profile);
 

@@ -143,6 +143,7 @@ void wait_table_build(struct wait_table *table, const struct profile *profile)
     find_idle_threads(profile, usages, summary.total_cpu_ns);
     add_idle_threads(table, profile, usages);
     add_rows(table, profile, usages);
+    table->lacks_stacks = sum_on_stacks(profile, METRIC_WAIT) == 0;
     if (summary.preempted_ns >= LEAST_PREEMPTED_NS &&
         reaches(summary.preempted_ns, BUSY_PERCENT_OF_CPU, summary.cpu_ns) &&
         reaches(summary.preempted_ns, BUSY_PERCENT_OF_WAITING, table->active_ns))

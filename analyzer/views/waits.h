@@ -20,6 +20,7 @@ struct wait_table {
     int64_t idle_ns, idle_threads;
     uint32_t idle_function; // in which the idle threads waited the longest
     int64_t preempted_ns;   // of whole threads; 0 unless it shows that the machine was busy
+    bool lacks_stacks;      // all of the waiting is in WAITING_MARKER
 };
 
 void wait_table_build(struct wait_table *table, const struct profile *profile);

@@ -146,6 +146,37 @@ async function comparedLines(page, { callLine }) {
   assert.deepEqual([value, calls], ["20", "1×"]);
 }
 
+/** lex has nearly all the time, under main and parse. */
+async function light(page) {
+  const calls = (name) => tableRow(page, name).locator(".column-calls").textContent();
+  assert.deepEqual([await calls("lex"), await calls("fflush")], ["2,200", "≥200"]);
+  await assertFrame(page, 0.1, 3, "lex");
+  assert.doesNotMatch(await textOf(page, "#tooltip"), /call/);
+  await tableRow(page, "lex").click();
+  const counts = async () => (await cellsOf(page, "#callers .link")).map((row) => row.slice(1, 3));
+  const callers = [
+    ["2,000×", "parse"],
+    ["200×", "emit"],
+  ];
+  assert.deepEqual(await counts(), callers);
+
+  await page.locator("#metric").selectOption({ label: "calls" });
+  assert.deepEqual(await counts(), callers);
+  assert.deepEqual(await tableColumn(page, "total"), []);
+  assert.doesNotMatch(await textOf(page, "#table-body"), /pairs/);
+  await assertFrame(page, 0.1, 1, "[pairs]");
+  await assertFrame(page, 0.1, 3, "lex", "2,000");
+  assert.match(await textOf(page, "#tooltip"), /counts pairs, not stacks/);
+}
+
+async function lightComparison(page) {
+  assert.equal(await textOf(page, "#selected-name"), "audit");
+  assert.deepEqual((await cellsOf(page, "#callers .link"))[0].slice(1, 3), ["+200×", "emit"]);
+  assert.doesNotMatch(await textOf(page, "#table-body"), /pairs/);
+  await assertFrame(page, 0.1, 1, "main");
+  assert.doesNotMatch(await textOf(page, "#tooltip"), /call/);
+}
+
 async function names(page, { name }) {
   assert.equal(await textOf(page, "#signature"), name);
   assert.equal(await page.title(), `${name} ${name} - cprof`);
@@ -175,6 +206,8 @@ const scenarios = {
   splitCalls,
   comparison,
   comparedLines,
+  light,
+  lightComparison,
   names,
   probes,
 };
