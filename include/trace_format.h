@@ -128,6 +128,8 @@ enum trace_segment_type {
     TRACE_SEGMENT_UNSEEN = 16,
     TRACE_SEGMENT_STUBS = 17,
     TRACE_SEGMENT_HANDOVER = 18,
+    TRACE_SEGMENT_INVITATION = 19, // this and the next: see trace_sampling.h
+    TRACE_SEGMENT_PAUSE_LOG = 20,
 };
 
 struct trace_segment {
@@ -145,6 +147,7 @@ struct trace_control {
     uint64_t order;     // the latest from `cprof ctl`: twice its number, plus 1 for "pause"
     uint64_t snapshots; // how many numbers its run's snapshots have taken, in the run's first file
     uint64_t next_snapshot_ns; // there too: when the next at an interval is due, by CLOCK_MONOTONIC
+    uint64_t claimed;          // with TRACE_PROCESS_SAMPLED_OUTSIDE, where the next segment goes
 };
 
 // Followed by the host's name, then the arguments, each ended by a NUL.
@@ -356,7 +359,7 @@ _Static_assert(sizeof(struct trace_module) == 88, "released layout");
 _Static_assert(sizeof(struct trace_thread) == 256, "released layout");
 _Static_assert(sizeof(struct trace_record) == 80, "released layout");
 _Static_assert(sizeof(struct trace_records) == 32, "released layout");
-_Static_assert(sizeof(struct trace_control) == 56, "released layout");
+_Static_assert(sizeof(struct trace_control) == 64, "released layout");
 _Static_assert(sizeof(struct trace_name) == 32, "released layout");
 _Static_assert(sizeof(struct trace_stubs) == 32, "released layout");
 _Static_assert(sizeof(struct trace_handover) == 32, "released layout");

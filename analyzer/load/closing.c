@@ -84,7 +84,8 @@ void image_close_threads(struct image *image)
     array_each(thread, &image->threads) {
         struct trace_thread *fields = &thread->fields;
 
-        if (image->is_closed || !thread_is_open(thread))
+        // A sampler keeps its threads up to date, for as long as it knows anything of them.
+        if (image->is_closed || !thread_is_open(thread) || fields->flags & TRACE_THREAD_OF_SAMPLER)
             continue;
 
         int64_t paused = paused_tail(image, fields, end_ticks);

@@ -93,9 +93,11 @@ static void absorb(struct trace_thread *own, const struct trace_thread *sampler)
     own->flags &= ~(uint32_t)TRACE_THREAD_KERNEL_UNSAMPLED;
     own->flags |= sampler->flags &
                   (TRACE_THREAD_PERF_SAMPLED | (has_timer ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED));
+    // A sampler that was killed, or lost records, knows less than the thread itself.
+    if (sampler->cpu_ns >= own->cpu_ns || sampler->last_ticks > own->last_ticks)
+        own->last_ticks = sampler->last_ticks;
     own->start_ticks = sampler->start_ticks;
-    own->last_ticks = sampler->last_ticks;
-    own->cpu_ns = sampler->cpu_ns;
+    own->cpu_ns = sampler->cpu_ns > own->cpu_ns ? sampler->cpu_ns : own->cpu_ns;
     own->preempted = sampler->preempted;
     if (sampler->paused_cpu_ns > own->paused_cpu_ns)
         own->paused_cpu_ns = sampler->paused_cpu_ns;

@@ -56,10 +56,7 @@ enum {
 // Marks the address of a GOT slot that the loader has yet to fill.
 #define UNBOUND (UINT64_C(1) << 63)
 
-// runtime/text.ld gathers the code of the runtime's own work between these.
-extern HIDDEN const char runtime_code_start[];
-extern HIDDEN const char runtime_interface_end[];
-extern HIDDEN const char runtime_own_work_end[];
+extern HIDDEN const char runtime_interface_end[]; // these too are from runtime/text.ld
 extern HIDDEN const char runtime_code_end[];
 
 bool code_is_runtime(uintptr_t address)

@@ -8,6 +8,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/os/attributes.h"
+
+// runtime/text.ld gathers the code of the runtime's own work between these.
+extern HIDDEN const char runtime_code_start[];
+extern HIDDEN const char runtime_own_work_end[];
+
 bool code_is_runtime(uintptr_t address);
 
 // Whether the function that starts here is the runtime's, or a link stub's.

@@ -7,13 +7,14 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "runtime/code/build_id.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 #include "runtime/store/store.h"
 
-enum { LONGEST_BUILD_ID = 256, BUCKETS = 256, BIASES_IN_BLOCK = 128 };
+enum { BUCKETS = 256, BIASES_IN_BLOCK = 128 };
 
 // A loaded ELF file, as the loader describes it.
 struct image {
@@ -21,11 +22,6 @@ struct image {
     uintptr_t load_bias;
     const ElfW(Phdr) * headers;
     size_t header_count;
-};
-
-struct build_id {
-    const char *bytes;
-    size_t size;
 };
 
 static struct lock lock;
@@ -41,24 +37,7 @@ static size_t round_up(size_t size, size_t unit)
 
 static struct build_id find_build_id(const struct image *image)
 {
-    for (const ElfW(Phdr) *header = image->headers; header < image->headers + image->header_count;
-         header++) {
-        const char *at = (const char *)(image->load_bias + header->p_vaddr);
-        const char *end = header->p_type == PT_NOTE ? at + header->p_filesz : at;
-        size_t unit = header->p_align == 8 ? 8 : 4;
-
-        while (at + sizeof(ElfW(Nhdr)) <= end) {
-            const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-            const char *value = at + round_up(sizeof *note + note->n_namesz, unit);
-
-            at = value + round_up(note->n_descsz, unit);
-            if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-                string_equals((const char *)(note + 1), "GNU") &&
-                note->n_descsz <= LONGEST_BUILD_ID)
-                return (struct build_id){value, note->n_descsz};
-        }
-    }
-    return (struct build_id){"", 0};
+    return build_id_find(image->headers, image->header_count, image->load_bias);
 }
 
 static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "runtime/heap/mappings.h"
+#include "runtime/os/maps.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"

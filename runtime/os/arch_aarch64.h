@@ -9,6 +9,9 @@
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define ARCH_SAMPLED_REGISTERS                                                                     \
     (UINT64_C(15) << 29) // x29, lr, sp and pc, as perf events number them
+// All the general registers and pc, and for each in that order its DWARF number.
+#define ARCH_ALL_SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
+#define ARCH_DWARF_NUMBER(index) (index)
 #define ARCH_SIGNAL_RETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
 
 enum {

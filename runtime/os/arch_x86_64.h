@@ -8,6 +8,9 @@
 #define ARCH_CLOCK_SOURCE "tsc"
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define ARCH_SAMPLED_REGISTERS (UINT64_C(7) << 6) // rbp, rsp and rip, as perf events number them
+// All the general registers and pc, and for each in that order its DWARF number.
+#define ARCH_ALL_SAMPLED_REGISTERS UINT64_C(0xff01ff)
+#define ARCH_DWARF_NUMBER(index) ((index) < 9 ? "\0\3\2\1\4\5\6\7\20"[index] : (int)(index)-1)
 #define ARCH_SIGNAL_RETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 enum {

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include "runtime/os/system.h"
-#include "runtime/os/text.h"
 
 enum {
     LINE = 64,
@@ -163,26 +162,4 @@ void arena_release(struct arena *arena)
 void memory_after_fork(void)
 {
     pool = (struct pool){0};
-}
-
-static const char *skip_field(const char *at)
-{
-    while (*at != ' ' && *at != '\n' && *at != '\0')
-        at++;
-    while (*at == ' ')
-        at++;
-    return at;
-}
-
-struct maps_line memory_parse_maps_line(const char *line)
-{
-    struct maps_line parsed = {.rights = skip_field(line)};
-    const char *inode = skip_field(skip_field(skip_field(parsed.rights)));
-    const char *dash = string_parse_number(line, 16, &parsed.start);
-
-    parsed.name = skip_field(inode);
-    string_parse_number(inode, 10, &parsed.inode);
-    if (dash != NULL)
-        string_parse_number(dash + 1, 16, &parsed.end);
-    return parsed;
 }

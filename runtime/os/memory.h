@@ -38,12 +38,4 @@ void memory_hide(void);
 // Forgets the pool, which another thread of the parent may have been changing.
 void memory_after_fork(void);
 
-// A line of /proc/self/maps. The strings point into it, and run on to its end.
-struct maps_line {
-    uint64_t start, end, inode;
-    const char *rights, *name;
-};
-
-struct maps_line memory_parse_maps_line(const char *line);
-
 #endif

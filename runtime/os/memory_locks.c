@@ -1,4 +1,5 @@
 #include "runtime/os/memory_locks.h"
+#include "runtime/os/maps.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
@@ -79,11 +80,21 @@ static bool survives_opening(const struct perf_event *event)
 
 bool perf_event_is_available(const struct perf_event *event)
 {
+    event = event != NULL ? event : &cpu_time;
     int descriptor = !is_filtered() || survives_opening(event) ? open_event(event, 1, false) : -1;
 
     if (descriptor >= 0)
         SYSTEM(close, descriptor);
     return descriptor >= 0;
+}
+
+static void map_ring(struct perf_ring *ring, int descriptor, size_t size)
+{
+    long address = SYSTEM(mmap, NULL, getauxval(AT_PAGESZ) + size, PROT_READ | PROT_WRITE,
+                          MAP_SHARED, descriptor);
+
+    ring->control = address >= 0 ? (void *)address : NULL;
+    ring->size = size;
 }
 
 bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz)
@@ -100,13 +111,8 @@ bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint
         descriptor = open_event(event != NULL ? event : &cpu_time, hz, false);
     if (descriptor < 0)
         return false;
-    for (size_t size = large ? LARGE_RING : SMALL_RING; size >= page && !ring->control; size /= 2) {
-        long address =
-            SYSTEM(mmap, NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
-
-        ring->control = address >= 0 ? (void *)address : NULL;
-        ring->size = size;
-    }
+    for (size_t size = large ? LARGE_RING : SMALL_RING; size >= page && !ring->control; size /= 2)
+        map_ring(ring, descriptor, size);
     SYSTEM(close, descriptor);
     return ring->control != NULL;
 }
@@ -130,9 +136,14 @@ const volatile uint64_t *perf_ring_written(const struct perf_ring *ring)
     return (const volatile uint64_t *)&ring->control->data_head;
 }
 
+size_t perf_ring_room(const struct perf_ring *ring)
+{
+    return ring->size - (*perf_ring_written(ring) - ring->read);
+}
+
 bool perf_ring_is_full(const struct perf_ring *ring)
 {
-    return *perf_ring_written(ring) - ring->read + 2 * sizeof(struct perf_sample) > ring->size;
+    return perf_ring_room(ring) < 2 * sizeof(struct perf_sample);
 }
 
 // Everything in the ring is a whole number of words, so no word wraps around its end.
@@ -143,6 +154,26 @@ static uint64_t next_word(const struct perf_ring *ring, uint64_t *at)
 
     *at += sizeof word;
     return word;
+}
+
+static bool is_empty(const struct perf_ring *ring)
+{
+    return ring->read == __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+static struct perf_event_header next_header(const struct perf_ring *ring)
+{
+    struct perf_event_header header;
+    uint64_t at = ring->read, word = next_word(ring, &at);
+
+    memcpy(&header, &word, sizeof header);
+    return header;
+}
+
+void perf_ring_move_on(struct perf_ring *ring)
+{
+    ring->read += next_header(ring).size;
+    __atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
 }
 
 static void read_sample(const struct perf_ring *ring, uint64_t at, struct perf_sample *sample)
@@ -172,11 +203,11 @@ bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample)
     struct perf_event_header header = {0};
 
     while (header.type != PERF_RECORD_SAMPLE && header.type != PERF_RECORD_LOST) {
-        if (ring->read == __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE))
+        if (is_empty(ring))
             return false;
-        uint64_t at = ring->read, word = next_word(ring, &at);
+        uint64_t at = ring->read + sizeof header;
 
-        memcpy(&header, &word, sizeof header);
+        header = next_header(ring);
         sample->lost = 0;
         if (header.type == PERF_RECORD_SAMPLE) {
             read_sample(ring, at, sample);
@@ -184,8 +215,138 @@ bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample)
             next_word(ring, &at); // the event's id
             sample->lost = next_word(ring, &at);
         }
-        ring->read += header.size;
-        __atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
+        perf_ring_move_on(ring);
     }
     return true;
+}
+
+int perf_ring_follow(struct perf_ring *ring, const struct perf_following *following, int processor)
+{
+    struct perf_event_attr attributes = {
+        .type = cpu_time.type,
+        .size = sizeof attributes,
+        .config = cpu_time.config,
+        .sample_period = following->period_ns,
+        .sample_type =
+            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = ARCH_ALL_SAMPLED_REGISTERS,
+        .sample_stack_user = following->stack_size,
+        .sample_id_all = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+        .exclude_kernel = !following->with_kernel,
+        .exclude_hv = true,
+        .disabled = true,
+        .enable_on_exec = true,
+        .inherit = true,
+        .context_switch = true,
+        .task = true,
+        .comm = true,
+        .comm_exec = true,
+        .mmap = true,
+        .mmap2 = true,
+        .mmap_data = true,
+        .watermark = true,
+        .wakeup_watermark = (uint32_t)(following->ring_size / 4),
+    };
+    int descriptor = (int)SYSTEM(perf_event_open, &attributes, following->pid, processor, -1,
+                                 PERF_FLAG_FD_CLOEXEC);
+
+    *ring = (struct perf_ring){.sees_kernel = following->with_kernel};
+    if (descriptor >= 0)
+        map_ring(ring, descriptor, following->ring_size);
+    return descriptor;
+}
+
+// A word with the pid and the tid, and then the time: first in a sample, and last in other records.
+static size_t identity_index(struct perf_event_header header)
+{
+    return header.type == PERF_RECORD_SAMPLE ? 1 : header.size / sizeof(uint64_t) - 2;
+}
+
+uint64_t perf_ring_next_time(const struct perf_ring *ring)
+{
+    if (is_empty(ring))
+        return UINT64_MAX;
+    uint64_t at = ring->read + (identity_index(next_header(ring)) + 1) * sizeof at;
+
+    return next_word(ring, &at);
+}
+
+static const uint64_t *in_one_piece(const struct perf_ring *ring, size_t size, uint64_t *spare)
+{
+    const char *data = (const char *)ring->control + ring->control->data_offset;
+    size_t start = ring->read & (ring->size - 1), first = ring->size - start;
+
+    if (size <= first)
+        return (const uint64_t *)(data + start);
+    memcpy(spare, data + start, first);
+    memcpy((char *)spare + first, data, size - first);
+    return spare;
+}
+
+static void decode_stack(const uint64_t *words, struct perf_stack *stack)
+{
+    enum { LINK = ARCH_DWARF_FP + 1 };
+    uintptr_t *general = stack->general;
+
+    stack->registers = (struct registers){0};
+    if (*words++ != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    for (size_t i = 0; i <= ARCH_GENERAL_REGISTERS; i++)
+        general[(size_t)ARCH_DWARF_NUMBER(i)] = *words++;
+    stack->registers =
+        (struct registers){general[ARCH_GENERAL_REGISTERS], general[ARCH_DWARF_SP],
+                           general[ARCH_DWARF_FP], ARCH_RETURN_ADDRESS_ON_TOP ? 0 : general[LINK]};
+    uint64_t room = *words++;
+
+    stack->copy = (const char *)words;
+    stack->size = room != 0 ? words[room / sizeof *words] : 0;
+}
+
+void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
+                      uint64_t spare[LARGEST_PERF_RECORD / sizeof(uint64_t)])
+{
+    struct perf_event_header header = next_header(ring);
+    const uint64_t *words = in_one_piece(ring, header.size, spare);
+    uint64_t ids = words[identity_index(header)];
+
+    record->kind = RECORD_OTHER;
+    record->time = words[identity_index(header) + 1];
+    switch (header.type) {
+    case PERF_RECORD_SAMPLE:
+        record->kind = RECORD_SAMPLE;
+        decode_stack(words + 3, &record->stack);
+        break;
+    case PERF_RECORD_SWITCH:
+        record->kind = !(header.misc & PERF_RECORD_MISC_SWITCH_OUT)        ? RECORD_RUNS
+                       : header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RECORD_IS_PREEMPTED
+                                                                           : RECORD_BLOCKS;
+        break;
+    case PERF_RECORD_MMAP2:
+        record->kind = RECORD_MAPS;
+        record->mapping = (struct perf_mapping){.start = words[2],
+                                                .size = words[3],
+                                                .offset = words[4],
+                                                .inode = words[6],
+                                                .is_code = words[8] & PROT_EXEC,
+                                                .name = (const char *)(words + 9)};
+        break;
+    case PERF_RECORD_COMM: // this and the next two need not be about the thread that was running
+        record->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXECUTES : RECORD_IS_NAMED;
+        record->name = (const char *)(words + 2);
+        ids = words[1];
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        record->kind = header.type == PERF_RECORD_FORK ? RECORD_STARTS : RECORD_ENDS;
+        record->parent.pid = (uint32_t)(words[1] >> 32);
+        record->parent.tid = (uint32_t)(words[2] >> 32);
+        ids = words[2] << 32 | (uint32_t)words[1];
+        break;
+    default:
+        break;
+    }
+    record->pid = (uint32_t)ids;
+    record->tid = (uint32_t)(ids >> 32);
 }

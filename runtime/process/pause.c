@@ -1,6 +1,7 @@
 #include "runtime/process/pause.h"
 
 #include "runtime/code/stubs.h"
+#include "runtime/measure/invitation.h"
 #include "runtime/settings/settings.h"
 #include "trace_control.h"
 
@@ -56,14 +57,24 @@ void pause_note_time(uint64_t now)
 
 void pause_set_process(bool paused)
 {
-    if (trace_is_paused(process_pause()) == paused)
+    uint64_t before = process_pause();
+
+    if (trace_is_paused(before) == paused)
         return;
-    trace_set_paused(&store_first_page.control, paused, clock_now());
+    uint64_t now = clock_now();
+
+    trace_set_paused(&store_first_page.control, paused, now);
+    invitation_log_pause(
+        (struct trace_pause_change){.ticks = now, .before = before, .after = process_pause()});
     stubs_change_key();
 }
 
 void pause_set_thread(struct thread *thread, bool paused)
 {
+    invitation_log_pause((struct trace_pause_change){.ticks = clock_now(),
+                                                     .before = thread->paused_itself,
+                                                     .after = paused,
+                                                     .tid = thread->segment->tid});
     thread->paused_itself = paused;
     thread->segment->flags &= ~TRACE_THREAD_PAUSED;
     thread->segment->flags |= paused ? TRACE_THREAD_PAUSED : 0;

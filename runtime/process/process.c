@@ -9,6 +9,7 @@
 #include "runtime/code/stubs.h"
 #include "runtime/hot/probe.h"
 #include "runtime/measure/filters.h"
+#include "runtime/measure/invitation.h"
 #include "runtime/measure/patching.h"
 #include "runtime/os/system.h"
 #include "runtime/pairs/patcher.h"
@@ -115,6 +116,7 @@ static bool open_trace(bool forked)
     if (!store_open(&header))
         return false;
     store_append(&command.head.segment, size, size);
+    invitation_start_process();
     modules_start();
     names_start_again();
     if (calls_are_pairs())

@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "runtime/measure/invitation.h"
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/os/usage.h"
@@ -212,6 +213,7 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     struct thread *thread;
     uint32_t number = make_room(first_function, &thread);
 
+    invitation_send();
     hot.timeline = NULL; // the parent's, after a fork
     if (thread == NULL && (thread = create(generation, first_function)) == NULL) {
         store_note_loss(TRACE_LOSS_MEMORY, 0);
@@ -230,6 +232,8 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         release(thread);
         return NULL;
     }
+    if (thread->paused_itself) // as it was in the parent
+        invitation_log_pause((struct trace_pause_change){.after = 1, .tid = thread->segment->tid});
     hot.live = thread->segment;
     hot.known_targets = thread->known_targets;
     stack_resume(thread->stack, &thread->home, false);

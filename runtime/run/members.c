@@ -64,7 +64,6 @@ void member_close(struct member *member)
 void member_settle(struct member *member, uint32_t ending)
 {
     const struct trace_outcome *outcome = &member->outcome;
-    struct stat status = {0};
 
     // One that was reaped before is of an earlier process with the same pid.
     if (outcome->segment.size == 0 || member->header.flags & TRACE_PROCESS_SNAPSHOT ||
@@ -76,14 +75,24 @@ void member_settle(struct member *member, uint32_t ending)
         system_write_at(member->descriptor, &ending, sizeof ending,
                         TRACE_OUTCOME_OFFSET + offsetof(struct trace_outcome, ending));
     }
+    // The sampler may not be done with the file, and gives the room back itself.
+    if (!(member->header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE))
+        member_trim(member);
+}
+
+bool member_trim(struct member *member)
+{
+    struct stat status = {0};
+
     // The length is read again, now that it cannot grow.
     if (!trace_file_is_abandoned(member->descriptor) ||
         !trace_file_read_open_header(member->descriptor, &member->header) ||
         SYSTEM(fstat, member->descriptor, &status) != 0)
-        return;
+        return false;
     if ((uint64_t)status.st_size > member->header.length &&
         !trace_size_means_batches(&member->header, status.st_size))
         SYSTEM(ftruncate, member->descriptor, member->header.length);
+    return true;
 }
 
 uint64_t member_now(const struct member *member)

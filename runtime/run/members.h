@@ -29,6 +29,9 @@ void member_close(struct member *member);
 // for it told, or 0, and gives back the room that it had in reserve.
 void member_settle(struct member *member, uint32_t ending);
 
+// Only gives back that room. False if a process may still have the file mapped.
+bool member_trim(struct member *member);
+
 // The present, in the trace's ticks.
 uint64_t member_now(const struct member *member);
 

@@ -128,6 +128,7 @@ void settings_read(void)
     }
     settle_timing();
     settle_timeline();
+    settings.sampler_offer = sampler_offer_read(variable_text(SAMPLER_VARIABLE));
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
     // With no clock and no sampler, nothing would notice that a snapshot is due.
     if (settings.snapshot_interval_ns != 0 && settings.timing == TRACE_TIMING_NONE) {

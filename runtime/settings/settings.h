@@ -5,6 +5,7 @@
 
 #include "runtime/os/perf_events.h"
 #include "runtime/os/text.h"
+#include "runtime/run/sampler_offer.h"
 #include "trace_format.h"
 
 // What `cprof run --light` samples of this process. A CPU timer in the process sees to the rest.
@@ -17,7 +18,8 @@ struct settings {
 
     const struct perf_event *event; // NULL for CPU time
     uint64_t sample_hz;
-    enum outside_sampler outside_sampler;
+    struct sampler_offer sampler_offer;
+    enum outside_sampler outside_sampler; // settled anew for each trace: see invitation.h
 
     bool filtered; // by any of the next three
     uint64_t depth;

@@ -89,3 +89,5 @@ SETTING("CPROF_WANTS_LOCKS", FLAG(&settings.wanted_wrappers, TRACE_WANTS_LOCKS),
 
 SETTING("CPROF_RUN", TEXT, NULL, 0, NULL, NULL,
         Output, "Set by the runtime, to tell the program's children which run they belong to.")
+SETTING("CPROF_SAMPLER", TEXT, NULL, 0, NULL, NULL,
+        Timing, "Set by `cprof run --light`, to tell programs that it samples them from outside.")

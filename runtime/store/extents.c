@@ -128,6 +128,22 @@ int extents_take(uint64_t offset, size_t *size, char **address)
     return reserve_up_to(offset + *size);
 }
 
+int extents_skip_to(uint64_t offset)
+{
+    int error = 0;
+
+    // Reserving may write zeros, so it must start past those bytes. Sparse room goes by pages.
+    if (layout.reserved < offset && layout.is_sparse && offset <= layout.mapped)
+        layout.reserved = (offset + SMALLEST_PAGE - 1) / SMALLEST_PAGE * SMALLEST_PAGE;
+    else if (layout.reserved < offset)
+        layout.reserved = offset;
+    while (error == 0 && layout.mapped < offset)
+        error = add_extent(getauxval(AT_PAGESZ));
+    while (error == 0 && extents[layout.current].end < offset)
+        layout.current++;
+    return error;
+}
+
 void extents_add_sparse(void)
 {
     char *address = NULL;

@@ -17,6 +17,9 @@ int extents_start(char **header);
 // `*size` bytes wanted, fewer are granted at the end of an extent.
 int extents_take(uint64_t offset, size_t *size, char **address);
 
+// Passes over the bytes up to `offset`, which another process has taken and will give blocks.
+int extents_skip_to(uint64_t offset);
+
 // Adds room that takes no blocks until it is used, and then no system call on the file.
 void extents_add_sparse(void);
 

@@ -232,6 +232,19 @@ int file_map(uint64_t offset, size_t size, char **address, int sharing)
     return give_back(descriptor, result);
 }
 
+int file_show(uint64_t offset)
+{
+    int descriptor = borrow();
+
+    if (descriptor < 0)
+        return descriptor;
+    long page = memory_map_unlocked(1, PROT_NONE, MAP_SHARED, descriptor, offset);
+
+    if (page >= 0) // or a forked child would keep the file locked
+        SYSTEM(madvise, page, 1, MADV_DONTFORK);
+    return give_back(descriptor, page);
+}
+
 int file_write(const void *bytes, size_t size, uint64_t offset)
 {
     int descriptor = borrow();

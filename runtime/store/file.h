@@ -39,6 +39,9 @@ int file_reserve(uint64_t offset, size_t size);
 // Maps them at `*address`, or anywhere if that is NULL. `sharing` is MAP_SHARED or MAP_PRIVATE.
 int file_map(uint64_t offset, size_t size, char **address, int sharing);
 
+// Maps a page at `offset` that cannot be touched, for those who watch this process's mappings.
+int file_show(uint64_t offset);
+
 int file_write(const void *bytes, size_t size, uint64_t offset);
 int file_truncate(uint64_t size);
 

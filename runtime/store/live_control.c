@@ -111,21 +111,14 @@ bool live_control_snapshot(const char *name, uint64_t *last_ticks)
 static uint64_t take_if_due_in_run(uint64_t interval_ns, uint64_t *last_ticks)
 {
     struct trace_control *counter = take_counter();
-    uint64_t now = clock_read_ns(CLOCK_MONOTONIC), next = now + interval_ns;
-    uint64_t due = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+    uint64_t began = snapshot_claim_turn(counter, interval_ns);
 
-    if (now >= due &&
-        __atomic_compare_exchange_n(&counter->next_snapshot_ns, &due, next, false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_SEQ_CST) &&
-        due != 0) {
+    if (began != 0) {
         take(counter, NULL, true, last_ticks);
-        uint64_t done = clock_read_ns(CLOCK_MONOTONIC);
-
-        // However long copying takes, the program gets as much time again.
-        if (done + (done - now) > next)
-            __atomic_store_n(&counter->next_snapshot_ns, done + (done - now), __ATOMIC_SEQ_CST);
+        snapshot_end_turn(counter, began);
     }
-    next = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+    uint64_t next = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+
     give_back(counter);
     return next;
 }

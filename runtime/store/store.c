@@ -15,6 +15,7 @@
 #include "runtime/store/first_page.h"
 #include "runtime/store/process_counts.h"
 #include "runtime/store/stream.h"
+#include "trace_sampling.h"
 
 enum {
     WRITE_OUT_MICROSECONDS = 1000000,
@@ -31,6 +32,7 @@ static struct store {
     uint64_t next_write_out, next_assessment;
     uint32_t foreseen_losses; // of the program that it is about to execute
     bool full, warned, awaits_status, is_overwritten;
+    bool is_shared; // the sampler appends too, so the header's length may be greater than `length`
 } store;
 
 static bool first_warning(void)
@@ -47,13 +49,14 @@ static void check_for_overwriting(void)
     struct trace_header *header = store.header;
 
     if (store.is_overwritten ||
-        (header->image_id == store.image_id && header->length == store.length))
+        (header->image_id == store.image_id && (header->length == store.length || store.is_shared)))
         return;
     if (memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0) {
         header->seal = 0;
         header->losses |= TRACE_LOSS_OVERWRITTEN;
     }
     store.full = true;
+    store.is_shared = false;
     __atomic_store_n(&store.is_overwritten, true, __ATOMIC_RELAXED);
     extents_abandon();
     extents_abandon_header();
@@ -74,7 +77,8 @@ static void begin_change(void)
 // Once calls are being dropped, their counter changes without the lock and nothing can be sealed.
 static void seal_if_finished(void)
 {
-    if ((store.header->flags & TRACE_PROCESS_EXITED) && store.header->losses == 0)
+    if ((store.header->flags & TRACE_PROCESS_EXITED) && store.header->losses == 0 &&
+        !store.is_shared)
         __atomic_store_n(&store.header->seal, trace_header_seal(store.header), __ATOMIC_RELEASE);
 }
 
@@ -180,9 +184,53 @@ void store_drop_call(void)
     __atomic_fetch_add(&store.header->dropped_calls, 1, __ATOMIC_RELAXED);
 }
 
+// Keeps the sampler from taking room, and moves `store.length` past what it has taken. The sampler
+// may still raise the header's length, but no further than that.
+static int hold_end(void)
+{
+    if (!store.is_shared)
+        return 0;
+    uint64_t claimed =
+        __atomic_fetch_or(&store_first_page.control.claimed, TRACE_CLAIM_HELD, __ATOMIC_SEQ_CST);
+
+    store.length = claimed & ~(uint64_t)TRACE_CLAIM_HELD;
+    return extents_skip_to(store.length);
+}
+
+static void release_end(void)
+{
+    if (store.is_shared)
+        __atomic_store_n(&store_first_page.control.claimed, store.length, __ATOMIC_SEQ_CST);
+}
+
+bool store_share(uint32_t hz)
+{
+    begin_change();
+    if (!extents_are_buffered() && !store.full) {
+        store_first_page.control.claimed = store.length;
+        store.header->flags |= TRACE_PROCESS_SAMPLED_OUTSIDE;
+        store.is_shared = file_show(trace_invitation_offset(store.image_id)) == 0;
+        if (store.is_shared)
+            store.header->sample_hz = hz;
+        else
+            store.header->flags &= ~TRACE_PROCESS_SAMPLED_OUTSIDE;
+    }
+    end_change();
+    return store.is_shared;
+}
+
+// For a trace that will be written in batches. The end stays held.
+static void stop_sharing(void)
+{
+    if (store.is_shared && hold_end() == 0)
+        store.header->length = store.length;
+    store.length = store.header->length;
+    store.is_shared = false;
+}
+
 static void publish(struct trace_segment *segment, size_t size)
 {
-    uint64_t offset = store.header->length;
+    uint64_t offset = store.length;
 
     segment->size = (uint32_t)size;
     segment->check = trace_segment_check(segment, offset);
@@ -201,8 +249,10 @@ void *store_append(const struct trace_segment *contents, size_t least, size_t mo
     while (segment == NULL && !store.full) {
         size_t size = (most + TRACE_ALIGNMENT - 1) / TRACE_ALIGNMENT * TRACE_ALIGNMENT;
         char *address = NULL;
-        int error = extents_take(store.header->length, &size, &address);
+        int error = hold_end();
 
+        if (error == 0)
+            error = extents_take(store.length, &size, &address);
         if (error != 0) {
             store.full = true;
             note_loss(TRACE_LOSS_FILE, error);
@@ -213,6 +263,7 @@ void *store_append(const struct trace_segment *contents, size_t least, size_t mo
             segment = memcpy(address, contents, least);
             publish(segment, size);
         }
+        release_end();
     }
     end_change();
     return segment;
@@ -261,6 +312,7 @@ static void assess_file_system(void)
     if (!extents_are_buffered() && !store.is_overwritten && !extents_secure()) {
         extents_make_private();
         become_buffered();
+        stop_sharing();
     }
     uint64_t now = clock_now(), rest = (now - began) * WORK_BETWEEN_ASSESSMENTS;
 
@@ -313,13 +365,16 @@ void store_give_up_room(void)
 void store_add_room(void)
 {
     begin_change();
-    extents_add_sparse();
+    if (hold_end() == 0)
+        extents_add_sparse();
+    release_end();
     end_change();
 }
 
 // The mappings outlive the file's name, so all that was recorded can be written again.
 static void rescue_deleted_file(void)
 {
+    stop_sharing();
     int error = file_recreate();
 
     if (error == 0)
@@ -338,7 +393,7 @@ static void close_out(void)
     if (!output_pipe.is_chosen && file_was_deleted())
         rescue_deleted_file();
     seal_if_finished();
-    if ((!extents_are_buffered() || write_out(true)) && !output_pipe.is_chosen)
+    if ((!extents_are_buffered() || write_out(true)) && !output_pipe.is_chosen && !store.is_shared)
         extents_trim(store.header->length);
     file_guard(false);
 }

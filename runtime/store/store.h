@@ -21,6 +21,10 @@ bool store_is_usable(void);
 // Returns NULL once the file cannot grow.
 void *store_append(const struct trace_segment *contents, size_t least, size_t most);
 
+// Asks the sampler in `cprof run`, which takes `hz` samples a second, to append to this trace, and
+// to finish it once the process is gone. False for a trace that cannot be shared.
+bool store_share(uint32_t hz);
+
 // Notes why calls are being dropped. `error` is negative, or 0.
 void store_note_loss(enum trace_loss loss, int error);
 

@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/encode/escape.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -40,6 +41,20 @@ bool asks_for_help(const char *word)
     const char *value;
 
     return option_is_spelled(&help, word, &value) && !value;
+}
+
+void close_all_but(int kept)
+{
+    DIR *listing = opendir("/proc/self/fd");
+
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+
+        if (*entry->d_name != '.' && descriptor != kept && descriptor != dirfd(listing))
+            close(descriptor);
+    }
+    if (listing)
+        closedir(listing);
 }
 
 char *own_directory(void)

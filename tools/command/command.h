@@ -34,6 +34,9 @@ int finish_output(struct writer *out);
 // For the commands that take no other option, and any other word as an operand.
 bool asks_for_help(const char *word);
 
+// Closes every descriptor but `kept`, which may be -1.
+void close_all_but(int kept);
+
 // Where this program is, without a final slash. The caller frees it.
 char *own_directory(void);
 

@@ -1,4 +1,5 @@
-// cprof run. Where the runtime can write the output itself, this process becomes the program.
+// cprof run. Unless the output is to be sent on, or the program to be sampled from outside, this
+// process becomes the program.
 #include "runtime/run/job.h"
 #include "runtime/run/trace_create.h"
 #include "tools/command/compressor.h"
@@ -122,13 +123,16 @@ static int run_and_send(char **program, const char *output, const char *compress
     if (paused && strcmp(paused, "1") == 0)
         complain(STATUS_SUCCESS, "to start recording: cprof ctl %s/trace.bin resume", spool);
 
-    int status = supervisor_run(&supervisor, program);
+    supervisor_start(&supervisor, program, light_can_sample());
+
+    int status = supervisor_wait(&supervisor);
 
     spool_note_end(spool, supervisor.child, status);
     if (spool_is_written(spool))
         complain(STATUS_SUCCESS, "waiting for the processes that %s left running.", program[0]);
     while (spool_is_written(spool) && supervisor_pause(&supervisor))
         continue;
+    light_settle(&supervisor.sampler, status);
     supervisor_release(&supervisor);
 
     if (deliver(spool, &sink)) {
@@ -138,6 +142,17 @@ static int run_and_send(char **program, const char *output, const char *compress
     complain(STATUS_RUN_FAILED, "the traces are kept in %s.", spool);
     free(spool);
     return status != 0 ? supervisor_end_like(status) : STATUS_RUN_FAILED;
+}
+
+static int run_and_sample(char **program)
+{
+    struct supervisor supervisor;
+
+    supervisor_prepare(&supervisor);
+    supervisor_start(&supervisor, program, true);
+    // When the program closes a pipe, its other end must see that.
+    close_all_but(supervisor.sampler.pid != 0 ? supervisor.sampler.socket : -1);
+    return supervisor_end_like(supervisor_wait(&supervisor));
 }
 
 static const char *variable(const char *name)
@@ -195,5 +210,5 @@ int command_run(char **arguments)
                  options.program[0]);
     if (compressor || sink_is_stream(output))
         return run_and_send(options.program, output, compressor);
-    return execute(options.program);
+    return light_can_sample() ? run_and_sample(options.program) : execute(options.program);
 }

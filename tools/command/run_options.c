@@ -114,6 +114,17 @@ bool run_options_parse(struct options *options, char **arguments)
     return success;
 }
 
+uint64_t run_options_number(const char *variable, uint64_t usual)
+{
+    const char *text = getenv(variable);
+    const struct setting *setting = settings;
+    uint64_t value;
+
+    while (!setting->variable || strcmp(setting->variable, variable) != 0)
+        setting++;
+    return text && setting_parse(setting, text, &value) && value <= setting->most ? value : usual;
+}
+
 int run_options_write_help(void)
 {
     struct writer out = writer_to(STDOUT_FILENO);

@@ -15,6 +15,10 @@ struct options {
 // Sets the variables in this process's environment. Returns false after printing why.
 bool run_options_parse(struct options *options, char **arguments);
 
+// The value of a variable in the table; `usual` if it is not set, or bad, of which the runtime
+// warns.
+uint64_t run_options_number(const char *variable, uint64_t usual);
+
 // Returns the exit status.
 int run_options_write_help(void);
 

@@ -38,6 +38,7 @@ void supervisor_prepare(struct supervisor *supervisor)
 static _Noreturn void become_program(const struct supervisor *supervisor, char **program)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL); // the one signal that cannot be passed on
+    light_join(&supervisor->sampler);
     if (supervisor->ignores_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &supervisor->mask, NULL);
@@ -52,23 +53,31 @@ static bool is_for_program(const siginfo_t *signal, pid_t program)
     return signal->si_code <= SI_USER && signal->si_pid != program;
 }
 
-int supervisor_run(struct supervisor *supervisor, char **program)
+void supervisor_start(struct supervisor *supervisor, char **program, bool samples)
+{
+    sigprocmask(SIG_BLOCK, &supervisor->passed_on, &supervisor->mask);
+    supervisor->sampler = (struct light_sampler){0};
+    if (samples)
+        light_start(&supervisor->sampler);
+    supervisor->child = fork();
+    if (supervisor->child == 0)
+        become_program(supervisor, program);
+    if (supervisor->child < 0)
+        complain(STATUS_RUN_FAILED, "cannot start %s: %s.", program[0], strerror(errno));
+}
+
+int supervisor_wait(struct supervisor *supervisor)
 {
     int status = W_EXITCODE(STATUS_RUN_FAILED, 0);
+    pid_t child = supervisor->child;
     siginfo_t signal;
 
-    sigprocmask(SIG_BLOCK, &supervisor->passed_on, &supervisor->mask);
-
-    pid_t child = supervisor->child = fork();
-
-    if (child == 0)
-        become_program(supervisor, program);
-    if (child < 0)
-        complain(STATUS_RUN_FAILED, "cannot start %s: %s.", program[0], strerror(errno));
     while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
+        light_check(&supervisor->sampler);
         if (sigwaitinfo(&supervisor->passed_on, &signal) > 0 && is_for_program(&signal, child))
             kill(child, signal.si_signo);
     }
+    light_settle(&supervisor->sampler, status);
     // What ended the program must not end the sending of its trace.
     while (sigtimedwait(&supervisor->passed_on, NULL, &(struct timespec){0}) > 0)
         continue;

@@ -2,6 +2,8 @@
 #ifndef CPROF_COMMAND_SUPERVISOR_H
 #define CPROF_COMMAND_SUPERVISOR_H
 
+#include "tools/command/light.h"
+
 #include <signal.h>
 #include <stdbool.h>
 
@@ -11,6 +13,7 @@ struct supervisor {
     bool ignores_children;
     sigset_t passed_on;
     pid_t child; // once it has been started
+    struct light_sampler sampler;
 };
 
 // Becomes the program. If that fails, prints why and returns the exit status.
@@ -19,8 +22,12 @@ int execute(char **program);
 // Before any child is started.
 void supervisor_prepare(struct supervisor *supervisor);
 
-// Returns the program's status, as from waitpid. Signals stay blocked until supervisor_release.
-int supervisor_run(struct supervisor *supervisor, char **program);
+// Starts the program; if `samples`, with light mode's sampler. Signals stay blocked until
+// supervisor_release.
+void supervisor_start(struct supervisor *supervisor, char **program, bool samples);
+
+// Returns the program's status, as from waitpid.
+int supervisor_wait(struct supervisor *supervisor);
 
 // Sleeps a moment. False if a signal has asked this process to end.
 bool supervisor_pause(const struct supervisor *supervisor);

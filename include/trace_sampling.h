@@ -1,0 +1,59 @@
+// What a process and the sampler in `cprof run` tell each other through the process's trace.
+// docs/control-formats.md gives the protocol. Readers of a trace need none of it.
+#ifndef CPROF_TRACE_SAMPLING_H
+#define CPROF_TRACE_SAMPLING_H
+
+#include "trace_format.h"
+
+// In the control segment's `claimed`: the process is appending, and the sampler must keep off.
+enum { TRACE_CLAIM_HELD = 1 };
+
+#define TRACE_FIRST_SAMPLER_THREAD (UINT32_C(1) << 31)
+
+// A process asks to be sampled by mapping its trace at this offset, far past its end. perf events
+// report the mapping, with the file's name and the time.
+static inline uint64_t trace_invitation_offset(uint64_t image_id)
+{
+    return UINT64_C(0x4cbf) << 48 | (image_id & UINT32_MAX) << 16;
+}
+
+static inline int trace_offset_is_invitation(uint64_t offset)
+{
+    return offset == trace_invitation_offset(offset >> 16);
+}
+
+struct trace_invitation {
+    struct trace_segment segment;
+    uint32_t sampler_pid;
+    uint32_t is_accepted;                // set by the sampler
+    uint64_t runtime_start, runtime_end; // the code of the runtime's own work
+    uint64_t context_exit;               // where a makecontext function returns to
+    uint64_t snapshot_interval_ns;       // or 0
+};
+
+// A call of the program's that paused or resumed. With a `tid`, a state is 1 while that thread has
+// paused itself. With none, it is the control segment's `pause`.
+struct trace_pause_change {
+    uint64_t ticks;
+    uint64_t before, after;
+    uint32_t tid;
+    uint32_t reserved;
+};
+
+// Followed by as many changes as fit. They are a ring: change n is at n modulo that number.
+struct trace_pause_log {
+    struct trace_segment segment;
+    uint64_t count; // of changes published, ever
+    uint64_t reserved;
+};
+
+static inline uint64_t trace_pause_log_capacity(uint32_t segment_size)
+{
+    return (segment_size - sizeof(struct trace_pause_log)) / sizeof(struct trace_pause_change);
+}
+
+_Static_assert(sizeof(struct trace_invitation) == 56, "released layout");
+_Static_assert(sizeof(struct trace_pause_change) == 32, "released layout");
+_Static_assert(sizeof(struct trace_pause_log) == 32, "released layout");
+
+#endif

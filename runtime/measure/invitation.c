@@ -1,0 +1,78 @@
+#include "runtime/measure/invitation.h"
+
+#include "runtime/code/code.h"
+#include "runtime/code/site_cache.h"
+#include "runtime/os/system.h"
+#include "runtime/settings/settings.h"
+#include "runtime/store/store.h"
+
+enum { SMALLEST_LOG = 4 << 10, LARGEST_LOG = 64 << 10 };
+
+static struct invitation {
+    struct lock lock;
+    bool is_settled;
+    struct trace_pause_log *log; // from the first change
+    uint64_t capacity;
+} invitation;
+
+void invitation_start_process(void)
+{
+    invitation = (struct invitation){0};
+    settings.outside_sampler = OUTSIDE_NOTHING;
+}
+
+static bool invite(const struct sampler_offer *offer)
+{
+    struct trace_invitation contents = {
+        .segment.type = TRACE_SEGMENT_INVITATION,
+        .sampler_pid = (uint32_t)offer->pid,
+        .runtime_start = (uintptr_t)runtime_code_start,
+        .runtime_end = (uintptr_t)runtime_own_work_end,
+        .context_exit = walker_context_exit(),
+        .snapshot_interval_ns = settings.snapshot_interval_ns,
+    };
+
+    return settings.timing == TRACE_TIMING_LIGHT && sampler_offer_holds(offer) &&
+           store_append(&contents.segment, sizeof contents, sizeof contents) != NULL &&
+           store_share((uint32_t)offer->hz);
+}
+
+void invitation_send(void)
+{
+    const struct sampler_offer *offer = &settings.sampler_offer;
+
+    lock_acquire(&invitation.lock);
+    if (!invitation.is_settled && invite(offer))
+        settings.outside_sampler = offer->sees_kernel ? OUTSIDE_ALL_TIME : OUTSIDE_USER_TIME;
+    invitation.is_settled = true;
+    lock_release(&invitation.lock);
+}
+
+static void open_log(void)
+{
+    static struct {
+        struct trace_pause_log head;
+        char changes[SMALLEST_LOG - sizeof(struct trace_pause_log)];
+    } empty;
+
+    empty.head.segment.type = TRACE_SEGMENT_PAUSE_LOG;
+    invitation.log = store_append(&empty.head.segment, SMALLEST_LOG, LARGEST_LOG);
+    if (invitation.log != NULL)
+        invitation.capacity = trace_pause_log_capacity(invitation.log->segment.size);
+}
+
+void invitation_log_pause(struct trace_pause_change change)
+{
+    if (settings.outside_sampler == OUTSIDE_NOTHING || change.before == change.after)
+        return;
+    lock_acquire(&invitation.lock);
+    if (invitation.log == NULL)
+        open_log();
+    struct trace_pause_log *log = invitation.log;
+
+    if (log != NULL) {
+        ((struct trace_pause_change *)(log + 1))[log->count % invitation.capacity] = change;
+        __atomic_store_n(&log->count, log->count + 1, __ATOMIC_SEQ_CST);
+    }
+    lock_release(&invitation.lock);
+}

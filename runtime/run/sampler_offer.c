@@ -1,0 +1,67 @@
+#include "runtime/run/sampler_offer.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "runtime/os/identity.h"
+#include "runtime/os/system.h"
+
+enum { FIELD_COUNT = sizeof(struct sampler_offer) / sizeof(uint64_t) };
+
+// The value is the fields in hexadecimal, each ended by a colon.
+union fields {
+    struct sampler_offer offer;
+    uint64_t words[FIELD_COUNT];
+};
+
+static uint64_t namespace_id(const char *path)
+{
+    struct stat status = {0};
+
+    SYSTEM(newfstatat, AT_FDCWD, path, &status, 0);
+    return status.st_ino;
+}
+
+static uint64_t own_namespaces(void)
+{
+    return namespace_id("/proc/self/ns/pid") << 32 ^ namespace_id("/proc/self/ns/time");
+}
+
+void sampler_offer_write(struct text *value, uint64_t hz, bool sees_kernel)
+{
+    uint32_t pid = (uint32_t)SYSTEM(getpid, 0);
+    union fields fields = {{pid, identity_start_time(pid), SYSTEM(getppid, 0), SYSTEM(geteuid, 0),
+                            own_namespaces(), hz, sees_kernel}};
+
+    text_cut(value, 0);
+    for (size_t i = 0; i < FIELD_COUNT && fields.offer.start_time != 0; i++) {
+        text_add_hex(value, fields.words[i], 1);
+        text_add(value, ":");
+    }
+}
+
+struct sampler_offer sampler_offer_read(const char *value)
+{
+    union fields fields = {0};
+
+    for (size_t i = 0; i < FIELD_COUNT && value != NULL; i++) {
+        value = string_parse_number(value, 16, &fields.words[i]);
+        value = value != NULL && *value == ':' ? value + 1 : NULL;
+    }
+    const struct sampler_offer *offer = &fields.offer;
+    uint32_t supervisor = (uint32_t)offer->supervisor;
+    // Perf events end where an exec changes the user, unless root's own does so.
+    bool is_followed = value != NULL && offer->hz != 0 &&
+                       (offer->user == 0 || offer->user == (uint64_t)SYSTEM(geteuid, 0)) &&
+                       identity_parent((uint32_t)offer->pid) == supervisor &&
+                       identity_is_self_or_ancestor(supervisor, identity_start_time(supervisor));
+
+    return is_followed ? *offer : (struct sampler_offer){0};
+}
+
+bool sampler_offer_holds(const struct sampler_offer *offer)
+{
+    return offer->start_time != 0 &&
+           identity_start_time((uint32_t)offer->pid) == offer->start_time &&
+           own_namespaces() == offer->namespaces;
+}

@@ -1,0 +1,30 @@
+// How the sampler in `cprof run` makes itself known to the programs that it follows: by a variable.
+//
+// The variable can reach processes that the sampler does not follow, as by ssh or sudo, and can
+// outlast it. So a process checks it before it relies on the sampler.
+#ifndef CPROF_RUN_SAMPLER_OFFER_H
+#define CPROF_RUN_SAMPLER_OFFER_H
+
+#include "runtime/os/text.h"
+
+#define SAMPLER_VARIABLE "CPROF_SAMPLER"
+
+struct sampler_offer {
+    uint64_t pid, start_time; // the sampler's; 0 if there is no offer
+    uint64_t supervisor;      // its parent's pid: it follows the other descendants of that one
+    uint64_t user;
+    uint64_t namespaces; // a hash of those that give pids and times their meaning
+    uint64_t hz, sees_kernel;
+};
+
+// In the sampler: the variable's value. Empty if no program could check it.
+void sampler_offer_write(struct text *value, uint64_t hz, bool sees_kernel);
+
+// In a program that has just been executed. `value` may be NULL. All zeros, unless the sampler is
+// following this process.
+struct sampler_offer sampler_offer_read(const char *value);
+
+// Whether an offer that this process or its parent has read still holds.
+bool sampler_offer_holds(const struct sampler_offer *offer);
+
+#endif

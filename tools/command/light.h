@@ -1,0 +1,32 @@
+// The sampler's own process, as `cprof run` and its program see it.
+//
+// It is a child of `cprof run` in a session of its own, with none of the program's descriptors. So
+// its end does the program no harm, and it can stay on for descendants that outlive the program.
+#ifndef CPROF_COMMAND_LIGHT_H
+#define CPROF_COMMAND_LIGHT_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+// All zeros is none, with which the last three do nothing.
+struct light_sampler {
+    pid_t pid;
+    int socket;
+};
+
+// Whether light mode is asked for, and perf events may be used.
+bool light_can_sample(void);
+
+void light_start(struct light_sampler *sampler);
+
+// In the program's process, before its exec. If the sampler follows it, sets the variable that
+// says so.
+void light_join(const struct light_sampler *sampler);
+
+// Once a child has ended: a sampler that has died must not look alive to new processes.
+void light_check(struct light_sampler *sampler);
+
+// Once the program has ended, with waitpid's `status`: waits until the traces hold all so far.
+void light_settle(struct light_sampler *sampler, int status);
+
+#endif

@@ -1,0 +1,43 @@
+// The ELF files that processes run, each laid out in this process as a loader would lay it out.
+//
+// Their contents are not trusted. Processes that map the same file share one of these.
+#ifndef CPROF_SAMPLER_BINARIES_H
+#define CPROF_SAMPLER_BINARIES_H
+
+#include "analyzer/base/array.h"
+#include "runtime/code/build_id.h"
+#include "runtime/os/perf_events.h"
+
+#include <sys/stat.h>
+
+struct binary {
+    char *path;
+    struct stat status; // zeros for the vDSO
+    struct build_id build_id;
+    uint64_t start, end, entry; // ELF addresses
+    ARRAY(Elf64_Phdr) headers;
+
+    uintptr_t bias;              // an ELF address plus this is where its byte lies here
+    uintptr_t low, high;         // all between these can be read
+    const uint8_t *frame_tables; // or NULL
+
+    size_t users;
+    struct binary *next;
+};
+
+// Opens a file by the name that a process has for it. Returns a descriptor or a negative error.
+typedef int file_opener(const char *path);
+int open_as_seen_by(uint32_t pid, const struct perf_mapping *mapping, file_opener *open_file);
+
+// What a process has mapped there, with one more user. NULL if it is no ELF file, or is gone.
+struct binary *binary_open(uint32_t pid, const struct perf_mapping *mapping);
+void binary_release(struct binary *binary);
+
+// Run-time address minus ELF address, for a mapping of its code. False if that holds none.
+bool binary_find_bias(const struct binary *binary, const struct perf_mapping *mapping,
+                      uintptr_t *load_bias);
+
+// The bytes at an ELF address, or NULL unless `size` of them can be read.
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t size);
+
+#endif

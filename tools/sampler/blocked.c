@@ -1,0 +1,107 @@
+#include "tools/sampler/blocked.h"
+
+#include "analyzer/base/memory.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+enum { USUAL_COPY = 16 << 10, LARGEST_COPY = 512 << 10, LONGEST_PROLOGUE = 64 };
+
+// The line ends with the stack pointer and the instruction's address.
+static bool parse_registers(const char *line, struct registers *at)
+{
+    const char *pc = strrchr(line, ' '), *sp = pc ? memrchr(line, ' ', pc - line) : NULL;
+
+    // A return address that is still in a register is not known; 0 would mean that there is none.
+    if (sp)
+        *at = (struct registers){strtoull(pc, NULL, 16), strtoull(sp, NULL, 16), 0, .link = 1};
+    return sp && at->sp != 0;
+}
+
+// How far an x86-64 prologue moves the stack pointer once it has set the frame pointer; or -1.
+static long frame_size(const uint8_t *code)
+{
+    static const char sets_fp[] = "\x55\x48\x89\xe5"; // push %rbp; mov %rsp, %rbp
+    const uint8_t *at = memmem(code, LONGEST_PROLOGUE / 4, sets_fp, strlen(sets_fp));
+    long size = 0;
+    int32_t wide;
+
+    if (!at)
+        return -1;
+    for (at += strlen(sets_fp); at < code + LONGEST_PROLOGUE - 8;) {
+        at += (*at & 0xf0) == 0x40; // a prefix for wide operands or high registers
+        memcpy(&wide, at + 2, sizeof wide);
+        if (at[0] == 0x83 && at[1] == 0xc4 && at[2] == 0x80) // add $-128, %rsp
+            return size + 128;
+        if ((at[0] == 0x83 || at[0] == 0x81) && at[1] == 0xec) // sub $N, %rsp
+            return size + (at[0] == 0x83 ? at[2] : wide);
+        if ((at[0] & 0xf8) == 0x50) // push
+            size += sizeof(uintptr_t), at++;
+        else if ((at[0] == 0x89 || at[0] == 0x31) && at[1] >= 0xc0) // between registers
+            at += 2;
+        else
+            break;
+    }
+    return size;
+}
+
+// The kernel does not tell the frame pointer. Unless an inner frame has saved it, the first frame
+// that is based on it gives it by its size. After an alloca that is wrong, and the walk ends
+// astray.
+static uintptr_t find_frame_pointer(struct walker walker)
+{
+    struct machine_frame frame;
+
+    walker.interrupted = true;
+    while (walker.at.fp == 0 && ARCH_MACHINE == EM_X86_64) {
+        const struct site *site = walker_next_site(&walker);
+
+        if (site->rule.base == BASE_FP && site->module) {
+            const uint8_t *code =
+                binary_bytes(mapped_module_of(site->module)->binary,
+                             site->rule.function - site->module->load_bias, LONGEST_PROLOGUE);
+            long size = code ? frame_size(code) : -1;
+
+            return size >= 0 ? walker.at.sp + size : 0;
+        }
+        if (!walker_step(&walker, &frame) || frame.end <= frame.sp)
+            break;
+    }
+    return 0;
+}
+
+// A walk that has gone astray may stop at a zero, as it does at a root.
+static bool reached_root(const struct backtrace *path, const struct walker *walker)
+{
+    return !(path->places[0].flags & TRACE_RECORD_CUT) && walker->at.pc != 0;
+}
+
+enum blocked_finding blocked_take_backtrace(struct backtrace *path, const struct task *task)
+{
+    static _Alignas(16) char stack[LARGEST_COPY];
+    static const size_t sizes[] = {USUAL_COPY, LARGEST_COPY};
+    struct registers at;
+    char line[256] = "";
+
+    tasks_read_file(task, "syscall", line, sizeof line);
+    if (!parse_registers(line, &at))
+        return strcmp(line, "running\n") == 0 ? BLOCKED_NO_MORE : BLOCKED_SOMEWHERE;
+    for (size_t index = 0; index < COUNT_OF(sizes); index++) {
+        struct iovec here = {stack, sizes[index]}, there = {(void *)at.sp, sizes[index]};
+        ssize_t size = process_vm_readv((pid_t)task->tid, &here, 1, &there, 1, 0);
+
+        if (size <= 0)
+            break;
+
+        struct walker walker = space_start_walk(&task->process->space, at, stack, size);
+
+        walker.at.fp = find_frame_pointer(walker);
+        if (!backtrace_take(path, &walker))
+            break;
+        if (reached_root(path, &walker))
+            return BLOCKED_ON_PATH;
+        if ((size_t)size < sizes[index])
+            break;
+    }
+    return BLOCKED_SOMEWHERE;
+}

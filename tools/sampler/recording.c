@@ -1,0 +1,326 @@
+#include "tools/sampler/recording.h"
+
+#include "analyzer/base/memory.h"
+#include "runtime/os/clock.h"
+#include "tools/sampler/blocked.h"
+
+#include <string.h>
+
+// A program whose threads come and go must not grow its trace by each one's call paths. So once
+// many have ended, a new thread takes over the records of an ended one whose paths began alike.
+enum {
+    THREADS_APART = 64,
+    RECORDS_APART = 1024,
+    MOST_KEPT = 1024,
+    PLACES_TO_START_FUNCTION = 3, // libc has two frames outside it
+    LONGEST_WAIT_FOR_PATH_NS = 100000000,
+};
+
+// A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
+// stands for a whole interval, as far as the thread has had such waits that were not.
+struct wait {
+    uint32_t path;        // where it was found, or 0
+    uint64_t looked_at;   // or 0; `path` holds if the wait lasts beyond this
+    uint64_t interval_ns; // between looks, then
+    uint64_t length_ns, charged_ns;
+};
+
+struct thread_recording {
+    struct written_thread written;
+    uint64_t charged_ns;  // of its CPU time
+    uint64_t recorded_ns; // that of its process's pauses, at its `last_ticks`
+    uintptr_t start_function;
+    struct wait wait;
+    uint64_t missed_waits_ns;
+};
+
+static struct backtrace backtrace;
+
+static uint64_t least(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+static void read_segment(struct task_process *process, struct trace_segment head, uint64_t offset)
+{
+    struct recording *recording = process->recording;
+    const void *segment = recording->trace.bytes + offset;
+
+    if (head.type == TRACE_SEGMENT_STUBS) {
+        const struct trace_stubs *stubs = segment;
+
+        space_note_stubs(&process->space, stubs->start, stubs->end);
+    } else if (head.type == TRACE_SEGMENT_HANDOVER) {
+        const struct trace_handover *handover = segment;
+
+        *map_slot(&recording->handovers, handover->tid, 0) =
+            (uint32_t)array_append(&recording->handover_times, handover->ticks);
+    } else if (head.type == TRACE_SEGMENT_PAUSE_LOG) {
+        recording->pauses.log_offset = offset;
+        recording->pauses.log_size = head.size;
+    }
+}
+
+bool recording_catch_up(struct task_process *process, uint64_t time)
+{
+    struct recording *recording = process->recording;
+    struct trace_segment head;
+    uint64_t offset;
+
+    if (!shared_trace_refresh(&recording->trace))
+        return false;
+    while ((offset = shared_trace_next(&recording->trace, &recording->scanned, &head)) != 0)
+        read_segment(process, head, offset);
+    pauses_look(&recording->pauses, &recording->trace, time);
+    return true;
+}
+
+void recording_start(struct task_process *process, const struct perf_mapping *mapping,
+                     uint64_t time, bool sees_kernel)
+{
+    struct shared_trace trace;
+
+    if (!shared_trace_open(&trace, process->pid, mapping))
+        return;
+
+    struct recording *recording = process->recording = memory_allocate(1, sizeof *recording);
+    const struct trace_invitation *invitation = &trace.invitation;
+
+    *recording = (struct recording){.trace = trace,
+                                    .writer.trace = &recording->trace,
+                                    .pauses = {.start = time, .now = time},
+                                    .budget = trace.member.header.record_budget,
+                                    .sees_kernel = sees_kernel};
+    space_note_runtime(&process->space, invitation->runtime_start, invitation->runtime_end,
+                       invitation->context_exit);
+    recording_catch_up(process, clock_read_ns(CLOCK_MONOTONIC));
+    for (struct task *task = process->threads; task; task = task->next)
+        recording_start_thread(task);
+}
+
+void recording_start_thread(struct task *task)
+{
+    struct pauses *pauses = &task->process->recording->pauses;
+    const struct trace_counters no_calls = {.min = INT64_MAX, .max = INT64_MIN};
+
+    pauses_judge(pauses, task->tid, task->since);
+    task->recording = memory_allocate(1, sizeof *task->recording);
+    task->recording->recorded_ns = pauses->recorded_ns;
+    task->recording->written.fields = (struct trace_thread){
+        .flags = TRACE_THREAD_OF_SAMPLER | TRACE_THREAD_PERF_SAMPLED |
+                 (task->process->recording->sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED),
+        .tid = task->tid,
+        .start_ticks = task->since,
+        .last_ticks = task->since,
+        .cpu_at_start = task->cpu_ns,
+        .outside = no_calls,
+        .dropped = no_calls,
+    };
+}
+
+static void charge_wait(struct thread_recording *thread, uint64_t length_ns)
+{
+    struct wait *wait = &thread->wait;
+
+    sample_tree_add(&thread->written.tree.samples, wait->path, 0, length_ns - wait->charged_ns);
+    wait->charged_ns = length_ns;
+}
+
+void recording_note_time(struct task *task)
+{
+    struct pauses *pauses = &task->process->recording->pauses;
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+
+    pauses_judge(pauses, task->tid, task->since);
+
+    uint64_t recorded =
+        pauses_hold_thread(pauses, task->tid) ? 0 : pauses->recorded_ns - thread->recorded_ns;
+
+    thread->recorded_ns = pauses->recorded_ns;
+    fields->cpu_read_ticks = fields->last_ticks = task->since;
+    fields->cpu_ns = task->cpu_ns - fields->cpu_at_start;
+    fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
+    if (task->state == TASK_PREEMPTED)
+        fields->preempted += recorded;
+    if (task->state == TASK_BLOCKED)
+        thread->wait.length_ns += recorded;
+    if (thread->wait.path != 0 && task->since > thread->wait.looked_at)
+        charge_wait(thread, thread->wait.length_ns);
+}
+
+void recording_note_waking(struct task *task)
+{
+    struct thread_recording *thread = task->recording;
+    struct wait *wait = &thread->wait;
+
+    if (wait->charged_ns != 0 && wait->length_ns < wait->interval_ns) {
+        uint64_t added = least(wait->interval_ns - wait->length_ns, thread->missed_waits_ns);
+
+        charge_wait(thread, wait->length_ns + added);
+        thread->missed_waits_ns -= added;
+    } else if (wait->looked_at == 0 || task->since <= wait->looked_at) {
+        thread->missed_waits_ns += wait->length_ns;
+    }
+    *wait = (struct wait){0};
+}
+
+static void free_thread(struct thread_recording *thread)
+{
+    written_tree_free(&thread->written.tree);
+    free(thread);
+}
+
+static void take_over_records(struct recording *recording, struct thread_recording *heir)
+{
+    array_each(kept, &recording->kept) {
+        if ((*kept)->start_function == heir->start_function) {
+            tree_writer_hand_over(&recording->writer, &(*kept)->written, &heir->written);
+            free_thread(*kept);
+            *kept = recording->kept.items[--recording->kept.count];
+            return;
+        }
+    }
+}
+
+static uint32_t find_path(struct recording *recording, struct thread_recording *thread)
+{
+    struct sample_tree *tree = &thread->written.tree.samples;
+
+    if (tree->nodes.count == 0) {
+        thread->start_function =
+            backtrace.places[least(backtrace.count, PLACES_TO_START_FUNCTION) - 1].function;
+        if (thread->written.offset == 0)
+            take_over_records(recording, thread);
+    }
+    return sample_tree_find(tree, &backtrace, &recording->budget);
+}
+
+static bool samples_itself(const struct recording *recording, const struct task *task)
+{
+    uint32_t index = map_find(&recording->handovers, task->tid, 0);
+    uint64_t time = index != MAP_ABSENT ? recording->handover_times.items[index] : 0;
+
+    return time >= task->recording->written.fields.start_ticks && time <= task->since;
+}
+
+void recording_add_sample(struct task *task, const struct perf_stack *stack, uint64_t period_ns)
+{
+    struct recording *recording = task->process->recording;
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+    enum verdict verdict = pauses_judge(&recording->pauses, task->tid, task->since);
+    // A period may have begun in another thread, or before this one was recorded.
+    uint64_t weight = least(period_ns, fields->cpu_ns - thread->charged_ns);
+    struct walker walker =
+        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
+
+    if (verdict == IS_IN_DOUBT || stack->registers.sp == 0 || samples_itself(recording, task))
+        return;
+    thread->charged_ns += weight;
+    if (verdict == IS_PAUSED) {
+        fields->paused_cpu_ns = fields->paused += weight;
+        return;
+    }
+    fields->samples++;
+    walker.general = stack->general;
+    if (backtrace_take(&backtrace, &walker))
+        sample_tree_add(&thread->written.tree.samples, find_path(recording, thread), weight, 0);
+    else
+        fields->sampled_overhead += weight;
+}
+
+bool recording_look_at_blocked(struct task *task, uint64_t interval_ns)
+{
+    struct recording *recording = task->process->recording;
+    struct wait *wait = &task->recording->wait;
+
+    if (task->state != TASK_BLOCKED || wait->looked_at != 0 ||
+        pauses_judge(&recording->pauses, task->tid, task->since) != IS_RECORDED)
+        return false;
+
+    enum blocked_finding finding = blocked_take_backtrace(&backtrace, task);
+
+    if (finding == BLOCKED_ON_PATH)
+        wait->path = find_path(recording, task->recording);
+    if (finding != BLOCKED_NO_MORE)
+        wait->looked_at = clock_read_ns(CLOCK_MONOTONIC);
+    wait->interval_ns = interval_ns;
+    return true;
+}
+
+// Disposes of it, unless that must wait.
+static bool write_ended(struct recording *recording, struct thread_recording *thread)
+{
+    if (!tree_writer_update(&recording->writer, &thread->written))
+        return false;
+    recording->ended_records += thread->written.tree.count;
+    if (++recording->ended_threads > THREADS_APART && recording->ended_records > RECORDS_APART &&
+        recording->kept.count < MOST_KEPT && thread->written.tree.count != 0)
+        array_append(&recording->kept, thread);
+    else
+        free_thread(thread);
+    return true;
+}
+
+void recording_end_thread(struct task *task)
+{
+    struct recording *recording = task->process->recording;
+    struct trace_thread *fields = &task->recording->written.fields;
+
+    memcpy(fields->name, task->name, sizeof fields->name);
+    fields->flags |= TRACE_THREAD_ENDED;
+    pauses_forget_thread(&recording->pauses, task->tid);
+    if (!write_ended(recording, task->recording))
+        array_append(&recording->unwritten, task->recording);
+    task->recording = NULL;
+}
+
+static void write_unwritten(struct recording *recording)
+{
+    while (recording->unwritten.count != 0 &&
+           write_ended(recording, array_last(&recording->unwritten)))
+        recording->unwritten.count--;
+}
+
+void recording_write(struct task_process *process)
+{
+    write_unwritten(process->recording);
+    for (struct task *task = process->threads; task; task = task->next) {
+        struct written_thread *written = &task->recording->written;
+
+        memcpy(written->fields.name, task->name, sizeof task->name);
+        // Its first path decides whose records it takes over, and its segment must say that.
+        if (written->tree.samples.nodes.count != 0 ||
+            written->fields.last_ticks - written->fields.start_ticks > LONGEST_WAIT_FOR_PATH_NS)
+            tree_writer_update(&process->recording->writer, written);
+    }
+}
+
+void recording_stop(struct task_process *process, bool is_gone, uint64_t time,
+                    struct shared_trace *trace)
+{
+    struct recording *recording = process->recording;
+
+    recording->trace.is_alone = is_gone;
+    if (is_gone && shared_trace_refresh(&recording->trace)) {
+        write_unwritten(recording);
+        shared_trace_seal(&recording->trace, time);
+    }
+    *trace = recording->trace;
+    for (struct task *task = process->threads; task; task = task->next) {
+        free_thread(task->recording);
+        task->recording = NULL;
+    }
+    array_each(thread, &recording->unwritten)
+        free_thread(*thread);
+    array_each(thread, &recording->kept)
+        free_thread(*thread);
+    array_free(&recording->unwritten);
+    array_free(&recording->kept);
+    array_free(&recording->handover_times);
+    map_free(&recording->handovers);
+    pauses_free(&recording->pauses);
+    free(recording);
+    process->recording = NULL;
+}

@@ -1,0 +1,37 @@
+// One ring of perf records for each processor, read as one series in order of time.
+#ifndef CPROF_SAMPLER_RINGS_H
+#define CPROF_SAMPLER_RINGS_H
+
+#include "analyzer/base/array.h"
+#include "runtime/os/perf_events.h"
+
+#include <poll.h>
+
+struct ring {
+    struct perf_ring records;
+    int descriptor;
+    uint64_t next_time;
+    uint64_t full_at; // where its records may break off, as it had no room for more; or 0
+};
+
+struct rings {
+    struct perf_following following;
+    ARRAY(struct ring) all;
+    ARRAY(struct pollfd) polled; // the caller's descriptor, then one for each ring
+    bool have_ended;             // no thread is left to write to them
+};
+
+// Follows `pid` from its next exec on. False if the kernel refuses, or has too little memory.
+bool rings_open(struct rings *rings, uint32_t pid, uint64_t hz);
+
+// Sleeps until a ring needs reading, all has ended, or `descriptor` is readable, which it returns.
+bool rings_wait(struct rings *rings, int descriptor, uint64_t timeout_ns);
+
+// `is_after_gap`: a ring was full before this record, so others may be missing.
+typedef void record_visitor(void *context, const struct perf_record *record, bool is_after_gap);
+
+// Visits the records up to `time`, which has passed. Returns the moment from which some may be
+// missing, or 0.
+uint64_t rings_read(struct rings *rings, uint64_t time, record_visitor *visit, void *context);
+
+#endif

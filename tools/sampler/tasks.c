@@ -1,0 +1,117 @@
+#include "tools/sampler/tasks.h"
+
+#include "analyzer/base/memory.h"
+#include "runtime/os/maps.h"
+#include "runtime/os/system.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// For both kinds of list.
+#define list_add(head, item)                                                                       \
+    ((item)->next = *(head), *(head) ? (void)((*(head))->previous = (item)) : (void)0,             \
+     *(head) = (item))
+#define list_remove(head, item)                                                                    \
+    (*((item)->previous ? &(item)->previous->next : (head)) = (item)->next,                        \
+     (item)->next ? (void)((item)->next->previous = (item)->previous) : (void)0)
+
+struct task *tasks_find(const struct tasks *tasks, uint32_t tid)
+{
+    struct task *task = tasks->buckets[tid % TASK_BUCKETS];
+
+    while (task && task->tid != tid)
+        task = task->next_in_bucket;
+    return task;
+}
+
+struct task_process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
+{
+    const struct task *leader = tasks_find(tasks, pid);
+    struct task_process *process = leader ? leader->process : tasks->processes;
+
+    while (process && process->pid != pid)
+        process = process->next;
+    return process;
+}
+
+struct task_process *tasks_add_process(struct tasks *tasks, uint32_t pid)
+{
+    struct task_process *process = memory_allocate(1, sizeof *process);
+
+    process->pid = pid;
+    return list_add(&tasks->processes, process);
+}
+
+struct task *tasks_add(struct tasks *tasks, struct task_process *process, uint32_t tid,
+                       uint64_t time)
+{
+    struct task *task = memory_allocate(1, sizeof *task);
+    struct task **bucket = &tasks->buckets[tid % TASK_BUCKETS];
+
+    *task = (struct task){.tid = tid,
+                          .process = process,
+                          .state = TASK_UNKNOWN,
+                          .since = time,
+                          .next_in_bucket = *bucket};
+    *bucket = task;
+    return list_add(&process->threads, task);
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task)
+{
+    struct task **link = &tasks->buckets[task->tid % TASK_BUCKETS];
+
+    while (*link != task)
+        link = &(*link)->next_in_bucket;
+    *link = task->next_in_bucket;
+    list_remove(&task->process->threads, task);
+    free(task);
+}
+
+void tasks_remove_process(struct tasks *tasks, struct task_process *process)
+{
+    list_remove(&tasks->processes, process);
+    space_free(&process->space);
+    free(process);
+}
+
+void tasks_read_file(const struct task *task, const char *name, char *text, size_t capacity)
+{
+    char *path = memory_format("/proc/%u/task/%u/%s", task->process->pid, task->tid, name);
+
+    system_read_text(path, text, capacity);
+    free(path);
+}
+
+enum task_state tasks_read_state(const struct task *task)
+{
+    char line[64] = "";
+
+    tasks_read_file(task, "stat", line, sizeof line);
+
+    const char *name_end = strrchr(line, ')');
+    char letter = name_end && name_end[1] ? name_end[2] : 'X';
+
+    return letter == 'R' ? TASK_RUNNING : strchr("XZ", letter) ? TASK_UNKNOWN : TASK_BLOCKED;
+}
+
+void tasks_each_mapping(uint32_t pid, mapping_visitor *visit, void *context)
+{
+    char *path = memory_format("/proc/%u/maps", pid), *line = NULL;
+    FILE *maps = fopen(path, "re");
+    size_t capacity = 0;
+
+    while (maps && getline(&line, &capacity, maps) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+
+        struct maps_line parsed = memory_parse_maps_line(line);
+
+        visit(context,
+              &(struct perf_mapping){parsed.start, parsed.end - parsed.start, parsed.offset,
+                                     parsed.inode, parsed.rights[2] == 'x', parsed.name});
+    }
+    if (maps)
+        fclose(maps);
+    free(line);
+    free(path);
+}

@@ -1,0 +1,43 @@
+// Brings a shared trace up to date with the sampler's threads and their trees.
+//
+// Room is not always to be had at once, so what is left undone is done by a later call.
+#ifndef CPROF_SAMPLER_TREE_WRITER_H
+#define CPROF_SAMPLER_TREE_WRITER_H
+
+#include "tools/sampler/sample_tree.h"
+#include "tools/sampler/shared_trace.h"
+
+struct record_batch {
+    uint64_t offset;
+    uint32_t first_id, capacity;
+};
+
+// A tree, and where its records are. It may pass from a thread that has ended to a new one.
+struct written_tree {
+    struct sample_tree samples;
+    ARRAY(struct record_batch) batches;
+    uint32_t count; // of records written
+};
+
+struct written_thread {
+    struct trace_thread fields; // the caller's to keep, but for the segment's head and the count
+    uint64_t offset;            // of its segment, or 0
+    struct written_tree tree;
+};
+
+// All zeros but for `trace` is new.
+struct tree_writer {
+    struct shared_trace *trace;
+    uint32_t threads, modules; // written so far
+};
+
+// Returns whether all is written. A thread that has ended is then sealed.
+bool tree_writer_update(struct tree_writer *writer, struct written_thread *thread);
+
+// Lets `heir`, which has nothing written yet, count on in the records of a thread that is sealed.
+void tree_writer_hand_over(struct tree_writer *writer, struct written_thread *ended,
+                           struct written_thread *heir);
+
+void written_tree_free(struct written_tree *tree);
+
+#endif
