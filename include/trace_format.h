@@ -252,8 +252,13 @@ struct trace_thread {
     uint64_t start_ticks;
     uint64_t cpu_ns;
     uint64_t cpu_read_ticks;
-    uint32_t inner_cost; // this and the next two: 1/256 ticks for each call
-    uint32_t outer_cost;
+    union {
+        struct {
+            uint32_t inner_cost; // this and the next two: 1/256 ticks for each call
+            uint32_t outer_cost;
+        };
+        uint64_t paused_ticks; // in a light trace, where `paused` is a weight
+    };
     uint32_t cost_spread;
     uint32_t calibrations;
     struct trace_counters outside; // no call ends there, so `sum` holds the dropped calls' waiting

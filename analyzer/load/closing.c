@@ -98,6 +98,8 @@ void image_close_threads(struct image *image)
             repair_open_calls(&image->file.header, thread, end_ticks, paused);
             fields->paused = amount_sum(amount_of_unsigned(fields->paused), paused);
         }
+        if (image_is_light(image))
+            fields->paused_ticks = amount_sum(amount_of_unsigned(fields->paused_ticks), paused);
         fields->last_ticks = end_ticks;
     }
     image->is_closed = true;

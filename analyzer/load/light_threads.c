@@ -166,7 +166,9 @@ static void add_life(struct image_thread *holder, struct trace_thread *fields, i
         amount_add(&holder->fields.outside.self, fields->outside.self);
         fields->outside.self = 0;
     }
-    // The trace does not say when the pauses were, so all of them may have been in this life.
+    // Of a thread that ran no hook, the trace does not say how many of the pauses were in its life.
+    if (!(fields->flags & TRACE_THREAD_OF_SAMPLER))
+        pauses_ns = amount_of_unsigned(fields->paused_ticks);
     amount_add(
         &holder->stackless_ns,
         amount_max(amount_difference(off_cpu_ns, amount_max(pauses_ns - paused_cpu_ns, 0)), 0));

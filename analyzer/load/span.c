@@ -206,6 +206,8 @@ static bool subtract_threads(struct image *image, const struct image *earlier,
         }
         if (was)
             subtract_fields(&thread->fields, &was->fields);
+        if (was && image_is_light(image))
+            reduce(&thread->fields.paused_ticks, was->fields.paused_ticks);
         if (was && !thread_is_open(was) && thread->fields.last_ticks == was->fields.last_ticks)
             image_thread_free(thread);
         else

@@ -14,8 +14,9 @@ static uint64_t process_pause(void)
 
 void pause_add_ticks(uint64_t ticks)
 {
-    // A sampler keeps its own weight there.
-    if (settings.timing != TRACE_TIMING_SAMPLES && !calls_are_pairs())
+    if (calls_are_pairs())
+        hot.live->paused_ticks += ticks;
+    else if (settings.timing != TRACE_TIMING_SAMPLES) // the sampler keeps its own weight there
         hot.live->paused += ticks;
 }
 
