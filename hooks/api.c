@@ -113,9 +113,12 @@ void cprof_code_add(const void *start, size_t size, const char *name)
     if (!slow_path_try(&pass))
         return;
     const struct name *given = names_add(TRACE_NAME_CODE, or_unnamed(name));
+    bool is_first = !ranges_are_used();
 
     if (given != NULL)
         ranges_add((uintptr_t)start, size, given->segment.id);
+    if (is_first && calls_are_pairs()) // every thread is to sample itself
+        epoch_advance();
     slow_path_end(&pass);
 }
 

@@ -67,9 +67,31 @@ static struct place place_at(const struct site *site)
                           .module = site->module};
 }
 
+// Adds the named frames that are open in `frame`, or all that are left if it is NULL. They stand
+// for what the frame is running, so `*address` becomes the place where the outermost was begun.
+static bool add_named(struct backtrace *path, struct named_frames *open,
+                      const struct machine_frame *frame, uintptr_t *address)
+{
+    for (; open->count > 0; open->count--) {
+        const struct named_frame *named = &open->items[open->count - 1];
+        struct place place = {named->name, named->name, .flags = TRACE_RECORD_NAMED};
+
+        if (frame != NULL && !named_frame_is_in(named, frame))
+            break;
+        if (named->name != 0 && !add_caller(path, place))
+            return false;
+        const struct anchor *anchor = frame != NULL ? named_frame_anchor(named, frame) : NULL;
+
+        if (anchor != NULL)
+            *address = anchor->address;
+    }
+    return true;
+}
+
 enum ending { AT_ROOT, CUT_SHORT, IN_PROFILER };
 
-static enum ending walk_outward(struct backtrace *path, struct walker *walker)
+static enum ending walk_outward(struct backtrace *path, struct walker *walker,
+                                struct named_frames *open)
 {
     bool in_handler = false; // whatever a handler interrupted, the time is the handler's
     unsigned own_frames = 0; // in a row
@@ -100,7 +122,10 @@ static enum ending walk_outward(struct backtrace *path, struct walker *walker)
         if (!stepped && walker->ended && site.rule.return_address.place != SAVED_NOWHERE &&
             frames > 0)
             return AT_ROOT;
-        if (!site.is_profiler && !add_caller(path, place_at(&site)))
+        struct place place = place_at(&site);
+
+        if ((stepped && !add_named(path, open, &frame, &place.address)) ||
+            (!site.is_profiler && !add_caller(path, place)))
             break;
         if (!stepped)
             return walker->ended ? AT_ROOT : CUT_SHORT;
@@ -110,12 +135,19 @@ static enum ending walk_outward(struct backtrace *path, struct walker *walker)
 
 bool backtrace_take(struct backtrace *path, struct walker *walker)
 {
+    return backtrace_take_named(path, walker, (struct named_frames){0});
+}
+
+bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct named_frames open)
+{
     path->count = 0;
     walker->interrupted = true;
-    enum ending ending = walk_outward(path, walker);
+    enum ending ending = walk_outward(path, walker, &open);
 
     if (ending == IN_PROFILER || path->count == 0)
         return false;
+    if (ending == CUT_SHORT) // they are open in the callers that were not found
+        add_named(path, &open, NULL, NULL);
     turn_inward(path);
     path->places[0].flags |= ending == CUT_SHORT ? TRACE_RECORD_CUT : 0;
     return true;

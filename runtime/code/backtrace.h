@@ -6,7 +6,7 @@
 #ifndef CPROF_CODE_BACKTRACE_H
 #define CPROF_CODE_BACKTRACE_H
 
-#include "runtime/code/walker.h"
+#include "runtime/code/named_frames.h"
 
 // A path that is longer, even when folded, loses its outer end.
 enum { MOST_PLACES = 500 };
@@ -15,7 +15,9 @@ struct place {
     uintptr_t address;  // inside the call that led further in, or the instruction that was running
     uintptr_t function; // where it starts; `address` if that is not known
     struct module *module;
-    uint16_t flags;    // TRACE_RECORD_SIGNAL; on the first place, TRACE_RECORD_CUT
+    // TRACE_RECORD_SIGNAL; on the first place, TRACE_RECORD_CUT. With TRACE_RECORD_NAMED, both
+    // addresses are the id of a name.
+    uint16_t flags;
     uint16_t distinct; // functions on the path up to here
 };
 
@@ -27,5 +29,8 @@ struct backtrace {
 // `walker` is at the sampled instruction. Returns false if the profiler itself was running there;
 // otherwise there is at least one place.
 bool backtrace_take(struct backtrace *path, struct walker *walker);
+
+// The same, with the stack's named frames in their places.
+bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct named_frames open);
 
 #endif

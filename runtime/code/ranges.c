@@ -139,6 +139,11 @@ static void place(uintptr_t start, size_t size, uint32_t name)
     WRITE(*bucket, range);
 }
 
+bool ranges_are_used(void)
+{
+    return READ(table.grids_used) != 0;
+}
+
 void ranges_add(uintptr_t start, size_t size, uint32_t name)
 {
     begin_change();

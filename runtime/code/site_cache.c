@@ -29,11 +29,20 @@ static bool returns_from_signal(uintptr_t pc, const struct frame_rule *rule)
            memcmp((const void *)pc, ARCH_SIGNAL_RETURN, size) == 0;
 }
 
+// An address has two places, so that two frames of one stack do not keep evicting each other.
+static size_t first_place(uintptr_t address)
+{
+    return (address * TRACE_HASH_SEED >> 32) % (SITE_CACHE_SIZE / 2) * 2;
+}
+
 const struct site *walker_site(struct site_cache *cache, uintptr_t address)
 {
-    struct site *site = &cache->sites[(address * TRACE_HASH_SEED >> 32) % SITE_CACHE_SIZE];
+    struct site *site = &cache->sites[first_place(address)];
 
+    if (site[1].address == address)
+        return &site[1];
     if (site->address != address) {
+        site[1] = site[0];
         site->address = address;
         site->module = module_at(address);
         site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
@@ -42,6 +51,16 @@ const struct site *walker_site(struct site_cache *cache, uintptr_t address)
             site->rule.function != 0 ? code_is_profiler(site->rule.function) : stubs_hold(address);
     }
     return site;
+}
+
+bool walker_copy_site(const struct site_cache *cache, uintptr_t address, struct site *copy)
+{
+    const struct site *site = &cache->sites[first_place(address)];
+
+    site += site->address != address;
+    *copy = *site;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return copy->address == address && site->address == address;
 }
 
 struct module *walker_module(struct site_cache *cache, uintptr_t return_address)

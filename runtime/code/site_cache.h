@@ -23,6 +23,10 @@ struct walker walker_start(struct site_cache *cache, struct registers at);
 // `address` is inside the instruction: for a call, one less than its return address.
 const struct site *walker_site(struct site_cache *cache, uintptr_t address);
 
+// Needs no signals blocked. False if the site is not in the cache, or a handler replaced it
+// meanwhile.
+bool walker_copy_site(const struct site_cache *cache, uintptr_t address, struct site *copy);
+
 // The module of the call that returns to this address, or NULL.
 struct module *walker_module(struct site_cache *cache, uintptr_t return_address);
 

@@ -1,6 +1,7 @@
 #include "runtime/entry/nonlocal_exits.h"
 
 #include "runtime/hot/probe.h"
+#include "runtime/process/open_names.h"
 #include "runtime/process/repair.h"
 #include "runtime/process/slow_path.h"
 
@@ -14,6 +15,14 @@ static bool begin(struct slow_path *pass)
 
     probe_end_work(began);
     return has_room && slow_path_begin(pass, hot.exit_cost) != NULL;
+}
+
+// In light mode, only named frames can be left.
+static bool has_open_names(void)
+{
+    return calls_are_pairs() && hot.thread != NULL && open_names()->count != 0 &&
+           slow_path_is_possible() &&
+           (hot_open_mode() != MODE_SLOW || (slow_path_has_room() && slow_path_catch_up()));
 }
 
 // No compiler inlines a function that calls setjmp, so the calls inlined into it have all ended.
@@ -30,6 +39,8 @@ void nonlocal_exit_at_setjmp(const struct caller *target)
 {
     struct slow_path pass;
 
+    if (has_open_names())
+        open_names_before_jump(target);
     if (!begin(&pass))
         return;
     struct origin origin = repair_for_caller(pass.thread, target);
@@ -97,7 +108,9 @@ void nonlocal_exit_at_catch(const struct caller *catcher)
     struct slow_path pass;
 
     cpu_timer_unmask();
-    if (has_left_no_call(catcher) || !begin(&pass))
+    if (has_open_names())
+        open_names_after_catch(catcher);
+    if (calls_are_pairs() || has_left_no_call(catcher) || !begin(&pass))
         return;
     struct origin origin = repair_for_caller(pass.thread, catcher);
 

@@ -8,8 +8,8 @@ enum {
     // A CPU timer fires at the kernel's ticks only. At this rate it misses none of them.
     EVERY_TICK_HZ = 50000,
     IDLE_HZ = 100,
-    LONGEST_DELAY_NS = 25000000, // from when a signal is due to its delivery, unless it is blocked
-    WORK_BETWEEN_WALKS = 20,     // at least this many times as long as one takes
+    LONGEST_DELAY_NS = 25000000, // until a signal that is due comes, unless it is blocked
+    WORK_BETWEEN_WALKS = 10,     // at least this many times as long as one takes
 };
 
 static int forked_childs_timer; // its id plus one, or 0
@@ -94,8 +94,8 @@ static void add_to_path(struct records *records, const struct backtrace *path, u
 }
 
 // A stack that was found long after its tick fell says nothing of that time, which stays unseen.
-static void charge(struct light_timer *timer, struct registers interrupted, uint64_t weight,
-                   bool is_late)
+static void charge(struct light_timer *timer, struct registers interrupted,
+                   const struct named_frames *open, uint64_t weight, bool is_late)
 {
     struct arena borrowed = {0};
     struct backtrace *path = arena_allocate(&borrowed, sizeof *path);
@@ -104,7 +104,7 @@ static void charge(struct light_timer *timer, struct registers interrupted, uint
     if (path == NULL)
         return;
     hot.live->samples++;
-    if (!backtrace_take(path, &walker))
+    if (!backtrace_take_named(path, &walker, *open))
         hot.live->sampled_overhead += weight;
     else if (!is_late)
         add_to_path(timer->records, path, weight);
@@ -126,26 +126,32 @@ static void leave_out_walk(struct light_timer *timer)
     hot.live->sampled_overhead += timer->duty == CHARGES_ALL_TIME ? took : 0;
 }
 
-void light_timer_tick(struct light_timer *timer, struct registers interrupted)
+void light_timer_tick(struct light_timer *timer, struct registers interrupted,
+                      const struct named_frames *open)
 {
     if (timer->id == 0 || timer->duty == CHARGES_NOTHING)
         return;
     uint64_t now = usage_thread_cpu_ns(), weight = growth(timer->cpu_ns, now);
+
+    if (timer->duty == CHARGES_ALL_TIME && now < timer->rests_until)
+        return; // this time goes with a later tick's
     struct ticked_times ticked = usage_thread_ticked();
     uint64_t user = growth(timer->ticked.user_ns, ticked.user_ns);
     uint64_t kernel = growth(timer->ticked.kernel_ns, ticked.kernel_ns);
-    uint64_t period = NS_PER_SECOND / rate_for(timer->duty);
+    uint64_t usual = NS_PER_SECOND / rate_for(timer->duty) + LONGEST_DELAY_NS +
+                     growth(timer->cpu_ns, timer->rests_until);
 
     timer->ticked = ticked;
+    timer->cpu_ns = now;
+    // A thread that runs in step with the kernel's ticks can miss them for long. One stack cannot
+    // speak for all that time.
+    weight = weight < kernel + usual ? weight : kernel + usual;
     if (timer->duty == CHARGES_KERNEL_TIME)
         weight = kernel != 0 ? share_of(weight, kernel, kernel + user) : 0;
-    else if (now < timer->rests_until)
-        return; // this time goes with the next tick's
-    timer->cpu_ns = now;
     if (hot.live->flags & TRACE_THREAD_IN_PAUSE) {
         hot.live->paused += weight;
     } else if (weight != 0) {
-        charge(timer, interrupted, weight, user > period + LONGEST_DELAY_NS);
+        charge(timer, interrupted, open, weight, user > usual);
         leave_out_walk(timer);
     }
 }

@@ -7,6 +7,7 @@
 #ifndef CPROF_MEASURE_LIGHT_TIMER_H
 #define CPROF_MEASURE_LIGHT_TIMER_H
 
+#include "runtime/code/named_frames.h"
 #include "runtime/code/site_cache.h"
 #include "runtime/os/cpu_timer.h"
 #include "runtime/os/usage.h"
@@ -36,7 +37,8 @@ void light_timer_start(struct light_timer *timer, struct records *records, struc
 void light_timer_take_over(struct light_timer *timer);
 
 // From the timer's handler.
-void light_timer_tick(struct light_timer *timer, struct registers interrupted);
+void light_timer_tick(struct light_timer *timer, struct registers interrupted,
+                      const struct named_frames *open);
 
 // In a forked child, at once. A child that works on without a call would never start recording.
 void light_timer_note_fork(const struct light_timer *timer);

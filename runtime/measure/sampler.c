@@ -187,14 +187,15 @@ void sampler_drain(struct sampler *sampler, bool is_overhead)
 }
 
 // A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.
-void sampler_take(struct sampler *sampler, struct registers interrupted)
+void sampler_take(struct sampler *sampler, struct registers interrupted,
+                  const struct named_frames *open)
 {
     struct walker walker = walker_start(sampler->sites, interrupted);
 
     sampler->addresses_hold = true; // the thread is still running there
     if (sampler->timer != 0)
         charge(sampler, &walker, cpu_since(sampler->cpu_at_start + sampler->total_weight));
-    light_timer_tick(&sampler->light, interrupted);
+    light_timer_tick(&sampler->light, interrupted, open);
 }
 
 void sampler_note_fork(const struct sampler *sampler)

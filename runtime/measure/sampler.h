@@ -36,8 +36,9 @@ void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elap
 // Charges the samples in the ring to the top frame, or to the profiler's own overhead.
 void sampler_drain(struct sampler *sampler, bool is_overhead);
 
-// From the timer's handler.
-void sampler_take(struct sampler *sampler, struct registers interrupted);
+// From the timer's handler. Only light mode has `open` frames apart from the shadow stack's.
+void sampler_take(struct sampler *sampler, struct registers interrupted,
+                  const struct named_frames *open);
 
 // In a forked child, at once: a hook that the fork interrupted may be about to look at the ring.
 void sampler_note_fork(const struct sampler *sampler);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "runtime/code/ranges.h"
 #include "runtime/code/stubs.h"
 #include "runtime/hot/probe.h"
 #include "runtime/os/seccomp.h"
@@ -96,7 +97,8 @@ static void watch_for_end(struct thread *thread)
 
 static void take_sample(struct slow_path *pass, const void *interrupted)
 {
-    sampler_take(&pass->thread->sampler, *(const struct registers *)interrupted);
+    sampler_take(&pass->thread->sampler, *(const struct registers *)interrupted,
+                 &pass->thread->stack->named);
     if (pass->thread->paused) // its CPU time must keep up with the part that was paused
         thread_describe(pass->thread);
     slow_path_refresh(pass, NULL);
@@ -278,6 +280,8 @@ static void conclude(struct slow_path *pass)
 
     node_map_publish(&pass->thread->records.map);
     sampler_drain(&pass->thread->sampler, true); // these fell in the slow path itself
+    if (calls_are_pairs() && (pass->thread->stack->named.capacity != 0 || ranges_are_used()))
+        light_timer_take_over(&pass->thread->sampler.light);
     leave_out_pass(pass);
     pass->key_if_settled = hot.skip_below == 0 ? key_for(pass) : 0;
     pass->key = timeline_wants_next_hook() || tail_is_undecided() || pairs->wants_next_hook
@@ -299,6 +303,18 @@ void slow_path_end(struct slow_path *pass)
 {
     conclude(pass);
     return_to_program(pass);
+}
+
+bool slow_path_catch_up(void)
+{
+    struct slow_path pass;
+
+    if (hot_mode() != MODE_SLOW && hot_mode() < MODE_LIMIT)
+        return true;
+    if (!slow_path_try(&pass))
+        return false;
+    slow_path_end(&pass);
+    return true;
 }
 
 struct task {

@@ -40,6 +40,10 @@ HOT_INLINE bool slow_path_try(struct slow_path *pass)
     return slow_path_is_possible() && slow_path_begin(pass, 0) != NULL;
 }
 
+// Makes an empty pass if the epoch has changed, and returns whether the thread records. A forked
+// child must start recording before it reads tables that a thread left half changed.
+bool slow_path_catch_up(void);
+
 // A whole pass with `work` in it, on a stack of the runtime's own: the program's may be nearly
 // used up. It keeps the vector registers. False if there is no thread, and so no work was done.
 typedef void slow_path_work(struct slow_path *pass, const void *context);

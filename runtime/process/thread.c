@@ -347,7 +347,7 @@ struct ticket thread_switch(struct thread *thread, struct stack *next, bool awai
 {
     struct stack *left = thread->stack;
     struct ticket ticket = {0};
-    bool is_empty = frame_is_root(hot.top);
+    bool is_empty = frame_is_root(hot.top) && left->named.count == 0;
 
     if (next == NULL) {
         if (is_empty)

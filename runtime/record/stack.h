@@ -5,6 +5,7 @@
 #ifndef CPROF_RECORD_STACK_H
 #define CPROF_RECORD_STACK_H
 
+#include "runtime/code/named_frames.h"
 #include "runtime/hot/frames.h"
 #include "runtime/record/records.h"
 
@@ -32,6 +33,7 @@ struct stack {
     uint32_t frame_count;
     bool is_explicit; // the program says when it switches to it
     bool left_in_pause;
+    struct named_frames named; // in light mode, which has no other frames
     struct stretch {
         uintptr_t low, high;
     } walked; // of the real stack: a long walk has shown that it is all one piece

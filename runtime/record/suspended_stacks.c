@@ -72,9 +72,9 @@ static void supersede(struct stack *stack)
     stack->superseded = slot;
 }
 
-static void link_one(struct stack *stack, int which, const struct frame *frame)
+static void link_one(struct stack *stack, int which, uintptr_t end, uintptr_t return_address)
 {
-    struct stack_link wanted = {frame_end(frame), frame->node->call_site, stack, NULL};
+    struct stack_link wanted = {end, return_address, stack, NULL};
     struct stack_link *other = *find(wanted.end, wanted.return_address);
 
     if (other != NULL && other->stack == stack)
@@ -83,6 +83,11 @@ static void link_one(struct stack *stack, int which, const struct frame *frame)
         supersede(other->stack);
     stack->links[which] = wanted;
     *find(wanted.end, wanted.return_address) = &stack->links[which];
+}
+
+static void link_frame(struct stack *stack, int which, const struct frame *frame)
+{
+    link_one(stack, which, frame_end(frame), frame->node->call_site);
 }
 
 struct ticket suspended_stacks_add(struct stack *stack, bool awaited)
@@ -104,8 +109,10 @@ struct ticket suspended_stacks_add(struct stack *stack, bool awaited)
         stack->ticket = ticket.number;
         stack->awaited = awaited;
         if (bottom != NULL) {
-            link_one(stack, OUTERMOST, bottom);
-            link_one(stack, INNERMOST, frame_host(stack->top));
+            link_frame(stack, OUTERMOST, bottom);
+            link_frame(stack, INNERMOST, frame_host(stack->top));
+        } else if (stack->named.count != 0) { // only so that it is freed if it is abandoned
+            link_one(stack, OUTERMOST, stack->named.items[0].end, 0);
         }
         __atomic_fetch_add(&suspended.count, 1, __ATOMIC_RELAXED);
     }
