@@ -6,6 +6,7 @@ import pytest
 from support.builds import EVERYTHING, PROBES, check_everything, made_once, make
 from support.cases import Compilation, case_named
 from support.needs import need
+from support.stacks import is_about, stacks, under
 from support import TESTS
 
 COMPILER = "aarch64-linux-gnu-gcc"
@@ -74,3 +75,12 @@ def test_links_and_modes(work, prefix, flags, settings):
     done = work.record(*QEMU, "./prog", **settings)
     assert (done.stdout, done.stderr) == ("total 1000\n", "")
     assert work.profile().edges["main", "work"] == 1000
+
+
+def test_light_modes_timer_finds_whole_stacks(work, prefix):
+    build(work, prefix, "light/timer_scenes.c")
+    work.run(*QEMU, "./prog", "sort", "signalled", "fiber", CPROF_TIME="light")
+    times = stacks(work)
+    assert is_about(under(times, "main", "sort", "compare", "in_user"), 100)
+    assert is_about(under(times, "main", "signalled", "handle", "in_user"), 100)
+    assert is_about(under(times, "in_fiber", "in_user"), 100) and under(times, "[cut]") < 10

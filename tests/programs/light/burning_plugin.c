@@ -1,0 +1,6 @@
+#include "burn.h"
+
+APART void NAME(void)
+{
+    burn(100);
+}
