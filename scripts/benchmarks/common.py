@@ -29,12 +29,16 @@ class Outcome:
     cpu_seconds: float
 
 
-def run(command: Sequence[Word], where: Path, settings: Mapping[str, str] = {}) -> Outcome:
+def run(command: Sequence[Word], where: Path, settings: Mapping[str, str] = {},
+        meanwhile: Callable[[int], None] | None = None) -> Outcome:
+    """`meanwhile` is given the child's pid."""
     clean = {name: value for name, value in os.environ.items() if not name.startswith("CPROF_")}
     with open(where / "stdout", "w") as stdout, open(where / "stderr", "w") as stderr:
         start = time.perf_counter()
         child = subprocess.Popen([str(word) for word in command], cwd=where, stdout=stdout,
                                  stderr=stderr, env={**clean, **settings})
+        if meanwhile:
+            meanwhile(child.pid)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
     if status != 0:

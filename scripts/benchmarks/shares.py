@@ -11,7 +11,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from .common import run
+from .common import Word, run
 
 Shares = dict[str, float]
 SAMPLE_HZ = 10_000
@@ -44,11 +44,20 @@ def misplaced(left: Shares, right: Shares) -> float:
                for name in {*left, *right}) / 2
 
 
+def perf_record(hz: int = SAMPLE_HZ, stack_size: int = 2048) -> list[Word]:
+    """Goes before a program."""
+    return ["perf", "record", "-q", "-e", "cpu-clock", "-F", hz, "--call-graph",
+            f"dwarf,{stack_size}"]
+
+
 def from_perf(program: Path, rounds: int) -> tuple[Shares, Shares]:
+    run([*perf_record(), program, rounds], program.parent)
+    return from_perf_data(program)
+
+
+def from_perf_data(program: Path) -> tuple[Shares, Shares]:
     """Shares by machine function, and by innermost inlined function."""
     where = program.parent
-    run(["perf", "record", "-q", "-e", "cpu-clock", "-F", SAMPLE_HZ, "--call-graph", "dwarf,2048",
-         program, rounds], where)
     script = run(["perf", "script", "--no-inline", "--max-stack", 24, "-F", "ip,dso"], where).stdout
     in_program = re.compile(rf"(\w+) \({re.escape(str(program))}\)")
     addresses = Counter(found[1] for sample in script.split("\n\n")
