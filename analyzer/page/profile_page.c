@@ -58,6 +58,8 @@ static void write_mended_totals(struct json *json, const struct function_row *ro
 static void write_functions(struct page *page, const struct profile *profile,
                             const struct function_table *table)
 {
+    bool is_light = profile_is_light(profile);
+
     json_open(&page->json, "functions", '[');
     for (size_t index = 0; index < profile->functions.count; index++) {
         const struct function_row *row = &table->rows[index];
@@ -69,6 +71,8 @@ static void write_functions(struct page *page, const struct profile *profile,
                            function->source);
         if (row->has_time_off_path)
             write_mended_totals(&page->json, row);
+        if (is_light)
+            json_integer(&page->json, "doubt", row->doubt_ns);
         if (row->lacks_paths)
             json_boolean(&page->json, "lowTotal", true);
         json_close(&page->json, '}');

@@ -272,7 +272,9 @@ static void finish_row(struct function_row *row, const struct edge_sums *sums, d
 
     // Two standard deviations of a count of n samples are 2 * sqrt(n) of them.
     if (sums->is_sampled)
-        doubt_ns += 2 * sqrt((double)row->self[METRIC_TIME] * sample_ns);
+        doubt_ns +=
+            2 * sqrt((double)amount_max(row->self[METRIC_TIME] - row->self[METRIC_WAIT], 0) *
+                     sample_ns);
     if (lacks_extremes) {
         row->min_ns = 0;
         row->max_ns = INT64_MAX;

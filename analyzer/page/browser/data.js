@@ -33,6 +33,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string} [note] What a marker stands for.
  * @property {Record<string, { total: number, low: boolean }>} [mended] For time and its parts, its
  *     total in all threads, if that may be more than its paths hold.
+ * @property {number} [doubt] In light mode, how far chance may have moved its self time.
  * @property {boolean} [lowTotal] Paths below it were lost, so the total is a lower bound.
  * @property {boolean} [jumpsOut] To code without hooks, so its times are lower bounds.
  * @property {boolean} [throttled] Its figures are lower bounds.

@@ -23,9 +23,10 @@ export const VERDICT_NOTES = [
   "is real",
 ];
 
-const DOUBT_NOTE =
+const OVERHEAD_NOTE =
   "Within the doubt of the overhead removed: it, or what it calls, is too short to time." +
   (data.lightCommand ? ` Light mode gives truer times: ${data.lightCommand}` : "");
+const DOUBT_NOTE = data.light ? "Too few samples to trust: run for longer." : OVERHEAD_NOTE;
 const LOW_TOTAL_NOTE = data.light
   ? "A lower bound: the function may have been on stacks that were cut."
   : "A lower bound: some of the paths below the function were not kept.";

@@ -104,6 +104,19 @@ function addCalls({ functions, name, thread, timed }) {
   });
 }
 
+/**
+ * The analyzer's doubt is for all threads. It grows as the root of the number of samples.
+ * @param {Measure} result
+ */
+function addSamplingDoubt({ functions, metric, name, thread }) {
+  if (!data.light || data.comparison || (name !== "cpu" && name !== "time")) return;
+  const wholes = thread === NONE ? functions : measure(metric, NONE).functions;
+  functions.forEach((figures, id) => {
+    const share = figures.self / (wholes[id].self || 1);
+    figures.doubt = (data.functions[id].doubt ?? 0) * Math.sqrt(share);
+  });
+}
+
 /** @type {(value: number, lowest: number, highest: number) => number} */
 export const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value, highest));
 
@@ -165,6 +178,7 @@ function buildMeasure(metric, thread) {
   });
   if (ofPairs) functions.forEach((each) => (each.total = each.self));
   addCalls(result);
+  addSamplingDoubt(result);
   mendTotals(result);
   functions.forEach((each, id) => settleDurations(each, (elapsed ?? result).functions[id].total));
   return result;

@@ -31,6 +31,7 @@ function mergeInstances() {
     if (first === instance) return;
     first.instances = (first.instances ?? 1) + 1;
     first.lowTotal ||= instance.lowTotal || hasLostPaths;
+    first.doubt = Math.hypot(first.doubt ?? 0, instance.doubt ?? 0);
     first.throttled ||= instance.throttled;
     first.jumps ||= instance.jumps;
     first.jumpsOut ||= instance.jumpsOut;
