@@ -5,6 +5,7 @@
 #include "analyzer/diff/recording.h"
 #include "analyzer/gate/rise.h"
 #include "analyzer/gate/undercount.h"
+#include "analyzer/gate/unplaced.h"
 
 #include <math.h>
 
@@ -141,7 +142,7 @@ static void add_result(const struct judge *judge, uint32_t function)
         result.sentence = say(judge, "'%s' cannot be judged. %s", gate->text, obstacle);
     } else {
         double unrecorded = row ? 0 : undercount_of_program(judge->comparison, gate);
-        struct unplaced_change unplaced = unplaced_change_of(judge->comparison, gate, !row);
+        struct unplaced_change unplaced = unplaced_change_of(judge->comparison, gate);
         struct target target;
 
         target_init(&target, judge->basis, function, is_calls || gate->is_self);

@@ -13,14 +13,4 @@ const char *undercount_reason(struct comparison *comparison, const struct gate *
 // What the new side may have of the whole program's figure beyond what it recorded.
 double undercount_of_program(const struct comparison *comparison, const struct gate *gate);
 
-// In light mode, a change that may or may not be in a gate's figure: in time that has no stack, or
-// in calls that are lower bounds.
-struct unplaced_change {
-    double amount;      // 0 if there is no more than usual
-    const char *advice; // sentences
-};
-
-struct unplaced_change unplaced_change_of(const struct comparison *comparison,
-                                          const struct gate *gate, bool of_program);
-
 #endif

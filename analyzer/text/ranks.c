@@ -72,7 +72,7 @@ static void add_function(struct report *report, struct table *table, const struc
 
 static void write_functions(struct report *report)
 {
-    bool of_totals = report->options->sort == SORT_TOTAL;
+    bool of_totals = report->options->sort == SORT_TOTAL && report->ranks.has_totals;
     const struct table_column columns[] = {
         {"Min", 2},      {of_totals ? "Mean total" : "Mean self", 0}, {"Max", 0}, {"Imbalance", 1},
         {"Max rank", 0}, {report->ranks.has_mpi ? "MPI" : NULL, 3},

@@ -30,13 +30,13 @@ void report_write_table(struct report *report, struct table *table)
 
 static const char *doubt_text(const struct report *report)
 {
+    if (profile_has_timing(report->profile, TIMING_CYCLES))
+        return "Within the doubt of the overhead removed: the function, or those it calls, are too "
+               "short to time. --view exclude suggests which to leave out.";
     if (report->is_light && !summarize_sampling(report->profile, METRIC_TIME).by_perf)
         return "Too few samples to trust: run for longer. A CPU timer is no faster than the "
                "kernel's tick.";
-    if (!profile_has_timing(report->profile, TIMING_CYCLES))
-        return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
-    return "Within the doubt of the overhead removed: the function, or those it calls, are too "
-           "short to time. --view exclude suggests which to leave out.";
+    return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
 }
 
 static const char *uncounted_text(const struct report *report)

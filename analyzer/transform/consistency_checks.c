@@ -17,6 +17,8 @@ static const char *outcome_of(const struct profile *profile, const struct proces
 {
     if (!process_has_time(one) || !process_has_time(other))
         return "Calls are of all processes; other figures are of those that have them.";
+    if (profile_has_metric(profile, METRIC_WAIT))
+        return "Their times are added up here, but no stack's calls or call's duration is shown.";
     return profile_has_metric(profile, METRIC_CPU)
                ? "Their CPU times are added up here, but samples do not show waiting."
                : "They are added up here, although only elapsed time includes waiting.";

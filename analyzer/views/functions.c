@@ -192,6 +192,7 @@ static void restore_short_totals(struct builder *builder)
 }
 
 // Whatever calls the outermost function of a cut stack, however indirectly, may have been on it.
+// So may its thread's first function, though no counted call leads there.
 static void mark_callers_of_cut_stacks(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
@@ -212,6 +213,8 @@ static void mark_callers_of_cut_stacks(struct builder *builder)
         if (edge->caller != NONE)
             is_short[function_of(profile, edge->caller)] |=
                 is_cut[function_of(profile, edge->callee)];
+        else if (profile->threads.items[edge->thread].cut_ns > 0)
+            is_short[function_of(profile, edge->callee)] = true;
     }
     build_callers_graph(&callers, profile);
     graph_spread(&callers, is_short);

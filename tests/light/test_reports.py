@@ -22,17 +22,17 @@ def site_of(text):
 
 
 def record_all(work):
-    work.run(PREFIX / "bin/cprof-cc", "-O2", "-g", SOURCE, "-o", "prog")
+    work.run(PREFIX / "bin/cprof-cc", "-O2", "-g", "-pthread", SOURCE, "-o", "prog")
     work.run(PREFIX / "bin/cprof", "run", "--light", "--", "./prog")
     work.run("./prog", CPROF_OUTPUT="timed.bin")
-    for change in ("none", "audit", "flush", "sleep"):
+    for change in ("none", "audit", "flush", "sleep", "threads"):
         work.run("./prog", CPROF_TIME="light", CPROF_OUTPUT=f"{change}.bin", CHANGE=change)
 
 
 @pytest.fixture
 def light(work, tmp_path_factory):
-    for trace in made_once(tmp_path_factory, "light-reports", record_all).glob("*.bin"):
-        shutil.copy(trace, work.path)
+    shutil.copytree(made_once(tmp_path_factory, "light-reports", record_all), work.path,
+                    dirs_exist_ok=True)
     return work
 
 
@@ -172,6 +172,22 @@ def test_calls_into_a_library_neither_fail_nor_pass_a_gate(light):
 def test_an_added_sleep_does_not_pass_a_gate(light):
     done = light.analyze("diff", "none.bin", "sleep.bin", "--fail-if=emit:wait>50ms", status=None)
     assert done.returncode in (1, 3) and "'emit:wait>50ms'" in done.stderr
+
+
+def test_time_that_no_sample_saw_is_explained_and_passes_no_gate(light):
+    assert "[unsampled] CPU time that no sample saw" in light.analyze("threads.bin").stdout
+    result = compare(light, "threads", "--fail-if=main:self_cpu>6ms", status=1)
+    assert "[unsampled]" in result["gates"][0]["message"]
+
+
+def test_ranks(light):
+    for rank, change in enumerate(["none", "audit"]):
+        light.run("./prog", CPROF_TIME="light", CPROF_OUTPUT="job.bin",
+                  OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE=2, CHANGE=change)
+    text = light.analyze(*light.path.glob("job.bin*"), "--view=ranks", "--metric=calls",
+                         "--sort=total").stdout
+    assert re.search(r"2,200 +2,200 +2,200 .* lex ", text)
+    assert re.search(r" 0 +100 +200 +100.0% +1 +audit ", text) and "[pairs]" not in text
 
 
 def test_calls_that_a_filter_leaves_unknown(light):

@@ -1,4 +1,6 @@
 // Known counts, and time in lex. CHANGE in the environment adds work: "audit", "flush" or "sleep".
+// With "threads", it is in threads too brief for a sample.
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,8 +29,17 @@ APART static void parse(void)
     sink++;
 }
 
+APART static void *brief(void *argument)
+{
+    for (int token = 0; token < 5; token++)
+        lex();
+    return argument;
+}
+
 APART static void emit(void)
 {
+    pthread_t thread;
+
     lex();
     for (int times = change == 'f' ? 3 : 1; times > 0; times--)
         fflush(stdout);
@@ -36,6 +47,8 @@ APART static void emit(void)
         audit(); // emit calls audit
     if (change == 's')
         usleep(2000);
+    if (change == 't' && pthread_create(&thread, NULL, brief, NULL) == 0)
+        pthread_join(thread, NULL);
     sink++;
 }
 
