@@ -41,9 +41,11 @@ def test_case(work, prefix, name):
     wrapper = ("sh", "-c", 'exec "aarch64-linux-gnu-$0" "$@"')
     link = (f"-L{prefix}/lib", f"{prefix}/lib/libcprof.so", f"-Wl,-rpath,{prefix}/lib")
     case.compile(work, "gcc -O2", Compilation("cross", wrapper=wrapper, link=link))
-    done = work.run(*QEMU, "./prog", status=int((case.lines("expect exit") or [0])[0]))
-    assert "cprof" not in done.stderr
-    assert not list(case.mistakes(work, done.stdout.splitlines(), is_exact=True))
+    for timing in "cycles", "light":
+        done = work.run(*QEMU, "./prog", status=int((case.lines("expect exit") or [0])[0]),
+                        CPROF_TIME=timing)
+        assert "cprof" not in done.stderr
+        assert not list(case.mistakes(work, done.stdout.splitlines(), is_exact=True))
 
 
 def test_the_virtual_counter_agrees_with_the_programs_own_clock(work, prefix):

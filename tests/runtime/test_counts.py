@@ -33,10 +33,20 @@ def build(work, how, source, *more, output="prog"):
         check_compiled_by(compiler, work.path / output)
 
 
+def pairs_with_hooks(profile):
+    hooked = {function["name"] for function in profile.functions if function["counted"]}
+    return {(caller if caller in hooked else None, callee): calls
+            for (caller, callee), calls in edges_of(profile).items() if callee in hooked}
+
+
 def record(work, **settings):
+    """With no settings, light mode must count the same."""
     work.record("./prog", **settings)
     profile = work.profile()
     assert profile.data["complete"]
+    if not settings:
+        work.run("./prog", CPROF_TIME="light", CPROF_OUTPUT="light.bin")
+        assert pairs_with_hooks(work.profile("light.bin")) == pairs_with_hooks(profile)
     return profile
 
 
