@@ -153,8 +153,9 @@ def test_a_memory_test(work, pattern):
 
 @pytest.mark.parametrize("where", ["handler", "fiber"])
 def test_a_small_stack(work, where):
+    """It ends before the timer's first signal, whose frame the fiber has no room for."""
     build(work, "small_stacks.c", "-Wl,-z,now", hooks="wrapper")
-    assert work.run("./prog", where, 1536, **LIGHT).stdout == "done\n"
+    assert work.run("./prog", where, 1536, CPROF_HZ=1, **LIGHT).stdout == "done\n"
     assert work.profile().edges["work", "spin"] == 200
 
 

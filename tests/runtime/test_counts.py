@@ -1,5 +1,6 @@
 """Counts are those of the source, whatever the compiler and the linker made of it."""
 import json
+from collections import Counter
 
 import pytest
 
@@ -33,20 +34,23 @@ def build(work, how, source, *more, output="prog"):
         check_compiled_by(compiler, work.path / output)
 
 
-def pairs_with_hooks(profile):
+def pairs_with_hooks(profile, by_caller):
     hooked = {function["name"] for function in profile.functions if function["counted"]}
-    return {(caller if caller in hooked else None, callee): calls
-            for (caller, callee), calls in edges_of(profile).items() if callee in hooked}
+    pairs = Counter()
+    for (caller, callee), calls in edges_of(profile).items():
+        pairs[caller if by_caller and caller in hooked else None, callee] += calls
+    return {pair: calls for pair, calls in pairs.items() if pair[1] in hooked}
 
 
-def record(work, **settings):
-    """With no settings, light mode must count the same."""
+def record(work, thunks_have_hooks=True, **settings):
+    """With no settings, light mode must count the same. There a thunk with no hooks is a caller."""
     work.record("./prog", **settings)
     profile = work.profile()
     assert profile.data["complete"]
     if not settings:
         work.run("./prog", CPROF_TIME="light", CPROF_OUTPUT="light.bin")
-        assert pairs_with_hooks(work.profile("light.bin")) == pairs_with_hooks(profile)
+        assert (pairs_with_hooks(work.profile("light.bin"), thunks_have_hooks)
+                == pairs_with_hooks(profile, thunks_have_hooks))
     return profile
 
 
@@ -96,7 +100,7 @@ def check_methods(profile, methods):
     ("gcc", True), ("gcc -fuse-ld=mold", True)])
 def test_a_call_through_a_thunk_is_one_call_of_its_function(work, how, in_library):
     build_thunks(work, how, in_library)
-    profile = record(work)
+    profile = record(work, thunks_have_hooks="clang" not in how and PLAIN not in how)
     check_methods(profile, COPIED + KEPT)
     assert not profile.data["warnings"]
     assert not [name for name in record(work, CPROF_EXCLUDE="Both::*").calls if "Both" in name]
@@ -109,7 +113,7 @@ def test_a_call_through_a_thunk_is_one_call_of_its_function(work, how, in_librar
     ("clang -fuse-ld=mold", True)])
 def test_a_warning_names_what_clang_copied_into_thunks(work, how, in_library):
     build_thunks(work, how, in_library)
-    profile = record(work)
+    profile = record(work, thunks_have_hooks=False)
     check_methods(profile, KEPT)
     (warning,) = profile.data["warnings"]
     assert sorted(warning.split("calls of ")[1].split(" through")[0].split(", ")) == COPIED
