@@ -7,7 +7,7 @@
 #define CPROF_COVERAGE_FLOW_H
 
 #include "analyzer/coverage/evidence.h"
-#include "analyzer/coverage/listing.h"
+#include "analyzer/resolve/listing.h"
 
 enum { COUNT_UNKNOWN = -1 };
 

@@ -72,17 +72,14 @@ static struct frame enter_host(struct thread_merge *work, struct frame above, ui
 static struct hit enter_inlined(struct thread_merge *work, struct frame *frame)
 {
     struct resolver *resolver = work->merger->resolver;
-    size_t count = resolver->places.items[frame->place].frame_count;
-    struct origin own = {frame->place, count > 0 ? count - 1 : 0};
+    struct origin own = resolver_own_origin(resolver, frame->place, NONE);
+    struct inlined_calls calls;
 
-    for (struct origin inner = own; inner.level-- > 0;) {
-        uint32_t function = frames_inlined(&work->merger->frames, inner);
-
-        if (function == NONE)
-            continue;
-        frame->site = resolver_site(resolver, (struct origin){inner.place, inner.level + 1});
-        *frame = enter(work, *frame, function);
-        own = inner;
+    frames_find_inlined(&work->merger->frames, (struct origin){frame->place, 0}, &calls);
+    for (size_t index = calls.count; index-- > 0;) {
+        frame->site = resolver_site(resolver, calls.items[index].made_at);
+        *frame = enter(work, *frame, calls.items[index].function);
+        own = calls.items[index].own;
     }
     frame->site = resolver_site(resolver, (struct origin){frame->place, 0});
     return (struct hit){

@@ -373,10 +373,9 @@ void warn_of_binaries(const struct resolver *resolver)
         if (state->has_unplaced_pairs)
             profile_warn(
                 resolver->profile,
-                "%s has hooks in inlined functions, but no debug information on them. Their "
-                "calls are counted, but their time and the calls that they make are shown "
-                "as those of the functions that they were inlined into. Compile with -g, "
-                "or with cprof-cc.",
+                "%s has hooks in inlined functions, and no debug information on them. Their calls "
+                "are counted, but some of the calls that they make, and of their time, are shown "
+                "as those of the functions that they were inlined into. Compile with -g.",
                 path);
         if (state->is_instrumented)
             warn_of_thunks(resolver->profile, path, state->binary);

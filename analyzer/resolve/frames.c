@@ -80,7 +80,8 @@ static uint32_t find_inlined(struct frames *frames, struct origin origin)
     return original ? resolver_named_function(frames->resolver, place.module, original) : NO_HOOKS;
 }
 
-uint32_t frames_inlined(struct frames *frames, struct origin origin)
+// NONE if it has no hooks there.
+static uint32_t inlined_function(struct frames *frames, struct origin origin)
 {
     uint64_t key = place_at(frames, origin.place).frames[origin.level].origin;
     uint32_t function = map_find(&frames->inlined, key, 0);
@@ -93,16 +94,70 @@ uint32_t frames_inlined(struct frames *frames, struct origin origin)
     return function == NO_HOOKS ? NONE : function;
 }
 
+static bool is_placed_by_dwarf(const struct frames *frames, struct origin origin)
+{
+    struct place place = place_at(frames, origin.place);
+
+    return origin.level < place.frame_count && place.frames[origin.level].source.line != 0;
+}
+
+static bool has_inlined_hooks(const struct frames *frames, uint32_t place)
+{
+    return map_find(&frames->inliners, place_at(frames, place).module, start_of(frames, place)) !=
+           MAP_ABSENT;
+}
+
+// The level of an inlined function's hook from which it is called; 0 if DWARF shows no such call.
+static uint32_t level_above(struct frames *frames, uint32_t hook, uint32_t function)
+{
+    for (uint32_t level = 0; level + 1 < place_at(frames, hook).frame_count; level++) {
+        if (map_find(&frames->inlined, place_at(frames, hook).frames[level].origin, 0) == function)
+            return level + 1;
+    }
+    return 0;
+}
+
+void frames_find_inlined(struct frames *frames, struct origin origin, struct inlined_calls *calls)
+{
+    struct origin innermost = origin;
+
+    calls->count = 0;
+    calls->is_unknown = false;
+    while (calls->count < MOST_INLINED_CALLS && !is_placed_by_dwarf(frames, origin) &&
+           has_inlined_hooks(frames, origin.place)) {
+        const struct hook_call *open =
+            hook_nesting_find(&frames->nesting, frames->resolver, origin.place);
+
+        calls->is_unknown = !open;
+        if (!open)
+            break;
+        if (!open->is_inlined)
+            return;
+        origin = (struct origin){open->place, level_above(frames, open->place, open->function)};
+        calls->items[calls->count++] = (struct inlined_call){
+            open->function, origin.level ? origin : (struct origin){NONE, 0}, innermost};
+    }
+    for (; calls->count < MOST_INLINED_CALLS &&
+           origin.level + 1 < place_at(frames, origin.place).frame_count;
+         origin.level++) {
+        uint32_t function = inlined_function(frames, origin);
+
+        if (function != NONE)
+            calls->items[calls->count++] =
+                (struct inlined_call){function, {origin.place, origin.level + 1}, origin};
+    }
+}
+
 // The innermost function with hooks from that level outward, or else the machine function.
 static uint32_t function_holding(struct frames *frames, struct origin origin)
 {
-    for (; origin.level + 1 < place_at(frames, origin.place).frame_count; origin.level++) {
-        uint32_t function = frames_inlined(frames, origin);
+    struct place place = place_at(frames, origin.place);
+    struct inlined_calls calls;
 
-        if (function != NONE)
-            return function;
-    }
-    return frames_host(frames, origin.place);
+    frames_find_inlined(frames, origin, &calls);
+    if (calls.count == 0 && calls.is_unknown && place.frame_count == 0)
+        frames->resolver->modules.items[place.module].has_unplaced_pairs = true;
+    return calls.count > 0 ? calls.items[0].function : frames_host(frames, origin.place);
 }
 
 // A record of a function with hooks.
@@ -170,6 +225,8 @@ static void learn_inlined(struct frames *frames, struct entry entry)
     bool is_certain;
     uint32_t level = level_of_callee(frames, entry, &is_certain);
 
+    *map_slot(&frames->inliners, place_at(frames, entry.hook).module,
+              start_of(frames, entry.hook)) = 0;
     if (start.frame_count > 0)
         *map_slot(&frames->inlined, start.frames[start.frame_count - 1].origin, 0) = entry.function;
     if (level == NONE)
@@ -187,11 +244,15 @@ static void learn_library_call(struct frames *frames, const struct trace_record 
 {
     struct resolver *resolver = frames->resolver;
     uint32_t target = resolver_place_before(resolver, record->callee_module, record->callee + 1);
-    uint32_t function = record->counters.calls ? library_callee(resolver, record) : NONE;
 
-    if (function != NONE && !library_is_public(resolver, target) &&
-        !library_is_plt(resolver, target) && *host_slot(frames, target) == NONE)
-        *host_slot(frames, target) = function;
+    if (record->counters.calls == 0 || *host_slot(frames, target) != NONE ||
+        frames_has_hooks(frames, target) || library_is_public(resolver, target) ||
+        library_is_plt(resolver, target))
+        return;
+
+    uint32_t function = library_callee(resolver, record);
+
+    *host_slot(frames, target) = function;
 }
 
 void frames_learn(struct frames *frames, const struct trace_record *record)
@@ -204,23 +265,24 @@ void frames_learn(struct frames *frames, const struct trace_record *record)
     }
 
     struct entry entry = entry_of(frames, record);
+    bool is_inlined = !is_own_hook(frames, record, entry);
 
     if (!resolver_symbol(frames->resolver, entry.start))
         *host_slot(frames, entry.start) = entry.function;
-    if (is_own_hook(frames, record, entry))
-        *host_slot(frames, entry.hook) = entry.function;
-    else
+    if (is_inlined)
         learn_inlined(frames, entry);
+    else
+        *host_slot(frames, entry.hook) = entry.function;
+    hook_nesting_add(&frames->nesting, frames->resolver,
+                     (struct hook_call){entry.hook, entry.function, is_inlined});
 }
 
 static struct pair inlined_pair(struct frames *frames, struct entry entry)
 {
-    struct place hook = place_at(frames, entry.hook);
     bool is_certain;
     uint32_t level = level_of_callee(frames, entry, &is_certain);
     struct origin origin = {entry.hook, level == NONE ? 0 : level + 1};
 
-    frames->resolver->modules.items[hook.module].has_unplaced_pairs |= hook.frame_count == 0;
     return (struct pair){function_holding(frames, origin), entry.function,
                          .origin = level == NONE ? (struct origin){NONE, 0} : origin};
 }
@@ -251,12 +313,21 @@ static struct pair pair_at_call_site(struct frames *frames, const struct trace_r
     return relayed_pair(frames, pair);
 }
 
+// A call of a part that the compiler split off a function with hooks is no call of that function.
+static uint32_t callee_without_hooks(struct frames *frames, const struct trace_record *record)
+{
+    uint32_t target =
+        resolver_place_before(frames->resolver, record->callee_module, record->callee + 1);
+
+    return frames_has_hooks(frames, target) ? NONE : library_callee(frames->resolver, record);
+}
+
 struct pair frames_pair(struct frames *frames, const struct trace_record *record)
 {
     if (record->flags & TRACE_RECORD_NAMED)
         return pair_at_call_site(frames, record, resolver_callee(frames->resolver, record));
     if (record->flags & TRACE_RECORD_LIBRARY)
-        return pair_at_call_site(frames, record, library_callee(frames->resolver, record));
+        return pair_at_call_site(frames, record, callee_without_hooks(frames, record));
 
     struct entry entry = entry_of(frames, record);
 
@@ -312,4 +383,6 @@ void frames_free(struct frames *frames)
 {
     map_free(&frames->hosts);
     map_free(&frames->inlined);
+    map_free(&frames->inliners);
+    hook_nesting_free(&frames->nesting);
 }

@@ -7,13 +7,30 @@
 #ifndef CPROF_RESOLVE_FRAMES_H
 #define CPROF_RESOLVE_FRAMES_H
 
-#include "analyzer/resolve/resolver.h"
+#include "analyzer/resolve/hook_nesting.h"
 
 // For one image. Zeroed, but for `resolver`.
 struct frames {
     struct resolver *resolver;
-    struct map hosts;   // by module and start: a machine function's row
-    struct map inlined; // by origin: an inlined function's row, if it has hooks
+    struct map hosts;    // by module and start: a machine function's row
+    struct map inlined;  // by origin: an inlined function's row, if it has hooks
+    struct map inliners; // by module and start: the machine functions in which inlined hooks ran
+    struct hook_nesting nesting;
+};
+
+// An inlined call that is open at a place.
+struct inlined_call {
+    uint32_t function;
+    struct origin made_at;
+    struct origin own; // the level of the place that is in this function
+};
+
+enum { MOST_INLINED_CALLS = 64 };
+
+struct inlined_calls {
+    size_t count;
+    struct inlined_call items[MOST_INLINED_CALLS]; // the innermost first
+    bool is_unknown;                               // there may be more
 };
 
 struct pair {
@@ -32,8 +49,8 @@ uint32_t frames_host(struct frames *frames, uint32_t place);
 // Whether that function has hooks. This makes no row for it.
 bool frames_has_hooks(struct frames *frames, uint32_t place);
 
-// The function at a level of the place other than its outermost, or NONE if it has no hooks there.
-uint32_t frames_inlined(struct frames *frames, struct origin origin);
+// The calls of inlined functions with hooks that are open at that level of a place.
+void frames_find_inlined(struct frames *frames, struct origin origin, struct inlined_calls *calls);
 
 // Whether the place is in the code that starts a process or a thread, given that all of its callers
 // are.

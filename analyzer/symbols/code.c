@@ -31,6 +31,14 @@ bool binary_next_routine(struct binary *binary, size_t *position, struct routine
     return false;
 }
 
+bool binary_routine_at(struct binary *binary, uint64_t address, struct routine *routine)
+{
+    const struct table_entry *entry = symbol_table_at(&binary->table, address);
+    size_t position = entry ? (size_t)(entry - binary->table.entries.items) : SIZE_MAX;
+    return binary_next_routine(binary, &position, routine) && address >= routine->start &&
+           address < routine->end;
+}
+
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
 {
     return machine_code_decode(code_of(binary), address, instruction);

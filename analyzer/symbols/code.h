@@ -20,6 +20,9 @@ bool binary_has_code(struct binary *binary);
 // Steps through the routines by address, leaving out cprof's own. `*position` starts at 0.
 bool binary_next_routine(struct binary *binary, size_t *position, struct routine *routine);
 
+// The one that holds `address`. False if there is none.
+bool binary_routine_at(struct binary *binary, uint64_t address, struct routine *routine);
+
 // False if there is no code at `address`, or it is not understood.
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction);
 

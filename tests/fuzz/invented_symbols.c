@@ -113,6 +113,11 @@ bool binary_next_routine(struct binary *binary, size_t *position, struct routine
     return binary_has_code(binary) && ++*position < 4;
 }
 
+bool binary_routine_at(struct binary *binary, uint64_t address, struct routine *routine)
+{
+    return binary_next_routine(binary, &(size_t){address / 64}, routine);
+}
+
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *instruction)
 {
     *instruction = (struct instruction){

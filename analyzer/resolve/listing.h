@@ -1,6 +1,6 @@
 // One routine's instructions, with the calls of hooks picked out.
-#ifndef CPROF_COVERAGE_LISTING_H
-#define CPROF_COVERAGE_LISTING_H
+#ifndef CPROF_RESOLVE_LISTING_H
+#define CPROF_RESOLVE_LISTING_H
 
 #include "analyzer/base/array.h"
 #include "analyzer/symbols/code.h"

@@ -1,4 +1,4 @@
-#include "analyzer/coverage/listing.h"
+#include "analyzer/resolve/listing.h"
 
 #include "analyzer/base/memory.h"
 
