@@ -152,6 +152,13 @@ bool code_is_plt_entry(uintptr_t address)
     return plt_jump(address) != NULL;
 }
 
+uintptr_t code_plt_slot(uintptr_t address)
+{
+    const uint8_t *at = plt_jump(address);
+
+    return at != NULL && !matches(skip_end_branch(address), MOLD_ENTRY) ? relative(at + 2) : 0;
+}
+
 static uintptr_t follow(uintptr_t target)
 {
     for (int hop = 0; hop < MOST_HOPS && target >= PAGE; hop++) {

@@ -35,6 +35,9 @@ uintptr_t code_follow(uintptr_t target);
 // Whether the code here only jumps through a slot, as a PLT entry or a link stub does.
 bool code_is_plt_entry(uintptr_t address);
 
+// The slot of such code, if a jump through that from elsewhere does the same; or 0.
+uintptr_t code_plt_slot(uintptr_t address);
+
 // Whether a thunk of gcc's starts here.
 bool code_is_thunk(uintptr_t function);
 

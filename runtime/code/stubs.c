@@ -15,8 +15,9 @@ enum {
     PAGE = 4096,
     STUB_SIZE = 64,
     AREA_SIZE = 256 << 10,
-    // An area's first page holds the key, and its first stub's place a jump to the hook.
+    // An area's first page holds the key, and its first stub's place the jumps to the hooks.
     AREA_STUBS = (AREA_SIZE - PAGE) / STUB_SIZE,
+    FAR_JUMP_SIZE = 16,
     MOST_AREAS = STUBS_IN_CLASS(SIZE_CLASSES - 1) / AREA_STUBS,
     PLACES_TRIED = 64,
     LOWEST_ADDRESS = 1 << 20,
@@ -156,6 +157,44 @@ static uintptr_t map_near(uintptr_t start, uintptr_t end)
     return 0;
 }
 
+static uint8_t *put(uint8_t *at, const char *bytes, size_t size)
+{
+    return (uint8_t *)memcpy(at, bytes, size) + size;
+}
+
+#define PUT(at, bytes) put(at, bytes, sizeof(bytes) - 1)
+
+static uint8_t *put_word(uint8_t *at, int32_t word)
+{
+    return put(at, (const char *)&word, sizeof word);
+}
+
+// These two end an instruction.
+static uint8_t *put_distance(uint8_t *at, uintptr_t target)
+{
+    return put_word(at, (int32_t)(target - (uintptr_t)at - sizeof(int32_t)));
+}
+
+static void set_short_distance(uint8_t *end, const uint8_t *target)
+{
+    end[-1] = (uint8_t)(target - end);
+}
+
+// An area may be too far from the runtime for a direct call.
+static void write_far_jumps(uint8_t *at)
+{
+#if defined(__x86_64__)
+    extern HIDDEN void private_stub_hook(void);
+    extern EXPORT void cprof_hook_return(void);
+    void (*hooks[])(void) = {private_stub_hook, cprof_hook_return};
+
+    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++, at += FAR_JUMP_SIZE)
+        put(put_word(PUT(at, "\xff\x25"), 0), (const char *)&hooks[i], sizeof *hooks);
+#else
+    (void)at;
+#endif
+}
+
 // Until they are used, its pages are write-only like the rest of the runtime's: see memory.h.
 static struct stub_area *add_area(uintptr_t start, uintptr_t end)
 {
@@ -172,15 +211,7 @@ static struct stub_area *add_area(uintptr_t start, uintptr_t end)
         SYSTEM(munmap, area->start, AREA_SIZE);
         return NULL;
     }
-#if defined(__x86_64__)
-    extern HIDDEN void private_stub_hook(void);
-    static const uint8_t jump_via_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
-    uint8_t *at =
-        memcpy((void *)address_of(area, 0), jump_via_next_word, sizeof jump_via_next_word);
-
-    memcpy(at + sizeof jump_via_next_word, &(uintptr_t){(uintptr_t)private_stub_hook},
-           sizeof(uintptr_t));
-#endif
+    write_far_jumps((uint8_t *)address_of(area, 0));
     area->used = 1;
     unsigned size_class = stubs_size_class();
 
@@ -209,29 +240,6 @@ void stubs_begin(struct stub_batch *batch, uintptr_t start, uintptr_t end, uint3
         *batch = (struct stub_batch){area, area->used, count, {first, size}};
 }
 
-static uint8_t *put(uint8_t *at, const char *bytes, size_t size)
-{
-    return (uint8_t *)memcpy(at, bytes, size) + size;
-}
-
-#define PUT(at, bytes) put(at, bytes, sizeof(bytes) - 1)
-
-static uint8_t *put_word(uint8_t *at, int32_t word)
-{
-    return put(at, (const char *)&word, sizeof word);
-}
-
-// These two end an instruction.
-static uint8_t *put_distance(uint8_t *at, uintptr_t target)
-{
-    return put_word(at, (int32_t)(target - (uintptr_t)at - sizeof(int32_t)));
-}
-
-static void set_short_distance(uint8_t *end, const uint8_t *target)
-{
-    end[-1] = (uint8_t)(target - end);
-}
-
 static void write_stub(uint8_t *at, const struct stub_area *area, const struct stub *stub,
                        uintptr_t hook_site)
 {
@@ -249,14 +257,19 @@ static void write_stub(uint8_t *at, const struct stub_area *area, const struct s
     uint8_t *on = at = PUT(at, "\x49\xff\x03");
 
     at = keeps_r11 ? PUT(at, "\x41\x5b") : at;
-    if (stub->kind == STUB_TO_SLOT)
+    if (stub->slot != 0)
         at = put_distance(PUT(at, "\xff\x25"), stub->slot);
     else
         at = put_distance(PUT(at, "\xe9"), stub->kind == STUB_PAST_HOOK ? hook_site : stub->target);
     set_short_distance(if_stale, at);
     set_short_distance(if_new, at);
-    at = put_distance(PUT(at, "\xe8"), address_of(area, 0));
-    set_short_distance(PUT(at, "\xeb?"), on);
+    if (stub->kind == STUB_TO_UNBOUND) {
+        at = put_distance(PUT(at, "\xe8"), address_of(area, 0) + FAR_JUMP_SIZE);
+        put_distance(PUT(at, "\xe9"), stub->target);
+    } else {
+        at = put_distance(PUT(at, "\xe8"), address_of(area, 0));
+        set_short_distance(PUT(at, "\xeb?"), on);
+    }
 }
 
 uintptr_t stubs_add(struct stub_batch *batch, struct stub stub, uintptr_t hook_site)

@@ -27,9 +27,11 @@ enum { SIZE_CLASSES = 3 };
 #define STUBS_IN_CLASS(size_class) (UINT32_C(1) << (13 + 3 * (size_class)))
 
 enum stub_kind {
-    STUB_PAST_HOOK, // to a function with gcc's hooks, whose entry hook it leaves out
-    STUB_TO_PLT,
-    STUB_TO_SLOT, // to the address in `slot`
+    STUB_PAST_HOOK,  // to a function with gcc's hooks, whose entry hook it leaves out
+    STUB_TO_LIBRARY, // through `slot`, or if that is 0, through the PLT entry at `target`
+    // The same for a tail jump that may prove to lead to a function with hooks. Until it is known
+    // not to, the stub has no counter, and runs the exit hook in place of its own.
+    STUB_TO_UNBOUND,
     // To code without hooks in the same module. That may be assembly which expects r11 to be kept.
     STUB_TO_CODE,
 };

@@ -182,17 +182,31 @@ static bool count_transfer(struct pairs *pairs, const struct transfer *transfer,
     return !code_is_unbound(callee);
 }
 
+static void give_counter(struct pairs *pairs, const struct stub *stub,
+                         struct trace_counters *counters)
+{
+    counter_tables_set(&pairs->tables, pairs->paused, stub,
+                       pairs->paused ? &pairs->ignored.calls : &counters->calls);
+}
+
 void pairs_jump(struct pairs *pairs, const struct jump *jump)
 {
     const struct site *site = walker_site(pairs->sites, jump->address);
-    struct transfer transfer = {jump->address + 1, jump->target, jump->return_address, true};
+    const struct stub *stub = stubs_find(jump->address);
+    struct transfer transfer = {stub != NULL ? stub->site : jump->address + 1, jump->target,
+                                jump->return_address, true};
     struct counting counting = {&pairs->ignored, &pairs->ignored.calls};
 
+    bool is_thunk = site->rule.function != 0 ? code_is_thunk(site->rule.function)
+                                             : stub == NULL && code_ends_thunk(jump->address);
+
     // A thunk passes on a call that is another function's.
-    if (!(site->rule.function != 0 ? code_is_thunk(site->rule.function)
-                                   : code_ends_thunk(jump->address)) &&
-        !count_transfer(pairs, &transfer, &counting))
+    if (!is_thunk && !count_transfer(pairs, &transfer, &counting))
         return;
+    if (stub != NULL && counting.takes_back == &pairs->ignored.calls) {
+        give_counter(pairs, stub, counting.adds);
+        return;
+    }
     struct node wanted = key_of(pairs, jump->target, jump->return_address, jump->address);
 
     wanted.flags = TRACE_RECORD_TAIL;
@@ -220,6 +234,5 @@ void pairs_stub(struct pairs *pairs, const struct stub *stub)
     } else if (!count_transfer(pairs, &transfer, &counting)) {
         return;
     }
-    counter_tables_set(&pairs->tables, pairs->paused, stub,
-                       pairs->paused ? &pairs->ignored.calls : &counting.adds->calls);
+    give_counter(pairs, stub, counting.adds);
 }

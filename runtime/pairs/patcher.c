@@ -151,7 +151,6 @@ static uint64_t transfer(const struct instruction *at, uint8_t opcode, uintptr_t
 }
 
 // A call of a function whose hooks count it needs no stub, unless the stub can leave the hook out.
-// Nor can a stub stand for a jump that may lead to such a function: see pairs.h.
 static bool choose_kind(const struct function_code *code, const struct instruction *at,
                         struct stub *stub)
 {
@@ -161,9 +160,12 @@ static bool choose_kind(const struct function_code *code, const struct instructi
         stub->kind = STUB_PAST_HOOK;
         return true;
     }
-    stub->kind = at->slot != 0 ? STUB_TO_SLOT : callee != stub->target ? STUB_TO_PLT : STUB_TO_CODE;
-    if (code_is_unbound(callee))
-        return !stub->is_tail;
+    stub->kind = at->slot != 0 || callee != stub->target ? STUB_TO_LIBRARY : STUB_TO_CODE;
+    stub->slot = at->slot != 0 ? at->slot : code_plt_slot(stub->target);
+    if (code_is_unbound(callee)) {
+        stub->kind = stub->is_tail ? STUB_TO_UNBOUND : stub->kind;
+        return at->slot == 0;
+    }
     if (callee < PAGE || code_is_interface(callee))
         return false;
     struct function_code other =
@@ -177,7 +179,6 @@ static uintptr_t stub_for(struct patch *patch, const struct instruction *at)
 {
     struct stub stub = {.site = at->address + at->size,
                         .target = function_code_target(&patch->code, at),
-                        .slot = at->slot,
                         .is_tail = at->flow == FLOW_JUMP,
                         .is_in_executable = patch->code.module->executable};
     uintptr_t former = stubs_search(&patch->entry->batch, stub.site);
