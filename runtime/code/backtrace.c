@@ -88,6 +88,34 @@ static bool add_named(struct backtrace *path, struct named_frames *open,
     return true;
 }
 
+// Generated code has no unwind tables. But the walk can go on from where that code was entered, if
+// that frame is still there. Those that generated code began itself have no anchors.
+static bool skip_generated_code(struct backtrace *path, struct walker *walker,
+                                struct named_frames *open)
+{
+    uint32_t count = open->count;
+
+    while (count > 0 && open->items[count - 1].anchor_count == 0)
+        count--;
+    if (count == 0 || open->items[count - 1].code == 0)
+        return false;
+    const struct named_frame *entered = &open->items[count - 1];
+    struct named_frames inside = {.items = open->items + count, .count = open->count - count};
+    struct walker trial = *walker;
+    struct machine_frame frame;
+
+    trial.at = entered->caller;
+    trial.interrupted = false;
+    struct walker resumed = trial;
+
+    if (entered->caller.sp <= walker->at.sp || !walker_step(&trial, &frame) ||
+        named_frame_anchor(entered, &frame) == NULL)
+        return false;
+    *walker = resumed;
+    open->count = count;
+    return add_named(path, &inside, NULL, NULL);
+}
+
 enum ending { AT_ROOT, CUT_SHORT, IN_PROFILER };
 
 static enum ending walk_outward(struct backtrace *path, struct walker *walker,
@@ -127,7 +155,7 @@ static enum ending walk_outward(struct backtrace *path, struct walker *walker,
         if ((stepped && !add_named(path, open, &frame, &place.address)) ||
             (!site.is_profiler && !add_caller(path, place)))
             break;
-        if (!stepped)
+        if (!stepped && (site.module != NULL || !skip_generated_code(path, walker, open)))
             return walker->ended ? AT_ROOT : CUT_SHORT;
     }
     return CUT_SHORT;

@@ -33,4 +33,16 @@ bool backtrace_take(struct backtrace *path, struct walker *walker);
 // The same, with the stack's named frames in their places.
 bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct named_frames open);
 
+// Most of a long run's records would be instructions that were seen once. So a new leaf also stands
+// in for the next `stride` - 1 samples of its function and path whose instructions are new. Those
+// are drawn from the same population, so only the noise of each line's time grows: by no more than
+// 0.5% of the process's `samples` so far.
+static inline uint8_t backtrace_stride(uint64_t samples)
+{
+    enum { SAMPLES_FOR_EACH_STRIDE = 200, LONGEST_STRIDE = 64 };
+    uint64_t stride = 1 + samples / SAMPLES_FOR_EACH_STRIDE;
+
+    return stride < LONGEST_STRIDE ? (uint8_t)stride : LONGEST_STRIDE;
+}
+
 #endif

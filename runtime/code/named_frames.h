@@ -18,8 +18,9 @@ struct anchor {
 struct named_frame {
     uint32_t name;
     uint32_t anchor_count;
-    uintptr_t code; // as in a struct call
-    uintptr_t end;  // of the stack that the anchors cover
+    uintptr_t code;          // as in a struct call
+    uintptr_t end;           // of the stack that the anchors cover
+    struct registers caller; // which began it
     struct anchor anchors[MOST_ANCHORS];
 };
 

@@ -7,18 +7,17 @@ enum {
     NS_PER_SECOND = 1000000000,
     // A CPU timer fires at the kernel's ticks only. At this rate it misses none of them.
     EVERY_TICK_HZ = 50000,
-    IDLE_HZ = 100,
+    IDLE_HZ = 100,               // in a forked child, until it records
     LONGEST_DELAY_NS = 25000000, // until a signal that is due comes, unless it is blocked
     WORK_BETWEEN_WALKS = 10,     // at least this many times as long as one takes
 };
 
 static int forked_childs_timer; // its id plus one, or 0
+static uint64_t samples_taken;  // by the whole process
 
 static uint64_t rate_for(enum timer_duty duty)
 {
-    return duty == CHARGES_ALL_TIME      ? settings.sample_hz
-           : duty == CHARGES_KERNEL_TIME ? EVERY_TICK_HZ
-                                         : IDLE_HZ;
+    return duty == CHARGES_ALL_TIME ? settings.sample_hz : EVERY_TICK_HZ;
 }
 
 static void stop(int *id)
@@ -40,14 +39,8 @@ static bool take_on(struct light_timer *timer, enum timer_duty duty)
     timer->duty = duty;
     timer->cpu_ns = usage_thread_cpu_ns();
     timer->ticked = usage_thread_ticked();
-    hot.live->flags |= duty != CHARGES_NOTHING ? TRACE_THREAD_TIMER_SAMPLED : 0;
+    hot.live->flags |= TRACE_THREAD_TIMER_SAMPLED;
     return true;
-}
-
-static bool has_periodic_work(void)
-{
-    return settings.snapshot_interval_ns != 0 ||
-           (store_first_page.header.flags & TRACE_PROCESS_BUFFERED);
 }
 
 void light_timer_start(struct light_timer *timer, struct records *records, struct site_cache *sites,
@@ -61,8 +54,6 @@ void light_timer_start(struct light_timer *timer, struct records *records, struc
         take_on(timer, CHARGES_ALL_TIME);
     else if (settings.outside_sampler == OUTSIDE_USER_TIME)
         take_on(timer, CHARGES_KERNEL_TIME);
-    else if (has_periodic_work())
-        take_on(timer, CHARGES_NOTHING);
 }
 
 void light_timer_take_over(struct light_timer *timer)
@@ -83,12 +74,14 @@ void light_timer_take_over(struct light_timer *timer)
 static void add_to_path(struct records *records, const struct backtrace *path, uint64_t weight)
 {
     struct node *node = &records->outside;
+    unsigned stride = backtrace_stride(__atomic_fetch_add(&samples_taken, 1, __ATOMIC_RELAXED));
 
     for (size_t i = 0; i < path->count && node != NULL; i++) {
         const struct place *place = &path->places[i];
 
-        node = records_find_sample(records, node->context, place->address, module_id(place->module),
-                                   place->flags);
+        node = i + 1 == path->count ? records_find_leaf(records, node->context, place, stride)
+                                    : records_find_sample(records, node->context, place->address,
+                                                          module_id(place->module), place->flags);
     }
     (node != NULL ? node : &records->dropped)->counters->self += (int64_t)weight;
 }
@@ -129,7 +122,7 @@ static void leave_out_walk(struct light_timer *timer)
 void light_timer_tick(struct light_timer *timer, struct registers interrupted,
                       const struct named_frames *open)
 {
-    if (timer->id == 0 || timer->duty == CHARGES_NOTHING)
+    if (timer->id == 0)
         return;
     uint64_t now = usage_thread_cpu_ns(), weight = growth(timer->cpu_ns, now);
 
@@ -158,6 +151,7 @@ void light_timer_tick(struct light_timer *timer, struct registers interrupted,
 
 void light_timer_note_fork(const struct light_timer *timer)
 {
+    samples_taken = 0;
     forked_childs_timer = timer->id != 0 ? cpu_timer_start(IDLE_HZ, timer->handler) + 1 : 0;
 }
 

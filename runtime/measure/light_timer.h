@@ -13,8 +13,7 @@
 #include "runtime/os/usage.h"
 #include "runtime/record/records.h"
 
-// What `cprof run` leaves to the timer. With no time to charge, ticks only bring the thread to the
-// slow path, for what is due there.
+// What `cprof run` leaves to the timer.
 enum timer_duty { CHARGES_NOTHING, CHARGES_KERNEL_TIME, CHARGES_ALL_TIME };
 
 struct light_timer {
@@ -32,8 +31,7 @@ struct light_timer {
 void light_timer_start(struct light_timer *timer, struct records *records, struct site_cache *sites,
                        timer_handler *handler);
 
-// From now on the thread samples all its time itself, and `cprof run` is told to leave it alone:
-// only from inside can the names that the program gives be seen.
+// From now on the thread samples all its time itself, and `cprof run` is told to leave it alone.
 void light_timer_take_over(struct light_timer *timer);
 
 // From the timer's handler.

@@ -57,6 +57,7 @@ static void drop_anchors(struct named_frame *named, const struct caller *caller)
     struct walker walker = walk_from(caller, &site);
     struct machine_frame frame;
 
+    named->caller = walker.at;
     named->anchor_count = 0;
     named->end = caller->sp;
     while (named->anchor_count < MOST_ANCHORS && walker_step(&walker, &frame)) {

@@ -273,6 +273,13 @@ static void leave_out_pass(const struct slow_path *pass)
     timeline_end_slow_path();
 }
 
+// `cprof run` cannot see the names that a program gives, nor add to a trace that is in batches.
+static bool is_hidden_from_outside(const struct thread *thread)
+{
+    return thread->stack->named.capacity != 0 || ranges_are_used() ||
+           (store_first_page.header.flags & TRACE_PROCESS_BUFFERED);
+}
+
 // All of slow_path_end that comes before the unmasking.
 static void conclude(struct slow_path *pass)
 {
@@ -280,7 +287,7 @@ static void conclude(struct slow_path *pass)
 
     node_map_publish(&pass->thread->records.map);
     sampler_drain(&pass->thread->sampler, true); // these fell in the slow path itself
-    if (calls_are_pairs() && (pass->thread->stack->named.capacity != 0 || ranges_are_used()))
+    if (calls_are_pairs() && is_hidden_from_outside(pass->thread))
         light_timer_take_over(&pass->thread->sampler.light);
     leave_out_pass(pass);
     pass->key_if_settled = hot.skip_below == 0 ? key_for(pass) : 0;

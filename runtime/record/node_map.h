@@ -14,6 +14,7 @@ enum {
     SITE_OF_MUTUAL_RECURSION, // the function recurses through another
     SITE_OF_CHILD,            // such a function's context, from whichever site the parent calls it
     SITE_OF_SAMPLE,
+    SITE_OF_LATEST_LEAF, // of a function below a sampled path
     SITE_OF_UNCOUNTED,
     SITE_OF_CATCH,   // see nonlocal_exits.c
     SITE_OF_LOCATOR, // how to find a probe's call site

@@ -291,17 +291,24 @@ static bool is_past_budget(void)
     return __atomic_load_n(&records_made, __ATOMIC_RELAXED) >= settings.record_budget;
 }
 
+static struct node sample_key(struct node *context, uintptr_t site, uintptr_t address,
+                              uint16_t module, uint16_t flags)
+{
+    return (struct node){.parent = context,
+                         .hook_site = site | (uintptr_t)flags << FLAGS_IN_SITE_SHIFT,
+                         .function = address,
+                         .modules = {module},
+                         .flags = (uint8_t)flags};
+}
+
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module, uint16_t flags)
 {
     uint32_t name = module == 0 && !(flags & TRACE_RECORD_NAMED) ? ranges_name_at(address) : 0;
 
     flags |= TRACE_RECORD_SAMPLE | (name != 0 ? TRACE_RECORD_NAMED : 0);
-    struct node wanted = {.parent = context,
-                          .hook_site = SITE_OF_SAMPLE | (uintptr_t)flags << FLAGS_IN_SITE_SHIFT,
-                          .function = name != 0 ? name : address,
-                          .modules = {module},
-                          .flags = flags};
+    struct node wanted =
+        sample_key(context, SITE_OF_SAMPLE, name != 0 ? name : address, module, flags);
 
     if (name != 0 && (context->flags & TRACE_RECORD_NAMED) && context->function == name)
         return context;
@@ -313,6 +320,30 @@ struct node *records_find_sample(struct records *records, struct node *context, 
     if (node != NULL && node->id != TRACE_ID_DROPPED) // a node holds only the low flags
         ((struct trace_record *)node->counters)->flags = flags;
     return node;
+}
+
+// The index holds the latest leaf as its context, and in `frame_size` how often it still stands in.
+struct node *records_find_leaf(struct records *records, struct node *context,
+                               const struct place *place, unsigned stride)
+{
+    uint16_t module = module_id(place->module), flags = place->flags | TRACE_RECORD_SAMPLE;
+    struct node own = sample_key(context, SITE_OF_SAMPLE, place->address, module, flags);
+    struct node wanted = sample_key(context, SITE_OF_LATEST_LEAF, place->function, module, flags);
+    struct node *index = NULL;
+
+    if (stride > 1 && module != 0 && !is_past_budget() &&
+        node_map_find(&records->map, &own) == NULL &&
+        (index = node_map_find(&records->map, &wanted)) == NULL)
+        index = node_map_add(&records->map, &wanted);
+    if (index == NULL)
+        return records_find_sample(records, context, place->address, module, place->flags);
+    if (index->frame_size == 0) {
+        index->context =
+            records_find_sample(records, context, place->address, module, place->flags);
+        index->frame_size = stride;
+    }
+    index->frame_size--;
+    return index->context;
 }
 
 struct node *records_find_pair(struct records *records, const struct node *like, uint16_t flags)

@@ -6,6 +6,7 @@
 #ifndef CPROF_RECORD_RECORDS_H
 #define CPROF_RECORD_RECORDS_H
 
+#include "runtime/code/backtrace.h"
 #include "runtime/record/batches.h"
 #include "runtime/record/node_map.h"
 #include "runtime/settings/settings.h"
@@ -63,5 +64,9 @@ struct node *records_find_uncounted(struct records *records, struct node *node);
 // is no room.
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module, uint16_t flags);
+
+// The same for the last place of a sampled stack. See backtrace_stride.
+struct node *records_find_leaf(struct records *records, struct node *context,
+                               const struct place *place, unsigned stride);
 
 #endif

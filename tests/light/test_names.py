@@ -1,15 +1,16 @@
 """cprof.h in light mode."""
 import pytest
 
+from support import PREFIX, ROOT
 from support.needs import need_perf_events
-from support.stacks import LIGHT, built_once, is_about, stacks
+from support.stacks import LIGHT, built_once, is_about, stacks, under
 
 PART_MS, OFTEN = 60, 100000
 PATHS = """
     main;before_any main;serve;request main;serve;request;reply;work main;serve;after
     main;through_helpers;phase;work main;overlap;second;work main;descend;level;work
     main;jump;after main;switching;waiting;after in_fiber;task;work main;interpret;script;helper
-    main;interpret;after""".split()
+    main;interpret;after main;run_machine_code;compiled""".split()
 
 
 @pytest.mark.parametrize("compiler, outside", [("gcc", False), ("gcc", True), ("clang", False)])
@@ -29,3 +30,10 @@ def test_names_are_counted_and_stand_in_sampled_paths(work, tmp_path_factory, co
     assert [thread["name"] for thread in profile.data["threads"]] == ["player"]
     marks = work.analyze("--view", "marks", "trace.bin").stdout
     assert f"{OFTEN:,}" in marks and f"{OFTEN - 1:,}" in marks
+
+
+def test_machine_code_that_announces_itself_is_named_though_its_stack_is_cut(work):
+    work.run(PREFIX / "bin/cprof-cc", "-O2", ROOT / "examples/jit.c", "-o", "jit")
+    work.run(*LIGHT, "./jit")
+    assert under(stacks(work), "[cut]", "script:render") > 0
+    assert work.profile().calls["script:render"] == 400

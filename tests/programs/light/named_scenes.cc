@@ -1,6 +1,8 @@
 // Regions and generated code, with PART_MS of CPU time on each call path that its test lists.
 #include <cprof.h>
 #include <setjmp.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "burn.h"
@@ -107,6 +109,30 @@ APART void interpret(void)
     after();
 }
 
+APART __attribute__((no_instrument_function)) void spin(void)
+{
+    for (int i = 0; i < 200000; i++)
+        __asm__ volatile("");
+}
+
+// A copy of a function has no unwind tables.
+APART void run_machine_code(void)
+{
+    enum { SIZE = 64 };
+    char *code = (char *)mmap(NULL, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    memcpy(code, (const void *)spin, SIZE);
+    __builtin___clear_cache(code, code + SIZE);
+    cprof_code_add(code, SIZE, "compiled");
+    cprof_code_enter(code);
+    FOR_CPU_MS(PART_MS)
+    {
+        ((void (*)(void))code)();
+    }
+    cprof_code_leave(code);
+}
+
 APART void often(void)
 {
     for (int i = 0; i < OFTEN; i++) {
@@ -131,5 +157,6 @@ int main()
     jump();
     switching();
     interpret();
+    run_machine_code();
     often();
 }
