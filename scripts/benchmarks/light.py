@@ -14,7 +14,7 @@ from .common import Choices, Outcome, Word, analyze, interleave, median_ratio, p
 from .programs import Program
 
 REDIS = Program("redis", 100, [])
-LIGHT_HZ = 1000  # as `cprof run --light` samples
+LIGHT_HZ = 2000  # as `cprof run --light` samples
 LONGER = 10
 FUNCTIONS = 50_000
 
@@ -193,11 +193,11 @@ def many_functions(scratch: Path) -> Program:
     """Each function calls an earlier one, and a run makes a few dozen calls."""
     if not (source := scratch / "many_functions.c").exists():
         lines = ["volatile int sink;", "void f0(void) { sink++; }"]
-        lines += [f"__attribute__((noinline)) void f{n}(void) {{ f{n // 2}(); sink += {n}; }}"
+        lines += [f"void f{n}(void) {{ f{n // 2}(); sink += {n}; }}"
                   for n in range(1, FUNCTIONS)]
         lines += [f"int main(void) {{ f{FUNCTIONS - 1}(); f{FUNCTIONS // 3}(); }}"]
         source.write_text("\n".join(lines) + "\n")
-    return Program("functions", 1, [source])
+    return Program("functions", 1, [source], optimization="-O0")  # -O2 takes minutes
 
 
 def start_up(subject: Subject, variants: Sequence[Variant]) -> None:

@@ -18,6 +18,7 @@ class Program:
     rounds: int  # about a second, unprofiled
     sources: list[Path]
     waiter: str = ""  # a function that only blocks, which perf does not see and tracers do
+    optimization: str = "-O2"
 
 
 @dataclass
@@ -78,7 +79,7 @@ def build(prefix: Path, program: Program, kind: str, scratch: Path) -> Path:
     objects = [where / f"{source.stem}.o" for source in program.sources]
     for source, built in zip(program.sources, objects):
         if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            run([*compiler, "-O2", "-g", "-c", source, "-o", built], where, settings)
+            run([*compiler, program.optimization, "-g", "-c", source, "-o", built], where, settings)
     libraries = link_flags(prefix / "lib") if kind == "flag" else []
     run([*compiler, *objects, "-o", program.name, "-pthread", "-lm", *libraries], where, settings)
     return where / program.name

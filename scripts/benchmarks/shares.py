@@ -45,9 +45,9 @@ def misplaced(left: Shares, right: Shares) -> float:
 
 
 def perf_record(hz: int = SAMPLE_HZ, stack_size: int = 2048) -> list[Word]:
-    """Goes before a program."""
+    """Goes before a program. Without the last two options, perf takes a second to end."""
     return ["perf", "record", "-q", "-e", "cpu-clock", "-F", hz, "--call-graph",
-            f"dwarf,{stack_size}"]
+            f"dwarf,{stack_size}", "--no-buildid", "--no-bpf-event"]
 
 
 def from_perf(program: Path, rounds: int) -> tuple[Shares, Shares]:
