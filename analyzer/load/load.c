@@ -262,6 +262,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
     }
     array_each(thread, &profile->threads)
         was_paused |= thread->was_paused;
+    if (profile->span && !was_paused && profile->tallies.count > 0) // light mode's markers
+        return true;
     if (profile->span && !was_paused)
         return error_set(error, "there are no calls from %s.", profile->span);
     if (was_paused)
@@ -395,6 +397,9 @@ bool profile_load(struct profile *profile, const struct load_request *request, s
         return false;
     find_execs(profile);
     profile_order_sites(profile);
+    // Naming the callers of pairs meets functions that get no path. A timeline has their numbers.
+    if (profile_has_timing(profile, TIMING_LIGHT) && !request->timeline)
+        profile_drop_unused_functions(profile);
     if (request->is_for_pack) {
         profile_order_for_pack(profile);
     } else {

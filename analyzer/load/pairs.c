@@ -7,6 +7,15 @@ static bool is_pair(const struct trace_record *record)
     return !(record->flags & TRACE_RECORD_SAMPLE) && record->counters.calls != 0;
 }
 
+// As in the other modes, a jump from one function with hooks to another has no line.
+static uint32_t site_of(struct resolver *resolver, const struct trace_record *record,
+                        struct pair pair)
+{
+    return (record->flags & (TRACE_RECORD_TAIL | TRACE_RECORD_LIBRARY)) == TRACE_RECORD_TAIL
+               ? NONE
+               : resolver_site(resolver, pair.origin);
+}
+
 static void learn_transfer(struct merger *merger, const struct trace_record *record,
                            struct pair pair)
 {
@@ -14,10 +23,12 @@ static void learn_transfer(struct merger *merger, const struct trace_record *rec
         record->flags & TRACE_RECORD_NAMED)
         return;
     if (record->flags & TRACE_RECORD_TAIL) {
-        tail_calls_add(&merger->tail_calls, (struct departure){pair.caller, true}, pair.callee);
+        tail_calls_add(&merger->tail_calls, (struct departure){pair.caller, true}, pair.callee,
+                       site_of(merger->resolver, record, pair));
         return;
     }
-    tail_calls_add(&merger->tail_calls, (struct departure){pair.origin.place, false}, pair.callee);
+    tail_calls_add(&merger->tail_calls, (struct departure){pair.origin.place, false}, pair.callee,
+                   NONE);
     if (record->flags & TRACE_RECORD_LIBRARY)
         *map_slot(&merger->library_sites, pair.origin.place, 0) = pair.callee;
 }
@@ -74,12 +85,8 @@ static void add_pair(struct thread_merge *work, const struct trace_record *recor
     uint32_t marker = merge_enter_marker(work, "[pairs]");
     bool is_root =
         pair.caller == NONE || map_find(&merger->root_sites, pair.origin.place, 0) != MAP_ABSENT;
-    // As in the other modes, a jump from one function with hooks to another has no line.
-    bool is_jump =
-        (record->flags & (TRACE_RECORD_TAIL | TRACE_RECORD_LIBRARY)) == TRACE_RECORD_TAIL;
     struct trace_counters counters = {.calls = record->counters.calls};
-    struct edge edge = {.caller = NONE,
-                        .site = is_jump ? NONE : resolver_site(merger->resolver, pair.origin)};
+    struct edge edge = {.caller = NONE, .site = site_of(merger->resolver, record, pair)};
 
     work->profile->pairs = work->profile->paths.items[marker].function;
     if (!is_root)

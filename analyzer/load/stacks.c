@@ -41,15 +41,20 @@ static struct frame enter_tail_calls(struct thread_merge *work, struct frame abo
     struct tail_calls *calls = &work->merger->tail_calls;
     struct departure from = {above.place, false};
 
-    if (tail_calls_has(calls, from, host))
+    if (tail_calls_find(calls, from, host))
         return above;
 
     uint32_t next = tail_calls_step(calls, from, host);
 
     next = next != NONE ? next : direct_callee(work->merger, above.place);
     for (int step = 0; next != NONE && step < MOST_TAIL_CALLS_RESTORED; step++) {
+        from = (struct departure){next, true};
         above = enter(work, above, next);
-        next = tail_calls_step(calls, (struct departure){next, true}, host);
+        next = tail_calls_step(calls, from, host);
+
+        const struct transfer *jump = tail_calls_find(calls, from, next != NONE ? next : host);
+
+        above.site = jump ? jump->site : NONE;
     }
     return above;
 }

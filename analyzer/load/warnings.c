@@ -370,12 +370,18 @@ void warn_of_binaries(const struct resolver *resolver)
 
         if (state->holds_functions || state->is_instrumented)
             warn_of_binary(resolver->profile, path, state);
+        if (state->is_instrumented && binary_status(state->binary)->state != BINARY_FOUND &&
+            resolver->profile->pairs != NONE)
+            profile_warn(resolver->profile,
+                         "Light mode needs %s to tell which function holds an address. Without it, "
+                         "the callers and the time in its code are all shown as [%s].",
+                         path, file_name_of(path));
         if (state->has_unplaced_pairs)
             profile_warn(
                 resolver->profile,
                 "%s has hooks in inlined functions, and no debug information on them. Their calls "
-                "are counted, but some of the calls that they make, and of their time, are shown "
-                "as those of the functions that they were inlined into. Compile with -g.",
+                "are counted, but some of their time, and of the calls that they make, may be "
+                "shown as those of the functions that they were inlined into. Compile with -g.",
                 path);
         if (state->is_instrumented)
             warn_of_thunks(resolver->profile, path, state->binary);

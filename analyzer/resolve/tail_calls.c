@@ -10,26 +10,31 @@ static uint64_t key_of(struct departure from)
     return map_pair(from.is_function, from.index);
 }
 
-bool tail_calls_has(const struct tail_calls *calls, struct departure from, uint32_t function)
+void tail_calls_add(struct tail_calls *calls, struct departure from, uint32_t function,
+                    uint32_t site)
 {
-    return map_find(&calls->known, key_of(from), function) != MAP_ABSENT;
-}
+    uint32_t *known = map_slot(&calls->known, key_of(from), function);
 
-void tail_calls_add(struct tail_calls *calls, struct departure from, uint32_t function)
-{
-    if (tail_calls_has(calls, from, function))
-        return;
+    if (*known == MAP_ABSENT) {
+        uint32_t *first = map_slot(&calls->firsts, key_of(from), 0);
 
-    uint32_t *first = map_slot(&calls->firsts, key_of(from), 0);
-
-    *first = array_append(&calls->transfers, (struct transfer){function, *first});
-    *map_slot(&calls->known, key_of(from), function) = 0;
+        *known = *first =
+            array_append(&calls->transfers, (struct transfer){function, site, *first});
+    }
+    if (calls->transfers.items[*known].site != site)
+        calls->transfers.items[*known].site = MAP_ABSENT;
     calls->has_jumps |= from.is_function;
 }
 
 static const struct transfer *transfer_at(const struct tail_calls *calls, uint32_t index)
 {
     return index == MAP_ABSENT ? NULL : &calls->transfers.items[index];
+}
+
+const struct transfer *tail_calls_find(const struct tail_calls *calls, struct departure from,
+                                       uint32_t function)
+{
+    return transfer_at(calls, map_find(&calls->known, key_of(from), function));
 }
 
 static const struct transfer *first_from(const struct tail_calls *calls, struct departure from)
@@ -83,7 +88,7 @@ static uint32_t find_step(const struct tail_calls *calls, struct departure from,
 
 uint32_t tail_calls_step(struct tail_calls *calls, struct departure from, uint32_t goal)
 {
-    if (!calls->has_jumps || tail_calls_has(calls, from, goal))
+    if (!calls->has_jumps || tail_calls_find(calls, from, goal))
         return MAP_ABSENT;
 
     uint32_t *step = map_slot(&calls->steps, key_of(from), goal);

@@ -16,6 +16,7 @@ struct departure {
 
 struct transfer {
     uint32_t function;
+    uint32_t site; // the profile's, if all such jumps have the same; else MAP_ABSENT
     uint32_t next; // of the same departure, or MAP_ABSENT
 };
 
@@ -28,9 +29,12 @@ struct tail_calls {
     bool has_jumps;
 };
 
-void tail_calls_add(struct tail_calls *calls, struct departure from, uint32_t function);
+void tail_calls_add(struct tail_calls *calls, struct departure from, uint32_t function,
+                    uint32_t site);
 
-bool tail_calls_has(const struct tail_calls *calls, struct departure from, uint32_t function);
+// NULL if control never passed so.
+const struct transfer *tail_calls_find(const struct tail_calls *calls, struct departure from,
+                                       uint32_t function);
 
 // The only function that control has passed to from there, or MAP_ABSENT.
 uint32_t tail_calls_only(const struct tail_calls *calls, struct departure from);

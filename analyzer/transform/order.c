@@ -190,9 +190,14 @@ void profile_order_all(struct profile *profile)
     }
 }
 
-void profile_order_for_pack(struct profile *profile)
+void profile_drop_unused_functions(struct profile *profile)
 {
     order_named(profile, TABLE(functions), NULL);
+}
+
+void profile_order_for_pack(struct profile *profile)
+{
+    profile_drop_unused_functions(profile);
     for (int table = 0; table < TABLE_COUNT; table++) {
         if (schemas[table].owner == OWNER_ALL)
             rows_sort(profile, table);

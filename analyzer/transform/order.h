@@ -13,7 +13,10 @@ void profile_order_all(struct profile *profile);
 // through, and sorts the rest by module and source. `path_index` is stale afterwards.
 void profile_order_sites(struct profile *profile);
 
-// Drops the functions that nothing names, and sorts the rows that are about all processes.
+// Drops the functions that nothing names.
+void profile_drop_unused_functions(struct profile *profile);
+
+// Likewise, and sorts the rows that are about all processes.
 void profile_order_for_pack(struct profile *profile);
 
 #endif

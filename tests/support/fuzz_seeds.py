@@ -6,9 +6,10 @@ from pathlib import Path
 from support.pack_writer import decode, encode, small_pack
 from support.probed_trace import probed_trace
 from support.timeline_writer import seed_traces
-from support.trace_writer import (CODE, CONTROL, DROPPED, FIRST, HEAP, INLINED, JUMPS_OUT, MUTEX,
-                                  NAMED, SAMPLE, SHORTENED, SIGNAL, STAND_IN, Trace, compiler_trace,
-                                  counters, open_call, sampled_trace, sealed, waiting_trace)
+from support.trace_writer import (CODE, CONTROL, DROPPED, FIRST, HEAP, INLINED, JUMPS_OUT, LIBRARY,
+                                  MUTEX, NAMED, SAMPLE, SHORTENED, SIGNAL, STAND_IN, TAIL, Trace,
+                                  compiler_trace, counters, light_trace, open_call, sampled_trace,
+                                  sealed, waiting_trace)
 
 SNAPSHOT, HOLDINGS, COVERAGE = 11, 12, 13
 IS_SNAPSHOT = 64
@@ -52,6 +53,21 @@ def measured_trace():
     return trace
 
 
+def eventful_light_trace():
+    """Its threads have not ended, so that no seal hides a mutation."""
+    trace = light_trace(image=1)
+    app = trace.module(b"/bin/app", b"\x12\x34")
+    own, seen = trace.threads
+    own.ended = seen.ended = False
+    own.pair(8, 9, 5, module=app)
+    own.pair(9, 10, 5, TAIL, app)
+    own.pair(10, 11, 5, LIBRARY, app)
+    own.call(0, 9, open_call(0, 2), module=app, site=17, hook=65)
+    own.call(0, trace.given_name(CODE, b"stub"), open_call(0), flags=NAMED, module=app, site=9)
+    seen.sample(seen.stack(8, 10, 11, cpu=50, module=app), 66, 20, app, SIGNAL)
+    return trace
+
+
 def snapshot_bytes():
     trace = compiler_trace(image=1, flags=FIRST | IS_SNAPSHOT)
     ending = (SNAPSHOT, 0, sealed(struct.pack("<4I3Q192s", 1, 1, 1, 0, 5, 5, 10**9, b"warm")))
@@ -67,6 +83,7 @@ def write_seeds(directory):
     (directory / "sampled").write_bytes(sampled_trace().to_bytes())
     (directory / "measured").write_bytes(measured_trace().to_bytes())
     (directory / "waiting").write_bytes(waiting_trace(JUMPS_OUT, image=1).to_bytes())
+    (directory / "light").write_bytes(eventful_light_trace().to_bytes())
     (directory / "snapshot").write_bytes(snapshot_bytes())
     for number, trace in enumerate(seed_traces()):
         (directory / f"timeline-{number}").write_bytes(trace.to_bytes())

@@ -11,7 +11,8 @@ FIRST, FORKED, NAMED_BY_PID, BUFFERED, EXITED, FILTERED = 1, 2, 4, 8, 16, 32
 INLINED, SIGNAL, SHORTENED, STAND_IN, SAMPLE, THROTTLED, TAIL = 1, 2, 4, 8, 16, 32, 64
 CYCLES, SAMPLES, COUNTS, LIGHT = 1, 2, 3, 4
 BY_PERF, BY_TIMER, KERNEL_UNSAMPLED = 2, 4, 8
-NAMED, JUMPS_OUT = 128, 256
+NAMED, JUMPS_OUT, LIBRARY, CUT = 128, 256, 1024, 2048
+SAMPLED_OUTSIDE, OF_SAMPLER = 512, 128  # a process's flag, and a thread's
 TELLS_CPU = 32  # a probe
 PADDING, COMMAND, MODULE, THREAD, RECORDS, CONTROL, NAME, GAUGE, ROWS = range(1, 10)
 REGION, CODE, MARK, COUNTER, THREAD_NAME = range(1, 6)
@@ -92,8 +93,21 @@ class Thread:
                                         context or own_id, module, module, module, flags))
         return own_id
 
-    def sample(self, parent, address, weight, module=0):
-        return self.call(parent, address, open_call(weight, 0), flags=SAMPLE, module=module)
+    def sample(self, parent, address, weight, module=0, flags=0):
+        return self.call(parent, address, open_call(weight, 0), flags=SAMPLE | flags, module=module)
+
+    def pair(self, caller, callee, calls, flags=0, module=0):
+        """Adds a light trace's pair. Without a binary, a function is the one byte at its start."""
+        return self.call(0, callee, open_call(0, calls % 2**64), flags=flags, module=module,
+                         site=caller and caller + 1, hook=0 if flags & LIBRARY else callee + 1)
+
+    def stack(self, *addresses, cpu=0, waiting=0, flags=0, module=0):
+        """Adds a light trace's stack, from its root. `flags` are those of its first frame."""
+        record = 0
+        for depth, address in enumerate(addresses, 1):
+            record = self.sample(record, address, cpu * (depth == len(addresses)), module,
+                                 flags * (depth == 1))
+        return self.wait(record, waiting) if waiting else record
 
     def row(self, record, kind, *values, subject=0, module=0):
         row = struct.pack(f"<IHH{1 + len(values)}Q", record, kind, module, subject, *values)
@@ -182,6 +196,7 @@ class Trace:
         yield COMMAND, 0, sealed(sizes + self.host + arguments)
         yield from self.other_segments
         for number, thread in enumerate(self.threads, 1):
+            number += 2**31 if thread.sampler & OF_SAMPLER else 0
             yield from thread.segments(number, self.batch)
 
     def header(self, length):
@@ -293,3 +308,26 @@ def as_group(thread, size):
                for index in range(size)]
     members[0].records, members[0].waiting = thread.records, thread.waiting
     return members
+
+
+def light_trace(**fields):
+    """compiler_trace's calls, and 100 ms: 85 sampled, 5 not, and 10 of waiting, 4 of them in emit.
+
+    The program's own timer saw 15 ms in the kernel, and a sampler outside the rest.
+    """
+    trace = Trace(**dict(timing=LIGHT, flags=FIRST | EXITED | SAMPLED_OUTSIDE, last=100 * MS)
+                  | fields)
+    own = trace.thread(name=b"app", start=2 * MS, last=99 * MS, cpu_ns=87 * MS, sampler=BY_TIMER,
+                       samples=3)
+    for pair in [(0, MAIN, 1), (MAIN, PARSE, 2), (PARSE, LEX, 30), (PARSE, LEX, 10),
+                 (MAIN, EMIT, 1), (EMIT, LEX, 10), (EMIT, PARSE, -1)]:
+        own.pair(*pair)
+    own.stack(MAIN, EMIT, cpu=15 * MS)
+    seen = trace.thread(last=100 * MS, cpu_ns=90 * MS, samples=70, sampled_overhead=10 * MS,
+                        sampler=OF_SAMPLER | BY_PERF | KERNEL_UNSAMPLED)
+    seen.tid = own.tid
+    seen.stack(MAIN, PARSE, LEX, cpu=40 * MS)
+    seen.stack(MAIN, EMIT, cpu=5 * MS, waiting=4 * MS)
+    seen.stack(MAIN, EMIT, LEX, cpu=12 * MS)
+    seen.stack(LEX, cpu=3 * MS, flags=CUT)
+    return trace
