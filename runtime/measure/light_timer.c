@@ -152,7 +152,7 @@ void light_timer_tick(struct light_timer *timer, struct registers interrupted,
 void light_timer_note_fork(const struct light_timer *timer)
 {
     samples_taken = 0;
-    forked_childs_timer = timer->id != 0 ? cpu_timer_start(IDLE_HZ, timer->handler) + 1 : 0;
+    forked_childs_timer = timer->handler != NULL ? cpu_timer_start(IDLE_HZ, timer->handler) + 1 : 0;
 }
 
 void light_timer_stop(struct light_timer *timer)

@@ -16,6 +16,9 @@ enum {
     LONGEST_WAIT_FOR_PATH_NS = 100000000,
 };
 
+// No instruction's time is off by more than 0.2% of the samples so far: see sample_tree.h.
+enum { SAMPLES_FOR_EACH_STRIDE = 500, LONGEST_STRIDE = 64 };
+
 // A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
 // stands for a whole interval, as far as the thread has had such waits that were not.
 struct wait {
@@ -183,7 +186,8 @@ static void take_over_records(struct recording *recording, struct thread_recordi
     }
 }
 
-static uint32_t find_path(struct recording *recording, struct thread_recording *thread)
+static uint32_t find_path(struct recording *recording, struct thread_recording *thread,
+                          uint8_t stride)
 {
     struct sample_tree *tree = &thread->written.tree.samples;
 
@@ -193,7 +197,7 @@ static uint32_t find_path(struct recording *recording, struct thread_recording *
         if (thread->written.offset == 0)
             take_over_records(recording, thread);
     }
-    return sample_tree_find(tree, &backtrace, &recording->budget);
+    return sample_tree_find(tree, &backtrace, stride, &recording->budget);
 }
 
 static bool samples_itself(const struct recording *recording, const struct task *task)
@@ -224,10 +228,14 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack, uin
     }
     fields->samples++;
     walker.general = stack->general;
-    if (backtrace_take(&backtrace, &walker))
-        sample_tree_add(&thread->written.tree.samples, find_path(recording, thread), weight, 0);
-    else
+    if (!backtrace_take(&backtrace, &walker)) {
         fields->sampled_overhead += weight;
+        return;
+    }
+
+    uint8_t stride = least(1 + recording->samples++ / SAMPLES_FOR_EACH_STRIDE, LONGEST_STRIDE);
+
+    sample_tree_add(&thread->written.tree.samples, find_path(recording, thread, stride), weight, 0);
 }
 
 bool recording_look_at_blocked(struct task *task, uint64_t interval_ns)
@@ -242,7 +250,7 @@ bool recording_look_at_blocked(struct task *task, uint64_t interval_ns)
     enum blocked_finding finding = blocked_take_backtrace(&backtrace, task);
 
     if (finding == BLOCKED_ON_PATH)
-        wait->path = find_path(recording, task->recording);
+        wait->path = find_path(recording, task->recording, 1);
     if (finding != BLOCKED_NO_MORE)
         wait->looked_at = clock_read_ns(CLOCK_MONOTONIC);
     wait->interval_ns = interval_ns;

@@ -16,6 +16,7 @@ struct recording {
     struct map handovers; // an index of `handover_times`, by tid
     ARRAY(uint64_t) handover_times;
     uint64_t budget; // of records
+    uint64_t samples;
     bool sees_kernel;
 
     // Of threads that have ended: those that are not written yet; and those kept for their records.
