@@ -35,19 +35,49 @@ static long frame_size(const uint8_t *code)
             return size + 128;
         if ((at[0] == 0x83 || at[0] == 0x81) && at[1] == 0xec) // sub $N, %rsp
             return size + (at[0] == 0x83 ? at[2] : wide);
-        if ((at[0] & 0xf8) == 0x50) // push
-            size += sizeof(uintptr_t), at++;
-        else if ((at[0] == 0x89 || at[0] == 0x31) && at[1] >= 0xc0) // between registers
-            at += 2;
-        else
+
+        bool pushes = (at[0] & 0xf8) == 0x50;
+        bool sets_register = (at[0] == 0x89 || at[0] == 0x31) && at[1] >= 0xc0;
+
+        if (!pushes && !sets_register)
             break;
+        size += pushes ? (long)sizeof(uintptr_t) : 0;
+        at += pushes ? 1 : 2;
     }
     return size;
 }
 
-// The kernel does not tell the frame pointer. Unless an inner frame has saved it, the first frame
-// that is based on it gives it by its size. After an alloca that is wrong, and the walk ends
-// astray.
+static const uint8_t *code_at(const struct module *module, uintptr_t address, size_t size)
+{
+    return binary_bytes(mapped_module_of(module)->binary, address - module->load_bias, size);
+}
+
+// Whether the call that `walker` has come back to may have led to the function at `callee`.
+static bool may_have_called(const struct walker *walker, const struct site *callee)
+{
+    enum { CALL = 0xe8, CALL_SIZE = 5 };
+    const uint8_t *call = code_at(callee->module, walker->at.pc - CALL_SIZE, CALL_SIZE);
+    int32_t distance;
+
+    if (!call || *call != CALL || walker_next_site(walker)->module != callee->module)
+        return true;
+    memcpy(&distance, call + 1, sizeof distance);
+    return walker->at.pc + distance == callee->rule.function;
+}
+
+// For a frame that is based on it, by the frame's size; or 0. After an alloca that leads into the
+// frame itself, where old frames may still lie.
+static uintptr_t infer_frame_pointer(struct walker walker, struct site site)
+{
+    const uint8_t *code = code_at(site.module, site.rule.function, LONGEST_PROLOGUE);
+    long size = code ? frame_size(code) : -1;
+    uintptr_t fp = walker.at.fp = walker.at.sp + size;
+    struct machine_frame frame;
+
+    return size >= 0 && walker_step(&walker, &frame) && may_have_called(&walker, &site) ? fp : 0;
+}
+
+// The kernel does not tell it. It is not needed if an inner frame has saved it.
 static uintptr_t find_frame_pointer(struct walker walker)
 {
     struct machine_frame frame;
@@ -56,14 +86,8 @@ static uintptr_t find_frame_pointer(struct walker walker)
     while (walker.at.fp == 0 && ARCH_MACHINE == EM_X86_64) {
         const struct site *site = walker_next_site(&walker);
 
-        if (site->rule.base == BASE_FP && site->module) {
-            const uint8_t *code =
-                binary_bytes(mapped_module_of(site->module)->binary,
-                             site->rule.function - site->module->load_bias, LONGEST_PROLOGUE);
-            long size = code ? frame_size(code) : -1;
-
-            return size >= 0 ? walker.at.sp + size : 0;
-        }
+        if (site->rule.base == BASE_FP)
+            return infer_frame_pointer(walker, *site);
         if (!walker_step(&walker, &frame) || frame.end <= frame.sp)
             break;
     }

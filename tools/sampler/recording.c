@@ -238,23 +238,22 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack, uin
     sample_tree_add(&thread->written.tree.samples, find_path(recording, thread, stride), weight, 0);
 }
 
-bool recording_look_at_blocked(struct task *task, uint64_t interval_ns)
+bool recording_needs_look(const struct task *task)
 {
-    struct recording *recording = task->process->recording;
+    return task->state == TASK_BLOCKED && task->recording->wait.looked_at == 0 &&
+           pauses_judge(&task->process->recording->pauses, task->tid, task->since) == IS_RECORDED;
+}
+
+void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
+{
     struct wait *wait = &task->recording->wait;
-
-    if (task->state != TASK_BLOCKED || wait->looked_at != 0 ||
-        pauses_judge(&recording->pauses, task->tid, task->since) != IS_RECORDED)
-        return false;
-
     enum blocked_finding finding = blocked_take_backtrace(&backtrace, task);
 
     if (finding == BLOCKED_ON_PATH)
-        wait->path = find_path(recording, task->recording, 1);
+        wait->path = find_path(task->process->recording, task->recording, 1);
     if (finding != BLOCKED_NO_MORE)
         wait->looked_at = clock_read_ns(CLOCK_MONOTONIC);
     wait->interval_ns = interval_ns;
-    return true;
 }
 
 // Disposes of it, unless that must wait.

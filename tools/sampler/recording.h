@@ -45,9 +45,11 @@ void recording_note_waking(struct task *task);
 // Charges a sample that was taken at its `since`.
 void recording_add_sample(struct task *task, const struct perf_stack *stack, uint64_t period_ns);
 
-// Looks where it is blocked, if that is still to do, and returns whether it was. Looks are
-// `interval_ns` apart.
-bool recording_look_at_blocked(struct task *task, uint64_t interval_ns);
+// Whether it is in a wait that has not been looked at.
+bool recording_needs_look(const struct task *task);
+
+// Looks where it is blocked. Such looks at it are `interval_ns` apart.
+void recording_look_at_blocked(struct task *task, uint64_t interval_ns);
 
 void recording_write(struct task_process *process);
 

@@ -18,7 +18,7 @@ enum {
     // idle.
     LOOK_INTERVAL_NS = 10000000,
     IDLE_LOOK_INTERVAL_NS = 40000000,
-    MOST_LOOKS_AT_ONCE = 32,
+    LOOKS_AT_ONCE = 16,
     LONGEST_CLOSING_NS = 1000000000,
     ENDLESS_NS = 1000000000,
 };
@@ -301,18 +301,29 @@ static void close_traces(struct sampler *sampler, uint64_t now)
     }
 }
 
+// Of many threads, a random few are looked at each time.
+static void look_at_blocked(struct sampler *sampler, const struct task_process *process,
+                            uint64_t now, uint64_t one_in)
+{
+    for (struct task *task = process->threads; task; task = task->next) {
+        if (!recording_needs_look(task))
+            continue;
+        sampler->newly_blocked++;
+        if (trace_hash_word(now * TRACE_HASH_SEED, task->tid) % one_in == 0)
+            recording_look_at_blocked(task, (now - sampler->last_look) * one_in);
+    }
+}
+
 static void look_and_write(struct sampler *sampler, uint64_t now)
 {
-    unsigned looks = 0;
+    uint64_t one_in = 1 + sampler->newly_blocked / LOOKS_AT_ONCE;
 
-    each_process(process, sampler)
-    {
+    sampler->newly_blocked = 0;
+    each_process(process, sampler) {
         if (!process->recording)
             continue;
         advance_all(process, now);
-        for (struct task *task = process->threads; task && looks < MOST_LOOKS_AT_ONCE;
-             task = task->next)
-            looks += recording_look_at_blocked(task, now - sampler->last_look);
+        look_at_blocked(sampler, process, now, one_in);
         recording_write(process);
     }
     each_process(process, sampler)
@@ -324,7 +335,7 @@ static void look_and_write(struct sampler *sampler, uint64_t now)
 
     // At random, so as not to keep step with a program's own timers.
     uint64_t interval =
-        sampler->has_had_records || looks != 0 ? LOOK_INTERVAL_NS : IDLE_LOOK_INTERVAL_NS;
+        sampler->has_had_records || sampler->newly_blocked != 0 ? LOOK_INTERVAL_NS : IDLE_LOOK_INTERVAL_NS;
 
     sampler->last_look = now;
     sampler->next_look = now + interval / 2 + trace_hash_word(TRACE_HASH_SEED, now) % interval;

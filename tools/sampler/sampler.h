@@ -21,6 +21,7 @@ struct sampler {
     ARRAY(struct closing_trace) closing;
     char *programs_trace; // of the image that the first process runs or ended in; or NULL
     uint64_t last_look, next_look;
+    uint64_t newly_blocked; // threads, at the last look
     bool has_had_records; // since the last look
 };
 
