@@ -4,7 +4,6 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/search.h"
 #include "analyzer/load/closing.h"
-#include "trace_control.h"
 
 #include <string.h>
 
@@ -150,7 +149,7 @@ static void move_records(struct image_thread *to, struct image_thread *from)
 }
 
 // Leaves in `unseen_ns` and `stackless_ns` all that the thread's records may account for.
-static void add_life(struct image_thread *holder, struct trace_thread *fields, int64_t pauses_ns)
+static void add_life(struct image_thread *holder, struct trace_thread *fields)
 {
     if (fields->paused > fields->paused_cpu_ns)
         fields->paused_cpu_ns = fields->paused;
@@ -159,6 +158,7 @@ static void add_life(struct image_thread *holder, struct trace_thread *fields, i
     int64_t paused_cpu_ns = amount_min(amount_of_unsigned(fields->paused_cpu_ns), cpu_ns);
     int64_t elsewhere_ns = amount_sum(amount_of_unsigned(fields->sampled_overhead),
                                       amount_sum(fields->outside.self, fields->dropped.self));
+    int64_t pauses_ns = amount_of_unsigned(fields->paused_ticks);
     int64_t off_cpu_ns = amount_between(fields->start_ticks, fields->last_ticks) - cpu_ns;
 
     amount_add(&holder->unseen_ns, amount_difference(cpu_ns - paused_cpu_ns, elsewhere_ns));
@@ -166,9 +166,6 @@ static void add_life(struct image_thread *holder, struct trace_thread *fields, i
         amount_add(&holder->fields.outside.self, fields->outside.self);
         fields->outside.self = 0;
     }
-    // Of a thread that ran no hook, the trace does not say how many of the pauses were in its life.
-    if (!(fields->flags & TRACE_THREAD_OF_SAMPLER))
-        pauses_ns = amount_of_unsigned(fields->paused_ticks);
     amount_add(
         &holder->stackless_ns,
         amount_max(amount_difference(off_cpu_ns, amount_max(pauses_ns - paused_cpu_ns, 0)), 0));
@@ -195,8 +192,6 @@ static void subtract_records(struct image_thread *thread)
 static void gather_groups(struct joining *work)
 {
     struct image *image = work->image;
-    int64_t pauses_ns =
-        amount_of_unsigned(trace_paused_ticks(image->pause, image_end_ticks(image)));
     size_t kept = 0;
 
     for (uint32_t index = 0; index < image->threads.count; index++) {
@@ -207,7 +202,7 @@ static void gather_groups(struct joining *work)
         if (work->links[index].is_absorbed)
             continue;
         work->links[leader].members++;
-        add_life(&work->threads[leader], &work->threads[index].fields, pauses_ns);
+        add_life(&work->threads[leader], &work->threads[index].fields);
     }
     for (uint32_t index = 0; index < image->threads.count; index++) {
         uint32_t leader = leader_of(work->links, index);

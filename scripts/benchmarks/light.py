@@ -1,8 +1,9 @@
 """Light mode against its targets, beside perf with call graphs and gprof."""
+import os
 import re
 import time
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -53,11 +54,19 @@ def variants_for(prefix: Path) -> list[Variant]:
             Variant("gprof", "gprof")]
 
 
-def peak_of_own_memory(pid: int) -> int:
-    """Follows a process to its end. Its usage, as a parent is told, has its children's in it."""
-    peak = 0
-    while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-        peak = int(found[1]) * 1024
+def peak_of_samplers_memory(pid: int) -> int:
+    """Follows `cprof run` to its end. The sampler is a child of it."""
+    def status(process: object) -> str:
+        with suppress(OSError):
+            return Path(f"/proc/{process}/status").read_text()
+        return ""
+
+    pattern = rf"cprof-sampler.*PPid:\s*{pid}\s.*VmHWM:\s*(\d+)"
+    sampler, peak = "", 0
+    while "VmHWM" in status(pid):
+        for process in [sampler] if sampler else os.listdir("/proc"):
+            if found := re.search(pattern, status(process), re.S):
+                sampler, peak = process, int(found[1]) * 1024
         time.sleep(0.02)
     return peak
 
@@ -77,7 +86,7 @@ class Subject:
 
     def measure(self, variant: Variant, rounds: int, watches_memory: bool = False) -> Result:
         peaks: list[int] = []
-        watch = (lambda pid: peaks.append(peak_of_own_memory(pid))) if watches_memory else None
+        watch = (lambda pid: peaks.append(peak_of_samplers_memory(pid))) if watches_memory else None
         result = Result(self.run(variant, rounds, watch), sampler_bytes=sum(peaks))
         binary = self.binaries[variant.build]
         if variant.is_cprof:

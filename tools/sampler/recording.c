@@ -16,9 +16,6 @@ enum {
     LONGEST_WAIT_FOR_PATH_NS = 100000000,
 };
 
-// No instruction's time is off by more than 0.2% of the samples so far: see sample_tree.h.
-enum { SAMPLES_FOR_EACH_STRIDE = 500, LONGEST_STRIDE = 64 };
-
 // A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
 // stands for a whole interval, as far as the thread has had such waits that were not.
 struct wait {
@@ -137,10 +134,13 @@ void recording_note_time(struct task *task)
 
     pauses_judge(pauses, task->tid, task->since);
 
-    uint64_t recorded =
-        pauses_hold_thread(pauses, task->tid) ? 0 : pauses->recorded_ns - thread->recorded_ns;
+    uint64_t elapsed = task->since - fields->last_ticks;
+    uint64_t recorded = pauses_hold_thread(pauses, task->tid)
+                            ? 0
+                            : least(pauses->recorded_ns - thread->recorded_ns, elapsed);
 
     thread->recorded_ns = pauses->recorded_ns;
+    fields->paused_ticks += elapsed - recorded;
     fields->cpu_read_ticks = fields->last_ticks = task->since;
     fields->cpu_ns = task->cpu_ns - fields->cpu_at_start;
     fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
@@ -233,7 +233,7 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack, uin
         return;
     }
 
-    uint8_t stride = least(1 + recording->samples++ / SAMPLES_FOR_EACH_STRIDE, LONGEST_STRIDE);
+    uint8_t stride = backtrace_stride(recording->samples++);
 
     sample_tree_add(&thread->written.tree.samples, find_path(recording, thread, stride), weight, 0);
 }

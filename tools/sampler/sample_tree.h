@@ -14,22 +14,18 @@ struct sample_node {
     uint32_t parent;
     uint16_t flags;
     bool has_changed;
-    uint8_t stands_in; // for so many more samples: see sample_tree_find
+    uint8_t stands_in; // for so many more samples: see backtrace_stride
 };
 
 struct sample_tree {
     ARRAY(struct sample_node) nodes;
     struct map index;
     struct map latest_leaves; // the newest node of a function below a parent
-    ARRAY(uint32_t) changed; // the ids of those that have, until a writer resets both
+    ARRAY(uint32_t) changed;  // the ids of those that have, until a writer resets both
 };
 
 // The id of the path's last place. Each new node is taken from `*budget`. Once that is spent, a new
-// path is cut down to its last place.
-//
-// Most of a long run's nodes would be instructions that were seen once. So a new one also stands in
-// for the next `stride` - 1 samples of its function and path whose instructions are new. Those are
-// drawn from the same population, so only the noise of each line's time grows.
+// path is cut down to its last place. For `stride`, see backtrace_stride.
 uint32_t sample_tree_find(struct sample_tree *tree, const struct backtrace *path, uint8_t stride,
                           uint64_t *budget);
 

@@ -269,16 +269,14 @@ static void recover(struct sampler *sampler, struct task_process *process, uint6
 
 static void read_records(struct sampler *sampler, uint64_t now)
 {
-    each_process(process, sampler)
-    {
+    each_process(process, sampler) {
         if (process->recording && !recording_catch_up(process, now))
             stop_recording(sampler, process, false, now);
     }
 
     uint64_t gap = rings_read(&sampler->rings, now, handle_record, sampler);
 
-    each_process(process, sampler)
-    {
+    each_process(process, sampler) {
         if (gap != 0)
             advance_all(process, gap);
         if (sampler->rings.have_ended)
@@ -326,16 +324,16 @@ static void look_and_write(struct sampler *sampler, uint64_t now)
         look_at_blocked(sampler, process, now, one_in);
         recording_write(process);
     }
-    each_process(process, sampler)
-    {
+    each_process(process, sampler) {
         if (process->recording)
             interval_snapshots_take(&process->recording->trace, now);
     }
     close_traces(sampler, now);
 
     // At random, so as not to keep step with a program's own timers.
-    uint64_t interval =
-        sampler->has_had_records || sampler->newly_blocked != 0 ? LOOK_INTERVAL_NS : IDLE_LOOK_INTERVAL_NS;
+    uint64_t interval = sampler->has_had_records || sampler->newly_blocked != 0
+                            ? LOOK_INTERVAL_NS
+                            : IDLE_LOOK_INTERVAL_NS;
 
     sampler->last_look = now;
     sampler->next_look = now + interval / 2 + trace_hash_word(TRACE_HASH_SEED, now) % interval;

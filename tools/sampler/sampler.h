@@ -22,7 +22,7 @@ struct sampler {
     char *programs_trace; // of the image that the first process runs or ended in; or NULL
     uint64_t last_look, next_look;
     uint64_t newly_blocked; // threads, at the last look
-    bool has_had_records; // since the last look
+    bool has_had_records;   // since the last look
 };
 
 // Follows `pid` from its next exec on. False if that cannot be done.
