@@ -40,7 +40,8 @@ void activity_read(struct activity *activity, const struct profile *profile, uin
                                  .total = row->total[metric] - latest->total,
                                  .calls = amount_max(row->calls - latest->calls, 0),
                                  .index = index};
-        int64_t whole_wait_ns = metric == METRIC_CPU ? row->self[METRIC_WAIT] : 0;
+        bool has_wait = metric == METRIC_CPU && !function_is_marker(row->function, WAITING_MARKER);
+        int64_t whole_wait_ns = has_wait ? row->self[METRIC_WAIT] : 0;
         int64_t wait_ns = amount_max(whole_wait_ns - latest->wait_ns, 0);
 
         *latest = (struct activity_reading){row->self[metric], row->total[metric], row->calls,

@@ -6,7 +6,7 @@
 
 struct activity_row {
     struct figures figures; // since the reading before
-    int64_t wait_ns;        // its own, likewise; 0 unless the metric is cpu
+    int64_t wait_ns;        // its own, likewise; 0 unless the metric is cpu, or without a stack
     const struct function_row *whole;
 };
 
