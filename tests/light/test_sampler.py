@@ -69,6 +69,11 @@ def test_a_stack_that_is_deeper_than_the_copy_is_marked(work, common):
     assert under(times, "descend", "in_user") == 0
 
 
+def test_the_copy_gets_past_pages_that_were_never_touched(work, scenes):
+    play(work, scenes, "sparse")
+    assert work.profile().data["rooted_share"] > 0.5
+
+
 def test_the_lazy_binder_is_unwound(work, tmp_path_factory):
     program = built_once(tmp_path_factory, "sampler_scenes.c", "-Wl,-z,lazy", "-fno-builtin",
                          compiler="clang")

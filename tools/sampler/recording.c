@@ -5,6 +5,7 @@
 #include "tools/sampler/blocked.h"
 
 #include <string.h>
+#include <sys/uio.h>
 
 // A program whose threads come and go must not grow its trace by each one's call paths. So once
 // many have ended, a new thread takes over the records of an ended one whose paths began alike.
@@ -208,6 +209,19 @@ static bool samples_itself(const struct recording *recording, const struct task 
     return time >= task->recording->written.fields.start_ticks && time <= task->since;
 }
 
+// The kernel's copy stops at a page that the thread has never touched, as in a large array. Reading
+// such pages maps them, at no cost in memory, so that later copies go on.
+static void map_pages_past(const struct task *task, const struct perf_stack *stack)
+{
+    enum { PAGE = 4096, MOST_MAPPED = 48 << 10 };
+    static char unused[MOST_MAPPED];
+    uintptr_t end = stack->registers.sp + stack->size;
+    struct iovec here = {unused, sizeof unused}, there = {(void *)end, sizeof unused};
+
+    if (end % PAGE == 0)
+        process_vm_readv((pid_t)task->tid, &here, 1, &there, 1, 0);
+}
+
 void recording_add_sample(struct task *task, const struct perf_stack *stack, uint64_t period_ns)
 {
     struct recording *recording = task->process->recording;
@@ -232,6 +246,8 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack, uin
         fields->sampled_overhead += weight;
         return;
     }
+    if (backtrace.places[0].flags & TRACE_RECORD_CUT)
+        map_pages_past(task, stack);
 
     uint8_t stride = backtrace_stride(recording->samples++);
 

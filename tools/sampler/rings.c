@@ -13,7 +13,7 @@ enum {
     MOST_IN_ALL_RINGS = 64 << 20,
 
     // The kernel copies only what the stack holds, but a sample takes the whole size in its ring.
-    LARGEST_COPY = 32 << 10,
+    LARGEST_COPY = 48 << 10,
     SMALLEST_COPY = 4 << 10,
     SAMPLES_IN_RING = 32,
     SAMPLES_IN_SPARE_RING = 8, // of a processor that the program is not allowed on, so far

@@ -113,6 +113,30 @@ APART void binds(const char *text)
     }
 }
 
+APART void burn_part(void)
+{
+    burn(PART_MS);
+}
+
+// On a new thread's stack, most of the array's pages have never been touched.
+APART void *sparse_frame(void *unused)
+{
+    char array[40 << 10];
+
+    __asm__ volatile("" : : "r"(array) : "memory");
+    for (int i = 0; i < 5; i++)
+        burn_part();
+    return unused;
+}
+
+APART void sparse(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, sparse_frame, NULL);
+    pthread_join(thread, NULL);
+}
+
 int main(int count, char **arguments)
 {
     const char *scene = arguments[1];
@@ -123,6 +147,7 @@ int main(int count, char **arguments)
     ON("thread") flicker(cprof_pause_thread, cprof_resume_thread, number);
     ON("naps") short_naps(), long_nap(), uneven_nap(number);
     ON("threads") threads();
+    ON("sparse") sparse();
     ON("forks") forks();
     ON("binds") binds(scene);
     printf("%ld\n", ms_by(CLOCK_PROCESS_CPUTIME_ID));
