@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Callable, Mapping, Sequence
+from typing import Callable, ContextManager, Mapping, Sequence
 
 from . import programs, redis, shares
 from .common import Choices, Outcome, Word, analyze, interleave, median_ratio, print_table, run
 from .programs import Program
 
-REDIS = Program("redis", 100, [])
+REDIS = Program("redis", 60, [])
 LIGHT_HZ = 2000  # as `cprof run --light` samples
 LONGER = 10
 FUNCTIONS = 50_000
@@ -80,7 +80,10 @@ class Subject:
     def run(self, variant: Variant, rounds: int,
             meanwhile: Callable[[int], None] | None = None) -> Outcome:
         binary = self.binaries[variant.build]
-        with redis.clients(rounds) if self.program is REDIS else nullcontext([rounds]) as arguments:
+        load: ContextManager[list[Word]] = nullcontext([rounds])
+        if self.program is REDIS:
+            load = redis.clients(rounds)
+        with load as arguments:
             return run([*variant.launcher, binary, *arguments], binary.parent, variant.settings,
                        meanwhile)
 
@@ -119,13 +122,14 @@ class Subject:
         return +pairs
 
     def judge_pairs(self, variant: Variant) -> str:
-        """For a callback, a shadow stack names the nearest caller with hooks, and light mode none."""
+        """For a callback, `none` names the nearest caller with hooks, and light mode does not."""
         counting = Variant("", variant.build, settings={"CPROF_TIME": "none"})
         if (wanted := self.pairs(counting)) != self.pairs(counting):
             return "calls vary"
         found = self.pairs(variant)
         for caller, callee in [pair for pair in wanted if pair[0] is not None]:
-            if (None, callee) in found and (lack := wanted[caller, callee] - found[caller, callee]) > 0:
+            lack = wanted[caller, callee] - found[caller, callee]
+            if (None, callee) in found and lack > 0:
                 wanted[caller, callee] -= lack
                 wanted[None, callee] += lack
         differing = len((wanted - found) + (found - wanted))
@@ -139,7 +143,7 @@ def build_all(prefix: Path, program: Program, variants: Sequence[Variant],
         return Subject(prefix, program,
                        {kind: programs.build(prefix, program, kind, scratch) for kind in kinds})
     if (source := redis.find_source(scratch)) is None:
-        print("\nredis is left out: `apt-get source redis` failed. Name a copy with --redis-source.")
+        print("\nredis is left out: `apt-get source redis` failed. See --redis-source.")
         return None
     return Subject(prefix, program, {
         kind: redis.build(source, *programs.compiler_for(prefix, kind, False),
@@ -188,7 +192,7 @@ def compare(subject: Subject, variants: Sequence[Variant]) -> None:
     noise = shares.misplaced(subject.reference(first), references[first])
     print_table(
         f"{program.name}: {median(one.seconds for one in plain[first]):.2f} s unprofiled",
-        ["Variant", "Slowdown", "CPU used", "Misplaced", "CPU reported", "Reach their root", "Pairs"],
+        ["Variant", "Slowdown", "CPU used", "Misplaced", "CPU reported", "Reach root", "Pairs"],
         [["perf, a second run", "", "", f"{noise:.1%}", "", "", ""]] +
         [[*cost_row(variant, results[variant.name], plain[variant.base], references[variant.base]),
           subject.judge_pairs(variant) if variant.is_cprof else ""] for variant in variants])

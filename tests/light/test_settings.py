@@ -10,7 +10,8 @@ from support.stacks import LIGHT, built_once
 REFUSED = [("--include=main", "CPROF_INCLUDE", "main"), ("--exclude=sort", "CPROF_EXCLUDE", "sort"),
            ("--depth=1", "CPROF_DEPTH", "1"), ("--throttle", "CPROF_THROTTLE", "1"),
            ("--event=page-faults", "CPROF_EVENT", "page-faults"),
-           ("--timeline", "CPROF_TIMELINE", "1"), ("--timeline-min=1us", "CPROF_TIMELINE_MIN", "1us"),
+           ("--timeline", "CPROF_TIMELINE", "1"),
+           ("--timeline-min=1us", "CPROF_TIMELINE_MIN", "1us"),
            ("--heap", "CPROF_WANTS_HEAP", "1"), ("--locks", "CPROF_WANTS_LOCKS", "1")]
 
 

@@ -20,9 +20,9 @@ def built_once(tmp_path_factory, source, *flags, compiler="gcc"):
 
 
 def stacks(work, *arguments):
-    """Milliseconds of CPU time by call path, with the functions of the program alone."""
-    folded = work.analyze("--format", "folded", "--metric", "cpu", "--hide", "^_|clock_gettime|vdso",
-                          *(arguments or ["trace.bin"])).stdout
+    """Milliseconds of CPU time by call path, less start-up code and clocks."""
+    folded = work.analyze("--format", "folded", "--metric", "cpu", "--hide",
+                          "^_|clock_gettime|vdso", *(arguments or ["trace.bin"])).stdout
     times = Counter()
     for line in folded.splitlines():
         path, ns = line.rsplit(" ", 1)
