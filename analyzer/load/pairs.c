@@ -49,6 +49,8 @@ static void learn_thread(struct merger *merger, const struct image_thread *threa
         struct pair pair = frames_pair(&merger->frames, record);
 
         learn_transfer(merger, record, pair);
+        if (!(record->flags & TRACE_RECORD_LIBRARY))
+            *map_slot(&merger->entered, pair.callee, pair.origin.place) = 0;
         if (pair.is_from_outside &&
             (is_first || strcmp(profile->functions.items[pair.callee].symbol, "main") == 0 ||
              (resolver_symbol(merger->resolver, pair.origin.place) &&
@@ -77,6 +79,7 @@ void merger_forget_pairs(struct merger *merger)
     tail_calls_free(&merger->tail_calls);
     map_free(&merger->library_sites);
     map_free(&merger->root_sites);
+    map_free(&merger->entered);
 }
 
 static void add_pair(struct thread_merge *work, const struct trace_record *record, struct pair pair)
@@ -100,6 +103,15 @@ static void add_pair(struct thread_merge *work, const struct trace_record *recor
     merge_add_edge(work, edge, &counters);
 }
 
+// The runtime may take a function for one without hooks: if it has no unwind table, or if another
+// call comes before its hook, as under a sanitizer.
+static bool is_counted_by_hook(const struct merger *merger, const struct trace_record *record,
+                               struct pair pair)
+{
+    return record->flags & TRACE_RECORD_LIBRARY &&
+           map_find(&merger->entered, pair.callee, pair.origin.place) != MAP_ABSENT;
+}
+
 void merge_pairs(struct thread_merge *work)
 {
     array_each(record, &work->source->records) {
@@ -108,7 +120,7 @@ void merge_pairs(struct thread_merge *work)
 
         struct pair pair = frames_pair(&work->merger->frames, record);
 
-        if (pair.callee != NONE)
+        if (pair.callee != NONE && !is_counted_by_hook(work->merger, record, pair))
             add_pair(work, record, pair);
     }
 }

@@ -25,6 +25,7 @@ struct merger {
     struct tail_calls tail_calls;
     struct map library_sites; // by place: the function without hooks that is called there
     struct map root_sites;    // the places where start code makes a thread's first calls
+    struct map entered;       // the functions whose hooks counted calls, with the places of those
 };
 
 struct thread_merge {

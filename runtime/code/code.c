@@ -147,30 +147,33 @@ static const uint8_t *plt_jump(uintptr_t address)
     return at[0] == INDIRECT && at[1] == JUMP_VIA_RIP ? at : NULL;
 }
 
-bool code_is_plt_entry(uintptr_t address)
-{
-    return plt_jump(address) != NULL;
-}
-
-uintptr_t code_plt_slot(uintptr_t address)
+uintptr_t code_jump_slot(uintptr_t address)
 {
     const uint8_t *at = plt_jump(address);
 
-    return at != NULL && !matches(skip_end_branch(address), MOLD_ENTRY) ? relative(at + 2) : 0;
+    return at != NULL ? relative(at + 2) : 0;
+}
+
+bool code_prepares_jump(uintptr_t address)
+{
+    return matches(skip_end_branch(address), MOLD_ENTRY);
+}
+
+uintptr_t code_read_slot(uintptr_t slot)
+{
+    uintptr_t target = *(const uintptr_t *)slot;
+
+    return target >= PAGE && is_lazy_binder(target) ? slot | UNBOUND : target;
 }
 
 static uintptr_t follow(uintptr_t target)
 {
-    for (int hop = 0; hop < MOST_HOPS && target >= PAGE; hop++) {
-        const uint8_t *at = plt_jump(target);
+    for (int hop = 0; hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND); hop++) {
+        uintptr_t slot = code_jump_slot(target);
 
-        if (at == NULL)
+        if (slot == 0)
             break;
-        uintptr_t slot = relative(at + 2);
-
-        target = *(const uintptr_t *)slot;
-        if (target >= PAGE && is_lazy_binder(target))
-            return slot | UNBOUND;
+        target = code_read_slot(slot);
     }
     return target;
 }
@@ -236,8 +239,7 @@ static uintptr_t direct_jump(const uint8_t *at)
     return *at == SHORT_JUMP ? (uintptr_t)at + 2 + (int8_t)at[1] : 0;
 }
 
-// Where the thunk of gcc's that starts at `address` jumps; 0 if there is none.
-static uintptr_t thunk_jump(uintptr_t address)
+uintptr_t code_thunk_target(uintptr_t address)
 {
     const uint8_t *start = skip_to_hook_call(address), *at = skip_adjustments(start);
     uintptr_t far = 0;
@@ -257,17 +259,13 @@ static uintptr_t thunk_jump(uintptr_t address)
     return matches(at + CALL_SIZE, JUMP_R10) ? far : direct_jump(at + CALL_SIZE);
 }
 
-bool code_is_thunk(uintptr_t function)
-{
-    return thunk_jump(function) != 0;
-}
-
-uintptr_t code_follow(uintptr_t target)
+static uintptr_t follow_thunks(uintptr_t target)
 {
     for (int hop = 0;; hop++) {
         target = follow(target);
-        uintptr_t next =
-            hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND) ? thunk_jump(target) : 0;
+        uintptr_t next = hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND)
+                             ? code_thunk_target(target)
+                             : 0;
 
         if (next == 0)
             return target;
@@ -332,7 +330,7 @@ uintptr_t code_read_jump(uintptr_t address, const uintptr_t registers[16])
 
 uintptr_t code_jump_target(uintptr_t address, const uintptr_t registers[16])
 {
-    return near_hook_site(code_follow(code_read_jump(address, registers)));
+    return near_hook_site(follow_thunks(code_read_jump(address, registers)));
 }
 
 static bool is_padding(uint8_t byte)
@@ -380,11 +378,6 @@ uintptr_t code_fentry_site(uintptr_t function)
     return (uintptr_t)at + (matches(at, FAR_CALL)       ? LENGTH(FAR_CALL)
                             : matches(at, FAR_PIC_CALL) ? LENGTH(FAR_PIC_CALL)
                                                         : CALL_SIZE + (*at != CALL));
-}
-
-bool code_can_skip_fentry(uintptr_t function)
-{
-    return code_fentry_site(function) - (uintptr_t)skip_end_branch(function) <= CALL_SIZE + 1;
 }
 
 static bool is_call_via_got(const uint8_t *end)

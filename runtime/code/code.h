@@ -29,23 +29,25 @@ bool code_is_wrapper(uintptr_t address);
 // ones, in the order of their encoding.
 uintptr_t code_read_jump(uintptr_t address, const uintptr_t registers[16]);
 
-// Where a call or jump to `target` leads, through any PLT or thunk. See code_is_unbound.
-uintptr_t code_follow(uintptr_t target);
+// The next three read code that may not be there. Ask only about a call or jump that is about to be
+// made, or about an address that is known to be in a module's code.
 
-// Whether the code here only jumps through a slot, as a PLT entry or a link stub does.
-bool code_is_plt_entry(uintptr_t address);
+// If the code here only jumps through a slot, as a PLT entry or a link stub does: the slot; or 0.
+uintptr_t code_jump_slot(uintptr_t address);
 
-// The slot of such code, if a jump through that from elsewhere does the same; or 0.
-uintptr_t code_plt_slot(uintptr_t address);
+// Whether such code does more, so that a jump through its slot from elsewhere is not the same.
+bool code_prepares_jump(uintptr_t address);
 
-// Whether a thunk of gcc's starts here.
-bool code_is_thunk(uintptr_t function);
+// What a PLT entry's slot holds; or a value for code_is_unbound.
+uintptr_t code_read_slot(uintptr_t slot);
+
+// These two are only for a call or jump that is about to be made.
+
+// Where the thunk of gcc's that starts here jumps; 0 if there is none.
+uintptr_t code_thunk_target(uintptr_t address);
 
 // The return address of the __fentry__ call that starts this function, or 0 if none does.
 uintptr_t code_fentry_site(uintptr_t function);
-
-// Whether a jump to that address leaves out nothing but the call.
-bool code_can_skip_fentry(uintptr_t function);
 
 // Where the instruction at `address` jumps to, through any PLT or thunk; 0 if it is no jump.
 // Only the next four can read the result.

@@ -1,11 +1,13 @@
 #include "runtime/code/function_code.h"
 
+#include <string.h>
+
 #include "runtime/code/code.h"
 #include "runtime/code/frame_rules.h"
 #include "runtime/os/attributes.h"
 #include "runtime/os/system.h"
 
-enum { BREAKPOINT = 0xcc };
+enum { BREAKPOINT = 0xcc, MOST_HOPS = 3, END_BRANCH_SIZE = 4, SMALLEST_PLT_ENTRY = 8 };
 
 struct function_code function_code_at(const struct module *module, uintptr_t address)
 {
@@ -26,8 +28,24 @@ bool function_code_next(const struct function_code *code, struct instruction *at
            decode_x86_64(at, bytes, code->end - at->address);
 }
 
-// The look at the unwind tables keeps data in the code from being taken for a call. A linker may
-// give a PLT none.
+// A function that only jumps through a pointer of the program's starts like a PLT entry, but is
+// shorter than any. A linker may give a PLT no unwind table.
+uintptr_t function_code_plt_slot(const struct module *module, uintptr_t address)
+{
+    if (module == NULL || address < module->start || address >= module->end)
+        return 0;
+    struct frame_rule rule = frame_rule_find(module->frame_tables, address);
+
+    if (rule.function == 0
+            ? !system_is_readable(address)
+            : rule.function_size % SMALLEST_PLT_ENTRY != 0 && !code_is_profiler(rule.function))
+        return 0;
+    uintptr_t slot = code_jump_slot(address);
+
+    return slot >= module->start && slot < module->end ? slot : 0;
+}
+
+// The look at the unwind tables keeps data in the code from being taken for a call.
 uintptr_t function_code_target(const struct function_code *code, const struct instruction *at)
 {
     const struct module *module = code->module;
@@ -36,16 +54,22 @@ uintptr_t function_code_target(const struct function_code *code, const struct in
         return at->slot >= module->fixed_start && at->slot + sizeof at->slot <= module->fixed_end
                    ? *(const uintptr_t *)at->slot
                    : 0;
-    if (at->target < module->start || at->target >= module->end ||
-        (at->target > code->start && at->target < code->end))
+    if (at->target == 0 || (at->target > code->start && at->target < code->end))
         return 0;
-    uintptr_t function = frame_rule_find(module->frame_tables, at->target).function;
-
-    if (function == at->target)
-        return at->target;
-    return (function != 0 || system_is_readable(at->target)) && code_is_plt_entry(at->target)
+    return frame_rule_find(module->frame_tables, at->target).function == at->target ||
+                   function_code_plt_slot(module, at->target) != 0
                ? at->target
                : 0;
+}
+
+uintptr_t function_code_callee(const struct function_code *code, const struct instruction *at)
+{
+    uintptr_t target = function_code_target(code, at), slot;
+
+    for (int hop = 0; hop < MOST_HOPS && (slot = function_code_plt_slot(code->module, target)) != 0;
+         hop++)
+        target = *(const uintptr_t *)slot;
+    return target;
 }
 
 enum hook function_code_hook(const struct function_code *code, const struct instruction *at)
@@ -53,20 +77,34 @@ enum hook function_code_hook(const struct function_code *code, const struct inst
 #if defined(__x86_64__)
     extern EXPORT void cprof_hook_enter(void), cprof_hook_exit(void);
     extern EXPORT void cprof_hook_fentry(void), cprof_hook_return(void);
-    uintptr_t target = at->flow == FLOW_CALL || at->flow == FLOW_JUMP
-                           ? code_follow(function_code_target(code, at))
-                           : 0;
+    uintptr_t callee = function_code_callee(code, at);
 
-    if (target == (uintptr_t)cprof_hook_enter || target == (uintptr_t)cprof_hook_fentry)
-        return HOOK_ENTRY;
-    if (target == (uintptr_t)cprof_hook_exit)
-        return HOOK_EXIT;
-    if (target == (uintptr_t)cprof_hook_return)
-        return HOOK_RETURN;
+    return callee == (uintptr_t)cprof_hook_enter    ? HOOK_ENTER
+           : callee == (uintptr_t)cprof_hook_exit   ? HOOK_EXIT
+           : callee == (uintptr_t)cprof_hook_fentry ? HOOK_FENTRY
+           : callee == (uintptr_t)cprof_hook_return ? HOOK_RETURN
+                                                    : HOOK_NONE;
 #else
     (void)code, (void)at;
-#endif
     return HOOK_NONE;
+#endif
+}
+
+uintptr_t function_code_past_hook(const struct function_code *code)
+{
+    struct instruction at = {0};
+    bool has_landing_mark =
+        code->end - code->start > END_BRANCH_SIZE &&
+        memcmp((const void *)code->start, "\xf3\x0f\x1e\xfa", END_BRANCH_SIZE) == 0;
+
+    // mold pads a call that it has made direct with a NOP before it.
+    bool is_read = (!has_landing_mark || function_code_next(code, &at)) &&
+                   function_code_next(code, &at) &&
+                   (at.flow != FLOW_NOTHING || at.size != 1 || function_code_next(code, &at));
+
+    return is_read && at.flow == FLOW_CALL && function_code_hook(code, &at) == HOOK_FENTRY
+               ? at.address + at.size
+               : 0;
 }
 
 // A .cold part begins with its function's frame in place, and may be entered anywhere.
@@ -82,16 +120,14 @@ enum first_call function_code_first_call(const struct function_code *code)
     struct instruction at = {0};
     uintptr_t furthest = 0; // that a branch leads to
 
-    if (code->start == 0)
-        return FIRST_CALL_OTHER;
-    if (code_fentry_site(code->start) != 0)
-        return FIRST_CALL_GUARD;
     while (function_code_next(code, &at)) {
-        if (at.flow == FLOW_CALL && function_code_hook(code, &at) != HOOK_ENTRY)
-            break;
-        if (at.flow == FLOW_CALL)
+        enum hook hook = at.flow == FLOW_CALL ? function_code_hook(code, &at) : HOOK_NONE;
+
+        if (hook == HOOK_ENTER || hook == HOOK_FENTRY)
             return furthest <= at.address && begins_without_frame(code) ? FIRST_CALL_GUARD
                                                                         : FIRST_CALL_HOOK;
+        if (at.flow == FLOW_CALL)
+            break;
         if (at.flow == FLOW_BRANCH || at.flow == FLOW_JUMP) {
             uintptr_t target = at.target >= code->start ? at.target : UINTPTR_MAX;
 

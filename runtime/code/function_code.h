@@ -1,6 +1,7 @@
 // Goes through the x86-64 instructions of a loaded function, whose bounds come from .eh_frame.
 //
-// It takes no lock, and reads only the function and what its calls lead through.
+// It takes no lock. A call that it finds may never run, and may lead nowhere: through a slot that
+// is not relocated yet, say. So it reads only the function's own module.
 #ifndef CPROF_CODE_FUNCTION_CODE_H
 #define CPROF_CODE_FUNCTION_CODE_H
 
@@ -12,7 +13,7 @@ struct function_code {
     uintptr_t start, end; // both 0 if no unwind table covers it
 };
 
-enum hook { HOOK_NONE, HOOK_ENTRY, HOOK_EXIT, HOOK_RETURN }; // the last is gcc's __return__
+enum hook { HOOK_NONE, HOOK_ENTER, HOOK_EXIT, HOOK_FENTRY, HOOK_RETURN };
 
 // The function that holds `address`, or its .cold part if that does.
 struct function_code function_code_at(const struct module *module, uintptr_t address);
@@ -26,8 +27,18 @@ bool function_code_next(const struct function_code *code, struct instruction *at
 // for any other.
 uintptr_t function_code_target(const struct function_code *code, const struct instruction *at);
 
+// The slot of the PLT entry or link stub at this address in the module, or 0 if there is none.
+uintptr_t function_code_plt_slot(const struct module *module, uintptr_t address);
+
+// Where that leads for now, through the module's own PLT entries. It must not be read.
+uintptr_t function_code_callee(const struct function_code *code, const struct instruction *at);
+
 // Which hook it leads to.
 enum hook function_code_hook(const struct function_code *code, const struct instruction *at);
+
+// If the function starts with a call of __fentry__, and a jump past that leaves out nothing else:
+// where to jump. Otherwise 0.
+uintptr_t function_code_past_hook(const struct function_code *code);
 
 enum first_call {
     FIRST_CALL_OTHER,

@@ -13,7 +13,7 @@
 
 enum {
     PAGE = 4096,
-    STUB_SIZE = 64,
+    STUB_SIZE = 64, // one that keeps r11 takes the places of two
     AREA_SIZE = 256 << 10,
     // An area's first page holds the key, and its first stub's place the jumps to the hooks.
     AREA_STUBS = (AREA_SIZE - PAGE) / STUB_SIZE,
@@ -23,10 +23,21 @@ enum {
     LOWEST_ADDRESS = 1 << 20,
 };
 
+// As in .eh_frame: throughout an area, the return address is on top of the stack.
+struct unwind_table {
+    uint8_t common[24];
+    uint32_t size, distance_to_common;
+    uintptr_t start, length;
+    uint32_t end;
+    void *libgccs_own[8];
+};
+
 struct stub_area {
     uintptr_t start;
     uint32_t used;
+    bool is_registered;
     struct stub *stubs;
+    struct unwind_table *table;
 };
 
 // An area is whole before `area_count` takes it in, and a stub before `used` does.
@@ -83,13 +94,34 @@ unsigned stubs_size_class(void)
     return size_class;
 }
 
-void stubs_visit_libraries(void (*visit)(uint32_t index, void *context), void *context)
+void stubs_visit(void (*visit)(const struct stub *stub, void *context), void *context)
 {
     for (uint32_t i = __atomic_load_n(&area_count, __ATOMIC_ACQUIRE); i-- > 0;) {
-        for (uint32_t n = __atomic_load_n(&areas[i].used, __ATOMIC_ACQUIRE); n-- > 1;) {
-            if (!areas[i].stubs[n].is_in_executable)
-                visit(areas[i].stubs[n].index, context);
-        }
+        for (uint32_t n = __atomic_load_n(&areas[i].used, __ATOMIC_ACQUIRE); n-- > 1;)
+            visit(&areas[i].stubs[n], context);
+    }
+}
+
+void stubs_register_unwind_tables(void)
+{
+    extern EXPORT void __register_frame_info(const void *table, void *own) __attribute__((weak));
+
+    for (uint32_t i = __atomic_load_n(&area_count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        struct unwind_table *table = areas[i].table;
+
+        if (__register_frame_info == NULL ||
+            __atomic_exchange_n(&areas[i].is_registered, true, __ATOMIC_RELAXED))
+            continue;
+        *table = (struct unwind_table){
+            // Its size and id; version 1; the factors 1 and -8; the return address's register, 16;
+            // the frame ends at rsp + 8, and that address lies just below.
+            .common = {20, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x0c, 7, 8, 0x90, 1},
+            .size = offsetof(struct unwind_table, end) -
+                    offsetof(struct unwind_table, distance_to_common),
+            .distance_to_common = offsetof(struct unwind_table, distance_to_common),
+            .start = areas[i].start,
+            .length = AREA_SIZE};
+        __register_frame_info(table, table->libgccs_own);
     }
 }
 
@@ -204,8 +236,8 @@ static struct stub_area *add_area(uintptr_t start, uintptr_t end)
     if (area_count == MOST_AREAS || (area->start = map_near(start, end)) == 0)
         return NULL;
     SYSTEM(munlock, area->start, AREA_SIZE);
-    if (area->stubs == NULL)
-        area->stubs = arena_allocate(&arena, AREA_STUBS * sizeof *area->stubs);
+    if (area->stubs == NULL && (area->table = arena_allocate(&arena, sizeof *area->table)) != NULL)
+        area->stubs = memory_map(AREA_STUBS * sizeof *area->stubs);
     if (area->stubs == NULL || SYSTEM(mprotect, area->start, AREA_SIZE, PROT_WRITE) != 0 ||
         !open_area(area)) {
         SYSTEM(munmap, area->start, AREA_SIZE);
@@ -226,7 +258,7 @@ void stubs_begin(struct stub_batch *batch, uintptr_t start, uintptr_t end, uint3
     struct stub_area *area = NULL;
 
     *batch = (struct stub_batch){0};
-    count = count < AREA_STUBS ? count : AREA_STUBS - 1;
+    count = 2 * count < AREA_STUBS ? 2 * count : AREA_STUBS - 1;
     for (uint32_t i = 0; i < area_count && area == NULL; i++) {
         if (areas[i].used + count <= AREA_STUBS && reaches(areas[i].start, start, end))
             area = &areas[i];
@@ -240,12 +272,18 @@ void stubs_begin(struct stub_batch *batch, uintptr_t start, uintptr_t end, uint3
         *batch = (struct stub_batch){area, area->used, count, {first, size}};
 }
 
-static void write_stub(uint8_t *at, const struct stub_area *area, const struct stub *stub,
-                       uintptr_t hook_site)
+static uint8_t *put_jump(uint8_t *at, uintptr_t target, uintptr_t slot)
 {
-    bool keeps_r11 = stub->kind == STUB_TO_CODE;
+    return slot != 0 ? put_distance(PUT(at, "\xff\x25"), slot)
+                     : put_distance(PUT(at, "\xe9"), target);
+}
 
-    at = keeps_r11 ? PUT(at, "\x41\x53") : at;
+// r11 waits in the red zone, which signal handlers leave alone.
+static void write_stub(uint8_t *at, const struct stub_area *area, const struct stub *stub)
+{
+    static const char save_r11[] = "\x4c\x89\x5c\x24\xf8", restore_r11[] = "\x4c\x8b\x5c\x24\xf8";
+
+    at = stub->keeps_r11 ? PUT(at, save_r11) : at;
     at = put_distance(PUT(at, "\x4c\x8b\x1d"),
                       area->start + offsetof(struct first_page, control.changes));
     at = put_word(PUT(at, "\x64\x4c\x3b\x1c\x25"), storage.key);
@@ -254,36 +292,31 @@ static void write_stub(uint8_t *at, const struct stub_area *area, const struct s
     at = put_word(PUT(at, "\x64\x4c\x8b\x1c\x25"), storage.counters);
     at = put_word(PUT(at, "\x4d\x8b\x9b"), (int32_t)(stub->index * sizeof(uint64_t *)));
     uint8_t *if_new = at = PUT(at, "\x4d\x85\xdb\x74?");
-    uint8_t *on = at = PUT(at, "\x49\xff\x03");
 
-    at = keeps_r11 ? PUT(at, "\x41\x5b") : at;
-    if (stub->slot != 0)
-        at = put_distance(PUT(at, "\xff\x25"), stub->slot);
-    else
-        at = put_distance(PUT(at, "\xe9"), stub->kind == STUB_PAST_HOOK ? hook_site : stub->target);
+    at = PUT(at, "\x49\xff\x03");
+    at = stub->keeps_r11 ? PUT(at, restore_r11) : at;
+    at = put_jump(at, stub->past_hook != 0 ? stub->past_hook : stub->target, stub->slot);
     set_short_distance(if_stale, at);
     set_short_distance(if_new, at);
-    if (stub->kind == STUB_TO_UNBOUND) {
-        at = put_distance(PUT(at, "\xe8"), address_of(area, 0) + FAR_JUMP_SIZE);
-        put_distance(PUT(at, "\xe9"), stub->target);
-    } else {
-        at = put_distance(PUT(at, "\xe8"), address_of(area, 0));
-        set_short_distance(PUT(at, "\xeb?"), on);
-    }
+    at = stub->keeps_r11 ? PUT(at, restore_r11) : at;
+    at = put_distance(PUT(at, "\xe8"), address_of(area, 0) + (stub->is_tail ? FAR_JUMP_SIZE : 0));
+    // The exit hook reads this jump, and must see a PLT entry to know that it is not bound.
+    put_jump(at, stub->target, reaches(area->start, stub->target, stub->target) ? 0 : stub->slot);
 }
 
-uintptr_t stubs_add(struct stub_batch *batch, struct stub stub, uintptr_t hook_site)
+uintptr_t stubs_add(struct stub_batch *batch, struct stub stub)
 {
     struct stub_area *area = batch->area;
+    uint32_t places = 1 + stub.keeps_r11;
 
-    if (area == NULL || area->used == batch->first + batch->room)
+    if (area == NULL || area->used + places > batch->first + batch->room)
         return 0;
     uintptr_t address = address_of(area, area->used);
 
     stub.index = (uint32_t)(area - areas) * AREA_STUBS + area->used;
-    area->stubs[area->used] = stub;
-    write_stub((uint8_t *)address, area, &stub, hook_site);
-    __atomic_store_n(&area->used, area->used + 1, __ATOMIC_RELEASE);
+    area->stubs[area->used] = area->stubs[area->used + places - 1] = stub;
+    write_stub((uint8_t *)address, area, &stub);
+    __atomic_store_n(&area->used, area->used + places, __ATOMIC_RELEASE);
     return address;
 }
 
@@ -295,10 +328,14 @@ void stubs_end(struct stub_batch *batch)
     batch->room = batch->area->used - batch->first;
 }
 
-uintptr_t stubs_search(const struct stub_batch *batch, uintptr_t site)
+uintptr_t stubs_search(const struct stub_batch *batch, const struct stub *like)
 {
     for (uint32_t number = batch->first; number < batch->first + batch->room; number++) {
-        if (batch->area->stubs[number].site == site)
+        const struct stub *stub = &batch->area->stubs[number];
+
+        if (stub->site == like->site && stub->target == like->target && stub->slot == like->slot &&
+            stub->past_hook == like->past_hook && stub->is_tail == like->is_tail &&
+            stub->keeps_r11 == like->keeps_r11)
             return address_of(batch->area, number);
     }
     return 0;

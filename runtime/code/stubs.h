@@ -8,12 +8,13 @@
 //         test  %r11, %r11
 //         jz    slow
 //         incq  (%r11)                   // in the trace
-//     on: jmp   destination
-//   slow: call  private_stub_hook
-//         jmp   on
+//         jmp   past_hook                // if the callee has one; or else as below
+//   slow: call  private_stub_hook        // for a tail jump, the exit hook
+//         jmp   target                   // or through a slot
 //
-// A stub never changes and is never freed. It leaves the return address alone, and has no unwind
-// table. Stubs lie in *areas*, which are mapped within a jump's reach of the code that uses them.
+// So a stub with no counter leaves the call to the hooks, as if it were not there. A stub never
+// changes and is never freed, and leaves the return address and the stack pointer alone. Stubs lie
+// in *areas*, which are mapped within a jump's reach of the code that uses them.
 #ifndef CPROF_CODE_STUBS_H
 #define CPROF_CODE_STUBS_H
 
@@ -26,23 +27,14 @@
 enum { SIZE_CLASSES = 3 };
 #define STUBS_IN_CLASS(size_class) (UINT32_C(1) << (13 + 3 * (size_class)))
 
-enum stub_kind {
-    STUB_PAST_HOOK,  // to a function with gcc's hooks, whose entry hook it leaves out
-    STUB_TO_LIBRARY, // through `slot`, or if that is 0, through the PLT entry at `target`
-    // The same for a tail jump that may prove to lead to a function with hooks. Until it is known
-    // not to, the stub has no counter, and runs the exit hook in place of its own.
-    STUB_TO_UNBOUND,
-    // To code without hooks in the same module. That may be assembly which expects r11 to be kept.
-    STUB_TO_CODE,
-};
-
 struct stub {
-    uintptr_t site;   // the end of the call or jump that it stands for
-    uintptr_t target; // which that named
-    uintptr_t slot;
-    uint32_t index; // in a thread's table
-    uint8_t kind;
+    uintptr_t site;      // the end of the call or jump that it stands for
+    uintptr_t target;    // which that named
+    uintptr_t slot;      // to jump through in its place, or 0
+    uintptr_t past_hook; // in the callee, or 0
+    uint32_t index;      // in a thread's table
     bool is_tail, is_in_executable;
+    bool keeps_r11; // for code without hooks in the same module, which may be assembly
 };
 
 // Where the threads keep their keys and tables, as offsets from the thread pointer.
@@ -57,7 +49,7 @@ struct stub_batch {
     struct open_code code;
 };
 
-// Any thread or signal handler may call the next five.
+// Any thread or signal handler may call those up to the next such line.
 
 // The stub that holds this address, or NULL.
 const struct stub *stubs_find(uintptr_t address);
@@ -73,8 +65,11 @@ void stubs_change_key(void);
 // Of the table that a thread needs. The key changes when this does.
 unsigned stubs_size_class(void);
 
-// Calls `visit` with each stub's index that belongs to a library.
-void stubs_visit_libraries(void (*visit)(uint32_t index, void *context), void *context);
+void stubs_visit(void (*visit)(const struct stub *stub, void *context), void *context);
+
+// Gives libgcc's unwinder a table for each area that it lacks. That takes its lock, and from then
+// on so does every exception.
+void stubs_register_unwind_tables(void);
 
 // One thread at a time may call the rest, with signals blocked.
 
@@ -84,14 +79,13 @@ bool stubs_start(struct stub_storage storage);
 // Makes room for up to `count` stubs, for code between these two addresses. There may be none.
 void stubs_begin(struct stub_batch *batch, uintptr_t start, uintptr_t end, uint32_t count);
 
-// Returns the address of a new stub like `stub`, or 0 if there is no room. `hook_site` is where one
-// of kind STUB_PAST_HOOK leads.
-uintptr_t stubs_add(struct stub_batch *batch, struct stub stub, uintptr_t hook_site);
+// Returns the address of a new stub like this, or 0 if there is no room.
+uintptr_t stubs_add(struct stub_batch *batch, struct stub stub);
 
 // The batch then has no room left, and its stubs are the `room` from `first`.
 void stubs_end(struct stub_batch *batch);
 
-// The address of the stub for this site in a batch that has ended, or 0.
-uintptr_t stubs_search(const struct stub_batch *batch, uintptr_t site);
+// The address of a stub like this in a batch that has ended, or 0.
+uintptr_t stubs_search(const struct stub_batch *batch, const struct stub *like);
 
 #endif

@@ -2,10 +2,7 @@
 
 #include "runtime/entry/dispatch.h"
 #include "runtime/pairs/patcher.h"
-#include "runtime/process/foreign_tasks.h"
-#include "runtime/process/process.h"
 #include "runtime/process/slow_path.h"
-#include "runtime/store/store.h"
 
 static void count_jump(struct slow_path *pass, const void *jump)
 {
@@ -28,17 +25,12 @@ static void count_stub(struct slow_path *pass, const void *stub)
     slow_path_refresh(pass, NULL);
 }
 
+// Whatever happens here, a callee with hooks goes on to count this call itself.
 void light_stub(uintptr_t address)
 {
     const struct stub *stub = stubs_find(address);
-    bool is_hooked = stub->kind == STUB_PAST_HOOK;
 
-    if (!dispatch_can_follow(is_hooked) ||
-        (slow_path_is_possible() && slow_path_run(0, 0, count_stub, stub)) || !is_hooked)
-        return;
-    patcher_stop();
-    if (foreign_task_is_calling())
-        foreign_task_drop_call();
-    else if (!hot.inside && epoch_has_begun() && (process.recording || process.drops_calls))
-        store_drop_call();
+    if ((stub->past_hook == 0 || !patcher_must_keep_entries()) && dispatch_can_follow(false) &&
+        slow_path_is_possible())
+        slow_path_run(0, 0, count_stub, stub);
 }

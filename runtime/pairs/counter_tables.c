@@ -24,6 +24,7 @@ void counter_tables_set(struct counter_tables *tables, bool paused, const struct
     }
     (*table)[stub->index] = counter;
     tables->trusts_libraries |= !stub->is_in_executable;
+    tables->skips_hooks |= stub->past_hook != 0;
 }
 
 bool counter_tables_publish(const struct counter_tables *tables, bool paused)
@@ -36,10 +37,8 @@ bool counter_tables_publish(const struct counter_tables *tables, bool paused)
 }
 
 // It reads first, so that the pages which were never used still take no memory.
-static void forget(uint32_t index, void *context)
+static void forget(struct counter_tables *tables, uint32_t index)
 {
-    struct counter_tables *tables = context;
-
     for (unsigned i = 0; i < 2 * SIZE_CLASSES; i++) {
         uint64_t **table = tables->tables[i % 2][i / 2];
 
@@ -48,11 +47,30 @@ static void forget(uint32_t index, void *context)
     }
 }
 
+static void forget_if_in_library(const struct stub *stub, void *tables)
+{
+    if (!stub->is_in_executable)
+        forget(tables, stub->index);
+}
+
 void counter_tables_forget_libraries(struct counter_tables *tables)
 {
     if (tables->trusts_libraries)
-        stubs_visit_libraries(forget, tables);
+        stubs_visit(forget_if_in_library, tables);
     tables->trusts_libraries = false;
+}
+
+static void forget_if_past_hook(const struct stub *stub, void *tables)
+{
+    if (stub->past_hook != 0)
+        forget(tables, stub->index);
+}
+
+void counter_tables_keep_entries(struct counter_tables *tables)
+{
+    if (tables->skips_hooks)
+        stubs_visit(forget_if_past_hook, tables);
+    tables->skips_hooks = false;
 }
 
 void counter_tables_release(struct counter_tables *tables)

@@ -13,6 +13,7 @@
 struct counter_tables {
     uint64_t **tables[2][SIZE_CLASSES]; // by whether the thread is paused
     bool trusts_libraries;              // some entry is for a stub of a library's
+    bool skips_hooks;                   // some entry is for a stub that leaves a hook out
 };
 
 // Without memory for the table, it does nothing.
@@ -24,6 +25,9 @@ bool counter_tables_publish(const struct counter_tables *tables, bool paused);
 
 // After an unload: a library that comes back has to be patched again.
 void counter_tables_forget_libraries(struct counter_tables *tables);
+
+// Takes the counters from the stubs that leave a hook out.
+void counter_tables_keep_entries(struct counter_tables *tables);
 
 void counter_tables_release(struct counter_tables *tables);
 

@@ -5,11 +5,13 @@
 #include "runtime/pairs/patcher.h"
 #include "runtime/store/store.h"
 
+enum { MOST_HOPS = 6 };
+
 // A call or jump that is counted before it is made.
 struct transfer {
     uintptr_t site;           // one past an address in the instruction
     uintptr_t target;         // which it names
-    uintptr_t return_address; // that its callee will have; 0 if that has no entry hook to see it
+    uintptr_t return_address; // of the frame that a tail jump is made in
     bool is_tail;
 };
 
@@ -23,6 +25,12 @@ void pairs_start(struct pairs *pairs, struct records *records, struct site_cache
 {
     pairs->records = records;
     pairs->sites = sites;
+}
+
+void pairs_note_interruption(struct pairs *pairs)
+{
+    pairs->was_interrupted = pairs->was_paused != pairs->paused;
+    pairs->wants_next_hook |= pairs->was_interrupted;
 }
 
 void pairs_forget_libraries(struct pairs *pairs)
@@ -61,14 +69,35 @@ static struct node *find_pair(struct pairs *pairs, uintptr_t function, uintptr_t
     return node != NULL ? node : &pairs->records->dropped;
 }
 
+static void arm(struct pairs *pairs, struct node *node)
+{
+    if (node != &pairs->records->dropped)
+        node_map_arm(&pairs->records->map, node, 0);
+}
+
 void pairs_enter(struct pairs *pairs, const struct call *call)
 {
     struct node *node = find_pair(pairs, call->function, call->call_site, call->hook_site, 0);
 
     patcher_patch(walker_module(pairs->sites, call->hook_site), call->hook_site);
-    if (node != &pairs->records->dropped)
-        node_map_arm(&pairs->records->map, node, 0);
-    node->counters->calls += !pairs->paused;
+    arm(pairs, node);
+    // A pause may have begun or ended since the exit hook that took this count back, or did not.
+    node->counters->calls += !(node->counted_twice != NULL ? pairs->was_paused : pairs->paused);
+}
+
+// Where a call or jump that is about to be made leads, through any PLT or thunk.
+static uintptr_t follow(struct pairs *pairs, uintptr_t target)
+{
+    for (int hop = 0; hop < MOST_HOPS && !code_is_unbound(target); hop++) {
+        const struct module *module = module_of(pairs, target);
+        uintptr_t slot = function_code_plt_slot(module, target);
+        uintptr_t next = slot != 0 ? code_read_slot(slot) : module ? code_thunk_target(target) : 0;
+
+        if (next == 0)
+            break;
+        target = next;
+    }
+    return target;
 }
 
 static bool has_entry_hook(struct pairs *pairs, uintptr_t function)
@@ -84,18 +113,21 @@ static struct counting counting_of(struct pairs *pairs, const struct transfer *t
 {
     struct counting counting = {&pairs->ignored, &pairs->ignored.calls};
     uint16_t flags = transfer->is_tail ? TRACE_RECORD_TAIL : 0;
-    uintptr_t hook_site = code_fentry_site(callee);
-    uintptr_t plt = code_is_plt_entry(transfer->target) ? transfer->target : 0;
+    uintptr_t target = transfer->target;
 
-    if (hook_site != 0 && transfer->is_tail && transfer->return_address != 0) {
+    if (module_of(pairs, callee) == NULL || code_is_interface(callee))
+        return counting;
+    uintptr_t hook_site = code_fentry_site(callee);
+    uintptr_t plt = function_code_plt_slot(module_of(pairs, target), target) != 0 ? target : 0;
+
+    if (hook_site != 0 && transfer->is_tail) {
         struct node *entry = find_pair(pairs, hook_site, transfer->return_address, hook_site, 0);
 
         if (entry->id != TRACE_ID_DROPPED) {
             counting.adds = find_pair(pairs, hook_site, transfer->site, hook_site, flags)->counters;
-            counting.takes_back = &entry->counters->calls;
+            counting.takes_back = entry->counted_twice = &entry->counters->calls;
         }
-    } else if (hook_site == 0 && module_of(pairs, callee) != NULL && !code_is_interface(callee) &&
-               !has_entry_hook(pairs, callee)) {
+    } else if (hook_site == 0 && !has_entry_hook(pairs, callee)) {
         callee = plt != 0 && code_is_wrapper(callee) ? plt : callee;
         counting.adds =
             find_pair(pairs, callee, transfer->site, plt, flags | TRACE_RECORD_LIBRARY)->counters;
@@ -114,7 +146,7 @@ static void count(struct counting counting, uint64_t calls)
 struct unbound_call {
     struct unbound_call *next;
     struct transfer transfer;
-    uintptr_t slot; // as code_follow gives it
+    uintptr_t slot; // as `follow` gives it
     struct trace_counters *counters;
     uint64_t calls;
 };
@@ -143,14 +175,18 @@ static void count_unbound(struct pairs *pairs, const struct transfer *transfer, 
 
 void pairs_begin_pass(struct pairs *pairs, bool paused)
 {
+    pairs->was_paused = pairs->was_interrupted ? pairs->was_paused : pairs->paused;
+    pairs->was_interrupted = false;
     pairs->paused = paused;
+    if (patcher_must_keep_entries())
+        counter_tables_keep_entries(&pairs->tables);
     pairs->wants_next_hook = false;
     if (pairs->unbound == NULL)
         return;
     bool addresses_hold = unloads_begin_reading(&pairs->unloads_seen);
 
     for (struct unbound_call **link = &pairs->unbound, *call; (call = *link) != NULL;) {
-        uintptr_t callee = addresses_hold ? code_follow(call->transfer.target) : 0;
+        uintptr_t callee = addresses_hold ? follow(pairs, call->transfer.target) : 0;
 
         if (code_is_unbound(callee)) {
             link = &call->next;
@@ -169,7 +205,7 @@ void pairs_begin_pass(struct pairs *pairs, bool paused)
 static bool count_transfer(struct pairs *pairs, const struct transfer *transfer,
                            struct counting *counting)
 {
-    uintptr_t callee = code_follow(transfer->target);
+    uintptr_t callee = follow(pairs, transfer->target);
 
     if (!code_is_unbound(callee)) {
         *counting = counting_of(pairs, transfer, callee);
@@ -189,21 +225,31 @@ static void give_counter(struct pairs *pairs, const struct stub *stub,
                        pairs->paused ? &pairs->ignored.calls : &counters->calls);
 }
 
+// Readies the callee for a stub that leaves its hook out. False if the stub must not.
+static bool prepare_callee(struct pairs *pairs, const struct stub *stub)
+{
+    if (code_fentry_site(stub->target) != stub->past_hook)
+        patcher_keep_entries();
+    else
+        patcher_patch(walker_module(pairs->sites, stub->past_hook), stub->past_hook);
+    return !patcher_must_keep_entries();
+}
+
 void pairs_jump(struct pairs *pairs, const struct jump *jump)
 {
-    const struct site *site = walker_site(pairs->sites, jump->address);
+    uintptr_t function = walker_site(pairs->sites, jump->address)->rule.function;
     const struct stub *stub = stubs_find(jump->address);
     struct transfer transfer = {stub != NULL ? stub->site : jump->address + 1, jump->target,
                                 jump->return_address, true};
     struct counting counting = {&pairs->ignored, &pairs->ignored.calls};
-
-    bool is_thunk = site->rule.function != 0 ? code_is_thunk(site->rule.function)
-                                             : stub == NULL && code_ends_thunk(jump->address);
+    bool is_thunk = function != 0 ? code_thunk_target(function) != 0
+                                  : stub == NULL && code_ends_thunk(jump->address);
 
     // A thunk passes on a call that is another function's.
     if (!is_thunk && !count_transfer(pairs, &transfer, &counting))
         return;
-    if (stub != NULL && counting.takes_back == &pairs->ignored.calls) {
+    if (stub != NULL && (stub->past_hook != 0 ? prepare_callee(pairs, stub)
+                                              : counting.takes_back == &pairs->ignored.calls)) {
         give_counter(pairs, stub, counting.adds);
         return;
     }
@@ -221,18 +267,16 @@ void pairs_jump(struct pairs *pairs, const struct jump *jump)
 
 void pairs_stub(struct pairs *pairs, const struct stub *stub)
 {
-    struct transfer transfer = {stub->site, stub->target, 0, stub->is_tail};
+    struct transfer transfer = {stub->site, stub->target, 0, false};
     struct counting counting;
 
-    if (stub->kind == STUB_PAST_HOOK) {
-        uintptr_t hook_site = code_fentry_site(stub->target);
-        uint16_t flags = stub->is_tail ? TRACE_RECORD_TAIL : 0;
+    if (stub->past_hook == 0) {
+        if (count_transfer(pairs, &transfer, &counting))
+            give_counter(pairs, stub, counting.adds);
+    } else if (prepare_callee(pairs, stub)) {
+        struct node *node = find_pair(pairs, stub->past_hook, stub->site, stub->past_hook, 0);
 
-        counting.adds = find_pair(pairs, hook_site, stub->site, hook_site, flags)->counters;
-        counting.adds->calls += !pairs->paused;
-        patcher_patch(walker_module(pairs->sites, hook_site), hook_site);
-    } else if (!count_transfer(pairs, &transfer, &counting)) {
-        return;
+        arm(pairs, node); // for the entry hook, which counts this call
+        give_counter(pairs, stub, node->counters);
     }
-    give_counter(pairs, stub, counting.adds);
 }

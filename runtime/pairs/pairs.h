@@ -19,10 +19,11 @@ struct pairs {
     struct records *records;
     struct site_cache *sites;
     struct counter_tables tables;
-    bool paused;
+    bool was_interrupted;          // see pairs_note_interruption
+    bool paused, was_paused;       // in this pass, and in the one before
     struct unbound_call *unbound;  // through PLT entries that the loader had yet to bind
     uint64_t unloads_seen;         // when those were made
-    bool wants_next_hook;          // to come to the slow path, when they are bound
+    bool wants_next_hook;          // to come to the slow path
     struct trace_counters ignored; // for the calls that another hook counts, or none is to
 };
 
@@ -67,10 +68,15 @@ void pairs_start(struct pairs *pairs, struct records *records, struct site_cache
 // At the start of each pass through the slow path.
 void pairs_begin_pass(struct pairs *pairs, bool paused);
 
+// In a pass that a signal began, which may lie between a tail jump's two hooks. If a pause has
+// begun or ended, the next hook then learns of that too.
+void pairs_note_interruption(struct pairs *pairs);
+
 // After a library has been unloaded.
 void pairs_forget_libraries(struct pairs *pairs);
 
-// Each counts one call, and lets the hot path count the next.
+// Each counts one call, unless a hook that is yet to run will, and lets the hot path count the
+// next.
 void pairs_enter(struct pairs *pairs, const struct call *call);
 void pairs_jump(struct pairs *pairs, const struct jump *jump);
 void pairs_stub(struct pairs *pairs, const struct stub *stub);

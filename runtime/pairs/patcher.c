@@ -39,7 +39,7 @@ static struct lock lock;
 static struct arena arena;
 static struct patched **buckets;
 static unsigned pages_written;
-static bool is_stopped, has_stubs;
+static bool is_stopped, has_stubs, keeps_entries;
 
 void patcher_stop(void)
 {
@@ -65,20 +65,52 @@ void patcher_start(void)
     SYSTEM(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
 }
 
-// NULL if memory has run out.
-static struct patched *find_or_add(const struct module *module, uintptr_t address, bool *is_new)
+static struct patched **bucket_of(uintptr_t address)
 {
-    struct patched **bucket = &buckets[(address * TRACE_HASH_SEED >> 32) % BUCKETS];
-    struct patched *found = *bucket;
+    return &buckets[(address * TRACE_HASH_SEED >> 32) % BUCKETS];
+}
+
+// It needs no lock.
+static struct patched *find(const struct module *module, uintptr_t address)
+{
+    struct patched *found = __atomic_load_n(bucket_of(address), __ATOMIC_ACQUIRE);
 
     while (found != NULL && (found->address != address || found->module != module))
         found = found->next;
+    return found;
+}
+
+// NULL if memory has run out.
+static struct patched *find_or_add(const struct module *module, uintptr_t address, bool *is_new)
+{
+    struct patched *found = find(module, address);
+
     *is_new = found == NULL;
     if (found == NULL && (found = arena_allocate(&arena, sizeof *found)) != NULL) {
-        *found = (struct patched){.next = *bucket, .address = address, .module = module};
-        __atomic_store_n(bucket, found, __ATOMIC_RELEASE);
+        *found =
+            (struct patched){.next = *bucket_of(address), .address = address, .module = module};
+        __atomic_store_n(bucket_of(address), found, __ATOMIC_RELEASE);
     }
     return found;
+}
+
+bool patcher_must_keep_entries(void)
+{
+    return __atomic_load_n(&keeps_entries, __ATOMIC_SEQ_CST);
+}
+
+void patcher_keep_entries(void)
+{
+    if (!__atomic_exchange_n(&keeps_entries, true, __ATOMIC_SEQ_CST) && epoch_has_begun())
+        stubs_change_key();
+}
+
+void patcher_note_writable(uintptr_t start, size_t size)
+{
+    for (size_t page = 0; buckets != NULL && page < MOST_PAGES && page * PAGE < size; page++) {
+        if (find(NULL, start + page * PAGE) != NULL)
+            patcher_keep_entries();
+    }
 }
 
 static bool may_write_pages(const struct function_code *code)
@@ -97,6 +129,7 @@ static bool may_write_pages(const struct function_code *code)
 struct patch {
     struct function_code code;
     struct patched *entry;
+    uint32_t stubs_wanted; // at most, until the batch is begun
     struct stub_batch batch;
 };
 
@@ -150,42 +183,38 @@ static uint64_t transfer(const struct instruction *at, uint8_t opcode, uintptr_t
     return at->size == CALL_SIZE ? bytes : PADDING | bytes << 8;
 }
 
-// A call of a function whose hooks count it needs no stub, unless the stub can leave the hook out.
-static bool choose_kind(const struct function_code *code, const struct instruction *at,
-                        struct stub *stub)
-{
-    uintptr_t callee = code_follow(stub->target);
-
-    if (at->slot == 0 && code_can_skip_fentry(stub->target)) {
-        stub->kind = STUB_PAST_HOOK;
-        return true;
-    }
-    stub->kind = at->slot != 0 || callee != stub->target ? STUB_TO_LIBRARY : STUB_TO_CODE;
-    stub->slot = at->slot != 0 ? at->slot : code_plt_slot(stub->target);
-    if (code_is_unbound(callee)) {
-        stub->kind = stub->is_tail ? STUB_TO_UNBOUND : stub->kind;
-        return at->slot == 0;
-    }
-    if (callee < PAGE || code_is_interface(callee))
-        return false;
-    struct function_code other =
-        function_code_at(stub->kind == STUB_TO_CODE ? code->module : module_at(callee), callee);
-
-    return function_code_first_call(&other) == FIRST_CALL_OTHER;
-}
-
-// Returns the stub's address, or 0.
+// Returns the stub's address, or 0. What another module's function is like is found out at the
+// first call. One of this module's needs no stub if its hooks count it, unless the stub can leave
+// the hook out.
 static uintptr_t stub_for(struct patch *patch, const struct instruction *at)
 {
+    const struct module *module = patch->code.module;
     struct stub stub = {.site = at->address + at->size,
                         .target = function_code_target(&patch->code, at),
+                        .slot = at->slot,
                         .is_tail = at->flow == FLOW_JUMP,
-                        .is_in_executable = patch->code.module->executable};
-    uintptr_t former = stubs_search(&patch->entry->batch, stub.site);
+                        .is_in_executable = module->executable};
+    uintptr_t plt_slot = at->slot == 0 ? function_code_plt_slot(module, stub.target) : 0;
 
-    if (former != 0 || stub.target == 0 || !choose_kind(&patch->code, at, &stub))
-        return former;
-    return stubs_add(&patch->batch, stub, code_fentry_site(stub.target));
+    if (stub.target == 0 || code_is_interface(function_code_callee(&patch->code, at)))
+        return 0;
+    if (plt_slot != 0 && !code_prepares_jump(stub.target))
+        stub.slot = plt_slot;
+    if (plt_slot == 0 && at->slot == 0) {
+        struct function_code callee = function_code_at(module, stub.target);
+
+        stub.past_hook = function_code_past_hook(&callee);
+        stub.keeps_r11 = stub.past_hook == 0;
+        if (stub.keeps_r11 && function_code_first_call(&callee) != FIRST_CALL_OTHER)
+            return 0;
+    }
+    uintptr_t former = stubs_search(&patch->entry->batch, &stub);
+
+    if (former == 0 && patch->stubs_wanted != 0) {
+        stubs_begin(&patch->batch, module->start, module->end, patch->stubs_wanted);
+        patch->stubs_wanted = 0;
+    }
+    return former != 0 ? former : stubs_add(&patch->batch, stub);
 }
 
 // gcc's exit hook comes just before a return or a tail jump. The jump itself may be too short to
@@ -244,7 +273,7 @@ static void note_cold_part(const struct function_code *code, uintptr_t target,
     }
     if (rule.function != 0 && survey->cold_count < MOST_COLD_PARTS &&
         (rule.base == BASE_FP || (rule.base == BASE_SP && rule.end_offset > 8)) &&
-        !code_is_plt_entry(target))
+        function_code_plt_slot(code->module, target) == 0)
         survey->cold[survey->cold_count++] = function_code_at(code->module, target);
 }
 
@@ -268,21 +297,21 @@ static void patch_part(const struct function_code *code, struct patched *entry,
 {
     struct patch patch = {.code = *code, .entry = entry};
     size_t size = code->end - code->start;
-    bool is_first_time = entry->witness == NULL;
     struct open_code open;
 
     size = size > sizeof(uint64_t) ? size : sizeof(uint64_t);
     if (!make_survey(code, survey) || !may_write_pages(code) ||
         !code_open(&open, code->start, size))
         return;
-    if (has_stubs && is_first_time)
-        stubs_begin(&patch.batch, code->module->start, code->module->end, survey->transfers);
+    if (open.size == 0)
+        patcher_keep_entries();
+    patch.stubs_wanted = has_stubs ? survey->transfers : 0;
     for (struct instruction at = {0}; function_code_next(code, &at);) {
         if (is_replaceable(&at))
             patch_instruction(&patch, &at);
     }
     stubs_end(&patch.batch);
-    if (is_first_time)
+    if (entry->batch.area == NULL)
         entry->batch = patch.batch;
     code_close(&open);
 }

@@ -7,6 +7,8 @@
 #ifndef CPROF_PAIRS_PATCHER_H
 #define CPROF_PAIRS_PATCHER_H
 
+#include <stddef.h>
+
 #include "runtime/code/modules.h"
 
 // For a new trace, in a forked child too. Signals must be blocked, for the next one as well.
@@ -14,6 +16,14 @@ void patcher_start(void);
 
 // Before the calling thread goes on from this entry hook.
 void patcher_patch(struct module *module, uintptr_t hook_site);
+
+// The program is making these pages writable. If they hold code that was patched, it may go on to
+// write a jump over a function's start, as mocking libraries do. Any thread may call, at any time.
+void patcher_note_writable(uintptr_t start, size_t size);
+
+// Says, and asks, that this may have happened. No stub may then leave a function's start out.
+void patcher_keep_entries(void);
+bool patcher_must_keep_entries(void);
 
 // A thread is entering a function without having come here, so no more can be patched. It touches
 // no thread-local storage and no vector register.

@@ -101,6 +101,7 @@ static void take_sample(struct slow_path *pass, const void *interrupted)
                  &pass->thread->stack->named);
     if (pass->thread->paused) // its CPU time must keep up with the part that was paused
         thread_describe(pass->thread);
+    pairs_note_interruption(&pass->thread->pairs);
     slow_path_refresh(pass, NULL);
 }
 

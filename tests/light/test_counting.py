@@ -112,6 +112,44 @@ def test_threads_race_through_functions_that_are_not_patched_yet(work, how):
         assert {pair: edges[pair] for pair in wanted} == wanted
 
 
+@pytest.mark.parametrize("flags", ["-fsanitize=safe-stack", "-fno-asynchronous-unwind-tables"])
+def test_a_callee_whose_hook_is_not_found_is_counted_once(work, flags):
+    compile_with(work, f"clang {flags} -fno-unwind-tables", "transfers.c", "-DLIBRARY", "-c",
+                 output="library.o")
+    compile_with(work, f"clang {flags} -fasynchronous-unwind-tables", "transfers.c", "library.o")
+    work.record("./prog", **LIGHT)
+    check_transfers(work.profile(), wanted=HOOKED)
+
+
+def run_hazard(work, name):
+    """Each has an ifunc resolver too, with a call through the PLT that it never makes."""
+    compile_with(work, "gcc -fexceptions", "hazards.c")
+    return work.record("./prog", name, **LIGHT).stdout
+
+
+def test_a_function_that_jumps_through_a_pointer_is_no_plt_entry(work):
+    run_hazard(work, "dispatch")
+    profile = work.profile()
+    assert profile.edges["uses_dispatch", "dispatches"] == 1000
+    assert (profile.calls["one"], profile.calls["two"]) == (1, 999)
+
+
+def test_a_jump_that_the_program_writes_over_a_function_is_followed(work):
+    assert run_hazard(work, "detour") == "20 2 40 4\n"
+    edges = work.profile().edges
+    assert (edges["calls_one", "one"], edges["jumps_to_one", "one"]) == (2, 2)
+
+
+def test_a_thread_that_is_cancelled_in_a_stub_cleans_up(work):
+    assert run_hazard(work, "cancel") == "50\n"
+
+
+def test_a_pause_in_the_middle_of_a_tail_call_invents_no_pair(work):
+    run_hazard(work, "pauses")
+    edges = work.profile().edges
+    assert edges["keep_jumping", "one"] == 0 < edges["jumps_by_pointer", "one"]
+
+
 def test_a_library_that_comes_back_is_patched_again(work):
     compile_with(work, "gcc", "transfers.c", "-DLIBRARY", "-shared", "-fPIC", output="library.so")
     compile_with(work, "gcc", "reloads.c")

@@ -1,0 +1,23 @@
+// Tells light mode of a program that is about to change its own code.
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "hooks/next.h"
+#include "runtime/pairs/patcher.h"
+
+static struct next next = {.name = "mprotect"};
+
+FIND_NEXT_AT_START(&next, 1)
+
+// An allocator may call this before any constructor has run, when it is too early to look for the
+// next.
+WEAK_WRAPPER int mprotect(void *start, size_t size, int rights)
+{
+    __typeof__(mprotect) *real = __atomic_load_n(&next.function, __ATOMIC_RELAXED);
+
+    if (rights & PROT_WRITE)
+        patcher_note_writable((uintptr_t)start, size);
+    return real != NULL ? real(start, size, rights)
+                        : (int)syscall(SYS_mprotect, start, size, rights);
+}
