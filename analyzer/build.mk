@@ -30,9 +30,9 @@ $(LIBRARIES_FOUND):
 	    echo 'cprof-analyze needs libdwarf, libelf, libiberty, zlib and libzstd, with their headers.'; \
 	    echo 'On Debian, scripts/setup build installs them. `make runtime` needs none.'; false; } >&2
 
-# The `cprof` command shares some objects, which need none of them.
-$(filter-out $(COMMAND_OBJECTS),$(ANALYZER_MAIN:%.c=$(BUILD)/obj/%.o) $(ANALYZER_OBJECTS)): \
-	| $(LIBRARIES_FOUND)
+# The runtime and the `cprof` command share some objects, which need none of them.
+$(filter-out $(COMMAND_OBJECTS) $(BUILD)/obj/runtime/%, \
+	$(ANALYZER_MAIN:%.c=$(BUILD)/obj/%.o) $(ANALYZER_OBJECTS)): | $(LIBRARIES_FOUND)
 
 $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
