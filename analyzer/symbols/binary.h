@@ -6,7 +6,7 @@
 #include "analyzer/elf/machine_code.h"
 #include "analyzer/elf/symbol_table.h"
 #include "analyzer/elf/unwind_index.h"
-#include "analyzer/symbols/calls.h"
+#include "analyzer/symbols/symbols.h"
 
 struct binary {
     struct arena *arena;                 // the symbolizer's

@@ -14,11 +14,6 @@ struct calls {
     bool *is_unplaced; // by function: it may have had callers that no pair shows
 };
 
-static bool is_marked(const bool *marks, uint32_t function)
-{
-    return marks && marks[function];
-}
-
 // Calls that were entered before a span, or in a pause, are on stacks but in no pair.
 static bool lacks_callers(const struct profile *profile)
 {

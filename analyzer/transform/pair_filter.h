@@ -5,7 +5,8 @@
 #ifndef CPROF_TRANSFORM_PAIR_FILTER_H
 #define CPROF_TRANSFORM_PAIR_FILTER_H
 
-#include "analyzer/transform/reduce.h"
+#include "analyzer/model/profile.h"
+#include "analyzer/transform/reduction.h"
 
 // By function: whether a stack that ends in it may hold one of some functions, and may lack them.
 struct prospects {

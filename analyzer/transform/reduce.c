@@ -28,11 +28,6 @@ struct work {
     bool *lacks_calls;              // by old function
 };
 
-static bool is_marked(const bool *marks, uint32_t index)
-{
-    return marks && marks[index];
-}
-
 static bool hides_function(const struct work *work, uint32_t function)
 {
     return is_marked(work->reduction->hidden, function) &&

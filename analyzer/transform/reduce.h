@@ -3,12 +3,7 @@
 #define CPROF_TRANSFORM_REDUCE_H
 
 #include "analyzer/model/profile.h"
-
-// Any of these may be NULL, to ask nothing of its kind.
-struct reduction {
-    const bool *kept_threads;
-    const bool *focused, *ignored, *hidden; // by function
-};
+#include "analyzer/transform/reduction.h"
 
 #define HIDDEN_MARKER "[hidden]"
 

@@ -1,0 +1,19 @@
+// What to keep of a profile.
+#ifndef CPROF_TRANSFORM_REDUCTION_H
+#define CPROF_TRANSFORM_REDUCTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Any of these may be NULL, to ask nothing of its kind.
+struct reduction {
+    const bool *kept_threads;
+    const bool *focused, *ignored, *hidden; // by function
+};
+
+static inline bool is_marked(const bool *marks, uint32_t index)
+{
+    return marks && marks[index];
+}
+
+#endif
