@@ -170,7 +170,19 @@ static void warn_of_late_threads(struct profile *profile, const struct image *im
     }
 }
 
-enum { BY_NUMBER, BY_RECORDS };
+enum { BY_NUMBER, BY_RECORDS, BY_SAMPLED_TID };
+
+// A thread of the program reads its own CPU clock only now and then, so at a snapshot the sampler
+// outside knows more. This is the CPU time that the thread had yet to note.
+static int64_t unnoted_cpu_ns(const struct image *earlier, const struct map *index,
+                              const struct image_thread *thread)
+{
+    uint32_t sampled = map_find(index, thread->fields.tid, BY_SAMPLED_TID);
+
+    if (sampled == MAP_ABSENT || !thread_is_open(thread))
+        return 0;
+    return amount_between(thread->fields.cpu_ns, earlier->threads.items[sampled].fields.cpu_ns);
+}
 
 // Of a group's threads, the first has the records.
 static uint32_t *slot_of_records(struct map *map, const struct image_thread *thread)
@@ -192,6 +204,8 @@ static bool subtract_threads(struct image *image, const struct image *earlier,
 
         *map_slot(&by_number, thread->fields.segment.thread, BY_NUMBER) = index;
         *slot_of_records(&by_number, thread) = index;
+        if (thread->fields.flags & TRACE_THREAD_OF_SAMPLER && thread_is_open(thread))
+            *map_slot(&by_number, thread->fields.tid, BY_SAMPLED_TID) = index;
     }
     array_each(thread, &image->threads) {
         uint32_t index = map_find(&by_number, thread->fields.segment.thread, BY_NUMBER);
@@ -206,8 +220,10 @@ static bool subtract_threads(struct image *image, const struct image *earlier,
         }
         if (was)
             subtract_fields(&thread->fields, &was->fields);
-        if (was && image_is_light(image))
+        if (was && image_is_light(image)) {
             reduce(&thread->fields.paused_ticks, was->fields.paused_ticks);
+            reduce(&thread->fields.cpu_ns, unnoted_cpu_ns(earlier, &by_number, was));
+        }
         if (was && !thread_is_open(was) && thread->fields.last_ticks == was->fields.last_ticks)
             image_thread_free(thread);
         else

@@ -1,4 +1,5 @@
 """What the sampler in `cprof run --light` makes of a program."""
+import json
 import signal
 
 import pytest
@@ -154,3 +155,6 @@ def test_snapshots_are_taken_while_no_hook_runs(work, common):
     assert len(list(work.path.glob("trace.bin.snapshot-*"))) >= 4
     early = stacks(work, "--to", "2", "trace.bin")
     assert is_about(under(stacks(work, "--from", "2", "trace.bin") + early, "in_user"), PART_MS)
+    parts = [json.loads(work.analyze(option, "--format=json", "trace.bin").stdout)["cpu_ns"]
+             for option in ("--to=4", "--from=4")]
+    assert sum(parts) == pytest.approx(work.profile().data["cpu_ns"], rel=0.05)
