@@ -40,8 +40,8 @@ def build_driver(output, prefix):
                 env={"PATH": os.environ["PATH"]} | settings).split()
     base = [ROOT / f"analyzer/base/{name}.c"
             for name in "arena array intern map memory writer".split()]
-    layers = [file for layer in ("elf", "dwarf", "symbols")
-              for file in ROOT.glob(f"analyzer/{layer}/*.c")]
+    layers = [file for layer in ("runtime/decode", "analyzer/elf", "analyzer/dwarf",
+                                 "analyzer/symbols") for file in ROOT.glob(f"{layer}/*.c")]
     run("gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all", f"-I{ROOT}", f"-I{ROOT}/include", SOURCES / "driver.c", *base,
         *layers, "-o", output, *flags,
