@@ -12,11 +12,14 @@ const struct site *walker_next_site(const struct walker *walker)
     return walker->find_site(walker->sites, walker->at.pc - !walker->interrupted);
 }
 
-static bool is_in_copy(const struct walker *walker, uintptr_t address, size_t size)
+static bool is_in_copy(struct walker *walker, uintptr_t address, size_t size)
 {
     uintptr_t offset = address - walker->copy_start;
 
-    return offset < walker->copy_size && offset + size <= walker->copy_size;
+    if (offset < walker->copy_size && offset + size <= walker->copy_size)
+        return true;
+    walker->beyond_copy = address + size - 1;
+    return false;
 }
 
 static bool can_read(struct walker *walker, uintptr_t address)

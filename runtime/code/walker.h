@@ -40,7 +40,8 @@ struct walker {
     uintptr_t readable_page;
     const char *copy; // if not NULL, the walk reads this copy of the stack and nothing else
     uintptr_t copy_start, copy_size;
-    bool interrupted; // `at.pc` is the next instruction, not a return address
+    uintptr_t beyond_copy; // an address that the walk wanted and the copy lacks, or 0
+    bool interrupted;      // `at.pc` is the next instruction, not a return address
     // The frames from here on were interrupted by a signal; or they lie on a lower piece of a split
     // stack, which to the shadow stack is the same.
     bool crossed_signal;

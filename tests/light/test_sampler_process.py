@@ -124,7 +124,7 @@ def test_a_sampler_that_was_held_up_finds_its_way_again(work, servant):
     "cprof run --light sh -c 'p=$((0x${CPROF_SAMPLER%%:*})); kill -9 $p; "
     "while [ -e /proc/$p ]; do sleep 0.01; done; \"$@\"' sh",
     "cprof run --light unshare --map-root-user --pid --fork",
-    "cprof run --light sh -c 'CPROF_OUTPUT=- \"$@\" >trace.bin.new; mv trace.bin.new trace.bin' sh"])
+    "cprof run --light sh -c 'CPROF_OUTPUT=- \"$@\" >new; mv new trace.bin' sh"])
 def test_a_process_that_cannot_be_served_uses_the_timer(work, scenes, how):
     shell(work, f"{how} {scenes} in_user")
     assert work.profile().samplers() == {"timer"}
@@ -153,6 +153,7 @@ def test_a_child_in_another_mode_is_left_alone(work, scenes):
 @pytest.mark.parametrize("command, trace", [
     ("cprof run --light -o trace.bin.gz {}", "trace.bin.gz"),
     ("cprof run --light -o - {} | cat >stream", "stream"),
+    (f"taskset -c {min(os.sched_getaffinity(0))} cprof run --light {{}}", "trace.bin"),
     ("cprof run --light cprof run --light {}", "trace.bin")])
 def test_other_ways_to_run(work, scenes, command, trace):
     assert shell(work, command.format(f"{scenes} in_user")).stderr == ""

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#define JUMP_THROUGH_SLOT "\xff\x25"
+#define SYSTEM_CALL_AND_TEST "\x0f\x05\x48\x85\xc0"
+
 enum { CACHED_SITES = 8192, LONGEST_ENTRY_CODE = 96 };
 
 static uint64_t last_version;
@@ -150,7 +153,7 @@ static bool has_bytes(const struct binary *binary, uint64_t address, const char 
     return found && memcmp(found, bytes, size) == 0;
 }
 
-// For code that is only passed through, on the way into a function.
+// For code that has put nothing on the stack.
 static struct frame_rule rule_at_entry(void)
 {
     if (!ARCH_RETURN_ADDRESS_ON_TOP)
@@ -175,9 +178,10 @@ static void describe_in_file(struct site *site, const struct binary *binary, uin
         rule->function = function + load_bias;
     } else if (binary->entry != 0 && address - binary->entry < LONGEST_ENTRY_CODE) {
         rule->return_address.place = SAVED_NOWHERE; // the loader's start has no table
-    } else if (ARCH_MACHINE == EM_X86_64 && address % 8 == 0 &&
-               has_bytes_at(binary, address, "\xff\x25")) {
-        *rule = rule_at_entry(); // nor has lld's PLT
+    } else if (ARCH_MACHINE == EM_X86_64 &&
+               (has_bytes_at(binary, address, JUMP_THROUGH_SLOT) ||
+                has_bytes_at(binary, address - 2, SYSTEM_CALL_AND_TEST))) {
+        *rule = rule_at_entry(); // nor has lld's PLT, or the end of libc's clone
     }
 }
 

@@ -3,7 +3,6 @@
 #include "analyzer/base/memory.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 enum { USUAL_COPY = 16 << 10, LARGEST_COPY = 512 << 10, LONGEST_PROLOGUE = 64 };
 
@@ -111,10 +110,9 @@ enum blocked_finding blocked_take_backtrace(struct backtrace *path, const struct
     if (!parse_registers(line, &at))
         return strcmp(line, "running\n") == 0 ? BLOCKED_NO_MORE : BLOCKED_SOMEWHERE;
     for (size_t index = 0; index < COUNT_OF(sizes); index++) {
-        struct iovec here = {stack, sizes[index]}, there = {(void *)at.sp, sizes[index]};
-        ssize_t size = process_vm_readv((pid_t)task->tid, &here, 1, &there, 1, 0);
+        size_t size = tasks_read_memory(task, at.sp, stack, sizes[index]);
 
-        if (size <= 0)
+        if (size == 0)
             break;
 
         struct walker walker = space_start_walk(&task->process->space, at, stack, size);
@@ -124,7 +122,7 @@ enum blocked_finding blocked_take_backtrace(struct backtrace *path, const struct
             break;
         if (reached_root(path, &walker))
             return BLOCKED_ON_PATH;
-        if ((size_t)size < sizes[index])
+        if (walker.beyond_copy - at.sp >= LARGEST_COPY || size < sizes[index])
             break;
     }
     return BLOCKED_SOMEWHERE;

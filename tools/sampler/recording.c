@@ -2,10 +2,10 @@
 
 #include "analyzer/base/memory.h"
 #include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
 #include "tools/sampler/blocked.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 // A program whose threads come and go must not grow its trace by each one's call paths. So once
 // many have ended, a new thread takes over the records of an ended one whose paths began alike.
@@ -16,6 +16,8 @@ enum {
     PLACES_TO_START_FUNCTION = 3, // libc has two frames outside it
     LONGEST_WAIT_FOR_PATH_NS = 100000000,
 };
+
+enum { CPU_BETWEEN_CHECKS_NS = 20000000, TICK_NS = 4000000 };
 
 // A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
 // stands for a whole interval, as far as the thread has had such waits that were not.
@@ -30,7 +32,9 @@ struct thread_recording {
     struct written_thread written;
     uint64_t charged_ns;  // of its CPU time
     uint64_t recorded_ns; // that of its process's pauses, at its `last_ticks`
-    uintptr_t start_function;
+    uint64_t stolen_ns;   // see recording_check_cpu_time
+    uint64_t checked_ns;  // its `cpu_ns` then
+    uintptr_t start_function, last_hole;
     struct wait wait;
     uint64_t missed_waits_ns;
 };
@@ -143,7 +147,7 @@ void recording_note_time(struct task *task)
     thread->recorded_ns = pauses->recorded_ns;
     fields->paused_ticks += elapsed - recorded;
     fields->cpu_read_ticks = fields->last_ticks = task->since;
-    fields->cpu_ns = task->cpu_ns - fields->cpu_at_start;
+    fields->cpu_ns = task->cpu_ns - fields->cpu_at_start - thread->stolen_ns;
     fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
     if (task->state == TASK_PREEMPTED)
         fields->preempted += recorded;
@@ -151,6 +155,29 @@ void recording_note_time(struct task *task)
         thread->wait.length_ns += recorded;
     if (thread->wait.path != 0 && task->since > thread->wait.looked_at)
         charge_wait(thread, thread->wait.length_ns);
+}
+
+void recording_check_cpu_time(struct task *task)
+{
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+
+    if (fields->cpu_ns < thread->checked_ns + CPU_BETWEEN_CHECKS_NS)
+        return;
+
+    uint64_t clock_ns = identity_thread_cpu_ns(task->process->pid, task->tid);
+    uint64_t believed_ns = task->cpu_ns - thread->stolen_ns;
+    // The clock may be a tick behind. What samples saw is CPU time in any case.
+    uint64_t stolen =
+        clock_ns != 0 && clock_ns + TICK_NS < believed_ns
+            ? least(believed_ns - clock_ns - TICK_NS, fields->cpu_ns - thread->charged_ns)
+            : 0;
+
+    thread->stolen_ns += stolen;
+    thread->checked_ns = fields->cpu_ns -= stolen;
+    fields->off_cpu += (int64_t)stolen;
+    if (pauses_judge(&task->process->recording->pauses, task->tid, task->since) == IS_RECORDED)
+        fields->preempted += stolen;
 }
 
 void recording_note_waking(struct task *task)
@@ -209,27 +236,29 @@ static bool samples_itself(const struct recording *recording, const struct task 
     return time >= task->recording->written.fields.start_ticks && time <= task->since;
 }
 
-// The kernel's copy stops at a page that the thread has never touched, as in a large array. Reading
-// such pages maps them, at no cost in memory, so that later copies go on.
-static void map_pages_past(const struct task *task, const struct perf_stack *stack)
+// The kernel's copy ends at a page that was never touched, as in a large buffer. Reading such pages
+// maps the shared page of zeros there, so later copies go on past them.
+static void fill_holes(const struct task *task, const struct walker *walker, size_t largest_copy)
 {
-    enum { PAGE = 4096, MOST_MAPPED = 48 << 10 };
-    static char unused[MOST_MAPPED];
-    uintptr_t end = stack->registers.sp + stack->size;
-    struct iovec here = {unused, sizeof unused}, there = {(void *)end, sizeof unused};
+    static char ignored[LARGEST_PERF_RECORD];
+    uintptr_t end = walker->copy_start + walker->copy_size;
 
-    if (end % PAGE == 0)
-        process_vm_readv((pid_t)task->tid, &here, 1, &there, 1, 0);
+    if (walker->beyond_copy - walker->copy_start < largest_copy && walker->beyond_copy >= end &&
+        end != task->recording->last_hole) {
+        task->recording->last_hole = end;
+        tasks_read_memory(task, end, ignored, walker->beyond_copy + 1 - end);
+    }
 }
 
-void recording_add_sample(struct task *task, const struct perf_stack *stack, uint64_t period_ns)
+void recording_add_sample(struct task *task, const struct perf_stack *stack,
+                          const struct perf_following *following)
 {
     struct recording *recording = task->process->recording;
     struct thread_recording *thread = task->recording;
     struct trace_thread *fields = &thread->written.fields;
     enum verdict verdict = pauses_judge(&recording->pauses, task->tid, task->since);
     // A period may have begun in another thread, or before this one was recorded.
-    uint64_t weight = least(period_ns, fields->cpu_ns - thread->charged_ns);
+    uint64_t weight = least(following->period_ns, fields->cpu_ns - thread->charged_ns);
     struct walker walker =
         space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
 
@@ -246,12 +275,11 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack, uin
         fields->sampled_overhead += weight;
         return;
     }
-    if (backtrace.places[0].flags & TRACE_RECORD_CUT)
-        map_pages_past(task, stack);
 
     uint8_t stride = backtrace_stride(recording->samples++);
 
     sample_tree_add(&thread->written.tree.samples, find_path(recording, thread, stride), weight, 0);
+    fill_holes(task, &walker, following->stack_size);
 }
 
 bool recording_needs_look(const struct task *task)

@@ -39,11 +39,16 @@ void recording_end_thread(struct task *task);
 // After the task's `since` has moved on, in one state.
 void recording_note_time(struct task *task);
 
+// A thread seems to run while a hypervisor has taken its processor away. So now and then this holds
+// its CPU time to the kernel's clock, and counts the rest as preempted. Its `since` is the present.
+void recording_check_cpu_time(struct task *task);
+
 // Before it leaves TASK_BLOCKED.
 void recording_note_waking(struct task *task);
 
 // Charges a sample that was taken at its `since`.
-void recording_add_sample(struct task *task, const struct perf_stack *stack, uint64_t period_ns);
+void recording_add_sample(struct task *task, const struct perf_stack *stack,
+                          const struct perf_following *following);
 
 // Whether it is in a wait that has not been looked at.
 bool recording_needs_look(const struct task *task);

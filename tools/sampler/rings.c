@@ -16,7 +16,7 @@ enum {
     LARGEST_COPY = 48 << 10,
     SMALLEST_COPY = 4 << 10,
     SAMPLES_IN_RING = 32,
-    SAMPLES_IN_SPARE_RING = 8, // of a processor that the program is not allowed on, so far
+    SAMPLES_IN_SPARE_RING = 4, // at least; of a processor that the program is not allowed on
     SAMPLE_WITHOUT_COPY = 512,
 };
 
@@ -38,8 +38,9 @@ static int open_all(struct rings *rings, const cpu_set_t *allowed)
         struct perf_following following = rings->following;
         struct ring ring = {0};
 
-        if (CPU_COUNT(allowed) != 0 && !CPU_ISSET(processor, allowed))
-            following.ring_size = (size_t)following.stack_size * SAMPLES_IN_SPARE_RING;
+        while (CPU_COUNT(allowed) != 0 && !CPU_ISSET(processor, allowed) &&
+               following.ring_size / 2 / following.stack_size >= SAMPLES_IN_SPARE_RING)
+            following.ring_size /= 2;
         ring.descriptor = perf_ring_follow(&ring.records, &following, processor);
         if (ring.descriptor == -ENODEV) // it is offline
             continue;

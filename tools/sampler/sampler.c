@@ -211,7 +211,7 @@ static void handle_record(void *context, const struct perf_record *record, bool 
     case RECORD_SAMPLE:
         set_state(task, TASK_RUNNING);
         if (task->recording && !task->process->is_stale)
-            recording_add_sample(task, &record->stack, sampler->rings.following.period_ns);
+            recording_add_sample(task, &record->stack, &sampler->rings.following);
         break;
     case RECORD_RUNS:
     case RECORD_BLOCKS:
@@ -299,11 +299,12 @@ static void close_traces(struct sampler *sampler, uint64_t now)
     }
 }
 
-// Of many threads, a random few are looked at each time.
-static void look_at_blocked(struct sampler *sampler, const struct task_process *process,
+// Of many threads that are blocked, a random few are looked at each time.
+static void look_at_threads(struct sampler *sampler, const struct task_process *process,
                             uint64_t now, uint64_t one_in)
 {
     for (struct task *task = process->threads; task; task = task->next) {
+        recording_check_cpu_time(task);
         if (!recording_needs_look(task))
             continue;
         sampler->newly_blocked++;
@@ -321,7 +322,7 @@ static void look_and_write(struct sampler *sampler, uint64_t now)
         if (!process->recording)
             continue;
         advance_all(process, now);
-        look_at_blocked(sampler, process, now, one_in);
+        look_at_threads(sampler, process, now, one_in);
         recording_write(process);
     }
     each_process(process, sampler) {

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/uio.h>
 
 // For both kinds of list.
 #define list_add(head, item)                                                                       \
@@ -81,6 +82,14 @@ void tasks_read_file(const struct task *task, const char *name, char *text, size
 
     system_read_text(path, text, capacity);
     free(path);
+}
+
+size_t tasks_read_memory(const struct task *task, uintptr_t address, void *bytes, size_t size)
+{
+    struct iovec here = {bytes, size}, there = {(void *)address, size};
+    ssize_t done = process_vm_readv((pid_t)task->tid, &here, 1, &there, 1, 0);
+
+    return done > 0 ? done : 0;
 }
 
 enum task_state tasks_read_state(const struct task *task)

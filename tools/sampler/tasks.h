@@ -58,6 +58,9 @@ void tasks_remove_process(struct tasks *tasks, struct task_process *process);
 // Reads the start of one of a thread's files in /proc, as a string; or leaves `text` alone.
 void tasks_read_file(const struct task *task, const char *name, char *text, size_t capacity);
 
+// Returns how many bytes could be read.
+size_t tasks_read_memory(const struct task *task, uintptr_t address, void *bytes, size_t size);
+
 // Its state now: TASK_UNKNOWN if it has ended, and TASK_RUNNING whenever it could run.
 enum task_state tasks_read_state(const struct task *task);
 

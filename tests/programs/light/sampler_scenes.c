@@ -3,7 +3,6 @@
 #include <alloca.h>
 #include <cprof.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -150,5 +149,4 @@ int main(int count, char **arguments)
     ON("sparse") sparse();
     ON("forks") forks();
     ON("binds") binds(scene);
-    printf("%ld\n", ms_by(CLOCK_PROCESS_CPUTIME_ID));
 }
