@@ -173,7 +173,9 @@ def growth_row(subject: Subject, variant: Variant, short: Sequence[Result],
         memory = f"{before / 1e6:.1f} to {long.sampler_bytes / 1e6:.1f} MB"
     return [variant.name, f"{long.outcome.seconds:.1f} s",
             f"{size / 1e3:.0f} to {long.size / 1e3:.0f} kB, {long.size / size:.2f}x", memory,
-            f"{shares.misplaced(long.self_times, reference):.1%}"]
+            # With more rounds the hash table's time is spent in other functions.
+            "" if subject.program is programs.MEMORY_BOUND
+            else f"{shares.misplaced(long.self_times, reference):.1%}"]
 
 
 def compare(subject: Subject, variants: Sequence[Variant]) -> None:
