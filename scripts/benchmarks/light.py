@@ -95,7 +95,7 @@ class Subject:
         if variant.is_cprof:
             profile = analyze(self.prefix, binary.parent)
             result.size = programs.size_of(binary.parent / "trace.bin")
-            result.self_times = shares.from_cprof(self.prefix, binary)
+            result.self_times = shares.from_light(self.prefix, binary, profile["functions"])
             result.reported_seconds = sum(one["self_cpu_ns"] for one in profile["functions"]) / 1e9
             result.rooted = profile["rooted_share"]
         elif variant.build == "gprof":

@@ -10,6 +10,7 @@ import subprocess
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from .common import Word, run
 
@@ -82,6 +83,42 @@ def from_cprof(prefix: Path, program: Path) -> Shares:
         symbol = function["symbol"]
         shares[symbol] = shares.get(symbol, 0) + function["self_cpu_ns"]
     return by_name(shares)
+
+
+@cache
+def transfers(program: Path) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+    """The callers and callees that only a jump joins; and those that only the PLT does."""
+    listing = run(["objdump", "-dC", "--no-show-raw-insn", program], program.parent).stdout
+    kinds: dict[tuple[str, str], set[tuple[bool, bool]]] = {}
+    caller = ""
+    for function, opcode, callee, plt in re.findall(
+            r"^\w+ <(.*)>:$|\t(call|j\w+) +\w+ <(?!.*\+0x)(.*?)(@plt)?>$", listing, re.M):
+        caller = plain_name(function) if function else caller
+        if callee:
+            kinds.setdefault((caller, plain_name(callee)), set()).add((opcode != "call", bool(plt)))
+    return ({pair for pair, found in kinds.items() if all(jumps for jumps, _ in found)},
+            {pair for pair, found in kinds.items() if all(is_far for _, is_far in found)})
+
+
+def from_light(prefix: Path, program: Path, functions: list[dict[str, Any]]) -> Shares:
+    """`functions` are the JSON's. Light mode restores a function that has jumped into a library,
+    which perf cannot see, so that function's caller gets the library's time here."""
+    own = {one["name"] for one in functions
+           if one["module"] == program.name and not one["name"].endswith(("@plt", "]"))}
+    report = run([prefix / "bin/cprof-analyze", "--format", "folded", "--metric", "cpu",
+                  "trace.bin"], program.parent)
+    jumps, library_calls = transfers(program)
+    shares: Shares = {}
+    for path, ns in (line.rsplit(" ", 1) for line in report.stdout.splitlines()):
+        frames = ["", *path.split(";")]
+        names = [plain_name(frame.removesuffix("@plt")) for frame in frames]
+        depth = max((depth for depth, frame in enumerate(frames) if frame in own and
+                     (names[depth - 1], names[depth]) not in library_calls), default=0)
+        while depth > 1 and tuple(names[depth:depth + 2]) in jumps:
+            depth -= 1
+        if depth > 0:
+            shares[names[depth]] = shares.get(names[depth], 0) + int(ns)
+    return shares
 
 
 def from_gprof(report: str) -> Shares:
