@@ -12,6 +12,7 @@
 #define JUMP 0xe9
 #define SHORT_JUMP 0xeb
 #define JUMP_TO_RAX 0xe0ff
+#define JUMP_TO_RDX 0xe2ff
 #define JUMP_VIA_RAX 0x20ff
 #define JUMP_VIA_RAX_PLUS 0x60ff
 #define JUMP_VIA_GOT 0x25ff
@@ -352,6 +353,9 @@
     je 1f
     cmpb $RETURN, (%rcx)
     je .L\name\()_done
+    cmpw $JUMP_TO_RDX, (%rcx)
+    cmove %rdx, %rax
+    je .L\name\()_has_target
     cmpw $JUMP_VIA_RAX, (%rcx)
     je 2f
     cmpw $JUMP_VIA_RAX_PLUS, (%rcx)

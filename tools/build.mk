@@ -4,7 +4,7 @@ COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c) \
 	$(addprefix runtime/os/,clock.c identity.c maps.c perf_events.c seccomp.c system.c text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c sampler_offer.c snapshot.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \
-	runtime/settings/table.c analyzer/encode/escape.c \
+	runtime/decode/instruction_x86_64.c runtime/settings/table.c analyzer/encode/escape.c \
 	$(addprefix analyzer/base/,array.c error.c map.c memory.c option_parser.c units.c writer.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
 

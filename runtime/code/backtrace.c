@@ -1,5 +1,6 @@
 #include "runtime/code/backtrace.h"
 
+#include "runtime/decode/instruction.h"
 #include "trace_format.h"
 
 enum {
@@ -179,4 +180,15 @@ bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct 
     turn_inward(path);
     path->places[0].flags |= ending == CUT_SHORT ? TRACE_RECORD_CUT : 0;
     return true;
+}
+
+uintptr_t backtrace_leave_stub(uintptr_t pc, memory_reader *read, const void *context)
+{
+    uint8_t longest_jump[6];
+    struct instruction at = {.address = pc};
+
+    if (!read(context, pc, longest_jump, sizeof longest_jump) ||
+        !decode_x86_64(&at, longest_jump, sizeof longest_jump) || at.flow != FLOW_JUMP)
+        return pc;
+    return at.slot == 0 || read(context, at.slot, &at.target, sizeof at.target) ? at.target : pc;
 }

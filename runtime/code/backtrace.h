@@ -45,4 +45,13 @@ static inline uint8_t backtrace_stride(uint64_t samples)
     return stride < LONGEST_STRIDE ? (uint8_t)stride : LONGEST_STRIDE;
 }
 
+// Reads the sampled program's memory. False if it cannot.
+typedef bool memory_reader(const void *context, uintptr_t address, void *bytes, size_t size);
+
+// For a sample at `pc` in one of light mode's stubs: where it belongs. A sample lands on the oldest
+// instruction that has not finished. While a stub's increment waits for its loads, the processor
+// runs on into the callee, whose work would be lost with the sample. So one at the stub's jump goes
+// to where that leads. Any other stays where it is, and is overhead.
+uintptr_t backtrace_leave_stub(uintptr_t pc, memory_reader *read, const void *context);
+
 #endif

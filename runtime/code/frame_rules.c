@@ -403,3 +403,12 @@ struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc)
 {
     return frame_rule_find_within(tables, pc, 0, UINTPTR_MAX);
 }
+
+struct frame_rule frame_rule_at_entry(void)
+{
+    if (!ARCH_RETURN_ADDRESS_ON_TOP)
+        return (struct frame_rule){.base = BASE_SP};
+    return (struct frame_rule){.base = BASE_SP,
+                               .end_offset = sizeof(uintptr_t),
+                               .return_address = {-(int)sizeof(uintptr_t), SAVED_AT_END}};
+}

@@ -46,4 +46,7 @@ struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc);
 struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, uintptr_t start,
                                          uintptr_t end);
 
+// For code that has no table, and has put nothing on the stack.
+struct frame_rule frame_rule_at_entry(void);
+
 #endif

@@ -47,8 +47,11 @@ const struct site *walker_site(struct site_cache *cache, uintptr_t address)
         site->module = module_at(address);
         site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
         site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
-        site->is_profiler =
-            site->rule.function != 0 ? code_is_profiler(site->rule.function) : stubs_hold(address);
+        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
+        if (site->module == NULL && stubs_hold(address)) {
+            site->rule = frame_rule_at_entry();
+            site->is_profiler = true;
+        }
     }
     return site;
 }

@@ -1,6 +1,9 @@
 #include "runtime/measure/light_timer.h"
 
+#include <string.h>
+
 #include "runtime/code/backtrace.h"
+#include "runtime/code/stubs.h"
 #include "runtime/store/store.h"
 
 enum {
@@ -86,6 +89,14 @@ static void add_to_path(struct records *records, const struct backtrace *path, u
     (node != NULL ? node : &records->dropped)->counters->self += (int64_t)weight;
 }
 
+// The interrupted stub is about to read the same.
+static bool read_memory(const void *unused, uintptr_t address, void *bytes, size_t size)
+{
+    (void)unused;
+    memcpy(bytes, (const void *)address, size);
+    return true;
+}
+
 // A stack that was found long after its tick fell says nothing of that time, which stays unseen.
 static void charge(struct light_timer *timer, struct registers interrupted,
                    const struct named_frames *open, uint64_t weight, bool is_late)
@@ -97,6 +108,8 @@ static void charge(struct light_timer *timer, struct registers interrupted,
     if (path == NULL)
         return;
     hot.live->samples++;
+    if (stubs_hold(interrupted.pc))
+        walker.at.pc = backtrace_leave_stub(interrupted.pc, read_memory, NULL);
     if (!backtrace_take_named(path, &walker, *open))
         hot.live->sampled_overhead += weight;
     else if (!is_late)

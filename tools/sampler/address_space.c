@@ -153,14 +153,9 @@ static bool has_bytes(const struct binary *binary, uint64_t address, const char 
     return found && memcmp(found, bytes, size) == 0;
 }
 
-// For code that has put nothing on the stack.
-static struct frame_rule rule_at_entry(void)
+bool space_has_stub_at(const struct address_space *space, uintptr_t address)
 {
-    if (!ARCH_RETURN_ADDRESS_ON_TOP)
-        return (struct frame_rule){.base = BASE_SP};
-    return (struct frame_rule){.base = BASE_SP,
-                               .end_offset = sizeof(uintptr_t),
-                               .return_address = {-(int)sizeof(uintptr_t), SAVED_AT_END}};
+    return range_at(space->stubs.items, space->stubs.count, address) != NULL;
 }
 
 static void describe_in_file(struct site *site, const struct binary *binary, uintptr_t load_bias)
@@ -181,7 +176,7 @@ static void describe_in_file(struct site *site, const struct binary *binary, uin
     } else if (ARCH_MACHINE == EM_X86_64 &&
                (has_bytes_at(binary, address, JUMP_THROUGH_SLOT) ||
                 has_bytes_at(binary, address - 2, SYSTEM_CALL_AND_TEST))) {
-        *rule = rule_at_entry(); // nor has lld's PLT, or the end of libc's clone
+        *rule = frame_rule_at_entry(); // nor has lld's PLT, or the end of libc's clone
     }
 }
 
@@ -202,8 +197,8 @@ static const struct site *find_site(void *context, uintptr_t address)
         site->module = &range->module->module;
         describe_in_file(site, range->module->binary, site->module->load_bias);
         site->is_profiler |= address >= space->runtime_start && address < space->runtime_end;
-    } else if (range_at(space->stubs.items, space->stubs.count, address)) {
-        site->rule = rule_at_entry();
+    } else if (space_has_stub_at(space, address)) {
+        site->rule = frame_rule_at_entry();
         site->is_profiler = true;
     }
     return site;

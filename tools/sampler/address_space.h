@@ -36,6 +36,7 @@ void space_map(struct address_space *space, uint32_t pid, const struct perf_mapp
 void space_note_runtime(struct address_space *space, uintptr_t start, uintptr_t end,
                         uintptr_t context_exit);
 void space_note_stubs(struct address_space *space, uintptr_t start, uintptr_t end);
+bool space_has_stub_at(const struct address_space *space, uintptr_t address);
 
 // For a forked child. `copy` is empty.
 void space_copy(struct address_space *copy, const struct address_space *space);

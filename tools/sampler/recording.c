@@ -250,6 +250,11 @@ static void fill_holes(const struct task *task, const struct walker *walker, siz
     }
 }
 
+static bool read_memory(const void *task, uintptr_t address, void *bytes, size_t size)
+{
+    return (size_t)tasks_read_memory(task, address, bytes, size) == size;
+}
+
 void recording_add_sample(struct task *task, const struct perf_stack *stack,
                           const struct perf_following *following)
 {
@@ -271,6 +276,8 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack,
     }
     fields->samples++;
     walker.general = stack->general;
+    if (space_has_stub_at(&task->process->space, walker.at.pc))
+        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
     if (!backtrace_take(&backtrace, &walker)) {
         fields->sampled_overhead += weight;
         return;
