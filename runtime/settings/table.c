@@ -21,6 +21,7 @@ bool setting_parse(const struct setting *setting, const char *text, uint64_t *va
 const char *setting_lack_in_light(const struct setting *setting)
 {
     static const char filter[] = "it counts every call, and its samples see every function";
+    static const char probe[] = "it does not know the call path between two samples";
     static const struct {
         const char *prefix, *reason;
     } lacks[] = {
@@ -30,7 +31,8 @@ const char *setting_lack_in_light(const struct setting *setting)
         {"CPROF_THROTTLE", filter},
         {"CPROF_DEPTH", "it does not know how deep a call is"},
         {"CPROF_TIMELINE", "it does not see when a call begins and ends"},
-        {"CPROF_WANTS_", "it does not know the call path between two samples"},
+        {"CPROF_WANTS_HEAP", probe},
+        {"CPROF_WANTS_LOCKS", probe},
     };
 
     for (size_t i = 0; setting->variable != NULL && i < sizeof lacks / sizeof *lacks; i++) {

@@ -24,7 +24,8 @@ SETTING(NULL, SWITCH(NULL),
         "light", 0, NULL, "count calls and sample stacks: --time light", None, "")
 SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, "a number", 50000, 4000),
         "hz", 0, "N", "take N samples a second",
-        Timing, "Samples a second for each thread.")
+        Timing, "Samples a second for each thread; `cprof run --light` takes 2000 unless this "
+        "is set.")
 SETTING("CPROF_EVENT", TEXT,
         "event", 0, "EVENT", "sample on EVENT, such as page-faults",
         Timing, "Sample `page-faults`, or one of the hardware's `cycles`, `instructions`, "

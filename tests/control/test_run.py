@@ -59,7 +59,7 @@ def test_what_was_set_before_stays_unless_an_option_replaces_it(work):
 @pytest.mark.parametrize("words, cause", [
     ("", "name a command"), ("walk", "no command 'walk'"), ("run", "name a program"),
     ("run --heap --", "name a program"), ("run --hz", "needs a value"),
-    ("run --hz 0 true", "not '0'"), ("run --time fast true", "cycles, samples or none"),
+    ("run --hz 0 true", "not '0'"), ("run --time fast true", "samples, none or light"),
     ("run --snapshot-every soon true", "a time such as"), ("run --paused=1 true", "no value"),
     ("run --time-line true", "no option '--time-line'"), ("run -o %p.gz true", "takes no %"),
     ("run --compress xz true", "gzip or zstd"), ("run --\033[2J true", "no option"),

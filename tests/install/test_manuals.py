@@ -83,9 +83,9 @@ def test_the_table_the_page_and_the_docs_list_the_variables_that_the_runtime_rea
 
 
 @pytest.mark.parametrize("text", [
-    "CPROF_HZ=N Samples a second for each thread. From 1 to 50000; by default 4000.",
+    "CPROF_HZ=N Samples a second for each thread;", "is set. From 1 to 50000; by default 4000.",
     "CPROF_TIMELINE_DEPTH=N Keep only the outermost N levels. From 1 to 1000000. ",
-    "CPROF_TIME=cycles|samples|none Read", "CPROF_PAUSED=1 Record", "CPROF_RUN Set",
+    "CPROF_TIME=cycles|samples|none|light Read", "CPROF_PAUSED=1 Record", "CPROF_RUN Set",
     "%% a percent"])
 def test_page_of_the_variables_gives_their_values(work, text):
     assert text in page(work, "cprof-env")
@@ -151,7 +151,7 @@ def test_completion_offers_every_metric(work, command):
     ("cprof ", {"run", "ctl", "top"}),
     ("cprof ctl di", {"dir", "digest one.bin"}),
     ("cprof ctl trace.bin s", {"snapshot", "status"}),
-    ("cprof run --time ", {"cycles", "samples", "none"}),
+    ("cprof run --time ", {"cycles", "samples", "none", "light"}),
     ("cprof run --clock ", {"auto", "counter", "monotonic"}),
     ("cprof run --event ", set()),
     ("cprof run --compress ", {"gzip", "zstd"}),
