@@ -104,7 +104,7 @@ def from_light(prefix: Path, program: Path, functions: list[dict[str, Any]]) -> 
     """`functions` are the JSON's. Light mode restores a function that has jumped into a library,
     which perf cannot see, so that function's caller gets the library's time here."""
     own = {one["name"] for one in functions
-           if one["module"] == program.name and not one["name"].endswith(("@plt", "]"))}
+           if one["module"] == program.name and not re.search(r"@plt$|^\[", one["name"])}
     report = run([prefix / "bin/cprof-analyze", "--format", "folded", "--metric", "cpu",
                   "trace.bin"], program.parent)
     jumps, library_calls = transfers(program)
