@@ -106,7 +106,9 @@ struct trace_header {
     uint64_t counted_by;    // see trace_outcome.h; 0 if no trace counts this one
     uint64_t array_id;      // the number of its job array, or 0
     uint32_t array_task;    // its index there, plus 1; or 0
-    uint32_t reserved[7];
+    uint32_t reserved_half;
+    uint64_t sampled_until; // the sampler outside has written all up to this moment; or 0
+    uint64_t reserved[2];
     uint64_t seal;
 };
 

@@ -12,6 +12,8 @@
 
 #define SLOWEST_TICK_FEMTOSECONDS UINT64_C(1000000000000000) // one second
 
+enum { LONGEST_WAIT_MS = 1000 };
+
 static bool is_being_written(int descriptor)
 {
     struct flock lock = {.l_type = F_RDLCK};
@@ -114,6 +116,25 @@ static enum file_verdict explain_failure(const char *path, int failure, struct e
     return FILE_IS_FOREIGN;
 }
 
+bool trace_file_may_be_changing(const struct trace_file *file)
+{
+    return file->live || (file->header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE &&
+                          file->header.seal == 0 && file->size > file->header.length);
+}
+
+// In an interactive shell, the program's end is the end of `cprof run`.
+static bool awaits_sampler(const struct trace_file *file)
+{
+    const struct trace_header *header = &file->header;
+    uint64_t latest =
+        header->sampled_until > header->last_ticks ? header->sampled_until : header->last_ticks;
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return !file->live && trace_file_may_be_changing(file) &&
+           now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - latest < LONGEST_WAIT_MS * 1000000ul;
+}
+
 static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
 {
     struct timespec now;
@@ -125,6 +146,10 @@ static enum file_verdict examine(struct trace_file *file, const char *path, stru
 
     int failure = read_header(file);
 
+    for (int ms = 0; !failure && ms < LONGEST_WAIT_MS && awaits_sampler(file); ms++) {
+        usleep(1000);
+        failure = read_header(file);
+    }
     if (failure)
         return explain_failure(path, failure, error);
     if (!check_header(file, path, error))

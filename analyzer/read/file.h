@@ -39,6 +39,10 @@ static inline bool trace_file_is_snapshot(const struct trace_file *file)
 // Whether the file at `path` starts as a trace does, of whatever version.
 bool file_has_trace_magic(const char *path);
 
+// Whether it is being written, or its sampler has not finished it. A sampler holds no lock, and
+// writes on for a moment after its process has ended. Last of all it gives back the spare room.
+bool trace_file_may_be_changing(const struct trace_file *file);
+
 int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks);
 int64_t ns_to_ticks(const struct trace_header *header, int64_t ns);
 

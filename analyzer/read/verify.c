@@ -226,18 +226,10 @@ static bool breaks_seal(const struct image_thread *thread)
            thread->fields.seal != trace_seal(hash);
 }
 
-// A sampler holds no lock, and writes on for a moment after its process has ended. Last of all it
-// gives back the file's spare room.
-static bool may_be_changing(const struct trace_file *file)
-{
-    return file->live || (file->header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE &&
-                          file->header.seal == 0 && file->size > file->header.length);
-}
-
 // Returns whether to keep the thread.
 static bool verify_thread(struct image *image, struct image_thread *thread)
 {
-    if (may_be_changing(&image->file)) {
+    if (trace_file_may_be_changing(&image->file)) {
         forget_records_from_the_future(image, thread);
         keep_whole_records(image, thread);
         return true;

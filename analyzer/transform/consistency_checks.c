@@ -3,6 +3,10 @@
 // Less than this is to be expected: a thread's last sample comes before its end.
 enum { LEAST_UNSEEN_NS = 20000000, LEAST_UNSEEN_PERCENT = 10 };
 
+// Light mode shows that time as a row, and warns only of much more.
+enum { LEAST_LIGHT_NS = 200000000, LEAST_LIGHT_PERCENT = 25 };
+enum { FEWEST_PERIODS = 4, USUAL_TICK_HZ = 250 };
+
 static const char *measure_of(const struct process *process)
 {
     if (process->timing == TIMING_LIGHT)
@@ -72,10 +76,47 @@ bool profile_check_alike(struct profile *profile, struct error *error)
     return true;
 }
 
+// Every thread's first sample falls at about the same point of its life.
+static bool is_too_short(const struct process *process, const struct thread *thread)
+{
+    int64_t hz = thread->sampler == SAMPLER_TIMER ? USUAL_TICK_HZ : process->sample_hz;
+
+    return hz != 0 && thread->cpu_ns < FEWEST_PERIODS * (INT64_C(1000000000) / hz);
+}
+
+static void check_light_samples(struct profile *profile)
+{
+    int64_t cpu_ns = 0, unseen_ns = 0, short_ns = 0;
+
+    array_each(thread, &profile->threads) {
+        const struct process *process = &profile->processes.items[thread->process];
+
+        if (process->timing != TIMING_LIGHT)
+            continue;
+        amount_add(&cpu_ns, thread->cpu_ns);
+        amount_add(&unseen_ns, thread->unseen_ns);
+        amount_add(&short_ns, is_too_short(process, thread) ? thread->cpu_ns : 0);
+    }
+    if (short_ns >= LEAST_LIGHT_NS && short_ns >= cpu_ns / 100 * LEAST_LIGHT_PERCENT)
+        profile_warn(
+            profile,
+            "%s of the CPU time is in threads or processes that ran for only a few samples "
+            "each, so some of their functions get too much and others too little. Raise "
+            "--hz with perf events, or time every call with CPROF_TIME=cycles.",
+            readable_share(short_ns, cpu_ns).text);
+    else if (unseen_ns >= LEAST_LIGHT_NS && unseen_ns >= cpu_ns / 100 * LEAST_LIGHT_PERCENT)
+        profile_warn(
+            profile,
+            "No sample saw %s (%s) of the CPU time, and the functions lack it: the sampler "
+            "fell behind or ended, or threads had no timer or held its signal back.",
+            readable_duration(unseen_ns).text, readable_share(unseen_ns, cpu_ns).text);
+}
+
 void profile_check_unseen_time(struct profile *profile)
 {
     int64_t cpu_ns = 0, unseen_ns = 0, in_kernel_ns = 0, unsampled_ns = 0;
 
+    check_light_samples(profile);
     array_each(thread, &profile->threads) {
         const struct process *process = &profile->processes.items[thread->process];
 

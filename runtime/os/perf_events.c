@@ -258,6 +258,17 @@ int perf_ring_follow(struct perf_ring *ring, const struct perf_following *follow
     return descriptor;
 }
 
+int perf_event_keep_apart(uint32_t tid)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+
+    return (int)SYSTEM(perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 // A word with the pid and the tid, and then the time: first in a sample, and last in other records.
 static size_t identity_index(struct perf_event_header header)
 {

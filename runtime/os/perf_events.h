@@ -110,6 +110,12 @@ enum { LARGEST_PERF_RECORD = 1 << 16 };
 // mapped.
 int perf_ring_follow(struct perf_ring *ring, const struct perf_following *following, int processor);
 
+// Where a thread and its child have the same events, the kernel swaps them at a switch between the
+// two. What the thread had run of its period then ends with the child, and a server that starts a
+// short thread for each request is hardly sampled. This opens an event that the thread's children
+// will not have, and that does nothing. Returns its descriptor or a negative error.
+int perf_event_keep_apart(uint32_t tid);
+
 // The bytes that the kernel can still write.
 size_t perf_ring_room(const struct perf_ring *ring);
 

@@ -27,17 +27,25 @@ static uint64_t own_namespaces(void)
     return namespace_id("/proc/self/ns/pid") << 32 ^ namespace_id("/proc/self/ns/time");
 }
 
-void sampler_offer_write(struct text *value, uint64_t hz, bool sees_kernel)
+void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel)
 {
     uint32_t pid = (uint32_t)SYSTEM(getpid, 0);
-    union fields fields = {{pid, identity_start_time(pid), SYSTEM(getppid, 0), SYSTEM(geteuid, 0),
-                            own_namespaces(), hz, sees_kernel}};
+    union fields fields = {{pid, identity_start_time(pid), root, identity_start_time(root),
+                            SYSTEM(geteuid, 0), own_namespaces(), hz, sees_kernel}};
 
     text_cut(value, 0);
     for (size_t i = 0; i < FIELD_COUNT && fields.offer.start_time != 0; i++) {
         text_add_hex(value, fields.words[i], 1);
         text_add(value, ":");
     }
+}
+
+static bool owns_its_files_in_proc(void)
+{
+    struct stat status = {0};
+
+    return SYSTEM(newfstatat, AT_FDCWD, "/proc/self/stat", &status, 0) == 0 &&
+           status.st_uid == SYSTEM(geteuid, 0);
 }
 
 struct sampler_offer sampler_offer_read(const char *value)
@@ -49,12 +57,12 @@ struct sampler_offer sampler_offer_read(const char *value)
         value = value != NULL && *value == ':' ? value + 1 : NULL;
     }
     const struct sampler_offer *offer = &fields.offer;
-    uint32_t supervisor = (uint32_t)offer->supervisor;
-    // Perf events end where an exec changes the user, unless root's own does so.
+    // Perf events end where an exec changes the user, unless root's own does so; and at an exec of
+    // a file that may not be read, after which root owns the process's files in /proc.
     bool is_followed = value != NULL && offer->hz != 0 &&
                        (offer->user == 0 || offer->user == (uint64_t)SYSTEM(geteuid, 0)) &&
-                       identity_parent((uint32_t)offer->pid) == supervisor &&
-                       identity_is_self_or_ancestor(supervisor, identity_start_time(supervisor));
+                       owns_its_files_in_proc() &&
+                       identity_is_self_or_ancestor((uint32_t)offer->root, offer->root_start_time);
 
     return is_followed ? *offer : (struct sampler_offer){0};
 }

@@ -10,15 +10,15 @@
 #define SAMPLER_VARIABLE "CPROF_SAMPLER"
 
 struct sampler_offer {
-    uint64_t pid, start_time; // the sampler's; 0 if there is no offer
-    uint64_t supervisor;      // its parent's pid: it follows the other descendants of that one
+    uint64_t pid, start_time;       // the sampler's; 0 if there is no offer
+    uint64_t root, root_start_time; // it follows this process and its descendants
     uint64_t user;
     uint64_t namespaces; // a hash of those that give pids and times their meaning
     uint64_t hz, sees_kernel;
 };
 
 // In the sampler: the variable's value. Empty if no program could check it.
-void sampler_offer_write(struct text *value, uint64_t hz, bool sees_kernel);
+void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel);
 
 // In a program that has just been executed. `value` may be NULL. All zeros, unless the sampler is
 // following this process.

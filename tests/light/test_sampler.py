@@ -1,5 +1,6 @@
 """What the sampler in `cprof run --light` makes of a program."""
 import json
+import os
 import signal
 
 import pytest
@@ -136,7 +137,7 @@ def test_a_pause_leaves_out_waiting(work, common):
 def test_short_lives_are_sampled_and_take_little_room(work, scenes, scene, count, bytes_each):
     times = play(work, scenes, scene)
     profile = work.profile()
-    assert is_whole(profile) and profile.calls["recorded"] == count
+    assert profile.data["complete"] and profile.calls["recorded"] == count
     assert under(times, "recorded") >= count / 4, times
     assert sum(times.values()) * MILLISECOND <= profile.data["cpu_ns"] * 1.01
     assert sum(file.stat().st_size for file in work.path.glob("trace.bin*")) < count * bytes_each
@@ -158,3 +159,29 @@ def test_snapshots_are_taken_while_no_hook_runs(work, common):
     parts = [json.loads(work.analyze(option, "--format=json", "trace.bin").stdout)["cpu_ns"]
              for option in ("--to=4", "--from=4")]
     assert sum(parts) == pytest.approx(work.profile().data["cpu_ns"], rel=0.05)
+
+
+def test_a_thread_that_starts_short_ones_keeps_its_samples(work, scenes):
+    times = play(work, "taskset", "-c", min(os.sched_getaffinity(0)), scenes, "serves")
+    assert under(times, "accept_request") > 0.25 * 400
+
+
+def test_threads_of_a_few_samples_get_a_warning(work, scenes):
+    play(work, scenes, "briefly")
+    (warning,) = work.profile().data["warnings"]
+    assert "ran for only a few samples each" in warning
+
+
+def test_a_span_has_no_samples_from_before_it(work, scenes):
+    play(work, scenes, "span")
+    times = stacks(work, "--from", "from", "--to", "to", "trace.bin")
+    assert under(times, "before_span") == 0 and is_about(under(times, "burn_part"), PART_MS)
+
+
+def test_a_program_that_may_not_be_read_uses_the_timer(common):
+    with open_workspace(common) as work:
+        work.run("cp", "-r", PREFIX / "bin", PREFIX / "lib", ".")
+        (work.path / "prog").chmod(0o111)
+        work.run(*AS_USER, "bin/cprof", "run", "--light", "./prog", "in_user")
+        (work.path / "prog").chmod(0o755)
+        assert is_about(under(stacks(work), "in_user"), PART_MS)

@@ -1,10 +1,12 @@
 """The sampler's own process: the program must not depend on it, nor notice it."""
 import os
+import select
 import signal
 from pathlib import Path
 
 import pytest
 
+from support import PREFIX, TIMEOUT, Profile
 from support.control import CPROF, build_servant, ctl, read_line, serving, shell, started, wait_for
 from support.needs import need_perf_events
 from support.runs import is_whole
@@ -51,6 +53,38 @@ def test_the_program_inherits_all_unchanged(work):
             "pwd; exit 7' 5</dev/null <&-; echo $?")
     assert (shell(work, f"trap '' USR1 CHLD; cprof run --light {look}").stdout ==
             shell(work, f"trap '' USR1 CHLD; cprof run {look}").stdout)
+
+
+def typed(work, line, *steps):
+    """Types a line into an interactive shell. Each step is a text to wait for, and keys to press."""
+    terminal, inner = os.openpty()
+    with started(work, "setsid", "--ctty", "bash", "--norc", "-i", stdin=inner, stdout=inner,
+                 stderr=inner, start_new_session=False, settings={"HISTFILE": ""}) as process:
+        os.write(terminal, f"PATH={PREFIX}/bin:$PATH; {line}\n".encode())
+        for awaited, keys in (*steps, ("", "exit\n")):
+            seen = b""
+            while awaited.encode() not in seen:
+                assert select.select([terminal], [], [], TIMEOUT)[0], seen
+                seen += os.read(terminal, 1)
+            os.write(terminal, keys.encode())
+        process.wait(TIMEOUT)
+    os.close(inner)
+    os.close(terminal)
+
+
+def test_a_program_that_makes_its_own_group_keeps_the_terminal(work, scenes):
+    typed(work, f"cprof run --light timeout 100 sh -c 'echo ask$?; read x; exec {scenes} $x' && "
+                "cprof-analyze trace.bin -o report.json; echo end$?", ("ask0", "in_user\n"),
+          ("end0", ""))
+    profile = Profile((work.path / "report.json").read_text())
+    assert profile.samplers() == {"perf"} and not profile.data["warnings"]
+    assert is_about(profile["in_user"]["total_cpu_ns"] / 1e6, PART_MS)
+
+
+@pytest.mark.parametrize("before", ["", "true |"])
+def test_a_program_that_stops_itself_gives_the_terminal_back(work, before):
+    typed(work, f"{before} cprof run --light sh -c 'kill -TSTP $$; echo woken$?'",
+          ("Stopped", "fg\n"), ("woken0", ""))
 
 
 def test_a_pipe_that_the_program_closes_is_closed(work):
@@ -103,8 +137,9 @@ def test_time_that_the_sampler_missed_is_unsampled(work, scenes, number):
                  ) as process:
         assert process.communicate() == (b"", b"") and process.returncode == 0
     times, profile = stacks(work), work.profile()
-    assert is_whole(profile) and profile.calls["in_user"] == 7
+    assert profile.data["complete"] and profile.calls["in_user"] == 7
     assert under(times, "sort") == 0 and is_about(sum(times.values()), 7 * PART_MS), times
+    assert profile.data["warnings"][0].startswith("No sample saw")
 
 
 def test_a_sampler_that_was_held_up_finds_its_way_again(work, servant):

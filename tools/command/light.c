@@ -74,7 +74,7 @@ static void serve(int socket)
     if (!receive(socket, &request) || request.kind != FOLLOW ||
         !sampler_open(&sampler, request.value, hz))
         return;
-    sampler_offer_write(&offer, hz, sampler.rings.following.with_kernel);
+    sampler_offer_write(&offer, request.value, hz, sampler.rings.following.with_kernel);
     send(socket, offer.data, offer.size, MSG_NOSIGNAL);
     for (sampler_work(&sampler, socket); receive(socket, &request);
          sampler_work(&sampler, socket)) {
@@ -85,7 +85,7 @@ static void serve(int socket)
     sampler_work(&sampler, -1);
 }
 
-void light_start(struct light_sampler *sampler)
+static void start(struct light_sampler *sampler, bool is_detached)
 {
     int ends[2];
 
@@ -96,7 +96,8 @@ void light_start(struct light_sampler *sampler)
     pid_t pid = fork();
 
     if (pid == 0) {
-        serve(leave_program(ends[1]));
+        if (!is_detached || fork() == 0)
+            serve(leave_program(ends[1]));
         _exit(0);
     }
     close(ends[1]);
@@ -104,6 +105,11 @@ void light_start(struct light_sampler *sampler)
         *sampler = (struct light_sampler){pid, ends[0]};
     else
         close(ends[0]);
+}
+
+void light_start(struct light_sampler *sampler)
+{
+    start(sampler, false);
 }
 
 // Returns the size of the answer, which is 0 if the sampler has ended.
@@ -125,7 +131,20 @@ void light_join(const struct light_sampler *sampler)
     if (ask(sampler, (struct request){FOLLOW, getpid()}, offer, sizeof offer - 1) == 0)
         return;
     setenv(SAMPLER_VARIABLE, offer, true);
-    prctl(PR_SET_PTRACER, sampler->pid); // Yama lets only ancestors read a blocked thread's stack
+    // Yama lets only ancestors read a blocked thread's stack.
+    prctl(PR_SET_PTRACER, sampler_offer_read(offer).pid);
+}
+
+void light_start_detached(void)
+{
+    struct light_sampler sampler;
+
+    start(&sampler, true);
+    if (sampler.pid == 0)
+        return;
+    waitpid(sampler.pid, NULL, 0);
+    light_join(&sampler);
+    close(sampler.socket);
 }
 
 static void reap(struct light_sampler *sampler, int options)

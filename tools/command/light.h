@@ -1,6 +1,6 @@
 // The sampler's own process, as `cprof run` and its program see it.
 //
-// It is a child of `cprof run` in a session of its own, with none of the program's descriptors. So
+// It is in a session of its own, with none of the program's descriptors. So
 // its end does the program no harm, and it can stay on for descendants that outlive the program.
 #ifndef CPROF_COMMAND_LIGHT_H
 #define CPROF_COMMAND_LIGHT_H
@@ -17,7 +17,12 @@ struct light_sampler {
 // Whether light mode is asked for, and perf events may be used.
 bool light_can_sample(void);
 
+// As a child of this process.
 void light_start(struct light_sampler *sampler);
+
+// For a process that is about to become the program, which must not find a child of its own.
+// Starts the sampler, and does all that light_join does.
+void light_start_detached(void);
 
 // In the program's process, before its exec. If the sampler follows it, sets the variable that
 // says so.

@@ -10,6 +10,7 @@
 #include "tools/command/supervisor.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #ifndef CPROF_LIBDIR_FROM_BINDIR
@@ -144,10 +145,26 @@ static int run_and_send(char **program, const char *output, const char *compress
     return status != 0 ? supervisor_end_like(status) : STATUS_RUN_FAILED;
 }
 
+// A job of an interactive shell's. Only the leader of its process group can do as it likes with the
+// terminal: `timeout` makes a group of its own, say, which is then no change.
+static bool leads_job_on_terminal(void)
+{
+    int adopts_orphans = getpid() == 1;
+
+    if (!adopts_orphans)
+        prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+    return getpgrp() == getpid() && foreground_group() >= 0 && !adopts_orphans;
+}
+
+// As the program's parent, this can wait for the sampler to finish before a script goes on.
 static int run_and_sample(char **program)
 {
     struct supervisor supervisor;
 
+    if (leads_job_on_terminal()) {
+        light_start_detached();
+        return execute(program);
+    }
     supervisor_prepare(&supervisor);
     supervisor_start(&supervisor, program, true);
     // When the program closes a pipe, its other end must see that.

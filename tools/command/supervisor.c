@@ -3,6 +3,7 @@
 #include "tools/command/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -22,6 +23,19 @@ int execute(char **program)
                         program[0], program[0]);
     return complain(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE,
                     "cannot run %s: %s.", program[0], strerror(error));
+}
+
+pid_t foreground_group(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    if (terminal < 0)
+        return -1;
+
+    pid_t group = tcgetpgrp(terminal);
+
+    close(terminal);
+    return group;
 }
 
 void supervisor_prepare(struct supervisor *supervisor)
@@ -53,6 +67,16 @@ static bool is_for_program(const siginfo_t *signal, pid_t program)
     return signal->si_code <= SI_USER && signal->si_pid != program;
 }
 
+static void pass_on(const siginfo_t *signal, pid_t program)
+{
+    if (!is_for_program(signal, program))
+        return;
+    if (signal->si_code == SI_QUEUE)
+        sigqueue(program, signal->si_signo, signal->si_value);
+    else
+        kill(program, signal->si_signo);
+}
+
 void supervisor_start(struct supervisor *supervisor, char **program, bool samples)
 {
     sigprocmask(SIG_BLOCK, &supervisor->passed_on, &supervisor->mask);
@@ -72,10 +96,17 @@ int supervisor_wait(struct supervisor *supervisor)
     pid_t child = supervisor->child;
     siginfo_t signal;
 
-    while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
+    while (child > 0) {
+        pid_t changed = waitpid(child, &status, WNOHANG | WUNTRACED);
+
+        if (changed < 0 || (changed > 0 && !WIFSTOPPED(status)))
+            break;
         light_check(&supervisor->sampler);
-        if (sigwaitinfo(&supervisor->passed_on, &signal) > 0 && is_for_program(&signal, child))
-            kill(child, signal.si_signo);
+        // A pager stops itself so, and the shell must see that to take the terminal back.
+        if (changed > 0 && WSTOPSIG(status) == SIGTSTP && foreground_group() == getpgrp())
+            raise(SIGTSTP);
+        else if (changed == 0 && sigwaitinfo(&supervisor->passed_on, &signal) > 0)
+            pass_on(&signal, child);
     }
     light_settle(&supervisor->sampler, status);
     // What ended the program must not end the sending of its trace.

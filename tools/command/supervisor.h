@@ -19,6 +19,9 @@ struct supervisor {
 // Becomes the program. If that fails, prints why and returns the exit status.
 int execute(char **program);
 
+// The process group that has this process's terminal, or -1 if it has none.
+pid_t foreground_group(void);
+
 // Before any child is started.
 void supervisor_prepare(struct supervisor *supervisor);
 

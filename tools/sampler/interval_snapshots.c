@@ -4,6 +4,7 @@
 #include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "runtime/run/snapshot.h"
+#include "trace_control.h"
 
 #include <fcntl.h>
 
@@ -34,13 +35,14 @@ static char *find_first(const struct member *member)
 
 // Returns when the next is due.
 static uint64_t take_if_due(const struct member *first, struct trace_control *counter,
-                            uint64_t interval_ns)
+                            uint64_t interval_ns, uint64_t now)
 {
     struct trace_snapshot snapshot;
     uint64_t began = snapshot_claim_turn(counter, interval_ns);
 
     if (began != 0) {
         snapshot_begin(&snapshot, counter, NULL);
+        snapshot.monotonic_ns = now; // or the copy would wait for this very sampler
         snapshot_run(&snapshot, first);
         snapshot_end_turn(counter, began);
     }
@@ -53,7 +55,7 @@ void interval_snapshots_take(const struct shared_trace *trace, uint64_t now)
     uint64_t run_id = trace->member.header.run_id;
     struct member first;
 
-    if (interval_ns == 0)
+    if (interval_ns == 0 || trace_is_paused(shared_control(trace)->pause))
         return;
 
     uint32_t index = map_find_or_append(&run_index, run_id, 0, &runs,
@@ -68,7 +70,7 @@ void interval_snapshots_take(const struct shared_trace *trace, uint64_t now)
             ? member_map_control(&first)
             : NULL;
 
-    run->due_ns = counter ? take_if_due(&first, counter, interval_ns) : now + interval_ns;
+    run->due_ns = counter ? take_if_due(&first, counter, interval_ns, now) : now + interval_ns;
     if (counter)
         member_unmap_control(counter);
     member_close(&first);

@@ -341,7 +341,7 @@ static void write_unwritten(struct recording *recording)
         recording->unwritten.count--;
 }
 
-void recording_write(struct task_process *process)
+void recording_write(struct task_process *process, uint64_t time)
 {
     write_unwritten(process->recording);
     for (struct task *task = process->threads; task; task = task->next) {
@@ -353,6 +353,8 @@ void recording_write(struct task_process *process)
             written->fields.last_ticks - written->fields.start_ticks > LONGEST_WAIT_FOR_PATH_NS)
             tree_writer_update(&process->recording->writer, written);
     }
+    __atomic_store_n(&shared_header(&process->recording->trace)->sampled_until, time,
+                     __ATOMIC_RELEASE);
 }
 
 void recording_stop(struct task_process *process, bool is_gone, uint64_t time,

@@ -56,7 +56,7 @@ bool recording_needs_look(const struct task *task);
 // Looks where it is blocked. Such looks at it are `interval_ns` apart.
 void recording_look_at_blocked(struct task *task, uint64_t interval_ns);
 
-void recording_write(struct task_process *process);
+void recording_write(struct task_process *process, uint64_t time);
 
 // With `is_gone`, its threads have been ended, the last at `time`, and the trace is finished.
 // Otherwise it is left as it is. `trace` is the caller's to close.

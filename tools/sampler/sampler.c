@@ -23,6 +23,8 @@ enum {
     ENDLESS_NS = 1000000000,
 };
 
+#define LONGEST_IDLE_NS UINT64_C(5000000000)
+
 #define each_process(process, sampler)                                                             \
     for (struct task_process *process = (sampler)->tasks.processes, *following;                    \
          process && (following = process->next, true); process = following)
@@ -110,7 +112,7 @@ static void start_task(struct sampler *sampler, const struct perf_record *record
     if (earlier) // the record of its end was lost
         end_thread(sampler, earlier);
 
-    const struct task *parent = tasks_find(&sampler->tasks, record->parent.tid);
+    struct task *parent = tasks_find(&sampler->tasks, record->parent.tid);
     struct task_process *process =
         record->pid != record->tid ? tasks_find_process(&sampler->tasks, record->pid) : NULL;
 
@@ -124,8 +126,10 @@ static void start_task(struct sampler *sampler, const struct perf_record *record
     struct task *task = start_thread(sampler, process, record->tid, record->time);
 
     task->state = TASK_PREEMPTED;
-    if (parent)
+    if (parent) {
         memcpy(task->name, parent->name, sizeof task->name);
+        tasks_keep_events(parent);
+    }
 }
 
 static void note_programs_trace(struct sampler *sampler, uint32_t pid, const char *path)
@@ -323,7 +327,8 @@ static void look_and_write(struct sampler *sampler, uint64_t now)
             continue;
         advance_all(process, now);
         look_at_threads(sampler, process, now, one_in);
-        recording_write(process);
+        recording_write(process, now);
+        sampler->last_recording = now;
     }
     each_process(process, sampler) {
         if (process->recording)
@@ -360,7 +365,7 @@ bool sampler_open(struct sampler *sampler, uint32_t pid, uint64_t hz)
     system_read_text("/proc/self/timens_offsets", offsets, sizeof offsets);
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_page, .sa_flags = SA_SIGINFO},
               NULL);
-    sampler->last_look = clock_read_ns(CLOCK_MONOTONIC);
+    sampler->last_recording = sampler->last_look = clock_read_ns(CLOCK_MONOTONIC);
     sampler->next_look = sampler->last_look + LOOK_INTERVAL_NS;
     return strcspn(offsets, "123456789") >= strcspn(offsets, "\n") &&
            rings_open(&sampler->rings, pid, hz);
@@ -371,9 +376,17 @@ static bool is_done(const struct sampler *sampler)
     return sampler->rings.have_ended && !sampler->tasks.processes && sampler->closing.count == 0;
 }
 
+// A descendant without hooks, such as ssh-agent, must not keep this process and its rings for good.
+static bool is_left_over(const struct sampler *sampler, uint64_t now)
+{
+    return now - sampler->last_recording > LONGEST_IDLE_NS &&
+           !tasks_find_process(&sampler->tasks, sampler->rings.following.pid);
+}
+
 void sampler_work(struct sampler *sampler, int descriptor)
 {
-    for (uint64_t now = clock_read_ns(CLOCK_MONOTONIC); descriptor >= 0 || !is_done(sampler);) {
+    for (uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
+         descriptor >= 0 || !(is_done(sampler) || is_left_over(sampler, now));) {
         uint64_t rest = sampler->next_look > now ? sampler->next_look - now : 0;
 
         if (rings_wait(&sampler->rings, descriptor, is_done(sampler) ? ENDLESS_NS : rest))

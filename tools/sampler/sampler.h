@@ -21,14 +21,15 @@ struct sampler {
     ARRAY(struct closing_trace) closing;
     char *programs_trace; // of the image that the first process runs or ended in; or NULL
     uint64_t last_look, next_look;
-    uint64_t newly_blocked; // threads, at the last look
-    bool has_had_records;   // since the last look
+    uint64_t last_recording; // the latest look at which any process had a trace
+    uint64_t newly_blocked;  // threads, at the last look
+    bool has_had_records;    // since the last look
 };
 
 // Follows `pid` from its next exec on. False if that cannot be done.
 bool sampler_open(struct sampler *sampler, uint32_t pid, uint64_t hz);
 
-// Works until `descriptor` is readable. With -1, until all that it follows has ended.
+// Works until `descriptor` is readable. With -1, until nothing that it follows needs it.
 void sampler_work(struct sampler *sampler, int descriptor);
 
 // Writes all that has happened so far. The first process has ended, with waitpid's `status`.

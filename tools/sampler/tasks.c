@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 // For both kinds of list.
 #define list_add(head, item)                                                                       \
@@ -66,7 +67,19 @@ void tasks_remove(struct tasks *tasks, struct task *task)
         link = &(*link)->next_in_bucket;
     *link = task->next_in_bucket;
     list_remove(&task->process->threads, task);
+    if (task->own_event > 0)
+        close(task->own_event - 1);
     free(task);
+}
+
+void tasks_keep_events(struct task *task)
+{
+    if (task->own_event != 0)
+        return;
+
+    int descriptor = perf_event_keep_apart(task->tid);
+
+    task->own_event = descriptor >= 0 ? descriptor + 1 : -1;
 }
 
 void tasks_remove_process(struct tasks *tasks, struct task_process *process)

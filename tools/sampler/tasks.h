@@ -31,6 +31,7 @@ struct task {
     uint64_t since;  // its time is accounted for up to here
     uint64_t cpu_ns; // its CPU clock then
     struct thread_recording *recording;
+    int own_event; // see tasks_keep_events: its descriptor plus one; -1 if it failed; or 0
     struct task *previous, *next; // in its process
     struct task *next_in_bucket;
 };
@@ -51,6 +52,9 @@ struct task *tasks_add(struct tasks *tasks, struct task_process *process, uint32
                        uint64_t time);
 
 void tasks_remove(struct tasks *tasks, struct task *task);
+
+// For a thread that starts others: see perf_event_keep_apart.
+void tasks_keep_events(struct task *task);
 
 // Once it has no threads.
 void tasks_remove_process(struct tasks *tasks, struct task_process *process);

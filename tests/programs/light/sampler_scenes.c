@@ -136,6 +136,57 @@ APART void sparse(void)
     pthread_join(thread, NULL);
 }
 
+APART void *nothing(void *unused)
+{
+    return unused;
+}
+
+APART void accept_request(void)
+{
+    spin_us(200);
+}
+
+// Each request takes less than a period, and its thread much less.
+APART void serves(void)
+{
+    for (int i = 0; i < 2000; i++) {
+        pthread_t thread;
+
+        accept_request();
+        pthread_create(&thread, NULL, nothing, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+APART void *brief(void *unused)
+{
+    spin_us(700);
+    return unused;
+}
+
+APART void briefly(void)
+{
+    for (int i = 0; i < 1000; i++) {
+        pthread_t thread;
+
+        pthread_create(&thread, NULL, brief, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+APART void before_span(void)
+{
+    burn(20);
+}
+
+APART void span(void)
+{
+    before_span();
+    cprof_snapshot("from");
+    burn_part();
+    cprof_snapshot("to");
+}
+
 int main(int count, char **arguments)
 {
     const char *scene = arguments[1];
@@ -148,5 +199,8 @@ int main(int count, char **arguments)
     ON("threads") threads();
     ON("sparse") sparse();
     ON("forks") forks();
+    ON("serves") serves();
+    ON("briefly") briefly();
+    ON("span") span();
     ON("binds") binds(scene);
 }
