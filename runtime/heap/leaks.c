@@ -15,7 +15,7 @@
 #include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
-#include "runtime/probes/threading.h"
+#include "runtime/os/threading.h"
 #include "runtime/probes/unseen.h"
 #include "runtime/store/store.h"
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "runtime/hot/hot.h"
-#include "runtime/probes/threading.h"
+#include "runtime/os/threading.h"
 #include "runtime/store/first_page.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
-#include "runtime/probes/threading.h"
+#include "runtime/os/threading.h"
 
 #define STACK_MARK UINT64_C(0xc9f0f57ac4e3a1d5)
 #define MOST_ROOT_BYTES (UINT64_C(1) << 40)

@@ -15,7 +15,7 @@
 
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
-#include "runtime/probes/threading.h"
+#include "runtime/os/threading.h"
 
 enum {
     HELPER_STACK = 64 << 10,

@@ -1,7 +1,6 @@
 #include "runtime/pairs/patcher.h"
 
 #include <linux/membarrier.h>
-#include <sys/single_threaded.h>
 
 #include "runtime/code/code.h"
 #include "runtime/code/frame_rules.h"
@@ -9,6 +8,7 @@
 #include "runtime/code/stubs.h"
 #include "runtime/hot/hot.h"
 #include "runtime/os/memory.h"
+#include "runtime/os/threading.h"
 
 enum {
     BUCKETS = 1 << 14,
@@ -340,7 +340,7 @@ static void patch_function(const struct function_code *code)
             patch_part(&survey.cold[i], entry, &(struct survey){0});
     }
     // Another processor may have fetched the old code, though it has not run it.
-    if (!__libc_single_threaded)
+    if (!threading_is_alone())
         SYSTEM(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
 }
 

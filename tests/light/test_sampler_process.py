@@ -56,7 +56,7 @@ def test_the_program_inherits_all_unchanged(work):
 
 
 def typed(work, line, *steps):
-    """Types a line into an interactive shell. Each step is a text to wait for, and keys to press."""
+    """Types a line into an interactive shell. A step is a text to wait for, and keys to press."""
     terminal, inner = os.openpty()
     with started(work, "setsid", "--ctty", "bash", "--norc", "-i", stdin=inner, stdout=inner,
                  stderr=inner, start_new_session=False, settings={"HISTFILE": ""}) as process:
@@ -151,7 +151,9 @@ def test_a_sampler_that_was_held_up_finds_its_way_again(work, servant):
         wait_for(lambda: program.do("inner", "spin 50", "leave") and under(stacks(work), "inner"))
         program.do("leave")
         assert program.finish() == ""
-    assert is_whole(work.profile()) and stacks(work)["[unsampled]"] > 0
+    data = work.profile().data
+    assert data["complete"] and stacks(work)["[unsampled]"] > 0
+    assert [warning for warning in data["warnings"] if "No sample saw" not in warning] == []
 
 
 @pytest.mark.parametrize("how", [

@@ -1,7 +1,7 @@
 // The sampler's own process, as `cprof run` and its program see it.
 //
-// It is in a session of its own, with none of the program's descriptors. So
-// its end does the program no harm, and it can stay on for descendants that outlive the program.
+// It is in a session of its own, with none of the program's descriptors. So its end does the
+// program no harm, and it can stay on for descendants that outlive the program.
 #ifndef CPROF_COMMAND_LIGHT_H
 #define CPROF_COMMAND_LIGHT_H
 

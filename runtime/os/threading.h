@@ -1,6 +1,6 @@
-// What the heap's probe needs to know of glibc's threads and of the processor.
-#ifndef CPROF_PROBES_THREADING_H
-#define CPROF_PROBES_THREADING_H
+// Facts about glibc's threads and their frames, and ways for one thread to wait for another.
+#ifndef CPROF_OS_THREADING_H
+#define CPROF_OS_THREADING_H
 
 #include <linux/futex.h>
 #include <stdbool.h>
