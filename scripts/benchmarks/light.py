@@ -150,13 +150,17 @@ def build_all(prefix: Path, program: Program, variants: Sequence[Variant],
                           scratch / f"redis-{kind}") for kind in kinds})
 
 
+def median_misplaced(profiles: Sequence[shares.Shares], references: Sequence[shares.Shares]) -> str:
+    return f"{median(map(shares.misplaced, profiles, references)):.1%}"
+
+
 def cost_row(variant: Variant, results: Sequence[Result], plain: Sequence[Outcome],
-             reference: shares.Shares) -> list[str]:
+             references: Sequence[shares.Shares]) -> list[str]:
     outcomes, cpu = [result.outcome for result in results], [one.cpu_seconds for one in plain]
     slowdown = median_ratio((one.seconds for one in outcomes), (one.seconds for one in plain))
     row = [variant.name, f"{slowdown:.2f}x",
            f"{median_ratio((one.cpu_seconds for one in outcomes), cpu):.2f}x",
-           f"{median(shares.misplaced(one.self_times, reference) for one in results):.1%}"]
+           median_misplaced([one.self_times for one in results], references)]
     if not variant.is_cprof:
         return [*row, "", ""]
     return [*row, f"{median_ratio((one.reported_seconds for one in results), cpu):.2f}x",
@@ -164,7 +168,7 @@ def cost_row(variant: Variant, results: Sequence[Result], plain: Sequence[Outcom
 
 
 def growth_row(subject: Subject, variant: Variant, short: Sequence[Result],
-               reference: shares.Shares) -> list[str]:
+               references: Sequence[shares.Shares]) -> list[str]:
     rounds, size = subject.program.rounds, median(one.size for one in short)
     long = subject.measure(variant, rounds * LONGER, watches_memory=True)
     memory = ""
@@ -173,29 +177,30 @@ def growth_row(subject: Subject, variant: Variant, short: Sequence[Result],
         memory = f"{before / 1e6:.1f} to {long.sampler_bytes / 1e6:.1f} MB"
     return [variant.name, f"{long.outcome.seconds:.1f} s",
             f"{size / 1e3:.0f} to {long.size / 1e3:.0f} kB, {long.size / size:.2f}x", memory,
-            # With more rounds the hash table's time is spent in other functions.
-            "" if subject.program is programs.MEMORY_BOUND
-            else f"{shares.misplaced(long.self_times, reference):.1%}"]
+            # With more rounds these two spend less of their time filling their tables.
+            "" if subject.program in (programs.MEMORY_BOUND, REDIS)
+            else median_misplaced([long.self_times] * len(references), references)]
 
 
 def compare(subject: Subject, variants: Sequence[Variant]) -> None:
     program = subject.program
     plain: dict[str, list[Outcome]] = {variant.base: [] for variant in variants}
+    references: dict[str, list[shares.Shares]] = {base: [] for base in plain}
     results: dict[str, list[Result]] = {variant.name: [] for variant in variants}
     for _ in range(Choices.runs):
         for base, outcomes in plain.items():
+            references[base].append(subject.reference(base))
             outcomes.append(subject.run(Variant("", base), program.rounds))
         for variant in variants:
             results[variant.name].append(result := subject.measure(variant, program.rounds))
             if program is not REDIS and result.outcome.stdout != plain[variant.base][0].stdout:
                 raise SystemExit(f"{program.name} gave another result under {variant.name}")
-    references = {base: subject.reference(base) for base in plain}
     first = next(iter(plain))
-    noise = shares.misplaced(subject.reference(first), references[first])
+    noise = median_misplaced([*references[first][1:], subject.reference(first)], references[first])
     print_table(
         f"{program.name}: {median(one.seconds for one in plain[first]):.2f} s unprofiled",
         ["Variant", "Slowdown", "CPU used", "Misplaced", "CPU reported", "Reach root", "Pairs"],
-        [["perf, a second run", "", "", f"{noise:.1%}", "", "", ""]] +
+        [["perf, a second run", "", "", noise, "", "", ""]] +
         [[*cost_row(variant, results[variant.name], plain[variant.base], references[variant.base]),
           subject.judge_pairs(variant) if variant.is_cprof else ""] for variant in variants])
     print_table(f"{program.name}, with {LONGER} times the rounds",

@@ -1,7 +1,8 @@
 """Each profiler's self time by function, in a form that can be compared.
 
 Functions go by their demangled names without parameters or template arguments, the most that all
-the tools agree on. Time in a system library belongs to the nearest function of the program.
+the tools agree on. Time in a system library or in the PLT belongs to the nearest function of the
+program.
 """
 import json
 import re
@@ -56,13 +57,23 @@ def from_perf(program: Path, rounds: int) -> tuple[Shares, Shares]:
     return from_perf_data(program)
 
 
+def plt_addresses(program: Path) -> set[int]:
+    """They have no symbols, so the symbolizer would name them after the function before them."""
+    sections = run(["readelf", "-SW", program], program.parent).stdout
+    return {int(start, 16) + offset
+            for start, size in re.findall(r" \.plt\S* +PROGBITS +(\w+) \w+ (\w+)", sections)
+            for offset in range(int(size, 16))}
+
+
 def from_perf_data(program: Path) -> tuple[Shares, Shares]:
     """Shares by machine function, and by innermost inlined function."""
     where = program.parent
     script = run(["perf", "script", "--no-inline", "--max-stack", 24, "-F", "ip,dso"], where).stdout
     in_program = re.compile(rf"(\w+) \({re.escape(str(program))}\)")
-    addresses = Counter(found[1] for sample in script.split("\n\n")
-                        if (found := in_program.search(sample)))
+    plt = plt_addresses(program)
+    stacks = ([address for address in in_program.findall(sample) if int(address, 16) not in plt]
+              for sample in script.split("\n\n"))
+    addresses = Counter(stack[0] for stack in stacks if stack)
     chains = subprocess.run(["llvm-symbolizer", "--no-demangle", f"--obj={program}"], text=True,
                             input="".join(f"0x{address}\n" for address in addresses),
                             capture_output=True, check=True).stdout.split("\n\n")
