@@ -3,8 +3,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "burn.h"
+
+#undef APART // these functions must make tail calls
 #define APART __attribute__((noinline))
 #define PLAIN __attribute__((no_instrument_function))
 
@@ -12,20 +14,12 @@ static volatile long sink;
 static volatile int steps = 20000, depth = 10;
 static volatile size_t size = 1 << 20;
 static char from[1 << 20], to[1 << 20];
-static long phase_ns = 60000000;
-
-PLAIN static long cpu_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
+static long phase_ms = 60;
 
 #define PHASE(work)                                                                                \
-    for (long end = cpu_ns() + phase_ns, round = 0; round < 3 || cpu_ns() < end * !!phase_ns;      \
-         round++)                                                                                  \
-    work
+    for (int round = 0; round < 3; round++)                                                        \
+        work;                                                                                      \
+    FOR_CPU_MS(phase_ms) work
 
 APART void leaf(void)
 {
@@ -96,7 +90,7 @@ int main(int count, char **words)
 {
     pthread_t thread;
 
-    phase_ns *= count < 2;
+    phase_ms *= count < 2;
     if (count > 2)
         never_called();
     PHASE(jumps());
