@@ -146,14 +146,12 @@ def test_a_sampler_that_was_held_up_finds_its_way_again(work, servant):
     with serving(work, *LIGHT[:-1], "--hz", 50000, servant) as program:
         sampler = sampler_of(program.pid)
         os.kill(sampler, signal.SIGSTOP)
-        program.do("spin 200", "fork")
+        program.do("spin 50", "fork")  # overflows the ring, but is too short for a warning
         os.kill(sampler, signal.SIGCONT)
         wait_for(lambda: program.do("inner", "spin 50", "leave") and under(stacks(work), "inner"))
         program.do("leave")
         assert program.finish() == ""
-    data = work.profile().data
-    assert data["complete"] and stacks(work)["[unsampled]"] > 0
-    assert [warning for warning in data["warnings"] if "No sample saw" not in warning] == []
+    assert is_whole(work.profile()) and stacks(work)["[unsampled]"] > 0
 
 
 @pytest.mark.parametrize("how", [
