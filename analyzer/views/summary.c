@@ -206,6 +206,8 @@ static void add_sampled_thread(struct sampling_summary *summary, const struct th
     summary->by_perf |= thread->sampler == SAMPLER_PERF;
     summary->by_timer |= thread->sampler == SAMPLER_TIMER;
     summary->misses_kernel |= thread->misses_kernel;
+    if (thread->samples == 0)
+        return; // a launcher without hooks, say, which has the default rate and no sampler
     summary->greatest_hz = amount_max(summary->greatest_hz, process->sample_hz);
     if (summary->least_hz == 0 || process->sample_hz < summary->least_hz)
         summary->least_hz = process->sample_hz;

@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from support.needs import need_perf_events
 from support.probed_trace import VALUES
 from support.rank_traces import SLOW, child_trace, lex_ns, rank_trace, write_job, write_probed_job
 from support import SANITIZED_ANALYZER, Workspace
+from support.stacks import LIGHT
 from support.trace_writer import EMIT, LEX, MAIN, PARSE, compiler_trace, named
 
 # All on this machine, through shared memory.
@@ -51,6 +53,21 @@ def test_the_slow_rank_is_named_although_the_others_wait_for_it(work, timing):
     assert "the slowest is rank 2 on" in work.analyze("--view", "ranks", ".").stdout
     calls = spreads(work.profile("--metric", "calls", "."))["compute"]["self"]
     assert extremes(calls) == (2, 12, 40, 2)
+
+
+def test_one_sampler_serves_all_the_ranks_at_its_own_rate(work):
+    need_perf_events()
+    work.run(*LIGHT, *MPIRUN, "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"))
+    text = work.analyze("--view", "ranks", ".").stdout
+    assert "the slowest is rank 2 on" in text and " at 2,000 Hz, by perf events;" in text
+
+
+def test_each_rank_counts_its_calls_with_light_modes_timer(work):
+    work.run(*MPIRUN, "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"),
+             CPROF_TIME="light")
+    profile = work.profile("--metric", "calls", ".")
+    assert profile.samplers() == {"timer"}
+    assert extremes(spreads(profile)["compute"]["self"]) == (2, 12, 40, 2)
 
 
 def test_what_is_left_of_a_larger_job_is_pointed_out(work, simple):
