@@ -157,10 +157,18 @@ def test_a_minimum_duration_still_shows_where_a_crash_was(work, scenes):
     assert export(work, warning="normal exit").shape() == "main(crash(descend(last_words)))"
 
 
-def test_a_ring_that_begins_deep_in_the_stack(work, scenes):
-    work.run(scenes, "deep", 150_000, CPROF_TIMELINE_RING=1)
-    lines = [line.strip() for line in replayed(view(work, "replay", "--limit", "5"))]
-    assert lines[-4:] == ["} descend", "leaf", "} descend", "(events are missing)"]
+@pytest.mark.parametrize("pairs", range(150_000, 152_000, 500))
+def test_a_ring_that_begins_deep_in_the_stack(work, scenes, pairs):
+    """A chunk restates 409 of the 2,000 open calls, so their returns are followed by a gap. After
+    it, a call has a name only if the slow path wrote it, or if a new chunk restates it. A chunk
+    holds about 2,000 pairs, so each case has that chunk begin at another depth."""
+    work.run(scenes, "deep", pairs, CPROF_TIMELINE_RING=1)
+    lines = [re.sub(r"^ *(\[\d+\] )?", "", line)
+             for line in replayed(view(work, "replay", "--limit", "5000"))]
+    returns = lines[lines.index("} descend"):]
+    before_gap = returns[:returns.index("(events are missing)")]
+    assert "} descend\nleaf\n" * 400 in "\n".join(before_gap)
+    assert not any("pair" in line or "many" in line for line in returns)
 
 
 def test_threads_have_names_starts_and_ends(work, scenes):
