@@ -88,8 +88,10 @@ static void write_overhead(struct report *report)
                      is_rough ? "; that is more than remains, so times are rough" : "");
 }
 
-// A share of n samples has a standard deviation of at most 0.5 / sqrt(n).
-static const char *sampling_doubt(struct report *report, uint32_t metric, double mean_weight)
+// A share of n independent samples has a standard deviation of at most 0.5 / sqrt(n). A timer's
+// are not independent in a loop that lasts as long as a tick: they all fall at one point of it.
+static const char *sampling_doubt(struct report *report, uint32_t metric,
+                                  const struct sampling_summary *sampling)
 {
     int64_t weight =
         metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
@@ -97,14 +99,16 @@ static const char *sampling_doubt(struct report *report, uint32_t metric, double
     if (report->is_light && metric == METRIC_TIME)
         weight = sum_on_stacks(report->profile, METRIC_CPU);
 
-    double samples = (double)weight / mean_weight;
+    double samples = (double)weight / sampling->mean_weight;
 
-    if (metric == METRIC_EVENTS && mean_weight <= 1)
+    if (metric == METRIC_EVENTS && sampling->mean_weight <= 1)
         return "Every event was sampled.";
     if (samples < 1)
         return "None is in the functions below.";
-    return report_format(report, "Chance moves each share by under %.1f points (95%% confidence).",
-                         98 / sqrt(samples));
+    return report_format(
+        report, "Chance moves each share by under %.1f points (95%% confidence)%s.",
+        98 / sqrt(samples),
+        sampling->by_timer ? ", unless the work repeats in step with the kernel's tick" : "");
 }
 
 // A CPU timer fires only at the kernel's ticks, so its period may be this many times too long.
@@ -139,7 +143,7 @@ static void write_sampling(struct report *report, uint32_t metric)
                      readable_count(sampling.samples).text, rate, means,
                      sampling.misses_kernel ? ", in user code only" : "",
                      readable_value(report->profile, metric, sampling.overhead).text,
-                     sampling_doubt(report, metric, sampling.mean_weight));
+                     sampling_doubt(report, metric, &sampling));
 }
 
 static void write_cut_stacks(struct report *report)

@@ -77,6 +77,12 @@ Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Chance
 """
 
 
+def test_the_doubt_of_a_timers_samples_names_its_condition(work, kitchen):
+    kitchen.sampled(sampler=BY_TIMER).write(work)
+    assert ("under 9.8 points (95% confidence), unless the work repeats in step with the kernel's "
+            "tick.") in prose(work, "trace.bin")
+
+
 def test_events_are_never_nanoseconds(work, kitchen):
     kitchen.sampled(unit=1, event=b"page-faults").write(work)
     profile = work.profile()

@@ -49,10 +49,10 @@ class Kitchen:
         self.call(thread, main, "chop", counters(5, 10 * MS), "main chops")
         return trace
 
-    def sampled(self, unit=MS, cpu_ns=110 * MS, **fields):
+    def sampled(self, unit=MS, cpu_ns=110 * MS, sampler=BY_PERF, **fields):
         """100 units in the program, where rinse has no hooks, and 10 in the hooks."""
         trace = self.trace(timing=SAMPLES, **fields)
-        thread = trace.thread(cpu_ns=cpu_ns, sampler=BY_PERF, samples=110,
+        thread = trace.thread(cpu_ns=cpu_ns, sampler=sampler, samples=110,
                               sampled_overhead=10 * unit)
         main = self.call(thread, 0, "main", open_call(0))
         cook = self.call(thread, main, "cook", open_call(0, 2), "main cooks")
