@@ -123,6 +123,7 @@ struct hot {
     uint64_t timing_cost;          // of one fence
 
     uint64_t longest_gap;     // between two hooks, in ticks, that cannot hide a wait
+    uint64_t long_probe_work; // ticks of the present gap: see probe_end_work
     int64_t detour_cost;      // what a hook costs more when its assembly passes it on to the C
     uintptr_t *known_targets; // see tail_calls.h
 

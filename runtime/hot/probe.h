@@ -30,12 +30,17 @@ HOT_INLINE uint64_t probe_begin_work(void)
     return mode_is_timed(hot_mode()) ? clock_now() : 0;
 }
 
+// Long work may hide a wait. It stays in the gap, for the slow path to tell the two apart.
 HOT_INLINE void probe_end_work(uint64_t began)
 {
     if (began != 0 && mode_is_timed(hot_mode())) {
         uint64_t last = hot.live->last_ticks;
+        int64_t work = (int64_t)(clock_now() - (last > began ? last : began));
 
-        hot.live->last_ticks += clock_now() - (last > began ? last : began);
+        if (UNLIKELY(work > (int64_t)hot.longest_gap))
+            hot.long_probe_work += work;
+        else
+            hot.live->last_ticks += work;
     }
 }
 

@@ -40,6 +40,7 @@ void waiting_start(struct waiting *waiting, struct batches *batches)
                                 .read_ticks = hot.live->start_ticks,
                                 .read_cpu_ns = hot.live->cpu_at_start,
                                 .blocks = usage_read_thread().blocks};
+    hot.long_probe_work = 0;
     set_careful_gaps(waiting, 0);
 }
 
@@ -66,7 +67,8 @@ static struct wait find_wait(struct waiting *waiting, uint64_t now)
     if (cpu_ns == 0 && !seccomp_allows(SYS_clock_gettime,
                                        (const long[6]){system_thread_clock((int)hot.live->tid), 1}))
         cpu_ns = cpu_at_last_switch(waiting);
-    if (cpu_ns <= waiting->read_cpu_ns || now < waiting->read_ticks)
+    // An unchanged reading is valid: the clock stands still while a hypervisor has the processor.
+    if (cpu_ns == 0 || cpu_ns < waiting->read_cpu_ns || now < waiting->read_ticks)
         return (struct wait){0};
     int64_t lacking =
         (int64_t)(now - waiting->read_ticks - clock_ticks_in_ns(cpu_ns - waiting->read_cpu_ns));
@@ -105,6 +107,18 @@ static uint64_t recorded_part(struct wait wait, struct gap gap)
     return share_of(wait.ticks, recorded, gap.length);
 }
 
+// A probe that took long was probably held up. As far as the gap's waiting does not explain that,
+// it was the probe's CPU time, which is overhead.
+static void leave_out_probe_work(struct gap gap, uint64_t waited)
+{
+    uint64_t work = least(hot.long_probe_work, gap.length - gap.paused);
+    int64_t overhead = (int64_t)(work - least(work, waited));
+
+    hot.long_probe_work = 0;
+    hot.top->node->counters->self -= overhead;
+    hot.clock -= overhead;
+}
+
 void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
 {
     bool is_timed = calls_are_timed();
@@ -125,10 +139,12 @@ void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
     wait.ticks = recorded_part(wait, gap);
     if (gap.paused > in_gap - wait.ticks)
         hot.live->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
-    if (is_timed)
+    if (is_timed) {
         charge(waiting, wait);
-    else if (calls_are_pairs() && wait.blocks == 0)
+        leave_out_probe_work(gap, wait.ticks);
+    } else if (calls_are_pairs() && wait.blocks == 0) {
         hot.live->preempted += wait.ticks;
+    }
 }
 
 static void add_paused_cpu(struct waiting *waiting, uint64_t began, uint64_t now)

@@ -1,11 +1,13 @@
 """CPU time apart from waiting, in threads that run, block, are preempted, or are silent."""
 import os
+import struct
 from contextlib import ExitStack
 
 import pytest
 
 from support.attribution import HOOKS, MS, about, build, run_known
 from support.control import CPROF, read_line, started
+from support.variants import injecting
 from support import TESTS
 
 TIMED_MODES = [{"CPROF_CLOCK": "monotonic"}, {"CPROF_EXCLUDE": "nothing"}, {"CPROF_TIMELINE": 1},
@@ -38,21 +40,33 @@ def test_short_waits_do_not_go_to_the_long_call_after_them(work):
     assert work.profile()["asks"]["self_wait_ns"] >= 0.75 * own
 
 
-def test_a_crowded_processor_adds_only_waiting(work):
+@pytest.mark.parametrize("options, settings", [
+    ([], {}), (["--heap"], {}), (["--heap"], {"CPROF_TIMELINE_MIN": "1ms"})], ids=str)
+def test_a_crowded_processor_adds_only_waiting(work, options, settings):
     build(work, "waiting.c")
     pin = ("taskset", "-c", min(os.sched_getaffinity(0)))
     with ExitStack() as rivals:
         for _ in range(3):
             rivals.enter_context(started(work, *pin, "sh", "-c", "while :; do :; done"))
-        run_known(work, *pin, "./prog", "crowded")
+        run_known(work, *pin, CPROF, "run", *options, "--", "./prog", "crowded", **settings)
     profile = work.profile()
     data, computes = profile.data, profile["computes"]
     assert computes["self_cpu_ns"] == about(50) and computes["self_wait_ns"] > 50 * MS
+    assert profile["allocates"]["self_cpu_ns"] > MS
     # All of the thread's CPU time, and none of its waiting, is either a function's or overhead.
     assert profile["main"]["total_cpu_ns"] + data["overhead_ns"] == pytest.approx(
         data["cpu_ns"], rel=0.05)
     assert profile["main"]["total_wait_ns"] == pytest.approx(
         data["wall_ns"] - data["cpu_ns"], rel=0.1)
+
+
+def test_time_in_which_the_cpu_clock_stands_still_is_waiting(work):
+    """As it does while a hypervisor has the processor. Other clocks need no system call."""
+    build(work, "waiting.c")
+    one_second = struct.pack("qq", 1, 0).hex()
+    work.run(*injecting("clock_gettime", f"poke_exit=@arg2={one_second}"), "./prog", "sleep")
+    assert "(INJECTED" in (work.path / "strace.log").read_text()
+    assert work.profile()["sleeps"]["self_wait_ns"] >= 0.98 * 100 * MS
 
 
 def check_silent_threads(profile):

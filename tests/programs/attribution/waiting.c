@@ -7,7 +7,7 @@
 
 #include "known.h"
 
-enum { ROUND_TRIPS = 2000, TINY_CALLS = 3000000 };
+enum { ROUND_TRIPS = 2000, TINY_CALLS = 3000000, BLOCKS = 500000 };
 
 static int there[2], back[2];
 static volatile long sink;
@@ -123,6 +123,16 @@ APART static void call_often(void)
         tiny();
 }
 
+// Under the heap's probe, much of the time here is the probe's.
+APART static void allocates(void)
+{
+    for (int i = 0; i < BLOCKS; i++) {
+        void *volatile block = malloc(1);
+
+        free(block);
+    }
+}
+
 int main(int count, char **arguments)
 {
     const char *scene = arguments[count - 1];
@@ -130,11 +140,14 @@ int main(int count, char **arguments)
     if (strcmp(scene, "paths") == 0) {
         first_caller();
         second_caller();
+    } else if (strcmp(scene, "sleep") == 0) {
+        sleeps(100);
     } else if (strcmp(scene, "converse") == 0) {
         converse();
     } else if (strcmp(scene, "crowded") == 0) {
         computes(50);
         call_often();
+        allocates();
     } else if (strcmp(scene, "pause") == 0) {
         does_both(100);
         for (int i = 0; i < 20000; i++) // the runtime's own work in a pause is left out too
