@@ -7,7 +7,7 @@ import pytest
 
 from support.attribution import HOOKS, MS, about, build, run_known
 from support.control import CPROF, read_line, started
-from support.variants import injecting
+from support.variants import injecting, was_injected
 from support import TESTS
 
 TIMED_MODES = [{"CPROF_CLOCK": "monotonic"}, {"CPROF_EXCLUDE": "nothing"}, {"CPROF_TIMELINE": 1},
@@ -65,7 +65,7 @@ def test_time_in_which_the_cpu_clock_stands_still_is_waiting(work):
     build(work, "waiting.c")
     one_second = struct.pack("qq", 1, 0).hex()
     work.run(*injecting("clock_gettime", f"poke_exit=@arg2={one_second}"), "./prog", "sleep")
-    assert "(INJECTED" in (work.path / "strace.log").read_text()
+    assert was_injected(work, "(INJECTED: args)")
     assert work.profile()["sleeps"]["self_wait_ns"] >= 0.98 * 100 * MS
 
 

@@ -58,5 +58,5 @@ def injecting(call, fault):
             "-e", f"inject={call}:{fault}"]
 
 
-def was_injected(work):
-    return "(INJECTED)" in (work.path / "strace.log").read_text()
+def was_injected(work, mark="(INJECTED)"):
+    return mark in (work.path / "strace.log").read_text()
