@@ -14,7 +14,7 @@
 #include "runtime/os/text.h"
 #include "runtime/store/store.h"
 
-enum { BUCKETS = 256, BIASES_IN_BLOCK = 128 };
+enum { BUCKETS = 256, BIASES_IN_BLOCK = 128, PAGE = 4096 };
 
 // A loaded ELF file, as the loader describes it.
 struct image {
@@ -159,6 +159,7 @@ static struct module *create(const struct image *image, bool is_executable)
     module->start = image->load_bias + first->p_vaddr;
     module->load_bias = image->load_bias;
     module->executable = is_executable;
+    module->build_id = find_build_id(image).bytes;
     module->segment = describe(image, module, first);
     return module->segment != NULL ? module : NULL;
 }
@@ -214,6 +215,36 @@ static bool search_images(uintptr_t address, struct image *image)
 }
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
+// The loader's records lie in memory that a program may overwrite for a while, as a memory test
+// does, so a pointer in them is checked before it is followed. A page that has passed once is
+// remembered, which spares the system call.
+static bool can_follow(const void *pointer)
+{
+    static uintptr_t passed[BUCKETS]; // pages, inverted so that 0 is none
+    uintptr_t page = (uintptr_t)pointer / PAGE, *slot = &passed[page % BUCKETS];
+
+    if (__atomic_load_n(slot, __ATOMIC_RELAXED) == ~page)
+        return true;
+    if (!system_is_readable(page * PAGE))
+        return false;
+    __atomic_store_n(slot, ~page, __ATOMIC_RELAXED);
+    return true;
+}
+
+// Empty if it is overwritten. The kernel is then asked for the path.
+static const char *name_of(const struct link_map *map)
+{
+    const char *name = can_follow(&map->l_name) ? map->l_name : NULL;
+
+    for (const char *at = name; can_follow(at);) {
+        do {
+            if (*at++ == '\0')
+                return name;
+        } while ((uintptr_t)at % PAGE != 0);
+    }
+    return "";
+}
+
 // The ELF header gives the program headers' place in the file. That is also their place in memory
 // if they follow it, as linkers have them. patchelf can move them anywhere.
 static bool find_image(uintptr_t address, struct image *image)
@@ -224,15 +255,43 @@ static bool find_image(uintptr_t address, struct image *image)
         return false;
     const ElfW(Ehdr) *header = found.dlfo_map_start;
 
+    if ((uintptr_t)header % PAGE != 0 || !can_follow(header))
+        return false;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff != sizeof *header)
         return search_images(address, image);
-    *image = (struct image){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
-                            (const void *)(header + 1), header->e_phnum};
+    const ElfW(Phdr) *headers = (const void *)(header + 1), *first = headers;
+
+    while (first->p_type != PT_LOAD)
+        first++;
+    *image = (struct image){name_of(found.dlfo_link_map),
+                            (uintptr_t)header + first->p_offset - first->p_vaddr, headers,
+                            header->e_phnum};
     return true;
 }
 #else // before glibc 2.35
 #define find_image search_images
 #endif
+
+static bool is_still_loaded(const struct module *module)
+{
+    size_t size = module->segment->build_id_size;
+    uintptr_t id = (uintptr_t)module->build_id;
+
+    return size >= sizeof id && system_is_readable(id) &&
+           system_is_readable(id + size - sizeof id) &&
+           memcmp(module->build_id, module->segment + 1, size) == 0;
+}
+
+// For when the loader's records are overwritten.
+static struct module *find_logged(uintptr_t address)
+{
+    struct module *module = __atomic_load_n(&logged, __ATOMIC_ACQUIRE);
+
+    while (module != NULL &&
+           !(address >= module->start && address < module->end && is_still_loaded(module)))
+        module = __atomic_load_n(&module->next_logged, __ATOMIC_ACQUIRE);
+    return module;
+}
 
 struct module *module_at(uintptr_t address)
 {
@@ -240,7 +299,7 @@ struct module *module_at(uintptr_t address)
 
     if (executable != NULL && address >= executable->start && address < executable->end)
         return executable;
-    return find_image(address, &image) ? find_or_create(&image) : NULL;
+    return find_image(address, &image) ? find_or_create(&image) : find_logged(address);
 }
 
 static bool append(const struct module *module)
@@ -272,7 +331,7 @@ uint16_t module_id(struct module *module)
     if (module->id == 0 && last_id < UINT16_MAX) {
         module->segment->id = last_id + 1;
         if (keep_load_bias(last_id + 1, module->load_bias) && append(module)) {
-            *logged_end = module;
+            __atomic_store_n(logged_end, module, __ATOMIC_RELEASE);
             logged_end = &module->next_logged;
             __atomic_store_n(&module->id, ++last_id, __ATOMIC_RELEASE);
         }

@@ -13,6 +13,7 @@ struct module {
     uintptr_t start, end, load_bias;
     uintptr_t fixed_start, fixed_end; // its data that is read-only once it is relocated
     const uint8_t *frame_tables;
+    const char *build_id; // in its own image
     bool executable;
     uint16_t id; // 0 until it is logged
     uint64_t identity;

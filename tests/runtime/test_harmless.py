@@ -91,6 +91,20 @@ def test_a_memory_test(work, hooks, pattern, flags):
     assert not profile.data["complete"] and "thread-local" in profile.data["warnings"][0]
 
 
+@pytest.mark.parametrize("pattern", ["inverted", "addresses", "zeros"])
+@pytest.mark.parametrize("timing", ["cycles", "light"])
+def test_a_library_is_looked_up_while_a_memory_test_covers_the_loader(work, pattern, timing):
+    flags = ["tests_memory.c", "-fno-stack-protector", "-Wl,-z,now"]
+    build(work, *flags, "-DLIBRARY", "-shared", "-fPIC", output="lib.so")
+    build(work, *flags, "-DUSER", "./lib.so")
+    steps = int(work.run("./prog", pattern, GLIBC_TUNABLES="glibc.pthread.rseq=0",
+                         CPROF_TIME=timing).stdout)
+    profile = work.profile()
+    counted = profile.edges["main", "step"] + profile.edges["main", "in_library"]
+    assert counted + profile.data["dropped_calls"] == 1 + steps * 3 // 2
+    assert profile.data["dropped_calls"] < steps / 10
+
+
 @hook_kinds
 @timings
 @pytest.mark.parametrize("where", ["handler", "beside"])
