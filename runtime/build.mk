@@ -10,7 +10,7 @@ RUNTIME_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -mgeneral-regs-only -fn
 RUNTIME_SOURCES := $(filter-out runtime/decode/instruction_aarch64.c, \
 	$(wildcard runtime/*/*.c hooks/*.c hooks/*_entry.S hooks/wrap/*.c))
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(RUNTIME_SOURCES)))
-SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o cancel.o) \
+SHARED_ONLY_OBJECTS := $(addprefix $(BUILD)/obj/hooks/,ucontext.o catch.o cancel.o dso_handle.o) \
 	$(filter $(BUILD)/obj/hooks/wrap/%,$(RUNTIME_OBJECTS))
 RUNTIME_FILES := $(addprefix $(BUILD)/lib/, \
 	libcprof.so.1 libcprof.so libcprof_stub.o libcprof_catch.o libcprof.a libcprof_static.a)
@@ -70,9 +70,10 @@ $(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%
 	$(foreach name,daemon wait clone,--redefine-sym $(name)=$(name)@$(FIRST_GLIBC))
 
 # nodelete: a thread that outlives the plugin that loaded cprof still has its destructor to run.
+# For -nostartfiles, see hooks/dso_handle.c.
 $(BUILD)/lib/libcprof.so.1: $(BUILD)/obj/cprof_shared.o hooks/versions.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -nostartfiles -Wl,-soname,$(@F),-z,now,-z,nodelete \
 	    -Wl,--version-script=hooks/versions.map $< -o $@
 
 # Without debug information: it would describe cprof's files in every program.

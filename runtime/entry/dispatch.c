@@ -298,7 +298,7 @@ static bool has_time_to_record(void)
 {
     if (!epoch_has_begun())
         return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
-    return !(store_first_page.header.flags & TRACE_PROCESS_EXITED);
+    return !(first_page_flags() & TRACE_PROCESS_EXITED);
 }
 
 void dispatch_before_fork(void)

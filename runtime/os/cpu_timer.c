@@ -28,7 +28,7 @@ static void on_signal(int number, siginfo_t *cause, void *context)
 
     if (cause->si_code == SI_TIMER) {
         seccomp_begin_use(); // the return from here is a system call
-        on_timer(arch_context_registers(context));
+        __atomic_load_n(&on_timer, __ATOMIC_RELAXED)(arch_context_registers(context));
         seccomp_end_use();
     } else if (other != NULL) {
         other(number, cause, context);

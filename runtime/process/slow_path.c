@@ -278,7 +278,7 @@ static void leave_out_pass(const struct slow_path *pass)
 static bool is_hidden_from_outside(const struct thread *thread)
 {
     return thread->stack->named.capacity != 0 || ranges_are_used() ||
-           (store_first_page.header.flags & TRACE_PROCESS_BUFFERED);
+           (first_page_flags() & TRACE_PROCESS_BUFFERED);
 }
 
 // All of slow_path_end that comes before the unmasking.

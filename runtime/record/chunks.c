@@ -99,7 +99,7 @@ static void let_go_of_pages(const struct trace_chunk *chunk)
     uintptr_t mask = ARCH_LARGEST_PAGE - 1, start = ((uintptr_t)chunk + mask) & ~mask;
     uintptr_t end = ((uintptr_t)chunk + chunk->segment.size) & ~mask;
 
-    if (start < end && !(store_first_page.header.flags & TRACE_PROCESS_BUFFERED))
+    if (start < end && !(first_page_flags() & TRACE_PROCESS_BUFFERED))
         SYSTEM(madvise, start, end - start, MADV_DONTNEED);
 }
 

@@ -56,8 +56,8 @@ void children_settle_all(void)
     const struct trace_outcome *own = &store_first_page.outcome;
 
     // With %p, finding the run's files would mean reading those of all other runs.
-    if (!(store_first_page.header.flags & TRACE_PROCESS_FIRST) || output_pipe.is_chosen ||
-        run.named_by_pid || own->forked + own->executed <= settled)
+    if (!(first_page_flags() & TRACE_PROCESS_FIRST) || output_pipe.is_chosen || run.named_by_pid ||
+        own->forked + own->executed <= settled)
         return;
     first.path = run.first.data;
     first.header = store_first_page.header;

@@ -252,7 +252,7 @@ bool extents_secure(void)
 // A private mapping starts with the file's bytes, so other threads may go on storing meanwhile.
 void extents_make_private(void)
 {
-    uint32_t flags = store_first_page.header.flags | TRACE_PROCESS_BUFFERED;
+    uint32_t flags = first_page_flags() | TRACE_PROCESS_BUFFERED;
     char *page = (char *)&store_first_page;
 
     layout.has_odd_size =

@@ -17,6 +17,12 @@ struct first_page {
 
 extern HIDDEN struct first_page store_first_page;
 
+// Of TRACE_PROCESS_*. Another thread may be changing them.
+static inline uint32_t first_page_flags(void)
+{
+    return __atomic_load_n(&store_first_page.header.flags, __ATOMIC_RELAXED);
+}
+
 // For a new trace: takes the header from `settings`, further `flags` and what the system knows.
 void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by);
 

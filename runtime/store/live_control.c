@@ -22,7 +22,7 @@ static uint64_t due_ns; // when this process next asks whether a snapshot is due
 
 static bool is_first(void)
 {
-    return store_first_page.header.flags & TRACE_PROCESS_FIRST;
+    return first_page_flags() & TRACE_PROCESS_FIRST;
 }
 
 static bool open_first(int flags)

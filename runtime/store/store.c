@@ -407,7 +407,7 @@ void store_finish(void)
 
     if (ends_later)
         write_out(true);
-    store.header->flags |= TRACE_PROCESS_EXITED;
+    __atomic_fetch_or(&store.header->flags, TRACE_PROCESS_EXITED, __ATOMIC_RELAXED);
     if (!ends_later)
         close_out();
     end_change();

@@ -119,6 +119,16 @@ def symbols(work, *arguments):
             if len(line.split()) > 1}
 
 
+def test_all_of_its_code_has_unwind_tables(work):
+    """Or a sample there would be shown as the program's, on a stack that is cut."""
+    tables = [range(int(start, 16), int(end, 16)) for start, end in
+              re.findall(r"pc=(\w+)\.\.(\w+)", work.run("readelf", "-wf", LIBRARY).stdout)]
+    functions = re.findall(r"(\w+) +\S+ FUNC +\w+ +\w+ +\d+ (\S+)",
+                           work.run("readelf", "-sW", LIBRARY).stdout)
+    assert len(functions) > 100
+    assert not [name for start, name in functions if not any(int(start, 16) in t for t in tables)]
+
+
 def test_needs_libc_alone(work):
     needed = re.findall(r"NEEDED.*\[(.*)\]", work.run("readelf", "-d", LIBRARY).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]

@@ -129,5 +129,7 @@ def test_thread_sanitizer_finds_no_race(work, sanitized):
     ]:
         work.build(TESTS / source, "-fsanitize=thread", link=link)
         options = "atexit_sleep_ms=0 report_thread_leaks=0"
-        assert work.run("./prog", *arguments, TSAN_OPTIONS=options).stderr == ""
-        assert work.profile().calls[function] == calls
+        # The sanitizer does not know of the timer's signal, so none may come.
+        for settings in {}, {"CPROF_TIME": "light", "CPROF_HZ": 1}:
+            assert work.run("./prog", *arguments, TSAN_OPTIONS=options, **settings).stderr == ""
+            assert work.profile().calls[function] == calls
