@@ -62,7 +62,10 @@ def test_time_is_on_the_functions_that_have_the_calls(work, how, inlined):
     found = stacks(work)
     for stack in ("main;jumps;jumps_on;leaf", inlined, "copier;memcpy"):
         assert found[stack] > 30 * MS, found
-    assert profile["memcpy"]["calls"] >= 3 and not profile["memcpy"]["counted"]
+    # A sample may fall in the loader, which has a memcpy of its own.
+    (memcpy,) = [function for function in profile.functions
+                 if function["name"] == "memcpy" and not function["module"].startswith("ld-")]
+    assert memcpy["calls"] >= 3 and not memcpy["counted"]
     assert profile.edges["copier", "memmove"] == 1
 
 
