@@ -225,7 +225,7 @@ static bool can_follow(const void *pointer)
 
     if (__atomic_load_n(slot, __ATOMIC_RELAXED) == ~page)
         return true;
-    if (!system_is_readable(page * PAGE))
+    if (!arch_is_valgrind() && !system_is_readable(page * PAGE)) // valgrind would print a warning
         return false;
     __atomic_store_n(slot, ~page, __ATOMIC_RELAXED);
     return true;
