@@ -27,7 +27,6 @@ enum {
     TEST_MEMORY = 0x85,    // as long as any indirect call, likewise
 
     CALL_SIZE = 5,
-    PAGE = 4096,
     MOST_HOPS = 4,
     LONGEST_FUNCTION = 8192,
 };
@@ -79,7 +78,8 @@ bool code_is_profiler(uintptr_t function)
     size_t size = sizeof STUB_MARK - 1;
 
     return code_is_runtime(function) ||
-           (function % PAGE >= size && memcmp((const char *)function - size, STUB_MARK, size) == 0);
+           (function % SMALLEST_PAGE >= size &&
+            memcmp((const char *)function - size, STUB_MARK, size) == 0);
 }
 
 static intptr_t displacement(const uint8_t *at)
@@ -163,12 +163,12 @@ uintptr_t code_read_slot(uintptr_t slot)
 {
     uintptr_t target = *(const uintptr_t *)slot;
 
-    return target >= PAGE && is_lazy_binder(target) ? slot | UNBOUND : target;
+    return target >= SMALLEST_PAGE && is_lazy_binder(target) ? slot | UNBOUND : target;
 }
 
 static uintptr_t follow(uintptr_t target)
 {
-    for (int hop = 0; hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND); hop++) {
+    for (int hop = 0; hop < MOST_HOPS && target >= SMALLEST_PAGE && !(target & UNBOUND); hop++) {
         uintptr_t slot = code_jump_slot(target);
 
         if (slot == 0)
@@ -263,7 +263,7 @@ static uintptr_t follow_thunks(uintptr_t target)
 {
     for (int hop = 0;; hop++) {
         target = follow(target);
-        uintptr_t next = hop < MOST_HOPS && target >= PAGE && !(target & UNBOUND)
+        uintptr_t next = hop < MOST_HOPS && target >= SMALLEST_PAGE && !(target & UNBOUND)
                              ? code_thunk_target(target)
                              : 0;
 
@@ -276,7 +276,7 @@ static uintptr_t follow_thunks(uintptr_t target)
 // Of the code before `end`, only that in its own page is known to be there.
 static bool page_ends_with(const uint8_t *end, const char *pattern)
 {
-    return (uintptr_t)end % PAGE >= strlen(pattern) && ends_with(end, pattern);
+    return (uintptr_t)end % SMALLEST_PAGE >= strlen(pattern) && ends_with(end, pattern);
 }
 
 bool code_ends_thunk(uintptr_t hook_site)
@@ -305,7 +305,7 @@ static size_t far_call_before(const uint8_t *end)
 // function with a longer entry goes by the address of the call instruction itself.
 static uintptr_t near_hook_site(uintptr_t target)
 {
-    if (target < PAGE || (target & UNBOUND))
+    if (target < SMALLEST_PAGE || (target & UNBOUND))
         return target;
     const uint8_t *at = skip_to_hook_call(target);
 
@@ -361,7 +361,7 @@ bool code_is_hooked(uintptr_t target)
 #if defined(__x86_64__)
     extern EXPORT void cprof_hook_fentry(void);
 
-    return target >= PAGE && !(target & UNBOUND) &&
+    return target >= SMALLEST_PAGE && !(target & UNBOUND) &&
            follow(callee(skip_to_hook_call(target))) == (uintptr_t)cprof_hook_fentry;
 #else
     (void)target;
@@ -414,10 +414,10 @@ bool code_leads_to(uintptr_t target, uintptr_t hook_site)
     if (target & UNBOUND)
         target = code_bound_target(target);
     // The target may be left from a library that has gone: it is read only if it is near.
-    if (hook_site - target > PAGE)
+    if (hook_site - target > SMALLEST_PAGE)
         return false;
     return hook_site - target <= LONGEST_ENTRY ||
-           ((target / PAGE == hook_site / PAGE || system_is_readable(target)) &&
+           ((target / SMALLEST_PAGE == hook_site / SMALLEST_PAGE || system_is_readable(target)) &&
             (size_t)(hook_call(hook_site) - skip_to_hook_call(target)) <= 1);
 }
 
@@ -492,7 +492,8 @@ bool code_remove_hook_jumps(uintptr_t function, const uint8_t *frame_tables)
     const uint8_t *start = (const uint8_t *)function;
 
     for (const uint8_t *at = start; IS_X86 && at < start + LONGEST_FUNCTION; at++) {
-        if ((at == start || ((uintptr_t)at + 4) % PAGE == 0) && !system_is_readable((uintptr_t)at))
+        if ((at == start || ((uintptr_t)at + 4) % SMALLEST_PAGE == 0) &&
+            !system_is_readable((uintptr_t)at))
             break;
         if (*at != JUMP)
             continue;

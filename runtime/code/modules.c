@@ -14,7 +14,7 @@
 #include "runtime/os/text.h"
 #include "runtime/store/store.h"
 
-enum { BUCKETS = 256, BIASES_IN_BLOCK = 128, PAGE = 4096 };
+enum { BUCKETS = 256, BIASES_IN_BLOCK = 128 };
 
 // A loaded ELF file, as the loader describes it.
 struct image {
@@ -221,11 +221,12 @@ static bool search_images(uintptr_t address, struct image *image)
 static bool can_follow(const void *pointer)
 {
     static uintptr_t passed[BUCKETS]; // pages, inverted so that 0 is none
-    uintptr_t page = (uintptr_t)pointer / PAGE, *slot = &passed[page % BUCKETS];
+    uintptr_t page = (uintptr_t)pointer / SMALLEST_PAGE, *slot = &passed[page % BUCKETS];
 
     if (__atomic_load_n(slot, __ATOMIC_RELAXED) == ~page)
         return true;
-    if (!arch_is_valgrind() && !system_is_readable(page * PAGE)) // valgrind would print a warning
+    if (!arch_is_valgrind() &&
+        !system_is_readable(page * SMALLEST_PAGE)) // valgrind would print a warning
         return false;
     __atomic_store_n(slot, ~page, __ATOMIC_RELAXED);
     return true;
@@ -240,7 +241,7 @@ static const char *name_of(const struct link_map *map)
         do {
             if (*at++ == '\0')
                 return name;
-        } while ((uintptr_t)at % PAGE != 0);
+        } while ((uintptr_t)at % SMALLEST_PAGE != 0);
     }
     return "";
 }
@@ -255,7 +256,7 @@ static bool find_image(uintptr_t address, struct image *image)
         return false;
     const ElfW(Ehdr) *header = found.dlfo_map_start;
 
-    if ((uintptr_t)header % PAGE != 0 || !can_follow(header))
+    if ((uintptr_t)header % SMALLEST_PAGE != 0 || !can_follow(header))
         return false;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff != sizeof *header)
         return search_images(address, image);

@@ -6,8 +6,6 @@
 #include "runtime/code/stubs.h"
 #include "runtime/os/system.h"
 
-enum { PAGE = 4096 };
-
 static uintptr_t context_exit;
 
 void walker_prepare(void)
@@ -23,7 +21,8 @@ void walker_prepare(void)
 static bool returns_from_signal(uintptr_t pc, const struct frame_rule *rule)
 {
     size_t size = sizeof ARCH_SIGNAL_RETURN - 1;
-    bool surely_mapped = rule->function != 0 && (pc - 1) / PAGE == (pc + size) / PAGE;
+    bool surely_mapped =
+        rule->function != 0 && (pc - 1) / SMALLEST_PAGE == (pc + size) / SMALLEST_PAGE;
 
     return (surely_mapped || (system_is_readable(pc) && system_is_readable(pc + 1))) &&
            memcmp((const void *)pc, ARCH_SIGNAL_RETURN, size) == 0;
@@ -87,5 +86,5 @@ struct walker walker_start(struct site_cache *cache, struct registers at)
                            .sites = cache,
                            .context_exit = context_exit,
                            .at = at,
-                           .readable_page = (at.sp - 1) / PAGE};
+                           .readable_page = (at.sp - 1) / SMALLEST_PAGE};
 }

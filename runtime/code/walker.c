@@ -4,7 +4,7 @@
 
 #include "runtime/os/system.h"
 
-enum { PAGE = 4096, LARGEST_SEARCHED_FRAME = 1 << 20 };
+enum { LARGEST_SEARCHED_FRAME = 1 << 20 };
 enum { SAVED_WORDS = 33 }; // a signal's saved registers lie within so many words
 
 const struct site *walker_next_site(const struct walker *walker)
@@ -26,9 +26,9 @@ static bool can_read(struct walker *walker, uintptr_t address)
 {
     if (address % sizeof address != 0)
         return false;
-    if (address / PAGE != walker->readable_page && !system_is_readable(address))
+    if (address / SMALLEST_PAGE != walker->readable_page && !system_is_readable(address))
         return false;
-    walker->readable_page = address / PAGE;
+    walker->readable_page = address / SMALLEST_PAGE;
     return true;
 }
 
@@ -89,7 +89,7 @@ static bool find_end(struct walker *walker, const struct frame_rule *rule, uintp
         (rule->base == BASE_FP_INDIRECT && !read_word(walker, *end, end)))
         return false;
     // Only a frame that moves to another piece of stack, as -fsplit-stack's does, ends below it.
-    return *end >= walker->at.sp || (rule->base == BASE_FP && *end > PAGE);
+    return *end >= walker->at.sp || (rule->base == BASE_FP && *end > SMALLEST_PAGE);
 }
 
 // `*value` holds the register's present value, and is left alone if it was not saved.

@@ -68,7 +68,7 @@ static bool matters(struct pages *pages, uintptr_t page, uintptr_t ahead)
 
 void pages_note_fork(void)
 {
-    witness = memory_map(PAGES_SMALLEST);
+    witness = memory_map(SMALLEST_PAGE);
     if (witness != NULL)
         *witness = 1;
 }

@@ -5,7 +5,7 @@
 
 #include "runtime/heap/world.h"
 
-enum { PAGES_SMALLEST = 4096, PAGES_REMEMBERED = 1 << 16, PAGES_IN_WINDOW = 4096 };
+enum { PAGES_REMEMBERED = 1 << 16, PAGES_IN_WINDOW = 4096 };
 
 struct pages {
     struct world *world;

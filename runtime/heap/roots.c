@@ -176,7 +176,7 @@ static uintptr_t arena_heap_size(struct pages *pages, uintptr_t address)
                 header->previous % ARENA_HEAP == 0 &&
                 (header->previous == 0) == (header->arena - address < ARENA_HEAP_HEADER) &&
                 header->size != 0 && header->size <= header->opened_size &&
-                header->opened_size <= ARENA_HEAP && header->opened_size % PAGES_SMALLEST == 0;
+                header->opened_size <= ARENA_HEAP && header->opened_size % SMALLEST_PAGE == 0;
 
     return fits ? header->opened_size : 0;
 }

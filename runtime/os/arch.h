@@ -13,6 +13,9 @@ struct registers {
     uintptr_t pc, sp, fp, link;
 };
 
+// Of any supported system. An aligned block of this size lies within one page.
+enum { SMALLEST_PAGE = 4096 };
+
 enum { ARCH_VALGRIND_REQUEST = 0x1001 }; // "is the program running on valgrind?"
 
 #if defined(__x86_64__)

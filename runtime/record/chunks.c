@@ -12,7 +12,6 @@
 enum {
     RING_CHUNK = 32 << 10,
     DOUBLINGS = 9, // from the smallest to the largest
-    SMALLEST_PAGE = 4096,
 };
 
 // A ring's finished chunks, oldest first.

@@ -22,7 +22,6 @@ enum {
     // Kept ready, for a daemon that will lose its descriptors and its right to reopen the file.
     SPARE_ROOM = 192 << 10,
     SPARSE_EXTENT = 32 << 20,
-    SMALLEST_PAGE = 4096,
     LARGEST_FILE_TO_UNSHARE = 64 << 20, // a larger one would hold the program up for too long
 };
 
