@@ -276,10 +276,8 @@ static bool find_image(uintptr_t address, struct image *image)
 static bool is_still_loaded(const struct module *module)
 {
     size_t size = module->segment->build_id_size;
-    uintptr_t id = (uintptr_t)module->build_id;
 
-    return size >= sizeof id && system_is_readable(id) &&
-           system_is_readable(id + size - sizeof id) &&
+    return size >= sizeof(uint64_t) && system_ends_are_readable(module->build_id, size) &&
            memcmp(module->build_id, module->segment + 1, size) == 0;
 }
 

@@ -44,20 +44,14 @@ static bool can_record(void)
            seccomp_allows(SYS_rt_sigprocmask, (const long[6]){-1, 1, 0, 8});
 }
 
-static bool is_readable(const void *bytes, size_t size)
-{
-    return system_is_readable((uintptr_t)bytes) &&
-           system_is_readable((uintptr_t)bytes + size - sizeof(uint64_t));
-}
-
 // NULL for one that the kernel is sure to reject.
 static struct seccomp_filter *copy_filter(const struct sock_fprog *program)
 {
     static struct seccomp_filter allows_nothing;
     static bool is_added;
 
-    if (!is_readable(program, sizeof *program) || program->len == 0 ||
-        !is_readable(program->filter, program->len * sizeof *program->filter))
+    if (!system_ends_are_readable(program, sizeof *program) || program->len == 0 ||
+        !system_ends_are_readable(program->filter, program->len * sizeof *program->filter))
         return NULL;
     size_t size = program->len * sizeof *program->filter;
     struct seccomp_filter *filter = memory_map(sizeof *filter + size);

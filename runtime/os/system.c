@@ -104,6 +104,12 @@ bool system_is_readable(uintptr_t address)
     return address != 0 && SYSTEM(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
+bool system_ends_are_readable(const void *bytes, size_t size)
+{
+    return system_is_readable((uintptr_t)bytes) &&
+           system_is_readable((uintptr_t)bytes + size - sizeof(uint64_t));
+}
+
 long system_try_store(void *word)
 {
     int unused = 0;

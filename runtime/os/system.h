@@ -35,6 +35,9 @@ int system_write_at(int descriptor, const void *bytes, size_t size, uint64_t off
 // Whether 8 bytes at `address` can be read without a fault.
 bool system_is_readable(uintptr_t address);
 
+// The same for the first and the last 8 of `size` bytes, which must be 8 or more.
+bool system_ends_are_readable(const void *bytes, size_t size);
+
 // Has the kernel add 0 to a word, atomically. Gives -EFAULT where a store would raise a signal.
 long system_try_store(void *word);
 
