@@ -23,6 +23,16 @@ static inline uint32_t first_page_flags(void)
     return __atomic_load_n(&store_first_page.header.flags, __ATOMIC_RELAXED);
 }
 
+static inline void first_page_set_flag(enum trace_process_flag flag)
+{
+    __atomic_fetch_or(&store_first_page.header.flags, flag, __ATOMIC_RELAXED);
+}
+
+static inline void first_page_clear_flag(enum trace_process_flag flag)
+{
+    __atomic_fetch_and(&store_first_page.header.flags, ~(uint32_t)flag, __ATOMIC_RELAXED);
+}
+
 // For a new trace: takes the header from `settings`, further `flags` and what the system knows.
 void first_page_fill(const struct trace_header *settings, uint32_t flags, uint64_t counted_by);
 

@@ -175,7 +175,7 @@ void store_note_probe(enum trace_probe probe)
 void store_note_flag(enum trace_process_flag flag)
 {
     begin_change();
-    store.header->flags |= flag;
+    first_page_set_flag(flag);
     end_change();
 }
 
@@ -208,12 +208,12 @@ bool store_share(uint32_t hz)
     begin_change();
     if (!extents_are_buffered() && !store.full) {
         store_first_page.control.claimed = store.length;
-        store.header->flags |= TRACE_PROCESS_SAMPLED_OUTSIDE;
+        first_page_set_flag(TRACE_PROCESS_SAMPLED_OUTSIDE);
         store.is_shared = file_show(trace_invitation_offset(store.image_id)) == 0;
         if (store.is_shared)
             store.header->sample_hz = hz;
         else
-            store.header->flags &= ~TRACE_PROCESS_SAMPLED_OUTSIDE;
+            first_page_clear_flag(TRACE_PROCESS_SAMPLED_OUTSIDE);
     }
     end_change();
     return store.is_shared;
@@ -300,7 +300,7 @@ static void become_buffered(void)
 {
     extents_become_buffered();
     store.header->seal = 0;
-    store.header->flags |= TRACE_PROCESS_BUFFERED;
+    first_page_set_flag(TRACE_PROCESS_BUFFERED);
     process_counts_open(NULL);
 }
 
@@ -407,7 +407,7 @@ void store_finish(void)
 
     if (ends_later)
         write_out(true);
-    __atomic_fetch_or(&store.header->flags, TRACE_PROCESS_EXITED, __ATOMIC_RELAXED);
+    first_page_set_flag(TRACE_PROCESS_EXITED);
     if (!ends_later)
         close_out();
     end_change();
