@@ -39,6 +39,7 @@ enum trace_process_flag {
     TRACE_PROCESS_THROTTLED = 1 << 7,    // it, or a process it is a copy of, throttled a function
     TRACE_PROCESS_NESTS_TAIL_CALLS = 1 << 8, // a call stays open while the one it jumped to runs
     TRACE_PROCESS_SAMPLED_OUTSIDE = 1 << 9,  // `cprof run` appends its samples to this file
+    TRACE_PROCESS_WITHOUT_HOOKS = 1 << 10,   // a light trace of a process that ran no hook
 };
 
 // What is measured beside calls.

@@ -6,7 +6,7 @@
 
 #include "analyzer/base/array.h"
 #include "runtime/code/build_id.h"
-#include "runtime/os/perf_events.h"
+#include "tools/sampler/perf_records.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #define CPROF_SAMPLER_RINGS_H
 
 #include "analyzer/base/array.h"
-#include "runtime/os/perf_events.h"
+#include "tools/sampler/perf_records.h"
 
 #include <poll.h>
 

@@ -4,8 +4,8 @@
 #ifndef CPROF_SAMPLER_SHARED_TRACE_H
 #define CPROF_SAMPLER_SHARED_TRACE_H
 
-#include "runtime/os/perf_events.h"
 #include "runtime/run/members.h"
+#include "tools/sampler/perf_records.h"
 #include "trace_sampling.h"
 
 struct shared_trace {

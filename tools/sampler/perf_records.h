@@ -1,0 +1,77 @@
+// The perf events that follow another process and its descendants, and the records that they write.
+#ifndef CPROF_SAMPLER_PERF_RECORDS_H
+#define CPROF_SAMPLER_PERF_RECORDS_H
+
+#include "runtime/os/perf_events.h"
+
+// How to follow a process from its next exec on, with its threads and descendants.
+struct perf_following {
+    uint32_t pid;
+    uint32_t stack_size; // to copy with each sample; a multiple of 8
+    uint64_t period_ns;  // of CPU time
+    size_t ring_size;    // a power of two
+    bool with_kernel;
+};
+
+enum perf_record_kind {
+    RECORD_OTHER,
+    RECORD_SAMPLE,
+    RECORD_RUNS,
+    RECORD_BLOCKS,
+    RECORD_IS_PREEMPTED,
+    RECORD_MAPS,
+    RECORD_EXECUTES,
+    RECORD_IS_NAMED,
+    RECORD_STARTS,
+    RECORD_ENDS,
+};
+
+struct perf_mapping {
+    uint64_t start, size, offset, inode;
+    bool is_code;
+    const char *name;
+};
+
+struct perf_stack {
+    struct registers registers;                    // all 0 if the thread had none
+    uintptr_t general[ARCH_GENERAL_REGISTERS + 1]; // by their DWARF numbers, and then pc
+    const char *copy;                              // from the stack pointer up
+    uint64_t size;
+};
+
+// What a thread did. Its pointers last until its ring moves on.
+struct perf_record {
+    enum perf_record_kind kind;
+    uint32_t pid, tid;
+    uint64_t time; // by CLOCK_MONOTONIC
+    union {
+        struct perf_stack stack;
+        struct perf_mapping mapping;
+        const char *name; // of a thread that executes or is named
+        struct {
+            uint32_t pid, tid;
+        } parent; // of one that starts
+    };
+};
+
+enum { LARGEST_PERF_RECORD = 1 << 16 };
+
+// Returns a descriptor or a negative error. The descriptor is readable when a quarter of the ring
+// is in use, and hangs up once all that it follows has ended. `ring` stays closed if it cannot be
+// mapped.
+int perf_ring_follow(struct perf_ring *ring, const struct perf_following *following, int processor);
+
+// Where a thread and its child have the same events, the kernel swaps them at a switch between the
+// two. What the thread had run of its period then ends with the child, and a server that starts a
+// short thread for each request is hardly sampled. This opens an event that the thread's children
+// will not have, and that does nothing. Returns its descriptor or a negative error.
+int perf_event_keep_apart(uint32_t tid);
+
+// The time of the next record; UINT64_MAX if there is none.
+uint64_t perf_ring_next_time(const struct perf_ring *ring);
+
+// Decodes that record. One that wraps around the ring's end is put together in `spare`.
+void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
+                      uint64_t spare[LARGEST_PERF_RECORD / sizeof(uint64_t)]);
+
+#endif
