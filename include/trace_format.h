@@ -133,6 +133,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_HANDOVER = 18,
     TRACE_SEGMENT_INVITATION = 19, // this and the next: see trace_sampling.h
     TRACE_SEGMENT_PAUSE_LOG = 20,
+    TRACE_SEGMENT_SAMPLED_PROCESS = 21, // see trace_sampled_process.h
 };
 
 struct trace_segment {
@@ -185,6 +186,7 @@ enum trace_name_kind {
     TRACE_NAME_MARK = 3,
     TRACE_NAME_COUNTER = 4,
     TRACE_NAME_THREAD = 5,
+    TRACE_NAME_KERNEL = 6, // one of the kernel's functions, which the sampler names
 };
 
 // A name that the program gave. Followed by its text, with no NUL.
@@ -263,7 +265,10 @@ struct trace_thread {
         uint64_t paused_ticks; // in a light trace, where `paused` is a weight
     };
     uint32_t cost_spread;
-    uint32_t calibrations;
+    union {
+        uint32_t calibrations;
+        uint32_t process; // with TRACE_THREAD_OF_SAMPLER: its sampled process; 0 is the trace's own
+    };
     struct trace_counters outside; // no call ends there, so `sum` holds the dropped calls' waiting
     struct trace_counters dropped;
     uint64_t samples;
@@ -382,6 +387,7 @@ static inline void trace_note_cpu_clock(const struct trace_header *header,
                                         struct trace_thread *thread, uint64_t clock_ns)
 {
     if (header->timing == TRACE_TIMING_CYCLES && (header->probes & TRACE_PROBE_CPU) &&
+        !(thread->flags & TRACE_THREAD_OF_SAMPLER) &&
         clock_ns > thread->cpu_at_start + thread->cpu_ns)
         thread->cpu_ns = clock_ns - thread->cpu_at_start;
 }
