@@ -62,11 +62,30 @@ fentry_factor: // where the function is the hook site
     xor HOT(KEY), %rax
 .endm
 
-.macro check_samples slow
+.macro check_samples name
     mov HOT(SAMPLES_WRITTEN), %rax
     mov (%rax), %rax
     cmp HOT(SAMPLES_READ), %rax
-    jne \slow
+    jne .L\name\()_watched
+.L\name\()_no_samples:
+.endm
+
+// As hot_samples_are_waiting. Only rax and TOP are free here.
+.macro check_samples_cold name, slow
+.L\name\()_watched:
+    mov HOT(SAMPLES_READ), %rax
+    mov %rax, SCRATCH
+    mov HOT(SAMPLES_WATCHED), TOP
+    jmp 2f
+1:  mov (%rax), %rax
+    sub %rax, SCRATCH
+    add $8, TOP
+2:  mov (TOP), %rax
+    test %rax, %rax
+    jnz 1b
+    cmpq $0, SCRATCH
+    jz .L\name\()_no_samples
+    jmp \slow
 .endm
 
 // Into rdx. The fence is out of line, in read_counter_cold.
@@ -472,9 +491,12 @@ fentry_factor: // where the function is the hook site
     cmp $\mode, %rax
     jne .L\body\()_not\mode
 .if \mode == MODE_UNTIMED
-    check_samples \slow
+    check_samples \body
 .endif
     \body \body\mode, \mode
+.if \mode == MODE_UNTIMED
+    check_samples_cold \body, \slow
+.endif
     .p2align 4
 .L\body\()_not\mode:
 .endm

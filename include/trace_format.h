@@ -133,6 +133,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_HANDOVER = 18,
     TRACE_SEGMENT_INVITATION = 19, // this and the next: see trace_sampling.h
     TRACE_SEGMENT_PAUSE_LOG = 20,
+    TRACE_SEGMENT_EVENTS = 22,          // see trace_events.h
     TRACE_SEGMENT_SAMPLED_PROCESS = 21, // see trace_sampled_process.h
 };
 
@@ -329,6 +330,8 @@ enum trace_row_kind {
     TRACE_ROW_WRITE_LOCK = 4,
     TRACE_ROW_CONDITION = 5,
     TRACE_ROW_THROW = 6,
+    TRACE_ROW_EVENT = 7,        // in these two, `subject` is an index in the list of events
+    TRACE_ROW_EVENT_TOTALS = 8, // of a thread; its record is TRACE_ID_OUTSIDE
 };
 
 struct trace_heap_values {
@@ -346,6 +349,16 @@ struct trace_wait_values {
     uint64_t ns, longest_ns;
 };
 
+struct trace_event_values {
+    uint64_t count, samples;
+};
+
+struct trace_event_totals {
+    uint64_t overhead;               // the events in the profiler's own code
+    uint64_t enabled_ns, running_ns; // of a hardware event: counts have been scaled by their ratio
+    uint64_t missed_ns;              // for which it was neither counted nor made up for
+};
+
 // What a probe measured at one record of the segment's thread. Other threads may write it.
 struct trace_row {
     uint32_t record;
@@ -355,6 +368,8 @@ struct trace_row {
     union {
         struct trace_heap_values heap;
         struct trace_wait_values wait;
+        struct trace_event_values event;
+        struct trace_event_totals event_totals;
     };
 };
 

@@ -1,7 +1,8 @@
 # The `cprof` command. Like the runtime, it needs libc alone.
 
 COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c) \
-	$(addprefix runtime/os/,clock.c identity.c maps.c perf_events.c seccomp.c system.c text.c) \
+	$(addprefix runtime/os/,clock.c event_kinds.c identity.c maps.c perf_events.c seccomp.c) \
+	$(addprefix runtime/os/,system.c text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c sampler_offer.c snapshot.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \
 	runtime/decode/instruction_x86_64.c runtime/settings/table.c analyzer/encode/escape.c \

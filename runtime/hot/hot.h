@@ -58,12 +58,23 @@ HOT_INLINE bool mode_is_paused(uint64_t mode)
     return mode == MODE_PAUSED || mode == MODE_PAIRS_PAUSED;
 }
 
+HOT_INLINE bool hot_samples_are_waiting(void)
+{
+    uint64_t written = 0;
+
+    if (LIKELY(*hot.samples_written == hot.samples_read))
+        return false;
+    for (const volatile uint64_t *const *word = hot.samples_watched; *word != NULL; word++)
+        written += **word;
+    return written != hot.samples_read;
+}
+
 // The thread's mode, or MODE_SLOW if something is waiting for the slow path.
 HOT_INLINE unsigned hot_open_mode(void)
 {
     uint64_t mode = hot_mode();
 
-    if (mode >= MODE_LIMIT || (mode == MODE_UNTIMED && *hot.samples_written != hot.samples_read))
+    if (mode >= MODE_LIMIT || (mode == MODE_UNTIMED && hot_samples_are_waiting()))
         return MODE_SLOW;
     return (unsigned)mode;
 }

@@ -27,6 +27,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(HOT_DEADLINE, hot, deadline);
     OFFSET(HOT_SAMPLES_WRITTEN, hot, samples_written);
     OFFSET(HOT_SAMPLES_READ, hot, samples_read);
+    OFFSET(HOT_SAMPLES_WATCHED, hot, samples_watched);
     OFFSET(HOT_CURSOR, hot, cursor);
     OFFSET(HOT_CURSOR_LIMIT, hot, cursor_limit);
     OFFSET(HOT_LEAST_SHOWN, hot, least_shown);

@@ -105,9 +105,11 @@ struct hot {
     int64_t clock; // the time spent on this stack, overhead left out
     int64_t entry_cost, exit_cost, hidden_cost;
     uint64_t deadline; // for the next calibration
-    // While these differ, samples are waiting to be given to the top frame.
+    // While these differ, samples may be waiting to be given to the top frame. They are if the
+    // words in `samples_watched`, which ends with NULL, do not add up to `samples_read` either.
     const volatile uint64_t *samples_written;
     uint64_t samples_read;
+    const volatile uint64_t *const *samples_watched;
     uintptr_t cursor, cursor_limit; // for the timeline's next event
 
     struct timeline *timeline; // or NULL

@@ -8,13 +8,8 @@
 
 enum { MOST_FRAMES_BETWEEN = 16, WHOLE = 1 << 16 };
 
-static const uint64_t no_samples;
-
-static void watch_nothing(void)
-{
-    hot.samples_written = &no_samples;
-    hot.samples_read = no_samples;
-}
+// What the timer's samples count as.
+static const struct event_ring timer_ring = {.is_first = true};
 
 // Hooks that read no clock need samples to bring them to the throttle's reviews.
 static bool is_wanted(void)
@@ -23,25 +18,26 @@ static bool is_wanted(void)
            (settings.timing == TRACE_TIMING_NONE && settings.throttle);
 }
 
-void sampler_start(struct sampler *sampler, struct records *records, struct site_cache *sites,
-                   timer_handler *handler)
+void sampler_start(struct sampler *sampler, struct records *records, struct rows *rows,
+                   struct site_cache *sites, timer_handler *handler)
 {
-    watch_nothing();
+    event_rings_watch_nothing();
     if (calls_are_pairs())
         light_timer_start(&sampler->light, records, sites, handler);
     if (!is_wanted())
         return;
     sampler->records = records;
     sampler->sites = sites;
-    if (perf_ring_open(&sampler->ring, settings.event, settings.sample_hz)) {
-        hot.samples_written = perf_ring_written(&sampler->ring);
-        hot.live->flags |= TRACE_THREAD_PERF_SAMPLED |
-                           (sampler->ring.sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED);
-    } else if (settings.event == NULL) {
+    if (!event_rings_open(&sampler->rings, records, rows) && settings.event == NULL) {
         sampler->timer = cpu_timer_start(settings.sample_hz, handler) + 1;
         hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
-    } else {
-        store_note_loss(TRACE_LOSS_SAMPLES, 0);
+    }
+    EVENT_RINGS_EACH(ring, &sampler->rings) {
+        bool sees_all = ring->records.sees_kernel || ring->records.has_switch_records;
+
+        if (ring->is_first)
+            hot.live->flags |=
+                TRACE_THREAD_PERF_SAMPLED | (sees_all ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED);
     }
     sampler->cpu_at_start = usage_thread_cpu_ns();
 }
@@ -91,35 +87,26 @@ void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elap
     sampler->paused_share = recorded < elapsed ? WHOLE - share_of(WHOLE, recorded, elapsed) : 0;
 }
 
-static uint64_t leave_out_pause(const struct sampler *sampler, uint64_t weight)
+static uint64_t leave_out_pause(const struct sampler *sampler, const struct event_ring *ring,
+                                uint64_t weight)
 {
     uint64_t paused = weight * sampler->paused_share / WHOLE;
 
-    hot.live->paused += paused;
+    hot.live->paused += ring->is_first ? paused : 0;
     return weight - paused;
 }
 
-// With no walker, the sample is overhead.
-static void charge(struct sampler *sampler, struct walker *walker, uint64_t weight)
+// The node that a sample counts at; NULL if the profiler itself was running.
+static struct node *locate(struct sampler *sampler, struct walker *walker)
 {
-    if (settings.timing != TRACE_TIMING_SAMPLES)
-        return;
-    sampler->last_weight = weight;
-    sampler->total_weight += weight;
-    if ((weight = leave_out_pause(sampler, weight)) == 0)
-        return;
     uintptr_t places[MOST_FRAMES_BETWEEN];
-    const struct frame *top = walker != NULL ? innermost_alive(walker->at.sp) : hot.top;
-    bool is_program = walker != NULL && !code_is_runtime(walker->at.pc);
-    bool can_walk = walker != NULL && sampler->addresses_hold;
-    size_t count = can_walk ? find_places(sampler, walker, top, places) : 0;
+    const struct frame *top = innermost_alive(walker->at.sp);
+    bool is_program = !code_is_runtime(walker->at.pc);
+    size_t count = sampler->addresses_hold ? find_places(sampler, walker, top, places) : 0;
     struct node *node = top->node->context;
 
-    hot.live->samples++;
-    if (can_walk ? count == 0 : !is_program) {
-        hot.live->sampled_overhead += weight;
-        return;
-    }
+    if (sampler->addresses_hold ? count == 0 : !is_program)
+        return NULL;
     // What a filter hides is its caller's time, and must not come back by name.
     while (count-- > 0 && node != &sampler->records->outside && !top->node->hidden) {
         uint16_t module = module_id(walker_site(sampler->sites, places[count])->module);
@@ -129,7 +116,28 @@ static void charge(struct sampler *sampler, struct walker *walker, uint64_t weig
             break;
         node = inner->context;
     }
-    node->counters->self += (int64_t)weight;
+    return node;
+}
+
+// With no walker, the sample is the top frame's, at no known line.
+static void charge(struct sampler *sampler, const struct event_ring *ring, struct walker *walker,
+                   bool is_overhead, uint64_t weight)
+{
+    if (settings.timing != TRACE_TIMING_SAMPLES ||
+        (weight = leave_out_pause(sampler, ring, weight)) == 0)
+        return;
+    struct node *node = is_overhead      ? NULL
+                        : walker != NULL ? locate(sampler, walker)
+                                         : hot.top->node->context;
+
+    hot.live->samples += ring->is_first;
+    if (node != NULL) {
+        account_add(event_rings_account(&sampler->rings, ring, node), weight, 1);
+        return;
+    }
+    hot.live->sampled_overhead += ring->is_first ? weight : 0;
+    if (ring->totals != NULL)
+        ring->totals->overhead += weight;
 }
 
 static uint64_t cpu_since(uint64_t moment)
@@ -141,49 +149,65 @@ static uint64_t cpu_since(uint64_t moment)
 
 // No hook ran while the ring overflowed, so what did not fit is the top frame's, at no known line.
 // The clock says how much time that is. Of other events the kernel tells, with the next sample.
-static void make_up_for_overflow(struct sampler *sampler)
+static void make_up_for_overflow(struct sampler *sampler, struct event_ring *ring)
 {
-    if (settings.event != NULL) {
-        sampler->overflowed = sampler->paused_share < WHOLE / 2 ? hot.top->node->counters : NULL;
+    if (ring->event != NULL) {
+        ring->overflowed = sampler->paused_share < WHOLE / 2
+                               ? event_rings_account(&sampler->rings, ring, hot.top->node->context)
+                               : (struct account){0};
+        perf_event_provoke(ring->event);
     } else if (settings.timing == TRACE_TIMING_SAMPLES) {
         uint64_t missed = cpu_since(sampler->cpu_at_start + sampler->cpu_read + sampler->collected);
 
-        hot.top->node->counters->self += (int64_t)leave_out_pause(sampler, missed);
+        hot.top->node->counters->self += (int64_t)leave_out_pause(sampler, ring, missed);
         sampler->collected += missed;
     }
 }
 
-void sampler_drain(struct sampler *sampler, bool is_overhead)
+static void drain_ring(struct sampler *sampler, struct event_ring *ring, bool is_overhead)
 {
     struct perf_sample *sample = &sampler->sample;
+    bool was_full = perf_ring_is_full(&ring->records);
 
-    if (sampler->ring.control == NULL)
-        return;
-    if (sampler->cpu_read != hot.live->cpu_ns) {
-        sampler->cpu_read = hot.live->cpu_ns;
-        sampler->collected = 0;
-    }
-    bool was_full = perf_ring_is_full(&sampler->ring);
-
-    sampler->addresses_hold = unloads_begin_reading(&sampler->unloads_seen);
-    while (perf_ring_read(&sampler->ring, sample)) {
+    event_rings_note_turns(&sampler->rings, ring);
+    while (perf_ring_read(&ring->records, sample)) {
         struct walker walker = walker_start(sampler->sites, sample->registers);
 
         walker.copy = sample->stack;
         walker.copy_start = sample->registers.sp;
         walker.copy_size = sample->stack_size;
         if (sample->lost == 0) {
-            charge(sampler, is_overhead ? NULL : &walker, sample->weight);
-            sampler->collected += sample->weight;
-        } else if (sampler->overflowed != NULL) {
-            sampler->overflowed->self += (int64_t)(sample->lost * sampler->last_weight);
-            sampler->overflowed = NULL;
+            ring->last_weight = event_rings_scale(&sampler->rings, ring, sample->weight);
+            charge(sampler, ring, sample->has_place ? &walker : NULL, is_overhead,
+                   ring->last_weight);
+            sampler->collected += ring->event == NULL ? sample->weight : 0;
+        } else {
+            account_add(ring->overflowed, sample->lost * ring->last_weight, sample->lost);
+            ring->overflowed = (struct account){0};
         }
     }
-    unloads_end_reading();
+    if (ring->totals != NULL)
+        ring->totals->missed_ns += ring->records.throttled_ns;
+    ring->records.throttled_ns = 0;
     if (was_full && !is_overhead)
-        make_up_for_overflow(sampler);
-    hot.samples_read = sampler->ring.read;
+        make_up_for_overflow(sampler, ring);
+}
+
+void sampler_drain(struct sampler *sampler, bool is_overhead)
+{
+    if (sampler->rings.count == 0)
+        return;
+    if (sampler->cpu_read != hot.live->cpu_ns) {
+        sampler->cpu_read = hot.live->cpu_ns;
+        sampler->collected = 0;
+    }
+    sampler->addresses_hold = unloads_begin_reading(&sampler->unloads_seen);
+    EVENT_RINGS_EACH(ring, &sampler->rings) {
+        if (!perf_ring_is_empty(&ring->records))
+            drain_ring(sampler, ring, is_overhead);
+    }
+    unloads_end_reading();
+    event_rings_note_read(&sampler->rings);
 }
 
 // A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.
@@ -193,31 +217,35 @@ void sampler_take(struct sampler *sampler, struct registers interrupted,
     struct walker walker = walker_start(sampler->sites, interrupted);
 
     sampler->addresses_hold = true; // the thread is still running there
-    if (sampler->timer != 0)
-        charge(sampler, &walker, cpu_since(sampler->cpu_at_start + sampler->total_weight));
+    if (sampler->timer != 0) {
+        uint64_t weight = cpu_since(sampler->cpu_at_start + sampler->timer_weight);
+
+        sampler->timer_weight += weight;
+        charge(sampler, &timer_ring, &walker, false, weight);
+    }
     light_timer_tick(&sampler->light, interrupted, open);
 }
 
 void sampler_note_fork(const struct sampler *sampler)
 {
-    perf_ring_replace(&sampler->ring);
+    EVENT_RINGS_EACH(ring, &sampler->rings)
+        perf_ring_replace(&ring->records);
     light_timer_note_fork(&sampler->light);
 }
 
 void sampler_finish(struct sampler *sampler)
 {
-    if (sampler->overflowed != NULL)
-        store_note_loss(TRACE_LOSS_SAMPLES, 0);
-    watch_nothing();
+    if (settings.events.count != 0)
+        event_rings_finish(&sampler->rings, cpu_since(sampler->cpu_at_start));
+    event_rings_watch_nothing();
     sampler_stop(sampler);
 }
 
 void sampler_stop(struct sampler *sampler)
 {
-    perf_ring_close(&sampler->ring);
+    event_rings_close(&sampler->rings);
     light_timer_stop(&sampler->light);
     if (sampler->timer != 0)
         cpu_timer_stop(sampler->timer - 1);
     sampler->timer = 0;
-    sampler->overflowed = NULL;
 }

@@ -1,5 +1,7 @@
 #include "runtime/os/perf_events.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -13,46 +15,23 @@
 
 // A ring holds the samples between two hooks. Its memory is locked, and a user may lock only a few
 // megabytes, so only the first threads get a large one.
-enum { LARGE_RING = 2 << 20, LARGE_RINGS = 3, SMALL_RING = 128 << 10 };
+enum { LARGE_RING = 2 << 20, LARGE_RINGS = 3, SMALL_RING = 128 << 10, LEAST_SHARE = 32 << 10 };
 
-static const struct perf_event cpu_time = {"", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK};
-static const struct perf_event events[] = {
-    {"page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
-    {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-    {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-    {"cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
-    {"cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
-    {"branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
-    {"branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
-};
+// The kernel lets a throttled event go on at its next tick, or when the thread next runs.
+enum { LONGEST_THROTTLE_NS = 4000000 };
 
-static unsigned rings_opened;
+static uint64_t large_bytes_taken;
 
-const struct perf_event *perf_event_named(const char *name)
-{
-    for (size_t i = 0; i < sizeof events / sizeof *events; i++) {
-        if (string_equals(name, events[i].name))
-            return &events[i];
-    }
-    return NULL;
-}
-
-static int open_event(const struct perf_event *event, uint64_t hz, bool with_kernel)
+static int open_event(const struct perf_event *event, unsigned pmu, uint64_t hz, bool with_kernel)
 {
     struct perf_event_attr attributes = {
-        .type = event->type,
-        .size = sizeof attributes,
-        .config = event->config,
         .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = ARCH_SAMPLED_REGISTERS,
         .sample_stack_user = SAMPLED_STACK_SIZE,
-        .exclude_kernel = !with_kernel,
-        .exclude_hv = true,
-        .freq = event->type == PERF_TYPE_HARDWARE,
     };
 
-    // Page faults are rare enough to take every one.
-    attributes.sample_period = attributes.freq ? hz : event == &cpu_time ? 1000000000 / hz : 1;
+    if (!perf_event_describe(event, pmu, hz, with_kernel, &attributes))
+        return -EACCES;
     return (int)SYSTEM(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -71,20 +50,75 @@ static bool survives_opening(const struct perf_event *event)
 
     if (child == 0) {
         SYSTEM(prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
-        open_event(event, 1, false);
+        open_event(event, 0, 1, false);
         SYSTEM(exit_group, 0);
     }
     return child > 0 && SYSTEM(wait4, child, &status, __WALL, NULL) == child && status == 0;
 }
 
-bool perf_event_is_available(const struct perf_event *event)
+// 0 if some PMU counts it; else a negative error.
+static int try_opening(const struct perf_event *event)
 {
-    event = event != NULL ? event : &cpu_time;
-    int descriptor = !is_filtered() || survives_opening(event) ? open_event(event, 1, false) : -1;
+    bool with_kernel =
+        event != NULL && event->is_in_kernel && !perf_event_is_by_switch_records(event, false);
+    int descriptor = -EPERM;
 
+    if (is_filtered() && !survives_opening(event))
+        return descriptor;
+    for (unsigned pmu = 0; descriptor < 0 && pmu < perf_event_pmu_count(event); pmu++)
+        descriptor = open_event(event, pmu, 1, with_kernel);
     if (descriptor >= 0)
         SYSTEM(close, descriptor);
-    return descriptor >= 0;
+    return descriptor < 0 ? descriptor : 0;
+}
+
+bool perf_event_is_available(const struct perf_event *event)
+{
+    return try_opening(event) == 0;
+}
+
+static const char *explain_refusal(const struct perf_event *event, int error)
+{
+    if (error == -ENOENT || error == -ENODEV || error == -EOPNOTSUPP)
+        return "this machine has no counter that can sample it, as is usual in a virtual one";
+    if (error == -EACCES && event->is_in_kernel && perf_event_is_available(NULL))
+        return "it happens in the kernel, which takes root or sysctl kernel.perf_event_paranoid=1";
+    if (error == -EACCES || error == -EPERM || error == -ENOSYS)
+        return "perf events are forbidden here, by kernel.perf_event_paranoid above 2 or by a "
+               "container's seccomp filter";
+    return string_for_error(error);
+}
+
+// Until a hardware event is known to work, it is tried on each PMU by name, and then with no name.
+static int try_listed(const struct perf_event *event, bool *knows_pmus)
+{
+    if (event->type != PERF_TYPE_HARDWARE || *knows_pmus)
+        return try_opening(event);
+    perf_event_find_pmus(true);
+    int error = try_opening(event);
+
+    if (error != 0 && perf_event_pmu_count(event) > 1) {
+        perf_event_find_pmus(false);
+        error = try_opening(event);
+    }
+    *knows_pmus = error == 0;
+    return error;
+}
+
+void event_list_keep_available(struct event_list *list, event_refusal *refuse)
+{
+    bool knows_pmus = false;
+    unsigned kept = 0;
+
+    for (unsigned i = 0; i < list->count; i++) {
+        int error = try_listed(list->events[i], &knows_pmus);
+
+        if (error == 0)
+            list->events[kept++] = list->events[i];
+        else
+            refuse(list->events[i], explain_refusal(list->events[i], error));
+    }
+    list->count = kept;
 }
 
 void perf_ring_map(struct perf_ring *ring, int descriptor, size_t size)
@@ -96,24 +130,56 @@ void perf_ring_map(struct perf_ring *ring, int descriptor, size_t size)
     ring->size = size;
 }
 
-bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz)
+static size_t choose_size(unsigned rings)
+{
+    size_t large = LARGE_RING, small = SMALL_RING;
+
+    for (unsigned parts = 1; parts < rings; parts *= 2) {
+        large /= 2;
+        small = small > LEAST_SHARE ? small / 2 : small;
+    }
+    uint64_t taken = __atomic_add_fetch(&large_bytes_taken, large, __ATOMIC_RELAXED);
+
+    return taken <= (uint64_t)LARGE_RINGS * LARGE_RING ? large : small;
+}
+
+bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
+                    uint64_t hz, unsigned rings)
 {
     // Seccomp filters often kill for a perf event, and a timer can sample CPU time too.
     if (event == NULL && is_filtered())
         return false;
-    size_t page = getauxval(AT_PAGESZ);
-    bool large = __atomic_fetch_add(&rings_opened, 1, __ATOMIC_RELAXED) < LARGE_RINGS;
-    int descriptor = open_event(event != NULL ? event : &cpu_time, hz, true);
+    size_t page = getauxval(AT_PAGESZ), size = choose_size(rings);
+    int descriptor = open_event(event, pmu, hz, true);
 
     *ring = (struct perf_ring){.sees_kernel = descriptor >= 0};
+    ring->has_switch_records = perf_event_is_by_switch_records(event, ring->sees_kernel);
     if (descriptor < 0)
-        descriptor = open_event(event != NULL ? event : &cpu_time, hz, false);
+        descriptor = open_event(event, pmu, hz, false);
     if (descriptor < 0)
         return false;
-    for (size_t size = large ? LARGE_RING : SMALL_RING; size >= page && !ring->control; size /= 2)
+    for (size = size > page ? size : page; size >= page && !ring->control; size /= 2)
         perf_ring_map(ring, descriptor, size);
     SYSTEM(close, descriptor);
     return ring->control != NULL;
+}
+
+void perf_event_provoke(const struct perf_event *event)
+{
+    uint32_t word = 0;
+
+    if (event->type != PERF_TYPE_SOFTWARE)
+        return;
+    if (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+        SYSTEM(futex, &word, FUTEX_WAIT_PRIVATE, word, (&(struct timespec){.tv_nsec = 20000}));
+        return;
+    }
+    long page = SYSTEM(mmap, NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+
+    if (page >= 0) {
+        *(volatile char *)page = 1;
+        SYSTEM(munmap, page, 1);
+    }
 }
 
 void perf_ring_close(struct perf_ring *ring)
@@ -135,6 +201,19 @@ const volatile uint64_t *perf_ring_written(const struct perf_ring *ring)
     return (const volatile uint64_t *)&ring->control->data_head;
 }
 
+struct perf_times perf_ring_times(const struct perf_ring *ring)
+{
+    const volatile struct perf_event_mmap_page *control = ring->control;
+    struct perf_times times;
+    uint32_t version;
+
+    do { // only an interrupt of this thread writes them
+        version = control->lock;
+        times = (struct perf_times){control->time_enabled, control->time_running};
+    } while (version != control->lock);
+    return times;
+}
+
 size_t perf_ring_room(const struct perf_ring *ring)
 {
     return ring->size - (*perf_ring_written(ring) - ring->read);
@@ -142,7 +221,10 @@ size_t perf_ring_room(const struct perf_ring *ring)
 
 bool perf_ring_is_full(const struct perf_ring *ring)
 {
-    return perf_ring_room(ring) < 2 * sizeof(struct perf_sample);
+    enum { SWITCH_AFTER_LOSS = 32 };
+
+    return perf_ring_room(ring) <
+           2 * (ring->has_switch_records ? SWITCH_AFTER_LOSS : sizeof(struct perf_sample));
 }
 
 uint64_t perf_ring_next_word(const struct perf_ring *ring, uint64_t *at)
@@ -196,24 +278,51 @@ static void read_sample(const struct perf_ring *ring, uint64_t at, struct perf_s
     sample->stack_size = perf_ring_next_word(ring, &at);
 }
 
+static void note_throttling(struct perf_ring *ring, bool begins, uint64_t time)
+{
+    uint64_t length = time - ring->throttled_at;
+
+    if (!begins && ring->throttled_at != 0)
+        ring->throttled_ns += length < LONGEST_THROTTLE_NS ? length : LONGEST_THROTTLE_NS;
+    ring->throttled_at = begins ? time : 0;
+}
+
+// Whether the next record gives a sample or a loss.
+static bool read_record(struct perf_ring *ring, struct perf_sample *sample)
+{
+    struct perf_event_header header = perf_ring_next_header(ring);
+    uint64_t at = ring->read + sizeof header;
+
+    sample->lost = 0;
+    sample->weight = 1;
+    sample->has_place = header.type == PERF_RECORD_SAMPLE;
+    switch (header.type) {
+    case PERF_RECORD_SAMPLE:
+        read_sample(ring, at, sample);
+        return true;
+    case PERF_RECORD_SWITCH:
+        return header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+    case PERF_RECORD_LOST:
+        perf_ring_next_word(ring, &at); // the event's id
+        // Each switch has a record for going out, and one for coming back.
+        sample->lost = perf_ring_next_word(ring, &at) / (ring->has_switch_records ? 2 : 1);
+        return sample->lost != 0;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        note_throttling(ring, header.type == PERF_RECORD_THROTTLE, perf_ring_next_word(ring, &at));
+        return false;
+    default:
+        return false;
+    }
+}
+
 bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample)
 {
-    struct perf_event_header header = {0};
+    bool is_found = false;
 
-    while (header.type != PERF_RECORD_SAMPLE && header.type != PERF_RECORD_LOST) {
-        if (perf_ring_is_empty(ring))
-            return false;
-        uint64_t at = ring->read + sizeof header;
-
-        header = perf_ring_next_header(ring);
-        sample->lost = 0;
-        if (header.type == PERF_RECORD_SAMPLE) {
-            read_sample(ring, at, sample);
-        } else if (header.type == PERF_RECORD_LOST) {
-            perf_ring_next_word(ring, &at); // the event's id
-            sample->lost = perf_ring_next_word(ring, &at);
-        }
+    while (!is_found && !perf_ring_is_empty(ring)) {
+        is_found = read_record(ring, sample);
         perf_ring_move_on(ring);
     }
-    return true;
+    return is_found;
 }

@@ -5,44 +5,51 @@
 #ifndef CPROF_OS_PERF_EVENTS_H
 #define CPROF_OS_PERF_EVENTS_H
 
-#include <linux/perf_event.h>
 #include <stddef.h>
 
 #include "runtime/os/arch.h"
-
-#define PERF_EVENT_NAMES                                                                           \
-    "page-faults, cycles, instructions, cache-references, cache-misses, branches or branch-misses"
+#include "runtime/os/event_kinds.h"
 
 enum { SAMPLED_STACK_SIZE = 384 };
-
-struct perf_event {
-    const char *name;
-    uint32_t type, config;
-};
 
 struct perf_ring {
     struct perf_event_mmap_page *control; // NULL if it is closed
     size_t size;                          // of the data, which starts a page later
     uint64_t read;
     bool sees_kernel;
+    bool has_switch_records; // in place of samples
+    uint64_t throttled_at;   // or 0
+    uint64_t throttled_ns;   // for how long the kernel has stopped the event, as too frequent
 };
 
 struct perf_sample {
     uint64_t lost; // if not 0, this is no sample: so many did not fit in the ring
     uint64_t weight;
+    bool has_place;             // a switch record has none of what follows
     struct registers registers; // in the program, even if the kernel was running for it
     uint64_t stack_size;
     char stack[SAMPLED_STACK_SIZE];
 };
 
-// NULL for a name that is not one of PERF_EVENT_NAMES.
-const struct perf_event *perf_event_named(const char *name);
+struct perf_times {
+    uint64_t enabled_ns, running_ns;
+};
 
-// A NULL event is CPU time.
+// Whether CPU time can be sampled, if `event` is NULL.
 bool perf_event_is_available(const struct perf_event *event);
 
-// A NULL event is CPU time, in nanoseconds.
-bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, uint64_t hz);
+// Takes the events that cannot be counted out of the list, each with its reason and the way out.
+typedef void event_refusal(const struct perf_event *event, const char *reason);
+void event_list_keep_available(struct event_list *list, event_refusal *refuse);
+
+// A NULL event is CPU time, in nanoseconds. The thread's memory for rings is shared among `rings`.
+bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
+                    uint64_t hz, unsigned rings);
+
+// The kernel tells what did not fit in a ring only with the next record. This causes one, if the
+// event is of a kind that a thread can cause.
+void perf_event_provoke(const struct perf_event *event);
+
 void perf_ring_close(struct perf_ring *ring);
 
 // In a forked child: puts an empty page where the ring was.
@@ -50,6 +57,9 @@ void perf_ring_replace(const struct perf_ring *ring);
 
 // Differs from `ring->read` while there is something to read.
 const volatile uint64_t *perf_ring_written(const struct perf_ring *ring);
+
+// As of the event's last overflow, or the last time that it got or lost a counter.
+struct perf_times perf_ring_times(const struct perf_ring *ring);
 
 bool perf_ring_is_full(const struct perf_ring *ring);
 bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample);

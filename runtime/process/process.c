@@ -85,6 +85,14 @@ static void forget_parent(void)
     threads_start_process();
 }
 
+static void list_events(void)
+{
+    struct trace_event_list list;
+    size_t size = event_list_describe(&settings.events, &list);
+
+    store_append(&list.head.segment, size, size);
+}
+
 static bool open_trace(bool forked)
 {
     struct trace_header header = {
@@ -116,6 +124,8 @@ static bool open_trace(bool forked)
     if (!store_open(&header))
         return false;
     store_append(&command.head.segment, size, size);
+    if (settings.events.count != 0)
+        list_events();
     invitation_start_process();
     modules_start();
     names_start_again();

@@ -126,7 +126,8 @@ static struct thread *attach(uintptr_t first_function)
         return NULL;
     pause_note_time(hot.live->last_ticks);
     watch_for_end(hot.thread);
-    sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->sites, on_timer);
+    sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->rows, &hot.thread->sites,
+                  on_timer);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
     hot.deadline = has_costs ? clock_now() + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;

@@ -80,26 +80,33 @@ static void read_setting(const struct setting *setting)
         variable_reject(setting->variable, setting->expected);
 }
 
-// An event implies samples.
+static void refuse_event(const struct perf_event *event, const char *reason)
+{
+    if (!run.started) // else the run's first process has said so
+        WARN("CPROF_EVENT=", variable_text("CPROF_EVENT"), ": ", event->name, " is left out, as ",
+             reason, ".");
+}
+
+// Events imply samples. If none can be counted, those are of CPU time.
 static void settle_timing(void)
 {
-    const char *name = variable_text("CPROF_EVENT");
-    const struct perf_event *event = name != NULL ? perf_event_named(name) : NULL;
+    const char *names = variable_text("CPROF_EVENT");
+    struct event_list list;
+    bool is_known = names != NULL && event_list_parse(&list, names);
 
     if (settings.timing == 0)
-        settings.timing = event != NULL ? TRACE_TIMING_SAMPLES : TRACE_TIMING_CYCLES;
-    if (name == NULL)
+        settings.timing = is_known ? TRACE_TIMING_SAMPLES : TRACE_TIMING_CYCLES;
+    if (names == NULL)
         return;
-    if (event == NULL)
+    if (!is_known) {
         variable_reject("CPROF_EVENT", PERF_EVENT_NAMES);
-    else if (settings.timing != TRACE_TIMING_SAMPLES)
+    } else if (settings.timing != TRACE_TIMING_SAMPLES) {
         variable_reject("CPROF_EVENT", "CPROF_TIME=samples with it");
-    else if (!perf_event_is_available(event))
-        variable_reject("CPROF_EVENT",
-                        "an event that this machine can count for this user; CPU time is "
-                        "sampled in its place");
-    else
-        settings.event = event;
+    } else {
+        event_list_keep_available(&list, refuse_event);
+        settings.events = list;
+        settings.event = list.count != 0 && !list.has_cpu_time ? list.events[0] : NULL;
+    }
 }
 
 static bool turns_timeline_on(const char *variable, bool is_set)

@@ -16,7 +16,8 @@ struct settings {
     enum trace_timing timing;
     uint64_t record_budget;
 
-    const struct perf_event *event; // NULL for CPU time
+    struct event_list events;       // those that can be counted
+    const struct perf_event *event; // what the records' `self` counts: their first; NULL for time
     uint64_t sample_hz;
     struct sampler_offer sampler_offer;
     enum outside_sampler outside_sampler; // settled anew for each trace: see invitation.h

@@ -27,9 +27,10 @@ SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, "a number", 50000, 4000),
         Timing, "Samples a second for each thread; `cprof run --light` takes 2000 unless this "
         "is set.")
 SETTING("CPROF_EVENT", TEXT,
-        "event", 0, "EVENT", "sample on EVENT, such as page-faults",
-        Timing, "Sample `page-faults`, or one of the hardware's `cycles`, `instructions`, "
-        "`cache-references`, `cache-misses`, `branches` and `branch-misses`.")
+        "event", 0, "A,B", "sample on events, such as page-faults,context-switches",
+        Timing, "Sample on a list of events: `cpu-clock`, `page-faults`, `minor-faults`, "
+        "`major-faults`, `context-switches`, `cpu-migrations`, and the hardware's `cycles`, "
+        "`instructions`, `cache-references`, `cache-misses`, `branches` and `branch-misses`.")
 SETTING("CPROF_CLOCK", CHOICE(&settings.clock, CLOCK_WISH_AUTO, "auto", "counter", "monotonic"),
         "clock", 0, "CLOCK", "what times calls",
         Timing, "The processor's counter, or `clock_gettime`(2). The default takes the counter "

@@ -1,6 +1,7 @@
 #include "tools/command/run_options.h"
 
 #include "runtime/os/clock.h"
+#include "runtime/os/event_kinds.h"
 #include "runtime/settings/table.h"
 #include "trace_unseen.h"
 
@@ -43,9 +44,13 @@ static bool apply_setting(struct options *options, const char *value, struct err
     static bool is_given[COUNT_OF(table)];
     const struct option *option = array_last(&options->parser.given);
     const struct setting *setting = &settings[option - table];
+    bool is_events = strcmp(option->name, "event") == 0;
+    struct event_list events;
     uint64_t parsed;
 
     value = value ? value : "1";
+    if (is_events && !event_list_parse(&events, value))
+        return error_set(error, "--event needs " PERF_EVENT_NAMES ", not '%s'.", value);
     if (!setting_parse(setting, value, &parsed))
         return error_set(error, "--%s needs %s, not '%s'.", option->name, describe_values(setting),
                          value);
@@ -58,7 +63,7 @@ static bool apply_setting(struct options *options, const char *value, struct err
     if (!setting->variable)
         return true;
 
-    bool adds = setting->kind == IS_PATTERNS && is_given[option - table];
+    bool adds = (setting->kind == IS_PATTERNS || is_events) && is_given[option - table];
     char *text =
         memory_format("%s%s%s", adds ? getenv(setting->variable) : "", adds ? "," : "", value);
 
