@@ -1,7 +1,5 @@
 #include "runtime/code/frame_rules.h"
 
-#include <stddef.h>
-
 #include "runtime/os/arch.h"
 
 // From the DWARF standard (call frame information) and the LSB (.eh_frame).
@@ -37,6 +35,7 @@ enum {
 
     ENCODING_SDATA4 = 0x0b,
     ENCODING_UDATA4 = 0x03,
+    ENCODING_PCREL = 0x10,
     ENCODING_DATAREL = 0x30,
     ENCODING_FORMAT_MASK = 0x0f,
 
@@ -341,34 +340,60 @@ static bool read_common_entry(struct machine *machine, struct cursor at, uint8_t
     return true;
 }
 
+struct index_entry {
+    int32_t function, description;
+};
+
+// What frame_tables_build makes. Its memory may be too far from the code for the linker's form,
+// whose entries count from the tables themselves.
+struct built_tables {
+    uint32_t mark, count;
+    uintptr_t base;
+    struct index_entry entries[];
+};
+
+#define BUILT_MARK 0x666f7270
+
+// Moves to the entries, and returns their number.
+static size_t read_index_head(struct cursor *at, uintptr_t *base)
+{
+    uint64_t head = read_fixed(at, 4), count = read_fixed(at, 4);
+
+    if (head == BUILT_MARK) {
+        *base = read_fixed(at, sizeof *base);
+        return count;
+    }
+    // The version, and the encodings of the word just read, the count and the entries.
+    return (head & 0xffff0fff) == (1 | ENCODING_SDATA4 << 8 | ENCODING_UDATA4 << 16 |
+                                   (ENCODING_DATAREL | ENCODING_SDATA4) << 24)
+               ? read_fixed(at, 4)
+               : 0;
+}
+
 // The last description that starts at or before `pc`, or 0.
 static uintptr_t search(struct bounds bounds, uintptr_t tables, uintptr_t pc, uintptr_t *function)
 {
     struct cursor at = cursor_at(bounds, tables);
 
-    if (tables == 0 || tables % 4 != 0 || read_byte(&at) != 1 ||
-        (read_byte(&at) & ENCODING_FORMAT_MASK) != ENCODING_SDATA4 ||
-        read_byte(&at) != ENCODING_UDATA4 || read_byte(&at) != (ENCODING_DATAREL | ENCODING_SDATA4))
+    if (tables == 0 || tables % 4 != 0)
         return 0;
-    take(&at, 4); // where the descriptions start
-    size_t low = 0, high = read_fixed(&at, 4);
-    const struct {
-        int32_t function, description;
-    } *index = (const void *)at.at;
+    uintptr_t base = tables;
+    size_t low = 0, high = read_index_head(&at, &base);
+    const struct index_entry *index = (const void *)at.at;
 
     take(&at, high * sizeof *index);
     while (low < high && !has_overrun(&at)) {
         size_t middle = (low + high) / 2;
 
-        if (tables + index[middle].function <= pc)
+        if (base + index[middle].function <= pc)
             low = middle + 1;
         else
             high = middle;
     }
     if (low == 0)
         return 0;
-    *function = tables + index[low - 1].function;
-    return tables + index[low - 1].description;
+    *function = base + index[low - 1].function;
+    return base + index[low - 1].description;
 }
 
 struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, uintptr_t start,
@@ -402,6 +427,62 @@ struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, ui
 struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc)
 {
     return frame_rule_find_within(tables, pc, 0, UINTPTR_MAX);
+}
+
+// Where the function starts that an entry describes; 0 for any other entry.
+static uintptr_t function_of_entry(struct bounds bounds, struct cursor at)
+{
+    struct machine machine = {0};
+    uint8_t encoding = 0;
+    uintptr_t common = at.at;
+    uint64_t distance = read_fixed(&at, 4);
+
+    if (distance == 0 ||
+        !read_common_entry(&machine, entry_at(bounds, common - distance), &encoding) ||
+        encoding != (ENCODING_PCREL | ENCODING_SDATA4))
+        return 0;
+    uintptr_t place = at.at;
+    int32_t offset = (int32_t)read_fixed(&at, 4);
+
+    return offset != 0 && !has_overrun(&at) ? place + offset : 0;
+}
+
+// Shell sort, as qsort may call malloc.
+static void sort_entries(struct index_entry *entries, size_t count)
+{
+    for (size_t gap = count / 2; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11) {
+        for (size_t next = gap, at; next < count; next++) {
+            struct index_entry entry = entries[next];
+
+            for (at = next; at >= gap && entries[at - gap].function > entry.function; at -= gap)
+                entries[at] = entries[at - gap];
+            entries[at] = entry;
+        }
+    }
+}
+
+size_t frame_tables_build(const uint8_t *section, size_t size, uint8_t *tables, size_t capacity)
+{
+    struct bounds bounds = {(uintptr_t)section, (uintptr_t)section + size};
+    struct built_tables *built = (void *)tables;
+    size_t count = 0, needed = sizeof *built;
+
+    for (uintptr_t next = bounds.start; next < bounds.end;) {
+        struct cursor entry = entry_at(bounds, next);
+        uintptr_t function = function_of_entry(bounds, entry);
+
+        if (entry.at >= entry.end)
+            break;
+        if (function != 0 && (needed += sizeof *built->entries) <= capacity)
+            built->entries[count++] = (struct index_entry){(int32_t)(function - bounds.start),
+                                                           (int32_t)(next - bounds.start)};
+        next = entry.end;
+    }
+    if (needed <= capacity) {
+        *built = (struct built_tables){BUILT_MARK, (uint32_t)count, bounds.start};
+        sort_entries(built->entries, count);
+    }
+    return needed;
 }
 
 struct frame_rule frame_rule_at_entry(void)

@@ -4,6 +4,7 @@
 #ifndef CPROF_CODE_FRAME_RULES_H
 #define CPROF_CODE_FRAME_RULES_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 // A frame's end is its canonical frame address: the caller's stack pointer before the call.
@@ -45,6 +46,11 @@ struct frame_rule frame_rule_find(const uint8_t *tables, uintptr_t pc);
 // The same for tables that may be damaged: reads only from `start` up to `end`.
 struct frame_rule frame_rule_find_within(const uint8_t *tables, uintptr_t pc, uintptr_t start,
                                          uintptr_t end);
+
+// `gcc -static` leaves out PT_GNU_EH_FRAME. This makes such `tables`, at a multiple of 8, for an
+// .eh_frame section. Returns the bytes that they need, and leaves them unusable if that is more
+// than `capacity`.
+size_t frame_tables_build(const uint8_t *section, size_t size, uint8_t *tables, size_t capacity);
 
 // For code that has no table, and has put nothing on the stack.
 struct frame_rule frame_rule_at_entry(void);
