@@ -12,6 +12,6 @@ LIBDWARF_LIBS ?= -ldwarf
 endif
 
 SYMBOLS_CFLAGS ?= $(LIBDWARF_CFLAGS)
-SYMBOLS_LIBS ?= $(LIBDWARF_LIBS) -lelf -liberty -lz -lzstd
+SYMBOLS_LIBS ?= $(LIBDWARF_LIBS) -lelf -liberty -lz -lzstd -ldl
 SYMBOLS_CFLAGS := $(SYMBOLS_CFLAGS)
 SYMBOLS_LIBS := $(SYMBOLS_LIBS)

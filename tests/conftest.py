@@ -4,7 +4,9 @@ No test drops out unseen. The summary gives the reason for each skip, and with C
 as in CI, each is a failure. pytest skips a test whose list of parameters is empty.
 """
 import os
+import shutil
 import signal
+import uuid
 
 import pytest
 
@@ -15,6 +17,10 @@ from support import Workspace  # noqa: E402
 
 # A script's background job ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# No test asks a server that it has not started itself.
+for variable in [name for name in os.environ if name.startswith("DEBUGINFOD_")]:
+    del os.environ[variable]
 
 
 def pytest_configure(config):
@@ -36,6 +42,21 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     forbid_skip((yield).get_result())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache_home(tmp_path_factory):
+    """Keeps what the wider fixtures record out of the user's own cache."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def cache_home(tmp_path_factory, monkeypatch):
+    """Each test has its own, so that none finds a binary that another has run."""
+    path = tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4().hex}"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(path))
+    yield path
+    shutil.rmtree(path, ignore_errors=True)
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
 # The `cprof` command. Like the runtime, it needs libc alone.
 
-COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c) \
+COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c tools/cache/*.c) \
 	$(addprefix runtime/os/,clock.c event_kinds.c identity.c maps.c perf_events.c seccomp.c) \
 	$(addprefix runtime/os/,system.c text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c sampler_offer.c snapshot.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \
+	$(addprefix runtime/code/,binary_cache.c cache_eviction.c elf_probe.c) \
 	runtime/decode/instruction_x86_64.c runtime/settings/table.c analyzer/encode/escape.c \
 	$(addprefix analyzer/base/,array.c error.c map.c memory.c option_parser.c units.c writer.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -87,6 +87,35 @@ static void scan_segments(struct elf_file *file)
                                                header.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
 }
 
+// Takes over `elf`, which may be NULL.
+static struct elf_file *wrap(Elf *elf, const char *path)
+{
+    GElf_Ehdr header;
+    if (!elf || !gelf_getehdr(elf, &header)) {
+        elf_end(elf);
+        return NULL;
+    }
+    struct elf_file *file = memory_allocate(1, sizeof *file);
+    file->elf = elf;
+    file->path = memory_copy_string(path);
+    file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+    scan_sections(file);
+    scan_segments(file);
+    return file;
+}
+
+struct elf_file *elf_file_copy(const char *name, struct bytes bytes)
+{
+    char *copy = memcpy(memory_allocate(bytes.size, 1), bytes.data, bytes.size);
+    elf_version(EV_CURRENT);
+    struct elf_file *file = wrap(elf_memory(copy, bytes.size), name);
+    if (file)
+        array_append(&file->buffers, copy);
+    else
+        free(copy);
+    return file;
+}
+
 struct elf_file *elf_file_open(const char *path, struct elf_failure *failure)
 {
     struct elf_failure ignored;
@@ -95,25 +124,16 @@ struct elf_file *elf_file_open(const char *path, struct elf_failure *failure)
     int descriptor = open_regular(path, &status, failure);
     if (descriptor < 0)
         return NULL;
-    Elf *elf = map_elf(descriptor);
+    struct elf_file *file = wrap(map_elf(descriptor), path);
     close(descriptor);
-    GElf_Ehdr header;
-    if (!elf || !gelf_getehdr(elf, &header)) {
-        elf_end(elf);
+    if (!file) {
         *failure = (struct elf_failure){.reason = not_elf};
         return NULL;
     }
-
-    struct elf_file *file = memory_allocate(1, sizeof *file);
-    file->elf = elf;
-    file->path = memory_copy_string(path);
     file->size = (uint64_t)status.st_size;
     file->modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
-    scan_sections(file);
-    scan_segments(file);
     return file;
 }
 
@@ -121,12 +141,12 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
+    elf_end(file->elf);
     array_each(buffer, &file->buffers) {
         free(*buffer);
     }
     array_free(&file->buffers);
     range_map_free(&file->code);
-    elf_end(file->elf);
     free(file->path);
     free(file);
 }

@@ -33,6 +33,10 @@ struct elf_failure {
 
 // Opens only a regular file, and so never blocks. `failure` may be NULL.
 struct elf_file *elf_file_open(const char *path, struct elf_failure *failure);
+
+// From bytes that need not last. NULL if they are no ELF file.
+struct elf_file *elf_file_copy(const char *name, struct bytes bytes);
+
 void elf_file_close(struct elf_file *file);
 
 // The first section of an SHT_ type, or NULL.

@@ -28,6 +28,7 @@ struct binary_status {
     bool has_symbols;        // a full symbol table, not just the dynamic one
     bool has_lines;
     bool unverified; // found, but with no build id and matched by size alone: worth a warning
+    const char *server_problem; // a sentence on why debuginfod could not be asked, or NULL
 };
 
 #endif

@@ -6,6 +6,11 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "analyzer/base/memory.h"
+#include "analyzer/elf/cached_files.h"
+#include "analyzer/elf/debug_server.h"
+#include "cache_layout.h"
+
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
 enum { SHOWN_BUILD_ID_BYTES = 4, BUILD_ID_LIMIT = 128 };
@@ -13,6 +18,7 @@ enum { SHOWN_BUILD_ID_BYTES = 4, BUILD_ID_LIMIT = 128 };
 struct search {
     struct arena *arena;
     const struct path_list *directories;
+    struct build_index *index;
     struct path_list candidates;
 };
 
@@ -78,9 +84,9 @@ static void add_by_build_id(struct search *search, struct bytes build_id)
     add_candidate(search, SYSTEM_DEBUG_DIRECTORY "/%s.debug", name);
 }
 
-static struct elf_file *open_with_build_id(const char *path, struct bytes build_id)
+// Takes over `file`, which may be NULL.
+static struct elf_file *if_has_build_id(struct elf_file *file, struct bytes build_id)
 {
-    struct elf_file *file = elf_file_open(path, NULL);
     if (file && elf_file_has_build_id(file, build_id))
         return file;
     elf_file_close(file);
@@ -98,18 +104,32 @@ static int contents_of(const struct elf_file *file)
            (elf_file_has_dwarf(file) ? HAS_DWARF : 0);
 }
 
-static bool is_complete(const struct binary_files *files)
+static bool has_debug_information(const struct binary_files *files)
 {
     return (contents_of(files->image) | contents_of(files->debug)) == HAS_EVERYTHING;
+}
+
+// A debug file has the headers of the sections with code, but not their contents.
+static bool has_code(const struct elf_file *file)
+{
+    return file && elf_file_section(file, ".text");
+}
+
+static bool is_complete(const struct binary_files *files)
+{
+    return has_code(files->image) && has_debug_information(files);
 }
 
 // Takes over `file`, which belongs to the binary, and keeps it if it adds anything.
 static void offer(struct binary_files *files, struct elf_file *file)
 {
-    int lacking = ~contents_of(files->image);
-    if (!files->image) {
+    if (!files->image || (has_code(file) && !has_code(files->image))) {
+        struct elf_file *earlier = files->image;
         files->image = file;
-    } else if ((contents_of(file) & lacking) > (contents_of(files->debug) & lacking)) {
+        file = earlier;
+    }
+    int lacking = ~contents_of(files->image);
+    if ((contents_of(file) & lacking) > (contents_of(files->debug) & lacking)) {
         elf_file_close(files->debug);
         files->debug = file;
     } else {
@@ -117,17 +137,29 @@ static void offer(struct binary_files *files, struct elf_file *file)
     }
 }
 
+static void try_candidates(struct search *search, struct bytes build_id, struct binary_files *files)
+{
+    array_each(candidate, &search->candidates.paths) {
+        if (!is_complete(files))
+            offer(files, if_has_build_id(elf_file_open(*candidate, NULL), build_id));
+    }
+    search->candidates.paths.count = 0;
+}
+
 static void find_by_build_id(struct search *search, const char *path, struct bytes build_id,
                              struct binary_files *files)
 {
+    search->candidates.paths.count = 0;
+    if (strcmp(path, VDSO_PATH) == 0)
+        offer(files, if_has_build_id(own_vdso_open(), build_id));
     add_copies(search, path, "");
     add_candidate(search, "%s", path);
     add_copies(search, path, ".debug");
     add_by_build_id(search, build_id);
-    array_each(candidate, &search->candidates.paths) {
-        if (!is_complete(files))
-            offer(files, open_with_build_id(*candidate, build_id));
-    }
+    try_candidates(search, build_id, files);
+    if (!is_complete(files))
+        build_index_find(search->index, search->directories, build_id, &search->candidates);
+    try_candidates(search, build_id, files);
 }
 
 static bool is_file_at(const struct elf_file *file, const char *path)
@@ -173,7 +205,17 @@ static bool is_linked_debug_file(const struct elf_file *image, const struct elf_
     return contents && crc32_z(0, (const Bytef *)contents, size) == checksum;
 }
 
-static void follow_debug_link(struct search *search, const char *path, struct binary_files *files)
+// Takes over `file`, which may be NULL.
+static void offer_if_linked(struct binary_files *files, struct elf_file *file, uint64_t checksum)
+{
+    if (file && is_linked_debug_file(files->image, file, checksum))
+        offer(files, file);
+    else
+        elf_file_close(file);
+}
+
+static void follow_debug_link(struct search *search, const struct binary_identity *identity,
+                              struct binary_files *files)
 {
     struct bytes rest;
     const char *name = elf_file_link(files->image, ".gnu_debuglink", &rest);
@@ -182,7 +224,7 @@ static void follow_debug_link(struct search *search, const char *path, struct bi
     uint64_t checksum =
         elf_file_integer(files->image, rest.data + rest.size - sizeof(uint32_t), sizeof(uint32_t));
     const char *beside = real_directory_of(search->arena, files->image->path);
-    const char *recorded = directory_of(search->arena, path);
+    const char *recorded = directory_of(search->arena, identity->path);
 
     search->candidates.paths.count = 0;
     array_each(directory, &search->directories->paths) {
@@ -194,12 +236,51 @@ static void follow_debug_link(struct search *search, const char *path, struct bi
     add_candidate(search, SYSTEM_DEBUG_DIRECTORY "/%s/%s", beside, name);
 
     array_each(candidate, &search->candidates.paths) {
-        struct elf_file *file = is_complete(files) ? NULL : elf_file_open(*candidate, NULL);
-        if (file && is_linked_debug_file(files->image, file, checksum))
-            offer(files, file);
-        else
-            elf_file_close(file);
+        if (!has_debug_information(files))
+            offer_if_linked(files, elf_file_open(*candidate, NULL), checksum);
     }
+    if (!has_debug_information(files))
+        offer_if_linked(files, cached_file_open(identity, CACHE_DEBUG_FILE), checksum);
+}
+
+// An entry for a binary with no build id is named for its path, size and time.
+static void find_in_cache(const struct binary_identity *identity, struct binary_files *files)
+{
+    struct bytes build_id = {identity->build_id, identity->build_id_size};
+    struct elf_file *file = cached_file_open(identity, CACHE_BINARY);
+    if (file && !build_id.size && file->size != identity->file_size) {
+        elf_file_close(file);
+        return;
+    }
+    if (file) { // other files are looked for beside the binary that ran
+        free(file->path);
+        file->path = memory_copy_string(identity->path);
+    }
+    offer(files, build_id.size ? if_has_build_id(file, build_id) : file);
+}
+
+static void find_without_build_id(struct search *search, const struct binary_identity *identity,
+                                  struct binary_files *files, bool *unverified)
+{
+    struct elf_file *found = find_by_size(search, identity, unverified);
+    if (!found || *unverified)
+        find_in_cache(identity, files);
+    if (files->image) {
+        elf_file_close(found);
+        *unverified = false;
+    } else {
+        files->image = found;
+    }
+    if (files->image && files->image->build_id.size)
+        find_by_build_id(search, identity->path, files->image->build_id, files);
+}
+
+static void ask_servers(struct bytes build_id, struct binary_files *files)
+{
+    if (!has_debug_information(files))
+        offer(files, if_has_build_id(debug_server_open(SERVED_DEBUG_FILE, build_id), build_id));
+    if (!has_code(files->image))
+        offer(files, if_has_build_id(debug_server_open(SERVED_EXECUTABLE, build_id), build_id));
 }
 
 static const char *describe_change(struct arena *arena, const struct binary_identity *identity,
@@ -228,6 +309,8 @@ static void explain_failure(struct search *search, const struct binary_identity 
     add_copies(search, identity->path, "");
 
     status->state = BINARY_MISSING;
+    if (strcmp(identity->path, VDSO_PATH) == 0)
+        status->detail = "this machine's kernel has another";
     array_each(candidate, &search->candidates.paths) {
         struct elf_failure failure;
         struct elf_file *file = elf_file_open(*candidate, &failure);
@@ -244,27 +327,29 @@ static void explain_failure(struct search *search, const struct binary_identity 
 }
 
 struct binary_files locate_binary(struct arena *arena, const struct path_list *directories,
-                                  const struct binary_identity *identity,
+                                  struct build_index *index, const struct binary_identity *identity,
                                   struct binary_status *status)
 {
-    struct search search = {.arena = arena, .directories = directories};
+    struct search search = {.arena = arena, .directories = directories, .index = index};
     struct binary_files files = {0};
     struct bytes build_id = {identity->build_id, identity->build_id_size};
 
     if (build_id.size) {
         find_by_build_id(&search, identity->path, build_id, &files);
+        if (!is_complete(&files))
+            find_in_cache(identity, &files);
     } else {
-        files.image = find_by_size(&search, identity, &status->unverified);
-        if (files.image && files.image->build_id.size) {
-            search.candidates.paths.count = 0;
-            find_by_build_id(&search, identity->path, files.image->build_id, &files);
-        }
+        find_without_build_id(&search, identity, &files, &status->unverified);
+    }
+    if (files.image && !has_debug_information(&files))
+        follow_debug_link(&search, identity, &files);
+    if (identity->path[0] != '[' && !is_complete(&files)) { // not for the kernel's own code
+        ask_servers(build_id, &files);
+        status->server_problem = debug_server_problem();
     }
     status->state = BINARY_FOUND;
     if (!files.image)
         explain_failure(&search, identity, status);
-    else if (!is_complete(&files))
-        follow_debug_link(&search, identity->path, &files);
     if (status->unverified)
         status->detail = arena_format(arena, "%s matches by size alone", files.image->path);
     array_free(&search.candidates.paths);
@@ -286,10 +371,10 @@ struct elf_file *locate_supplement(struct arena *arena, const struct path_list *
     struct elf_file *file = NULL;
     array_each(candidate, &search.candidates.paths) {
         if (!file)
-            file = open_with_build_id(*candidate, build_id);
+            file = if_has_build_id(elf_file_open(*candidate, NULL), build_id);
     }
     array_free(&search.candidates.paths);
-    return file;
+    return file ?: if_has_build_id(debug_server_open(SERVED_DEBUG_FILE, build_id), build_id);
 }
 
 struct path_list split_file_candidates(struct arena *arena, const struct path_list *directories,

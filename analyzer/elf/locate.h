@@ -3,13 +3,8 @@
 #ifndef CPROF_ELF_LOCATE_H
 #define CPROF_ELF_LOCATE_H
 
-#include "analyzer/base/arena.h"
-#include "analyzer/elf/elf_file.h"
+#include "analyzer/elf/build_index.h"
 #include "analyzer/elf/identity.h"
-
-struct path_list {
-    ARRAY(const char *) paths;
-};
 
 // The caller closes both. Either may be NULL.
 struct binary_files {
@@ -17,9 +12,10 @@ struct binary_files {
     struct elf_file *debug; // has DWARF or a symbol table that the image lacks
 };
 
-// Sets the state, detail and `unverified` of `status`. Paths and the detail go in `arena`.
+// Sets all of `status` that is not about the files' contents. Paths and the detail go in `arena`.
+// `index` is that of `directories`.
 struct binary_files locate_binary(struct arena *arena, const struct path_list *directories,
-                                  const struct binary_identity *identity,
+                                  struct build_index *index, const struct binary_identity *identity,
                                   struct binary_status *status);
 
 // The file into which dwz moved what `debug` shares with other binaries, or NULL.

@@ -1,8 +1,10 @@
 #include "analyzer/resolve/resolver.h"
 
 #include "analyzer/base/writer.h"
+#include "cache_layout.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // Functions share one map. Those with an address have their module in the key's first half.
 #define KEY_OF_MARKER map_pair(1, 0)
@@ -49,11 +51,18 @@ static const char *build_id_text(struct profile *profile, const struct image_mod
     return result;
 }
 
+// Earlier runtimes took the loader's name for the vDSO to be a file's.
+static const char *path_of(const struct image_module *module)
+{
+    return strcmp(file_name_of(module->path), "linux-vdso.so.1") == 0 ? VDSO_PATH : module->path;
+}
+
 static uint32_t add_module(struct resolver *resolver, const struct image_module *logged)
 {
     struct profile *profile = resolver->profile;
+    const char *path = path_of(logged);
     struct binary_identity identity = {
-        .path = logged->path,
+        .path = path,
         .build_id = logged->build_id,
         .build_id_size = logged->fields.build_id_size,
         .file_size = logged->fields.file_size,
@@ -66,9 +75,11 @@ static uint32_t add_module(struct resolver *resolver, const struct image_module 
         map_slot(&resolver->module_index, build_id ? (uintptr_t)build_id : (uintptr_t)binary,
                  binary_status(binary)->state == BINARY_FOUND);
 
+    if (binary_status(binary)->server_problem)
+        profile_warn(profile, "%s", binary_status(binary)->server_problem);
     if (*slot == NONE) {
-        struct module module = {.name = intern(&profile->strings, file_name_of(logged->path)),
-                                .path = intern(&profile->strings, logged->path),
+        struct module module = {.name = intern(&profile->strings, file_name_of(path)),
+                                .path = intern(&profile->strings, path),
                                 .build_id = build_id};
 
         *slot = array_append(&profile->modules, module);

@@ -15,6 +15,7 @@
 struct symbolizer {
     struct arena arena;
     struct path_list directories;
+    struct build_index build_index;
     struct string_pool identities;
     ARRAY(struct binary *) binaries;
     struct map binary_index;
@@ -56,6 +57,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     map_free(&symbolizer->binary_index);
     string_pool_free(&symbolizer->identities);
     array_free(&symbolizer->directories.paths);
+    build_index_free(&symbolizer->build_index);
     arena_free(&symbolizer->arena);
     free(symbolizer);
 }
@@ -74,8 +76,8 @@ static struct binary *read_binary(struct symbolizer *symbolizer,
     struct symbol_table *table = &binary->table;
     binary->arena = &symbolizer->arena;
     binary->directories = &symbolizer->directories;
-    binary->files =
-        locate_binary(&symbolizer->arena, &symbolizer->directories, identity, &binary->status);
+    binary->files = locate_binary(&symbolizer->arena, &symbolizer->directories,
+                                  &symbolizer->build_index, identity, &binary->status);
 
     // A debug file on its own has no dynamic table to say what is exported.
     bool has_dynamic = symbol_table_read(table, binary->files.image, SHT_DYNSYM, true);

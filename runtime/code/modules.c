@@ -7,7 +7,8 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include "runtime/code/build_id.h"
+#include "cache_layout.h"
+#include "runtime/code/binary_cache.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
@@ -72,21 +73,33 @@ static bool read_link(const char *link, struct text *path)
     return path->size != 0;
 }
 
+// Anyone may read this link, but only root may follow it.
+static void name_mapping(const struct module *module, struct text *link)
+{
+    size_t page = getauxval(AT_PAGESZ);
+
+    text_set(link, "/proc/self/map_files/");
+    text_add_hex(link, module->start / page * page, 1);
+    text_add(link, "-");
+    text_add_hex(link, round_up(module->first_segment_end, page), 1);
+}
+
+static bool names_descriptor(const char *name)
+{
+    return string_after(name, "/proc/") != NULL || string_after(name, "/dev/fd/") != NULL;
+}
+
 // The loader's name may be relative to a directory that the program has since left.
-static void find_path(const struct image *image, const ElfW(Phdr) * first, struct text *path)
+static void find_path(const struct image *image, const struct module *module, struct text *path)
 {
     static struct text link;
-    size_t page = getauxval(AT_PAGESZ);
-    uintptr_t start = image->load_bias + first->p_vaddr;
-
-    text_set(&link, "/proc/self/map_files/");
-    text_add_hex(&link, start / page * page, 1);
-    text_add(&link, "-");
-    text_add_hex(&link, round_up(start + first->p_filesz, page), 1);
     const char *name = image->name[0] != '\0' ? image->name : (const char *)getauxval(AT_EXECFN);
 
-    text_cut(path, 0);
-    if (image->name[0] != '/' && read_link(link.data, path))
+    text_set(path, module->start == getauxval(AT_SYSINFO_EHDR) ? VDSO_PATH : "");
+    if (path->size != 0)
+        return;
+    name_mapping(module, &link);
+    if ((image->name[0] != '/' || names_descriptor(image->name)) && read_link(link.data, path))
         return;
     if (image->name[0] == '\0' && read_link("/proc/thread-self/exe", path))
         return;
@@ -102,14 +115,13 @@ const char *module_path(const struct module *module)
     return (const char *)(module->segment + 1) + module->segment->build_id_size;
 }
 
-static struct trace_module *describe(const struct image *image, const struct module *module,
-                                     const ElfW(Phdr) * first)
+static struct trace_module *describe(const struct image *image, const struct module *module)
 {
     static struct text path;
     static struct stat status;
     struct build_id build_id = find_build_id(image);
 
-    find_path(image, first, &path);
+    find_path(image, module, &path);
     struct trace_module *segment =
         arena_allocate(&arena, sizeof *segment + build_id.size + path.size + 1);
 
@@ -130,6 +142,13 @@ static struct trace_module *describe(const struct image *image, const struct mod
     memcpy(segment + 1, build_id.bytes, build_id.size);
     memcpy((char *)(segment + 1) + build_id.size, path.data, path.size);
     return segment;
+}
+
+static const char *copy_descriptor_name(const char *name)
+{
+    char *copy = names_descriptor(name) ? arena_allocate(&arena, strlen(name) + 1) : NULL;
+
+    return copy != NULL ? memcpy(copy, name, strlen(name)) : NULL;
 }
 
 static struct module *create(const struct image *image, bool is_executable)
@@ -160,7 +179,9 @@ static struct module *create(const struct image *image, bool is_executable)
     module->load_bias = image->load_bias;
     module->executable = is_executable;
     module->build_id = find_build_id(image).bytes;
-    module->segment = describe(image, module, first);
+    module->first_segment_end = module->start + first->p_filesz;
+    module->descriptor_name = copy_descriptor_name(image->name);
+    module->segment = describe(image, module);
     return module->segment != NULL ? module : NULL;
 }
 
@@ -320,6 +341,37 @@ static bool keep_load_bias(uint16_t id, uintptr_t load_bias)
     return *block != NULL;
 }
 
+// A descriptor's number may be another file's by now, and opening a device can have effects.
+static bool cache_from(const struct module *module, const char *source)
+{
+    static struct stat status;
+    struct build_id id = {(const char *)(module->segment + 1), module->segment->build_id_size};
+    int descriptor = source != NULL && SYSTEM(newfstatat, AT_FDCWD, source, &status, 0) == 0 &&
+                             S_ISREG(status.st_mode)
+                         ? system_open(source, O_RDONLY, 0)
+                         : -1;
+
+    if (descriptor < 0)
+        return false;
+    bool is_right_file = binary_cache_keep(descriptor, module_path(module), id);
+
+    SYSTEM(close, descriptor);
+    return is_right_file;
+}
+
+// The path may be gone, or be another build's.
+static void cache(const struct module *module)
+{
+    static struct text link;
+
+    if (!binary_cache_is_used() || module_path(module)[0] != '/' ||
+        cache_from(module, module_path(module)) ||
+        cache_from(module, module->executable ? "/proc/thread-self/exe" : module->descriptor_name))
+        return;
+    name_mapping(module, &link);
+    cache_from(module, link.data);
+}
+
 uint16_t module_id(struct module *module)
 {
     if (module == NULL)
@@ -333,6 +385,8 @@ uint16_t module_id(struct module *module)
             __atomic_store_n(logged_end, module, __ATOMIC_RELEASE);
             logged_end = &module->next_logged;
             __atomic_store_n(&module->id, ++last_id, __ATOMIC_RELEASE);
+            if (!module->executable)
+                cache(module);
         }
     }
     uint16_t id = module->id;
@@ -362,6 +416,15 @@ static struct module *create_executable(void)
             image.load_bias = (uintptr_t)&__ehdr_start - header->p_vaddr;
     }
     return create(&image, true);
+}
+
+void modules_prepare(const char *cache_directory, uint64_t cache_mb)
+{
+    binary_cache_use(cache_directory, cache_mb);
+    if (executable == NULL)
+        executable = create_executable();
+    if (executable != NULL)
+        cache(executable);
 }
 
 void modules_start(void)

@@ -135,6 +135,8 @@ void settings_read(void)
     }
     settle_timing();
     settle_timeline();
+    if (!settings.cache.is_off)
+        text_set(&settings.cache.directory, variable_text(CACHE_VARIABLE) ?: "");
     settings.sampler_offer = sampler_offer_read(variable_text(SAMPLER_VARIABLE));
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
     // With no clock and no sampler, nothing would notice that a snapshot is due.

@@ -33,6 +33,12 @@ struct settings {
     uint32_t wanted_wrappers; // TRACE_WANTS_ bits
 
     struct {
+        struct text directory; // empty for none
+        uint64_t mb;
+        bool is_off;
+    } cache;
+
+    struct {
         bool wanted;
         uint64_t least_ns, ring_mb; // 0 if not set
         uint64_t depth;             // UINT32_MAX if not set

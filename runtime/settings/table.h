@@ -3,6 +3,7 @@
 #ifndef CPROF_SETTINGS_TABLE_H
 #define CPROF_SETTINGS_TABLE_H
 
+#include "cache_layout.h"
 #include "runtime/os/text.h"
 
 struct setting {

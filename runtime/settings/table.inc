@@ -14,6 +14,15 @@ SETTING("CPROF_OUTPUT", TEXT,
         "`/dev/fd/N` or a FIFO gets a stream, which is sent in batches.")
 SETTING(NULL, CHOICE(NULL, 0, "gzip", "zstd"), // `cprof run` compresses, not the runtime
         "compress", 0, "PROGRAM", "compress it, as .gz and .zst imply", None, "")
+SETTING("CPROF_NO_CACHE", SWITCH(&settings.cache.is_off),
+        "no-cache", 0, NULL, "keep no copy of the binaries that run",
+        Output, "Keep no copy of the binaries that `cprof run` runs. A rebuild then costs a trace "
+        "its names.")
+SETTING("CPROF_CACHE_MB", NUMBER(&settings.cache.mb, "a number of megabytes", 1048576,
+                                 CACHE_USUAL_MB),
+        NULL, 0, NULL, NULL,
+        Output, "The most that those copies may take, in `$XDG_CACHE_HOME/cprof` or "
+        "`~/.cache/cprof`.")
 
 SETTING("CPROF_TIME",
         CHOICE(&settings.timing, TRACE_TIMING_CYCLES, "cycles", "samples", "none", "light"),
@@ -91,5 +100,7 @@ SETTING("CPROF_WANTS_LOCKS", FLAG(&settings.wanted_wrappers, TRACE_WANTS_LOCKS),
 
 SETTING("CPROF_RUN", TEXT, NULL, 0, NULL, NULL,
         Output, "Set by the runtime, to tell the program's children which run they belong to.")
+SETTING("CPROF_CACHE", TEXT, NULL, 0, NULL, NULL,
+        Output, "Set by `cprof run`, to tell programs where to keep copies of their binaries.")
 SETTING("CPROF_SAMPLER", TEXT, NULL, 0, NULL, NULL,
         Timing, "Set by `cprof run --light`, to tell programs that it samples them from outside.")

@@ -2,6 +2,7 @@
 // process becomes the program.
 #include "runtime/run/job.h"
 #include "runtime/run/trace_create.h"
+#include "tools/cache/cache.h"
 #include "tools/command/compressor.h"
 #include "tools/command/program.h"
 #include "tools/command/run_options.h"
@@ -219,6 +220,7 @@ int command_run(char **arguments)
                         output);
     if (!preload_libraries(&options))
         return STATUS_RUN_FAILED;
+    cache_prepare();
     // It may yet be a launcher, whose children can be served.
     if ((options.heap || options.locks) && program_is_static(options.program[0]))
         complain(STATUS_SUCCESS,
