@@ -4,27 +4,58 @@
 
 #include "trace_format.h"
 
-enum { TRACE_MOST_EVENTS = 11 };
+// For each: its number's name, perf's name, and another that perf accepts. A new one goes last.
+#define TRACE_EACH_EVENT(EVENT)                                                                    \
+    EVENT(PAGE_FAULTS, "page-faults", "faults")                                                    \
+    EVENT(MINOR_FAULTS, "minor-faults", NULL)                                                      \
+    EVENT(MAJOR_FAULTS, "major-faults", NULL)                                                      \
+    EVENT(CONTEXT_SWITCHES, "context-switches", "cs")                                              \
+    EVENT(CPU_MIGRATIONS, "cpu-migrations", "migrations")                                          \
+    EVENT(CYCLES, "cycles", "cpu-cycles")                                                          \
+    EVENT(INSTRUCTIONS, "instructions", NULL)                                                      \
+    EVENT(CACHE_REFERENCES, "cache-references", NULL)                                              \
+    EVENT(CACHE_MISSES, "cache-misses", NULL)                                                      \
+    EVENT(BRANCHES, "branches", "branch-instructions")                                             \
+    EVENT(BRANCH_MISSES, "branch-misses", NULL)
 
-struct trace_event {
-    char name[24]; // as perf spells it, padded with NULs
+// CPU time is in no list and in no row, but may be asked for beside the others.
+enum trace_event {
+    TRACE_EVENT_CPU_TIME,
+#define EVENT(id, name, alias) TRACE_EVENT_##id,
+    TRACE_EACH_EVENT(EVENT)
+#undef EVENT
+        TRACE_EVENT_LIMIT
 };
 
-// Followed by `count` events. A row's `subject` is an index in this list.
+// The events that were counted, in the order asked for, up to the first 0.
 struct trace_events {
     struct trace_segment segment;
-    uint32_t count;
-    uint32_t reserved_half;
-    uint64_t reserved;
+    uint8_t events[48];
 };
 
-_Static_assert(sizeof(struct trace_event) == 24, "released layout");
-_Static_assert(sizeof(struct trace_events) == 32, "released layout");
+_Static_assert(sizeof(struct trace_events) == 64, "released layout");
 
-// A whole segment, with room for the longest list that is written today.
-struct trace_event_list {
-    struct trace_events head;
-    struct trace_event events[TRACE_MOST_EVENTS];
-};
+static inline const char *trace_event_name(enum trace_event event, int is_alias)
+{
+#define EVENT(id, name, alias) {name, alias},
+    static const char *const names[][2] = {{"cpu-clock", "task-clock"}, TRACE_EACH_EVENT(EVENT)};
+#undef EVENT
+
+    return names[event][is_alias];
+}
+
+// What follows `name` at the start of `text`, or NULL. Case does not matter, and a hyphen, an
+// underscore and a space are alike.
+static inline const char *trace_after_name(const char *text, const char *name)
+{
+    for (; name != NULL && *name != '\0'; name++, text++) {
+        int typed = *text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text;
+
+        if (*name == '-' || *name == '_' ? typed != '-' && typed != '_' && typed != ' '
+                                         : typed != *name)
+            return NULL;
+    }
+    return name != NULL ? text : NULL;
+}
 
 #endif

@@ -330,7 +330,7 @@ enum trace_row_kind {
     TRACE_ROW_WRITE_LOCK = 4,
     TRACE_ROW_CONDITION = 5,
     TRACE_ROW_THROW = 6,
-    TRACE_ROW_EVENT = 7,        // in these two, `subject` is an index in the list of events
+    TRACE_ROW_EVENT = 7,        // in these two, `subject` is an enum trace_event
     TRACE_ROW_EVENT_TOTALS = 8, // of a thread; its record is TRACE_ID_OUTSIDE
 };
 
@@ -353,10 +353,13 @@ struct trace_event_values {
     uint64_t count, samples;
 };
 
+enum { TRACE_EVENT_KERNEL_UNCOUNTED = 1 << 0 };
+
 struct trace_event_totals {
     uint64_t overhead;               // the events in the profiler's own code
     uint64_t enabled_ns, running_ns; // of a hardware event: counts have been scaled by their ratio
     uint64_t missed_ns;              // for which it was neither counted nor made up for
+    uint64_t flags;
 };
 
 // What a probe measured at one record of the segment's thread. Other threads may write it.

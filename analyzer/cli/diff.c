@@ -100,6 +100,14 @@ static bool choose_common_metric(uint32_t *metric, const struct profile *profile
     if (old != *metric && metric_is_time(old) && metric_is_time(*metric)) // one side lacks cpu
         old = *metric = METRIC_TIME;
 
+    // An event may be the first on one side only.
+    uint32_t named = profile_named_metric(&profiles[SIDE_NEW], *metric);
+
+    if (event_of_metric(named) && profile_has_metric(&profiles[SIDE_OLD], named) &&
+        (options->metric ? strcasecmp(options->metric, "events") != 0
+                         : profile_named_metric(&profiles[SIDE_OLD], old) != named))
+        old = *metric = named;
+
     const char *old_label = profile_metric_label(&profiles[SIDE_OLD], old);
     const char *new_label = profile_metric_label(&profiles[SIDE_NEW], *metric);
 

@@ -208,7 +208,7 @@ static void write_more_help(struct writer *out)
                      formats[index].summary, index == 0 ? " (the default)" : "");
     write_string(out, "\nMetrics:\n");
     for (size_t metric = 0; metric < known_metric_count; metric++)
-        write_format(out, "  %-20s%s\n", known_metrics[metric].name, known_metrics[metric].summary);
+        write_format(out, "  %-20s%s\n", known_metric_label(metric), known_metrics[metric].summary);
 }
 
 static const struct option_group *const groups[] = {&general_options,

@@ -27,26 +27,40 @@ void print_warnings(const struct profile *profile)
     writer_finish(&messages);
 }
 
+// Its index, whether or not it was measured; or NONE.
+static uint32_t find_metric(const struct profile *profile, const char *wanted)
+{
+    const char *start = wanted + strspn(wanted, " ");
+    size_t size = strlen(start);
+
+    while (size > 0 && start[size - 1] == ' ')
+        size--;
+
+    uint32_t known = known_metric_named(start, size);
+
+    if (known < known_metric_count)
+        return profile_usual_metric(profile, known);
+    if (strcmp(wanted, profile_metric_label(profile, METRIC_EVENTS)) == 0)
+        return METRIC_EVENTS;
+    return profile_metric(profile, wanted);
+}
+
 bool choose_metric(uint32_t *metric, const struct profile *profile, const struct options *options,
                    struct error *error)
 {
     struct metric_list measured = profile_measured_metrics(profile);
     const char *wanted = options->metric;
+    uint32_t found = wanted ? find_metric(profile, wanted) : profile_default_metric(profile);
     struct writer list = {0};
 
-    *metric = wanted ? NONE : profile_default_metric(profile);
-    array_each(each, &measured) {
-        const char *name = metric_at(profile, *each)->name;
-
-        if (*metric == NONE && (strcmp(wanted, name) == 0 ||
-                                strcmp(wanted, profile_metric_label(profile, *each)) == 0))
-            *metric = *each;
-        write_format(&list, "%s%s", list.bytes.count ? ", " : "", name);
-    }
-    if (*metric == NONE && profile_metric(profile, wanted) != NONE)
+    *metric = profile_has_metric(profile, found) ? found : NONE;
+    array_each(each, &measured)
+        write_format(&list, "%s%s", list.bytes.count ? ", " : "",
+                     *each == METRIC_EVENTS ? "events" : profile_metric_label(profile, *each));
+    if (*metric == NONE && found != NONE)
         error_set(error, "the profile has no metric '%s': %s.%s It has: %s.", wanted,
-                  metric_at(profile, profile_metric(profile, wanted))->advice,
-                  light_mode_caveat(profile), writer_text(&list));
+                  metric_at(profile, found)->advice,
+                  metric_is_event(found) ? "" : light_mode_caveat(profile), writer_text(&list));
     else if (*metric == NONE)
         error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.", wanted,
                   writer_text(&list));

@@ -3,6 +3,7 @@
 #include "analyzer/diff/endings.h"
 #include "analyzer/diff/recording.h"
 #include "analyzer/diff/stages.h"
+#include "analyzer/views/summary.h"
 
 #include <math.h>
 
@@ -22,10 +23,12 @@ static void add_doubts(struct comparison *comparison, enum side side)
     function_table_free(&table);
 }
 
-static double sample_weight_of(const struct profile *profile)
+static double sample_weight_of(const struct profile *profile, uint32_t metric)
 {
     double samples = 0, weight = 0;
 
+    if (event_of_metric(metric))
+        return summarize_sampling(profile, metric).mean_weight;
     array_each(thread, &profile->threads) {
         samples += (double)thread->samples;
         weight += (double)thread->sampled_weight;
@@ -44,7 +47,8 @@ static void add_side(struct comparison *comparison, enum side side)
     array_each(row, &comparison->functions)
         row->has_partial_calls |= comparison->is_light && row->sides[side] &&
                                   row->sides[side]->is_uncounted && !row->function->is_marker;
-    comparison->sample_weight = fmax(comparison->sample_weight, sample_weight_of(profile));
+    comparison->sample_weight =
+        fmax(comparison->sample_weight, sample_weight_of(profile, comparison->metric));
     array_each(warning, &profile->warnings)
         comparison_warn(comparison, "In %s: %s", comparison->labels[side], *warning);
 }

@@ -128,16 +128,17 @@ static int compare_costs(const void *left_item, const void *right_item)
 void cost_table_build(struct cost_table *table, const struct profile *profile, uint32_t first)
 {
     struct builder builder = {.profile = profile, .table = table};
+    struct metric_list distinct = profile_distinct_metrics(profile);
     size_t calls_event = 0;
 
     *table = (struct cost_table){0};
     array_append(&table->events, first);
-    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
-        if (metric == first || !profile_has_metric(profile, metric))
+    array_each(metric, &distinct) {
+        if (*metric == first)
             continue;
-        if (metric == METRIC_CALLS)
+        if (*metric == METRIC_CALLS)
             calls_event = table->events.count;
-        array_append(&table->events, metric);
+        array_append(&table->events, *metric);
     }
     add_zeros(table);
     add_pairs(&builder, calls_event);

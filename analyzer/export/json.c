@@ -4,6 +4,7 @@
 #include "analyzer/export/json_parts.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
+#include "analyzer/views/ratios.h"
 #include "analyzer/views/summary.h"
 
 #include <inttypes.h>
@@ -63,7 +64,8 @@ static void write_summary(struct json *json, const struct profile *profile)
     struct parts parts = parts_of(profile);
     struct metric_list measured = profile_measured_metrics(profile);
     double rooted_share = profile_rooted_share(profile);
-    struct amounts sums;
+    struct ratios ratios = ratios_of(profile);
+    struct amounts sums = {0};
 
     array_each(metric, &probed)
         sums.values[*metric] = sum_of_metric(profile, *metric);
@@ -90,6 +92,10 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_string(json, "span", profile->span);
     json_boolean(json, "paused", summary.was_paused);
     write_probed(json, profile, &probed, "", sums.values);
+    array_each(ratio, &ratios) {
+        if (ratio->whole != METRIC_CALLS)
+            json_number(json, ratio->key, ratio_value(ratio, sums.values));
+    }
     json_open(json, "metrics", '[');
     array_each(metric, &measured)
         json_string(json, NULL, metric_at(profile, *metric)->name);
@@ -204,6 +210,7 @@ static void write_functions(struct json *json, const struct profile *profile,
                             const struct function_table *functions)
 {
     struct metric_list probed = profile_probed_metrics(profile);
+    struct ratios ratios = ratios_of(profile);
     struct parts parts = parts_of(profile);
 
     json_open(json, "functions", '[');
@@ -236,6 +243,8 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_string(json, "kind", function_kind_names[row->function->kind]);
         write_probed(json, profile, &probed, "", row->self);
         write_probed(json, profile, &probed, "total_", row->total);
+        array_each(ratio, &ratios)
+            json_number(json, ratio->key, ratio_of_function(ratio, row->function, row->self));
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -185,7 +185,7 @@ void export_pprof(struct writer *out, const struct profile *profile,
 {
     struct pprof pprof = {
         .profile = profile,
-        .metrics = profile_measured_metrics(profile),
+        .metrics = profile_distinct_metrics(profile),
         .thread = NONE,
         .call_locations = memory_allocate(profile->paths.count, sizeof *pprof.call_locations),
     };

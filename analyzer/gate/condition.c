@@ -17,16 +17,16 @@ static bool spells(const char *text, size_t size, const char *word)
 
 static bool parse_figure(struct gate *gate, const char *text, size_t size, struct error *error)
 {
-    size_t skipped = starts_with(text, SELF_PREFIX) ? strlen(SELF_PREFIX) : 0;
+    const char *rest = trace_after_name(text, SELF_PREFIX);
+    size_t skipped = rest && rest <= text + size ? strlen(SELF_PREFIX) : 0;
     struct writer names = {0};
 
     gate->is_self = skipped > 0;
-    for (gate->metric = 0; gate->metric < known_metric_count; gate->metric++) {
-        if (spells(text + skipped, size - skipped, known_metrics[gate->metric].name))
-            return true;
-    }
+    gate->metric = known_metric_named(text + skipped, size - skipped);
+    if (gate->metric < known_metric_count)
+        return true;
     for (size_t metric = 0; metric < known_metric_count; metric++)
-        write_format(&names, "%s, ", known_metrics[metric].name);
+        write_format(&names, "%s, ", known_metric_label(metric));
     error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
               gate->text, (int)size, text, writer_text(&names));
     writer_finish(&names);

@@ -190,15 +190,30 @@ static const struct comparison *in_metric(const struct comparison *comparison, u
     return spare;
 }
 
-bool gate_apply(const struct gate *gate, struct comparison *comparison, struct error *error)
+// An older trace has its one event only as `events`.
+static struct gate adapt(struct gate gate, const struct profile *const *profiles)
 {
+    bool both_have = true, are_first = true;
+
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        both_have &= profile_has_metric(profiles[side], gate.metric);
+        are_first &= profile_usual_metric(profiles[side], gate.metric) == METRIC_EVENTS;
+    }
+    gate.metric = are_first && !both_have ? METRIC_EVENTS : gate.metric;
+    return gate;
+}
+
+bool gate_apply(const struct gate *given, struct comparison *comparison, struct error *error)
+{
+    const struct gate adapted = adapt(*given, comparison->profiles), *gate = &adapted;
+
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!profile_has_metric(comparison->profiles[side], gate->metric))
-            return error_set(error, "--fail-if '%s': %s has no metric '%s': %s.%s", gate->text,
-                             comparison->labels[side],
-                             compared_metric(comparison, gate->metric)->name,
-                             compared_metric(comparison, gate->metric)->advice,
-                             light_mode_caveat(comparison->profiles[side]));
+            return error_set(
+                error, "--fail-if '%s': %s has no metric '%s': %s.%s", gate->text,
+                comparison->labels[side], compared_metric(comparison, gate->metric)->name,
+                compared_metric(comparison, gate->metric)->advice,
+                metric_is_event(gate->metric) ? "" : light_mode_caveat(comparison->profiles[side]));
     }
 
     uint32_t basis = rise_basis(comparison->profiles, gate->metric);

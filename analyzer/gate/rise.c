@@ -67,7 +67,9 @@ static struct rise measure(const struct comparison *basis, const struct target *
 
     struct rise rise = is_corrected ? normalized_cpu_measure(basis, target, &series)
                                     : as_measured(basis, target, measured, &series);
-    double error = metric_follows_speed(metric) ? sampling_error(basis, &rise) : 0;
+    bool is_sampled =
+        metric_follows_speed(metric) || (metric_is_event(metric) && basis->sample_weight > 1);
+    double error = is_sampled ? sampling_error(basis, &rise) : 0;
 
     if (metric == METRIC_WAIT) { // only the speed was needed
         rise = (struct rise){.speed = rise.speed};

@@ -4,6 +4,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/writer.h"
 #include "analyzer/load/closing.h"
+#include "analyzer/load/event_rows.h"
 #include "analyzer/load/light_threads.h"
 #include "analyzer/load/merge.h"
 #include "analyzer/load/pairs.h"
@@ -133,6 +134,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
         array_append(&profile->processes, describe_process(profile, image, path, end_ticks));
 
     merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
+    merge_list_events(profile, image);
     add_gauges(profile, image, process);
     warn_of_image(profile, image, &profile->processes.items[process]);
     if (is_about_calls(recorders->request))
@@ -150,6 +152,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
             image_thread_free(thread);
     }
     merger_forget_pairs(merger);
+    warn_of_uncounted_events(profile, process);
     if (image->file.header.rank >= 0)
         resolver_mark_mpi(merger->resolver, profile->processes.items[process].timing);
     topics_end_image(recorders, merger->resolver, path);

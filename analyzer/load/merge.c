@@ -1,6 +1,7 @@
 #include "analyzer/load/merge.h"
 
 #include "analyzer/base/progress.h"
+#include "analyzer/load/event_rows.h"
 #include "analyzer/load/pairs.h"
 #include "analyzer/load/repair.h"
 #include "analyzer/load/samples.h"
@@ -249,6 +250,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
     repair(&work);
     find_needed_records(&work);
     merge_describe_thread(&work, process);
+    merge_take_event_rows(&work);
     map_reserve(&profile->path_index, thread->records.count);
     if (work.timing == TIMING_LIGHT) {
         merge_stacks(&work);
@@ -257,6 +259,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         add_calls(&work);
         merge_samples(&work);
     }
+    merge_finish_events(&work);
     if (work.has_dropped)
         add_dropped(&work);
     settle_deficits(&work);

@@ -1,5 +1,6 @@
 #include "analyzer/load/samples.h"
 
+#include "analyzer/load/event_rows.h"
 #include "analyzer/load/probe_rows.h"
 #include "analyzer/load/repair.h"
 
@@ -114,6 +115,7 @@ static void add_sample(struct sampling *sampling, uint32_t index)
         work->paths[index] = merge_caller_path(work, record);
         sampling->sites[index] = NONE;
         merge_add_overhead(work, record->counters.self);
+        merge_add_events_in_hooks(work, index);
         return;
     }
 
@@ -123,6 +125,7 @@ static void add_sample(struct sampling *sampling, uint32_t index)
     work->paths[index] = hit.path;
     sampling->sites[index] = hit.site;
     merge_add_hit(work, hit, record->counters.self);
+    merge_add_events(work, index, hit);
 }
 
 static struct hit locate_row(struct sampling *sampling, uint32_t id)
@@ -166,7 +169,8 @@ static bool find_sampled(struct sampling *sampling)
         if (!(record->flags & TRACE_RECORD_SAMPLE) || !sampling->work->is_needed[index])
             continue;
         found = true;
-        sampling->is_sampled[index] |= merge_weight(sampling->work, record->counters.self) > 0;
+        sampling->is_sampled[index] |= merge_weight(sampling->work, record->counters.self) > 0 ||
+                                       merge_has_events(sampling->work, index);
         if (parent && parent->flags & TRACE_RECORD_SAMPLE)
             sampling->is_sampled[record->parent - 1] = true;
     }

@@ -96,7 +96,14 @@ static void subtract_rows(struct image_thread *thread, const struct image_thread
         struct trace_row *row = &item->fields;
         const struct trace_row *was = &earlier->rows.items[next].fields;
 
-        if (row->kind != TRACE_ROW_HEAP) {
+        if (row->kind == TRACE_ROW_EVENT_TOTALS) {
+            reduce(&row->event_totals.overhead, was->event_totals.overhead);
+            reduce(&row->event_totals.enabled_ns, was->event_totals.enabled_ns);
+            reduce(&row->event_totals.running_ns, was->event_totals.running_ns);
+            reduce(&row->event_totals.missed_ns, was->event_totals.missed_ns);
+            continue;
+        }
+        if (row->kind != TRACE_ROW_HEAP) { // an event's two values lie where a wait's do
             reduce(&row->wait.count, was->wait.count);
             reduce(&row->wait.ns, was->wait.ns);
             continue;
@@ -129,7 +136,8 @@ static void settle_rows(struct image_thread *thread, struct shrinkage *shrinkage
                                                    .bytes = row->heap.bytes,
                                                    .live_bytes = row->heap.live_bytes - common};
         }
-        if (is_heap ? row->heap.count || row->heap.live_bytes : row->wait.count || row->wait.ns)
+        if (row->kind == TRACE_ROW_EVENT_TOTALS ||
+            (is_heap ? row->heap.count || row->heap.live_bytes : row->wait.count || row->wait.ns))
             thread->rows.items[kept++] = *item;
     }
     thread->rows.count = kept;

@@ -41,6 +41,7 @@ struct thread_merge {
     bool *is_needed;               // by record: it has figures, or one below it has
     bool has_cpu;                  // its CPU time is told from its waiting
     bool has_dropped, hides_open_calls, was_paused;
+    ARRAY(struct trace_row) event_rows; // by record: see event_rows.h
 };
 
 // Finds or adds the path, and the thread's tally for it.

@@ -127,7 +127,7 @@ static void warn_of_lesser_losses(struct profile *profile, const struct trace_he
             process->program, process->pid);
     if (header->losses & TRACE_LOSS_ROWS)
         warn_of_loss(profile,
-                     "%s (pid %u) had no room for some allocations, waits or throws: those "
+                     "%s (pid %u) had no room for some allocations, waits, throws or events: those "
                      "figures are too low.",
                      process->program, process->pid);
     if (header->losses & TRACE_LOSS_NAMES)

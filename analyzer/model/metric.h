@@ -5,6 +5,7 @@
 
 #include "analyzer/base/amount.h"
 #include "analyzer/base/units.h"
+#include "trace_events.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,12 +16,13 @@ enum probe {
     PROBE_LEAKS = 1 << 2,
     PROBE_LOCKS = 1 << 3,
     PROBE_THROWS = 1 << 4,
-    PROBE_CPU = 1 << 5, // its CPU time is told from its waiting
+    PROBE_CPU = 1 << 5,     // its CPU time is told from its waiting
+    PROBE_EVENTS = 1 << 15, // never set: shifted by an enum trace_event, it stands for that event
 };
 
 enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
 
-enum { MOST_METRICS = 24, LONGEST_METRIC_NAME = 24 };
+enum { MOST_METRICS = 32, LONGEST_METRIC_NAME = 24 };
 
 struct metric {
     const char *name; // for --metric: lower-case letters, digits and "_". It never changes
@@ -39,6 +41,34 @@ extern const size_t known_metric_count;
 
 // Those that the model itself computes with. All others are found by name.
 enum { METRIC_TIME, METRIC_CALLS, METRIC_EVENTS, METRIC_CPU = 13, METRIC_WAIT };
+
+// Each event has a metric under its own name. METRIC_EVENTS repeats a process's first.
+#define METRIC_OF_EVENT(event) (METRIC_WAIT + (event))
+
+static inline uint32_t metric_of_event(uint64_t event)
+{
+    return METRIC_OF_EVENT((uint32_t)event);
+}
+
+// 0 for any other metric.
+static inline enum trace_event event_of_metric(uint32_t metric)
+{
+    return metric > METRIC_WAIT && metric < METRIC_OF_EVENT(TRACE_EVENT_LIMIT)
+               ? metric - METRIC_WAIT
+               : 0;
+}
+
+static inline bool metric_is_event(uint32_t metric)
+{
+    return metric == METRIC_EVENTS || event_of_metric(metric) != 0;
+}
+
+// For people: its name, or an event's as perf spells it. Of `known_metrics`.
+const char *known_metric_label(uint32_t metric);
+
+// The known metric that people mean by these `size` bytes, whatever their case and hyphens; or
+// `known_metric_count`.
+uint32_t known_metric_named(const char *text, size_t size);
 
 // Time, or one of its two parts.
 static inline bool metric_is_time(uint32_t metric)

@@ -158,7 +158,35 @@ const char *profile_metric_label(const struct profile *profile, uint32_t metric)
 {
     const char *event = metric == METRIC_EVENTS ? first_event(profile) : NULL;
 
+    if (event_of_metric(metric))
+        return known_metric_label(metric);
     return event ? event : metric_at(profile, metric)->name;
+}
+
+uint32_t profile_usual_metric(const struct profile *profile, uint32_t metric)
+{
+    if (!event_of_metric(metric) || !first_event(profile))
+        return metric;
+    array_each(process, &profile->processes) {
+        if (process->event ? strcmp(process->event, known_metric_label(metric)) != 0
+                           : process->probes & metric_at(profile, metric)->probe)
+            return metric;
+    }
+    return METRIC_EVENTS;
+}
+
+uint32_t profile_named_metric(const struct profile *profile, uint32_t metric)
+{
+    const char *event = metric == METRIC_EVENTS ? first_event(profile) : NULL;
+    uint32_t named = event ? known_metric_named(event, strlen(event)) : NONE;
+
+    if (!event_of_metric(named))
+        return metric;
+    array_each(process, &profile->processes) {
+        if (!process->event != !(process->probes & metric_at(profile, named)->probe))
+            return metric;
+    }
+    return named;
 }
 
 bool profile_has_named_metric(const struct profile *profile, const char *name)
@@ -181,6 +209,17 @@ static struct metric_list list_metrics(const struct profile *profile, bool only_
 struct metric_list profile_measured_metrics(const struct profile *profile)
 {
     return list_metrics(profile, false);
+}
+
+struct metric_list profile_distinct_metrics(const struct profile *profile)
+{
+    struct metric_list measured = list_metrics(profile, false), list = {0};
+
+    array_each(metric, &measured) {
+        if (profile_usual_metric(profile, *metric) == *metric)
+            list.items[list.count++] = *metric;
+    }
+    return list;
 }
 
 struct metric_list profile_probed_metrics(const struct profile *profile)

@@ -172,6 +172,16 @@ struct gauge {
     int64_t count, last, min, max;
 };
 
+// How one of a process's events was counted, whatever filters on functions leave.
+struct event_totals {
+    uint32_t process, metric;
+    int64_t samples, weight;        // but for those that the runtime found to be in its hooks
+    int64_t overhead;               // the weight of all in the hooks
+    int64_t enabled_ns, running_ns; // of a hardware event: its values are scaled by their ratio
+    int64_t missed_ns;              // for which it was neither counted nor made up for
+    bool misses_kernel;
+};
+
 // Calls that one thread made from one path, at one site. Usually `callee` is a child of `caller`;
 // for a folded call it is whichever path of the function called has the call's self time.
 // Without TIMING_CYCLES no duration is known; a path that only samples found has an edge of 0
@@ -222,13 +232,14 @@ struct profile {
     ARRAY(struct function) functions;
     ARRAY(struct site) sites;
     ARRAY(struct path) paths;
-    ARRAY(struct tally) tallies;       // by thread; within one, a path's comes after its parent's
-    ARRAY(struct edge) edges;          // by thread
-    ARRAY(struct hit) hits;            // by thread
-    ARRAY(struct wait) waits;          // by thread
-    ARRAY(struct gauge) gauges;        // by process
-    ARRAY(struct rank_spread) spreads; // over the pooled ranks
-    ARRAY(struct subtotal) subtotals;  // of the pooled threads
+    ARRAY(struct tally) tallies; // by thread; within one, a path's comes after its parent's
+    ARRAY(struct edge) edges;    // by thread
+    ARRAY(struct hit) hits;      // by thread
+    ARRAY(struct wait) waits;    // by thread
+    ARRAY(struct gauge) gauges;  // by process
+    ARRAY(struct event_totals) event_totals; // by process
+    ARRAY(struct rank_spread) spreads;       // over the pooled ranks
+    ARRAY(struct subtotal) subtotals;        // of the pooled threads
 
     ARRAY(struct topic_warning) topic_warnings;
     ARRAY(struct timeline_limits) timeline_limits;
@@ -365,9 +376,18 @@ struct metric_list {
     size_t count;
 };
 
-// All that it has, and those of them that are a probe's.
+// All that it has; those that differ, which leaves out an event that `events` repeats; and those
+// that are a probe's or an event's.
 struct metric_list profile_measured_metrics(const struct profile *profile);
+struct metric_list profile_distinct_metrics(const struct profile *profile);
 struct metric_list profile_probed_metrics(const struct profile *profile);
+
+// METRIC_EVENTS if that holds all there is of this event, as it does alone in an older trace; else
+// the metric itself.
+uint32_t profile_usual_metric(const struct profile *profile, uint32_t metric);
+
+// The other way: for METRIC_EVENTS, the metric that it repeats, if there is one.
+uint32_t profile_named_metric(const struct profile *profile, uint32_t metric);
 
 // What reports show unless asked: cpu, else time, else events, else calls.
 uint32_t profile_default_metric(const struct profile *profile);

@@ -177,6 +177,19 @@ SCHEMA(OWNER_PROCESS, 0,
     COLUMN(max, SIGNED))
 #undef ROWS
 
+#define ROWS event_totals
+SCHEMA(OWNER_PROCESS, 0,
+    KEY(process, INDEX(processes)),
+    KEY(metric, METRIC),
+    SUM(samples),
+    SUM(weight),
+    SUM(overhead),
+    SUM(enabled_ns),
+    SUM(running_ns),
+    SUM(missed_ns),
+    ANY(misses_kernel))
+#undef ROWS
+
 #define ROWS spreads
 SCHEMA(OWNER_ALL, 0,
     KEY(metric, METRIC),

@@ -5,7 +5,7 @@
 
 static void write_metrics(struct json *json, const struct profile *profile, uint32_t chosen)
 {
-    struct metric_list measured = profile_measured_metrics(profile);
+    struct metric_list measured = profile_distinct_metrics(profile);
     int64_t first_shown = 0;
 
     json_open(json, "metrics", '[');
@@ -93,7 +93,7 @@ static void write_paths(struct page *page, const struct profile *profile, const 
 
 static void write_tallies(struct json *json, const struct profile *profile)
 {
-    struct metric_list measured = profile_measured_metrics(profile);
+    struct metric_list measured = profile_distinct_metrics(profile);
     const char *columns[2 + MOST_METRICS + 1] = {"thread", "path"};
 
     for (size_t index = 0; index < measured.count; index++)

@@ -52,7 +52,7 @@ static void add_stretch(struct work *work, const struct stretch *stretch, uint32
     const struct profile *profile = work->profile;
     struct subtotal subtotal = {.thread = profile->tallies.items[stretch->first].thread,
                                 .metric = metric};
-    bool counts_waiting = metric_is_time(metric) || metric == METRIC_EVENTS;
+    bool counts_waiting = metric_is_time(metric) || metric_is_event(metric);
 
     for (size_t tally = stretch->end; tally-- > stretch->first;) {
         uint32_t index = profile->tallies.items[tally].path;

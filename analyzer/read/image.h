@@ -12,6 +12,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/map.h"
 #include "analyzer/read/file.h"
+#include "trace_events.h"
 #include "trace_unseen.h"
 
 // As a parent: the caller's record was in a damaged part of the file.
@@ -96,6 +97,7 @@ struct image {
     ARRAY(struct image_name) names;
     ARRAY(struct trace_gauge) gauges;
     ARRAY(struct trace_unseen) unseen;
+    uint32_t events;                  // a bit for each enum trace_event that it lists
     uint64_t pause;                   // see trace_control.h
     ARRAY(struct image_extra) extras; // in the file's order
     struct image_damage damage;
@@ -124,6 +126,11 @@ static inline bool thread_is_open(const struct image_thread *thread)
 static inline int64_t thread_waiting(const struct image_thread *thread, size_t index)
 {
     return index < thread->waiting.count ? thread->waiting.items[index] : 0;
+}
+
+static inline bool row_is_of_event(const struct trace_row *row)
+{
+    return row->kind == TRACE_ROW_EVENT || row->kind == TRACE_ROW_EVENT_TOTALS;
 }
 
 // A row that has not changed since the process's latest peak is as it was then.

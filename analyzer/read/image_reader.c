@@ -254,6 +254,20 @@ static bool read_unseen(struct reader *reader)
     return true;
 }
 
+// Each of a trace's writers lists its own.
+static bool read_events(struct reader *reader)
+{
+    struct trace_events list;
+
+    if (!take_segment(reader, &list, sizeof list))
+        return false;
+    for (size_t index = 0; index < sizeof list.events && list.events[index] != 0; index++) {
+        if (list.events[index] < TRACE_EVENT_LIMIT)
+            reader->image->events |= 1u << list.events[index];
+    }
+    return true;
+}
+
 static bool read_segment(struct reader *reader)
 {
     switch (reader->segment.type) {
@@ -273,6 +287,8 @@ static bool read_segment(struct reader *reader)
         return read_gauge(reader);
     case TRACE_SEGMENT_CONTROL:
         return read_control(reader);
+    case TRACE_SEGMENT_EVENTS:
+        return read_events(reader);
     case TRACE_SEGMENT_UNSEEN:
         return read_unseen(reader);
     case TRACE_SEGMENT_OUTCOME: // it was read with the header

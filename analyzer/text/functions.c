@@ -3,6 +3,7 @@
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
+#include "analyzer/views/ratios.h"
 
 #include <string.h>
 
@@ -25,11 +26,56 @@ static struct readable self_per_call(const struct report *report, const struct f
     return is_known ? report_duration(row->calls, self / row->calls) : (struct readable){""};
 }
 
+// Beside time or an event: the ratios, and the self values of the other events.
+struct event_columns {
+    struct ratios ratios;
+    struct metric_list others;
+};
+
+static size_t add_event_columns(const struct report *report, struct event_columns *events,
+                                struct table_column *columns)
+{
+    struct metric_list distinct = profile_distinct_metrics(report->profile);
+    struct ratios ratios = ratios_of(report->profile);
+    uint32_t shown = profile_named_metric(report->profile, report->metric);
+    size_t count = 0;
+
+    if (!metric_is_event(shown) && !metric_holds_cpu(shown))
+        return 0;
+    array_each(ratio, &ratios) {
+        if (ratio->whole == METRIC_CALLS && (ratio->part != shown || report->summary.calls == 0))
+            continue;
+        events->ratios.items[events->ratios.count++] = *ratio;
+        columns[count++] = (struct table_column){ratio->heading, 2};
+    }
+    array_each(metric, &distinct) {
+        if (!metric_is_event(*metric) || *metric == report->metric)
+            continue;
+        events->others.items[events->others.count++] = *metric;
+        columns[count++] = (struct table_column){profile_metric_label(report->profile, *metric),
+                                                 2 + (int)events->others.count};
+    }
+    return count;
+}
+
+static void add_event_cells(struct table *table, const struct event_columns *events,
+                            const struct function_row *row)
+{
+    array_each(ratio, &events->ratios) {
+        double value = ratio_of_function(ratio, row->function, row->self);
+
+        table_add_cell(table, readable_ratio_value(ratio, value).text);
+    }
+    array_each(metric, &events->others)
+        table_add_cell(table, readable_count(row->self[*metric]).text);
+}
+
 static void write_functions(struct report *report)
 {
     bool shows_waiting =
         report->metric == METRIC_CPU && report_has_waiting(report) && !report->waits.lacks_stacks;
-    const struct table_column columns[] = {
+    enum { USUAL_COLUMNS = 8 };
+    struct table_column columns[USUAL_COLUMNS + MOST_METRICS] = {
         {shows_waiting ? "Self CPU" : report_self_heading(report), 0},
         {"%", 0},
         {shows_waiting ? "Total CPU" : report_total_heading(report), 3},
@@ -41,7 +87,10 @@ static void write_functions(struct report *report)
     };
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
+    struct event_columns events = {0};
 
+    table.column_count =
+        USUAL_COLUMNS + add_event_columns(report, &events, columns + USUAL_COLUMNS);
     array_each(index, &selection.rows) {
         const struct function_row *row = &report->functions.rows[*index];
 
@@ -56,6 +105,7 @@ static void write_functions(struct report *report)
         table_add_cell(&table, self_per_call(report, row).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->mean_ns).text);
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->max_ns).text);
+        add_event_cells(&table, &events, row);
     }
     report_note_durations(report, "Mean and Max");
     report_write_table(report, &table);
@@ -188,7 +238,8 @@ void view_functions(struct report *report)
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
     write_lines(report, USUAL_EXTRA_ROWS, false);
-    if (!report->options->function && !metric_at(report->profile, report->metric)->probe &&
+    if (!report->options->function &&
+        (metric_is_event(report->metric) || !metric_at(report->profile, report->metric)->probe) &&
         !report->profile->lacks_some_calls)
         write_uninstrumented(report);
 }

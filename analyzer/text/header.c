@@ -1,6 +1,7 @@
 // The lines above every view: what ran, and how it was measured.
 #include "analyzer/encode/layout.h"
 #include "analyzer/text/report.h"
+#include "analyzer/views/ratios.h"
 
 #include <math.h>
 
@@ -33,9 +34,36 @@ static void write_time(struct report *report)
                      readable_duration(summary->wall_ns).text,
                      readable_duration(summary->cpu_ns).text,
                      summary->cpu_includes_pauses ? " with the pauses" : "", measured);
-    if (summary->event)
-        report_paragraph(report, "Events    ", "%s %s in the functions below",
-                         readable_count(summary->total_events).text, summary->event);
+}
+
+static void write_events(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    struct metric_list distinct = profile_distinct_metrics(profile);
+    struct ratios ratios = ratios_of(profile);
+    struct amounts sums = {0};
+    struct writer text = {0};
+
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
+        sums.values[metric] = metric_is_event(metric) ? sum_of_metric(profile, metric) : 0;
+    array_each(metric, &distinct) {
+        if (metric_is_event(*metric))
+            write_format(&text, "%s%s %s", text.bytes.count ? ", " : "",
+                         readable_count(sums.values[*metric]).text,
+                         profile_metric_label(profile, *metric));
+    }
+    if (text.bytes.count > 0) {
+        write_string(&text, " in the functions below");
+        array_each(ratio, &ratios) {
+            double value = ratio_value(ratio, sums.values);
+
+            if (!isnan(value))
+                write_format(&text, "; %s %s", readable_ratio_value(ratio, value).text,
+                             ratio->phrase);
+        }
+        report_paragraph(report, "Events    ", "%s", writer_text(&text));
+    }
+    writer_finish(&text);
 }
 
 static void write_calls(struct report *report)
@@ -93,15 +121,14 @@ static void write_overhead(struct report *report)
 static const char *sampling_doubt(struct report *report, uint32_t metric,
                                   const struct sampling_summary *sampling)
 {
-    int64_t weight =
-        metric == METRIC_TIME ? report->summary.total_ns : report->summary.total_events;
+    int64_t weight = sum_of_metric(report->profile, metric);
 
     if (report->is_light && metric == METRIC_TIME)
         weight = sum_on_stacks(report->profile, METRIC_CPU);
 
     double samples = (double)weight / sampling->mean_weight;
 
-    if (metric == METRIC_EVENTS && sampling->mean_weight <= 1)
+    if (metric_is_event(metric) && sampling->mean_weight <= 1)
         return "Every event was sampled.";
     if (samples < 1)
         return "None is in the functions below.";
@@ -121,14 +148,16 @@ static void write_sampling(struct report *report, uint32_t metric)
 
     if (sampling.threads == 0)
         return;
+    if (sampling.samples == 0 && event_of_metric(metric)) // the line of events says so
+        return;
     if (sampling.samples == 0) {
         report_paragraph(report, "Samples   ",
                          "None: the run was too short, or could not be sampled.%s",
                          report->metric == METRIC_CALLS ? "" : " --metric calls ranks by calls.");
         return;
     }
-    if (metric == METRIC_EVENTS)
-        rate = report_format(report, "of %s", report->summary.event);
+    if (metric_is_event(metric))
+        rate = report_format(report, "of %s", profile_metric_label(report->profile, metric));
     else if (report->is_light && sampling.mean_weight * sampling.greatest_hz > SLOW_RATE * 1e9)
         rate = report_format(report, "at about %s Hz (%s asked for)",
                              readable_count(amount_round(1e9 / sampling.mean_weight)).text,
@@ -222,6 +251,7 @@ void report_write_header(struct report *report)
     if (report->profile->span)
         report_paragraph(report, "Span      ", "%s", report->profile->span);
     write_time(report);
+    write_events(report);
     report_write_waiting(report);
     if (report->summary.was_paused)
         write_pauses(report);
@@ -230,12 +260,12 @@ void report_write_header(struct report *report)
     if (profile_has_timing(report->profile, TIMING_CYCLES))
         write_overhead(report);
     write_sampling(report, METRIC_TIME);
-    write_sampling(report, METRIC_EVENTS);
+    write_sampling(report, event_of_metric(report->metric) ? report->metric : METRIC_EVENTS);
     write_cut_stacks(report);
     write_probes(report);
     if (metric_at(report->profile, report->metric)->probe || report->metric == METRIC_WAIT)
         report_paragraph(report, "Metric    ", "%s: %s; a total includes the callees'",
-                         metric_at(report->profile, report->metric)->name,
+                         profile_metric_label(report->profile, report->metric),
                          metric_at(report->profile, report->metric)->summary);
     else if (metric_is_of_pairs(report->profile, report->metric))
         report_paragraph(report, "Metric    ", "calls, counted for each pair of caller and callee");

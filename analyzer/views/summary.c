@@ -213,11 +213,31 @@ static void add_sampled_thread(struct sampling_summary *summary, const struct th
         summary->least_hz = process->sample_hz;
 }
 
+static struct sampling_summary summarize_event(const struct profile *profile, uint32_t metric)
+{
+    struct sampling_summary summary = {.by_perf = true};
+    double weight = 0;
+
+    array_each(totals, &profile->event_totals) {
+        if (totals->metric != metric)
+            continue;
+        summary.threads = profile->threads.count;
+        amount_add(&summary.samples, totals->samples);
+        amount_add(&summary.overhead, totals->overhead);
+        summary.misses_kernel |= totals->misses_kernel;
+        weight += (double)totals->weight;
+    }
+    summary.mean_weight = summary.samples ? weight / (double)summary.samples : 0;
+    return summary;
+}
+
 struct sampling_summary summarize_sampling(const struct profile *profile, uint32_t metric)
 {
     struct sampling_summary summary = {0};
     double weight = 0;
 
+    if (event_of_metric(metric))
+        return summarize_event(profile, metric);
     for (size_t index = 0; index < profile->threads.count; index++) {
         const struct thread *thread = &profile->threads.items[index];
         const struct process *process = &profile->processes.items[thread->process];

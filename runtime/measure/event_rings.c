@@ -16,9 +16,10 @@ void event_rings_watch_nothing(void)
 }
 
 static struct trace_row *find_row(struct event_rings *all, struct node *place,
-                                  enum trace_row_kind kind, unsigned index)
+                                  enum trace_row_kind kind, const struct perf_event *event)
 {
-    struct node wanted = {.parent = place, .hook_site = SITE_OF_ROW + kind, .function = index};
+    struct node wanted = {
+        .parent = place, .hook_site = SITE_OF_ROW + kind, .function = event->number};
     struct node *node = node_map_find(&all->records->map, &wanted);
 
     node = node != NULL ? node : node_map_add(&all->records->map, &wanted);
@@ -41,17 +42,18 @@ static bool open_event(struct event_rings *all, struct event_ring like, unsigned
     return all->count > before;
 }
 
-static void open_listed(struct event_rings *all, unsigned index, unsigned planned)
+static void open_listed(struct event_rings *all, const struct perf_event *event, unsigned planned)
 {
-    struct trace_row *row = find_row(all, &all->records->outside, TRACE_ROW_EVENT_TOTALS, index);
+    struct trace_row *row = find_row(all, &all->records->outside, TRACE_ROW_EVENT_TOTALS, event);
+    struct event_ring like = {.event = event, .is_first = event == settings.event};
 
-    if (row != NULL && !open_event(all,
-                                   (struct event_ring){.event = settings.events.events[index],
-                                                       .index = index,
-                                                       .is_first = index == 0 && settings.event,
-                                                       .totals = &row->event_totals},
-                                   planned))
+    if (row == NULL)
+        return;
+    like.totals = &row->event_totals;
+    if (!open_event(all, like, planned))
         store_note_loss(TRACE_LOSS_SAMPLES, 0);
+    else if (!all->rings[all->count - 1].records.sees_kernel && !event->is_in_kernel)
+        like.totals->flags |= TRACE_EVENT_KERNEL_UNCOUNTED;
 }
 
 bool event_rings_open(struct event_rings *all, struct records *records, struct rows *rows)
@@ -72,7 +74,7 @@ bool event_rings_open(struct event_rings *all, struct records *records, struct r
         settings.event == NULL && open_event(all, (struct event_ring){.is_first = true}, planned);
 
     for (unsigned index = 0; index < settings.events.count; index++)
-        open_listed(all, index, planned);
+        open_listed(all, settings.events.events[index], planned);
     for (unsigned i = 0; i < all->count; i++)
         watched[i] = perf_ring_written(&all->rings[i].records);
     hot.samples_watched = watched;
@@ -128,7 +130,7 @@ struct account event_rings_account(struct event_rings *all, const struct event_r
                                    struct node *node)
 {
     struct trace_row *row =
-        ring->event != NULL ? find_row(all, node, TRACE_ROW_EVENT, ring->index) : NULL;
+        ring->event != NULL ? find_row(all, node, TRACE_ROW_EVENT, ring->event) : NULL;
 
     return (struct account){ring->is_first ? node->counters : NULL,
                             row != NULL ? &row->event : NULL};

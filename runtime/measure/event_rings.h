@@ -18,7 +18,6 @@ struct account {
 struct event_ring {
     struct perf_ring records;
     const struct perf_event *event;    // NULL for CPU time
-    unsigned index;                    // of the event, in the settings' list
     bool is_first;                     // its event is the one that the records' `self` counts
     struct trace_event_totals *totals; // NULL for CPU time
     uint64_t last_weight;

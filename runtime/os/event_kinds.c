@@ -2,30 +2,31 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
 
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices/"
-#define SOFTWARE(what) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##what
-#define HARDWARE(what) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##what, false
+#define EVENT(kind, event, what)                                                                   \
+    .number = TRACE_EVENT_##event, .type = PERF_TYPE_##kind, .config = what
+#define SOFTWARE(event, what) EVENT(SOFTWARE, event, PERF_COUNT_SW_##what)
+#define HARDWARE(event, what) EVENT(HARDWARE, event, PERF_COUNT_HW_##what)
 
 enum { PMU_SHIFT = 32 }; // PERF_PMU_TYPE_SHIFT, which older headers lack
 
-static const struct perf_event cpu_time = {"cpu-clock", "task-clock", SOFTWARE(TASK_CLOCK), false};
+static const struct perf_event cpu_time = {SOFTWARE(CPU_TIME, TASK_CLOCK)};
 static const struct perf_event events[] = {
-    {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), false},
-    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), false},
-    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), false},
-    {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), true},
-    {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), true},
-    {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES)},
-    {"instructions", NULL, HARDWARE(INSTRUCTIONS)},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES)},
-    {"cache-misses", NULL, HARDWARE(CACHE_MISSES)},
-    {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS)},
-    {"branch-misses", NULL, HARDWARE(BRANCH_MISSES)},
+    {SOFTWARE(PAGE_FAULTS, PAGE_FAULTS)},
+    {SOFTWARE(MINOR_FAULTS, PAGE_FAULTS_MIN)},
+    {SOFTWARE(MAJOR_FAULTS, PAGE_FAULTS_MAJ)},
+    {SOFTWARE(CONTEXT_SWITCHES, CONTEXT_SWITCHES), .is_in_kernel = true},
+    {SOFTWARE(CPU_MIGRATIONS, CPU_MIGRATIONS), .is_in_kernel = true},
+    {HARDWARE(CYCLES, CPU_CYCLES)},
+    {HARDWARE(INSTRUCTIONS, INSTRUCTIONS)},
+    {HARDWARE(CACHE_REFERENCES, CACHE_REFERENCES)},
+    {HARDWARE(CACHE_MISSES, CACHE_MISSES)},
+    {HARDWARE(BRANCHES, BRANCH_INSTRUCTIONS)},
+    {HARDWARE(BRANCH_MISSES, BRANCH_MISSES)},
 };
 
 _Static_assert(sizeof events / sizeof *events == MOST_EVENTS, "a list may hold them all");
@@ -41,25 +42,16 @@ static bool is_separator(char character)
     return character == ',' || character == ' ' || character == '\t';
 }
 
-// What follows `name` at the start of `text`; or NULL.
-static const char *after_name(const char *text, const char *name)
-{
-    if (name == NULL)
-        return NULL;
-    for (; *name != '\0'; name++, text++) {
-        int typed = *text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text;
-
-        if (typed != *name && !(*name == '-' && (typed == '_' || typed == ' ')))
-            return NULL;
-    }
-    return *text == '\0' || is_separator(*text) ? text : NULL;
-}
-
+// What follows a name of the event at the start of `text`; or NULL.
 static const char *after_event(const char *text, const struct perf_event *event)
 {
-    const char *rest = after_name(text, event->name);
+    for (int is_alias = 0; is_alias <= 1; is_alias++) {
+        const char *rest = trace_after_name(text, trace_event_name(event->number, is_alias));
 
-    return rest != NULL ? rest : after_name(text, event->alias);
+        if (rest != NULL && (*rest == '\0' || is_separator(*rest)))
+            return rest;
+    }
+    return NULL;
 }
 
 static const char *add_named(struct event_list *list, const char *text)
@@ -90,13 +82,13 @@ bool event_list_parse(struct event_list *list, const char *text)
     return list->count != 0 || list->has_cpu_time;
 }
 
-size_t event_list_describe(const struct event_list *list, struct trace_event_list *segment)
+struct trace_events event_list_describe(const struct event_list *list)
 {
-    *segment = (struct trace_event_list){
-        .head = {.segment = {.type = TRACE_SEGMENT_EVENTS}, .count = list->count}};
+    struct trace_events segment = {.segment = {.type = TRACE_SEGMENT_EVENTS}};
+
     for (unsigned i = 0; i < list->count; i++)
-        memcpy(segment->events[i].name, list->events[i]->name, strlen(list->events[i]->name));
-    return sizeof segment->head + list->count * sizeof *segment->events;
+        segment.events[i] = (uint8_t)list->events[i]->number;
+    return segment;
 }
 
 static bool read_number(const char *path, uint64_t *number)
@@ -151,8 +143,7 @@ unsigned perf_event_pmu_count(const struct perf_event *event)
 
 bool perf_event_is_by_switch_records(const struct perf_event *event, bool with_kernel)
 {
-    return !with_kernel && event != NULL && event->type == PERF_TYPE_SOFTWARE &&
-           event->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+    return !with_kernel && event != NULL && event->number == TRACE_EVENT_CONTEXT_SWITCHES;
 }
 
 // The kernel lowers its limit by itself while it runs, refuses a rate above it, and throttles an

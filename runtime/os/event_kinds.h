@@ -14,10 +14,10 @@
     "cpu-migrations, cycles, instructions, cache-references, cache-misses, branches or "           \
     "branch-misses"
 
-enum { MOST_EVENTS = TRACE_MOST_EVENTS, MOST_PMUS = 4 };
+enum { MOST_EVENTS = TRACE_EVENT_LIMIT - 1, MOST_PMUS = 4 };
 
 struct perf_event {
-    const char *name, *alias;
+    enum trace_event number;
     uint32_t type, config;
     bool is_in_kernel; // a user who may not see the kernel would count none
 };
@@ -33,8 +33,12 @@ struct event_list {
 // empty, if one is unknown or there is none.
 bool event_list_parse(struct event_list *list, const char *text);
 
-// The list as a segment. Returns its size.
-size_t event_list_describe(const struct event_list *list, struct trace_event_list *segment);
+struct trace_events event_list_describe(const struct event_list *list);
+
+static inline const char *perf_event_name(const struct perf_event *event)
+{
+    return trace_event_name(event->number, false);
+}
 
 // Looks for the kinds of core of a hybrid processor, each of which has a PMU. If `are_named` is
 // false, forgets them: an older kernel cannot be told which is meant. One thread at a time may

@@ -87,10 +87,9 @@ static void forget_parent(void)
 
 static void list_events(void)
 {
-    struct trace_event_list list;
-    size_t size = event_list_describe(&settings.events, &list);
+    struct trace_events list = event_list_describe(&settings.events);
 
-    store_append(&list.head.segment, size, size);
+    store_append(&list.segment, sizeof list, sizeof list);
 }
 
 static bool open_trace(bool forked)
@@ -111,7 +110,8 @@ static bool open_trace(bool forked)
     size_t size = sizeof command.head + command.head.host_size + command.head.arguments_size;
 
     if (settings.event != NULL)
-        memcpy(header.event, settings.event->name, strlen(settings.event->name));
+        memcpy(header.event, perf_event_name(settings.event),
+               strlen(perf_event_name(settings.event)));
     else if (settings.timing != TRACE_TIMING_NONE)
         header.probes = TRACE_PROBE_CPU;
     header.probes |= settings.wanted_wrappers;

@@ -83,8 +83,8 @@ static void read_setting(const struct setting *setting)
 static void refuse_event(const struct perf_event *event, const char *reason)
 {
     if (!run.started) // else the run's first process has said so
-        WARN("CPROF_EVENT=", variable_text("CPROF_EVENT"), ": ", event->name, " is left out, as ",
-             reason, ".");
+        WARN("CPROF_EVENT=", variable_text("CPROF_EVENT"), ": ", perf_event_name(event),
+             " is left out, as ", reason, ".");
 }
 
 // Events imply samples. If none can be counted, those are of CPU time.

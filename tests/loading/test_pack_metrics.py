@@ -6,7 +6,7 @@ import pytest
 
 from support.pack_writer import encode, small_pack
 
-LATER_PROBE = 1 << 20
+LATER_PROBE = 1 << 30
 
 
 def pack_with(work, name, image=7, unit=b"bytes", **values):
@@ -60,8 +60,8 @@ def test_more_metrics_than_a_profile_holds_are_left_out_by_name(work):
     pack_with(work, "a.cprof", **{f"a{number}": [1, 2] for number in range(30)})
     pack_with(work, "b.cprof", image=8, b=[1, 2])
     data = work.profile("a.cprof", "b.cprof").data
-    assert data["a0"] == 3 and "a20" not in data and "b" not in data
-    assert all(f"The metric '{name}'" in " ".join(data["warnings"]) for name in ("a20", "b"))
+    assert data["a0"] == 3 and "a10" not in data and "b" not in data
+    assert all(f"The metric '{name}'" in " ".join(data["warnings"]) for name in ("a10", "b"))
 
 
 def test_one_name_in_two_units_is_neither_added_nor_compared(work):
