@@ -124,8 +124,9 @@ def test_each_kind_of_core_is_asked_by_its_pmu_and_then_none(work, known):
 
 
 def test_the_cores_counts_add_up_at_a_rate_that_the_kernel_allows(work, known):
-    """Here both PMUs count all the time, so each event is twice the CPU time."""
-    done = work.run(*ON_HYBRID, *injecting("perf_event_open", AS_TASK_CLOCK), known, 10, 0,
+    """Here both PMUs count all the time, so each event is twice the CPU time. A clock notes how
+    long it has run only at a context switch, hence the naps."""
+    done = work.run(*ON_HYBRID, *injecting("perf_event_open", AS_TASK_CLOCK), known, 10, 50,
                     CPROF_EVENT="cycles,instructions", CPROF_HZ=20000)
     data = work.profile().data
     assert done.stderr == "" and data["complete"]
