@@ -40,6 +40,8 @@ enum trace_process_flag {
     TRACE_PROCESS_NESTS_TAIL_CALLS = 1 << 8, // a call stays open while the one it jumped to runs
     TRACE_PROCESS_SAMPLED_OUTSIDE = 1 << 9,  // `cprof run` appends its samples to this file
     TRACE_PROCESS_WITHOUT_HOOKS = 1 << 10,   // a light trace of a process that ran no hook
+    TRACE_PROCESS_WITHOUT_RUNTIME =
+        1 << 11, // the `cprof` command made it, and may not know the ending
 };
 
 // What is measured beside calls.

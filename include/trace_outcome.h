@@ -17,6 +17,13 @@ enum trace_ending {
     TRACE_ENDING_REAPED = 1 << 12,  // the status or signal is what its parent was told
 };
 
+// Of the sampler in `cprof run`, in a run's first trace.
+enum trace_sampling_state {
+    TRACE_SAMPLING_BEGUN = 1 << 0,
+    TRACE_SAMPLING_WHOLE = 1 << 1,     // it has written all up to the first process's end
+    TRACE_SAMPLING_MET_HOOKS = 1 << 2, // in any process
+};
+
 // The second segment. Other processes write it too, so no seal covers it.
 struct trace_outcome {
     struct trace_segment segment;
@@ -25,7 +32,8 @@ struct trace_outcome {
     uint32_t executed;   // traces whose `counted_by` is the run_id; add up the run's
     uint32_t lost;       // processes that could not create a trace
     uint32_t lost_errno; // why the latest of those could not
-    uint32_t reserved[7];
+    uint32_t sampling;   // of enum trace_sampling_state
+    uint32_t reserved[6];
 };
 
 enum { TRACE_OUTCOME_OFFSET = sizeof(struct trace_header) + TRACE_ALIGNMENT };

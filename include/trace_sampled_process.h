@@ -27,7 +27,7 @@ struct trace_sampled_process {
     uint32_t reserved;
 };
 
-_Static_assert(sizeof(struct trace_sampled_process) == 64, "released layout");
+_Static_assert(sizeof(struct trace_sampled_process) == 72, "released layout");
 
 // `flags` and `count` change, so the seal is of what follows them.
 static inline uint64_t trace_sampled_process_seal(const struct trace_sampled_process *process)

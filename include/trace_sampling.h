@@ -1,7 +1,10 @@
 // What a process and the sampler in `cprof run` tell each other through the process's trace.
-// docs/control-formats.md gives the protocol. Readers of a trace need none of it.
+// docs/control-formats.md gives the protocol.
 #ifndef CPROF_TRACE_SAMPLING_H
 #define CPROF_TRACE_SAMPLING_H
+
+#include <fcntl.h>
+#include <stdbool.h>
 
 #include "trace_format.h"
 
@@ -9,6 +12,23 @@
 enum { TRACE_CLAIM_HELD = 1 };
 
 #define TRACE_FIRST_SAMPLER_THREAD (UINT32_C(1) << 31)
+#define TRACE_FIRST_SAMPLER_NAME (UINT32_C(1) << 31)
+
+// The sampler's modules have ids above this, and count down from UINT16_MAX.
+enum { TRACE_LAST_OWN_MODULE = UINT16_MAX / 2 + 1 };
+
+// A process locks its trace up to this offset. The sampler locks the byte there for as long as it
+// writes other processes into the trace, which may be after the trace's own has ended.
+#define TRACE_SAMPLER_LOCK (INT64_C(1) << 62)
+
+// Of what F_OFD_GETLK has found.
+static inline bool trace_lock_is_samplers(const struct flock *lock)
+{
+    return lock->l_type != F_UNLCK && lock->l_start == TRACE_SAMPLER_LOCK;
+}
+
+// A process without hooks that takes less CPU time is taken for a launcher, such as a shell.
+enum { TRACE_LAUNCHER_CPU_NS = 20000000 };
 
 // A process asks to be sampled by mapping its trace at this offset, far past its end. perf events
 // report the mapping, with the file's name and the time.

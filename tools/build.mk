@@ -4,6 +4,9 @@ COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c tools/cache/*.
 	$(addprefix runtime/os/,clock.c event_kinds.c identity.c maps.c perf_events.c seccomp.c) \
 	$(addprefix runtime/os/,system.c text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c sampler_offer.c snapshot.c) \
+	$(addprefix runtime/run/,output_pipe.c run.c shared_counts.c) \
+	$(addprefix runtime/store/,describe.c first_page.c) \
+	$(addprefix runtime/settings/,launchers.c variables.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \
 	$(addprefix runtime/code/,binary_cache.c cache_eviction.c elf_probe.c) \
 	runtime/decode/instruction_x86_64.c runtime/settings/table.c analyzer/encode/escape.c \
@@ -16,7 +19,7 @@ runtime: $(BUILD)/bin/cprof
 
 $(BUILD)/bin/cprof: $(COMMAND_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lm -pthread
 
 $(BUILD)/obj/tools/%.o: tools/%.c $(LAYOUT_HEADER)
 	@mkdir -p $(@D)

@@ -70,6 +70,7 @@ static bool load_side(struct profile *profiles, const struct options *options, e
 
     // Hiding small functions from each side apart would make some seem to come or go.
     whole.export.least_share = -1;
+    whole.keeps_only_hooked = true; // a test's launcher must not pass or fail a gate
     whole.metrics_like = side == SIDE_NEW ? &profiles[SIDE_OLD] : NULL;
     return load_filtered(&profiles[side], &path, 1, &whole, error) ||
            error_set(error, "on the %s side, %s", side == SIDE_OLD ? "old" : "new", error->message);

@@ -20,6 +20,7 @@ struct options {
     const char *from, *to;      // snapshots, or NULL
     char *implied_trace;
     const char *metric;                 // NULL for the profile's default
+    bool keeps_only_hooked;             // see profile_keep_hooked
     const struct profile *metrics_like; // as in struct load_request
     const struct format *format;
     const char *output;   // NULL for standard output

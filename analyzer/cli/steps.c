@@ -115,8 +115,11 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
     };
     uint32_t metric;
 
-    if (!load_for_output(profile, &request, options, error) ||
-        !profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
+    if (!load_for_output(profile, &request, options, error))
+        return false;
+    if (options->keeps_only_hooked)
+        profile_keep_hooked(profile);
+    if (!profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
         !choose_metric(&metric, profile, options, error))
         return false;
     if (options->format && options->format->check &&

@@ -59,14 +59,16 @@ struct headline headline_of_profile(const struct profile *profile, uint32_t metr
                                 .warnings = profile->warnings.items,
                                 .warning_count = profile->warnings.count,
                                 .complete = profile->complete};
-    int64_t threads = profile->threads.count, processes = profile->processes.count;
+    int64_t threads = profile->threads.count, processes = summary.processes;
 
     add_total(&headline, profile, metric);
     if (metric_holds_cpu(metric) && profile_has_metric(profile, METRIC_WAIT) &&
         waiting_is_notable(summary.total_wait_ns, summary.total_cpu_ns))
         add_fact(&headline, "%s of %s", readable_duration(summary.total_wait_ns).text,
                  metric == METRIC_TIME ? "it waiting" : "waiting");
-    if (metric != METRIC_CALLS)
+    if (profile_lacks_hooks(profile))
+        add_fact(&headline, "no hooks: cprof-cc would add counts of calls");
+    else if (metric != METRIC_CALLS)
         add_fact(&headline, "%s%s %s", calls_qualifier(profile), readable_count(summary.calls).text,
                  plural(summary.calls, "call", "calls"));
     add_fact(&headline, "%s %s", readable_count(threads).text,
@@ -75,7 +77,7 @@ struct headline headline_of_profile(const struct profile *profile, uint32_t metr
         add_fact(&headline, "%s processes", readable_count(processes).text);
     add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
     if (profile_is_light(profile))
-        add_fact(&headline, "light mode, %s samples",
+        add_fact(&headline, "%s%s samples", profile_lacks_hooks(profile) ? "" : "light mode, ",
                  readable_count(summarize_sampling(profile, METRIC_TIME).samples).text);
     add_overhead(&headline, profile, &summary, metric_holds_cpu(metric) && !filters);
     if (profile->span)

@@ -130,6 +130,8 @@ static void write_process(struct json *json, const struct process *process)
     json_integer(json, "wall_ns", process->wall_ns);
     json_integer(json, "paused_ns", process->paused_ns);
     json_boolean(json, "snapshot", process->is_snapshot);
+    json_boolean(json, "hooks", !process->lacks_hooks);
+    json_integer(json, "others", process->others);
     json_integer(json, "dropped_calls", process->dropped_calls);
 }
 

@@ -8,6 +8,10 @@
 #define PAIRS_LEGEND                                                                               \
     "Light mode counts pairs, not stacks: under [pairs] is each caller, then its callees."
 
+// For a profile that lacks hooks.
+#define UNCOUNTED_LEGEND                                                                           \
+    "Not counted, as the program has no hooks. Building it with cprof-cc would add exact counts."
+
 // The command that records a profile of timed calls again in light mode. NULL if none was timed,
 // or if the profile has something that light mode cannot record. The caller frees it.
 char *light_mode_command(const struct profile *profile);

@@ -11,11 +11,13 @@
 #include "analyzer/load/span.h"
 #include "analyzer/load/topics.h"
 #include "analyzer/load/warnings.h"
+#include "analyzer/load/without_hooks.h"
 #include "analyzer/pack/file.h"
 #include "analyzer/ranks/gather.h"
 #include "analyzer/ranks/pool.h"
 #include "analyzer/read/image_reader.h"
 #include "analyzer/read/input_search.h"
+#include "analyzer/read/sampled_images.h"
 #include "analyzer/read/snapshot_range.h"
 #include "analyzer/transform/order.h"
 #include "trace_control.h"
@@ -62,6 +64,8 @@ static void describe_ending(struct process *process, const struct image *image)
         process->ending = ENDING_EXEC;
     else if (process->signal == 0 && trace_has_ended(&image->file.header, &image->file.outcome))
         process->ending = ENDING_EXIT;
+    else if (process->signal == 0 && image->file.header.flags & TRACE_PROCESS_WITHOUT_RUNTIME)
+        process->ending = ENDING_UNKNOWN;
     else
         process->ending =
             process->is_snapshot && process->signal == 0 ? ENDING_RUNNING : ENDING_ABRUPT;
@@ -90,6 +94,8 @@ static struct process describe_process(struct profile *profile, const struct ima
         .wall_ns = ticks_to_ns(header, amount_between(header->start_ticks, end_ticks)),
         .dropped_calls = amount_of_unsigned(header->dropped_calls),
         .is_snapshot = header->flags & TRACE_PROCESS_SNAPSHOT,
+        .lacks_hooks = image_lacks_hooks(image),
+        .others = image->stands_for - (image->stands_for != 0),
     };
     int64_t paused = amount_of_unsigned(trace_paused_ticks(image->pause, end_ticks));
 
@@ -158,6 +164,30 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     topics_end_image(recorders, merger->resolver, path);
 }
 
+// With the processes that were sampled into its trace.
+static void add_images(struct merger *merger, struct image *image, const char *path,
+                       struct topic_recorders *recorders, bool others_have_hooks)
+{
+    const struct load_request *request = recorders->request;
+    bool has_hooks = others_have_hooks || image_has_hooks(image);
+    bool wants_hooks_only = has_hooks && (request->topic || request->timeline);
+    struct image *own = image_has_hooks(image) ? NULL : image_find_sampled(image, 0);
+
+    warn_of_sampling(merger->resolver->profile, image, path);
+    if (!own || wants_hooks_only || (has_hooks && image_is_launcher(own)))
+        own = image;
+    if (has_hooks && (wants_hooks_only ? image_lacks_hooks(own) : image_is_launcher(own))) {
+        while (own->threads.count != 0)
+            image_thread_free(&own->threads.items[--own->threads.count]);
+    }
+    add_image(merger, own, path, recorders);
+    array_each(other, &image->sampled) {
+        if (other->number != 0 && other->threads.count != 0 && !other->is_superseded &&
+            !wants_hooks_only && !(has_hooks && image_is_launcher(other)))
+            add_image(merger, other, path, recorders);
+    }
+}
+
 static bool read_input(struct image *image, const struct input *input, struct profile *profile,
                        struct error *error)
 {
@@ -207,6 +237,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
 {
     struct merger merger = {.resolver = resolver,
                             .keeps_every_record = recorders->request->topic != 0};
+    bool have_hooks = inputs_have_hooks(inputs);
 
     array_each(input, &inputs->files) {
         struct image image;
@@ -214,7 +245,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
 
         progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
         if (read_input(&image, *input, resolver->profile, &error)) {
-            add_image(&merger, &image, (*input)->path, recorders);
+            add_images(&merger, &image, (*input)->path, recorders, have_hooks);
             image_free(&image);
         } else { // it changed since it was found
             array_append(&inputs->unusable, intern(&inputs->strings, error.message));
@@ -253,13 +284,14 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 {
     const char *name = request->traces[0];
     const char *others = request->trace_count > 1 ? " or the other traces" : "";
-    bool running = false, was_paused = false;
+    bool running = false, was_paused = false, is_sampled = false;
 
     if (profile->edges.count > 0 || profile->gauges.count > 0 || !is_about_calls(request))
         return true;
     if (!profile->complete)
         return error_set(error, "no whole call is left in %s%s.", name, others);
     array_each(process, &profile->processes) {
+        is_sampled |= process->lacks_hooks;
         running |= process->ending == ENDING_RUNNING;
         was_paused |= process->paused_ns > 0;
     }
@@ -274,6 +306,11 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                          "there are no calls in %s%s%s: recording was paused. cprof ctl TRACE "
                          "resume, or cprof_resume in the program, starts it.",
                          name, others, running ? " yet" : "");
+    if (is_sampled)
+        return error_set(error,
+                         "there are no samples in %s%s%s: the program has hardly used a processor. "
+                         "Sample it for longer, or while it works.",
+                         name, others, running ? " yet" : "");
     if (profile_is_filtered(profile))
         return error_set(error,
                          "there are no calls in %s%s%s: did CPROF_INCLUDE or CPROF_EXCLUDE leave "
@@ -281,7 +318,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                          name, others, running ? " yet" : "");
     return error_set(error,
                      "there are no calls in %s%s%s: was the program compiled with "
-                     "-finstrument-functions or cprof-cc?",
+                     "-finstrument-functions or cprof-cc? To sample one that was not, start it "
+                     "with cprof run and no option for timing.",
                      name, others, running ? " yet" : "");
 }
 

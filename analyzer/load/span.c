@@ -3,6 +3,7 @@
 
 #include "analyzer/load/closing.h"
 #include "analyzer/read/image_reader.h"
+#include "analyzer/read/sampled_images.h"
 #include "trace_control.h"
 
 enum { LATENESS_NS = 10000000 };
@@ -282,30 +283,45 @@ static bool is_whole(const struct image *image)
            !damage->lost_rows;
 }
 
-bool span_subtract(struct image *image, const char *earlier_path, struct profile *profile,
-                   struct error *error)
+static bool subtract_image(struct image *image, struct image *earlier, struct profile *profile)
 {
     struct shrinkage shrinkage = {0};
-    struct image earlier;
     uint64_t end = image_end_ticks(image);
 
-    if (!image_read(&earlier, earlier_path, error))
-        return false;
-    image_close_threads(&earlier);
+    image_close_threads(earlier);
     image_close_threads(image);
 
-    bool success = is_whole(&earlier) && subtract_threads(image, &earlier, &shrinkage);
+    bool success = subtract_threads(image, earlier, &shrinkage);
 
     if (success) {
         array_each(thread, &image->threads)
             settle_rows(thread, &shrinkage);
         warn_of_shrinkage(profile, image, &shrinkage);
-        subtract_gauges(image, &earlier);
-        subtract_process(image, end, &earlier);
+        subtract_gauges(image, earlier);
+        subtract_process(image, end, earlier);
         warn_of_late_threads(profile, image);
     }
     map_free(&shrinkage.by_path);
     array_free(&shrinkage.bytes);
+    return success;
+}
+
+bool span_subtract(struct image *image, const char *earlier_path, struct profile *profile,
+                   struct error *error)
+{
+    struct image earlier;
+
+    if (!image_read(&earlier, earlier_path, error))
+        return false;
+
+    bool success = is_whole(&earlier) && subtract_image(image, &earlier, profile);
+
+    array_each(sampled, &image->sampled) {
+        struct image *was = image_find_sampled(&earlier, sampled->number);
+
+        success =
+            success && (!was || was->threads.count == 0 || subtract_image(sampled, was, profile));
+    }
     image_free(&earlier);
     return success || error_set(error,
                                 "%s or its later copy is damaged, so the two cannot be "

@@ -273,10 +273,26 @@ bool profile_is_pooled(const struct profile *profile)
     return false;
 }
 
-bool profile_has_timing(const struct profile *profile, enum timing timing)
+const struct process *profile_leading_process(const struct profile *profile)
 {
     array_each(process, &profile->processes) {
-        if (process->timing == timing)
+        if (!process->lacks_hooks)
+            return process;
+    }
+    return profile->processes.items;
+}
+
+bool profile_lacks_hooks(const struct profile *profile)
+{
+    return profile->processes.count != 0 && profile_leading_process(profile)->lacks_hooks;
+}
+
+bool profile_has_timing(const struct profile *profile, enum timing timing)
+{
+    bool lacks_hooks = profile_lacks_hooks(profile);
+
+    array_each(process, &profile->processes) {
+        if (process->timing == timing && process->lacks_hooks == lacks_hooks)
             return true;
     }
     return false;

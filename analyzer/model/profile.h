@@ -14,7 +14,7 @@
 // In place of an index.
 #define NONE MAP_ABSENT
 
-enum ending { ENDING_EXIT, ENDING_EXEC, ENDING_ABRUPT, ENDING_RUNNING };
+enum ending { ENDING_EXIT, ENDING_EXEC, ENDING_ABRUPT, ENDING_RUNNING, ENDING_UNKNOWN };
 
 // Where a process's time comes from: a clock read at every call, samples below the open calls,
 // nowhere, or samples of whole stacks.
@@ -42,6 +42,8 @@ struct process {
     uint32_t sample_hz; // the rate asked for
     bool is_filtered;   // the runtime's settings left some calls out
     bool is_snapshot;   // its trace is a copy, made while it ran
+    bool lacks_hooks;   // only samples or probes tell of it, and no call is counted
+    uint32_t others;    // later processes that ran the same program, whose threads it has too
     uint32_t probes;    // of enum probe
     uint32_t topics;    // of enum topic: those whose tables hold all that it has for them
     bool has_timeline;
@@ -409,7 +411,14 @@ bool profile_is_pooled(const struct profile *profile);
 // Whether the runtime's settings left calls out of any process.
 bool profile_is_filtered(const struct profile *profile);
 
-// Whether any process has this timing.
+// Whether no process has hooks.
+bool profile_lacks_hooks(const struct profile *profile);
+
+// The first process that has hooks, or else the first. Beside processes that have hooks, those that
+// were only sampled do not decide what kind of profile it is.
+const struct process *profile_leading_process(const struct profile *profile);
+
+// Whether any process has this timing, of those that decide.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
 
 // Whether any process was recorded in light mode, so that no stack's calls are known.

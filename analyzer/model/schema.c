@@ -39,11 +39,9 @@ const char *const wait_kind_names[] = {[WAIT_MUTEX] = "mutex",
 const char *const unit_names[] = {
     [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", NULL};
 
-const char *const ending_names[] = {[ENDING_EXIT] = "exit",
-                                    [ENDING_EXEC] = "exec",
-                                    [ENDING_ABRUPT] = "abrupt",
-                                    [ENDING_RUNNING] = "running",
-                                    NULL};
+const char *const ending_names[] = {
+    [ENDING_EXIT] = "exit",       [ENDING_EXEC] = "exec",       [ENDING_ABRUPT] = "abrupt",
+    [ENDING_RUNNING] = "running", [ENDING_UNKNOWN] = "unknown", NULL};
 
 const char *const timing_names[] = {[TIMING_CYCLES] = "cycles",
                                     [TIMING_SAMPLES] = "samples",

@@ -3,6 +3,7 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
 #include "analyzer/read/stream.h"
+#include "trace_sampling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,11 +15,14 @@
 
 enum { LONGEST_WAIT_MS = 1000 };
 
-static bool is_being_written(int descriptor)
+static void look_at_locks(struct trace_file *file)
 {
-    struct flock lock = {.l_type = F_RDLCK};
+    struct flock own = {.l_type = F_RDLCK, .l_len = TRACE_SAMPLER_LOCK};
+    struct flock samplers = {.l_type = F_RDLCK, .l_start = TRACE_SAMPLER_LOCK, .l_len = 1};
 
-    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    file->live = fcntl(file->descriptor, F_OFD_GETLK, &own) == 0 && own.l_type != F_UNLCK;
+    file->has_sampler =
+        fcntl(file->descriptor, F_OFD_GETLK, &samplers) == 0 && trace_lock_is_samplers(&samplers);
 }
 
 static bool has_magic(const struct trace_file *file)
@@ -110,44 +114,53 @@ static enum file_verdict explain_failure(const char *path, int failure, struct e
         return FILE_IS_UNUSABLE;
     }
     error_set(error,
-              "%s: no such file. A program writes its trace when it runs, if it was compiled "
-              "with -finstrument-functions and linked with -lcprof.",
+              "%s: no such file. A program writes its trace when it runs under cprof run, or if it "
+              "was compiled with -finstrument-functions and linked with -lcprof.",
               path);
     return FILE_IS_FOREIGN;
 }
 
 bool trace_file_may_be_changing(const struct trace_file *file)
 {
-    return file->live || (file->header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE &&
-                          file->header.seal == 0 && file->size > file->header.length);
+    return file->live || file->has_sampler ||
+           (file->header.flags & TRACE_PROCESS_SAMPLED_OUTSIDE && file->header.seal == 0 &&
+            file->size > file->header.length);
 }
 
-// In an interactive shell, the program's end is the end of `cprof run`.
-static bool awaits_sampler(const struct trace_file *file)
+static int64_t clock_ns(clockid_t clock)
 {
-    const struct trace_header *header = &file->header;
-    uint64_t latest =
-        header->sampled_until > header->last_ticks ? header->sampled_until : header->last_ticks;
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return !file->live && trace_file_may_be_changing(file) &&
-           now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - latest < LONGEST_WAIT_MS * 1000000ul;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+// Where `cprof run` became the program, the sampler finishes a moment after that has ended.
+static bool awaits_sampler(const struct trace_file *file, int64_t opened_ns)
+{
+    const struct trace_header *header = &file->header;
+    int64_t sampled_until = amount_of_unsigned(header->sampled_until);
+    int64_t silence = amount_min(
+        amount_difference(clock_ns(CLOCK_MONOTONIC), sampled_until),
+        amount_difference(clock_ns(CLOCK_REALTIME), ticks_to_unix_ns(header, header->last_ticks)));
+
+    return !file->live && trace_file_may_be_changing(file) && sampled_until < opened_ns &&
+           silence < LONGEST_WAIT_MS * INT64_C(1000000);
 }
 
 static enum file_verdict examine(struct trace_file *file, const char *path, struct error *error)
 {
-    struct timespec now;
+    int64_t opened_ns = clock_ns(CLOCK_MONOTONIC);
 
     // Asked first: a file that nobody writes now will not change while it is read.
-    file->live = is_being_written(file->descriptor);
-    clock_gettime(CLOCK_REALTIME, &now);
-    file->opened_unix_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    look_at_locks(file);
+    file->opened_unix_ns = clock_ns(CLOCK_REALTIME);
 
     int failure = read_header(file);
 
-    for (int ms = 0; !failure && ms < LONGEST_WAIT_MS && awaits_sampler(file); ms++) {
+    for (int ms = 0; !failure && ms < LONGEST_WAIT_MS && awaits_sampler(file, opened_ns); ms++) {
         usleep(1000);
+        look_at_locks(file);
         failure = read_header(file);
     }
     if (failure)

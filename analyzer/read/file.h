@@ -19,6 +19,7 @@ struct trace_file {
     struct trace_outcome outcome;   // zeros if it has none
     struct trace_snapshot snapshot; // zeros unless it is one, and whole
     bool live;                      // a process is writing it, or was while this snapshot was made
+    bool has_sampler;               // see TRACE_SAMPLER_LOCK
     bool header_is_bad;             // its seal does not match
     int64_t opened_unix_ns;
 };
@@ -39,8 +40,8 @@ static inline bool trace_file_is_snapshot(const struct trace_file *file)
 // Whether the file at `path` starts as a trace does, of whatever version.
 bool file_has_trace_magic(const char *path);
 
-// Whether it is being written, or its sampler has not finished it. A sampler holds no lock, and
-// writes on for a moment after its process has ended. Last of all it gives back the spare room.
+// Whether it is being written, or its sampler has not finished it. A sampler may not have seen it
+// yet when a short process ends. Last of all it gives back the spare room.
 bool trace_file_may_be_changing(const struct trace_file *file);
 
 int64_t ticks_to_ns(const struct trace_header *header, int64_t ticks);

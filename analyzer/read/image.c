@@ -27,7 +27,14 @@ void image_free(struct image *image)
     array_each(thread, &image->threads)
         image_thread_free(thread);
     array_free(&image->threads);
-    array_free(&image->names);
+    array_each(sampled, &image->sampled)
+        image_free(sampled);
+    array_free(&image->sampled);
+    array_free(&image->processes);
+    if (!image->shares_names) {
+        array_free(&image->names);
+        map_free(&image->name_index);
+    }
     array_free(&image->gauges);
     array_free(&image->unseen);
     array_free(&image->extras);
@@ -35,7 +42,6 @@ void image_free(struct image *image)
     array_free(&image->arguments);
     map_free(&image->module_index);
     map_free(&image->thread_index);
-    map_free(&image->name_index);
     arena_free(&image->arena);
 }
 

@@ -13,6 +13,7 @@
 #include "analyzer/base/map.h"
 #include "analyzer/read/file.h"
 #include "trace_events.h"
+#include "trace_sampled_process.h"
 #include "trace_unseen.h"
 
 // As a parent: the caller's record was in a damaged part of the file.
@@ -88,6 +89,11 @@ struct image_extra {
     uint64_t offset;
 };
 
+struct image_process {
+    struct trace_sampled_process fields;
+    const char *arguments;
+};
+
 struct image {
     struct trace_file file; // closed
     const char *host;       // "" if unknown
@@ -102,6 +108,16 @@ struct image {
     ARRAY(struct image_extra) extras; // in the file's order
     struct image_damage damage;
     bool is_closed; // see closing.h
+
+    // Processes that were sampled into this trace, in order of number: see sampled_images.h.
+    ARRAY(struct image_process) processes;
+    ARRAY(struct image) sampled;
+
+    // In one of those.
+    uint32_t number;
+    uint32_t stands_for; // so many processes, which ran the same program; or 0
+    bool is_superseded;  // by a trace of its own
+    bool shares_names;   // with the trace's own image
 
     struct map module_index, name_index;
     struct map thread_index; // from a number to the thread that has its records

@@ -4,6 +4,7 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/read/cursor.h"
 #include "analyzer/read/live_threads.h"
+#include "analyzer/read/sampled_images.h"
 #include "analyzer/read/verify.h"
 
 #include <string.h>
@@ -106,6 +107,24 @@ static bool read_name(struct reader *reader)
 
     *map_slot(&image->name_index, fields.id, 0) =
         array_append(&image->names, (struct image_name){fields.id, fields.kind, text});
+    return true;
+}
+
+static bool read_process(struct reader *reader)
+{
+    struct image *image = reader->image;
+    struct trace_sampled_process fields;
+    uint32_t last =
+        image->processes.count ? array_last(&image->processes).fields.segment.thread : 0;
+
+    if (!take_segment(reader, &fields, sizeof fields) || fields.segment.thread <= last ||
+        fields.arguments_size > fields.segment.size - sizeof fields ||
+        fields.seal != trace_sampled_process_seal((const void *)reader->bytes.items))
+        return false;
+    array_append(&image->processes,
+                 (struct image_process){fields, arena_copy(&image->arena,
+                                                           reader->bytes.items + sizeof fields,
+                                                           fields.arguments_size)});
     return true;
 }
 
@@ -283,6 +302,8 @@ static bool read_segment(struct reader *reader)
         return read_rows(reader);
     case TRACE_SEGMENT_NAME:
         return read_name(reader);
+    case TRACE_SEGMENT_SAMPLED_PROCESS:
+        return read_process(reader);
     case TRACE_SEGMENT_GAUGE:
         return read_gauge(reader);
     case TRACE_SEGMENT_CONTROL:
@@ -354,6 +375,7 @@ bool image_read(struct image *image, const char *path, struct error *error)
     array_free(&reader.bytes);
     trace_file_close(file);
     verify_threads(image);
+    image_split_sampled(image);
     update_live_threads(image);
     return true;
 }

@@ -353,6 +353,8 @@ static bool has_start_name(const char *symbol)
         "__clone3",
         "__GI___clone3",
         "__start_context",
+        "runtime.goexit",
+        "runtime.goexit.abi0",
     };
 
     for (size_t index = 0; index < COUNT_OF(names); index++) {

@@ -171,10 +171,23 @@ uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address)
     return name ? given_function(resolver, FUNCTION_GENERATED, name) : NONE;
 }
 
+// The trace has the names of the kernel's functions, so its module needs no binary.
+static uint32_t kernel_function(struct resolver *resolver, const char *name)
+{
+    struct profile *profile = resolver->profile;
+    uint32_t module = add_module(resolver, &(struct image_module){.path = "[kernel]"});
+    uint32_t function = resolver_group(resolver, module, intern(&profile->strings, name));
+
+    profile->functions.items[function].is_uncounted = true;
+    return function;
+}
+
 static uint32_t function_of_name(struct resolver *resolver, uint64_t id)
 {
     const struct image_name *name = image_find_name(resolver->image, id);
 
+    if (name && name->kind == TRACE_NAME_KERNEL)
+        return kernel_function(resolver, name->text);
     return given_function(
         resolver, name && name->kind == TRACE_NAME_CODE ? FUNCTION_GENERATED : FUNCTION_REGION,
         !name         ? "[lost name]"

@@ -14,6 +14,7 @@ enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
 static bool shows_self_per_call(const struct report *report)
 {
     return report->metric == METRIC_CPU && !report->profile->lacks_some_calls &&
+           !profile_lacks_hooks(report->profile) &&
            strcmp(report->summary.timing, timing_names[TIMING_LIGHT]) == 0;
 }
 

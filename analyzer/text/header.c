@@ -1,5 +1,6 @@
 // The lines above every view: what ran, and how it was measured.
 #include "analyzer/encode/layout.h"
+#include "analyzer/export/light.h"
 #include "analyzer/text/report.h"
 #include "analyzer/views/ratios.h"
 
@@ -16,9 +17,10 @@ static const char *time_in_functions(struct report *report)
     return report_format(report, "; %s%s in the functions below (%s)",
                          total_ns > 0 ? readable_duration(total_ns).text : "too little to measure",
                          is_cpu && total_ns > 0 ? " of CPU" : "",
-                         is_clocked         ? report_format(report, "clock: %s", summary->clock)
-                         : report->is_light ? "light mode: sampled"
-                                            : "sampled CPU time");
+                         is_clocked ? report_format(report, "clock: %s", summary->clock)
+                         : profile_lacks_hooks(report->profile) ? "sampled"
+                         : report->is_light                     ? "light mode: sampled"
+                                                                : "sampled CPU time");
 }
 
 static void write_time(struct report *report)
@@ -69,7 +71,7 @@ static void write_events(struct report *report)
 static void write_calls(struct report *report)
 {
     const struct summary *summary = &report->summary;
-    int64_t threads = report->profile->threads.count, processes = report->profile->processes.count;
+    int64_t threads = report->profile->threads.count, processes = summary->processes;
     int64_t functions = 0, throttled = 0;
 
     array_each(function, &report->profile->functions) {
@@ -78,6 +80,10 @@ static void write_calls(struct report *report)
     }
     report_paragraph(report, "Threads   ", "%s in %s %s", readable_count(threads).text,
                      readable_count(processes).text, plural(processes, "process", "processes"));
+    if (profile_lacks_hooks(report->profile)) {
+        report_paragraph(report, "Calls     ", "%s", UNCOUNTED_LEGEND);
+        return;
+    }
     if (report->profile->lacks_some_calls) {
         report_paragraph(report, "Calls     ",
                          "At least %s: light mode counts pairs, so it cannot tell how many were on "
@@ -168,11 +174,14 @@ static void write_sampling(struct report *report, uint32_t metric)
                              readable_count(sampling.greatest_hz).text);
     if (sampling.by_timer)
         means = sampling.by_perf ? "perf events and CPU timers" : "CPU timers";
-    report_paragraph(report, "Samples   ", "%s %s, by %s%s; %s in the hooks left out. %s",
-                     readable_count(sampling.samples).text, rate, means,
-                     sampling.misses_kernel ? ", in user code only" : "",
-                     readable_value(report->profile, metric, sampling.overhead).text,
-                     sampling_doubt(report, metric, &sampling));
+    report_paragraph(
+        report, "Samples   ", "%s %s, by %s%s%s. %s", readable_count(sampling.samples).text, rate,
+        means, sampling.misses_kernel ? ", in user code only" : "",
+        profile_lacks_hooks(report->profile)
+            ? ""
+            : report_format(report, "; %s in the hooks left out",
+                            readable_value(report->profile, metric, sampling.overhead).text),
+        sampling_doubt(report, metric, &sampling));
 }
 
 static void write_cut_stacks(struct report *report)

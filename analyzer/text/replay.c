@@ -290,7 +290,8 @@ static void write_process(const struct replay *replay, const struct recording *r
     static const char *const endings[] = {[ENDING_EXIT] = "exited",
                                           [ENDING_EXEC] = "ended by exec",
                                           [ENDING_ABRUPT] = "ended abruptly",
-                                          [ENDING_RUNNING] = "is running"};
+                                          [ENDING_RUNNING] = "is running",
+                                          [ENDING_UNKNOWN] = "was sampled no further"};
     const struct process *process = &replay->timeline->whole.processes.items[recording->process];
     size_t count = recording->modules.count;
     size_t first = replay->report->options->limit == SIZE_MAX || count < USUAL_MODULES

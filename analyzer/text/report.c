@@ -231,7 +231,7 @@ const char *report_self_heading(const struct report *report)
 
 const char *report_calls_heading(const struct report *report)
 {
-    return report->metric == METRIC_CALLS ? NULL : "Calls";
+    return report->metric == METRIC_CALLS || profile_lacks_hooks(report->profile) ? NULL : "Calls";
 }
 
 const char *report_total_heading(const struct report *report)

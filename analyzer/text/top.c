@@ -22,14 +22,17 @@ static void write_heading(struct report *report, const struct activity *activity
                report_format(report, "%s running, %s ended%s", readable_count(running).text,
                              readable_count((int64_t)profile->processes.count - running).text,
                              profile->complete ? "" : "; incomplete, and cprof-analyze says why"));
-    write_line(report, "Period    ",
-               report_format(
-                   report, "%s%s: %s %s, by %s%s%s", elapsed_ns ? "the last " : "since the start",
-                   elapsed_ns ? readable_duration(elapsed_ns).text : "",
-                   readable_count(activity->calls).text, plural(activity->calls, "call", "calls"),
-                   profile_metric_label(profile, report->metric),
-                   report->is_light ? " in light mode" : "",
-                   activity->was_paused ? "; recording was paused in it" : ""));
+    write_line(
+        report, "Period    ",
+        report_format(report, "%s%s: %sby %s%s%s", elapsed_ns ? "the last " : "since the start",
+                      elapsed_ns ? readable_duration(elapsed_ns).text : "",
+                      profile_lacks_hooks(profile)
+                          ? "sampled, "
+                          : report_format(report, "%s %s, ", readable_count(activity->calls).text,
+                                          plural(activity->calls, "call", "calls")),
+                      profile_metric_label(profile, report->metric),
+                      report->is_light && !profile_lacks_hooks(profile) ? " in light mode" : "",
+                      activity->was_paused ? "; recording was paused in it" : ""));
 }
 
 static void add_row(struct report *report, struct table *table, const struct activity_row *row,
@@ -77,7 +80,7 @@ void write_top(struct writer *out, const struct profile *profile, struct activit
         {report_total_heading(&report), 2},
         {shows_waiting ? "Wait" : NULL, 1},
         {report_calls_heading(&report), 1},
-        {"Calls ever", 3},
+        {profile_lacks_hooks(profile) ? NULL : "Calls ever", 3},
     };
     struct table table = table_of(columns, "Function", "Source");
 

@@ -55,10 +55,13 @@ bool profile_check_alike(struct profile *profile, struct error *error)
 {
     // The first process of each timing, then the first with an event.
     const struct process *firsts[TIMING_COUNT + 1] = {0};
+    bool lacks_hooks = profile_lacks_hooks(profile);
 
     array_each(process, &profile->processes) {
         const struct process **first = &firsts[process->event ? TIMING_COUNT : process->timing];
 
+        if (process->lacks_hooks && !lacks_hooks)
+            continue;
         if (*first && (*first)->event != process->event)
             return error_set(error,
                              "%s sampled %s and %s sampled %s, which cannot be added up. Name "
@@ -86,7 +89,7 @@ static bool is_too_short(const struct process *process, const struct thread *thr
 
 static void check_light_samples(struct profile *profile)
 {
-    int64_t cpu_ns = 0, unseen_ns = 0, short_ns = 0;
+    int64_t cpu_ns = 0, unseen_ns = 0, short_ns = 0, in_kernel_ns = 0;
 
     array_each(thread, &profile->threads) {
         const struct process *process = &profile->processes.items[thread->process];
@@ -95,6 +98,7 @@ static void check_light_samples(struct profile *profile)
             continue;
         amount_add(&cpu_ns, thread->cpu_ns);
         amount_add(&unseen_ns, thread->unseen_ns);
+        amount_add(&in_kernel_ns, thread->misses_kernel ? thread->unseen_ns : 0);
         amount_add(&short_ns, is_too_short(process, thread) ? thread->cpu_ns : 0);
     }
     if (short_ns >= LEAST_LIGHT_NS && short_ns >= cpu_ns / 100 * LEAST_LIGHT_PERCENT)
@@ -102,14 +106,18 @@ static void check_light_samples(struct profile *profile)
             profile,
             "%s of the CPU time is in threads or processes that ran for only a few samples "
             "each, so some of their functions get too much and others too little. Raise "
-            "--hz with perf events, or time every call with CPROF_TIME=cycles.",
-            readable_share(short_ns, cpu_ns).text);
+            "--hz with perf events, or %stime every call with CPROF_TIME=cycles.",
+            readable_share(short_ns, cpu_ns).text,
+            profile_lacks_hooks(profile) ? "build with cprof-cc and " : "");
     else if (unseen_ns >= LEAST_LIGHT_NS && unseen_ns >= cpu_ns / 100 * LEAST_LIGHT_PERCENT)
-        profile_warn(
-            profile,
-            "No sample saw %s (%s) of the CPU time, and the functions lack it: the sampler "
-            "fell behind or ended, or threads had no timer or held its signal back.",
-            readable_duration(unseen_ns).text, readable_share(unseen_ns, cpu_ns).text);
+        profile_warn(profile,
+                     "No sample saw %s (%s) of the CPU time, and the functions lack it: %s",
+                     readable_duration(unseen_ns).text, readable_share(unseen_ns, cpu_ns).text,
+                     in_kernel_ns > unseen_ns / 2
+                         ? "this user may not sample the kernel. To see that time, record as root, "
+                           "or with kernel.perf_event_paranoid at 1."
+                         : "the sampler fell behind or ended, or threads had no timer or held its "
+                           "signal back.");
 }
 
 void profile_check_unseen_time(struct profile *profile)

@@ -183,6 +183,30 @@ bool profile_filter(struct profile *profile, const struct filter *filter, struct
     return success;
 }
 
+void profile_keep_hooked(struct profile *profile)
+{
+    bool *threads = memory_allocate(profile->threads.count, sizeof *threads), has_others = false;
+    bool *processes = memory_allocate(profile->processes.count, sizeof *processes);
+    struct map runs = {0};
+
+    for (size_t index = 0; index < profile->processes.count; index++) {
+        const struct process *process = &profile->processes.items[index];
+        size_t known = runs.count;
+
+        processes[index] = map_number(&runs, process->run_id, 0) == known || !process->lacks_hooks;
+        has_others |= process->lacks_hooks;
+    }
+    for (size_t index = 0; index < profile->threads.count; index++)
+        threads[index] =
+            !profile->processes.items[profile->threads.items[index].process].lacks_hooks;
+    if (has_others && !profile_lacks_hooks(profile))
+        profile_reduce(profile,
+                       &(struct reduction){.kept_threads = threads, .kept_processes = processes});
+    map_free(&runs);
+    free(threads);
+    free(processes);
+}
+
 void filter_free(struct filter *filter)
 {
     for (int kind = 0; kind < FILTER_KIND_COUNT; kind++) {

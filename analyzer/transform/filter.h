@@ -34,6 +34,9 @@ bool filter_mark(struct profile *profile, const struct filter *filter, struct re
                  struct error *error);
 void reduction_free(struct reduction *reduction);
 
+// If any process has hooks, leaves out the others. A run's first keeps its row, for its ending.
+void profile_keep_hooked(struct profile *profile);
+
 // Fails if nothing is left. A pattern that matches nothing is otherwise a warning.
 bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error);
 

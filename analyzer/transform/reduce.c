@@ -105,7 +105,8 @@ static void keep_threads(struct work *work)
     array_each(process, &work->old.processes) {
         uint32_t *number = &work->processes[process - work->old.processes.items];
 
-        if (!kept || *number != NONE)
+        if (!kept || *number != NONE ||
+            is_marked(work->reduction->kept_processes, number - work->processes))
             *number = array_append(&profile->processes, *process);
     }
     array_each(thread, &work->old.threads) {

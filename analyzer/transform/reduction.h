@@ -8,6 +8,7 @@
 // Any of these may be NULL, to ask nothing of its kind.
 struct reduction {
     const bool *kept_threads;
+    const bool *kept_processes;             // even if they are left with no thread
     const bool *focused, *ignored, *hidden; // by function
 };
 

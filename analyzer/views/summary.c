@@ -28,8 +28,6 @@ int64_t sum_on_stacks(const struct profile *profile, uint32_t metric)
 {
     int64_t sum = sum_of_metric(profile, metric);
 
-    if (!profile_is_light(profile))
-        return sum;
     return sum - self_of_marker(profile, UNSEEN_MARKER, metric) -
            self_of_marker(profile, WAITING_MARKER, metric);
 }
@@ -147,8 +145,8 @@ static int64_t partial_calls(const struct profile *profile)
 
 struct summary summarize(const struct profile *profile)
 {
-    const struct process *first = &profile->processes.items[0];
-    struct summary summary = {.command = first->command,
+    const struct process *first = profile_leading_process(profile);
+    struct summary summary = {.command = profile->processes.items[0].command,
                               .clock = first->clock,
                               .timing = timing_names[first->timing],
                               .total_events = sum_of_metric(profile, METRIC_EVENTS),
@@ -164,6 +162,9 @@ struct summary summarize(const struct profile *profile)
         amount_add(&summary.dropped_calls, process->dropped_calls);
         summary.paused_ns = amount_max(summary.paused_ns, process->paused_ns);
         summary.was_paused |= process->paused_ns > 0;
+        summary.processes += 1 + (int64_t)process->others;
+        if (process->lacks_hooks != first->lacks_hooks)
+            continue;
         if (process->clock != first->clock)
             summary.clock = "mixed";
         if (process->timing != first->timing)

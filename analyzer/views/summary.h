@@ -14,6 +14,7 @@ struct summary {
     int64_t preempted_ns;
     int64_t overhead_ns;
     int64_t total_events;
+    int64_t processes;
     int64_t calls;
     int64_t partial_calls;  // of those, the calls of functions that are `is_uncounted`
     int64_t recorded_calls; // by these threads, whatever filters leave

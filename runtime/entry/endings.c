@@ -1,6 +1,7 @@
 #include "runtime/entry/endings.h"
 
 #include "runtime/entry/dispatch.h"
+#include "runtime/measure/invitation.h"
 #include "runtime/process/process.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/run/run.h"
@@ -38,10 +39,15 @@ void ending_announce(uint32_t ending)
     struct slow_path pass;
 
     dispatch_image_may_end();
-    if (!begin(&pass, ending))
-        return;
-    store_note_ending(ending);
-    slow_path_unmask(&pass);
+    if (begin(&pass, ending)) {
+        store_note_ending(ending);
+        invitation_await_sampler(ending, true);
+        slow_path_unmask(&pass);
+    } else if (!epoch_has_begun() && slow_path_is_possible() && slow_path_has_room()) {
+        slow_path_mask(&pass);
+        invitation_await_sampler(ending, false);
+        slow_path_unmask(&pass);
+    }
 }
 
 // A program that is given another output starts a run of its own.

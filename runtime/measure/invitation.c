@@ -2,8 +2,12 @@
 
 #include "runtime/code/code.h"
 #include "runtime/code/site_cache.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/system.h"
+#include "runtime/run/members.h"
+#include "runtime/run/run.h"
 #include "runtime/settings/settings.h"
+#include "runtime/store/first_page.h"
 #include "runtime/store/store.h"
 
 enum { SMALLEST_LOG = 4 << 10, LARGEST_LOG = 64 << 10 };
@@ -19,6 +23,8 @@ void invitation_start_process(void)
 {
     invitation = (struct invitation){0};
     settings.outside_sampler = OUTSIDE_NOTHING;
+    if (first_page_flags() & TRACE_PROCESS_FIRST)
+        invitation_send();
 }
 
 static bool invite(const struct sampler_offer *offer)
@@ -31,8 +37,10 @@ static bool invite(const struct sampler_offer *offer)
         .context_exit = walker_context_exit(),
         .snapshot_interval_ns = settings.snapshot_interval_ns,
     };
+    bool is_home =
+        first_page_flags() & TRACE_PROCESS_FIRST && store_first_page.header.pid == offer->root;
 
-    return settings.timing == TRACE_TIMING_LIGHT && sampler_offer_holds(offer) &&
+    return (settings.timing == TRACE_TIMING_LIGHT || is_home) && sampler_offer_holds(offer) &&
            store_append(&contents.segment, sizeof contents, sizeof contents) != NULL &&
            store_share((uint32_t)offer->hz);
 }
@@ -42,10 +50,33 @@ void invitation_send(void)
     const struct sampler_offer *offer = &settings.sampler_offer;
 
     lock_acquire(&invitation.lock);
-    if (!invitation.is_settled && invite(offer))
+    if (!invitation.is_settled && invite(offer) && settings.timing == TRACE_TIMING_LIGHT)
         settings.outside_sampler = offer->sees_kernel ? OUTSIDE_ALL_TIME : OUTSIDE_USER_TIME;
     invitation.is_settled = true;
     lock_release(&invitation.lock);
+}
+
+void invitation_await_sampler(uint32_t ending, bool has_own_trace)
+{
+    const struct sampler_offer *offer = &settings.sampler_offer;
+    struct member first;
+
+    if (settings.timing == TRACE_TIMING_LIGHT || offer->root == 0 ||
+        (long)offer->root != SYSTEM(getpid, 0) || !sampler_offer_holds(offer) ||
+        member_open(&first, run.first.data, O_RDWR) != 0)
+        return;
+    if (first.header.run_id == run.id && first.header.pid == offer->root) {
+        if (!has_own_trace)
+            member_settle(&first, ending);
+        SYSTEM(kill, offer->pid, SAMPLER_HURRY_SIGNAL);
+        member_await_sampler(&first, clock_read_ns(CLOCK_MONOTONIC), &first.header);
+        // The program may have opened a file of its own with that number.
+        if (!(trace_file_read_outcome(first.descriptor).sampling & TRACE_SAMPLING_MET_HOOKS) &&
+            !trace_file_run_is_empty(first.descriptor, &first.header) &&
+            sampler_offer_messages() == offer->messages)
+            WARN("the program", SAMPLED_WITHOUT_HOOKS);
+    }
+    member_close(&first);
 }
 
 static void open_log(void)

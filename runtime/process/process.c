@@ -126,7 +126,6 @@ static bool open_trace(bool forked)
     store_append(&command.head.segment, size, size);
     if (settings.events.count != 0)
         list_events();
-    invitation_start_process();
     modules_start();
     names_start_again();
     if (calls_are_pairs())
@@ -134,6 +133,7 @@ static bool open_trace(bool forked)
     if (settings.paused && !forked)
         pause_set_process(true);
     live_control_start();
+    invitation_start_process();
     probes_start(forked);
     other_threads_refresh(true);
     return true;

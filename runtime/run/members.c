@@ -50,7 +50,8 @@ int member_adopt(struct member *member, const char *path, int descriptor)
         member_close(member);
         return -ENODEV;
     }
-    member->is_running = is_written && !trace_has_ended(&member->header, &member->outcome);
+    member->is_running = (is_written && !trace_has_ended(&member->header, &member->outcome)) ||
+                         trace_file_has_sampler(descriptor);
     return 0;
 }
 
@@ -93,6 +94,24 @@ bool member_trim(struct member *member)
         !trace_size_means_batches(&member->header, status.st_size))
         SYSTEM(ftruncate, member->descriptor, member->header.length);
     return true;
+}
+
+// One that has been silent for long is gone.
+bool member_await_sampler(const struct member *member, uint64_t moment, struct trace_header *header)
+{
+    enum { LONGEST_SILENCE_NS = 200000000, PAUSE_NS = 250000 };
+
+    while (trace_file_read_open_header(member->descriptor, header)) {
+        uint64_t silence = header->sampled_until != 0
+                               ? clock_read_ns(CLOCK_MONOTONIC) - header->sampled_until
+                               : clock_read_ns(CLOCK_REALTIME) - header->start_unix_ns;
+
+        if (!(header->flags & TRACE_PROCESS_SAMPLED_OUTSIDE) || header->sampled_until >= moment ||
+            silence > LONGEST_SILENCE_NS)
+            return true;
+        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+    return false;
 }
 
 uint64_t member_now(const struct member *member)

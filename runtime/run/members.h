@@ -32,6 +32,10 @@ void member_settle(struct member *member, uint32_t ending);
 // Only gives back that room. False if a process may still have the file mapped.
 bool member_trim(struct member *member);
 
+// Waits until any sampler has written all up to `moment`, by CLOCK_MONOTONIC, and reads the header.
+bool member_await_sampler(const struct member *member, uint64_t moment,
+                          struct trace_header *header);
+
 // The present, in the trace's ticks.
 uint64_t member_now(const struct member *member);
 

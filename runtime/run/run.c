@@ -18,9 +18,11 @@ enum { MOST_IMAGES_OF_A_PID = 100000, MOST_ANCESTORS = 16 };
 
 struct run run;
 
+static uint32_t other_pid; // see run_begin_for
+
 static uint32_t own_pid(void)
 {
-    return (uint32_t)SYSTEM(getpid, 0);
+    return other_pid != 0 ? other_pid : (uint32_t)SYSTEM(getpid, 0);
 }
 
 // Returns false for an escape that does not exist.
@@ -193,16 +195,28 @@ static void join_or_begin(void)
         run.id = system_random();
 }
 
-void run_find(const char *pattern, struct job job, const char *inherited, bool privileged)
+static void choose_name(const char *pattern, struct job job)
 {
     text_set(&run.pattern, string_equals(pattern, "-") ? "/dev/stdout" : pattern);
     run.job = job;
-    run.privileged = privileged;
     run.named_by_pid = uses_pid(string_file_name(pattern));
     run.settings = trace_hash_word(TRACE_HASH_SEED, job.rank);
     for (; *pattern != '\0'; pattern++)
         run.settings = trace_hash_word(run.settings, *pattern);
+}
 
+void run_begin_for(uint32_t pid, const char *pattern, struct job job)
+{
+    other_pid = pid;
+    choose_name(pattern, job);
+    name_first_file();
+    run.id = system_random();
+}
+
+void run_find(const char *pattern, struct job job, const char *inherited, bool privileged)
+{
+    choose_name(pattern, job);
+    run.privileged = privileged;
     run.chose_nothing = inherited == NULL && string_equals(run.pattern.data, RUN_USUAL_NAME);
     run.started = inherited != NULL && join_inherited(inherited);
     if (!run.started)

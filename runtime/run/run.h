@@ -33,6 +33,9 @@ bool run_pattern_is_valid(const char *pattern);
 // is writing the same file, or any file if nothing was chosen; else prepares a new one.
 void run_find(const char *pattern, struct job job, const char *inherited, bool privileged);
 
+// In the `cprof` command: prepares a new run, whose first process has no runtime.
+void run_begin_for(uint32_t pid, const char *pattern, struct job job);
+
 // 0 if the real user may write to the run's directory. Leaves the first file's name in `path`.
 int run_check_directory(struct text *path);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "runtime/os/identity.h"
 #include "runtime/os/system.h"
@@ -27,17 +28,26 @@ static uint64_t own_namespaces(void)
     return namespace_id("/proc/self/ns/pid") << 32 ^ namespace_id("/proc/self/ns/time");
 }
 
-void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel)
+void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel,
+                         uint64_t messages)
 {
     uint32_t pid = (uint32_t)SYSTEM(getpid, 0);
     union fields fields = {{pid, identity_start_time(pid), root, identity_start_time(root),
-                            SYSTEM(geteuid, 0), own_namespaces(), hz, sees_kernel}};
+                            SYSTEM(geteuid, 0), own_namespaces(), hz, sees_kernel, messages}};
 
     text_cut(value, 0);
     for (size_t i = 0; i < FIELD_COUNT && fields.offer.start_time != 0; i++) {
         text_add_hex(value, fields.words[i], 1);
         text_add(value, ":");
     }
+}
+
+uint64_t sampler_offer_messages(void)
+{
+    struct stat status = {0};
+
+    SYSTEM(fstat, STDERR_FILENO, &status);
+    return (uint64_t)status.st_dev << 40 ^ status.st_ino;
 }
 
 static bool owns_its_files_in_proc(void)

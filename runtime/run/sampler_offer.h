@@ -5,9 +5,18 @@
 #ifndef CPROF_RUN_SAMPLER_OFFER_H
 #define CPROF_RUN_SAMPLER_OFFER_H
 
+#include <signal.h>
+
 #include "runtime/os/text.h"
 
 #define SAMPLER_VARIABLE "CPROF_SAMPLER"
+
+// Makes the sampler write all that it has, at once.
+enum { SAMPLER_HURRY_SIGNAL = SIGURG };
+
+// Follows a program's name.
+#define SAMPLED_WITHOUT_HOOKS                                                                      \
+    " has no hooks, so it is sampled. Building it with cprof-cc would add exact counts of calls."
 
 struct sampler_offer {
     uint64_t pid, start_time;       // the sampler's; 0 if there is no offer
@@ -15,10 +24,15 @@ struct sampler_offer {
     uint64_t user;
     uint64_t namespaces; // a hash of those that give pids and times their meaning
     uint64_t hz, sees_kernel;
+    uint64_t messages; // the standard error of `cprof run`, by sampler_offer_messages
 };
 
 // In the sampler: the variable's value. Empty if no program could check it.
-void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel);
+void sampler_offer_write(struct text *value, uint32_t root, uint64_t hz, bool sees_kernel,
+                         uint64_t messages);
+
+// Tells this process's standard error from other files.
+uint64_t sampler_offer_messages(void);
 
 // In a program that has just been executed. `value` may be NULL. All zeros, unless the sampler is
 // following this process.

@@ -90,31 +90,14 @@ static int update_threads(int copy, const struct trace_header *header, uint64_t 
     return error;
 }
 
-// The sampler writes every few milliseconds. Without this, the samples from just before a snapshot
-// would be in the span after it. One that has been silent for long is gone.
-static bool read_header_once_sampled(const struct member *member, uint64_t moment,
-                                     struct trace_header *header)
-{
-    enum { LONGEST_SILENCE_NS = 200000000, PAUSE_NS = 1000000 };
-
-    while (trace_file_read_open_header(member->descriptor, header)) {
-        uint64_t latest = header->sampled_until != 0 ? header->sampled_until : header->start_ticks;
-
-        if (!(header->flags & TRACE_PROCESS_SAMPLED_OUTSIDE) || !member->is_running ||
-            latest >= moment || clock_read_ns(CLOCK_MONOTONIC) - latest > LONGEST_SILENCE_NS)
-            return true;
-        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-    }
-    return false;
-}
-
 // The header goes in last, so that half a copy is never taken for a trace.
 static int fill_copy(int copy, const struct trace_snapshot *snapshot, const struct member *member)
 {
     static struct trace_header header;
     static struct trace_snapshot last;
 
-    if (!read_header_once_sampled(member, snapshot->monotonic_ns, &header))
+    // Or the samples from just before a snapshot would be in the span after it.
+    if (!member_await_sampler(member, member->is_running ? snapshot->monotonic_ns : 0, &header))
         return -EIO;
     uint64_t end = header.length, now = trace_snapshot_ticks(snapshot, &header);
 

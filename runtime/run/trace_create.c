@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "runtime/os/identity.h"
 #include "runtime/os/system.h"
+#include "trace_sampling.h"
 
 // The kernel sizes a process's table by its highest descriptor, so higher would cost memory.
 enum { HIGHEST_DESCRIPTOR = 1023, DESCRIPTOR_MARGIN = 8 };
@@ -36,7 +38,8 @@ int path_open_regular(const char *path, int flags)
 
 bool trace_file_lock(int descriptor)
 {
-    long error = SYSTEM(fcntl, descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    struct flock lock = {.l_type = F_WRLCK, .l_len = TRACE_SAMPLER_LOCK};
+    long error = SYSTEM(fcntl, descriptor, F_OFD_SETLK, &lock);
 
     return error != -EAGAIN && error != -EACCES;
 }
@@ -86,13 +89,20 @@ struct trace_outcome trace_file_read_outcome(int descriptor)
 bool trace_file_run_is_empty(int descriptor, const struct trace_header *header)
 {
     struct trace_outcome outcome = trace_file_read_outcome(descriptor);
-    struct trace_segment segment = {0};
+    struct trace_thread thread = {0};
+    uint64_t sampled_ns = 0;
 
     if (outcome.segment.size == 0 || outcome.forked != 0 || outcome.executed != 0)
         return false;
-    for (uint64_t offset = header->header_size; offset < header->length; offset += segment.size) {
-        if (SYSTEM(pread64, descriptor, &segment, sizeof segment, offset) != sizeof segment ||
-            segment.size == 0 || segment.type == TRACE_SEGMENT_THREAD)
+    for (uint64_t offset = header->header_size; offset < header->length;
+         offset += thread.segment.size) {
+        if (SYSTEM(pread64, descriptor, &thread, sizeof thread, offset) <
+                (long)sizeof thread.segment ||
+            thread.segment.size == 0)
+            return false;
+        if (thread.segment.type == TRACE_SEGMENT_THREAD &&
+            (!(thread.flags & TRACE_THREAD_OF_SAMPLER) ||
+             (sampled_ns += thread.cpu_ns) >= TRACE_LAUNCHER_CPU_NS))
             return false;
     }
     return true;
@@ -152,14 +162,31 @@ int path_visit_neighbours(const char *file, neighbour_visitor *visit, void *cont
 
 bool trace_file_is_written(int descriptor)
 {
-    struct flock lock = {.l_type = F_WRLCK};
+    struct flock lock = {.l_type = F_WRLCK, .l_len = TRACE_SAMPLER_LOCK};
 
     return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+bool trace_file_has_sampler(int descriptor)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = TRACE_SAMPLER_LOCK, .l_len = 1};
+
+    return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && trace_lock_is_samplers(&lock);
+}
+
+// Its process may have no runtime, or have executed another program.
+static bool is_sampled_alive(int descriptor)
+{
+    struct trace_header header;
+
+    return trace_file_has_sampler(descriptor) && trace_file_read_open_header(descriptor, &header) &&
+           header.pid != SYSTEM(getpid, 0) &&
+           identity_start_time(header.pid) == header.kernel_start_time;
+}
+
 bool trace_file_is_abandoned(int descriptor)
 {
-    struct flock lock = {.l_type = F_WRLCK};
+    struct flock lock = {.l_type = F_WRLCK, .l_len = TRACE_SAMPLER_LOCK};
 
     return SYSTEM(fcntl, descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
@@ -169,7 +196,7 @@ struct lock_search {
     bool found;
 };
 
-// A line of /proc/locks ends "DEVICE:INODE 0 EOF".
+// A line of /proc/locks has " DEVICE:INODE ".
 static void match_lock(const char *line, void *context)
 {
     struct lock_search *search = context;
@@ -198,7 +225,7 @@ bool trace_file_name_is_written(const char *path)
     if (descriptor < 0)
         return descriptor == -EACCES && path_look_at(path, &status) == 0 &&
                is_in_list_of_locks(status.st_ino);
-    bool written = trace_file_is_written(descriptor);
+    bool written = trace_file_is_written(descriptor) || is_sampled_alive(descriptor);
 
     SYSTEM(close, descriptor);
     return written;

@@ -45,8 +45,8 @@ bool trace_file_read_open_header(int descriptor, struct trace_header *header);
 // Zeros if the trace has none.
 struct trace_outcome trace_file_read_outcome(int descriptor);
 
-// Whether the trace has no call and no later process: that of a shell, say, that was asked to run a
-// program which does not exist.
+// Whether the trace has no call, no later process and hardly any samples: that of a shell, say,
+// that was asked to run a program which does not exist.
 bool trace_file_run_is_empty(int descriptor, const struct trace_header *header);
 
 // -ENODEV for anything but a regular file, a link to one included.
@@ -60,6 +60,11 @@ bool path_is_fifo(const char *path);
 
 // Whether a process holds the file as its trace.
 bool trace_file_is_written(int descriptor);
+
+// Whether the sampler in `cprof run` is writing processes that have no trace into this one.
+bool trace_file_has_sampler(int descriptor);
+
+// Whether a process holds it, or its first process is alive and being sampled into it.
 bool trace_file_name_is_written(const char *path);
 
 // Whether it is certain that none does: a file system without locks cannot tell.

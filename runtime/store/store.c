@@ -210,9 +210,9 @@ bool store_share(uint32_t hz)
         store_first_page.control.claimed = store.length;
         first_page_set_flag(TRACE_PROCESS_SAMPLED_OUTSIDE);
         store.is_shared = file_show(trace_invitation_offset(store.image_id)) == 0;
-        if (store.is_shared)
+        if (store.is_shared && store.header->timing != TRACE_TIMING_SAMPLES)
             store.header->sample_hz = hz;
-        else
+        if (!store.is_shared)
             first_page_clear_flag(TRACE_PROCESS_SAMPLED_OUTSIDE);
     }
     end_change();

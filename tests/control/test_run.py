@@ -39,7 +39,7 @@ def variables(work, *options, **settings):
 def test_options_become_variables(work, options, wanted):
     found = variables(work, *options.split())
     assert {f"{name}={value}" for name, value in found.items()
-            if name not in ("CPROF_RUN", "CPROF_CACHE", "LD_PRELOAD")} == \
+            if name not in ("CPROF_RUN", "CPROF_CACHE", "CPROF_SAMPLER", "LD_PRELOAD")} == \
         {f"CPROF_{v}" for v in wanted.split()}
 
 

@@ -181,7 +181,8 @@ def test_without_perf_events_the_timer_takes_over_in_silence(work, scenes):
 
 def test_a_child_in_another_mode_is_left_alone(work, scenes):
     work.run(*LIGHT, "env", "CPROF_TIME=cycles", "CPROF_OUTPUT=own.bin", scenes, "in_user")
-    assert not header_field(work.path / "own.bin", 60, "I") & SAMPLED_OUTSIDE
+    profile = work.profile("own.bin")
+    assert profile.data["timing"] == "cycles" and profile.samplers() == {None}
     assert is_sealed(work.path / "own.bin")
 
 

@@ -82,6 +82,7 @@ class Thread:
     given_name: int = 0
     preempted: int = 0
     paused_cpu_ns: int = 0
+    process: int = 0  # of a sampler's thread
     records: list = field(default_factory=list)
     waiting: dict = field(default_factory=dict)  # by record
     rows: list = field(default_factory=list)
@@ -125,7 +126,8 @@ class Thread:
         body = struct.pack("<Q4I16s3Q4IQ4qQ4q3Q8xI20x2Q", self.last, self.current,
                            self.ended | self.sampler, self.tid, len(self.records), self.name,
                            self.start, self.cpu_ns, self.last, *(256 * cost for cost in self.costs),
-                           1, *self.outside, *self.dropped, self.samples, self.sampled_overhead,
+                           self.process if self.sampler & OF_SAMPLER else 1,
+                           *self.outside, *self.dropped, self.samples, self.sampled_overhead,
                            self.paused, self.given_name, self.preempted, self.paused_cpu_ns)
         seal = seal_of(body + b"".join(self.records)) if self.ended else bytes(8)
         yield THREAD, number, seal + body

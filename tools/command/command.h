@@ -22,6 +22,7 @@ enum status {
 
 // Each takes the arguments after its name, which end with NULL, and returns the exit status.
 int command_run(char **arguments);
+int command_attach(char **arguments);
 int command_ctl(char **arguments);
 
 // Prints a line on standard error, with nothing in it that could drive a terminal. Returns

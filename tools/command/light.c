@@ -1,11 +1,13 @@
 #include "tools/command/light.h"
 
 #include "runtime/run/sampler_offer.h"
+#include "tools/command/first_trace.h"
 #include "tools/command/run_options.h"
 #include "tools/sampler/sampler.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -13,28 +15,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { USUAL_HZ = 2000 };
+enum { USUAL_HZ = 2000, SAMPLES_HZ = 4000 };
 
-// What the sampler is sent. It answers the first with its offer, and the second with a byte if it
+// What the sampler is sent. It answers the first with its offer, and the others with a byte if it
 // goes on, and else by ending.
 struct request {
-    enum { FOLLOW, SETTLE } kind;
-    int value; // a pid; a status
+    enum { FOLLOW, TAKE_TRACE, SETTLE } kind;
+    int value;         // a pid; a status
+    uint64_t messages; // for the offer
+    char path[PATH_MAX];
 };
 
-bool light_can_sample(void)
+uint64_t sampler_rate(void)
 {
     const char *timing = getenv("CPROF_TIME");
+    bool is_runtimes = timing && strcmp(timing, "samples") == 0;
 
-    return timing && strcmp(timing, "light") == 0 && perf_event_is_available(NULL);
-}
-
-static void raise_limit(int resource)
-{
-    struct rlimit limit;
-
-    if (getrlimit(resource, &limit) == 0)
-        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return run_options_number("CPROF_HZ", is_runtimes ? SAMPLES_HZ : USUAL_HZ);
 }
 
 // Returns the socket's new number.
@@ -44,10 +41,7 @@ static int leave_program(int socket)
 
     setsid();
     prctl(PR_SET_NAME, "cprof-sampler");
-    raise_limit(RLIMIT_NOFILE);
-    raise_limit(RLIMIT_MEMLOCK);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGXFSZ, SIG_IGN);
     // Or what was sent to the program's group a moment ago would end this process.
     for (sigfillset(&all); sigtimedwait(&all, NULL, &(struct timespec){0}) > 0;)
         continue;
@@ -68,21 +62,26 @@ static void serve(int socket)
 {
     static struct sampler sampler;
     static struct text offer;
-    struct request request;
-    uint64_t hz = run_options_number("CPROF_HZ", USUAL_HZ);
+    static struct request request;
+    uint64_t hz = sampler_rate();
 
     if (!receive(socket, &request) || request.kind != FOLLOW ||
-        !sampler_open(&sampler, request.value, hz))
+        sampler_open(&sampler, request.value, 0, hz) != 0)
         return;
-    sampler_offer_write(&offer, request.value, hz, sampler.rings.following.with_kernel);
+    sampler_offer_write(&offer, request.value, hz, sampler.rings.following.with_kernel,
+                        request.messages);
     send(socket, offer.data, offer.size, MSG_NOSIGNAL);
     for (sampler_work(&sampler, socket); receive(socket, &request);
          sampler_work(&sampler, socket)) {
-        if (!sampler_settle(&sampler, request.value))
+        if (request.kind == TAKE_TRACE
+                ? !sampler_take_trace(&sampler, request.path,
+                                      run_options_number("CPROF_SNAPSHOT_EVERY", 0))
+                : !sampler_settle(&sampler, request.value))
             return;
         send(socket, "", 1, MSG_NOSIGNAL);
     }
     sampler_work(&sampler, -1);
+    sampler_close(&sampler);
 }
 
 static void start(struct light_sampler *sampler, bool is_detached)
@@ -124,18 +123,34 @@ static size_t ask(const struct light_sampler *sampler, struct request request, c
     return size > 0 ? size : 0;
 }
 
-void light_join(const struct light_sampler *sampler)
+static void make_trace(const struct light_sampler *sampler, char *const *program)
+{
+    struct request request = {.kind = TAKE_TRACE};
+    char answer;
+    int descriptor = first_trace_create_for_exec(program, request.path);
+
+    if (descriptor < 0)
+        return;
+    if (ask(sampler, request, &answer, 1) != 0)
+        complain(STATUS_SUCCESS, "%s" SAMPLED_WITHOUT_HOOKS, program[0]);
+    close(descriptor);
+}
+
+void light_join(const struct light_sampler *sampler, char *const *program)
 {
     char offer[256] = "";
 
-    if (ask(sampler, (struct request){FOLLOW, getpid()}, offer, sizeof offer - 1) == 0)
+    if (ask(sampler, (struct request){FOLLOW, getpid(), .messages = sampler_offer_messages()},
+            offer, sizeof offer - 1) == 0)
         return;
+    if (program)
+        make_trace(sampler, program);
     setenv(SAMPLER_VARIABLE, offer, true);
     // Yama lets only ancestors read a blocked thread's stack.
     prctl(PR_SET_PTRACER, sampler_offer_read(offer).pid);
 }
 
-void light_start_detached(void)
+void light_start_detached(char *const *program)
 {
     struct light_sampler sampler;
 
@@ -143,7 +158,7 @@ void light_start_detached(void)
     if (sampler.pid == 0)
         return;
     waitpid(sampler.pid, NULL, 0);
-    light_join(&sampler);
+    light_join(&sampler, program);
     close(sampler.socket);
 }
 
@@ -166,6 +181,6 @@ void light_settle(struct light_sampler *sampler, int status)
 
     if (sampler->pid != 0)
         kill(sampler->pid, SIGCONT);
-    if (ask(sampler, (struct request){SETTLE, status}, &answer, 1) == 0)
+    if (ask(sampler, (struct request){SETTLE, .value = status}, &answer, 1) == 0)
         reap(sampler, 0);
 }

@@ -6,6 +6,7 @@
 #define CPROF_COMMAND_LIGHT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 // All zeros is none, with which the last three do nothing.
@@ -14,19 +15,19 @@ struct light_sampler {
     int socket;
 };
 
-// Whether light mode is asked for, and perf events may be used.
-bool light_can_sample(void);
+// Samples a second, by the variables.
+uint64_t sampler_rate(void);
 
 // As a child of this process.
 void light_start(struct light_sampler *sampler);
 
 // For a process that is about to become the program, which must not find a child of its own.
 // Starts the sampler, and does all that light_join does.
-void light_start_detached(void);
+void light_start_detached(char *const *program);
 
 // In the program's process, before its exec. If the sampler follows it, sets the variable that
-// says so.
-void light_join(const struct light_sampler *sampler);
+// says so. For a `program` that will have no runtime, and else NULL, this makes the run's trace.
+void light_join(const struct light_sampler *sampler, char *const *program);
 
 // Once a child has ended: a sampler that has died must not look alive to new processes.
 void light_check(struct light_sampler *sampler);

@@ -26,6 +26,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", command_run, "Run a program, and record its profile."},
+    {"attach", command_attach, "Sample a process that is already running."},
     {"ctl", command_ctl, "Pause, resume or take a snapshot of a program that is running."},
     {"top", command_top, "Show what a program that is running spends its time on."},
 };
@@ -38,10 +39,12 @@ static int describe(bool wants_help)
         write_string(&out, "cprof " CPROF_VERSION "\n");
         return finish_output(&out);
     }
-    write_string(&out, "Usage: cprof COMMAND [ARGUMENT]...\n"
-                       "Record, control and watch the profiles of programs.\n\n"
-                       "Build a program with cprof-cc, and read its trace with cprof-analyze.\n\n"
-                       "Commands, each with a --help of its own:\n");
+    write_string(
+        &out, "Usage: cprof COMMAND [ARGUMENT]...\n"
+              "Record, control and watch the profiles of programs.\n\n"
+              "Any program can be sampled; one that is built with cprof-cc has its calls counted\n"
+              "too. cprof-analyze reads the trace.\n\n"
+              "Commands, each with a --help of its own:\n");
     for (size_t index = 0; index < COUNT_OF(commands); index++)
         write_format(&out, "  %-12s%s\n", commands[index].name, commands[index].summary);
     write_string(&out, "\nOptions:\n"
@@ -60,8 +63,8 @@ int main(int count, char **arguments)
         if (strcmp(arguments[1], commands[index].name) == 0)
             return commands[index].run(arguments + 2);
     }
-    return complain(
-        STATUS_USAGE,
-        "there is no command '%s'. Choose run, ctl or top; cprof-analyze reports on a trace.",
-        arguments[1]);
+    return complain(STATUS_USAGE,
+                    "there is no command '%s'. Choose run, attach, ctl or top; cprof-analyze "
+                    "reports on a trace.",
+                    arguments[1]);
 }

@@ -1,12 +1,14 @@
 #include "tools/command/program.h"
 
 #include "analyzer/base/memory.h"
-#include "runtime/run/trace_create.h"
+#include "runtime/run/run.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // The caller frees the result, which may be NULL.
@@ -61,25 +63,89 @@ bool program_uses(char *const *words, const char *path)
     return is_used;
 }
 
-bool program_is_static(const char *name)
+struct image {
+    const char *bytes;
+    size_t size;
+};
+
+static bool has_text(struct image image, const char *text)
 {
-    char *path = find_program(name);
-    int descriptor = path ? path_open_regular(path, O_RDONLY) : -1;
-    Elf64_Ehdr header;
+    return memmem(image.bytes, image.size, text, strlen(text)) != NULL;
+}
+
+static struct image part_of(struct image file, uint64_t offset, uint64_t size)
+{
+    return offset <= file.size && size <= file.size - offset
+               ? (struct image){file.bytes + offset, size}
+               : (struct image){"", 0};
+}
+
+// A dynamic program names the hooks or their library in its first segment. A static one has the
+// runtime's own strings.
+static enum program_kind kind_of_elf(struct image file)
+{
+    const Elf64_Ehdr *header = (const void *)file.bytes;
+    struct image headers = part_of(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+    struct image loader = {0}, first = {0};
+    bool has_runtime = false;
     Elf64_Phdr segment;
 
-    free(path);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64)
+        return PROGRAM_IS_FOREIGN;
+    for (size_t at = 0; at < headers.size; at += sizeof segment) {
+        memcpy(&segment, headers.bytes + at, sizeof segment);
+
+        struct image contents = part_of(file, segment.p_offset, segment.p_filesz);
+
+        if (segment.p_type == PT_INTERP)
+            loader = contents;
+        if (segment.p_type == PT_LOAD && !first.bytes)
+            first = contents;
+        if (segment.p_type == PT_LOAD && !loader.bytes && !(segment.p_flags & PF_W))
+            has_runtime |= has_text(contents, RUN_VARIABLE "=");
+    }
+    if (!loader.bytes)
+        return PROGRAM_IS_STATIC | (has_runtime ? PROGRAM_HAS_HOOKS : 0);
+    if (!has_text(loader, "/ld-linux"))
+        return PROGRAM_IS_FOREIGN;
+    return first.bytes && (has_text(first, "libcprof.so") || has_text(first, "__cyg_profile_func_"))
+               ? PROGRAM_HAS_HOOKS
+               : 0;
+}
+
+static enum program_kind kind_of_file(const char *path, bool may_be_script)
+{
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status = {0};
+    char start[256] = "";
+    enum program_kind kind = 0;
+
     if (descriptor < 0)
-        return false;
+        return 0;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+        pread(descriptor, start, sizeof start - 1, 0) > 0) {
+        struct image file = {mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0),
+                             status.st_size};
 
-    bool is_static = pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-                     memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                     header.e_ident[EI_CLASS] == ELFCLASS64;
-
-    for (size_t index = 0; is_static && index < header.e_phnum; index++)
-        is_static = pread(descriptor, &segment, sizeof segment,
-                          (off_t)(header.e_phoff + index * sizeof segment)) == sizeof segment &&
-                    segment.p_type != PT_INTERP;
+        if (file.bytes != MAP_FAILED && file.size >= sizeof(Elf64_Ehdr) &&
+            memcmp(start, ELFMAG, SELFMAG) == 0)
+            kind = kind_of_elf(file);
+        if (file.bytes != MAP_FAILED)
+            munmap((void *)file.bytes, file.size);
+    }
     close(descriptor);
-    return is_static;
+
+    const char *interpreter = strncmp(start, "#!", 2) == 0 ? strtok(start + 2, " \t\n") : NULL;
+
+    return interpreter && may_be_script ? kind_of_file(interpreter, false) : kind;
+}
+
+enum program_kind program_kind_of(const char *name)
+{
+    char *path = find_program(name);
+    enum program_kind kind =
+        path && access(path, X_OK) == 0 ? PROGRAM_IS_FOUND | kind_of_file(path, true) : 0;
+
+    free(path);
+    return kind;
 }

@@ -9,7 +9,14 @@ bool program_exists(const char *name);
 // Whether `path` is the file that execvp would run, or one that an argument names.
 bool program_uses(char *const *words, const char *path);
 
-// Whether the file that execvp would run is ELF with no dynamic loader. False if that is unknown.
-bool program_is_static(const char *name);
+enum program_kind {
+    PROGRAM_IS_FOUND = 1 << 0,
+    PROGRAM_IS_STATIC = 1 << 1,  // with no dynamic loader
+    PROGRAM_IS_FOREIGN = 1 << 2, // its loader is not that of the runtime's libc, as musl's is not
+    PROGRAM_HAS_HOOKS = 1 << 3,  // in its own file, if not in its libraries
+};
+
+// Of the file that execvp would run; for a script, of its interpreter.
+enum program_kind program_kind_of(const char *name);
 
 #endif

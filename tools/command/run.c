@@ -1,5 +1,5 @@
-// cprof run. Unless the output is to be sent on, or the program to be sampled from outside, this
-// process becomes the program.
+// cprof run. Unless the output is to be sent on, or a sampler to be waited for, this process
+// becomes the program.
 #include "runtime/run/job.h"
 #include "runtime/run/trace_create.h"
 #include "tools/cache/cache.h"
@@ -88,25 +88,9 @@ static bool preload_libraries(const struct options *options)
     return success;
 }
 
-// A command that never got going must not cost an earlier profile.
-static bool deliver(const char *spool, struct sink *sink)
-{
-    if (!spool_has(spool, sink->is_taken) && (sink->is_taken || sink->is_new_file)) {
-        if (sink->is_taken)
-            complain(STATUS_SUCCESS, "no call was recorded, so %s is left as it was.", sink->name);
-        sink_abandon(sink);
-        return true;
-    }
-    if (!sink_begin(sink))
-        return false;
-
-    bool is_sent = spool_send(spool, sink);
-
-    return sink_close(sink) && is_sent;
-}
-
 // The program records to files as usual, so that no ending of it loses anything.
-static int run_and_send(char **program, const char *output, const char *compressor)
+static int run_and_send(char **program, const char *output, const char *compressor,
+                        struct sampling sampling)
 {
     struct sink sink;
     struct supervisor supervisor;
@@ -125,7 +109,7 @@ static int run_and_send(char **program, const char *output, const char *compress
     if (paused && strcmp(paused, "1") == 0)
         complain(STATUS_SUCCESS, "to start recording: cprof ctl %s/trace.bin resume", spool);
 
-    supervisor_start(&supervisor, program, light_can_sample());
+    supervisor_start(&supervisor, program, sampling);
 
     int status = supervisor_wait(&supervisor);
 
@@ -137,7 +121,7 @@ static int run_and_send(char **program, const char *output, const char *compress
     light_settle(&supervisor.sampler, status);
     supervisor_release(&supervisor);
 
-    if (deliver(spool, &sink)) {
+    if (spool_deliver(spool, &sink)) {
         spool_remove(spool);
         return supervisor_end_like(status);
     }
@@ -150,24 +134,29 @@ static int run_and_send(char **program, const char *output, const char *compress
 // terminal: `timeout` makes a group of its own, say, which is then no change.
 static bool leads_job_on_terminal(void)
 {
-    int adopts_orphans = getpid() == 1;
+    return getpgrp() == getpid() && foreground_group() >= 0;
+}
 
-    if (!adopts_orphans)
-        prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
-    return getpgrp() == getpid() && foreground_group() >= 0 && !adopts_orphans;
+// The program would find the sampler among its children.
+static bool adopts_orphans(void)
+{
+    int is_reaper = 0;
+
+    prctl(PR_GET_CHILD_SUBREAPER, &is_reaper);
+    return is_reaper || getpid() == 1;
 }
 
 // As the program's parent, this can wait for the sampler to finish before a script goes on.
-static int run_and_sample(char **program)
+static int run_and_sample(char **program, struct sampling sampling)
 {
     struct supervisor supervisor;
 
-    if (leads_job_on_terminal()) {
-        light_start_detached();
+    if ((sampling.keeps_pid || leads_job_on_terminal()) && !adopts_orphans()) {
+        light_start_detached(sampling.makes_trace ? program : NULL);
         return execute(program);
     }
     supervisor_prepare(&supervisor);
-    supervisor_start(&supervisor, program, true);
+    supervisor_start(&supervisor, program, sampling);
     // When the program closes a pipe, its other end must see that.
     close_all_but(supervisor.sampler.pid != 0 ? supervisor.sampler.socket : -1);
     return supervisor_end_like(supervisor_wait(&supervisor));
@@ -221,13 +210,20 @@ int command_run(char **arguments)
     if (!preload_libraries(&options))
         return STATUS_RUN_FAILED;
     cache_prepare();
+
+    enum program_kind kind = program_kind_of(options.program[0]);
+
     // It may yet be a launcher, whose children can be served.
-    if ((options.heap || options.locks) && program_is_static(options.program[0]))
+    if ((options.heap || options.locks) && kind & PROGRAM_IS_STATIC)
         complain(STATUS_SUCCESS,
                  "%s is linked statically, so --heap and --locks cannot reach it. Link it "
                  "dynamically.",
                  options.program[0]);
+
+    struct sampling sampling = sampling_choose(options.program[0], kind);
+
     if (compressor || sink_is_stream(output))
-        return run_and_send(options.program, output, compressor);
-    return light_can_sample() ? run_and_sample(options.program) : execute(options.program);
+        return run_and_send(options.program, output, compressor, sampling);
+    return sampling.is_outside ? run_and_sample(options.program, sampling)
+                               : execute(options.program);
 }

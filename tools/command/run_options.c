@@ -8,9 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static option_handler apply_setting;
-
-static bool ask_help(struct options *options, const char *value UNUSED, struct error *error UNUSED)
+bool run_options_ask_help(struct options *options, const char *value UNUSED,
+                          struct error *error UNUSED)
 {
     return options->wants_help = true;
 }
@@ -25,9 +24,9 @@ static const struct setting settings[] = {
 
 static const struct option table[] = {
 #define SETTING(variable, kind, name, letter, value, summary, ...)                                 \
-    {name, letter, value, apply_setting, 0, summary},
+    {name, letter, value, run_options_apply, 0, summary},
 #include "runtime/settings/table.inc"
-    HELP_OPTION(ask_help),
+    HELP_OPTION(run_options_ask_help),
 };
 
 // A value out of range is left to the runtime, which warns and runs the program all the same.
@@ -39,10 +38,14 @@ static const char *describe_values(const struct setting *setting)
                                           : "a value";
 }
 
-static bool apply_setting(struct options *options, const char *value, struct error *error)
+bool run_options_apply(struct options *options, const char *value, struct error *error)
 {
     static bool is_given[COUNT_OF(table)];
-    const struct option *option = array_last(&options->parser.given);
+    const struct option *option = table;
+
+    while (!option->name || strcmp(option->name, array_last(&options->parser.given)->name) != 0)
+        option++;
+
     const struct setting *setting = &settings[option - table];
     bool is_events = strcmp(option->name, "event") == 0;
     struct event_list events;
@@ -130,6 +133,15 @@ uint64_t run_options_number(const char *variable, uint64_t usual)
     return text && setting_parse(setting, text, &value) && value <= setting->most ? value : usual;
 }
 
+void run_options_write_row(struct writer *out, const struct option *option)
+{
+    char letter[] = {'-', option->letter, ',', '\0'};
+
+    write_format(out, "  %-4s--%s %-*s %s", option->letter ? letter : "", option->name,
+                 19 - (int)strlen(option->name), option->value ? option->value : "",
+                 option->summary);
+}
+
 int run_options_write_help(void)
 {
     struct writer out = writer_to(STDOUT_FILENO);
@@ -137,17 +149,15 @@ int run_options_write_help(void)
     write_string(&out,
                  "Usage: cprof run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
                  "Run a program, and record its profile.\n\n"
-                 "The program must be built with cprof-cc or -finstrument-functions. It and its "
-                 "children\nwrite trace.bin, for cprof-analyze to read.\n\nOptions:\n");
+                 "A program that is built with cprof-cc or -finstrument-functions has its calls "
+                 "counted and\ntimed. Any other is sampled. It and its children write trace.bin, "
+                 "for cprof-analyze to read.\n\nOptions:\n");
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         const struct option *option = &table[index];
-        char letter[] = {'-', option->letter, ',', '\0'};
 
         if (!option->name)
             continue;
-        write_format(&out, "  %-4s--%s %-*s %s", option->letter ? letter : "", option->name,
-                     19 - (int)strlen(option->name), option->value ? option->value : "",
-                     option->summary);
+        run_options_write_row(&out, option);
         if (index < COUNT_OF(settings) && settings[index].kind == IS_CHOICE)
             write_format(&out, ": %s", setting_list_choices(&settings[index]));
         write_character(&out, '\n');

@@ -15,6 +15,12 @@ struct options {
 // Sets the variables in this process's environment. Returns false after printing why.
 bool run_options_parse(struct options *options, char **arguments);
 
+// Handlers for another command's table. The first sets the variable of `run`'s option of that name.
+option_handler run_options_apply, run_options_ask_help;
+
+// A line of --help, without its end.
+void run_options_write_row(struct writer *out, const struct option *option);
+
 // The value of a variable in the table; `usual` if it is not set, or bad, of which the runtime
 // warns.
 uint64_t run_options_number(const char *variable, uint64_t usual);

@@ -61,7 +61,8 @@ static int visit(const char *spool, neighbour_visitor *visitor, void *context)
 static int check_writer(const struct text *path, void *unused)
 {
     int descriptor = path_open_regular(path->data, O_RDONLY);
-    bool is_written = descriptor >= 0 && trace_file_is_written(descriptor);
+    bool is_written = descriptor >= 0 &&
+                      (trace_file_is_written(descriptor) || trace_file_has_sampler(descriptor));
 
     (void)unused;
     if (descriptor >= 0)
@@ -90,7 +91,7 @@ static int stop_at_trace(const struct text *path, void *needs_calls)
     return found;
 }
 
-bool spool_has(const char *spool, bool calls)
+static bool has_trace(const char *spool, bool calls)
 {
     return visit(spool, stop_at_trace, &calls) != 0;
 }
@@ -173,7 +174,7 @@ static bool send_rest(const struct announced *file, const struct sink *sink)
     return success;
 }
 
-bool spool_send(const char *spool, const struct sink *sink)
+static bool send_all(const char *spool, const struct sink *sink)
 {
     struct sending sending = {.sink = sink};
     int result = visit(spool, announce_file, &sending);
@@ -187,6 +188,23 @@ bool spool_send(const char *spool, const struct sink *sink)
     }
     array_free(&sending.files);
     return success;
+}
+
+// A command that never got going must not cost an earlier profile.
+bool spool_deliver(const char *spool, struct sink *sink)
+{
+    if (!has_trace(spool, sink->is_taken) && (sink->is_taken || sink->is_new_file)) {
+        if (sink->is_taken)
+            complain(STATUS_SUCCESS, "no call was recorded, so %s is left as it was.", sink->name);
+        sink_abandon(sink);
+        return true;
+    }
+    if (!sink_begin(sink))
+        return false;
+
+    bool is_sent = send_all(spool, sink);
+
+    return sink_close(sink) && is_sent;
 }
 
 static int remove_file(const struct text *path, void *unused)

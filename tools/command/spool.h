@@ -15,10 +15,8 @@ bool spool_is_written(const char *spool);
 // Notes the program's `status`, as from waitpid, in the trace of the last image that `pid` ran.
 void spool_note_end(const char *spool, pid_t pid, int status);
 
-// Whether any process made a call, or else whether any has a trace.
-bool spool_has(const char *spool, bool calls);
-
-bool spool_send(const char *spool, const struct sink *sink);
+// Sends the traces and closes `sink`; or leaves an earlier file alone, if nothing was recorded.
+bool spool_deliver(const char *spool, struct sink *sink);
 
 // Also frees `spool`.
 void spool_remove(char *spool);

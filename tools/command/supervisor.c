@@ -49,10 +49,11 @@ void supervisor_prepare(struct supervisor *supervisor)
         sigdelset(&supervisor->passed_on, kept[index]);
 }
 
-static _Noreturn void become_program(const struct supervisor *supervisor, char **program)
+static _Noreturn void become_program(const struct supervisor *supervisor, char **program,
+                                     bool makes_trace)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL); // the one signal that cannot be passed on
-    light_join(&supervisor->sampler);
+    light_join(&supervisor->sampler, makes_trace ? program : NULL);
     if (supervisor->ignores_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &supervisor->mask, NULL);
@@ -77,15 +78,15 @@ static void pass_on(const siginfo_t *signal, pid_t program)
         kill(program, signal->si_signo);
 }
 
-void supervisor_start(struct supervisor *supervisor, char **program, bool samples)
+void supervisor_start(struct supervisor *supervisor, char **program, struct sampling sampling)
 {
     sigprocmask(SIG_BLOCK, &supervisor->passed_on, &supervisor->mask);
     supervisor->sampler = (struct light_sampler){0};
-    if (samples)
+    if (sampling.is_outside)
         light_start(&supervisor->sampler);
     supervisor->child = fork();
     if (supervisor->child == 0)
-        become_program(supervisor, program);
+        become_program(supervisor, program, sampling.makes_trace);
     if (supervisor->child < 0)
         complain(STATUS_RUN_FAILED, "cannot start %s: %s.", program[0], strerror(errno));
 }

@@ -3,6 +3,7 @@
 #define CPROF_COMMAND_SUPERVISOR_H
 
 #include "tools/command/light.h"
+#include "tools/command/sampling.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -25,9 +26,8 @@ pid_t foreground_group(void);
 // Before any child is started.
 void supervisor_prepare(struct supervisor *supervisor);
 
-// Starts the program; if `samples`, with light mode's sampler. Signals stay blocked until
-// supervisor_release.
-void supervisor_start(struct supervisor *supervisor, char **program, bool samples);
+// Starts the program, and a sampler if it needs one. Signals stay blocked until supervisor_release.
+void supervisor_start(struct supervisor *supervisor, char **program, struct sampling sampling);
 
 // Returns the program's status, as from waitpid.
 int supervisor_wait(struct supervisor *supervisor);

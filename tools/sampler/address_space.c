@@ -22,6 +22,26 @@ static void note_change(struct address_space *space)
     space->version = ++last_version;
 }
 
+struct mapped_module *mapped_module_new(struct binary *binary, uintptr_t load_bias,
+                                        bool is_executable)
+{
+    struct mapped_module *added = memory_allocate(1, sizeof *added);
+
+    added->module = (struct module){.start = binary->start + load_bias,
+                                    .end = binary->end + load_bias,
+                                    .load_bias = load_bias,
+                                    .executable = is_executable};
+    added->binary = binary;
+    binary->users++;
+    return added;
+}
+
+void mapped_module_free(struct mapped_module *module)
+{
+    binary_release(module->binary);
+    free(module);
+}
+
 static struct mapped_module *find_or_add_module(struct address_space *space, struct binary *binary,
                                                 uintptr_t load_bias, bool is_executable)
 {
@@ -30,16 +50,19 @@ static struct mapped_module *find_or_add_module(struct address_space *space, str
             return *known;
     }
 
-    struct mapped_module *added = memory_allocate(1, sizeof *added);
+    struct mapped_module *added = mapped_module_new(binary, load_bias, is_executable);
 
-    added->module = (struct module){.start = binary->start + load_bias,
-                                    .end = binary->end + load_bias,
-                                    .load_bias = load_bias,
-                                    .executable = is_executable};
-    added->binary = binary;
     added->index = (uint32_t)array_append(&space->modules, added);
-    binary->users++;
     return added;
+}
+
+struct mapped_module *space_program(const struct address_space *space)
+{
+    array_each(module, &space->modules) {
+        if ((*module)->module.executable)
+            return *module;
+    }
+    return NULL;
 }
 
 static void remove_code(struct address_space *space, uintptr_t start, uintptr_t end)
@@ -71,24 +94,28 @@ static bool is_known(const struct address_space *space, struct code_range range)
     return false;
 }
 
-void space_map(struct address_space *space, uint32_t pid, const struct perf_mapping *mapping)
+void space_map(struct address_space *space, uint32_t tid, const struct perf_mapping *mapping)
 {
     struct code_range range = {mapping->start, mapping->start + mapping->size, NULL, mapping->inode,
                                mapping->start - mapping->offset};
     uintptr_t load_bias;
 
+    if (mapping->offset == 0 && mapping->inode != 0)
+        space->last_file = range;
     if (mapping->is_code && is_known(space, range))
         return;
     remove_code(space, range.start, range.end);
 
-    struct binary *binary = mapping->is_code ? binary_open(pid, mapping) : NULL;
+    uintptr_t header = space->last_file.inode == mapping->inode ? space->last_file.start : 0;
+    struct binary *binary = mapping->is_code ? binary_open(tid, mapping, header) : NULL;
 
     if (binary && binary_find_bias(binary, mapping, &load_bias)) {
         // An exec maps the program before its loader.
-        range.module = find_or_add_module(space, binary, load_bias, space->modules.count == 0);
+        range.module = find_or_add_module(space, binary, load_bias, !space->has_code);
         array_append(&space->code, range);
         note_change(space);
     }
+    space->has_code |= mapping->is_code;
     if (binary)
         binary_release(binary);
 }
@@ -117,6 +144,7 @@ void space_copy(struct address_space *copy, const struct address_space *space)
         array_last(&copy->code).module = find_or_add_module(
             copy, module->binary, module->module.load_bias, module->module.executable);
     }
+    copy->has_code = space->has_code;
     array_each(range, &space->stubs)
         array_append(&copy->stubs, *range);
     note_change(copy);
@@ -124,10 +152,8 @@ void space_copy(struct address_space *copy, const struct address_space *space)
 
 void space_free(struct address_space *space)
 {
-    array_each(module, &space->modules) {
-        binary_release((*module)->binary);
-        free(*module);
-    }
+    array_each(module, &space->modules)
+        mapped_module_free(*module);
     array_free(&space->modules);
     array_free(&space->code);
     array_free(&space->stubs);
@@ -153,6 +179,11 @@ static bool has_bytes(const struct binary *binary, uint64_t address, const char 
     return found && memcmp(found, bytes, size) == 0;
 }
 
+bool space_is_runtime(const struct address_space *space, uintptr_t address)
+{
+    return address >= space->runtime_start && address < space->runtime_end;
+}
+
 bool space_has_stub_at(const struct address_space *space, uintptr_t address)
 {
     return range_at(space->stubs.items, space->stubs.count, address) != NULL;
@@ -165,6 +196,8 @@ static void describe_in_file(struct site *site, const struct binary *binary, uin
 
     *rule = frame_rule_find_within(binary->frame_tables, address + binary->bias, binary->low,
                                    binary->high);
+    if (binary->go.size != 0 && go_frame_rule(&binary->go, address, rule))
+        rule->function += binary->bias;
     site->returns_from_signal = has_bytes_at(binary, address + 1, ARCH_SIGNAL_RETURN);
     if (rule->function != 0) {
         uint64_t function = rule->function - binary->bias;
@@ -196,7 +229,9 @@ static const struct site *find_site(void *context, uintptr_t address)
     if (range) {
         site->module = &range->module->module;
         describe_in_file(site, range->module->binary, site->module->load_bias);
-        site->is_profiler |= address >= space->runtime_start && address < space->runtime_end;
+        // A runtime that has no trace does not tell which of its code is the program's time.
+        site->is_profiler |= space->runtime_end != 0 ? space_is_runtime(space, address)
+                                                     : range->module->binary->is_runtime;
     } else if (space_has_stub_at(space, address)) {
         site->rule = frame_rule_at_entry();
         site->is_profiler = true;

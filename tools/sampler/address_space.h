@@ -10,8 +10,13 @@
 struct mapped_module {
     struct module module; // first, as sites and places point to it
     struct binary *binary;
-    uint32_t index; // among its space's
+    uint32_t index;                 // among its space's
+    struct mapped_module *recorded; // what its process's recording has for it, or NULL
 };
+
+struct mapped_module *mapped_module_new(struct binary *binary, uintptr_t load_bias,
+                                        bool is_executable);
+void mapped_module_free(struct mapped_module *module);
 
 struct code_range {
     uintptr_t start, end;
@@ -23,7 +28,9 @@ struct code_range {
 struct address_space {
     ARRAY(struct mapped_module *) modules;
     ARRAY(struct code_range) code;
-    uint64_t version; // differs between any two states of any spaces that have code
+    uint64_t version;            // differs between any two states of any spaces that have code
+    bool has_code;               // even if its file could not be read
+    struct code_range last_file; // the latest mapping of a file's start, which a loader makes first
 
     // The profiler's own code, as its runtime tells.
     ARRAY(struct code_range) stubs;
@@ -31,12 +38,16 @@ struct address_space {
 };
 
 // A mapping replaces whatever was there.
-void space_map(struct address_space *space, uint32_t pid, const struct perf_mapping *mapping);
+void space_map(struct address_space *space, uint32_t tid, const struct perf_mapping *mapping);
 
 void space_note_runtime(struct address_space *space, uintptr_t start, uintptr_t end,
                         uintptr_t context_exit);
 void space_note_stubs(struct address_space *space, uintptr_t start, uintptr_t end);
+bool space_is_runtime(const struct address_space *space, uintptr_t address);
 bool space_has_stub_at(const struct address_space *space, uintptr_t address);
+
+// The executable's module; NULL if it has none yet, or that could not be read.
+struct mapped_module *space_program(const struct address_space *space);
 
 // For a forked child. `copy` is empty.
 void space_copy(struct address_space *copy, const struct address_space *space);

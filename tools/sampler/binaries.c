@@ -1,16 +1,16 @@
 #include "tools/sampler/binaries.h"
 
 #include "analyzer/base/memory.h"
-#include "runtime/run/trace_create.h"
+#include "tools/sampler/mapped_files.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define VDSO "[vdso]"
+#define DELETED " (deleted)"
 #define LARGEST_ADDRESS (UINT64_C(1) << 47)
 
 static struct binary *in_use;
@@ -18,33 +18,6 @@ static struct binary *in_use;
 static uint64_t page_start(uint64_t address)
 {
     return address - address % getauxval(AT_PAGESZ);
-}
-
-// The name may be another file's by now. Devices are not compared, as overlayfs and btrfs have two
-// numbers for one; overlayfs may also use an inode number's high bits.
-static bool is_mapped_file(int descriptor, const struct perf_mapping *mapping)
-{
-    struct stat status;
-
-    return fstat(descriptor, &status) == 0 && (uint32_t)status.st_ino == (uint32_t)mapping->inode;
-}
-
-int open_as_seen_by(uint32_t pid, const struct perf_mapping *mapping, file_opener *open_file)
-{
-    char *paths[] = {memory_copy_string(mapping->name),
-                     memory_format("/proc/%u/root%s", pid, mapping->name)};
-    int descriptor = -ENOENT;
-
-    for (size_t index = 0; index < COUNT_OF(paths); index++) {
-        int reader = descriptor < 0 ? path_open_regular(paths[index], O_RDONLY) : -1;
-
-        if (reader >= 0 && is_mapped_file(reader, mapping))
-            descriptor = open_file ? open_file(paths[index]) : dup(reader);
-        if (reader >= 0)
-            close(reader);
-        free(paths[index]);
-    }
-    return descriptor;
 }
 
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t size)
@@ -88,6 +61,61 @@ static void find_tables(struct binary *binary)
     binary->build_id = build_id_find(binary->headers.items, binary->headers.count, binary->bias);
 }
 
+struct sections {
+    Elf64_Shdr frames, go_functions, text;
+};
+
+static struct sections find_sections(int descriptor, const Elf64_Ehdr *file)
+{
+    Elf64_Shdr *all = memory_allocate(file->e_shnum + 1, sizeof *all);
+    ssize_t size = file->e_shnum * (ssize_t)sizeof *all;
+    bool are_read = file->e_shstrndx < file->e_shnum &&
+                    pread(descriptor, all, size, (off_t)file->e_shoff) == size;
+    struct sections found = {0};
+
+    for (size_t index = 0; are_read && index < file->e_shnum; index++) {
+        char name[32] = "";
+
+        if (!(all[index].sh_flags & SHF_ALLOC) ||
+            pread(descriptor, name, sizeof name - 1,
+                  (off_t)(all[file->e_shstrndx].sh_offset + all[index].sh_name)) < 0)
+            continue;
+        if (strcmp(name, ".eh_frame") == 0)
+            found.frames = all[index];
+        else if (strcmp(name, ".text") == 0)
+            found.text = all[index];
+        else if (strstr(name, ".gopclntab"))
+            found.go_functions = all[index];
+    }
+    free(all);
+    return found;
+}
+
+static bool has_frame_index(const struct binary *binary)
+{
+    array_each(header, &binary->headers) {
+        if (header->p_type == PT_GNU_EH_FRAME)
+            return true;
+    }
+    return false;
+}
+
+// An index that is built here lies in the last `room` bytes, where the walker may read.
+static void use_sections(struct binary *binary, const struct sections *sections, size_t room)
+{
+    const uint8_t *frames =
+        binary_bytes(binary, sections->frames.sh_addr, sections->frames.sh_size);
+    const Elf64_Shdr *go = &sections->go_functions;
+    uint8_t *tables = (uint8_t *)(binary->high - room);
+
+    binary->go = (struct go_table){binary_bytes(binary, go->sh_addr, go->sh_size), go->sh_size,
+                                   sections->text.sh_addr};
+    binary->go.size = binary->go.bytes ? binary->go.size : 0;
+    if (frames && room != 0 && mprotect(tables, room, PROT_READ | PROT_WRITE) == 0 &&
+        frame_tables_build(frames, sections->frames.sh_size, tables, room) <= room)
+        binary->frame_tables = tables;
+}
+
 static bool load_file(struct binary *binary, int descriptor)
 {
     Elf64_Ehdr file;
@@ -103,7 +131,13 @@ static bool load_file(struct binary *binary, int descriptor)
     if (pread(descriptor, binary->headers.items, size, (off_t)file.e_phoff) == size)
         binary->headers.count = file.e_phnum;
 
+    struct sections sections = find_sections(descriptor, &file);
     uint64_t filled = measure(binary), first = page_start(binary->start);
+    uint64_t index_room = has_frame_index(binary) ? 0 : sections.frames.sh_size % LARGEST_ADDRESS;
+
+    if (filled != 0 && index_room != 0)
+        filled = page_start(filled + getauxval(AT_PAGESZ)) + index_room;
+
     void *room = filled == 0 ? MAP_FAILED
                              : mmap(NULL, filled - first, PROT_READ,
                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -122,6 +156,7 @@ static bool load_file(struct binary *binary, int descriptor)
                  (off_t)(header->p_offset - skipped)) == MAP_FAILED)
             return false;
     }
+    use_sections(binary, &sections, index_room);
     return true;
 }
 
@@ -149,6 +184,13 @@ static bool is_same(const struct stat *left, const struct stat *right)
            left->st_mtim.tv_nsec == right->st_mtim.tv_nsec;
 }
 
+static bool is_runtime(const char *path)
+{
+    const char *name = strrchr(path, '/');
+
+    return name && fnmatch("/libcprof*.so*", name, 0) == 0;
+}
+
 // `descriptor` is -1 for the vDSO.
 static struct binary *find_or_load(const char *path, int descriptor)
 {
@@ -164,8 +206,12 @@ static struct binary *find_or_load(const char *path, int descriptor)
         return binary;
     }
     binary = memory_allocate(1, sizeof *binary);
-    *binary = (struct binary){
-        .path = memory_copy_string(path), .status = status, .users = 1, .next = in_use};
+    *binary = (struct binary){.path = memory_copy_string(path),
+                              .status = status,
+                              .is_runtime = is_runtime(path),
+                              .descriptor = -1,
+                              .users = 1,
+                              .next = in_use};
     in_use = binary;
     if (descriptor >= 0 ? load_file(binary, descriptor) : load_vdso(binary)) {
         find_tables(binary);
@@ -175,16 +221,37 @@ static struct binary *find_or_load(const char *path, int descriptor)
     return NULL;
 }
 
-struct binary *binary_open(uint32_t pid, const struct perf_mapping *mapping)
+struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uintptr_t header)
 {
     if (strcmp(mapping->name, VDSO) == 0)
         return find_or_load(VDSO, -1);
+    if (mapping->inode == 0)
+        return NULL;
 
-    int descriptor = mapping->inode != 0 ? open_as_seen_by(pid, mapping, NULL) : -1;
-    struct binary *binary = descriptor >= 0 ? find_or_load(mapping->name, descriptor) : NULL;
+    int descriptor = open_as_seen_by(tid, mapping, NULL);
 
-    if (descriptor >= 0)
+    if (descriptor < 0)
+        descriptor = open_nameless(tid, mapping);
+
+    bool is_whole = descriptor >= 0;
+
+    if (!is_whole && header != 0)
+        descriptor = copy_from_memory(tid, header);
+    if (descriptor < 0)
+        return NULL;
+
+    char *path = memory_copy_string(mapping->name), *deleted = strstr(path, DELETED);
+
+    if (deleted && strcmp(deleted, DELETED) == 0)
+        *deleted = '\0';
+
+    struct binary *binary = find_or_load(path, descriptor);
+
+    if (binary && is_whole && binary->descriptor < 0)
+        binary->descriptor = descriptor;
+    else
         close(descriptor);
+    free(path);
     return binary;
 }
 
@@ -199,6 +266,8 @@ void binary_release(struct binary *binary)
     *link = binary->next;
     if (binary->status.st_ino != 0 && binary->low != 0)
         munmap((void *)binary->low, binary->high - binary->low);
+    if (binary->descriptor >= 0)
+        close(binary->descriptor);
     array_free(&binary->headers);
     free(binary->path);
     free(binary);

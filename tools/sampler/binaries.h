@@ -6,6 +6,7 @@
 
 #include "analyzer/base/array.h"
 #include "runtime/code/build_id.h"
+#include "tools/sampler/go_frames.h"
 #include "tools/sampler/perf_records.h"
 
 #include <sys/stat.h>
@@ -20,17 +21,18 @@ struct binary {
     uintptr_t bias;              // an ELF address plus this is where its byte lies here
     uintptr_t low, high;         // all between these can be read
     const uint8_t *frame_tables; // or NULL
+    struct go_table go;
+    bool is_runtime; // one of cprof's own libraries
 
+    int descriptor; // of its whole file, for the cache; or -1
+    bool is_kept;
     size_t users;
     struct binary *next;
 };
 
-// Opens a file by the name that a process has for it. Returns a descriptor or a negative error.
-typedef int file_opener(const char *path);
-int open_as_seen_by(uint32_t pid, const struct perf_mapping *mapping, file_opener *open_file);
-
 // What a process has mapped there, with one more user. NULL if it is no ELF file, or is gone.
-struct binary *binary_open(uint32_t pid, const struct perf_mapping *mapping);
+// `header` is where the process has the file's first byte, or 0.
+struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uintptr_t header);
 void binary_release(struct binary *binary);
 
 // Run-time address minus ELF address, for a mapping of its code. False if that holds none.

@@ -65,10 +65,10 @@ static void read_log(struct pauses *pauses, const struct shared_trace *trace)
 
 void pauses_look(struct pauses *pauses, const struct shared_trace *trace, uint64_t time)
 {
-    if (pauses->log_offset != 0)
+    if (trace && pauses->log_offset != 0)
         read_log(pauses, trace);
 
-    uint64_t state = __atomic_load_n(&shared_control(trace)->pause, __ATOMIC_SEQ_CST);
+    uint64_t state = trace ? __atomic_load_n(&shared_control(trace)->pause, __ATOMIC_SEQ_CST) : 0;
 
     // A change may have come after `time`.
     note_state(pauses, state == pauses->state ? time : clock_read_ns(CLOCK_MONOTONIC), state);

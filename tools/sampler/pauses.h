@@ -34,7 +34,7 @@ struct pauses {
     uint64_t threads_in_doubt_until;
 };
 
-// Learns what has happened up to `time`, which has passed.
+// Learns what has happened up to `time`, which has passed. With no trace, nothing has.
 void pauses_look(struct pauses *pauses, const struct shared_trace *trace, uint64_t time);
 
 // Also moves `now` on to `time`, which a look has covered.

@@ -6,15 +6,15 @@
 #include <sys/mman.h>
 #include <time.h>
 
-int perf_ring_follow(struct perf_ring *ring, const struct perf_following *following, int processor)
+int perf_event_follow(const struct perf_following *following, uint32_t tid, int processor)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = following->period_ns,
-        .sample_type =
-            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = ARCH_ALL_SAMPLED_REGISTERS,
         .sample_stack_user = following->stack_size,
         .sample_id_all = true,
@@ -22,8 +22,10 @@ int perf_ring_follow(struct perf_ring *ring, const struct perf_following *follow
         .clockid = CLOCK_MONOTONIC,
         .exclude_kernel = !following->with_kernel,
         .exclude_hv = true,
-        .disabled = true,
-        .enable_on_exec = true,
+        .exclude_callchain_user = true,
+        .exclude_callchain_kernel = !following->with_kernel,
+        .disabled = !following->is_at_once,
+        .enable_on_exec = !following->is_at_once,
         .inherit = true,
         .context_switch = true,
         .task = true,
@@ -35,13 +37,8 @@ int perf_ring_follow(struct perf_ring *ring, const struct perf_following *follow
         .watermark = true,
         .wakeup_watermark = (uint32_t)(following->ring_size / 4),
     };
-    int descriptor = (int)SYSTEM(perf_event_open, &attributes, following->pid, processor, -1,
-                                 PERF_FLAG_FD_CLOEXEC);
 
-    *ring = (struct perf_ring){.sees_kernel = following->with_kernel};
-    if (descriptor >= 0)
-        perf_ring_map(ring, descriptor, following->ring_size);
-    return descriptor;
+    return (int)SYSTEM(perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 int perf_event_keep_apart(uint32_t tid)
@@ -55,10 +52,11 @@ int perf_event_keep_apart(uint32_t tid)
     return (int)SYSTEM(perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-// A word with the pid and the tid, and then the time: first in a sample, and last in other records.
+// A word with the pid and the tid, then the time, then the event: first in a sample, and last in
+// other records.
 static size_t identity_index(struct perf_event_header header)
 {
-    return header.type == PERF_RECORD_SAMPLE ? 1 : header.size / sizeof(uint64_t) - 2;
+    return header.type == PERF_RECORD_SAMPLE ? 1 : header.size / sizeof(uint64_t) - 3;
 }
 
 uint64_t perf_ring_next_time(const struct perf_ring *ring)
@@ -86,8 +84,14 @@ static void decode_stack(const uint64_t *words, struct perf_stack *stack)
 {
     enum { LINK = ARCH_DWARF_FP + 1 };
     uintptr_t *general = stack->general;
+    uint64_t depth = *words++;
 
+    // The chain starts with a word that says that it is the kernel's.
+    stack->kernel = words + 1;
+    stack->kernel_depth = depth != 0 ? depth - 1 : 0;
+    words += depth;
     stack->registers = (struct registers){0};
+    stack->size = 0;
     if (*words++ != PERF_SAMPLE_REGS_ABI_64)
         return;
     for (size_t i = 0; i <= ARCH_GENERAL_REGISTERS; i++)
@@ -110,10 +114,12 @@ void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
 
     record->kind = RECORD_OTHER;
     record->time = words[identity_index(header) + 1];
+    record->event = words[identity_index(header) + 2];
+    record->running = (uint32_t)(ids >> 32);
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
         record->kind = RECORD_SAMPLE;
-        decode_stack(words + 3, &record->stack);
+        decode_stack(words + 4, &record->stack);
         break;
     case PERF_RECORD_SWITCH:
         record->kind = !(header.misc & PERF_RECORD_MISC_SWITCH_OUT)        ? RECORD_RUNS
@@ -122,12 +128,14 @@ void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
         break;
     case PERF_RECORD_MMAP2:
         record->kind = RECORD_MAPS;
-        record->mapping = (struct perf_mapping){.start = words[2],
-                                                .size = words[3],
-                                                .offset = words[4],
-                                                .inode = words[6],
-                                                .is_code = words[8] & PROT_EXEC,
-                                                .name = (const char *)(words + 9)};
+        record->mapping =
+            (struct perf_mapping){.start = words[2],
+                                  .size = words[3],
+                                  .offset = words[4],
+                                  .inode = words[6],
+                                  .is_code = words[8] & PROT_EXEC,
+                                  .is_shared = words[8] & PROT_WRITE && words[8] >> 32 & MAP_SHARED,
+                                  .name = (const char *)(words + 9)};
         break;
     case PERF_RECORD_COMM: // this and the next two need not be about the thread that was running
         record->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXECUTES : RECORD_IS_NAMED;

@@ -4,13 +4,13 @@
 
 #include "runtime/os/perf_events.h"
 
-// How to follow a process from its next exec on, with its threads and descendants.
+// How to follow a thread, and the threads and processes that it starts.
 struct perf_following {
-    uint32_t pid;
     uint32_t stack_size; // to copy with each sample; a multiple of 8
     uint64_t period_ns;  // of CPU time
     size_t ring_size;    // a power of two
     bool with_kernel;
+    bool is_at_once; // and not from the thread's next exec on
 };
 
 enum perf_record_kind {
@@ -29,6 +29,7 @@ enum perf_record_kind {
 struct perf_mapping {
     uint64_t start, size, offset, inode;
     bool is_code;
+    bool is_shared; // and writable
     const char *name;
 };
 
@@ -37,13 +38,17 @@ struct perf_stack {
     uintptr_t general[ARCH_GENERAL_REGISTERS + 1]; // by their DWARF numbers, and then pc
     const char *copy;                              // from the stack pointer up
     uint64_t size;
+    const uint64_t *kernel; // the addresses in the kernel, the innermost first
+    size_t kernel_depth;
 };
 
 // What a thread did. Its pointers last until its ring moves on.
 struct perf_record {
     enum perf_record_kind kind;
     uint32_t pid, tid;
-    uint64_t time; // by CLOCK_MONOTONIC
+    uint64_t time;    // by CLOCK_MONOTONIC
+    uint64_t event;   // the id of the one that wrote it, or that this was inherited from
+    uint32_t running; // the tid of the thread whose event that is
     union {
         struct perf_stack stack;
         struct perf_mapping mapping;
@@ -56,10 +61,9 @@ struct perf_record {
 
 enum { LARGEST_PERF_RECORD = 1 << 16 };
 
-// Returns a descriptor or a negative error. The descriptor is readable when a quarter of the ring
-// is in use, and hangs up once all that it follows has ended. `ring` stays closed if it cannot be
-// mapped.
-int perf_ring_follow(struct perf_ring *ring, const struct perf_following *following, int processor);
+// Returns a descriptor or a negative error. The descriptor is readable when a quarter of its ring
+// is in use, and hangs up once all that it follows has ended.
+int perf_event_follow(const struct perf_following *following, uint32_t tid, int processor);
 
 // Where a thread and its child have the same events, the kernel swaps them at a switch between the
 // two. What the thread had run of its period then ends with the child, and a server that starts a

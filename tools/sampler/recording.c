@@ -3,384 +3,241 @@
 #include "analyzer/base/memory.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
-#include "tools/sampler/blocked.h"
 
 #include <string.h>
 
-// A program whose threads come and go must not grow its trace by each one's call paths. So once
-// many have ended, a new thread takes over the records of an ended one whose paths began alike.
-enum {
-    THREADS_APART = 64,
-    RECORDS_APART = 1024,
-    MOST_KEPT = 1024,
-    PLACES_TO_START_FUNCTION = 3, // libc has two frames outside it
-    LONGEST_WAIT_FOR_PATH_NS = 100000000,
-};
+enum { PROCESSES_APART = 64, MOST_ENDED = 1024, YOUTH_NS = 50000000 };
 
-enum { CPU_BETWEEN_CHECKS_NS = 20000000, TICK_NS = 4000000 };
-
-// A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
-// stands for a whole interval, as far as the thread has had such waits that were not.
-struct wait {
-    uint32_t path;        // where it was found, or 0
-    uint64_t looked_at;   // or 0; `path` holds if the wait lasts beyond this
-    uint64_t interval_ns; // between looks, then
-    uint64_t length_ns, charged_ns;
-};
-
-struct thread_recording {
-    struct written_thread written;
-    uint64_t charged_ns;  // of its CPU time
-    uint64_t recorded_ns; // that of its process's pauses, at its `last_ticks`
-    uint64_t stolen_ns;   // see recording_check_cpu_time
-    uint64_t checked_ns;  // its `cpu_ns` then
-    uintptr_t start_function, last_hole;
-    struct wait wait;
-    uint64_t missed_waits_ns;
-};
-
-static struct backtrace backtrace;
-
-static uint64_t least(uint64_t left, uint64_t right)
+static bool is_of_owner(const struct recording *recording)
 {
-    return left < right ? left : right;
+    return recording->process == NULL;
 }
 
-static void read_segment(struct task_process *process, struct trace_segment head, uint64_t offset)
+static void describe(struct recording *recording, struct task_process *process)
 {
-    struct recording *recording = process->recording;
-    const void *segment = recording->trace.bytes + offset;
+    uint64_t start = process->threads->start;
 
-    if (head.type == TRACE_SEGMENT_STUBS) {
-        const struct trace_stubs *stubs = segment;
+    tasks_read_command(process);
 
-        space_note_stubs(&process->space, stubs->start, stubs->end);
-    } else if (head.type == TRACE_SEGMENT_HANDOVER) {
-        const struct trace_handover *handover = segment;
+    size_t size = process->command.count;
+    struct trace_sampled_process *fields =
+        new_segment(TRACE_SEGMENT_SAMPLED_PROCESS, sizeof *fields + size, 0);
 
-        *map_slot(&recording->handovers, handover->tid, 0) =
-            (uint32_t)array_append(&recording->handover_times, handover->ticks);
-    } else if (head.type == TRACE_SEGMENT_PAUSE_LOG) {
-        recording->pauses.log_offset = offset;
-        recording->pauses.log_size = head.size;
+    *fields = (struct trace_sampled_process){
+        .segment = fields->segment,
+        .flags = process->is_forked ? TRACE_SAMPLED_FORKED : 0,
+        .count = 1,
+        .pid = process->pid,
+        .parent_pid = process->parent_pid,
+        .kernel_start_time = identity_start_time(process->pid),
+        .start_ticks = start,
+        .start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_read_ns(CLOCK_MONOTONIC) - start),
+        .arguments_size = (uint32_t)size,
+    };
+    memcpy(fields + 1, process->command.items, size);
+    fields->seal = trace_sampled_process_seal(fields);
+    recording->process = fields;
+}
+
+static struct recording *take_ended(struct destination *home, const struct binary *program)
+{
+    array_each(ended, &home->ended) {
+        struct recording *found = *ended;
+
+        if (found->program == program && home->ended_processes > PROCESSES_APART) {
+            *ended = home->ended.items[--home->ended.count];
+            found->process->flags = 0;
+            found->process->count++;
+            return found;
+        }
     }
+    return NULL;
 }
 
-bool recording_catch_up(struct task_process *process, uint64_t time)
+void recording_start(struct task_process *process, struct destination *home)
 {
-    struct recording *recording = process->recording;
-    struct trace_segment head;
-    uint64_t offset;
+    struct mapped_module *program = space_program(&process->space);
+    struct recording *recording = program ? take_ended(home, program->binary) : NULL;
 
-    if (!shared_trace_refresh(&recording->trace))
-        return false;
-    while ((offset = shared_trace_next(&recording->trace, &recording->scanned, &head)) != 0)
-        read_segment(process, head, offset);
-    pauses_look(&recording->pauses, &recording->trace, time);
-    return true;
-}
-
-void recording_start(struct task_process *process, const struct perf_mapping *mapping,
-                     uint64_t time, bool sees_kernel)
-{
-    struct shared_trace trace;
-
-    if (!shared_trace_open(&trace, process->pid, mapping))
-        return;
-
-    struct recording *recording = process->recording = memory_allocate(1, sizeof *recording);
-    const struct trace_invitation *invitation = &trace.invitation;
-
-    *recording = (struct recording){.trace = trace,
-                                    .writer.trace = &recording->trace,
-                                    .pauses = {.start = time, .now = time},
-                                    .budget = trace.member.header.record_budget,
-                                    .sees_kernel = sees_kernel};
-    space_note_runtime(&process->space, invitation->runtime_start, invitation->runtime_end,
-                       invitation->context_exit);
-    recording_catch_up(process, clock_read_ns(CLOCK_MONOTONIC));
+    if (!recording) {
+        recording = memory_allocate(1, sizeof *recording);
+        *recording =
+            (struct recording){.destination = home, .program = program ? program->binary : NULL};
+        if (home->owner != process)
+            describe(recording, process);
+    }
+    process->recording = recording;
+    array_each(module, &process->space.modules)
+        (*module)->recorded = NULL;
+    if (program) // which keeps the binary for as long as the recording
+        recording_module(recording, &program->module);
     for (struct task *task = process->threads; task; task = task->next)
         recording_start_thread(task);
 }
 
-void recording_start_thread(struct task *task)
+bool recording_is_unwritten(const struct task_process *process)
 {
-    struct pauses *pauses = &task->process->recording->pauses;
-    const struct trace_counters no_calls = {.min = INT64_MAX, .max = INT64_MIN};
+    const struct recording *recording = process->recording;
 
-    pauses_judge(pauses, task->tid, task->since);
-    task->recording = memory_allocate(1, sizeof *task->recording);
-    task->recording->recorded_ns = pauses->recorded_ns;
-    task->recording->written.fields = (struct trace_thread){
-        .flags = TRACE_THREAD_OF_SAMPLER | TRACE_THREAD_PERF_SAMPLED |
-                 (task->process->recording->sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED),
-        .tid = task->tid,
-        .start_ticks = task->since,
-        .last_ticks = task->since,
-        .cpu_at_start = task->cpu_ns,
-        .outside = no_calls,
-        .dropped = no_calls,
-    };
+    return !is_of_owner(recording) && recording->process_offset == 0 &&
+           recording->process->count == 1;
 }
 
-static void charge_wait(struct thread_recording *thread, uint64_t length_ns)
-{
-    struct wait *wait = &thread->wait;
-
-    sample_tree_add(&thread->written.tree.samples, wait->path, 0, length_ns - wait->charged_ns);
-    wait->charged_ns = length_ns;
-}
-
-void recording_note_time(struct task *task)
-{
-    struct pauses *pauses = &task->process->recording->pauses;
-    struct thread_recording *thread = task->recording;
-    struct trace_thread *fields = &thread->written.fields;
-
-    pauses_judge(pauses, task->tid, task->since);
-
-    uint64_t elapsed = task->since - fields->last_ticks;
-    uint64_t recorded = pauses_hold_thread(pauses, task->tid)
-                            ? 0
-                            : least(pauses->recorded_ns - thread->recorded_ns, elapsed);
-
-    thread->recorded_ns = pauses->recorded_ns;
-    fields->paused_ticks += elapsed - recorded;
-    fields->cpu_read_ticks = fields->last_ticks = task->since;
-    fields->cpu_ns = task->cpu_ns - fields->cpu_at_start - thread->stolen_ns;
-    fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
-    if (task->state == TASK_PREEMPTED)
-        fields->preempted += recorded;
-    if (task->state == TASK_BLOCKED)
-        thread->wait.length_ns += recorded;
-    if (thread->wait.path != 0 && task->since > thread->wait.looked_at)
-        charge_wait(thread, thread->wait.length_ns);
-}
-
-void recording_check_cpu_time(struct task *task)
-{
-    struct thread_recording *thread = task->recording;
-    struct trace_thread *fields = &thread->written.fields;
-
-    if (fields->cpu_ns < thread->checked_ns + CPU_BETWEEN_CHECKS_NS)
-        return;
-
-    uint64_t clock_ns = identity_thread_cpu_ns(task->process->pid, task->tid);
-    uint64_t believed_ns = task->cpu_ns - thread->stolen_ns;
-    // The clock may be a tick behind. What samples saw is CPU time in any case.
-    uint64_t stolen =
-        clock_ns != 0 && clock_ns + TICK_NS < believed_ns
-            ? least(believed_ns - clock_ns - TICK_NS, fields->cpu_ns - thread->charged_ns)
-            : 0;
-
-    thread->stolen_ns += stolen;
-    thread->checked_ns = fields->cpu_ns -= stolen;
-    fields->off_cpu += (int64_t)stolen;
-    if (pauses_judge(&task->process->recording->pauses, task->tid, task->since) == IS_RECORDED)
-        fields->preempted += stolen;
-}
-
-void recording_note_waking(struct task *task)
-{
-    struct thread_recording *thread = task->recording;
-    struct wait *wait = &thread->wait;
-
-    if (wait->charged_ns != 0 && wait->length_ns < wait->interval_ns) {
-        uint64_t added = least(wait->interval_ns - wait->length_ns, thread->missed_waits_ns);
-
-        charge_wait(thread, wait->length_ns + added);
-        thread->missed_waits_ns -= added;
-    } else if (wait->looked_at == 0 || task->since <= wait->looked_at) {
-        thread->missed_waits_ns += wait->length_ns;
-    }
-    *wait = (struct wait){0};
-}
-
-static void free_thread(struct thread_recording *thread)
-{
-    written_tree_free(&thread->written.tree);
-    free(thread);
-}
-
-static void take_over_records(struct recording *recording, struct thread_recording *heir)
-{
-    array_each(kept, &recording->kept) {
-        if ((*kept)->start_function == heir->start_function) {
-            tree_writer_hand_over(&recording->writer, &(*kept)->written, &heir->written);
-            free_thread(*kept);
-            *kept = recording->kept.items[--recording->kept.count];
-            return;
-        }
-    }
-}
-
-static uint32_t find_path(struct recording *recording, struct thread_recording *thread,
-                          uint8_t stride)
-{
-    struct sample_tree *tree = &thread->written.tree.samples;
-
-    if (tree->nodes.count == 0) {
-        thread->start_function =
-            backtrace.places[least(backtrace.count, PLACES_TO_START_FUNCTION) - 1].function;
-        if (thread->written.offset == 0)
-            take_over_records(recording, thread);
-    }
-    return sample_tree_find(tree, &backtrace, stride, &recording->budget);
-}
-
-static bool samples_itself(const struct recording *recording, const struct task *task)
-{
-    uint32_t index = map_find(&recording->handovers, task->tid, 0);
-    uint64_t time = index != MAP_ABSENT ? recording->handover_times.items[index] : 0;
-
-    return time >= task->recording->written.fields.start_ticks && time <= task->since;
-}
-
-// The kernel's copy ends at a page that was never touched, as in a large buffer. Reading such pages
-// maps the shared page of zeros there, so later copies go on past them.
-static void fill_holes(const struct task *task, const struct walker *walker, size_t largest_copy)
-{
-    static char ignored[LARGEST_PERF_RECORD];
-    uintptr_t end = walker->copy_start + walker->copy_size;
-
-    if (walker->beyond_copy - walker->copy_start < largest_copy && walker->beyond_copy >= end &&
-        end != task->recording->last_hole) {
-        task->recording->last_hole = end;
-        tasks_read_memory(task, end, ignored, walker->beyond_copy + 1 - end);
-    }
-}
-
-static bool read_memory(const void *task, uintptr_t address, void *bytes, size_t size)
-{
-    return (size_t)tasks_read_memory(task, address, bytes, size) == size;
-}
-
-void recording_add_sample(struct task *task, const struct perf_stack *stack,
-                          const struct perf_following *following)
-{
-    struct recording *recording = task->process->recording;
-    struct thread_recording *thread = task->recording;
-    struct trace_thread *fields = &thread->written.fields;
-    enum verdict verdict = pauses_judge(&recording->pauses, task->tid, task->since);
-    // A period may have begun in another thread, or before this one was recorded.
-    uint64_t weight = least(following->period_ns, fields->cpu_ns - thread->charged_ns);
-    struct walker walker =
-        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
-
-    if (verdict == IS_IN_DOUBT || stack->registers.sp == 0 || samples_itself(recording, task))
-        return;
-    thread->charged_ns += weight;
-    if (verdict == IS_PAUSED) {
-        fields->paused_cpu_ns = fields->paused += weight;
-        return;
-    }
-    fields->samples++;
-    walker.general = stack->general;
-    if (space_has_stub_at(&task->process->space, walker.at.pc))
-        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
-    if (!backtrace_take(&backtrace, &walker)) {
-        fields->sampled_overhead += weight;
-        return;
-    }
-
-    uint8_t stride = backtrace_stride(recording->samples++);
-
-    sample_tree_add(&thread->written.tree.samples, find_path(recording, thread, stride), weight, 0);
-    fill_holes(task, &walker, following->stack_size);
-}
-
-bool recording_needs_look(const struct task *task)
-{
-    return task->state == TASK_BLOCKED && task->recording->wait.looked_at == 0 &&
-           pauses_judge(&task->process->recording->pauses, task->tid, task->since) == IS_RECORDED;
-}
-
-void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
-{
-    struct wait *wait = &task->recording->wait;
-    enum blocked_finding finding = blocked_take_backtrace(&backtrace, task);
-
-    if (finding == BLOCKED_ON_PATH)
-        wait->path = find_path(task->process->recording, task->recording, 1);
-    if (finding != BLOCKED_NO_MORE)
-        wait->looked_at = clock_read_ns(CLOCK_MONOTONIC);
-    wait->interval_ns = interval_ns;
-}
-
-// Disposes of it, unless that must wait.
-static bool write_ended(struct recording *recording, struct thread_recording *thread)
-{
-    if (!tree_writer_update(&recording->writer, &thread->written))
-        return false;
-    recording->ended_records += thread->written.tree.count;
-    if (++recording->ended_threads > THREADS_APART && recording->ended_records > RECORDS_APART &&
-        recording->kept.count < MOST_KEPT && thread->written.tree.count != 0)
-        array_append(&recording->kept, thread);
-    else
-        free_thread(thread);
-    return true;
-}
-
-void recording_end_thread(struct task *task)
-{
-    struct recording *recording = task->process->recording;
-    struct trace_thread *fields = &task->recording->written.fields;
-
-    memcpy(fields->name, task->name, sizeof fields->name);
-    fields->flags |= TRACE_THREAD_ENDED;
-    pauses_forget_thread(&recording->pauses, task->tid);
-    if (!write_ended(recording, task->recording))
-        array_append(&recording->unwritten, task->recording);
-    task->recording = NULL;
-}
-
-static void write_unwritten(struct recording *recording)
-{
-    while (recording->unwritten.count != 0 &&
-           write_ended(recording, array_last(&recording->unwritten)))
-        recording->unwritten.count--;
-}
-
-void recording_write(struct task_process *process, uint64_t time)
-{
-    write_unwritten(process->recording);
-    for (struct task *task = process->threads; task; task = task->next) {
-        struct written_thread *written = &task->recording->written;
-
-        memcpy(written->fields.name, task->name, sizeof task->name);
-        // Its first path decides whose records it takes over, and its segment must say that.
-        if (written->tree.samples.nodes.count != 0 ||
-            written->fields.last_ticks - written->fields.start_ticks > LONGEST_WAIT_FOR_PATH_NS)
-            tree_writer_update(&process->recording->writer, written);
-    }
-    __atomic_store_n(&shared_header(&process->recording->trace)->sampled_until, time,
-                     __ATOMIC_RELEASE);
-}
-
-void recording_stop(struct task_process *process, bool is_gone, uint64_t time,
-                    struct shared_trace *trace)
+void recording_move(struct task_process *process, struct destination *destination)
 {
     struct recording *recording = process->recording;
 
-    recording->trace.is_alone = is_gone;
-    if (is_gone && shared_trace_refresh(&recording->trace)) {
-        write_unwritten(recording);
-        shared_trace_seal(&recording->trace, time);
+    free(recording->process);
+    recording->process = NULL;
+    recording->destination = destination;
+    for (struct task *task = process->threads; task; task = task->next)
+        recording_note_move(task);
+}
+
+// Its threads and modules name it, so it comes before them.
+static bool write_process(struct recording *recording)
+{
+    struct destination *destination = recording->destination;
+    struct trace_sampled_process *fields = recording->process;
+
+    if (!destination_is_open(destination))
+        return false;
+    if (fields && recording->process_offset == 0) {
+        fields->segment.thread = destination->processes + 1;
+        recording->process_offset = shared_trace_append(&destination->trace, &fields->segment);
+        destination->processes += recording->process_offset != 0;
     }
-    *trace = recording->trace;
-    for (struct task *task = process->threads; task; task = task->next) {
-        free_thread(task->recording);
-        task->recording = NULL;
+    return recording->can_write = !fields || recording->process_offset != 0;
+}
+
+static void write_state(const struct recording *recording)
+{
+    struct trace_sampled_process *written =
+        (void *)(recording->destination->trace.bytes + recording->process_offset);
+
+    if (is_of_owner(recording))
+        return;
+    written->count = recording->process->count;
+    __atomic_store_n(&written->flags, recording->process->flags, __ATOMIC_RELEASE);
+}
+
+void recording_write(struct task_process *process, uint64_t time, bool writes_all)
+{
+    struct recording *recording = process->recording;
+    bool is_young =
+        recording_is_unwritten(process) && time - recording->process->start_ticks < YOUTH_NS;
+
+    if (is_young && !writes_all) {
+        uint64_t *earliest = &recording->destination->held_back,
+                 start = recording->process->start_ticks;
+
+        *earliest = *earliest != 0 && *earliest < start ? *earliest : start;
+        return;
     }
-    array_each(thread, &recording->unwritten)
-        free_thread(*thread);
-    array_each(thread, &recording->kept)
-        free_thread(*thread);
-    array_free(&recording->unwritten);
-    array_free(&recording->kept);
-    array_free(&recording->handover_times);
-    map_free(&recording->handovers);
-    pauses_free(&recording->pauses);
+    if (!write_process(recording))
+        return;
+    write_state(recording);
+    recording_write_ended_threads(recording);
+    for (struct task *task = process->threads; task; task = task->next)
+        recording_write_thread(task, writes_all);
+}
+
+static void free_recording(struct recording *recording)
+{
+    recording_free_ended_threads(recording);
+    array_each(module, &recording->modules)
+        mapped_module_free(*module);
+    array_free(&recording->modules);
+    free(recording->process);
     free(recording);
+}
+
+void recording_abandon(struct task_process *process)
+{
+    if (!process->recording)
+        return;
+    for (struct task *task = process->threads; task; task = task->next)
+        recording_drop_thread(task);
+    free_recording(process->recording);
     process->recording = NULL;
+}
+
+// Returns whether all is written.
+static bool write_ended(struct recording *recording)
+{
+    if (!write_process(recording) || !recording_write_ended_threads(recording))
+        return false;
+    write_state(recording);
+    return true;
+}
+
+static bool may_go_on(const struct recording *recording)
+{
+    const struct destination *home = recording->destination;
+
+    return !is_of_owner(recording) && !(recording->process->flags & TRACE_SAMPLED_HAS_HOOKS) &&
+           home->ended_processes > PROCESSES_APART && home->ended.count < MOST_ENDED;
+}
+
+void recording_finish(struct task_process *process, uint32_t flags)
+{
+    struct recording *recording = process->recording;
+
+    if (!recording)
+        return;
+    for (struct task *task = process->threads; task; task = task->next) {
+        if (task->recording)
+            recording_end_thread(task);
+    }
+    process->recording = NULL;
+
+    struct destination *destination = recording->destination;
+
+    if (!is_of_owner(recording)) {
+        recording->process->flags |=
+            TRACE_SAMPLED_ENDED | (recording->process->count == 1 ? flags : 0);
+        destination->ended_processes++;
+    }
+    if (!may_go_on(recording) && (write_ended(recording) || !destination_is_open(destination))) {
+        free_recording(recording);
+        return;
+    }
+    recording->program = may_go_on(recording) ? recording->program : NULL;
+    array_append(&destination->ended, recording);
+    write_ended(recording);
+}
+
+void recording_finish_at_exec(struct task_process *process)
+{
+    struct task *task = process->threads;
+
+    if (!process->recording || task->next || !recording_thread_is_empty(task) ||
+        is_of_owner(process->recording)) {
+        recording_finish(process, TRACE_SAMPLED_EXECUTED);
+    } else if (recording_is_unwritten(process)) {
+        recording_abandon(process);
+    } else {
+        recording_drop_thread(task);
+        process->recording->process->count -= process->recording->process->count > 1;
+        recording_finish(process, TRACE_SAMPLED_EXECUTED);
+    }
+}
+
+void recordings_write_ended(struct destination *destination)
+{
+    for (size_t index = destination->ended.count; index-- > 0;) {
+        struct recording **ended = &destination->ended.items[index];
+
+        if ((*ended)->unwritten.count == 0 || !write_ended(*ended) || (*ended)->program)
+            continue;
+        free_recording(*ended);
+        *ended = destination->ended.items[--destination->ended.count];
+    }
+}
+
+void recordings_free_ended(struct destination *destination)
+{
+    array_each(ended, &destination->ended)
+        free_recording(*ended);
+    destination->ended.count = 0;
 }

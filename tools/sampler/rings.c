@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -17,41 +18,74 @@ enum {
     SMALLEST_COPY = 4 << 10,
     SAMPLES_IN_RING = 32,
     SAMPLES_IN_SPARE_RING = 4, // at least; of a processor that the program is not allowed on
-    SAMPLE_WITHOUT_COPY = 512,
+    SAMPLE_WITHOUT_COPY = 1536,
 };
 
-static void close_all(struct rings *rings)
+void rings_close(struct rings *rings)
 {
     array_each(ring, &rings->all) {
         perf_ring_close(&ring->records);
+        array_each(writer, &ring->writers) {
+            if (*writer != ring->descriptor)
+                close(*writer);
+        }
+        array_free(&ring->writers);
         close(ring->descriptor);
     }
     rings->all.count = 0;
 }
 
+static void note_writer(struct rings *rings, struct ring *ring, int descriptor, uint32_t tid)
+{
+    uint64_t id;
+
+    array_append(&ring->writers, descriptor);
+    if (rings->following.is_at_once && ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0)
+        *map_slot(&rings->added_threads, id, 0) = tid;
+}
+
 // Returns 0 or a negative error: -ENOMEM if a ring cannot be mapped.
-static int open_all(struct rings *rings, const cpu_set_t *allowed)
+static int open_all(struct rings *rings, uint32_t tid, const cpu_set_t *allowed)
 {
     long processors = sysconf(_SC_NPROCESSORS_CONF);
 
     for (int processor = 0; processor < processors; processor++) {
         struct perf_following following = rings->following;
-        struct ring ring = {0};
 
         while (CPU_COUNT(allowed) != 0 && !CPU_ISSET(processor, allowed) &&
                following.ring_size / 2 / following.stack_size >= SAMPLES_IN_SPARE_RING)
             following.ring_size /= 2;
-        ring.descriptor = perf_ring_follow(&ring.records, &following, processor);
+
+        struct ring ring = {.processor = processor,
+                            .descriptor = perf_event_follow(&following, tid, processor)};
+
         if (ring.descriptor == -ENODEV) // it is offline
             continue;
-        if (ring.descriptor >= 0)
+        if (ring.descriptor >= 0) {
+            perf_ring_map(&ring.records, ring.descriptor, following.ring_size);
+            note_writer(rings, &ring, ring.descriptor, tid);
             array_append(&rings->all, ring);
+        }
         if (!ring.records.control) {
-            close_all(rings);
+            rings_close(rings);
             return ring.descriptor < 0 ? ring.descriptor : -ENOMEM;
         }
     }
     return rings->all.count != 0 ? 0 : -ENODEV;
+}
+
+int rings_add(struct rings *rings, uint32_t tid)
+{
+    array_each(ring, &rings->all) {
+        int descriptor = perf_event_follow(&rings->following, tid, ring->processor);
+
+        if (descriptor < 0)
+            return descriptor;
+        note_writer(rings, ring, descriptor, tid);
+        if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0)
+            return -errno;
+    }
+    return 0;
 }
 
 static void choose_sizes(struct perf_following *following, size_t ring_size)
@@ -64,7 +98,7 @@ static void choose_sizes(struct perf_following *following, size_t ring_size)
                                                    : (uint32_t)copy;
 }
 
-bool rings_open(struct rings *rings, uint32_t pid, uint64_t hz)
+int rings_open(struct rings *rings, uint32_t tid, uint64_t hz, bool is_at_once)
 {
     struct perf_following *following = &rings->following;
     size_t size = LARGEST_RING;
@@ -72,40 +106,74 @@ bool rings_open(struct rings *rings, uint32_t pid, uint64_t hz)
     int error = -ENOMEM;
 
     *rings = (struct rings){
-        .following = {.pid = pid, .period_ns = 1000000000 / hz, .with_kernel = true}};
-    sched_getaffinity((pid_t)pid, sizeof allowed, &allowed);
-    while (size * CPU_COUNT(&allowed) > MOST_IN_ALL_RINGS)
+        .following = {.period_ns = 1000000000 / hz, .with_kernel = true, .is_at_once = is_at_once}};
+    // The threads of a process that is running may each have been given other processors.
+    if (!is_at_once)
+        sched_getaffinity((pid_t)tid, sizeof allowed, &allowed);
+    while (size * (CPU_COUNT(&allowed) ?: sysconf(_SC_NPROCESSORS_ONLN)) > MOST_IN_ALL_RINGS)
         size /= 2;
     for (; error == -ENOMEM && size >= SMALLEST_RING; size /= 2) {
         choose_sizes(following, size);
-        error = open_all(rings, &allowed);
+        error = open_all(rings, tid, &allowed);
         if ((error == -EACCES || error == -EPERM) && following->with_kernel) {
             following->with_kernel = false;
-            error = open_all(rings, &allowed);
+            error = open_all(rings, tid, &allowed);
         }
     }
-    array_append(&rings->polled, (struct pollfd){.events = POLLIN});
-    array_each(ring, &rings->all)
-        array_append(&rings->polled, (struct pollfd){ring->descriptor, POLLIN, 0});
-    return error == 0;
+    return error;
+}
+
+// Each of a ring's events tells when it needs reading, but only until it has ended.
+static void choose_polled(struct rings *rings, int descriptor)
+{
+    rings->polled.count = 0;
+    array_append(&rings->polled, (struct pollfd){descriptor, POLLIN, 0});
+    array_each(ring, &rings->all) {
+        int writer = ring->writers.count != 0 ? array_last(&ring->writers) : -1;
+
+        array_append(&rings->polled, (struct pollfd){writer, POLLIN, 0});
+    }
 }
 
 bool rings_wait(struct rings *rings, int descriptor, uint64_t timeout_ns)
 {
     struct timespec timeout = {(time_t)(timeout_ns / 1000000000), (long)(timeout_ns % 1000000000)};
-    struct pollfd *polled = rings->polled.items;
     bool have_ended = true;
 
-    polled[0].fd = descriptor;
-    if (ppoll(polled, rings->polled.count, &timeout, NULL) <= 0)
+    choose_polled(rings, descriptor);
+    if (ppoll(rings->polled.items, rings->polled.count, &timeout, NULL) <= 0)
         return false;
-    for (size_t index = 1; index < rings->polled.count; index++) {
-        if (polled[index].revents & (POLLHUP | POLLERR))
-            polled[index].fd = -1;
-        have_ended &= polled[index].fd < 0;
+    array_each(ring, &rings->all) {
+        const struct pollfd *polled = &rings->polled.items[1 + (ring - rings->all.items)];
+
+        if (polled->revents & (POLLHUP | POLLERR)) {
+            ring->writers.count--;
+            if (polled->fd != ring->descriptor)
+                close(polled->fd);
+        }
+        have_ended &= ring->writers.count == 0;
     }
     rings->have_ended = have_ended;
-    return polled[0].revents != 0;
+    return rings->polled.items[0].revents != 0;
+}
+
+static bool is_heeded(struct rings *rings, const struct ring *ring,
+                      const struct perf_record *record)
+{
+    if (!rings->following.is_at_once)
+        return true;
+
+    uint32_t added = map_find(&rings->added_threads, record->event, 0);
+    uint32_t *heeded = map_slot(&rings->heeded, record->running, ring->processor);
+
+    if (*heeded != MAP_ABSENT && *heeded != added)
+        return false;
+    *heeded = added;
+    array_each(any, &rings->all) {
+        if (record->kind == RECORD_STARTS) // its tid may have been another's
+            *map_slot(&rings->heeded, record->tid, any->processor) = MAP_ABSENT;
+    }
+    return true;
 }
 
 // A ring fills only while it is not read, so this is asked before each record is taken out. The
@@ -136,7 +204,8 @@ uint64_t rings_read(struct rings *rings, uint64_t time, record_visitor *visit, v
         struct ring *ring = due[first];
 
         perf_ring_decode(&ring->records, &record, spare);
-        visit(context, &record, gap != 0);
+        if (is_heeded(rings, ring, &record))
+            visit(context, &record, gap != 0);
         if (ring->full_at == 0 && is_full(rings, ring))
             ring->full_at = *perf_ring_written(&ring->records);
         perf_ring_move_on(&ring->records);

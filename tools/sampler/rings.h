@@ -3,13 +3,16 @@
 #define CPROF_SAMPLER_RINGS_H
 
 #include "analyzer/base/array.h"
+#include "analyzer/base/map.h"
 #include "tools/sampler/perf_records.h"
 
 #include <poll.h>
 
 struct ring {
     struct perf_ring records;
-    int descriptor;
+    int processor;
+    int descriptor;     // of the event that has the ring
+    ARRAY(int) writers; // the events that write to it, and have not been seen to end
     uint64_t next_time;
     uint64_t full_at; // where its records may break off, as it had no room for more; or 0
 };
@@ -19,10 +22,21 @@ struct rings {
     ARRAY(struct ring) all;
     ARRAY(struct pollfd) polled; // the caller's descriptor, then one for each ring
     bool have_ended;             // no thread is left to write to them
+
+    // A thread that starts while others are being added may be followed twice: by events that it
+    // inherits, and by its own. On each processor, those that write first are heeded.
+    struct map added_threads; // by the id of each event: the tid that it was opened for
+    struct map heeded;        // one of those tids, by a running thread's and its ring
 };
 
-// Follows `pid` from its next exec on. False if the kernel refuses, or has too little memory.
-bool rings_open(struct rings *rings, uint32_t pid, uint64_t hz);
+// Follows a thread, at once or from its next exec on. Returns 0 or a negative error: -ENOMEM if too
+// little memory may be locked.
+int rings_open(struct rings *rings, uint32_t tid, uint64_t hz, bool is_at_once);
+
+// Follows one more, at once. Returns 0 or a negative error.
+int rings_add(struct rings *rings, uint32_t tid);
+
+void rings_close(struct rings *rings);
 
 // Sleeps until a ring needs reading, all has ended, or `descriptor` is readable, which it returns.
 bool rings_wait(struct rings *rings, int descriptor, uint64_t timeout_ns);

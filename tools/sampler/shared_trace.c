@@ -4,8 +4,10 @@
 #include "runtime/os/system.h"
 #include "runtime/run/guard.h"
 #include "runtime/run/trace_create.h"
-#include "tools/sampler/binaries.h"
+#include "tools/sampler/mapped_files.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -96,6 +98,36 @@ bool shared_trace_open(struct shared_trace *trace, uint32_t pid, const struct pe
     return false;
 }
 
+bool shared_trace_take(struct shared_trace *trace, const char *path)
+{
+    *trace = (struct shared_trace){.is_alone = true};
+    if (member_open(&trace->member, memory_copy_string(path), O_RDWR) == 0 &&
+        reach(trace, FIRST_PAGE_USED) && shared_trace_refresh(trace))
+        return true;
+    shared_trace_close(trace);
+    return false;
+}
+
+void shared_trace_lock(const struct shared_trace *trace, bool is_held)
+{
+    fcntl(trace->member.descriptor, F_OFD_SETLK,
+          &(struct flock){
+              .l_type = is_held ? F_WRLCK : F_UNLCK, .l_start = TRACE_SAMPLER_LOCK, .l_len = 1});
+}
+
+bool shared_trace_is_mapped(uint32_t tid, const struct perf_mapping *mapping,
+                            struct trace_header *header)
+{
+    int descriptor = mapping->is_shared && mapping->offset == 0 && mapping->inode != 0
+                         ? open_as_seen_by(tid, mapping, NULL)
+                         : -1;
+    bool is_trace = descriptor >= 0 && trace_file_read_open_header(descriptor, header);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_trace;
+}
+
 // Returns where the room starts, or 0.
 static uint64_t claim(struct shared_trace *trace, uint64_t size)
 {
@@ -119,8 +151,9 @@ uint64_t shared_trace_append(struct shared_trace *trace, struct trace_segment *c
         return 0;
     contents->check = trace_segment_check(contents, offset);
     // Unlike a store to the mapping, this makes the file longer, and fails without a signal.
-    if (system_write_at(trace->member.descriptor, contents, contents->size, offset) != 0 ||
-        !reach(trace, end)) {
+    trace->append_error =
+        system_write_at(trace->member.descriptor, contents, contents->size, offset);
+    if (trace->append_error != 0 || !reach(trace, end)) {
         __atomic_compare_exchange_n(&shared_control(trace)->claimed, &end, offset, false,
                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
         return 0;
@@ -135,8 +168,15 @@ void shared_trace_seal(struct shared_trace *trace, uint64_t time)
 {
     struct trace_header *header = shared_header(trace);
 
-    header->last_ticks = time > header->last_ticks ? time : header->last_ticks;
-    if (header->flags & TRACE_PROCESS_EXITED && header->losses == 0)
+    if (header->clock == TRACE_CLOCK_MONOTONIC && time > header->last_ticks)
+        header->last_ticks = time;
+    if (trace->append_error != 0) {
+        header->loss_errno =
+            header->losses != 0 ? header->loss_errno : (uint32_t)-trace->append_error;
+        header->losses |= TRACE_LOSS_FILE;
+    }
+    if (header->flags & (TRACE_PROCESS_EXITED | TRACE_PROCESS_WITHOUT_RUNTIME) &&
+        header->losses == 0)
         __atomic_store_n(&header->seal, trace_header_seal(header), __ATOMIC_RELEASE);
     guard_lower(trace->member.descriptor);
 }

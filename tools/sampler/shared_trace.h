@@ -16,11 +16,22 @@ struct shared_trace {
     uint64_t length; // up to which the bytes can be used
     bool is_alone;   // its process has ended
     bool is_lost;
+    int append_error; // why the latest append could not write, or 0
 };
 
 // False unless `mapping` invites this sampler, and for the first time.
 bool shared_trace_open(struct shared_trace *trace, uint32_t pid,
                        const struct perf_mapping *mapping);
+
+// One that the `cprof` command has made for a process with no runtime.
+bool shared_trace_take(struct shared_trace *trace, const char *path);
+
+// See TRACE_SAMPLER_LOCK.
+void shared_trace_lock(const struct shared_trace *trace, bool is_held);
+
+// Whether `mapping` is of a trace's start, and writable.
+bool shared_trace_is_mapped(uint32_t tid, const struct perf_mapping *mapping,
+                            struct trace_header *header);
 
 // Catches up with the file's length. False once the trace has been overwritten, or its process has
 // gone over to batches: nothing more may be written then.
@@ -34,6 +45,11 @@ static inline struct trace_header *shared_header(const struct shared_trace *trac
 static inline struct trace_control *shared_control(const struct shared_trace *trace)
 {
     return (struct trace_control *)(shared_header(trace) + 1);
+}
+
+static inline struct trace_outcome *shared_outcome(const struct shared_trace *trace)
+{
+    return (struct trace_outcome *)(trace->bytes + TRACE_OUTCOME_OFFSET);
 }
 
 // Copies the head of the segment at `*offset`, which starts at 0, and moves past it. Returns the

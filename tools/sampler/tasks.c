@@ -9,6 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum { LONGEST_COMMAND = 4096 };
+
 // For both kinds of list.
 #define list_add(head, item)                                                                       \
     ((item)->next = *(head), *(head) ? (void)((*(head))->previous = (item)) : (void)0,             \
@@ -54,6 +56,7 @@ struct task *tasks_add(struct tasks *tasks, struct task_process *process, uint32
                           .process = process,
                           .state = TASK_UNKNOWN,
                           .since = time,
+                          .start = time,
                           .next_in_bucket = *bucket};
     *bucket = task;
     return list_add(&process->threads, task);
@@ -86,15 +89,45 @@ void tasks_remove_process(struct tasks *tasks, struct task_process *process)
 {
     list_remove(&tasks->processes, process);
     space_free(&process->space);
+    array_free(&process->command);
     free(process);
 }
 
-void tasks_read_file(const struct task *task, const char *name, char *text, size_t capacity)
+long tasks_read_file(const struct task *task, const char *name, char *text, size_t capacity)
 {
     char *path = memory_format("/proc/%u/task/%u/%s", task->process->pid, task->tid, name);
+    long size = system_read_text(path, text, capacity);
 
-    system_read_text(path, text, capacity);
     free(path);
+    return size;
+}
+
+// The records are a moment old, so /proc may already show a later program.
+static bool runs_program(const struct task_process *process, const struct binary *program)
+{
+    char *path = memory_format("/proc/%u/exe", process->threads->tid);
+    struct stat status;
+    bool is_same = stat(path, &status) == 0 && status.st_ino == program->status.st_ino;
+
+    free(path);
+    return is_same;
+}
+
+void tasks_read_command(struct task_process *process)
+{
+    const struct mapped_module *program = space_program(&process->space);
+    char text[LONGEST_COMMAND] = "";
+
+    if (process->command.count != 0)
+        return;
+
+    long size = tasks_read_file(process->threads, "cmdline", text, sizeof text);
+
+    if (size <= 0 || (program && !runs_program(process, program->binary)))
+        size = snprintf(text, sizeof text, "%.*s", (int)sizeof text - 1,
+                        program ? program->binary->path : process->threads->name);
+    for (long at = 0; at < size || (at == size && (size == 0 || text[size - 1] != '\0')); at++)
+        array_append(&process->command, text[at]);
 }
 
 size_t tasks_read_memory(const struct task *task, uintptr_t address, void *bytes, size_t size)
@@ -117,9 +150,9 @@ enum task_state tasks_read_state(const struct task *task)
     return letter == 'R' ? TASK_RUNNING : strchr("XZ", letter) ? TASK_UNKNOWN : TASK_BLOCKED;
 }
 
-void tasks_each_mapping(uint32_t pid, mapping_visitor *visit, void *context)
+void tasks_each_mapping(uint32_t tid, mapping_visitor *visit, void *context)
 {
-    char *path = memory_format("/proc/%u/maps", pid), *line = NULL;
+    char *path = memory_format("/proc/%u/maps", tid), *line = NULL;
     FILE *maps = fopen(path, "re");
     size_t capacity = 0;
 
@@ -128,9 +161,10 @@ void tasks_each_mapping(uint32_t pid, mapping_visitor *visit, void *context)
 
         struct maps_line parsed = memory_parse_maps_line(line);
 
-        visit(context,
-              &(struct perf_mapping){parsed.start, parsed.end - parsed.start, parsed.offset,
-                                     parsed.inode, parsed.rights[2] == 'x', parsed.name});
+        visit(context, &(struct perf_mapping){parsed.start, parsed.end - parsed.start,
+                                              parsed.offset, parsed.inode, parsed.rights[2] == 'x',
+                                              parsed.rights[1] == 'w' && parsed.rights[3] == 's',
+                                              parsed.name});
     }
     if (maps)
         fclose(maps);

@@ -4,17 +4,18 @@
 #include "analyzer/base/search.h"
 #include "runtime/os/clock.h"
 #include "tools/sampler/address_space.h"
+#include "tools/sampler/keeping.h"
+#include "tools/sampler/kernel_symbols.h"
 
 #include <string.h>
 
 enum {
     LARGEST_BATCH = 4096,
-    MOST_MODULES = UINT16_MAX / 2, // the process's own ids count up from 1
+    MOST_MODULES = UINT16_MAX - TRACE_LAST_OWN_MODULE,
     ROOM_FOR_ONE = sizeof(struct trace_record) + sizeof(uint64_t), // a record, and its waiting
 };
 
-// Zeroed but for its head. The caller frees it.
-static void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread)
+void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread)
 {
     size = (size + TRACE_ALIGNMENT - 1) / TRACE_ALIGNMENT * TRACE_ALIGNMENT;
 
@@ -25,16 +26,16 @@ static void *new_segment(enum trace_segment_type type, size_t size, uint32_t thr
 }
 
 // Past the limit a module keeps the id 0, and its addresses are written as they are.
-static bool write_module(struct tree_writer *writer, struct module *module)
+static bool write_module(struct tree_writer *writer, struct module *module, uint32_t process)
 {
     if (!module || module->id != 0 || writer->modules == MOST_MODULES)
         return true;
 
-    const struct binary *binary = mapped_module_of(module)->binary;
+    struct binary *binary = mapped_module_of(module)->binary;
     const struct timespec *modified = &binary->status.st_mtim;
     size_t path_size = strlen(binary->path);
-    struct trace_module *segment =
-        new_segment(TRACE_SEGMENT_MODULE, sizeof *segment + binary->build_id.size + path_size, 0);
+    struct trace_module *segment = new_segment(
+        TRACE_SEGMENT_MODULE, sizeof *segment + binary->build_id.size + path_size, process);
 
     *segment = (struct trace_module){
         .segment = segment->segment,
@@ -55,7 +56,34 @@ static bool write_module(struct tree_writer *writer, struct module *module)
     if (shared_trace_append(writer->trace, &segment->segment) != 0)
         module->id = UINT16_MAX - writer->modules++;
     free(segment);
+    keeping_add(binary);
     return module->id != 0;
+}
+
+// The id of the name of the kernel's function at `address`; 0 if that must wait.
+static uint32_t write_kernel_name(struct tree_writer *writer, uintptr_t address)
+{
+    const char *name = kernel_function_name(address, writer->is_patient);
+    uint32_t id = name ? map_find(&writer->names, (uintptr_t)name, 0) : 0;
+
+    writer->lacks_names |= !name;
+    if (id != MAP_ABSENT)
+        return id;
+
+    size_t size = strlen(name);
+    struct trace_name *segment = new_segment(TRACE_SEGMENT_NAME, sizeof *segment + size, 0);
+
+    id = segment->id = TRACE_FIRST_SAMPLER_NAME + (uint32_t)writer->names.count;
+    segment->kind = TRACE_NAME_KERNEL;
+    segment->text_size = (uint16_t)size;
+    memcpy(segment + 1, name, size);
+    segment->seal = trace_seal(trace_payload_hash(&segment->segment));
+    if (shared_trace_append(writer->trace, &segment->segment) != 0)
+        *map_slot(&writer->names, (uintptr_t)name, 0) = id;
+    else
+        id = 0;
+    free(segment);
+    return id;
 }
 
 static struct trace_records *head_of(const struct tree_writer *writer,
@@ -103,8 +131,11 @@ static bool write_next_record(struct tree_writer *writer, struct written_thread 
 {
     struct written_tree *tree = &thread->tree;
     const struct sample_node *node = &tree->samples.nodes.items[tree->count];
+    bool is_named = node->flags & TRACE_RECORD_NAMED;
+    uint64_t callee = is_named ? write_kernel_name(writer, node->address) : node->address;
 
-    if (!write_module(writer, node->module) || !make_room(writer, thread))
+    if ((is_named && callee == 0) || !write_module(writer, node->module, thread->fields.process) ||
+        !make_room(writer, thread))
         return false;
 
     const struct record_batch *batch = &array_last(&tree->batches);
@@ -113,7 +144,7 @@ static bool write_next_record(struct tree_writer *writer, struct written_thread 
 
     records_of(writer, batch)[index] = (struct trace_record){
         .counters = {.min = INT64_MAX, .max = INT64_MIN},
-        .callee = node->address - (module != 0 ? node->module->load_bias : 0),
+        .callee = callee - (module != 0 ? node->module->load_bias : 0),
         .parent = node->parent,
         .context = id,
         .callee_module = module,
@@ -210,6 +241,11 @@ void tree_writer_hand_over(struct tree_writer *writer, struct written_thread *en
     ended->fields.flags |= TRACE_THREAD_TAKEN_OVER;
     write_fields(writer, ended);
     seal(writer, ended);
+}
+
+void tree_writer_free(struct tree_writer *writer)
+{
+    map_free(&writer->names);
 }
 
 void written_tree_free(struct written_tree *tree)

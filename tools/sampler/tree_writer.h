@@ -29,7 +29,15 @@ struct written_thread {
 struct tree_writer {
     struct shared_trace *trace;
     uint32_t threads, modules; // written so far
+    struct map names;          // the ids of the kernel's functions, by their names' addresses
+    bool lacks_names;          // a record has had to wait for one, since the caller last reset this
+    bool is_patient;           // it waits for those names to be read
 };
+
+void tree_writer_free(struct tree_writer *writer);
+
+// Zeroed but for its head. The caller frees it.
+void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread);
 
 // Returns whether all is written. A thread that has ended is then sealed.
 bool tree_writer_update(struct tree_writer *writer, struct written_thread *thread);

@@ -1,0 +1,73 @@
+#include "tools/command/sampling.h"
+
+#include "runtime/os/perf_events.h"
+#include "runtime/os/system.h"
+#include "runtime/run/sampler_offer.h"
+#include "tools/command/command.h"
+
+#include <string.h>
+#include <unistd.h>
+
+// Above this, an ordinary user may not even sample their own programs.
+enum { LOOSEST_PARANOIA = 2 };
+
+char *sampling_explain_refusal(void)
+{
+    char level[16];
+
+    if (system_read_text("/proc/sys/kernel/perf_event_paranoid", level, sizeof level) <= 0)
+        return memory_copy_string("this kernel has no perf events.");
+    if (strtol(level, NULL, 10) > LOOSEST_PARANOIA && geteuid() != 0)
+        return memory_format("kernel.perf_event_paranoid is %ld, which forbids perf events to this "
+                             "user. Allow them with: sudo sysctl kernel.perf_event_paranoid=%d",
+                             strtol(level, NULL, 10), LOOSEST_PARANOIA);
+    return memory_copy_string(
+        "a security policy forbids perf events, as a container's seccomp filter does. Give the "
+        "container CAP_PERFMON (docker run --cap-add PERFMON), or run cprof on the host.");
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value && *value && strcmp(value, "0") != 0;
+}
+
+// These are about hooks, or about what only the runtime measures.
+static bool asks_for_other_than_samples(void)
+{
+    static const char *const variables[] = {
+        "CPROF_WANTS_HEAP",     "CPROF_WANTS_LOCKS",   "CPROF_TIMELINE", "CPROF_TIMELINE_MIN",
+        "CPROF_TIMELINE_DEPTH", "CPROF_TIMELINE_RING", "CPROF_INCLUDE",  "CPROF_EXCLUDE",
+        "CPROF_DEPTH",          "CPROF_THROTTLE",      "CPROF_EVENT"};
+
+    for (size_t index = 0; index < COUNT_OF(variables); index++) {
+        if (is_set(variables[index]))
+            return true;
+    }
+    return false;
+}
+
+struct sampling sampling_choose(const char *program, enum program_kind kind)
+{
+    const char *timing = is_set("CPROF_TIME") ? getenv("CPROF_TIME") : "";
+    bool is_light = strcmp(timing, "light") == 0, has_hooks = kind & PROGRAM_HAS_HOOKS;
+    bool lacks_runtime = kind & (PROGRAM_IS_STATIC | PROGRAM_IS_FOREIGN) && !has_hooks;
+    bool is_wanted = is_light || ((!*timing || strcmp(timing, "samples") == 0) && !has_hooks &&
+                                  !asks_for_other_than_samples());
+
+    if (!is_wanted || !(kind & PROGRAM_IS_FOUND))
+        return (struct sampling){0};
+    if (perf_event_is_available(NULL))
+        return (struct sampling){true, lacks_runtime, .keeps_pid = !is_light && !lacks_runtime};
+    setenv(SAMPLER_VARIABLE, "timer", true);
+    if (lacks_runtime) {
+        char *reason = sampling_explain_refusal();
+
+        complain(STATUS_SUCCESS,
+                 "%s has no hooks and cannot load cprof's runtime, so it runs unprofiled: %s",
+                 program, reason);
+        free(reason);
+    }
+    return (struct sampling){0};
+}

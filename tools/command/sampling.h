@@ -1,0 +1,20 @@
+// Decides how `cprof run` has a program sampled, by the variables and by the program's file.
+#ifndef CPROF_COMMAND_SAMPLING_H
+#define CPROF_COMMAND_SAMPLING_H
+
+#include "tools/command/program.h"
+
+struct sampling {
+    bool is_outside;  // a sampler must be started
+    bool makes_trace; // as the program will have no runtime to make it
+    bool keeps_pid;   // the runtime will wait for the sampler, so `cprof run` need not
+};
+
+// Where the runtime's timer must stand in, this sets the variable that says so; and where nothing
+// can, it says why.
+struct sampling sampling_choose(const char *program, enum program_kind kind);
+
+// Why perf events are refused to this user, and the way out. The caller frees it.
+char *sampling_explain_refusal(void);
+
+#endif

@@ -1,0 +1,308 @@
+#include "tools/sampler/history.h"
+
+#include "runtime/os/identity.h"
+
+#include <string.h>
+
+static void advance(struct task *task, uint64_t time)
+{
+    if (time <= task->since)
+        return;
+    task->cpu_ns += task->state == TASK_RUNNING ? time - task->since : 0;
+    task->since = time;
+    if (task->recording)
+        recording_note_time(task);
+}
+
+void history_advance(const struct task_process *process, uint64_t time)
+{
+    for (struct task *task = process->threads; task; task = task->next)
+        advance(task, time);
+}
+
+static void set_state(struct task *task, enum task_state state)
+{
+    if (task->recording && task->state == TASK_BLOCKED)
+        recording_note_waking(task);
+    task->state = state;
+}
+
+static struct task *start_thread(struct sampler *sampler, struct task_process *process,
+                                 uint32_t tid, uint64_t time)
+{
+    struct task *task = tasks_add(&sampler->tasks, process, tid, time);
+
+    if (process->recording)
+        recording_start_thread(task);
+    return task;
+}
+
+static struct task_process *add_process(struct sampler *sampler, uint32_t pid)
+{
+    struct task_process *process = tasks_add_process(&sampler->tasks, pid);
+
+    process->sees_kernel = sampler->rings.following.with_kernel;
+    return process;
+}
+
+static void remove_thread(struct sampler *sampler, struct task *task)
+{
+    set_state(task, TASK_UNKNOWN);
+    if (task->recording && task->process->has_own_trace)
+        recording_drop_thread(task);
+    else if (task->recording)
+        recording_end_thread(task);
+    tasks_remove(&sampler->tasks, task);
+}
+
+// At its threads' `since`. Leaves the last of them, and returns it.
+static struct task *end_image(struct sampler *sampler, struct task_process *process, bool is_exec)
+{
+    while (process->threads->next)
+        remove_thread(sampler, process->threads->next);
+    set_state(process->threads, TASK_UNKNOWN);
+    traces_end_image(&sampler->traces, process, is_exec, process->threads->since);
+    return process->threads;
+}
+
+static void remove_process(struct sampler *sampler, struct task_process *process)
+{
+    tasks_remove(&sampler->tasks, process->threads);
+    tasks_remove_process(&sampler->tasks, process);
+}
+
+static void end_process(struct sampler *sampler, struct task_process *process)
+{
+    end_image(sampler, process, false);
+    remove_process(sampler, process);
+}
+
+// At its `since`. The last one ends its process.
+static void end_thread(struct sampler *sampler, struct task *task)
+{
+    if (task->process->threads->next)
+        remove_thread(sampler, task);
+    else
+        end_process(sampler, task->process);
+}
+
+static struct task_process *fork_process(struct sampler *sampler, uint32_t pid,
+                                         const struct task_process *parent)
+{
+    struct task_process *process = add_process(sampler, pid);
+
+    process->is_forked = true;
+    process->is_stale = !parent || parent->is_stale;
+    if (!parent)
+        return process;
+    process->parent_pid = parent->pid;
+    space_copy(&process->space, &parent->space);
+    array_each(byte, &parent->command)
+        array_append(&process->command, *byte);
+    return process;
+}
+
+static void start_task(struct sampler *sampler, const struct perf_record *record)
+{
+    struct task *earlier = tasks_find(&sampler->tasks, record->tid);
+
+    if (earlier && earlier->start >= record->time) // attaching has found it already
+        return;
+    if (earlier) // the record of its end was lost
+        end_thread(sampler, earlier);
+
+    struct task *parent = tasks_find(&sampler->tasks, record->parent.tid);
+    struct task_process *process =
+        record->pid != record->tid ? tasks_find_process(&sampler->tasks, record->pid) : NULL;
+
+    if (!process)
+        process = fork_process(sampler, record->pid, parent ? parent->process : NULL);
+
+    struct task *task = start_thread(sampler, process, record->tid, record->time);
+
+    task->state = TASK_PREEMPTED;
+    if (parent) {
+        memcpy(task->name, parent->name, sizeof task->name);
+        tasks_keep_events(parent);
+    }
+    if (!process->is_stale)
+        traces_start_recording(&sampler->traces, process);
+}
+
+// Whichever thread executes a program becomes its process's only one, with the process's id.
+static struct task *start_image(struct sampler *sampler, const struct perf_record *record)
+{
+    struct task_process *process = tasks_find_process(&sampler->tasks, record->pid);
+    uint32_t parent_pid = process ? process->parent_pid : identity_parent(record->pid);
+    struct task before = {.start = record->time};
+
+    if (process) {
+        history_advance(process, record->time);
+
+        struct task *last = end_image(sampler, process, true);
+
+        if (process->has_own_trace)
+            tasks_restart(last);
+        before = *last;
+        remove_process(sampler, process);
+    }
+    process = add_process(sampler, record->pid);
+    process->parent_pid = parent_pid;
+
+    struct task *task = start_thread(sampler, process, record->tid, record->time);
+
+    task->state = TASK_RUNNING;
+    task->cpu_ns = before.cpu_ns;
+    task->start = before.start;
+    task->cpu_at_start = before.cpu_at_start;
+    return task;
+}
+
+static struct task *find_or_add_task(struct sampler *sampler, const struct perf_record *record)
+{
+    struct task *task = tasks_find(&sampler->tasks, record->tid);
+
+    if (task)
+        return task;
+
+    struct task_process *process = tasks_find_process(&sampler->tasks, record->pid);
+
+    process = process ? process : add_process(sampler, record->pid);
+    process->is_stale = true;
+    return start_thread(sampler, process, record->tid, record->time);
+}
+
+static void note_mapping(struct sampler *sampler, struct task_process *process,
+                         const struct perf_mapping *mapping, uint64_t time)
+{
+    space_map(&process->space, process->threads->tid, mapping);
+    if (mapping->is_shared || trace_offset_is_invitation(mapping->offset)) {
+        history_advance(process, time);
+        traces_note_mapping(&sampler->traces, process, mapping, time);
+    }
+}
+
+static void handle_record(void *context, const struct perf_record *record, bool is_after_gap)
+{
+    struct sampler *sampler = context;
+
+    sampler->has_had_records = true;
+    // One that is past its own end has no id any more.
+    if (record->kind == RECORD_OTHER || (int32_t)record->tid <= 0 || (int32_t)record->pid <= 0)
+        return;
+    if (record->kind == RECORD_ENDS && !tasks_find(&sampler->tasks, record->tid))
+        return;
+    if (record->kind == RECORD_STARTS) {
+        start_task(sampler, record);
+        return;
+    }
+
+    struct task *task = record->kind == RECORD_EXECUTES ? start_image(sampler, record)
+                                                        : find_or_add_task(sampler, record);
+
+    task->process->is_stale |= is_after_gap;
+    if (is_after_gap)
+        set_state(task, TASK_UNKNOWN);
+    advance(task, record->time);
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        set_state(task, TASK_RUNNING);
+        if (task->recording && !task->process->is_stale && !task->process->has_own_trace)
+            recording_add_sample(task, &record->stack, &sampler->rings.following);
+        break;
+    case RECORD_RUNS:
+    case RECORD_BLOCKS:
+    case RECORD_IS_PREEMPTED:
+        set_state(task, record->kind == RECORD_RUNS     ? TASK_RUNNING
+                        : record->kind == RECORD_BLOCKS ? TASK_BLOCKED
+                                                        : TASK_PREEMPTED);
+        break;
+    case RECORD_MAPS:
+        note_mapping(sampler, task->process, &record->mapping, record->time);
+        if (task->process->space.has_code && !task->process->is_stale)
+            traces_start_recording(&sampler->traces, task->process);
+        break;
+    case RECORD_ENDS:
+        end_thread(sampler, task);
+        break;
+    default: // it has a new name
+        strncpy(task->name, record->name, sizeof task->name - 1);
+    }
+}
+
+struct recovery {
+    struct sampler *sampler;
+    struct task_process *process;
+    uint64_t time;
+};
+
+static void recover_mapping(void *context, const struct perf_mapping *mapping)
+{
+    const struct recovery *recovery = context;
+
+    note_mapping(recovery->sampler, recovery->process, mapping, recovery->time);
+}
+
+static void read_mappings(struct sampler *sampler, struct task_process *process, uint64_t time)
+{
+    tasks_each_mapping(process->threads->tid, recover_mapping,
+                       &(struct recovery){sampler, process, time});
+    traces_start_recording(&sampler->traces, process);
+}
+
+void history_add_running(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t time)
+{
+    struct task_process *known = tasks_find_process(&sampler->tasks, pid);
+    struct task_process *process = known ? known : add_process(sampler, pid);
+    struct task *task = tasks_add(&sampler->tasks, process, tid, time);
+
+    task->cpu_at_start = task->cpu_ns = identity_thread_cpu_ns(pid, tid);
+    // One that could run may be waiting for a processor. Its next record will tell.
+    task->state = tasks_read_state(task) == TASK_BLOCKED ? TASK_BLOCKED : TASK_UNKNOWN;
+    identity_thread_name(pid, tid, task->name);
+    if (process->recording)
+        recording_start_thread(task);
+    if (!known) {
+        process->parent_pid = identity_parent(pid);
+        read_mappings(sampler, process, time);
+    }
+}
+
+// Asks /proc for what the records that were lost would have told. A thread's CPU time from the gap
+// is in no sample. One that has ended meanwhile is left as it was before the gap.
+static void recover(struct sampler *sampler, struct task_process *process, uint64_t time)
+{
+    process->is_stale = false;
+    read_mappings(sampler, process, time);
+    for (struct task *task = process->threads, *next; task; task = next) {
+        uint64_t cpu_ns = identity_thread_cpu_ns(process->pid, task->tid);
+        enum task_state state = tasks_read_state(task);
+
+        next = task->next;
+        if (state == TASK_UNKNOWN) {
+            end_thread(sampler, task);
+            continue;
+        }
+        set_state(task, TASK_UNKNOWN);
+        task->cpu_ns = cpu_ns > task->cpu_ns ? cpu_ns : task->cpu_ns;
+        advance(task, time);
+        identity_thread_name(process->pid, task->tid, task->name);
+        task->state = state;
+    }
+}
+
+void history_read(struct sampler *sampler, uint64_t now)
+{
+    traces_catch_up(&sampler->traces, now);
+
+    uint64_t gap = rings_read(&sampler->rings, now, handle_record, sampler);
+
+    each_process(process, &sampler->tasks) {
+        if (gap != 0)
+            history_advance(process, gap);
+        if (sampler->rings.have_ended)
+            end_process(sampler, process);
+        else if (gap != 0 || process->is_stale)
+            recover(sampler, process, now);
+    }
+}

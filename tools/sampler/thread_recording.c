@@ -1,0 +1,412 @@
+#include "tools/sampler/thread_recording.h"
+
+#include "analyzer/base/memory.h"
+#include "runtime/os/clock.h"
+#include "runtime/os/identity.h"
+#include "tools/sampler/blocked.h"
+#include "tools/sampler/kernel_symbols.h"
+
+#include <string.h>
+
+// A program whose threads come and go must not grow its trace by each one's call paths. So once
+// many have ended, a new thread takes over the records of an ended one whose paths began alike.
+enum {
+    THREADS_APART = 64,
+    RECORDS_APART = 1024,
+    MOST_KEPT = 1024,
+    PLACES_TO_START_FUNCTION = 3, // libc has two frames outside it
+    LONGEST_WAIT_FOR_PATH_NS = 100000000,
+};
+
+enum { CPU_BETWEEN_CHECKS_NS = 20000000, TICK_NS = 4000000 };
+
+// A wait that is shorter than the interval between looks is seldom seen. One that is seen therefore
+// stands for a whole interval, as far as the thread has had such waits that were not.
+struct wait {
+    uint32_t path;        // where it was found, or 0
+    uint64_t looked_at;   // or 0; `path` holds if the wait lasts beyond this
+    uint64_t interval_ns; // between looks, then
+    uint64_t length_ns, charged_ns;
+};
+
+struct thread_recording {
+    struct written_thread written;
+    uint64_t charged_ns;  // of its CPU time
+    uint64_t recorded_ns; // that of its process's pauses, at its `last_ticks`
+    uint64_t stolen_ns;   // see recording_check_cpu_time
+    uint64_t checked_ns;  // its `cpu_ns` then
+    uintptr_t start_function, last_hole;
+    struct wait wait;
+    uint64_t missed_waits_ns;
+};
+
+static struct backtrace backtrace;
+
+static uint64_t least(uint64_t left, uint64_t right)
+{
+    return left < right ? left : right;
+}
+
+static struct pauses *pauses_of(const struct task *task)
+{
+    return &task->process->recording->destination->pauses;
+}
+
+static enum verdict judge(const struct task *task)
+{
+    return pauses_judge(pauses_of(task), task->tid, task->since);
+}
+
+void recording_start_thread(struct task *task)
+{
+    const struct trace_counters no_calls = {.min = INT64_MAX, .max = INT64_MIN};
+
+    if (judge(task) != IS_RECORDED)
+        tasks_restart(task);
+    task->recording = memory_allocate(1, sizeof *task->recording);
+    task->recording->recorded_ns = pauses_of(task)->recorded_ns;
+    task->recording->written.fields = (struct trace_thread){
+        .flags = TRACE_THREAD_OF_SAMPLER | TRACE_THREAD_PERF_SAMPLED |
+                 (task->process->sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED),
+        .tid = task->tid,
+        .start_ticks = task->start,
+        .last_ticks = task->since,
+        .cpu_at_start = task->cpu_at_start,
+        .outside = no_calls,
+        .dropped = no_calls,
+    };
+    recording_note_time(task);
+}
+
+// The runtime's start was sampled before it was known which code is its own.
+static void find_overhead(struct thread_recording *thread, const struct address_space *space)
+{
+    struct sample_tree *tree = &thread->written.tree.samples;
+    bool *is_overhead = memory_allocate(tree->nodes.count + 1, sizeof *is_overhead);
+
+    for (size_t id = 1; id <= tree->nodes.count; id++) {
+        struct sample_node *node = &tree->nodes.items[id - 1];
+
+        is_overhead[id] = is_overhead[node->parent] || space_is_runtime(space, node->address);
+        if (is_overhead[id]) {
+            thread->written.fields.sampled_overhead += node->cpu_ns;
+            node->cpu_ns = node->waiting_ns = 0;
+        }
+    }
+    free(is_overhead);
+}
+
+void recording_note_move(struct task *task)
+{
+    judge(task);
+    task->recording->recorded_ns = pauses_of(task)->recorded_ns;
+    find_overhead(task->recording, &task->process->space);
+}
+
+bool recording_thread_is_empty(const struct task *task)
+{
+    const struct written_thread *written = &task->recording->written;
+
+    return written->offset == 0 && written->tree.samples.nodes.count == 0 &&
+           written->fields.paused_ticks == 0;
+}
+
+static void charge_wait(struct thread_recording *thread, uint64_t length_ns)
+{
+    struct wait *wait = &thread->wait;
+
+    sample_tree_add(&thread->written.tree.samples, wait->path, 0, length_ns - wait->charged_ns);
+    wait->charged_ns = length_ns;
+}
+
+void recording_note_time(struct task *task)
+{
+    struct pauses *pauses = pauses_of(task);
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+
+    judge(task);
+
+    uint64_t elapsed = task->since - fields->last_ticks;
+    uint64_t recorded = pauses_hold_thread(pauses, task->tid)
+                            ? 0
+                            : least(pauses->recorded_ns - thread->recorded_ns, elapsed);
+
+    thread->recorded_ns = pauses->recorded_ns;
+    fields->paused_ticks += elapsed - recorded;
+    fields->cpu_read_ticks = fields->last_ticks = task->since;
+    fields->cpu_ns = task->cpu_ns - fields->cpu_at_start - thread->stolen_ns;
+    fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
+    if (task->state == TASK_PREEMPTED)
+        fields->preempted += recorded;
+    if (task->state == TASK_BLOCKED)
+        thread->wait.length_ns += recorded;
+    if (thread->wait.path != 0 && task->since > thread->wait.looked_at)
+        charge_wait(thread, thread->wait.length_ns);
+}
+
+void recording_check_cpu_time(struct task *task)
+{
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+
+    if (fields->cpu_ns < thread->checked_ns + CPU_BETWEEN_CHECKS_NS)
+        return;
+
+    uint64_t clock_ns = identity_thread_cpu_ns(task->process->pid, task->tid);
+    uint64_t believed_ns = task->cpu_ns - thread->stolen_ns;
+    // The clock may be a tick behind. What samples saw is CPU time in any case.
+    uint64_t stolen =
+        clock_ns != 0 && clock_ns + TICK_NS < believed_ns
+            ? least(believed_ns - clock_ns - TICK_NS, fields->cpu_ns - thread->charged_ns)
+            : 0;
+
+    thread->stolen_ns += stolen;
+    thread->checked_ns = fields->cpu_ns -= stolen;
+    fields->off_cpu += (int64_t)stolen;
+    if (judge(task) == IS_RECORDED)
+        fields->preempted += stolen;
+}
+
+void recording_note_waking(struct task *task)
+{
+    struct thread_recording *thread = task->recording;
+    struct wait *wait = &thread->wait;
+
+    if (wait->charged_ns != 0 && wait->length_ns < wait->interval_ns) {
+        uint64_t added = least(wait->interval_ns - wait->length_ns, thread->missed_waits_ns);
+
+        charge_wait(thread, wait->length_ns + added);
+        thread->missed_waits_ns -= added;
+    } else if (wait->looked_at == 0 || task->since <= wait->looked_at) {
+        thread->missed_waits_ns += wait->length_ns;
+    }
+    *wait = (struct wait){0};
+}
+
+static void free_thread(struct thread_recording *thread)
+{
+    written_tree_free(&thread->written.tree);
+    free(thread);
+}
+
+static void take_over_records(struct recording *recording, struct thread_recording *heir)
+{
+    array_each(kept, &recording->kept) {
+        if ((*kept)->start_function == heir->start_function) {
+            tree_writer_hand_over(&recording->destination->writer, &(*kept)->written,
+                                  &heir->written);
+            free_thread(*kept);
+            *kept = recording->kept.items[--recording->kept.count];
+            return;
+        }
+    }
+}
+
+struct module *recording_module(struct recording *recording, struct module *module)
+{
+    struct mapped_module *mapped = (struct mapped_module *)module;
+
+    for (size_t index = 0; !mapped->recorded && index < recording->modules.count; index++) {
+        if (recording->modules.items[index]->binary == mapped->binary)
+            mapped->recorded = recording->modules.items[index];
+    }
+    if (!mapped->recorded) {
+        mapped->recorded = mapped_module_new(mapped->binary, module->load_bias, module->executable);
+        mapped->recorded->index = (uint32_t)array_append(&recording->modules, mapped->recorded);
+    }
+    return &mapped->recorded->module;
+}
+
+// The processes that share a recording have their binaries at different addresses.
+static void rebase(struct recording *recording, struct place *place)
+{
+    struct module *recorded = recording_module(recording, place->module);
+    uintptr_t shift = recorded->load_bias - place->module->load_bias;
+
+    *place = (struct place){place->address + shift, place->function + shift, recorded,
+                            .flags = place->flags};
+}
+
+static uint32_t find_path(const struct task *task, uint8_t stride)
+{
+    struct recording *recording = task->process->recording;
+    struct thread_recording *thread = task->recording;
+    struct sample_tree *tree = &thread->written.tree.samples;
+
+    for (size_t index = 0; index < backtrace.count; index++) {
+        if (backtrace.places[index].module)
+            rebase(recording, &backtrace.places[index]);
+    }
+    if (tree->nodes.count == 0) {
+        size_t start = least(backtrace.count, PLACES_TO_START_FUNCTION) - 1;
+
+        thread->start_function =
+            task->tid == task->process->pid ? 0 : backtrace.places[start].function;
+        if (thread->written.offset == 0)
+            take_over_records(recording, thread);
+    }
+    return sample_tree_find(tree, &backtrace, stride, &recording->destination->budget);
+}
+
+// The kernel's copy ends at a page that was never touched, as in a large buffer. Reading such pages
+// maps the shared page of zeros there, so later copies go on past them.
+static void fill_holes(const struct task *task, const struct walker *walker, size_t largest_copy)
+{
+    static char ignored[LARGEST_PERF_RECORD];
+    uintptr_t end = walker->copy_start + walker->copy_size;
+
+    if (walker->beyond_copy - walker->copy_start < largest_copy && walker->beyond_copy >= end &&
+        end != task->recording->last_hole) {
+        task->recording->last_hole = end;
+        tasks_read_memory(task, end, ignored, walker->beyond_copy + 1 - end);
+    }
+}
+
+static bool read_memory(const void *task, uintptr_t address, void *bytes, size_t size)
+{
+    return (size_t)tasks_read_memory(task, address, bytes, size) == size;
+}
+
+// The kernel's own work on an exec or an exit has no stack in the program.
+static void add_kernel_places(const struct perf_stack *stack)
+{
+    if (stack->kernel_depth == 0 || !kernel_symbols_are_visible())
+        return;
+    if (backtrace.count == 1 && !backtrace.places[0].module && stack->size == 0)
+        backtrace.count = 0;
+    for (size_t depth = stack->kernel_depth; depth-- > 0 && backtrace.count < MOST_PLACES;) {
+        uintptr_t start = kernel_function_start(stack->kernel[depth] - (depth != 0));
+
+        backtrace.places[backtrace.count++] =
+            (struct place){start, start, .flags = TRACE_RECORD_NAMED};
+    }
+}
+
+void recording_add_sample(struct task *task, const struct perf_stack *stack,
+                          const struct perf_following *following)
+{
+    struct recording *recording = task->process->recording;
+    struct thread_recording *thread = task->recording;
+    struct trace_thread *fields = &thread->written.fields;
+    enum verdict verdict = judge(task);
+    // A period may have begun in another thread, or before this one was recorded.
+    uint64_t weight = least(following->period_ns, fields->cpu_ns - thread->charged_ns);
+    struct walker walker =
+        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
+
+    if (verdict == IS_IN_DOUBT || stack->registers.sp == 0 ||
+        destination_has_handover(recording->destination, task, fields->start_ticks))
+        return;
+    thread->charged_ns += weight;
+    if (verdict == IS_PAUSED) {
+        fields->paused_cpu_ns = fields->paused += weight;
+        return;
+    }
+    fields->samples++;
+    walker.general = stack->general;
+    if (space_has_stub_at(&task->process->space, walker.at.pc))
+        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
+    if (!backtrace_take(&backtrace, &walker)) {
+        fields->sampled_overhead += weight;
+        return;
+    }
+
+    uint8_t stride = backtrace_stride(recording->samples++);
+
+    add_kernel_places(stack);
+    sample_tree_add(&thread->written.tree.samples, find_path(task, stride), weight, 0);
+    fill_holes(task, &walker, following->stack_size);
+}
+
+bool recording_needs_look(const struct task *task)
+{
+    return task->state == TASK_BLOCKED && task->recording->wait.looked_at == 0 &&
+           judge(task) == IS_RECORDED;
+}
+
+void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
+{
+    struct wait *wait = &task->recording->wait;
+    enum blocked_finding finding = blocked_take_backtrace(&backtrace, task);
+
+    if (finding == BLOCKED_ON_PATH)
+        wait->path = find_path(task, 1);
+    if (finding != BLOCKED_NO_MORE)
+        wait->looked_at = clock_read_ns(CLOCK_MONOTONIC);
+    wait->interval_ns = interval_ns;
+}
+
+static bool write_thread(struct recording *recording, struct thread_recording *thread)
+{
+    thread->written.fields.process = recording->process ? recording->process->segment.thread : 0;
+    return recording->can_write && destination_is_open(recording->destination) &&
+           tree_writer_update(&recording->destination->writer, &thread->written);
+}
+
+// Disposes of it, unless that must wait.
+static bool write_ended(struct recording *recording, struct thread_recording *thread)
+{
+    bool is_shared = recording->process && recording->process->count > 1;
+
+    if (!write_thread(recording, thread))
+        return false;
+    recording->ended_records += thread->written.tree.count;
+    if ((is_shared || (++recording->ended_threads > THREADS_APART &&
+                       recording->ended_records > RECORDS_APART)) &&
+        recording->kept.count < MOST_KEPT && thread->written.tree.count != 0)
+        array_append(&recording->kept, thread);
+    else
+        free_thread(thread);
+    return true;
+}
+
+void recording_end_thread(struct task *task)
+{
+    struct recording *recording = task->process->recording;
+    struct trace_thread *fields = &task->recording->written.fields;
+
+    memcpy(fields->name, task->name, sizeof fields->name);
+    fields->flags |= TRACE_THREAD_ENDED;
+    pauses_forget_thread(pauses_of(task), task->tid);
+    if (!write_ended(recording, task->recording))
+        array_append(&recording->unwritten, task->recording);
+    task->recording = NULL;
+    tasks_restart(task);
+}
+
+void recording_drop_thread(struct task *task)
+{
+    if (task->recording)
+        free_thread(task->recording);
+    task->recording = NULL;
+}
+
+void recording_write_thread(struct task *task, bool writes_all)
+{
+    struct written_thread *written = &task->recording->written;
+
+    memcpy(written->fields.name, task->name, sizeof task->name);
+    // Its first path decides whose records it takes over, and its segment must say that.
+    if (writes_all || written->tree.samples.nodes.count != 0 ||
+        written->fields.last_ticks - written->fields.start_ticks > LONGEST_WAIT_FOR_PATH_NS)
+        write_thread(task->process->recording, task->recording);
+}
+
+bool recording_write_ended_threads(struct recording *recording)
+{
+    while (recording->unwritten.count != 0 &&
+           write_ended(recording, array_last(&recording->unwritten)))
+        recording->unwritten.count--;
+    return recording->unwritten.count == 0;
+}
+
+void recording_free_ended_threads(struct recording *recording)
+{
+    array_each(thread, &recording->unwritten)
+        free_thread(*thread);
+    array_each(thread, &recording->kept)
+        free_thread(*thread);
+    array_free(&recording->unwritten);
+    array_free(&recording->kept);
+}
