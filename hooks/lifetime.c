@@ -47,11 +47,18 @@ static void note_exit(int status, void *unused)
     note_quick_exit(unused, status);
 }
 
-static void start(void)
+// The loader runs a program's constructors just below its arguments on the stack. dlopen's own
+// frames take more than this, with the buffers by which it catches errors.
+enum { DEEPEST_START_UP = 1024 };
+
+// glibc passes main's arguments to every constructor.
+static void start(int count, char **arguments)
 {
+    (void)count;
     if (!is_the_copy_in_use())
         return;
-    dispatch_library_start();
+    dispatch_library_start((uintptr_t)arguments - (uintptr_t)__builtin_frame_address(0) >
+                           DEEPEST_START_UP);
     pthread_atfork(dispatch_before_fork, NULL, process_note_fork);
     at_quick_exit((void (*)(void))note_quick_exit);
 }
@@ -65,5 +72,6 @@ static void finish(void)
     dispatch_library_finish();
 }
 
-__attribute__((used, section(".init_array.00000"))) static void (*constructor)(void) = start;
+__attribute__((used, section(".init_array.00000"))) static void (*constructor)(int,
+                                                                               char **) = start;
 __attribute__((used, section(".fini_array.00000"))) static void (*destructor)(void) = finish;

@@ -5,6 +5,7 @@
 
 #include "hooks/export.h"
 #include "hooks/next.h"
+#include "hooks/threads.h"
 #include "runtime/entry/dispatch.h"
 #include "runtime/hot/epoch.h"
 #include "runtime/hot/probe.h"
@@ -29,6 +30,7 @@ WEAK_WRAPPER int dlclose(void *handle)
 void cprof_hook_load(const void *address_in_module)
 {
     dispatch_module_loaded((uintptr_t)address_in_module);
+    threads_rebind();
 }
 
 // The loader holds its lock until the module is gone, so nothing can take its place before then.

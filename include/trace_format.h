@@ -137,6 +137,7 @@ enum trace_segment_type {
     TRACE_SEGMENT_PAUSE_LOG = 20,
     TRACE_SEGMENT_EVENTS = 22,          // see trace_events.h
     TRACE_SEGMENT_SAMPLED_PROCESS = 21, // see trace_sampled_process.h
+    TRACE_SEGMENT_RESTART = 25,         // the threads before it are void
 };
 
 struct trace_segment {
@@ -236,6 +237,9 @@ struct trace_counters {
 // Record ids start at 1 in each thread. These two stand for counters in the thread's segment.
 #define TRACE_ID_OUTSIDE 0u
 #define TRACE_ID_DROPPED UINT32_MAX
+
+// The number of a segment that is no thread's: its `cpu_ns` is what the process used beyond theirs.
+#define TRACE_THREAD_OF_THE_REST ((uint32_t)INT32_MAX)
 
 enum trace_thread_flag {
     TRACE_THREAD_ENDED = 1 << 0,

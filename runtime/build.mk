@@ -65,7 +65,7 @@ FIRST_GLIBC := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),GLIBC_2.17
 # A toolchain with an older glibc of its own, such as conda's, refuses to link with a library that
 # has strong references to newer symbol versions. The loader still demands those versions.
 NEWER_SYMBOLS := _dl_find_object dlerror dlopen dlsym pthread_getcpuclockid pthread_key_create \
-	pthread_setspecific strerrordesc_np
+	pthread_setspecific strerrordesc_np thrd_create
 $(BUILD)/obj/cprof_shared.o: OBJECT_EDITS := $(NEWER_SYMBOLS:%=--weaken-symbol=%) \
 	$(foreach name,daemon wait clone,--redefine-sym $(name)=$(name)@$(FIRST_GLIBC))
 

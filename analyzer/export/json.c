@@ -77,6 +77,7 @@ static void write_summary(struct json *json, const struct profile *profile)
     json_integer(json, "wall_ns", summary.wall_ns);
     json_integer(json, "cpu_ns", summary.cpu_ns);
     json_integer(json, "overhead_ns", summary.overhead_ns);
+    json_integer(json, "outside_cpu_ns", summary.outside_cpu_ns);
     json_integer(json, "calls", summary.calls);
     json_integer(json, "library_calls", summary.partial_calls);
     json_boolean(json, "calls_are_lower_bound", profile->lacks_some_calls);
@@ -170,6 +171,7 @@ static void write_threads(struct json *json, const struct profile *profile)
                           totals[index].values[METRIC_CPU], totals[index].values[METRIC_WAIT]);
         json_optional(json, "preempted_ns", parts.has_wait, thread->preempted_ns);
         json_integer(json, "outside_ns", thread->outside_ns);
+        json_integer(json, "outside_cpu_ns", thread->outside_cpu_ns);
         json_integer(json, "overhead_ns", thread->overhead_ns);
         json_integer(json, "wall_ns", thread->wall_ns);
         json_integer(json, "cpu_ns", thread->cpu_ns);

@@ -149,7 +149,8 @@ static void move_records(struct image_thread *to, struct image_thread *from)
 }
 
 // Leaves in `unseen_ns` and `stackless_ns` all that the thread's records may account for.
-static void add_life(struct image_thread *holder, struct trace_thread *fields)
+static void add_life(const struct trace_header *header, struct image_thread *holder,
+                     struct trace_thread *fields)
 {
     if (fields->paused > fields->paused_cpu_ns)
         fields->paused_cpu_ns = fields->paused;
@@ -158,8 +159,9 @@ static void add_life(struct image_thread *holder, struct trace_thread *fields)
     int64_t paused_cpu_ns = amount_min(amount_of_unsigned(fields->paused_cpu_ns), cpu_ns);
     int64_t elsewhere_ns = amount_sum(amount_of_unsigned(fields->sampled_overhead),
                                       amount_sum(fields->outside.self, fields->dropped.self));
-    int64_t pauses_ns = amount_of_unsigned(fields->paused_ticks);
-    int64_t off_cpu_ns = amount_between(fields->start_ticks, fields->last_ticks) - cpu_ns;
+    int64_t pauses_ns = ticks_to_ns(header, amount_of_unsigned(fields->paused_ticks));
+    int64_t off_cpu_ns =
+        ticks_to_ns(header, amount_between(fields->start_ticks, fields->last_ticks)) - cpu_ns;
 
     amount_add(&holder->unseen_ns, amount_difference(cpu_ns - paused_cpu_ns, elsewhere_ns));
     if (fields != &holder->fields) {
@@ -202,7 +204,7 @@ static void gather_groups(struct joining *work)
         if (work->links[index].is_absorbed)
             continue;
         work->links[leader].members++;
-        add_life(&work->threads[leader], &work->threads[index].fields);
+        add_life(&image->file.header, &work->threads[leader], &work->threads[index].fields);
     }
     for (uint32_t index = 0; index < image->threads.count; index++) {
         uint32_t leader = leader_of(work->links, index);

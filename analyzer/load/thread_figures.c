@@ -24,6 +24,24 @@ static int64_t recorded_self(const struct image_thread *source)
     return sum;
 }
 
+// The time outside the hooks, less the waiting that no call had.
+static int64_t outside_cpu_ns(const struct thread_merge *work, const struct thread *thread)
+{
+    const struct image_thread *source = work->source;
+    int64_t in_calls = source->fields.outside.sum;
+
+    if (!work->has_cpu || (source->fields.cpu_ns == 0 && source->group == 0))
+        return 0;
+    for (size_t index = 0; index < source->records.count; index++)
+        amount_add(&in_calls, thread_waiting(source, index));
+
+    int64_t waiting = amount_difference(thread->wall_ns - thread->paused_ns,
+                                        amount_difference(thread->cpu_ns, thread->paused_cpu_ns));
+
+    return amount_difference(thread->outside_ns,
+                             amount_difference(waiting, ticks_to_ns(work->header, in_calls)));
+}
+
 static void describe_clocked(const struct thread_merge *work, struct thread *thread, int64_t wall)
 {
     int64_t paused = amount_min(amount_of_unsigned(work->source->fields.paused), wall);
@@ -34,6 +52,10 @@ static void describe_clocked(const struct thread_merge *work, struct thread *thr
     thread->paused_ns = ticks_to_ns(work->header, paused);
     thread->overhead_ns = ticks_to_ns(work->header, wall - paused - kept);
     thread->call_doubt_ns = call_doubt_ns(work);
+    if (work->source->fields.segment.thread == TRACE_THREAD_OF_THE_REST)
+        thread->outside_ns = thread->outside_cpu_ns = thread->cpu_ns;
+    else
+        thread->outside_cpu_ns = outside_cpu_ns(work, thread);
 }
 
 static void describe_sampled(const struct thread_merge *work, struct thread *thread)
@@ -74,10 +96,13 @@ static void join_group(struct thread_merge *work, struct thread *thread)
 
     amount_add(&group->overhead_ns, thread->overhead_ns);
     amount_add(&group->unseen_ns, thread->unseen_ns);
-    thread->overhead_ns = thread->unseen_ns = 0;
+    amount_add(&group->outside_ns, thread->outside_ns);
+    amount_add(&group->outside_cpu_ns, thread->outside_cpu_ns);
+    thread->overhead_ns = thread->unseen_ns = thread->outside_cpu_ns = 0;
     thread->holder = group->holder;
     holder->overhead_ns = amount_max(group->overhead_ns, 0);
     holder->unseen_ns = amount_max(group->unseen_ns, 0);
+    holder->outside_cpu_ns = amount_clamp(group->outside_cpu_ns, 0, group->outside_ns);
     holder->group_size++;
 }
 
@@ -111,6 +136,8 @@ void merge_describe_thread(struct thread_merge *work, uint32_t process)
 
     if (work->source->group != 0)
         join_group(work, added);
+    else
+        added->outside_cpu_ns = amount_clamp(added->outside_cpu_ns, 0, added->outside_ns);
     added->overhead_ns = amount_max(added->overhead_ns, 0);
     added->unseen_ns = amount_max(added->unseen_ns, 0);
 }

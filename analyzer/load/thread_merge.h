@@ -5,10 +5,10 @@
 #include "analyzer/resolve/frames.h"
 #include "analyzer/resolve/tail_calls.h"
 
-// Threads that counted into the same records. These two figures can be found only for them all.
+// Threads that counted into the same records. These figures can be found only for them all.
 struct thread_group {
     uint32_t holder; // in the profile
-    int64_t overhead_ns, unseen_ns;
+    int64_t overhead_ns, unseen_ns, outside_ns, outside_cpu_ns;
 };
 
 // Zeroed, but for `resolver`.

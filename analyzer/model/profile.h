@@ -76,6 +76,7 @@ struct thread {
     const char *name;
     int64_t wall_ns, cpu_ns; // overhead included
     int64_t outside_ns;      // in no instrumented function
+    int64_t outside_cpu_ns;  // with TIMING_CYCLES, the CPU time there; a holder has its group's
     int64_t overhead_ns;
     bool was_paused;
     int64_t paused_ns;      // if calls were timed; with samples, the CPU time while paused

@@ -287,6 +287,19 @@ static bool read_events(struct reader *reader)
     return true;
 }
 
+static bool read_restart(struct reader *reader)
+{
+    struct image *image = reader->image;
+
+    array_each(thread, &image->threads) {
+        array_free(&thread->ranges);
+        image_thread_free(thread);
+    }
+    image->threads.count = 0;
+    map_free(&image->thread_index);
+    return true;
+}
+
 static bool read_segment(struct reader *reader)
 {
     switch (reader->segment.type) {
@@ -312,6 +325,8 @@ static bool read_segment(struct reader *reader)
         return read_events(reader);
     case TRACE_SEGMENT_UNSEEN:
         return read_unseen(reader);
+    case TRACE_SEGMENT_RESTART:
+        return read_restart(reader);
     case TRACE_SEGMENT_OUTCOME: // it was read with the header
     case TRACE_SEGMENT_PADDING:
         return true;

@@ -5,6 +5,8 @@ enum { LEAST_UNSEEN_NS = 20000000, LEAST_UNSEEN_PERCENT = 10 };
 
 // Light mode shows that time as a row, and warns only of much more.
 enum { LEAST_LIGHT_NS = 200000000, LEAST_LIGHT_PERCENT = 25 };
+// A program that is wholly hooked has a few milliseconds outside, as it starts and ends.
+enum { LEAST_OUTSIDE_NS = 20000000, LEAST_OUTSIDE_PERCENT = 5 };
 enum { FEWEST_PERIODS = 4, USUAL_TICK_HZ = 250 };
 
 static const char *measure_of(const struct process *process)
@@ -120,11 +122,37 @@ static void check_light_samples(struct profile *profile)
                            "signal back.");
 }
 
+// The runtime's filters put time outside the hooks on purpose.
+static void check_time_outside_hooks(struct profile *profile)
+{
+    int64_t cpu_ns = 0, outside_ns = 0;
+    bool has_calls = false;
+
+    array_each(thread, &profile->threads) {
+        amount_add(&cpu_ns, amount_difference(thread->cpu_ns, thread->paused_cpu_ns));
+        cpu_ns = amount_difference(cpu_ns, thread->overhead_ns);
+        if (!profile->processes.items[thread->process].is_filtered)
+            amount_add(&outside_ns, thread->outside_cpu_ns);
+        has_calls |= thread->filtered_calls > 0;
+    }
+    array_each(edge, &profile->edges)
+        has_calls |= edge->calls > 0;
+    cpu_ns = amount_max(cpu_ns, outside_ns);
+    if (has_calls && outside_ns >= LEAST_OUTSIDE_NS &&
+        outside_ns >= cpu_ns / 100 * LEAST_OUTSIDE_PERCENT)
+        profile_warn(profile,
+                     "%s of the CPU time (%s) ran outside the hooks, and is in no function here: "
+                     "the shares are of the rest. To see all of it, record with cprof run %s.",
+                     readable_share(outside_ns, cpu_ns).text, readable_duration(outside_ns).text,
+                     profile_probed_metrics(profile).count > 0 ? "--time samples" : "--light");
+}
+
 void profile_check_unseen_time(struct profile *profile)
 {
     int64_t cpu_ns = 0, unseen_ns = 0, in_kernel_ns = 0, unsampled_ns = 0;
 
     check_light_samples(profile);
+    check_time_outside_hooks(profile);
     array_each(thread, &profile->threads) {
         const struct process *process = &profile->processes.items[thread->process];
 

@@ -127,6 +127,7 @@ static void add_thread(struct summary *summary, const struct thread *thread,
     amount_add(&summary->cpu_ns, amount_max(thread->cpu_ns - paused_cpu_ns, 0));
     amount_add(&summary->recorded_calls, thread->filtered_calls);
     amount_add(&summary->overhead_ns, thread->overhead_ns);
+    amount_add(&summary->outside_cpu_ns, thread->outside_cpu_ns);
     amount_add(&summary->preempted_ns, thread->preempted_ns);
 }
 

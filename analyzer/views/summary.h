@@ -13,6 +13,7 @@ struct summary {
     int64_t total_ns, total_cpu_ns, total_wait_ns; // the sums of all self values
     int64_t preempted_ns;
     int64_t overhead_ns;
+    int64_t outside_cpu_ns; // of `cpu_ns`: in no hooked call, where calls were clocked
     int64_t total_events;
     int64_t processes;
     int64_t calls;

@@ -10,10 +10,9 @@
 #include "runtime/process/repair.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/process/tail_calls.h"
+#include "runtime/process/thread_watch.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
-
-enum { LEAST_CHILD_CPU_NS = 10000000 };
 
 // What a hook passes on to the slow path.
 struct hooked {
@@ -229,10 +228,12 @@ void dispatch_module_loaded(uintptr_t address)
 {
     struct slow_path pass;
 
-    if (hot.inside || !epoch_has_begun() || !process.recording)
+    if (hot.inside || process.is_stopped)
         return;
     slow_path_mask(&pass);
-    module_id(module_at(address));
+    process_note_hooks();
+    if (epoch_has_begun() && process.recording)
+        module_id(module_at(address));
     slow_path_unmask(&pass);
 }
 
@@ -247,16 +248,22 @@ void dispatch_run_if_recording(void (*work)(void))
     slow_path_unmask(&pass);
 }
 
-// A later process of a run makes its file at its first call: most are shells and the like, which
-// only inherited LD_PRELOAD. The first makes one in any case, to give the run its name.
-void dispatch_library_start(void)
+// A later process of a run makes its file at its first call, or once it has run for long enough to
+// be sampled: most are shells and the like, which only inherited LD_PRELOAD. The first makes one in
+// any case, to give the run its name.
+void dispatch_library_start(bool is_late)
 {
     struct slow_path pass;
 
     slow_path_mask(&pass);
-    if (process_prepare())
+    bool is_first = process_prepare();
+
+    if (is_late)
+        process_note_late_load();
+    if (is_first)
         process_start();
     process_export_run();
+    process_begin_sampling(slow_path_take_tick);
     slow_path_unmask(&pass);
 }
 
@@ -266,6 +273,11 @@ void dispatch_library_finish(void)
 
     if (!slow_path_is_possible())
         return;
+    if (thread_watch_is_on()) {
+        slow_path_mask(&pass);
+        thread_watch_stop();
+        slow_path_unmask(&pass);
+    }
     if (hot.thread != NULL && slow_path_begin(&pass, 0) != NULL) {
         sampler_finish(&pass.thread->sampler);
         thread_describe(pass.thread);
@@ -297,7 +309,7 @@ static void catch_up_with_present(void)
 static bool has_time_to_record(void)
 {
     if (!epoch_has_begun())
-        return hot.thread != NULL && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= LEAST_CHILD_CPU_NS;
+        return hot.thread != NULL && process_is_worth_a_trace();
     return !(first_page_flags() & TRACE_PROCESS_EXITED);
 }
 

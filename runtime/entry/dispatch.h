@@ -33,7 +33,7 @@ void dispatch_run_if_recording(void (*work)(void));
 void dispatch_collect_samples(void);
 
 // From the library's constructor and destructor.
-void dispatch_library_start(void);
+void dispatch_library_start(bool is_late); // by dlopen
 void dispatch_library_finish(void);
 
 // For pthread_atfork. The parent may be about to end unseen, as it does in daemon().

@@ -10,34 +10,25 @@ enum {
     NS_PER_SECOND = 1000000000,
     // A CPU timer fires at the kernel's ticks only. At this rate it misses none of them.
     EVERY_TICK_HZ = 50000,
-    IDLE_HZ = 100,               // in a forked child, until it records
     LONGEST_DELAY_NS = 25000000, // until a signal that is due comes, unless it is blocked
     WORK_BETWEEN_WALKS = 10,     // at least this many times as long as one takes
 };
 
-static int forked_childs_timer; // its id plus one, or 0
-static uint64_t samples_taken;  // by the whole process
+static uint64_t samples_taken; // by the whole process
 
 static uint64_t rate_for(enum timer_duty duty)
 {
     return duty == CHARGES_ALL_TIME ? settings.sample_hz : EVERY_TICK_HZ;
 }
 
-static void stop(int *id)
-{
-    if (*id != 0)
-        cpu_timer_stop(*id - 1);
-    *id = 0;
-}
-
 // Without a new timer, the thread goes on as it was.
 static bool take_on(struct light_timer *timer, enum timer_duty duty)
 {
-    int id = cpu_timer_start(rate_for(duty), timer->handler) + 1;
+    int id = cpu_timer_start((int)hot.live->tid, rate_for(duty), timer->handler);
 
     if (id == 0)
         return false;
-    stop(&timer->id);
+    cpu_timer_stop(&timer->id);
     timer->id = id;
     timer->duty = duty;
     timer->cpu_ns = usage_thread_cpu_ns();
@@ -49,14 +40,12 @@ static bool take_on(struct light_timer *timer, enum timer_duty duty)
 void light_timer_start(struct light_timer *timer, struct records *records, struct site_cache *sites,
                        timer_handler *handler)
 {
-    int watching = __atomic_exchange_n(&forked_childs_timer, 0, __ATOMIC_RELAXED);
-
-    stop(&watching);
     *timer = (struct light_timer){.records = records, .sites = sites, .handler = handler};
     if (settings.outside_sampler == OUTSIDE_NOTHING)
         take_on(timer, CHARGES_ALL_TIME);
     else if (settings.outside_sampler == OUTSIDE_USER_TIME)
         take_on(timer, CHARGES_KERNEL_TIME);
+    timer->cpu_ns = hot.live->cpu_at_start; // the first tick speaks for the time it was watched
 }
 
 void light_timer_take_over(struct light_timer *timer)
@@ -162,13 +151,12 @@ void light_timer_tick(struct light_timer *timer, struct registers interrupted,
     }
 }
 
-void light_timer_note_fork(const struct light_timer *timer)
+void light_timer_start_process(void)
 {
     samples_taken = 0;
-    forked_childs_timer = timer->handler != NULL ? cpu_timer_start(IDLE_HZ, timer->handler) + 1 : 0;
 }
 
 void light_timer_stop(struct light_timer *timer)
 {
-    stop(&timer->id);
+    cpu_timer_stop(&timer->id);
 }

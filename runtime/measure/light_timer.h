@@ -38,8 +38,7 @@ void light_timer_take_over(struct light_timer *timer);
 void light_timer_tick(struct light_timer *timer, struct registers interrupted,
                       const struct named_frames *open);
 
-// In a forked child, at once. A child that works on without a call would never start recording.
-void light_timer_note_fork(const struct light_timer *timer);
+void light_timer_start_process(void);
 
 void light_timer_stop(struct light_timer *timer);
 

@@ -29,7 +29,7 @@ void sampler_start(struct sampler *sampler, struct records *records, struct rows
     sampler->records = records;
     sampler->sites = sites;
     if (!event_rings_open(&sampler->rings, records, rows) && settings.event == NULL) {
-        sampler->timer = cpu_timer_start(settings.sample_hz, handler) + 1;
+        sampler->timer = cpu_timer_start((int)hot.live->tid, settings.sample_hz, handler);
         hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
     }
     EVENT_RINGS_EACH(ring, &sampler->rings) {
@@ -230,7 +230,6 @@ void sampler_note_fork(const struct sampler *sampler)
 {
     EVENT_RINGS_EACH(ring, &sampler->rings)
         perf_ring_replace(&ring->records);
-    light_timer_note_fork(&sampler->light);
 }
 
 void sampler_finish(struct sampler *sampler)
@@ -245,7 +244,5 @@ void sampler_stop(struct sampler *sampler)
 {
     event_rings_close(&sampler->rings);
     light_timer_stop(&sampler->light);
-    if (sampler->timer != 0)
-        cpu_timer_stop(sampler->timer - 1);
-    sampler->timer = 0;
+    cpu_timer_stop(&sampler->timer);
 }

@@ -138,6 +138,15 @@ uint64_t clock_ticks_in_ns(uint64_t ns)
     return ns / rate * FEMTOSECONDS_PER_NS + ns % rate * FEMTOSECONDS_PER_NS / rate;
 }
 
+uint64_t clock_ticks_at(uint64_t ns)
+{
+    if (clock_kind == TRACE_CLOCK_MONOTONIC)
+        return ns;
+    uint64_t now = clock_now(), ago = clock_ticks_in_ns(clock_read_ns(CLOCK_MONOTONIC) - ns);
+
+    return ago < now ? now - ago : 1;
+}
+
 uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole)
 {
     for (; whole > UINT32_MAX; whole /= 2)

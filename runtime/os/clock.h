@@ -31,6 +31,9 @@ uint64_t clock_femtoseconds_per_tick(void);
 uint64_t clock_ns_in(uint64_t ticks);
 uint64_t clock_ticks_in_ns(uint64_t ns);
 
+// What clock_now gave when CLOCK_MONOTONIC was at `ns`.
+uint64_t clock_ticks_at(uint64_t ns);
+
 // `amount` times `part`, divided by `whole`, which is not 0 or less than `part`.
 uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole);
 

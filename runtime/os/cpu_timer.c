@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "runtime/os/identity.h"
-
 enum { NS_PER_SECOND = 1000000000, NS_FOR_ALL_TO_RUN = 200000000, CANCEL_SIGNAL = __SIGRTMIN };
 
 #define SIGNAL_BIT (1ul << (CANCEL_SIGNAL - 1))
@@ -35,30 +33,59 @@ static void on_signal(int number, siginfo_t *cause, void *context)
     }
 }
 
-// `wanted` may be NULL.
-static bool exchange_action(const struct action *wanted)
+// `wanted` may be NULL. The result has no handler and no flags if the call failed.
+static struct action exchange_action(const struct action *wanted)
 {
     struct action former = {0};
 
-    if (SYSTEM(rt_sigaction, CANCEL_SIGNAL, wanted, &former, sizeof former.mask) != 0)
-        return false;
+    SYSTEM(rt_sigaction, CANCEL_SIGNAL, wanted, &former, sizeof former.mask);
     if ((former.flags & SA_SIGINFO) && former.handler != on_signal &&
         (uintptr_t)former.handler > (uintptr_t)SIG_IGN)
         __atomic_store_n(&libcs_handler, former.handler, __ATOMIC_RELAXED);
-    return true;
+    return former;
 }
 
-// No SA_ONSTACK: the program's alternate stack may be too small for the kernel's signal frame.
+// Erlang and OCaml 5 export these.
+extern const char enif_alloc[] __attribute__((weak)), caml_alloc_stack[] __attribute__((weak));
+
+// Some languages run on stacks that have no room for a signal's frame, and give each thread an
+// alternate one for that. Go is known by its handler for preemption, which masks all other signals.
+// If it starts later, it sets SA_ONSTACK on this signal itself.
+static bool has_tiny_stacks(void)
+{
+    struct action urgent = {0};
+
+    SYSTEM(rt_sigaction, SIGURG, NULL, &urgent, sizeof urgent.mask);
+    return enif_alloc != NULL || caml_alloc_stack != NULL ||
+           ((urgent.flags & SA_ONSTACK) && (urgent.flags & SA_RESTART) && urgent.mask >> 63 != 0);
+}
+
+// Otherwise no SA_ONSTACK: a program's alternate stack may be too small for the kernel's signal
+// frame, or freed. The flag is never taken off. Go may be starting on another thread, so the result
+// is checked again.
 static bool take_signal(void)
 {
-    struct action action = {on_signal, SA_SIGINFO | SA_RESTART | ARCH_RESTORER_FLAG,
-                            arch_signal_restorer(), 0};
+    enum { MOST_TRIES = 3 };
 
-    return seccomp_allows(SYS_rt_sigreturn, (const long[6]){0}) && exchange_action(NULL) &&
-           exchange_action(&action);
+    if (!seccomp_allows(SYS_rt_sigreturn, (const long[6]){0}))
+        return false;
+    for (int i = 0; i < MOST_TRIES; i++) {
+        struct action present = exchange_action(NULL);
+        bool is_ours = present.handler == on_signal, is_on_stack = present.flags & SA_ONSTACK;
+
+        if (is_ours && (is_on_stack || !has_tiny_stacks()))
+            return true;
+        struct action wanted = {on_signal, SA_SIGINFO | SA_RESTART | ARCH_RESTORER_FLAG,
+                                arch_signal_restorer(), 0};
+
+        wanted.flags |= has_tiny_stacks() ? SA_ONSTACK : 0;
+        wanted.mask = wanted.flags & SA_ONSTACK ? UINT64_MAX : 0;
+        exchange_action(&wanted);
+    }
+    return false;
 }
 
-int cpu_timer_start(uint64_t hz, timer_handler *handler)
+int cpu_timer_start(int tid, uint64_t hz, timer_handler *handler)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = CANCEL_SIGNAL};
     long ns = (long)(NS_PER_SECOND / hz);
@@ -67,16 +94,18 @@ int cpu_timer_start(uint64_t hz, timer_handler *handler)
     int timer = -1;
 
     __atomic_store_n(&on_timer, handler, __ATOMIC_RELAXED);
-    event._sigev_un._tid = identity_thread_id();
-    if (!take_signal() || SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-        return -1;
+    event._sigev_un._tid = tid;
+    if (!take_signal() || SYSTEM(timer_create, system_thread_clock(tid), &event, &timer) != 0)
+        return 0;
     SYSTEM(timer_settime, timer, 0, &schedule, NULL);
-    return timer;
+    return timer + 1;
 }
 
-void cpu_timer_stop(int timer)
+void cpu_timer_stop(int *timer)
 {
-    SYSTEM(timer_delete, timer);
+    if (*timer != 0)
+        SYSTEM(timer_delete, *timer - 1);
+    *timer = 0;
 }
 
 bool cpu_timer_is_used(void)

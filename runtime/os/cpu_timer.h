@@ -1,4 +1,4 @@
-// A POSIX timer on the calling thread's CPU time, for threads that have no perf event.
+// A POSIX timer on a thread's CPU time, which interrupts that thread.
 //
 // Its signal is the one that glibc keeps for cancelling threads. glibc lets no program block it,
 // wait for it or handle it, so it is never pending when a system call begins, and the program never
@@ -11,13 +11,14 @@
 #include "runtime/os/seccomp.h"
 #include "runtime/os/system.h"
 
-// Runs on the interrupted stack.
+// Runs on the interrupted stack, unless the program's language allows no handler there.
 typedef void timer_handler(struct registers interrupted);
 
-// Returns the timer's id, or -1 if there can be none. All timers have one handler.
-int cpu_timer_start(uint64_t hz, timer_handler *handler);
+// Returns the timer's id plus one, or 0 if there can be none. All timers have one handler.
+int cpu_timer_start(int tid, uint64_t hz, timer_handler *handler);
 
-void cpu_timer_stop(int timer);
+// Makes `*timer` 0, if it is not already.
+void cpu_timer_stop(int *timer);
 
 // Takes the signal back from glibc, which installs its handler at the first pthread_cancel.
 void cpu_timer_keep_signal(void);

@@ -1,5 +1,7 @@
 #include "runtime/os/identity.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -111,6 +113,24 @@ uint64_t identity_thread_cpu_ns(uint32_t pid, uint32_t tid)
     if (read_file(pid, tid, "/schedstat", line, sizeof line) > 0)
         string_parse_number(line, 10, &ns);
     return ns;
+}
+
+void identity_each_thread(void (*visit)(uint64_t tid, void *context), void *context)
+{
+    int directory = system_open("/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
+    _Alignas(struct dirent64) char entries[512];
+    uint64_t tid;
+    long size;
+
+    if (directory < 0)
+        return;
+    while ((size = SYSTEM(getdents64, directory, entries, sizeof entries)) > 0) {
+        for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            if (string_parse_number(((struct dirent64 *)(entries + at))->d_name, 10, &tid))
+                visit(tid, context);
+        }
+    }
+    SYSTEM(close, directory);
 }
 
 struct status_field {

@@ -17,6 +17,9 @@ void identity_thread_name(uint32_t pid, uint32_t tid, char name[16]);
 // Its CPU clock, as of the kernel's last tick; or 0.
 uint64_t identity_thread_cpu_ns(uint32_t pid, uint32_t tid);
 
+// Visits the threads of this process.
+void identity_each_thread(void (*visit)(uint64_t tid, void *context), void *context);
+
 // 0 if it has none, or that cannot be told.
 uint32_t identity_parent(uint32_t pid);
 

@@ -16,17 +16,28 @@
 #include "runtime/process/other_threads.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/thread.h"
+#include "runtime/process/thread_watch.h"
 #include "runtime/record/chunks.h"
 #include "runtime/run/run.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/live_control.h"
 #include "runtime/store/store.h"
 
-enum { LONGEST_COMMAND = 4096 };
+enum { LONGEST_COMMAND = 4096, LEAST_CPU_NS = 10000000 };
 
 struct process process;
 
 static bool prepared;
+
+// Of the process's clock: an earlier program's time, the loader's, and that of making the trace.
+static uint64_t foreign_cpu_ns;
+static uint64_t watched_since_ns; // by CLOCK_MONOTONIC, or 0
+
+// While a process has no hooks, light mode may stand in for the timing that was asked for.
+static struct stand_in {
+    bool is_on, is_ending;
+    int holders;
+} stand_in;
 
 static struct {
     struct trace_command head;
@@ -58,7 +69,13 @@ static void prepare(void)
     settings_read();
     if (calls_are_pairs())
         probes_dismiss();
+    // The probes and the timeline need the shadow stack.
+    stand_in.is_on = settings.samples_without_hooks && calls_are_timed() && !process.has_hooks &&
+                     settings.wanted_wrappers == 0 && !settings.timeline.wanted;
+    if (stand_in.is_on)
+        settings.timing = TRACE_TIMING_LIGHT;
     read_command();
+    foreign_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 bool process_prepare(void)
@@ -74,6 +91,8 @@ bool process_prepare(void)
 static void forget_parent(void)
 {
     unloads.under_way = unloads.readers = 0;
+    stand_in.holders = 0;
+    foreign_cpu_ns = 0;
     warn_after_fork();
     memory_after_fork();
     suspended_stacks_after_fork();
@@ -83,6 +102,30 @@ static void forget_parent(void)
     chunks_start_process();
     records_start_process();
     threads_start_process();
+    light_timer_start_process();
+}
+
+// The sampler outside sees to a process without hooks; and in light mode, to all that it may see.
+static bool wants_sampling(void)
+{
+    const struct sampler_offer *offer = &settings.sampler_offer;
+
+    if (offer->start_time != 0 && (!process.has_hooks || (calls_are_pairs() && offer->sees_kernel)))
+        return false;
+    return calls_are_pairs() || settings.timing == TRACE_TIMING_SAMPLES;
+}
+
+// What a header says of the timing.
+static struct trace_header describe_timing(void)
+{
+    bool is_sampled = settings.timing == TRACE_TIMING_SAMPLES || calls_are_pairs();
+
+    return (struct trace_header){
+        .flags = (settings.filtered && !stand_in.is_on ? TRACE_PROCESS_FILTERED : 0) |
+                 (calls_are_timed() ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
+                 (!process.has_hooks && wants_sampling() ? TRACE_PROCESS_WITHOUT_HOOKS : 0),
+        .timing = settings.timing,
+        .sample_hz = is_sampled ? (uint32_t)settings.sample_hz : 0};
 }
 
 static void list_events(void)
@@ -94,21 +137,16 @@ static void list_events(void)
 
 static bool open_trace(bool forked)
 {
-    struct trace_header header = {
-        .flags = (forked ? TRACE_PROCESS_FORKED : 0) |
-                 (settings.filtered ? TRACE_PROCESS_FILTERED : 0) |
-                 (calls_are_timed() ? TRACE_PROCESS_NESTS_TAIL_CALLS : 0) |
-                 (patching_count() != 0 ? TRACE_PROCESS_THROTTLED : 0),
-        .timing = settings.timing,
-        .sample_hz = settings.timing == TRACE_TIMING_SAMPLES || calls_are_pairs()
-                         ? (uint32_t)settings.sample_hz
-                         : 0,
-        .record_budget = (uint32_t)settings.record_budget,
-        .depth_limit = DEPTH_LIMIT,
-        .start_ticks = process.forked_at,
-    };
+    struct trace_header header = describe_timing();
     size_t size = sizeof command.head + command.head.host_size + command.head.arguments_size;
 
+    header.flags |=
+        (forked ? TRACE_PROCESS_FORKED : 0) | (patching_count() != 0 ? TRACE_PROCESS_THROTTLED : 0);
+    header.record_budget = (uint32_t)settings.record_budget;
+    header.depth_limit = DEPTH_LIMIT;
+    header.start_ticks = process.forked_at != 0 || watched_since_ns == 0
+                             ? process.forked_at
+                             : clock_ticks_at(watched_since_ns);
     if (settings.event != NULL)
         memcpy(header.event, perf_event_name(settings.event),
                strlen(perf_event_name(settings.event)));
@@ -128,14 +166,14 @@ static bool open_trace(bool forked)
         list_events();
     modules_start();
     names_start_again();
-    if (calls_are_pairs())
+    if (calls_are_pairs() && !stand_in.is_on)
         patcher_start();
     if (settings.paused && !forked)
         pause_set_process(true);
     live_control_start();
     invitation_start_process();
-    probes_start(forked);
-    other_threads_refresh(true);
+    if (!stand_in.is_on)
+        probes_start(forked);
     return true;
 }
 
@@ -146,16 +184,101 @@ void process_start(void)
         bool forked = process.generation++ != 0;
 
         prepare();
+        uint64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
         if (forked) {
             forget_parent();
         } else {
-            clock_choose(calls_are_timed() ? settings.clock : CLOCK_WISH_MONOTONIC);
+            clock_choose(calls_are_timed() || stand_in.is_on ? settings.clock
+                                                             : CLOCK_WISH_MONOTONIC);
             walker_prepare();
         }
         process.recording = (!forked || process.recording) && open_trace(forked);
+        foreign_cpu_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+        other_threads_start_process(foreign_cpu_ns);
+        if (!process.recording)
+            thread_watch_stop();
         // Far from any epoch that the forking thread has seen.
         __atomic_store_n(&epoch.value, (uint64_t)process.generation << 40, __ATOMIC_RELEASE);
     }
+    lock_release(&epoch.start_lock);
+}
+
+void process_begin_sampling(timer_handler *handler)
+{
+    thread_watch_prepare(handler);
+    if (!wants_sampling() || (epoch_has_begun() && !process.recording))
+        return;
+    watched_since_ns = epoch_has_begun() ? 0 : clock_read_ns(CLOCK_MONOTONIC);
+    thread_watch_begin();
+}
+
+void process_note_late_load(void)
+{
+    foreign_cpu_ns = 0;
+}
+
+bool process_is_worth_a_trace(void)
+{
+    return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) >= foreign_cpu_ns + LEAST_CPU_NS;
+}
+
+bool process_hold_timing(void)
+{
+    if (!__atomic_load_n(&stand_in.is_on, __ATOMIC_ACQUIRE))
+        return false;
+    __atomic_fetch_add(&stand_in.holders, 1, __ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&stand_in.is_ending, __ATOMIC_SEQ_CST))
+        return true;
+    process_release_timing();
+    lock_acquire(&epoch.start_lock);
+    lock_release(&epoch.start_lock);
+    return false;
+}
+
+void process_release_timing(void)
+{
+    __atomic_fetch_sub(&stand_in.holders, 1, __ATOMIC_RELEASE);
+}
+
+// What was sampled so far cannot be added to calls' times, so readers are told to forget it.
+static void end_stand_in(bool has_trace)
+{
+    struct trace_segment restart = {.type = TRACE_SEGMENT_RESTART};
+
+    __atomic_store_n(&stand_in.is_ending, true, __ATOMIC_SEQ_CST);
+    while (has_trace && __atomic_load_n(&stand_in.holders, __ATOMIC_SEQ_CST) > 0)
+        SYSTEM(nanosleep, &(struct timespec){.tv_nsec = 1000}, NULL);
+    thread_watch_stop();
+    if (has_trace) {
+        threads_retire();
+        records_start_process();
+        other_threads_start_process(foreign_cpu_ns);
+        store_append(&restart, sizeof restart, sizeof restart);
+        probes_start(false);
+    }
+    settings.timing = TRACE_TIMING_CYCLES;
+    epoch_advance();
+    __atomic_store_n(&stand_in.is_on, false, __ATOMIC_RELEASE);
+}
+
+void process_note_hooks(void)
+{
+    if (__atomic_load_n(&process.has_hooks, __ATOMIC_ACQUIRE))
+        return;
+    lock_acquire(&epoch.start_lock);
+    bool has_trace = epoch_has_begun() && process.recording, stood_in = stand_in.is_on;
+
+    if (stood_in)
+        end_stand_in(has_trace);
+    __atomic_store_n(&process.has_hooks, true, __ATOMIC_RELEASE);
+    if (has_trace) {
+        struct trace_header timing = describe_timing();
+
+        store_note_hooks(stood_in ? &timing : NULL);
+    }
+    if (has_trace && wants_sampling())
+        thread_watch_begin();
     lock_release(&epoch.start_lock);
 }
 
@@ -171,8 +294,14 @@ void process_note_fork(void)
     epoch.value = 0;
     epoch.start_lock = (struct lock){0};
     process.forked_at = process.recording ? clock_now() : 0;
+    watched_since_ns = watched_since_ns != 0 ? clock_read_ns(CLOCK_MONOTONIC) : 0;
+    foreign_cpu_ns = 0;
+    // A child that works on without a call would otherwise never start recording.
+    thread_watch_note_fork(hot.thread != NULL && calls_are_pairs());
     if (hot.thread != NULL)
         sampler_note_fork(&hot.thread->sampler);
+    if (!process.has_hooks && thread_watch_is_on() && settings.wanted_wrappers == 0)
+        hot.thread = NULL; // or a subshell would make a trace as it ends
     hot.stub_key = 0;
     store_close_descriptor();
 }

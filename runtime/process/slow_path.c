@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/code/ranges.h"
 #include "runtime/code/stubs.h"
@@ -17,6 +18,7 @@
 #include "runtime/settings/settings.h"
 #include "runtime/store/live_control.h"
 #include "runtime/store/store.h"
+#include "trace_control.h"
 
 enum {
     REFRESH_MICROSECONDS = 2000,
@@ -43,6 +45,7 @@ bool slow_path_has_room(void)
 static void mask(struct slow_path *pass, struct signal_state signals)
 {
     pass->signals = signals;
+    pass->holds_timing = false;
     pass->saved_errno = errno;
     pass->key = hot.key;
     pass->stub_key = hot.stub_key;
@@ -59,6 +62,8 @@ void slow_path_mask(struct slow_path *pass)
 
 void slow_path_unmask(const struct slow_path *pass)
 {
+    if (pass->holds_timing)
+        process_release_timing();
     hot.inside = false;
     hot.key = pass->key;
     hot.stub_key = pass->key != 0 ? pass->stub_key : 0;
@@ -71,7 +76,7 @@ static void on_thread_end(void *unused)
     struct slow_path pass;
 
     (void)unused;
-    if (!slow_path_try(&pass))
+    if (hot.thread == NULL || hot.thread->is_retired || !slow_path_try(&pass))
         return;
     sampler_finish(&pass.thread->sampler);
     stack_close_above(&pass.thread->stack->root);
@@ -105,13 +110,42 @@ static void take_sample(struct slow_path *pass, const void *interrupted)
     slow_path_refresh(pass, NULL);
 }
 
+static void start_process(void *unused)
+{
+    (void)unused;
+    process_start();
+}
+
+// A tick may have come on any stack, so this has one of its own.
+__attribute__((noinline)) static void start_process_at_tick(void)
+{
+    struct slow_path pass;
+
+    mask(&pass, signals_block_briefly());
+    char *stack = arch_is_valgrind() ? NULL : memory_map(SLOW_PATH_STACK_SIZE);
+
+    if (stack != NULL) {
+        arch_call_on_stack(stack + SLOW_PATH_STACK_SIZE, start_process, NULL);
+        SYSTEM(munmap, stack, SLOW_PATH_STACK_SIZE);
+    } else {
+        process_start();
+    }
+    slow_path_unmask(&pass);
+}
+
 __attribute__((noinline)) static void sample_on_slow_path(struct registers interrupted)
 {
-    if (hot.thread != NULL && slow_path_is_possible())
+    if (calls_are_timed() || !slow_path_is_possible())
+        return;
+    if (!epoch_has_begun() && process_is_worth_a_trace())
+        start_process_at_tick();
+    if (epoch_has_begun() &&
+        (hot.thread != NULL ||
+         !trace_is_paused(__atomic_load_n(&store_first_page.control.pause, __ATOMIC_RELAXED))))
         slow_path_run(0, 0, take_sample, &interrupted);
 }
 
-static void on_timer(struct registers interrupted)
+void slow_path_take_tick(struct registers interrupted)
 {
     if (hot_is_intact())
         sample_on_slow_path(interrupted);
@@ -127,7 +161,7 @@ static struct thread *attach(uintptr_t first_function)
     pause_note_time(hot.live->last_ticks);
     watch_for_end(hot.thread);
     sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->rows, &hot.thread->sites,
-                  on_timer);
+                  slow_path_take_tick);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
     hot.deadline = has_costs ? clock_now() + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
@@ -180,8 +214,13 @@ static uint64_t time_of_arrival(void)
 // All of slow_path_begin that comes after the masking. `caller` is on the program's stack.
 static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct caller *caller)
 {
+    if (pass->function != 0)
+        process_note_hooks();
     if (!epoch_has_begun())
         process_start();
+    pass->holds_timing = process_hold_timing();
+    if (hot.thread != NULL && hot.thread->is_retired)
+        hot.thread = NULL;
     if (process.recording && !store_is_usable()) {
         process.recording = false;
         epoch_advance();

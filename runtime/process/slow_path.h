@@ -17,6 +17,7 @@ struct slow_path {
     uint64_t epoch;          // as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
     uintptr_t function; // that is being entered, or 0
+    bool holds_timing;  // see process_hold_timing
 };
 
 // Whether a pass may begin: not during another, nor in a process that could not start recording,
@@ -48,6 +49,9 @@ bool slow_path_catch_up(void);
 // used up. It keeps the vector registers. False if there is no thread, and so no work was done.
 typedef void slow_path_work(struct slow_path *pass, const void *context);
 bool slow_path_run(int64_t cost, uintptr_t function, slow_path_work *work, const void *context);
+
+// The handler of the CPU timers.
+void slow_path_take_tick(struct registers interrupted);
 
 // Does what is due from time to time. A thread's first call with an exercise gives it its costs;
 // later ones may pass NULL.

@@ -8,12 +8,16 @@
 #include "runtime/os/system.h"
 #include "runtime/os/usage.h"
 #include "runtime/process/other_threads.h"
+#include "runtime/process/thread_watch.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
 
 // More than one, so that threads are freed faster than they are made.
 enum { CHECKED_BY_EACH_NEW_THREAD = 3 };
 enum { SILENCE_MICROSECONDS = 4000, LOOKED_AT_IN_TURN = 8 };
+
+// The CPU time that a thread takes to start and to end, beyond the reach of any hook.
+enum { THREAD_UPKEEP_NS = 200000 };
 
 enum {
     // Threads are kept apart until both so many have ended, and those have made so many records.
@@ -42,7 +46,6 @@ void threads_start_process(void)
 {
     registry = (struct registry){0};
     finished = (struct finished){0};
-    other_threads_start_process();
 }
 
 static void enqueue(struct thread *thread)
@@ -75,8 +78,9 @@ static void drop_stack(struct stack **stack)
 static bool keep_for_reuse(struct thread *thread)
 {
     finished.records += thread->segment->record_count;
-    if (++finished.threads <= THREADS_APART || finished.records <= RECORDS_APART ||
-        finished.kept_count == MOST_KEPT || settings.timeline.wanted)
+    if (thread->is_retired || ++finished.threads <= THREADS_APART ||
+        finished.records <= RECORDS_APART || finished.kept_count == MOST_KEPT ||
+        settings.timeline.wanted)
         return false;
     thread->next = finished.kept;
     finished.kept = thread;
@@ -169,18 +173,37 @@ static void hand_over(struct trace_thread *ended)
                      __ATOMIC_SEQ_CST);
 }
 
-// Returns false with the loss noted.
-static bool equip(struct thread *thread, uint32_t number, uint64_t forked_at)
+// Where a thread's figures begin, by the trace's clock and by its own.
+struct beginning {
+    uint64_t ticks, cpu_ns;
+};
+
+// At the fork, or when it came to be watched; unless a pause may lie in between.
+static struct beginning find_beginning(uint64_t forked_at)
 {
-    uint64_t now = forked_at != 0 ? forked_at : clock_now();
+    struct watch_start watched = thread_watch_release();
+
+    if (forked_at != 0)
+        return (struct beginning){forked_at, 0};
+    if (watched.ns != 0 &&
+        __atomic_load_n(&store_first_page.control.pause, __ATOMIC_SEQ_CST) == 0) {
+        uint64_t ticks = clock_ticks_at(watched.ns), first = store_first_page.header.start_ticks;
+
+        return (struct beginning){ticks > first ? ticks : first, watched.cpu_ns};
+    }
+    return (struct beginning){clock_now(), usage_thread_cpu_ns()};
+}
+
+// Returns false with the loss noted.
+static bool equip(struct thread *thread, uint32_t number, struct beginning beginning)
+{
     struct trace_thread contents = {
         .segment = {.type = TRACE_SEGMENT_THREAD, .thread = number},
         .flags = thread->paused_itself ? TRACE_THREAD_PAUSED : 0,
         .tid = (uint32_t)identity_thread_id(),
-        .start_ticks = now,
-        .last_ticks = now,
-        // A forked child's CPU clock starts at the fork.
-        .cpu_at_start = forked_at != 0 ? 0 : usage_thread_cpu_ns(),
+        .start_ticks = beginning.ticks,
+        .last_ticks = beginning.ticks,
+        .cpu_at_start = beginning.cpu_ns,
         .outside = NO_CALLS,
         .dropped = NO_CALLS,
     };
@@ -214,6 +237,9 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     uint32_t number = make_room(first_function, &thread);
 
     invitation_send();
+    if (settings.timing == TRACE_TIMING_SAMPLES ||
+        (calls_are_pairs() && settings.outside_sampler != OUTSIDE_ALL_TIME))
+        thread_watch_begin();
     hot.timeline = NULL; // the parent's, after a fork
     if (thread == NULL && (thread = create(generation, first_function)) == NULL) {
         store_note_loss(TRACE_LOSS_MEMORY, 0);
@@ -227,13 +253,14 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
         thread->paused = before_fork->paused;
         thread->paused_itself = before_fork->paused_itself;
     }
-    if (!equip(thread, number, before_fork != NULL ? forked_at : 0)) {
+    if (!equip(thread, number, find_beginning(before_fork != NULL ? forked_at : 0))) {
         drop_stack(&thread->stack);
         release(thread);
         return NULL;
     }
     if (thread->paused_itself) // as it was in the parent
         invitation_log_pause((struct trace_pause_change){.after = 1, .tid = thread->segment->tid});
+    other_threads_leave_out(THREAD_UPKEEP_NS);
     hot.live = thread->segment;
     hot.known_targets = thread->known_targets;
     stack_resume(thread->stack, &thread->home, false);
@@ -270,12 +297,28 @@ static void describe(struct thread *thread, int tid)
     identity_thread_name(0, (uint32_t)tid, thread->segment->name);
 }
 
+// A known thread whose clock was read long ago must not pass for an unknown one.
+static void look_for_others(void)
+{
+    uint64_t began = clock_now();
+
+    lock_acquire(&registry.lock);
+    for (struct thread *thread = registry.first; thread != NULL; thread = thread->next) {
+        if (__atomic_load_n(&thread->segment->seal, __ATOMIC_ACQUIRE) == 0)
+            note_cpu_time(thread->segment, (int)thread->segment->tid);
+    }
+    lock_release(&registry.lock);
+    if (other_threads_refresh(began))
+        thread_watch_search();
+}
+
 void thread_describe(struct thread *thread)
 {
     if ((uint32_t)identity_thread_id() != thread->segment->tid)
         return; // a vfork child, in the thread's place
     describe(thread, 0);
-    other_threads_refresh(false);
+    if (other_threads_may_have_run())
+        look_for_others();
 }
 
 void thread_seal(struct thread *thread, bool ended)
@@ -304,8 +347,25 @@ void threads_describe_others(const struct thread *self)
         else
             describe(thread, tid);
     }
+    bool has_threads = registry.last_number != 0; // a launcher has none, and nothing to report
+
     lock_release(&registry.lock);
-    other_threads_refresh(true);
+    if (has_threads)
+        other_threads_refresh(clock_now());
+}
+
+void threads_retire(void)
+{
+    lock_acquire(&registry.lock);
+    for (struct thread *thread = registry.first; thread != NULL; thread = thread->next) {
+        sampler_stop(&thread->sampler);
+        seal(thread, true);
+        thread->is_retired = true;
+    }
+    for (struct thread *thread; (thread = finished.kept) != NULL; release(thread))
+        finished.kept = thread->next;
+    finished = (struct finished){0};
+    lock_release(&registry.lock);
 }
 
 void threads_look_at_silent(void)

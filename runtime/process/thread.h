@@ -18,7 +18,8 @@
 enum { SLOW_PATH_STACK_SIZE = (16 << 10) - 64 };
 
 struct thread {
-    bool is_gone; // under the registry's lock
+    bool is_gone;    // under the registry's lock
+    bool is_retired; // see threads_retire
     struct thread *next;
 
     struct stack *stack; // the current one
@@ -73,6 +74,10 @@ void thread_unseal(struct thread *thread);
 
 // At exit: records what is known of all the other threads.
 void threads_describe_others(const struct thread *self);
+
+// Ends the recording of all threads, none of which may be in the slow path. Each starts afresh at
+// its next hook.
+void threads_retire(void);
 
 // Records the CPU time of a few of the threads that have run no hook for a while. If the process is
 // killed, that tells whether they were waiting.

@@ -18,6 +18,9 @@ enum { SAMPLER_HURRY_SIGNAL = SIGURG };
 #define SAMPLED_WITHOUT_HOOKS                                                                      \
     " has no hooks, so it is sampled. Building it with cprof-cc would add exact counts of calls."
 
+// Its value where perf events are forbidden: processes without hooks are to sample themselves.
+#define SAMPLER_IS_TIMER "timer"
+
 struct sampler_offer {
     uint64_t pid, start_time;       // the sampler's; 0 if there is no offer
     uint64_t root, root_start_time; // it follows this process and its descendants

@@ -137,7 +137,10 @@ void settings_read(void)
     settle_timeline();
     if (!settings.cache.is_off)
         text_set(&settings.cache.directory, variable_text(CACHE_VARIABLE) ?: "");
-    settings.sampler_offer = sampler_offer_read(variable_text(SAMPLER_VARIABLE));
+    const char *sampler = variable_text(SAMPLER_VARIABLE);
+
+    settings.sampler_offer = sampler_offer_read(sampler);
+    settings.samples_without_hooks = sampler != NULL && string_equals(sampler, SAMPLER_IS_TIMER);
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
     // With no clock and no sampler, nothing would notice that a snapshot is due.
     if (settings.snapshot_interval_ns != 0 && settings.timing == TRACE_TIMING_NONE) {

@@ -20,6 +20,7 @@ struct settings {
     const struct perf_event *event; // what the records' `self` counts: their first; NULL for time
     uint64_t sample_hz;
     struct sampler_offer sampler_offer;
+    bool samples_without_hooks;           // by the timer: `cprof run` has no sampler to offer
     enum outside_sampler outside_sampler; // settled anew for each trace: see invitation.h
 
     bool filtered; // by any of the next three

@@ -179,6 +179,18 @@ void store_note_flag(enum trace_process_flag flag)
     end_change();
 }
 
+void store_note_hooks(const struct trace_header *timing)
+{
+    begin_change();
+    if (timing != NULL) {
+        store.header->timing = timing->timing;
+        store.header->sample_hz = timing->sample_hz;
+        first_page_set_flag(timing->flags);
+    }
+    first_page_clear_flag(TRACE_PROCESS_WITHOUT_HOOKS);
+    end_change();
+}
+
 void store_drop_call(void)
 {
     __atomic_fetch_add(&store.header->dropped_calls, 1, __ATOMIC_RELAXED);

@@ -36,6 +36,10 @@ void store_note_probe(enum trace_probe probe);
 
 void store_note_flag(enum trace_process_flag flag);
 
+// Clears TRACE_PROCESS_WITHOUT_HOOKS. If `timing` is not NULL, the header takes its timing and
+// rate, and gains its flags.
+void store_note_hooks(const struct trace_header *timing);
+
 // Counts a call that is counted nowhere else. Takes no lock, so signals need not be blocked.
 void store_drop_call(void);
 

@@ -64,10 +64,8 @@ def test_time_in_which_the_signal_was_held_back_is_not_given_to_a_later_stack(wo
     assert is_about(times["[unsampled]"], PART_MS) and under(times, "main") < PART_MS / 2
 
 
-def test_a_thread_without_hooks_shows_as_unsampled(work, scenes):
-    assert is_about(play(work, scenes, "unhooked")["[unsampled]"], PART_MS)
-    others = thread_named(work.profile(), "[no hooks]")
-    assert is_about(others["cpu_ns"] / MILLISECOND, PART_MS) and others["total_wait_ns"] == 0
+def test_a_thread_without_hooks_is_sampled(work, scenes):
+    assert is_about(under(play(work, scenes, "unhooked"), "work_unhooked"), PART_MS)
 
 
 def test_children_and_later_images_are_sampled(work, scenes):

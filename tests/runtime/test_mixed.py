@@ -1,0 +1,151 @@
+"""Processes of which only a part has hooks, or none."""
+import re
+import shutil
+
+import pytest
+
+from support import PREFIX, TESTS
+from support.builds import made_once
+from support.needs import need_perf_events
+from support.runs import AS_USER, only_warning, open_workspace
+from support.stacks import is_about, stacks, under
+
+PROGRAMS = TESTS / "programs/mixed"
+RUNTIME = PREFIX / "lib/libcprof.so.1"
+FALLBACK = {"CPROF_SAMPLER": "timer", "LD_PRELOAD": RUNTIME}
+PART_MS, MILLISECOND = 100, 1e6
+# How the runtime gets into the host: at its start or by dlopen, and before libc or behind it.
+WAYS = {"preloaded": ("./host", {"LD_PRELOAD": RUNTIME}), "linked": ("./linked", {}),
+        "loaded": ("./host", {})}
+
+
+@pytest.fixture
+def built(tmp_path_factory):
+    def build(work):
+        work.run(PREFIX / "bin/cprof-cc", "-O2", "-shared", "-fPIC", PROGRAMS / "plugin.c", "-o",
+                 "libplugin.so")
+        host = ("gcc", "-O2", "-g", "-pthread", "-rdynamic", PROGRAMS / "host.c")
+        work.run(*host, "-o", "host", "-Wl,-z,now")
+        work.run(*host, "-o", "linked", "-L.", "-Wl,--no-as-needed,-rpath,.", "-lplugin")
+
+    return made_once(tmp_path_factory, "mixed", build)
+
+
+@pytest.fixture(autouse=True)
+def programs(work, built):
+    for name in "libplugin.so", "host", "linked":
+        shutil.copy(built / name, work.path)
+
+
+def play(work, way, *scenes, **settings):
+    program, loading = WAYS[way]
+    assert work.run(program, *scenes, **loading, **settings).stderr == ""
+    return stacks(work)
+
+
+def outside_ms(profile):
+    return profile.data["outside_cpu_ns"] / MILLISECOND
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_default_mode_says_what_ran_outside_the_hooks(work, way):
+    play(work, way, "host_work", "first_caller", "host_work", "nap", "load", "thread", "host_work")
+    profile = work.profile()
+    assert outside_ms(profile) == pytest.approx(4 * PART_MS, rel=0.1)
+    warning = only_warning(profile)
+    share = re.fullmatch(r"([\d.]+)% of the CPU time .* outside the hooks.* --light\.", warning)
+    assert float(share[1]) == pytest.approx(80, abs=3)
+    assert f"{share[1]}% of the CPU time" in work.analyze("trace.bin").stdout
+    assert "ran outside the hooks" in work.analyze("--format", "html", "trace.bin").stdout
+    work.analyze("pack", "trace.bin", "-o", "run.cprof")
+    assert outside_ms(work.profile("run.cprof")) == outside_ms(profile)
+
+
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+def test_waiting_and_an_earlier_programs_time_are_not_outside_the_hooks(work, way):
+    play(work, way, "host_work", "execute", WAYS[way][0], "load", "nap", "first_caller", "nap")
+    profile = work.profile()
+    assert profile.data["warnings"] == [] and outside_ms(profile) < PART_MS / 5
+
+
+@pytest.mark.parametrize("timing", ["light"])
+@pytest.mark.parametrize("way", WAYS)
+def test_all_the_time_is_on_whole_stacks(work, way, timing):
+    times = play(work, way, "early_thread", "host_work", "first_caller", "second_caller", "thread",
+                 "forked", CPROF_TIME=timing)
+    for path in ("main;host_work", "main;first_caller;plugin_work;plugin_leaf", "worker;host_work",
+                 "main;second_caller;plugin_work;plugin_leaf", "worker;work_later;host_work",
+                 "main;forked;host_work"):
+        assert is_about(times[path], PART_MS), times
+    profile = work.profile()
+    assert profile.calls["plugin_work"] == profile.calls["plugin_leaf"] == 3
+    assert profile.data["warnings"] == []
+
+
+@pytest.mark.parametrize("timing", ["light"])
+def test_sampling_begins_when_the_runtime_is_loaded(work, timing):
+    times = play(work, "preloaded", "host_work", "load", CPROF_TIME=timing)
+    assert is_about(times["main;host_work"], PART_MS)
+
+
+def test_time_from_before_the_runtime_was_loaded_is_shown_as_unsampled(work):
+    times = play(work, "loaded", "host_work", "first_caller", CPROF_TIME="light")
+    assert is_about(times["[unsampled]"], PART_MS)
+
+
+def test_a_thread_that_no_wrapper_saw_is_found(work):
+    times = play(work, "linked", "c11_thread", CPROF_TIME="light")
+    assert under(times, "c11_worker", "host_work") > PART_MS
+
+
+@pytest.mark.parametrize("options", [["--light"]], ids=str)
+def test_an_ordinary_user_gets_the_kernels_time_of_threads_without_hooks(work, options):
+    need_perf_events()
+    with open_workspace(work.path / "host", work.path / "libplugin.so") as public:
+        for folder, pattern in ("bin", "cprof"), ("lib", RUNTIME.name):
+            (public.path / folder).mkdir()
+            shutil.copy(PREFIX / folder / pattern, public.path / folder)
+        public.run(*AS_USER, "bin/cprof", "run", *options, "--", "./host", "load", "in_kernel",
+                   "kernel_thread")
+        times = stacks(public)
+    assert is_about(under(times, "main", "in_kernel"), PART_MS), times
+    assert is_about(under(times, "worker", "in_kernel"), PART_MS), times
+
+
+@pytest.mark.parametrize("timing", ["light", "samples"])
+def test_no_sleep_is_interrupted_and_no_timer_outlives_an_exec(work, timing):
+    play(work, "linked", "load", "sleepers", "execute", "./host", "host_work", CPROF_TIME=timing)
+
+
+def test_the_timers_of_ended_threads_are_deleted(work):
+    assert work.run("./linked", "churn", status=None, CPROF_TIME="light").returncode <= 5
+
+
+def test_a_script_without_hooks_is_sampled_and_its_tiny_processes_leave_no_file(work):
+    work.run("bash", "-c", "./host thread forked; for i in {1..20}; do /bin/true; (:); done",
+             **FALLBACK)
+    times = stacks(work)
+    assert is_about(times["worker;host_work"], PART_MS)
+    assert is_about(times["main;forked;host_work"], PART_MS)
+    assert len(list(work.path.glob("trace.bin*"))) in (2, 3, 4)  # the parent is mostly idle
+
+
+@pytest.mark.parametrize("command", [("./host",), ("./linked",), ("sh", "-c", '"$@"', "-", "./host")],
+                         ids=["loaded", "linked", "later"])
+def test_hooks_bring_the_timing_that_was_asked_for(work, command):
+    work.run(*command, "host_work", "load_among_threads", "second_caller", **FALLBACK)
+    profile = work.profile()
+    (process,) = [found for found in profile.data["processes"] if found["command"][0] == "."]
+    assert process["timing"] == "cycles" and profile.data["complete"]
+    assert len(list(work.path.glob("trace.bin*"))) == (2 if command[0] == "sh" else 1)
+    times = stacks(work)
+    assert times["plugin_work;plugin_leaf"] == pytest.approx(2 * PART_MS, rel=0.1)
+    assert under(times, "host_work") == 0 and profile.calls["plugin_leaf"] == 2
+    assert outside_ms(profile) == pytest.approx(3.25 * PART_MS, rel=0.1)
+
+
+def test_goroutines_stacks_are_left_alone(work):
+    work.run("go", "build", "-o", "goroutines", PROGRAMS / "goroutines.go",
+             GOCACHE=work.path / "cache", GOPATH=work.path / "go")
+    assert work.run("./goroutines", **FALLBACK).stdout == "whole\n"
+    assert work.profile().data["samples"] > 0
