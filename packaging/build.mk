@@ -26,7 +26,8 @@ $(MAN)/man7/cprof-env.7: $(BUILD)/obj/settings.rows
 # By the preprocessor, because a cross build may be unable to run what it compiles.
 $(BUILD)/obj/settings.rows: runtime/settings/table.inc
 	@mkdir -p $(@D)
-	$(CC) -E -P -Iinclude -imacros cache_layout.h -x c $< -o $@ \
+	$(CC) -E -P -x c $< -o $@ \
+	    $$(sed -n 's/^.define \(CACHE_USUAL_MB\) /-D\1=/p' include/cache_layout.h) \
 	    -D'SETTING(name,kind,option,letter,value,summary,section,text)=section@name@kind@value@text'
 
 $(MAN)/%: packaging/man/expand.awk Makefile

@@ -9,23 +9,43 @@ static size_t operator_size(const char *text)
     return strncmp(text, word, size) == 0 ? size + strspn(text + size, "<>=-") : 0;
 }
 
+// Whether the '<' at `at` opens a scope of Rust's, and no arguments: `<Square as Shape>::area`, or
+// `iter::<impl Iterator for Range>::next`.
+static bool opens_scope(const char *name, const char *at)
+{
+    return (size_t)(at - name) < strspn(name, "<&") || starts_with(at, "<impl ");
+}
+
 void write_without_template_arguments(struct writer *writer, const char *name)
 {
     size_t depth = 0;
 
-    if (*name == '<') { // not a template: there is nothing before its arguments
-        write_string(writer, name);
-        return;
-    }
-    for (size_t size; *name != '\0'; name += size) {
-        size = operator_size(name) ? operator_size(name) : 1;
-        if (*name == '<')
+    for (const char *at = name, *next; *at != '\0'; at = next) {
+        next = at + (operator_size(at) ?: starts_with(at, "->") ? 2 : 1);
+        if (depth == 0 && starts_with(at, "::<") && !opens_scope(name, at + 2))
+            next = at + 2; // Rust's `f::<T>`
+        else if (*at == '<' && (depth > 0 || !opens_scope(name, at)))
             depth++;
-        else if (*name == '>' && depth > 0)
+        else if (*at == '>' && depth > 0)
             depth--;
         else if (depth == 0)
-            write_bytes(writer, name, size);
+            write_bytes(writer, at, next - at);
     }
+}
+
+bool write_as_method(struct writer *writer, const char *name, enum method_owner owner)
+{
+    const char *end = *name == '<' ? end_of_scope(name) : NULL;
+
+    if (!end || end[-1] != '>')
+        return false;
+
+    const char *as = memmem(name, end - name, " as ", strlen(" as "));
+    const char *start = as && owner == OF_TRAIT ? as + strlen(" as ") : name + 1;
+
+    write_bytes(writer, start, (as && owner == OF_TYPE ? as : end - 1) - start);
+    write_string(writer, end);
+    return true;
 }
 
 // Namespaces that only tell versions of a library apart, or that have no name.
@@ -43,15 +63,32 @@ static bool is_noise(const char *scope, size_t size)
 
 const char *end_of_scope(const char *name)
 {
+    bool is_rust = *name == '<';
+
     for (size_t depth = 0; *name != '\0'; name++) {
-        if (*name == '(' || *name == '{')
+        if (*name == '(' || *name == '{' || (is_rust && *name == '<'))
             depth++;
-        else if ((*name == ')' || *name == '}') && depth > 0)
+        else if ((*name == ')' || *name == '}' || (is_rust && *name == '>' && name[-1] != '-')) &&
+                 depth > 0)
             depth--;
         else if (depth == 0 && name[0] == ':' && name[1] == ':')
             return name;
     }
     return NULL;
+}
+
+// `<app::Square as app::Shape>` becomes `<Square as Shape>`.
+static void write_without_modules(struct writer *writer, const char *at, const char *end)
+{
+    while (at < end) {
+        size_t size = strcspn(at, "<>()[]&*,;: ");
+
+        if (starts_with(at + size, "::") && at + size < end && size > 0)
+            size += strlen("::");
+        else
+            write_bytes(writer, at, size = size ?: 1);
+        at += size;
+    }
 }
 
 void write_without_noise(struct writer *writer, const char *name)
@@ -61,7 +98,10 @@ void write_without_noise(struct writer *writer, const char *name)
 
         if (is_noise(name, end - name))
             continue;
-        if (open && close && open < close) {
+        if (*name == '<') {
+            write_without_modules(writer, name, end);
+            name = end;
+        } else if (open && close && open < close) {
             write_bytes(writer, name, open - name);
             name = *name == '{' ? close + 1 : end;
         }

@@ -1,4 +1,4 @@
-// The names of functions, and shorter forms of those of C++. Nothing here escapes them.
+// The names of functions, and shorter forms of those of C++ and Rust. Nothing here escapes them.
 #ifndef CPROF_BASE_NAMES_H
 #define CPROF_BASE_NAMES_H
 
@@ -16,6 +16,12 @@ static inline bool starts_with(const char *text, const char *start)
 
 // Writes a raw C++ name with its template arguments left out: "std::vector::size".
 void write_without_template_arguments(struct writer *writer, const char *name);
+
+enum method_owner { OF_TYPE, OF_TRAIT };
+
+// Writes Rust's `<Square as Shape>::area` as `Square::area` or `Shape::area`. False for any other
+// kind of name.
+bool write_as_method(struct writer *writer, const char *name, enum method_owner owner);
 
 // Leaves out version namespaces, and the parameters in scopes:
 // "parse(std::string&)::{lambda(int)#1}::operator()" becomes "parse::{lambda#1}::operator()".

@@ -26,6 +26,7 @@ static struct {
     long patience; // in seconds; 0 for no limit
     long received;
     double last_heard;
+    bool has_given_up;
     char problem[512];
 } server;
 
@@ -67,6 +68,7 @@ static void start(void)
         snprintf(server.problem, sizeof server.problem,
                  "DEBUGINFOD_URLS is set, but " LIBRARY " cannot be loaded, so no server is asked "
                  "for debug files. On Debian, install libdebuginfod1.");
+        server.has_given_up = true;
         return;
     }
     const char *timeout = getenv("DEBUGINFOD_TIMEOUT");
@@ -77,11 +79,17 @@ static void start(void)
 // Any other failure is quick, and the library still has the files that it fetched earlier.
 static void note_failure(int error)
 {
-    if (has_waited_enough() || error == ETIME || error == ETIMEDOUT)
+    server.has_given_up = has_waited_enough() || error == ETIME || error == ETIMEDOUT;
+    if (server.has_given_up)
         snprintf(server.problem, sizeof server.problem,
-                 "no server of DEBUGINFOD_URLS answered for %ld s, so some names and lines may be "
+                 "No server of DEBUGINFOD_URLS answered for %ld s, so some names and lines may be "
                  "missing. To wait longer, set DEBUGINFOD_TIMEOUT to a number of seconds.",
                  server.patience);
+    else if (error != ENOENT && !*server.problem)
+        snprintf(server.problem, sizeof server.problem,
+                 "The servers of DEBUGINFOD_URLS could not be asked (%s), so some names and lines "
+                 "may be missing. Correct that variable, or unset it.",
+                 strerror(error));
 }
 
 struct elf_file *debug_server_open(enum served_file kind, struct bytes build_id)
@@ -89,9 +97,9 @@ struct elf_file *debug_server_open(enum served_file kind, struct bytes build_id)
     const char *urls = getenv("DEBUGINFOD_URLS");
     if (!urls || urls[strspn(urls, " ")] == '\0' || build_id.size == 0)
         return NULL;
-    if (!server.client && !*server.problem)
+    if (!server.client && !server.has_given_up)
         start();
-    if (*server.problem)
+    if (server.has_given_up)
         return NULL;
 
     char *path = NULL;

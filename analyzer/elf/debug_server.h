@@ -10,7 +10,7 @@ enum served_file { SERVED_DEBUG_FILE, SERVED_EXECUTABLE };
 // NULL if no server has it. The caller checks the build id, as it would any other file's.
 struct elf_file *debug_server_open(enum served_file kind, struct bytes build_id);
 
-// A sentence on why the servers are not asked any more, or NULL.
+// A sentence on why the servers could not be asked, or NULL.
 const char *debug_server_problem(void);
 
 #endif

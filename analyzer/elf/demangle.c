@@ -1,6 +1,7 @@
 // A mangled name is a compressed graph, so a short one can stand for endless text or endless work.
 // libiberty's callback interface uses no heap and no lock, which makes it safe to jump out of:
-// that is how both are cut short.
+// that is how both are cut short. Rust's takes one block, for an identifier that is not ASCII: that
+// is lost at worst, as the allocator takes no lock in a process of one thread.
 #include "analyzer/elf/demangle.h"
 
 #include <libiberty/demangle.h>
@@ -17,6 +18,7 @@ enum {
     SCOPE_PRODUCT_LIMIT = 32768,
     TEXT_LIMIT = 65536,
     TIME_LIMIT_MICROSECONDS = 100000,
+    CXX_OPTIONS = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
 };
 
 static sigjmp_buf give_up;
@@ -39,8 +41,10 @@ static void on_time_limit(int signal_number)
     siglongjmp(give_up, 1);
 }
 
+typedef int demangler(const char *mangled, int options, demangle_callbackref append, void *context);
+
 // Leaves the demangled form of `mangled`, and then `suffix`, in `text`.
-static bool run_demangler(const char *mangled, const char *suffix, int options)
+static bool run_demangler(demangler *read, const char *mangled, const char *suffix, int options)
 {
     static const struct itimerval limit = {.it_value.tv_usec = TIME_LIMIT_MICROSECONDS}, off;
     struct sigaction action = {.sa_handler = on_time_limit, .sa_flags = SA_NODEFER}, previous;
@@ -50,8 +54,7 @@ static bool run_demangler(const char *mangled, const char *suffix, int options)
     sigaction(SIGVTALRM, &action, &previous);
     if (sigsetjmp(give_up, 0) == 0) {
         setitimer(ITIMER_VIRTUAL, &limit, NULL);
-        if (cplus_demangle_v3_callback(mangled, options | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
-                                       append_text, NULL)) {
+        if (read(mangled, options, append_text, NULL)) {
             append_text(suffix, strlen(suffix), NULL);
             succeeded = true;
         }
@@ -126,15 +129,46 @@ static struct readable_name demangle_cxx(struct arena *arena, const char *symbol
         return result;
     memcpy(mangled, symbol, length);
     mangled[length] = '\0';
-    if (!fits_the_stack(mangled) || !run_demangler(mangled, symbol + length, 0))
+    if (!fits_the_stack(mangled) ||
+        !run_demangler(cplus_demangle_v3_callback, mangled, symbol + length, CXX_OPTIONS))
         return result;
 
     // In a thunk or a transaction clone, the function is not the outermost part of the name.
     shorten(text, starts_with(symbol, "_ZT") || starts_with(symbol, "_ZGT"));
     result.name = result.signature = arena_copy_string(arena, text);
-    if (run_demangler(mangled, symbol + length, DMGL_PARAMS))
+    if (run_demangler(cplus_demangle_v3_callback, mangled, symbol + length,
+                      CXX_OPTIONS | DMGL_PARAMS))
         result.signature = arena_copy_string(arena, text);
     return result;
+}
+
+// Rust's first mangling looks like C++, but ends in a hash: `17h`, 16 digits and `E`. Returns its
+// length without the suffixes that LLVM adds, or 0.
+static size_t legacy_rust_length(const char *symbol)
+{
+    enum { DIGITS = 16 };
+    for (const char *at = starts_with(symbol, "_ZN") ? symbol : ""; (at = strstr(at, "17h"));
+         at++) {
+        const char *end = at + strlen("17h");
+        if (strspn(end, "0123456789abcdef") == DIGITS && end[DIGITS] == 'E' &&
+            (end[DIGITS + 1] == '\0' || end[DIGITS + 1] == '.'))
+            return (size_t)(end + DIGITS + 1 - symbol);
+    }
+    return 0;
+}
+
+// Without the hash, or the crates' ids. NULL if it is not Rust's.
+static const char *demangle_rust(struct arena *arena, const char *symbol)
+{
+    size_t length = starts_with(symbol, "_R") ? strcspn(symbol, ".") : legacy_rust_length(symbol);
+    if (length == 0 || length > MANGLED_LIMIT)
+        return NULL;
+    char mangled[MANGLED_LIMIT + 1];
+    memcpy(mangled, symbol, length);
+    mangled[length] = '\0';
+    return run_demangler(rust_demangle_callback, mangled, "", 0) && text_length > 0
+               ? arena_copy_string(arena, text)
+               : NULL;
 }
 
 // gfortran writes `__module_MOD_procedure`, with both names in lower case.
@@ -151,8 +185,9 @@ static const char *demangle_fortran(struct arena *arena, const char *symbol)
 
 struct readable_name demangle(struct arena *arena, const char *symbol)
 {
-    if (starts_with(symbol, "_Z"))
+    const char *name = demangle_rust(arena, symbol);
+    if (!name && starts_with(symbol, "_Z"))
         return demangle_cxx(arena, symbol);
-    const char *name = demangle_fortran(arena, symbol);
+    name = name ?: demangle_fortran(arena, symbol);
     return (struct readable_name){name, name};
 }

@@ -1,4 +1,4 @@
-// Readable names for symbols: C++ through libiberty, and gfortran's module procedures.
+// Readable names for symbols: C++ and Rust through libiberty, and gfortran's module procedures.
 #ifndef CPROF_ELF_DEMANGLE_H
 #define CPROF_ELF_DEMANGLE_H
 

@@ -160,7 +160,7 @@ Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
     return NULL;
 }
 
-static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
     size_t names;
     const char *name = NULL;
@@ -177,7 +177,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size)
             continue;
-        const char *own = section_name(file, &header);
+        const char *own = elf_file_section_name(file, &header);
         if (strcmp(own, name) == 0 || (starts_with(own, ".z") && !strcmp(own + 2, name + 1)))
             found = section;
     }
@@ -220,7 +220,7 @@ struct bytes elf_file_contents(struct elf_file *file, Elf_Scn *section)
             return decompress_zstd(file, section, compression.ch_size);
         if (elf_compress(section, 0, 0) < 0)
             return nothing;
-    } else if (starts_with(section_name(file, &header), ".zdebug")) {
+    } else if (starts_with(elf_file_section_name(file, &header), ".zdebug")) {
         if (elf_compress_gnu(section, 0, 0) < 0)
             return nothing;
     }

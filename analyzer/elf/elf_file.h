@@ -42,6 +42,9 @@ void elf_file_close(struct elf_file *file);
 // The first section of an SHT_ type, or NULL.
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 
+// Empty if it has none.
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
+
 // The section called `name`, or NULL if it has no contents. `.zdebug_x` answers for `.debug_x`.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/names.h"
 
 static const struct machine {
     uint16_t number;
@@ -18,6 +19,7 @@ static const struct machine {
 struct loaded_section {
     uint64_t address;
     struct bytes bytes;
+    uint64_t entry_size; // of a PLT; else 0
 };
 
 struct machine_code {
@@ -32,12 +34,22 @@ struct machine_code {
     struct map resolver_index; // by their slots' addresses
 };
 
+// Entries are of 16 bytes, but for bfd's that only jump. It does not always record their size.
+static uint64_t plt_entry_size(const struct elf_file *file, const GElf_Shdr *header)
+{
+    const char *name = elf_file_section_name(file, header);
+    if (strcmp(name, ".plt") != 0 && strcmp(name, ".iplt") != 0 && !starts_with(name, ".plt."))
+        return 0;
+    return header->sh_entsize ?: header->sh_addralign == 8 ? 8 : 16;
+}
+
 static struct loaded_section load_section(struct elf_file *file, Elf_Scn *section)
 {
     GElf_Shdr header;
     if (!section || !gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS)
         return (struct loaded_section){0};
-    return (struct loaded_section){header.sh_addr, elf_file_contents(file, section)};
+    return (struct loaded_section){header.sh_addr, elf_file_contents(file, section),
+                                   plt_entry_size(file, &header)};
 }
 
 static bool is_in_got(const struct machine_code *code, uint64_t slot)
@@ -165,6 +177,16 @@ static uint64_t plt_slot(const struct machine_code *code, uint64_t address)
 {
     struct bytes bytes = bytes_at(code, address);
     return bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
+}
+
+uint64_t machine_code_plt_entry(const struct machine_code *code, uint64_t address)
+{
+    uint32_t index = range_map_find(&code->addresses, address);
+    const struct loaded_section *section =
+        index == RANGE_ABSENT ? NULL : &code->sections.items[index];
+    return section && section->entry_size
+               ? address - (address - section->address) % section->entry_size
+               : 0;
 }
 
 const char *machine_code_import(const struct machine_code *code, uint64_t address)

@@ -17,6 +17,9 @@ bool machine_code_decode(const struct machine_code *code, uint64_t address,
 struct destination machine_code_follow(const struct machine_code *code,
                                        const struct instruction *instruction);
 
+// Where the PLT entry that holds `address` starts; 0 if that is in no PLT.
+uint64_t machine_code_plt_entry(const struct machine_code *code, uint64_t address);
+
 // The name behind the PLT entry at `address`, or NULL.
 const char *machine_code_import(const struct machine_code *code, uint64_t address);
 

@@ -52,3 +52,11 @@ struct name_parts split_suffixes(const char *symbol)
     }
     return parts;
 }
+
+struct name_parts split_go_suffix(const char *symbol)
+{
+    const char *dot = strrchr(symbol, '.');
+    size_t length = strlen(symbol);
+    bool has_suffix = dot && dot != symbol && strcmp(dot, ".abi0") == 0;
+    return (struct name_parts){has_suffix ? (size_t)(dot - symbol) : length, length, false};
+}

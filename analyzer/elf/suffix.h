@@ -19,4 +19,7 @@ struct name_parts {
 // A symbol version (`@GLIBC_2.2.5`) belongs to neither part.
 struct name_parts split_suffixes(const char *symbol);
 
+// In Go, a dot is part of the name: `runtime.clone`. Only `.abi0`, for assembly, is a suffix.
+struct name_parts split_go_suffix(const char *symbol);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/names.h"
+#include "analyzer/elf/go_table.h"
 #include "thunk_symbol.h"
 
 #define RESOLVER ".resolver"
@@ -73,6 +74,8 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
     if (type == SHT_DYNSYM)
         versions = elf_getdata(elf_file_section_of_type(file, SHT_GNU_versym), NULL);
 
+    table->is_go |= elf_file_is_go(file);
+
     uint32_t source_file = 0;
     GElf_Sym symbol;
     for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
@@ -89,11 +92,26 @@ bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, 
             struct table_entry entry = make_entry(&symbol, name, exports);
             if (entry.local && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
                 entry.source_file = source_file;
+            if (table->is_go && type == SHT_SYMTAB)
+                entry.parts = split_go_suffix(name);
             entry.old_version = is_old_version(name, versions, i);
             array_append(&table->entries, entry);
         }
     }
     return true;
+}
+
+static void add_go_function(void *context, const char *name, uint64_t address, uint64_t size)
+{
+    struct symbol_table *table = context;
+    array_append(&table->entries, (struct table_entry){name, split_go_suffix(name), address, size,
+                                                       .first_version = MAP_ABSENT, .local = true});
+}
+
+bool symbol_table_read_go(struct symbol_table *table, struct elf_file *file)
+{
+    table->is_go |= elf_file_is_go(file);
+    return go_table_visit(file, add_go_function, table);
 }
 
 static size_t leading_underscores(const char *name)
@@ -188,7 +206,8 @@ void symbol_table_finish(struct symbol_table *table)
                       entries[i].preferred);
     }
     range_map_finish(&table->addresses, LAST_ADDED_WINS);
-    join_target_clones(table);
+    if (!table->is_go) // where `net.resolver` is a function of the package `net`
+        join_target_clones(table);
 }
 
 void symbol_table_free(struct symbol_table *table)

@@ -43,12 +43,17 @@ struct symbol_table {
     struct range_map variable_addresses;
     uint64_t runtime_start, runtime_end; // of cprof's own code, if it is linked in
     uint64_t got;                        // what the large code model counts from
+    bool is_go;
 };
 
 // Reads the file's table of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one.
 // `exports`: whether its global symbols are the ones that other binaries can link to.
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, uint32_t type,
                        bool exports);
+
+// Reads a stripped Go program's own table, and says whether there is one.
+bool symbol_table_read_go(struct symbol_table *table, struct elf_file *file);
+
 void symbol_table_finish(struct symbol_table *table);
 void symbol_table_free(struct symbol_table *table);
 

@@ -18,24 +18,26 @@ static void read_index(struct unwind_index *index, struct elf_file *file)
         int32_t size = (int32_t)elf_file_integer(file, entry + SIZE_AT, FIELD_SIZE);
         if (elf_file_integer(file, entry + CIE_AT, FIELD_SIZE) != 0 && size > 0 &&
             elf_file_is_code(file, start))
-            range_map_add(&index->addresses, start, start + size,
-                          (uint32_t)array_append(&index->starts, start));
+            range_map_add(
+                &index->addresses, start, start + size,
+                (uint32_t)array_append(&index->ranges, (struct unwind_range){start, start + size}));
         at += FIELD_SIZE + elf_file_integer(file, entry + LENGTH_AT, FIELD_SIZE);
     }
     range_map_finish(&index->addresses, FIRST_ADDED_WINS);
 }
 
-uint64_t unwind_index_start(struct unwind_index *index, struct elf_file *file, uint64_t address)
+struct unwind_range unwind_index_find(struct unwind_index *index, struct elf_file *file,
+                                      uint64_t address)
 {
     if (file && !index->was_read)
         read_index(index, file);
     index->was_read = true;
     uint32_t found = range_map_find(&index->addresses, address);
-    return found == RANGE_ABSENT ? 0 : index->starts.items[found];
+    return found == RANGE_ABSENT ? (struct unwind_range){0} : index->ranges.items[found];
 }
 
 void unwind_index_free(struct unwind_index *index)
 {
     range_map_free(&index->addresses);
-    array_free(&index->starts);
+    array_free(&index->ranges);
 }

@@ -4,15 +4,20 @@
 
 #include "analyzer/elf/elf_file.h"
 
+struct unwind_range {
+    uint64_t start, end;
+};
+
 struct unwind_index {
     bool was_read;
     struct range_map addresses;
-    ARRAY(uint64_t) starts;
+    ARRAY(struct unwind_range) ranges;
 };
 
-// Where the function that holds `address` starts, or 0. `index` is zeroed at first, and is read
-// from `file`, which may be NULL.
-uint64_t unwind_index_start(struct unwind_index *index, struct elf_file *file, uint64_t address);
+// The function that holds `address`, or zeros. `index` is zeroed at first, and is read from
+// `file`, which may be NULL.
+struct unwind_range unwind_index_find(struct unwind_index *index, struct elf_file *file,
+                                      uint64_t address);
 
 void unwind_index_free(struct unwind_index *index);
 

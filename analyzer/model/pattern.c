@@ -72,6 +72,23 @@ static const char *best_part(const struct pattern *pattern, const char *names, s
     return best;
 }
 
+// People write a method of Rust's without its brackets.
+static const char *best_spelling(const struct pattern *pattern, const char *name,
+                                 struct arena *arena)
+{
+    const char *best = name;
+
+    for (enum method_owner owner = OF_TYPE; owner <= OF_TRAIT && !equals(pattern, best); owner++) {
+        struct writer method = {0};
+
+        if (write_as_method(&method, name, owner) &&
+            (equals(pattern, writer_text(&method)) || is_found_in(pattern, writer_text(&method))))
+            best = arena_copy_string(arena, writer_text(&method));
+        writer_finish(&method);
+    }
+    return best;
+}
+
 // Template arguments name other classes, and would make a class's name match all that handles it.
 bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
                             bool *marks)
@@ -91,6 +108,7 @@ bool pattern_mark_functions(const struct pattern *pattern, const struct profile 
         const char *plain =
             best_part(pattern, arena_copy_string(&arena, writer_text(&name)), &arena);
 
+        plain = best_spelling(pattern, plain, &arena);
         if (equals(pattern, function->symbol) ||
             equals(pattern, best_part(pattern, function->signature, &arena)) ||
             equals(pattern, plain))

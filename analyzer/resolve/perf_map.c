@@ -13,6 +13,8 @@ enum { LONGEST_LINE = 8192, LARGEST_FILE = 1 << 30 };
 
 // A file's time is coarse, and code may write its map while the process exits.
 #define SLACK_NS INT64_C(2000000000)
+// An exec is at one instant. A file's time lags by up to the kernel's tick.
+#define EXEC_SLACK_NS INT64_C(20000000)
 
 // Returns what follows a hexadecimal number and blanks, or NULL. `text` may be NULL.
 static const char *after_number(const char *text, uint64_t *number)
@@ -66,10 +68,11 @@ static int64_t add_lines(struct perf_map *map, FILE *file)
 
 // Why the file cannot be this process's, or NULL. Pids come round again, and anyone may write to
 // /tmp; but a copy elsewhere may be of any later date.
-static const char *objection(const struct stat *file, const struct process *process, bool is_in_tmp)
+static const char *objection(const struct stat *file, const struct map_writer *writer,
+                             const char *trace_path, bool is_in_tmp)
 {
     double since_start = (double)file->st_mtim.tv_sec * 1e9 + (double)file->st_mtim.tv_nsec -
-                         (double)process->start_unix_ns;
+                         (double)writer->start_unix_ns;
     struct stat trace;
 
     if (!S_ISREG(file->st_mode))
@@ -78,19 +81,23 @@ static const char *objection(const struct stat *file, const struct process *proc
         return "it is over 1 GiB";
     if (since_start < -SLACK_NS)
         return "it is older than the process";
+    if (writer->follows_exec && since_start < -EXEC_SLACK_NS)
+        return "it was written before the process executed this program";
     if (!is_in_tmp)
         return NULL;
     if (file->st_uid != 0 && file->st_uid != geteuid() &&
-        !(stat(process->trace, &trace) == 0 && trace.st_uid == file->st_uid))
+        !(stat(trace_path, &trace) == 0 && trace.st_uid == file->st_uid))
         return "it is another user's";
-    if (process->ending == ENDING_EXIT && since_start > (double)process->wall_ns + SLACK_NS)
+    if (writer->ending == ENDING_EXIT && since_start > (double)writer->wall_ns + SLACK_NS)
         return "it was written after the process had ended";
+    if (writer->ending == ENDING_EXEC && since_start > (double)writer->wall_ns + EXEC_SLACK_NS)
+        return "it was written after the process had executed another program";
     return NULL;
 }
 
 // Takes `path` over.
-static void try_file(struct perf_map *map, struct profile *profile, const struct process *process,
-                     char *path, bool is_in_tmp)
+static void try_file(struct perf_map *map, struct profile *profile, const struct map_writer *writer,
+                     const char *trace, char *path, bool is_in_tmp)
 {
     struct stat status;
 
@@ -99,7 +106,7 @@ static void try_file(struct perf_map *map, struct profile *profile, const struct
         return;
     }
 
-    const char *problem = objection(&status, process, is_in_tmp);
+    const char *problem = objection(&status, writer, trace, is_in_tmp);
     int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | (is_in_tmp ? O_NOFOLLOW : 0);
     int descriptor = problem ? -1 : open(path, flags);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
@@ -121,21 +128,22 @@ static void try_file(struct perf_map *map, struct profile *profile, const struct
                      plural(bad_lines, "line that is", "lines that are"));
 }
 
-void perf_map_read(struct perf_map *map, struct profile *profile, const struct process *process,
-                   const char *const *directories, size_t count)
+void perf_map_read(struct perf_map *map, struct profile *profile, const struct map_writer *writer,
+                   const struct map_search *search)
 {
-    int directory_size = (int)(file_name_of(process->trace) - process->trace);
-    uint32_t pid = process->pid;
+    const char *trace = search->trace;
+    int directory_size = (int)(file_name_of(trace) - trace);
+    uint32_t pid = writer->pid;
     struct utsname system;
 
     map->was_sought = true;
-    for (size_t index = 0; index < count; index++)
-        try_file(map, profile, process, memory_format("%s/perf-%u.map", directories[index], pid),
-                 false);
-    try_file(map, profile, process,
-             memory_format("%.*sperf-%u.map", directory_size, process->trace, pid), false);
-    if (uname(&system) == 0 && strcmp(system.nodename, process->host) == 0)
-        try_file(map, profile, process, memory_format("/tmp/perf-%u.map", pid), true);
+    for (size_t index = 0; index < search->directory_count; index++)
+        try_file(map, profile, writer, trace,
+                 memory_format("%s/perf-%u.map", search->directories[index], pid), false);
+    try_file(map, profile, writer, trace,
+             memory_format("%.*sperf-%u.map", directory_size, trace, pid), false);
+    if (uname(&system) == 0 && strcmp(system.nodename, search->host) == 0)
+        try_file(map, profile, writer, trace, memory_format("/tmp/perf-%u.map", pid), true);
 }
 
 const char *perf_map_name(const struct perf_map *map, struct profile *profile, uint64_t address)

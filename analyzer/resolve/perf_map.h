@@ -15,9 +15,23 @@ struct perf_map {
     struct arena arena;
 };
 
-// Looks in `directories`, beside the process's trace, and in /tmp. Warns of a file that it refuses.
-void perf_map_read(struct perf_map *map, struct profile *profile, const struct process *process,
-                   const char *const *directories, size_t count);
+// The process whose map is wanted, as one program: an exec begins another.
+struct map_writer {
+    uint32_t pid;
+    int64_t start_unix_ns, wall_ns;
+    enum ending ending;
+    bool follows_exec; // an earlier program had the pid, and with it the map's name
+};
+
+struct map_search {
+    const char *const *directories;
+    size_t directory_count;
+    const char *trace, *host;
+};
+
+// Looks in the directories, beside the trace, and in /tmp. Warns of a file that it refuses.
+void perf_map_read(struct perf_map *map, struct profile *profile, const struct map_writer *writer,
+                   const struct map_search *search);
 
 // NULL if no line holds the address.
 const char *perf_map_name(const struct perf_map *map, struct profile *profile, uint64_t address);

@@ -35,7 +35,7 @@ void resolver_free(struct resolver *resolver)
     map_free(&resolver->site_index);
     map_free(&resolver->instrumented);
     map_free(&resolver->image_callees);
-    perf_map_free(&resolver->perf_map);
+    lineage_free(&resolver->lineage);
 }
 
 static const char *build_id_text(struct profile *profile, const struct image_module *module)
@@ -94,7 +94,8 @@ void resolver_enter(struct resolver *resolver, const struct image *image, uint32
 
     resolver->image = image;
     resolver->process = process;
-    perf_map_free(&resolver->perf_map);
+    lineage_enter(&resolver->lineage, &image->file.header,
+                  &resolver->profile->processes.items[process]);
     resolver->image_modules.count = 0;
     map_free(&resolver->image_callees);
     array_each(logged, &image->modules) {
@@ -161,12 +162,10 @@ static uint32_t given_function(struct resolver *resolver, enum function_kind kin
 uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address)
 {
     struct profile *profile = resolver->profile;
-
-    if (!resolver->perf_map.was_sought)
-        perf_map_read(&resolver->perf_map, profile, &profile->processes.items[resolver->process],
-                      resolver->directories, resolver->directory_count);
-
-    const char *name = perf_map_name(&resolver->perf_map, profile, address);
+    const struct process *process = &profile->processes.items[resolver->process];
+    struct map_search search = {resolver->directories, resolver->directory_count, process->trace,
+                                process->host};
+    const char *name = lineage_name(&resolver->lineage, profile, &search, address);
 
     return name ? given_function(resolver, FUNCTION_GENERATED, name) : NONE;
 }
@@ -195,7 +194,7 @@ static uint32_t function_of_name(struct resolver *resolver, uint64_t id)
                       : "[no name]");
 }
 
-static uint32_t unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address)
+uint32_t resolver_unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address)
 {
     struct profile *profile = resolver->profile;
     uint32_t *slot = map_slot(&resolver->function_index, module, address);
@@ -271,7 +270,8 @@ static uint32_t find_callee(struct resolver *resolver, const struct trace_record
     if (module == NONE) {
         uint32_t mapped = resolver_mapped_function(resolver, record->callee);
 
-        return mapped != NONE ? mapped : unnamed_function(resolver, module, record->callee);
+        return mapped != NONE ? mapped
+                              : resolver_unnamed_function(resolver, module, record->callee);
     }
 
     struct module_state *state = &resolver->modules.items[module];
@@ -280,7 +280,7 @@ static uint32_t find_callee(struct resolver *resolver, const struct trace_record
 
     state->holds_functions = true;
     if (!symbol)
-        return unnamed_function(resolver, module, record->callee);
+        return resolver_unnamed_function(resolver, module, record->callee);
     if (symbol->imported)
         function = imported_function(resolver, symbol->symbol,
                                      resolver_module(resolver, record->hook_site_module));

@@ -4,7 +4,7 @@
 #define CPROF_RESOLVE_RESOLVER_H
 
 #include "analyzer/read/image.h"
-#include "analyzer/resolve/perf_map.h"
+#include "analyzer/resolve/lineage.h"
 #include "analyzer/symbols/symbols.h"
 
 // The code just before a return address.
@@ -36,10 +36,10 @@ struct resolver {
     ARRAY(struct place) places;
     struct map module_index, function_index, place_index, site_index;
     struct map instrumented; // (module, instance) for each inlined instance seen to call the hooks
+    struct lineage lineage;
 
     const struct image *image;
     uint32_t process;
-    struct perf_map perf_map;
     ARRAY(uint32_t) image_modules; // the profile's index for each of the image's modules
     struct map image_callees;      // a PLT slot may stand for another function in another process
 };
@@ -66,8 +66,12 @@ struct source resolver_source(struct profile *profile, struct source_line source
 uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
                                  const struct symbol *symbol);
 
-// The generated code that the process's perf map has at a run-time address, or NONE.
+// The generated code that a perf map of the process, or of an ancestor, has at a run-time address,
+// or NONE.
 uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address);
+
+// A function with no symbol, by where it starts: "app+0x1139". `module` may be NONE.
+uint32_t resolver_unnamed_function(struct resolver *resolver, uint32_t module, uint64_t address);
 
 // One function that stands for much of a module's code. `name` is interned.
 uint32_t resolver_group(struct resolver *resolver, uint32_t module, const char *name);
@@ -123,7 +127,8 @@ bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place);
 bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
                       const struct trace_record *call);
 
-// The function that holds the place: "[libc.so.6]" in a PLT slot, or with no symbol.
+// The function that holds the place. Without a symbol it is "puts@plt", or "libc.so.6+0x27a10" by
+// the unwind tables, or else "[libc.so.6]".
 uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place);
 
 // The level of the place that is in the function with this hook, which may be NONE.

@@ -2,6 +2,9 @@
 // a PLT slot, or far from any symbol.
 #include "analyzer/resolve/resolver.h"
 
+#include "analyzer/symbols/calls.h"
+#include "analyzer/symbols/code.h"
+
 #include <string.h>
 
 static const struct symbol *symbol_at(const struct resolver *resolver, uint32_t module,
@@ -17,14 +20,23 @@ const struct symbol *resolver_symbol(const struct resolver *resolver, uint32_t p
     return symbol_at(resolver, known->module, known->address);
 }
 
+static const char *plt_name(const struct resolver *resolver, uint32_t place)
+{
+    struct binary *binary = resolver_binary(resolver, place);
+    uint64_t entry = binary ? binary_plt_entry(binary, resolver->places.items[place].address) : 0;
+
+    return entry ? binary_import(binary, entry) : NULL;
+}
+
 bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place)
 {
     static const char *const hooks[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",
                                         "__fentry__", "__return__"};
     const struct symbol *symbol = resolver_symbol(resolver, place);
+    const char *name = symbol ? symbol->symbol : plt_name(resolver, place);
 
-    for (size_t index = 0; symbol && index < COUNT_OF(hooks); index++) {
-        if (strcmp(symbol->symbol, hooks[index]) == 0)
+    for (size_t index = 0; name && index < COUNT_OF(hooks); index++) {
+        if (strcmp(name, hooks[index]) == 0)
             return true;
     }
     return false;
@@ -43,6 +55,22 @@ bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
                symbol_at(resolver, module, is_stand_in ? call->callee : call->hook_site - 1);
 }
 
+// NONE if not even its bounds are known.
+static uint32_t function_without_symbol(struct resolver *resolver, uint32_t place)
+{
+    uint32_t module = resolver->places.items[place].module;
+    struct module_state *state = &resolver->modules.items[module];
+    const char *import = plt_name(resolver, place);
+    uint64_t start = binary_code_start(state->binary, resolver->places.items[place].address);
+
+    state->holds_functions |= binary_status(state->binary)->state != BINARY_FOUND;
+    if (import)
+        return resolver_group(resolver, module,
+                              intern_format(&resolver->profile->strings, "%s@plt",
+                                            binary_name_symbol(state->binary, import).name));
+    return start ? resolver_unnamed_function(resolver, module, start) : NONE;
+}
+
 uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
 {
     struct profile *profile = resolver->profile;
@@ -54,6 +82,8 @@ uint32_t resolver_sampled_function(struct resolver *resolver, uint32_t place)
         function = resolver_mapped_function(resolver, resolver->places.items[place].address);
     else if (symbol && !symbol->imported)
         function = resolver_named_function(resolver, module, symbol);
+    else
+        function = function_without_symbol(resolver, place);
     if (function == NONE) {
         const char *name = module == NONE ? "unknown" : profile->modules.items[module].name;
 

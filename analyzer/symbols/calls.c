@@ -38,9 +38,16 @@ const struct symbol *binary_hooked_original(struct binary *binary, const struct 
     return NULL;
 }
 
+uint64_t binary_plt_entry(struct binary *binary, uint64_t address)
+{
+    return machine_code_plt_entry(code_of(binary), address);
+}
+
+// The unwind tables have one entry for a whole PLT.
 uint64_t binary_code_start(struct binary *binary, uint64_t address)
 {
-    return unwind_index_start(&binary->unwind_index, binary->files.image, address);
+    return binary_plt_entry(binary, address)
+               ?: unwind_index_find(&binary->unwind_index, binary->files.image, address).start;
 }
 
 // Within a static program, only an indirect function has a PLT entry. Its resolver has its name.

@@ -21,6 +21,9 @@ const struct symbol *binary_hooked_original(struct binary *binary,
 // Where the function that holds `address` starts, for code with no symbol; 0 if unknown.
 uint64_t binary_code_start(struct binary *binary, uint64_t address);
 
+// Where the PLT entry that holds `address` starts, or 0.
+uint64_t binary_plt_entry(struct binary *binary, uint64_t address);
+
 // The linked name that the PLT entry at `address` stands for, or NULL.
 const char *binary_import(struct binary *binary, uint64_t address);
 

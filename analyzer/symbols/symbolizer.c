@@ -8,6 +8,8 @@
 #include "analyzer/symbols/clones.h"
 #include "analyzer/symbols/folding.h"
 #include "analyzer/symbols/thunks.h"
+#include "analyzer/symbols/vdso.h"
+#include "cache_layout.h"
 
 // Marks the instance of a machine function that DWARF has lines for, but no entry.
 #define INSTANCE_FROM_SYMBOL (UINT64_C(1) << 63)
@@ -83,7 +85,10 @@ static struct binary *read_binary(struct symbolizer *symbolizer,
     bool has_dynamic = symbol_table_read(table, binary->files.image, SHT_DYNSYM, true);
     binary->status.has_symbols =
         symbol_table_read(table, binary->files.debug, SHT_SYMTAB, !has_dynamic) ||
-        symbol_table_read(table, binary->files.image, SHT_SYMTAB, !has_dynamic);
+        symbol_table_read(table, binary->files.image, SHT_SYMTAB, !has_dynamic) ||
+        symbol_table_read_go(table, binary->files.image);
+    if (strcmp(identity->path, VDSO_PATH) == 0)
+        vdso_complete_table(binary);
     binary->with_dwarf = file_with_dwarf(&binary->files);
     binary->status.has_lines = binary->with_dwarf != NULL;
     symbol_table_finish(table);
@@ -138,8 +143,9 @@ static struct symbol *make_function(struct binary *binary, const struct table_en
 
     struct debug_info *info = debug_info_of(binary);
     function->source = debug_info_definition(info, entry->address);
-    // DWARF has a better name for a Fortran program, and for C++ that the demangler cannot read.
-    if (strcmp(function->name, "MAIN__") == 0 || starts_with(function->name, "_Z")) {
+    // DWARF has a better name for a Fortran program, and for what the demangler cannot read.
+    if (strcmp(function->name, "MAIN__") == 0 || starts_with(function->name, "_Z") ||
+        starts_with(function->name, "_RN") || starts_with(function->name, "_RI")) {
         const struct declaration *declaration = debug_info_function(info, entry->address);
         if (declaration && declaration->name)
             function->name = declaration->name;

@@ -63,6 +63,16 @@ char *source_locate(const char *file, struct source_map map)
     return memory_copy_string(file);
 }
 
+// `mv` and `cp -p` bring an old modification time with them. A package's files have one too, and
+// are the same on a machine that installed them later.
+static int64_t changed_at(const char *real, const struct stat *status)
+{
+    bool is_installed = strncmp(real, "/usr/", strlen("/usr/")) == 0;
+    struct timespec time = is_installed ? status->st_mtim : status->st_ctim;
+
+    return amount_sum(amount_round((double)time.tv_sec * 1e9), time.tv_nsec);
+}
+
 // Returns an errno, or 0.
 static int read_bytes(struct source_text *text, const char *real, size_t *size)
 {
@@ -73,7 +83,7 @@ static int read_bytes(struct source_text *text, const char *real, size_t *size)
 
     if (descriptor < 0)
         return failure ? failure : errno;
-    text->modified_unix_ns = amount_round((double)status.st_mtim.tv_sec * 1e9);
+    text->modified_unix_ns = changed_at(real, &status);
     text->bytes = memory_allocate(status.st_size + 1, 1);
     for (ssize_t got; (got = read(descriptor, text->bytes + *size, status.st_size - *size)) > 0;)
         *size += got;

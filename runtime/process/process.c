@@ -192,6 +192,7 @@ void process_start(void)
             clock_choose(calls_are_timed() || stand_in.is_on ? settings.clock
                                                              : CLOCK_WISH_MONOTONIC);
             walker_prepare();
+            modules_prepare(settings.cache.directory.data, settings.cache.mb);
         }
         process.recording = (!forked || process.recording) && open_trace(forked);
         foreign_cpu_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;

@@ -177,6 +177,11 @@ uint64_t binary_code_start(struct binary *binary, uint64_t address)
     return binary_has_code(binary) ? address / 16 * 16 : 0;
 }
 
+uint64_t binary_plt_entry(struct binary *binary, uint64_t address)
+{
+    return binary_has_code(binary) && address % 32 == 7 ? address - 4 : 0;
+}
+
 const char *binary_import(struct binary *binary, uint64_t address)
 {
     return binary_has_code(binary) && address % 8 == 3 ? "atoi" : NULL;

@@ -24,14 +24,14 @@ def test_samples_go_to_the_function_that_holds_them(work, kitchen):
     kitchen.sampled().write(work)
     assert work.analyze("--format=folded", "trace.bin").stdout.splitlines() == [
         "main;cook 25000000",
-        "main;cook;[kitchen] 5000000",
         "main;cook;chop 40000000",
+        "main;cook;rand@plt 5000000",
         "main;cook;rinse 25000000",
         "main;cook;rinse;[unknown] 5000000",
     ]
     profile = work.profile()
     assert column(profile, "calls") == {"main": 1, "cook": 2, "chop": 10, "rinse": 0,
-                                        "[kitchen]": 0, "[unknown]": 0}
+                                        "rand@plt": 0, "[unknown]": 0}
     assert {name for name, counted in column(profile, "counted").items() if counted} == {
         "main", "cook", "chop"}
     assert set(column(profile, "max_ns").values()) == {0}
@@ -71,7 +71,7 @@ Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Chance
   Total      %  Uninstrumented code, by caller  Source
                 cook                            kitchen.c:21
 30.0 ms  30.0%    rinse                         kitchen.c:16
-5.00 ms   5.0%    [kitchen]                     kitchen
+5.00 ms   5.0%    rand@plt                      kitchen
 
 - Not counted: the function has no hooks, and only samples or probes found it.
 """

@@ -41,6 +41,10 @@ static void names_lose_types_and_tags(void **state)
         {"_Z5applyIZ1fiEUlvE_EvT_", "apply<f::{lambda()#1}>"},
         {"_ZThn8_NK1A1fEi", "non-virtual thunk to A::f"},
         {"_Z4workv._omp_fn.0", "work._omp_fn.0"},
+        {"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", "core::ptr::drop_in_place"},
+        {"_ZN26_$LT$a..B$u20$as$u20$C$GT$1f17h0123456789abcdefE.7", "<a::B as C>::f"},
+        {"_RNvCs1234_3app4main.llvm.5", "app::main"},
+        {"_ZN1a17h0123456789abcdefEv", "a::h0123456789abcdef"},
         {"__physics_MOD_advance", "physics::advance"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -65,8 +69,9 @@ static void assert_unchanged(const char *symbol)
 static void other_names_are_kept(void **state)
 {
     (void)state;
-    static const char *const cases[] = {"",   "f",      "main",    "__",      "__a_MOD_",
-                                        "_Z", "_Z99ab", "_ZN2db4", "_Z\xff<", "_GLOBAL__I_a"};
+    static const char *const cases[] = {"",        "f",       "main",        "__", "__a_MOD_",
+                                        "_R",      "_RNv",    "_Read",       "_Z", "_Z99ab",
+                                        "_ZN2db4", "_Z\xff<", "_GLOBAL__I_a"};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_unchanged(cases[i]);
 }

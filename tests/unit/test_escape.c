@@ -49,6 +49,17 @@ UNIT_TEST(template_arguments_are_left_out_but_not_operators)
     assert_writes("a::f", write_without_template_arguments, "a<&b::operator->, c>::f");
 }
 
+UNIT_TEST(rust_keeps_the_brackets_of_its_scopes)
+{
+    void (*shorten)(struct writer *, const char *) = write_without_template_arguments;
+
+    assert_writes("<a::V as b::T>::f", shorten, "<a::V<u8> as b::T<fn() -> u8>>::f::<x<y>>");
+    assert_writes("a::<impl b::T for R>::f", shorten, "a::<impl b::T for R<A>>::f");
+    assert_writes("<<A as B>::C as D>::f", shorten, "<<A<u8> as B>::C as D>::f");
+    assert_writes("a::f::{closure#0}", shorten, "a::f::<()>::{closure#0}");
+    assert_writes("<(V, &W) as T>::f", write_without_noise, "<(a::V, &a::b::W) as b::T>::f");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +67,7 @@ int main(void)
         cmocka_unit_test(each_format_guards_its_own_syntax),
         cmocka_unit_test(text_is_cut_to_fit),
         cmocka_unit_test(template_arguments_are_left_out_but_not_operators),
+        cmocka_unit_test(rust_keeps_the_brackets_of_its_scopes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
