@@ -303,6 +303,7 @@ enum trace_record_flag {
     TRACE_RECORD_PAUSED = 1 << 9,    // it times calls that were entered in a pause, and counts none
     TRACE_RECORD_LIBRARY = 1 << 10,  // `callee` has no hooks: the call was counted at its site
     TRACE_RECORD_CUT = 1 << 11,      // a sample's outermost frame, whose callers were not found
+    TRACE_RECORD_GRAFT = 1 << 15, // a sample that stands for the path of the call with id `callee`
 };
 
 struct trace_record {

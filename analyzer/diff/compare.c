@@ -78,6 +78,8 @@ void comparison_build(struct comparison *comparison, const struct profile *const
                                       .labels = {labels[SIDE_OLD], labels[SIDE_NEW]},
                                       .metric = metric,
                                       .is_light = profile_is_light(profiles[SIDE_NEW]),
+                                      .lacks_hooks = profile_lacks_hooks(profiles[SIDE_OLD]) ||
+                                                     profile_lacks_hooks(profiles[SIDE_NEW]),
                                       .pairs = NONE};
     match_runs(comparison);
     matching_pair_functions(comparison);

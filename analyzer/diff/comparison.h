@@ -103,6 +103,7 @@ struct comparison {
     size_t run_counts[SIDE_COUNT]; // of the command, or of the whole suite: the number of repeats
     uint32_t metric;               // of `self`, `total` and `own`
     bool is_light;                 // both sides are
+    bool lacks_hooks;              // one side does, so calls cannot be compared
     bool compares_library_calls;   // both counted the calls from code with hooks into code without
     bool knows_noise;              // a side has several repeats
     double sample_weight;          // of one sample, in `metric`; 0 if that is not sampled

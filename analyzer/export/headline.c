@@ -119,7 +119,8 @@ struct headline headline_of_comparison(const struct comparison *comparison, cons
                                   comparison->labels[SIDE_NEW]);
     if (comparison->metric != METRIC_CALLS)
         add_change(&headline, comparison, comparison->metric, &comparison->stacks.items[0].total);
-    add_change(&headline, comparison, METRIC_CALLS, &comparison->calls);
+    if (!comparison->lacks_hooks)
+        add_change(&headline, comparison, METRIC_CALLS, &comparison->calls);
     if (comparison->knows_noise)
         add_fact(&headline, "means of %zu and %zu runs", comparison->run_counts[SIDE_OLD],
                  comparison->run_counts[SIDE_NEW]);

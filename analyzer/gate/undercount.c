@@ -86,6 +86,10 @@ const char *undercount_reason(struct comparison *comparison, const struct gate *
 
         if (row)
             reason = function_undercount(comparison, gate, row, side);
+        else if (profile_lacks_hooks(comparison->profiles[side]) && gate->metric == METRIC_CALLS)
+            reason = say(comparison,
+                         "%s has no hooks, so its calls are not counted. Build it with cprof-cc.",
+                         comparison->labels[side]);
         else if (comparison->profiles[side]->lacks_some_calls && gate->metric == METRIC_CALLS)
             reason = "Light mode counts pairs, so the calls on the stacks that the filters keep "
                      "are not known. Gate without the filters.";

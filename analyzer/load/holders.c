@@ -1,6 +1,5 @@
 #include "analyzer/load/holders.h"
 
-#include "analyzer/load/repair.h"
 #include "analyzer/read/image_reader.h"
 #include "trace_holdings.h"
 
@@ -76,37 +75,19 @@ static const char *name_globals(struct resolver *resolver, uint32_t module,
                          : intern_format(&resolver->profile->strings, "%s to %s", first, last);
 }
 
-static void locate_blocks(struct resolver *resolver, const struct trace_holding *holding,
-                          struct holder *holder)
+static void locate_blocks(const struct image *image, const struct map *rows,
+                          const struct trace_holding *holding, struct holder *holder)
 {
-    const struct image *image = resolver->image;
-    const struct image_thread *thread =
-        &image->threads.items[map_find(&image->thread_index, holding->blocks.thread, 0)];
-    uint32_t id = holding->blocks.record;
+    uint32_t thread = map_find(&image->thread_index, holding->blocks.thread, 0);
+    const struct image_row *row =
+        &image->threads.items[thread].rows.items[map_find(rows, thread, holding->blocks.record)];
 
-    holder->path = id_is_record(id) ? thread->paths[id - 1] : NONE;
-    if (holder->path == NONE) {
-        holder->name = intern(&resolver->profile->strings, "[no caller]");
-        return;
-    }
-
-    const struct trace_record *record = &thread->records.items[id - 1];
-
-    if ((record->flags & (TRACE_RECORD_SAMPLE | TRACE_RECORD_NAMED)) != TRACE_RECORD_SAMPLE)
-        return;
-
-    uint32_t place = resolver_sample_place(resolver, record), hook_place = NONE;
-    uint32_t host_id = native_record(thread, record->parent);
-    const struct trace_record *host =
-        id_is_record(host_id) ? &thread->records.items[host_id - 1] : NULL;
-
-    if (host && !(host->flags & TRACE_RECORD_SAMPLE) && resolver_runs_in(resolver, place, host))
-        hook_place = resolver_hook_place(resolver, host);
-    holder->site = resolver_site(resolver, resolver_own_origin(resolver, place, hook_place));
+    holder->path = row->path;
+    holder->site = row->site;
 }
 
-static struct holder describe(struct resolver *resolver, const struct trace_holding *holding,
-                              uint32_t id)
+static struct holder describe(struct resolver *resolver, const struct map *rows,
+                              const struct trace_holding *holding, uint32_t id)
 {
     const char *names[] = {[TRACE_HOLDING_OMITTED] = "[through further blocks]",
                            [TRACE_HOLDING_STACKS] = "[stacks and registers]",
@@ -125,7 +106,7 @@ static struct holder describe(struct resolver *resolver, const struct trace_hold
     if (holding->kind == TRACE_HOLDING_BLOCKS) {
         holder.blocks = amount_of_unsigned(holding->blocks.count);
         holder.bytes = amount_of_unsigned(holding->blocks.bytes);
-        locate_blocks(resolver, holding, &holder);
+        locate_blocks(resolver->image, rows, holding, &holder);
     }
     return holder;
 }
@@ -137,7 +118,8 @@ static void index_heap_rows(struct map *rows, const struct image *image)
         array_each(row, &thread->rows) {
             if (row->fields.kind == TRACE_ROW_HEAP && thread->fields.segment.thread != 0 &&
                 thread->paths)
-                *map_slot(rows, thread - image->threads.items, row->fields.record) = 0;
+                *map_slot(rows, thread - image->threads.items, row->fields.record) =
+                    row - thread->rows.items;
         }
     }
 }
@@ -154,7 +136,7 @@ void add_holders(struct resolver *resolver, const char *path)
         list.rows.count == list.total && is_sensible(&list, image, &rows)) {
         array_each(holding, &list.rows)
             array_append(&resolver->profile->holders,
-                         describe(resolver, holding, holding - list.rows.items + 1));
+                         describe(resolver, &rows, holding, holding - list.rows.items + 1));
     } else {
         profile_warn_of_topic(resolver->profile, TOPIC_HOLDERS, true,
                               memory_format("%s is damaged, so its holders are left out.", path));

@@ -8,6 +8,7 @@
 #include "analyzer/load/light_threads.h"
 #include "analyzer/load/merge.h"
 #include "analyzer/load/pairs.h"
+#include "analyzer/load/probe_stacks.h"
 #include "analyzer/load/span.h"
 #include "analyzer/load/topics.h"
 #include "analyzer/load/warnings.h"
@@ -141,6 +142,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
 
     merger_describe_timing(profile, &image->file.header, &profile->processes.items[process]);
     merge_list_events(profile, image);
+    describe_probed_process(image, &profile->processes.items[process]);
     add_gauges(profile, image, process);
     warn_of_image(profile, image, &profile->processes.items[process]);
     if (is_about_calls(recorders->request))
@@ -170,7 +172,7 @@ static void add_images(struct merger *merger, struct image *image, const char *p
 {
     const struct load_request *request = recorders->request;
     bool has_hooks = others_have_hooks || image_has_hooks(image);
-    bool wants_hooks_only = has_hooks && (request->topic || request->timeline);
+    bool wants_hooks_only = has_hooks && (request->topic || request->timeline) && !(image->file.header.probes & (TRACE_PROBE_HEAP | TRACE_PROBE_LOCKS));
     struct image *own = image_has_hooks(image) ? NULL : image_find_sampled(image, 0);
 
     warn_of_sampling(merger->resolver->profile, image, path);
@@ -297,6 +299,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
     }
     array_each(thread, &profile->threads)
         was_paused |= thread->was_paused;
+    if (profile_lacks_hooks(profile) && profile_probed_metrics(profile).count > 0 && !was_paused)
+        return true; // that nothing allocated or waited is an answer
     if (profile->span && !was_paused && profile->tallies.count > 0) // light mode's markers
         return true;
     if (profile->span && !was_paused)

@@ -3,6 +3,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/load/event_rows.h"
 #include "analyzer/load/pairs.h"
+#include "analyzer/load/probe_stacks.h"
 #include "analyzer/load/repair.h"
 #include "analyzer/load/samples.h"
 #include "analyzer/load/stacks.h"
@@ -260,6 +261,7 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
         merge_samples(&work);
     }
     merge_finish_events(&work);
+    merge_probe_rows(&work);
     if (work.has_dropped)
         add_dropped(&work);
     settle_deficits(&work);

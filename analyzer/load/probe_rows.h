@@ -7,4 +7,10 @@
 // Adds a row's values at `place`: a path, and its sites, which may be NONE.
 void merge_row(struct thread_merge *work, const struct trace_row *row, struct hit place);
 
+// Of `--heap` or `--locks`.
+static inline bool row_is_of_probe(const struct trace_row *row)
+{
+    return row->kind >= TRACE_ROW_HEAP && row->kind <= TRACE_ROW_THROW;
+}
+
 #endif

@@ -1,7 +1,6 @@
 #include "analyzer/load/samples.h"
 
 #include "analyzer/load/event_rows.h"
-#include "analyzer/load/probe_rows.h"
 #include "analyzer/load/repair.h"
 
 #define SEVERAL (NONE - 1)
@@ -128,34 +127,6 @@ static void add_sample(struct sampling *sampling, uint32_t index)
     merge_add_events(work, index, hit);
 }
 
-static struct hit locate_row(struct sampling *sampling, uint32_t id)
-{
-    struct thread_merge *work = sampling->work;
-    const struct trace_record *record = record_with_id(sampling, id);
-    struct hit hit = {.site = NONE, .own_site = NONE};
-
-    if (!record) {
-        hit.path = merge_enter_marker(work, id == RECORD_LOST        ? "[damaged]"
-                                            : id == TRACE_ID_DROPPED ? "[dropped]"
-                                                                     : "[no caller]");
-        return hit;
-    }
-    if (!(record->flags & TRACE_RECORD_SAMPLE)) {
-        hit.path = work->paths[id - 1];
-        return hit;
-    }
-    if (record->flags & TRACE_RECORD_NAMED)
-        return locate_in_named_code(sampling, record);
-
-    uint32_t place = resolver_sample_place(sampling->resolver, record);
-
-    hit.path = merge_caller_path(work, record);
-    if (hit.path == NONE || record->parent == RECORD_LOST)
-        return locate_sample(sampling, record, place);
-    find_sites(sampling->resolver, &hit, place, hook_of_host(sampling, record, place));
-    return hit;
-}
-
 // Whether the thread has any sample record.
 static bool find_sampled(struct sampling *sampling)
 {
@@ -171,7 +142,7 @@ static bool find_sampled(struct sampling *sampling)
         found = true;
         sampling->is_sampled[index] |= merge_weight(sampling->work, record->counters.self) > 0 ||
                                        merge_has_events(sampling->work, index);
-        if (parent && parent->flags & TRACE_RECORD_SAMPLE)
+        if (sampling->is_sampled[index] && parent && parent->flags & TRACE_RECORD_SAMPLE)
             sampling->is_sampled[record->parent - 1] = true;
     }
     return found;
@@ -191,13 +162,6 @@ void merge_samples(struct thread_merge *work)
     for (uint32_t index = 0; sampling.sites && index < count; index++) {
         if (sampling.is_sampled[index])
             add_sample(&sampling, index);
-    }
-    array_each(row, &work->source->rows) {
-        struct hit place = locate_row(&sampling, row->fields.record);
-
-        merge_row(work, &row->fields, place);
-        if (id_is_record(row->fields.record))
-            work->paths[row->fields.record - 1] = place.path;
     }
     map_free(&sampling.callees);
     free(sampling.sites);

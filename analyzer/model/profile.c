@@ -151,7 +151,12 @@ uint32_t profile_default_metric(const struct profile *profile)
         return METRIC_CPU;
     if (profile_has_metric(profile, METRIC_TIME))
         return METRIC_TIME;
-    return profile_has_metric(profile, METRIC_EVENTS) ? METRIC_EVENTS : METRIC_CALLS;
+    if (profile_has_metric(profile, METRIC_EVENTS))
+        return METRIC_EVENTS;
+    if (!profile_lacks_hooks(profile) || profile_probed_metrics(profile).count == 0)
+        return METRIC_CALLS;
+    return profile_metric(
+        profile, profile_has_named_metric(profile, "alloc_bytes") ? "alloc_bytes" : "lock_wait_ns");
 }
 
 const char *profile_metric_label(const struct profile *profile, uint32_t metric)

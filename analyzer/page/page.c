@@ -59,6 +59,7 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     page_text(json, "jumpsOutNote", JUMPS_OUT_LEGEND);
     page_text(json, "partialCallsNote", partial_calls_legend(profile));
     page_text(json, "pairsNote", PAIRS_LEGEND);
+    json_boolean(json, "hooks", !profile_lacks_hooks(profile));
     json_boolean(json, "light", profile_is_light(profile));
 
     char *command = light_mode_command(profile);

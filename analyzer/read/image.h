@@ -38,7 +38,8 @@ struct record_range {
 // No value exceeds INT64_MAX.
 struct image_row {
     struct trace_row fields;
-    uint64_t offset; // in the file
+    uint64_t offset;     // in the file
+    uint32_t path, site; // of a probe's row, in the profile, once its thread is merged
 };
 
 struct image_name {

@@ -121,7 +121,7 @@ void view_callers(struct report *report)
         {report_total_heading(report), 0},
         {"%", TABLE_DROP_FIRST},
         {report->metric == METRIC_CALLS ? NULL : "Self", 1},
-        {"Calls", 0},
+        {profile_lacks_hooks(report->profile) ? NULL : "Calls", 0},
         {report_extreme_heading(report, "Min"), 4},
         {report_duration_heading(report, "Mean"), 2},
         {report_extreme_heading(report, "Max"), 3},

@@ -128,7 +128,7 @@ void write_diff_table(struct report *report, const struct comparison *comparison
         {comparison->metric == METRIC_CALLS ? NULL : "Self", 4},
         {comparison->is_light && comparison->metric == METRIC_CALLS ? NULL : "Total", 1},
         {"%", 3},
-        {"Calls", 2}};
+        {comparison->lacks_hooks ? NULL : "Calls", 2}};
     struct listing listing = {report, comparison, .table = table_of(columns, "Function", "Source")};
 
     add_functions(&listing);

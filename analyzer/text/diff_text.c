@@ -137,7 +137,8 @@ static void write_header(struct report *report, const struct comparison *compari
         write_headline(report, comparison, label, comparison->metric,
                        &comparison->stacks.items[0].total);
     }
-    write_headline(report, comparison, "Calls     ", METRIC_CALLS, &comparison->calls);
+    if (!comparison->lacks_hooks)
+        write_headline(report, comparison, "Calls     ", METRIC_CALLS, &comparison->calls);
     write_partial_calls(report, comparison);
     write_noise(report, comparison);
     write_warnings(report->out, comparison->warnings.items, comparison->warnings.count,

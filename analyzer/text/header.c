@@ -30,7 +30,7 @@ static void write_time(struct report *report)
 
     if (profile_has_metric(report->profile, METRIC_TIME))
         measured = time_in_functions(report);
-    else if (!summary->event)
+    else if (!summary->event && !profile_lacks_hooks(report->profile))
         measured = "; calls were counted, not timed";
     report_paragraph(report, "Time      ", "%s wall, %s CPU%s%s",
                      readable_duration(summary->wall_ns).text,

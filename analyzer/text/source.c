@@ -161,7 +161,7 @@ static void write_function(struct listing *listing, const struct function_row *f
     struct table_column columns[] = {{NULL, 0},
                                      {NULL, 2},
                                      {report_total_heading(report) ? "Callees" : NULL, 0},
-                                     {"Calls", 1},
+                                     {profile_lacks_hooks(report->profile) ? NULL : "Calls", 1},
                                      {"Line", 0}};
 
     write_title(report, function);

@@ -183,6 +183,12 @@ bool profile_filter(struct profile *profile, const struct filter *filter, struct
     return success;
 }
 
+// Samples are noisy, but what `--heap` and `--locks` count is exact with or without hooks.
+static bool is_only_sampled(const struct process *process)
+{
+    return process->lacks_hooks && !(process->probes & (PROBE_HEAP | PROBE_LOCKS));
+}
+
 void profile_keep_hooked(struct profile *profile)
 {
     bool *threads = memory_allocate(profile->threads.count, sizeof *threads), has_others = false;
@@ -193,12 +199,12 @@ void profile_keep_hooked(struct profile *profile)
         const struct process *process = &profile->processes.items[index];
         size_t known = runs.count;
 
-        processes[index] = map_number(&runs, process->run_id, 0) == known || !process->lacks_hooks;
-        has_others |= process->lacks_hooks;
+        processes[index] = map_number(&runs, process->run_id, 0) == known || !is_only_sampled(process);
+        has_others |= is_only_sampled(process);
     }
     for (size_t index = 0; index < profile->threads.count; index++)
         threads[index] =
-            !profile->processes.items[profile->threads.items[index].process].lacks_hooks;
+            !is_only_sampled(&profile->processes.items[profile->threads.items[index].process]);
     if (has_others && !profile_lacks_hooks(profile))
         profile_reduce(profile,
                        &(struct reduction){.kept_threads = threads, .kept_processes = processes});

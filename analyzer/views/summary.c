@@ -38,7 +38,21 @@ uint32_t nonempty_default_metric(const struct profile *profile)
 
     if (metric == METRIC_CPU && sum_on_stacks(profile, metric) == 0)
         metric = METRIC_TIME;
-    return sum_on_stacks(profile, metric) > 0 ? metric : METRIC_CALLS;
+    if (sum_on_stacks(profile, metric) > 0)
+        return metric;
+    if (!profile_lacks_hooks(profile) || profile_probed_metrics(profile).count == 0)
+        return METRIC_CALLS;
+
+    // A wait that never ends has no time.
+    static const char *const probed[] = {"alloc_bytes", "alloc_count",       "lock_wait_ns",
+                                         "lock_waits",  "condition_wait_ns", "condition_waits",
+                                         "throws"};
+
+    for (size_t index = 0; index < COUNT_OF(probed); index++) {
+        if (sum_of_metric(profile, profile_metric(profile, probed[index])) > 0)
+            return profile_metric(profile, probed[index]);
+    }
+    return metric;
 }
 
 struct lifetime {

@@ -10,6 +10,9 @@ static bool begin(struct slow_path *pass)
     // Samples tell a dead frame by their stack pointer.
     if (hot.thread == NULL || !calls_are_timed() || !slow_path_is_possible())
         return false;
+    // A thread that only probes have seen has no call to leave or to go back to.
+    if (frame_is_root(hot.top) && suspended_stacks_is_empty())
+        return false;
     uint64_t began = probe_begin_work();
     bool has_room = slow_path_has_room();
 

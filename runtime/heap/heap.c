@@ -17,6 +17,7 @@
 #include "runtime/probes/entries.h"
 #include "runtime/probes/row_lookup.h"
 #include "runtime/probes/startup.h"
+#include "runtime/probes/unwinding.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
@@ -274,6 +275,7 @@ void cprof_hook_heap_start(const struct heap_setup *setup)
 
     heap.setup = *setup;
     bypasses_prepare(setup);
+    unwinding_leave_out(setup->wrappers);
     probe_register(&probe);
     __atomic_store_n(&heap.started, true, __ATOMIC_RELEASE);
 }

@@ -24,10 +24,10 @@ void probes_refresh(void);
 void probes_review(void);
 void probes_finish(void);
 
-// These bracket a probe's own work, to leave it out of the running call's time.
+// These bracket a probe's own work, to leave it out of the running call's time, if there is one.
 HOT_INLINE uint64_t probe_begin_work(void)
 {
-    return mode_is_timed(hot_mode()) ? clock_now() : 0;
+    return mode_is_timed(hot_mode()) && hot.top->previous != NULL ? clock_now() : 0;
 }
 
 // Long work may hide a wait. It stays in the gap, for the slow path to tell the two apart.

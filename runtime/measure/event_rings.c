@@ -24,7 +24,7 @@ static struct trace_row *find_row(struct event_rings *all, struct node *place,
 
     node = node != NULL ? node : node_map_add(&all->records->map, &wanted);
     if (node != NULL && node->row == NULL)
-        node->row = rows_add(all->rows, all->records, &wanted);
+        node->row = rows_add(all->rows, wanted.parent, &wanted);
     if (node == NULL || node->row == NULL)
         store_note_loss(TRACE_LOSS_ROWS, 0);
     return node != NULL ? node->row : NULL;

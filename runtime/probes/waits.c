@@ -5,6 +5,7 @@
 #include "runtime/probes/entries.h"
 #include "runtime/probes/row_lookup.h"
 #include "runtime/probes/startup.h"
+#include "runtime/probes/unwinding.h"
 #include "runtime/process/pause.h"
 #include "runtime/store/store.h"
 
@@ -65,6 +66,7 @@ void cprof_hook_locks_start(uintptr_t wrappers)
     bindings.wrapped = wrapped;
     bindings.unwrapped = unwrapped;
     bindings.wrappers = wrappers;
+    unwinding_leave_out(wrappers);
     probe_register(&probe);
 }
 

@@ -18,7 +18,9 @@ enum {
     SITE_OF_UNCOUNTED,
     SITE_OF_CATCH,   // see nonlocal_exits.c
     SITE_OF_LOCATOR, // how to find a probe's call site
-    SITE_OF_ROW,     // plus its kind
+    SITE_OF_PATH,    // this and the next: see stack_paths.c
+    SITE_OF_HOST,
+    SITE_OF_ROW, // plus its kind
 };
 
 struct node_map {

@@ -314,7 +314,9 @@ struct node *records_find_sample(struct records *records, struct node *context, 
         return context;
     struct node *node = node_map_find(&records->map, &wanted);
 
-    if (node != NULL || is_past_budget())
+    // The code has only so many places at which a stack can be cut.
+    if (node != NULL ||
+        (is_past_budget() && !(flags & TRACE_RECORD_CUT && context == &records->outside)))
         return node;
     node = add(records, &wanted);
     if (node != NULL && node->id != TRACE_ID_DROPPED) // a node holds only the low flags

@@ -23,15 +23,8 @@ static bool make_room(struct rows *rows)
     return rows->segment != NULL;
 }
 
-struct trace_row *rows_add(struct rows *rows, struct records *records, const struct node *key)
+struct trace_row *rows_add(struct rows *rows, const struct node *place, const struct node *key)
 {
-    struct node *place =
-        key->call_site == 0
-            ? NULL
-            : records_find_sample(records, key->parent, key->call_site - 1, key->modules[1], 0);
-
-    if (place == NULL || place->id == TRACE_ID_DROPPED)
-        place = key->parent;
     if (place->id == TRACE_ID_DROPPED || !make_room(rows))
         return NULL;
     struct trace_rows *segment = rows->segment;

@@ -9,9 +9,10 @@
 struct rows {
     struct trace_rows *segment; // the latest
     uint32_t made, locators;
+    struct thread_stacks *stacks; // see stack_paths.c; NULL until it is needed
 };
 
-// `key` has the call path, the site, the kind and the subject. NULL if there is no room.
-struct trace_row *rows_add(struct rows *rows, struct records *records, const struct node *key);
+// `place` has the row's record, and `key` its kind and its subject. NULL if there is no room.
+struct trace_row *rows_add(struct rows *rows, const struct node *place, const struct node *key);
 
 #endif

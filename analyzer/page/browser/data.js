@@ -67,6 +67,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string} partialCallsNote
  * @property {string} pairsNote
  * @property {string | null} lightCommand What to type for truer times.
+ * @property {boolean} hooks Whether any process counted calls.
  * @property {boolean} light Whether calls are known only for pairs, and not for stacks.
  * @property {number} pairs The marker above the paths that count pairs, or NONE.
  * @property {boolean} comparison

@@ -202,5 +202,5 @@ const TIMED_FIGURES = [...PROFILE_FIGURES, ...DURATION_FIGURES];
 /** @param {Measure} now */
 export function figuresOf(now) {
   const all = data.comparison ? COMPARISON_FIGURES : now.timed ? TIMED_FIGURES : PROFILE_FIGURES;
-  return all.filter(({ key }) => !now.ofPairs || key !== "total");
+  return all.filter(({ key }) => (key === "calls" ? data.hooks : !now.ofPairs || key !== "total"));
 }
