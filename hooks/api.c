@@ -7,6 +7,7 @@
 #include "runtime/code/ranges.h"
 #include "runtime/entry/gauges.h"
 #include "runtime/entry/named_calls.h"
+#include "runtime/heap/pools.h"
 #include "runtime/process/pause.h"
 #include "runtime/process/slow_path.h"
 #include "runtime/store/live_control.h"
@@ -154,6 +155,28 @@ void(cprof_code_leave)(const void *address)
     struct caller caller = CALLER();
 
     named_leave_code(&caller, (uintptr_t)address);
+}
+
+void cprof_pool_alloc(void *block, size_t size)
+{
+    struct caller caller = CALLER();
+
+    pools_allocate((uintptr_t)block, size, &caller);
+}
+
+void cprof_pool_free(void *block)
+{
+    pools_free((uintptr_t)block);
+}
+
+void cprof_pool_free_range(void *start, size_t size)
+{
+    pools_free_range((uintptr_t)start, size);
+}
+
+void cprof_pool_move(void *from, void *to)
+{
+    pools_move((uintptr_t)from, (uintptr_t)to);
 }
 
 // A fiber is a shadow stack.

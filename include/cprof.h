@@ -65,6 +65,18 @@ void cprof_code_remove(const void *start);
 void cprof_code_enter(const void *address);
 void cprof_code_leave(const void *address);
 
+// For `cprof run --heap`: a pool, an arena or a collector has handed out this block, or has taken
+// it back. Its bytes then count once, whether the pool's own memory is from malloc or from
+// elsewhere.
+void cprof_pool_alloc(void *block, size_t size);
+void cprof_pool_free(void *block);
+
+// Takes back every block that starts in the range. free, realloc and munmap do so by themselves.
+void cprof_pool_free_range(void *start, size_t size);
+
+// A collector has moved a block. It still belongs to the call path that allocated it.
+void cprof_pool_move(void *from, void *to);
+
 // Returns a new fiber, or null if the program is not being profiled or memory has run out.
 cprof_fiber *cprof_fiber_create(void);
 
@@ -96,6 +108,11 @@ CPROF_INLINE_ void cprof_code_move(const void *from, const void *to) { (void)fro
 CPROF_INLINE_ void cprof_code_remove(const void *start) { (void)start; }
 CPROF_INLINE_ void cprof_code_enter(const void *address) { (void)address; }
 CPROF_INLINE_ void cprof_code_leave(const void *address) { (void)address; }
+CPROF_INLINE_ void cprof_pool_alloc(void *block, size_t size) { (void)block, (void)size; }
+CPROF_INLINE_ void cprof_pool_free(void *block) { (void)block; }
+CPROF_INLINE_ void cprof_pool_free_range(void *start, size_t size)
+{ (void)start, (void)size; }
+CPROF_INLINE_ void cprof_pool_move(void *from, void *to) { (void)from, (void)to; }
 CPROF_INLINE_ cprof_fiber *cprof_fiber_create(void) { return NULL; }
 CPROF_INLINE_ void cprof_fiber_switch(cprof_fiber *fiber) { (void)fiber; }
 CPROF_INLINE_ cprof_fiber *cprof_fiber_current(void) { return NULL; }

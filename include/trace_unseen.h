@@ -9,6 +9,9 @@
 // In the header's `probes`: `cprof run` asked for these wrappers, whether or not they were loaded.
 enum { TRACE_WANTS_HEAP = 1 << 16, TRACE_WANTS_LOCKS = 1 << 17 };
 
+// Of mapped memory: more than a huge page, which one byte can make resident.
+enum { TRACE_LEAST_UNSEEN_BYTES = 4 << 20 };
+
 enum trace_unseen_cause {
     TRACE_UNSEEN_RIVAL = 1,       // `module` defines `text`, and is searched before the wrappers
     TRACE_UNSEEN_BINDING = 2,     // its calls of `text` are bound to another than the wrapper
@@ -22,6 +25,8 @@ enum trace_unseen_cause {
     TRACE_UNSEEN_NO_SCAN = 10,    // `text` is why lost blocks were not looked for
     TRACE_UNSEEN_MAPPED = 11,     // it mapped `bytes`; its seccomp filter hides what is resident
     TRACE_UNSEEN_INHERITED = 12,  // a child's block hangs on its parent's, which was not checked
+    TRACE_UNSEEN_POOLS = 13,      // `bytes` in pools' blocks were live, and were not scanned for
+    TRACE_UNSEEN_EXPLAINED = 14,  // `bytes` of those that were resident or mapped are a pool's
 };
 
 struct trace_unseen {

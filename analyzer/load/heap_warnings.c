@@ -63,9 +63,11 @@ static void warn_of_mapped(struct profile *profile, const struct image *image, c
             amount_of_unsigned(unseen->bytes) > bytes) {
             bytes = amount_of_unsigned(unseen->bytes);
             state = unseen->cause == TRACE_UNSEEN_MAPPED ? "mapped" : "resident";
+        } else if (unseen->cause == TRACE_UNSEEN_EXPLAINED) {
+            bytes -= amount_min(amount_of_unsigned(unseen->bytes), bytes);
         }
     }
-    if (bytes == 0 || bytes < peak / HEAP_TO_NEGLIGIBLE)
+    if (bytes < TRACE_LEAST_UNSEEN_BYTES || bytes < peak / HEAP_TO_NEGLIGIBLE)
         return;
 
     char *start = memory_format("%s took memory with mmap or sbrk", program);
@@ -74,7 +76,8 @@ static void warn_of_mapped(struct profile *profile, const struct image *image, c
         warn_of_loss(profile,
                      "%s, as an allocator of its own would: %s of that was %s, and the "
                      "wrappers saw %s at the peak. The heap's figures lack that memory. To count "
-                     "it, make the program use malloc.",
+                     "it, make the program use malloc (Python: PYTHONMALLOC=malloc), or report its "
+                     "blocks with cprof_pool_alloc.",
                      start, readable_bytes(bytes).text, state, readable_bytes(peak).text);
     free(start);
 }
@@ -138,6 +141,7 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
         break;
     case TRACE_UNSEEN_RESIDENT:
     case TRACE_UNSEEN_MAPPED:
+    case TRACE_UNSEEN_EXPLAINED:
         break;
     case TRACE_UNSEEN_ALLOCATIONS:
         warn_of_loss(profile,
@@ -166,6 +170,15 @@ static void warn_of_finding(struct profile *profile, const struct image *image, 
             "hang only on their parent's, whose large heap was not scanned again for each. "
             "--view holders lists those blocks; --no-leak-scan leaves the scan out.",
             program);
+        break;
+    case TRACE_UNSEEN_POOLS:
+        if (image->file.header.probes & TRACE_PROBE_LEAKS)
+            warn_of_loss(
+                profile,
+                "%s may have lost more bytes than are shown: blocks that its pools reported "
+                "were live at exit, and only a pool can tell which of those are lost. --metric "
+                "live_bytes shows them; --no-leak-scan leaves the scan out.",
+                program);
         break;
     case TRACE_UNSEEN_NO_SCAN:
         profile->complete &= !profile_has_named_metric(profile, "lost_bytes");

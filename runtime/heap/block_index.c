@@ -88,8 +88,9 @@ bool block_index_build(struct block_index *live, const struct owners *owners, st
     live->only_counted = only_counted;
     live->owners = owners;
     live->pages = pages;
-    if (!blocks_each(
-            &(struct block_tour){add_block, wants_group, live, only_counted ? owners->stamp : 0}))
+    if (!blocks_each(&heap_blocks,
+                     &(struct block_tour){add_block, wants_group, live,
+                                          .only_stamp = only_counted ? owners->stamp : 0}))
         return false;
     if (live->blocks.count == 0)
         return true;

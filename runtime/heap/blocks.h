@@ -1,4 +1,4 @@
-// The heap's live blocks, by address.
+// Live blocks, by address: the heap's, and those that pools report.
 //
 // An address has a slot of its own, and belongs to one thread between the allocator and the
 // program. So there is no lock, and a signal or a fork at any instruction leaves the table whole.
@@ -8,8 +8,8 @@
 #include "runtime/os/arch.h"
 
 enum {
-    BLOCK_OWNER_BITS = 52,
-    SLOT_DETAIL_SHIFT = BLOCK_OWNER_BITS + 1,
+    BLOCK_OWNER_BITS = 51,
+    SLOT_DETAIL_SHIFT = BLOCK_OWNER_BITS + 2,
     BLOCK_ADDRESS_BITS = 48,
     // A leaf covers a region, with a slot for each grain and one for each stretch. A block that is
     // as long as a stretch takes the stretch's slot, so that large blocks touch little memory.
@@ -21,11 +21,12 @@ enum {
     STRETCHES_IN_PAGE = 256,
 };
 
-// A slot holds the owner; a bit for whether the program has asked malloc_usable_size about it; and
-// the size or the place in the stretch. The top bit marks it as taken, and keeps it from looking
-// like a pointer.
+// A slot holds the owner; a bit for whether the program has asked malloc_usable_size about it; one
+// that pools.c explains; and the size or the place in the stretch. The top bit marks it as taken,
+// and keeps it from looking like a pointer.
 #define SLOT_TAKEN (UINT64_C(1) << 63)
 #define SLOT_MEASURED (UINT64_C(1) << BLOCK_OWNER_BITS)
+#define SLOT_POOLED (SLOT_MEASURED << 1)
 #define SLOT_OWNER (SLOT_MEASURED - 1)
 
 struct block_entry {
@@ -50,10 +51,18 @@ struct branch {
 enum { TRUNK_BITS = BLOCK_ADDRESS_BITS - REGION_BITS - BRANCH_BITS };
 
 // Addresses within a grain have trees of their own, which few allocators need.
-extern HIDDEN struct branch *block_branches[1 << GRAIN_BITS][1 << TRUNK_BITS];
+struct block_table {
+    struct branch *branches[1 << GRAIN_BITS][1 << TRUNK_BITS];
+};
+
+extern HIDDEN struct block_table heap_blocks, pool_blocks;
 
 // NULL if memory has run out, or the address has more than BLOCK_ADDRESS_BITS.
-struct leaf *blocks_make_leaf(uintptr_t address);
+struct leaf *blocks_make_leaf(struct block_table *table, uintptr_t address);
+
+// Where the block that holds `address` starts, or 0. Finds only blocks that are aligned to a grain,
+// and no further back than 64 GiB.
+uintptr_t blocks_search(struct block_table *table, uintptr_t address);
 
 struct block_tour {
     bool (*visit)(void *state, uintptr_t address, uint64_t *slot, uint64_t size);
@@ -61,27 +70,28 @@ struct block_tour {
     // NULL.
     bool (*wants_group)(void *state, uintptr_t start, uintptr_t end, uint8_t stamp);
     void *state;
-    uint8_t only_stamp; // if not 0, pages of slots with another are passed over
+    uint8_t only_stamp;   // if not 0, pages of slots with another are passed over
+    uintptr_t start, end; // unless `end` is 0, only the blocks that start between these are visited
 };
 
 // Stops if `visit` returns false. Blocks that are aligned alike, and do not overlap, come in order.
-bool blocks_each(const struct block_tour *tour);
+bool blocks_each(struct block_table *table, const struct block_tour *tour);
 
 HOT_INLINE uintptr_t low_bits(uintptr_t value, unsigned count)
 {
     return value & (((uintptr_t)1 << count) - 1);
 }
 
-HOT_INLINE struct branch **blocks_branch(uintptr_t address)
+HOT_INLINE struct branch **blocks_branch(struct block_table *table, uintptr_t address)
 {
-    return &block_branches[low_bits(address, GRAIN_BITS)][address >> (REGION_BITS + BRANCH_BITS)];
+    return &table->branches[low_bits(address, GRAIN_BITS)][address >> (REGION_BITS + BRANCH_BITS)];
 }
 
-HOT_INLINE struct leaf *blocks_leaf(uintptr_t address)
+HOT_INLINE struct leaf *blocks_leaf(struct block_table *table, uintptr_t address)
 {
     if (UNLIKELY(address >> BLOCK_ADDRESS_BITS != 0))
         return NULL;
-    struct branch *branch = __atomic_load_n(blocks_branch(address), __ATOMIC_RELAXED);
+    struct branch *branch = __atomic_load_n(blocks_branch(table, address), __ATOMIC_RELAXED);
 
     if (UNLIKELY(branch == NULL))
         return NULL;
@@ -96,7 +106,8 @@ HOT_INLINE uint64_t slot_detail(uint64_t slot)
 
 HOT_INLINE struct block_entry slot_entry(uint64_t slot, uint64_t size)
 {
-    return (struct block_entry){slot & (SLOT_TAKEN | SLOT_MEASURED | SLOT_OWNER), size};
+    return (struct block_entry){slot & (SLOT_TAKEN | SLOT_MEASURED | SLOT_POOLED | SLOT_OWNER),
+                                size};
 }
 
 // Returns the block that it replaces, which was freed in some way that the wrappers did not see.
@@ -132,9 +143,9 @@ HOT_INLINE struct block_entry blocks_put(struct leaf *leaf, uintptr_t address,
 }
 
 // The slot of the block at `address`, with the block's size; NULL if there is none.
-HOT_INLINE uint64_t *blocks_find(uintptr_t address, uint64_t *size)
+HOT_INLINE uint64_t *blocks_find(struct block_table *table, uintptr_t address, uint64_t *size)
 {
-    struct leaf *leaf = blocks_leaf(address);
+    struct leaf *leaf = blocks_leaf(table, address);
     uintptr_t offset = low_bits(address, REGION_BITS), grain = offset >> GRAIN_BITS;
 
     if (leaf == NULL)
@@ -151,9 +162,9 @@ HOT_INLINE uint64_t *blocks_find(uintptr_t address, uint64_t *size)
                : NULL;
 }
 
-HOT_INLINE struct block_entry blocks_take(uintptr_t address)
+HOT_INLINE struct block_entry blocks_take(struct block_table *table, uintptr_t address)
 {
-    uint64_t size, *slot = blocks_find(address, &size);
+    uint64_t size, *slot = blocks_find(table, address, &size);
 
     if (slot == NULL)
         return (struct block_entry){0};

@@ -119,9 +119,8 @@ void cprof_hook_heap_map(uintptr_t start, size_t size, uintptr_t code)
     probe_end_work(began);
 }
 
-uintptr_t cprof_hook_heap_unmap(uintptr_t start, size_t size)
+uintptr_t bypasses_unmap(uintptr_t start, size_t size)
 {
-    uint64_t began = probe_begin_work();
     uintptr_t code = 0;
     struct slow_path pass;
 
@@ -129,6 +128,15 @@ uintptr_t cprof_hook_heap_unmap(uintptr_t start, size_t size)
         code = mappings_remove(start, start + size);
         slow_path_unmask(&pass);
     }
-    probe_end_work(began);
     return code;
+}
+
+void bypasses_note_pool(uintptr_t address)
+{
+    struct slow_path pass;
+
+    if (!mappings_are_none() && begin_mapping(&pass)) {
+        mappings_note_pool(address);
+        slow_path_unmask(&pass);
+    }
 }

@@ -16,4 +16,10 @@ void bypasses_review(void);
 // For a sign that has no module. Any thread or signal handler may call.
 void bypasses_note(enum trace_unseen_cause cause);
 
+// As cprof_hook_heap_unmap.
+uintptr_t bypasses_unmap(uintptr_t start, size_t size);
+
+// A pool has reported a block here, so the mapping's memory is accounted for.
+void bypasses_note_pool(uintptr_t address);
+
 #endif

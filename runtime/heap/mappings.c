@@ -9,7 +9,6 @@
 #include "runtime/probes/unseen.h"
 
 enum {
-    LEAST_REPORTED = 4 << 20, // more than a huge page, which one byte can make resident
     PAGES_IN_QUESTION = 4096,
     // How long to rest after a look, which then costs about a hundredth of the time.
     REST_MICROSECONDS_FOR_QUESTION = 100,
@@ -24,6 +23,7 @@ static const char *const copies[] = {
 
 struct range {
     uintptr_t start, end, caller;
+    bool is_pool; // that reports its blocks
 };
 
 static struct mappings {
@@ -80,8 +80,8 @@ static uintptr_t erase(uintptr_t start, uintptr_t end)
     while (last < own.ranges.count)
         ranges[first++] = ranges[last++];
     own.ranges.count = first;
-    insert((struct range){end, highest.end, highest.caller});
-    insert((struct range){lowest.start, start, lowest.caller});
+    insert((struct range){end, highest.end, highest.caller, highest.is_pool});
+    insert((struct range){lowest.start, start, lowest.caller, lowest.is_pool});
     return lowest.caller;
 }
 
@@ -113,11 +113,13 @@ static uint64_t count_resident_bytes(void)
     const struct range *ranges = own.ranges.items;
     uint64_t size = getauxval(AT_PAGESZ), pages = 0, rest = 0;
 
-    for (size_t i = 0; own.bytes >= LEAST_REPORTED && i < own.ranges.count; i++) {
+    for (size_t i = 0; own.bytes >= TRACE_LEAST_UNSEEN_BYTES && i < own.ranges.count; i++) {
         uintptr_t end = ranges[i].end;
 
+        if (ranges[i].is_pool)
+            continue;
         while (i + 1 < own.ranges.count && ranges[i + 1].end == ranges[i].start &&
-               end - ranges[i + 1].start <= PAGES_IN_QUESTION * size)
+               !ranges[i + 1].is_pool && end - ranges[i + 1].start <= PAGES_IN_QUESTION * size)
             i++;
         pages += count_resident_pages(ranges[i].start / size, (end + size - 1) / size, &rest);
     }
@@ -134,7 +136,8 @@ static void look(bool is_last)
     uint64_t resident = can_ask ? count_resident_bytes() : own.bytes;
     uint64_t bytes = resident > own.inherited ? resident - own.inherited : 0;
 
-    if (bytes < LEAST_REPORTED || bytes <= own.reported + (is_last ? 0 : own.reported / 4))
+    if (bytes < TRACE_LEAST_UNSEEN_BYTES ||
+        bytes <= own.reported + (is_last ? 0 : own.reported / 4))
         return;
     own.reported = bytes;
     unseen_store((struct unseen){
@@ -177,7 +180,7 @@ void mappings_add(uintptr_t start, uintptr_t end, uintptr_t caller)
     lock_acquire(&own.lock);
     erase(start, end);
     if (own.generation == 0 || check_caller(caller))
-        insert((struct range){start, end, caller});
+        insert((struct range){start, end, caller, false});
     lock_release(&own.lock);
 }
 
@@ -191,6 +194,33 @@ uintptr_t mappings_remove(uintptr_t start, uintptr_t end)
     return caller;
 }
 
+// A pool may touch its memory well before it reports a block.
+static void explain(struct range *range)
+{
+    if (range->is_pool)
+        return;
+    range->is_pool = true;
+    if (own.reported == 0)
+        return;
+    uint64_t size = getauxval(AT_PAGESZ), rest = 0, bytes = range->end - range->start;
+
+    if (seccomp_allows(SYS_mincore, (const long[6]){0}))
+        bytes =
+            count_resident_pages(range->start / size, (range->end + size - 1) / size, &rest) * size;
+    own.reported -= bytes < own.reported ? bytes : own.reported;
+    unseen_store((struct unseen){TRACE_PROBE_HEAP, TRACE_UNSEEN_EXPLAINED, .bytes = bytes});
+}
+
+void mappings_note_pool(uintptr_t address)
+{
+    lock_acquire(&own.lock);
+    size_t index = index_below(address + 1);
+
+    if (index < own.ranges.count && own.ranges.items[index].end > address)
+        explain(&own.ranges.items[index]);
+    lock_release(&own.lock);
+}
+
 bool mappings_are_none(void)
 {
     return __atomic_load_n(&own.bytes, __ATOMIC_RELAXED) == 0;
@@ -199,7 +229,7 @@ bool mappings_are_none(void)
 // A stack that the program mapped for a coroutine is no heap.
 static void forget_own_stack(void)
 {
-    uintptr_t sp = hot.top != NULL ? hot.top->sp : 0;
+    uintptr_t sp = hot.top != NULL && hot.top->sp > NAMED_MARK ? hot.top->sp : arch_stack_pointer();
     size_t index = index_below(sp);
 
     if (index < own.ranges.count && own.ranges.items[index].end > sp)

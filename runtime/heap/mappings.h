@@ -18,6 +18,9 @@ void mappings_add(uintptr_t start, uintptr_t end, uintptr_t caller);
 // While they are still mapped. Returns the `caller` of what was there, or 0.
 uintptr_t mappings_remove(uintptr_t start, uintptr_t end);
 
+// The mapping that holds `address`, if any, is no longer counted as resident.
+void mappings_note_pool(uintptr_t address);
+
 // Needs no signals blocked, and may be out of date.
 bool mappings_are_none(void);
 

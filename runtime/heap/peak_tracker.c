@@ -83,25 +83,19 @@ HOT_INLINE void latch_release(struct latch *latch)
     __atomic_store_n(&latch->holder, NULL, __ATOMIC_RELEASE);
 }
 
-struct change {
-    struct trace_heap_values *values;
-    uint64_t taken, given; // bytes of headroom; one is 0
-    bool allocates;
-};
-
 // The stores are ordered so that a process killed between any two leaves a true peak.
-HOT_INLINE void apply(struct change change)
+HOT_INLINE void apply(struct trace_row *row, struct peak_change change)
 {
-    volatile struct trace_heap_values *values = change.values;
+    volatile struct trace_heap_values *values = &row->heap;
     uint64_t peaks = __atomic_load_n(&store_first_page.header.heap_peaks, __ATOMIC_RELAXED);
 
     if (values->peak_number != peaks) {
         values->peak_bytes = values->live_bytes;
         values->peak_number = peaks;
     }
-    if (change.allocates) {
-        values->count++;
-        values->bytes += change.taken;
+    if (change.blocks != 0) {
+        values->count += change.blocks;
+        values->bytes += change.bytes;
     }
     values->live_bytes += change.taken - change.given;
 }
@@ -135,49 +129,50 @@ static void open_shard(unsigned index)
 }
 
 // Returns whether it set a peak, which needs all shards to be closed.
-HOT_INLINE bool settle(struct change change)
+HOT_INLINE bool settle(struct trace_row *row, struct peak_change change)
 {
     uint64_t *peaks = &store_first_page.header.heap_peaks;
-    bool is_peak = change.taken > tracker.headroom;
+    bool is_peak = change.taken + change.wins_ties > tracker.headroom;
 
-    apply(change);
+    apply(row, change);
     tracker.headroom = is_peak ? 0 : tracker.headroom + change.given - change.taken;
     if (is_peak)
         __atomic_store_n(peaks, *peaks + 1, __ATOMIC_RELEASE);
     return is_peak;
 }
 
-HOT_INLINE bool settle_in_shard(struct shard *shard, struct change change)
+HOT_INLINE bool settle_in_shard(struct shard *shard, struct trace_row *row,
+                                struct peak_change change)
 {
     if (!__atomic_load_n(&shard->is_open, __ATOMIC_RELAXED))
         return false;
     latch_acquire(&shard->latch);
-    bool fits = shard->is_open && change.taken <= shard->headroom;
+    bool fits = shard->is_open && change.taken + change.wins_ties <= shard->headroom;
 
     if (fits) {
-        apply(change);
+        apply(row, change);
         shard->headroom += change.given - change.taken;
     }
     latch_release(&shard->latch);
     return fits;
 }
 
-HOT_INLINE void enter(unsigned index, struct change change)
+HOT_INLINE void enter(unsigned index, struct trace_row *row, struct peak_change change)
 {
     struct shard *shard = &tracker.shards[index];
 
     if (threading_is_alone() && tracker.open_shards == 0) {
-        settle(change);
+        settle(row, change);
         return;
     }
-    if (settle_in_shard(shard, change))
+    if (settle_in_shard(shard, row, change))
         return;
     latch_acquire(&tracker.latch);
     if (shard->is_open)
         close_shards(UINT32_C(1) << index);
-    if (change.taken > tracker.headroom && tracker.open_shards != 0)
+    if (change.taken + change.wins_ties > tracker.headroom && tracker.open_shards != 0)
         close_shards(tracker.open_shards);
-    if (settle(change))
+    if (settle(row, change))
         shard->changes = 0;
     else if (++shard->changes >= CHANGES_BEFORE_OPENING)
         open_shard(index);
@@ -186,10 +181,15 @@ HOT_INLINE void enter(unsigned index, struct change change)
 
 void peak_tracker_allocate(struct trace_row *row, unsigned shard, uint64_t size)
 {
-    enter(shard, (struct change){&row->heap, .taken = size, .allocates = true});
+    enter(shard, row, (struct peak_change){.taken = size, .blocks = 1, .bytes = (int64_t)size});
 }
 
 void peak_tracker_free(struct trace_row *row, unsigned shard, uint64_t size)
 {
-    enter(shard, (struct change){&row->heap, .given = size});
+    enter(shard, row, (struct peak_change){.given = size});
+}
+
+void peak_tracker_change(struct trace_row *row, unsigned shard, struct peak_change change)
+{
+    enter(shard, row, change);
 }
