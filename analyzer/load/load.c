@@ -172,7 +172,8 @@ static void add_images(struct merger *merger, struct image *image, const char *p
 {
     const struct load_request *request = recorders->request;
     bool has_hooks = others_have_hooks || image_has_hooks(image);
-    bool wants_hooks_only = has_hooks && (request->topic || request->timeline) && !(image->file.header.probes & (TRACE_PROBE_HEAP | TRACE_PROBE_LOCKS));
+    bool wants_hooks_only = has_hooks && (request->topic || request->timeline) &&
+                            !(image->file.header.probes & (TRACE_PROBE_HEAP | TRACE_PROBE_LOCKS));
     struct image *own = image_has_hooks(image) ? NULL : image_find_sampled(image, 0);
 
     warn_of_sampling(merger->resolver->profile, image, path);

@@ -199,7 +199,8 @@ void profile_keep_hooked(struct profile *profile)
         const struct process *process = &profile->processes.items[index];
         size_t known = runs.count;
 
-        processes[index] = map_number(&runs, process->run_id, 0) == known || !is_only_sampled(process);
+        processes[index] =
+            map_number(&runs, process->run_id, 0) == known || !is_only_sampled(process);
         has_others |= is_only_sampled(process);
     }
     for (size_t index = 0; index < profile->threads.count; index++)

@@ -8,7 +8,8 @@ from .common import WORKLOADS, Choices, interleave, link_flags, median_ratio, pr
 
 PARTS = {"An instrumented call": "call", "A region": "region",
          "A region begun and ended by helpers": "helpers", "A call of generated code": "generated",
-         "A mark": "mark", "A counter": "counter", "A pause and a resume": "pausing"}
+         "A mark": "mark", "A counter": "counter", "A pause and a resume": "pausing",
+         "A pool's block and its free": "pool"}
 
 
 def main(prefix: Path, scratch: Path) -> None:
@@ -19,6 +20,8 @@ def main(prefix: Path, scratch: Path) -> None:
          WORKLOADS / "api_calls.c", "-o", "api_calls", *link_flags(prefix / "lib")], scratch)
     measures = {name: partial(cost, part) for name, part in PARTS.items()}
     measures["An instrumented call, while paused"] = partial(cost, "call", {"CPROF_PAUSED": "1"})
+    measures["A pool's block and its free, with `--heap`"] = partial(
+        cost, "pool", {"LD_PRELOAD": f"{prefix}/lib/libcprof_heap.so.1"})
     costs = interleave(measures, 2 * Choices.runs)
     print_table("cprof.h", ["Use", "ns", "x a call"],
                 ([name, f"{median(values):.1f}",

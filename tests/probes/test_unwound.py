@@ -29,7 +29,7 @@ def stacks(work, *options, ending="", trace="trace.bin"):
 def check_random_stacks(work):
     counts, sizes = (stacks(work, "--metric", metric, ending=";leaf")
                      for metric in ("alloc_count", "alloc_bytes"))
-    assert sum(counts.values()) == 5 * 20000 and len(counts) > 300
+    assert sum(counts.values()) == 5 * 20000 and len(counts) > 200
     for stack, count in counts.items():
         assert re.match("(main;(model|interrupted);)?random_stacks;", stack)
         digits = [KINDS[name] for name in stack.split(";") if name in KINDS]

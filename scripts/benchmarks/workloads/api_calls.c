@@ -1,6 +1,7 @@
 // Prints the nanoseconds that one use of a part of cprof.h takes. The argument names the part.
 #include <cprof.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -64,6 +65,15 @@ UNHOOKED static void pausing(void)
     cprof_resume();
 }
 
+UNHOOKED static void pool(void)
+{
+    static char *chunk;
+
+    chunk = chunk != NULL ? chunk : malloc(4096);
+    cprof_pool_alloc(chunk + 64, 32);
+    cprof_pool_free(chunk + 64);
+}
+
 static const struct {
     const char *name;
     void (*use)(void);
@@ -71,7 +81,7 @@ static const struct {
 } parts[] = {
     {"call", call, 2000000},     {"region", region, 2000000},       {"helpers", helpers, 20000},
     {"mark", mark, 2000000},     {"generated", generated, 2000000}, {"counter", counter, 2000000},
-    {"pausing", pausing, 20000},
+    {"pausing", pausing, 20000}, {"pool", pool, 2000000},
 };
 
 int main(int argc, char **argv)

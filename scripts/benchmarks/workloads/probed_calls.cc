@@ -1,6 +1,7 @@
 // Repeats one thing that a probe wraps. The arguments are which, how often, and on how many
 // threads.
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
@@ -13,6 +14,17 @@ static void allocate(long count)
 {
     for (long i = 0; i < count; i++) {
         void *volatile block = std::malloc(16 + i % 8 * 16);
+
+        std::free(block);
+    }
+}
+
+static void copy(long count)
+{
+    const char *volatile text = "a few words";
+
+    for (long i = 0; i < count; i++) {
+        char *volatile block = strdup(text);
 
         std::free(block);
     }
@@ -51,8 +63,11 @@ static void throw_and_catch(long count)
 
 int main(int argc, char **argv)
 {
-    const std::map<std::string, void (*)(long)> jobs = {
-        {"allocate", allocate}, {"keep", keep}, {"lock", lock}, {"throw", throw_and_catch}};
+    const std::map<std::string, void (*)(long)> jobs = {{"allocate", allocate},
+                                                        {"copy", copy},
+                                                        {"keep", keep},
+                                                        {"lock", lock},
+                                                        {"throw", throw_and_catch}};
     std::vector<std::thread> threads;
 
     if (argc != 4 || jobs.count(argv[1]) == 0)
