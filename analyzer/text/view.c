@@ -83,6 +83,11 @@ struct selection select_functions(struct report *report, size_t usual_limit, boo
             continue;
         if (light_marker_of(row->function) != NONE && row->total[report->metric] == 0)
             continue;
+        // Only a probe found it, and its time is in its caller's.
+        if (row->function->is_uncounted && row->calls == 0 && row->total[report->metric] == 0 &&
+            !metric_at(report->profile, report->metric)->probe && !report->is_light &&
+            !report->options->function)
+            continue;
         if (selection.rows.count < limit) {
             array_append(&selection.rows, index);
         } else {

@@ -119,9 +119,10 @@ def test_a_library_without_hooks_below_a_program_with_them(work, compiled):
     assert stacks(work, "--metric", "alloc_bytes", ending="first_caller;.*enter;.*") == {
         "main;plugins;first_caller;call_plugin;enter;one": 205}
     assert profile["call_plugin"]["alloc_bytes"] > 0, "dlopen's blocks are its caller's"
+    assert " enter " not in work.analyze("trace.bin").stdout, "its time is not known"
     source = work.analyze("trace.bin", "--view=source", "--metric=alloc_bytes",
                           "--function=call_plugin").stdout
-    assert re.search(rf"618 B .* {line_of('unwound.c', 'dlsym(plugin')} ", source)
+    assert re.search(rf"615 B .* {line_of('unwound.c', 'dlsym(plugin')} ", source)
     record(work, "--heap --exclude call_plugin", program, "plugins", library)
     assert "call_plugin" not in " ".join(stacks(work, "--metric", "alloc_bytes"))
 
