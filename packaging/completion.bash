@@ -81,6 +81,7 @@ _cprof() {
             ((COMP_CWORD == 1)) && compgen -W "$commands" -- "$word"
             case ${program##*/}:$COMP_CWORD:${COMP_WORDS[1]} in
             cprof:1:*) ;;
+            cprof:*:attach) compgen -W "$(cd /proc && echo [0-9]*)" -- "$word" ;;
             cprof:3:ctl) compgen -W "$(_cprof_rows Actions <<<"$help")" -- "$word" ;;
             *) compgen -f -- "$word" ;;
             esac

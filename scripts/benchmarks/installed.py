@@ -92,15 +92,31 @@ def read_perf(outcome: Outcome, where: Path) -> Result:
                   (where / "perf.data").stat().st_size)
 
 
+@cache
+def symbol_addresses(path: str, build_id: str) -> dict[str, int]:
+    debug_file = f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
+    return {name: int(address, 16) for address, name in re.findall(
+        r": (\w+) +\w+ I?FUNC +\w+ +\w+ +\d+ ([^@\s]+)",
+        readelf("-s", path) + readelf("-s", debug_file))}
+
+
+def identify(symbol: str, module: dict[str, str] | None) -> str:
+    """As perf_self_times does."""
+    if not module or module["path"] == "[kernel]":
+        return symbol
+    if symbol.endswith("@plt"):
+        return "PLT"
+    path, (_, nameless, offset) = module["path"], symbol.partition("+0x")
+    address = int(offset, 16) if nameless else symbol_addresses(path, module["build_id"]).get(symbol)
+    return function_at(path, address) if address and path.startswith("/") else path
+
+
 def read_cprof(outcome: Outcome, prefix: Path, where: Path) -> Result:
     profile = analyze(prefix, where)
-    paths = {module["name"]: module["path"] for module in profile["modules"]}
+    modules = {module["name"]: module for module in profile["modules"]}
     times: Counter[str] = Counter()
     for one in profile["functions"]:
-        path = paths.get(one["module"], "[kernel]")
-        times["PLT" if one["name"].endswith("@plt") else one["name"] if path == "[kernel]"
-              else function_at(path, int(one["address"], 16)) if one["address"] and path[0] == "/"
-              else path] += one["self_cpu_ns"]
+        times[identify(one["symbol"], modules.get(one["module"]))] += one["self_cpu_ns"]
     return Result(outcome, dict(times), profile["rooted_share"],
                   sum(file.stat().st_size for file in where.glob("trace.bin*")
                       if file.suffix != ".old"))

@@ -148,7 +148,7 @@ def test_completion_offers_every_metric(work, command):
     ("cprof-analyze -o ", {"<default>"}),
     ("cprof-analyze --from ", {"<default>"}),
     ("cprof-analyze pack --symbols ", {"<dirnames>"}),
-    ("cprof ", {"run", "ctl", "top"}),
+    ("cprof ", {"run", "attach", "ctl", "top"}),
     ("cprof ctl di", {"dir", "digest one.bin"}),
     ("cprof ctl trace.bin s", {"snapshot", "status"}),
     ("cprof run --time ", {"cycles", "samples", "none", "light"}),

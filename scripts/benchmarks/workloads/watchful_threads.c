@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 
-enum { THREADS = 200, NAP_MS = 50, STEPS = 100000 };
+enum { THREADS = 200, NAP_MS = 50, STEPS = 10000 };
 
 static long surprises;
 
