@@ -367,6 +367,7 @@ struct trace_event_totals {
     uint64_t enabled_ns, running_ns; // of a hardware event: counts have been scaled by their ratio
     uint64_t missed_ns;              // for which it was neither counted nor made up for
     uint64_t flags;
+    uint64_t unplaced; // the events that had no stack, and were added to the sample before them
 };
 
 // What a probe measured at one record of the segment's thread. Other threads may write it.

@@ -2,6 +2,8 @@
 
 #include "analyzer/base/search.h"
 
+#include <string.h>
+
 // The kernel's times are not read at one instant.
 enum { LEAST_UNCOUNTED_PERCENT = 3, LEAST_MISSED_NS = 10000000 };
 
@@ -15,6 +17,34 @@ void merge_list_events(struct profile *profile, const struct image *image)
                      (struct event_totals){.process = profile->processes.count - 1,
                                            .metric = metric_of_event(event)});
     }
+}
+
+void merge_weigh_by_event(struct image_thread *thread, const char *event)
+{
+    uint32_t number = event_of_metric(known_metric_named(event, strlen(event)));
+    int64_t samples = 0, overhead = 0;
+
+    thread->waiting.count = 0;
+    thread->unseen_ns = thread->stackless_ns = 0;
+    thread->fields.outside.self = thread->fields.dropped.self = 0;
+    array_each(record, &thread->records)
+        record->counters.self = 0;
+    array_each(item, &thread->rows) {
+        const struct trace_row *row = &item->fields;
+
+        if (row->subject == number && row->kind == TRACE_ROW_EVENT_TOTALS)
+            amount_add(&overhead, (int64_t)row->event_totals.overhead);
+        if (row->subject != number || row->kind != TRACE_ROW_EVENT)
+            continue;
+        amount_add(&samples, (int64_t)row->event.samples);
+        amount_add(id_is_record(row->record) ? &thread->records.items[row->record - 1].counters.self
+                                             : &thread->unseen_ns,
+                   (int64_t)row->event.count);
+    }
+    thread->fields.samples = amount_sum(samples, number < TRACE_EVENT_CYCLES ? overhead : 0);
+    thread->fields.sampled_overhead = overhead;
+    if (number == TRACE_EVENT_CONTEXT_SWITCHES)
+        thread->fields.flags &= ~(uint32_t)TRACE_THREAD_KERNEL_UNSAMPLED;
 }
 
 // NULL for an event that the image does not list, or that only a later runtime knows.
@@ -33,17 +63,20 @@ static struct event_totals *totals_of(const struct thread_merge *work, const str
     return NULL;
 }
 
-static void add_to_totals(struct event_totals *totals, const struct trace_row *row)
+static void add_to_totals(struct event_totals *totals, const struct trace_row *row, bool is_light)
 {
     if (row->kind == TRACE_ROW_EVENT) {
         amount_add(&totals->samples, (int64_t)row->event.samples);
         amount_add(&totals->weight, (int64_t)row->event.count);
+        if (is_light && row->record == TRACE_ID_OUTSIDE)
+            amount_add(&totals->stackless, (int64_t)row->event.count);
         return;
     }
     amount_add(&totals->overhead, (int64_t)row->event_totals.overhead);
     amount_add(&totals->enabled_ns, (int64_t)row->event_totals.enabled_ns);
     amount_add(&totals->running_ns, (int64_t)row->event_totals.running_ns);
     amount_add(&totals->missed_ns, (int64_t)row->event_totals.missed_ns);
+    amount_add(&totals->unplaced, (int64_t)row->event_totals.unplaced);
     totals->misses_kernel |= row->event_totals.flags & TRACE_EVENT_KERNEL_UNCOUNTED;
 }
 
@@ -67,7 +100,7 @@ void merge_take_event_rows(struct thread_merge *work)
         struct event_totals *totals = totals_of(work, &row->fields);
 
         if (totals)
-            add_to_totals(totals, &row->fields);
+            add_to_totals(totals, &row->fields, work->timing == TIMING_LIGHT);
         if (totals && row->fields.kind == TRACE_ROW_EVENT && row->fields.event.count > 0)
             array_append(&work->event_rows, row->fields);
     }
@@ -115,7 +148,7 @@ void merge_add_events_in_hooks(struct thread_merge *work, uint32_t index)
 static uint32_t path_of_row(struct thread_merge *work, uint32_t id)
 {
     if (id == TRACE_ID_OUTSIDE)
-        return work->timing == TIMING_LIGHT ? merge_enter_marker(work, CUT_MARKER) : NONE;
+        return work->timing == TIMING_LIGHT ? merge_enter_marker(work, UNSEEN_MARKER) : NONE;
     if (!id_is_record(id))
         return merge_enter_marker(work, id == RECORD_LOST ? "[damaged]" : "[dropped]");
     return work->source->records.items[id - 1].flags & TRACE_RECORD_SAMPLE ||

@@ -7,6 +7,9 @@
 // Gives the profile's last process the image's events.
 void merge_list_events(struct profile *profile, const struct image *image);
 
+// For a light trace with no time: makes the thread's weights those of this event, from its rows.
+void merge_weigh_by_event(struct image_thread *thread, const char *event);
+
 // Moves the thread's rows of events from its source into `work`, and adds up its totals.
 void merge_take_event_rows(struct thread_merge *work);
 

@@ -145,6 +145,10 @@ static void move_records(struct image_thread *to, struct image_thread *from)
         record.context += shift;
         thread_add_waiting(to, array_append(&to->records, record) + 1, thread_waiting(from, index));
     }
+    array_each(row, &from->rows) {
+        row->fields.record += id_is_record(row->fields.record) ? shift : 0;
+        array_append(&to->rows, *row);
+    }
     image_thread_free(from);
 }
 

@@ -311,6 +311,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
                          "there are no calls in %s%s%s: recording was paused. cprof ctl TRACE "
                          "resume, or cprof_resume in the program, starts it.",
                          name, others, running ? " yet" : "");
+    if (is_sampled && profile_has_metric(profile, METRIC_EVENTS)) // none is a result
+        return true;
     if (is_sampled)
         return error_set(error,
                          "there are no samples in %s%s%s: the program has hardly used a processor. "

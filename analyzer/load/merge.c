@@ -226,8 +226,10 @@ void merger_describe_timing(struct profile *profile, const struct trace_header *
         process->probes = PROBE_CPU;
     if (timing_is_sampled(process->timing))
         process->sample_hz = header->sample_hz;
-    if (process->timing == TIMING_SAMPLES && header->event[0] != '\0')
+    if (timing_is_sampled(process->timing) && header->event[0] != '\0')
         process->event = intern_bytes(&profile->strings, header->event, sizeof header->event);
+    if (process->event)
+        process->probes &= ~(uint32_t)PROBE_CPU;
 }
 
 void merger_add_thread(struct merger *merger, struct image_thread *thread, uint32_t process)
@@ -249,6 +251,8 @@ void merger_add_thread(struct merger *merger, struct image_thread *thread, uint3
     };
 
     repair(&work);
+    if (work.timing == TIMING_LIGHT && work.metric == METRIC_EVENTS)
+        merge_weigh_by_event(thread, profile->processes.items[process].event);
     find_needed_records(&work);
     merge_describe_thread(&work, process);
     merge_take_event_rows(&work);

@@ -102,6 +102,7 @@ static void subtract_rows(struct image_thread *thread, const struct image_thread
             reduce(&row->event_totals.enabled_ns, was->event_totals.enabled_ns);
             reduce(&row->event_totals.running_ns, was->event_totals.running_ns);
             reduce(&row->event_totals.missed_ns, was->event_totals.missed_ns);
+            reduce(&row->event_totals.unplaced, was->event_totals.unplaced);
             continue;
         }
         if (row->kind != TRACE_ROW_HEAP) { // an event's two values lie where a wait's do

@@ -1,5 +1,6 @@
 #include "analyzer/load/stacks.h"
 
+#include "analyzer/load/event_rows.h"
 #include "analyzer/resolve/library_calls.h"
 #include "analyzer/symbols/calls.h"
 
@@ -140,6 +141,7 @@ static struct frame add_frame(struct thread_merge *work, const struct frame *fra
     frame.is_overhead |= place != NONE && resolver_is_in_hook(resolver, place);
     if (frame.is_overhead) {
         merge_add_overhead(work, self);
+        merge_add_events_in_hooks(work, index);
         return frame;
     }
 
@@ -147,15 +149,18 @@ static struct frame add_frame(struct thread_merge *work, const struct frame *fra
     bool is_start = place != NONE && frame.path == NONE &&
                     frames_is_start_code(&work->merger->frames, place, record->parent == 0);
 
-    if (is_start && self == 0 && waiting == 0)
+    if (is_start && self == 0 && waiting == 0 && !merge_has_events(work, index))
         return above;
     frame = place == NONE ? enter(work, above, resolver_callee(resolver, record))
                           : enter_host(work, above, place);
     frame.place = place;
-    add_weight(work,
-               place == NONE ? (struct hit){.path = frame.path, .site = NONE, .own_site = NONE}
-                             : enter_inlined(work, &frame),
-               frame.is_cut, self);
+
+    struct hit hit = place == NONE
+                         ? (struct hit){.path = frame.path, .site = NONE, .own_site = NONE}
+                         : enter_inlined(work, &frame);
+
+    add_weight(work, hit, frame.is_cut, self);
+    merge_add_events(work, index, hit);
     add_waiting(work, frame.path, waiting);
     return is_start ? above : frame;
 }

@@ -182,6 +182,7 @@ struct event_totals {
     int64_t overhead;               // the weight of all in the hooks
     int64_t enabled_ns, running_ns; // of a hardware event: its values are scaled by their ratio
     int64_t missed_ns;              // for which it was neither counted nor made up for
+    int64_t unplaced, stackless;    // of `weight`: added to an earlier sample's stack; and on none
     bool misses_kernel;
 };
 

@@ -190,6 +190,8 @@ SCHEMA(OWNER_PROCESS, 0,
     SUM(enabled_ns),
     SUM(running_ns),
     SUM(missed_ns),
+    SUM(unplaced),
+    SUM(stackless),
     ANY(misses_kernel))
 #undef ROWS
 

@@ -24,6 +24,7 @@ static struct image new_image(const struct image *home, uint32_t number)
     struct image image = {.file = home->file,
                           .host = home->host,
                           .number = number,
+                          .events = home->events,
                           .names = home->names,
                           .name_index = home->name_index,
                           .shares_names = true};

@@ -7,14 +7,18 @@ enum { LEAST_UNSEEN_NS = 20000000, LEAST_UNSEEN_PERCENT = 10 };
 enum { LEAST_LIGHT_NS = 200000000, LEAST_LIGHT_PERCENT = 25 };
 // A program that is wholly hooked has a few milliseconds outside, as it starts and ends.
 enum { LEAST_OUTSIDE_NS = 20000000, LEAST_OUTSIDE_PERCENT = 5 };
+// With more than this share of an event on no stack of its own, a report says so.
+enum { UNPLACED_ONE_IN = 10 };
 enum { FEWEST_PERIODS = 4, USUAL_TICK_HZ = 250 };
 
 static const char *measure_of(const struct process *process)
 {
+    if (process->event)
+        return process->event;
     if (process->timing == TIMING_LIGHT)
         return "sampled stacks, in light mode";
     if (process->timing == TIMING_SAMPLES)
-        return process->event ? process->event : "sampled CPU time";
+        return "sampled CPU time";
     return process->timing == TIMING_CYCLES ? "elapsed time" : "calls alone";
 }
 
@@ -96,7 +100,7 @@ static void check_light_samples(struct profile *profile)
     array_each(thread, &profile->threads) {
         const struct process *process = &profile->processes.items[thread->process];
 
-        if (process->timing != TIMING_LIGHT)
+        if (process->timing != TIMING_LIGHT || process->event)
             continue;
         amount_add(&cpu_ns, thread->cpu_ns);
         amount_add(&unseen_ns, thread->unseen_ns);
@@ -147,12 +151,42 @@ static void check_time_outside_hooks(struct profile *profile)
                      profile_probed_metrics(profile).count > 0 ? "--time samples" : "--light");
 }
 
+static void check_events(struct profile *profile)
+{
+    struct amounts weights = {0}, unplaced = {0}, stackless = {0};
+
+    array_each(totals, &profile->event_totals) {
+        amount_add(&weights.values[totals->metric], totals->weight);
+        amount_add(&unplaced.values[totals->metric], totals->unplaced);
+        amount_add(&stackless.values[totals->metric], totals->stackless);
+    }
+    for (uint32_t event = 1; event < TRACE_EVENT_LIMIT; event++) {
+        uint32_t metric = metric_of_event(event);
+        int64_t all = weights.values[metric], least = all / UNPLACED_ONE_IN;
+
+        if (unplaced.values[metric] > least)
+            profile_warn(profile,
+                         "%s of the %s came faster than their stacks could be read, and got those "
+                         "of like ones before them. The sum is exact; the callers are estimates.",
+                         readable_share(unplaced.values[metric], all).text,
+                         known_metric_label(metric));
+        if (stackless.values[metric] > least && event == TRACE_EVENT_CONTEXT_SWITCHES)
+            profile_warn(profile,
+                         "%s of the context switches have no stack, and are under " UNSEEN_MARKER
+                         ". The kernel gives an ordinary user none: run as root, set "
+                         "kernel.perf_event_paranoid to 1, or build with cprof-cc and leave out "
+                         "--light.",
+                         readable_share(stackless.values[metric], all).text);
+    }
+}
+
 void profile_check_unseen_time(struct profile *profile)
 {
     int64_t cpu_ns = 0, unseen_ns = 0, in_kernel_ns = 0, unsampled_ns = 0;
 
     check_light_samples(profile);
     check_time_outside_hooks(profile);
+    check_events(profile);
     array_each(thread, &profile->threads) {
         const struct process *process = &profile->processes.items[thread->process];
 

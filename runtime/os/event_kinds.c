@@ -146,9 +146,7 @@ bool perf_event_is_by_switch_records(const struct perf_event *event, bool with_k
     return !with_kernel && event != NULL && event->number == TRACE_EVENT_CONTEXT_SWITCHES;
 }
 
-// The kernel lowers its limit by itself while it runs, refuses a rate above it, and throttles an
-// event that reaches it within one tick.
-static uint64_t allowed_rate(uint64_t hz)
+uint64_t perf_event_allowed_rate(uint64_t hz)
 {
     uint64_t limit;
 
@@ -169,7 +167,7 @@ bool perf_event_describe(const struct perf_event *event, unsigned pmu, uint64_t 
     if (event->type == PERF_TYPE_HARDWARE) {
         attributes->config |= pmus.count != 0 ? (uint64_t)pmus.types[pmu] << PMU_SHIFT : 0;
         attributes->freq = true;
-        attributes->sample_freq = allowed_rate(hz);
+        attributes->sample_freq = perf_event_allowed_rate(hz);
     } else if (perf_event_is_by_switch_records(event, with_kernel)) {
         attributes->config = PERF_COUNT_SW_DUMMY;
         attributes->context_switch = true;

@@ -30,7 +30,7 @@ struct event_list {
 };
 
 // Commas or spaces part the names, whose case and hyphens do not matter. False, with the list
-// empty, if one is unknown or there is none.
+// empty, if one is unknown or there is none. `text` may be NULL.
 bool event_list_parse(struct event_list *list, const char *text);
 
 struct trace_events event_list_describe(const struct event_list *list);
@@ -50,6 +50,10 @@ unsigned perf_event_pmu_count(const struct perf_event *event);
 
 // Without the kernel, context switches come as PERF_RECORD_SWITCH and not as samples.
 bool perf_event_is_by_switch_records(const struct perf_event *event, bool with_kernel);
+
+// `hz`, or half of the kernel's limit. The kernel lowers that by itself while it runs, refuses a
+// rate above it, and throttles an event that reaches it within one tick.
+uint64_t perf_event_allowed_rate(uint64_t hz);
 
 // Fills in what is counted, and how often it is sampled. False if that needs the kernel.
 bool perf_event_describe(const struct perf_event *event, unsigned pmu, uint64_t hz,

@@ -41,11 +41,11 @@ static void read_patterns(const struct setting *setting, const char *text)
     }
 }
 
-// CPROF_TIME stands before these in the table. settle_timing sees to the event.
+// CPROF_TIME stands before these in the table.
 static bool is_refused_by_light(const struct setting *setting, const char *text)
 {
     return settings.timing == TRACE_TIMING_LIGHT && setting_lack_in_light(setting) != NULL &&
-           setting->kind != IS_TEXT && !(setting->kind == IS_SWITCH && string_equals(text, "0"));
+           !(setting->kind == IS_SWITCH && string_equals(text, "0"));
 }
 
 static void read_setting(const struct setting *setting)
@@ -96,12 +96,14 @@ static void settle_timing(void)
 
     if (settings.timing == 0)
         settings.timing = is_known ? TRACE_TIMING_SAMPLES : TRACE_TIMING_CYCLES;
-    if (names == NULL)
+    // In light mode, the sampler outside counts them.
+    if (names == NULL ||
+        (is_known && settings.timing == TRACE_TIMING_LIGHT && settings.sampler_offer.pid != 0))
         return;
     if (!is_known) {
         variable_reject("CPROF_EVENT", PERF_EVENT_NAMES);
     } else if (settings.timing != TRACE_TIMING_SAMPLES) {
-        variable_reject("CPROF_EVENT", "CPROF_TIME=samples with it");
+        variable_reject("CPROF_EVENT", "CPROF_TIME=samples with it, or cprof run --light");
     } else {
         event_list_keep_available(&list, refuse_event);
         settings.events = list;
@@ -133,14 +135,16 @@ void settings_read(void)
         if (table[i].variable != NULL)
             read_setting(&table[i]);
     }
-    settle_timing();
-    settle_timeline();
-    if (!settings.cache.is_off)
-        text_set(&settings.cache.directory, variable_text(CACHE_VARIABLE) ?: "");
     const char *sampler = variable_text(SAMPLER_VARIABLE);
 
     settings.sampler_offer = sampler_offer_read(sampler);
     settings.samples_without_hooks = sampler != NULL && string_equals(sampler, SAMPLER_IS_TIMER);
+    settle_timing();
+    if (settings.timing == TRACE_TIMING_SAMPLES)
+        settings.sample_hz = perf_event_allowed_rate(settings.sample_hz);
+    settle_timeline();
+    if (!settings.cache.is_off)
+        text_set(&settings.cache.directory, variable_text(CACHE_VARIABLE) ?: "");
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;
     // With no clock and no sampler, nothing would notice that a snapshot is due.
     if (settings.snapshot_interval_ns != 0 && settings.timing == TRACE_TIMING_NONE) {

@@ -25,7 +25,6 @@ const char *setting_lack_in_light(const struct setting *setting)
     static const struct {
         const char *prefix, *reason;
     } lacks[] = {
-        {"CPROF_EVENT", "its samples are of CPU time"},
         {"CPROF_INCLUDE", filter},
         {"CPROF_EXCLUDE", filter},
         {"CPROF_THROTTLE", filter},

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from support.control import CPROF
-from support.events import UNPRIVILEGED, known_program, need_hidden_kernel
+from support.events import (AS_TASK_CLOCK, ON_HYBRID, UNPRIVILEGED, known_program,
+                            need_hidden_kernel)
 from support.variants import injecting
 from support import PREFIX, TESTS
 
@@ -97,21 +98,6 @@ def test_an_event_that_cannot_be_counted_is_named_and_the_others_are_recorded(wo
 def test_an_unknown_event_is_refused_with_the_choices(work):
     done = work.run(CPROF, "run", "--event", "page-faults,bugs", "--", "true", status=2)
     assert "not 'page-faults,bugs'" in done.stderr and "context-switches" in done.stderr
-
-
-# What follows stands in for hardware. A script shows the program a hybrid processor's sysfs and a
-# low limit on the rate, in a mount namespace of its own.
-HYBRID = """
-mount -t tmpfs none /sys/bus/event_source/devices
-(cd /sys/bus/event_source/devices; mkdir cpu_core cpu_atom uncore_imc
- echo 4 >cpu_core/type; echo 0-3 >cpu_core/cpus; echo 10 >cpu_atom/type; echo 4-7 >cpu_atom/cpus
- echo 12 >uncore_imc/type; echo 0 >uncore_imc/cpumask)
-echo 1000 >limit; mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate
-exec "$@"
-"""
-ON_HYBRID = [*UNPRIVILEGED, "--mount", "sh", "-ec", HYBRID, "sh"]
-# Turns each event into the task clock: type 1, size 112, config 1.
-AS_TASK_CLOCK = "poke_enter=@arg1=01000000700000000100000000000000"
 
 
 def test_each_kind_of_core_is_asked_by_its_pmu_and_then_none(work, known):

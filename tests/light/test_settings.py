@@ -9,7 +9,6 @@ from support.stacks import LIGHT, built_once
 
 REFUSED = [("--include=main", "CPROF_INCLUDE", "main"), ("--exclude=sort", "CPROF_EXCLUDE", "sort"),
            ("--depth=1", "CPROF_DEPTH", "1"), ("--throttle", "CPROF_THROTTLE", "1"),
-           ("--event=page-faults", "CPROF_EVENT", "page-faults"),
            ("--timeline", "CPROF_TIMELINE", "1"),
            ("--timeline-min=1us", "CPROF_TIMELINE_MIN", "1us"),
            ("--heap", "CPROF_WANTS_HEAP", "1"), ("--locks", "CPROF_WANTS_LOCKS", "1")]
@@ -28,6 +27,13 @@ def test_the_command_refuses_and_the_runtime_goes_on_without(work, tmp_path_fact
     profile = work.profile()
     assert profile.data["timing"] == "light" and profile.data["complete"]
     assert profile.edges["main", "sort"] == profile.edges["compare", "in_user"] == 1
+
+
+def test_events_need_the_sampler_outside(work, tmp_path_factory):
+    program = built_once(tmp_path_factory, "timer_scenes.c")
+    (line,) = work.run(program, "sort", CPROF_TIME="light", CPROF_EVENT="cs").stderr.splitlines()
+    assert "ignoring CPROF_EVENT=cs" in line and "cprof run --light" in line
+    assert work.profile().data["metrics"] == ["time", "calls", "cpu", "wait"]
 
 
 def test_line_counts_work_and_linked_wrappers_stay_idle(work):

@@ -4,6 +4,7 @@ from unittest import SkipTest
 
 from support.builds import made_once
 from support.needs import need_perf_events
+from support.runs import IS_ROOT
 from support.trace_writer import (BY_PERF, EMIT, LEX, MAIN, PARSE, SAMPLES, Trace, open_call)
 
 EVENTS_SEGMENT, EVENT_ROW, TOTALS_ROW = 22, 7, 8
@@ -13,6 +14,20 @@ NUMBERS = {name: number for number, name in enumerate(
 PERIOD = 1000  # of each hardware event in the traces below
 # In a user namespace of its own, even root may not see the kernel.
 UNPRIVILEGED = ["unshare", "--user", "--map-root-user"]
+
+# What follows stands in for hardware. A script shows the program a hybrid processor's sysfs and a
+# low limit on the rate, in a mount namespace of its own.
+HYBRID = """
+mount -t tmpfs none /sys/bus/event_source/devices
+(cd /sys/bus/event_source/devices; mkdir cpu_core cpu_atom uncore_imc
+ echo 4 >cpu_core/type; echo 0-3 >cpu_core/cpus; echo 10 >cpu_atom/type; echo 4-7 >cpu_atom/cpus
+ echo 12 >uncore_imc/type; echo 0 >uncore_imc/cpumask)
+echo 1000 >limit; mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate
+exec "$@"
+"""
+ON_HYBRID = [*UNPRIVILEGED, "--mount", "sh", "-ec", HYBRID, "sh"]
+# Turns each event into the task clock: type 1, size 112, config 1.
+AS_TASK_CLOCK = "poke_enter=@arg1=01000000700000000100000000000000"
 
 
 def known_program(factory, **how):
@@ -25,6 +40,12 @@ def known_program(factory, **how):
 def need_hidden_kernel():
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
         raise SkipTest("kernel.perf_event_paranoid is not 2")
+
+
+def need_visible_kernel():
+    need_perf_events()
+    if not IS_ROOT and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1:
+        raise SkipTest("this user's perf events may not see the kernel")
 
 
 def events_trace(counts, totals=None, **fields):

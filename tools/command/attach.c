@@ -35,6 +35,7 @@ static const struct option table[] = {
     {"duration", 0, "TIME", set_duration, 0, "stop after TIME, as in 10s"},
     {"output", 'o', "FILE", run_options_apply, 0, "write to FILE; - is standard output"},
     {"hz", 0, "N", run_options_apply, 0, "take N samples a second"},
+    {"event", 0, "A,B", run_options_apply, 0, "sample on events, such as page-faults"},
     {"snapshot-every", 0, "TIME", run_options_apply, 0, "take a snapshot every TIME, as in 5s"},
     HELP_OPTION(run_options_ask_help),
 };
@@ -156,8 +157,9 @@ static int sample(uint32_t pid, char *path)
 {
     static struct sampler sampler;
     int stop = watch_for_stop();
-    int error =
-        perf_event_is_available(NULL) ? attaching_begin(&sampler, pid, sampler_rate()) : -EACCES;
+    int error = perf_event_is_available(NULL)
+                    ? attaching_begin(&sampler, pid, sampler_rate(), sampler_events())
+                    : -EACCES;
     size_t refused = 0;
 
     if (error != 0)
@@ -232,6 +234,8 @@ int command_attach(char **arguments)
         return refuse(pid, kill((pid_t)pid, 0) == 0 || errno == EPERM ? EACCES : ESRCH);
     if (leader == getpid())
         return refuse(pid, ESRCH);
+    if (perf_event_is_available(NULL))
+        sampling_settle_events();
     if (output && *output && (compressor_for(output) || sink_is_stream(output)))
         return sample_and_send((uint32_t)leader, memory_copy_string(output),
                                compressor_for(output));

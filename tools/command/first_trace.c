@@ -44,6 +44,7 @@ static void describe_command(const char *arguments, size_t size)
 static int write_start(int descriptor, uint32_t pid)
 {
     struct trace_header *header = &store_first_page.header;
+    struct event_list events = sampler_events();
 
     clock_choose(CLOCK_WISH_MONOTONIC);
     first_page_fill(&(struct trace_header){.timing = TRACE_TIMING_LIGHT,
@@ -54,6 +55,8 @@ static int write_start(int descriptor, uint32_t pid)
                     TRACE_PROCESS_FIRST | TRACE_PROCESS_SAMPLED_OUTSIDE |
                         TRACE_PROCESS_WITHOUT_HOOKS | TRACE_PROCESS_WITHOUT_RUNTIME,
                     0);
+    if (!events.has_cpu_time)
+        memccpy(header->event, perf_event_name(events.events[0]), '\0', sizeof header->event);
     header->pid = pid;
     header->parent_pid = identity_parent(pid);
     header->kernel_start_time = identity_start_time(pid);

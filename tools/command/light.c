@@ -31,7 +31,18 @@ uint64_t sampler_rate(void)
     const char *timing = getenv("CPROF_TIME");
     bool is_runtimes = timing && strcmp(timing, "samples") == 0;
 
-    return run_options_number("CPROF_HZ", is_runtimes ? SAMPLES_HZ : USUAL_HZ);
+    return perf_event_allowed_rate(
+        run_options_number("CPROF_HZ", is_runtimes ? SAMPLES_HZ : USUAL_HZ));
+}
+
+struct event_list sampler_events(void)
+{
+    const char *timing = getenv("CPROF_TIME");
+    struct event_list list;
+
+    event_list_parse(&list, getenv("CPROF_EVENT"));
+    list.has_cpu_time |= list.count == 0 || (timing && strcmp(timing, "light") == 0);
+    return list;
 }
 
 // Returns the socket's new number.
@@ -66,7 +77,7 @@ static void serve(int socket)
     uint64_t hz = sampler_rate();
 
     if (!receive(socket, &request) || request.kind != FOLLOW ||
-        sampler_open(&sampler, request.value, 0, hz) != 0)
+        sampler_open(&sampler, request.value, 0, hz, sampler_events()) != 0)
         return;
     sampler_offer_write(&offer, request.value, hz, sampler.rings.following.with_kernel,
                         request.messages);

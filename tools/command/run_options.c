@@ -88,9 +88,8 @@ static void check_against_light(const struct option_parser *parser, struct error
         if (lack && timing && strcmp(timing, "light") == 0) {
             error_set(error,
                       "light mode cannot serve --%s: %s. Leave that out, or record it in another "
-                      "run, with --time %s.",
-                      (*given)->name, lack,
-                      strcmp((*given)->name, "event") == 0 ? "samples" : "cycles");
+                      "run, with --time cycles.",
+                      (*given)->name, lack);
             return;
         }
     }

@@ -39,13 +39,34 @@ static bool asks_for_other_than_samples(void)
     static const char *const variables[] = {
         "CPROF_WANTS_HEAP",     "CPROF_WANTS_LOCKS",   "CPROF_TIMELINE", "CPROF_TIMELINE_MIN",
         "CPROF_TIMELINE_DEPTH", "CPROF_TIMELINE_RING", "CPROF_INCLUDE",  "CPROF_EXCLUDE",
-        "CPROF_DEPTH",          "CPROF_THROTTLE",      "CPROF_EVENT"};
+        "CPROF_DEPTH",          "CPROF_THROTTLE"};
 
     for (size_t index = 0; index < COUNT_OF(variables); index++) {
         if (is_set(variables[index]))
             return true;
     }
     return false;
+}
+
+static void refuse_event(const struct perf_event *event, const char *reason)
+{
+    complain(STATUS_SUCCESS, "%s is left out, as %s.", perf_event_name(event), reason);
+}
+
+void sampling_settle_events(void)
+{
+    struct event_list list;
+    struct writer names = {0};
+
+    if (!event_list_parse(&list, getenv("CPROF_EVENT")))
+        return;
+    event_list_keep_available(&list, refuse_event);
+    for (unsigned index = 0; index < list.count; index++)
+        write_format(&names, "%s%s", index > 0 ? "," : "", perf_event_name(list.events[index]));
+    if (list.has_cpu_time && list.count != 0)
+        write_format(&names, ",%s", trace_event_name(TRACE_EVENT_CPU_TIME, false));
+    setenv("CPROF_EVENT", writer_text(&names), true);
+    writer_finish(&names);
 }
 
 struct sampling sampling_choose(const char *program, enum program_kind kind)
@@ -58,7 +79,14 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
 
     if (!is_wanted || !(kind & PROGRAM_IS_FOUND))
         return (struct sampling){0};
-    if (perf_event_is_available(NULL))
+
+    bool is_available = perf_event_is_available(NULL);
+
+    if (is_available && !*timing &&
+        event_list_parse(&(struct event_list){0}, getenv("CPROF_EVENT")))
+        setenv("CPROF_TIME", "samples", true);
+    sampling_settle_events();
+    if (is_available)
         return (struct sampling){true, lacks_runtime, .keeps_pid = !is_light && !lacks_runtime};
     setenv(SAMPLER_VARIABLE, "timer", true);
     if (lacks_runtime) {

@@ -17,4 +17,7 @@ struct sampling sampling_choose(const char *program, enum program_kind kind);
 // Why perf events are refused to this user, and the way out. The caller frees it.
 char *sampling_explain_refusal(void);
 
+// Takes the events that cannot be counted out of CPROF_EVENT, and says why.
+void sampling_settle_events(void);
+
 #endif

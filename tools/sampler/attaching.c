@@ -86,13 +86,13 @@ static bool has_enough_descriptors(const struct sampler *sampler, uint32_t pid)
     return getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur;
 }
 
-int attaching_begin(struct sampler *sampler, uint32_t pid, uint64_t hz)
+int attaching_begin(struct sampler *sampler, uint32_t pid, uint64_t hz, struct event_list events)
 {
     struct ids threads = list_threads(pid);
     int error = -ESRCH;
 
     for (size_t index = 0; error == -ESRCH && index < threads.all.count; index++)
-        error = sampler_open(sampler, pid, first_tid = threads.all.items[index], hz);
+        error = sampler_open(sampler, pid, first_tid = threads.all.items[index], hz, events);
     array_free(&threads.all);
     return error == 0 && !has_enough_descriptors(sampler, pid) ? -EMFILE : error;
 }

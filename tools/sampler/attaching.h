@@ -5,7 +5,7 @@
 #include "tools/sampler/sampler.h"
 
 // Opens the sampler on one thread of `pid`. Returns 0 or a negative error, as sampler_open.
-int attaching_begin(struct sampler *sampler, uint32_t pid, uint64_t hz);
+int attaching_begin(struct sampler *sampler, uint32_t pid, uint64_t hz, struct event_list events);
 
 // Once the sampler has its trace: adds all the rest. Returns 0 or a negative error. Descendants
 // that this user may not sample are counted in `*refused`.

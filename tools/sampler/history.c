@@ -182,6 +182,24 @@ static void note_mapping(struct sampler *sampler, struct task_process *process,
     }
 }
 
+static bool is_recorded(const struct task *task)
+{
+    return task && task->recording && !task->process->has_own_trace;
+}
+
+// Its thread may be on its way off the processor, so this tells nothing of its state.
+static void handle_event(struct sampler *sampler, const struct perf_record *record,
+                         bool is_after_gap)
+{
+    struct task *task = tasks_find(&sampler->tasks, record->tid);
+
+    if (!is_recorded(task))
+        return;
+    if (!is_after_gap)
+        advance(task, record->time);
+    recording_add_event(task, record, !task->process->is_stale && !is_after_gap);
+}
+
 static void handle_record(void *context, const struct perf_record *record, bool is_after_gap)
 {
     struct sampler *sampler = context;
@@ -189,6 +207,12 @@ static void handle_record(void *context, const struct perf_record *record, bool 
     sampler->has_had_records = true;
     // One that is past its own end has no id any more.
     if (record->kind == RECORD_OTHER || (int32_t)record->tid <= 0 || (int32_t)record->pid <= 0)
+        return;
+    if (record->counted) {
+        handle_event(sampler, record, is_after_gap);
+        return;
+    }
+    if (record->kind == RECORD_IS_THROTTLED) // its CPU time is then in no sample
         return;
     if (record->kind == RECORD_ENDS && !tasks_find(&sampler->tasks, record->tid))
         return;
@@ -207,7 +231,7 @@ static void handle_record(void *context, const struct perf_record *record, bool 
     switch (record->kind) {
     case RECORD_SAMPLE:
         set_state(task, TASK_RUNNING);
-        if (task->recording && !task->process->is_stale && !task->process->has_own_trace)
+        if (is_recorded(task) && !task->process->is_stale)
             recording_add_sample(task, &record->stack, &sampler->rings.following);
         break;
     case RECORD_RUNS:
@@ -216,6 +240,8 @@ static void handle_record(void *context, const struct perf_record *record, bool 
         set_state(task, record->kind == RECORD_RUNS     ? TASK_RUNNING
                         : record->kind == RECORD_BLOCKS ? TASK_BLOCKED
                                                         : TASK_PREEMPTED);
+        if (is_recorded(task) && record->kind != RECORD_RUNS)
+            recording_note_switch(task);
         break;
     case RECORD_MAPS:
         note_mapping(sampler, task->process, &record->mapping, record->time);

@@ -2,43 +2,63 @@
 
 #include "runtime/os/system.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
-int perf_event_follow(const struct perf_following *following, uint32_t tid, int processor)
+static void ask_for_history(struct perf_event_attr *attributes)
 {
+    attributes->context_switch = attributes->task = true;
+    attributes->comm = attributes->comm_exec = true;
+    attributes->mmap = attributes->mmap2 = attributes->mmap_data = true;
+}
+
+int perf_event_follow(const struct perf_following *following, const struct perf_event *event,
+                      uint32_t tid, int processor)
+{
+    // The kernel's frames at a fault or a switch are always the same, and would hide the program's.
+    bool is_in_kernel_code = !event || event->type == PERF_TYPE_HARDWARE;
     struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attributes,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = following->period_ns,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
-                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD |
+                       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
         .sample_regs_user = ARCH_ALL_SAMPLED_REGISTERS,
         .sample_stack_user = following->stack_size,
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
-        .exclude_kernel = !following->with_kernel,
-        .exclude_hv = true,
         .exclude_callchain_user = true,
-        .exclude_callchain_kernel = !following->with_kernel,
+        .exclude_callchain_kernel = !following->with_kernel || !is_in_kernel_code,
         .disabled = !following->is_at_once,
         .enable_on_exec = !following->is_at_once,
         .inherit = true,
-        .context_switch = true,
-        .task = true,
-        .comm = true,
-        .comm_exec = true,
-        .mmap = true,
-        .mmap2 = true,
-        .mmap_data = true,
         .watermark = true,
         .wakeup_watermark = (uint32_t)(following->ring_size / 4),
     };
+    int descriptor = -ENOENT;
 
-    return (int)SYSTEM(perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
+    if (!event)
+        ask_for_history(&attributes);
+    // Of a hybrid processor's PMUs, only one has this core.
+    for (unsigned pmu = 0; descriptor == -ENOENT && pmu < perf_event_pmu_count(event); pmu++) {
+        if (!perf_event_describe(event, pmu, 1000000000 / following->period_ns,
+                                 following->with_kernel, &attributes))
+            return -EACCES;
+        if (!event)
+            attributes.sample_period = following->events.has_cpu_time ? following->period_ns : 0;
+        descriptor =
+            (int)SYSTEM(perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
+    }
+    return descriptor;
+}
+
+struct perf_reading perf_event_read(int descriptor)
+{
+    struct perf_reading reading = {0};
+
+    SYSTEM(read, descriptor, &reading, sizeof reading);
+    return reading;
 }
 
 int perf_event_keep_apart(uint32_t tid)
@@ -66,6 +86,14 @@ uint64_t perf_ring_next_time(const struct perf_ring *ring)
     uint64_t at = ring->read + (identity_index(perf_ring_next_header(ring)) + 1) * sizeof at;
 
     return perf_ring_next_word(ring, &at);
+}
+
+uint64_t perf_ring_next_loss(const struct perf_ring *ring)
+{
+    uint64_t at = ring->read + 2 * sizeof at; // past the header and the event's id
+
+    return perf_ring_next_header(ring).type == PERF_RECORD_LOST ? perf_ring_next_word(ring, &at)
+                                                                : 0;
 }
 
 static const uint64_t *in_one_piece(const struct perf_ring *ring, size_t size, uint64_t *spare)
@@ -113,13 +141,18 @@ void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
     uint64_t ids = words[identity_index(header)];
 
     record->kind = RECORD_OTHER;
+    record->counted = NULL;
     record->time = words[identity_index(header) + 1];
     record->event = words[identity_index(header) + 2];
     record->running = (uint32_t)(ids >> 32);
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
         record->kind = RECORD_SAMPLE;
-        decode_stack(words + 4, &record->stack);
+        record->weight = words[4];
+        decode_stack(words + 5, &record->stack);
+        break;
+    case PERF_RECORD_THROTTLE:
+        record->kind = RECORD_IS_THROTTLED;
         break;
     case PERF_RECORD_SWITCH:
         record->kind = !(header.misc & PERF_RECORD_MISC_SWITCH_OUT)        ? RECORD_RUNS

@@ -1,18 +1,22 @@
-// One ring of perf records for each processor, read as one series in order of time.
+// One ring of perf records for each processor, read as one series in order of time. Each event has
+// rings of its own, so that a flood of its samples costs no other record.
 #ifndef CPROF_SAMPLER_RINGS_H
 #define CPROF_SAMPLER_RINGS_H
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/map.h"
-#include "tools/sampler/perf_records.h"
+#include "tools/sampler/event_weights.h"
 
 #include <poll.h>
 
 struct ring {
     struct perf_ring records;
     int processor;
-    int descriptor;     // of the event that has the ring
-    ARRAY(int) writers; // the events that write to it, and have not been seen to end
+    int descriptor;                 // of the event that has the ring
+    struct writers writers;         // the events that write to it, and have not been seen to end
+    const struct perf_event *event; // or NULL
+    struct perf_following following;
+    struct event_weights weights;
     uint64_t next_time;
     uint64_t full_at; // where its records may break off, as it had no room for more; or 0
 };
@@ -31,10 +35,14 @@ struct rings {
 
 // Follows a thread, at once or from its next exec on. Returns 0 or a negative error: -ENOMEM if too
 // little memory may be locked.
-int rings_open(struct rings *rings, uint32_t tid, uint64_t hz, bool is_at_once);
+int rings_open(struct rings *rings, uint32_t tid, uint64_t hz, struct event_list events,
+               bool is_at_once);
 
 // Follows one more, at once. Returns 0 or a negative error.
 int rings_add(struct rings *rings, uint32_t tid);
+
+// For how long the threads have run, and for how much of that a hardware event had a counter.
+struct perf_times rings_read_turns(const struct rings *rings, const struct perf_event *event);
 
 void rings_close(struct rings *rings);
 

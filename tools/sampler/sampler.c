@@ -4,6 +4,7 @@
 #include "runtime/os/system.h"
 #include "runtime/run/sampler_offer.h"
 #include "tools/sampler/history.h"
+#include "tools/sampler/thread_events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ enum {
     LOOK_INTERVAL_NS = 10000000,
     IDLE_LOOK_INTERVAL_NS = 40000000,
     LOOKS_AT_ONCE = 16,
+    TURNS_INTERVAL_NS = 50000000,
     ENDLESS_NS = 1000000000,
 };
 
@@ -90,7 +92,8 @@ static void note_hurry(int number)
     is_hurried = true;
 }
 
-int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t hz)
+int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t hz,
+                 struct event_list events)
 {
     char offsets[128] = "";
 
@@ -108,7 +111,11 @@ int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t h
     sampler->last_use = sampler->last_look = clock_read_ns(CLOCK_MONOTONIC);
     sampler->next_look = sampler->last_look + LOOK_INTERVAL_NS;
     traces_init(&sampler->traces, &sampler->tasks, pid, sampler->last_look);
-    return rings_open(&sampler->rings, tid != 0 ? tid : pid, hz, tid != 0);
+
+    int error = rings_open(&sampler->rings, tid != 0 ? tid : pid, hz, events, tid != 0);
+
+    thread_events_prepare(&sampler->rings.following);
+    return error;
 }
 
 bool sampler_take_trace(struct sampler *sampler, const char *path, uint64_t snapshot_interval_ns)
@@ -135,11 +142,25 @@ static bool is_left_over(const struct sampler *sampler, uint64_t now)
     return now - sampler->last_use > LONGEST_IDLE_NS && sampler->traces.first_has_ended;
 }
 
+static void read_turns(struct sampler *sampler, uint64_t now)
+{
+    const struct event_list *list = &sampler->rings.following.events;
+
+    for (unsigned index = 0; index < list->count; index++) {
+        if (list->events[index]->type == PERF_TYPE_HARDWARE)
+            thread_events_note_turns(list->events[index],
+                                     rings_read_turns(&sampler->rings, list->events[index]));
+    }
+    sampler->next_turns = now + TURNS_INTERVAL_NS;
+}
+
 static uint64_t take_round(struct sampler *sampler, bool writes_all)
 {
     uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
 
     writes_all |= __atomic_exchange_n(&is_hurried, false, __ATOMIC_SEQ_CST);
+    if (now >= sampler->next_turns)
+        read_turns(sampler, now);
     history_read(sampler, now);
     if (sampler->rings.have_ended)
         traces_close_home(&sampler->traces, now);

@@ -16,12 +16,14 @@ struct sampler {
     uint64_t last_look, next_look;
     uint64_t last_use;      // the latest look at which it had anything to do
     uint64_t newly_blocked; // threads, at the last look
+    uint64_t next_turns;    // when to read how long hardware events have had counters
     bool has_had_records;   // since the last look
 };
 
 // Follows `pid` from its next exec on; or the thread `tid` of it at once, if that is not 0.
 // Returns 0 or a negative error, as rings_open.
-int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t hz);
+int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t hz,
+                 struct event_list events);
 
 // Makes the home a trace that the `cprof` command has written for the first process. False if it
 // cannot be opened.

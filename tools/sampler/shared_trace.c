@@ -143,6 +143,27 @@ static uint64_t claim(struct shared_trace *trace, uint64_t size)
     return length;
 }
 
+void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread)
+{
+    size = (size + TRACE_ALIGNMENT - 1) / TRACE_ALIGNMENT * TRACE_ALIGNMENT;
+
+    struct trace_segment *segment = memory_allocate(1, size);
+
+    *segment = (struct trace_segment){type, (uint32_t)size, thread, 0};
+    return segment;
+}
+
+void shared_trace_store(const struct shared_trace *trace, uint64_t offset, const void *bytes,
+                        size_t size)
+{
+    uint64_t *words = (uint64_t *)(trace->bytes + offset), word;
+
+    for (size_t at = 0; at < size; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        __atomic_store_n(words++, word, __ATOMIC_RELEASE);
+    }
+}
+
 uint64_t shared_trace_append(struct shared_trace *trace, struct trace_segment *contents)
 {
     uint64_t offset = claim(trace, contents->size), end = offset + contents->size;

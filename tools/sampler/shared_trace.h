@@ -57,6 +57,13 @@ static inline struct trace_outcome *shared_outcome(const struct shared_trace *tr
 uint64_t shared_trace_next(const struct shared_trace *trace, uint64_t *offset,
                            struct trace_segment *head);
 
+// Zeroed but for its head. The caller frees it.
+void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread);
+
+// Updates what has been appended. By words, as a reader may be looking.
+void shared_trace_store(const struct shared_trace *trace, uint64_t offset, const void *bytes,
+                        size_t size);
+
 // Appends a segment of the size that `contents` gives, which has all those bytes. Returns its
 // offset; or 0 if the process is appending just now, or the disk is full.
 uint64_t shared_trace_append(struct shared_trace *trace, struct trace_segment *contents);

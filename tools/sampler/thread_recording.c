@@ -5,6 +5,7 @@
 #include "runtime/os/identity.h"
 #include "tools/sampler/blocked.h"
 #include "tools/sampler/kernel_symbols.h"
+#include "tools/sampler/known_stacks.h"
 
 #include <string.h>
 
@@ -27,6 +28,7 @@ struct wait {
     uint64_t looked_at;   // or 0; `path` holds if the wait lasts beyond this
     uint64_t interval_ns; // between looks, then
     uint64_t length_ns, charged_ns;
+    bool has_switch; // its start has been counted as a context switch, on no path
 };
 
 struct thread_recording {
@@ -38,6 +40,8 @@ struct thread_recording {
     uintptr_t start_function, last_hole;
     struct wait wait;
     uint64_t missed_waits_ns;
+    struct known_stacks *known_stacks; // or NULL
+    uint64_t turns_cpu_ns;             // its `cpu_ns`, as far as the events' totals have it
 };
 
 static struct backtrace backtrace;
@@ -93,6 +97,7 @@ static void find_overhead(struct thread_recording *thread, const struct address_
             node->cpu_ns = node->waiting_ns = 0;
         }
     }
+    thread_events_find_overhead(&thread->written, is_overhead);
     free(is_overhead);
 }
 
@@ -117,6 +122,9 @@ static void charge_wait(struct thread_recording *thread, uint64_t length_ns)
 
     sample_tree_add(&thread->written.tree.samples, wait->path, 0, length_ns - wait->charged_ns);
     wait->charged_ns = length_ns;
+    if (wait->has_switch)
+        thread_events_place_switch(&thread->written, wait->path);
+    wait->has_switch = false;
 }
 
 void recording_note_time(struct task *task)
@@ -187,6 +195,8 @@ void recording_note_waking(struct task *task)
 static void free_thread(struct thread_recording *thread)
 {
     written_tree_free(&thread->written.tree);
+    event_rows_free(&thread->written.rows);
+    free(thread->known_stacks);
     free(thread);
 }
 
@@ -283,6 +293,55 @@ static void add_kernel_places(const struct perf_stack *stack)
     }
 }
 
+// The id of the stack's path; 0 if the profiler itself was running.
+static uint32_t unwind(struct task *task, const struct perf_stack *stack, size_t largest_copy)
+{
+    struct walker walker =
+        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
+
+    walker.general = stack->general;
+    if (space_has_stub_at(&task->process->space, walker.at.pc))
+        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
+    if (!backtrace_take(&backtrace, &walker))
+        return 0;
+
+    uint8_t stride = backtrace_stride(task->process->recording->samples++);
+
+    add_kernel_places(stack);
+    fill_holes(task, &walker, largest_copy);
+    return find_path(task, stride);
+}
+
+// It fills no holes, which would change the page faults that the program has.
+static uint32_t unwind_event(void *task, const struct perf_stack *stack)
+{
+    return unwind(task, stack, 0);
+}
+
+void recording_add_event(struct task *task, const struct perf_record *record, bool knows_code)
+{
+    struct thread_recording *thread = task->recording;
+
+    if (judge(task) == IS_PAUSED)
+        return;
+    if (!thread->known_stacks)
+        thread->known_stacks = known_stacks_new(&thread->written, unwind_event, task);
+    if (record->kind == RECORD_IS_THROTTLED)
+        thread_events_note_throttling(&thread->written, record->counted);
+    else if (knows_code && record->stack.registers.sp != 0)
+        known_stacks_add(thread->known_stacks, record);
+    else if (record->kind == RECORD_SAMPLE)
+        thread_events_add(&thread->written, record, 0, false);
+}
+
+void recording_note_switch(struct task *task)
+{
+    if (thread_events_need_switches() && judge(task) != IS_PAUSED) {
+        thread_events_add_switch(&task->recording->written);
+        task->recording->wait.has_switch = task->state == TASK_BLOCKED;
+    }
+}
+
 void recording_add_sample(struct task *task, const struct perf_stack *stack,
                           const struct perf_following *following)
 {
@@ -292,8 +351,6 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack,
     enum verdict verdict = judge(task);
     // A period may have begun in another thread, or before this one was recorded.
     uint64_t weight = least(following->period_ns, fields->cpu_ns - thread->charged_ns);
-    struct walker walker =
-        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
 
     if (verdict == IS_IN_DOUBT || stack->registers.sp == 0 ||
         destination_has_handover(recording->destination, task, fields->start_ticks))
@@ -304,25 +361,19 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack,
         return;
     }
     fields->samples++;
-    walker.general = stack->general;
-    if (space_has_stub_at(&task->process->space, walker.at.pc))
-        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
-    if (!backtrace_take(&backtrace, &walker)) {
+
+    uint32_t path = unwind(task, stack, following->stack_size);
+
+    if (path != 0)
+        sample_tree_add(&thread->written.tree.samples, path, weight, 0);
+    else
         fields->sampled_overhead += weight;
-        return;
-    }
-
-    uint8_t stride = backtrace_stride(recording->samples++);
-
-    add_kernel_places(stack);
-    sample_tree_add(&thread->written.tree.samples, find_path(task, stride), weight, 0);
-    fill_holes(task, &walker, following->stack_size);
 }
 
 bool recording_needs_look(const struct task *task)
 {
     return task->state == TASK_BLOCKED && task->recording->wait.looked_at == 0 &&
-           judge(task) == IS_RECORDED;
+           thread_events_need_looks() && judge(task) == IS_RECORDED;
 }
 
 void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
@@ -340,7 +391,9 @@ void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
 static bool write_thread(struct recording *recording, struct thread_recording *thread)
 {
     thread->written.fields.process = recording->process ? recording->process->segment.thread : 0;
+    thread_events_note_time(&thread->written, &thread->turns_cpu_ns);
     return recording->can_write && destination_is_open(recording->destination) &&
+           tree_writer_list_events(&recording->destination->writer, thread_events_list()) &&
            tree_writer_update(&recording->destination->writer, &thread->written);
 }
 
@@ -366,6 +419,7 @@ void recording_end_thread(struct task *task)
     struct recording *recording = task->process->recording;
     struct trace_thread *fields = &task->recording->written.fields;
 
+    known_stacks_settle(task->recording->known_stacks);
     memcpy(fields->name, task->name, sizeof fields->name);
     fields->flags |= TRACE_THREAD_ENDED;
     pauses_forget_thread(pauses_of(task), task->tid);
@@ -386,6 +440,7 @@ void recording_write_thread(struct task *task, bool writes_all)
 {
     struct written_thread *written = &task->recording->written;
 
+    known_stacks_settle(task->recording->known_stacks);
     memcpy(written->fields.name, task->name, sizeof task->name);
     // Its first path decides whose records it takes over, and its segment must say that.
     if (writes_all || written->tree.samples.nodes.count != 0 ||

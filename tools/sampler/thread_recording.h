@@ -53,6 +53,12 @@ void recording_note_waking(struct task *task);
 void recording_add_sample(struct task *task, const struct perf_stack *stack,
                           const struct perf_following *following);
 
+// The same for an event's record. Unless `knows_code`, its stack cannot be unwound.
+void recording_add_event(struct task *task, const struct perf_record *record, bool knows_code);
+
+// After it has left its processor.
+void recording_note_switch(struct task *task);
+
 // Whether it is in a wait that has not been looked at.
 bool recording_needs_look(const struct task *task);
 

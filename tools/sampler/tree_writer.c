@@ -15,16 +15,6 @@ enum {
     ROOM_FOR_ONE = sizeof(struct trace_record) + sizeof(uint64_t), // a record, and its waiting
 };
 
-void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread)
-{
-    size = (size + TRACE_ALIGNMENT - 1) / TRACE_ALIGNMENT * TRACE_ALIGNMENT;
-
-    struct trace_segment *segment = memory_allocate(1, size);
-
-    *segment = (struct trace_segment){type, (uint32_t)size, thread, 0};
-    return segment;
-}
-
 // Past the limit a module keeps the id 0, and its addresses are written as they are.
 static bool write_module(struct tree_writer *writer, struct module *module, uint32_t process)
 {
@@ -180,15 +170,9 @@ static void write_times(const struct tree_writer *writer, struct written_tree *t
     samples->changed.count = left;
 }
 
-// By words, as a reader may be looking.
 static void write_fields(const struct tree_writer *writer, const struct written_thread *thread)
 {
-    uint64_t *words = (uint64_t *)(writer->trace->bytes + thread->offset), word;
-
-    for (size_t at = 0; at < sizeof thread->fields; at += sizeof word) {
-        memcpy(&word, (const char *)&thread->fields + at, sizeof word);
-        __atomic_store_n(words++, word, __ATOMIC_RELEASE);
-    }
+    shared_trace_store(writer->trace, thread->offset, &thread->fields, sizeof thread->fields);
 }
 
 static void seal(const struct tree_writer *writer, const struct written_thread *thread)
@@ -205,6 +189,17 @@ static void seal(const struct tree_writer *writer, const struct written_thread *
                               sizeof(struct trace_record));
     }
     __atomic_store_n(&segment->seal, trace_seal(hash), __ATOMIC_RELEASE);
+}
+
+bool tree_writer_list_events(struct tree_writer *writer, const struct event_list *list)
+{
+    if (list->count != 0 && !writer->has_events) {
+        struct trace_events segment = event_list_describe(list);
+
+        segment.segment.size = sizeof segment;
+        writer->has_events = shared_trace_append(writer->trace, &segment.segment) != 0;
+    }
+    return list->count == 0 || writer->has_events;
 }
 
 bool tree_writer_update(struct tree_writer *writer, struct written_thread *thread)
@@ -225,7 +220,9 @@ bool tree_writer_update(struct tree_writer *writer, struct written_thread *threa
     fields->record_count = tree->count;
     write_fields(writer, thread);
     write_times(writer, tree);
-    if (tree->count < tree->samples.nodes.count)
+    if (!event_rows_write(&thread->rows, writer->trace, fields->segment.thread, 0) ||
+        !event_rows_write(&tree->rows, writer->trace, fields->segment.thread, tree->count) ||
+        tree->count < tree->samples.nodes.count)
         return false;
     if (fields->flags & TRACE_THREAD_ENDED)
         seal(writer, thread);
@@ -252,4 +249,5 @@ void written_tree_free(struct written_tree *tree)
 {
     sample_tree_free(&tree->samples);
     array_free(&tree->batches);
+    event_rows_free(&tree->rows);
 }

@@ -4,8 +4,8 @@
 #ifndef CPROF_SAMPLER_TREE_WRITER_H
 #define CPROF_SAMPLER_TREE_WRITER_H
 
+#include "tools/sampler/event_rows.h"
 #include "tools/sampler/sample_tree.h"
-#include "tools/sampler/shared_trace.h"
 
 struct record_batch {
     uint64_t offset;
@@ -16,13 +16,15 @@ struct record_batch {
 struct written_tree {
     struct sample_tree samples;
     ARRAY(struct record_batch) batches;
-    uint32_t count; // of records written
+    uint32_t count;         // of records written
+    struct event_rows rows; // at its records
 };
 
 struct written_thread {
     struct trace_thread fields; // the caller's to keep, but for the segment's head and the count
     uint64_t offset;            // of its segment, or 0
     struct written_tree tree;
+    struct event_rows rows; // at no record
 };
 
 // All zeros but for `trace` is new.
@@ -30,14 +32,15 @@ struct tree_writer {
     struct shared_trace *trace;
     uint32_t threads, modules; // written so far
     struct map names;          // the ids of the kernel's functions, by their names' addresses
+    bool has_events;           // their list is written
     bool lacks_names;          // a record has had to wait for one, since the caller last reset this
     bool is_patient;           // it waits for those names to be read
 };
 
 void tree_writer_free(struct tree_writer *writer);
 
-// Zeroed but for its head. The caller frees it.
-void *new_segment(enum trace_segment_type type, size_t size, uint32_t thread);
+// Returns whether the trace has this list, which must always be the same.
+bool tree_writer_list_events(struct tree_writer *writer, const struct event_list *list);
 
 // Returns whether all is written. A thread that has ended is then sealed.
 bool tree_writer_update(struct tree_writer *writer, struct written_thread *thread);
