@@ -166,7 +166,13 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     topics_end_image(recorders, merger->resolver, path);
 }
 
-// With the processes that were sampled into its trace.
+static int compare_starts(const void *left, const void *right)
+{
+    return COMPARE((*(const struct image *const *)left)->file.header.start_ticks,
+                   (*(const struct image *const *)right)->file.header.start_ticks);
+}
+
+// With the processes that were sampled into its trace, each parent before its children.
 static void add_images(struct merger *merger, struct image *image, const char *path,
                        struct topic_recorders *recorders, bool others_have_hooks)
 {
@@ -175,6 +181,7 @@ static void add_images(struct merger *merger, struct image *image, const char *p
     bool wants_hooks_only = has_hooks && (request->topic || request->timeline) &&
                             !(image->file.header.probes & (TRACE_PROBE_HEAP | TRACE_PROBE_LOCKS));
     struct image *own = image_has_hooks(image) ? NULL : image_find_sampled(image, 0);
+    ARRAY(struct image *) others = {0};
 
     warn_of_sampling(merger->resolver->profile, image, path);
     if (!own || wants_hooks_only || (has_hooks && image_is_launcher(own)))
@@ -187,8 +194,12 @@ static void add_images(struct merger *merger, struct image *image, const char *p
     array_each(other, &image->sampled) {
         if (other->number != 0 && other->threads.count != 0 && !other->is_superseded &&
             !wants_hooks_only && !(has_hooks && image_is_launcher(other)))
-            add_image(merger, other, path, recorders);
+            array_append(&others, other);
     }
+    array_sort(&others, compare_starts);
+    array_each(other, &others)
+        add_image(merger, *other, path, recorders);
+    array_free(&others);
 }
 
 static bool read_input(struct image *image, const struct input *input, struct profile *profile,

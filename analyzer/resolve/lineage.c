@@ -17,8 +17,8 @@ static uint32_t add_generation(struct lineage *lineage, uint64_t run_id, struct 
 // none; or, for an orphan, whoever adopted it.
 static uint32_t find_parent(struct lineage *lineage, const struct trace_header *header)
 {
-    uint32_t ancestor =
-        header->counted_by ? map_find(&lineage->by_image, header->counted_by, 0) : NONE;
+    bool is_counted = header->counted_by && !(header->flags & TRACE_PROCESS_WITHOUT_RUNTIME);
+    uint32_t ancestor = is_counted ? map_find(&lineage->by_image, header->counted_by, 0) : NONE;
     uint32_t parent = map_find(&lineage->by_pid, header->run_id, header->parent_pid);
     uint32_t elder = ancestor != NONE ? ancestor : map_find(&lineage->by_run, header->run_id, 0);
 
@@ -37,6 +37,16 @@ static uint32_t find_parent(struct lineage *lineage, const struct trace_header *
     return add_generation(lineage, header->run_id, writer, ancestor);
 }
 
+// An exec that the runtime did not see looks like an abrupt end.
+static bool has_executed(const struct lineage *lineage, const struct trace_header *header)
+{
+    uint32_t earlier = map_find(&lineage->by_pid, header->run_id, header->pid);
+    enum ending ending =
+        earlier == NONE ? ENDING_EXIT : lineage->generations.items[earlier].writer.ending;
+
+    return ending == ENDING_EXEC || ending == ENDING_ABRUPT;
+}
+
 void lineage_enter(struct lineage *lineage, const struct trace_header *header,
                    const struct process *process)
 {
@@ -46,8 +56,9 @@ void lineage_enter(struct lineage *lineage, const struct trace_header *header,
         .start_unix_ns = process->start_unix_ns,
         .wall_ns = process->wall_ns,
         .ending = process->ending,
-        .follows_exec =
-            !is_forked && map_find(&lineage->by_pid, header->run_id, process->pid) != NONE,
+        .kernel_start_time = header->kernel_start_time,
+        .may_be_attached = !is_forked && header->flags & TRACE_PROCESS_WITHOUT_RUNTIME,
+        .follows_exec = !is_forked && has_executed(lineage, header),
     };
 
     if (lineage->generations.count > 0)

@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LONGEST_LINE = 8192, LARGEST_FILE = 1 << 30 };
@@ -66,6 +68,26 @@ static int64_t add_lines(struct perf_map *map, FILE *file)
     return bad_lines + (size > 0);
 }
 
+static double clock_ns(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+// How long the process had run when its trace began. Only its own host knows when that booted.
+static double age_at_start(const struct map_writer *writer, bool is_on_its_host)
+{
+    if (!is_on_its_host || writer->kernel_start_time == 0)
+        return writer->may_be_attached ? INFINITY : 0;
+
+    double birth = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+                   (double)writer->kernel_start_time * 1e9 / (double)sysconf(_SC_CLK_TCK);
+
+    return fmax((double)writer->start_unix_ns - birth, 0);
+}
+
 // Why the file cannot be this process's, or NULL. Pids come round again, and anyone may write to
 // /tmp; but a copy elsewhere may be of any later date.
 static const char *objection(const struct stat *file, const struct map_writer *writer,
@@ -79,7 +101,7 @@ static const char *objection(const struct stat *file, const struct map_writer *w
         return "it is not a regular file";
     if (file->st_size > LARGEST_FILE)
         return "it is over 1 GiB";
-    if (since_start < -SLACK_NS)
+    if (since_start + age_at_start(writer, is_in_tmp) < -SLACK_NS)
         return "it is older than the process";
     if (writer->follows_exec && since_start < -EXEC_SLACK_NS)
         return "it was written before the process executed this program";

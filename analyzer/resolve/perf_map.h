@@ -20,7 +20,9 @@ struct map_writer {
     uint32_t pid;
     int64_t start_unix_ns, wall_ns;
     enum ending ending;
-    bool follows_exec; // an earlier program had the pid, and with it the map's name
+    uint64_t kernel_start_time; // or 0
+    bool may_be_attached;       // and so be much older than its trace
+    bool follows_exec;          // an earlier program had the pid, and with it the map's name
 };
 
 struct map_search {

@@ -165,7 +165,10 @@ uint32_t resolver_mapped_function(struct resolver *resolver, uint64_t address)
     const struct process *process = &profile->processes.items[resolver->process];
     struct map_search search = {resolver->directories, resolver->directory_count, process->trace,
                                 process->host};
-    const char *name = lineage_name(&resolver->lineage, profile, &search, address);
+    // Where one image stands for many processes, it is not known whose an address is.
+    const char *name = resolver->image->stands_for > 1
+                           ? NULL
+                           : lineage_name(&resolver->lineage, profile, &search, address);
 
     return name ? given_function(resolver, FUNCTION_GENERATED, name) : NONE;
 }

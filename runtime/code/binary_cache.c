@@ -42,7 +42,6 @@ static uint64_t modified_ns(const struct stat *status)
     return status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
 }
 
-// A stripped file in one of these is a package's, which no rebuild replaces.
 static bool is_in_system_directory(const char *path)
 {
     const char *rest = string_after(path, "/usr") ?: path;
@@ -54,6 +53,15 @@ static bool is_in_system_directory(const char *path)
             return true;
     }
     return false;
+}
+
+// No rebuild replaces a package's file. It is stripped, or was built long before it was installed.
+static bool is_of_package(const char *path, const struct stat *status, bool has_symbols)
+{
+    enum { DAY = 24 * 60 * 60 };
+
+    return is_in_system_directory(path) && status->st_nlink != 0 &&
+           (!has_symbols || status->st_ctim.tv_sec - status->st_mtim.tv_sec > DAY);
 }
 
 // Stripping keeps the build id, so the larger of two files is the one to have.
@@ -194,7 +202,7 @@ bool binary_cache_keep(int descriptor, const char *path, struct build_id id)
         return false;
     const struct elf_contents *contents = elf_probe_contents(descriptor);
 
-    if (is_in_system_directory(path) && !contents->has_symbols && original.status.st_nlink != 0)
+    if (is_of_package(path, &original.status, contents->has_symbols))
         return true;
     key = id.size != 0
               ? cache_key_of_build_id(id.bytes, id.size)

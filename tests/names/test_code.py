@@ -59,8 +59,8 @@ def test_a_stripped_program_has_a_row_for_each_function(work, flags):
     profile = sample_at(work, work.path / "app",
                         ends_of(symbols, "exported", "first", "second") + entries)
     assert self_times(profile) == {
-        "exported": [2], f"app+{symbols['first'][0]:#x}": [2], f"app+{symbols['second'][0]:#x}": [2],
-        "getpid@plt": [3], "getuid@plt": [3]}
+        "exported": [2], "getpid@plt": [3], "getuid@plt": [3],
+        f"app+{symbols['first'][0]:#x}": [2], f"app+{symbols['second'][0]:#x}": [2]}
 
 
 def test_a_sampled_binary_that_is_gone_is_reported(work):

@@ -1,6 +1,6 @@
 // Lists generated code for perf, and runs it in a descendant. Each letter of the argument is a
 // step: `w` lists the code, `f` forks and waits, `d` forks and exits, `x` executes this program
-// again, `s` sleeps and `r` runs the code. Prints the lists' paths.
+// again, `s` sleeps, `p` prints a line and `r` runs the code. Prints the lists' paths.
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,6 +52,8 @@ int main(int count, char **arguments)
             execl(arguments[0], arguments[0], step + 1, NULL);
         if (*step == 's')
             usleep(100000);
+        if (*step == 'p')
+            dprintf(STDOUT_FILENO, "ready\n");
         if (*step == 'r')
             run();
     }
