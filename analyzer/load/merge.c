@@ -181,6 +181,8 @@ static void find_needed_records(struct thread_merge *work)
         work->is_needed[record->context - 1] = true;
         if (id_is_record(record->parent))
             work->is_needed[record->parent - 1] = true;
+        if (record->flags & TRACE_RECORD_GRAFT && record->callee - 1 < index)
+            work->is_needed[record->callee - 1] = true;
     }
 }
 

@@ -282,7 +282,8 @@ void warn_of_endings(struct profile *profile)
     warn_of_unscanned_heaps(profile);
     warn_of_ending(
         profile, ENDING_ABRUPT, false, "did not reach a normal exit", "did not reach a normal exit",
-        counts_every_call(profile)
+        profile_lacks_hooks(profile) ? "The profile goes up to the last moment known."
+        : counts_every_call(profile)
             ? "Every call entered is counted; open calls are timed up to the last moment known."
             : "Open calls are timed up to the last moment known.");
     if (profile->span)

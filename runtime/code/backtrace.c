@@ -182,6 +182,31 @@ bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct 
     return true;
 }
 
+bool backtrace_take_below(struct backtrace *path, struct walker *walker, uintptr_t sp)
+{
+    bool is_reached = false;
+
+    path->count = 0;
+    walker->interrupted = true;
+    for (size_t frames = 0; frames < MOST_FRAMES && !is_reached; frames++) {
+        struct site site = *walker_next_site(walker);
+        struct machine_frame frame;
+        bool stepped = walker_step(walker, &frame);
+
+        // As in walk_outward, a sample at a function's start is the caller's.
+        if (site.is_profiler && site.address == site.rule.function && stepped)
+            continue;
+        if (site.is_profiler)
+            return false;
+        is_reached = stepped && frame.end > sp;
+        if (((path->count == 0 || !is_reached) && !add_caller(path, place_at(&site))) || !stepped)
+            break;
+    }
+    turn_inward(path);
+    path->places[0].flags |= is_reached ? 0 : TRACE_RECORD_CUT;
+    return path->count != 0;
+}
+
 uintptr_t backtrace_leave_stub(uintptr_t pc, memory_reader *read, const void *context)
 {
     uint8_t longest_jump[6];

@@ -33,6 +33,10 @@ bool backtrace_take(struct backtrace *path, struct walker *walker);
 // The same, with the stack's named frames in their places.
 bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct named_frames open);
 
+// Only the frames below the one that holds `sp`, or else the one place in that frame. Returns false
+// if any of them is the profiler's.
+bool backtrace_take_below(struct backtrace *path, struct walker *walker, uintptr_t sp);
+
 // Most of a long run's records would be instructions that were seen once. So a new leaf also stands
 // in for the next `stride` - 1 samples of its function and path whose instructions are new. Those
 // are drawn from the same population, so only the noise of each line's time grows: by no more than

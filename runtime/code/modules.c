@@ -9,6 +9,8 @@
 
 #include "cache_layout.h"
 #include "runtime/code/binary_cache.h"
+#include "runtime/code/elf_symbols.h"
+#include "runtime/code/frame_rules.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/system.h"
@@ -400,6 +402,26 @@ uintptr_t module_address(uint16_t id, uintptr_t address)
     return id == 0 ? address : address - load_biases[id / BIASES_IN_BLOCK][id % BIASES_IN_BLOCK];
 }
 
+// `gcc -static` makes no index of the unwind tables, and only the file says where they are.
+static const uint8_t *index_frames(const struct module *module)
+{
+    struct elf_section section = elf_find_section("/proc/thread-self/exe", ".eh_frame");
+
+    if (section.size == 0)
+        section = elf_find_section(module_path(module), ".eh_frame");
+    uintptr_t start = module->load_bias + section.address;
+
+    if (section.size == 0 || start < module->start || start > module->end ||
+        section.size > module->end - start)
+        return NULL;
+    size_t size = frame_tables_build((const uint8_t *)start, section.size, NULL, 0);
+    uint8_t *tables = memory_map(size);
+
+    if (tables != NULL)
+        frame_tables_build((const uint8_t *)start, section.size, tables, size);
+    return tables;
+}
+
 // From the auxiliary vector, which is right even before the loader has finished.
 static struct module *create_executable(void)
 {
@@ -415,7 +437,11 @@ static struct module *create_executable(void)
         else if (is_static && header->p_type == PT_LOAD && header->p_offset == 0)
             image.load_bias = (uintptr_t)&__ehdr_start - header->p_vaddr;
     }
-    return create(&image, true);
+    struct module *module = create(&image, true);
+
+    if (module != NULL && module->frame_tables == NULL && is_static)
+        module->frame_tables = index_frames(module);
+    return module;
 }
 
 void modules_prepare(const char *cache_directory, uint64_t cache_mb)

@@ -6,6 +6,8 @@
 #include "runtime/code/stubs.h"
 #include "runtime/os/system.h"
 
+enum { LONGEST_PLT_ENTRY = 16 };
+
 static uintptr_t context_exit;
 
 void walker_prepare(void)
@@ -45,6 +47,11 @@ const struct site *walker_site(struct site_cache *cache, uintptr_t address)
         site->address = address;
         site->module = module_at(address);
         site->rule = frame_rule_find(site->module ? site->module->frame_tables : NULL, address);
+        // A static program's PLT, which leads to the string functions, has no table.
+        if (site->rule.function == 0 && site->module != NULL &&
+            system_ends_are_readable((const void *)address, LONGEST_PLT_ENTRY) &&
+            code_jump_slot(address) != 0)
+            site->rule = frame_rule_at_entry();
         site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
         site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
         if (site->module == NULL && stubs_hold(address)) {

@@ -36,7 +36,10 @@ static bool open_event(struct event_rings *all, struct event_ring like, unsigned
     unsigned before = all->count;
 
     for (unsigned pmu = 0; pmu < perf_event_pmu_count(like.event); pmu++) {
-        if (perf_ring_open(&like.records, like.event, pmu, settings.sample_hz, planned))
+        like.pmu = pmu;
+        like.spill = arena_allocate(&all->arena, LEAST_STACK_COPY);
+        if (like.spill != NULL &&
+            perf_ring_open(&like.records, like.event, pmu, settings.sample_hz, planned))
             all->rings[all->count++] = like;
     }
     return all->count > before;
@@ -80,6 +83,22 @@ bool event_rings_open(struct event_rings *all, struct records *records, struct r
     hot.samples_watched = watched;
     hot.samples_written = all->count > 1 ? &never_read : all->count ? watched[0] : &no_samples;
     return has_cpu_time;
+}
+
+void event_rings_deepen(struct event_rings *all, struct event_ring *ring)
+{
+    if (ring->is_deepest || ring->wanted_copy <= ring->records.stack_size)
+        return;
+    uint32_t most = ring->records.has_switch_records ? 0 : perf_ring_largest_copy(&ring->records);
+    uint32_t size = ring->wanted_copy < most ? ring->wanted_copy : most;
+    char *spill = size > ring->records.stack_size ? arena_allocate(&all->arena, size) : NULL;
+
+    ring->spill = spill != NULL ? spill : ring->spill;
+    ring->taken = ring->lacking = 0;
+    ring->is_deepest =
+        spill == NULL ||
+        !perf_ring_deepen(&ring->records, ring->event, ring->pmu, settings.sample_hz, size) ||
+        size == most;
 }
 
 static bool takes_turns(const struct event_ring *ring)

@@ -17,11 +17,16 @@ struct account {
 
 struct event_ring {
     struct perf_ring records;
-    const struct perf_event *event;    // NULL for CPU time
+    const struct perf_event *event; // NULL for CPU time
+    unsigned pmu;
     bool is_first;                     // its event is the one that the records' `self` counts
     struct trace_event_totals *totals; // NULL for CPU time
     uint64_t last_weight;
-    struct account overflowed;       // what was running when it last filled up
+    char *spill;               // see perf_ring_read
+    uint32_t wanted_copy;      // of the stack, in each sample
+    uint32_t taken, lacking;   // samples since the copy last grew; those of them that needed more
+    bool is_deepest;           // it cannot grow any more
+    struct account overflowed; // what was running when it last filled up
     uint64_t enabled_ns, running_ns; // of its event on all PMUs; noted in the first of their rings
 };
 
@@ -41,6 +46,9 @@ void event_rings_watch_nothing(void);
 
 // Opens what the settings ask for, and has the hooks watch it. Returns whether CPU time has a ring.
 bool event_rings_open(struct event_rings *all, struct records *records, struct rows *rows);
+
+// Once a ring is empty: has its samples copy as much of the stack as is wanted, if they can.
+void event_rings_deepen(struct event_rings *all, struct event_ring *ring);
 
 // Before a ring is read: notes for how long its event has had a counter.
 void event_rings_note_turns(struct event_rings *all, const struct event_ring *ring);

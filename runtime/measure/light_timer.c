@@ -14,8 +14,6 @@ enum {
     WORK_BETWEEN_WALKS = 10,     // at least this many times as long as one takes
 };
 
-static uint64_t samples_taken; // by the whole process
-
 static uint64_t rate_for(enum timer_duty duty)
 {
     return duty == CHARGES_ALL_TIME ? settings.sample_hz : EVERY_TICK_HZ;
@@ -33,18 +31,15 @@ static bool take_on(struct light_timer *timer, enum timer_duty duty)
     timer->duty = duty;
     timer->cpu_ns = usage_thread_cpu_ns();
     timer->ticked = usage_thread_ticked();
-    hot.live->flags |= TRACE_THREAD_TIMER_SAMPLED;
+    hot.live->flags |= duty != CHARGES_NOTHING ? TRACE_THREAD_TIMER_SAMPLED : 0;
     return true;
 }
 
-void light_timer_start(struct light_timer *timer, struct records *records, struct site_cache *sites,
-                       timer_handler *handler)
+void light_timer_start(struct light_timer *timer, enum timer_duty duty, timer_handler *handler)
 {
-    *timer = (struct light_timer){.records = records, .sites = sites, .handler = handler};
-    if (settings.outside_sampler == OUTSIDE_NOTHING)
-        take_on(timer, CHARGES_ALL_TIME);
-    else if (settings.outside_sampler == OUTSIDE_USER_TIME)
-        take_on(timer, CHARGES_KERNEL_TIME);
+    *timer = (struct light_timer){.handler = handler};
+    if (duty != IS_OFF)
+        take_on(timer, duty);
     timer->cpu_ns = hot.live->cpu_at_start; // the first tick speaks for the time it was watched
 }
 
@@ -63,21 +58,6 @@ void light_timer_take_over(struct light_timer *timer)
     store_append(&contents.segment, sizeof contents, sizeof contents);
 }
 
-static void add_to_path(struct records *records, const struct backtrace *path, uint64_t weight)
-{
-    struct node *node = &records->outside;
-    unsigned stride = backtrace_stride(__atomic_fetch_add(&samples_taken, 1, __ATOMIC_RELAXED));
-
-    for (size_t i = 0; i < path->count && node != NULL; i++) {
-        const struct place *place = &path->places[i];
-
-        node = i + 1 == path->count ? records_find_leaf(records, node->context, place, stride)
-                                    : records_find_sample(records, node->context, place->address,
-                                                          module_id(place->module), place->flags);
-    }
-    (node != NULL ? node : &records->dropped)->counters->self += (int64_t)weight;
-}
-
 // The interrupted stub is about to read the same.
 static bool read_memory(const void *unused, uintptr_t address, void *bytes, size_t size)
 {
@@ -86,23 +66,25 @@ static bool read_memory(const void *unused, uintptr_t address, void *bytes, size
     return true;
 }
 
-// A stack that was found long after its tick fell says nothing of that time, which stays unseen.
-static void charge(struct light_timer *timer, struct registers interrupted,
-                   const struct named_frames *open, uint64_t weight, bool is_late)
+void light_timer_charge(struct records *records, struct walker walker,
+                        const struct named_frames *open, struct tick tick)
 {
     struct arena borrowed = {0};
     struct backtrace *path = arena_allocate(&borrowed, sizeof *path);
-    struct walker walker = walker_start(timer->sites, interrupted);
 
     if (path == NULL)
         return;
     hot.live->samples++;
-    if (stubs_hold(interrupted.pc))
-        walker.at.pc = backtrace_leave_stub(interrupted.pc, read_memory, NULL);
-    if (!backtrace_take_named(path, &walker, *open))
-        hot.live->sampled_overhead += weight;
-    else if (!is_late)
-        add_to_path(timer->records, path, weight);
+    if (stubs_hold(walker.at.pc))
+        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, NULL);
+    if (!backtrace_take_named(path, &walker, *open)) {
+        hot.live->sampled_overhead += tick.weight;
+    } else if (!tick.is_late) {
+        struct node *node =
+            records_find_path(records, &records->outside, path, records_next_stride());
+
+        (node != NULL ? node : &records->dropped)->counters->self += (int64_t)tick.weight;
+    }
     arena_release(&borrowed);
 }
 
@@ -111,8 +93,8 @@ static uint64_t growth(uint64_t before, uint64_t after)
     return after > before ? after - before : 0;
 }
 
-// The walk is overhead, which `cprof run` sees for itself if it samples this thread.
-static void leave_out_walk(struct light_timer *timer)
+// Perf events see the walk for themselves.
+void light_timer_leave_out_walk(struct light_timer *timer)
 {
     uint64_t took = growth(timer->cpu_ns, usage_thread_cpu_ns());
 
@@ -121,15 +103,14 @@ static void leave_out_walk(struct light_timer *timer)
     hot.live->sampled_overhead += timer->duty == CHARGES_ALL_TIME ? took : 0;
 }
 
-void light_timer_tick(struct light_timer *timer, struct registers interrupted,
-                      const struct named_frames *open)
+struct tick light_timer_weigh(struct light_timer *timer)
 {
-    if (timer->id == 0)
-        return;
+    if (timer->id == 0 || timer->duty == CHARGES_NOTHING)
+        return (struct tick){0};
     uint64_t now = usage_thread_cpu_ns(), weight = growth(timer->cpu_ns, now);
 
     if (timer->duty == CHARGES_ALL_TIME && now < timer->rests_until)
-        return; // this time goes with a later tick's
+        return (struct tick){0}; // this time goes with a later tick's
     struct ticked_times ticked = usage_thread_ticked();
     uint64_t user = growth(timer->ticked.user_ns, ticked.user_ns);
     uint64_t kernel = growth(timer->ticked.kernel_ns, ticked.kernel_ns);
@@ -143,17 +124,7 @@ void light_timer_tick(struct light_timer *timer, struct registers interrupted,
     weight = weight < kernel + usual ? weight : kernel + usual;
     if (timer->duty == CHARGES_KERNEL_TIME)
         weight = kernel != 0 ? share_of(weight, kernel, kernel + user) : 0;
-    if (hot.live->flags & TRACE_THREAD_IN_PAUSE) {
-        hot.live->paused += weight;
-    } else if (weight != 0) {
-        charge(timer, interrupted, open, weight, user > usual);
-        leave_out_walk(timer);
-    }
-}
-
-void light_timer_start_process(void)
-{
-    samples_taken = 0;
+    return (struct tick){weight, user > usual};
 }
 
 void light_timer_stop(struct light_timer *timer)

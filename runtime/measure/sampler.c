@@ -2,11 +2,16 @@
 
 #include "runtime/code/code.h"
 #include "runtime/os/usage.h"
-#include "runtime/record/stack.h"
 #include "runtime/settings/settings.h"
 #include "runtime/store/store.h"
 
-enum { MOST_FRAMES_BETWEEN = 16, WHOLE = 1 << 16 };
+enum { WHOLE = 1 << 16 };
+
+// A thread's samples copy little of its stack at first, and more once they turn out to need it.
+enum { COPY_FOR_LIBRARIES = 4 << 10, COPY_FOR_HOSTS = 16 << 10, COPY_GROWTH = 4 };
+
+// Where every event is taken, larger copies soon fill the ring. They must be needed this often.
+enum { FEWEST_LACKING_EVENTS = 32, EVENTS_FOR_EACH_LACKING = 4 };
 
 // What the timer's samples count as.
 static const struct event_ring timer_ring = {.is_first = true};
@@ -18,68 +23,59 @@ static bool is_wanted(void)
            (settings.timing == TRACE_TIMING_NONE && settings.throttle);
 }
 
-void sampler_start(struct sampler *sampler, struct records *records, struct rows *rows,
-                   struct site_cache *sites, timer_handler *handler)
+static enum timer_duty light_modes_duty(void)
 {
-    event_rings_watch_nothing();
-    if (calls_are_pairs())
-        light_timer_start(&sampler->light, records, sites, handler);
-    if (!is_wanted())
-        return;
-    sampler->records = records;
-    sampler->sites = sites;
-    if (!event_rings_open(&sampler->rings, records, rows) && settings.event == NULL) {
-        sampler->timer = cpu_timer_start((int)hot.live->tid, settings.sample_hz, handler);
-        hot.live->flags |= sampler->timer != 0 ? TRACE_THREAD_TIMER_SAMPLED : 0;
-    }
+    return settings.outside_sampler == OUTSIDE_NOTHING     ? CHARGES_ALL_TIME
+           : settings.outside_sampler == OUTSIDE_USER_TIME ? CHARGES_KERNEL_TIME
+                                                           : IS_OFF;
+}
+
+static uint64_t cpu_since(uint64_t moment)
+{
+    uint64_t cpu = usage_thread_cpu_ns();
+
+    return cpu > moment ? cpu - moment : 0;
+}
+
+static void start_rings(struct sampler *sampler, struct rows *rows, timer_handler *handler,
+                        bool has_host)
+{
+    bool has_time = event_rings_open(&sampler->rings, sampler->paths.records, rows);
+    bool sees_all = true, has_paths = settings.timing == TRACE_TIMING_SAMPLES;
+
     EVENT_RINGS_EACH(ring, &sampler->rings) {
-        bool sees_all = ring->records.sees_kernel || ring->records.has_switch_records;
-
-        if (ring->is_first)
-            hot.live->flags |=
-                TRACE_THREAD_PERF_SAMPLED | (sees_all ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED);
+        ring->wanted_copy = has_host && has_paths ? COPY_FOR_HOSTS : 0;
+        event_rings_deepen(&sampler->rings, ring);
+        if (ring->is_first) {
+            hot.live->flags |= TRACE_THREAD_PERF_SAMPLED;
+            sees_all = ring->records.sees_kernel || ring->records.has_switch_records;
+        }
     }
-    sampler->cpu_at_start = usage_thread_cpu_ns();
+    light_timer_start(&sampler->light,
+                      !has_time && settings.event == NULL ? CHARGES_ALL_TIME
+                      : !has_paths                        ? IS_OFF
+                      : has_time && !sees_all             ? CHARGES_KERNEL_TIME
+                                                          : CHARGES_NOTHING,
+                      handler);
+    if (!sees_all && sampler->light.duty != CHARGES_KERNEL_TIME)
+        hot.live->flags |= TRACE_THREAD_KERNEL_UNSAMPLED;
+    sampler->rings_opened_at = usage_thread_cpu_ns();
 }
 
-// The places in the machine frames above the top frame's, innermost first; or the one place in the
-// top frame's own. Returns how many, or 0 if the profiler itself was running.
-static size_t find_places(struct sampler *sampler, struct walker *walker, const struct frame *top,
-                          uintptr_t *places)
+void sampler_start(struct sampler *sampler, struct records *records, struct rows *rows,
+                   struct site_cache *sites, timer_handler *handler, bool has_host)
 {
-    struct machine_frame frame;
-    size_t count = 0;
+    sampler->paths = (struct sample_paths){.records = records, .sites = sites};
+    event_rings_watch_nothing();
+    if (calls_are_pairs()) {
+        light_timer_start(&sampler->light, light_modes_duty(), handler);
+    } else if (is_wanted()) {
+        uint64_t watched_ns = cpu_since(hot.live->cpu_at_start);
 
-    walker->interrupted = true;
-    for (bool stepped = true; stepped && count < MOST_FRAMES_BETWEEN;) {
-        uintptr_t place = walker->at.pc - !walker->interrupted;
-        const struct site *site = walker_site(sampler->sites, place);
-
-        // A sample lands just after the instruction that was running: here, the program's call.
-        if (site->is_profiler && place == site->rule.function && walker_step(walker, &frame))
-            continue;
-        if (site->is_profiler)
-            return 0;
-        stepped = walker_step(walker, &frame);
-        bool is_top = stepped && frame.end > top->sp;
-
-        if (count == 0 || !is_top)
-            places[count++] = place;
-        if (is_top)
-            break;
+        start_rings(sampler, rows, handler, has_host);
+        if (settings.event == NULL && sampler->light.duty != CHARGES_ALL_TIME)
+            sampler->watched_ns = watched_ns;
     }
-    return count;
-}
-
-// After a jump, a catch or a tail callee's return, dead frames stay on top until the next hook.
-static const struct frame *innermost_alive(uintptr_t sp)
-{
-    const struct frame *frame = hot.top;
-
-    while (!frame_is_root(frame) && frame->interrupted == NULL && !frame->node->uneven &&
-           frame->node->frame_size != 0 && sp - frame_end(frame) < WIDEST_WINDOW)
-        frame = frame->previous;
-    return frame;
 }
 
 void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed)
@@ -96,40 +92,18 @@ static uint64_t leave_out_pause(const struct sampler *sampler, const struct even
     return weight - paused;
 }
 
-// The node that a sample counts at; NULL if the profiler itself was running.
-static struct node *locate(struct sampler *sampler, struct walker *walker)
+// False if samples are only moments to act in.
+static bool can_find_paths(struct sampler *sampler)
 {
-    uintptr_t places[MOST_FRAMES_BETWEEN];
-    const struct frame *top = innermost_alive(walker->at.sp);
-    bool is_program = !code_is_runtime(walker->at.pc);
-    size_t count = sampler->addresses_hold ? find_places(sampler, walker, top, places) : 0;
-    struct node *node = top->node->context;
-
-    if (sampler->addresses_hold ? count == 0 : !is_program)
-        return NULL;
-    // What a filter hides is its caller's time, and must not come back by name.
-    while (count-- > 0 && node != &sampler->records->outside && !top->node->hidden) {
-        uint16_t module = module_id(walker_site(sampler->sites, places[count])->module);
-        struct node *inner = records_find_sample(sampler->records, node, places[count], module, 0);
-
-        if (inner == NULL)
-            break;
-        node = inner->context;
-    }
-    return node;
+    if (sampler->scratch == NULL && settings.timing == TRACE_TIMING_SAMPLES)
+        sampler->scratch = arena_allocate(&sampler->rings.arena, sizeof *sampler->scratch);
+    return sampler->scratch != NULL;
 }
 
-// With no walker, the sample is the top frame's, at no known line.
-static void charge(struct sampler *sampler, const struct event_ring *ring, struct walker *walker,
-                   bool is_overhead, uint64_t weight)
+// With no node, the sample is overhead.
+static void charge(struct sampler *sampler, const struct event_ring *ring, struct node *node,
+                   uint64_t weight)
 {
-    if (settings.timing != TRACE_TIMING_SAMPLES ||
-        (weight = leave_out_pause(sampler, ring, weight)) == 0)
-        return;
-    struct node *node = is_overhead      ? NULL
-                        : walker != NULL ? locate(sampler, walker)
-                                         : hot.top->node->context;
-
     hot.live->samples += ring->is_first;
     if (node != NULL) {
         account_add(event_rings_account(&sampler->rings, ring, node), weight, 1);
@@ -140,60 +114,146 @@ static void charge(struct sampler *sampler, const struct event_ring *ring, struc
         ring->totals->overhead += weight;
 }
 
-static uint64_t cpu_since(uint64_t moment)
+static bool takes_every_event(const struct event_ring *ring)
 {
-    uint64_t cpu = usage_thread_cpu_ns();
+    return ring->event != NULL && ring->event->type == PERF_TYPE_SOFTWARE;
+}
 
-    return cpu > moment ? cpu - moment : 0;
+static void note_need(struct event_ring *ring, struct sample_path path)
+{
+    uint32_t grown = ring->records.stack_size * COPY_GROWTH;
+    uint32_t least = path.is_below_call ? COPY_FOR_LIBRARIES : COPY_FOR_HOSTS;
+
+    ring->taken++;
+    ring->lacking += path.lacks_frames;
+    if (path.lacks_frames &&
+        (!takes_every_event(ring) || (ring->lacking >= FEWEST_LACKING_EVENTS &&
+                                      ring->lacking >= ring->taken / EVENTS_FOR_EACH_LACKING)))
+        ring->wanted_copy = grown > least ? grown : least;
+}
+
+// What a ring's samples have in common while it is read.
+struct reading {
+    struct event_ring *ring;
+    const struct registers *interrupted; // or NULL
+    struct node *present;                // the interrupted stack's, once it has been needed
+    struct node *latest;                 // the latest sample's
+};
+
+// The interrupted stack is whole, however deep. Where it is about as deep as a sample of CPU time
+// that its copy could not hold, it is as fair a sample of the same work.
+static bool can_stand_in(struct sampler *sampler, struct reading *reading, uintptr_t sp)
+{
+    if (reading->interrupted == NULL || reading->ring->event != NULL ||
+        reading->interrupted->sp > sp + reading->ring->records.stack_size / 2)
+        return false;
+    if (reading->present == NULL) {
+        struct walker walker = walker_start(sampler->paths.sites, *reading->interrupted);
+
+        reading->present = sample_paths_find(&sampler->paths, &walker, sampler->scratch, true).node;
+    }
+    return reading->present != NULL;
+}
+
+static struct node *locate(struct sampler *sampler, struct reading *reading)
+{
+    const struct perf_sample *sample = &sampler->sample;
+    struct walker walker = walker_start(sampler->paths.sites, sample->registers);
+
+    if (!sample->has_place)
+        return sample_paths_find_call(&sampler->paths, 0, sampler->scratch);
+    if (!sampler->addresses_hold)
+        return code_is_runtime(walker.at.pc)
+                   ? NULL
+                   : sample_paths_find_call(&sampler->paths, walker.at.sp, sampler->scratch);
+    walker.copy = sample->stack;
+    walker.copy_start = sample->registers.sp;
+    walker.copy_size = sample->stack_size;
+    struct sample_path path = sample_paths_find(
+        &sampler->paths, &walker, sampler->scratch,
+        reading->ring->is_deepest || reading->ring->records.stack_size >= COPY_FOR_HOSTS);
+
+    note_need(reading->ring, path);
+    return path.lacks_frames && can_stand_in(sampler, reading, sample->registers.sp)
+               ? reading->present
+               : path.node;
 }
 
 // No hook ran while the ring overflowed, so what did not fit is the top frame's, at no known line.
-// The clock says how much time that is. Of other events the kernel tells, with the next sample.
-static void make_up_for_overflow(struct sampler *sampler, struct event_ring *ring)
+// In code without hooks that says too little, and the latest sample stands for the rest. The clock
+// says how much time that is. Of other events the kernel tells, with the next sample.
+static void make_up_for_overflow(struct sampler *sampler, const struct reading *reading)
 {
+    struct event_ring *ring = reading->ring;
+    struct node *node = ring->records.stack_size > LEAST_STACK_COPY && reading->latest != NULL
+                            ? reading->latest
+                            : sample_paths_find_call(&sampler->paths, 0, sampler->scratch);
+
     if (ring->event != NULL) {
         ring->overflowed = sampler->paused_share < WHOLE / 2
-                               ? event_rings_account(&sampler->rings, ring, hot.top->node->context)
+                               ? event_rings_account(&sampler->rings, ring, node)
                                : (struct account){0};
         perf_event_provoke(ring->event);
-    } else if (settings.timing == TRACE_TIMING_SAMPLES) {
-        uint64_t missed = cpu_since(sampler->cpu_at_start + sampler->cpu_read + sampler->collected);
+    } else {
+        uint64_t missed =
+            cpu_since(hot.live->cpu_at_start + sampler->cpu_read + sampler->collected);
 
-        hot.top->node->counters->self += (int64_t)leave_out_pause(sampler, ring, missed);
+        node->counters->self += (int64_t)leave_out_pause(sampler, ring, missed);
         sampler->collected += missed;
     }
 }
 
-static void drain_ring(struct sampler *sampler, struct event_ring *ring, bool is_overhead)
+static void take_from_ring(struct sampler *sampler, struct reading *reading, bool is_overhead)
 {
+    struct event_ring *ring = reading->ring;
+
+    ring->last_weight = event_rings_scale(&sampler->rings, ring, sampler->sample.weight);
+    sampler->collected += ring->event == NULL ? sampler->sample.weight : 0;
+    uint64_t weight =
+        can_find_paths(sampler) ? leave_out_pause(sampler, ring, ring->last_weight) : 0;
+
+    if (weight == 0)
+        return;
+    struct node *node = is_overhead ? NULL : locate(sampler, reading);
+
+    reading->latest = node != NULL ? node : reading->latest;
+    charge(sampler, ring, node, weight);
+}
+
+static void drain_ring(struct sampler *sampler, struct reading reading, bool is_overhead)
+{
+    struct event_ring *ring = reading.ring;
     struct perf_sample *sample = &sampler->sample;
     bool was_full = perf_ring_is_full(&ring->records);
+    // What comes later fell in this very work.
+    uint64_t end = *perf_ring_written(&ring->records), lost = 0;
 
     event_rings_note_turns(&sampler->rings, ring);
-    while (perf_ring_read(&ring->records, sample)) {
-        struct walker walker = walker_start(sampler->sites, sample->registers);
-
-        walker.copy = sample->stack;
-        walker.copy_start = sample->registers.sp;
-        walker.copy_size = sample->stack_size;
+    while (perf_ring_read(&ring->records, sample, ring->spill)) {
         if (sample->lost == 0) {
-            ring->last_weight = event_rings_scale(&sampler->rings, ring, sample->weight);
-            charge(sampler, ring, sample->has_place ? &walker : NULL, is_overhead,
-                   ring->last_weight);
-            sampler->collected += ring->event == NULL ? sample->weight : 0;
+            take_from_ring(sampler, &reading, is_overhead || ring->records.read >= end);
         } else {
-            account_add(ring->overflowed, sample->lost * ring->last_weight, sample->lost);
-            ring->overflowed = (struct account){0};
+            lost += sample->lost;
         }
+    }
+    // Reading makes room, so the kernel may have told of this very overflow already.
+    if (lost != 0 && was_full && !is_overhead && ring->event != NULL &&
+        ring->overflowed.values == NULL && can_find_paths(sampler)) {
+        make_up_for_overflow(sampler, &reading);
+        was_full = false;
+    }
+    if (lost != 0) {
+        account_add(ring->overflowed, lost * ring->last_weight, lost);
+        ring->overflowed = (struct account){0};
     }
     if (ring->totals != NULL)
         ring->totals->missed_ns += ring->records.throttled_ns;
     ring->records.throttled_ns = 0;
-    if (was_full && !is_overhead)
-        make_up_for_overflow(sampler, ring);
+    if (was_full && !is_overhead && can_find_paths(sampler))
+        make_up_for_overflow(sampler, &reading);
 }
 
-void sampler_drain(struct sampler *sampler, bool is_overhead)
+static void drain(struct sampler *sampler, const struct registers *interrupted, bool is_overhead)
 {
     if (sampler->rings.count == 0)
         return;
@@ -204,26 +264,53 @@ void sampler_drain(struct sampler *sampler, bool is_overhead)
     sampler->addresses_hold = unloads_begin_reading(&sampler->unloads_seen);
     EVENT_RINGS_EACH(ring, &sampler->rings) {
         if (!perf_ring_is_empty(&ring->records))
-            drain_ring(sampler, ring, is_overhead);
+            drain_ring(sampler, (struct reading){ring, .interrupted = interrupted}, is_overhead);
+        if (is_overhead && ring->overflowed.values == NULL)
+            event_rings_deepen(&sampler->rings, ring);
     }
     unloads_end_reading();
     event_rings_note_read(&sampler->rings);
 }
 
-// A timer fires only at the kernel's tick, so a sample weighs what the clock says has passed.
+void sampler_drain(struct sampler *sampler, const struct stack *stack, const struct caller *caller,
+                   const struct registers *interrupted)
+{
+    sampler->paths.stack = stack;
+    sampler->paths.present = (struct registers){caller->return_address, caller->sp, caller->fp, 0};
+    drain(sampler, interrupted, false);
+}
+
+void sampler_drain_overhead(struct sampler *sampler)
+{
+    sampler->watched_ns = 0; // no tick began this thread's recording
+    drain(sampler, NULL, true);
+}
+
 void sampler_take(struct sampler *sampler, struct registers interrupted,
                   const struct named_frames *open)
 {
-    struct walker walker = walker_start(sampler->sites, interrupted);
+    struct walker walker = walker_start(sampler->paths.sites, interrupted);
+    struct tick tick = light_timer_weigh(&sampler->light);
 
-    sampler->addresses_hold = true; // the thread is still running there
-    if (sampler->timer != 0) {
-        uint64_t weight = cpu_since(sampler->cpu_at_start + sampler->timer_weight);
-
-        sampler->timer_weight += weight;
-        charge(sampler, &timer_ring, &walker, false, weight);
+    tick.weight += sampler->watched_ns;
+    sampler->collected += tick.weight;
+    if (!calls_are_pairs()) {
+        tick.weight = can_find_paths(sampler) && !tick.is_late
+                          ? leave_out_pause(sampler, &timer_ring, tick.weight)
+                          : 0;
+    } else if (hot.live->flags & TRACE_THREAD_IN_PAUSE) {
+        hot.live->paused += tick.weight;
+        return;
     }
-    light_timer_tick(&sampler->light, interrupted, open);
+    if (tick.weight == 0)
+        return;
+    if (calls_are_pairs())
+        light_timer_charge(sampler->paths.records, walker, open, tick);
+    else
+        charge(sampler, &timer_ring,
+               sample_paths_find(&sampler->paths, &walker, sampler->scratch, true).node,
+               tick.weight);
+    light_timer_leave_out_walk(&sampler->light);
 }
 
 void sampler_note_fork(const struct sampler *sampler)
@@ -235,7 +322,7 @@ void sampler_note_fork(const struct sampler *sampler)
 void sampler_finish(struct sampler *sampler)
 {
     if (settings.events.count != 0)
-        event_rings_finish(&sampler->rings, cpu_since(sampler->cpu_at_start));
+        event_rings_finish(&sampler->rings, cpu_since(sampler->rings_opened_at));
     event_rings_watch_nothing();
     sampler_stop(sampler);
 }
@@ -244,5 +331,5 @@ void sampler_stop(struct sampler *sampler)
 {
     event_rings_close(&sampler->rings);
     light_timer_stop(&sampler->light);
-    cpu_timer_stop(&sampler->timer);
+    sampler->scratch = NULL; // it was in their arena
 }

@@ -1,41 +1,49 @@
 // Samples a thread, and charges each sample to the call path that was running.
 //
-// With perf events the kernel writes samples to a ring, and the next hook notices them: the path
-// cannot have changed in between, and the program sees no signal. Otherwise a CPU timer sends one.
+// With perf events the kernel writes samples to a ring, and the next hook or the next tick of a CPU
+// timer notices them: the path cannot have changed in between. The timer's own samples make up for
+// what perf events cannot see.
 // Only the owning thread calls, with signals blocked; once it is gone, any one thread may.
 #ifndef CPROF_MEASURE_SAMPLER_H
 #define CPROF_MEASURE_SAMPLER_H
 
+#include "runtime/hot/caller.h"
 #include "runtime/measure/event_rings.h"
 #include "runtime/measure/light_timer.h"
+#include "runtime/measure/sample_paths.h"
 
 struct sampler {
-    struct records *records;
-    struct site_cache *sites;
+    struct sample_paths paths;
+    struct backtrace *scratch; // NULL until it is needed
     struct event_rings rings;
-    int timer; // its id plus one, or 0
+    struct light_timer light;
     uint64_t unloads_seen;
-    bool addresses_hold; // no library has been unloaded since the samples at hand were taken
-    uint64_t cpu_at_start;
+    bool addresses_hold;      // no library has been unloaded since the samples at hand were taken
+    uint64_t rings_opened_at; // by the thread's CPU clock
+    uint64_t watched_ns;      // the CPU time before that, which the first tick speaks for
     uint64_t cpu_read, collected; // the thread's last cpu_ns, and the weight charged since
-    uint64_t timer_weight;
-    uint64_t paused_share; // of the samples at hand, in 65536ths
+    uint64_t paused_share;        // of the samples at hand, in 65536ths
     struct perf_sample sample;
-    struct light_timer light; // which light mode has in place of all the rest
 };
 
-// Readies `hot` in any case, and starts sampling if the settings ask for it.
+// Readies `hot` in any case, and starts sampling if the settings ask for it. `has_host` tells that
+// the thread probably runs much code without hooks.
 void sampler_start(struct sampler *sampler, struct records *records, struct rows *rows,
-                   struct site_cache *sites, timer_handler *handler);
+                   struct site_cache *sites, timer_handler *handler, bool has_host);
 
 // A sample does not tell when it was taken, so the next ones are split in this proportion between
 // the program and a pause.
 void sampler_set_share(struct sampler *sampler, uint64_t recorded, uint64_t elapsed);
 
-// Charges the samples in the rings to the top frame, or to the profiler's own overhead.
-void sampler_drain(struct sampler *sampler, bool is_overhead);
+// As a pass begins: charges the samples in the rings to the open calls of `stack`. `caller` is on
+// the program's stack. `interrupted` is NULL, except at a tick.
+void sampler_drain(struct sampler *sampler, const struct stack *stack, const struct caller *caller,
+                   const struct registers *interrupted);
 
-// From the timer's handler. Only light mode has `open` frames apart from the shadow stack's.
+// As it ends: the samples since then are the profiler's own overhead.
+void sampler_drain_overhead(struct sampler *sampler);
+
+// At a tick, after sampler_drain. Only light mode has `open` frames apart from the shadow stack's.
 void sampler_take(struct sampler *sampler, struct registers interrupted,
                   const struct named_frames *open);
 

@@ -20,14 +20,18 @@ enum { LARGE_RING = 2 << 20, LARGE_RINGS = 3, SMALL_RING = 128 << 10, LEAST_SHAR
 // The kernel lets a throttled event go on at its next tick, or when the thread next runs.
 enum { LONGEST_THROTTLE_NS = 4000000 };
 
+// A tick has a ring read, usually 250 times a second.
+enum { FEWEST_READINGS_A_SECOND = 200, FEWEST_SAMPLES_IN_RING = 4, SAMPLE_HEAD_SIZE = 80 };
+
 static uint64_t large_bytes_taken;
 
-static int open_event(const struct perf_event *event, unsigned pmu, uint64_t hz, bool with_kernel)
+static int open_event(const struct perf_event *event, unsigned pmu, uint64_t hz, bool with_kernel,
+                      uint32_t stack_size)
 {
     struct perf_event_attr attributes = {
         .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = ARCH_SAMPLED_REGISTERS,
-        .sample_stack_user = SAMPLED_STACK_SIZE,
+        .sample_stack_user = stack_size,
     };
 
     if (!perf_event_describe(event, pmu, hz, with_kernel, &attributes))
@@ -50,7 +54,7 @@ static bool survives_opening(const struct perf_event *event)
 
     if (child == 0) {
         SYSTEM(prlimit64, 0, RLIMIT_CORE, (&(struct rlimit){1, 1}), NULL);
-        open_event(event, 0, 1, false);
+        open_event(event, 0, 1, false, LEAST_STACK_COPY);
         SYSTEM(exit_group, 0);
     }
     return child > 0 && SYSTEM(wait4, child, &status, __WALL, NULL) == child && status == 0;
@@ -66,7 +70,7 @@ static int try_opening(const struct perf_event *event)
     if (is_filtered() && !survives_opening(event))
         return descriptor;
     for (unsigned pmu = 0; descriptor < 0 && pmu < perf_event_pmu_count(event); pmu++)
-        descriptor = open_event(event, pmu, 1, with_kernel);
+        descriptor = open_event(event, pmu, 1, with_kernel, LEAST_STACK_COPY);
     if (descriptor >= 0)
         SYSTEM(close, descriptor);
     return descriptor < 0 ? descriptor : 0;
@@ -150,18 +154,52 @@ bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, unsi
     if (event == NULL && is_filtered())
         return false;
     size_t page = getauxval(AT_PAGESZ), size = choose_size(rings);
-    int descriptor = open_event(event, pmu, hz, true);
+    int descriptor = open_event(event, pmu, hz, true, LEAST_STACK_COPY);
 
-    *ring = (struct perf_ring){.sees_kernel = descriptor >= 0};
+    *ring = (struct perf_ring){.stack_size = LEAST_STACK_COPY, .sees_kernel = descriptor >= 0};
     ring->has_switch_records = perf_event_is_by_switch_records(event, ring->sees_kernel);
     if (descriptor < 0)
-        descriptor = open_event(event, pmu, hz, false);
+        descriptor = open_event(event, pmu, hz, false, LEAST_STACK_COPY);
     if (descriptor < 0)
         return false;
     for (size = size > page ? size : page; size >= page && !ring->control; size /= 2)
         perf_ring_map(ring, descriptor, size);
     SYSTEM(close, descriptor);
     return ring->control != NULL;
+}
+
+uint32_t perf_ring_largest_copy(const struct perf_ring *ring)
+{
+    size_t share = ring->size / FEWEST_SAMPLES_IN_RING - SAMPLE_HEAD_SIZE;
+
+    return share < MOST_STACK_COPY ? (uint32_t)share : MOST_STACK_COPY;
+}
+
+bool perf_ring_deepen(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
+                      uint64_t hz, uint32_t stack_size)
+{
+    uint64_t most_hz =
+        (ring->size / (stack_size + SAMPLE_HEAD_SIZE) - 1) * FEWEST_READINGS_A_SECOND;
+    size_t length = getauxval(AT_PAGESZ) + ring->size;
+    int rights = PROT_READ | PROT_WRITE;
+    int descriptor = is_filtered() ? -EPERM
+                                   : open_event(event, pmu, hz < most_hz ? hz : most_hz,
+                                                ring->sees_kernel, stack_size);
+
+    if (descriptor < 0)
+        return false;
+    ring->before = perf_ring_times(ring);
+    ring->read = ring->throttled_at = 0;
+    ring->stack_size = stack_size;
+    // The old ring goes first, so that its locked memory can serve the new one.
+    SYSTEM(mmap, ring->control, length, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    bool is_mapped =
+        SYSTEM(mmap, ring->control, length, rights, MAP_SHARED | MAP_FIXED, descriptor) >= 0;
+
+    if (!is_mapped) // it stays empty for good
+        SYSTEM(mmap, ring->control, length, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    SYSTEM(close, descriptor);
+    return is_mapped;
 }
 
 void perf_event_provoke(const struct perf_event *event)
@@ -185,7 +223,7 @@ void perf_event_provoke(const struct perf_event *event)
 void perf_ring_close(struct perf_ring *ring)
 {
     if (ring->control != NULL)
-        SYSTEM(munmap, ring->control, ring->control->data_offset + ring->size);
+        SYSTEM(munmap, ring->control, getauxval(AT_PAGESZ) + ring->size);
     ring->control = NULL;
 }
 
@@ -211,7 +249,8 @@ struct perf_times perf_ring_times(const struct perf_ring *ring)
         version = control->lock;
         times = (struct perf_times){control->time_enabled, control->time_running};
     } while (version != control->lock);
-    return times;
+    return (struct perf_times){ring->before.enabled_ns + times.enabled_ns,
+                               ring->before.running_ns + times.running_ns};
 }
 
 size_t perf_ring_room(const struct perf_ring *ring)
@@ -224,7 +263,7 @@ bool perf_ring_is_full(const struct perf_ring *ring)
     enum { SWITCH_AFTER_LOSS = 32 };
 
     return perf_ring_room(ring) <
-           2 * (ring->has_switch_records ? SWITCH_AFTER_LOSS : sizeof(struct perf_sample));
+           2 * (ring->has_switch_records ? SWITCH_AFTER_LOSS : SAMPLE_HEAD_SIZE + ring->stack_size);
 }
 
 uint64_t perf_ring_next_word(const struct perf_ring *ring, uint64_t *at)
@@ -256,11 +295,13 @@ void perf_ring_move_on(struct perf_ring *ring)
     __atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
 }
 
-static void read_sample(const struct perf_ring *ring, uint64_t at, struct perf_sample *sample)
+static void read_sample(const struct perf_ring *ring, uint64_t at, struct perf_sample *sample,
+                        char *spill)
 {
     sample->weight = perf_ring_next_word(ring, &at);
     sample->registers = (struct registers){0};
     sample->stack_size = 0;
+    sample->stack = spill;
     if (perf_ring_next_word(ring, &at) == PERF_SAMPLE_REGS_ABI_NONE)
         return;
     // Both processors number these in the same order.
@@ -268,14 +309,19 @@ static void read_sample(const struct perf_ring *ring, uint64_t at, struct perf_s
     sample->registers.link = ARCH_RETURN_ADDRESS_ON_TOP ? 0 : perf_ring_next_word(ring, &at);
     sample->registers.sp = perf_ring_next_word(ring, &at);
     sample->registers.pc = perf_ring_next_word(ring, &at);
-    if (perf_ring_next_word(ring, &at) != SAMPLED_STACK_SIZE)
+    if (perf_ring_next_word(ring, &at) != ring->stack_size)
         return;
-    for (size_t i = 0; i < SAMPLED_STACK_SIZE; i += sizeof(uint64_t)) {
-        uint64_t word = perf_ring_next_word(ring, &at);
+    const char *data = (const char *)ring->control + ring->control->data_offset;
+    size_t start = at & (ring->size - 1), before_end = ring->size - start;
 
-        memcpy(sample->stack + i, &word, sizeof word);
-    }
+    at += ring->stack_size;
     sample->stack_size = perf_ring_next_word(ring, &at);
+    if (sample->stack_size <= before_end) {
+        sample->stack = data + start;
+        return;
+    }
+    memcpy(spill, data + start, before_end);
+    memcpy(spill + before_end, data, sample->stack_size - before_end);
 }
 
 static void note_throttling(struct perf_ring *ring, bool begins, uint64_t time)
@@ -288,7 +334,7 @@ static void note_throttling(struct perf_ring *ring, bool begins, uint64_t time)
 }
 
 // Whether the next record gives a sample or a loss.
-static bool read_record(struct perf_ring *ring, struct perf_sample *sample)
+static bool read_record(struct perf_ring *ring, struct perf_sample *sample, char *spill)
 {
     struct perf_event_header header = perf_ring_next_header(ring);
     uint64_t at = ring->read + sizeof header;
@@ -298,7 +344,7 @@ static bool read_record(struct perf_ring *ring, struct perf_sample *sample)
     sample->has_place = header.type == PERF_RECORD_SAMPLE;
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
-        read_sample(ring, at, sample);
+        read_sample(ring, at, sample, spill);
         return true;
     case PERF_RECORD_SWITCH:
         return header.misc & PERF_RECORD_MISC_SWITCH_OUT;
@@ -316,13 +362,14 @@ static bool read_record(struct perf_ring *ring, struct perf_sample *sample)
     }
 }
 
-bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample)
+bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample, char *spill)
 {
-    bool is_found = false;
-
-    while (!is_found && !perf_ring_is_empty(ring)) {
-        is_found = read_record(ring, sample);
+    if (ring->holds_record)
         perf_ring_move_on(ring);
+    ring->holds_record = false;
+    for (; !perf_ring_is_empty(ring); perf_ring_move_on(ring)) {
+        if ((ring->holds_record = read_record(ring, sample, spill)))
+            return true;
     }
-    return is_found;
+    return false;
 }

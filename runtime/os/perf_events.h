@@ -10,12 +10,20 @@
 #include "runtime/os/arch.h"
 #include "runtime/os/event_kinds.h"
 
-enum { SAMPLED_STACK_SIZE = 384 };
+// How much of the stack a sample copies. A record has at most 64 KiB.
+enum { LEAST_STACK_COPY = 384, MOST_STACK_COPY = 63 << 10 };
+
+struct perf_times {
+    uint64_t enabled_ns, running_ns;
+};
 
 struct perf_ring {
     struct perf_event_mmap_page *control; // NULL if it is closed
     size_t size;                          // of the data, which starts a page later
     uint64_t read;
+    uint32_t stack_size;      // that each sample copies
+    bool holds_record;        // at `read`, for the sample that was last given out
+    struct perf_times before; // of the events that it had earlier
     bool sees_kernel;
     bool has_switch_records; // in place of samples
     uint64_t throttled_at;   // or 0
@@ -28,11 +36,7 @@ struct perf_sample {
     bool has_place;             // a switch record has none of what follows
     struct registers registers; // in the program, even if the kernel was running for it
     uint64_t stack_size;
-    char stack[SAMPLED_STACK_SIZE];
-};
-
-struct perf_times {
-    uint64_t enabled_ns, running_ns;
+    const char *stack; // until the ring is next read
 };
 
 // Whether CPU time can be sampled, if `event` is NULL.
@@ -45,6 +49,13 @@ void event_list_keep_available(struct event_list *list, event_refusal *refuse);
 // A NULL event is CPU time, in nanoseconds. The thread's memory for rings is shared among `rings`.
 bool perf_ring_open(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
                     uint64_t hz, unsigned rings);
+
+// Opens the event of an empty ring anew, so that its samples copy more of the stack; and at a lower
+// rate, if the ring would not hold those of one tick. The ring keeps its address, which a hook that
+// was interrupted may be about to read. `stack_size` is at most perf_ring_largest_copy.
+bool perf_ring_deepen(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
+                      uint64_t hz, uint32_t stack_size);
+uint32_t perf_ring_largest_copy(const struct perf_ring *ring);
 
 // The kernel tells what did not fit in a ring only with the next record. This causes one, if the
 // event is of a kind that a thread can cause.
@@ -62,7 +73,10 @@ const volatile uint64_t *perf_ring_written(const struct perf_ring *ring);
 struct perf_times perf_ring_times(const struct perf_ring *ring);
 
 bool perf_ring_is_full(const struct perf_ring *ring);
-bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample);
+
+// `spill` has room for one copy of the stack, in case that wraps around the ring's end. Call until
+// it returns false.
+bool perf_ring_read(struct perf_ring *ring, struct perf_sample *sample, char *spill);
 
 // Gives an event a ring of `size` bytes, a power of two. It stays closed if that fails.
 void perf_ring_map(struct perf_ring *ring, int descriptor, size_t size);

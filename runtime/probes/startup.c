@@ -30,6 +30,8 @@ static void add_and_start(void *state)
 {
     struct probe *probe = state;
 
+    if (calls_are_pairs()) // which may only be standing in for another timing
+        process_note_hooks();
     probe_add(probe);
     if (epoch_has_begun() && process.recording && !calls_are_pairs())
         probe->start(false);

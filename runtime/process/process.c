@@ -102,7 +102,6 @@ static void forget_parent(void)
     chunks_start_process();
     records_start_process();
     threads_start_process();
-    light_timer_start_process();
 }
 
 // The sampler outside sees to a process without hooks; and in light mode, to all that it may see.

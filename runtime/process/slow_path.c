@@ -160,8 +160,13 @@ static struct thread *attach(uintptr_t first_function)
         return NULL;
     pause_note_time(hot.live->last_ticks);
     watch_for_end(hot.thread);
+    const struct module *module = first_function != 0 && settings.timing == TRACE_TIMING_SAMPLES
+                                      ? module_at(first_function)
+                                      : NULL;
+    bool has_host = module == NULL || !module->executable;
+
     sampler_start(&hot.thread->sampler, &hot.thread->records, &hot.thread->rows, &hot.thread->sites,
-                  slow_path_take_tick);
+                  slow_path_take_tick, has_host);
     bool has_costs = calibration_inherit(&hot.thread->calibration);
 
     hot.deadline = has_costs ? clock_now() + clock_ticks_in(FIRST_REFRESH_MICROSECONDS) : 0;
@@ -249,7 +254,7 @@ static struct thread *prepare(struct slow_path *pass, int64_t cost, const struct
         stack_end_pause(thread->stack);
 
     if (!calls_are_timed())
-        sampler_drain(&thread->sampler, false);
+        sampler_drain(&thread->sampler, thread->stack, caller, pass->interrupted);
     else if (pass->began > hot.live->last_ticks)
         hot_charge(hot.top->node->counters, pass->began, gap.began_paused ? 0 : cost);
     waiting_after_gap(&thread->waiting, gap, pass->began);
@@ -265,6 +270,7 @@ __attribute__((noinline)) struct thread *slow_path_begin(struct slow_path *pass,
 {
     pass->began = time_of_arrival();
     pass->function = 0;
+    pass->interrupted = NULL;
     slow_path_mask(pass);
     if (prepare(pass, cost, &CALLER()) == NULL)
         slow_path_unmask(pass);
@@ -327,7 +333,7 @@ static void conclude(struct slow_path *pass)
     struct pairs *pairs = &pass->thread->pairs;
 
     node_map_publish(&pass->thread->records.map);
-    sampler_drain(&pass->thread->sampler, true); // these fell in the slow path itself
+    sampler_drain_overhead(&pass->thread->sampler);
     if (calls_are_pairs() && is_hidden_from_outside(pass->thread))
         light_timer_take_over(&pass->thread->sampler.light);
     leave_out_pass(pass);
@@ -394,6 +400,7 @@ __attribute__((noinline)) bool slow_path_run(int64_t cost, uintptr_t function, s
                                              const void *context)
 {
     struct task task = {.pass.function = function,
+                        .pass.interrupted = work == take_sample ? context : NULL,
                         .cost = cost,
                         .caller = CALLER(),
                         .work = work,

@@ -16,8 +16,9 @@ struct slow_path {
     uint64_t stub_key;       // for `hot`, unless `key` is 0
     uint64_t epoch;          // as the thread has seen it, or 0 to keep the hot path closed
     uint64_t began;
-    uintptr_t function; // that is being entered, or 0
-    bool holds_timing;  // see process_hold_timing
+    uintptr_t function;                  // that is being entered, or 0
+    const struct registers *interrupted; // by a tick, or NULL
+    bool holds_timing;                   // see process_hold_timing
 };
 
 // Whether a pass may begin: not during another, nor in a process that could not start recording,

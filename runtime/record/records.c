@@ -15,11 +15,11 @@ enum {
     FLAGS_IN_SITE_SHIFT = 48,
 };
 
-static uint64_t records_made; // by the whole process
+static uint64_t records_made, stacks_sampled; // by the whole process
 
 void records_start_process(void)
 {
-    records_made = 0;
+    records_made = stacks_sampled = 0;
 }
 
 bool records_start(struct records *records, struct arena *arena, struct trace_thread *segment)
@@ -304,7 +304,9 @@ static struct node sample_key(struct node *context, uintptr_t site, uintptr_t ad
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module, uint16_t flags)
 {
-    uint32_t name = module == 0 && !(flags & TRACE_RECORD_NAMED) ? ranges_name_at(address) : 0;
+    uint32_t name = module == 0 && !(flags & (TRACE_RECORD_NAMED | TRACE_RECORD_GRAFT))
+                        ? ranges_name_at(address)
+                        : 0;
 
     flags |= TRACE_RECORD_SAMPLE | (name != 0 ? TRACE_RECORD_NAMED : 0);
     struct node wanted =
@@ -325,8 +327,8 @@ struct node *records_find_sample(struct records *records, struct node *context, 
 }
 
 // The index holds the latest leaf as its context, and in `frame_size` how often it still stands in.
-struct node *records_find_leaf(struct records *records, struct node *context,
-                               const struct place *place, unsigned stride)
+static struct node *find_leaf(struct records *records, struct node *context,
+                              const struct place *place, unsigned stride)
 {
     uint16_t module = module_id(place->module), flags = place->flags | TRACE_RECORD_SAMPLE;
     struct node own = sample_key(context, SITE_OF_SAMPLE, place->address, module, flags);
@@ -346,6 +348,26 @@ struct node *records_find_leaf(struct records *records, struct node *context,
     }
     index->frame_size--;
     return index->context;
+}
+
+struct node *records_find_path(struct records *records, struct node *context,
+                               const struct backtrace *path, unsigned stride)
+{
+    struct node *node = context;
+
+    for (size_t i = 0; i < path->count && node != NULL; i++) {
+        const struct place *place = &path->places[i];
+
+        node = i + 1 == path->count ? find_leaf(records, node->context, place, stride)
+                                    : records_find_sample(records, node->context, place->address,
+                                                          module_id(place->module), place->flags);
+    }
+    return node;
+}
+
+unsigned records_next_stride(void)
+{
+    return backtrace_stride(__atomic_fetch_add(&stacks_sampled, 1, __ATOMIC_RELAXED));
 }
 
 struct node *records_find_pair(struct records *records, const struct node *like, uint16_t flags)

@@ -65,8 +65,12 @@ struct node *records_find_uncounted(struct records *records, struct node *node);
 struct node *records_find_sample(struct records *records, struct node *context, uintptr_t address,
                                  uint16_t module, uint16_t flags);
 
-// The same for the last place of a sampled stack. See backtrace_stride.
-struct node *records_find_leaf(struct records *records, struct node *context,
-                               const struct place *place, unsigned stride);
+// The same for each place of a sampled stack in turn. Returns the last; for `stride`, see
+// backtrace_stride.
+struct node *records_find_path(struct records *records, struct node *context,
+                               const struct backtrace *path, unsigned stride);
+
+// Counts a sample of a whole stack, and returns the stride for it.
+unsigned records_next_stride(void);
 
 #endif

@@ -8,6 +8,7 @@ from support import PREFIX, TESTS
 from support.builds import made_once
 from support.needs import need_perf_events
 from support.runs import AS_USER, only_warning, open_workspace
+from support.sampling import WITHOUT_PERF, launcher_for
 from support.stacks import is_about, stacks, under
 
 PROGRAMS = TESTS / "programs/mixed"
@@ -37,9 +38,9 @@ def programs(work, built):
         shutil.copy(built / name, work.path)
 
 
-def play(work, way, *scenes, **settings):
+def play(work, way, *scenes, launcher=(), **settings):
     program, loading = WAYS[way]
-    assert work.run(program, *scenes, **loading, **settings).stderr == ""
+    assert work.run(*launcher, program, *scenes, **loading, **settings).stderr == ""
     return stacks(work)
 
 
@@ -68,11 +69,13 @@ def test_waiting_and_an_earlier_programs_time_are_not_outside_the_hooks(work, wa
     assert profile.data["warnings"] == [] and outside_ms(profile) < PART_MS / 5
 
 
-@pytest.mark.parametrize("timing", ["light"])
-@pytest.mark.parametrize("way", WAYS)
-def test_all_the_time_is_on_whole_stacks(work, way, timing):
+@pytest.mark.parametrize("way, timing, sampler", [
+    ("preloaded", "light", "timer"), ("linked", "light", "timer"), ("loaded", "light", "timer"),
+    ("preloaded", "samples", "perf"), ("loaded", "samples", "perf"), ("linked", "samples", "timer")])
+def test_all_the_time_is_on_whole_stacks(work, way, timing, sampler):
     times = play(work, way, "early_thread", "host_work", "first_caller", "second_caller", "thread",
-                 "forked", CPROF_TIME=timing)
+                 "forked", launcher=launcher_for(sampler if timing == "samples" else None),
+                 CPROF_TIME=timing)
     for path in ("main;host_work", "main;first_caller;plugin_work;plugin_leaf", "worker;host_work",
                  "main;second_caller;plugin_work;plugin_leaf", "worker;work_later;host_work",
                  "main;forked;host_work"):
@@ -82,7 +85,60 @@ def test_all_the_time_is_on_whole_stacks(work, way, timing):
     assert profile.data["warnings"] == []
 
 
-@pytest.mark.parametrize("timing", ["light"])
+def test_samples_tell_a_host_from_a_plugin_that_it_calls_all_the_time(work):
+    need_perf_events()
+    times = play(work, "linked", "alternate", CPROF_TIME="samples")
+    assert is_about(times["main;alternate;host_step"], PART_MS), times
+    assert is_about(times["main;alternate;plugin_step"], PART_MS), times
+
+
+@pytest.mark.parametrize("levels", [10, 200])
+def test_samples_reach_a_hooked_call_from_deep_below_it(work, levels):
+    need_perf_events()
+    times = play(work, "linked", "deep", levels, CPROF_TIME="samples")
+    assert is_about(under(times, "main", "deep", "plugin_calls_back", "library", "descend",
+                          "host_work"), PART_MS), times
+    assert under(times, "[cut]") < PART_MS / 10
+
+
+def test_a_filter_leaves_a_plugins_time_with_its_host(work):
+    times = play(work, "linked", "first_caller", CPROF_TIME="samples", CPROF_EXCLUDE="plugin_*")
+    assert is_about(times["main;first_caller"], PART_MS) and under(times, "plugin_leaf") == 0
+
+
+def test_the_heap_is_measured_beside_samples_of_whole_stacks(work):
+    work.run(PREFIX / "bin/cprof", "run", "--time", "samples", "--heap", "--", "./host",
+             "host_work", "allocate", "first_caller")
+    times = stacks(work)
+    assert is_about(times["main;host_work"], PART_MS), times
+    assert is_about(times["main;first_caller;plugin_work;plugin_leaf"], PART_MS), times
+    sizes = work.analyze("--format", "folded", "--metric", "alloc_bytes", "trace.bin").stdout
+    assert "main;allocate;plugin_allocates 1000" in sizes.splitlines()
+
+
+def test_a_hosts_page_faults_are_on_its_stacks(work):
+    need_perf_events()
+    work.run("./linked", "load", "touch_pages", CPROF_EVENT="page-faults")
+    folded = work.analyze("--format", "folded", "trace.bin").stdout
+    assert int(re.search(r"^main;touch_pages (\d+)$", folded, re.M)[1]) in range(3000, 3010), folded
+
+
+@pytest.mark.parametrize("timing, sampler", [("light", None), ("samples", "perf")])
+@pytest.mark.parametrize("hooks", [[PREFIX / "bin/cprof-cc"], ["gcc", "-finstrument-functions"]],
+                         ids=["cprof-cc", "plain"])
+def test_a_static_program_has_whole_stacks_and_none_of_cprofs_functions(work, hooks, timing, sampler):
+    work.run(*hooks, "-O2", "-g", "-static", "-pthread", PROGRAMS / "static.c", "-o", "static",
+             f"-L{PREFIX}/lib", "-lcprof")
+    work.run(*launcher_for(sampler), "./static", CPROF_TIME=timing)
+    times = stacks(work)
+    assert is_about(under(times, "main", "print", "snprintf"), PART_MS), times
+    assert is_about(times["work_unhooked"], PART_MS) and under(times, "[cut]") < PART_MS / 20, times
+    listing = work.run("nm", "--defined-only", PREFIX / "lib/libcprof_static.a").stdout
+    own = set(re.findall(r" [tT] (\w+)", listing)) - {"memcpy", "memset", "memcmp", "strlen"}
+    assert {frame for path in times for frame in path.split(";")} & own == set()
+
+
+@pytest.mark.parametrize("timing", ["light", "samples"])
 def test_sampling_begins_when_the_runtime_is_loaded(work, timing):
     times = play(work, "preloaded", "host_work", "load", CPROF_TIME=timing)
     assert is_about(times["main;host_work"], PART_MS)
@@ -98,7 +154,7 @@ def test_a_thread_that_no_wrapper_saw_is_found(work):
     assert under(times, "c11_worker", "host_work") > PART_MS
 
 
-@pytest.mark.parametrize("options", [["--light"]], ids=str)
+@pytest.mark.parametrize("options", [["--light"], ["--time", "samples"]], ids=str)
 def test_an_ordinary_user_gets_the_kernels_time_of_threads_without_hooks(work, options):
     need_perf_events()
     with open_workspace(work.path / "host", work.path / "libplugin.so") as public:
@@ -119,6 +175,13 @@ def test_no_sleep_is_interrupted_and_no_timer_outlives_an_exec(work, timing):
 
 def test_the_timers_of_ended_threads_are_deleted(work):
     assert work.run("./linked", "churn", status=None, CPROF_TIME="light").returncode <= 5
+
+
+@pytest.mark.parametrize("options", [[], ["--time", "samples"], ["--light"]], ids=str)
+def test_without_perf_events_a_program_without_hooks_is_still_sampled(work, options):
+    work.run(*WITHOUT_PERF, PREFIX / "bin/cprof", "run", *options, "--", "./host", "thread")
+    assert is_about(stacks(work)["worker;host_work"], PART_MS)
+    assert "cprof-cc" in work.analyze("trace.bin").stdout
 
 
 def test_a_script_without_hooks_is_sampled_and_its_tiny_processes_leave_no_file(work):
