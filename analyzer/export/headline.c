@@ -78,7 +78,12 @@ struct headline headline_of_profile(const struct profile *profile, uint32_t metr
     add_fact(&headline, "%s wall", readable_duration(summary.wall_ns).text);
     if (profile_is_light(profile))
         add_fact(&headline, "%s%s samples", profile_lacks_hooks(profile) ? "" : "light mode, ",
-                 readable_count(summarize_sampling(profile, METRIC_TIME).samples).text);
+                 readable_count(summarize_sampling(
+                                    profile, metric_is_event(metric)
+                                                 ? metric
+                                                 : process_sampled_metric(profile->processes.items))
+                                    .samples)
+                     .text);
     add_overhead(&headline, profile, &summary, metric_holds_cpu(metric) && !filters);
     if (profile->span)
         add_fact(&headline, "%s", profile->span);

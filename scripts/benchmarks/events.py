@@ -51,8 +51,9 @@ def without_hooks(prefix: Path, scratch: Path) -> None:
     def seconds(launcher: list[Word]) -> float:
         return run([*launcher, *PYTHON], scratch).seconds
 
-    times = interleave({name: partial(seconds, launcher)
-                        for name, launcher in {"plain": [], **profilers}.items()}, Choices.runs)
+    launchers: dict[str, list[Word]] = {"plain": [], **profilers}
+    times = interleave({name: partial(seconds, launcher) for name, launcher in launchers.items()},
+                       Choices.runs)
     seconds([*PERF, "-c", 1, "-m", "64M"])  # every fault, with no stack
     exact = faults_by_perf(scratch)
     rows = []

@@ -155,7 +155,10 @@ def test_spans_and_top_have_each_event(work, tmp_path_factory):
     assert before + after == whole and 0 < after < before
 
 
-def test_a_released_trace_is_read(work):
-    """From programs/events/known.c 1000 100, with --event page-faults,context-switches."""
-    data = work.profile(TESTS / "traces/events-1.bin").data
-    assert (data["page_faults"], data["context_switches"]) == (1007, 132)
+@pytest.mark.parametrize("name, counts", [("events-1.bin", (1007, 132)),
+                                          ("events-outside-1.bin.zst", (1028, 128))])
+def test_a_released_trace_is_read(work, name, counts):
+    """From programs/events/known.c 1000 100: with hooks, and linked statically without."""
+    data = work.profile(TESTS / "traces" / name).data
+    assert (data["page_faults"], data["context_switches"]) == counts
+    assert data["total_events"] == data["page_faults"] and data["complete"]

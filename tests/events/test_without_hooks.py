@@ -110,6 +110,13 @@ def test_without_perf_events_the_event_is_named_and_time_is_sampled(work, plain)
     assert work.profile()["compute"]["total_cpu_ns"] > 50 * MILLISECOND
 
 
+def test_nothing_is_counted_in_a_pause(work, plain):
+    script = (f"{plain} 300 0; {CPROF} ctl trace.bin pause >&2; sleep 0.1; {plain} 2000 0; "
+              f"sleep 0.1; {CPROF} ctl trace.bin resume >&2")
+    profile, _ = record(work, "faults", "sh", "-c", script)
+    assert profile["touch_pages"]["page_faults"] // 10 == 30 and profile.data["paused"]
+
+
 def test_attaching_and_spans(work, plain):
     script = f"while read pages; do {plain} $pages 0; done"
     with started(work, "sh", "-c", script) as shell:
