@@ -1,5 +1,6 @@
 #include "analyzer/load/sample_frames.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/load/repair.h"
 
 #define SEVERAL (NONE - 1)
@@ -158,6 +159,15 @@ static bool is_in_root_region(const struct sample_frames *all, const struct trac
            native_record(all->work->source, record->parent) == TRACE_ID_OUTSIDE;
 }
 
+// It runs the libraries' constructors, and has no unwind table to say that it has no caller.
+static bool is_loaders_start(struct sample_frames *all, uint32_t place)
+{
+    uint32_t module = all->resolver->places.items[place].module;
+
+    return module != NONE && starts_with(all->work->profile->modules.items[module].name, "ld-") &&
+           frames_is_start_code(&all->work->merger->frames, place, true);
+}
+
 static struct hit enter_frame(struct sample_frames *all, struct hit above, uint32_t id)
 {
     struct resolver *resolver = all->resolver;
@@ -176,7 +186,7 @@ static struct hit enter_frame(struct sample_frames *all, struct hit above, uint3
         return hit_on(all, above.path, place, NONE);
     if (sample_frames_is_site_of_call(all, id)) {
         hook_place = all->work->hook_places[native_call(all, id) - 1];
-    } else if (record->flags & TRACE_RECORD_CUT) {
+    } else if (record->flags & TRACE_RECORD_CUT && !is_loaders_start(all, place)) {
         above.path = enter(all, above, resolver_marker(resolver, CUT_MARKER));
     } else if (follows_start && frames_is_start_code(frames, place, is_outermost)) {
         all->items[id - 1].is_start = true;

@@ -28,9 +28,15 @@ static void write_time(struct report *report)
     const struct summary *summary = &report->summary;
     const char *measured = "";
 
+    // Probes know of a thread, and of its CPU time, only from its first allocation or wait.
+    if (profile_lacks_hooks(report->profile) && !summary->event &&
+        !profile_has_metric(report->profile, METRIC_TIME)) {
+        report_paragraph(report, "Time      ", "%s wall", readable_duration(summary->wall_ns).text);
+        return;
+    }
     if (profile_has_metric(report->profile, METRIC_TIME))
         measured = time_in_functions(report);
-    else if (!summary->event && !profile_lacks_hooks(report->profile))
+    else if (!summary->event)
         measured = "; calls were counted, not timed";
     report_paragraph(report, "Time      ", "%s wall, %s CPU%s%s",
                      readable_duration(summary->wall_ns).text,

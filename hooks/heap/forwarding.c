@@ -9,6 +9,8 @@ EXPORT void cprof_hook_heap_linked(void);
 struct next_allocator next;
 struct heap_setup setup;
 struct code_range loader;
+bool has_leak_sanitizer;
+unsigned own_tls_modules;
 THREAD_LOCAL struct forwarding forwarding;
 bool forwarding_is_prepared;
 
@@ -33,6 +35,27 @@ static const char *find_rival(void)
     return first.dli_fname;
 }
 
+static bool is_cprofs(const char *path)
+{
+    static const char start[] = "/libcprof";
+    size_t matched = 0;
+
+    for (; *path != '\0' && start[matched] != '\0'; path++)
+        matched = *path == start[matched] ? matched + 1 : *path == start[0];
+    return start[matched] == '\0' && (*path == '.' || *path == '_');
+}
+
+// With no help from libc: a sanitizer that is still starting stands before its functions. The
+// loader's code lies below its dynamic section.
+static void survey_libraries(void)
+{
+    for (const struct link_map *map = _r_debug.r_map; map != NULL; map = map->l_next) {
+        own_tls_modules += is_cprofs(map->l_name);
+        if (map->l_addr == _r_debug.r_ldbase && map->l_addr != 0)
+            loader = (struct code_range){map->l_addr, (uintptr_t)map->l_ld - map->l_addr};
+    }
+}
+
 #define FIND_NEXT(name) next.name = lookup_next(#name);
 
 // All at the first call. A later one may come from within dlsym, as it frees its last error, and
@@ -50,8 +73,8 @@ static void find_next_allocator(void)
     setup.is_glibc = is_in_libc(next.malloc);
     setup.exit = (uintptr_t)lookup_next("exit");
     setup.rival = find_rival();
-    if (__lsan_disable != NULL && __lsan_enable != NULL && setup.rival == NULL)
-        loader = lookup_segment(_r_debug.r_brk);
+    has_leak_sanitizer = __lsan_disable != NULL && __lsan_enable != NULL && setup.rival == NULL;
+    survey_libraries();
 }
 
 static void start(void)

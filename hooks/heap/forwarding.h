@@ -54,6 +54,10 @@ struct next_allocator {
     EACH_DELETE(DELETE_MEMBER)
 };
 
+struct code_range {
+    uintptr_t start, size;
+};
+
 #pragma GCC visibility push(hidden)
 
 // Addresses are inverted, or the scan at exit would take them for the program's pointers.
@@ -67,7 +71,9 @@ struct forwarding {
 
 extern struct next_allocator next;
 extern struct heap_setup setup;
-extern struct code_range loader; // its code, under LeakSanitizer; else empty
+extern struct code_range loader; // its code
+extern bool has_leak_sanitizer;
+extern unsigned own_tls_modules; // cprof's libraries, which all have thread-local storage
 extern THREAD_LOCAL struct forwarding forwarding;
 extern bool forwarding_is_prepared;
 

@@ -10,17 +10,25 @@
 EXPORT void free_sized(void *block, size_t size);
 EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
 
+enum { TLS_ENTRY_SIZE = 2 * sizeof(void *), FEWEST_TLS_ENTRIES = 16 }; // as glibc has them
+
+static bool is_loader(const void *code)
+{
+    return (uintptr_t)code - loader.start < loader.size;
+}
+
 // LeakSanitizer keeps quiet about the blocks that the loader asks for. It knows them by malloc's
 // caller, which is now a wrapper, so it has to be told.
 #define FOR_CALLER(return_address, request)                                                        \
     ({                                                                                             \
-        bool is_loader = UNLIKELY((uintptr_t)(return_address)-loader.start < loader.size);         \
+        bool is_hushed =                                                                           \
+            UNLIKELY(is_loader((const void *)(return_address))) && has_leak_sanitizer;             \
                                                                                                    \
-        if (is_loader)                                                                             \
+        if (is_hushed)                                                                             \
             __lsan_disable();                                                                      \
         void *answer = (request);                                                                  \
                                                                                                    \
-        if (is_loader)                                                                             \
+        if (is_hushed)                                                                             \
             __lsan_enable();                                                                       \
         answer;                                                                                    \
     })
@@ -32,9 +40,27 @@ WRAPPER void *malloc(size_t size)
                : NULL;
 }
 
+// The loader gives each new thread a table, with an entry for each library that has thread-local
+// storage. Those for cprof's own are none of the program's bytes, but the scan must read them all.
+static void *allocate_tls_table(size_t count, const struct caller *caller)
+{
+    size_t size = (count - own_tls_modules) * TLS_ENTRY_SIZE;
+    bool is_outer = forwarding_begin(size);
+    void *table = next.calloc(count, TLS_ENTRY_SIZE);
+
+    if (forwarding_finish(is_outer, table)) {
+        cprof_hook_heap_allocate(table, size, caller);
+        cprof_hook_heap_measure(table);
+    }
+    return table;
+}
+
 // If the product overflows, there is no block.
 WRAPPER void *calloc(size_t count, size_t size)
 {
+    if (UNLIKELY(is_loader(__builtin_return_address(0))) && size == TLS_ENTRY_SIZE &&
+        count >= FEWEST_TLS_ENTRIES + own_tls_modules && setup.is_glibc)
+        return allocate_tls_table(count, &CALLER());
     return forwarding_is_possible() ? FORWARD(count * size, FOR_CALLER(__builtin_return_address(0),
                                                                        next.calloc(count, size)))
                                     : NULL;

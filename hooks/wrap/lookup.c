@@ -20,7 +20,6 @@ struct module {
     const char *name;  // NULL until it is found
     uintptr_t load_bias;
     unsigned long long unloads;
-    struct code_range segment;
 };
 
 // The loader allocates as it searches, and more when it fails.
@@ -69,11 +68,8 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *state)
          header++) {
         if (header->p_type == PT_LOAD &&
             module->address - (info->dlpi_addr + header->p_vaddr) < header->p_memsz) {
-            *module = (struct module){module->address,
-                                      info->dlpi_name,
-                                      info->dlpi_addr,
-                                      info->dlpi_subs,
-                                      {info->dlpi_addr + header->p_vaddr, header->p_memsz}};
+            *module =
+                (struct module){module->address, info->dlpi_name, info->dlpi_addr, info->dlpi_subs};
             return true;
         }
     }
@@ -86,11 +82,6 @@ static struct module module_at(uintptr_t address)
 
     dl_iterate_phdr(match_module, &module);
     return module;
-}
-
-struct code_range lookup_segment(uintptr_t address)
-{
-    return module_at(address).segment;
 }
 
 // Looks in a library that is loaded, and in those that it needs.

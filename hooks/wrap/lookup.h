@@ -15,13 +15,6 @@ bool libc_is_ready(void);
 // The next definition, or NULL. It leaves no error for dlerror, and keeps errno.
 void *lookup_next(const char *name);
 
-struct code_range {
-    uintptr_t start, size;
-};
-
-// The segment of a module that has this address; empty if there is none.
-struct code_range lookup_segment(uintptr_t address);
-
 // For a name that is not global, because a C program has loaded C++ code: the definition that the
 // code at `return_address` would have found. If there is none, the program cannot go on.
 void *lookup_for_caller(const char *name, uintptr_t return_address);

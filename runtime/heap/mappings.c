@@ -7,6 +7,7 @@
 #include "runtime/probes/buffer.h"
 #include "runtime/probes/startup.h"
 #include "runtime/probes/unseen.h"
+#include "runtime/process/thread.h"
 
 enum {
     PAGES_IN_QUESTION = 4096,
@@ -229,7 +230,9 @@ bool mappings_are_none(void)
 // A stack that the program mapped for a coroutine is no heap.
 static void forget_own_stack(void)
 {
-    uintptr_t sp = hot.top != NULL && hot.top->sp > NAMED_MARK ? hot.top->sp : arch_stack_pointer();
+    uintptr_t sp = hot.thread == NULL       ? 0
+                   : frame_is_base(hot.top) ? hot.thread->last_sp
+                                            : hot.top->sp;
     size_t index = index_below(sp);
 
     if (index < own.ranges.count && own.ranges.items[index].end > sp)

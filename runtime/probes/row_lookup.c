@@ -3,6 +3,8 @@
 // of the thread's map.
 #include "runtime/probes/row_lookup.h"
 
+#include <link.h>
+
 #include "runtime/probes/stack_paths.h"
 #include "runtime/process/repair.h"
 #include "runtime/store/store.h"
@@ -129,25 +131,44 @@ static struct trace_row *find_slowly(const struct slow_path *pass, const struct 
     return node != NULL ? node->row : NULL;
 }
 
+// The loader allocates while its lists, which a refresh reads, are half changed.
+static bool is_in_loader(struct thread *thread, const struct caller *caller)
+{
+    const struct module *module = walker_module(&thread->sites, caller->return_address);
+
+    return module != NULL && _r_debug.r_brk >= module->start && _r_debug.r_brk < module->end;
+}
+
+struct request {
+    const struct caller *caller;
+    enum trace_row_kind kind;
+    uintptr_t subject;
+    struct trace_row **row;
+};
+
+static void serve(struct slow_path *pass, const void *context)
+{
+    const struct request *request = context;
+
+    // The pass may have been the first, which reads the settings.
+    if (pass->thread->paused || calls_are_pairs())
+        return;
+    *request->row = find_slowly(pass, request->caller, request->kind, request->subject);
+    if (frame_is_base(hot.top) && !is_in_loader(pass->thread, request->caller))
+        slow_path_refresh(pass, NULL);
+}
+
 struct trace_row *row_lookup(const struct caller *caller, enum trace_row_kind kind,
                              uintptr_t subject)
 {
     uint64_t mode = hot_mode();
-    struct slow_path pass;
 
     if (mode_is_paused(mode) || calls_are_pairs())
         return NULL;
     struct trace_row *row =
         mode != MODE_SLOW && mode < MODE_LIMIT ? find_quickly(caller, kind, subject) : NULL;
 
-    if (row != NULL || !slow_path_try(&pass))
-        return row;
-    // The pass may have been the first, which reads the settings.
-    if (!pass.thread->paused && !calls_are_pairs()) {
-        row = find_slowly(&pass, caller, kind, subject);
-        if (frame_is_base(hot.top))
-            slow_path_refresh(&pass, NULL);
-    }
-    slow_path_end(&pass);
+    if (row == NULL && slow_path_is_possible())
+        slow_path_run(0, 0, serve, &(struct request){caller, kind, subject, &row});
     return row;
 }

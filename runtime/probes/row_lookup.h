@@ -7,8 +7,8 @@
 #include "runtime/hot/caller.h"
 #include "trace_format.h"
 
-// The calling thread's row for the innermost open call, at the line of it that led to `caller`;
-// with no call open, for `caller` itself. `subject` is an address, or 0.
+// The calling thread's row for the call path that led to `caller`: the open calls, and the frames
+// without hooks above and below them. `subject` is an address, or 0.
 //
 // NULL while paused, while the runtime itself is running, or if there is no room. A row never
 // moves. In a forked child, the parent's rows become scratch memory at its first call of this.

@@ -30,8 +30,12 @@ static void add_and_start(void *state)
 {
     struct probe *probe = state;
 
-    if (calls_are_pairs()) // which may only be standing in for another timing
+    // A process that is sampled only for lack of hooks is in light timing, which has no probes.
+    process_prepare();
+    if (process_hold_timing()) {
+        process_release_timing();
         process_note_hooks();
+    }
     probe_add(probe);
     if (epoch_has_begun() && process.recording && !calls_are_pairs())
         probe->start(false);

@@ -311,4 +311,5 @@ void unwinding_forget(struct unwinding *unwinding)
     if (unwinding->site_count != 0)
         memset(unwinding->sites, 0, unwinding->site_capacity * sizeof *unwinding->sites);
     unwinding->site_count = unwinding->count = 0;
+    unwinding->too_deep_at = 0;
 }

@@ -74,7 +74,7 @@ void unwinding_leave_out(uintptr_t address);
 bool unwinding_walk(struct unwinding *unwinding, const struct caller *caller,
                     struct frame_extent until, struct site_cache *source);
 
-// After a library was unloaded, or a walk was abandoned.
+// After a library was unloaded, or a walk was abandoned; and for another thread.
 void unwinding_forget(struct unwinding *unwinding);
 
 #endif

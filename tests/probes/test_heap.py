@@ -187,7 +187,8 @@ def test_a_block_that_cannot_be_followed_is_reported(work, allocations):
 
 
 @pytest.mark.parametrize("source, scenario", [("allocations.c", "family"), ("leaks.c", "shapes"),
-                                              ("operators.cc", "throws")])
+                                              ("operators.cc", "throws"),
+                                              ("unwound.c", "threads")])
 def test_totals_agree_with_valgrind(work, compiled, source, scenario):
     """The program has no hooks, so both see the very same file."""
     plain = compiled(source, "-DCPROF_DISABLE", build="gcc -O0", hooks=(), link=())

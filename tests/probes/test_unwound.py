@@ -145,6 +145,18 @@ def test_a_scripts_children_and_their_forks(work, compiled, unwound):
     assert profile["second"]["calls"] == 1
 
 
+def test_linked_in_where_the_program_would_sample_itself(work, compiled):
+    work.run(compiled("unwound.c", "-fno-ipa-icf", hooks=(), link=("-lcprof_heap", "-lcprof")),
+             "cut", CPROF_SAMPLER="timer")
+    assert stacks(work)["main;cut;leaf"] == 100
+
+
+def test_beside_samples(work, unwound):
+    profile = record(work, "--heap --time samples", unwound, "model")
+    check_random_stacks(work)
+    assert profile.data["timing"] == "samples"
+
+
 def test_snapshots_at_intervals(work, unwound):
     record(work, "--heap --snapshot-every 20ms", unwound, "grows")
     first, second = (work.profile("trace.bin", "--to", number)["make"]["live_bytes"]
@@ -171,6 +183,13 @@ def test_no_wait_is_an_answer(work, unwound):
 def test_throws(work, compiled):
     record(work, "--locks", compiled("operators.cc", build="gcc -O0", **PLAIN), "throws")
     assert stacks(work, ending="rethrower;thrower") == {"main;run;throws;rethrower;thrower": 3}
+
+
+@pytest.mark.parametrize("flags", [[], ["-static-libstdc++"]], ids=str)
+def test_operator_new_is_no_frame(work, compiled, flags):
+    program = compiled("operators.cc", *flags, build="gcc -O0", **PLAIN)
+    assert record(work, "--heap", program, "forms")["kept_forms"]["alloc_count"] == 4
+    assert not re.search(r"operator new|\[cut\]", " ".join(stacks(work)))
 
 
 @pytest.mark.parametrize("trace", ["trace.bin", "run.cprof"])

@@ -99,13 +99,29 @@ APART static void *random_stacks(void *first_seed)
 
 APART static void model(void)
 {
-    pthread_t threads[THREADS];
+    pthread_t all[THREADS];
 
     for (uintptr_t i = 0; i < THREADS; i++)
-        CHECK(pthread_create(&threads[i], NULL, random_stacks, (void *)i) == 0);
+        CHECK(pthread_create(&all[i], NULL, random_stacks, (void *)i) == 0);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(all[i], NULL);
     USED(random_stacks(NULL));
+}
+
+static void *allocate_once(void *size)
+{
+    leaf((size_t)size);
+    return NULL;
+}
+
+APART static void threads(void)
+{
+    pthread_t all[THREADS];
+
+    for (uintptr_t i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&all[i], NULL, allocate_once, (void *)(i + 1)) == 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(all[i], NULL);
 }
 
 static void (*report)(void *block, size_t size);
@@ -317,6 +333,7 @@ int main(int argc, char **argv)
     arguments = argv;
     SCENARIO(model);
     SCENARIO(interrupted);
+    SCENARIO(threads);
     SCENARIO(recursion);
     SCENARIO(deep);
     SCENARIO(cut);
