@@ -174,7 +174,8 @@ static int compare_starts(const void *left, const void *right)
 
 // With the processes that were sampled into its trace, each parent before its children.
 static void add_images(struct merger *merger, struct image *image, const char *path,
-                       struct topic_recorders *recorders, bool others_have_hooks)
+                       struct topic_recorders *recorders, const struct inputs *inputs,
+                       bool others_have_hooks)
 {
     const struct load_request *request = recorders->request;
     bool has_hooks = others_have_hooks || image_has_hooks(image);
@@ -192,8 +193,9 @@ static void add_images(struct merger *merger, struct image *image, const char *p
     }
     add_image(merger, own, path, recorders);
     array_each(other, &image->sampled) {
-        if (other->number != 0 && other->threads.count != 0 && !other->is_superseded &&
-            !wants_hooks_only && !(has_hooks && image_is_launcher(other)))
+        if (other->number != 0 && other->threads.count != 0 &&
+            !image_is_superseded(other, inputs) && !wants_hooks_only &&
+            !(has_hooks && image_is_launcher(other)))
             array_append(&others, other);
     }
     array_sort(&others, compare_starts);
@@ -259,7 +261,7 @@ static void add_files(struct resolver *resolver, struct inputs *inputs,
 
         progress_report("Reading traces", input - inputs->files.items, inputs->files.count);
         if (read_input(&image, *input, resolver->profile, &error)) {
-            add_images(&merger, &image, (*input)->path, recorders, have_hooks);
+            add_images(&merger, &image, (*input)->path, recorders, inputs, have_hooks);
             image_free(&image);
         } else { // it changed since it was found
             array_append(&inputs->unusable, intern(&inputs->strings, error.message));

@@ -32,6 +32,21 @@ bool image_lacks_hooks(const struct image *image)
            (image->threads.count != 0 && !image_has_hooks(image));
 }
 
+bool image_is_superseded(const struct image *image, const struct inputs *inputs)
+{
+    const struct trace_header *header = &image->file.header;
+
+    array_each(input, &inputs->files) {
+        const struct trace_header *own = &(*input)->file.header;
+
+        if (own->flags & TRACE_PROCESS_BUFFERED && own->pid == header->pid &&
+            own->kernel_start_time == header->kernel_start_time &&
+            amount_of_unsigned(own->start_unix_ns) <= ticks_to_unix_ns(header, header->last_ticks))
+            return true;
+    }
+    return image->is_superseded;
+}
+
 bool image_is_launcher(const struct image *image)
 {
     int64_t cpu_ns = 0;

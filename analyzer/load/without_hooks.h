@@ -16,6 +16,10 @@ bool inputs_have_hooks(const struct inputs *inputs);
 bool image_has_hooks(const struct image *image);
 bool image_lacks_hooks(const struct image *image);
 
+// Whether a sampled process has a trace of its own. The sampler cannot tell that of one which is
+// written in batches.
+bool image_is_superseded(const struct image *image, const struct inputs *inputs);
+
 // Whether it has no hooks, and too little CPU time to be shown beside processes that have.
 bool image_is_launcher(const struct image *image);
 

@@ -43,19 +43,31 @@ static bool stop_copying_on_write(int descriptor)
            SYSTEM(ioctl, descriptor, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_NOCOW_FL);
 }
 
+static enum file_system kind_of(const struct statfs *status)
+{
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if ((uint32_t)status->f_type == kinds[i].magic)
+            return kinds[i].file_system;
+    }
+    return FILE_SYSTEM_IN_PLACE;
+}
+
 enum file_system file_system_prepare(int descriptor)
 {
     struct statfs status = {0};
 
     SYSTEM(fstatfs, descriptor, &status);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if ((uint32_t)status.f_type == kinds[i].magic)
-            return kinds[i].file_system == FILE_SYSTEM_NEEDS_ROOM &&
-                           !stop_copying_on_write(descriptor)
-                       ? FILE_SYSTEM_COPY_ON_WRITE
-                       : kinds[i].file_system;
-    }
-    return FILE_SYSTEM_IN_PLACE;
+    return kind_of(&status) == FILE_SYSTEM_NEEDS_ROOM && !stop_copying_on_write(descriptor)
+               ? FILE_SYSTEM_COPY_ON_WRITE
+               : kind_of(&status);
+}
+
+enum file_system file_system_at(const char *directory)
+{
+    struct statfs status = {0};
+
+    SYSTEM(statfs, directory, &status);
+    return kind_of(&status);
 }
 
 bool file_system_shares_blocks(int descriptor)

@@ -19,6 +19,9 @@ enum file_system {
 // For a file that is still empty. Asks for it to be overwritten in place.
 enum file_system file_system_prepare(int descriptor);
 
+// As far as that can be told without a file.
+enum file_system file_system_at(const char *directory);
+
 bool file_system_shares_blocks(int descriptor);
 
 // The bytes that are free, or UINT64_MAX if that cannot be told.

@@ -11,7 +11,9 @@ from support.needs import need
 from support.runs import AS_USER, IS_ROOT, is_whole, only_warning, open_workspace
 from support.sampling import WITHOUT_PERF
 from support.stacks import built_once, is_about, stacks, under
+from support.variants import on_file_system
 
+ZFS = 0x2fc12fc1
 LINKS = {"pie": [], "fixed": ["-no-pie"], "static": ["-static", "-DSTATIC"],
          "static-pie": ["-static-pie", "-DSTATIC"]}
 
@@ -246,13 +248,25 @@ def test_a_sampler_that_is_killed_leaves_an_incomplete_profile(work, plain):
     assert not profile.data["complete"] and "stop early" in only_warning(profile)
 
 
+def test_the_timer_stands_in_where_a_trace_is_written_in_batches(work, plain):
+    work.run(*on_file_system(ZFS), *RUN, plain, "work", "thread")
+    assert work.profile().samplers() - {None} == {"timer"}
+    assert is_about(under(stacks(work), "in_new_thread"), PART_MS)
+
+
+def test_a_child_whose_trace_is_written_in_batches_counts_once(work, hooked):
+    work.run(*RUN, "sh", "-c", '"$@"; true', "sh", *on_file_system(ZFS), hooked, "in_user")
+    assert is_about(under(stacks(work), "in_user"), PART_MS) and work.profile().calls["in_user"] == 1
+
+
 def test_a_static_program_without_perf_events_is_told_why(work, static):
     done = work.run(*WITHOUT_PERF, *RUN, static, "fail", status=3)
     assert "runs unprofiled" in done.stderr and "perf events" in done.stderr
 
 
-@pytest.mark.parametrize("trace", ["sampled-tree-1.bin.zst", "attached-1.bin.zst"])
-def test_released_traces_still_open(work, trace):
+@pytest.mark.parametrize("trace, count", [("sampled-tree-1.bin.zst", 74), ("attached-1.bin.zst", 2)])
+def test_released_traces_still_open(work, trace, count):
     profile = work.profile(TESTS / "traces" / trace)
-    assert profile.data["complete"] and len(profile.data["processes"]) >= 2
-    assert profile["vfs_read"]["total_cpu_ns"] > 200e6
+    assert profile.data["complete"] and len(profile.data["threads"]) == count
+    assert sum(1 + process["others"] for process in profile.data["processes"]) == count
+    assert 250e6 < profile["vfs_read"]["total_cpu_ns"] < 310e6

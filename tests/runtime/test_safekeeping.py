@@ -8,6 +8,7 @@ import pytest
 
 from support.control import CPROF, build_servant, calls_of, serving, span_of
 from support.runs import AS_USER, IS_ROOT, STATIC, is_whole, mode_of, open_workspace
+from support.variants import on_file_system
 from support import Profile, Workspace
 
 
@@ -161,11 +162,6 @@ def test_a_trace_that_two_programs_wrote_is_flagged(work, servant, timing):
     done = work.analyze("--format", "json", "trace.bin", status=None)
     assert "was overwritten while another program" in done.stderr
     assert done.returncode == 1 or not Profile(done.stdout).data["complete"]
-
-
-def on_file_system(magic):
-    return ["strace", "-o", "calls", "-e",
-            f"inject=fstatfs:poke_exit=@arg2={struct.pack('<Q', magic).hex()}"]
 
 
 @pytest.mark.parametrize("magic", [0x2fc12fc1, 0xca451a4e, 0x9123683e],

@@ -60,3 +60,9 @@ def injecting(call, fault):
 
 def was_injected(work, mark="(INJECTED)"):
     return mark in (work.path / "strace.log").read_text()
+
+
+def on_file_system(magic):
+    """Goes before a program, whose open files then seem to be on a file system of this kind."""
+    return ["strace", "-o", "calls", "-e",
+            f"inject=fstatfs:poke_exit=@arg2={struct.pack('<Q', magic).hex()}"]

@@ -5,7 +5,6 @@
 #include "tools/cache/cache.h"
 #include "tools/command/compressor.h"
 #include "tools/command/first_trace.h"
-#include "tools/command/light.h"
 #include "tools/command/run_options.h"
 #include "tools/command/sampling.h"
 #include "tools/command/spool.h"
@@ -158,7 +157,7 @@ static int sample(uint32_t pid, char *path)
     static struct sampler sampler;
     int stop = watch_for_stop();
     int error = perf_event_is_available(NULL)
-                    ? attaching_begin(&sampler, pid, sampler_rate(), sampler_events())
+                    ? attaching_begin(&sampler, pid, sampling_rate(), sampling_events())
                     : -EACCES;
     size_t refused = 0;
 

@@ -7,8 +7,8 @@
 #include "runtime/settings/launchers.h"
 #include "runtime/store/describe.h"
 #include "runtime/store/first_page.h"
-#include "tools/command/light.h"
 #include "tools/command/run_options.h"
+#include "tools/command/sampling.h"
 #include "trace_control.h"
 
 #include <limits.h>
@@ -44,12 +44,12 @@ static void describe_command(const char *arguments, size_t size)
 static int write_start(int descriptor, uint32_t pid)
 {
     struct trace_header *header = &store_first_page.header;
-    struct event_list events = sampler_events();
+    struct event_list events = sampling_events();
 
     clock_choose(CLOCK_WISH_MONOTONIC);
     first_page_fill(&(struct trace_header){.timing = TRACE_TIMING_LIGHT,
                                            .probes = TRACE_PROBE_CPU,
-                                           .sample_hz = (uint32_t)sampler_rate(),
+                                           .sample_hz = (uint32_t)sampling_rate(),
                                            .record_budget = (uint32_t)run_options_number(
                                                "CPROF_RECORDS", USUAL_BUDGET)},
                     TRACE_PROCESS_FIRST | TRACE_PROCESS_SAMPLED_OUTSIDE |

@@ -3,6 +3,7 @@
 #include "runtime/run/sampler_offer.h"
 #include "tools/command/first_trace.h"
 #include "tools/command/run_options.h"
+#include "tools/command/sampling.h"
 #include "tools/sampler/sampler.h"
 
 #include <errno.h>
@@ -15,8 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { USUAL_HZ = 2000, SAMPLES_HZ = 4000 };
-
 // What the sampler is sent. It answers the first with its offer, and the others with a byte if it
 // goes on, and else by ending.
 struct request {
@@ -25,25 +24,6 @@ struct request {
     uint64_t messages; // for the offer
     char path[PATH_MAX];
 };
-
-uint64_t sampler_rate(void)
-{
-    const char *timing = getenv("CPROF_TIME");
-    bool is_runtimes = timing && strcmp(timing, "samples") == 0;
-
-    return perf_event_allowed_rate(
-        run_options_number("CPROF_HZ", is_runtimes ? SAMPLES_HZ : USUAL_HZ));
-}
-
-struct event_list sampler_events(void)
-{
-    const char *timing = getenv("CPROF_TIME");
-    struct event_list list;
-
-    event_list_parse(&list, getenv("CPROF_EVENT"));
-    list.has_cpu_time |= list.count == 0 || (timing && strcmp(timing, "light") == 0);
-    return list;
-}
 
 // Returns the socket's new number.
 static int leave_program(int socket)
@@ -74,12 +54,12 @@ static void serve(int socket)
     static struct sampler sampler;
     static struct text offer;
     static struct request request;
-    uint64_t hz = sampler_rate();
+    uint64_t hz = sampling_rate();
 
     if (!receive(socket, &request) || request.kind != FOLLOW ||
-        sampler_open(&sampler, request.value, 0, hz, sampler_events()) != 0)
+        sampler_open(&sampler, request.value, 0, hz, sampling_events()) != 0)
         return;
-    sampler_offer_write(&offer, request.value, hz, sampler.rings.following.with_kernel,
+    sampler_offer_write(&offer, request.value, hz, sampler.history.rings.following.with_kernel,
                         request.messages);
     send(socket, offer.data, offer.size, MSG_NOSIGNAL);
     for (sampler_work(&sampler, socket); receive(socket, &request);

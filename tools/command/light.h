@@ -5,10 +5,7 @@
 #ifndef CPROF_COMMAND_LIGHT_H
 #define CPROF_COMMAND_LIGHT_H
 
-#include "runtime/os/event_kinds.h"
-
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 // All zeros is none, with which the last three do nothing.
@@ -16,12 +13,6 @@ struct light_sampler {
     pid_t pid;
     int socket;
 };
-
-// Samples a second, by the variables.
-uint64_t sampler_rate(void);
-
-// What it samples, by CPROF_EVENT. Light mode always has CPU time.
-struct event_list sampler_events(void);
 
 // As a child of this process.
 void light_start(struct light_sampler *sampler);

@@ -90,7 +90,7 @@ static bool preload_libraries(const struct options *options)
 
 // The program records to files as usual, so that no ending of it loses anything.
 static int run_and_send(char **program, const char *output, const char *compressor,
-                        struct sampling sampling)
+                        enum program_kind kind)
 {
     struct sink sink;
     struct supervisor supervisor;
@@ -109,7 +109,7 @@ static int run_and_send(char **program, const char *output, const char *compress
     if (paused && strcmp(paused, "1") == 0)
         complain(STATUS_SUCCESS, "to start recording: cprof ctl %s/trace.bin resume", spool);
 
-    supervisor_start(&supervisor, program, sampling);
+    supervisor_start(&supervisor, program, sampling_choose(program[0], kind));
 
     int status = supervisor_wait(&supervisor);
 
@@ -219,11 +219,11 @@ int command_run(char **arguments)
                  "%s is linked statically, so --heap and --locks cannot reach it. Link it "
                  "dynamically.",
                  options.program[0]);
+    if (compressor || sink_is_stream(output))
+        return run_and_send(options.program, output, compressor, kind);
 
     struct sampling sampling = sampling_choose(options.program[0], kind);
 
-    if (compressor || sink_is_stream(output))
-        return run_and_send(options.program, output, compressor, sampling);
     return sampling.is_outside ? run_and_sample(options.program, sampling)
                                : execute(options.program);
 }

@@ -1,15 +1,41 @@
 #include "tools/command/sampling.h"
 
+#include "analyzer/base/units.h"
 #include "runtime/os/perf_events.h"
 #include "runtime/os/system.h"
 #include "runtime/run/sampler_offer.h"
-#include "tools/command/command.h"
+#include "runtime/settings/launchers.h"
+#include "runtime/store/file_system.h"
+#include "tools/command/run_options.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Above this, an ordinary user may not even sample their own programs.
 enum { LOOSEST_PARANOIA = 2 };
+
+enum { USUAL_HZ = 2000, SAMPLES_HZ = 4000 };
+
+uint64_t sampling_rate(void)
+{
+    const char *timing = getenv("CPROF_TIME");
+    bool is_runtimes = timing && strcmp(timing, "samples") == 0;
+
+    return perf_event_allowed_rate(
+        run_options_number("CPROF_HZ", is_runtimes ? SAMPLES_HZ : USUAL_HZ));
+}
+
+struct event_list sampling_events(void)
+{
+    const char *timing = getenv("CPROF_TIME");
+    struct event_list list;
+
+    event_list_parse(&list, getenv("CPROF_EVENT"));
+    list.has_cpu_time |= list.count == 0 || (timing && strcmp(timing, "light") == 0);
+    return list;
+}
 
 char *sampling_explain_refusal(void)
 {
@@ -69,6 +95,21 @@ void sampling_settle_events(void)
     writer_finish(&names);
 }
 
+// The runtime then maps no trace that a sampler could share. A file with no name tells as much as
+// the trace itself would.
+static bool is_written_in_batches(const char *output)
+{
+    char *directory = memory_format("%.*s.", (int)(file_name_of(output) - output), output);
+    int probe = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    enum file_system kind = probe >= 0 ? file_system_prepare(probe) : file_system_at(directory);
+
+    if (probe >= 0)
+        close(probe);
+    free(directory);
+    return kind == FILE_SYSTEM_COPY_ON_WRITE ||
+           (kind == FILE_SYSTEM_NETWORK && launchers_read_job().rank >= 0);
+}
+
 struct sampling sampling_choose(const char *program, enum program_kind kind)
 {
     const char *timing = is_set("CPROF_TIME") ? getenv("CPROF_TIME") : "";
@@ -86,7 +127,7 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
         event_list_parse(&(struct event_list){0}, getenv("CPROF_EVENT")))
         setenv("CPROF_TIME", "samples", true);
     sampling_settle_events();
-    if (is_available)
+    if (is_available && (lacks_runtime || !is_written_in_batches(getenv("CPROF_OUTPUT") ?: "")))
         return (struct sampling){true, lacks_runtime, .keeps_pid = !is_light && !lacks_runtime};
     setenv(SAMPLER_VARIABLE, "timer", true);
     if (lacks_runtime) {

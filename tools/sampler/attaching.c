@@ -3,7 +3,6 @@
 #include "analyzer/base/memory.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
-#include "tools/sampler/history.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -79,7 +78,7 @@ static bool has_enough_descriptors(const struct sampler *sampler, uint32_t pid)
     array_each(member, &family.all) {
         struct ids threads = list_threads(*member);
 
-        needed += threads.all.count * sampler->rings.all.count;
+        needed += threads.all.count * sampler->history.rings.all.count;
         array_free(&threads.all);
     }
     array_free(&family.all);
@@ -106,11 +105,11 @@ struct progress {
 static int add_thread(struct progress *progress, uint32_t pid, uint32_t tid)
 {
     struct sampler *sampler = progress->sampler;
-    int error = tid == first_tid ? 0 : rings_add(&sampler->rings, tid);
+    int error = tid == first_tid ? 0 : rings_add(&sampler->history.rings, tid);
     uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
 
-    if (error == 0 && !tasks_find(&sampler->tasks, tid))
-        history_add_running(sampler, pid, tid, now);
+    if (error == 0 && !tasks_find(&sampler->history.tasks, tid))
+        history_add_running(&sampler->history, pid, tid, now);
     progress->added += error == 0;
     if (error == -EACCES || error == -EPERM)
         progress->refused += pid == tid;
@@ -130,7 +129,7 @@ static int add_process(struct progress *progress, uint32_t pid)
         *is_tried = true;
         error = add_thread(progress, pid, threads.all.items[index]);
         // The rings are filling already.
-        history_read(progress->sampler, clock_read_ns(CLOCK_MONOTONIC));
+        history_read(&progress->sampler->history, clock_read_ns(CLOCK_MONOTONIC));
     }
     array_free(&threads.all);
     return error;
@@ -139,10 +138,10 @@ static int add_process(struct progress *progress, uint32_t pid)
 int attaching_finish(struct sampler *sampler, size_t *refused)
 {
     struct progress progress = {sampler, .added = 1};
-    uint32_t pid = sampler->traces.first_pid;
+    uint32_t pid = sampler->history.traces.first_pid;
     int error = 0;
 
-    history_add_running(sampler, pid, first_tid, sampler->last_look);
+    history_add_running(&sampler->history, pid, first_tid, sampler->last_look);
     for (int listing = 0; error == 0 && progress.added != 0 && listing < MOST_LISTINGS; listing++) {
         progress.added = 0;
         error = add_process(&progress, pid);

@@ -27,69 +27,69 @@ static void set_state(struct task *task, enum task_state state)
     task->state = state;
 }
 
-static struct task *start_thread(struct sampler *sampler, struct task_process *process,
+static struct task *start_thread(struct history *history, struct task_process *process,
                                  uint32_t tid, uint64_t time)
 {
-    struct task *task = tasks_add(&sampler->tasks, process, tid, time);
+    struct task *task = tasks_add(&history->tasks, process, tid, time);
 
     if (process->recording)
         recording_start_thread(task);
     return task;
 }
 
-static struct task_process *add_process(struct sampler *sampler, uint32_t pid)
+static struct task_process *add_process(struct history *history, uint32_t pid)
 {
-    struct task_process *process = tasks_add_process(&sampler->tasks, pid);
+    struct task_process *process = tasks_add_process(&history->tasks, pid);
 
-    process->sees_kernel = sampler->rings.following.with_kernel;
+    process->sees_kernel = history->rings.following.with_kernel;
     return process;
 }
 
-static void remove_thread(struct sampler *sampler, struct task *task)
+static void remove_thread(struct history *history, struct task *task)
 {
     set_state(task, TASK_UNKNOWN);
     if (task->recording && task->process->has_own_trace)
         recording_drop_thread(task);
     else if (task->recording)
         recording_end_thread(task);
-    tasks_remove(&sampler->tasks, task);
+    tasks_remove(&history->tasks, task);
 }
 
 // At its threads' `since`. Leaves the last of them, and returns it.
-static struct task *end_image(struct sampler *sampler, struct task_process *process, bool is_exec)
+static struct task *end_image(struct history *history, struct task_process *process, bool is_exec)
 {
     while (process->threads->next)
-        remove_thread(sampler, process->threads->next);
+        remove_thread(history, process->threads->next);
     set_state(process->threads, TASK_UNKNOWN);
-    traces_end_image(&sampler->traces, process, is_exec, process->threads->since);
+    traces_end_image(&history->traces, process, is_exec, process->threads->since);
     return process->threads;
 }
 
-static void remove_process(struct sampler *sampler, struct task_process *process)
+static void remove_process(struct history *history, struct task_process *process)
 {
-    tasks_remove(&sampler->tasks, process->threads);
-    tasks_remove_process(&sampler->tasks, process);
+    tasks_remove(&history->tasks, process->threads);
+    tasks_remove_process(&history->tasks, process);
 }
 
-static void end_process(struct sampler *sampler, struct task_process *process)
+static void end_process(struct history *history, struct task_process *process)
 {
-    end_image(sampler, process, false);
-    remove_process(sampler, process);
+    end_image(history, process, false);
+    remove_process(history, process);
 }
 
 // At its `since`. The last one ends its process.
-static void end_thread(struct sampler *sampler, struct task *task)
+static void end_thread(struct history *history, struct task *task)
 {
     if (task->process->threads->next)
-        remove_thread(sampler, task);
+        remove_thread(history, task);
     else
-        end_process(sampler, task->process);
+        end_process(history, task->process);
 }
 
-static struct task_process *fork_process(struct sampler *sampler, uint32_t pid,
+static struct task_process *fork_process(struct history *history, uint32_t pid,
                                          const struct task_process *parent)
 {
-    struct task_process *process = add_process(sampler, pid);
+    struct task_process *process = add_process(history, pid);
 
     process->is_forked = true;
     process->is_stale = !parent || parent->is_stale;
@@ -102,23 +102,23 @@ static struct task_process *fork_process(struct sampler *sampler, uint32_t pid,
     return process;
 }
 
-static void start_task(struct sampler *sampler, const struct perf_record *record)
+static void start_task(struct history *history, const struct perf_record *record)
 {
-    struct task *earlier = tasks_find(&sampler->tasks, record->tid);
+    struct task *earlier = tasks_find(&history->tasks, record->tid);
 
     if (earlier && earlier->start >= record->time) // attaching has found it already
         return;
     if (earlier) // the record of its end was lost
-        end_thread(sampler, earlier);
+        end_thread(history, earlier);
 
-    struct task *parent = tasks_find(&sampler->tasks, record->parent.tid);
+    struct task *parent = tasks_find(&history->tasks, record->parent.tid);
     struct task_process *process =
-        record->pid != record->tid ? tasks_find_process(&sampler->tasks, record->pid) : NULL;
+        record->pid != record->tid ? tasks_find_process(&history->tasks, record->pid) : NULL;
 
     if (!process)
-        process = fork_process(sampler, record->pid, parent ? parent->process : NULL);
+        process = fork_process(history, record->pid, parent ? parent->process : NULL);
 
-    struct task *task = start_thread(sampler, process, record->tid, record->time);
+    struct task *task = start_thread(history, process, record->tid, record->time);
 
     task->state = TASK_PREEMPTED;
     if (parent) {
@@ -126,30 +126,30 @@ static void start_task(struct sampler *sampler, const struct perf_record *record
         tasks_keep_events(parent);
     }
     if (!process->is_stale)
-        traces_start_recording(&sampler->traces, process);
+        traces_start_recording(&history->traces, process);
 }
 
 // Whichever thread executes a program becomes its process's only one, with the process's id.
-static struct task *start_image(struct sampler *sampler, const struct perf_record *record)
+static struct task *start_image(struct history *history, const struct perf_record *record)
 {
-    struct task_process *process = tasks_find_process(&sampler->tasks, record->pid);
+    struct task_process *process = tasks_find_process(&history->tasks, record->pid);
     uint32_t parent_pid = process ? process->parent_pid : identity_parent(record->pid);
     struct task before = {.start = record->time};
 
     if (process) {
         history_advance(process, record->time);
 
-        struct task *last = end_image(sampler, process, true);
+        struct task *last = end_image(history, process, true);
 
         if (process->has_own_trace)
             tasks_restart(last);
         before = *last;
-        remove_process(sampler, process);
+        remove_process(history, process);
     }
-    process = add_process(sampler, record->pid);
+    process = add_process(history, record->pid);
     process->parent_pid = parent_pid;
 
-    struct task *task = start_thread(sampler, process, record->tid, record->time);
+    struct task *task = start_thread(history, process, record->tid, record->time);
 
     task->state = TASK_RUNNING;
     task->cpu_ns = before.cpu_ns;
@@ -158,27 +158,27 @@ static struct task *start_image(struct sampler *sampler, const struct perf_recor
     return task;
 }
 
-static struct task *find_or_add_task(struct sampler *sampler, const struct perf_record *record)
+static struct task *find_or_add_task(struct history *history, const struct perf_record *record)
 {
-    struct task *task = tasks_find(&sampler->tasks, record->tid);
+    struct task *task = tasks_find(&history->tasks, record->tid);
 
     if (task)
         return task;
 
-    struct task_process *process = tasks_find_process(&sampler->tasks, record->pid);
+    struct task_process *process = tasks_find_process(&history->tasks, record->pid);
 
-    process = process ? process : add_process(sampler, record->pid);
+    process = process ? process : add_process(history, record->pid);
     process->is_stale = true;
-    return start_thread(sampler, process, record->tid, record->time);
+    return start_thread(history, process, record->tid, record->time);
 }
 
-static void note_mapping(struct sampler *sampler, struct task_process *process,
+static void note_mapping(struct history *history, struct task_process *process,
                          const struct perf_mapping *mapping, uint64_t time)
 {
     space_map(&process->space, process->threads->tid, mapping);
     if (mapping->is_shared || trace_offset_is_invitation(mapping->offset)) {
         history_advance(process, time);
-        traces_note_mapping(&sampler->traces, process, mapping, time);
+        traces_note_mapping(&history->traces, process, mapping, time);
     }
 }
 
@@ -188,10 +188,10 @@ static bool is_recorded(const struct task *task)
 }
 
 // Its thread may be on its way off the processor, so this tells nothing of its state.
-static void handle_event(struct sampler *sampler, const struct perf_record *record,
+static void handle_event(struct history *history, const struct perf_record *record,
                          bool is_after_gap)
 {
-    struct task *task = tasks_find(&sampler->tasks, record->tid);
+    struct task *task = tasks_find(&history->tasks, record->tid);
 
     if (!is_recorded(task))
         return;
@@ -202,27 +202,27 @@ static void handle_event(struct sampler *sampler, const struct perf_record *reco
 
 static void handle_record(void *context, const struct perf_record *record, bool is_after_gap)
 {
-    struct sampler *sampler = context;
+    struct history *history = context;
 
-    sampler->has_had_records = true;
+    history->has_had_records = true;
     // One that is past its own end has no id any more.
     if (record->kind == RECORD_OTHER || (int32_t)record->tid <= 0 || (int32_t)record->pid <= 0)
         return;
     if (record->counted) {
-        handle_event(sampler, record, is_after_gap);
+        handle_event(history, record, is_after_gap);
         return;
     }
     if (record->kind == RECORD_IS_THROTTLED) // its CPU time is then in no sample
         return;
-    if (record->kind == RECORD_ENDS && !tasks_find(&sampler->tasks, record->tid))
+    if (record->kind == RECORD_ENDS && !tasks_find(&history->tasks, record->tid))
         return;
     if (record->kind == RECORD_STARTS) {
-        start_task(sampler, record);
+        start_task(history, record);
         return;
     }
 
-    struct task *task = record->kind == RECORD_EXECUTES ? start_image(sampler, record)
-                                                        : find_or_add_task(sampler, record);
+    struct task *task = record->kind == RECORD_EXECUTES ? start_image(history, record)
+                                                        : find_or_add_task(history, record);
 
     task->process->is_stale |= is_after_gap;
     if (is_after_gap)
@@ -232,7 +232,7 @@ static void handle_record(void *context, const struct perf_record *record, bool 
     case RECORD_SAMPLE:
         set_state(task, TASK_RUNNING);
         if (is_recorded(task) && !task->process->is_stale)
-            recording_add_sample(task, &record->stack, &sampler->rings.following);
+            recording_add_sample(task, &record->stack, &history->rings.following);
         break;
     case RECORD_RUNS:
     case RECORD_BLOCKS:
@@ -244,12 +244,12 @@ static void handle_record(void *context, const struct perf_record *record, bool 
             recording_note_switch(task);
         break;
     case RECORD_MAPS:
-        note_mapping(sampler, task->process, &record->mapping, record->time);
+        note_mapping(history, task->process, &record->mapping, record->time);
         if (task->process->space.has_code && !task->process->is_stale)
-            traces_start_recording(&sampler->traces, task->process);
+            traces_start_recording(&history->traces, task->process);
         break;
     case RECORD_ENDS:
-        end_thread(sampler, task);
+        end_thread(history, task);
         break;
     default: // it has a new name
         strncpy(task->name, record->name, sizeof task->name - 1);
@@ -257,7 +257,7 @@ static void handle_record(void *context, const struct perf_record *record, bool 
 }
 
 struct recovery {
-    struct sampler *sampler;
+    struct history *history;
     struct task_process *process;
     uint64_t time;
 };
@@ -266,21 +266,21 @@ static void recover_mapping(void *context, const struct perf_mapping *mapping)
 {
     const struct recovery *recovery = context;
 
-    note_mapping(recovery->sampler, recovery->process, mapping, recovery->time);
+    note_mapping(recovery->history, recovery->process, mapping, recovery->time);
 }
 
-static void read_mappings(struct sampler *sampler, struct task_process *process, uint64_t time)
+static void read_mappings(struct history *history, struct task_process *process, uint64_t time)
 {
     tasks_each_mapping(process->threads->tid, recover_mapping,
-                       &(struct recovery){sampler, process, time});
-    traces_start_recording(&sampler->traces, process);
+                       &(struct recovery){history, process, time});
+    traces_start_recording(&history->traces, process);
 }
 
-void history_add_running(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t time)
+void history_add_running(struct history *history, uint32_t pid, uint32_t tid, uint64_t time)
 {
-    struct task_process *known = tasks_find_process(&sampler->tasks, pid);
-    struct task_process *process = known ? known : add_process(sampler, pid);
-    struct task *task = tasks_add(&sampler->tasks, process, tid, time);
+    struct task_process *known = tasks_find_process(&history->tasks, pid);
+    struct task_process *process = known ? known : add_process(history, pid);
+    struct task *task = tasks_add(&history->tasks, process, tid, time);
 
     task->cpu_at_start = task->cpu_ns = identity_thread_cpu_ns(pid, tid);
     // One that could run may be waiting for a processor. Its next record will tell.
@@ -290,23 +290,23 @@ void history_add_running(struct sampler *sampler, uint32_t pid, uint32_t tid, ui
         recording_start_thread(task);
     if (!known) {
         process->parent_pid = identity_parent(pid);
-        read_mappings(sampler, process, time);
+        read_mappings(history, process, time);
     }
 }
 
 // Asks /proc for what the records that were lost would have told. A thread's CPU time from the gap
 // is in no sample. One that has ended meanwhile is left as it was before the gap.
-static void recover(struct sampler *sampler, struct task_process *process, uint64_t time)
+static void recover(struct history *history, struct task_process *process, uint64_t time)
 {
     process->is_stale = false;
-    read_mappings(sampler, process, time);
+    read_mappings(history, process, time);
     for (struct task *task = process->threads, *next; task; task = next) {
         uint64_t cpu_ns = identity_thread_cpu_ns(process->pid, task->tid);
         enum task_state state = tasks_read_state(task);
 
         next = task->next;
         if (state == TASK_UNKNOWN) {
-            end_thread(sampler, task);
+            end_thread(history, task);
             continue;
         }
         set_state(task, TASK_UNKNOWN);
@@ -317,18 +317,18 @@ static void recover(struct sampler *sampler, struct task_process *process, uint6
     }
 }
 
-void history_read(struct sampler *sampler, uint64_t now)
+void history_read(struct history *history, uint64_t now)
 {
-    traces_catch_up(&sampler->traces, now);
+    traces_catch_up(&history->traces, now);
 
-    uint64_t gap = rings_read(&sampler->rings, now, handle_record, sampler);
+    uint64_t gap = rings_read(&history->rings, now, handle_record, history);
 
-    each_process(process, &sampler->tasks) {
+    each_process(process, &history->tasks) {
         if (gap != 0)
             history_advance(process, gap);
-        if (sampler->rings.have_ended)
-            end_process(sampler, process);
+        if (history->rings.have_ended)
+            end_process(history, process);
         else if (gap != 0 || process->is_stale)
-            recover(sampler, process, now);
+            recover(history, process, now);
     }
 }

@@ -70,7 +70,7 @@ void recording_start(struct task_process *process, struct destination *home)
     array_each(module, &process->space.modules)
         (*module)->recorded = NULL;
     if (program) // which keeps the binary for as long as the recording
-        recording_module(recording, &program->module);
+        recorded_module(&recording->modules, &program->module);
     for (struct task *task = process->threads; task; task = task->next)
         recording_start_thread(task);
 }
@@ -145,9 +145,7 @@ void recording_write(struct task_process *process, uint64_t time, bool writes_al
 static void free_recording(struct recording *recording)
 {
     recording_free_ended_threads(recording);
-    array_each(module, &recording->modules)
-        mapped_module_free(*module);
-    array_free(&recording->modules);
+    recorded_modules_free(&recording->modules);
     free(recording->process);
     free(recording);
 }

@@ -3,7 +3,6 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
 #include "runtime/run/sampler_offer.h"
-#include "tools/sampler/history.h"
 #include "tools/sampler/thread_events.h"
 
 #include <errno.h>
@@ -20,6 +19,7 @@ enum {
     LOOK_INTERVAL_NS = 10000000,
     IDLE_LOOK_INTERVAL_NS = 40000000,
     LOOKS_AT_ONCE = 16,
+    PRIORITY_RAISE = 10,
     TURNS_INTERVAL_NS = 50000000,
     ENDLESS_NS = 1000000000,
 };
@@ -47,24 +47,24 @@ static void look_and_write(struct sampler *sampler, uint64_t now, bool writes_al
     uint64_t one_in = 1 + sampler->newly_blocked / LOOKS_AT_ONCE;
 
     sampler->newly_blocked = 0;
-    each_process(process, &sampler->tasks) {
+    each_process(process, &sampler->history.tasks) {
         if (!process->recording || process->has_own_trace)
             continue;
         history_advance(process, now);
         look_at_threads(sampler, process, now, one_in);
     }
-    traces_write(&sampler->traces, now, writes_all);
-    if (traces_are_in_use(&sampler->traces))
+    traces_write(&sampler->history.traces, now, writes_all);
+    if (traces_are_in_use(&sampler->history.traces))
         sampler->last_use = now;
 
     // At random, so as not to keep step with a program's own timers.
-    uint64_t interval = sampler->has_had_records || sampler->newly_blocked != 0
+    uint64_t interval = sampler->history.has_had_records || sampler->newly_blocked != 0
                             ? LOOK_INTERVAL_NS
                             : IDLE_LOOK_INTERVAL_NS;
 
     sampler->last_look = now;
     sampler->next_look = now + interval / 2 + trace_hash_word(TRACE_HASH_SEED, now) % interval;
-    sampler->has_had_records = false;
+    sampler->history.has_had_records = false;
 }
 
 // A file that is mapped here may be cut by someone else. What is gone then reads as zeros.
@@ -103,6 +103,8 @@ int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t h
         return -ETIME;
     raise_limit(RLIMIT_NOFILE);
     raise_limit(RLIMIT_MEMLOCK);
+    // Where that is allowed: beside hundreds of busy threads, it would not keep up.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - PRIORITY_RAISE);
     signal(SIGXFSZ, SIG_IGN);
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_page, .sa_flags = SA_SIGINFO},
               NULL);
@@ -110,11 +112,11 @@ int sampler_open(struct sampler *sampler, uint32_t pid, uint32_t tid, uint64_t h
               &(struct sigaction){.sa_handler = note_hurry, .sa_flags = SA_RESTART}, NULL);
     sampler->last_use = sampler->last_look = clock_read_ns(CLOCK_MONOTONIC);
     sampler->next_look = sampler->last_look + LOOK_INTERVAL_NS;
-    traces_init(&sampler->traces, &sampler->tasks, pid, sampler->last_look);
+    traces_init(&sampler->history.traces, &sampler->history.tasks, pid, sampler->last_look);
 
-    int error = rings_open(&sampler->rings, tid != 0 ? tid : pid, hz, events, tid != 0);
+    int error = rings_open(&sampler->history.rings, tid != 0 ? tid : pid, hz, events, tid != 0);
 
-    thread_events_prepare(&sampler->rings.following);
+    thread_events_prepare(&sampler->history.rings.following);
     return error;
 }
 
@@ -125,31 +127,31 @@ bool sampler_take_trace(struct sampler *sampler, const char *path, uint64_t snap
     if (!shared_trace_take(&trace, path))
         return false;
     trace.invitation.snapshot_interval_ns = snapshot_interval_ns;
-    traces_take_home(&sampler->traces, &trace, sampler->last_look);
-    sampler->traces.records_all = sampler->rings.following.is_at_once;
+    traces_take_home(&sampler->history.traces, &trace, sampler->last_look);
+    sampler->history.traces.records_all = sampler->history.rings.following.is_at_once;
     return true;
 }
 
 static bool is_done(const struct sampler *sampler)
 {
-    return sampler->rings.have_ended && !sampler->tasks.processes &&
-           sampler->traces.closing.count == 0 && sampler->traces.is_home_closed;
+    return sampler->history.rings.have_ended && !sampler->history.tasks.processes &&
+           sampler->history.traces.closing.count == 0 && sampler->history.traces.is_home_closed;
 }
 
 // A descendant that nothing is recorded of must not keep this process and its rings for good.
 static bool is_left_over(const struct sampler *sampler, uint64_t now)
 {
-    return now - sampler->last_use > LONGEST_IDLE_NS && sampler->traces.first_has_ended;
+    return now - sampler->last_use > LONGEST_IDLE_NS && sampler->history.traces.first_has_ended;
 }
 
 static void read_turns(struct sampler *sampler, uint64_t now)
 {
-    const struct event_list *list = &sampler->rings.following.events;
+    const struct event_list *list = &sampler->history.rings.following.events;
 
     for (unsigned index = 0; index < list->count; index++) {
         if (list->events[index]->type == PERF_TYPE_HARDWARE)
-            thread_events_note_turns(list->events[index],
-                                     rings_read_turns(&sampler->rings, list->events[index]));
+            thread_events_note_turns(list->events[index], rings_read_turns(&sampler->history.rings,
+                                                                           list->events[index]));
     }
     sampler->next_turns = now + TURNS_INTERVAL_NS;
 }
@@ -161,10 +163,10 @@ static uint64_t take_round(struct sampler *sampler, bool writes_all)
     writes_all |= __atomic_exchange_n(&is_hurried, false, __ATOMIC_SEQ_CST);
     if (now >= sampler->next_turns)
         read_turns(sampler, now);
-    history_read(sampler, now);
-    if (sampler->rings.have_ended)
-        traces_close_home(&sampler->traces, now);
-    if (now >= sampler->next_look || writes_all || sampler->rings.have_ended)
+    history_read(&sampler->history, now);
+    if (sampler->history.rings.have_ended)
+        traces_close_home(&sampler->history.traces, now);
+    if (now >= sampler->next_look || writes_all || sampler->history.rings.have_ended)
         look_and_write(sampler, now, writes_all);
     return now;
 }
@@ -172,12 +174,12 @@ static uint64_t take_round(struct sampler *sampler, bool writes_all)
 void sampler_work(struct sampler *sampler, int descriptor)
 {
     for (uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
-         sampler->rings.following.is_at_once
-             ? !sampler->traces.first_has_ended
+         sampler->history.rings.following.is_at_once
+             ? !sampler->history.traces.first_has_ended
              : descriptor >= 0 || !(is_done(sampler) || is_left_over(sampler, now));) {
         uint64_t rest = sampler->next_look > now && !is_hurried ? sampler->next_look - now : 0;
 
-        if (rings_wait(&sampler->rings, descriptor, is_done(sampler) ? ENDLESS_NS : rest))
+        if (rings_wait(&sampler->history.rings, descriptor, is_done(sampler) ? ENDLESS_NS : rest))
             return;
         now = take_round(sampler, false);
     }
@@ -196,19 +198,19 @@ static void note_status(const char *path, uint32_t pid, int status)
 
 bool sampler_settle(struct sampler *sampler, int status)
 {
-    rings_wait(&sampler->rings, -1, 0);
+    rings_wait(&sampler->history.rings, -1, 0);
     take_round(sampler, true);
-    note_status(sampler->traces.programs_trace, sampler->traces.first_pid, status);
-    note_status(sampler->traces.home_path, sampler->traces.first_pid, status);
-    return !sampler->rings.have_ended;
+    note_status(sampler->history.traces.programs_trace, sampler->history.traces.first_pid, status);
+    note_status(sampler->history.traces.home_path, sampler->history.traces.first_pid, status);
+    return !sampler->history.rings.have_ended;
 }
 
 bool sampler_close(struct sampler *sampler)
 {
     uint64_t now = take_round(sampler, true);
 
-    rings_close(&sampler->rings);
-    traces_close_home(&sampler->traces, now);
-    traces_write(&sampler->traces, now, true);
-    return !sampler->traces.has_lost_samples;
+    rings_close(&sampler->history.rings);
+    traces_close_home(&sampler->history.traces, now);
+    traces_write(&sampler->history.traces, now, true);
+    return !sampler->history.traces.has_lost_samples;
 }

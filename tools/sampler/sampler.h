@@ -6,18 +6,14 @@
 #ifndef CPROF_SAMPLER_SAMPLER_H
 #define CPROF_SAMPLER_SAMPLER_H
 
-#include "tools/sampler/rings.h"
-#include "tools/sampler/traces.h"
+#include "tools/sampler/history.h"
 
 struct sampler {
-    struct rings rings;
-    struct tasks tasks;
-    struct traces traces;
+    struct history history;
     uint64_t last_look, next_look;
     uint64_t last_use;      // the latest look at which it had anything to do
     uint64_t newly_blocked; // threads, at the last look
     uint64_t next_turns;    // when to read how long hardware events have had counters
-    bool has_had_records;   // since the last look
 };
 
 // Follows `pid` from its next exec on; or the thread `tid` of it at once, if that is not 0.

@@ -36,7 +36,8 @@ struct task {
     uint64_t cpu_ns;              // its CPU clock then
     uint64_t start, cpu_at_start; // the same, from where on its time is in no ended recording
     struct thread_recording *recording;
-    int own_event; // see tasks_keep_events: its descriptor plus one; -1 if it failed; or 0
+    uintptr_t last_hole; // in its stack, where a copy has ended early
+    int own_event;       // see tasks_keep_events: its descriptor plus one; -1 if it failed; or 0
     struct task *previous, *next; // in its process
     struct task *next_in_bucket;
 };

@@ -4,7 +4,6 @@
 #include "runtime/os/clock.h"
 #include "runtime/os/identity.h"
 #include "tools/sampler/blocked.h"
-#include "tools/sampler/kernel_symbols.h"
 #include "tools/sampler/known_stacks.h"
 
 #include <string.h>
@@ -37,7 +36,7 @@ struct thread_recording {
     uint64_t recorded_ns; // that of its process's pauses, at its `last_ticks`
     uint64_t stolen_ns;   // see recording_check_cpu_time
     uint64_t checked_ns;  // its `cpu_ns` then
-    uintptr_t start_function, last_hole;
+    uintptr_t start_function;
     struct wait wait;
     uint64_t missed_waits_ns;
     struct known_stacks *known_stacks; // or NULL
@@ -213,41 +212,13 @@ static void take_over_records(struct recording *recording, struct thread_recordi
     }
 }
 
-struct module *recording_module(struct recording *recording, struct module *module)
-{
-    struct mapped_module *mapped = (struct mapped_module *)module;
-
-    for (size_t index = 0; !mapped->recorded && index < recording->modules.count; index++) {
-        if (recording->modules.items[index]->binary == mapped->binary)
-            mapped->recorded = recording->modules.items[index];
-    }
-    if (!mapped->recorded) {
-        mapped->recorded = mapped_module_new(mapped->binary, module->load_bias, module->executable);
-        mapped->recorded->index = (uint32_t)array_append(&recording->modules, mapped->recorded);
-    }
-    return &mapped->recorded->module;
-}
-
-// The processes that share a recording have their binaries at different addresses.
-static void rebase(struct recording *recording, struct place *place)
-{
-    struct module *recorded = recording_module(recording, place->module);
-    uintptr_t shift = recorded->load_bias - place->module->load_bias;
-
-    *place = (struct place){place->address + shift, place->function + shift, recorded,
-                            .flags = place->flags};
-}
-
 static uint32_t find_path(const struct task *task, uint8_t stride)
 {
     struct recording *recording = task->process->recording;
     struct thread_recording *thread = task->recording;
     struct sample_tree *tree = &thread->written.tree.samples;
 
-    for (size_t index = 0; index < backtrace.count; index++) {
-        if (backtrace.places[index].module)
-            rebase(recording, &backtrace.places[index]);
-    }
+    recorded_modules_rebase(&recording->modules, &backtrace);
     if (tree->nodes.count == 0) {
         size_t start = least(backtrace.count, PLACES_TO_START_FUNCTION) - 1;
 
@@ -259,57 +230,12 @@ static uint32_t find_path(const struct task *task, uint8_t stride)
     return sample_tree_find(tree, &backtrace, stride, &recording->destination->budget);
 }
 
-// The kernel's copy ends at a page that was never touched, as in a large buffer. Reading such pages
-// maps the shared page of zeros there, so later copies go on past them.
-static void fill_holes(const struct task *task, const struct walker *walker, size_t largest_copy)
-{
-    static char ignored[LARGEST_PERF_RECORD];
-    uintptr_t end = walker->copy_start + walker->copy_size;
-
-    if (walker->beyond_copy - walker->copy_start < largest_copy && walker->beyond_copy >= end &&
-        end != task->recording->last_hole) {
-        task->recording->last_hole = end;
-        tasks_read_memory(task, end, ignored, walker->beyond_copy + 1 - end);
-    }
-}
-
-static bool read_memory(const void *task, uintptr_t address, void *bytes, size_t size)
-{
-    return (size_t)tasks_read_memory(task, address, bytes, size) == size;
-}
-
-// The kernel's own work on an exec or an exit has no stack in the program.
-static void add_kernel_places(const struct perf_stack *stack)
-{
-    if (stack->kernel_depth == 0 || !kernel_symbols_are_visible())
-        return;
-    if (backtrace.count == 1 && !backtrace.places[0].module && stack->size == 0)
-        backtrace.count = 0;
-    for (size_t depth = stack->kernel_depth; depth-- > 0 && backtrace.count < MOST_PLACES;) {
-        uintptr_t start = kernel_function_start(stack->kernel[depth] - (depth != 0));
-
-        backtrace.places[backtrace.count++] =
-            (struct place){start, start, .flags = TRACE_RECORD_NAMED};
-    }
-}
-
 // The id of the stack's path; 0 if the profiler itself was running.
 static uint32_t unwind(struct task *task, const struct perf_stack *stack, size_t largest_copy)
 {
-    struct walker walker =
-        space_start_walk(&task->process->space, stack->registers, stack->copy, stack->size);
-
-    walker.general = stack->general;
-    if (space_has_stub_at(&task->process->space, walker.at.pc))
-        walker.at.pc = backtrace_leave_stub(walker.at.pc, read_memory, task);
-    if (!backtrace_take(&backtrace, &walker))
-        return 0;
-
-    uint8_t stride = backtrace_stride(task->process->recording->samples++);
-
-    add_kernel_places(stack);
-    fill_holes(task, &walker, largest_copy);
-    return find_path(task, stride);
+    return sampled_stack_unwind(&backtrace, task, stack, largest_copy)
+               ? find_path(task, backtrace_stride(task->process->recording->samples++))
+               : 0;
 }
 
 // It fills no holes, which would change the page faults that the program has.

@@ -5,6 +5,7 @@
 #define CPROF_SAMPLER_THREAD_RECORDING_H
 
 #include "tools/sampler/destination.h"
+#include "tools/sampler/sampled_stacks.h"
 #include "trace_sampled_process.h"
 
 struct recording {
@@ -13,16 +14,13 @@ struct recording {
     uint64_t process_offset;               // of that segment, or 0
     bool can_write;                        // all that must come before its threads is written
     const struct binary *program;          // or NULL
-    ARRAY(struct mapped_module *) modules; // one for each binary that its records name
+    struct recorded_modules modules;
     uint64_t samples;
 
     // Of threads that have ended: those that are not written yet; and those kept for their records.
     ARRAY(struct thread_recording *) unwritten, kept;
     uint64_t ended_threads, ended_records;
 };
-
-// The recording's own module for one of its process's.
-struct module *recording_module(struct recording *recording, struct module *module);
 
 // It begins at the task's `start`.
 void recording_start_thread(struct task *task);
