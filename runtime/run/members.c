@@ -96,10 +96,10 @@ bool member_trim(struct member *member)
     return true;
 }
 
-// One that has been silent for long is gone.
+// One that has been silent for long is gone; or if it still has its lock, stopped.
 bool member_await_sampler(const struct member *member, uint64_t moment, struct trace_header *header)
 {
-    enum { LONGEST_SILENCE_NS = 200000000, PAUSE_NS = 250000 };
+    enum { LONGEST_SILENCE_NS = 200000000, LONGEST_DELAY_NS = 1000000000, PAUSE_NS = 250000 };
 
     while (trace_file_read_open_header(member->descriptor, header)) {
         uint64_t silence = header->sampled_until != 0
@@ -107,7 +107,8 @@ bool member_await_sampler(const struct member *member, uint64_t moment, struct t
                                : clock_read_ns(CLOCK_REALTIME) - header->start_unix_ns;
 
         if (!(header->flags & TRACE_PROCESS_SAMPLED_OUTSIDE) || header->sampled_until >= moment ||
-            silence > LONGEST_SILENCE_NS)
+            silence > (trace_file_has_sampler(member->descriptor) ? LONGEST_DELAY_NS
+                                                                  : LONGEST_SILENCE_NS))
             return true;
         SYSTEM(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     }
