@@ -49,6 +49,15 @@ static uint64_t take_if_due(const struct member *first, struct trace_control *co
     return __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
 }
 
+bool interval_snapshots_are_due(uint64_t now)
+{
+    array_each(run, &runs) {
+        if (run->first && now >= run->due_ns)
+            return true;
+    }
+    return false;
+}
+
 void interval_snapshots_take(const struct shared_trace *trace, uint64_t now)
 {
     uint64_t interval_ns = trace->invitation.snapshot_interval_ns;

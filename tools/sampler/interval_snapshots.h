@@ -7,4 +7,7 @@
 // Copies the run of a trace whose process is alive, if that has asked for snapshots and one is due.
 void interval_snapshots_take(const struct shared_trace *trace, uint64_t now);
 
+// Whether one would be taken. It would wait for whatever the sampler has held back.
+bool interval_snapshots_are_due(uint64_t now);
+
 #endif

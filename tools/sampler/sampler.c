@@ -42,7 +42,7 @@ static void look_at_threads(struct sampler *sampler, const struct task_process *
     }
 }
 
-static void look_and_write(struct sampler *sampler, uint64_t now, bool writes_all)
+static void look_and_write(struct sampler *sampler, uint64_t now, bool is_last)
 {
     uint64_t one_in = 1 + sampler->newly_blocked / LOOKS_AT_ONCE;
 
@@ -53,7 +53,7 @@ static void look_and_write(struct sampler *sampler, uint64_t now, bool writes_al
         history_advance(process, now);
         look_at_threads(sampler, process, now, one_in);
     }
-    traces_write(&sampler->history.traces, now, writes_all);
+    traces_write(&sampler->history.traces, now, is_last);
     if (traces_are_in_use(&sampler->history.traces))
         sampler->last_use = now;
 
@@ -156,18 +156,18 @@ static void read_turns(struct sampler *sampler, uint64_t now)
     sampler->next_turns = now + TURNS_INTERVAL_NS;
 }
 
-static uint64_t take_round(struct sampler *sampler, bool writes_all)
+static uint64_t take_round(struct sampler *sampler, bool is_last)
 {
     uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
 
-    writes_all |= __atomic_exchange_n(&is_hurried, false, __ATOMIC_SEQ_CST);
+    is_last |= __atomic_exchange_n(&is_hurried, false, __ATOMIC_SEQ_CST);
     if (now >= sampler->next_turns)
         read_turns(sampler, now);
     history_read(&sampler->history, now);
     if (sampler->history.rings.have_ended)
         traces_close_home(&sampler->history.traces, now);
-    if (now >= sampler->next_look || writes_all || sampler->history.rings.have_ended)
-        look_and_write(sampler, now, writes_all);
+    if (now >= sampler->next_look || is_last || sampler->history.rings.have_ended)
+        look_and_write(sampler, now, is_last);
     return now;
 }
 

@@ -252,12 +252,10 @@ static void close_traces(struct traces *traces, uint64_t now)
     }
 }
 
-// A snapshot waits until each of its run's traces has been published.
-static void take_snapshots(const struct destination *destination)
+static void take_snapshots(const struct destination *destination, uint64_t time)
 {
-    if (destination_is_open(destination) && shared_header(&destination->trace)->sampled_until != 0)
-        interval_snapshots_take(&destination->trace,
-                                shared_header(&destination->trace)->sampled_until);
+    if (destination_is_open(destination))
+        interval_snapshots_take(&destination->trace, time);
 }
 
 // What a run with hooks leaves running without any, such as ssh-agent, is not what it was about.
@@ -275,9 +273,10 @@ static bool home_is_wanted(const struct traces *traces)
            trace_file_is_still_at(home->descriptor, home->path);
 }
 
-void traces_write(struct traces *traces, uint64_t time, bool writes_all)
+void traces_write(struct traces *traces, uint64_t time, bool is_last)
 {
     struct destination *home = &traces->home;
+    bool writes_all = is_last || interval_snapshots_are_due(time);
 
     each_process(process, traces->tasks) {
         if (!process->recording || process->has_own_trace)
@@ -287,8 +286,8 @@ void traces_write(struct traces *traces, uint64_t time, bool writes_all)
     }
     home->writer.is_patient = writes_all;
     recordings_write_ended(home);
-    keeping_catch_up(writes_all);
-    note_state(traces, writes_all && !traces->records_all);
+    keeping_catch_up(is_last);
+    note_state(traces, is_last && !traces->records_all);
     if (!home_is_wanted(traces))
         traces_close_home(traces, time);
     each_process(process, traces->tasks) {
@@ -296,10 +295,10 @@ void traces_write(struct traces *traces, uint64_t time, bool writes_all)
             destination_publish(process->destination, time);
     }
     destination_publish(home, time);
-    take_snapshots(home);
+    take_snapshots(home, time);
     each_process(process, traces->tasks) {
         if (process->destination && process->destination != home)
-            take_snapshots(process->destination);
+            take_snapshots(process->destination, time);
     }
     close_traces(traces, time);
 }

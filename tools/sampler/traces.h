@@ -45,8 +45,8 @@ void traces_end_image(struct traces *traces, struct task_process *process, bool 
 // Before the records up to `time` are handled.
 void traces_catch_up(struct traces *traces, uint64_t time);
 
-// Once the threads are accounted for up to `time`. For `writes_all`, see recording_write.
-void traces_write(struct traces *traces, uint64_t time, bool writes_all);
+// Once the threads are accounted for up to `time`. With `is_last`, nothing is held back.
+void traces_write(struct traces *traces, uint64_t time, bool is_last);
 
 // Whether a process is being written to a trace that someone may still read.
 bool traces_are_in_use(const struct traces *traces);
