@@ -148,9 +148,10 @@ static struct trace_module *describe(const struct image *image, const struct mod
 
 static const char *copy_descriptor_name(const char *name)
 {
-    char *copy = names_descriptor(name) ? arena_allocate(&arena, strlen(name) + 1) : NULL;
+    size_t size = strlen(name) + 1;
+    char *copy = names_descriptor(name) ? arena_allocate(&arena, size) : NULL;
 
-    return copy != NULL ? memcpy(copy, name, strlen(name)) : NULL;
+    return copy != NULL ? memcpy(copy, name, size) : NULL;
 }
 
 static struct module *create(const struct image *image, bool is_executable)
@@ -372,6 +373,13 @@ static void cache(const struct module *module)
         return;
     name_mapping(module, &link);
     cache_from(module, link.data);
+}
+
+void module_keep(const struct module *module)
+{
+    lock_acquire(&lock);
+    cache(module);
+    lock_release(&lock);
 }
 
 uint16_t module_id(struct module *module)

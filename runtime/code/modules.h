@@ -36,6 +36,9 @@ struct module *module_at(uintptr_t address);
 
 const char *module_path(const struct module *module);
 
+// Puts it in the cache, as logging it would.
+void module_keep(const struct module *module);
+
 // Logs the module if it is new. Returns 0 for NULL, or if it cannot be logged.
 uint16_t module_id(struct module *module);
 

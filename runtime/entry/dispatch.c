@@ -6,6 +6,7 @@
 #include "runtime/measure/patching.h"
 #include "runtime/pairs/patcher.h"
 #include "runtime/process/foreign_tasks.h"
+#include "runtime/process/last_copies.h"
 #include "runtime/process/process.h"
 #include "runtime/process/repair.h"
 #include "runtime/process/slow_path.h"
@@ -263,6 +264,7 @@ void dispatch_library_start(bool is_late)
     if (is_first)
         process_start();
     process_export_run();
+    last_copies_prepare();
     process_begin_sampling(slow_path_take_tick);
     slow_path_unmask(&pass);
 }
@@ -285,12 +287,13 @@ void dispatch_library_finish(void)
         timeline_note_usage(true);
         slow_path_end_sealed(&pass, false);
     }
-    if (!epoch_has_begun() || !process.recording)
-        return;
     slow_path_mask(&pass);
-    threads_describe_others(hot.thread);
-    probes_finish();
-    store_finish();
+    if (epoch_has_begun() && process.recording) {
+        threads_describe_others(hot.thread);
+        probes_finish();
+        store_finish();
+    }
+    last_copies_make();
     slow_path_unmask(&pass);
 }
 

@@ -9,7 +9,7 @@ import pytest
 from support import PREFIX, TESTS, environment
 from support.builds import made_once
 from support.control import CPROF
-from support.needs import need
+from support.needs import need, need_perf_events
 from support.runs import AS_USER, IS_ROOT, STATIC, mode_of, open_workspace
 
 SOURCE = TESTS / "programs/names/versioned.c"
@@ -60,6 +60,29 @@ def test_names_and_lines_outlive_a_rebuild(work, built, options):
     profile = work.profile("trace.bin.gz" if "gz" in options else "trace.bin")
     assert knows(profile, "old_work", 3) and knows(profile, "old_step", 5)
     assert not [warning for warning in profile.data["warnings"] if "--symbols" in warning]
+
+
+@pytest.mark.parametrize("link", [(), ("-static",)], ids=["dynamic", "static"])
+def test_a_program_without_hooks(work, built, link):
+    """A static one has only the sampler to keep it, which `cprof run` waits for."""
+    need_perf_events()
+    build(work, "old_work", "-DROUNDS=60000000", hooks=(), link=link)
+    build(work, "old_step", "-DROUNDS=60000000", *LIBRARY, hooks=(), link=(), output="lib.so")
+    script = ["sh", "-c", "./prog ./lib.so; cp new.so lib.so; cp new prog"]
+    work.run(CPROF, "run", "--", *(["./prog"] if link else script))
+    rebuild(work)
+    assert {"old_work", "old_work" if link else "old_step"} <= set(work.profile().calls)
+
+
+def test_a_sampler_that_comes_too_late_does_not_take_the_new_build_for_the_old(work):
+    need_perf_events()
+    for name in ("old", "new"):
+        build(work, f"{name}_work", "-DROUNDS=5000000", hooks=(), link=(), output=name)
+    script = """sampler=$((0x${CPROF_SAMPLER%%:*}))
+                kill -STOP $sampler; ./old; sleep 0.02; cp new old; kill -CONT $sampler"""
+    work.run(CPROF, "run", "--", "sh", "-c", script)
+    profile = work.profile()
+    assert "new_work" not in profile.calls and profile["[unknown]"]["self_ns"] > 0
 
 
 def test_a_diff_across_a_rebuild(work, built):

@@ -88,7 +88,10 @@ void cache_prepare(void)
 
     if (!directory)
         return;
-    if (!size || !string_parse_number(size, 10, &megabytes) || megabytes == 0)
+
+    const char *rest = size ? string_parse_number(size, 10, &megabytes) : NULL;
+
+    if (!rest || *rest != '\0' || megabytes == 0 || megabytes > UINT32_MAX) // the runtime warns
         megabytes = CACHE_USUAL_MB;
     setenv(CACHE_VARIABLE, directory, true);
     binary_cache_use(directory, megabytes);

@@ -1,6 +1,7 @@
 #include "tools/sampler/binaries.h"
 
 #include "analyzer/base/memory.h"
+#include "runtime/os/clock.h"
 #include "tools/sampler/mapped_files.h"
 
 #include <fnmatch.h>
@@ -58,7 +59,11 @@ static void find_tables(struct binary *binary)
         if (header->p_type == PT_NOTE && (!bytes || header->p_vaddr % 4 != 0))
             header->p_type = PT_NULL;
     }
-    binary->build_id = build_id_find(binary->headers.items, binary->headers.count, binary->bias);
+
+    struct build_id id = build_id_find(binary->headers.items, binary->headers.count, binary->bias);
+
+    binary->build_id =
+        (struct build_id){memcpy(memory_allocate(id.size + 1, 1), id.bytes, id.size), id.size};
 }
 
 struct sections {
@@ -221,6 +226,22 @@ static struct binary *find_or_load(const char *path, int descriptor)
     return NULL;
 }
 
+// `cp` keeps a file's inode, and a new file may get the number of one that was removed. Removing a
+// name counts as a change of the inode too.
+static bool has_changed_since(int descriptor, uint64_t time)
+{
+    struct stat status;
+
+    if (time == 0 || fstat(descriptor, &status) != 0)
+        return false;
+
+    struct timespec changed = status.st_nlink != 0 ? status.st_ctim : status.st_mtim;
+    uint64_t age = clock_read_ns(CLOCK_REALTIME) - changed.tv_sec * UINT64_C(1000000000) -
+                   (uint64_t)changed.tv_nsec;
+
+    return age < clock_read_ns(CLOCK_MONOTONIC) - time;
+}
+
 struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uintptr_t header)
 {
     if (strcmp(mapping->name, VDSO) == 0)
@@ -232,6 +253,10 @@ struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uin
 
     if (descriptor < 0)
         descriptor = open_nameless(tid, mapping);
+    if (descriptor >= 0 && has_changed_since(descriptor, mapping->time)) {
+        close(descriptor);
+        descriptor = -1;
+    }
 
     bool is_whole = descriptor >= 0;
 
@@ -269,6 +294,7 @@ void binary_release(struct binary *binary)
     if (binary->descriptor >= 0)
         close(binary->descriptor);
     array_free(&binary->headers);
+    free((char *)binary->build_id.bytes);
     free(binary->path);
     free(binary);
 }

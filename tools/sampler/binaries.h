@@ -13,8 +13,8 @@
 
 struct binary {
     char *path;
-    struct stat status; // zeros for the vDSO
-    struct build_id build_id;
+    struct stat status;         // zeros for the vDSO
+    struct build_id build_id;   // a copy: the file may be overwritten
     uint64_t start, end, entry; // ELF addresses
     ARRAY(Elf64_Phdr) headers;
 

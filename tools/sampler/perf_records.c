@@ -168,7 +168,8 @@ void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
                                   .inode = words[6],
                                   .is_code = words[8] & PROT_EXEC,
                                   .is_shared = words[8] & PROT_WRITE && words[8] >> 32 & MAP_SHARED,
-                                  .name = (const char *)(words + 9)};
+                                  .name = (const char *)(words + 9),
+                                  .time = record->time};
         break;
     case PERF_RECORD_COMM: // this and the next two need not be about the thread that was running
         record->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXECUTES : RECORD_IS_NAMED;

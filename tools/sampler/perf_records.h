@@ -34,6 +34,7 @@ struct perf_mapping {
     bool is_code;
     bool is_shared; // and writable
     const char *name;
+    uint64_t time; // at which it was made; 0 if it is known to be there now
 };
 
 struct perf_stack {

@@ -164,7 +164,7 @@ void tasks_each_mapping(uint32_t tid, mapping_visitor *visit, void *context)
         visit(context, &(struct perf_mapping){parsed.start, parsed.end - parsed.start,
                                               parsed.offset, parsed.inode, parsed.rights[2] == 'x',
                                               parsed.rights[1] == 'w' && parsed.rights[3] == 's',
-                                              parsed.name});
+                                              parsed.name, .time = 0});
     }
     if (maps)
         fclose(maps);

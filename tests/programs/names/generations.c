@@ -37,8 +37,9 @@ __attribute__((no_instrument_function)) static void list(const char *steps_left)
 
 int main(int count, char **arguments)
 {
-    mmap(CODE, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-         -1, 0);
+    if (mmap(CODE, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != CODE)
+        return 1;
     memcpy(CODE, loop, sizeof loop);
     __builtin___clear_cache(CODE, CODE + sizeof loop);
     for (const char *step = arguments[count - 1]; *step; step++) {

@@ -9,6 +9,10 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#ifndef ROUNDS
+#define ROUNDS 1
+#endif
+
 #ifdef BALLAST
 __attribute__((used)) static const char ballast[BALLAST] = {1};
 #endif
@@ -17,7 +21,8 @@ static volatile long total;
 
 __attribute__((noinline)) static void WORK(void)
 {
-    total++;
+    for (long round = 0; round < ROUNDS; round++)
+        total++;
 }
 
 #ifdef PLUGIN
