@@ -53,6 +53,8 @@ bool choose_metric(uint32_t *metric, const struct profile *profile, const struct
     uint32_t found = wanted ? find_metric(profile, wanted) : profile_default_metric(profile);
     struct writer list = {0};
 
+    if (wanted && found == METRIC_CALLS && profile_lacks_hooks(profile))
+        return error_set(error, "the metric 'calls' " NEEDS_HOOKS);
     *metric = profile_has_metric(profile, found) ? found : NONE;
     array_each(each, &measured)
         write_format(&list, "%s%s", list.bytes.count ? ", " : "",

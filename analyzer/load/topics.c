@@ -92,6 +92,8 @@ static bool check_timeline(struct profile *profile, const char *input, struct er
 {
     int64_t without = 0;
 
+    if (profile_lacks_hooks(profile))
+        return error_set(error, "a timeline " NEEDS_HOOKS " " TIMELINE_ADVICE);
     if (profile->timeline_limits.count == 0)
         return error_set(error, "%s has no timeline. " TIMELINE_ADVICE "%s",
                          profile->processes.count && !profile->is_from_pack

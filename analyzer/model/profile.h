@@ -432,8 +432,12 @@ static inline bool profile_is_light(const struct profile *profile)
 // A sentence to follow advice that does not work in light mode; "" for another profile.
 static inline const char *light_mode_caveat(const struct profile *profile)
 {
-    return profile_is_light(profile) ? " Light mode cannot record that, so leave out --light." : "";
+    return profile_is_light(profile) && !profile_lacks_hooks(profile)
+               ? " Light mode cannot record that, so leave out --light."
+               : "";
 }
+
+#define NEEDS_HOOKS "needs hooks, and the program has none. Build it with cprof-cc."
 
 // The metric that its samples, or its clocked times, are in.
 uint32_t process_sampled_metric(const struct process *process);

@@ -56,8 +56,9 @@ static void form_groups(struct grouping *grouping, bool by_file)
         }
         grouping->members[each] = *slot;
         grouping->groups.items[*slot].functions += !function->is_marker;
-        grouping->groups.items[*slot].lacks_calls |=
-            report->is_light && function->is_uncounted && !marker;
+        grouping->groups.items[*slot].lacks_calls |= report->is_light && function->is_uncounted &&
+                                                     !marker &&
+                                                     !profile_lacks_hooks(report->profile);
     }
     map_free(&index);
 }

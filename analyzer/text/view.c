@@ -25,6 +25,11 @@ bool view_check(const struct profile *profile, const struct export_options *opti
                          has_samples
                              ? ", not calls"
                              : ": record with cprof run --light, or with CPROF_TIME=samples");
+    if (profile_lacks_hooks(profile) && traits & VIEW_REFUSES_LIGHT)
+        return error_set(error, "--view %s " NEEDS_HOOKS, options->view->name);
+    if (profile_lacks_hooks(profile) &&
+        (options->sort == SORT_CALLS || options->sort == SORT_MEAN || options->sort == SORT_MAX))
+        return error_set(error, "sorting by calls or their durations " NEEDS_HOOKS);
     if (traits & VIEW_REFUSES_LIGHT && is_light)
         return error_set(
             error,

@@ -48,6 +48,14 @@ def test_stacks_are_whole_and_counts_are_offered(work, tmp_path_factory, link):
     assert "cprof-cc" in text and " Calls " not in text
 
 
+def test_what_needs_hooks_is_refused_with_the_way_out(work, plain):
+    work.run(*RUN, plain, "work")
+    for options in ("--metric calls", "--sort max", "--view exclude", "--view replay"):
+        refusal = work.analyze("trace.bin", *options.split(), status=1).stderr
+        assert "needs hooks" in refusal and "cprof-cc" in refusal and "light" not in refusal
+    assert "light" not in work.analyze("trace.bin", "--view", "locks", status=1).stderr
+
+
 def test_a_stripped_program_has_whole_stacks(work, static):
     work.run("strip", static, "-o", "stripped")
     work.run(*RUN, "./stripped", "work")
