@@ -92,7 +92,8 @@ def without_hooks(prefix: Path, cprof: list[Word], name: str, plain: list[Word],
     slowdown = seconds([*VALGRIND, *plain], scratch) / median(times["plain"])
     blocks, size = re.findall(r"([\d,]+) allocs, .* ([\d,]+) bytes allocated",
                               (scratch / "stderr").read_text())[0]
-    return [name, *(f"{median_ratio(times[each], times['plain']):.2f}x" for each in list(times)[1:]),
+    return [name,
+            *(f"{median_ratio(times[each], times['plain']):.2f}x" for each in list(times)[1:]),
             f"{slowdown:.0f}x", f"{profile['alloc_count']:,}", blocks,
             f"{profile['alloc_bytes']:,}", size]
 

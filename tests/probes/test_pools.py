@@ -63,4 +63,5 @@ def test_nothing_happens_without_heap(work, compiled, options):
 
 def test_disabled(work, compiled):
     plain = compiled("pools.c", "-DCPROF_DISABLE", "-Wall", "-Werror", hooks=(), link=())
-    assert figures(record(work, "--heap", plain, "ended", "malloc"), "alloc_bytes") == {"grow": SIZE}
+    profile = record(work, "--heap", plain, "ended", "malloc")
+    assert figures(profile, "alloc_bytes") == {"grow": SIZE}

@@ -59,7 +59,8 @@ def test_recursion_is_folded_and_totals_stay_exact(work, unwound):
         return [sum(values) for values in zip((own, own * in_odd), *parts)]
 
     profile = record(work, "--heap", unwound, "recursion")
-    assert [profile[name]["total_alloc_bytes"] for name in ("even", "odd")] == below("even", 20, False)
+    totals = [profile[name]["total_alloc_bytes"] for name in ("even", "odd")]
+    assert totals == below("even", 20, False)
     assert len(stacks(work)) <= 4 and (work.path / "trace.bin").stat().st_size < 100000
 
 
@@ -102,8 +103,8 @@ def test_a_plugin_with_hooks_has_its_hosts_callers(work, compiled, unwound, hook
     library = work.path / "plugin.so"
     compiler = [PREFIX / "bin/cprof-cc"] if hooks == "cprof-cc" else [
         "gcc", hooks, f"-I{PREFIX}/include", f"-L{PREFIX}/lib"]
-    work.run(*compiler, "-O2", "-g", "-shared", "-fPIC", "-DINNER=inner", "-DROOM=200",
-             SOURCES / "unwound_plugin.c", "-o", library, "-lcprof")
+    work.run(*compiler, "-O2", "-g", "-shared", "-fPIC", SOURCES / "unwound_plugin.c",
+             "-o", library, "-lcprof")
     profile = record(work, "--heap", unwound, "plugins", library)
     assert stacks(work, "--metric", "alloc_bytes", ending="enter;.*") == {
         f"main;plugins;{caller};call_plugin;enter;region;{end}": times * size
@@ -132,7 +133,8 @@ def test_leaks_and_holders(work, unwound):
     assert stacks(work, "--metric", "lost_bytes") == {"main;leaks;lose;make": 1000}
     assert stacks(work, "--metric", "peak_bytes") == {"main;leaks;lose;make": 1000,
                                                       "main;leaks;keep;make": 48}
-    view, line = work.analyze("trace.bin", "--view", "holders").stdout, line_of("unwound.c", "calloc")
+    view = work.analyze("trace.bin", "--view", "holders").stdout
+    line = line_of("unwound.c", "calloc")
     assert re.search(rf" kept .*\n.* make < keep < leaks.* unwound.c:{line}\n", view)
     assert re.search(r"\[lost\].*\n.* make < lose < leaks", view)
 

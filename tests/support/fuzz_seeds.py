@@ -85,6 +85,8 @@ def write_seeds(directory):
     (directory / "waiting").write_bytes(waiting_trace(JUMPS_OUT, image=1).to_bytes())
     (directory / "light").write_bytes(eventful_light_trace().to_bytes())
     (directory / "snapshot").write_bytes(snapshot_bytes())
+    (directory / "unwound").write_bytes(
+        (Path(__file__).parent.parent / "traces/unwound-1.bin").read_bytes())
     for number, trace in enumerate(seed_traces()):
         (directory / f"timeline-{number}").write_bytes(trace.to_bytes())
     # Packs are left uncompressed, so that a mutation changes one cell.

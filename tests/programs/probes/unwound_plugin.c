@@ -3,6 +3,11 @@
 
 #include "scenarios.h"
 
+#ifndef INNER
+#define INNER inner
+#define ROOM 200
+#endif
+
 APART static void INNER(void (*call_back)(size_t))
 {
     char room[ROOM];
