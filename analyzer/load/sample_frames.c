@@ -201,14 +201,21 @@ static void add_frame(struct sample_frames *all, uint32_t id)
 {
     const struct trace_record *record = record_with_id(all, id);
     struct hit above = hit_of(all, record->parent), hit = nowhere;
+    struct sample_frame *frame = &all->items[id - 1];
 
+    frame->is_cut = record->flags & TRACE_RECORD_CUT;
+    frame->is_unwound_from_root = record->parent == TRACE_ID_OUTSIDE;
+    if (id_is_record(record->parent)) {
+        frame->is_cut |= all->items[record->parent - 1].is_cut;
+        frame->is_unwound_from_root = all->items[record->parent - 1].is_unwound_from_root;
+    }
     if (record->flags & TRACE_RECORD_GRAFT)
         hit = enter_graft(all, above, id);
     else if (record->flags & TRACE_RECORD_NAMED)
         hit.path = enter(all, above, resolver_callee(all->resolver, record));
     else
         hit = enter_frame(all, above, id);
-    all->items[id - 1].hit = hit;
+    frame->hit = hit;
 }
 
 struct hit sample_frames_hit(struct sample_frames *all, uint32_t id)

@@ -9,7 +9,8 @@ struct sample_frame {
     struct hit hit; // in start code, which is left out of its callees' paths: its caller's
     uint32_t call;  // the id of the innermost call with hooks at or above it, or 0
     bool is_wanted, is_start;
-    bool is_in_hook; // only a sample can be
+    bool is_cut, is_unwound_from_root; // as its path's first record says
+    bool is_in_hook;                   // only a sample can be
 };
 
 struct sample_frames {

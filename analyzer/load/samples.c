@@ -11,12 +11,14 @@ static bool has_weight(struct thread_merge *work, uint32_t index)
            (merge_weight(work, record->counters.self) > 0 || merge_has_events(work, index));
 }
 
-static void add_sample(struct sample_frames *frames, uint32_t index)
+static void add_sample(struct sample_frames *frames, uint32_t index, int64_t *below_calls_ns)
 {
     struct thread_merge *work = frames->work;
     int64_t self = work->source->records.items[index].counters.self;
+    struct thread *thread = &work->profile->threads.items[work->thread];
+    const struct sample_frame *frame = &frames->items[index];
 
-    if (frames->items[index].is_in_hook) {
+    if (frame->is_in_hook) {
         merge_add_overhead(work, self);
         merge_add_events_in_hooks(work, index);
         return;
@@ -24,6 +26,10 @@ static void add_sample(struct sample_frames *frames, uint32_t index)
 
     struct hit hit = sample_frames_hit(frames, index + 1);
 
+    if (work->metric == METRIC_TIME && (frame->is_cut || frame->is_unwound_from_root))
+        amount_add(frame->is_cut ? &thread->cut_ns : &thread->rooted_ns, merge_weight(work, self));
+    else if (work->metric == METRIC_TIME)
+        amount_add(below_calls_ns, merge_weight(work, self));
     merge_add_hit(work, hit, self);
     merge_add_events(work, index, hit);
 }
@@ -32,6 +38,7 @@ void merge_samples(struct thread_merge *work)
 {
     size_t count = work->source->records.count;
     struct sample_frames frames;
+    int64_t below_calls_ns = 0;
 
     if (work->timing != TIMING_SAMPLES)
         return;
@@ -43,7 +50,13 @@ void merge_samples(struct thread_merge *work)
     sample_frames_add(&frames);
     for (uint32_t index = 0; index < count; index++) {
         if (has_weight(work, index))
-            add_sample(&frames, index);
+            add_sample(&frames, index, &below_calls_ns);
     }
+
+    // A thread that has only calls' paths has no stacks to tell of.
+    struct thread *thread = &work->profile->threads.items[work->thread];
+
+    if (thread->rooted_ns != 0 || thread->cut_ns != 0)
+        amount_add(&thread->rooted_ns, below_calls_ns);
     sample_frames_free(&frames);
 }

@@ -90,7 +90,7 @@ struct thread {
     int64_t samples;           // those in the hooks included
     int64_t sampled_weight;    // of them all, whatever filters leave
     int64_t unseen_ns;         // CPU time that no sample saw
-    int64_t rooted_ns, cut_ns; // with TIMING_LIGHT: in stacks that reach their root, and in others
+    int64_t rooted_ns, cut_ns; // in sampled stacks that reach their root, and in others
     int64_t outside_events, overhead_events;
 };
 

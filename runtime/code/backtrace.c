@@ -130,7 +130,7 @@ static enum ending walk_outward(struct backtrace *path, struct walker *walker,
         struct machine_frame frame;
 
         if (site.returns_from_signal && !walker->interrupted) {
-            if (path->count == 0)
+            if (path->count == 0 || (site.is_profiler && !in_handler)) // a tick's handler
                 return IN_PROFILER;
             path->places[path->count - 1].flags |= TRACE_RECORD_SIGNAL;
             in_handler = true;

@@ -53,7 +53,8 @@ const struct site *walker_site(struct site_cache *cache, uintptr_t address)
             code_jump_slot(address) != 0)
             site->rule = frame_rule_at_entry();
         site->returns_from_signal = returns_from_signal(address + 1, &site->rule);
-        site->is_profiler = site->rule.function != 0 && code_is_profiler(site->rule.function);
+        site->is_profiler = site->rule.function != 0 ? code_is_profiler(site->rule.function)
+                                                     : code_is_runtime(address);
         if (site->module == NULL && stubs_hold(address)) {
             site->rule = frame_rule_at_entry();
             site->is_profiler = true;

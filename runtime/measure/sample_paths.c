@@ -2,7 +2,6 @@
 
 #include <sys/auxv.h>
 
-#include "runtime/code/code.h"
 #include "system_libraries.h"
 
 // Above main, or the function that std::thread runs. A static program has them in its own file.
@@ -110,10 +109,6 @@ struct sample_path sample_paths_find(struct sample_paths *paths, struct walker *
 {
     const struct frame *top = innermost_alive(walker->at.sp);
 
-    // The return from a tick has no unwind table.
-    if (code_is_runtime(walker->at.pc) &&
-        walker_site(paths->sites, walker->at.pc)->rule.function == 0)
-        return (struct sample_path){0};
     if (frame_is_root(top))
         return find_whole_stack(paths->records, walker, scratch, shows_cut);
     struct node *call = path_of_call(paths, top, scratch);

@@ -104,14 +104,17 @@ static void forget_parent(void)
     threads_start_process();
 }
 
-// The sampler outside sees to a process without hooks; and in light mode, to all that it may see.
+// The sampler outside sees to a process without hooks, but light mode adds the kernel's time if
+// that one cannot. valgrind would complain of each walk.
 static bool wants_sampling(void)
 {
     const struct sampler_offer *offer = &settings.sampler_offer;
 
-    if (offer->start_time != 0 && (!process.has_hooks || (calls_are_pairs() && offer->sees_kernel)))
+    if (!process.has_hooks && arch_is_valgrind())
         return false;
-    return calls_are_pairs() || settings.timing == TRACE_TIMING_SAMPLES;
+    if (calls_are_pairs())
+        return offer->start_time == 0 || !offer->sees_kernel;
+    return settings.timing == TRACE_TIMING_SAMPLES && (offer->start_time == 0 || process.has_hooks);
 }
 
 // What a header says of the timing.

@@ -154,16 +154,20 @@ def test_a_thread_that_no_wrapper_saw_is_found(work):
     assert under(times, "c11_worker", "host_work") > PART_MS
 
 
-@pytest.mark.parametrize("options", [["--light"], ["--time", "samples"]], ids=str)
-def test_an_ordinary_user_gets_the_kernels_time_of_threads_without_hooks(work, options):
+@pytest.mark.parametrize("words", [
+    "--light -- ./host in_kernel load kernel_thread", "--light -- ./host in_kernel kernel_thread",
+    "--light -- timeout 100 ./host in_kernel kernel_thread",
+    "--time samples -- ./host load in_kernel kernel_thread"])
+def test_an_ordinary_user_gets_the_kernels_time_of_threads_without_hooks(work, words):
     need_perf_events()
     with open_workspace(work.path / "host", work.path / "libplugin.so") as public:
         for folder, pattern in ("bin", "cprof"), ("lib", RUNTIME.name):
             (public.path / folder).mkdir()
             shutil.copy(PREFIX / folder / pattern, public.path / folder)
-        public.run(*AS_USER, "bin/cprof", "run", *options, "--", "./host", "load", "in_kernel",
-                   "kernel_thread")
+        public.run(*AS_USER, "bin/cprof", "run", *words.split())
+        report = public.analyze("trace.bin").stdout
         times = stacks(public)
+    assert ("cprof-cc" in report) == ("load" not in words)
     assert is_about(under(times, "main", "in_kernel"), PART_MS), times
     assert is_about(under(times, "worker", "in_kernel"), PART_MS), times
 

@@ -54,13 +54,25 @@ static bool is_light(const struct shared_trace *trace)
     return trace->member.header.timing == TRACE_TIMING_LIGHT;
 }
 
-// An invitation may follow at once, and the samples so far then go with it.
-static void note_own_trace(struct traces *traces, struct task_process *process, bool is_light)
+// A process without hooks has threads of its own too, if their timers charge the kernel's time.
+static bool has_hooks(const struct destination *destination)
 {
+    return destination_is_open(destination) &&
+           !(shared_header(&destination->trace)->flags & TRACE_PROCESS_WITHOUT_HOOKS);
+}
+
+// An invitation may follow at once, and the samples so far then go with it.
+static void note_own_trace(struct traces *traces, struct task_process *process,
+                           const struct trace_header *header)
+{
+    bool is_light = header->timing == TRACE_TIMING_LIGHT;
+    bool may_have_hooks = !(header->flags & TRACE_PROCESS_WITHOUT_HOOKS);
+
     process->has_own_trace = true;
     if (process->recording && !recording_is_unwritten(process))
         recording_finish(process, is_light ? 0 : TRACE_SAMPLED_HAS_HOOKS);
-    traces->has_met_hooks |= process->pid != traces->first_pid || traces->home.trace.bytes;
+    traces->has_met_hooks |=
+        may_have_hooks && (process->pid != traces->first_pid || traces->home.trace.bytes);
 }
 
 static void finish_trace(struct traces *traces, struct destination *destination, uint64_t time)
@@ -126,7 +138,7 @@ static void accept_invitation(struct traces *traces, struct task_process *proces
     destination_open(destination, trace, process, time);
     process->destination = destination;
     process->has_own_trace = false;
-    traces->has_met_hooks |= !is_home;
+    traces->has_met_hooks |= !is_home && has_hooks(destination);
     note_programs_trace(traces, process->pid, trace->member.path);
     if (trace_is_paused(trace->member.control.pause) && process->recording) {
         recording_abandon(process);
@@ -157,7 +169,7 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
                shared_trace_is_mapped(process->pid, mapping, &header) &&
                // A forked child has its parent's trace mapped too.
                (header.pid != traces->first_pid || process->pid == traces->first_pid)) {
-        note_own_trace(traces, process, header.timing == TRACE_TIMING_LIGHT);
+        note_own_trace(traces, process, &header);
     }
 }
 
@@ -229,6 +241,8 @@ void traces_catch_up(struct traces *traces, uint64_t time)
             leave_own_trace(traces, process, false, time);
             process->has_own_trace = true;
         }
+        traces->has_met_hooks |= process->destination && process->destination->has_calls &&
+                                 has_hooks(process->destination);
         // Its hooks time it, and no report shows its samples.
         if (process->destination && process->destination->has_calls &&
             !is_light(&process->destination->trace)) {
@@ -236,7 +250,7 @@ void traces_catch_up(struct traces *traces, uint64_t time)
             process->has_own_trace = true;
         }
     }
-    traces->has_met_hooks |= home->has_calls;
+    traces->has_met_hooks |= home->has_calls && has_hooks(home);
 }
 
 static void close_traces(struct traces *traces, uint64_t now)
