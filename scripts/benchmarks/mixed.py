@@ -1,5 +1,4 @@
-"""Debian's Python with one extension that has hooks: each timing's cost, and the share that it gives
-the extension."""
+"""Python with one extension that has hooks: each timing's cost, and the extension's share."""
 from functools import partial
 from pathlib import Path
 from statistics import median

@@ -71,7 +71,8 @@ def test_waiting_and_an_earlier_programs_time_are_not_outside_the_hooks(work, wa
 
 @pytest.mark.parametrize("way, timing, sampler", [
     ("preloaded", "light", "timer"), ("linked", "light", "timer"), ("loaded", "light", "timer"),
-    ("preloaded", "samples", "perf"), ("loaded", "samples", "perf"), ("linked", "samples", "timer")])
+    ("preloaded", "samples", "perf"), ("loaded", "samples", "perf"),
+    ("linked", "samples", "timer")])
 def test_all_the_time_is_on_whole_stacks(work, way, timing, sampler):
     times = play(work, way, "early_thread", "host_work", "first_caller", "second_caller", "thread",
                  "forked", launcher=launcher_for(sampler if timing == "samples" else None),
@@ -126,7 +127,7 @@ def test_a_hosts_page_faults_are_on_its_stacks(work):
 @pytest.mark.parametrize("timing, sampler", [("light", None), ("samples", "perf")])
 @pytest.mark.parametrize("hooks", [[PREFIX / "bin/cprof-cc"], ["gcc", "-finstrument-functions"]],
                          ids=["cprof-cc", "plain"])
-def test_a_static_program_has_whole_stacks_and_none_of_cprofs_functions(work, hooks, timing, sampler):
+def test_a_static_program_has_whole_stacks_without_cprofs_frames(work, hooks, timing, sampler):
     work.run(*hooks, "-O2", "-g", "-static", "-pthread", PROGRAMS / "static.c", "-o", "static",
              f"-L{PREFIX}/lib", "-lcprof")
     work.run(*launcher_for(sampler), "./static", CPROF_TIME=timing)
@@ -197,7 +198,8 @@ def test_a_script_without_hooks_is_sampled_and_its_tiny_processes_leave_no_file(
     assert len(list(work.path.glob("trace.bin*"))) in (2, 3, 4)  # the parent is mostly idle
 
 
-@pytest.mark.parametrize("command", [("./host",), ("./linked",), ("sh", "-c", '"$@"', "-", "./host")],
+@pytest.mark.parametrize("command", [("./host",), ("./linked",),
+                                     ("sh", "-c", '"$@"', "-", "./host")],
                          ids=["loaded", "linked", "later"])
 def test_hooks_bring_the_timing_that_was_asked_for(work, command):
     work.run(*command, "host_work", "load_among_threads", "second_caller", **FALLBACK)
@@ -209,6 +211,13 @@ def test_hooks_bring_the_timing_that_was_asked_for(work, command):
     assert times["plugin_work;plugin_leaf"] == pytest.approx(2 * PART_MS, rel=0.1)
     assert under(times, "host_work") == 0 and profile.calls["plugin_leaf"] == 2
     assert outside_ms(profile) == pytest.approx(3.25 * PART_MS, rel=0.1)
+
+
+def test_a_released_trace_that_changed_its_timing_still_opens(work):
+    profile = work.profile(TESTS / "traces/restarted-1.bin")
+    assert (profile.data["timing"], profile.data["samples"]) == ("cycles", 0)
+    assert [thread["name"] for thread in profile.data["threads"]] == ["host", "[no hooks]"]
+    assert profile.data["calls"] == 2 and outside_ms(profile) == pytest.approx(PART_MS, rel=0.1)
 
 
 def test_goroutines_stacks_are_left_alone(work):
