@@ -30,6 +30,7 @@ static void keep_if_new(const char *line, void *now)
         mapping.inode != 0 && string_after(mapping.rights, "r-x") ? module_at(mapping.start) : NULL;
 
     if (module != NULL && !module->executable &&
+        string_after(string_file_name(module_path(module)), "libcprof") == NULL &&
         module->segment->file_modified_ns + LONGEST_AGE_NS > *(uint64_t *)now)
         module_keep(module);
 }

@@ -97,7 +97,8 @@ def test_another_kernels_vdso(work, cache_home):
 
 def test_this_kernels_vdso_is_kept_for_the_next(work, cache_home):
     work.run(CPROF, "run", "--", "true")
-    (entry,) = cache_home.glob("cprof/*")
+    (entry,) = [path for path in cache_home.glob("cprof/*")
+                if "linux-vdso" in work.run("readelf", "-d", path).stdout]
     assert entry.name == f"{build_id_of(work, entry).hex()}.elf"
     assert "_clock_gettime" in work.run("nm", "-D", entry).stdout
 
