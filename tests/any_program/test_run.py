@@ -76,7 +76,7 @@ def test_other_languages(work, tmp_path_factory, build, prefix):
     times = stacks(work)
     for half in ("left", "right"):
         assert under(times, prefix + half, prefix + "inner") > 0.3 * sum(times.values()), times
-    assert work.profile().data["rooted_share"] >= 0.95
+    assert work.profile().data["rooted_share"] >= 0.95 and is_whole(work.profile())
 
 
 def test_a_scripts_whole_tree_is_in_one_file(work, plain, static):

@@ -20,7 +20,10 @@ bool filter_arbitrarily(struct profile *profile, size_t variation)
     bool *ignored = some_of(functions, variation + 2, 1);
     bool *hidden = some_of(functions, variation + 3, 2);
 
-    profile_reduce(profile, &(struct reduction){threads, focused, ignored, hidden});
+    profile_reduce(profile, &(struct reduction){.kept_threads = threads,
+                                                .focused = focused,
+                                                .ignored = ignored,
+                                                .hidden = hidden});
     free(threads);
     free(focused);
     free(ignored);

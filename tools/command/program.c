@@ -63,6 +63,9 @@ bool program_uses(char *const *words, const char *path)
     return is_used;
 }
 
+// The type and the owner of the note that holds a Go build id.
+#define GO_NOTE "\4\0\0\0Go\0"
+
 struct image {
     const char *bytes;
     size_t size;
@@ -87,7 +90,7 @@ static enum program_kind kind_of_elf(struct image file)
     const Elf64_Ehdr *header = (const void *)file.bytes;
     struct image headers = part_of(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
     struct image loader = {0}, first = {0};
-    bool has_runtime = false;
+    bool has_runtime = false, is_go = false;
     Elf64_Phdr segment;
 
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
@@ -99,6 +102,8 @@ static enum program_kind kind_of_elf(struct image file)
 
         if (segment.p_type == PT_INTERP)
             loader = contents;
+        if (segment.p_type == PT_NOTE)
+            is_go |= memmem(contents.bytes, contents.size, GO_NOTE, sizeof GO_NOTE) != NULL;
         if (segment.p_type == PT_LOAD && !first.bytes)
             first = contents;
         if (segment.p_type == PT_LOAD && !loader.bytes && !(segment.p_flags & PF_W))
@@ -110,7 +115,8 @@ static enum program_kind kind_of_elf(struct image file)
         return PROGRAM_IS_FOREIGN;
     return first.bytes && (has_text(first, "libcprof.so") || has_text(first, "__cyg_profile_func_"))
                ? PROGRAM_HAS_HOOKS
-               : 0;
+           : is_go ? PROGRAM_IS_GO
+                   : 0;
 }
 
 static enum program_kind kind_of_file(const char *path, bool may_be_script)

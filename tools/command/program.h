@@ -14,6 +14,7 @@ enum program_kind {
     PROGRAM_IS_STATIC = 1 << 1,  // with no dynamic loader
     PROGRAM_IS_FOREIGN = 1 << 2, // its loader is not that of the runtime's libc, as musl's is not
     PROGRAM_HAS_HOOKS = 1 << 3,  // in its own file, if not in its libraries
+    PROGRAM_IS_GO = 1 << 4,      // it exits without libc, so the runtime would not see that
 };
 
 // Of the file that execvp would run; for a script, of its interpreter.

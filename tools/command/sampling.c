@@ -115,6 +115,7 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
     const char *timing = is_set("CPROF_TIME") ? getenv("CPROF_TIME") : "";
     bool is_light = strcmp(timing, "light") == 0, has_hooks = kind & PROGRAM_HAS_HOOKS;
     bool lacks_runtime = kind & (PROGRAM_IS_STATIC | PROGRAM_IS_FOREIGN) && !has_hooks;
+    bool makes_trace = lacks_runtime || kind & PROGRAM_IS_GO;
     bool is_wanted = is_light || ((!*timing || strcmp(timing, "samples") == 0) && !has_hooks &&
                                   !asks_for_other_than_samples());
 
@@ -127,8 +128,8 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
         event_list_parse(&(struct event_list){0}, getenv("CPROF_EVENT")))
         setenv("CPROF_TIME", "samples", true);
     sampling_settle_events();
-    if (is_available && (lacks_runtime || !is_written_in_batches(getenv("CPROF_OUTPUT") ?: "")))
-        return (struct sampling){true, lacks_runtime, .keeps_pid = !is_light && !lacks_runtime};
+    if (is_available && (makes_trace || !is_written_in_batches(getenv("CPROF_OUTPUT") ?: "")))
+        return (struct sampling){true, makes_trace, .keeps_pid = !is_light && !makes_trace};
     setenv(SAMPLER_VARIABLE, "timer", true);
     if (lacks_runtime) {
         char *reason = sampling_explain_refusal();

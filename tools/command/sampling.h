@@ -7,7 +7,7 @@
 
 struct sampling {
     bool is_outside;  // a sampler must be started
-    bool makes_trace; // as the program will have no runtime to make it
+    bool makes_trace; // as the program will have no runtime, or one that misses its end
     bool keeps_pid;   // the runtime will wait for the sampler, so `cprof run` need not
 };
 
