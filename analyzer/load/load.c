@@ -304,8 +304,6 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 
     if (profile->edges.count > 0 || profile->gauges.count > 0 || !is_about_calls(request))
         return true;
-    if (!profile->complete)
-        return error_set(error, "no whole call is left in %s%s.", name, others);
     array_each(process, &profile->processes) {
         is_sampled |= process->lacks_hooks;
         running |= process->ending == ENDING_RUNNING;
@@ -315,6 +313,8 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
         was_paused |= thread->was_paused;
     if (profile_lacks_hooks(profile) && profile_probed_metrics(profile).count > 0 && !was_paused)
         return true; // that nothing allocated or waited is an answer
+    if (!profile->complete)
+        return error_set(error, "no whole call is left in %s%s.", name, others);
     if (profile->span && !was_paused && profile->tallies.count > 0) // light mode's markers
         return true;
     if (profile->span && !was_paused)

@@ -54,6 +54,9 @@ static uint32_t owner_of(const struct sample_frames *all, uint32_t id)
 static bool has_calls(const struct image *image)
 {
     array_each(thread, &image->threads) {
+        // Hooks have run, though filters may have left all their calls out.
+        if (!(thread->fields.flags & TRACE_THREAD_OF_SAMPLER) && thread->fields.calibrations != 0)
+            return true;
         array_each(record, &thread->records) {
             if (!(record->flags & TRACE_RECORD_SAMPLE))
                 return true;

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from support import PREFIX, TESTS
-from support.probes import CPROF, SOURCES, figures, line_of, record
+from support.probes import CPROF, SOURCES, figures, line_of, only_warning, record
 
 PLAIN = {"hooks": (), "link": ()}
 KINDS = {"plain": 1, "large": 2, "variable": 3, "aligned": 4, "through_libc": 5}
@@ -180,6 +180,17 @@ def test_no_wait_is_an_answer(work, unwound):
     for output in ("report.txt", "page.html", "flame.svg", "pprof.pb.gz"):
         work.analyze("trace.bin", "-o", output)
     assert "0 for locks" in (work.path / "report.txt").read_text()
+
+
+def test_a_malloc_of_the_programs_own_is_the_only_complaint(work, compiled):
+    program = compiled("operators.cc", SOURCES / "arena.cc", build="gcc -O0", **PLAIN)
+    work.run(CPROF, "run", "--heap", program, "forms")
+    assert "is found before" in only_warning(work)
+
+
+def test_hooks_that_a_filter_hides_are_still_hooks(work, compiled):
+    work.run(CPROF, "run", "--heap", "--include", "absent", compiled("allocations.c"), "peak")
+    assert "leave everything out" in work.analyze("trace.bin", status=1).stderr
 
 
 def test_throws(work, compiled):
