@@ -8,6 +8,7 @@ import pytest
 from support.control import CPROF, MS, build_servant, calls_of, ctl, serving, shell, span_of
 from support import TIMEOUT
 from support.trace_writer import hash_of
+from support.variants import injecting
 
 THREE_PARTS = ["alpha 1", "snapshot warm", "outer", "beta 20", "sleep 100", "snapshot hot",
                "alpha 300"]
@@ -65,8 +66,16 @@ def test_a_long_calls_cpu_time_is_split_at_a_snapshot(work):
     assert after["main"]["self_wait_ns"] <= after.data["wall_ns"]
 
 
-def test_samples_from_before_a_span_are_pointed_out(work):
+def test_a_long_calls_samples_are_split_at_a_snapshot(work):
     work.run(work.build("control/long_call.c"), CPROF_TIME="samples")
+    after = span(work, "--from", "1").data
+    assert span(work, "--to", "1")["spin"]["total_cpu_ns"] >= 800 * MS
+    assert after["total_cpu_ns"] < 200 * MS and "long call" not in " ".join(after["warnings"])
+
+
+def test_samples_from_before_a_span_are_pointed_out(work):
+    work.run(*injecting("timer_create", "error=EAGAIN"), work.build("control/long_call.c"),
+             CPROF_TIME="samples")
     assert "in a long call at the snapshot" in " ".join(span(work, "--from", "1").data["warnings"])
     assert "long call" not in " ".join(span(work, "--from", "2").data["warnings"])
 
