@@ -297,18 +297,25 @@ static void describe(struct thread *thread, int tid)
     identity_thread_name(0, (uint32_t)tid, thread->segment->name);
 }
 
-// A known thread whose clock was read long ago must not pass for an unknown one.
+// A known thread whose clock was read long ago must not pass for an unknown one. But where samples
+// wait for a hook, the thread's clock must too: readers tell late samples by it.
 static void look_for_others(void)
 {
     uint64_t began = clock_now();
+    bool are_all_read = true;
 
     lock_acquire(&registry.lock);
     for (struct thread *thread = registry.first; thread != NULL; thread = thread->next) {
-        if (__atomic_load_n(&thread->segment->seal, __ATOMIC_ACQUIRE) == 0)
+        if (__atomic_load_n(&thread->segment->seal, __ATOMIC_ACQUIRE) != 0)
+            continue;
+        if (settings.timing == TRACE_TIMING_SAMPLES &&
+            !(__atomic_load_n(&thread->sampler.light.id, __ATOMIC_RELAXED)))
+            are_all_read = false;
+        else
             note_cpu_time(thread->segment, (int)thread->segment->tid);
     }
     lock_release(&registry.lock);
-    if (other_threads_refresh(began))
+    if (are_all_read && other_threads_refresh(began))
         thread_watch_search();
 }
 
