@@ -64,7 +64,7 @@ __attribute__((noinline)) static int create_watched(creator *real, pthread_t *th
 static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
                   void *argument)
 {
-    creator *real = __pthread_create != NULL ? __pthread_create : find_next(&next);
+    creator *real = __pthread_create != NULL ? __pthread_create : (creator *)find_next(&next);
 
     if (!thread_watch_is_on() || !slow_path_is_possible())
         return real(thread, attributes, function, argument);
