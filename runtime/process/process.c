@@ -104,8 +104,9 @@ static void forget_parent(void)
     threads_start_process();
 }
 
-// The sampler outside sees to a process without hooks, but light mode adds the kernel's time if
-// that one cannot. valgrind would complain of each walk.
+// The sampler outside sees to a process without hooks. But light mode adds the kernel's time if
+// that one cannot, and with `samples`, hooks that come later need the time before them in their own
+// trace. valgrind would complain of each walk.
 static bool wants_sampling(void)
 {
     const struct sampler_offer *offer = &settings.sampler_offer;
@@ -114,7 +115,8 @@ static bool wants_sampling(void)
         return false;
     if (calls_are_pairs())
         return offer->start_time == 0 || !offer->sees_kernel;
-    return settings.timing == TRACE_TIMING_SAMPLES && (offer->start_time == 0 || process.has_hooks);
+    return settings.timing == TRACE_TIMING_SAMPLES &&
+           (offer->start_time == 0 || process.has_hooks || settings.events.count == 0);
 }
 
 // What a header says of the timing.

@@ -145,6 +145,15 @@ def test_sampling_begins_when_the_runtime_is_loaded(work, timing):
     assert is_about(times["main;host_work"], PART_MS)
 
 
+@pytest.mark.parametrize("launcher", [[], ["timeout", "100"]], ids=["first", "later"])
+@pytest.mark.parametrize("scene", ["load", "nap"])
+def test_cprof_run_samples_a_host_once_whether_or_not_hooks_come(work, launcher, scene):
+    work.run(PREFIX / "bin/cprof", "run", "--time", "samples", "--", *launcher, "./host",
+             "host_work", scene, "host_work")
+    assert under(stacks(work), "main", "host_work") == pytest.approx(2 * PART_MS, rel=0.25)
+    assert "No sample saw" not in " ".join(work.profile().data["warnings"])
+
+
 def test_time_from_before_the_runtime_was_loaded_is_shown_as_unsampled(work):
     times = play(work, "loaded", "host_work", "first_caller", CPROF_TIME="light")
     assert is_about(times["[unsampled]"], PART_MS)

@@ -245,7 +245,7 @@ void traces_catch_up(struct traces *traces, uint64_t time)
                                  has_hooks(process->destination);
         // Its hooks time it, and no report shows its samples.
         if (process->destination && process->destination->has_calls &&
-            !is_light(&process->destination->trace)) {
+            has_hooks(process->destination) && !is_light(&process->destination->trace)) {
             recording_finish(process, 0);
             process->has_own_trace = true;
         }
