@@ -22,6 +22,7 @@ enum trace_sampling_state {
     TRACE_SAMPLING_BEGUN = 1 << 0,
     TRACE_SAMPLING_WHOLE = 1 << 1,     // it has written all up to the first process's end
     TRACE_SAMPLING_MET_HOOKS = 1 << 2, // in any process
+    TRACE_SAMPLING_CUT = 1 << 3,       // the file could not grow, for the header's `loss_errno`
 };
 
 // The second segment. Other processes write it too, so no seal covers it.
@@ -33,7 +34,8 @@ struct trace_outcome {
     uint32_t lost;       // processes that could not create a trace
     uint32_t lost_errno; // why the latest of those could not
     uint32_t sampling;   // of enum trace_sampling_state
-    uint32_t reserved[6];
+    uint32_t unsampled;  // processes that the kernel took from the sampler at an exec
+    uint32_t reserved[5];
 };
 
 enum { TRACE_OUTCOME_OFFSET = sizeof(struct trace_header) + TRACE_ALIGNMENT };

@@ -42,6 +42,18 @@ static inline int trace_offset_is_invitation(uint64_t offset)
     return offset == trace_invitation_offset(offset >> 16);
 }
 
+// Likewise, a process says that it records itself, and with which timing.
+static inline uint64_t trace_notice_offset(uint8_t timing)
+{
+    return UINT64_C(0x4cbe) << 48 | (uint64_t)timing << 16;
+}
+
+// 0 if it is no such offset.
+static inline uint8_t trace_timing_of_notice(uint64_t offset)
+{
+    return offset == trace_notice_offset((uint8_t)(offset >> 16)) ? (uint8_t)(offset >> 16) : 0;
+}
+
 struct trace_invitation {
     struct trace_segment segment;
     uint32_t sampler_pid;

@@ -184,7 +184,7 @@ static void add_images(struct merger *merger, struct image *image, const char *p
     struct image *own = image_has_hooks(image) ? NULL : image_find_sampled(image, 0);
     ARRAY(struct image *) others = {0};
 
-    warn_of_sampling(merger->resolver->profile, image, path);
+    warn_of_sampling(merger->resolver->profile, image, path, has_hooks);
     if (!own || wants_hooks_only || (has_hooks && image_is_launcher(own)))
         own = image;
     if (has_hooks && (wants_hooks_only ? image_lacks_hooks(own) : image_is_launcher(own))) {

@@ -2,6 +2,11 @@
 
 #include "trace_sampling.h"
 
+#include <string.h>
+
+// From the making of a trace, to the notice that ends its process's sampling.
+enum { LONGEST_NOTICE_NS = 10000000 };
+
 bool inputs_have_hooks(const struct inputs *inputs)
 {
     const uint32_t home = TRACE_PROCESS_FIRST | TRACE_PROCESS_SAMPLED_OUTSIDE;
@@ -39,9 +44,12 @@ bool image_is_superseded(const struct image *image, const struct inputs *inputs)
     array_each(input, &inputs->files) {
         const struct trace_header *own = &(*input)->file.header;
 
-        if (own->flags & TRACE_PROCESS_BUFFERED && own->pid == header->pid &&
-            own->kernel_start_time == header->kernel_start_time &&
-            amount_of_unsigned(own->start_unix_ns) <= ticks_to_unix_ns(header, header->last_ticks))
+        if (own->pid == header->pid && !(own->flags & TRACE_PROCESS_SAMPLED_OUTSIDE) &&
+            (header->kernel_start_time == 0 ||
+             own->kernel_start_time == header->kernel_start_time) &&
+            own->start_unix_ns >= header->start_unix_ns &&
+            amount_sum(amount_of_unsigned(own->start_unix_ns), LONGEST_NOTICE_NS) <
+                ticks_to_unix_ns(header, header->last_ticks))
             return true;
     }
     return image->is_superseded;
@@ -53,19 +61,32 @@ bool image_is_launcher(const struct image *image)
 
     array_each(thread, &image->threads)
         amount_add(&cpu_ns, amount_of_unsigned(thread->fields.cpu_ns));
-    return image_lacks_hooks(image) && cpu_ns < TRACE_LAUNCHER_CPU_NS &&
+    return image_lacks_hooks(image) && cpu_ns / (image->stands_for ?: 1) < TRACE_LAUNCHER_CPU_NS &&
            !(image->file.header.probes & (TRACE_PROBE_HEAP | TRACE_PROBE_LOCKS));
 }
 
-void warn_of_sampling(struct profile *profile, const struct image *image, const char *path)
+void warn_of_sampling(struct profile *profile, const struct image *image, const char *path,
+                      bool has_hooks)
 {
     const struct trace_file *file = &image->file;
+    uint32_t state = file->outcome.sampling;
+    int64_t refused = file->outcome.unsampled;
 
-    if (file->outcome.sampling & TRACE_SAMPLING_BEGUN &&
-        !(file->outcome.sampling & TRACE_SAMPLING_WHOLE) && !file->has_sampler &&
-        !(file->header.flags & TRACE_PROCESS_SNAPSHOT) && !image_has_hooks(image))
+    if (has_hooks)
+        return;
+    if (state & TRACE_SAMPLING_CUT)
+        warn_of_loss(profile, "%s could not grow (%s), so it lacks later call paths and processes.",
+                     path, strerror((int)file->header.loss_errno));
+    else if (state & TRACE_SAMPLING_BEGUN && !(state & TRACE_SAMPLING_WHOLE) &&
+             !file->has_sampler && !(file->header.flags & TRACE_PROCESS_SNAPSHOT))
         warn_of_loss(profile,
                      "The samples in %s stop early: the sampler was killed, or the file was copied "
-                     "while it was being written.",
+                     "or deleted while it was being written.",
                      path);
+    if (refused > 0)
+        warn_of_loss(profile,
+                     "%s %s a program that is setuid or may not be read, and the kernel then stops "
+                     "the sampling. That time is missing. Root can record it.",
+                     readable_count(refused).text,
+                     plural(refused, "process executed", "processes executed"));
 }

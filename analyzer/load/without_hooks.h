@@ -16,13 +16,15 @@ bool inputs_have_hooks(const struct inputs *inputs);
 bool image_has_hooks(const struct image *image);
 bool image_lacks_hooks(const struct image *image);
 
-// Whether a sampled process has a trace of its own. The sampler cannot tell that of one which is
-// written in batches.
+// Whether a sampled process has a trace of its own. One that has lost its environment does not
+// tell the sampler so.
 bool image_is_superseded(const struct image *image, const struct inputs *inputs);
 
 // Whether it has no hooks, and too little CPU time to be shown beside processes that have.
 bool image_is_launcher(const struct image *image);
 
-void warn_of_sampling(struct profile *profile, const struct image *image, const char *path);
+// What the sampler has missed is no loss to a run that `has_hooks`.
+void warn_of_sampling(struct profile *profile, const struct image *image, const char *path,
+                      bool has_hooks);
 
 #endif

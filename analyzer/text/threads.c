@@ -141,9 +141,15 @@ void view_processes(struct report *report)
     for (size_t index = 0; index < profile->processes.count; index++) {
         const struct process *process = &profile->processes.items[index];
 
-        workers[index] = (struct worker){.figures = {.name = process->command, .index = index},
-                                         .identity = report_process(report, process),
-                                         .wall_ns = process->wall_ns};
+        workers[index] = (struct worker){
+            .figures = {.name =
+                            process->others == 0
+                                ? process->command
+                                : report_format(report, "%s, %s times", process->command,
+                                                readable_count(1 + (int64_t)process->others).text),
+                        .index = index},
+            .identity = report_process(report, process),
+            .wall_ns = process->wall_ns};
     }
     for (size_t index = 0; index < profile->threads.count; index++)
         add_thread(&workers[profile->threads.items[index].process], report, index, totals);

@@ -19,14 +19,6 @@ static struct invitation {
     uint64_t capacity;
 } invitation;
 
-void invitation_start_process(void)
-{
-    invitation = (struct invitation){0};
-    settings.outside_sampler = OUTSIDE_NOTHING;
-    if (first_page_flags() & TRACE_PROCESS_FIRST)
-        invitation_send();
-}
-
 static bool invite(const struct sampler_offer *offer)
 {
     struct trace_invitation contents = {
@@ -37,21 +29,38 @@ static bool invite(const struct sampler_offer *offer)
         .context_exit = walker_context_exit(),
         .snapshot_interval_ns = settings.snapshot_interval_ns,
     };
-    bool is_home =
-        first_page_flags() & TRACE_PROCESS_FIRST && store_first_page.header.pid == offer->root;
 
-    return (settings.timing == TRACE_TIMING_LIGHT || is_home) && sampler_offer_holds(offer) &&
+    return sampler_offer_holds(offer) &&
            store_append(&contents.segment, sizeof contents, sizeof contents) != NULL &&
            store_share((uint32_t)offer->hz);
 }
 
-void invitation_send(void)
+static bool settle_by_inviting(void)
 {
     const struct sampler_offer *offer = &settings.sampler_offer;
 
-    lock_acquire(&invitation.lock);
-    if (!invitation.is_settled && invite(offer) && settings.timing == TRACE_TIMING_LIGHT)
+    invitation.is_settled = invite(offer);
+    if (invitation.is_settled && settings.timing == TRACE_TIMING_LIGHT)
         settings.outside_sampler = offer->sees_kernel ? OUTSIDE_ALL_TIME : OUTSIDE_USER_TIME;
+    return invitation.is_settled;
+}
+
+void invitation_start_process(void)
+{
+    invitation = (struct invitation){0};
+    settings.outside_sampler = OUTSIDE_NOTHING;
+    if (first_page_flags() & TRACE_PROCESS_FIRST &&
+        store_first_page.header.pid == settings.sampler_offer.root)
+        settle_by_inviting();
+}
+
+void invitation_send(void)
+{
+    lock_acquire(&invitation.lock);
+    if (!invitation.is_settled &&
+        !(settings.timing == TRACE_TIMING_LIGHT && settle_by_inviting()) &&
+        settings.may_be_followed)
+        store_decline_sampler();
     invitation.is_settled = true;
     lock_release(&invitation.lock);
 }

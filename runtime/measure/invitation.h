@@ -10,8 +10,8 @@
 // that have no hooks are written there.
 void invitation_start_process(void);
 
-// Before a thread starts recording. In light mode, the first call settles
-// `settings.outside_sampler`.
+// Before a thread starts recording. The first call invites the sampler in light mode, which
+// settles `settings.outside_sampler`; or else tells it that this process records itself.
 void invitation_send(void);
 
 // Just before an exit, with an `ending` as in trace_outcome.h. If `cprof run` became this process,

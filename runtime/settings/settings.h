@@ -21,6 +21,7 @@ struct settings {
     uint64_t sample_hz;
     struct sampler_offer sampler_offer;
     bool samples_without_hooks;           // by the timer: `cprof run` has no sampler to offer
+    bool may_be_followed;                 // by a sampler, even if its offer does not hold here
     enum outside_sampler outside_sampler; // settled anew for each trace: see invitation.h
 
     bool filtered; // by any of the next three

@@ -231,6 +231,14 @@ bool store_share(uint32_t hz)
     return store.is_shared;
 }
 
+void store_decline_sampler(void)
+{
+    begin_change();
+    if (!output_pipe.is_chosen)
+        file_show(trace_notice_offset(store.header->timing));
+    end_change();
+}
+
 // For a trace that will be written in batches. The end stays held.
 static void stop_sharing(void)
 {

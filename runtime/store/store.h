@@ -25,6 +25,9 @@ void *store_append(const struct trace_segment *contents, size_t least, size_t mo
 // to finish it once the process is gone. False for a trace that cannot be shared.
 bool store_share(uint32_t hz);
 
+// Tells that sampler to leave this process alone.
+void store_decline_sampler(void);
+
 // Notes why calls are being dropped. `error` is negative, or 0.
 void store_note_loss(enum trace_loss loss, int error);
 

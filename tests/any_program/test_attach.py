@@ -105,6 +105,13 @@ def test_a_compressed_trace_and_a_threads_id(work, plain):
     assert 30 < sum(thread["samples"] for thread in profile.data["threads"]) < 80
 
 
+def test_a_trace_that_cannot_grow_is_still_delivered(work, plain):
+    with serving(work, plain, "sleepers", "serve") as server:
+        done = work.run("prlimit", "--fsize=8000", CPROF, "attach", server.pid, "--duration=300ms",
+                        "-o", "run.gz", status=1)
+    assert "incomplete" in done.stderr and not work.profile("run.gz").data["complete"]
+
+
 def test_a_deleted_library_is_unwound_from_memory(plain):
     with open_workspace(plain) as work:
         work.run("cp", "-r", PREFIX / "bin", ".")

@@ -1,6 +1,8 @@
 """`cprof run` on programs that have no hooks."""
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +23,11 @@ LINKS = {"pie": [], "fixed": ["-no-pie"], "static": ["-static", "-DSTATIC"],
 @pytest.fixture
 def hooked(tmp_path_factory):
     return built_once(tmp_path_factory, "timer_scenes.c")
+
+
+def sampler_of(pid):
+    offer = Path(f"/proc/{pid}/environ").read_text().split("CPROF_SAMPLER=")[1]
+    return int(offer.split(":")[0], 16)
 
 
 def programs(profile):
@@ -107,6 +114,76 @@ def test_many_short_processes_share_their_records(work, plain):
     assert sizes[450] <= sizes[150] + 5
 
 
+def test_a_group_does_not_take_one_members_arguments(work, plain):
+    work.run(*RUN, "sh", "-c", f"for i in $(seq 90); do {plain} briefly; done; {plain} work; true")
+    rows = work.analyze("trace.bin", "--view", "processes", COLUMNS=300).stdout
+    assert re.search(rf"\d{{3}} ms .* {plain}, \d+ times ", rows), rows
+
+
+def test_ended_programs_files_are_let_go(work, plain):
+    script = (f"for i in $(seq 90); do cp {plain} copy$((i / 30)); ./copy$((i / 30)) briefly; done;"
+              f"rm copy*; exec {plain} serve")
+    with serving(work, *RUN, "sh", "-c", script) as server:
+        maps = Path(f"/proc/{sampler_of(server.pid)}/maps")
+        wait_for(lambda: "/copy" not in maps.read_text())
+        server.finish()
+
+
+def test_a_programs_own_files_are_not_opened(work, plain):
+    work.run(*RUN, "sh", "-c", f"{plain} lease work && true")
+
+
+def test_a_containers_first_process_reaps_orphans(work):
+    if not IS_ROOT:
+        pytest.skip("only root is sure to get a pid namespace")
+    work.run("unshare", "--pid", "--fork", "--mount-proc", *RUN, "sh", "-c",
+             "orphan=$(sleep 0.1 >&- & echo $!); while kill -0 $orphan; do sleep 0.05; done")
+
+
+def test_an_image_ends_at_its_exec(work, static):
+    work.run(*RUN, static, "briefly", "sleep")
+    first, second = work.profile().data["processes"]
+    assert first["ending"] == "exec" and second["wall_ns"] > 500e6
+    assert first["start_unix_ns"] + first["wall_ns"] < second["start_unix_ns"] + 100e6
+
+
+def test_a_program_that_may_not_be_sampled_is_missed_aloud(plain):
+    if not IS_ROOT:
+        pytest.skip("a file's owner may read it")
+    with open_workspace(plain) as work:
+        work.run("cp", "-r", PREFIX / "bin", PREFIX / "lib", ".")
+        work.run("install", "-m", "711", "plain", "secret")
+        assert "only root" in work.run(*AS_USER, "bin/cprof", "run", "./secret").stderr
+        work.run(*AS_USER, "bin/cprof", "run", "sh", "-c", "./secret work work work; ./plain work")
+        assert "1 process executed a program that is setuid" in only_warning(work.profile())
+
+
+def test_a_child_with_an_output_of_its_own_is_still_sampled(work, plain):
+    work.run(*RUN, "sh", "-c", f"CPROF_OUTPUT=other.bin {plain} work; true")
+    assert is_about(under(stacks(work), "inner"), PART_MS)
+
+
+def test_a_child_with_hooks_and_no_environment_counts_once(work, hooked):
+    work.run(*RUN, "sh", "-c", f"env -i {hooked} in_user; true")
+    assert is_about(under(stacks(work), "in_user"), PART_MS)
+
+
+def test_a_trace_that_cannot_grow_says_what_it_lacks(work, static):
+    work.run("prlimit", "--fsize=2000", *RUN, static, "work", "child", "thread", "child")
+    assert "could not grow (File too large), so it lacks" in work.analyze(
+        "trace.bin", status=None).stderr
+
+
+def test_lost_records_are_no_pause(work, plain):
+    with serving(work, *RUN, "sh", "-c", f"{plain} work work work & exec {plain} serve") as server:
+        os.kill(sampler_of(server.pid), signal.SIGSTOP)
+        server.do("work", "work", "thread", "child")
+        os.kill(sampler_of(server.pid), signal.SIGCONT)
+        server.do("work")
+        server.finish()
+    assert "Paused" not in work.analyze("trace.bin").stdout
+
+
 def test_the_trace_is_whole_when_the_command_returns(work, plain, static):
     for program in (plain, static, f"env {plain}"):
         shell(work, f"cprof run {program} work 2>/dev/null; cp trace.bin copy.bin")
@@ -156,7 +233,7 @@ def test_a_daemon_is_sampled_until_it_ends(work, plain):
 
 
 def test_a_launcher_changes_nothing_for_a_program_with_hooks(work, hooked):
-    done = work.run(*RUN, "sh", "-c", f"true | cat; {hooked} in_user; true")
+    done = work.run(*RUN, "sh", "-c", f"for i in $(seq 150); do sh -c :; done; {hooked} in_user; :")
     profile = work.profile()
     assert done.stderr == "" and is_whole(profile) and profile.data["timing"] == "cycles"
     assert programs(profile) == ["sh", "prog"] and profile.samplers() == {None}
@@ -247,9 +324,7 @@ def test_a_sampler_that_is_killed_leaves_an_incomplete_profile(work, plain):
     with serving(work, *RUN, plain, "serve") as server:
         server.do("work")
         ctl(work, "snapshot")
-        with open(f"/proc/{server.pid}/environ") as variables:
-            offer = variables.read().split("CPROF_SAMPLER=")[1]
-        os.kill(int(offer.split(":")[0], 16), signal.SIGKILL)
+        os.kill(sampler_of(server.pid), signal.SIGKILL)
         server.do("thread")
         server.finish()
     profile = work.profile()

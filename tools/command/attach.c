@@ -151,8 +151,8 @@ static int watch_for_stop(void)
     return signalfd(-1, &stops, SFD_CLOEXEC);
 }
 
-// Leaves the trace's name in `path`.
-static int sample(uint32_t pid, char *path)
+// Sets `*has_trace` once there is one, even if it then fails.
+static int sample(uint32_t pid, bool *has_trace)
 {
     static struct sampler sampler;
     int stop = watch_for_stop();
@@ -160,11 +160,12 @@ static int sample(uint32_t pid, char *path)
                     ? attaching_begin(&sampler, pid, sampling_rate(), sampling_events())
                     : -EACCES;
     size_t refused = 0;
+    char path[PATH_MAX];
 
     if (error != 0)
         return refuse(pid, -error);
 
-    int descriptor = first_trace_create_for_running(pid, path);
+    int descriptor = first_trace_create_for_running(pid, attaching_first_thread(), path);
 
     if (descriptor < 0)
         return STATUS_FAILURE;
@@ -184,36 +185,40 @@ static int sample(uint32_t pid, char *path)
               &(struct itimerval){.it_value = {(time_t)(duration_ns / SECOND_NS),
                                                (long)(duration_ns % SECOND_NS / 1000)}},
               NULL);
+    *has_trace = true;
     sampler_work(&sampler, stop);
     if (!sampler_close(&sampler))
         return complain(STATUS_FAILURE, "%s is incomplete: it could not grow, or was overwritten.",
                         path);
-    return STATUS_SUCCESS;
+    return access(path, F_OK) == 0
+               ? STATUS_SUCCESS
+               : complain(STATUS_FAILURE, "%s was deleted or moved meanwhile.", path);
 }
 
 static int sample_and_send(uint32_t pid, const char *output, const char *compressor)
 {
-    char path[PATH_MAX], *spool = spool_create();
+    char *spool = spool_create();
+    bool has_trace = false;
     struct sink sink;
 
     if (!spool)
         return STATUS_FAILURE;
 
-    int status = sink_open(&sink, output, compressor) ? sample(pid, path) : -1;
+    bool is_open = sink_open(&sink, output, compressor);
+    int status = is_open ? sample(pid, &has_trace) : STATUS_FAILURE;
 
-    if (status == STATUS_FAILURE)
+    if (is_open && !has_trace)
         sink_abandon(&sink);
-    if (status == STATUS_SUCCESS && !spool_deliver(spool, &sink))
+    if (has_trace && !spool_deliver(spool, &sink))
         return complain(STATUS_FAILURE, "the trace is kept in %s.", spool);
     spool_remove(spool);
-    return status == STATUS_SUCCESS ? STATUS_SUCCESS : STATUS_FAILURE;
+    return status;
 }
 
 int command_attach(char **arguments)
 {
     struct options options = {0};
     struct error error = {0};
-    char path[PATH_MAX];
     uint32_t pid = 0;
 
     // They are for a program that starts under cprof.
@@ -238,5 +243,5 @@ int command_attach(char **arguments)
     if (output && *output && (compressor_for(output) || sink_is_stream(output)))
         return sample_and_send((uint32_t)leader, memory_copy_string(output),
                                compressor_for(output));
-    return sample((uint32_t)leader, path);
+    return sample((uint32_t)leader, &(bool){false});
 }

@@ -88,7 +88,7 @@ static int create(uint32_t pid, char *path)
     if (run.foreign)
         complain(STATUS_SUCCESS, "%s was not a trace of this user's, and has been moved to %s.",
                  name.data, run.foreign);
-    if (error != 0 && strcmp(name.data, "/dev/null") != 0)
+    if (error != 0 && (strcmp(name.data, "/dev/null") != 0 || pid != (uint32_t)getpid()))
         complain(STATUS_FAILURE, "cannot write %s: %s. Choose another place with -o.", name.data,
                  describe_error(error));
     if (error != 0 && descriptor >= 0) {
@@ -115,9 +115,9 @@ int first_trace_create_for_exec(char *const *program, char *path)
     return descriptor;
 }
 
-int first_trace_create_for_running(uint32_t pid, char *path)
+int first_trace_create_for_running(uint32_t pid, uint32_t tid, char *path)
 {
-    char *file = memory_format("/proc/%u/cmdline", pid), arguments[LONGEST_COMMAND];
+    char *file = memory_format("/proc/%u/cmdline", tid), arguments[LONGEST_COMMAND];
     long size = system_read_text(file, arguments, sizeof arguments);
 
     free(file);

@@ -11,6 +11,7 @@
 // For this process, which is about to execute `program`. Later programs of the run will join it.
 int first_trace_create_for_exec(char *const *program, char *path);
 
-int first_trace_create_for_running(uint32_t pid, char *path);
+// `tid` is any of its threads that is alive.
+int first_trace_create_for_running(uint32_t pid, uint32_t tid, char *path);
 
 #endif

@@ -153,17 +153,12 @@ void light_start_detached(char *const *program)
     close(sampler.socket);
 }
 
-static void reap(struct light_sampler *sampler, int options)
+void light_note_reaped(struct light_sampler *sampler, pid_t pid)
 {
-    if (sampler->pid != 0 && waitpid(sampler->pid, NULL, options) != 0) {
+    if (sampler->pid != 0 && pid == sampler->pid) {
         close(sampler->socket);
         *sampler = (struct light_sampler){0};
     }
-}
-
-void light_check(struct light_sampler *sampler)
-{
-    reap(sampler, WNOHANG);
 }
 
 void light_settle(struct light_sampler *sampler, int status)
@@ -172,6 +167,7 @@ void light_settle(struct light_sampler *sampler, int status)
 
     if (sampler->pid != 0)
         kill(sampler->pid, SIGCONT);
-    if (ask(sampler, (struct request){SETTLE, .value = status}, &answer, 1) == 0)
-        reap(sampler, 0);
+    if (ask(sampler, (struct request){SETTLE, .value = status}, &answer, 1) == 0 &&
+        sampler->pid != 0)
+        light_note_reaped(sampler, waitpid(sampler->pid, NULL, 0));
 }

@@ -25,8 +25,8 @@ void light_start_detached(char *const *program);
 // says so. For a `program` that will have no runtime, and else NULL, this makes the run's trace.
 void light_join(const struct light_sampler *sampler, char *const *program);
 
-// Once a child has ended: a sampler that has died must not look alive to new processes.
-void light_check(struct light_sampler *sampler);
+// After any child of this process has been reaped.
+void light_note_reaped(struct light_sampler *sampler, pid_t pid);
 
 // Once the program has ended, with waitpid's `status`: waits until the traces hold all so far.
 void light_settle(struct light_sampler *sampler, int status);

@@ -4,6 +4,7 @@
 #include "runtime/run/run.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,12 @@ static enum program_kind kind_of_elf(struct image file)
                    : 0;
 }
 
+static bool changes_identity(const struct stat *file)
+{
+    return geteuid() != 0 && ((file->st_mode & S_ISUID && file->st_uid != geteuid()) ||
+                              (file->st_mode & S_ISGID && file->st_gid != getegid()));
+}
+
 static enum program_kind kind_of_file(const char *path, bool may_be_script)
 {
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -127,7 +134,7 @@ static enum program_kind kind_of_file(const char *path, bool may_be_script)
     enum program_kind kind = 0;
 
     if (descriptor < 0)
-        return 0;
+        return errno == EACCES ? PROGRAM_IS_PROTECTED : 0;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
         pread(descriptor, start, sizeof start - 1, 0) > 0) {
         struct image file = {mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0),
@@ -135,7 +142,7 @@ static enum program_kind kind_of_file(const char *path, bool may_be_script)
 
         if (file.bytes != MAP_FAILED && file.size >= sizeof(Elf64_Ehdr) &&
             memcmp(start, ELFMAG, SELFMAG) == 0)
-            kind = kind_of_elf(file);
+            kind = kind_of_elf(file) | (changes_identity(&status) ? PROGRAM_IS_PROTECTED : 0);
         if (file.bytes != MAP_FAILED)
             munmap((void *)file.bytes, file.size);
     }

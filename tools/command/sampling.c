@@ -121,6 +121,11 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
 
     if (!is_wanted || !(kind & PROGRAM_IS_FOUND))
         return (struct sampling){0};
+    if (kind & PROGRAM_IS_PROTECTED && !is_light) {
+        complain(STATUS_SUCCESS, "%s is setuid or may not be read, so only root can sample it.",
+                 program);
+        return (struct sampling){0};
+    }
 
     bool is_available = perf_event_is_available(NULL);
 

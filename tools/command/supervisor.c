@@ -91,6 +91,21 @@ void supervisor_start(struct supervisor *supervisor, char **program, struct samp
         complain(STATUS_RUN_FAILED, "cannot start %s: %s.", program[0], strerror(errno));
 }
 
+// Returns as waitpid does for the program. As a container's process 1, this inherits orphans too.
+static pid_t reap(struct supervisor *supervisor, int *status)
+{
+    pid_t changed;
+    int found;
+
+    while ((changed = waitpid(-1, &found, WNOHANG | WUNTRACED)) > 0 &&
+           changed != supervisor->child) {
+        if (!WIFSTOPPED(found))
+            light_note_reaped(&supervisor->sampler, changed);
+    }
+    *status = changed > 0 ? found : *status;
+    return changed;
+}
+
 int supervisor_wait(struct supervisor *supervisor)
 {
     int status = W_EXITCODE(STATUS_RUN_FAILED, 0);
@@ -98,11 +113,10 @@ int supervisor_wait(struct supervisor *supervisor)
     siginfo_t signal;
 
     while (child > 0) {
-        pid_t changed = waitpid(child, &status, WNOHANG | WUNTRACED);
+        pid_t changed = reap(supervisor, &status);
 
         if (changed < 0 || (changed > 0 && !WIFSTOPPED(status)))
             break;
-        light_check(&supervisor->sampler);
         // A pager stops itself so, and the shell must see that to take the terminal back.
         if (changed > 0 && WSTOPSIG(status) == SIGTSTP && foreground_group() == getpgrp())
             raise(SIGTSTP);
@@ -116,8 +130,10 @@ int supervisor_wait(struct supervisor *supervisor)
     return status;
 }
 
-bool supervisor_pause(const struct supervisor *supervisor)
+bool supervisor_pause(struct supervisor *supervisor)
 {
+    reap(supervisor, &(int){0});
+
     int number =
         sigtimedwait(&supervisor->passed_on, NULL, &(struct timespec){.tv_nsec = PAUSE_NS});
 

@@ -33,7 +33,7 @@ void supervisor_start(struct supervisor *supervisor, char **program, struct samp
 int supervisor_wait(struct supervisor *supervisor);
 
 // Sleeps a moment. False if a signal has asked this process to end.
-bool supervisor_pause(const struct supervisor *supervisor);
+bool supervisor_pause(struct supervisor *supervisor);
 
 // From here on signals act on this process, and a closed pipe is only an error.
 void supervisor_release(const struct supervisor *supervisor);

@@ -96,6 +96,11 @@ int attaching_begin(struct sampler *sampler, uint32_t pid, uint64_t hz, struct e
     return error == 0 && !has_enough_descriptors(sampler, pid) ? -EMFILE : error;
 }
 
+uint32_t attaching_first_thread(void)
+{
+    return first_tid;
+}
+
 struct progress {
     struct sampler *sampler;
     struct map tried; // by tid
@@ -141,7 +146,7 @@ int attaching_finish(struct sampler *sampler, size_t *refused)
     uint32_t pid = sampler->history.traces.first_pid;
     int error = 0;
 
-    history_add_running(&sampler->history, pid, first_tid, sampler->last_look);
+    history_add_running(&sampler->history, pid, first_tid, clock_read_ns(CLOCK_MONOTONIC));
     for (int listing = 0; error == 0 && progress.added != 0 && listing < MOST_LISTINGS; listing++) {
         progress.added = 0;
         error = add_process(&progress, pid);

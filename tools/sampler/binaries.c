@@ -182,11 +182,15 @@ static bool load_vdso(struct binary *binary)
     return filled != 0;
 }
 
-static bool is_same(const struct stat *left, const struct stat *right)
+static uint64_t key_of(const char *path, const struct stat *status)
 {
-    return left->st_dev == right->st_dev && left->st_ino == right->st_ino &&
-           left->st_size == right->st_size && left->st_mtim.tv_sec == right->st_mtim.tv_sec &&
-           left->st_mtim.tv_nsec == right->st_mtim.tv_nsec;
+    uint64_t words[] = {status->st_dev, status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                        status->st_mtim.tv_nsec};
+    uint64_t key = trace_hash(TRACE_HASH_SEED, words, sizeof words);
+
+    for (const char *at = path; *at; at++)
+        key = trace_hash_word(key, (unsigned char)*at);
+    return key;
 }
 
 static bool is_runtime(const char *path)
@@ -204,7 +208,10 @@ static struct binary *find_or_load(const char *path, int descriptor)
 
     if (descriptor >= 0)
         fstat(descriptor, &status);
-    while (binary && !(is_same(&binary->status, &status) && strcmp(binary->path, path) == 0))
+
+    uint64_t key = key_of(path, &status);
+
+    while (binary && binary->key != key)
         binary = binary->next;
     if (binary) {
         binary->users++;
@@ -213,6 +220,7 @@ static struct binary *find_or_load(const char *path, int descriptor)
     binary = memory_allocate(1, sizeof *binary);
     *binary = (struct binary){.path = memory_copy_string(path),
                               .status = status,
+                              .key = key,
                               .is_runtime = is_runtime(path),
                               .descriptor = -1,
                               .users = 1,
@@ -280,15 +288,32 @@ struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uin
     return binary;
 }
 
+struct binary *binary_describe(const struct binary *binary)
+{
+    struct binary *copy = memory_allocate(1, sizeof *copy);
+    struct build_id id = binary->build_id;
+
+    id.bytes = id.size != 0 ? memcpy(memory_allocate(1, id.size), id.bytes, id.size) : NULL;
+    *copy = (struct binary){.path = memory_copy_string(binary->path),
+                            .status = binary->status,
+                            .key = binary->key,
+                            .build_id = id,
+                            .start = binary->start,
+                            .end = binary->end,
+                            .descriptor = -1};
+    return copy;
+}
+
 void binary_release(struct binary *binary)
 {
     struct binary **link = &in_use;
 
     if (--binary->users != 0)
         return;
-    while (*link != binary)
+    while (*link && *link != binary)
         link = &(*link)->next;
-    *link = binary->next;
+    if (*link)
+        *link = binary->next;
     if (binary->status.st_ino != 0 && binary->low != 0)
         munmap((void *)binary->low, binary->high - binary->low);
     if (binary->descriptor >= 0)

@@ -14,6 +14,7 @@
 struct binary {
     char *path;
     struct stat status;         // zeros for the vDSO
+    uint64_t key;               // a hash of those two, which tells it from others
     struct build_id build_id;   // a copy: the file may be overwritten
     uint64_t start, end, entry; // ELF addresses
     ARRAY(Elf64_Phdr) headers;
@@ -34,6 +35,9 @@ struct binary {
 // `header` is where the process has the file's first byte, or 0.
 struct binary *binary_open(uint32_t tid, const struct perf_mapping *mapping, uintptr_t header);
 void binary_release(struct binary *binary);
+
+// A copy, with no user, of only what a trace says of it. It keeps no file busy.
+struct binary *binary_describe(const struct binary *binary);
 
 // Run-time address minus ELF address, for a mapping of its code. False if that holds none.
 bool binary_find_bias(const struct binary *binary, const struct perf_mapping *mapping,

@@ -94,6 +94,7 @@ void destination_publish(struct destination *destination, uint64_t time)
 void destination_free(struct destination *destination)
 {
     array_free(&destination->ended);
+    map_free(&destination->ended_by_program);
     array_free(&destination->handover_times);
     map_free(&destination->handovers);
     pauses_free(&destination->pauses);

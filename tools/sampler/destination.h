@@ -24,6 +24,7 @@ struct destination {
 
     // In the home: how many processes it has; and the recordings of those that have ended.
     uint32_t processes, ended_processes;
+    struct map ended_by_program; // their numbers, by their executables' keys
     ARRAY(struct recording *) ended;
 };
 

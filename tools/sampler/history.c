@@ -48,9 +48,7 @@ static struct task_process *add_process(struct history *history, uint32_t pid)
 static void remove_thread(struct history *history, struct task *task)
 {
     set_state(task, TASK_UNKNOWN);
-    if (task->recording && task->process->has_own_trace)
-        recording_drop_thread(task);
-    else if (task->recording)
+    if (task->recording)
         recording_end_thread(task);
     tasks_remove(&history->tasks, task);
 }
@@ -176,7 +174,8 @@ static void note_mapping(struct history *history, struct task_process *process,
                          const struct perf_mapping *mapping, uint64_t time)
 {
     space_map(&process->space, process->threads->tid, mapping);
-    if (mapping->is_shared || trace_offset_is_invitation(mapping->offset)) {
+    if (trace_offset_is_invitation(mapping->offset) ||
+        trace_timing_of_notice(mapping->offset) != 0) {
         history_advance(process, time);
         traces_note_mapping(&history->traces, process, mapping, time);
     }
@@ -249,6 +248,8 @@ static void handle_record(void *context, const struct perf_record *record, bool 
             traces_start_recording(&history->traces, task->process);
         break;
     case RECORD_ENDS:
+        if (!task->process->threads->next && tasks_runs_on(task))
+            traces_note_escape(&history->traces);
         end_thread(history, task);
         break;
     default: // it has a new name

@@ -161,15 +161,13 @@ void perf_ring_decode(const struct perf_ring *ring, struct perf_record *record,
         break;
     case PERF_RECORD_MMAP2:
         record->kind = RECORD_MAPS;
-        record->mapping =
-            (struct perf_mapping){.start = words[2],
-                                  .size = words[3],
-                                  .offset = words[4],
-                                  .inode = words[6],
-                                  .is_code = words[8] & PROT_EXEC,
-                                  .is_shared = words[8] & PROT_WRITE && words[8] >> 32 & MAP_SHARED,
-                                  .name = (const char *)(words + 9),
-                                  .time = record->time};
+        record->mapping = (struct perf_mapping){.start = words[2],
+                                                .size = words[3],
+                                                .offset = words[4],
+                                                .inode = words[6],
+                                                .is_code = words[8] & PROT_EXEC,
+                                                .name = (const char *)(words + 9),
+                                                .time = record->time};
         break;
     case PERF_RECORD_COMM: // this and the next two need not be about the thread that was running
         record->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXECUTES : RECORD_IS_NAMED;

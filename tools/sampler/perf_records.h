@@ -32,7 +32,6 @@ enum perf_record_kind {
 struct perf_mapping {
     uint64_t start, size, offset, inode;
     bool is_code;
-    bool is_shared; // and writable
     const char *name;
     uint64_t time; // at which it was made; 0 if it is known to be there now
 };

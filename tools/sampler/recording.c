@@ -6,20 +6,21 @@
 
 #include <string.h>
 
-enum { PROCESSES_APART = 64, MOST_ENDED = 1024, YOUTH_NS = 50000000 };
+enum { PROCESSES_APART = 64, OF_A_PROGRAM_APART = 16, MOST_ENDED = 1024, YOUTH_NS = 50000000 };
 
 static bool is_of_owner(const struct recording *recording)
 {
     return recording->process == NULL;
 }
 
-static void describe(struct recording *recording, struct task_process *process)
+// A group's processes have different arguments, so its command is `path` alone.
+static void describe(struct recording *recording, struct task_process *process, const char *path)
 {
     uint64_t start = process->threads->start;
 
     tasks_read_command(process);
 
-    size_t size = process->command.count;
+    size_t size = path ? strlen(path) + 1 : process->command.count;
     struct trace_sampled_process *fields =
         new_segment(TRACE_SEGMENT_SAMPLED_PROCESS, sizeof *fields + size, 0);
 
@@ -34,17 +35,17 @@ static void describe(struct recording *recording, struct task_process *process)
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_read_ns(CLOCK_MONOTONIC) - start),
         .arguments_size = (uint32_t)size,
     };
-    memcpy(fields + 1, process->command.items, size);
+    memcpy(fields + 1, path ? path : process->command.items, size);
     fields->seal = trace_sampled_process_seal(fields);
     recording->process = fields;
 }
 
-static struct recording *take_ended(struct destination *home, const struct binary *program)
+static struct recording *take_ended(struct destination *home, uint64_t program)
 {
     array_each(ended, &home->ended) {
         struct recording *found = *ended;
 
-        if (found->program == program && home->ended_processes > PROCESSES_APART) {
+        if (found->is_group && found->program == program) {
             *ended = home->ended.items[--home->ended.count];
             found->process->flags = 0;
             found->process->count++;
@@ -54,23 +55,30 @@ static struct recording *take_ended(struct destination *home, const struct binar
     return NULL;
 }
 
+static bool joins_group(const struct destination *home, uint64_t program)
+{
+    uint32_t ended = map_find(&home->ended_by_program, program, 0);
+
+    return home->ended_processes >= PROCESSES_APART && ended != MAP_ABSENT &&
+           ended >= OF_A_PROGRAM_APART;
+}
+
 void recording_start(struct task_process *process, struct destination *home)
 {
-    struct mapped_module *program = space_program(&process->space);
-    struct recording *recording = program ? take_ended(home, program->binary) : NULL;
+    const struct mapped_module *program = space_program(&process->space);
+    uint64_t key = program ? program->binary->key : 0;
+    bool is_group = program && home->owner != process && joins_group(home, key);
+    struct recording *recording = is_group ? take_ended(home, key) : NULL;
 
     if (!recording) {
         recording = memory_allocate(1, sizeof *recording);
-        *recording =
-            (struct recording){.destination = home, .program = program ? program->binary : NULL};
+        *recording = (struct recording){.destination = home, .program = key, .is_group = is_group};
         if (home->owner != process)
-            describe(recording, process);
+            describe(recording, process, is_group ? program->binary->path : NULL);
     }
     process->recording = recording;
     array_each(module, &process->space.modules)
         (*module)->recorded = NULL;
-    if (program) // which keeps the binary for as long as the recording
-        recorded_module(&recording->modules, &program->module);
     for (struct task *task = process->threads; task; task = task->next)
         recording_start_thread(task);
 }
@@ -89,6 +97,7 @@ void recording_move(struct task_process *process, struct destination *destinatio
 
     free(recording->process);
     recording->process = NULL;
+    recording->is_group = false;
     recording->destination = destination;
     for (struct task *task = process->threads; task; task = task->next)
         recording_note_move(task);
@@ -169,14 +178,6 @@ static bool write_ended(struct recording *recording)
     return true;
 }
 
-static bool may_go_on(const struct recording *recording)
-{
-    const struct destination *home = recording->destination;
-
-    return !is_of_owner(recording) && !(recording->process->flags & TRACE_SAMPLED_HAS_HOOKS) &&
-           home->ended_processes > PROCESSES_APART && home->ended.count < MOST_ENDED;
-}
-
 void recording_finish(struct task_process *process, uint32_t flags)
 {
     struct recording *recording = process->recording;
@@ -195,14 +196,17 @@ void recording_finish(struct task_process *process, uint32_t flags)
         recording->process->flags |=
             TRACE_SAMPLED_ENDED | (recording->process->count == 1 ? flags : 0);
         destination->ended_processes++;
+
+        uint32_t *ended = map_slot(&destination->ended_by_program, recording->program, 0);
+
+        *ended = *ended == MAP_ABSENT ? 1 : *ended + 1;
+        recording->is_group &= !(recording->process->flags & TRACE_SAMPLED_HAS_HOOKS) &&
+                               destination->ended.count < MOST_ENDED;
     }
-    if (!may_go_on(recording) && (write_ended(recording) || !destination_is_open(destination))) {
+    if (!destination_is_open(destination) || (write_ended(recording) && !recording->is_group))
         free_recording(recording);
-        return;
-    }
-    recording->program = may_go_on(recording) ? recording->program : NULL;
-    array_append(&destination->ended, recording);
-    write_ended(recording);
+    else
+        array_append(&destination->ended, recording);
 }
 
 void recording_finish_at_exec(struct task_process *process)
@@ -226,7 +230,7 @@ void recordings_write_ended(struct destination *destination)
     for (size_t index = destination->ended.count; index-- > 0;) {
         struct recording **ended = &destination->ended.items[index];
 
-        if ((*ended)->unwritten.count == 0 || !write_ended(*ended) || (*ended)->program)
+        if ((*ended)->unwritten.count == 0 || !write_ended(*ended) || (*ended)->is_group)
             continue;
         free_recording(*ended);
         *ended = destination->ended.items[--destination->ended.count];

@@ -1,7 +1,8 @@
 // The samples and times of one process image, on their way into a trace.
 //
-// A script may start thousands of processes. So once many have ended, a new one goes on in the
-// recording of an ended one that ran the same program, and its threads take over those records.
+// A script may start thousands of processes. So once many have ended, the later ones of a program
+// form groups: each goes on in the recording of an ended one, and its threads take over those
+// records.
 #ifndef CPROF_SAMPLER_RECORDING_H
 #define CPROF_SAMPLER_RECORDING_H
 

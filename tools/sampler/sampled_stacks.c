@@ -1,5 +1,6 @@
 #include "tools/sampler/sampled_stacks.h"
 
+#include "tools/sampler/keeping.h"
 #include "tools/sampler/kernel_symbols.h"
 
 struct module *recorded_module(struct recorded_modules *modules, struct module *module)
@@ -7,11 +8,13 @@ struct module *recorded_module(struct recorded_modules *modules, struct module *
     struct mapped_module *mapped = (struct mapped_module *)module;
 
     for (size_t index = 0; !mapped->recorded && index < modules->all.count; index++) {
-        if (modules->all.items[index]->binary == mapped->binary)
+        if (modules->all.items[index]->binary->key == mapped->binary->key)
             mapped->recorded = modules->all.items[index];
     }
     if (!mapped->recorded) {
-        mapped->recorded = mapped_module_new(mapped->binary, module->load_bias, module->executable);
+        mapped->recorded = mapped_module_new(binary_describe(mapped->binary), module->load_bias,
+                                             module->executable);
+        keeping_add(mapped->binary);
         mapped->recorded->index = (uint32_t)array_append(&modules->all, mapped->recorded);
     }
     return &mapped->recorded->module;

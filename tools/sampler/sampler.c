@@ -48,7 +48,7 @@ static void look_and_write(struct sampler *sampler, uint64_t now, bool is_last)
 
     sampler->newly_blocked = 0;
     each_process(process, &sampler->history.tasks) {
-        if (!process->recording || process->has_own_trace)
+        if (!process->recording)
             continue;
         history_advance(process, now);
         look_at_threads(sampler, process, now, one_in);

@@ -115,19 +115,6 @@ void shared_trace_lock(const struct shared_trace *trace, bool is_held)
               .l_type = is_held ? F_WRLCK : F_UNLCK, .l_start = TRACE_SAMPLER_LOCK, .l_len = 1});
 }
 
-bool shared_trace_is_mapped(uint32_t tid, const struct perf_mapping *mapping,
-                            struct trace_header *header)
-{
-    int descriptor = mapping->is_shared && mapping->offset == 0 && mapping->inode != 0
-                         ? open_as_seen_by(tid, mapping, NULL)
-                         : -1;
-    bool is_trace = descriptor >= 0 && trace_file_read_open_header(descriptor, header);
-
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_trace;
-}
-
 // Returns where the room starts, or 0.
 static uint64_t claim(struct shared_trace *trace, uint64_t size)
 {
@@ -185,16 +172,22 @@ uint64_t shared_trace_append(struct shared_trace *trace, struct trace_segment *c
     return offset;
 }
 
-void shared_trace_seal(struct shared_trace *trace, uint64_t time)
+void shared_trace_note_end(struct shared_trace *trace, uint64_t time)
 {
     struct trace_header *header = shared_header(trace);
 
     if (header->clock == TRACE_CLOCK_MONOTONIC && time > header->last_ticks)
         header->last_ticks = time;
+}
+
+void shared_trace_seal(struct shared_trace *trace)
+{
+    struct trace_header *header = shared_header(trace);
+
     if (trace->append_error != 0) {
         header->loss_errno =
             header->losses != 0 ? header->loss_errno : (uint32_t)-trace->append_error;
-        header->losses |= TRACE_LOSS_FILE;
+        shared_outcome(trace)->sampling |= TRACE_SAMPLING_CUT;
     }
     if (header->flags & (TRACE_PROCESS_EXITED | TRACE_PROCESS_WITHOUT_RUNTIME) &&
         header->losses == 0)

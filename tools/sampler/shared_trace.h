@@ -29,10 +29,6 @@ bool shared_trace_take(struct shared_trace *trace, const char *path);
 // See TRACE_SAMPLER_LOCK.
 void shared_trace_lock(const struct shared_trace *trace, bool is_held);
 
-// Whether `mapping` is of a trace's start, and writable.
-bool shared_trace_is_mapped(uint32_t tid, const struct perf_mapping *mapping,
-                            struct trace_header *header);
-
 // Catches up with the file's length. False once the trace has been overwritten, or its process has
 // gone over to batches: nothing more may be written then.
 bool shared_trace_refresh(struct shared_trace *trace);
@@ -68,8 +64,11 @@ void shared_trace_store(const struct shared_trace *trace, uint64_t offset, const
 // offset; or 0 if the process is appending just now, or the disk is full.
 uint64_t shared_trace_append(struct shared_trace *trace, struct trace_segment *contents);
 
-// Once all is appended, for a process that was last known to be alive at `time`.
-void shared_trace_seal(struct shared_trace *trace, uint64_t time);
+// For a process that is gone or has no runtime, and was last known to be alive at `time`.
+void shared_trace_note_end(struct shared_trace *trace, uint64_t time);
+
+// Once all is appended.
+void shared_trace_seal(struct shared_trace *trace);
 
 void shared_trace_close(struct shared_trace *trace);
 

@@ -150,6 +150,20 @@ enum task_state tasks_read_state(const struct task *task)
     return letter == 'R' ? TASK_RUNNING : strchr("XZ", letter) ? TASK_UNKNOWN : TASK_BLOCKED;
 }
 
+bool tasks_runs_on(const struct task *task)
+{
+    enum { FLAGS_FIELD = 9, IS_EXITING = 4 }; // see proc(5) and the kernel's PF_EXITING
+    char line[256] = "";
+
+    tasks_read_file(task, "stat", line, sizeof line);
+
+    const char *at = strrchr(line, ')'); // the end of the second field
+
+    for (int field = 2; at && field < FLAGS_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    return at && !(strtoul(at, NULL, 10) & IS_EXITING);
+}
+
 void tasks_each_mapping(uint32_t tid, mapping_visitor *visit, void *context)
 {
     char *path = memory_format("/proc/%u/maps", tid), *line = NULL;
@@ -163,7 +177,6 @@ void tasks_each_mapping(uint32_t tid, mapping_visitor *visit, void *context)
 
         visit(context, &(struct perf_mapping){parsed.start, parsed.end - parsed.start,
                                               parsed.offset, parsed.inode, parsed.rights[2] == 'x',
-                                              parsed.rights[1] == 'w' && parsed.rights[3] == 's',
                                               parsed.name, .time = 0});
     }
     if (maps)

@@ -20,7 +20,7 @@ struct task_process {
     struct address_space space;
     struct task *threads;
     bool is_stale;                   // records of it were lost, and /proc must be asked
-    bool has_own_trace;              // and has not invited the sampler there: it records itself
+    bool has_own_trace;              // and records itself there
     struct destination *destination; // the trace that it has invited the sampler to, or NULL
     struct recording *recording;     // where its samples go, or NULL
     struct task_process *previous, *next;
@@ -89,6 +89,9 @@ size_t tasks_read_memory(const struct task *task, uintptr_t address, void *bytes
 
 // Its state now: TASK_UNKNOWN if it has ended, and TASK_RUNNING whenever it could run.
 enum task_state tasks_read_state(const struct task *task);
+
+// Whether its process is alive and has not begun to exit.
+bool tasks_runs_on(const struct task *task);
 
 // Visits what a thread's process has mapped now.
 typedef void mapping_visitor(void *context, const struct perf_mapping *mapping);

@@ -60,6 +60,22 @@ static enum verdict judge(const struct task *task)
     return pauses_judge(pauses_of(task), task->tid, task->since);
 }
 
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after > before ? after - before : 0;
+}
+
+// The pauses' `recorded_ns` at the thread's `since`. After records were lost, the pauses may have
+// been asked about a later moment already.
+static uint64_t recorded_by(const struct task *task)
+{
+    const struct pauses *pauses = pauses_of(task);
+
+    return judge(task) == IS_PAUSED || task->since >= pauses->now
+               ? pauses->recorded_ns
+               : growth(pauses->now - task->since, pauses->recorded_ns);
+}
+
 void recording_start_thread(struct task *task)
 {
     const struct trace_counters no_calls = {.min = INT64_MAX, .max = INT64_MIN};
@@ -67,7 +83,7 @@ void recording_start_thread(struct task *task)
     if (judge(task) != IS_RECORDED)
         tasks_restart(task);
     task->recording = memory_allocate(1, sizeof *task->recording);
-    task->recording->recorded_ns = pauses_of(task)->recorded_ns;
+    task->recording->recorded_ns = recorded_by(task);
     task->recording->written.fields = (struct trace_thread){
         .flags = TRACE_THREAD_OF_SAMPLER | TRACE_THREAD_PERF_SAMPLED |
                  (task->process->sees_kernel ? 0 : TRACE_THREAD_KERNEL_UNSAMPLED),
@@ -103,7 +119,7 @@ static void find_overhead(struct thread_recording *thread, const struct address_
 void recording_note_move(struct task *task)
 {
     judge(task);
-    task->recording->recorded_ns = pauses_of(task)->recorded_ns;
+    task->recording->recorded_ns = recorded_by(task);
     find_overhead(task->recording, &task->process->space);
 }
 
@@ -137,9 +153,9 @@ void recording_note_time(struct task *task)
     uint64_t elapsed = task->since - fields->last_ticks;
     uint64_t recorded = pauses_hold_thread(pauses, task->tid)
                             ? 0
-                            : least(pauses->recorded_ns - thread->recorded_ns, elapsed);
+                            : least(growth(thread->recorded_ns, recorded_by(task)), elapsed);
 
-    thread->recorded_ns = pauses->recorded_ns;
+    thread->recorded_ns = recorded_by(task);
     fields->paused_ticks += elapsed - recorded;
     fields->cpu_read_ticks = fields->last_ticks = task->since;
     fields->cpu_ns = task->cpu_ns - fields->cpu_at_start - thread->stolen_ns;
@@ -326,13 +342,11 @@ static bool write_thread(struct recording *recording, struct thread_recording *t
 // Disposes of it, unless that must wait.
 static bool write_ended(struct recording *recording, struct thread_recording *thread)
 {
-    bool is_shared = recording->process && recording->process->count > 1;
-
     if (!write_thread(recording, thread))
         return false;
     recording->ended_records += thread->written.tree.count;
-    if ((is_shared || (++recording->ended_threads > THREADS_APART &&
-                       recording->ended_records > RECORDS_APART)) &&
+    if ((recording->is_group || (++recording->ended_threads > THREADS_APART &&
+                                 recording->ended_records > RECORDS_APART)) &&
         recording->kept.count < MOST_KEPT && thread->written.tree.count != 0)
         array_append(&recording->kept, thread);
     else

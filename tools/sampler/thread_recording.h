@@ -13,7 +13,8 @@ struct recording {
     struct trace_sampled_process *process; // NULL if it is the destination's owner
     uint64_t process_offset;               // of that segment, or 0
     bool can_write;                        // all that must come before its threads is written
-    const struct binary *program;          // or NULL
+    uint64_t program;                      // its executable's key, or 0
+    bool is_group;                         // later processes of that program go on in it
     struct recorded_modules modules;
     uint64_t samples;
 

@@ -61,18 +61,16 @@ static bool has_hooks(const struct destination *destination)
            !(shared_header(&destination->trace)->flags & TRACE_PROCESS_WITHOUT_HOOKS);
 }
 
-// An invitation may follow at once, and the samples so far then go with it.
-static void note_own_trace(struct traces *traces, struct task_process *process,
-                           const struct trace_header *header)
+// Its own samples go on from here. But a timed process's report covers its time so far, as a share.
+static void note_own_trace(struct traces *traces, struct task_process *process, uint8_t timing)
 {
-    bool is_light = header->timing == TRACE_TIMING_LIGHT;
-    bool may_have_hooks = !(header->flags & TRACE_PROCESS_WITHOUT_HOOKS);
+    bool is_sampled = timing == TRACE_TIMING_LIGHT || timing == TRACE_TIMING_SAMPLES;
 
     process->has_own_trace = true;
-    if (process->recording && !recording_is_unwritten(process))
-        recording_finish(process, is_light ? 0 : TRACE_SAMPLED_HAS_HOOKS);
-    traces->has_met_hooks |=
-        may_have_hooks && (process->pid != traces->first_pid || traces->home.trace.bytes);
+    traces->has_met_hooks = true;
+    if (process->recording && !is_sampled && recording_is_unwritten(process))
+        recording_abandon(process);
+    recording_finish(process, is_sampled ? 0 : TRACE_SAMPLED_HAS_HOOKS);
 }
 
 static void finish_trace(struct traces *traces, struct destination *destination, uint64_t time)
@@ -85,7 +83,7 @@ static void finish_trace(struct traces *traces, struct destination *destination,
     keeping_catch_up(destination == &traces->home);
     traces->has_lost_samples |= trace->is_lost || trace->append_error != 0;
     if (destination_is_open(destination) && trace->is_alone) {
-        shared_trace_seal(trace, time);
+        shared_trace_seal(trace);
         member_trim(&trace->member);
     }
     if (trace->bytes) {
@@ -108,6 +106,8 @@ static void leave_own_trace(struct traces *traces, struct task_process *process,
     destination->writer.is_patient = true;
     if (destination_is_open(destination))
         shared_trace_refresh(&destination->trace);
+    if (destination_is_open(destination) && destination->trace.is_alone)
+        shared_trace_note_end(&destination->trace, time);
     if (process->recording)
         recording_write(process, time, true);
     recording_finish(process, 0);
@@ -155,7 +155,6 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
                          const struct perf_mapping *mapping, uint64_t time)
 {
     const struct destination *own = process->destination;
-    struct trace_header header;
     struct shared_trace trace;
 
     if (traces->records_all || mapping->inode == 0)
@@ -165,11 +164,8 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
               mapping->offset == trace_invitation_offset(own->trace.member.header.image_id)) &&
             shared_trace_open(&trace, process->pid, mapping))
             accept_invitation(traces, process, &trace, time);
-    } else if (!own && !process->has_own_trace &&
-               shared_trace_is_mapped(process->pid, mapping, &header) &&
-               // A forked child has its parent's trace mapped too.
-               (header.pid != traces->first_pid || process->pid == traces->first_pid)) {
-        note_own_trace(traces, process, &header);
+    } else if (!own && !process->has_own_trace) {
+        note_own_trace(traces, process, trace_timing_of_notice(mapping->offset));
     }
 }
 
@@ -186,12 +182,16 @@ void traces_end_image(struct traces *traces, struct task_process *process, bool 
         shared_outcome(&home->trace)->ending |= TRACE_ENDING_EXEC;
     if (process->destination)
         leave_own_trace(traces, process, true, time);
-    else if (process->has_own_trace)
-        recording_abandon(process);
     else if (is_exec)
         recording_finish_at_exec(process);
     else
         recording_finish(process, 0);
+}
+
+void traces_note_escape(struct traces *traces)
+{
+    if (destination_is_open(&traces->home))
+        shared_outcome(&traces->home.trace)->unsampled++;
 }
 
 static void note_state(const struct traces *traces, bool is_whole)
@@ -218,8 +218,6 @@ void traces_close_home(struct traces *traces, uint64_t time)
         if (process->destination == home) {
             leave_own_trace(traces, process, false, time);
             process->has_own_trace = true;
-        } else if (is_in_home(traces, process) && process->has_own_trace) {
-            recording_abandon(process);
         } else if (is_in_home(traces, process)) {
             recording_finish(process, 0);
         }
@@ -293,7 +291,7 @@ void traces_write(struct traces *traces, uint64_t time, bool is_last)
     bool writes_all = is_last || interval_snapshots_are_due(time);
 
     each_process(process, traces->tasks) {
-        if (!process->recording || process->has_own_trace)
+        if (!process->recording)
             continue;
         process->recording->destination->writer.is_patient = writes_all;
         recording_write(process, time, writes_all);

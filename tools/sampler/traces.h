@@ -42,6 +42,9 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
 void traces_end_image(struct traces *traces, struct task_process *process, bool is_exec,
                       uint64_t time);
 
+// A process runs on, but the kernel has ended its events.
+void traces_note_escape(struct traces *traces);
+
 // Before the records up to `time` are handled.
 void traces_catch_up(struct traces *traces, uint64_t time);
 

@@ -4,7 +4,6 @@
 #include "analyzer/base/search.h"
 #include "runtime/os/clock.h"
 #include "tools/sampler/address_space.h"
-#include "tools/sampler/keeping.h"
 #include "tools/sampler/kernel_symbols.h"
 
 #include <string.h>
@@ -21,7 +20,7 @@ static bool write_module(struct tree_writer *writer, struct module *module, uint
     if (!module || module->id != 0 || writer->modules == MOST_MODULES)
         return true;
 
-    struct binary *binary = mapped_module_of(module)->binary;
+    const struct binary *binary = mapped_module_of(module)->binary;
     const struct timespec *modified = &binary->status.st_mtim;
     size_t path_size = strlen(binary->path);
     struct trace_module *segment = new_segment(
@@ -46,7 +45,6 @@ static bool write_module(struct tree_writer *writer, struct module *module, uint
     if (shared_trace_append(writer->trace, &segment->segment) != 0)
         module->id = UINT16_MAX - writer->modules++;
     free(segment);
-    keeping_add(binary);
     return module->id != 0;
 }
 

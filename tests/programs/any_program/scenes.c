@@ -204,6 +204,16 @@ APART void own_file(void)
         abort();
 }
 
+// Whoever opens a file that is leased sends its holder SIGIO.
+APART void lease(void)
+{
+    int file = open("leased", O_RDWR | O_CREAT, 0600);
+
+    if (ftruncate(file, 4096) != 0 || fcntl(file, F_SETLEASE, F_WRLCK) != 0 ||
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) == MAP_FAILED)
+        abort();
+}
+
 APART void hide(void)
 {
     prctl(PR_SET_DUMPABLE, 0);
@@ -240,8 +250,11 @@ static void play(const char *scene)
     ON(plugin);
     ON(leave);
     ON(own_file);
+    ON(lease);
     ON(hide);
     ON(serve);
+    if (strcmp(scene, "sleep") == 0)
+        execlp("sleep", "sleep", "0.6", NULL);
     if (strcmp(scene, "fail") == 0)
         exit(3);
 }
