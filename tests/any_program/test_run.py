@@ -233,11 +233,16 @@ def test_a_daemon_is_sampled_until_it_ends(work, plain):
 
 
 def test_a_launcher_changes_nothing_for_a_program_with_hooks(work, hooked):
-    done = work.run(*RUN, "sh", "-c", f"for i in $(seq 150); do sh -c :; done; {hooked} in_user; :")
+    done = work.run(*RUN, "sh", "-c", f"true | cat; {hooked} in_user; true")
     profile = work.profile()
     assert done.stderr == "" and is_whole(profile) and profile.data["timing"] == "cycles"
     assert programs(profile) == ["sh", "prog"] and profile.samplers() == {None}
     assert profile.calls["in_user"] == 1 and profile["in_user"]["max_ns"] > 0
+
+
+def test_many_launchers_are_still_launchers(work, hooked):
+    work.run(*RUN, "sh", "-c", f"for i in $(seq 150); do env true; done; {hooked} in_user; true")
+    assert programs(work.profile()) == ["sh", "prog"]
 
 
 @pytest.mark.parametrize("options, timing", [([], "cycles"), (["--light"], "light"),

@@ -183,7 +183,7 @@ static void note_mapping(struct history *history, struct task_process *process,
 
 static bool is_recorded(const struct task *task)
 {
-    return task && task->recording && !task->process->has_own_trace;
+    return task && task->recording;
 }
 
 // Its thread may be on its way off the processor, so this tells nothing of its state.
