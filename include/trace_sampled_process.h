@@ -6,10 +6,10 @@
 #include "trace_format.h"
 
 enum trace_sampled_process_flag {
-    TRACE_SAMPLED_ENDED = 1 << 0,     // or is no longer sampled
-    TRACE_SAMPLED_EXECUTED = 1 << 1,  // it ended by executing another program
-    TRACE_SAMPLED_FORKED = 1 << 2,    // a copy of its parent
-    TRACE_SAMPLED_HAS_HOOKS = 1 << 3, // it came to time its calls in a trace of its own
+    TRACE_SAMPLED_ENDED = 1 << 0,      // or is no longer sampled
+    TRACE_SAMPLED_EXECUTED = 1 << 1,   // it ended by executing another program
+    TRACE_SAMPLED_FORKED = 1 << 2,     // a copy of its parent
+    TRACE_SAMPLED_SUPERSEDED = 1 << 3, // by a trace of its own
 };
 
 // Followed by the arguments, each ended by a NUL. The segment's `thread` is the process's number,

@@ -42,14 +42,20 @@ static inline int trace_offset_is_invitation(uint64_t offset)
     return offset == trace_invitation_offset(offset >> 16);
 }
 
-// Likewise, a process says that it records itself, and with which timing.
-static inline uint64_t trace_notice_offset(uint8_t timing)
+enum trace_notice {
+    TRACE_NOTICE = 1 << 0,
+    TRACE_NOTICE_HAS_HOOKS = 1 << 1,
+    TRACE_NOTICE_COVERS_PAST = 1 << 2, // its trace accounts for its time so far too
+};
+
+// Likewise, a process gives notice that it records itself.
+static inline uint64_t trace_notice_offset(uint8_t notice)
 {
-    return UINT64_C(0x4cbe) << 48 | (uint64_t)timing << 16;
+    return UINT64_C(0x4cbe) << 48 | (uint64_t)notice << 16;
 }
 
 // 0 if it is no such offset.
-static inline uint8_t trace_timing_of_notice(uint64_t offset)
+static inline uint8_t trace_notice_at(uint64_t offset)
 {
     return offset == trace_notice_offset((uint8_t)(offset >> 16)) ? (uint8_t)(offset >> 16) : 0;
 }

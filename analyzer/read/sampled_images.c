@@ -75,7 +75,7 @@ static void add_other(struct image *home, const struct image_process *process)
     if (fields->pid == home->file.header.pid && !(fields->flags & TRACE_SAMPLED_EXECUTED))
         image.file.outcome.ending = home->file.outcome.ending & ~(uint32_t)TRACE_ENDING_EXEC;
     image.stands_for = fields->count;
-    image.is_superseded = fields->flags & TRACE_SAMPLED_HAS_HOOKS;
+    image.is_superseded = fields->flags & TRACE_SAMPLED_SUPERSEDED;
     for (size_t at = 0; at < fields->arguments_size; at += strlen(process->arguments + at) + 1)
         array_append(&image.arguments, process->arguments + at);
     array_append(&home->sampled, image);

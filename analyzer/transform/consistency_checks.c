@@ -66,7 +66,8 @@ bool profile_check_alike(struct profile *profile, struct error *error)
     array_each(process, &profile->processes) {
         const struct process **first = &firsts[process->event ? TIMING_COUNT : process->timing];
 
-        if (process->lacks_hooks && !lacks_hooks)
+        // Whichever sampler saw a process without hooks, its CPU time means the same.
+        if (process->lacks_hooks && (!lacks_hooks || process_has_time(process)))
             continue;
         if (*first && (*first)->event != process->event)
             return error_set(error,

@@ -60,7 +60,7 @@ void invitation_send(void)
     if (!invitation.is_settled &&
         !(settings.timing == TRACE_TIMING_LIGHT && settle_by_inviting()) &&
         settings.may_be_followed)
-        store_decline_sampler();
+        store_decline_sampler(settings.events.count == 0);
     invitation.is_settled = true;
     lock_release(&invitation.lock);
 }
@@ -79,8 +79,11 @@ void invitation_await_sampler(uint32_t ending, bool has_own_trace)
             member_settle(&first, ending);
         SYSTEM(kill, offer->pid, SAMPLER_HURRY_SIGNAL);
         member_await_sampler(&first, clock_read_ns(CLOCK_MONOTONIC), &first.header);
+        struct trace_outcome outcome = trace_file_read_outcome(first.descriptor);
+
         // The program may have opened a file of its own with that number.
-        if (!(trace_file_read_outcome(first.descriptor).sampling & TRACE_SAMPLING_MET_HOOKS) &&
+        if (!(outcome.sampling & TRACE_SAMPLING_MET_HOOKS) &&
+            outcome.forked + outcome.executed == 0 &&
             !trace_file_run_is_empty(first.descriptor, &first.header) &&
             sampler_offer_messages() == offer->messages)
             WARN("the program", SAMPLED_WITHOUT_HOOKS);

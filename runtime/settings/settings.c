@@ -137,10 +137,9 @@ void settings_read(void)
     }
     const char *sampler = variable_text(SAMPLER_VARIABLE);
 
-    settings.may_be_followed =
-        string_parse_number(variable_text(SAMPLER_VARIABLE) ?: "", 16, &(uint64_t){0}) != NULL;
     settings.sampler_offer = sampler_offer_read(sampler);
     settings.samples_without_hooks = sampler != NULL && string_equals(sampler, SAMPLER_IS_TIMER);
+    settings.may_be_followed = sampler != NULL && !settings.samples_without_hooks;
     settle_timing();
     if (settings.timing == TRACE_TIMING_SAMPLES)
         settings.sample_hz = perf_event_allowed_rate(settings.sample_hz);

@@ -231,11 +231,13 @@ bool store_share(uint32_t hz)
     return store.is_shared;
 }
 
-void store_decline_sampler(void)
+void store_decline_sampler(bool covers_past)
 {
     begin_change();
     if (!output_pipe.is_chosen)
-        file_show(trace_notice_offset(store.header->timing));
+        file_show(trace_notice_offset(
+            TRACE_NOTICE | (covers_past ? TRACE_NOTICE_COVERS_PAST : 0) |
+            (first_page_flags() & TRACE_PROCESS_WITHOUT_HOOKS ? 0 : TRACE_NOTICE_HAS_HOOKS)));
     end_change();
 }
 

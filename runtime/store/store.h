@@ -26,7 +26,7 @@ void *store_append(const struct trace_segment *contents, size_t least, size_t mo
 bool store_share(uint32_t hz);
 
 // Tells that sampler to leave this process alone.
-void store_decline_sampler(void);
+void store_decline_sampler(bool covers_past);
 
 // Notes why calls are being dropped. `error` is negative, or 0.
 void store_note_loss(enum trace_loss loss, int error);

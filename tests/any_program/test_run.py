@@ -101,6 +101,14 @@ def test_a_scripts_whole_tree_is_in_one_file(work, plain, static):
     assert under(stacks(work, "--process", "plain", "trace.bin"), "inner") > 0
 
 
+def test_samples_mode_counts_each_process_once(work, plain, static):
+    work.run(*RUN, "--time", "samples", "sh", "-c", f"{plain} work; {static} thread; true")
+    times, profile = stacks(work), work.profile()
+    assert is_about(under(times, "inner"), PART_MS), times
+    assert is_about(under(times, "in_new_thread"), PART_MS), times
+    assert is_whole(profile) and programs(profile).count("plain") == 2
+
+
 def test_many_short_processes_share_their_records(work, plain):
     sizes = {}
     for count in (150, 450):

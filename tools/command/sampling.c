@@ -135,7 +135,7 @@ struct sampling sampling_choose(const char *program, enum program_kind kind)
     sampling_settle_events();
     if (is_available && (makes_trace || !is_written_in_batches(getenv("CPROF_OUTPUT") ?: "")))
         return (struct sampling){true, makes_trace, .keeps_pid = !is_light && !makes_trace};
-    setenv(SAMPLER_VARIABLE, "timer", true);
+    setenv(SAMPLER_VARIABLE, SAMPLER_IS_TIMER, true);
     if (lacks_runtime) {
         char *reason = sampling_explain_refusal();
 

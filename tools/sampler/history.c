@@ -174,8 +174,7 @@ static void note_mapping(struct history *history, struct task_process *process,
                          const struct perf_mapping *mapping, uint64_t time)
 {
     space_map(&process->space, process->threads->tid, mapping);
-    if (trace_offset_is_invitation(mapping->offset) ||
-        trace_timing_of_notice(mapping->offset) != 0) {
+    if (trace_offset_is_invitation(mapping->offset) || trace_notice_at(mapping->offset) != 0) {
         history_advance(process, time);
         traces_note_mapping(&history->traces, process, mapping, time);
     }

@@ -200,7 +200,7 @@ void recording_finish(struct task_process *process, uint32_t flags)
         uint32_t *ended = map_slot(&destination->ended_by_program, recording->program, 0);
 
         *ended = *ended == MAP_ABSENT ? 1 : *ended + 1;
-        recording->is_group &= !(recording->process->flags & TRACE_SAMPLED_HAS_HOOKS) &&
+        recording->is_group &= !(recording->process->flags & TRACE_SAMPLED_SUPERSEDED) &&
                                destination->ended.count < MOST_ENDED;
     }
     if (!destination_is_open(destination) || (write_ended(recording) && !recording->is_group))

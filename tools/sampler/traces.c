@@ -61,16 +61,15 @@ static bool has_hooks(const struct destination *destination)
            !(shared_header(&destination->trace)->flags & TRACE_PROCESS_WITHOUT_HOOKS);
 }
 
-// Its own samples go on from here. But a timed process's report covers its time so far, as a share.
-static void note_own_trace(struct traces *traces, struct task_process *process, uint8_t timing)
+static void note_own_trace(struct traces *traces, struct task_process *process, uint8_t notice)
 {
-    bool is_sampled = timing == TRACE_TIMING_LIGHT || timing == TRACE_TIMING_SAMPLES;
+    bool is_superseded = notice & TRACE_NOTICE_COVERS_PAST;
 
     process->has_own_trace = true;
-    traces->has_met_hooks = true;
-    if (process->recording && !is_sampled && recording_is_unwritten(process))
+    traces->has_met_hooks |= (notice & TRACE_NOTICE_HAS_HOOKS) != 0;
+    if (process->recording && is_superseded && recording_is_unwritten(process))
         recording_abandon(process);
-    recording_finish(process, is_sampled ? 0 : TRACE_SAMPLED_HAS_HOOKS);
+    recording_finish(process, is_superseded ? TRACE_SAMPLED_SUPERSEDED : 0);
 }
 
 static void finish_trace(struct traces *traces, struct destination *destination, uint64_t time)
@@ -165,7 +164,7 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
             shared_trace_open(&trace, process->pid, mapping))
             accept_invitation(traces, process, &trace, time);
     } else if (!own && !process->has_own_trace) {
-        note_own_trace(traces, process, trace_timing_of_notice(mapping->offset));
+        note_own_trace(traces, process, trace_notice_at(mapping->offset));
     }
 }
 
