@@ -35,7 +35,10 @@ struct trace_outcome {
     uint32_t lost_errno; // why the latest of those could not
     uint32_t sampling;   // of enum trace_sampling_state
     uint32_t unsampled;  // processes that the kernel took from the sampler at an exec
-    uint32_t reserved[5];
+    uint32_t reserved_half;
+    uint64_t
+        children_cpu_ns; // of a process without hooks: of the descendants that it has waited for
+    uint64_t reserved;
 };
 
 enum { TRACE_OUTCOME_OFFSET = sizeof(struct trace_header) + TRACE_ALIGNMENT };

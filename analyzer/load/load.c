@@ -362,6 +362,7 @@ static void load_traces(struct profile *profile, struct inputs *inputs,
     add_files(&resolver, inputs, &recorders, pools ? &pooler : NULL);
     warn_of_binaries(&resolver);
     warn_of_inputs(profile, inputs);
+    warn_of_small_processes(profile, inputs);
     array_each(gap, &inputs->gaps) {
         profile->complete = false;
         profile_warn(profile, "%s", *gap);

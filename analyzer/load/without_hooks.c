@@ -7,6 +7,8 @@
 // From the making of a trace, to the notice that ends its process's sampling.
 enum { LONGEST_NOTICE_NS = 10000000 };
 
+enum { LEAST_MISSING_PERCENT = 10 };
+
 bool inputs_have_hooks(const struct inputs *inputs)
 {
     const uint32_t home = TRACE_PROCESS_FIRST | TRACE_PROCESS_SAMPLED_OUTSIDE;
@@ -89,4 +91,34 @@ void warn_of_sampling(struct profile *profile, const struct image *image, const 
                      "the sampling. That time is missing. Root can record it.",
                      readable_count(refused).text,
                      plural(refused, "process executed", "processes executed"));
+}
+
+void warn_of_small_processes(struct profile *profile, const struct inputs *inputs)
+{
+    int64_t missing_ns = 0, shown_ns = 0;
+
+    if (!profile_lacks_hooks(profile) || inputs->span)
+        return;
+
+    const struct process *first = profile->processes.items;
+
+    array_each(input, &inputs->files) {
+        if ((*input)->file.header.pid == first->pid)
+            amount_add(&missing_ns, amount_of_unsigned((*input)->file.outcome.children_cpu_ns));
+    }
+    array_each(thread, &profile->threads) {
+        amount_add(&shown_ns, thread->cpu_ns);
+        if (profile->processes.items[thread->process].pid != first->pid)
+            missing_ns = amount_difference(missing_ns, thread->cpu_ns);
+    }
+
+    int64_t whole_ns = amount_sum(shown_ns, missing_ns);
+
+    if (missing_ns >= TRACE_LAUNCHER_CPU_NS &&
+        missing_ns >= whole_ns / 100 * LEAST_MISSING_PERCENT && first->paused_ns == 0)
+        profile_warn(profile,
+                     "%s of the CPU time (%s) is in no function here: it ran in processes that the "
+                     "timer cannot sample, as they are static or end within 10 ms. cprof run with "
+                     "perf events sees it.",
+                     readable_share(missing_ns, whole_ns).text, readable_duration(missing_ns).text);
 }

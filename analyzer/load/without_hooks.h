@@ -27,4 +27,7 @@ bool image_is_launcher(const struct image *image);
 void warn_of_sampling(struct profile *profile, const struct image *image, const char *path,
                       bool has_hooks);
 
+// Once all are loaded. The timer gives a process no trace before it has run for some time.
+void warn_of_small_processes(struct profile *profile, const struct inputs *inputs);
+
 #endif

@@ -29,17 +29,29 @@ struct usage usage_read(void)
                           (int64_t)(resident_pages() * getauxval(AT_PAGESZ))};
 }
 
+static uint64_t cpu_ns_of(const struct rusage *counts)
+{
+    return ((counts->ru_utime.tv_sec + counts->ru_stime.tv_sec) * UINT64_C(1000000) +
+            counts->ru_utime.tv_usec + counts->ru_stime.tv_usec) *
+           1000;
+}
+
+uint64_t usage_children_cpu_ns(void)
+{
+    struct rusage counts = {0};
+
+    SYSTEM(getrusage, RUSAGE_CHILDREN, &counts);
+    return cpu_ns_of(&counts);
+}
+
 struct thread_usage usage_read_thread(void)
 {
     struct rusage counts = {0};
 
     if (SYSTEM(getrusage, RUSAGE_THREAD, &counts) != 0)
         return (struct thread_usage){.blocks = -1};
-    uint64_t microseconds = (counts.ru_utime.tv_sec + counts.ru_stime.tv_sec) * UINT64_C(1000000) +
-                            counts.ru_utime.tv_usec + counts.ru_stime.tv_usec;
-
     return (struct thread_usage){counts.ru_nvcsw, counts.ru_nvcsw + counts.ru_nivcsw,
-                                 microseconds * 1000};
+                                 cpu_ns_of(&counts)};
 }
 
 struct ticked_times usage_thread_ticked(void)

@@ -11,6 +11,9 @@ struct usage {
 
 struct usage usage_read(void);
 
+// Of the descendants that have ended and been waited for.
+uint64_t usage_children_cpu_ns(void);
+
 // Of the calling thread. Its CPU time is as of its last context switch, or the kernel's last tick.
 struct thread_usage {
     long blocks, switches; // how often it has given up its processor by blocking; and in any way

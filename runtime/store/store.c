@@ -5,6 +5,7 @@
 
 #include "runtime/os/clock.h"
 #include "runtime/os/system.h"
+#include "runtime/os/usage.h"
 #include "runtime/run/exec_loss.h"
 #include "runtime/run/output_pipe.h"
 #include "runtime/run/run.h"
@@ -30,6 +31,8 @@ static struct store {
     struct trace_header *header;
     uint64_t image_id, length; // as the header should have them
     uint64_t next_write_out, next_assessment;
+    uint64_t
+        children_cpu_ns; // when the trace was made, if the process samples itself without hooks
     uint32_t foreseen_losses; // of the program that it is about to execute
     bool full, warned, awaits_status, is_overwritten;
     bool is_shared; // the sampler appends too, so the header's length may be greater than `length`
@@ -130,6 +133,8 @@ bool store_open(const struct trace_header *settings)
     first_page_fill(settings, flags, counted_by);
     store.image_id = store.header->image_id;
     store.length = store.header->length;
+    if (settings->flags & TRACE_PROCESS_WITHOUT_HOOKS)
+        store.children_cpu_ns = usage_children_cpu_ns();
     process_counts_open(extents_are_buffered() ? NULL : address);
     if (first && run.foreign != NULL)
         WARN(file_path(), " was not a trace of this user's, and has been moved to ", run.foreign,
@@ -450,6 +455,12 @@ void store_note_ending(uint32_t ending)
 {
     begin_change();
     process_counts_collect();
+    if (first_page_flags() & TRACE_PROCESS_WITHOUT_HOOKS) {
+        uint64_t cpu_ns = usage_children_cpu_ns();
+
+        store_first_page.outcome.children_cpu_ns =
+            cpu_ns > store.children_cpu_ns ? cpu_ns - store.children_cpu_ns : 0;
+    }
     store_note_ending_in_place(ending | TRACE_ENDING_FLUSHED);
     if (extents_are_buffered() || !(store.header->flags & TRACE_PROCESS_EXITED))
         close_out();

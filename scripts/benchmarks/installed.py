@@ -107,7 +107,8 @@ def identify(symbol: str, module: dict[str, str] | None) -> str:
     if symbol.endswith("@plt"):
         return "PLT"
     path, (_, nameless, offset) = module["path"], symbol.partition("+0x")
-    address = int(offset, 16) if nameless else symbol_addresses(path, module["build_id"]).get(symbol)
+    address = (int(offset, 16) if nameless
+               else symbol_addresses(path, module["build_id"]).get(symbol))
     return function_at(path, address) if address and path.startswith("/") else path
 
 

@@ -24,7 +24,8 @@ print(sum(spent) / time.process_time())
 
 def main(prefix: Path, scratch: Path) -> None:
     flags = run([f"{PYTHON}-config", "--includes"], scratch).stdout.split()
-    for folder, compiler in ("plain", "gcc"), ("hooked", f"{prefix}/bin/cprof-cc"):
+    compilers: dict[str, Word] = {"plain": "gcc", "hooked": prefix / "bin/cprof-cc"}
+    for folder, compiler in compilers.items():
         (scratch / folder).mkdir(exist_ok=True)
         run([compiler, "-O2", "-g", "-shared", "-fPIC", *flags, WORKLOADS / "extension.c", "-o",
              f"{folder}/extension.so"], scratch)

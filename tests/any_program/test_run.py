@@ -352,7 +352,14 @@ def test_the_timer_stands_in_where_a_trace_is_written_in_batches(work, plain):
 
 def test_a_child_whose_trace_is_written_in_batches_counts_once(work, hooked):
     work.run(*RUN, "sh", "-c", '"$@"; true', "sh", *on_file_system(ZFS), hooked, "in_user")
-    assert is_about(under(stacks(work), "in_user"), PART_MS) and work.profile().calls["in_user"] == 1
+    assert is_about(under(stacks(work), "in_user"), PART_MS)
+    assert work.profile().calls["in_user"] == 1
+
+
+def test_the_timer_says_what_it_has_missed(work, plain, static):
+    work.run(*WITHOUT_PERF, *RUN, "sh", "-c", f"{plain} work; {static} work work work; true")
+    share = re.match(r"([\d.]+)% of the CPU time .* static or end", only_warning(work.profile()))
+    assert 65 < float(share[1]) < 85
 
 
 def test_a_static_program_without_perf_events_is_told_why(work, static):
@@ -360,7 +367,8 @@ def test_a_static_program_without_perf_events_is_told_why(work, static):
     assert "runs unprofiled" in done.stderr and "perf events" in done.stderr
 
 
-@pytest.mark.parametrize("trace, count", [("sampled-tree-1.bin.zst", 74), ("attached-1.bin.zst", 2)])
+@pytest.mark.parametrize("trace, count", [("sampled-tree-1.bin.zst", 74),
+                                          ("attached-1.bin.zst", 2)])
 def test_released_traces_still_open(work, trace, count):
     profile = work.profile(TESTS / "traces" / trace)
     assert profile.data["complete"] and len(profile.data["threads"]) == count
