@@ -16,6 +16,10 @@ typedef __typeof__(pthread_create) creator;
 extern creator __pthread_create __attribute__((weak));
 __attribute__((used)) static __typeof__(thrd_create) *const bring_it_in = thrd_create;
 
+// These sanitizers wrap the function too, and may come first. A thread must then call nothing that
+// they intercept until their own start routine has run.
+extern void __tsan_init(void) __attribute__((weak)), __msan_init(void) __attribute__((weak));
+
 static struct next next = {.name = "pthread_create"};
 
 FIND_NEXT_AT_START(&next, 1)
@@ -66,7 +70,8 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*f
 {
     creator *real = __pthread_create != NULL ? __pthread_create : (creator *)find_next(&next);
 
-    if (!thread_watch_is_on() || !slow_path_is_possible())
+    if (!thread_watch_is_on() || !slow_path_is_possible() || __tsan_init != NULL ||
+        __msan_init != NULL)
         return real(thread, attributes, function, argument);
     return create_watched(real, thread, attributes, (struct thread_routine){function, argument});
 }
@@ -130,14 +135,15 @@ static int rebind_module(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
-// Stops at the first definition, and gives its address only if that is libc's.
+// Stops at the first definition, and gives its address only if that is libc's: a sanitizer wraps
+// most thread functions, but not the one that is looked for here.
 static int find_bound(struct dl_phdr_info *info, size_t size, void *result)
 {
     struct dynamic module = dynamic_of(info);
     uintptr_t address = module.entries != NULL ? dynamic_find(module, next.name) : 0;
 
     (void)size;
-    if (address != 0 && dynamic_find(module, "pthread_getcpuclockid") != 0)
+    if (address != 0 && dynamic_find(module, "__pthread_register_cancel") != 0)
         *(void **)result = (void *)address;
     return address != 0;
 }

@@ -136,7 +136,7 @@ static void watch_if_new(uint64_t tid, void *unused)
 void thread_watch_search(void)
 {
     lock_acquire(&table.lock);
-    if (is_on)
+    if (thread_watch_is_on())
         identity_each_thread(watch_if_new, NULL);
     lock_release(&table.lock);
 }
@@ -185,7 +185,7 @@ struct thread_routine thread_watch_arrive(struct thread_routine *expected)
 
     lock_acquire(&table.lock);
     give_back((struct entry *)expected);
-    if (is_on)
+    if (thread_watch_is_on())
         watch(identity_thread_id(), 0);
     lock_release(&table.lock);
     return routine;
@@ -204,7 +204,7 @@ struct watch_start thread_watch_release(void)
     int tid = identity_thread_id();
 
     lock_acquire(&table.lock);
-    struct entry *entry = is_on ? find_or_add(tid) : find(tid);
+    struct entry *entry = thread_watch_is_on() ? find_or_add(tid) : find(tid);
 
     if (entry != NULL) {
         start = entry->start;
@@ -217,7 +217,7 @@ struct watch_start thread_watch_release(void)
 
 void thread_watch_note_fork(bool in_any_case)
 {
-    if (!is_on && !in_any_case)
+    if (!thread_watch_is_on() && !in_any_case)
         return;
     struct signal_state signals = signals_block_briefly();
 

@@ -103,4 +103,4 @@ SETTING("CPROF_RUN", TEXT, NULL, 0, NULL, NULL,
 SETTING("CPROF_CACHE", TEXT, NULL, 0, NULL, NULL,
         Output, "Set by `cprof run`, to tell programs where to keep copies of their binaries.")
 SETTING("CPROF_SAMPLER", TEXT, NULL, 0, NULL, NULL,
-        Timing, "Set by `cprof run --light`, to tell programs that it samples them from outside.")
+        Timing, "Set by `cprof run`, to tell programs that it samples them from outside, or that they must.")

@@ -139,7 +139,7 @@ def test_a_terminals_interrupt_spares_the_compressor_and_comes_once(work):
                  stdin=slave, start_new_session=False) as process:
         read_line(process.stdout)
         os.write(master, b"\x03")
-        assert (process.wait(TIMEOUT), process.stderr.read()) == (4, b"")
+        assert (process.wait(TIMEOUT), process.stderr.read().count(b"\n")) == (4, 1)  # no hooks
     os.close(master)
     os.close(slave)
     assert split_frames(gzip.decompress((work.path / "t.gz").read_bytes()))

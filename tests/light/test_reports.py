@@ -124,7 +124,8 @@ def test_top(light):
 
 
 @pytest.mark.parametrize("scenario, arguments", [
-    ("light", ["trace.bin"]), ("lightComparison", ["diff", "none.bin", "audit.bin"])])
+    ("light", ["trace.bin", "--module", "^prog$|^libc"]),  # the kernel's rows would fill the table
+    ("lightComparison", ["diff", "none.bin", "audit.bin"])])
 def test_the_page(light, scenario, arguments):
     light.analyze(*arguments, "-o", "page.html")
     (light.path / "expected.json").write_text("{}")

@@ -133,8 +133,10 @@ class Case:
         if has_timeline and self.name not in WITHOUT_WHOLE_TIMELINE:
             # On a timeline, a tail call is not inside its caller.
             yield from disagreements(work, profile, not has_tail_calls)
+        # In the loader and the kernel, where a few samples always fall.
+        room_for_samples = 32768 * (profile.data["timing"] == "light")
         for most in self.lines("expect bytes") if not has_timeline else ():
-            if (size := (work.path / "trace.bin").stat().st_size) > int(most):
+            if (size := (work.path / "trace.bin").stat().st_size) > int(most) + room_for_samples:
                 yield f"{size} bytes of trace"
 
 

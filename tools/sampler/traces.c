@@ -158,14 +158,18 @@ void traces_note_mapping(struct traces *traces, struct task_process *process,
 
     if (traces->records_all || mapping->inode == 0)
         return;
-    if (trace_offset_is_invitation(mapping->offset)) {
-        if (!(own &&
-              mapping->offset == trace_invitation_offset(own->trace.member.header.image_id)) &&
-            shared_trace_open(&trace, process->pid, mapping))
-            accept_invitation(traces, process, &trace, time);
-    } else if (!own && !process->has_own_trace) {
-        note_own_trace(traces, process, trace_notice_at(mapping->offset));
-    }
+
+    bool is_invitation = trace_offset_is_invitation(mapping->offset);
+
+    if (is_invitation && own &&
+        mapping->offset == trace_invitation_offset(own->trace.member.header.image_id))
+        return;
+    // An invitation may be for the sampler of a `cprof run` inside this one.
+    if (is_invitation && shared_trace_open(&trace, process->pid, mapping))
+        accept_invitation(traces, process, &trace, time);
+    else if (!own && !process->has_own_trace)
+        note_own_trace(traces, process,
+                       is_invitation ? TRACE_NOTICE_COVERS_PAST : trace_notice_at(mapping->offset));
 }
 
 void traces_end_image(struct traces *traces, struct task_process *process, bool is_exec,
@@ -193,8 +197,9 @@ void traces_note_escape(struct traces *traces)
         shared_outcome(&traces->home.trace)->unsampled++;
 }
 
-static void note_state(const struct traces *traces, bool is_whole)
+static void note_state(struct traces *traces, bool is_whole)
 {
+    traces->has_met_hooks |= traces->home.has_calls && has_hooks(&traces->home);
     if (destination_is_open(&traces->home))
         shared_outcome(&traces->home.trace)->sampling |=
             TRACE_SAMPLING_BEGUN | (is_whole ? TRACE_SAMPLING_WHOLE : 0) |
@@ -247,7 +252,6 @@ void traces_catch_up(struct traces *traces, uint64_t time)
             process->has_own_trace = true;
         }
     }
-    traces->has_met_hooks |= home->has_calls && has_hooks(home);
 }
 
 static void close_traces(struct traces *traces, uint64_t now)
