@@ -267,7 +267,7 @@ def test_a_fiber_is_not_charged_for_its_time_away(work, scenes):
     first, second = chrome.named("fiber")
     assert (first.how, second.how, second.is_new) == ("suspended", "ended", False)
     assert second.duration <= second.ended - first.began - 5 * MS
-    assert abs(second.duration - profile_of(work)["fiber"]["max_ns"]) <= 1
+    assert abs(second.duration - profile_of(work)["fiber"]["max_ns"]) <= 2  # two parts
     assert rows(view(work, "percentiles", "--function", "fiber"))[0][0] == "1"
 
 
