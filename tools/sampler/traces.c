@@ -102,7 +102,8 @@ static void leave_own_trace(struct traces *traces, struct task_process *process,
     if (!destination)
         return;
     destination->trace.is_alone |= is_gone;
-    destination->writer.is_patient = true;
+    // The run's trace stays open for the descendants, whose rings would overflow during a wait.
+    destination->writer.is_patient = !is_gone || destination != &traces->home;
     if (destination_is_open(destination))
         shared_trace_refresh(&destination->trace);
     if (destination_is_open(destination) && destination->trace.is_alone)
