@@ -139,10 +139,10 @@ def test_a_source_that_changed_with_the_rebuild_is_noted(work):
     work.build(work.path / "app.c", "-DWORK=step")
     work.run(CPROF, "run", "--", "./prog")
     view = ("--view", "source", "--function", "step", "trace.bin")
-    assert "changed after the run" not in work.analyze(*view).stdout
+    assert "changed after the run" not in " ".join(work.analyze(*view).stdout.split())
     (work.path / "edited.c").rename(work.path / "app.c")
     work.build(work.path / "app.c", "-DWORK=step")
-    assert "changed after the run" in work.analyze(*view).stdout
+    assert "changed after the run" in " ".join(work.analyze(*view).stdout.split())
 
 
 def test_the_cache_is_private_and_holds_only_what_is_needed(work, built, cache_home):
