@@ -196,12 +196,37 @@ static void note_status(const char *path, uint32_t pid, int status)
     }
 }
 
+static int trim(const struct member *found, int error, void *unused)
+{
+    struct member member;
+
+    (void)unused;
+    if (error == 0 && member_open(&member, found->path, O_RDWR) == 0) {
+        member_trim(&member);
+        member_close(&member);
+    }
+    return 0;
+}
+
+// A process whose records were lost has left its trace's spare room for the sampler to give back.
+static void trim_missed_traces(const char *home_path)
+{
+    struct member home;
+
+    if (home_path && member_open(&home, home_path, O_RDONLY) == 0) {
+        members_visit(&home, trim, NULL);
+        member_close(&home);
+    }
+}
+
 bool sampler_settle(struct sampler *sampler, int status)
 {
     rings_wait(&sampler->history.rings, -1, 0);
     take_round(sampler, true);
     note_status(sampler->history.traces.programs_trace, sampler->history.traces.first_pid, status);
     note_status(sampler->history.traces.home_path, sampler->history.traces.first_pid, status);
+    if (sampler->history.rings.have_ended)
+        trim_missed_traces(sampler->history.traces.home_path);
     return !sampler->history.rings.have_ended;
 }
 
