@@ -2,27 +2,13 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/names.h"
+#include "analyzer/base/system_paths.h"
 #include "analyzer/base/units.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static const char *const system_directories[] = {
-    "/usr/include",
-    "/usr/local/include",
-    "/usr/*-linux-*/include",
-    "/usr/lib*/gcc",
-    "/usr/lib/gcc-cross",
-    "/usr/local/lib*/gcc",
-    "/usr/lib*/clang",
-    "/usr/lib/llvm-*",
-    "/usr/lib*/*/include",
-    "/usr/lib*/*/*/include", // MPI's
-    "/opt/rh/*/root/usr/include",
-};
 
 // In either case. Scripts and data are not here even if code is made from them: they hold secrets.
 static const char extensions[] =
@@ -38,22 +24,6 @@ static const char *const directives[] = {
     "#include <",  "#include \"", "#include<", "#include\"", "#include_next ",
     "#ifndef ",    "#ifdef ",     "#if !",     "#if _",      "#if (",
     "#if defined", "#define ",    "#pragma "};
-
-static size_t size_of_system_directory(const char *path)
-{
-    char *directory = memory_copy_string(path);
-    size_t size = 0;
-
-    for (char *slash; (slash = strrchr(directory, '/'));) {
-        *slash = '\0';
-        for (size_t index = 0; index < COUNT_OF(system_directories); index++) {
-            if (fnmatch(system_directories[index], directory, FNM_PATHNAME) == 0)
-                size = slash - directory;
-        }
-    }
-    free(directory);
-    return size;
-}
 
 static size_t size_if_under(const char *path, const char *directory)
 {
