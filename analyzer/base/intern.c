@@ -37,6 +37,17 @@ const char *intern(struct string_pool *pool, const char *string)
     return string ? intern_bytes(pool, string, strlen(string)) : NULL;
 }
 
+const char *intern_find(const struct string_pool *pool, const char *string)
+{
+    uint64_t hash = hash_bytes(string, strlen(string)), attempt = 0;
+
+    for (uint32_t index; (index = map_find(&pool->index, hash, attempt++)) != MAP_ABSENT;) {
+        if (strcmp(pool->strings.items[index], string) == 0)
+            return pool->strings.items[index];
+    }
+    return NULL;
+}
+
 const char *intern_format(struct string_pool *pool, const char *format, ...)
 {
     va_list arguments;

@@ -16,6 +16,9 @@ struct string_pool {
 // NULL gives NULL.
 const char *intern(struct string_pool *pool, const char *string);
 
+// NULL if the pool lacks it.
+const char *intern_find(const struct string_pool *pool, const char *string);
+
 // The string of `size` bytes, or of those before a NUL among them.
 const char *intern_bytes(struct string_pool *pool, const char *bytes, size_t size);
 

@@ -355,3 +355,12 @@ void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, v
         }
     }
 }
+
+void debug_info_visit_checksums(const struct debug_info *info, checksum_visitor *visit,
+                                void *context)
+{
+    array_each(unit, &info->units.units) {
+        if (unit->lines)
+            line_table_visit_checksums(unit->lines, visit, context);
+    }
+}

@@ -47,4 +47,8 @@ void debug_info_visit_lines(struct debug_info *info, uint64_t start, uint64_t en
                             line_visitor *visit, void *context);
 void debug_info_visit_inlined(struct debug_info *info, inlined_visitor *visit, void *context);
 
+// Those of the units whose lines have been asked for. A file may come more than once.
+void debug_info_visit_checksums(const struct debug_info *info, checksum_visitor *visit,
+                                void *context);
+
 #endif

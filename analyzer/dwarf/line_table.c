@@ -12,8 +12,14 @@ struct sequence {
     size_t end;
 };
 
+struct file_checksum {
+    const char *file;
+    uint8_t md5[MD5_SIZE];
+};
+
 struct line_table {
     ARRAY(const char *) files;
+    ARRAY(struct file_checksum) checksums;
     ARRAY(struct line_row) rows;
     ARRAY(struct sequence) sequences;
     struct range_map addresses;
@@ -30,6 +36,16 @@ static const char *directory_path(const struct unit *unit, Dwarf_Line_Context co
     return number == 0 ? path : path_join(arena, directory_path(unit, context, 0, arena), path);
 }
 
+// An assembler gives zeroes to the files that lack a checksum, if others have one.
+static void add_checksum(struct line_table *table, const char *file, const Dwarf_Form_Data16 *md5)
+{
+    struct file_checksum checksum = {.file = file};
+    if (memcmp(checksum.md5, md5, MD5_SIZE) == 0)
+        return;
+    memcpy(checksum.md5, md5, MD5_SIZE);
+    array_append(&table->checksums, checksum);
+}
+
 static void read_files(struct line_table *table, const struct unit *unit,
                        Dwarf_Line_Context context, struct arena *arena)
 {
@@ -39,13 +55,15 @@ static void read_files(struct line_table *table, const struct unit *unit,
     for (Dwarf_Signed number = 0; number < end; number++) {
         const char *name, *path = NULL;
         Dwarf_Unsigned directory, time, size;
-        Dwarf_Form_Data16 *checksum;
+        Dwarf_Form_Data16 *checksum = NULL;
         if (number >= first &&
             dwarf_srclines_files_data_b(context, number, &name, &directory, &time, &size, &checksum,
                                         NULL) == DW_DLV_OK &&
             name)
             path = path_join(arena, directory_path(unit, context, directory, arena), name);
         array_append(&table->files, path);
+        if (path && checksum)
+            add_checksum(table, path, checksum);
     }
 }
 
@@ -138,6 +156,7 @@ void line_table_free(struct line_table *table)
     if (!table)
         return;
     array_free(&table->files);
+    array_free(&table->checksums);
     array_free(&table->rows);
     array_free(&table->sequences);
     range_map_free(&table->addresses);
@@ -147,6 +166,13 @@ void line_table_free(struct line_table *table)
 const char *line_table_file(const struct line_table *table, uint64_t number)
 {
     return number < table->files.count ? table->files.items[number] : NULL;
+}
+
+void line_table_visit_checksums(const struct line_table *table, checksum_visitor *visit,
+                                void *context)
+{
+    array_each(checksum, &table->checksums)
+        visit(context, checksum->file, checksum->md5);
 }
 
 const struct line_row *line_table_row(const struct line_table *table, uint64_t address,

@@ -20,6 +20,10 @@ void line_table_free(struct line_table *table);
 // The path of a file by its number in the unit, or NULL.
 const char *line_table_file(const struct line_table *table, uint64_t number);
 
+// Only clang records checksums, and only in DWARF 5.
+void line_table_visit_checksums(const struct line_table *table, checksum_visitor *visit,
+                                void *context);
+
 // Several rows may share an address. The last describes its instruction; at the start of a
 // function, the first is the function's opening line.
 enum row_choice { FIRST_ROW, LAST_ROW };

@@ -10,6 +10,11 @@ struct source_line {
     uint32_t line;
 };
 
+enum { MD5_SIZE = 16 };
+
+// `md5` is that of the file's bytes, as the compiler read them.
+typedef void checksum_visitor(void *context, const char *file, const uint8_t md5[MD5_SIZE]);
+
 // One level of the code at an address: an inlined instance, or the machine function that holds it.
 struct inline_frame {
     uint64_t instance;         // identifies this instance, or machine function, within the binary

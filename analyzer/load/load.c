@@ -20,6 +20,7 @@
 #include "analyzer/read/input_search.h"
 #include "analyzer/read/sampled_images.h"
 #include "analyzer/read/snapshot_range.h"
+#include "analyzer/resolve/checksums.h"
 #include "analyzer/transform/order.h"
 #include "trace_control.h"
 
@@ -368,6 +369,7 @@ static void load_traces(struct profile *profile, struct inputs *inputs,
         profile_warn(profile, "%s", *gap);
     }
     topics_finish(&recorders, &resolver);
+    record_checksums(&resolver);
     resolver_free(&resolver);
     if (pools) {
         pooler_take(&pooler);

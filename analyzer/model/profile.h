@@ -97,9 +97,17 @@ struct thread {
 // A binary, however many times it was loaded.
 struct module {
     const char *name, *path;
-    const char *build_id; // in hexadecimal, or NULL
+    const char *build_id;  // in hexadecimal, or NULL
+    int64_t built_unix_ns; // its file's time of modification when it ran, or 0
     // Whether coverage has read its code, and whether it once could not. Joined packs may say both.
     bool is_covered, was_unreadable;
+};
+
+// Of a source file, as it was compiled into a module. It has several if its versions differed.
+struct checksum {
+    uint32_t module;
+    const char *file;
+    const char *md5; // in hexadecimal
 };
 
 struct mapping {
@@ -244,6 +252,7 @@ struct profile {
     ARRAY(struct event_totals) event_totals; // by process
     ARRAY(struct rank_spread) spreads;       // over the pooled ranks
     ARRAY(struct subtotal) subtotals;        // of the pooled threads
+    ARRAY(struct checksum) checksums;
 
     ARRAY(struct topic_warning) topic_warnings;
     ARRAY(struct timeline_limits) timeline_limits;

@@ -83,6 +83,7 @@ SCHEMA(OWNER_NONE, 0,
     COLUMN(name, STRING),
     COLUMN(path, STRING),
     COLUMN(build_id, OPTIONAL_STRING),
+    COLUMN(built_unix_ns, AMOUNT),
     ANY(is_covered),
     ANY(was_unreadable))
 #undef ROWS
@@ -213,6 +214,13 @@ SCHEMA(OWNER_ALL, 0,
     KEY(metric, METRIC),
     SUM(value),
     SUM(in_mpi))
+#undef ROWS
+
+#define ROWS checksums
+SCHEMA(OWNER_ALL, 0,
+    KEY(module, INDEX(modules)),
+    KEY(file, STRING),
+    KEY(md5, STRING))
 #undef ROWS
 
 #define ROWS topic_warnings

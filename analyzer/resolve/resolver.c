@@ -80,7 +80,8 @@ static uint32_t add_module(struct resolver *resolver, const struct image_module 
     if (*slot == NONE) {
         struct module module = {.name = intern(&profile->strings, file_name_of(path)),
                                 .path = intern(&profile->strings, path),
-                                .build_id = build_id};
+                                .build_id = build_id,
+                                .built_unix_ns = amount_of_unsigned(identity.file_modified_ns)};
 
         *slot = array_append(&profile->modules, module);
         array_append(&resolver->modules, (struct module_state){.binary = binary});

@@ -219,6 +219,12 @@ const struct symbol *binary_export(struct binary *binary, const char *symbol)
     return best ? binary_function(binary, best->address) : NULL;
 }
 
+void binary_visit_checksums(const struct binary *binary, checksum_visitor *visit, void *context)
+{
+    if (binary->debug_info)
+        debug_info_visit_checksums(binary->debug_info, visit, context);
+}
+
 const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset)
 {
     uint64_t start;

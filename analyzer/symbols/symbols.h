@@ -47,6 +47,9 @@ void binary_visit_unhooked_copies(struct binary *binary,
 // The function that the binary defines and exports as `symbol`, or NULL.
 const struct symbol *binary_export(struct binary *binary, const char *symbol);
 
+// The checksums of at least those source files that have been returned, if it has them.
+void binary_visit_checksums(const struct binary *binary, checksum_visitor *visit, void *context);
+
 // The demangled name of the variable that holds `address`, or NULL. `*offset` is where in it.
 const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *offset);
 
