@@ -15,9 +15,11 @@ static void start_line(struct json *json, int depth)
 
 static void start_item(struct json *json, const char *key)
 {
+    bool is_broken = json->depth <= DEEPEST_BROKEN_LEVEL;
+
     if (json->has_items)
-        write_string(json->out, json->depth > DEEPEST_BROKEN_LEVEL ? ", " : ",");
-    if (json->depth > 0 && json->depth <= DEEPEST_BROKEN_LEVEL)
+        write_string(json->out, is_broken || json->is_compact ? "," : ", ");
+    if (json->depth > 0 && is_broken && !json->is_compact)
         start_line(json, json->depth);
     if (key) {
         write_character(json->out, '"');
@@ -37,7 +39,7 @@ void json_open(struct json *json, const char *key, char bracket)
 
 void json_close(struct json *json, char bracket)
 {
-    if (json->has_items && json->depth <= DEEPEST_BROKEN_LEVEL)
+    if (json->has_items && json->depth <= DEEPEST_BROKEN_LEVEL && !json->is_compact)
         start_line(json, json->depth - 1);
     write_character(json->out, bracket);
     json->has_items = true;

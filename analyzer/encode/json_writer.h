@@ -7,9 +7,10 @@
 
 #include "analyzer/base/writer.h"
 
-// Zeroed, but for `out`.
+// Zeroed, but for `out` and `is_compact`.
 struct json {
     struct writer *out;
+    bool is_compact; // all on one line, with no space between items
     int depth;
     bool has_items; // in the innermost open object or array
 };

@@ -1,96 +1,168 @@
 #include "analyzer/page/calls.h"
 
 #include "analyzer/model/rows.h"
+#include "analyzer/transform/thread_slice.h"
 #include "analyzer/views/callers.h"
 
-// Edges and hits that name the page's functions in place of paths, and the page's sites.
-struct call_sums {
-    struct profile rows;
-    struct row_index index;
+#include <string.h>
+
+// The tables are filled side by side, as each scope adds rows to all.
+struct tables {
+    struct page *page;
+    struct metric_list metrics;
+    struct page_rows figures, calls;
 };
 
-// The edge's caller and callee are functions of the profile.
-static void add_call(struct page *page, const struct page_call_source *source,
-                     struct call_sums *sums, struct edge edge)
+// What one set of figures is about: a whole profile, or one thread's slice of it.
+struct scope {
+    const struct page_call_source *source;
+    const struct profile *profile;
+    uint32_t thread;           // of the page; NONE for all
+    const uint32_t *originals; // by function of a slice: its index in the source's profile
+    struct function_table functions;
+};
+
+// The page's index of the function in a row of the scope's table, or NONE.
+static uint32_t function_in_page(const struct scope *scope, uint32_t row)
 {
-    edge.caller = edge.caller == NONE ? NONE : source->functions[edge.caller];
-    edge.callee = source->functions[edge.callee];
-    edge.site = source->has_sites ? page_site_of(&page->sources, source->profile, edge.site) : NONE;
-    rows_merge(&sums->rows, TABLE(edges), &sums->index, &edge);
+    if (row == NONE)
+        return NONE;
+
+    uint32_t function = scope->functions.rows[row].function - scope->profile->functions.items;
+
+    return scope->source->functions[scope->originals ? scope->originals[function] : function];
 }
 
-static void add_calls_by_thread(struct page *page, const struct page_call_source *source,
-                                struct call_sums *sums)
+static void write_amount(struct json *json, const struct page_call_source *source, int64_t amount)
 {
-    const struct path *paths = source->profile->paths.items;
-
-    array_each(original, &source->profile->edges) {
-        struct edge edge = *original;
-
-        edge.caller = edge.caller == NONE ? NONE : paths[edge.caller].function;
-        edge.callee = paths[edge.callee].function;
-        add_call(page, source, sums, edge);
-    }
-}
-
-static void add_calls_of_side(struct page *page, const struct page_call_source *source,
-                              struct call_sums *sums)
-{
-    const struct function *first = source->profile->functions.items;
-    struct function_table functions = function_table_of(source->profile);
-    struct call_table calls = call_table_of(source->profile, &functions, source->metric);
-
-    array_each(row, &calls.rows) {
-        struct edge edge = {
-            .thread = source->side,
-            .caller = row->caller == NONE ? NONE : functions.rows[row->caller].function - first,
-            .callee = functions.rows[row->callee].function - first,
-            .site = row->site,
-            .calls = row->calls,
-            .sum_ns = row->total,
-        };
-
-        add_call(page, source, sums, edge);
-    }
-    call_table_free(&calls);
-    function_table_free(&functions);
-}
-
-static void write_row(struct json *json, const struct edge *edge, double runs)
-{
-    bool is_timed = edge->min_ns <= edge->max_ns;
-
-    page_index(json, edge->thread);
-    page_index(json, edge->caller);
-    page_index(json, edge->callee);
-    page_index(json, edge->site);
-    json_number(json, NULL, (double)edge->calls / runs);
-    json_number(json, NULL, (double)edge->sum_ns / runs);
-    json_integer(json, NULL, is_timed ? edge->min_ns : 1);
-    json_integer(json, NULL, is_timed ? edge->max_ns : 0);
-}
-
-static void write_rows(struct page *page, const struct page_call_source *source)
-{
-    struct call_sums sums = {0};
-
-    if (source->side == NONE)
-        add_calls_by_thread(page, source, &sums);
+    if (source->runs == 1)
+        json_integer(json, NULL, amount);
     else
-        add_calls_of_side(page, source, &sums);
-    array_each(edge, &sums.rows.edges) {
-        if (edge->callee != NONE)
-            write_row(&page->json, edge, (double)source->runs);
+        json_number(json, NULL, (double)amount / (double)source->runs);
+}
+
+static void add_function(struct tables *tables, const struct scope *scope, uint32_t index)
+{
+    const struct function_row *row = &scope->functions.rows[index];
+    struct json *json = &tables->figures.json;
+    int64_t low_totals = 0, doubtful = 0;
+
+    array_each(metric, &tables->metrics) {
+        int64_t bit = (int64_t)1 << (metric - tables->metrics.items);
+
+        low_totals |= row_total_bound(row, *metric) != BOUND_NONE ? bit : 0;
+        // A comparison judges noise by its runs.
+        if (scope->source->side == NONE && function_bound(row->function, *metric) == BOUND_NONE)
+            doubtful |= row_is_doubtful(row, *metric) ? bit : 0;
     }
-    array_free(&sums.rows.edges);
-    row_index_free(&sums.index);
+    page_index(json, scope->thread);
+    page_index(json, function_in_page(scope, index));
+    write_amount(json, scope->source, row->calls);
+    json_integer(json, NULL, row->min_ns);
+    json_integer(json, NULL, row->mean_ns);
+    json_integer(json, NULL, row->max_ns);
+    json_integer(json, NULL, row->durations_are_lower_bounds);
+    json_integer(json, NULL, low_totals);
+    json_integer(json, NULL, doubtful);
+    array_each(metric, &tables->metrics)
+        write_amount(json, scope->source, row->total[*metric]);
+}
+
+// Of a table that is in the metric, or in any other if it is time or a part of that.
+static int64_t call_total(const struct call_row *row, uint32_t metric)
+{
+    return metric == METRIC_TIME   ? row->total_ns
+           : metric == METRIC_CPU  ? row->cpu_ns
+           : metric == METRIC_WAIT ? row->wait_ns
+                                   : row->total;
+}
+
+static void add_calls(struct tables *tables, const struct scope *scope)
+{
+    const struct page_call_source *source = scope->source;
+    struct call_table calls = call_table_of(scope->profile, &scope->functions, METRIC_CALLS);
+    size_t width = tables->metrics.count;
+    int64_t *totals = memory_allocate(calls.rows.count * width, sizeof *totals);
+    struct json *json = &tables->calls.json;
+
+    for (size_t column = 0; column < width; column++) {
+        uint32_t metric = tables->metrics.items[column];
+
+        if (!metric_is_time(metric) && metric != calls.metric) {
+            call_table_free(&calls);
+            calls = call_table_of(scope->profile, &scope->functions, metric);
+        }
+        for (size_t row = 0; row < calls.rows.count; row++)
+            totals[row * width + column] = call_total(&calls.rows.items[row], metric);
+    }
+    array_each(row, &calls.rows) {
+        if (function_in_page(scope, row->callee) == NONE)
+            continue;
+        page_index(json, scope->thread);
+        page_index(json, function_in_page(scope, row->caller));
+        page_index(json, function_in_page(scope, row->callee));
+        page_index(json, source->has_sites
+                             ? page_site_of(&tables->page->sources, source->profile, row->site)
+                             : NONE);
+        write_amount(json, source, row->calls);
+        for (size_t column = 0; column < width; column++)
+            write_amount(json, source, totals[(row - calls.rows.items) * width + column]);
+    }
+    free(totals);
+    call_table_free(&calls);
+}
+
+static void add_scope(struct tables *tables, struct scope scope)
+{
+    scope.functions = function_table_of(scope.profile);
+    for (uint32_t row = 0; row < scope.functions.count; row++) {
+        if (function_in_page(&scope, row) != NONE)
+            add_function(tables, &scope, row);
+    }
+    add_calls(tables, &scope);
+    function_table_free(&scope.functions);
+}
+
+static void add_source(struct tables *tables, const struct page_call_source *source)
+{
+    add_scope(tables, (struct scope){source, source->profile, .thread = source->side});
+    if (source->side != NONE || source->profile->threads.count == 1)
+        return;
+
+    struct thread_slice slice = thread_slice_start(source->profile);
+
+    while (thread_slice_next(&slice))
+        add_scope(tables, (struct scope){source, &slice.profile, slice.thread,
+                                         .originals = slice.functions.items});
+    thread_slice_free(&slice);
+}
+
+// The columns are `first`, which ends with NULL, and then a total for each metric.
+static void write_table(struct tables *tables, const char *key, const char *const *first,
+                        const struct profile *profile, struct page_rows *rows)
+{
+    ARRAY(const char *) columns = {0};
+    char totals[MOST_METRICS][sizeof "total_" + LONGEST_METRIC_NAME];
+
+    while (*first)
+        array_append(&columns, *first++);
+    for (size_t index = 0; index < tables->metrics.count; index++) {
+        stpcpy(stpcpy(totals[index], "total_"),
+               metric_at(profile, tables->metrics.items[index])->name);
+        array_append(&columns, totals[index]);
+    }
+    array_append(&columns, NULL);
+    page_rows_finish(rows, &tables->page->json, key, columns.items);
+    array_free(&columns);
 }
 
 // A hit in code that was inlined from elsewhere is given to the function's own line.
 static void write_lines(struct page *page, const struct page_call_source *source)
 {
     const struct profile *profile = source->profile;
-    struct call_sums sums = {0};
+    struct profile sums = {
+        0}; // its hits name the page's functions in place of paths, and its sites
+    struct row_index index = {0};
 
     array_each(hit, &profile->hits) {
         struct hit line = {
@@ -101,29 +173,39 @@ static void write_lines(struct page *page, const struct page_call_source *source
             .metric = hit->metric,
         };
 
-        rows_merge(&sums.rows, TABLE(hits), &sums.index, &line);
+        rows_merge(&sums, TABLE(hits), &index, &line);
     }
-    array_each(line, &sums.rows.hits) {
+    array_each(line, &sums.hits) {
         page_index(&page->json, line->thread);
         page_index(&page->json, line->path);
         page_index(&page->json, line->site);
         json_integer(&page->json, NULL, line->metric);
-        json_number(&page->json, NULL, (double)line->weight / (double)source->runs);
+        write_amount(&page->json, source, line->weight);
     }
-    array_free(&sums.rows.hits);
-    row_index_free(&sums.index);
+    array_free(&sums.hits);
+    row_index_free(&index);
 }
 
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count)
 {
+    const struct profile *profile = sources[count - 1].profile;
+    struct tables tables = {.page = page,
+                            .metrics = sources->side == NONE
+                                           ? profile_distinct_metrics(profile)
+                                           : (struct metric_list){{sources->metric}, 1}};
     bool is_timed = true;
 
-    page_open_table(
-        &page->json, "calls",
-        (const char *[]){"thread", "caller", "callee", "site", "calls", "sum", "min", "max", NULL});
+    page_rows_start(&tables.figures);
+    page_rows_start(&tables.calls);
     for (size_t index = 0; index < count; index++)
-        write_rows(page, &sources[index]);
-    page_close_table(&page->json);
+        add_source(&tables, &sources[index]);
+    write_table(&tables, "figures",
+                (const char *[]){"thread", "function", "calls", "min", "mean", "max",
+                                 "lowDurations", "lowTotals", "doubtful", NULL},
+                profile, &tables.figures);
+    write_table(&tables, "calls",
+                (const char *[]){"thread", "caller", "callee", "site", "calls", NULL}, profile,
+                &tables.calls);
 
     page_open_table(&page->json, "lines",
                     (const char *[]){"thread", "function", "site", "metric", "value", NULL});

@@ -36,6 +36,20 @@ void page_close_table(struct json *json)
     json_close(json, '}');
 }
 
+void page_rows_start(struct page_rows *rows)
+{
+    *rows = (struct page_rows){.json = {.out = &rows->cells, .is_compact = true}};
+}
+
+void page_rows_finish(struct page_rows *rows, struct json *json, const char *key,
+                      const char *const *columns)
+{
+    page_open_table(json, key, columns);
+    write_bytes(json->out, rows->cells.bytes.items, rows->cells.bytes.count);
+    page_close_table(json);
+    writer_finish(&rows->cells);
+}
+
 void page_index(struct json *json, uint32_t index)
 {
     json_integer(json, NULL, index == NONE ? -1 : (int64_t)index);

@@ -13,6 +13,18 @@ void page_texts(struct json *json, const char *key, const char *const *texts, si
 void page_open_table(struct json *json, const char *key, const char *const *columns);
 void page_close_table(struct json *json);
 
+// The cells of a table that is filled before its turn comes. It must not move once started.
+struct page_rows {
+    struct json json;
+    struct writer cells;
+};
+
+void page_rows_start(struct page_rows *rows);
+
+// Writes the whole table, and frees `rows`.
+void page_rows_finish(struct page_rows *rows, struct json *json, const char *key,
+                      const char *const *columns);
+
 // A cell that holds an index, or NONE.
 void page_index(struct json *json, uint32_t index);
 

@@ -26,7 +26,6 @@ static void write_sides(struct json *json, const struct comparison *comparison)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         json_open(json, NULL, '{');
         page_text(json, "label", comparison->labels[side]);
-        json_integer(json, "doubt", 0);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -71,11 +70,10 @@ static void write_stacks(struct comparison_page *whole)
     struct json *json = &whole->page.json;
 
     page_open_table(json, "paths",
-                    (const char *[]){"parent", "function", "site", "self", "total", "calls", NULL});
+                    (const char *[]){"parent", "function", "self", "total", "calls", NULL});
     for (const struct compared_stack *stack = first; stack < end; stack++) {
         page_index(json, stack->parent - 1);
         page_index(json, whole->page_indices[stack->function]);
-        page_index(json, NONE);
         json_integer(json, NULL, stack->self.verdict);
         json_integer(json, NULL, stack->total.verdict);
         json_integer(json, NULL, stack->calls.verdict);

@@ -38,8 +38,6 @@ void page_open_function(struct page *page, const struct function *function, cons
         json_boolean(json, "uncounted", true);
     if (function->is_throttled)
         json_boolean(json, "throttled", true);
-    if (function->makes_tail_calls)
-        json_boolean(json, "jumps", true);
     if (function->jumps_out)
         json_boolean(json, "jumpsOut", true);
     writer_finish(&short_name);
@@ -49,7 +47,8 @@ void page_begin(struct page *page, const struct headline *headline, const struct
 {
     struct json *json = &page->json;
 
-    *page = (struct page){.json.out = &page->data, .title = headline->title};
+    *page =
+        (struct page){.json = {.out = &page->data, .is_compact = true}, .title = headline->title};
     page_sources_begin(&page->sources, profile);
     json_open(json, NULL, '{');
     page_text(json, "title", headline->title);

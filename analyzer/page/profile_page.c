@@ -1,5 +1,5 @@
-// The page of one profile. It holds the paths as they are, with every thread and metric, and the
-// script adds them up.
+// The page of one profile. It holds the paths as they are, with every thread and metric, which the
+// script adds up for its graphs.
 #include "analyzer/page/calls.h"
 #include "analyzer/views/summary.h"
 
@@ -32,7 +32,6 @@ static void write_threads(struct json *json, const struct profile *profile)
             write_thread_label(&label, profile, thread);
         json_open(json, NULL, '{');
         page_text(json, "label", writer_text(&label));
-        json_number(json, "doubt", profile->threads.items[thread].call_doubt_ns);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -40,41 +39,17 @@ static void write_threads(struct json *json, const struct profile *profile)
     free(has_tallies);
 }
 
-// What the analyzer knows of a total beyond the function's paths, which is only for all threads.
-static void write_mended_totals(struct json *json, const struct function_row *row)
-{
-    json_open(json, "mended", '{');
-    for (uint32_t metric = 0; metric < known_metric_count; metric++) {
-        if (!metric_is_time(metric))
-            continue;
-        json_open(json, known_metrics[metric].name, '{');
-        json_integer(json, "total", row->total[metric]);
-        json_boolean(json, "low", row_total_bound(row, metric) != BOUND_NONE);
-        json_close(json, '}');
-    }
-    json_close(json, '}');
-}
-
 static void write_functions(struct page *page, const struct profile *profile,
                             const struct function_table *table)
 {
-    bool is_light = profile_is_light(profile);
-
     json_open(&page->json, "functions", '[');
     for (size_t index = 0; index < profile->functions.count; index++) {
-        const struct function_row *row = &table->rows[index];
-        const struct function *function = row->function;
+        const struct function *function = table->rows[index].function;
         uint32_t module = function->module;
 
         page_open_function(page, function,
                            module == NONE ? NULL : profile->modules.items[module].name,
                            function->source);
-        if (row->has_time_off_path)
-            write_mended_totals(&page->json, row);
-        if (is_light)
-            json_integer(&page->json, "doubt", row->doubt_ns);
-        if (row->lacks_paths)
-            json_boolean(&page->json, "lowTotal", true);
         json_close(&page->json, '}');
     }
     json_close(&page->json, ']');
@@ -82,11 +57,10 @@ static void write_functions(struct page *page, const struct profile *profile,
 
 static void write_paths(struct page *page, const struct profile *profile, const uint32_t *row_of)
 {
-    page_open_table(&page->json, "paths", (const char *[]){"parent", "function", "site", NULL});
+    page_open_table(&page->json, "paths", (const char *[]){"parent", "function", NULL});
     array_each(path, &profile->paths) {
         page_index(&page->json, path->parent);
         page_index(&page->json, row_of[path->function]);
-        page_index(&page->json, page_site_of(&page->sources, profile, path->site));
     }
     page_close_table(&page->json);
 }

@@ -31,13 +31,9 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {number} site Where it is defined, or NONE.
  * @property {boolean} [marker] No code, but a place for time.
  * @property {string} [note] What a marker stands for.
- * @property {Record<string, { total: number, low: boolean }>} [mended] For time and its parts, its
- *     total in all threads, if that may be more than its paths hold.
- * @property {number} [doubt] In light mode, how far chance may have moved its self time.
- * @property {boolean} [lowTotal] Paths below it were lost, so the total is a lower bound.
+ * @property {boolean} [lowTotal] It was merged, and its paths may not hold all of its total.
  * @property {boolean} [jumpsOut] To code without hooks, so its times are lower bounds.
  * @property {boolean} [throttled] Its figures are lower bounds.
- * @property {boolean} [jumps] It makes tail calls, at which its durations end.
  * @property {boolean} [uncounted] Any calls that it has are a lower bound.
  * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
  * @property {FunctionChange} [change]
@@ -49,8 +45,6 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {{ first: number, lines: string[] }[]} blocks The parts of it that the page holds.
  * @property {string | null} remark Why its text is missing, or may not fit the figures.
  */
-
-/** @typedef {"sum" | "min" | "max"} Durations None is known if the min is above the max. */
 
 /**
  * @template {string} Column
@@ -76,14 +70,17 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {number} verdict On the whole program, in a comparison.
  * @property {{ linesId: number, name: string, label: string, unit: string }[]} metrics
  * @property {number} metric The one to show first.
- * @property {{ label: string, doubt: number }[]} threads The doubt is in one call's time.
+ * @property {{ label: string }[]} threads
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
  * @property {SourceFile[]} files
  * @property {Columns<"file" | "line">} sites
- * @property {Columns<"parent" | "function" | "site" | "self" | "total" | "calls">} paths Each comes
- *     after its parent. Only a comparison has the last three columns, which are verdicts.
+ * @property {Columns<"parent" | "function" | "self" | "total" | "calls">} paths Each comes after
+ *     its parent. Only a comparison has the last three columns, which are verdicts.
  * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
- * @property {Columns<"thread" | "caller" | "callee" | "site" | "calls" | Durations>} calls
+ * @property {Columns<string>} figures For each thread, and with NONE for all: function, calls, min,
+ *     mean, max, lowDurations; lowTotals and doubtful, with a bit for each metric; and "total_"
+ *     before each metric's name. A profile of one thread has only the rows for all.
+ * @property {Columns<string>} calls Likewise by thread: caller, callee, site, calls and the totals.
  * @property {Columns<string>} lines Thread, function, site, a metric's `linesId` and its value.
  */
 

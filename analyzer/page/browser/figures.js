@@ -33,20 +33,9 @@ const LOW_TOTAL_NOTE = data.light
 const PARTIAL_CHANGE_NOTE = "Its calls are lower bounds, so their change is not certain.";
 const THROTTLED_NOTE = "A lower bound: it was throttled, and its later calls went unrecorded.";
 const JUMPS_NOTE = "A lower bound: a call's duration ends at a tail call.";
-const SHARE_AFTER_JUMPS = 0.1;
 
 /** @type {(now: Measure, id: number) => boolean} */
-export function isDoubtful(now, id) {
-  const { doubt, self } = now.functions[id];
-  if (data.functions[id].marker || now.functions[id].jumpsOut) return false;
-  return Math.round(doubt) > 0 && self <= 2 * Math.round(doubt);
-}
-
-/** @type {(now: Measure, id: number) => boolean} Whether much of its total follows tail calls. */
-function hasLowDurations(now, id) {
-  const { calls, mean, total } = (now.elapsed ?? now).functions[id];
-  return Boolean(data.functions[id].jumps) && (mean + 1) * calls < (1 - SHARE_AFTER_JUMPS) * total;
-}
+export const isDoubtful = (now, id) => now.functions[id].doubtful;
 
 /** @type {(id: number, calls: number) => boolean} Whether there is a count to show. */
 export const knowsCalls = (id, calls) =>
@@ -99,7 +88,7 @@ const duration = (key, heading, help) => ({
   cell: (now, id) =>
     marked(
       formatValue(now.functions[id][key], now.unit),
-      (now.functions[id].jumpsOut || hasLowDurations(now, id)) && "≥",
+      now.functions[id].lowDurations && "≥",
       now.functions[id].jumpsOut ? data.jumpsOutNote : JUMPS_NOTE,
     ),
 });

@@ -1,4 +1,5 @@
 // The figures of each path and function, for one metric in one thread or in all.
+// A function's are the analyzer's own; only a merged one's are worked out here.
 import { NONE, data } from "./data.js";
 import { isOutermost, pathCount } from "./paths.js";
 
@@ -10,7 +11,6 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {string} name The metric's.
  * @property {boolean} timed Whether the metric is time or a part of it, and calls have durations.
  * @property {boolean} ofPairs Whether the metric is on pairs, so that a function has no total.
- * @property {Measure | null} elapsed The same by time, if the metric is a part of it.
  * @property {Measure["paths"] | null} waiting The part that is waiting, if the metric is time.
  * @property {number} whole
  * @property {Record<"self" | "total" | "calls", Float64Array>} paths
@@ -25,7 +25,8 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {number} min
  * @property {number} mean
  * @property {number} max
- * @property {number} doubt How far off the self time may be.
+ * @property {boolean} doubtful Its self value may be off by half.
+ * @property {boolean} lowDurations
  * @property {boolean} lowTotal
  * @property {boolean} jumpsOut So all its figures but the calls are lower bounds.
  */
@@ -35,16 +36,16 @@ const NO_FIGURES = {
   self: 0,
   total: 0,
   calls: 0,
-  min: Infinity,
+  min: 0,
   mean: 0,
-  max: -Infinity,
-  doubt: 0,
+  max: 0,
+  doubtful: false,
+  lowDurations: false,
   lowTotal: false,
   jumpsOut: false,
 };
 
 const TIME_METRICS = ["time", "cpu", "wait"];
-const timeMetric = data.metrics.findIndex(({ name }) => name === "time");
 const hasWaiting = data.tallies.wait?.some((value) => value > 0);
 
 /**
@@ -57,6 +58,18 @@ export function visitRows(table, thread, visit) {
   table.thread?.forEach((owner, row) => {
     if (thread === NONE || owner === thread) visit(row);
   });
+}
+
+/**
+ * Visits the rows that the analyzer worked out for a thread, or for all together. Unlike those of
+ * `visitRows`, the threads' rows do not add up to the latter.
+ * @param {{ thread?: Float64Array }} table
+ * @param {number} thread
+ * @param {(row: number) => void} visit
+ */
+export function visitScope(table, thread, visit) {
+  const wanted = data.threads.length === 1 ? NONE : thread;
+  table.thread?.forEach((owner, row) => owner === wanted && visit(row));
 }
 
 /**
@@ -78,76 +91,70 @@ function measurePaths(name, thread) {
   return { self, total, calls };
 }
 
-/** @param {Float64Array} totals By path. */
-function totalsByFunction(totals) {
-  const sums = new Float64Array(data.functions.length);
-  data.paths.function.forEach((id, path) => (sums[id] += isOutermost[path] * totals[path]));
-  return sums;
-}
-
-const timeOnPaths = data.tallies.time ? totalsByFunction(measurePaths("time", NONE).total) : [];
-
-/** @param {Measure} result */
-function addCalls({ functions, name, thread, timed }) {
-  const { thread: owners, caller, callee, calls, sum, min, max } = data.calls;
-  visitRows(data.calls, thread, (row) => {
-    const figures = functions[callee[row]];
-    figures.calls += calls[row];
-    if (!timed) return;
-    const doubt = name === "wait" ? 0 : calls[row] * data.threads[owners[row]].doubt;
-    figures.doubt += doubt;
-    if (caller[row] !== NONE) functions[caller[row]].doubt += doubt;
-    figures.mean += sum[row];
-    if (min[row] > max[row]) return;
-    figures.min = Math.min(figures.min, min[row]);
-    figures.max = Math.max(figures.max, max[row]);
-  });
-}
-
-/**
- * The analyzer's doubt is for all threads. It grows as the root of the number of samples.
- * @param {Measure} result
- */
-function addSamplingDoubt({ functions, metric, name, thread }) {
-  if (!data.light || data.comparison || (name !== "cpu" && name !== "time")) return;
-  const wholes = thread === NONE ? functions : measure(metric, NONE).functions;
-  functions.forEach((figures, id) => {
-    const share = figures.self / (wholes[id].self || 1);
-    figures.doubt = (data.functions[id].doubt ?? 0) * Math.sqrt(share);
-  });
-}
-
 /** @type {(value: number, lowest: number, highest: number) => number} */
 export const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value, highest));
 
 /**
- * Durations and totals are measured apart, so noise can put them out of order.
- * @param {FunctionFigures} figures Its `mean` is still a sum.
- * @param {number} total The function's elapsed time.
+ * Adds an instance of a template to a heavier one. The total is the least that it can be.
+ * @param {FunctionFigures} sum
+ * @param {FunctionFigures} more
  */
-function settleDurations(figures, total) {
-  const { calls } = figures;
-  if (!data.extremes) Object.assign(figures, { min: 0, max: total });
-  if (figures.min > figures.max) figures.min = figures.max = calls ? total / calls : 0;
-  figures.max = clamp(figures.max, 0, total);
-  figures.min = clamp(figures.min, 0, figures.max);
-  figures.mean = clamp(Math.trunc(figures.mean / (calls || 1)), figures.min, figures.max);
+function mergeFigures(sum, more) {
+  if (more.calls > 0) {
+    sum.min = sum.calls > 0 ? Math.min(sum.min, more.min) : more.min;
+    sum.mean = (sum.mean * sum.calls + more.mean * more.calls) / (sum.calls + more.calls);
+    sum.max = Math.max(sum.max, more.max);
+  }
+  sum.calls += more.calls;
+  sum.total = Math.max(sum.total, more.total);
+  sum.doubtful &&= more.doubtful;
+  sum.lowDurations ||= more.lowDurations;
+  sum.lowTotal ||= more.lowTotal;
 }
 
 /**
- * Where paths were shortened, the analyzer knows more of a function's time than its paths hold,
- * but only for all threads together. Any other total of such a function is a lower bound.
- * @param {Measure} result
+ * @param {number} metric
+ * @param {number} thread
+ * @param {Measure["paths"]} paths
+ * @param {boolean} ofPairs
  */
-function mendTotals({ functions, name, thread }) {
-  data.functions.forEach(({ mended, lowTotal, throttled, jumpsOut }, id) => {
-    const figures = functions[id];
-    const known = thread === NONE ? mended?.[name] : undefined;
-    const isShort = known ? known.low : mended && mended.time.total > timeOnPaths[id];
-    figures.total = Math.max(figures.total, known?.total ?? 0);
-    figures.jumpsOut = Boolean(jumpsOut) && TIME_METRICS.includes(name);
-    figures.lowTotal = Boolean(lowTotal || throttled || isShort || figures.jumpsOut);
+function measureFunctions(metric, thread, paths, ofPairs) {
+  const { name } = data.metrics[metric];
+  const { figures } = data;
+  const totals = figures[`total_${name}`];
+  /** @type {FunctionFigures[]} */
+  const functions = [];
+  const isMerged = new Uint8Array(data.functions.length);
+
+  visitScope(figures, thread, (row) => {
+    const id = figures.function[row];
+    const found = {
+      self: 0,
+      total: totals[row],
+      calls: figures.calls[row],
+      min: figures.min[row],
+      mean: figures.mean[row],
+      max: figures.max[row],
+      doubtful: Boolean((figures.doubtful[row] >>> metric) & 1),
+      lowDurations: Boolean(figures.lowDurations[row]),
+      lowTotal: Boolean((figures.lowTotals[row] >>> metric) & 1 || data.functions[id].lowTotal),
+      jumpsOut: Boolean(data.functions[id].jumpsOut) && TIME_METRICS.includes(name),
+    };
+    isMerged[id] = Number(id in functions);
+    if (isMerged[id]) mergeFigures(functions[id], found);
+    else functions[id] = found;
   });
+
+  // Instances may call one another, so their totals do not add up as their paths do.
+  const onPaths = new Float64Array(data.functions.length);
+  const all = data.functions.map((_, id) => functions[id] ?? { ...NO_FIGURES });
+  data.paths.function.forEach((id, path) => {
+    all[id].self += paths.self[path];
+    if (!isMerged[id]) return;
+    onPaths[id] += ofPairs ? paths.self[path] : isOutermost[path] * paths.total[path];
+  });
+  all.forEach((each, id) => (each.total = Math.max(each.total, onPaths[id])));
+  return all;
 }
 
 /** @type {Map<string, Measure>} The latest few, since each is as large as the profile. */
@@ -162,26 +169,12 @@ const MOST_MEASURES = 6;
 function buildMeasure(metric, thread) {
   const { name, unit } = data.metrics[metric];
   const paths = measurePaths(name, thread);
-  const totals = totalsByFunction(paths.total);
-  const functions = Array.from(totals, (total) => ({ ...NO_FIGURES, total }));
   const timed = data.timed && TIME_METRICS.includes(name);
-  const isPart = timed && name !== "time" && !data.comparison;
-  const elapsed = isPart ? measure(timeMetric, thread) : null;
   const waiting = name === "time" && hasWaiting ? measurePaths("wait", thread) : null;
   const ofPairs = name === "calls" && data.pairs !== NONE;
-  const kind = { metric, thread, name, unit, timed, ofPairs };
-  const result = { ...kind, elapsed, waiting, whole: 0, paths, functions };
-
-  data.paths.function.forEach((id, path) => {
-    result.whole += paths.self[path];
-    functions[id].self += paths.self[path];
-  });
-  if (ofPairs) functions.forEach((each) => (each.total = each.self));
-  addCalls(result);
-  addSamplingDoubt(result);
-  mendTotals(result);
-  functions.forEach((each, id) => settleDurations(each, (elapsed ?? result).functions[id].total));
-  return result;
+  const whole = paths.self.reduce((sum, value) => sum + value, 0);
+  const functions = measureFunctions(metric, thread, paths, ofPairs);
+  return { metric, thread, name, unit, timed, ofPairs, waiting, whole, paths, functions };
 }
 
 /** @type {(metric: number, thread: number) => Measure} */

@@ -24,24 +24,22 @@ export const asksToMerge = (fragment) =>
 export const isMerged = asksToMerge(location.hash.slice(1));
 
 function mergeInstances() {
-  // The analyzer's mended totals cannot be added up, as instances may call one another.
+  // A merged function's total comes from the paths, which may not hold all of it.
   const hasLostPaths = !data.light && data.functions.some(({ marker }) => marker);
   data.functions.forEach((instance, id) => {
     const first = data.functions[representatives[id]];
     if (first === instance) return;
     first.instances = (first.instances ?? 1) + 1;
-    first.lowTotal ||= instance.lowTotal || hasLostPaths;
-    first.doubt = Math.hypot(first.doubt ?? 0, instance.doubt ?? 0);
+    first.lowTotal = hasLostPaths;
     first.throttled ||= instance.throttled;
-    first.jumps ||= instance.jumps;
     first.jumpsOut ||= instance.jumpsOut;
     if (data.light) first.uncounted ||= instance.uncounted;
     else first.uncounted &&= instance.uncounted;
     instance.instances = 0;
-    delete instance.mended;
   });
-  const { paths, calls, lines } = data;
-  for (const ids of [paths.function, calls.caller, calls.callee, lines.function]) {
+  const { paths, figures, calls, lines } = data;
+  const columns = [paths.function, figures.function, calls.caller, calls.callee, lines.function];
+  for (const ids of columns) {
     ids.forEach((id, row) => (ids[row] = representatives[id] ?? NONE));
   }
 }
