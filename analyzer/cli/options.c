@@ -119,6 +119,7 @@ SWITCH_HANDLER(ask_help, wants_help)
 SWITCH_HANDLER(ask_version, wants_version)
 SWITCH_HANDLER(omit_source, export.omits_source)
 SWITCH_HANDLER(set_full_names, export.full_names)
+SWITCH_HANDLER(show_inlined, filter.shows_inlined)
 
 static bool add_source_rule(struct options *options, const char *value, struct error *error)
 {
@@ -196,6 +197,7 @@ static const struct option display_table[] = {
     {"metric", 0, "METRIC", set_metric, 0,
      "what to measure by, such as cpu, wait, calls or alloc_bytes"},
     {"limit", 0, "N", set_limit, FORMAT_LIMIT, "list the top N; 0 for all"},
+    {"inlines", 0, NULL, show_inlined, 0, "show inlined functions as frames"},
     {"full-names", 0, NULL, set_full_names, 0, "never shorten names, and show parameters"},
     {"color", 0, "WHEN", set_colour, 0, "auto, always or never"},
 };

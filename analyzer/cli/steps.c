@@ -84,7 +84,7 @@ static bool needs_ranks_apart(const struct options *options)
                            (options->format && options->format->shows_subtotals);
 
     return options->export.per_thread || filter_has_ids(&options->filter) ||
-           (shows_subtotals && options->export.filters);
+           (shows_subtotals && (options->export.filters || options->filter.shows_inlined));
 }
 
 bool load_for_output(struct profile *profile, const struct load_request *request,
@@ -170,6 +170,7 @@ struct export_options prepare_export(const struct options *options, uint32_t met
     export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
                                                    : options->colour == COLOUR_ALWAYS;
     export.function = options->function;
+    export.shows_inlined = options->filter.shows_inlined;
     export.source_map = (struct source_map){.rules = options->source_rules.items,
                                             .count = options->source_rules.count};
     return export;
@@ -192,7 +193,7 @@ bool write_report(const struct profile *profile, const struct options *options, 
 
     if (!choose_metric(&metric, profile, options, error))
         return false;
-    if (!options->metric && !(view && view->traits & VIEW_NEEDS_SAMPLES))
+    if (!options->metric && !(view && view->traits & VIEW_NEEDS_LINES))
         metric = nonempty_default_metric(profile);
 
     struct export_options export = prepare_export(options, metric, STDOUT_FILENO);

@@ -231,6 +231,7 @@ static struct chain build_chain(struct debug_info *info, struct unit *unit, uint
             .symbol = scope->declaration->symbol,
             .source = source,
             .origin = (uintptr_t)scope->declaration->origin,
+            .definition = scope->declaration->source,
         };
         source = scope->call;
         index = scope->parent;

@@ -15,6 +15,11 @@ enum { MOST_WARNINGS_SHOWN = 20 };
     "A lower bound: the time of its tail calls into code without hooks went to its caller. "       \
     "Build with -fno-optimize-sibling-calls."
 
+// And of BOUND_INLINED.
+#define INLINED_LEGEND                                                                             \
+    "A lower bound: an inlined function has no hooks, so its own time is in the function that "    \
+    "holds it. cprof run --light tells the two apart."
+
 // The options that only some formats take.
 enum format_option {
     FORMAT_LIMIT = 1 << 0, // and --sort
@@ -38,6 +43,7 @@ struct export_options {
     bool per_thread;
     int width; // in terminal columns
     bool colour, full_names, omits_source;
+    bool shows_inlined;             // --inlines
     double least_share;             // of the metric's total, from 0 to 1; negative if not asked for
     const struct view *view;        // NULL for the default
     const struct pattern *function; // that the view is about, or NULL

@@ -210,12 +210,26 @@ static void write_modules(struct json *json, const struct profile *profile)
     json_close(json, ']');
 }
 
+static void write_lead(struct json *json, const struct profile *profile,
+                       const struct function_table *functions, struct lead lead)
+{
+    if (lead.value == 0)
+        return;
+    json_open(json, "own_line", '{');
+    json_integer(json, "function", functions->row_of[lead.line.function]);
+    json_site(json, profile, lead.line.site);
+    json_integer(json, "value", lead.value);
+    json_close(json, '}');
+}
+
 static void write_functions(struct json *json, const struct profile *profile,
-                            const struct function_table *functions)
+                            const struct function_table *functions, uint32_t metric)
 {
     struct metric_list probed = profile_probed_metrics(profile);
     struct ratios ratios = ratios_of(profile);
     struct parts parts = parts_of(profile);
+    struct own_lines lines = own_lines_of(profile);
+    struct lead *leads = leads_of(&lines, metric);
 
     json_open(json, "functions", '[');
     for (size_t id = 0; id < functions->count; id++) {
@@ -242,6 +256,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_integer(json, "self_events", row->self[METRIC_EVENTS]);
         json_integer(json, "total_events", row->total[METRIC_EVENTS]);
         json_boolean(json, "counted", !row->function->is_uncounted);
+        json_boolean(json, "inlined", row->function->is_inlined);
         json_boolean(json, "throttled", row->function->is_throttled);
         json_boolean(json, "jumps_out", row->function->jumps_out);
         json_string(json, "kind", function_kind_names[row->function->kind]);
@@ -249,9 +264,12 @@ static void write_functions(struct json *json, const struct profile *profile,
         write_probed(json, profile, &probed, "total_", row->total);
         array_each(ratio, &ratios)
             json_number(json, ratio->key, ratio_of_function(ratio, row->function, row->self));
+        write_lead(json, profile, functions, leads[row->function - profile->functions.items]);
         json_close(json, '}');
     }
     json_close(json, ']');
+    free(leads);
+    own_lines_free(&lines);
 }
 
 static void write_call_site(struct json *json, const struct profile *profile, struct parts parts,
@@ -329,7 +347,7 @@ void export_json(struct writer *out, const struct profile *profile,
     write_processes(&json, profile);
     write_threads(&json, profile);
     write_modules(&json, profile);
-    write_functions(&json, profile, &functions);
+    write_functions(&json, profile, &functions, options->metric);
     write_edges(&json, profile, &functions, options->metric);
     write_lines(&json, profile, &functions, options->metric);
     json_locks(&json, profile, &functions);

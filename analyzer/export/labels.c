@@ -82,7 +82,14 @@ void labels_free(struct labels *labels)
 uint32_t line_within(const struct profile *profile, uint32_t function, uint32_t site)
 {
     struct source own = profile->functions.items[function].source;
-    struct source place = site == NONE ? own : profile->sites.items[site].source;
 
-    return place.file == own.file && place.line != 0 ? place.line : own.line;
+    if (site == NONE)
+        return own.line;
+
+    struct source place = profile->sites.items[site].source;
+
+    for (uint32_t at = profile->sites.items[site].inlining; at != NONE && place.file != own.file;
+         at = profile->inlinings.items[at].outer)
+        place = profile->inlinings.items[at].call;
+    return line_in_file(own, place);
 }

@@ -17,8 +17,13 @@ void labels_free(struct labels *labels);
 // A lasting, interned copy of any raw text. NULL gives "".
 const char *label_of(struct labels *labels, const char *text);
 
-// The line of `function` that a site stands for. These tools give a function one file, so a site
-// that is unknown, or in code inlined from another file, counts as the function's first line.
+// These tools give a function one file, so a line in another counts as the function's first.
+static inline uint32_t line_in_file(struct source function, struct source line)
+{
+    return line.file == function.file && line.line != 0 ? line.line : function.line;
+}
+
+// The line that a site, which may be NONE, stands for in `function`'s file.
 uint32_t line_within(const struct profile *profile, uint32_t function, uint32_t site);
 
 #endif

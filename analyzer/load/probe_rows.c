@@ -34,7 +34,7 @@ static void add_wait(struct thread_merge *work, const struct trace_row *row, str
     struct wait wait = {
         .thread = place.thread,
         .path = place.path,
-        .site = place.own_site,
+        .site = place.site,
         .kind = kind,
         .module = resolver_module(resolver, row->subject_module),
         .address = row->subject,

@@ -101,7 +101,7 @@ void merge_probe_rows(struct thread_merge *work)
 
         merge_row(work, &row->fields, place);
         row->path = place.path;
-        row->site = place.own_site;
+        row->site = place.site;
     }
     sample_frames_free(&frames);
     free(owners);

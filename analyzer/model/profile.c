@@ -28,16 +28,11 @@ uint32_t profile_path(struct profile *profile, struct path path)
                               &profile->paths, path);
 }
 
-uint32_t profile_site(struct profile *profile, struct map *index, struct site site)
+void profile_drop_subtotals(struct profile *profile)
 {
-    uint32_t *slot = map_slot(index, map_pair(site.module, site.source.line),
-                              site.source.line ? (uintptr_t)site.source.file : site.address);
-
-    if (*slot == NONE)
-        *slot = array_append(&profile->sites, site);
-    else if (site.address < profile->sites.items[*slot].address)
-        profile->sites.items[*slot].address = site.address;
-    return *slot;
+    profile->lacks_subtotals |= profile_is_pooled(profile);
+    array_free(&profile->spreads);
+    array_free(&profile->subtotals);
 }
 
 uint32_t profile_metric(const struct profile *profile, const char *name)

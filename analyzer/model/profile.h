@@ -131,14 +131,35 @@ struct function {
     bool is_throttled;     // the runtime stopped recording it: its figures are lower bounds
     bool makes_tail_calls; // and a call's duration ends at such a jump, though its total goes on
     bool jumps_out; // to code with no hooks, whose time is its caller's: all its times are too low
-    bool waits_in_mpi; // its self time may hold waiting for other ranks
+    bool waits_in_mpi;   // its self time may hold waiting for other ranks
+    bool is_inlined;     // it stands for a function's inlined copies: see transform/inlines.h
+    bool lacks_own_time; // as calls were clocked, and that time is in the function that holds it
 };
 
-// A place in the code: where a call is written, or where a sample fell.
-struct site {
+// A function of which only inlined copies are known to be at a site. It is on no path.
+struct inlined_function {
+    const char *name, *symbol, *signature;
     struct source source;
-    uint32_t module;  // or NONE
-    uint64_t address; // in the module; the line's least, if it has several
+    uint32_t module; // or NONE
+};
+
+// A call that the compiler inlined. It comes after the one that holds it.
+struct inlining {
+    uint32_t outer;     // the inlining whose function makes the call; NONE for the path's function
+    uint32_t function;  // an inlined function
+    struct source call; // where it is written
+};
+
+// A place in the code: where a call is written, or where a sample fell. Its chain of inlined calls
+// leads out to the function of a path. Sites with different chains may have the same `source`.
+struct site {
+    // The line that reports show: the chain's innermost that is outside the system's headers, or
+    // else its outermost.
+    struct source source;
+    uint32_t module;         // or NONE
+    uint64_t address;        // in the module; the least, if the chain has several
+    uint32_t inlining;       // the innermost, or NONE
+    struct source innermost; // with an inlining: the line in that one's function
 };
 
 // A node of the tree of call paths, which all threads share. It comes after its parent.
@@ -156,7 +177,7 @@ struct tally {
 // The part of a tally's value that samples or a probe found on one source line.
 struct hit {
     uint32_t thread, path;
-    uint32_t site;     // the innermost line, which may be in inlined code
+    uint32_t site;     // which may be in inlined code
     uint32_t own_site; // the line of the path's function that is, or leads to, that one
     int64_t weight;
     uint32_t metric;
@@ -242,6 +263,8 @@ struct profile {
     ARRAY(struct module) modules;
     ARRAY(struct mapping) mappings;
     ARRAY(struct function) functions;
+    ARRAY(struct inlined_function) inlined_functions;
+    ARRAY(struct inlining) inlinings;
     ARRAY(struct site) sites;
     ARRAY(struct path) paths;
     ARRAY(struct tally) tallies; // by thread; within one, a path's comes after its parent's
@@ -301,9 +324,11 @@ static inline struct rows *profile_rows(const struct profile *profile, int table
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-// Each finds or adds. `index` is of all the sites so far; a line that has several addresses is one.
+// Finds it, or adds it.
 uint32_t profile_path(struct profile *profile, struct path path);
-uint32_t profile_site(struct profile *profile, struct map *index, struct site site);
+
+// For a change of the values, after which the figures of pooled ranks would be wrong.
+void profile_drop_subtotals(struct profile *profile);
 
 // Its index, or NONE.
 uint32_t profile_metric(const struct profile *profile, const char *name);

@@ -112,7 +112,27 @@ SCHEMA(OWNER_NONE, 0,
     ANY(is_throttled),
     ANY(waits_in_mpi),
     ANY(makes_tail_calls),
-    ANY(jumps_out))
+    ANY(jumps_out),
+    ANY(is_inlined),
+    ANY(lacks_own_time))
+#undef ROWS
+
+#define ROWS inlined_functions
+SCHEMA(OWNER_NONE, 0,
+    COLUMN(name, STRING),
+    COLUMN(symbol, STRING),
+    COLUMN(signature, STRING),
+    FIELD("file", source.file, MERGE_FIRST, OPTIONAL_STRING),
+    FIELD("line", source.line, MERGE_FIRST, NUMBER),
+    COLUMN(module, OPTIONAL_INDEX(modules)))
+#undef ROWS
+
+#define ROWS inlinings
+SCHEMA(OWNER_NONE, 0,
+    COLUMN(outer, OPTIONAL_INDEX(inlinings)),
+    COLUMN(function, INDEX(inlined_functions)),
+    FIELD("file", call.file, MERGE_FIRST, OPTIONAL_STRING),
+    FIELD("line", call.line, MERGE_FIRST, NUMBER))
 #undef ROWS
 
 #define ROWS sites
@@ -120,7 +140,10 @@ SCHEMA(OWNER_NONE, 0,
     FIELD("file", source.file, MERGE_FIRST, OPTIONAL_STRING),
     FIELD("line", source.line, MERGE_FIRST, NUMBER),
     COLUMN(module, OPTIONAL_INDEX(modules)),
-    COLUMN(address, NUMBER))
+    COLUMN(address, NUMBER),
+    COLUMN(inlining, OPTIONAL_INDEX(inlinings)),
+    FIELD("innermost_file", innermost.file, MERGE_FIRST, OPTIONAL_STRING),
+    FIELD("innermost_line", innermost.line, MERGE_FIRST, NUMBER))
 #undef ROWS
 
 #define ROWS paths

@@ -1,5 +1,7 @@
 #include "analyzer/pack/verify.h"
 
+#include "analyzer/model/sites.h"
+
 #include <string.h>
 
 // What one thread has on a path.
@@ -35,6 +37,21 @@ static bool verify_indices(struct decoder *decoder, int table)
     return true;
 }
 
+static bool has_sound_chains(const struct profile *profile)
+{
+    uint32_t *depths = memory_allocate(profile->inlinings.count, sizeof *depths);
+    bool is_sound = true;
+
+    for (size_t index = 0; is_sound && index < profile->inlinings.count; index++) {
+        uint32_t outer = profile->inlinings.items[index].outer;
+
+        depths[index] = outer == NONE ? 1 : depths[outer] + 1;
+        is_sound = (outer == NONE || outer < index) && depths[index] <= LONGEST_INLINE_CHAIN;
+    }
+    free(depths);
+    return is_sound;
+}
+
 static bool is_in_order(const struct profile *profile)
 {
     bool is_ascending = true;
@@ -62,6 +79,8 @@ static const char *fault_of_order(const struct profile *profile)
             profile->paths.items[index].parent >= index)
             return "a path does not come after its parent";
     }
+    if (!has_sound_chains(profile))
+        return "an inlined call does not come after the one that holds it, or is nested too deeply";
     if (profile->shortened != NONE && !profile->functions.items[profile->shortened].is_marker)
         return "its shortened paths lack their marker";
     if (profile->pairs != NONE && !profile->functions.items[profile->pairs].is_marker)

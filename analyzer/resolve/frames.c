@@ -83,7 +83,8 @@ static uint32_t find_inlined(struct frames *frames, struct origin origin)
 // NONE if it has no hooks there.
 static uint32_t inlined_function(struct frames *frames, struct origin origin)
 {
-    uint64_t key = place_at(frames, origin.place).frames[origin.level].origin;
+    struct place place = place_at(frames, origin.place);
+    uint64_t key = place.frames[origin.level].origin;
     uint32_t function = map_find(&frames->inlined, key, 0);
 
     if (function == NONE) {
@@ -91,7 +92,11 @@ static uint32_t inlined_function(struct frames *frames, struct origin origin)
 
         function = *slot = *slot != NONE ? *slot : find_inlined(frames, origin);
     }
-    return function == NO_HOOKS ? NONE : function;
+    if (function == NO_HOOKS)
+        return NONE;
+    *map_slot(&frames->resolver->instrumented, place.module, place.frames[origin.level].instance) =
+        origin.place;
+    return function;
 }
 
 static bool is_placed_by_dwarf(const struct frames *frames, struct origin origin)

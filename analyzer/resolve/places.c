@@ -1,4 +1,4 @@
-// The resolver's answers about return addresses: their inlined frames, and their sites.
+// The resolver's answers about return addresses: their inlined frames, and where calls are made.
 #include "analyzer/resolve/resolver.h"
 
 #include <string.h>
@@ -125,27 +125,4 @@ struct origin resolver_origin(struct resolver *resolver, const struct trace_reco
         return (struct origin){NONE, 0};
     return (struct origin){
         resolver_place_before(resolver, record->call_site_module, record->call_site), 0};
-}
-
-static uint32_t find_site(struct resolver *resolver, const struct place *place, uint32_t level)
-{
-    struct site site = {.module = place->module, .address = place->address + 1};
-
-    if (level < place->frame_count && place->frames[level].source.line != 0)
-        site.source = resolver_source(resolver->profile, place->frames[level].source);
-    return profile_site(resolver->profile, &resolver->site_index, site);
-}
-
-uint32_t resolver_site(struct resolver *resolver, struct origin origin)
-{
-    if (origin.place == NONE)
-        return NONE;
-
-    struct place *place = &resolver->places.items[origin.place];
-
-    if (origin.level >= COUNT_OF(place->sites))
-        return find_site(resolver, place, origin.level);
-    if (place->sites[origin.level] == NONE)
-        place->sites[origin.level] = find_site(resolver, place, origin.level);
-    return place->sites[origin.level];
 }

@@ -32,7 +32,9 @@ void resolver_free(struct resolver *resolver)
     map_free(&resolver->module_index);
     map_free(&resolver->function_index);
     map_free(&resolver->place_index);
-    map_free(&resolver->site_index);
+    site_index_free(&resolver->site_index);
+    map_free(&resolver->inlined_index);
+    map_free(&resolver->chain_index);
     map_free(&resolver->instrumented);
     map_free(&resolver->image_callees);
     lineage_free(&resolver->lineage);

@@ -3,6 +3,7 @@
 #ifndef CPROF_RESOLVE_RESOLVER_H
 #define CPROF_RESOLVE_RESOLVER_H
 
+#include "analyzer/model/sites.h"
 #include "analyzer/read/image.h"
 #include "analyzer/resolve/lineage.h"
 #include "analyzer/symbols/symbols.h"
@@ -13,8 +14,9 @@ struct place {
     uint64_t address;
     const struct inline_frame *frames; // innermost first
     size_t frame_count;
-    uint32_t sites[2];  // of its two innermost levels, once asked for
-    uint32_t in_callee; // a hook's: its place without the frames inside `callee`, or NONE
+    uint32_t sites[2];    // of its two innermost levels, once asked for
+    uint32_t hooks_known; // the size of `instrumented` then, as that decides where chains end
+    uint32_t in_callee;   // a hook's: its place without the frames inside `callee`, or NONE
     uint64_t callee;
 };
 
@@ -34,8 +36,11 @@ struct resolver {
     size_t directory_count;
     ARRAY(struct module_state) modules;
     ARRAY(struct place) places;
-    struct map module_index, function_index, place_index, site_index;
-    struct map instrumented; // (module, instance) for each inlined instance seen to call the hooks
+    struct map module_index, function_index, place_index;
+    struct site_index site_index;
+    struct map inlined_index; // inlined functions, by module and origin
+    struct map chain_index;   // inlinings, by module, length and innermost instance
+    struct map instrumented;  // (module, instance) for each inlined instance seen to call the hooks
     struct lineage lineage;
 
     const struct image *image;

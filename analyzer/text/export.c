@@ -31,6 +31,7 @@ void export_text(struct writer *out, const struct profile *profile,
     function_table_free(&report.functions);
     rank_table_free(&report.ranks);
     wait_table_free(&report.waits);
+    own_lines_free(&report.own_lines);
     free(report.sources);
     array_free(&report.notes);
     arena_free(&report.arena);

@@ -2,12 +2,11 @@
 // lines and the code that has no hooks.
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
-#include "analyzer/views/lines.h"
 #include "analyzer/views/ratios.h"
 
 #include <string.h>
 
-enum { USUAL_FUNCTIONS = 20, USUAL_LINES = 20, USUAL_EXTRA_ROWS = 10 };
+enum { USUAL_FUNCTIONS = 20, USUAL_EXTRA_ROWS = 10 };
 
 // Light mode times no call. But where one run gave both, self time over calls is a true mean,
 // which total time over calls is not for a function that recurs or makes tail calls.
@@ -89,13 +88,18 @@ static void write_functions(struct report *report)
     struct table table = table_of(columns, "Function", "Source");
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
     struct event_columns events = {0};
+    struct lead *leads = leads_of(report_own_lines(report), report->metric);
 
     table.column_count =
         USUAL_COLUMNS + add_event_columns(report, &events, columns + USUAL_COLUMNS);
     array_each(index, &selection.rows) {
         const struct function_row *row = &report->functions.rows[*index];
+        struct table_row heading = report_row(report, row->function, row->self[report->metric]);
+        uint32_t function = row->function - report->profile->functions.items;
 
-        table_add_row(&table, report_row(report, row->function, row->self[report->metric]));
+        heading.note = report_lead(report, function, leads[function], row->self[report->metric])
+                           ?: heading.note;
+        table_add_row(&table, heading);
         table_add_cell(&table, report_self(report, row).text);
         table_add_cell(&table, report_share(report, row->self[report->metric]).text);
         table_add_cell(&table, report_total(report, row).text);
@@ -111,46 +115,7 @@ static void write_functions(struct report *report)
     report_note_durations(report, "Mean and Max");
     report_write_table(report, &table);
     array_free(&selection.rows);
-}
-
-static void write_lines(struct report *report, size_t usual_limit, bool notes_rest)
-{
-    static const struct table_column columns[] = {{"Self", 0}, {"%", 0}};
-    struct table table = table_of(columns, "In function", "Hot line");
-    size_t limit = report_limit(report, usual_limit, SIZE_MAX);
-    bool *chosen = mark_chosen_functions(report);
-    int64_t rest = 0, rest_value = 0;
-    struct hot_lines lines = hot_lines_of(report->profile, report->metric, report->options->sort);
-
-    array_each(line, &lines.rows) {
-        int64_t self = line->self[report->metric];
-
-        if (!chosen[line->function] || self == 0)
-            continue;
-        if (table.rows.count == limit || report_is_small(report, self)) {
-            rest++;
-            amount_add(&rest_value, self);
-            continue;
-        }
-
-        struct table_row row =
-            report_row(report, &report->profile->functions.items[line->function], self);
-
-        row.note = report_source(report, line->source, NONE);
-        table_add_row(&table, row);
-        table_add_cell(&table, report_value(report, NULL, self).text);
-        table_add_cell(&table, report_share(report, self).text);
-    }
-    if (notes_rest && table.rows.count == 0 && rest == 0)
-        report_note(report, "%s has a source line.",
-                    metric_at(report->profile, report->metric)->probe ? "Nothing measured"
-                                                                      : "No sample");
-    if (notes_rest)
-        report_note_rest(report, rest, "line", "lines", rest_value);
-    if (notes_rest || table.rows.count > 0)
-        report_write_table(report, &table);
-    array_free(&lines.rows);
-    free(chosen);
+    free(leads);
 }
 
 // A call from code with hooks into code without.
@@ -238,14 +203,9 @@ void view_functions(struct report *report)
         write_longest_waits(report);
     if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
         return;
-    write_lines(report, USUAL_EXTRA_ROWS, false);
+    write_hot_lines(report, USUAL_EXTRA_ROWS);
     if (!report->options->function &&
         (metric_is_event(report->metric) || !metric_at(report->profile, report->metric)->probe) &&
         !report->profile->lacks_some_calls)
         write_uninstrumented(report);
-}
-
-void view_lines(struct report *report)
-{
-    write_lines(report, USUAL_LINES, true);
 }

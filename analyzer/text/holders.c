@@ -1,4 +1,5 @@
 // The holders as a tree: each root, and below it the allocation paths whose blocks it kept.
+#include "analyzer/model/sites.h"
 #include "analyzer/text/outline.h"
 #include "analyzer/text/view.h"
 
@@ -15,7 +16,13 @@ struct forest {
     struct report *report;
     ARRAY(struct node) nodes;
     struct map index;
+    uint32_t *by_line; // see sites_by_line
 };
+
+static uint64_t place_of(const struct forest *forest, const struct holder *holder)
+{
+    return map_pair(holder->path, first_on_line(forest->by_line, holder->site));
+}
 
 static uint32_t find_node(struct forest *forest, uint32_t parent, const struct holder *wanted)
 {
@@ -23,13 +30,13 @@ static uint32_t find_node(struct forest *forest, uint32_t parent, const struct h
          above = forest->nodes.items[above].parent) {
         const struct holder *holder = forest->nodes.items[above].holder;
 
-        if (!holder->name && holder->path == wanted->path && holder->site == wanted->site)
+        if (!holder->name && place_of(forest, holder) == place_of(forest, wanted))
             return above;
     }
 
     uint32_t *slot =
         map_slot(&forest->index, map_pair(parent, wanted->name ? wanted->module : NONE - 1),
-                 wanted->name ? (uintptr_t)wanted->name : map_pair(wanted->path, wanted->site));
+                 wanted->name ? (uintptr_t)wanted->name : place_of(forest, wanted));
 
     if (*slot == NONE) {
         *slot = array_append(
@@ -82,7 +89,7 @@ static void expand(void *context, const struct branch *parent, struct branches *
                         .calls = node->blocks,
                         .index = index},
             .note = holder->name ? report_source(report, (struct source){0}, holder->module)
-                                 : report_site(report, holder->site)};
+                                 : report_own_site(report, holder->path, holder->site)};
 
         array_append(&children->rows, child);
     }
@@ -90,7 +97,7 @@ static void expand(void *context, const struct branch *parent, struct branches *
 
 void view_holders(struct report *report)
 {
-    struct forest forest = {.report = report};
+    struct forest forest = {.report = report, .by_line = sites_by_line(report->profile)};
     size_t unscanned = 0;
 
     build_forest(&forest, report->profile);
@@ -114,4 +121,5 @@ void view_holders(struct report *report)
                                     .usual_depth = SIZE_MAX});
     array_free(&forest.nodes);
     map_free(&forest.index);
+    free(forest.by_line);
 }

@@ -53,9 +53,10 @@ static void add_lock(struct listing *listing, const struct lock_row *lock)
         const struct waiter *waiter = &listing->locks.waiters.items[lock->first_waiter + index];
 
         add_row(listing,
-                (struct table_row){.prefix = "  ",
-                                   .name = stack_text(report, waiter->first),
-                                   .note = report_site(report, waiter->first->site)},
+                (struct table_row){
+                    .prefix = "  ",
+                    .name = stack_text(report, waiter->first),
+                    .note = report_own_site(report, waiter->first->path, waiter->first->site)},
                 waiter->waiting);
     }
     if (shown < lock->waiter_count)

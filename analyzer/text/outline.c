@@ -92,9 +92,9 @@ static void add_row(struct walk *walk, const struct pending *node)
     struct table *table = &walk->table;
     int64_t heat = walk->outline->has_self ? figures->self : figures->total;
     struct table_row row =
-        function ? report_row(report, function, heat)
-                 : (struct table_row){.name = figures->name, .note = node->branch.note};
+        function ? report_row(report, function, heat) : (struct table_row){.name = figures->name};
 
+    row.note = node->branch.note ?: row.note;
     row.prefix = node->prefix;
     row.name_style = node->depth == 1 ? STYLE_BOLD : STYLE_PLAIN;
     if (node->depth == 1 && table->rows.count > 0)

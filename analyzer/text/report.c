@@ -84,6 +84,7 @@ void report_write_marks(struct report *report)
         [MARK_JUMPS] = {"> ", "A lower bound: a call's duration ends at a tail call. To time it "
                               "whole, build with -fno-optimize-sibling-calls."},
         [MARK_JUMPS_OUT] = {"> ", JUMPS_OUT_LEGEND},
+        [MARK_INLINED] = {"> ", INLINED_LEGEND},
         [MARK_PARTIAL_CALLS] = {"> ", partial_calls_legend(report->profile)},
         [MARK_UNCOUNTED] = {"- ", uncounted_text(report)},
     };
@@ -153,26 +154,6 @@ const char *report_short_name(struct report *report, const struct function *func
         return function->signature;
     write_without_template_arguments(&text, function->name);
     return report_keep(report, &text);
-}
-
-const char *report_source(struct report *report, struct source source, uint32_t module)
-{
-    if (source.file)
-        return report_format(report, "%s:%u", file_name_of(source.file), source.line);
-    return module == NONE ? "" : report->profile->modules.items[module].name;
-}
-
-const char *report_site(struct report *report, uint32_t index)
-{
-    if (index == NONE)
-        return "";
-
-    const struct site *site = &report->profile->sites.items[index];
-    const char *text = report_source(report, site->source, site->module);
-
-    return site->source.file
-               ? text
-               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
 }
 
 const char *report_stack(struct report *report, uint32_t path)
@@ -280,6 +261,7 @@ static struct readable bounded(struct report *report, enum bound bound, struct r
 {
     static const enum mark marks[] = {[BOUND_THROTTLED] = MARK_THROTTLED,
                                       [BOUND_JUMPS_OUT] = MARK_JUMPS_OUT,
+                                      [BOUND_INLINED] = MARK_INLINED,
                                       [BOUND_LOST_PATHS] = MARK_PARTIAL};
 
     return bound == BOUND_NONE ? number : marked(report, marks[bound], number);

@@ -6,6 +6,7 @@
 #include "analyzer/export/format.h"
 #include "analyzer/export/light.h"
 #include "analyzer/text/table.h"
+#include "analyzer/views/own_lines.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/summary.h"
 #include "analyzer/views/waits.h"
@@ -17,6 +18,7 @@ enum mark {
     MARK_THROTTLED,
     MARK_JUMPS,
     MARK_JUMPS_OUT,
+    MARK_INLINED,
     MARK_PARTIAL_CALLS,
     MARK_UNCOUNTED,
     MARK_COUNT
@@ -35,6 +37,7 @@ struct report {
     struct wait_table waits;
     struct function_table functions; // in the order asked for; built unless the view needs none
     const char **sources;            // by function; NULL until a row needs it
+    struct own_lines own_lines;      // zeroed until report_own_lines
     bool used_marks[MARK_COUNT], used_markers[LIGHT_MARKER_COUNT];
     ARRAY(const char *) notes;
     struct arena arena;
@@ -96,6 +99,15 @@ const char *report_source(struct report *report, struct source source, uint32_t 
 
 // Likewise, but with an address where there is no line. `index` may be NONE.
 const char *report_site(struct report *report, uint32_t index);
+
+const struct own_lines *report_own_lines(struct report *report);
+
+// As report_site, for a site in the function of `path`; but in a library, "from main.c:12".
+const char *report_own_site(struct report *report, uint32_t path, uint32_t site);
+
+// Where most of a function's `value` is: "at parse.c:44", or for a library's "62% from main.c:12".
+// NULL if no line stands out.
+const char *report_lead(struct report *report, uint32_t function, struct lead lead, int64_t value);
 
 // "4711", or "4711, rank 2".
 const char *report_process(struct report *report, const struct process *process);

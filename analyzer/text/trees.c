@@ -8,6 +8,7 @@ enum { USUAL_LEAVES = 10, USUAL_DEPTH_OF_CALLERS = 6 };
 struct top_down {
     struct report *report;
     struct stacks stacks;
+    struct lead *leads; // by node; NULL if threads are apart
 };
 
 static const char *thread_label(struct report *report, uint32_t thread)
@@ -33,6 +34,8 @@ static void expand_callees(void *context, const struct branch *parent, struct br
 
         if (node->function != NONE)
             child.measured = child.function = &report->profile->functions.items[node->function];
+        if (child.function && tree->leads)
+            child.note = report_lead(report, node->function, tree->leads[index], node->total);
         child.figures.name =
             child.function ? child.function->name : thread_label(report, node->thread);
         array_append(&children->rows, child);
@@ -46,6 +49,9 @@ void view_tree(struct report *report)
 
     stacks_build(&tree.stacks, report->profile, report->metric,
                  (struct stack_options){.per_thread = report->options->per_thread});
+    if (!report->options->per_thread)
+        tree.leads = leads_of_groups(report_own_lines(report), report->metric,
+                                     tree.stacks.path_nodes, tree.stacks.nodes.count);
     if (is_of_pairs)
         report_note(report, PAIRS_LEGEND " A call with no known caller is straight under it.");
     outline_write(&(struct outline){.report = report,
@@ -59,6 +65,7 @@ void view_tree(struct report *report)
                                     .usual_roots = SIZE_MAX,
                                     .usual_depth = SIZE_MAX});
     stacks_free(&tree.stacks);
+    free(tree.leads);
 }
 
 // One stack, followed from its leaf towards its root. A branch owns a range of these, and
@@ -72,6 +79,7 @@ struct bottom_up {
     struct report *report;
     struct stacks stacks;
     ARRAY(struct leaf_cursor) cursors;
+    struct lead *leads; // by function
 };
 
 static int compare_cursors(const void *left, const void *right)
@@ -106,6 +114,9 @@ static void expand_callers(void *context, const struct branch *parent, struct br
             amount_add(&child.figures.calls, nodes[cursors[index].leaf].calls);
         }
         child.measured = parent ? parent->measured : child.function;
+        if (!parent)
+            child.note =
+                report_lead(tree->report, function, tree->leads[function], child.figures.total);
         child.end = index;
         array_append(&children->rows, child);
     }
@@ -113,7 +124,8 @@ static void expand_callers(void *context, const struct branch *parent, struct br
 
 void view_bottom_up(struct report *report)
 {
-    struct bottom_up tree = {.report = report};
+    struct bottom_up tree = {.report = report,
+                             .leads = leads_of(report_own_lines(report), report->metric)};
     bool *chosen = mark_chosen_functions(report);
     int64_t whole = 0;
 
@@ -140,5 +152,6 @@ void view_bottom_up(struct report *report)
                                     .usual_depth = USUAL_DEPTH_OF_CALLERS});
     array_free(&tree.cursors);
     stacks_free(&tree.stacks);
+    free(tree.leads);
     free(chosen);
 }

@@ -7,7 +7,25 @@ static bool check_function(const struct profile *profile, const struct pattern *
     bool found = pattern_mark_functions(pattern, profile, marks);
 
     free(marks);
-    return found || pattern_fail(pattern, "--function", "function", error);
+    return found || filter_fail(pattern, "--function", profile, error);
+}
+
+// Clocked time is on a line only where that calls a library's function which has hooks.
+static bool lacks_lines(const struct profile *profile, uint32_t metric)
+{
+    if (!metric_is_time(metric) || profile_is_light(profile) ||
+        profile_has_timing(profile, TIMING_SAMPLES))
+        return false;
+
+    struct own_lines lines = own_lines_of(profile);
+    struct lead *leads = leads_of(&lines, metric);
+    bool lacks = true;
+
+    for (size_t function = 0; function < profile->functions.count; function++)
+        lacks &= leads[function].value == 0;
+    free(leads);
+    own_lines_free(&lines);
+    return lacks;
 }
 
 bool view_check(const struct profile *profile, const struct export_options *options,
@@ -15,16 +33,13 @@ bool view_check(const struct profile *profile, const struct export_options *opti
 {
     unsigned traits = options->view ? options->view->traits : 0;
     bool is_light = profile_is_light(profile);
-    bool has_samples = is_light || profile_has_timing(profile, TIMING_SAMPLES);
 
-    if (traits & VIEW_NEEDS_SAMPLES && (!has_samples || options->metric == METRIC_CALLS))
+    if (traits & VIEW_NEEDS_LINES && lacks_lines(profile, options->metric))
         return error_set(error,
-                         "--view %s shows what samples measured%s. "
-                         "--view source has each line's calls, and --format lcov has coverage.",
-                         options->view->name,
-                         has_samples
-                             ? ", not calls"
-                             : ": record with cprof run --light, or with CPROF_TIME=samples");
+                         "--view %s needs samples to put time on lines: record with cprof run "
+                         "--light, or with CPROF_TIME=samples. "
+                         "--metric calls shows the calls that each line makes.",
+                         options->view->name);
     if (profile_lacks_hooks(profile) && traits & VIEW_REFUSES_LIGHT)
         return error_set(error, "--view %s " NEEDS_HOOKS, options->view->name);
     if (profile_lacks_hooks(profile) &&

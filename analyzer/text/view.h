@@ -11,7 +11,7 @@ enum view_trait {
     VIEW_TAKES_PER_THREAD = 1 << 2, // --per-thread
     VIEW_HAS_DURATIONS = 1 << 3,    // can be sorted by mean and max
     VIEW_NEEDS_FUNCTIONS = 1 << 4,  // reads the report's function table
-    VIEW_NEEDS_SAMPLES = 1 << 5,
+    VIEW_NEEDS_LINES = 1 << 5,
     VIEW_NEEDS_EVERYTHING = 1 << 6, // would mislead if a filter hid functions from it
     VIEW_NEEDS_SUBTOTALS = 1 << 7,  // shows what each thread or rank has
     VIEW_NEEDS_RANKS = 1 << 8,
@@ -35,6 +35,7 @@ view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines,
     view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_uncalled;
 
 // The end of the default view.
+void write_hot_lines(struct report *report, size_t limit);
 void write_longest_waits(struct report *report);
 
 // The part of a comparison's report that lists the functions. The report has no profile.

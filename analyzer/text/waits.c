@@ -26,10 +26,11 @@ static const struct function *function_at(const struct report *report, uint32_t 
 static void add_wait(struct report *report, struct table *table, const struct wait_row *row)
 {
     const struct function *function = function_at(report, row->path);
-    uint32_t site = report->profile->paths.items[row->path].site;
+    const struct path *call = &report->profile->paths.items[row->path];
 
-    table_add_row(table, (struct table_row){.name = report_stack(report, row->path),
-                                            .note = report_site(report, site)});
+    table_add_row(table,
+                  (struct table_row){.name = report_stack(report, row->path),
+                                     .note = report_own_site(report, call->parent, call->site)});
     table_add_cell(table, report_wait(report, function, row->ns).text);
     table_add_cell(table, readable_share(row->ns, report->waits.active_ns).text);
     if (!report->is_light)

@@ -131,8 +131,8 @@ static void judge_paths(struct timeline *timeline)
 void timeline_finish(struct timeline *timeline, const struct profile *profile,
                      const struct filter *filter)
 {
-    static const int copied[] = {TABLE(processes), TABLE(threads), TABLE(modules), TABLE(functions),
-                                 TABLE(paths)};
+    static const int copied[] = {TABLE(processes), TABLE(threads),           TABLE(modules),
+                                 TABLE(functions), TABLE(inlined_functions), TABLE(paths)};
     struct error error = {0};
 
     find_limits(timeline, profile);

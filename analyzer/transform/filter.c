@@ -1,5 +1,8 @@
 #include "analyzer/transform/filter.h"
 
+#include "analyzer/model/sites.h"
+#include "analyzer/transform/inlines.h"
+
 #include <string.h>
 
 typedef bool marker(const struct pattern *pattern, const struct profile *profile, bool *marks);
@@ -59,6 +62,38 @@ static bool mark_modules(const struct pattern *pattern, const struct profile *pr
     return found;
 }
 
+// The marks of the functions are followed by those of the inlined functions.
+static bool mark_with_inlined(const struct pattern *pattern, const struct profile *profile,
+                              bool *marks)
+{
+    struct profile all = profile_with_inlined_functions(profile);
+    bool found = pattern_mark_functions(pattern, &all, marks);
+
+    array_free(&all.functions);
+    return found;
+}
+
+static bool *allocate_function_marks(const struct profile *profile)
+{
+    return memory_allocate(profile->functions.count + profile->inlined_functions.count,
+                           sizeof(bool));
+}
+
+bool filter_fail(const struct pattern *pattern, const char *option, const struct profile *profile,
+                 struct error *error)
+{
+    bool *marks = allocate_function_marks(profile);
+    bool is_inlined = mark_with_inlined(pattern, profile, marks);
+
+    free(marks);
+    if (!is_inlined)
+        return pattern_fail(pattern, option, "function", error);
+    return error_set(error,
+                     "%s '%s' matches only inlined functions. --inlines makes frames of them, "
+                     "though not on a timeline.",
+                     option, pattern->text);
+}
+
 static const struct {
     const char *option, *noun;
     marker *mark;
@@ -70,7 +105,7 @@ static const struct {
     [FILTER_MODULE] = {"--module", "module with functions", mark_modules, false, true},
     [FILTER_FOCUS] = {"--focus", "function", pattern_mark_functions, false, true},
     [FILTER_IGNORE] = {"--ignore", "function", pattern_mark_functions, false, false},
-    [FILTER_HIDE] = {"--hide", "function", pattern_mark_functions, false, false},
+    [FILTER_HIDE] = {"--hide", "function", mark_with_inlined, false, false},
 };
 
 const char *filter_option(enum filter_kind kind)
@@ -86,9 +121,8 @@ static bool mark_kind(struct profile *profile, const struct filter *filter, enum
 
     if (filter->patterns[kind].count == 0)
         return true;
-    *marks = memory_allocate(kinds[kind].marks_threads ? profile->threads.count
-                                                       : profile->functions.count,
-                             sizeof(bool));
+    *marks = kinds[kind].marks_threads ? memory_allocate(profile->threads.count, sizeof(bool))
+                                       : allocate_function_marks(profile);
     array_each(pattern, &filter->patterns[kind]) {
         bool is_last = pattern == &array_last(&filter->patterns[kind]);
 
@@ -96,7 +130,10 @@ static bool mark_kind(struct profile *profile, const struct filter *filter, enum
             any_found = true;
             continue;
         }
-        pattern_fail(*pattern, kinds[kind].option, kinds[kind].noun, error);
+        if (kinds[kind].mark == pattern_mark_functions)
+            filter_fail(*pattern, kinds[kind].option, profile, error);
+        else
+            pattern_fail(*pattern, kinds[kind].option, kinds[kind].noun, error);
         if (kinds[kind].selects && is_last && !any_found)
             return false;
         profile_warn(profile, "%s", error->message);
@@ -169,7 +206,34 @@ void reduction_free(struct reduction *reduction)
     free((void *)reduction->hidden);
 }
 
-bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error)
+static bool *mark_all(const struct profile *profile, const struct filter *filter,
+                      enum filter_kind kind)
+{
+    bool *marks = allocate_function_marks(profile);
+
+    array_each(pattern, &filter->patterns[kind])
+        mark_with_inlined(*pattern, profile, marks);
+    return marks;
+}
+
+// Stacks are judged before functions are hidden, so one that is to judge them stays until then.
+static void hide_inlined(struct profile *profile, const struct filter *filter)
+{
+    size_t first = profile->functions.count;
+    bool *hidden = mark_all(profile, filter, FILTER_HIDE);
+
+    for (int kind = FILTER_FOCUS; filter->shows_inlined && kind <= FILTER_IGNORE; kind++) {
+        bool *judges = mark_all(profile, filter, kind);
+
+        for (size_t index = first; index < first + profile->inlined_functions.count; index++)
+            hidden[index] &= !judges[index];
+        free(judges);
+    }
+    profile_hide_inlined(profile, hidden + first);
+    free(hidden);
+}
+
+static bool reduce_by(struct profile *profile, const struct filter *filter, struct error *error)
 {
     struct reduction reduction;
     bool success = filter_mark(profile, filter, &reduction, error);
@@ -181,6 +245,22 @@ bool profile_filter(struct profile *profile, const struct filter *filter, struct
     }
     reduction_free(&reduction);
     return success;
+}
+
+bool profile_filter(struct profile *profile, const struct filter *filter, struct error *error)
+{
+    // A timeline has no inlined calls, and was filtered without them.
+    bool has_timeline = profile->timeline_limits.count > 0;
+
+    if (filter->patterns[FILTER_HIDE].count > 0)
+        hide_inlined(profile, filter);
+    if (filter->shows_inlined && !has_timeline)
+        profile_show_inlined(profile);
+    if (!reduce_by(profile, filter, error))
+        return false;
+    if (filter->shows_inlined && has_timeline)
+        profile_show_inlined(profile);
+    return true;
 }
 
 // Samples are noisy, but what `--heap` and `--locks` count is exact with or without hooks.

@@ -19,6 +19,7 @@ enum filter_kind {
 // A zeroed filter keeps everything. Patterns of one kind are alternatives.
 struct filter {
     ARRAY(struct pattern *) patterns[FILTER_KIND_COUNT];
+    bool shows_inlined; // as frames, which the patterns may then name
 };
 
 // "--thread", "--focus"...
@@ -28,6 +29,10 @@ void filter_free(struct filter *filter);
 
 // Whether it picks a thread or a process by its number.
 bool filter_has_ids(const struct filter *filter);
+
+// The error for a pattern that matches none of the profile's functions. Returns false.
+bool filter_fail(const struct pattern *pattern, const char *option, const struct profile *profile,
+                 struct error *error);
 
 // What profile_filter would keep. In either case the caller frees `reduction`.
 bool filter_mark(struct profile *profile, const struct filter *filter, struct reduction *reduction,

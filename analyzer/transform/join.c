@@ -4,6 +4,7 @@
 #include "analyzer/transform/join.h"
 
 #include "analyzer/model/rows.h"
+#include "analyzer/model/sites.h"
 
 #include <string.h>
 
@@ -11,7 +12,8 @@
 #define WANTED (NONE - 1)
 
 // The tables whose rows processes share. Each refers only to itself and to those before it.
-static const int shared_tables[] = {TABLE(modules), TABLE(functions), TABLE(sites), TABLE(paths)};
+static const int shared_tables[] = {TABLE(modules),   TABLE(functions), TABLE(inlined_functions),
+                                    TABLE(inlinings), TABLE(sites),     TABLE(paths)};
 
 struct part {
     const struct profile *profile;
@@ -35,7 +37,8 @@ struct joiner {
     size_t threads;
     ARRAY(uint32_t) wanted[TABLE_COUNT];
     void *row; // room for any table's
-    struct map member_index, module_index, function_index, site_index;
+    struct map member_index, module_index, function_index;
+    struct site_index site_index;
     struct row_index row_indexes[TABLE_COUNT];
 };
 
@@ -131,6 +134,12 @@ static uint32_t join_shared_row(struct joiner *joiner, int table)
                                   &joiner->joined->modules, *module);
     case TABLE(functions):
         return join_function(joiner, joiner->row);
+    case TABLE(inlined_functions):
+        return profile_inlined_function(joiner->joined, &joiner->site_index,
+                                        *(struct inlined_function *)joiner->row);
+    case TABLE(inlinings):
+        return profile_inlining(joiner->joined, &joiner->site_index,
+                                *(struct inlining *)joiner->row);
     case TABLE(sites):
         return profile_site(joiner->joined, &joiner->site_index, *(struct site *)joiner->row);
     default:
@@ -299,5 +308,5 @@ void profiles_join(struct profile *joined, const struct profile *profiles, size_
     map_free(&joiner.member_index);
     map_free(&joiner.module_index);
     map_free(&joiner.function_index);
-    map_free(&joiner.site_index);
+    site_index_free(&joiner.site_index);
 }

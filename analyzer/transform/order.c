@@ -107,9 +107,34 @@ static int compare_sites(const void *left_index, const void *right_index, void *
                ?: COMPARE(left, right);
 }
 
+// One that is named needs those around it, which come before it.
+static void drop_unused_inlinings(struct profile *profile)
+{
+    struct inlining *inlinings = profile->inlinings.items;
+    uint32_t *numbers = memory_allocate(profile->inlinings.count, sizeof *numbers), kept = 0;
+
+    each_reference(profile, TABLE(inlinings), mark, numbers);
+    for (size_t index = profile->inlinings.count; index-- > 0;) {
+        if (numbers[index])
+            mark(&inlinings[index].outer, numbers);
+    }
+    for (size_t index = 0; index < profile->inlinings.count; index++) {
+        if (!numbers[index])
+            continue;
+        renumber(&inlinings[index].outer, numbers);
+        inlinings[kept] = inlinings[index];
+        numbers[index] = kept++;
+    }
+    profile->inlinings.count = kept;
+    each_reference(profile, TABLE(inlinings), renumber, numbers);
+    free(numbers);
+}
+
 void profile_order_sites(struct profile *profile)
 {
     order_named(profile, TABLE(sites), compare_sites);
+    drop_unused_inlinings(profile);
+    order_named(profile, TABLE(inlined_functions), NULL);
 }
 
 static int compare_depths(const void *left, const void *right, void *depths)

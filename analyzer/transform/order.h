@@ -10,7 +10,8 @@
 void profile_order_all(struct profile *profile);
 
 // Drops the sites that nothing names, such as the lines of frames that a sample only passed
-// through, and sorts the rest by module and source. `path_index` is stale afterwards.
+// through, with their chains, and sorts the rest by module and source. `path_index` is stale
+// afterwards.
 void profile_order_sites(struct profile *profile);
 
 // Drops the functions that nothing names.

@@ -59,8 +59,9 @@ static struct calls find_calls(const struct profile *profile, struct pair_filter
             array_append(&calls.arcs, (struct arc){caller, callee});
     }
     for (size_t index = 0; index < count; index++)
-        calls.is_unplaced[index] =
-            is_blind || !is_called[index] || profile->functions.items[index].is_uncounted;
+        calls.is_unplaced[index] = is_blind || !is_called[index] ||
+                                   (profile->functions.items[index].is_uncounted &&
+                                    !profile->functions.items[index].is_inlined);
     free(is_called);
     return calls;
 }

@@ -363,9 +363,7 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
 
     if (profile->pairs != NONE)
         work.pairs = pair_filter_make(profile, reduction);
-    profile->lacks_subtotals |= profile_is_pooled(profile);
-    array_free(&profile->spreads);
-    array_free(&profile->subtotals);
+    profile_drop_subtotals(profile);
     map_free(&profile->path_index);
     for (int table = 0; table < TABLE_COUNT; table++) {
         if (is_rebuilt(table))

@@ -1,5 +1,6 @@
 #include "analyzer/views/callers.h"
 
+#include "analyzer/model/sites.h"
 #include "analyzer/views/summary.h"
 
 static uint32_t row_of_path(const struct profile *profile, const struct function_table *functions,
@@ -32,6 +33,7 @@ struct builder {
     struct call_table *table;
     const struct profile *profile;
     const struct function_table *functions;
+    uint32_t *by_line; // see sites_by_line
     struct map index;
 };
 
@@ -43,7 +45,7 @@ static void add_edge(struct builder *builder, const struct edge *edge)
         // Light mode's stacks leave out the code that starts a thread, and so its site.
         .site = edge->caller == NONE && path_is_of_pairs(builder->profile, edge->callee)
                     ? NONE
-                    : edge->site,
+                    : first_on_line(builder->by_line, edge->site),
         .min_ns = INT64_MAX,
         .max_ns = INT64_MIN};
     uint32_t index = map_find_or_append(&builder->index, map_pair(added.caller, added.callee),
@@ -69,7 +71,7 @@ static void add_paths(struct builder *builder)
         uint32_t row = map_find(&builder->index,
                                 map_pair(row_of_path(profile, builder->functions, path->parent),
                                          builder->functions->row_of[path->function]),
-                                path->site);
+                                first_on_line(builder->by_line, path->site));
 
         if (row == NONE)
             continue;
@@ -123,7 +125,10 @@ struct call_table call_table_of(const struct profile *profile,
                                 const struct function_table *functions, uint32_t metric)
 {
     struct call_table table = {.metric = metric};
-    struct builder builder = {.table = &table, .profile = profile, .functions = functions};
+    struct builder builder = {.table = &table,
+                              .profile = profile,
+                              .functions = functions,
+                              .by_line = sites_by_line(profile)};
 
     array_each(edge, &profile->edges)
         add_edge(&builder, edge);
@@ -131,6 +136,7 @@ struct call_table call_table_of(const struct profile *profile,
     array_each(row, &table.rows)
         finish_row(&builder, row);
     map_free(&builder.index);
+    free(builder.by_line);
     array_sort(&table.rows, compare_rows);
     return table;
 }

@@ -8,7 +8,7 @@
 struct call_row {
     uint32_t caller; // NONE at a thread's root
     uint32_t callee;
-    uint32_t site; // or NONE
+    uint32_t site; // the first on its line, or NONE
     int64_t calls;
     int64_t timed_calls, sum_ns; // those whose durations are known, and their sum
     // With callees. Timed calls' durations are added up; recursive ones overlap, so it stops at the

@@ -247,6 +247,8 @@ enum bound function_bound(const struct function *function, uint32_t metric)
 {
     if (function->is_throttled)
         return BOUND_THROTTLED;
+    if (function->lacks_own_time && metric_is_time(metric))
+        return BOUND_INLINED;
     return function->jumps_out && metric_is_time(metric) ? BOUND_JUMPS_OUT : BOUND_NONE;
 }
 

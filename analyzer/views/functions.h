@@ -54,7 +54,7 @@ static inline bool calls_are_lower_bound(const struct function *function)
 }
 
 // Why a value is only a lower bound.
-enum bound { BOUND_NONE, BOUND_THROTTLED, BOUND_JUMPS_OUT, BOUND_LOST_PATHS };
+enum bound { BOUND_NONE, BOUND_THROTTLED, BOUND_JUMPS_OUT, BOUND_LOST_PATHS, BOUND_INLINED };
 
 // For any of the function's values, on any path.
 enum bound function_bound(const struct function *function, uint32_t metric);

@@ -1,5 +1,7 @@
 #include "analyzer/views/locks.h"
 
+#include "analyzer/model/sites.h"
+
 #include <inttypes.h>
 
 struct builder {
@@ -7,6 +9,7 @@ struct builder {
     const struct profile *profile;
     uint32_t *stacks; // by path: a number for its functions, whatever its call sites
     struct map lock_index, waiter_index;
+    uint32_t *by_line; // see sites_by_line
 };
 
 static uint32_t *find_stacks(const struct profile *profile)
@@ -51,8 +54,8 @@ static void add_wait(struct builder *builder, const struct wait *wait)
     uint32_t lock = find_lock(builder, wait);
     uint32_t waiter =
         map_find_or_append(&builder->waiter_index, map_pair(lock, builder->stacks[wait->path]),
-                           map_pair(wait->site, wait->kind), &table->waiters,
-                           (struct waiter){.first = wait, .lock = lock});
+                           map_pair(first_on_line(builder->by_line, wait->site), wait->kind),
+                           &table->waiters, (struct waiter){.first = wait, .lock = lock});
 
     add_waiting(&table->locks.items[lock].waiting, wait);
     add_waiting(&table->waiters.items[waiter].waiting, wait);
@@ -82,6 +85,7 @@ void lock_table_build(struct lock_table *table, const struct profile *profile)
     if (profile->waits.count == 0)
         return;
     builder.stacks = find_stacks(profile);
+    builder.by_line = sites_by_line(profile);
     array_each(wait, &profile->waits)
         add_wait(&builder, wait);
     array_sort(&table->waiters, compare_waiters);
@@ -93,6 +97,7 @@ void lock_table_build(struct lock_table *table, const struct profile *profile)
     }
     array_sort(&table->locks, compare_locks);
     free(builder.stacks);
+    free(builder.by_line);
     map_free(&builder.lock_index);
     map_free(&builder.waiter_index);
 }

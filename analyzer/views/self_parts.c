@@ -23,7 +23,9 @@ static void place_hits(struct splitter *splitter, uint32_t thread)
 
     for (; splitter->next_hit < profile->hits.count; splitter->next_hit++) {
         const struct hit *hit = &profile->hits.items[splitter->next_hit];
-        struct self_part part = {.thread = thread, .path = hit->path, .site = hit->own_site};
+        bool has_chain = profile->sites.items[hit->site].inlining != NONE;
+        struct self_part part = {
+            .thread = thread, .path = hit->path, .site = has_chain ? hit->site : hit->own_site};
 
         if (hit->thread > thread)
             return;

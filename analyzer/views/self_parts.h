@@ -6,7 +6,7 @@
 
 struct self_part {
     uint32_t thread, path;
-    uint32_t site; // a line of the path's own function, or NONE for what no hit placed
+    uint32_t site; // which leads out to the path's function; NONE for what no hit placed
     struct amounts amounts;
 };
 

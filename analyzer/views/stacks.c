@@ -8,7 +8,6 @@ struct builder {
     struct stacks *stacks;
     struct stack_options options;
     struct map index;
-    uint32_t *path_nodes; // by path: its node for the latest thread that used it, or 0
 };
 
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function,
@@ -37,13 +36,13 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
 static uint32_t node_of(struct builder *builder, const struct tally *tally)
 {
     const struct path *path = &builder->stacks->profile->paths.items[tally->path];
-    uint32_t *node = &builder->path_nodes[tally->path];
+    uint32_t *node = &builder->stacks->path_nodes[tally->path];
     uint32_t thread = builder->options.per_thread ? tally->thread : NONE, parent = 0;
 
     if (*node != 0 && thread == NONE)
         return *node;
     if (path->parent != NONE)
-        parent = builder->path_nodes[path->parent];
+        parent = builder->stacks->path_nodes[path->parent];
     else if (thread != NONE)
         parent = child_of(builder, 0, NONE, thread);
     return *node = child_of(builder, parent, path->function, thread);
@@ -52,13 +51,12 @@ static uint32_t node_of(struct builder *builder, const struct tally *tally)
 void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t metric,
                   struct stack_options options)
 {
-    struct builder builder = {
-        .stacks = stacks,
-        .options = options,
-        .path_nodes = memory_allocate(profile->paths.count, sizeof *builder.path_nodes),
-    };
+    struct builder builder = {.stacks = stacks, .options = options};
 
-    *stacks = (struct stacks){.profile = profile, .metric = metric};
+    *stacks =
+        (struct stacks){.profile = profile,
+                        .metric = metric,
+                        .path_nodes = memory_allocate(profile->paths.count, sizeof(uint32_t))};
     array_append(&stacks->nodes, (struct stack){NONE, NONE, NONE, NONE, NONE, 0, 0, 0, 0});
     map_reserve(&builder.index, profile->paths.count);
     for (size_t tally = 0; tally < profile->tallies.count; tally++) {
@@ -72,7 +70,6 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t
         amount_add(&stacks->nodes.items[node].wait_ns, profile_value(profile, METRIC_WAIT, tally));
     }
     map_free(&builder.index);
-    free(builder.path_nodes);
 
     for (size_t index = stacks->nodes.count; index-- > 0;) {
         struct stack *node = &stacks->nodes.items[index];
@@ -86,6 +83,7 @@ void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t
 void stacks_free(struct stacks *stacks)
 {
     array_free(&stacks->nodes);
+    free(stacks->path_nodes);
 }
 
 struct child {

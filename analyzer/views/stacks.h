@@ -26,6 +26,7 @@ struct stacks {
     const struct profile *profile;
     uint32_t metric;
     ARRAY(struct stack) nodes;
+    uint32_t *path_nodes; // by path: its node for the last thread that used it, or 0
 };
 
 void stacks_build(struct stacks *stacks, const struct profile *profile, uint32_t metric,

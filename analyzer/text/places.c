@@ -1,0 +1,53 @@
+// How the text views name places in the source.
+#include "analyzer/text/report.h"
+
+const char *report_source(struct report *report, struct source source, uint32_t module)
+{
+    if (source.file)
+        return report_format(report, "%s:%u", file_name_of(source.file), source.line);
+    return module == NONE ? "" : report->profile->modules.items[module].name;
+}
+
+const char *report_site(struct report *report, uint32_t index)
+{
+    if (index == NONE)
+        return "";
+
+    const struct site *site = &report->profile->sites.items[index];
+    const char *text = report_source(report, site->source, site->module);
+
+    return site->source.file
+               ? text
+               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
+}
+
+const struct own_lines *report_own_lines(struct report *report)
+{
+    if (!report->own_lines.profile)
+        report->own_lines = own_lines_of(report->profile);
+    return &report->own_lines;
+}
+
+const char *report_own_site(struct report *report, uint32_t path, uint32_t site)
+{
+    struct own_line line = own_line_at(report_own_lines(report), path, site);
+
+    return line.site == NONE || line.site == site
+               ? report_site(report, site)
+               : report_format(report, "from %s", report_site(report, line.site));
+}
+
+const char *report_lead(struct report *report, uint32_t function, struct lead lead, int64_t value)
+{
+    bool is_library = report_own_lines(report)->is_library_function[function];
+
+    if (lead.value == 0 || (!is_library && lead.value <= value / 2))
+        return NULL;
+
+    int percent = (int)(100 * (double)lead.value / (double)amount_max(value, lead.value) + 0.5);
+    const char *place =
+        report_format(report, "%s %s", lead.line.function == function ? "at" : "from",
+                      report_site(report, lead.line.site));
+
+    return percent == 100 ? place : report_format(report, "%d%% %s", percent, place);
+}
