@@ -2,7 +2,7 @@
 // Usage: node scripts/benchmarks/page.mjs report.html
 import { statSync } from "node:fs";
 
-import { urlOf, watchedPage, withBrowser } from "../../tests/browser/launch.mjs";
+import { urlOf, watchedPage, withChromium } from "../../tests/browser/launch.mjs";
 
 const RUNS = 5;
 
@@ -52,7 +52,7 @@ if (!file) {
 
 const timings = new Map();
 const record = (name, time) => timings.set(name, [...(timings.get(name) ?? []), time]);
-await withBrowser(async (browser) => {
+await withChromium(async (browser) => {
   for (let run = 0; run < RUNS; run++) await measureOnce(browser, file, record);
 });
 

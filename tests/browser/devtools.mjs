@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { withBrowser } from "./launch.mjs";
+import { withChromium } from "./launch.mjs";
 
 /** Runs in the browser: each thread's name and tree of [name, nanoseconds, ...children]. */
 async function readThreads(events) {
@@ -24,7 +24,7 @@ async function readThreads(events) {
   );
 }
 
-await withBrowser(async (browser) => {
+await withChromium(async (browser) => {
   const page = await browser.newPage();
   // A page may import the DevTools' modules only if it is one of theirs.
   await page.goto("devtools://devtools/bundled/models/trace/trace.js");

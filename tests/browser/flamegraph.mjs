@@ -1,12 +1,7 @@
-// Uses the flame graph of trace_writer.compiler_trace as a person would; or with "waiting", that of
-// trace_writer.waiting_trace by time.
-// Usage: node flamegraph.mjs FILE [waiting]
+// Uses flame graphs as a person would: that of trace_writer.compiler_trace, if no other is named.
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 
-import { urlOf, watchedPage, withBrowser } from "./launch.mjs";
-
-const [file, scenario] = process.argv.slice(2);
-const url = urlOf(file);
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map((address) => `[unknown]+0x${address}`);
 
 const frame = (page, name) => page.locator(`.frame[data-label="${name}"]`).first();
@@ -53,21 +48,25 @@ async function checkSearch(page) {
   }
 }
 
-async function checkWithScripts(browser) {
-  const page = await watchedPage(browser, file, { viewport: { width: 900, height: 500 } });
-  await page.goto(url);
+/** Shows it as a viewer that runs no scripts does. Firefox's driver cannot turn them off. */
+async function removeScript(page) {
+  const file = new URL(page.url());
+  const text = readFileSync(file, "utf8");
+  writeFileSync(file, text.replace(/<script>.*<\/script>/s, ""));
+  await page.reload().finally(() => writeFileSync(file, text));
+}
 
-  assert.equal(await width(page, "all"), 900 - 24);
+export async function using(page) {
+  assert.equal(await width(page, "all"), page.viewportSize().width - 24);
   await frame(page, PARSE).hover();
   assert.match(await page.locator("#details").textContent(), /0xb \| 600 us \(60\.0%\)/);
   await checkZoom(page);
   await checkSearch(page);
-  assert.deepEqual(page.surprises, []);
+  await checkWithoutScripts(page);
 }
 
-async function checkWithoutScripts(browser) {
-  const page = await browser.newPage({ javaScriptEnabled: false });
-  await page.goto(url);
+async function checkWithoutScripts(page) {
+  await removeScript(page);
   await assertShare(page, PARSE, 0.6);
   assert.equal(await frame(page, PARSE).locator("text").textContent(), PARSE);
   assert.equal(await page.locator("#search").count(), 0);
@@ -85,25 +84,14 @@ async function assertWaiting(page) {
   assert.equal(await frame(page, PARSE).locator("rect").count(), 1);
 }
 
-async function checkWaiting(browser) {
-  const plain = await browser.newPage({ javaScriptEnabled: false });
-  await plain.goto(url);
-  await assertWaiting(plain);
-
-  const page = await watchedPage(browser, file);
-  await page.goto(url);
+/** Of trace_writer.waiting_trace, by time. */
+export async function waiting(page) {
   await assertWaiting(page);
   await frame(page, EMIT).click();
   await assertShare(page, EMIT, 1);
   await assertWaiting(page);
   assert.equal(await frame(page, EMIT).locator("text").textContent(), EMIT);
   assert.match(await page.locator("#details").textContent(), /self 40\.0 ms \(30\.0 ms waiting\)/);
-  assert.deepEqual(page.surprises, []);
+  await removeScript(page);
+  await assertWaiting(page);
 }
-
-await withBrowser(async (browser) => {
-  if (scenario === "waiting") return checkWaiting(browser);
-  await checkWithScripts(browser);
-  await checkWithoutScripts(browser);
-});
-console.log("passed");

@@ -1,20 +1,43 @@
-// Chromium for the tests and the benchmark: the one that CHROMIUM names, or else the one on PATH.
+// The browsers for the tests and the benchmark: Debian's, or those that CHROMIUM and FIREFOX name.
+// Neither can look up a host's name or use a proxy, so their own services stay off the network.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-function findChromium() {
-  const candidates = process.env.PATH.split(delimiter).map((each) => join(each, "chromium"));
-  const found = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!found) throw new Error("install chromium, or set CHROMIUM to a browser's path");
+function findBrowser(command, variable) {
+  const candidates = process.env.PATH.split(delimiter).map((each) => join(each, command));
+  const found = process.env[variable] ?? candidates.find(existsSync);
+  if (!found) throw new Error(`install ${command}, or set ${variable} to a browser's path`);
   return found;
 }
 
-export async function withBrowser(use, graphics = ["--disable-gpu"]) {
-  const args = [...graphics, "--disable-quic", "--disable-background-networking"];
-  const browser = await chromium.launch({ executablePath: findChromium(), args });
+const LAUNCHERS = {
+  chromium: (graphics = ["--disable-gpu"]) =>
+    chromium.launch({
+      executablePath: findBrowser("chromium", "CHROMIUM"),
+      args: [...graphics, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+    }),
+  // This channel drives a stock Firefox, over WebDriver BiDi.
+  firefox: () =>
+    firefox.launch({
+      channel: "moz-firefox",
+      executablePath: findBrowser("firefox-esr", "FIREFOX"),
+      firefoxUserPrefs: {
+        "network.dns.disabled": true,
+        "network.proxy.type": 0,
+      },
+    }),
+};
+
+export const BROWSERS = Object.keys(LAUNCHERS);
+
+/** `name` is one of BROWSERS. `graphics` replaces Chromium's flags for its GPU. */
+export const launch = (name, graphics) => LAUNCHERS[name](graphics);
+
+export async function withChromium(use, graphics) {
+  const browser = await launch("chromium", graphics);
   try {
     await use(browser);
   } finally {

@@ -1,12 +1,8 @@
 // The scenarios of reports/test_browser.py, which makes each one's page and says what to expect.
-// Usage: node page.mjs SCENARIO PAGE EXPECTED.json
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 
-import { urlOf, watchedPage, withBrowser } from "./launch.mjs";
 import { assertFrame, cellsOf, colourAt, frameAt, named } from "./page_reading.mjs";
 import { tableColumn, tableRow, textOf } from "./page_reading.mjs";
-import { using } from "./page_using.mjs";
 
 const NANOSECONDS = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
 
@@ -18,7 +14,7 @@ function assertDuration(text, expected, name) {
 }
 
 /** The table agrees with the JSON, which has the same order. */
-async function figures(page, { functions, timed }) {
+export async function figures(page, { functions, timed }) {
   await page.setViewportSize({ width: 1920, height: 2400 });
   await page.reload();
   const rows = await cellsOf(page, "#table-body > *");
@@ -36,7 +32,7 @@ async function figures(page, { functions, timed }) {
   });
 }
 
-async function program(page, expected) {
+export async function program(page, expected) {
   await figures(page, expected);
   const { hotLine } = expected;
   const hotLines = [hotLine, hotLine + 1].map((line) => `#source .measured[data-line="${line}"]`);
@@ -61,7 +57,7 @@ async function program(page, expected) {
   assert.match(await textOf(page, "#notes"), /2 instances/);
 }
 
-async function marks(page, expected) {
+export async function marks(page, expected) {
   await figures(page, expected);
   assert.match(await tableRow(page, named("c")).textContent(), /^~3\.00 µs/);
   assert.match(await tableRow(page, named("b")).textContent(), /%≥5\.00 µs/);
@@ -74,13 +70,13 @@ async function marks(page, expected) {
   assert.deepEqual(await page.locator("#warnings li").allInnerTexts(), expected.warnings);
 }
 
-async function tailCalls(page) {
+export async function tailCalls(page) {
   assert.match(await tableRow(page, named("b")).textContent(), /≥10\.0 µs≥10\.0 µs/);
   assert.doesNotMatch(await tableRow(page, named("c")).textContent(), /≥/);
 }
 
 /** By time, emit is the last 40 of 310 ms across, and waits for the last 30 of them. */
-async function waiting(page, expected) {
+export async function waiting(page, expected) {
   await figures(page, expected);
   assert.equal(await page.locator("#metric option:checked").textContent(), "cpu");
   assert.doesNotMatch(await textOf(page, "#legend"), /waiting/);
@@ -106,7 +102,7 @@ async function waiting(page, expected) {
   assert.doesNotMatch(await tableRow(page, named("d")).textContent(), /≥/);
 }
 
-async function splitCalls(page, expected) {
+export async function splitCalls(page, expected) {
   await figures(page, expected);
   const edges = expected.edges.filter(({ caller }) => caller !== null);
   assert.ok(edges.length > 0);
@@ -121,7 +117,7 @@ async function splitCalls(page, expected) {
   }
 }
 
-async function comparison(page) {
+export async function comparison(page) {
   assert.equal(await textOf(page, "#selected-name"), named("c"));
   assert.equal((await tableColumn(page, "own"))[0], "+400 µs");
   assert.equal((await tableColumn(page, "calls"))[0], "+40 +100.0%");
@@ -140,14 +136,14 @@ async function comparison(page) {
   assert.equal(reds.size, 2);
 }
 
-async function comparedLines(page, { callLine }) {
+export async function comparedLines(page, { callLine }) {
   await tableRow(page, "main").click();
   const [[value, calls]] = await cellsOf(page, `#source [data-line="${callLine}"]`);
   assert.deepEqual([value, calls], ["20", "1×"]);
 }
 
 /** lex has nearly all the time, under main and parse. */
-async function light(page) {
+export async function light(page) {
   const calls = (name) => tableRow(page, name).locator(".column-calls").textContent();
   assert.deepEqual([await calls("lex"), await calls("fflush")], ["2,200", "≥200"]);
   await assertFrame(page, 0.1, 3, "lex");
@@ -169,7 +165,7 @@ async function light(page) {
   assert.match(await textOf(page, "#tooltip"), /counts pairs, not stacks/);
 }
 
-async function lightComparison(page) {
+export async function lightComparison(page) {
   assert.equal(await textOf(page, "#selected-name"), "audit");
   assert.deepEqual((await cellsOf(page, "#callers .link"))[0].slice(1, 3), ["+200×", "emit"]);
   assert.doesNotMatch(await textOf(page, "#table-body"), /pairs/);
@@ -177,7 +173,7 @@ async function lightComparison(page) {
   assert.doesNotMatch(await textOf(page, "#tooltip"), /call/);
 }
 
-async function names(page, { name }) {
+export async function names(page, { name }) {
   assert.equal(await textOf(page, "#signature"), name);
   assert.equal(await page.title(), `${name} ${name} - cprof`);
   assert.ok((await textOf(page, "#warnings-first")).startsWith(name));
@@ -185,7 +181,7 @@ async function names(page, { name }) {
 }
 
 /** Opens on the metric that was asked for, and can switch to each of the others. */
-async function probes(page, { values }) {
+export async function probes(page, { values }) {
   const own = async () => (await tableRow(page, "script.js:f").locator("> *").allTextContents())[0];
   await assertFrame(page, 0.1, 4, named("c"), "3.91 KiB");
   await assertFrame(page, 0.95, 2, "request", "4.49 KiB");
@@ -195,29 +191,3 @@ async function probes(page, { values }) {
     assert.match(await own(), new RegExp(`^${value}${unit} ?[\\d.]+%$`), label);
   }
 }
-
-const scenarios = {
-  using,
-  figures,
-  program,
-  marks,
-  tailCalls,
-  waiting,
-  splitCalls,
-  comparison,
-  comparedLines,
-  light,
-  lightComparison,
-  names,
-  probes,
-};
-const [scenario, file, expected] = process.argv.slice(2);
-
-await withBrowser(async (browser) => {
-  const page = await watchedPage(browser, file);
-  await page.goto(urlOf(file));
-  assert.deepEqual(page.surprises, []);
-  await scenarios[scenario](page, JSON.parse(readFileSync(expected, "utf8")));
-  assert.deepEqual(page.surprises, []);
-});
-console.log("passed");

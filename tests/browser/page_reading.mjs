@@ -6,6 +6,8 @@ const ROW_HEIGHT = 20;
 /** The name that trace_writer gives the function at an address. */
 export const named = (address) => `[unknown]+0x${address}`;
 
+export const isFirefox = (page) => page.context().browser().browserType().name() === "firefox";
+
 export const textOf = (page, selector) => page.locator(selector).textContent();
 
 /** For each element, the text of each of its children. */
@@ -52,4 +54,21 @@ export const colourAt = (page, share, depth) =>
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
+}
+
+/** Firefox's driver cannot send a second click, so its events are dispatched from the page. */
+export async function doubleClick(locator, options = {}) {
+  if (!isFirefox(locator.page())) return locator.dblclick(options);
+  const { x, y, width, height } = await locator.boundingBox();
+  const position = options.position ?? { x: width / 2, y: height / 2 };
+  await locator.click(options);
+  await locator.page().evaluate(
+    ([clientX, clientY]) => {
+      for (const type of ["click", "dblclick"]) {
+        const event = new MouseEvent(type, { clientX, clientY, detail: 2, bubbles: true });
+        document.elementFromPoint(clientX, clientY).dispatchEvent(event);
+      }
+    },
+    [x + position.x, y + position.y],
+  );
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 import { assertFrame, cellsOf, colourAt, frameAt, framePlace, named } from "./page_reading.mjs";
-import { press, tableColumn, tableRow, textOf } from "./page_reading.mjs";
+import { doubleClick, isFirefox, press, tableColumn, tableRow, textOf } from "./page_reading.mjs";
 
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map(named);
 
@@ -34,13 +34,13 @@ async function selectionIsShared(page) {
 async function zooming(page) {
   await assertFrame(page, 0.47, 2, PARSE, "600 µs (48.0%)");
   await assertFrame(page, 0.49, 2, EMIT);
-  await page.locator("#canvas").dblclick(await framePlace(page, 0.1, 2));
+  await doubleClick(page.locator("#canvas"), await framePlace(page, 0.1, 2));
   await assertFrame(page, 0.99, 2, PARSE);
   await assertFrame(page, 0.66, 3, LEX, "400 µs");
   assert.equal(await frameAt(page, 0.68, 3), null);
   await page.locator("#reset").click();
   await assertFrame(page, 0.49, 2, EMIT);
-  await tableRow(page, EMIT).dblclick();
+  await doubleClick(tableRow(page, EMIT));
   await assertFrame(page, 0.01, 2, EMIT);
 }
 
@@ -118,7 +118,7 @@ async function theAddressHoldsTheState(page) {
   await page.locator("#metric").selectOption({ label: "calls" });
   await page.locator("#thread").selectOption("0");
   await page.locator("#sort-name").click();
-  await page.locator("#canvas").dblclick(await framePlace(page, 0.9, 2));
+  await doubleClick(page.locator("#canvas"), await framePlace(page, 0.9, 2));
   await press(page, "t", "/", "0", "x");
   await page.reload();
   await assertSelected(page, EMIT);
@@ -137,6 +137,7 @@ async function theAddressHoldsTheState(page) {
 
 async function theThemeFollowsTheSystem(page) {
   assert.ok((await colourAt(page, 0.5, 0)).red > 128);
+  if (isFirefox(page)) return; // Its driver cannot change the system's preference.
   await page.emulateMedia({ colorScheme: "dark" });
   await page.locator("html[data-theme=dark]").waitFor();
   assert.ok((await colourAt(page, 0.5, 0)).red < 128);

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 
 import Ajv from "ajv";
 
-import { withBrowser } from "./launch.mjs";
+import { withChromium } from "./launch.mjs";
 
 const viewer = new URL("../../node_modules/speedscope/dist/release/", import.meta.url);
 const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
@@ -23,7 +23,7 @@ async function check(browser, file, expected) {
 }
 
 // The viewer draws with WebGL, which needs a software renderer where there is no GPU.
-await withBrowser(
+await withChromium(
   async (browser) => {
     await check(browser, process.argv[2], /^450\.00µs \(45%\)450\.00µs \(45%\)/);
     await check(browser, process.argv[3], /^50 \(93%\)50 \(93%\)/);

@@ -8,7 +8,7 @@ import pytest
 
 from support import PREFIX, TESTS
 from support.builds import made_once
-from support.exports import run_in_browser
+from support.browsers import check_page
 from support.readers import callgrind_column, pprof, pprof_top, speedscope_rows, svg_frames
 from support.trace_writer import LEX, MAIN, Trace, counters
 from support.views import rows, view
@@ -127,9 +127,7 @@ def test_top(light):
     ("light", ["trace.bin", "--module", "^prog$|^libc"]),  # the kernel's rows would fill the table
     ("lightComparison", ["diff", "none.bin", "audit.bin"])])
 def test_the_page(light, scenario, arguments):
-    light.analyze(*arguments, "-o", "page.html")
-    (light.path / "expected.json").write_text("{}")
-    run_in_browser(light, "page.mjs", scenario, "page.html", "expected.json")
+    check_page(light, f"page.{scenario}", *arguments)
 
 
 @pytest.mark.parametrize("options", [

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.exports import SHAPES, line_of, record_shapes, run_in_browser, write_comparison
+from support.browsers import run_in_chromium
+from support.exports import SHAPES, line_of, record_shapes, write_comparison
 from support.hostile_names import AS_TEXT, HOSTILE, write_named_trace
 from support.readers import SVG, annotate, callgrind_rows, pprof_top, speedscope_rows, svg_frames
 from support import Workspace
@@ -131,7 +132,7 @@ def test_speedscope_opens_in_its_viewer(work):
     compiler_trace().write(work)
     work.analyze("trace.bin", "-o", "time.speedscope")
     work.analyze("trace.bin", "-o", "calls.speedscope", "--metric", "calls", "--per-thread")
-    run_in_browser(work, "speedscope.mjs", "time.speedscope", "calls.speedscope")
+    run_in_chromium(work, "speedscope.mjs", "time.speedscope", "calls.speedscope")
 
 
 def drawn_by_dot(work, file):

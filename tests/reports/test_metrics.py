@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.exports import run_in_browser
+from support.browsers import check_in_browsers
 from support.probed_trace import LEX_STACK, SCRIPT_STACK, VALUES, probed_trace
 from support.readers import callgrind_rows, pprof_top, speedscope_rows, svg_frames
 from support import Workspace
@@ -114,9 +114,8 @@ def test_each_format_of_a_comparison(probed, metric, lex, whole):
 
 
 def test_the_page(probed):
-    (probed.path / "expected.json").write_text(json.dumps({"values": VALUES}))
     report(probed, "alloc_bytes", "-o", "page.html")
-    run_in_browser(probed, "page.mjs", "probes", "page.html", "expected.json")
+    check_in_browsers(probed.path / "page.html", "page.probes", values=VALUES)
 
 
 def test_a_metric_that_was_not_recorded(probed, work):

@@ -1,8 +1,6 @@
 """Profiles for the tests of exports and of the HTML page."""
-import os
-
-from support.needs import need, need_perf_events
-from support import ROOT, TESTS
+from support.needs import need_perf_events
+from support import TESTS
 from support.trace_writer import EMIT, LEX, MAIN, PARSE, Trace, counters
 
 SHAPES = TESTS / "programs/exports/shapes.cc"
@@ -45,12 +43,6 @@ def write_comparison(work):
     """From old/ to new/, lex is called twice as often, and 0xe takes the place of emit."""
     write_runs(work, "old", 40, EMIT)
     write_runs(work, "new", 80, 0xe)
-
-
-def run_in_browser(work, script, *arguments):
-    """Runs a script of tests/browser. They need `npm ci`."""
-    need(os.environ.get("CHROMIUM", "chromium"), ROOT / "node_modules/playwright-core")
-    assert work.run("node", TESTS / "browser" / script, *arguments).stdout == "passed\n"
 
 
 def formats_of(work, *command):

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from support.exports import run_in_browser
+from support.browsers import run_in_chromium
 from support.timelines import Chrome, export, nanoseconds
 from support.timeline_writer import (CONTINUED, CPU_NS, ENTERED, LOST_TIMELINE, MARK, NAMED,
                                      RESTATED, SUSPENDED, THREAD_PAUSED, TIMELINE, Timeline, child,
@@ -368,7 +368,7 @@ def test_chromium_reads_the_export(work):
     work.analyze("trace.bin", "-o", "out.trace.json")
     a, b, c, d = (f"[unknown]+0x{name}" for name in "abcd")
     start, end = ["thread start", 0], ["thread end", 0]
-    run_in_browser(work, "devtools.mjs", "out.trace.json", json.dumps([
+    run_in_chromium(work, "devtools.mjs", "out.trace.json", json.dumps([
         {"name": "app/worker",
          "roots": [start, [a, 4080, [b, 1759, [c, 105], [c, 1229]], [d, 1796, [c, 305]]], end]},
         {"name": "app/other", "roots": [start, [c, 10, ["ready", 0]], end]}]))
