@@ -48,10 +48,10 @@ static void write_heading_text(struct writer *out, const char *text, const char 
     write_string(out, end);
 }
 
-static bool shows_jumps_out(const struct graph_file *file)
+static bool shows_bound(const struct graph_file *file, enum bound bound)
 {
     for (size_t index = 0; index < file->shown; index++) {
-        if (function_bound(file->functions.rows[index].function, file->metric) == BOUND_JUMPS_OUT)
+        if (function_bound(file->functions.rows[index].function, file->metric) == bound)
             return true;
     }
     return false;
@@ -68,7 +68,9 @@ static void write_heading(struct graph_file *file, const char *filters)
     if (file->shown < file->functions.count)
         write_format(file->out, "%zu of %zu functions; --limit 0 shows all.\\l", file->shown,
                      file->functions.count);
-    if (shows_jumps_out(file))
+    if (shows_bound(file, BOUND_INLINED))
+        write_heading_text(file->out, "> " INLINED_LEGEND, "\\l");
+    if (shows_bound(file, BOUND_JUMPS_OUT))
         write_heading_text(file->out, "> " JUMPS_OUT_LEGEND, "\\l");
     if (summarize(file->profile).partial_calls > 0) {
         write_string(file->out, "> ");

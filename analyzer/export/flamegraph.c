@@ -27,8 +27,8 @@ static const char *note_on_marks(const struct profile *profile, uint32_t metric)
     if (metric_is_of_pairs(profile, metric))
         return PAIRS_LEGEND " > is a lower bound.";
     array_each(function, &profile->functions) {
-        if (function_bound(function, metric) == BOUND_JUMPS_OUT)
-            return "> " JUMPS_OUT_LEGEND;
+        if (own_time_legend(function, metric))
+            return own_time_legend(function, metric);
     }
     return NULL;
 }
@@ -49,7 +49,7 @@ static void describe_stack(const void *context, uint32_t index, struct frame_loo
     const struct function *function =
         node->function == NONE ? NULL : &profile->functions.items[node->function];
     bool is_low =
-        function && (function_bound(function, stacks->metric) == BOUND_JUMPS_OUT ||
+        function && (own_time_legend(function, stacks->metric) ||
                      (function->is_uncounted && metric_is_of_pairs(profile, stacks->metric)));
     const char *mark = is_low ? ">" : "";
     int64_t calls = node->calls;

@@ -30,3 +30,12 @@ void write_warnings(struct writer *writer, const char *const *warnings, size_t c
         free(rest);
     }
 }
+
+const char *own_time_legend(const struct function *function, uint32_t metric)
+{
+    enum bound bound = function_bound(function, metric);
+
+    return bound == BOUND_JUMPS_OUT ? "> " JUMPS_OUT_LEGEND
+           : bound == BOUND_INLINED ? "> " INLINED_LEGEND
+                                    : NULL;
+}

@@ -20,6 +20,9 @@ enum { MOST_WARNINGS_SHOWN = 20 };
     "A lower bound: an inlined function has no hooks, so its own time is in the function that "    \
     "holds it. cprof run --light tells the two apart."
 
+// For a picture, in which the functions' values may have one of those two marks. Or NULL.
+const char *own_time_legend(const struct function *function, uint32_t metric);
+
 // The options that only some formats take.
 enum format_option {
     FORMAT_LIMIT = 1 << 0, // and --sort

@@ -94,14 +94,13 @@ static void write_functions(struct report *report)
         USUAL_COLUMNS + add_event_columns(report, &events, columns + USUAL_COLUMNS);
     array_each(index, &selection.rows) {
         const struct function_row *row = &report->functions.rows[*index];
-        struct table_row heading = report_row(report, row->function, row->self[report->metric]);
+        int64_t self = row->self[report->metric];
         uint32_t function = row->function - report->profile->functions.items;
 
-        heading.note = report_lead(report, function, leads[function], row->self[report->metric])
-                           ?: heading.note;
-        table_add_row(&table, heading);
+        table_add_row(&table, row_with_place(report_row(report, row->function, self),
+                                             report_lead(report, function, leads[function], self)));
         table_add_cell(&table, report_self(report, row).text);
-        table_add_cell(&table, report_share(report, row->self[report->metric]).text);
+        table_add_cell(&table, report_share(report, self).text);
         table_add_cell(&table, report_total(report, row).text);
         table_add_cell(&table, shows_waiting
                                    ? report_wait(report, row->function, row->self[METRIC_WAIT]).text

@@ -88,8 +88,10 @@ static void expand(void *context, const struct branch *parent, struct branches *
                         .total = node->held_bytes,
                         .calls = node->blocks,
                         .index = index},
-            .note = holder->name ? report_source(report, (struct source){0}, holder->module)
-                                 : report_own_site(report, holder->path, holder->site)};
+            .place = holder->name
+                         ? (struct row_place){.note = report_source(report, (struct source){0},
+                                                                    holder->module)}
+                         : report_own_site(report, holder->path, holder->site)};
 
         array_append(&children->rows, child);
     }

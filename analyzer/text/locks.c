@@ -51,13 +51,12 @@ static void add_lock(struct listing *listing, const struct lock_row *lock)
     add_row(listing, heading, lock->waiting);
     for (size_t index = 0; index < shown; index++) {
         const struct waiter *waiter = &listing->locks.waiters.items[lock->first_waiter + index];
+        struct table_row row = {.prefix = "  ", .name = stack_text(report, waiter->first)};
 
-        add_row(listing,
-                (struct table_row){
-                    .prefix = "  ",
-                    .name = stack_text(report, waiter->first),
-                    .note = report_own_site(report, waiter->first->path, waiter->first->site)},
-                waiter->waiting);
+        add_row(
+            listing,
+            row_with_place(row, report_own_site(report, waiter->first->path, waiter->first->site)),
+            waiter->waiting);
     }
     if (shown < lock->waiter_count)
         table_add_row(&listing->table,

@@ -94,7 +94,7 @@ static void add_row(struct walk *walk, const struct pending *node)
     struct table_row row =
         function ? report_row(report, function, heat) : (struct table_row){.name = figures->name};
 
-    row.note = node->branch.note ?: row.note;
+    row = row_with_place(row, node->branch.place);
     row.prefix = node->prefix;
     row.name_style = node->depth == 1 ? STYLE_BOLD : STYLE_PLAIN;
     if (node->depth == 1 && table->rows.count > 0)

@@ -9,7 +9,7 @@ struct branch {
     struct figures figures;          // `total` is its weight
     const struct function *function; // that the row names, or NULL
     const struct function *measured; // whose calls and values the figures are
-    const char *note;                // in place of the function's source; or NULL
+    struct row_place place;          // if it has a note, in place of the function's source
     size_t first, end;               // for the tree's own use
 };
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { GAP = 2, LEAST_NAME_WIDTH = 16, LEAST_NOTE_WIDTH = 10, LEAST_WIDTH_AFTER_PREFIX = 8 };
+enum { GREATEST_LEAD_WIDTH = 34, NAME_WIDTH_BESIDE_LEADS = 24 };
 
 // A column of width 0 is left out.
 struct printer {
@@ -59,6 +60,11 @@ static int width_of(const char *text)
     return text ? layout_width(text) : 0;
 }
 
+static int note_width_of(const struct table_row *row)
+{
+    return width_of(row->lead) + width_of(row->note);
+}
+
 static int prefix_width(const struct table_row *row)
 {
     int width = 0;
@@ -88,7 +94,7 @@ static void measure(struct printer *printer)
         }
         if (printer->name_width < printer->look.width)
             widen(&printer->name_width, prefix_width(row) + width_of(row->name));
-        widen(&printer->note_width, width_of(row->note));
+        widen(&printer->note_width, note_width_of(row));
     }
 }
 
@@ -112,15 +118,30 @@ static int drop_column(struct printer *printer, int least)
     return gained;
 }
 
+static int width_of_leads(const struct table *table)
+{
+    int width = 0;
+
+    array_each(row, &table->rows) {
+        if (row->lead)
+            widen(&width, note_width_of(row));
+    }
+    return (int)amount_min(width, GREATEST_LEAD_WIDTH);
+}
+
 static void fit(struct printer *printer)
 {
-    int room = printer->look.width;
+    int room = printer->look.width, leads = width_of_leads(printer->table);
     int least_name = (int)amount_min(printer->name_width, LEAST_NAME_WIDTH);
 
     for (size_t column = 0; column < printer->table->column_count; column++)
         room -= printer->widths[column] ? printer->widths[column] + GAP : 0;
     if (room < printer->name_width + GAP + printer->note_width)
         room += drop_column(printer, TABLE_DROP_FIRST - 1);
+    for (int gained;
+         room < leads + GAP + (int)amount_min(printer->name_width, NAME_WIDTH_BESIDE_LEADS) &&
+         leads > 0 && (gained = drop_column(printer, TABLE_BEFORE_LEADS - 1));)
+        room += gained;
     for (int gained; room < least_name && (gained = drop_column(printer, 0));)
         room += gained;
 
@@ -128,6 +149,7 @@ static void fit(struct printer *printer)
     int64_t note_room =
         amount_max(room - GAP - printer->name_width, amount_max(room * 2 / 5, LEAST_NOTE_WIDTH));
 
+    note_room = amount_max(note_room, amount_min(leads, room - GAP - least_name));
     printer->note_width = (int)amount_min(printer->note_width, note_room);
     if (room - GAP - printer->note_width < least_name)
         printer->note_width = 0;
@@ -178,15 +200,19 @@ static void write_name(struct printer *printer, const struct table_row *row)
     printer->owed_spaces += (int)amount_max(printer->name_width - used, 0) + GAP;
 }
 
-static void write_note(struct printer *printer, const char *note, enum style style)
+static void write_note(struct printer *printer, const struct table_row *row, enum style style)
 {
-    int used = 0;
+    const char *note = row->note;
+    int used = 0, lead = width_of(row->lead);
 
     if (printer->note_width == 0)
         return;
-    if (note && *note) {
+    // Without its lead, the note would be taken for the function's own place.
+    if (note && *note &&
+        (lead == 0 || lead + amount_min(width_of(note), LEAST_NOTE_WIDTH) <= printer->note_width)) {
         begin_text(printer, style);
-        used = write_fitted(printer->out, note, printer->note_width, KEEP_END);
+        write_string(printer->out, row->lead ?: "");
+        used = lead + write_fitted(printer->out, note, printer->note_width - lead, KEEP_END);
         style_end(printer->out, style, printer->look.colour);
     }
     printer->owed_spaces += printer->note_width - used + GAP;
@@ -195,11 +221,11 @@ static void write_note(struct printer *printer, const char *note, enum style sty
 static void end_row(struct printer *printer, const struct table_row *row, enum style note_style)
 {
     if (row->name && printer->look.full_names)
-        write_note(printer, row->note, note_style);
+        write_note(printer, row, note_style);
     if (row->name)
         write_name(printer, row);
     if (row->name && !printer->look.full_names)
-        write_note(printer, row->note, note_style);
+        write_note(printer, row, note_style);
     write_character(printer->out, '\n');
     printer->owed_spaces = 0;
 }

@@ -10,6 +10,9 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_RED, STYLE_YELLOW, STYL
 // A column this dispensable goes as soon as any name or note would be shortened.
 enum { TABLE_DROP_FIRST = 100 };
 
+// One at least this dispensable goes before a note that has a lead is shortened.
+enum { TABLE_BEFORE_LEADS = 4 };
+
 struct table_column {
     const char *heading; // NULL leaves the column out
     int dispensability;  // a narrow terminal loses the greatest first, and never those of 0
@@ -19,6 +22,7 @@ struct table_row {
     const char *prefix; // before the name: safe characters of one column each; or NULL
     const char *name;   // NULL for an empty line
     const char *note;   // or NULL
+    const char *lead;   // ASCII before the note, and never shortened: "62% from "; or NULL
     enum style figure_style, name_style;
     size_t first_cell; // set by table_add_row
 };

@@ -35,7 +35,7 @@ static void expand_callees(void *context, const struct branch *parent, struct br
         if (node->function != NONE)
             child.measured = child.function = &report->profile->functions.items[node->function];
         if (child.function && tree->leads)
-            child.note = report_lead(report, node->function, tree->leads[index], node->total);
+            child.place = report_lead(report, node->function, tree->leads[index], node->total);
         child.figures.name =
             child.function ? child.function->name : thread_label(report, node->thread);
         array_append(&children->rows, child);
@@ -115,7 +115,7 @@ static void expand_callers(void *context, const struct branch *parent, struct br
         }
         child.measured = parent ? parent->measured : child.function;
         if (!parent)
-            child.note =
+            child.place =
                 report_lead(tree->report, function, tree->leads[function], child.figures.total);
         child.end = index;
         array_append(&children->rows, child);

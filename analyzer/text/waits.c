@@ -28,9 +28,8 @@ static void add_wait(struct report *report, struct table *table, const struct wa
     const struct function *function = function_at(report, row->path);
     const struct path *call = &report->profile->paths.items[row->path];
 
-    table_add_row(table,
-                  (struct table_row){.name = report_stack(report, row->path),
-                                     .note = report_own_site(report, call->parent, call->site)});
+    table_add_row(table, row_with_place((struct table_row){.name = report_stack(report, row->path)},
+                                        report_own_site(report, call->parent, call->site)));
     table_add_cell(table, report_wait(report, function, row->ns).text);
     table_add_cell(table, readable_share(row->ns, report->waits.active_ns).text);
     if (!report->is_light)

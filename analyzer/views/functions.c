@@ -191,6 +191,23 @@ static void restore_short_totals(struct builder *builder)
     graph_free(&callers);
 }
 
+// Recursive calls are folded onto an earlier frame, and the inlined frames between the two are
+// lost.
+static void mark_inlined_in_cycles(struct builder *builder)
+{
+    struct graph callers;
+
+    build_callers_graph(&callers, builder->profile);
+
+    bool *in_cycle = graph_find_cycles(&callers);
+
+    for (size_t function = 0; function < callers.node_count; function++)
+        builder->rows[function].lacks_paths |=
+            in_cycle[function] && builder->rows[function].function->is_inlined;
+    free(in_cycle);
+    graph_free(&callers);
+}
+
 // Whatever calls the outermost function of a cut stack, however indirectly, may have been on it.
 // So may its thread's first function, though no counted call leads there.
 static void mark_callers_of_cut_stacks(struct builder *builder)
@@ -324,6 +341,7 @@ struct function_table function_table_of(const struct profile *profile)
     size_t count = profile->functions.count;
     double sample_ns = summarize_sampling(profile, METRIC_TIME).mean_weight;
     double rooted_share = profile_rooted_share(profile);
+    bool has_inlined = false;
     struct builder builder = {.profile = profile,
                               .rows = memory_allocate(count, sizeof *builder.rows),
                               .sums = memory_allocate(count, sizeof *builder.sums)};
@@ -333,11 +351,15 @@ struct function_table function_table_of(const struct profile *profile)
             (struct function_row){.function = &profile->functions.items[function],
                                   .min_ns = INT64_MAX,
                                   .max_ns = INT64_MIN};
+    array_each(function, &profile->functions)
+        has_inlined |= function->is_inlined;
     add_tree_values(&builder);
     if (add_edges(&builder) || profile->shortened != NONE)
         restore_short_totals(&builder);
     if (rooted_share >= 0 && rooted_share < 1 - SHARE_CUT)
         mark_callers_of_cut_stacks(&builder);
+    if (has_inlined)
+        mark_inlined_in_cycles(&builder);
     for (size_t function = 0; function < count; function++)
         finish_row(&builder.rows[function], &builder.sums[function], sample_ns,
                    profile->lacks_extremes);

@@ -149,7 +149,8 @@ static void add_placed(void *context, uint32_t path, uint32_t site, int64_t valu
     struct lead_finder *finder = context;
     uint32_t function = finder->lines->profile->paths.items[path].function;
 
-    if (!finder->groups || !finder->lines->is_library_function[function])
+    if (!finder->groups || !finder->lines->is_library_function[function] ||
+        finder->lines->own_calls[path] == NONE)
         add_to_lead(finder, finder->groups ? finder->groups[path] : function,
                     own_line_at(finder->lines, path, site), value);
 }
