@@ -3,7 +3,8 @@
 #include "analyzer/resolve/inlining.h"
 #include "tests/unit/unit.h"
 
-#define FRAME(instance, symbol, line) ((struct inline_frame){instance, symbol, {"app.c", line}, 0})
+#define FRAME(instance, symbol, line)                                                              \
+    ((struct inline_frame){instance, symbol, .source = {"app.c", line}})
 #define HOST FRAME(1, "host", 10)
 #define LEFT FRAME(2, "left", 20)
 #define LEFT_AGAIN FRAME(3, "left", 20)
