@@ -76,6 +76,35 @@ static bool load_side(struct profile *profiles, const struct options *options, e
            error_set(error, "on the %s side, %s", side == SIDE_OLD ? "old" : "new", error->message);
 }
 
+static bool has_inlined_frames(const struct profile *profile)
+{
+    array_each(function, &profile->functions) {
+        if (function->is_inlined)
+            return true;
+    }
+    return false;
+}
+
+// A pack of an earlier cprof has no chains. Beside it, every stack through an inlined function
+// would seem new, so the other side does without those frames too.
+static bool match_inlined_frames(struct profile *profiles, const struct options *options,
+                                 struct error *error)
+{
+    enum side bare = has_inlined_frames(&profiles[SIDE_OLD]) ? SIDE_NEW : SIDE_OLD;
+    enum side other = other_side(bare);
+    struct options plain = *options;
+
+    if (!options->filter.shows_inlined || !profiles[bare].is_from_pack ||
+        has_inlined_frames(&profiles[bare]) || !has_inlined_frames(&profiles[other]))
+        return true;
+    plain.filter.shows_inlined = false;
+    profile_free(&profiles[other]);
+    profile_warn(&profiles[bare],
+                 "The pack holds no inlined calls, so neither side shows them. If an earlier cprof "
+                 "made it, pack the traces again to use --inlines.");
+    return load_side(profiles, &plain, other, error);
+}
+
 // Stacks with calls and stacks without would differ everywhere.
 static bool check_both_light(const struct profile *profiles, const struct options *options,
                              struct error *error)
@@ -208,6 +237,7 @@ static enum status run(const struct options *options, struct error *error)
 
     if (load_side(profiles, options, SIDE_OLD, error) &&
         load_side(profiles, options, SIDE_NEW, error) &&
+        match_inlined_frames(profiles, options, error) &&
         check_both_light(profiles, options, error) &&
         choose_common_metric(&metric, profiles, options, error))
         status = compare(profiles, metric, options, error);

@@ -1,13 +1,15 @@
+// A slower function raises the totals of all above it, and an added call raises the calls and times
+// of all below it; neither of those is a cause.
+//
 // Going down the tree, each stack is expected to cost its old value times a scale: how much more
-// its callers were called. What its own extra calls add to that is charged to it with all below,
-// and raises the scale for those; what is then left of its self value is charged to it as well.
+// its callers were called. What its own extra calls add to that is charged with all below it, and
+// raises the scale for those; what is then left of its self value is charged as well. Both go to
+// the stack's owner: its function, or inside a library the function that the user's code called.
 #include "analyzer/diff/stages.h"
 
-#include <math.h>
-#include <string.h>
+#include "analyzer/diff/presence.h"
 
-// As a scale: the whole change of the stack has been charged above it.
-#define EXPLAINED (-1.0)
+#include <math.h>
 
 static bool is_between(double value, double one, double other)
 {
@@ -23,7 +25,7 @@ static struct change calls_on_stack(const struct comparison *comparison,
 
     if (stack->pair == NONE)
         return calls;
-    if (calls.verdict == VERDICT_UNKNOWN)
+    if (!pairs_are_comparable(comparison, &comparison->functions.items[stack->function]))
         return (struct change){0};
     if (stack->parent == 0)
         return calls;
@@ -43,8 +45,6 @@ static double charge_calls(const struct compared_stack *stack, const double *cal
     const double *total = stack->total.values;
     double expected = *scale * total[SIDE_OLD], excess = total[SIDE_NEW] - expected;
 
-    if (calls[SIDE_OLD] == 0 && calls[SIDE_NEW] == 0) // entered elsewhere, or not instrumented
-        return 0;
     if (calls[SIDE_OLD] > 0 && calls[SIDE_NEW] > 0) {
         double ratio = calls[SIDE_NEW] / calls[SIDE_OLD];
         double by_calls = ratio * total[SIDE_OLD] - expected;
@@ -60,61 +60,26 @@ static double charge_calls(const struct compared_stack *stack, const double *cal
     return excess;
 }
 
-static void charge_functions(struct comparison *comparison)
+void causes_charge(struct comparison *comparison)
 {
-    double *scales = memory_allocate(comparison->stacks.count, sizeof *scales);
-    double *greatest = memory_allocate(comparison->functions.count, sizeof *greatest);
-
-    scales[0] = 1;
     for (uint32_t index = 1; index < comparison->stacks.count; index++) {
-        const struct compared_stack *stack = &comparison->stacks.items[index];
-        struct compared_function *row = &comparison->functions.items[stack->function];
+        struct compared_stack *stack = &comparison->stacks.items[index];
+        struct compared_function *owner = &comparison->functions.items[stack->owner];
 
-        scales[index] = scales[stack->parent];
-        if (scales[index] == EXPLAINED)
+        stack->scale = comparison->stacks.items[stack->parent].scale;
+        if (stack->scale == EXPLAINED)
             continue;
 
-        struct change calls = calls_on_stack(comparison, stack, scales[index]);
-        double by_calls = charge_calls(stack, calls.values, &scales[index]);
+        struct change calls = calls_on_stack(comparison, stack, stack->scale);
 
-        row->own += by_calls;
-        if (scales[index] != EXPLAINED)
-            row->own += stack->self.values[SIDE_NEW] - scales[index] * stack->self.values[SIDE_OLD];
-        if (fabs(by_calls) > greatest[stack->function] && calls.verdict == VERDICT_SIGNIFICANT) {
-            greatest[stack->function] = fabs(by_calls);
-            row->cause = counted_stack(comparison, stack) - comparison->stacks.items;
-        }
+        // A stack has no calls if it was entered elsewhere, or has no hooks.
+        if (calls.values[SIDE_OLD] > 0 || calls.values[SIDE_NEW] > 0 ||
+            (stack->own_call == index && stack_came_or_went(comparison, stack)))
+            stack->by_calls = charge_calls(stack, calls.values, &stack->scale);
+        owner->own += stack->by_calls;
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            owner->cost.values[side] += cost_factor(stack, side) * stack->self.values[side];
     }
-    free(scales);
-    free(greatest);
-}
-
-static int standing_of(const struct compared_function *row)
-{
-    if (function_is_cause(row))
-        return 3;
-    return function_verdict(row) >= VERDICT_UNKNOWN ? 2 : function_verdict(row) != VERDICT_SAME;
-}
-
-static int compare_suspects(const void *left_item, const void *right_item, void *functions)
-{
-    const struct compared_function *rows = functions;
-    const struct compared_function *left = &rows[*(const uint32_t *)left_item];
-    const struct compared_function *right = &rows[*(const uint32_t *)right_item];
-
-    return COMPARE(standing_of(right), standing_of(left))
-               ?: COMPARE(round(fabs(right->own)), round(fabs(left->own)))
-               ?: COMPARE(fabs(change_delta(&right->total)), fabs(change_delta(&left->total)))
-               ?: strcmp(left->function->signature, right->function->signature)
-               ?: COMPARE(left, right);
-}
-
-void causes_find(struct comparison *comparison)
-{
-    charge_functions(comparison);
-    for (uint32_t index = 0; index < comparison->functions.count; index++) {
-        if (index != comparison->pairs)
-            array_append(&comparison->ranking, index);
-    }
-    array_sort_with(&comparison->ranking, compare_suspects, comparison->functions.items);
+    array_each(row, &comparison->functions)
+        row->own += change_delta(&row->cost);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/diff/compare.h"
 
 #include "analyzer/diff/endings.h"
+#include "analyzer/diff/presence.h"
 #include "analyzer/diff/recording.h"
 #include "analyzer/diff/stages.h"
 #include "analyzer/views/summary.h"
@@ -47,6 +48,9 @@ static void add_side(struct comparison *comparison, enum side side)
     array_each(row, &comparison->functions)
         row->has_partial_calls |= comparison->is_light && row->sides[side] &&
                                   row->sides[side]->is_uncounted && !row->function->is_marker;
+    comparison->own_lines[side] = own_lines_of(profile);
+    comparison->is_sampled |=
+        profile_has_timing(profile, TIMING_SAMPLES) || profile_is_light(profile);
     comparison->sample_weight =
         fmax(comparison->sample_weight, sample_weight_of(profile, comparison->metric));
     array_each(warning, &profile->warnings)
@@ -86,7 +90,9 @@ void comparison_build(struct comparison *comparison, const struct profile *const
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side);
     tree_build(comparison);
-    figures_measure(comparison);
-    tree_find_sites(comparison);
-    causes_find(comparison);
+    figures_find_means(comparison);
+    causes_charge(comparison);
+    figures_judge(comparison);
+    presence_decide(comparison);
+    origins_find(comparison);
 }

@@ -11,6 +11,8 @@ const char *const verdict_names[] = {
     [VERDICT_SIGNIFICANT] = "significant",
 };
 
+const char *const presence_names[] = {"both", "new", "vanished"};
+
 const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
 bool metric_follows_speed(uint32_t metric)
@@ -23,6 +25,7 @@ void comparison_free(struct comparison *comparison)
     array_free(&comparison->functions);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         runs_free(&comparison->runs[side]);
+        own_lines_free(&comparison->own_lines[side]);
         free(comparison->matches[side]);
         free(comparison->nodes[side]);
     }
@@ -87,7 +90,7 @@ struct readable readable_ratio(const struct change *change)
     if (change_delta(change) == 0)
         return result;
     if (change->values[SIDE_OLD] == 0)
-        return (struct readable){"new"};
+        return (struct readable){"from 0"};
 
     double percent = 100 * change_delta(change) / change->values[SIDE_OLD];
 
@@ -95,10 +98,21 @@ struct readable readable_ratio(const struct change *change)
     return result;
 }
 
-bool function_is_cause(const struct compared_function *function)
+bool function_has_calls(const struct compared_function *function)
 {
-    return function->cause != NONE ||
-           (function->self.verdict >= VERDICT_UNKNOWN && amount_round(function->own) != 0);
+    const struct function *old = function->sides[SIDE_OLD], *new = function->sides[SIDE_NEW];
+
+    return function->calls.values[SIDE_OLD] > 0 || function->calls.values[SIDE_NEW] > 0 ||
+           (old && !old->is_uncounted) || (new && !new->is_uncounted);
+}
+
+bool pairs_are_comparable(const struct comparison *comparison,
+                          const struct compared_function *callee)
+{
+    const struct function *old = callee->sides[SIDE_OLD], *new = callee->sides[SIDE_NEW];
+
+    return !callee->has_partial_calls || (comparison->compares_library_calls &&
+                                          (!old || !new || old->is_uncounted == new->is_uncounted));
 }
 
 struct change comparison_partial_calls(const struct comparison *comparison)

@@ -7,6 +7,7 @@
 
 #include "analyzer/diff/runs.h"
 #include "analyzer/views/functions.h"
+#include "analyzer/views/own_lines.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
@@ -43,30 +44,69 @@ static inline double change_delta(const struct change *change)
     return change->values[SIDE_NEW] - change->values[SIDE_OLD];
 }
 
+// A function is new or vanished only if the other side surely did not run it.
+enum presence { PRESENCE_BOTH, PRESENCE_NEW, PRESENCE_VANISHED };
+
+// "both", "new" and "vanished".
+extern const char *const presence_names[];
+
+// A line of one side's source. It is the old side's only if the new side has none in its place.
+struct compared_line {
+    struct source source; // may be unknown
+    enum side side;
+};
+
+// The calls from one function to another; or, with no callee, a function's own code.
+struct compared_link {
+    uint32_t caller, callee;   // in `functions`
+    bool is_by_calls;          // its change is that calls came or went, and not what each costs
+    double scale;              // how many times its old figures are expected on the new side
+    struct compared_line line; // which has the most of the change
+};
+
 struct compared_function {
-    const struct function *sides[SIDE_COUNT]; // NULL on a side that never calls it
+    const struct function *sides[SIDE_COUNT]; // NULL on a side that has no record of it
     const struct function *function;          // the new side's, or else the old side's
     const char *module;                       // the name of that one's, or NULL
+    enum presence presence;
     struct change self, total, calls;
+    bool is_library;
     bool has_partial_calls; // in light mode, they are a lower bound on either side
     double doubt;           // how far its self value may be off in every run
 
-    // The part of the whole program's change that starts here: in the function's own code, or in
-    // calls to it that were added or removed, with all below them. The functions' parts add up.
+    // The part of the whole program's change that starts here: see causes.c. The parts add up.
     double own;
-    // The stack at which added or removed calls give most to `own`, or NONE.
-    uint32_t cause;
+    enum verdict own_verdict;
+    // Whether `own` is known to be more than chance, even if its size is within the noise. One that
+    // only passes on the change of a callee or a caller may have significant figures, and be none.
+    bool is_cause;
+    struct compared_link origin; // of most of `own`; its caller is NONE if there is none to name
+    // The self values that are charged to it, as its callers' calls would make them and as they
+    // are. Their change is the part of `own` that no change in calls accounts for.
+    struct change cost;
 };
+
+// As a stack's scale: its whole change has been charged at it, or above it.
+#define EXPLAINED (-1.0)
 
 // A node of the two sides' merged tree of stacks. It comes after its parent.
 struct compared_stack {
     uint32_t parent;         // NONE for the root
     uint32_t child, sibling; // the first and the next, in order of name; or NONE
     uint32_t function;       // in `functions`; NONE for the root
-    uint32_t pair;      // in light mode, the node with the calls of its last two functions; or NONE
-    struct source site; // of the call, at the line whose calls changed most; may be unknown
+    uint32_t pair;     // in light mode, the node with the calls of its last two functions; or NONE
+    uint32_t own_call; // the innermost, itself or above it, that the user's code calls; or NONE
+    uint32_t owner;    // the function that its changes are charged to
     struct change self, total, calls;
+    double scale;    // how many times its old self value the changes in calls lead one to expect
+    double by_calls; // the change in its total that its own added or removed calls account for
 };
+
+// What the stack's self value is multiplied by in its owner's `cost`.
+static inline double cost_factor(const struct compared_stack *stack, enum side side)
+{
+    return stack->scale == EXPLAINED ? 0 : side == SIDE_OLD ? stack->scale : 1;
+}
 
 // How far the machine alone may have moved a time, as the logarithm of new over old.
 struct drift {
@@ -99,10 +139,12 @@ struct comparison {
     const struct profile *profiles[SIDE_COUNT];
     const char *labels[SIDE_COUNT]; // as the user named them
     struct runs runs[SIDE_COUNT];
+    struct own_lines own_lines[SIDE_COUNT];
     size_t command_count;          // that are compared; more than 1 for a suite
     size_t run_counts[SIDE_COUNT]; // of the command, or of the whole suite: the number of repeats
     uint32_t metric;               // of `self`, `total` and `own`
     bool is_light;                 // both sides are
+    bool is_sampled;               // one side is, so it may lack functions by chance
     bool lacks_hooks;              // one side does, so calls cannot be compared
     bool compares_library_calls;   // both counted the calls from code with hooks into code without
     bool knows_noise;              // a side has several repeats
@@ -155,12 +197,15 @@ static inline struct readable readable_mean(const struct comparison *comparison,
 // "+1.50 ms", "-12", "0".
 struct readable readable_delta(const struct comparison *comparison, uint32_t metric, double delta);
 
-// "+12.5%", "-100%"; "new" for a rise from nothing.
+// "+12.5%", "-100%"; "from 0" for a rise from nothing.
 struct readable readable_ratio(const struct change *change);
 
-// Whether its `own` is more than noise. A function that only passes on the change of a callee, or
-// of a caller, may have significant figures and yet be no cause.
-bool function_is_cause(const struct compared_function *function);
+// Whether its calls are known on either side, if only as a lower bound.
+bool function_has_calls(const struct compared_function *function);
+
+// Whether a change in one caller's calls of it is real, as it is unless only one side counted them.
+bool pairs_are_comparable(const struct comparison *comparison,
+                          const struct compared_function *callee);
 
 // The stack with the calls that stand for this one's: itself, or in light mode its pair if it has
 // one.

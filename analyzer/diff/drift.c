@@ -6,7 +6,6 @@
 
 #define LEAST_SHARE 0.001     // of the program's time, for a reference
 #define LEAST_DRIFT 0.1       // even a steady machine differs this much between two sets of runs
-#define UNJUDGED_DRIFT 0.25   // where there is nothing to judge by
 #define SIGMAS_PER_MAD 1.4826 // for a normal distribution
 #define SIGMAS_OF_DRIFT 3
 

@@ -7,8 +7,9 @@
 // With fewer than ROBUST_COUNT, a change in the code could move their median.
 enum { MOST_REFERENCES = 64, ROBUST_COUNT = 8 };
 
-#define EQUAL_CALLS 0.02   // calls that differ by this share count as unchanged
-#define GREATEST_DRIFT 0.8 // a little over twice as slow, which shared machines do reach
+#define EQUAL_CALLS 0.02    // calls that differ by this share count as unchanged
+#define UNJUDGED_DRIFT 0.25 // where there is nothing to judge by
+#define GREATEST_DRIFT 0.8  // a little over twice as slow, which shared machines do reach
 
 // The functions by which the machine's speed is judged, as indices in the comparison's.
 struct references {

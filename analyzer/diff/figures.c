@@ -21,7 +21,8 @@
 
 #define SIGMAS_OF_SAMPLING 3
 
-enum figure { SELF, TOTAL, CALLS, FIGURE_COUNT };
+// Only functions have a COST.
+enum figure { SELF, TOTAL, CALLS, COST, FIGURE_COUNT };
 
 struct scatter {
     struct moments plain;
@@ -32,11 +33,11 @@ struct scatter {
 struct meter {
     struct comparison *comparison;
     size_t stack_count, item_count;
-    bool is_time;                   // or any other measurement that has noise of its own
-    bool is_throttled;              // so that calls are not exact
-    bool *is_outermost;             // by stack: its function is not also above it
-    double (*values)[FIGURE_COUNT]; // by item, in the latest repeat
-    struct scatter (*scatters)[FIGURE_COUNT][SIDE_COUNT];
+    bool is_time;                           // or any other measurement that has noise of its own
+    bool is_throttled;                      // so that calls are not exact
+    bool *is_outermost;                     // by stack: its function is not also above it
+    double (*values)[FIGURE_COUNT];         // by item, in the latest repeat
+    struct scatter (*scatters)[SIDE_COUNT]; // by item and figure
     double log_offsets[FIGURE_COUNT];
     struct drift_model drift;
 };
@@ -53,7 +54,19 @@ static struct change *change_of(const struct meter *meter, size_t item, enum fig
 
     struct compared_function *row = &comparison->functions.items[item - meter->stack_count];
 
-    return figure == SELF ? &row->self : figure == TOTAL ? &row->total : &row->calls;
+    return (struct change *[]){&row->self, &row->total, &row->calls, &row->cost}[figure];
+}
+
+static enum figure figure_count(const struct meter *meter, size_t item)
+{
+    return item < meter->stack_count ? COST : FIGURE_COUNT;
+}
+
+static struct scatter *scatters_of(const struct meter *meter, size_t item, enum figure figure)
+{
+    size_t functions_before = item > meter->stack_count ? item - meter->stack_count : 0;
+
+    return meter->scatters[item * COST + functions_before + figure];
 }
 
 static bool *find_outermost(const struct comparison *comparison)
@@ -110,6 +123,8 @@ static void measure_repeat(struct meter *meter, enum side side, const struct rep
             meter->values[0][CALLS] += values[CALLS];
         function[SELF] += values[SELF];
         function[CALLS] += values[CALLS];
+        meter->values[meter->stack_count + stack->owner][COST] +=
+            cost_factor(stack, side) * values[SELF];
         if (comparison->is_light && comparison->metric == METRIC_CALLS) // pairs have no totals
             function[TOTAL] = function[SELF];
         else if (meter->is_outermost[node])
@@ -122,12 +137,12 @@ static void find_means(struct meter *meter, enum side side)
     array_each(repeat, &meter->comparison->runs[side].repeats) {
         measure_repeat(meter, side, repeat);
         for (size_t item = 0; item < meter->item_count; item++) {
-            for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+            for (enum figure figure = 0; figure < COST; figure++)
                 change_of(meter, item, figure)->values[side] += meter->values[item][figure];
         }
     }
     for (size_t item = 0; item < meter->item_count; item++) {
-        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        for (enum figure figure = 0; figure < COST; figure++)
             change_of(meter, item, figure)->values[side] /=
                 (double)meter->comparison->run_counts[side];
     }
@@ -149,8 +164,8 @@ static void find_scatter(struct meter *meter, enum side side, const struct refer
 
         count++;
         for (size_t item = 0; item < meter->item_count; item++) {
-            for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-                struct scatter *scatter = &meter->scatters[item][figure][side];
+            for (enum figure figure = 0; figure < figure_count(meter, item); figure++) {
+                struct scatter *scatter = &scatters_of(meter, item, figure)[side];
                 double level = log(meter->values[item][figure] + meter->log_offsets[figure]);
 
                 moments_add(&scatter->plain, level, count);
@@ -193,7 +208,7 @@ static double least_difference(const struct meter *meter, size_t item, enum figu
     double variance =
         meter->comparison->sample_weight *
         (values[SIDE_OLD] / (double)counts[SIDE_OLD] + values[SIDE_NEW] / (double)counts[SIDE_NEW]);
-    bool has_doubt = figure == SELF && item >= meter->stack_count;
+    bool has_doubt = (figure == SELF || figure == COST) && item >= meter->stack_count;
 
     return SIGMAS_OF_SAMPLING * sqrt(variance) +
            (has_doubt ? meter->comparison->functions.items[item - meter->stack_count].doubt : 0);
@@ -216,13 +231,13 @@ static void judge(const struct meter *meter, size_t item, enum figure figure, do
                         compared_metric(meter->comparison, meter->comparison->metric)->is_noisy;
 
         change->verdict = is_noisy || meter->is_throttled ? VERDICT_UNKNOWN : VERDICT_SIGNIFICANT;
-        if (is_time && meter->comparison->is_light &&
+        if (is_time && meter->comparison->is_sampled &&
             fabs(change_delta(change)) <= least_difference(meter, item, figure))
             change->verdict = VERDICT_NOISE;
         return;
     }
 
-    const struct scatter *old = &meter->scatters[item][figure][SIDE_OLD], *new = old + 1;
+    const struct scatter *old = scatters_of(meter, item, figure), *new = old + 1;
 
     if (!is_time)
         change->p_value = chance_of(meter, fabs(new->plain.mean - old->plain.mean),
@@ -244,7 +259,7 @@ static double weight_of(const struct meter *meter, size_t item, enum figure figu
 // change in one that matters.
 static void judge_family(const struct meter *meter, size_t first, size_t end)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (enum figure figure = 0; figure < figure_count(meter, first); figure++) {
         double sum = 0;
 
         for (size_t item = first; item < end; item++)
@@ -261,7 +276,7 @@ static void measure_drift(struct meter *meter, const struct references *referenc
 
     for (size_t index = 0; comparison->knows_noise && index < references->count; index++) {
         const struct scatter *sides =
-            meter->scatters[meter->stack_count + references->functions[index]][SELF];
+            scatters_of(meter, meter->stack_count + references->functions[index], SELF);
 
         variances[index] = two_sample_variance(
             sides[SIDE_OLD].normalized.squares + sides[SIDE_NEW].normalized.squares,
@@ -285,11 +300,12 @@ static void measure_noise(struct meter *meter)
 
     if (meter->is_time) {
         references = references_choose(comparison, EQUAL_CALLS);
-        meter->log_offsets[SELF] = meter->log_offsets[TOTAL] =
+        meter->log_offsets[SELF] = meter->log_offsets[TOTAL] = meter->log_offsets[COST] =
             1 + LOG_OFFSET_SHARE * fmin(totals[SIDE_OLD], totals[SIDE_NEW]);
     }
     if (comparison->knows_noise) {
-        meter->scatters = memory_allocate(meter->item_count, sizeof *meter->scatters);
+        meter->scatters = memory_allocate(meter->item_count * COST + comparison->functions.count,
+                                          sizeof *meter->scatters);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             find_scatter(meter, side, &references);
     }
@@ -299,7 +315,7 @@ static void measure_noise(struct meter *meter)
 
 static void doubt_calls(const struct meter *meter, size_t item)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (enum figure figure = 0; figure < figure_count(meter, item); figure++) {
         struct change *change = change_of(meter, item, figure);
 
         if ((figure == CALLS || meter->comparison->metric == METRIC_CALLS) &&
@@ -319,20 +335,18 @@ static void doubt_partial_calls(const struct meter *meter)
         const struct compared_function *row =
             &comparison->functions.items[is_stack ? comparison->stacks.items[item].function
                                                   : item - meter->stack_count];
-        const struct function *old = row->sides[SIDE_OLD], *new = row->sides[SIDE_NEW];
-        bool is_alike = comparison->compares_library_calls &&
-                        (!old || !new || old->is_uncounted == new->is_uncounted);
 
-        if (row->has_partial_calls && !(is_stack && is_alike))
+        if (is_stack ? !pairs_are_comparable(comparison, row) : row->has_partial_calls)
             doubt_calls(meter, item);
     }
 }
 
-void figures_measure(struct comparison *comparison)
+static struct meter meter_of(struct comparison *comparison)
 {
     size_t stack_count = comparison->stacks.count;
     size_t item_count = stack_count + comparison->functions.count;
-    struct meter meter = {
+
+    return (struct meter){
         .comparison = comparison,
         .stack_count = stack_count,
         .item_count = item_count,
@@ -340,19 +354,36 @@ void figures_measure(struct comparison *comparison)
         .is_throttled = first_throttled(comparison->profiles[SIDE_OLD]) ||
                         first_throttled(comparison->profiles[SIDE_NEW]),
         .is_outermost = find_outermost(comparison),
-        .values = memory_allocate(item_count, sizeof *meter.values),
-        .log_offsets = {1, 1, 1},
+        .values = memory_allocate(item_count, sizeof(double[FIGURE_COUNT])),
+        .log_offsets = {1, 1, 1, 1},
     };
+}
+
+static void meter_free(struct meter *meter)
+{
+    free(meter->is_outermost);
+    free(meter->values);
+    free(meter->scatters);
+}
+
+void figures_find_means(struct comparison *comparison)
+{
+    struct meter meter = meter_of(comparison);
 
     for (enum side side = 0; side < SIDE_COUNT; side++)
         find_means(&meter, side);
+    meter_free(&meter);
+}
+
+void figures_judge(struct comparison *comparison)
+{
+    struct meter meter = meter_of(comparison);
+
     measure_noise(&meter);
     judge_family(&meter, 0, 1);
-    judge_family(&meter, 1, stack_count);
-    judge_family(&meter, stack_count, item_count);
+    judge_family(&meter, 1, meter.stack_count);
+    judge_family(&meter, meter.stack_count, meter.item_count);
     doubt_partial_calls(&meter);
     comparison->calls = comparison->stacks.items[0].calls;
-    free(meter.is_outermost);
-    free(meter.values);
-    free(meter.scatters);
+    meter_free(&meter);
 }

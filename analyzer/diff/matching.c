@@ -81,8 +81,7 @@ static void join_row(struct comparison *comparison, struct group *group,
                      const struct candidate *candidate)
 {
     if (group->row == NONE)
-        group->row =
-            array_append(&comparison->functions, (struct compared_function){.cause = NONE});
+        group->row = array_append(&comparison->functions, (struct compared_function){0});
 
     struct compared_function *row = &comparison->functions.items[group->row];
 

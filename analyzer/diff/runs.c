@@ -76,6 +76,17 @@ double runs_mean_of(const struct runs *runs, const struct profile *profile, uint
     return sum / (double)runs->repeats.count;
 }
 
+double *runs_thread_weights(const struct runs *runs, const struct profile *profile)
+{
+    double *weights = memory_allocate(profile->threads.count, sizeof *weights);
+
+    array_each(run, &runs->list) {
+        array_each(thread, &run->threads)
+            weights[*thread] = run->weight / (double)runs->repeats.count;
+    }
+    return weights;
+}
+
 static int64_t start_of(const struct runs *runs, size_t repeat)
 {
     return runs->repeats.items[repeat].runs.items[0]->first->start_unix_ns;

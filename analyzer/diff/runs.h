@@ -42,6 +42,9 @@ bool runs_are_among(const struct runs *some, const struct runs *all);
 // The mean over the repeats.
 double runs_mean_of(const struct runs *runs, const struct profile *profile, uint32_t metric);
 
+// By thread: what its figures are multiplied by in such a mean. The caller frees the result.
+double *runs_thread_weights(const struct runs *runs, const struct profile *profile);
+
 // Whether the repeats of two sets took turns, as in ABAB or ABBA, so that neither had the machine's
 // good hour.
 bool runs_are_interleaved(const struct runs *one, const struct runs *other);

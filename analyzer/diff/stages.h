@@ -14,19 +14,22 @@ void suite_match(struct comparison *comparison);
 void matching_pair_functions(struct comparison *comparison);
 
 // Merges the call paths of two profiles into one tree. Fills `nodes`, and `stacks` but for their
-// figures and sites.
+// figures and charges. Tells the libraries' functions from the user's.
 void tree_build(struct comparison *comparison);
 
-// Measures the functions and stacks in each run, and tells their changes from noise. Sets every
-// change in the comparison, and the range of its drift.
-void figures_measure(struct comparison *comparison);
+// Sets the values of each `self`, `total` and `calls`.
+void figures_find_means(struct comparison *comparison);
 
-// Sets the site of each stack whose calls changed.
-void tree_find_sites(struct comparison *comparison);
+// Finds where a change starts. Sets each stack's `scale` and `by_calls`, and each function's `own`
+// and the values of its `cost`.
+void causes_charge(struct comparison *comparison);
 
-// Finds where a change starts. A slower function raises the totals of all above it, and an added
-// call raises the calls and times of all below it; neither of those is a cause. Sets each
-// function's `own` and `cause`, and the ranking.
-void causes_find(struct comparison *comparison);
+// Tells changes from noise. Sets the verdict of every change, and the range of the drift.
+void figures_judge(struct comparison *comparison);
+
+// Then comes presence_decide, of presence.h.
+
+// Decides which functions are causes, and finds the line of each. Sets the ranking.
+void origins_find(struct comparison *comparison);
 
 #endif

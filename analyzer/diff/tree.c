@@ -1,7 +1,5 @@
 #include "analyzer/diff/stages.h"
 
-#include "analyzer/views/summary.h"
-
 #include <string.h>
 
 static uint32_t *add_paths(struct comparison *comparison, struct map *index, enum side side)
@@ -17,8 +15,11 @@ static uint32_t *add_paths(struct comparison *comparison, struct map *index, enu
 
         const struct path *path = &profile->paths.items[tally->path];
         uint32_t parent = path->parent == NONE ? 0 : nodes[path->parent];
-        struct compared_stack stack = {
-            .parent = parent, .child = NONE, .pair = NONE, .function = rows[path->function]};
+        struct compared_stack stack = {.parent = parent,
+                                       .child = NONE,
+                                       .pair = NONE,
+                                       .own_call = NONE,
+                                       .function = rows[path->function]};
 
         nodes[tally->path] =
             map_find_or_append(index, parent, stack.function, &comparison->stacks, stack);
@@ -60,53 +61,44 @@ static void link_children(struct comparison *comparison)
     free(latest);
 }
 
-// By path, and for one run.
-static int64_t *count_calls(const struct comparison *comparison, enum side side)
+// A library's function holds the user's lines too, where the user's code was inlined into it.
+static void mark_own_sites(struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
-    int64_t *calls = path_selves(profile, METRIC_CALLS);
+    const struct own_lines *lines = &comparison->own_lines[side];
 
-    for (size_t path = 0; path < profile->paths.count; path++)
-        calls[path] /= (int64_t)comparison->run_counts[side];
-    return calls;
-}
-
-static bool has_other_calls(const struct comparison *comparison, uint32_t node)
-{
-    return node != 0 && comparison->stacks.items[node].calls.verdict != VERDICT_SAME;
-}
-
-// Lines move between builds, so a site is taken to be unchanged if the other side has one with as
-// many calls. Of the rest, the busiest is chosen, and one of the new side if there is any.
-void tree_find_sites(struct comparison *comparison)
-{
-    uint32_t *const *nodes = comparison->nodes;
-    int64_t *calls[] = {count_calls(comparison, SIDE_OLD), count_calls(comparison, SIDE_NEW)};
-
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct profile *profile = comparison->profiles[side];
-        int64_t *most = memory_allocate(comparison->stacks.count, sizeof *most);
-        struct map others = {0};
-
-        for (size_t path = 0; path < comparison->profiles[!side]->paths.count; path++) {
-            if (has_other_calls(comparison, nodes[!side][path]))
-                *map_slot(&others, nodes[!side][path], calls[!side][path]) = 0;
-        }
-        for (size_t path = 0; path < profile->paths.count; path++) {
-            uint32_t node = nodes[side][path], site = profile->paths.items[path].site;
-
-            if (site == NONE || !has_other_calls(comparison, node) ||
-                calls[side][path] <= most[node] ||
-                map_find(&others, node, calls[side][path]) != NONE)
-                continue;
-            most[node] = calls[side][path];
-            comparison->stacks.items[node].site = profile->sites.items[site].source;
-        }
-        map_free(&others);
-        free(most);
+    for (size_t function = 0; function < profile->functions.count; function++) {
+        if (comparison->matches[side][function] != NONE) // the new side comes last, and decides
+            comparison->functions.items[comparison->matches[side][function]].is_library =
+                lines->is_library_function[function];
     }
-    free(calls[SIDE_OLD]);
-    free(calls[SIDE_NEW]);
+    for (uint32_t path = 0; path < profile->paths.count; path++) {
+        uint32_t node = comparison->nodes[side][path];
+
+        if (node != 0 && lines->own_calls[path] == path)
+            comparison->stacks.items[node].own_call = node;
+    }
+}
+
+static void find_owners(struct comparison *comparison)
+{
+    struct compared_stack *stacks = comparison->stacks.items;
+    const struct compared_function *rows = comparison->functions.items;
+
+    for (uint32_t node = 1; node < comparison->stacks.count; node++) {
+        struct compared_stack *stack = &stacks[node];
+        const struct compared_stack *parent = &stacks[stack->parent];
+
+        if (stack->parent == 0 || rows[parent->function].function->is_marker)
+            stack->own_call = NONE;
+        else if (!rows[parent->function].is_library)
+            stack->own_call = node;
+        else if (stack->own_call == NONE)
+            stack->own_call = parent->own_call;
+        stack->owner = stack->own_call != NONE && rows[stack->function].is_library
+                           ? stacks[stack->own_call].function
+                           : stack->function;
+    }
 }
 
 static void find_pairs(struct comparison *comparison, const struct map *index)
@@ -125,13 +117,22 @@ static void find_pairs(struct comparison *comparison, const struct map *index)
 
 void tree_build(struct comparison *comparison)
 {
-    struct compared_stack root = {
-        .parent = NONE, .child = NONE, .sibling = NONE, .function = NONE, .pair = NONE};
+    struct compared_stack root = {.parent = NONE,
+                                  .child = NONE,
+                                  .sibling = NONE,
+                                  .function = NONE,
+                                  .pair = NONE,
+                                  .own_call = NONE,
+                                  .owner = NONE,
+                                  .scale = 1};
     struct map index = {0};
 
     array_append(&comparison->stacks, root);
-    for (enum side side = 0; side < SIDE_COUNT; side++)
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
         comparison->nodes[side] = add_paths(comparison, &index, side);
+        mark_own_sites(comparison, side);
+    }
+    find_owners(comparison);
     find_pairs(comparison, &index);
     map_free(&index);
     link_children(comparison);

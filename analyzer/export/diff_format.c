@@ -1,19 +1,25 @@
 #include "analyzer/export/diff_format.h"
 
-const char *presence_of(const struct compared_function *row)
+#include <math.h>
+
+const struct function *origin_function(const struct comparison *comparison,
+                                       const struct compared_function *row)
 {
-    return !row->sides[SIDE_OLD] ? "new" : !row->sides[SIDE_NEW] ? "vanished" : "both";
+    uint32_t caller = row->origin.caller;
+
+    return caller == NONE ? NULL : comparison->functions.items[caller].function;
 }
 
-const struct function *calling_cause(const struct comparison *comparison,
-                                     const struct compared_function *row)
+bool lacks_line_of_cause(const struct comparison *comparison)
 {
-    const struct compared_stack *stacks = comparison->stacks.items;
-    uint32_t caller = row->cause == NONE ? NONE : stacks[stacks[row->cause].parent].function;
+    const struct compared_function *greatest = NULL;
 
-    return caller == NONE || caller == comparison->pairs
-               ? NULL
-               : comparison->functions.items[caller].function;
+    array_each(row, &comparison->functions) {
+        if (row->is_cause && (!greatest || fabs(row->own) > fabs(greatest->own)))
+            greatest = row;
+    }
+    return greatest && greatest->origin.caller == NONE && greatest->cost.verdict != VERDICT_SAME &&
+           metric_holds_cpu(comparison->metric) && !comparison->is_sampled;
 }
 
 bool is_large_enough(const struct comparison *comparison, const struct compared_function *row,

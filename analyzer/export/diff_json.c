@@ -95,44 +95,47 @@ static void write_gates(struct json *json, const struct comparison *comparison)
     json_close(json, ']');
 }
 
-static void write_cause(struct json *json, const struct comparison *comparison,
-                        const struct compared_function *row)
+static void write_origin(struct json *json, const char *key, const struct function *function,
+                         struct compared_line line)
 {
-    const struct function *caller = calling_cause(comparison, row);
-
-    if (!caller) {
-        json_string(json, "called_from", NULL);
+    if (!function) {
+        json_string(json, key, NULL);
         return;
     }
-
-    const struct compared_stack *stack = &comparison->stacks.items[row->cause];
-
-    json_open(json, "called_from", '{');
-    json_string(json, "name", caller->name);
-    json_string(json, "file", stack->site.file);
-    json_integer(json, "line", stack->site.line);
+    json_open(json, key, '{');
+    json_string(json, "name", function->name);
+    json_string(json, "file", line.source.file);
+    json_integer(json, "line", line.source.line);
+    json_string(json, "side", side_names[line.side]);
     json_close(json, '}');
 }
 
 static void write_function(struct json *json, const struct comparison *comparison,
                            const struct compared_function *row)
 {
-    const struct function *old = row->sides[SIDE_OLD];
+    const struct function *old = row->sides[SIDE_OLD], *origin = origin_function(comparison, row);
+    bool is_call = row->origin.callee != NONE;
 
     json_open(json, NULL, '{');
     json_string(json, "name", row->function->name);
     json_string(json, "signature", row->function->signature);
-    json_string(json, "old_signature", old ? old->signature : NULL);
+    json_string(json, "old_signature",
+                old                             ? old->signature
+                : row->presence == PRESENCE_NEW ? NULL
+                                                : row->function->signature);
     json_string(json, "module", row->module);
     json_string(json, "file", row->function->source.file);
     json_integer(json, "line", row->function->source.line);
-    json_string(json, "presence", presence_of(row));
+    json_string(json, "presence", presence_names[row->presence]);
     json_string(json, "verdict", verdict_names[function_verdict(row)]);
     json_integer(json, "cause", amount_round(row->own));
-    write_cause(json, comparison, row);
+    json_string(json, "cause_verdict", verdict_names[row->own_verdict]);
+    write_origin(json, "called_from", is_call ? origin : NULL, row->origin.line);
+    write_origin(json, "changed_at", is_call ? NULL : origin, row->origin.line);
     write_change(json, "self", comparison, &row->self);
     write_change(json, "total", comparison, &row->total);
     write_change(json, "calls", comparison, &row->calls);
+    json_boolean(json, "counted", function_has_calls(row));
     json_boolean(json, "calls_are_lower_bounds", row->has_partial_calls);
     json_close(json, '}');
 }

@@ -108,7 +108,7 @@ static const char *describe(const struct judge *judge, const struct compared_fun
                      advice ?: advice_on_noise(judge, rise));
     else if (result->outcome == GATE_FAILED && result->change.verdict == VERDICT_UNKNOWN)
         write_string(&text, "; with one run a side, that may be noise.");
-    else if (row && !row->sides[SIDE_NEW])
+    else if (row && row->presence == PRESENCE_VANISHED)
         write_string(&text,
                      ". It is no longer called; if it was renamed or inlined, move the gate.");
     else

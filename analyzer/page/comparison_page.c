@@ -50,7 +50,7 @@ static void write_function(struct page *page, const struct compared_function *ro
     json_boolean(json, "partialCalls", row->has_partial_calls);
     json_number(json, "own", row->own);
     json_integer(json, "verdict", function_verdict(row));
-    json_string(json, "presence", presence_of(row));
+    json_string(json, "presence", presence_names[row->presence]);
     write_change(json, "self", &row->self);
     write_change(json, "total", &row->total);
     write_change(json, "calls", &row->calls);

@@ -31,52 +31,65 @@ static struct table_row row_for(struct listing *listing, const struct function *
                               .note = report_source(listing->report, source, NONE)};
 }
 
-static void add_caller(struct listing *listing, const struct compared_function *function)
+static void add_origin(struct listing *listing, const struct compared_function *function)
 {
-    const struct function *caller = calling_cause(listing->comparison, function);
+    const struct function *holder = origin_function(listing->comparison, function);
+    struct compared_line line = function->origin.line;
 
-    if (!caller)
+    if (!holder)
         return;
 
-    struct table_row row =
-        row_for(listing, caller, listing->comparison->stacks.items[function->cause].site);
+    struct table_row row = row_for(listing, holder, line.source);
 
-    row.prefix = "  from ";
+    if (line.side == SIDE_OLD && line.source.file)
+        row.note = report_format(listing->report, "old %s", row.note);
+    row.prefix = function->origin.callee == NONE ? "  in " : "  from ";
     row.name_style = STYLE_FAINT;
     table_add_row(&listing->table, row);
+}
+
+static void add_ratio(struct listing *listing, const struct compared_function *function)
+{
+    if (function->presence == PRESENCE_BOTH)
+        add_cell(listing, readable_ratio(&function->total),
+                 function->total.verdict == VERDICT_NOISE);
+    else
+        table_add_cell(&listing->table, presence_names[function->presence]);
+}
+
+static void add_calls(struct listing *listing, const struct compared_function *function)
+{
+    const struct change *calls = &function->calls;
+
+    if (!function_has_calls(function)) {
+        table_add_cell(&listing->table, "-");
+    } else if (function->has_partial_calls && calls->verdict == VERDICT_UNKNOWN) {
+        struct readable delta =
+            readable_delta(listing->comparison, METRIC_CALLS, change_delta(calls));
+
+        listing->has_partial_calls = true;
+        table_add_cell(&listing->table, with_sign('?', delta).text);
+    } else {
+        add_delta(listing, METRIC_CALLS, calls);
+    }
 }
 
 static void add_function(struct listing *listing, const struct compared_function *function)
 {
     uint32_t metric = listing->comparison->metric;
     double own = (double)amount_round(function->own);
-    bool is_cause = function_is_cause(function);
     struct table_row row = row_for(listing, function->function, function->function->source);
-    struct readable ratio = !function->sides[SIDE_OLD]   ? (struct readable){"new"}
-                            : !function->sides[SIDE_NEW] ? (struct readable){"vanished"}
-                                                         : readable_ratio(&function->total);
 
-    if (is_cause)
+    if (function->is_cause)
         row.figure_style = own > 0 ? STYLE_RED : STYLE_GREEN;
     table_add_row(&listing->table, row);
-    add_cell(listing, readable_delta(listing->comparison, metric, own), !is_cause && own != 0);
+    add_cell(listing, readable_delta(listing->comparison, metric, own),
+             function->own_verdict == VERDICT_NOISE);
     add_delta(listing, metric, &function->self);
     add_delta(listing, metric, &function->total);
-    add_cell(listing, ratio,
-             function->total.verdict == VERDICT_NOISE && function->sides[SIDE_OLD] &&
-                 function->sides[SIDE_NEW]);
-    if (function->has_partial_calls && function->calls.verdict == VERDICT_UNKNOWN) {
-        listing->has_partial_calls = true;
-        add_cell(listing,
-                 with_sign('?', readable_delta(listing->comparison, METRIC_CALLS,
-                                               change_delta(&function->calls))),
-                 false);
-    } else if (function->has_partial_calls && function->calls.values[SIDE_NEW] == 0) {
-        add_cell(listing, (struct readable){"-"}, false);
-    } else {
-        add_delta(listing, METRIC_CALLS, &function->calls);
-    }
-    add_caller(listing, function);
+    add_ratio(listing, function);
+    add_calls(listing, function);
+    add_origin(listing, function);
 }
 
 // Unless a limit was asked for, only what changed is listed.
@@ -86,7 +99,7 @@ static void add_functions(struct listing *listing)
 
     array_each(index, &listing->comparison->ranking) {
         const struct compared_function *function = &listing->comparison->functions.items[*index];
-        bool has_changed = function_verdict(function) >= VERDICT_UNKNOWN;
+        bool has_changed = function->is_cause || function_verdict(function) >= VERDICT_UNKNOWN;
 
         if (!is_large_enough(listing->comparison, function, listing->report->options))
             continue;
@@ -107,7 +120,11 @@ static void write_footer(struct report *report, const struct listing *listing)
     report_paragraph(
         report, "Cause: ",
         "the part of the change that starts in the function's own code, or in calls to "
-        "it that were added or removed; most of those are from the line below it.");
+        "it that were added or removed. A library's function has all that the library does below "
+        "it. "
+        "Most of it is from the line under the row.");
+    if (lacks_line_of_cause(listing->comparison))
+        report_paragraph(report, "", "%s", NO_LINES_LEGEND);
     if (listing->has_noise)
         report_paragraph(report, "~ ", "Within the noise.");
     if (listing->has_partial_calls)

@@ -91,7 +91,7 @@ static void write_noise(struct report *report, const struct comparison *comparis
 
     if (!compared_metric(comparison, comparison->metric)->is_noisy)
         return;
-    if (!comparison->knows_noise && comparison->is_light && metric_holds_cpu(comparison->metric))
+    if (!comparison->knows_noise && comparison->is_sampled && metric_holds_cpu(comparison->metric))
         report_paragraph(report, "Noise     ",
                          "That of sampling is allowed for. With one run a side the machine's is "
                          "unknown, so any change but those in calls may be chance. To tell, give a "
@@ -147,12 +147,12 @@ static void write_header(struct report *report, const struct comparison *compari
 
 static bool is_new(const struct compared_function *row)
 {
-    return !row->sides[SIDE_OLD];
+    return row->presence == PRESENCE_NEW;
 }
 
 static bool has_vanished(const struct compared_function *row)
 {
-    return !row->sides[SIDE_NEW];
+    return row->presence == PRESENCE_VANISHED;
 }
 
 static bool has_other_parameters(const struct compared_function *row)
@@ -171,11 +171,7 @@ static void write_list(struct report *report, const struct comparison *compariso
     array_each(index, &comparison->ranking) {
         const struct compared_function *row = &comparison->functions.items[*index];
 
-        // By chance, a sample finds a small function on one side alone.
-        bool is_chance = comparison->is_light && belongs != has_other_parameters &&
-                         function_verdict(row) < VERDICT_UNKNOWN;
-
-        if (!belongs(row) || is_chance || count++ >= MOST_NAMES_LISTED)
+        if (!belongs(row) || count++ >= MOST_NAMES_LISTED)
             continue;
         write_string(&names, count > 1 ? ", " : "");
         if (report->options->full_names)

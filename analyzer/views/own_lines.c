@@ -81,8 +81,7 @@ struct own_line own_line_at(const struct own_lines *lines, uint32_t path, uint32
     return (struct own_line){paths[call->parent].function, call->site};
 }
 
-// A pack without chains has only their ends, and then the outer one may be the user's.
-static uint32_t site_of_hit(const struct own_lines *lines, const struct hit *hit)
+uint32_t site_of_hit(const struct own_lines *lines, const struct hit *hit)
 {
     return !lines->is_own_site[hit->site] && lines->is_own_site[hit->own_site] ? hit->own_site
                                                                                : hit->site;

@@ -26,6 +26,9 @@ void own_lines_free(struct own_lines *lines);
 // callers.
 struct own_line own_line_at(const struct own_lines *lines, uint32_t path, uint32_t site);
 
+// Its `site`. But a pack without chains has only their ends, and the outer one may be the user's.
+uint32_t site_of_hit(const struct own_lines *lines, const struct hit *hit);
+
 // Gives `visit` each part of the metric's self values. `site` is in the function of `path`; it is
 // NONE for what no hit placed. For calls, the path is the caller's.
 typedef void placed_visitor(void *context, uint32_t path, uint32_t site, int64_t value);
