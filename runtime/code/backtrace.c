@@ -199,7 +199,7 @@ bool backtrace_take_below(struct backtrace *path, struct walker *walker, uintptr
         if (site.is_profiler)
             return false;
         is_reached = stepped && frame.end > sp;
-        if (((path->count == 0 || !is_reached) && !add_caller(path, place_at(&site))) || !stepped)
+        if (!add_caller(path, place_at(&site)) || !stepped)
             break;
     }
     turn_inward(path);

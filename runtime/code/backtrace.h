@@ -33,8 +33,8 @@ bool backtrace_take(struct backtrace *path, struct walker *walker);
 // The same, with the stack's named frames in their places.
 bool backtrace_take_named(struct backtrace *path, struct walker *walker, struct named_frames open);
 
-// Only the frames below the one that holds `sp`, or else the one place in that frame. Returns false
-// if any of them is the profiler's.
+// Only the frame that holds `sp`, whose place gives the line of its call, and those below it.
+// Returns false if any of them is the profiler's.
 bool backtrace_take_below(struct backtrace *path, struct walker *walker, uintptr_t sp);
 
 // Most of a long run's records would be instructions that were seen once. So a new leaf also stands
