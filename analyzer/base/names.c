@@ -1,14 +1,5 @@
 #include "analyzer/base/names.h"
 
-// How many of the characters at `text` spell an operator's name, whose brackets pair with nothing.
-static size_t operator_size(const char *text)
-{
-    static const char word[] = "operator";
-    size_t size = sizeof word - 1;
-
-    return strncmp(text, word, size) == 0 ? size + strspn(text + size, "<>=-") : 0;
-}
-
 // Whether the '<' at `at` opens a scope of Rust's, and no arguments: `<Square as Shape>::area`, or
 // `iter::<impl Iterator for Range>::next`.
 static bool opens_scope(const char *name, const char *at)
@@ -16,21 +7,89 @@ static bool opens_scope(const char *name, const char *at)
     return (size_t)(at - name) < strspn(name, "<&") || starts_with(at, "<impl ");
 }
 
+// The next '<' or '>' that is a bracket, or the end of the text.
+static const char *next_bracket(const char *name, const char *at)
+{
+    for (; *(at += strcspn(at, "<>")) != '\0'; at++) {
+        const char *signs = at;
+
+        while (signs > name && at - signs < 2 && strchr("<>=-", signs[-1]))
+            signs--;
+        if (!ends_with(name, signs, "operator") && !(*at == '>' && ends_with(name, at, "-")))
+            break;
+    }
+    return at;
+}
+
+struct span next_template_arguments(const char *name, const char *from)
+{
+    const char *start = next_bracket(name, from), *end;
+
+    while (*start == '>' || (*start == '<' && opens_scope(name, start)))
+        start = next_bracket(name, start + 1);
+    end = start;
+    for (size_t depth = 0; *end != '\0'; end = next_bracket(name, end + 1)) {
+        depth += *end == '<' ? 1 : -1;
+        if (depth == 0)
+            return (struct span){start, end + 1};
+    }
+    return (struct span){start, end};
+}
+
+const char *end_of_argument(const char *start, const char *end)
+{
+    const char *bracket = next_bracket(start, start), *at = start;
+
+    for (size_t depth = 0; at < end; at++) {
+        bool opens = *at == '(' || *at == '{' || *at == '[';
+        bool closes = *at == ')' || *at == '}' || *at == ']';
+
+        if (at == bracket) {
+            opens = *at == '<';
+            closes = !opens;
+            bracket = next_bracket(start, at + 1);
+        }
+        if (depth == 0 && (closes || *at == ','))
+            break;
+        depth += opens - closes;
+    }
+    return at;
+}
+
 void write_without_template_arguments(struct writer *writer, const char *name)
 {
-    size_t depth = 0;
+    for (const char *at = name; *at != '\0';) {
+        struct span list = next_template_arguments(name, at);
+        bool is_rust = *list.start && ends_with(at, list.start, "::"); // `f::<T>`
 
-    for (const char *at = name, *next; *at != '\0'; at = next) {
-        next = at + (operator_size(at) ?: starts_with(at, "->") ? 2 : 1);
-        if (depth == 0 && starts_with(at, "::<") && !opens_scope(name, at + 2))
-            next = at + 2; // Rust's `f::<T>`
-        else if (*at == '<' && (depth > 0 || !opens_scope(name, at)))
-            depth++;
-        else if (*at == '>' && depth > 0)
-            depth--;
-        else if (depth == 0)
-            write_bytes(writer, at, next - at);
+        write_bytes(writer, at, list.start - at - (is_rust ? strlen("::") : 0));
+        at = list.end;
     }
+}
+
+const char *start_of_parameters(const char *start, const char *end)
+{
+    static const char *const qualifiers[] = {" &&", " &", " restrict", " volatile", " const"};
+    const char *at = end;
+
+    for (size_t index = 0; index < COUNT_OF(qualifiers); index++) {
+        if (ends_with(start, at, qualifiers[index]))
+            at -= strlen(qualifiers[index]);
+    }
+    if (!ends_with(start, at, ")") || ends_with(start, at, ANONYMOUS_NAMESPACE))
+        return end;
+    for (int depth = 0; at > start;) {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return ends_with(start, at, "decltype ") ? end : at;
+    }
+    return end;
+}
+
+bool is_deleting_destructor(const char *symbol, const char *name)
+{
+    return ends_with(symbol, strchr(symbol, '\0'), "D0Ev") && strchr(name, '~');
 }
 
 bool write_as_method(struct writer *writer, const char *name, enum method_owner owner)
@@ -51,8 +110,7 @@ bool write_as_method(struct writer *writer, const char *name, enum method_owner 
 // Namespaces that only tell versions of a library apart, or that have no name.
 static bool is_noise(const char *scope, size_t size)
 {
-    static const char *const scopes[] = {"__cxx11", "__1", "__ndk1", "_V2",
-                                         "(anonymous namespace)"};
+    static const char *const scopes[] = {"__cxx11", "__1", "__ndk1", "_V2", ANONYMOUS_NAMESPACE};
 
     for (size_t index = 0; index < COUNT_OF(scopes); index++) {
         if (strlen(scopes[index]) == size && memcmp(scopes[index], scope, size) == 0)
@@ -61,20 +119,42 @@ static bool is_noise(const char *scope, size_t size)
     return memmem(scope, size, "_abi_v", strlen("_abi_v")) != NULL;
 }
 
+void write_without_versions(struct writer *writer, const char *text)
+{
+    for (const char *end; (end = strstr(text, "::")); text = end + 2) {
+        const char *scope = end;
+
+        while (scope > text && is_word_character(scope[-1]))
+            scope--;
+        if (ends_with(text, end, ANONYMOUS_NAMESPACE))
+            scope = end - strlen(ANONYMOUS_NAMESPACE);
+        write_bytes(writer, text, (is_noise(scope, end - scope) ? scope : end + 2) - text);
+    }
+    write_string(writer, text);
+}
+
 const char *end_of_scope(const char *name)
 {
-    bool is_rust = *name == '<';
+    const char *bracket = next_bracket(name, name);
 
-    for (size_t depth = 0; *name != '\0'; name++) {
-        if (*name == '(' || *name == '{' || (is_rust && *name == '<'))
-            depth++;
-        else if ((*name == ')' || *name == '}' || (is_rust && *name == '>' && name[-1] != '-')) &&
-                 depth > 0)
-            depth--;
-        else if (depth == 0 && name[0] == ':' && name[1] == ':')
-            return name;
+    for (const char *at = name, *end = strchr(name, '\0'); at < end; at++) {
+        if (starts_with(at, "::"))
+            return at;
+        if (at == bracket || *at == '(' || *at == '{' || *at == '[') {
+            do
+                at = end_of_argument(at + 1, end);
+            while (*at == ',');
+            bracket = bracket > at || at == end ? bracket : next_bracket(name, at + 1);
+        }
     }
     return NULL;
+}
+
+const char *last_scope(const char *name)
+{
+    for (const char *end; (end = end_of_scope(name));)
+        name = end + 2;
+    return name;
 }
 
 // `<app::Square as app::Shape>` becomes `<Square as Shape>`.
@@ -91,6 +171,17 @@ static void write_without_modules(struct writer *writer, const char *at, const c
     }
 }
 
+void write_without_scopes_in_arguments(struct writer *writer, const char *name)
+{
+    for (const char *at = name; *at != '\0';) {
+        struct span list = next_template_arguments(name, at);
+
+        write_bytes(writer, at, list.start - at);
+        write_without_modules(writer, list.start, list.end);
+        at = list.end;
+    }
+}
+
 void write_without_noise(struct writer *writer, const char *name)
 {
     for (const char *end; (end = end_of_scope(name)); name = end + 2) {
@@ -101,7 +192,7 @@ void write_without_noise(struct writer *writer, const char *name)
         if (*name == '<') {
             write_without_modules(writer, name, end);
             name = end;
-        } else if (open && close && open < close) {
+        } else if (open && close && open < close && !memchr(name, '<', open - name)) {
             write_bytes(writer, name, open - name);
             name = *name == '{' ? close + 1 : end;
         }

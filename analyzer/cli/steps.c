@@ -4,6 +4,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/text/view.h"
 #include "analyzer/transform/arguments.h"
 #include "analyzer/transform/consistency_checks.h"
@@ -92,6 +93,7 @@ bool load_for_output(struct profile *profile, const struct load_request *request
 {
     if (!profile_load(profile, request, error))
         return false;
+    profile_label(profile);
     if (profile_settle_arguments(profile, options->keeps_arguments))
         output_make_private(mode_of_inputs(request->traces, request->trace_count));
     return true;

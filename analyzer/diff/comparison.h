@@ -66,7 +66,7 @@ struct compared_link {
 
 struct compared_function {
     const struct function *sides[SIDE_COUNT]; // NULL on a side that has no record of it
-    const struct function *function;          // the new side's, or else the old side's
+    const struct function *function;          // a labelled copy of the new side's, or the old's
     const char *module;                       // the name of that one's, or NULL
     enum presence presence;
     struct change self, total, calls;

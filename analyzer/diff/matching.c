@@ -1,9 +1,19 @@
 // Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
 // and groups them by a key; a group that has both sides in it becomes one row.
+#include "analyzer/base/names.h"
 #include "analyzer/diff/stages.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/model/rows.h"
 
-enum place { PLACE_ANY, PLACE_FILE, PLACE_DIRECTORY, PLACE_FILE_NAME, PLACE_MODULE, PLACE_LINE };
+enum place {
+    PLACE_ANY,
+    PLACE_FILE_IN_MODULE,
+    PLACE_FILE,
+    PLACE_DIRECTORY,
+    PLACE_FILE_NAME,
+    PLACE_MODULE,
+    PLACE_LINE
+};
 
 struct rule {
     enum place place;
@@ -13,6 +23,7 @@ struct rule {
 };
 
 static const struct rule rules[] = {
+    {PLACE_FILE_IN_MODULE, .takes_many = true},
     {PLACE_FILE, .takes_many = true},
     {PLACE_DIRECTORY, .takes_many = true},
     {PLACE_FILE_NAME, .takes_many = true},
@@ -21,7 +32,7 @@ static const struct rule rules[] = {
     {PLACE_ANY, .takes_many = true},
     {PLACE_FILE_NAME, .by_name = true},
     {PLACE_ANY, .by_name = true},
-    {PLACE_FILE, .takes_many = true, .takes_alone = true},
+    {PLACE_FILE_IN_MODULE, .takes_many = true, .takes_alone = true},
 };
 
 struct candidate {
@@ -65,6 +76,8 @@ static uint64_t place_key(struct matcher *matcher, const struct candidate *candi
         return candidate->function->source.line;
     if (place == PLACE_MODULE || !file)
         return (uintptr_t)intern(&matcher->keys, candidate->module);
+    if (place == PLACE_FILE_IN_MODULE)
+        return (uintptr_t)intern_format(&matcher->keys, "%s\n%s", file, candidate->module ?: "");
     if (place != PLACE_FILE)
         file = place == PLACE_DIRECTORY ? with_directory(file) : file_name_of(file);
     return (uintptr_t)intern(&matcher->keys, file);
@@ -93,16 +106,29 @@ static void join_row(struct comparison *comparison, struct group *group,
     row->module = candidate->module;
 }
 
-static void apply_rule(struct matcher *matcher, const struct rule *rule)
+// A constructor's or destructor's variants have one signature, and so may the instances of a Rust
+// function. A build may choose another variant, but the deleting destructor stands for no other.
+static const char *name_key(struct matcher *matcher, const struct function *function,
+                            const struct rule *rule, bool by_symbol)
+{
+    const char *name =
+        rule->by_name ? function->linked_name ?: function->name : function->signature;
+
+    if (by_symbol)
+        return intern_format(&matcher->keys, "%s\n%d", function->symbol, function->kind);
+    if (is_deleting_destructor(function->symbol, function->name))
+        return intern_format(&matcher->keys, "%s\ndeleting", name);
+    return intern(&matcher->keys, name);
+}
+
+static void apply_rule(struct matcher *matcher, const struct rule *rule, bool by_symbol)
 {
     ARRAY(struct group) groups = {0};
     struct map index = {0};
     size_t kept = 0;
 
     array_each(candidate, &matcher->candidates) {
-        const struct function *function = candidate->function;
-        const char *name =
-            intern(&matcher->keys, rule->by_name ? function->name : function->signature);
+        const char *name = name_key(matcher, candidate->function, rule, by_symbol);
         uint64_t place = place_key(matcher, candidate, rule->place);
 
         candidate->group = map_find_or_append(&index, (uintptr_t)name, place, &groups,
@@ -141,14 +167,40 @@ static uint32_t *add_candidates(struct matcher *matcher, enum side side)
     return rows;
 }
 
+// Functions of the two sides may be twins, though each is alone on its own.
+static void label_rows(struct comparison *comparison)
+{
+    size_t count = comparison->functions.count;
+    struct function *copies = arena_allocate(&comparison->strings.arena, count * sizeof *copies);
+    struct labelled_function *labelled = memory_allocate(count, sizeof *labelled);
+
+    for (size_t index = 0; index < count; index++) {
+        struct compared_function *row = &comparison->functions.items[index];
+        const struct profile *profile =
+            comparison->profiles[row->sides[SIDE_NEW] ? SIDE_NEW : SIDE_OLD];
+        uint32_t module = row->function->module;
+
+        copies[index] = *row->function;
+        row->function = &copies[index];
+        labelled[index] = (struct labelled_function){
+            &copies[index], module == NONE ? NULL : &profile->modules.items[module]};
+    }
+    label_functions(labelled, count, &comparison->strings);
+    free(labelled);
+}
+
 void matching_pair_functions(struct comparison *comparison)
 {
     struct matcher matcher = {.comparison = comparison};
 
     for (enum side side = 0; side < SIDE_COUNT; side++)
         comparison->matches[side] = add_candidates(&matcher, side);
-    for (size_t index = 0; index < COUNT_OF(rules); index++)
-        apply_rule(&matcher, &rules[index]);
+    for (size_t index = 0; index < COUNT_OF(rules); index++) {
+        if (!rules[index].by_name)
+            apply_rule(&matcher, &rules[index], true);
+        apply_rule(&matcher, &rules[index], false);
+    }
+    label_rows(comparison);
     array_free(&matcher.candidates);
     string_pool_free(&matcher.keys);
 }

@@ -75,31 +75,6 @@ static bool fits_the_stack(const char *mangled)
     return templates * references <= SCOPE_PRODUCT_LIMIT;
 }
 
-static bool ends_with(const char *start, const char *end, const char *suffix)
-{
-    size_t length = strlen(suffix);
-    return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0;
-}
-
-// Where the parameter list and qualifiers that end at `end` begin; `end` if there are none.
-static char *start_of_parameters(char *start, char *end)
-{
-    static const char *const qualifiers[] = {" &&", " &", " restrict", " volatile", " const"};
-    char *at = end;
-    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-        if (ends_with(start, at, qualifiers[i]))
-            at -= strlen(qualifiers[i]);
-    if (!ends_with(start, at, ")") || ends_with(start, at, "(anonymous namespace)"))
-        return end;
-    for (int depth = 0; at > start;) {
-        at--;
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return ends_with(start, at, "decltype ") ? end : at;
-    }
-    return end;
-}
-
 // libiberty omits only the outermost function's parameters. This removes ABI tags, and the
 // parameters of enclosing functions: `f(int)::Local::g` becomes `f::Local::g`.
 static void shorten(char *name, bool ends_in_parameters)
@@ -112,10 +87,10 @@ static void shorten(char *name, bool ends_in_parameters)
             continue;
         }
         if (starts_with(in, "::"))
-            out = start_of_parameters(name, out);
+            out = (char *)start_of_parameters(name, out);
         *out++ = *in++;
     }
-    *(ends_in_parameters ? start_of_parameters(name, out) : out) = '\0';
+    *(ends_in_parameters ? (char *)start_of_parameters(name, out) : out) = '\0';
 }
 
 static struct readable_name demangle_cxx(struct arena *arena, const char *symbol)

@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-#define ELLIPSIS ".."
-
-enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1 };
-
 // The size of text that needs no escaping and has a column for each byte; else -1.
 static int plain_size(const char *text)
 {

@@ -5,6 +5,10 @@
 
 #include "analyzer/base/names.h"
 
+#define ELLIPSIS ".."
+
+enum { ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1 };
+
 enum keep { KEEP_START, KEEP_END };
 
 // The columns that `text` takes.

@@ -1,6 +1,7 @@
 // One row for each function. Columns are named as the JSON keys, and new ones go at the end.
 #include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/views/functions.h"
 
 enum { UNKNOWN = -1 };
@@ -70,7 +71,7 @@ void export_csv(struct writer *out, const struct profile *profile,
 
         write_format(out, ",%s,total_%s", name, name);
     }
-    write_string(out, ",self_cpu_ns,total_cpu_ns,self_wait_ns,total_wait_ns,jumps_out\n");
+    write_string(out, ",self_cpu_ns,total_cpu_ns,self_wait_ns,total_wait_ns,jumps_out,label\n");
     for (size_t index = 0; index < table.count && index < limit; index++) {
         const struct function_row *row = &table.rows[index];
 
@@ -78,6 +79,8 @@ void export_csv(struct writer *out, const struct profile *profile,
         write_metric(out, row, METRIC_CPU, has_cpu);
         write_metric(out, row, METRIC_WAIT, has_wait);
         write_number(out, row->function->jumps_out);
+        write_character(out, ',');
+        write_csv_field(out, function_short_label(row->function));
         write_character(out, '\n');
     }
     function_table_free(&table);

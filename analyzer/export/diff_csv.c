@@ -1,6 +1,7 @@
 // One row for each function of a comparison. New columns go at the end.
 #include "analyzer/encode/escape.h"
 #include "analyzer/export/diff_format.h"
+#include "analyzer/model/labels.h"
 
 static void write_change(struct writer *out, const struct change *change)
 {
@@ -38,6 +39,8 @@ static void write_row(struct writer *out, const struct comparison *comparison,
     write_change(out, &row->calls);
     write_format(out, ",%d,%s,", function_has_calls(row), verdict_names[row->own_verdict]);
     write_origin(out, origin_function(comparison, row), row->origin.line);
+    write_character(out, ',');
+    write_csv_field(out, function_short_label(function));
     write_character(out, '\n');
 }
 
@@ -50,7 +53,8 @@ void export_diff_csv(struct writer *out, const struct comparison *comparison,
                       "self_old,self_new,self_change,self_verdict,"
                       "total_old,total_new,total_change,total_verdict,"
                       "calls_old,calls_new,calls_change,calls_verdict,"
-                      "counted,cause_verdict,cause_function,cause_file,cause_line,cause_side\n");
+                      "counted,cause_verdict,cause_function,cause_file,cause_line,cause_side,"
+                      "label\n");
     array_each(index, &comparison->ranking) {
         const struct compared_function *row = &comparison->functions.items[*index];
 

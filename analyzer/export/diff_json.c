@@ -2,6 +2,7 @@
 #include "analyzer/diff/endings.h"
 #include "analyzer/encode/json_writer.h"
 #include "analyzer/export/diff_format.h"
+#include "analyzer/model/labels.h"
 
 #include <math.h>
 
@@ -104,6 +105,7 @@ static void write_origin(struct json *json, const char *key, const struct functi
     }
     json_open(json, key, '{');
     json_string(json, "name", function->name);
+    json_string(json, "label", function_short_label(function));
     json_string(json, "file", line.source.file);
     json_integer(json, "line", line.source.line);
     json_string(json, "side", side_names[line.side]);
@@ -118,6 +120,7 @@ static void write_function(struct json *json, const struct comparison *compariso
 
     json_open(json, NULL, '{');
     json_string(json, "name", row->function->name);
+    json_string(json, "label", function_short_label(row->function));
     json_string(json, "signature", row->function->signature);
     json_string(json, "old_signature",
                 old                             ? old->signature

@@ -1,10 +1,11 @@
 // The call graph of the heaviest functions, for Graphviz. Colour and the width of an arrow follow
 // the total, and the size of a name follows the self value.
 #include "analyzer/encode/layout.h"
+#include "analyzer/encode/name_fitting.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
-#include "analyzer/export/labels.h"
 #include "analyzer/export/light.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/summary.h"
 
@@ -19,9 +20,9 @@ struct graph_file {
     struct writer *out;
     const struct profile *profile;
     uint32_t metric;
-    int name_width;
     struct function_table functions;
-    struct labels labels;
+    struct fitted_name *names; // by row of `functions`
+    struct string_pool strings;
     size_t shown;
     int64_t whole;
 };
@@ -112,8 +113,7 @@ static void write_node(struct graph_file *file, size_t index)
     struct writer name = {0};
 
     write_format(file->out, "  \"%zu\" [label=\"", index);
-    write_fitted_name(&name, file->labels.functions[row->function - file->profile->functions.items],
-                      file->name_width);
+    write_string(&name, file->names[index].text);
     write_quoted(file->out, &name);
     if (!metric_is_of_pairs(file->profile, file->metric)) {
         write_figure(file, self_label, self);
@@ -147,21 +147,34 @@ static void write_arrows(struct graph_file *file)
     call_table_free(&calls);
 }
 
+static void name_nodes(struct graph_file *file, bool full_names)
+{
+    file->names = memory_allocate(file->shown, sizeof *file->names);
+    for (size_t index = 0; index < file->shown; index++) {
+        const struct function *function = file->functions.rows[index].function;
+
+        file->names[index] =
+            full_names ? (struct fitted_name){.name = function_label(function), .room = INT_MAX}
+                       : (struct fitted_name){.name = function_short_label(function),
+                                              .room = LONGEST_NAME};
+    }
+    fit_names(file->names, file->shown, FIT_FUNCTIONS, &file->strings);
+}
+
 void export_dot(struct writer *out, const struct profile *profile,
                 const struct export_options *options)
 {
     struct graph_file file = {.out = out,
                               .profile = profile,
                               .metric = options->metric,
-                              .name_width = options->full_names ? INT_MAX : LONGEST_NAME,
                               .shown = options->limit ? options->limit : DEFAULT_LIMIT};
 
-    labels_build(&file.labels, profile, options->full_names);
     file.functions = function_table_of(profile);
     function_table_sort(&file.functions, profile, file.metric,
                         options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort);
     file.shown = file.shown < file.functions.count ? file.shown : file.functions.count;
     file.whole = sum_of_metric(profile, file.metric);
+    name_nodes(&file, options->full_names);
 
     write_string(out, "digraph calls {\n"
                       "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"
@@ -173,5 +186,6 @@ void export_dot(struct writer *out, const struct profile *profile,
     write_string(out, "}\n");
 
     function_table_free(&file.functions);
-    labels_free(&file.labels);
+    free(file.names);
+    string_pool_free(&file.strings);
 }

@@ -5,6 +5,7 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/format.h"
+#include "analyzer/model/labels.h"
 
 #include <inttypes.h>
 
@@ -157,7 +158,11 @@ static void write_tooltip(struct drawing *drawing, struct frame_look *look)
     const struct function *function = look->function;
 
     write_string(out, "<title>");
-    write_name_xml(drawing, function ? function->name : writer_text(&look->label), LONGEST_NAME);
+    write_name_xml(drawing,
+                   function && layout_width(function_label(function)) <= LONGEST_NAME
+                       ? function_label(function)
+                       : writer_text(&look->label),
+                   LONGEST_NAME);
     write_character(out, '\n');
     write_xml(out, writer_text(&look->figures));
     if (function && function->source.file) {
@@ -211,7 +216,7 @@ static void write_frame(struct drawing *drawing, const struct stack_walk *walk, 
 
     drawing->graph->describe(drawing->graph->context, walk->node, &look);
     if (look.function)
-        write_without_template_arguments(&look.label, look.function->name);
+        write_string(&look.label, function_short_label(look.function));
     else if (look.label.bytes.count == 0)
         write_string(&look.label, "all");
 

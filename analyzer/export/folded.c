@@ -1,13 +1,14 @@
 // "main;parse;lex SELF" for each stack that has some of the metric to itself.
 #include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/views/stacks.h"
 
 static void write_frame(struct writer *line, const struct profile *profile,
                         const struct stack *node)
 {
     if (node->function != NONE) {
-        write_folded_frame(line, profile->functions.items[node->function].name);
+        write_folded_frame(line, function_label(&profile->functions.items[node->function]));
         return;
     }
 
@@ -27,7 +28,7 @@ void export_folded(struct writer *out, const struct profile *profile,
     ARRAY(size_t) line_sizes = {0}; // before each open frame was added
 
     stacks_build(&stacks, profile, options->metric,
-                 (struct stack_options){.per_thread = options->per_thread, .by_name = true});
+                 (struct stack_options){.per_thread = options->per_thread});
     stacks_sort(&stacks);
     while (stacks_step(&stacks, &walk) && walk.node != 0 && !out->error) {
         const struct stack *node = &stacks.nodes.items[walk.node];

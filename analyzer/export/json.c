@@ -2,6 +2,7 @@
 // not measured.
 #include "analyzer/export/format.h"
 #include "analyzer/export/json_parts.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/lines.h"
 #include "analyzer/views/ratios.h"
@@ -238,6 +239,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_open(json, NULL, '{');
         json_integer(json, "id", id);
         json_string(json, "name", row->function->name);
+        json_string(json, "label", function_short_label(row->function));
         json_string(json, "symbol", row->function->symbol);
         json_string(json, "signature", row->function->signature);
         json_source(json, profile, row->function->module, row->function->source);

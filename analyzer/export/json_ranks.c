@@ -1,5 +1,6 @@
 // The JSON report's key "ranks".
 #include "analyzer/export/json_parts.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/views/ranks.h"
 
 static void write_balance(struct json *json, const char *key, struct balance balance)
@@ -39,6 +40,7 @@ static void write_functions(struct json *json, const struct profile *profile,
         json_open(json, NULL, '{');
         json_integer(json, "id", id);
         json_string(json, "name", row->function->name);
+        json_string(json, "label", function_short_label(row->function));
         write_balance(json, "self", function_balance(ranks, function, false));
         write_balance(json, "total", function_balance(ranks, function, true));
         json_boolean(json, "total_is_lower_bound",

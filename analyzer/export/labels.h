@@ -6,7 +6,7 @@
 
 // Every string is escaped as by write_visible.
 struct labels {
-    const char **functions; // by function, all different: "scan", "add (a.cc:3)", "add (a.cc:9) #2"
+    const char **functions; // by function: its label, as in analyzer/model/labels.h
     struct string_pool strings;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/names.h"
 #include "analyzer/base/writer.h"
+#include "analyzer/model/labels.h"
 #include "duration.h"
 
 #include <ctype.h>
@@ -96,5 +97,8 @@ bool gate_names(const struct gate *gate, const struct function *function)
 {
     return function && (spells(gate->text, gate->function_size, function->name) ||
                         spells(gate->text, gate->function_size, function->signature) ||
-                        spells(gate->text, gate->function_size, function->symbol));
+                        spells(gate->text, gate->function_size, function->symbol) ||
+                        (function->linked_name &&
+                         spells(gate->text, gate->function_size, function->linked_name)) ||
+                        function_has_label(function, gate->text, gate->function_size));
 }

@@ -6,6 +6,7 @@
 #include "analyzer/gate/rise.h"
 #include "analyzer/gate/undercount.h"
 #include "analyzer/gate/unplaced.h"
+#include "analyzer/model/labels.h"
 
 #include <math.h>
 
@@ -132,7 +133,7 @@ static void add_result(const struct judge *judge, uint32_t function)
     const char *obstacle = find_obstacle(judge, row);
 
     if (row) {
-        result.function = row->function->signature;
+        result.function = function_full_label(row->function);
         result.change = is_calls ? row->calls : gate->is_self ? row->self : row->total;
     } else {
         result.change = is_calls ? shown->calls : shown->stacks.items[0].total;
@@ -170,7 +171,8 @@ static bool add_results(const struct judge *judge, struct error *error)
          index++) {
         const struct compared_function *row = &judge->shown->functions.items[index];
 
-        if (gate_names(gate, row->sides[SIDE_OLD]) || gate_names(gate, row->sides[SIDE_NEW]))
+        if (gate_names(gate, row->function) || gate_names(gate, row->sides[SIDE_OLD]) ||
+            gate_names(gate, row->sides[SIDE_NEW]))
             add_result(judge, index);
     }
     return judge->comparison->gates.count > count ||

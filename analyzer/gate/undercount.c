@@ -1,6 +1,7 @@
 #include "analyzer/gate/undercount.h"
 
 #include "analyzer/diff/recording.h"
+#include "analyzer/model/labels.h"
 
 #include <math.h>
 
@@ -34,7 +35,7 @@ static const char *function_undercount(struct comparison *comparison, const stru
 {
     const struct profile *profile = comparison->profiles[side];
     const struct function *function = row->sides[side], *other = row->sides[other_side(side)];
-    const char *label = comparison->labels[side], *name = row->function->name;
+    const char *label = comparison->labels[side], *name = function_label(row->function);
     uint32_t metric = gate->metric;
 
     if (!function && has_nameless_functions(profile))
@@ -98,7 +99,7 @@ const char *undercount_reason(struct comparison *comparison, const struct gate *
             reason = say(comparison,
                          "%s is throttled in %s, so its calls are not exact. Record without "
                          "CPROF_THROTTLE.",
-                         throttled->name, comparison->labels[side]);
+                         function_label(throttled), comparison->labels[side]);
     }
     return reason;
 }

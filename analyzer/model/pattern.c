@@ -1,6 +1,7 @@
 #include "analyzer/model/pattern.h"
 
 #include "analyzer/base/names.h"
+#include "analyzer/model/labels.h"
 
 #include <string.h>
 
@@ -110,6 +111,7 @@ bool pattern_mark_functions(const struct pattern *pattern, const struct profile 
 
         plain = best_spelling(pattern, plain, &arena);
         if (equals(pattern, function->symbol) ||
+            function_has_label(function, pattern->text, strlen(pattern->text)) ||
             equals(pattern, best_part(pattern, function->signature, &arena)) ||
             equals(pattern, plain))
             names[index] = pattern->text;

@@ -118,6 +118,11 @@ struct mapping {
 // The last two are named by the program, and have no module.
 enum function_kind { FUNCTION_NATIVE, FUNCTION_REGION, FUNCTION_GENERATED };
 
+// Read them through analyzer/model/labels.h.
+struct function_labels {
+    const char *usual, *brief, *full;
+};
+
 struct function {
     uint64_t address; // in its module; 0 if it has no one place, as for a marker or an import
     const char *name, *symbol, *signature;
@@ -134,7 +139,17 @@ struct function {
     bool waits_in_mpi;   // its self time may hold waiting for other ranks
     bool is_inlined;     // it stands for a function's inlined copies: see transform/inlines.h
     bool lacks_own_time; // as calls were clocked, and that time is in the function that holds it
+
+    // A wrapper has the name and source of the user's code that it runs. Its own are here.
+    const char *linked_name, *linked_file; // NULL for other functions
+    struct function_labels labels;
 };
+
+// What stands for the source of a function that the program named.
+static inline const char *function_kind_label(enum function_kind kind)
+{
+    return kind == FUNCTION_REGION ? "region" : "generated code";
+}
 
 // A function of which only inlined copies are known to be at a site. It is on no path.
 struct inlined_function {

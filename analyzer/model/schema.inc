@@ -113,6 +113,8 @@ SCHEMA(OWNER_NONE, 0,
     ANY(waits_in_mpi),
     ANY(makes_tail_calls),
     ANY(jumps_out),
+    COLUMN(linked_name, OPTIONAL_STRING),
+    COLUMN(linked_file, OPTIONAL_STRING),
     ANY(is_inlined),
     ANY(lacks_own_time))
 #undef ROWS

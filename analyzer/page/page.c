@@ -3,6 +3,7 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/light.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/page/assets.h"
 
 #include <string.h>
@@ -21,12 +22,10 @@ void page_open_function(struct page *page, const struct function *function, cons
                         struct source source)
 {
     struct json *json = &page->json;
-    struct writer short_name = {0};
     uint32_t site = page_site(&page->sources, source);
 
-    write_without_template_arguments(&short_name, function->name);
     json_open(json, NULL, '{');
-    page_text(json, "short", writer_text(&short_name));
+    page_text(json, "short", function_short_label(function));
     page_text(json, "signature", function->signature ? function->signature : function->name);
     page_text(json, "module", module);
     json_integer(json, "site", site == NONE ? -1 : (int64_t)site);
@@ -40,7 +39,6 @@ void page_open_function(struct page *page, const struct function *function, cons
         json_boolean(json, "throttled", true);
     if (function->jumps_out)
         json_boolean(json, "jumpsOut", true);
-    writer_finish(&short_name);
 }
 
 void page_begin(struct page *page, const struct headline *headline, const struct profile *profile)

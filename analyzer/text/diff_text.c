@@ -1,4 +1,5 @@
 // A comparison for people: the headline, what changed with its likely cause, and the gates.
+#include "analyzer/encode/name_fitting.h"
 #include "analyzer/export/diff_format.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/waits.h"
@@ -165,6 +166,8 @@ static void write_list(struct report *report, const struct comparison *compariso
                        const char *label, const char *opening,
                        bool (*belongs)(const struct compared_function *))
 {
+    struct fitted_name listed[MOST_NAMES_LISTED];
+    struct string_pool strings = {0};
     struct writer names = {0};
     int64_t count = 0;
 
@@ -173,12 +176,14 @@ static void write_list(struct report *report, const struct comparison *compariso
 
         if (!belongs(row) || count++ >= MOST_NAMES_LISTED)
             continue;
-        write_string(&names, count > 1 ? ", " : "");
-        if (report->options->full_names)
-            write_string(&names, row->function->signature);
-        else
-            write_fitted_name(&names, row->function->name, LISTED_NAME_WIDTH);
+        listed[count - 1] = (struct fitted_name){
+            .name = report_short_name(report, row->function),
+            .room = report->options->full_names ? INT32_MAX : LISTED_NAME_WIDTH};
     }
+    fit_names(listed, amount_min(count, MOST_NAMES_LISTED), FIT_FUNCTIONS, &strings);
+    for (int64_t index = 0; index < count && index < MOST_NAMES_LISTED; index++)
+        write_format(&names, "%s%s", index > 0 ? ", " : "", listed[index].text);
+    string_pool_free(&strings);
     if (count > MOST_NAMES_LISTED)
         write_format(&names, " and %s more", readable_count(count - MOST_NAMES_LISTED).text);
     if (count > 0)

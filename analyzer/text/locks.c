@@ -81,7 +81,7 @@ static void write_kind(struct listing *listing, bool of_conditions)
         profile_metric(report->profile, of_conditions ? "condition_wait_ns" : "lock_wait_ns"));
     listing->table = table_of(
         columns, of_conditions ? "Condition, then who waited" : "Lock, then who waited", "Source");
-    listing->table.has_plain_names = true;
+    listing->table.has_stacks = true;
     array_each(lock, &listing->locks.locks) {
         if ((lock->first->kind == WAIT_CONDITION) == of_conditions && count++ < limit)
             add_lock(listing, lock);

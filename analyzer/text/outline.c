@@ -154,7 +154,7 @@ void outline_write(const struct outline *outline)
                                 : outline->usual_depth,
     };
 
-    walk.table.has_plain_names = outline->count_heading != NULL;
+    walk.table.has_stacks = outline->count_heading != NULL;
     add_rows(&walk);
     if (walk.has_chain)
         report_note(report, "A %s straight below another is its only %s shown.",

@@ -1,6 +1,7 @@
 // The timeline as text, thread by thread: a line for each entry, exit, mark and counter.
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/encode/name_fitting.h"
 #include "analyzer/text/timeline.h"
 #include "analyzer/timeline/walk.h"
 
@@ -16,6 +17,7 @@ enum {
     GAP = 2,
     INDENT = 2,
     LEAST_NAME_WIDTH = 16,
+    ROOM_STEP = 4, // names are fitted to multiples of this
 };
 
 // A call with nothing inside it takes one line.
@@ -28,7 +30,9 @@ struct replay {
     struct report *report;
     struct timeline *timeline;
     bool *chosen;
-    int text_width; // what the figures leave
+    int text_width;              // what the figures leave
+    struct fitted_name **fitted; // by room, in steps, and function; NULL until needed
+    struct string_pool strings;
 
     // Of one thread.
     size_t head_limit, tail_limit, open_limit;
@@ -69,24 +73,53 @@ static int write_indent(const struct replay *replay, uint32_t depth)
     return most + (int)strlen(level.text) + (int)strlen("[] ");
 }
 
+static int room_for(const struct replay *replay, int used, const char *before, const char *after)
+{
+    return (int)amount_max(replay->text_width - used - (int)strlen(before) - (int)strlen(after),
+                           LEAST_NAME_WIDTH);
+}
+
 static void write_text(const struct replay *replay, int used, const char *before, const char *name,
                        const char *after)
 {
     struct report *report = replay->report;
-    int room = replay->text_width - used - (int)strlen(before) - (int)strlen(after);
 
     write_string(report->out, before);
     if (report->options->full_names)
         write_visible(report->out, name);
     else
-        write_fitted_name(report->out, name, (int)amount_max(room, LEAST_NAME_WIDTH));
+        write_fitted_name(report->out, name, room_for(replay, used, before, after));
     write_string(report->out, after);
     write_character(report->out, '\n');
 }
 
-static const char *name_of(const struct replay *replay, const struct step *step)
+// Which functions are still to come is not known, so a name is fitted together with all others.
+static const char *name_of(struct replay *replay, const struct step *step, int room)
 {
-    return report_name(replay->report, &replay->timeline->whole.functions.items[step->function]);
+    const struct profile *whole = &replay->timeline->whole;
+    const char *name = report_name(replay->report, &whole->functions.items[step->function]);
+
+    if (replay->report->options->full_names || layout_width(name) <= room)
+        return name;
+
+    struct fitted_name **fitted = &replay->fitted[room / ROOM_STEP];
+
+    if (!*fitted) {
+        *fitted = arena_allocate(&replay->report->arena, whole->functions.count * sizeof **fitted);
+        for (size_t index = 0; index < whole->functions.count; index++)
+            (*fitted)[index] =
+                (struct fitted_name){.name = function_label(&whole->functions.items[index]),
+                                     .room = room - room % ROOM_STEP};
+        fit_names(*fitted, whole->functions.count, FIT_FUNCTIONS, &replay->strings);
+    }
+    return (*fitted)[step->function].text;
+}
+
+static void write_call(struct replay *replay, int used, const char *before, const struct step *step,
+                       const char *after)
+{
+    write_text(replay, used, before, name_of(replay, step, room_for(replay, used, before, after)),
+               after);
 }
 
 static struct readable duration_of(const struct replay *replay, const struct step *step)
@@ -108,7 +141,7 @@ static const char *remark_on(const struct line *line)
     return step->how == CALL_SUSPENDED ? " (suspended)" : " (end unknown)";
 }
 
-static void write_line(const struct replay *replay, const struct line *line)
+static void write_line(struct replay *replay, const struct line *line)
 {
     const struct step *step = &line->step;
     int64_t moment = line->is_whole_call ? step->began_ns : step->at_ns;
@@ -122,8 +155,8 @@ static void write_line(const struct replay *replay, const struct line *line)
     switch (step->kind) {
     case STEP_BEGIN:
     case STEP_END:
-        write_text(replay, used, step->kind == STEP_END && !line->is_whole_call ? "} " : "",
-                   name_of(replay, step), remark_on(line));
+        write_call(replay, used, step->kind == STEP_END && !line->is_whole_call ? "} " : "", step,
+                   remark_on(line));
         break;
     case STEP_MARK:
         write_text(replay, used, "* ", step->name, "");
@@ -199,7 +232,7 @@ static void write_open_call(struct replay *replay, const struct step *step)
     write_figures(replay->report,
                   step->entered_earlier ? "earlier" : readable_moment(step->entered_ns).text,
                   duration_of(replay, step).text, STYLE_FAINT);
-    write_text(replay, 0, "", name_of(replay, step), "");
+    write_call(replay, 0, "", step, "");
 }
 
 static void take_step(void *context, const struct step *step)
@@ -376,6 +409,8 @@ void view_replay(struct report *report)
     };
     struct choice choice = choose_threads(&replay);
 
+    replay.fitted = arena_allocate(&report->arena, (replay.text_width / ROOM_STEP + 1) *
+                                                       sizeof(struct fitted_name *));
     begin_timeline_view(report, replay.timeline->calls);
     array_each(recording, &replay.timeline->recordings) {
         bool is_first = true;
@@ -396,5 +431,6 @@ void view_replay(struct report *report)
                       plural(choice.left_out, "it", "them"));
     }
     array_free(&replay.tail);
+    string_pool_free(&replay.strings);
     free(replay.chosen);
 }

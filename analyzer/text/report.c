@@ -1,7 +1,5 @@
 #include "analyzer/text/report.h"
 
-#include "analyzer/base/names.h"
-
 #include <string.h>
 
 enum { HOT_PERCENT = 20, WARM_PERCENT = 5, MOST_FRAMES_NAMED = 12 };
@@ -143,17 +141,13 @@ void report_note_rest(struct report *report, int64_t count, const char *noun, co
 
 const char *report_name(const struct report *report, const struct function *function)
 {
-    return report->options->full_names ? function->signature : function->name;
+    return report->options->full_names ? function_full_label(function) : function_label(function);
 }
 
-const char *report_short_name(struct report *report, const struct function *function)
+const char *report_short_name(const struct report *report, const struct function *function)
 {
-    struct writer text = {0};
-
-    if (report->options->full_names)
-        return function->signature;
-    write_without_template_arguments(&text, function->name);
-    return report_keep(report, &text);
+    return report->options->full_names ? function_full_label(function)
+                                       : function_short_label(function);
 }
 
 const char *report_stack(struct report *report, uint32_t path)
@@ -197,7 +191,7 @@ struct table_row report_row(struct report *report, const struct function *functi
 
     note_marker(report, function);
     if (function->kind != FUNCTION_NATIVE)
-        *source = function->kind == FUNCTION_REGION ? "region" : "generated code";
+        *source = function_kind_label(function->kind);
     if (!*source)
         *source = report_source(report, function->source, function->module);
     return (struct table_row){.name = report_name(report, function),

@@ -5,6 +5,7 @@
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/light.h"
+#include "analyzer/model/labels.h"
 #include "analyzer/text/table.h"
 #include "analyzer/views/own_lines.h"
 #include "analyzer/views/ranks.h"
@@ -91,8 +92,8 @@ void report_note_rest(struct report *report, int64_t count, const char *noun, co
 
 const char *report_name(const struct report *report, const struct function *function);
 
-// For a sentence: without template arguments, unless full names were asked for.
-const char *report_short_name(struct report *report, const struct function *function);
+// For a sentence: with the fewest template arguments, unless full names were asked for.
+const char *report_short_name(const struct report *report, const struct function *function);
 
 // "parse.c:40"; else the module's name, or "".
 const char *report_source(struct report *report, struct source source, uint32_t module);

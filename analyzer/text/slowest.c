@@ -22,7 +22,7 @@ static const char *callers_of(struct report *report, uint32_t path)
             write_string(&text, "..");
             break;
         }
-        write_string(&text, report->options->full_names ? function->name
+        write_string(&text, report->options->full_names ? function_label(function)
                                                         : report_short_name(report, function));
     }
     return text.bytes.count ? report_keep(report, &text) : NULL;
@@ -110,7 +110,7 @@ void view_slowest(struct report *report)
     size_t limit = slow_call_limit(report->options->limit);
     struct duration_table durations;
 
-    table.has_plain_names = true;
+    table.has_stacks = true;
     begin_durations_view(report, &durations, SORT_MAX, true);
     report_note_cut_functions(report, &durations);
     if (report->options->function)

@@ -3,6 +3,7 @@
 #include "analyzer/base/amount.h"
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/encode/name_fitting.h"
 
 #include <string.h>
 
@@ -16,6 +17,8 @@ struct printer {
     struct table_look look;
     int *widths;
     int name_width, note_width;
+    struct fitted_name *names; // by row
+    struct string_pool strings;
     int owed_spaces; // written only if text follows, so that no line ends in spaces
 };
 
@@ -79,6 +82,34 @@ static void widen(int *width, int wanted)
     *width = wanted > *width ? wanted : *width;
 }
 
+// A label may end in the place that the note gives too: "init (a.c:3)". Returns the rest.
+static const char *without_note(struct string_pool *pool, const struct table_row *row)
+{
+    const char *close = row->name && row->note ? strrchr(row->name, ')') : NULL;
+    size_t size = close ? strlen(row->note) : 0;
+
+    if (!close || close[1] != '\0' || !ends_with(row->name, close, row->note) ||
+        !ends_with(row->name, close - size, " ("))
+        return row->name;
+    return intern_bytes(pool, row->name, close - size - strlen(" (") - row->name);
+}
+
+// Returns the width that the notes need, for no name to be the worse for leaving them out.
+static int choose_names(struct printer *printer, bool leaves_out_notes)
+{
+    int needed = 0;
+
+    for (size_t index = 0; index < printer->table->rows.count; index++) {
+        const struct table_row *row = &printer->table->rows.items[index];
+        const char *name = leaves_out_notes ? without_note(&printer->strings, row) : row->name;
+
+        printer->names[index].name = name ?: "";
+        if (name != row->name)
+            widen(&needed, note_width_of(row));
+    }
+    return needed;
+}
+
 static void measure(struct printer *printer)
 {
     const struct table *table = printer->table;
@@ -93,7 +124,8 @@ static void measure(struct printer *printer)
                 widen(&printer->widths[column], (int)strlen(cell_at(table, row, column)));
         }
         if (printer->name_width < printer->look.width)
-            widen(&printer->name_width, prefix_width(row) + width_of(row->name));
+            widen(&printer->name_width,
+                  prefix_width(row) + width_of(printer->names[row - table->rows.items].name));
         widen(&printer->note_width, note_width_of(row));
     }
 }
@@ -157,6 +189,32 @@ static void fit(struct printer *printer)
     printer->name_width = (int)amount_min(printer->name_width, room);
 }
 
+static int room_for_name(const struct printer *printer, const struct table_row *row)
+{
+    return (int)amount_max(printer->name_width - prefix_width(row), LEAST_WIDTH_AFTER_PREFIX);
+}
+
+static void lay_out(struct printer *printer)
+{
+    const struct table *table = printer->table;
+    int note_width = choose_names(printer, true);
+
+    measure(printer);
+    if (printer->look.full_names)
+        return;
+    fit(printer);
+    if (printer->note_width < note_width) {
+        choose_names(printer, false);
+        measure(printer);
+        fit(printer);
+    }
+    for (size_t index = 0; index < table->rows.count; index++)
+        printer->names[index].room = room_for_name(printer, &table->rows.items[index]);
+    if (!table->has_plain_names)
+        fit_names(printer->names, table->rows.count, table->has_stacks ? FIT_STACKS : FIT_FUNCTIONS,
+                  &printer->strings);
+}
+
 static void begin_text(struct printer *printer, enum style style)
 {
     write_spaces(printer->out, printer->owed_spaces);
@@ -177,10 +235,10 @@ static void write_cell(struct printer *printer, const char *text, int width, enu
     printer->owed_spaces += GAP;
 }
 
-static void write_name(struct printer *printer, const struct table_row *row)
+static void write_name(struct printer *printer, const struct table_row *row,
+                       const struct fitted_name *name)
 {
     int used = prefix_width(row);
-    int room = (int)amount_max(printer->name_width - used, LEAST_WIDTH_AFTER_PREFIX);
 
     if (used) {
         begin_text(printer, STYLE_FAINT);
@@ -190,11 +248,10 @@ static void write_name(struct printer *printer, const struct table_row *row)
     if (*row->name) {
         begin_text(printer, row->name_style);
         if (printer->look.full_names)
-            write_visible(printer->out, row->name);
-        else if (printer->table->has_plain_names)
-            used += write_fitted(printer->out, row->name, room, KEEP_START);
+            write_visible(printer->out, name->name);
         else
-            used += write_fitted_name(printer->out, row->name, room);
+            used += write_fitted(printer->out, name->text ?: name->name,
+                                 room_for_name(printer, row), KEEP_START);
         style_end(printer->out, row->name_style, printer->look.colour);
     }
     printer->owed_spaces += (int)amount_max(printer->name_width - used, 0) + GAP;
@@ -218,12 +275,13 @@ static void write_note(struct printer *printer, const struct table_row *row, enu
     printer->owed_spaces += printer->note_width - used + GAP;
 }
 
-static void end_row(struct printer *printer, const struct table_row *row, enum style note_style)
+static void end_row(struct printer *printer, const struct table_row *row,
+                    const struct fitted_name *name, enum style note_style)
 {
     if (row->name && printer->look.full_names)
         write_note(printer, row, note_style);
     if (row->name)
-        write_name(printer, row);
+        write_name(printer, row, name);
     if (row->name && !printer->look.full_names)
         write_note(printer, row, note_style);
     write_character(printer->out, '\n');
@@ -235,24 +293,25 @@ void table_finish(struct table *table, struct writer *out, struct table_look loo
     struct printer printer = {.table = table,
                               .out = out,
                               .look = look,
-                              .widths = memory_allocate(table->column_count, sizeof(int))};
+                              .widths = memory_allocate(table->column_count, sizeof(int)),
+                              .names = memory_allocate(table->rows.count, sizeof *printer.names)};
     struct table_row headings = {
         .name = table->name_heading, .note = table->note_heading, .name_style = STYLE_BOLD};
 
-    measure(&printer);
-    if (!look.full_names)
-        fit(&printer);
+    lay_out(&printer);
     for (size_t column = 0; column < table->column_count; column++)
         write_cell(&printer, table->columns[column].heading, printer.widths[column], STYLE_BOLD);
-    end_row(&printer, &headings, STYLE_BOLD);
+    end_row(&printer, &headings, &(struct fitted_name){.name = headings.name}, STYLE_BOLD);
     array_each(row, &table->rows) {
         if (out->error)
             break;
         for (size_t column = 0; column < table->column_count; column++)
             write_cell(&printer, cell_at(table, row, column), printer.widths[column],
                        row->figure_style);
-        end_row(&printer, row, STYLE_FAINT);
+        end_row(&printer, row, &printer.names[row - table->rows.items], STYLE_FAINT);
     }
+    string_pool_free(&printer.strings);
+    free(printer.names);
     free(printer.widths);
     array_free(&table->rows);
     array_free(&table->cells);

@@ -32,6 +32,7 @@ struct table {
     size_t column_count;
     const char *name_heading, *note_heading;
     bool has_plain_names; // not functions': one that is too long just loses its end
+    bool has_stacks; // several functions to a name: likewise, but different ones stay different
 
     ARRAY(struct table_row) rows;
     ARRAY(const char *) cells;

@@ -1,6 +1,7 @@
 // The functions that were never called, by file, and apart from them those of which it is unknown.
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/encode/name_fitting.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/coverage.h"
 
@@ -37,17 +38,44 @@ static void write_file_heading(struct report *report, const char *file, int64_t 
                  readable_count(all).text);
 }
 
-static void write_function(struct report *report, const struct covered_function *function)
+// Those of one file that have the verdict, up to `limit`. Returns how many.
+static size_t write_functions(struct report *report, const struct covered_function *first,
+                              const struct covered_function *end, enum verdict verdict,
+                              size_t limit)
 {
-    if (function->source.file)
-        write_format(report->out, "%*u  ", NUMBER_WIDTH - 2, function->source.line);
-    else
-        write_spaces(report->out, NUMBER_WIDTH);
-    if (report->options->full_names)
-        write_visible(report->out, function->signature);
-    else
-        write_fitted_name(report->out, function->name, report->options->width - NUMBER_WIDTH);
-    write_character(report->out, '\n');
+    struct function *functions = memory_allocate(end - first, sizeof *functions);
+    struct labelled_function *labelled = memory_allocate(end - first, sizeof *labelled);
+    struct fitted_name *names = memory_allocate(end - first, sizeof *names);
+    struct string_pool strings = {0};
+    size_t count = 0;
+
+    for (const struct covered_function *each = first; each < end && count < limit; each++) {
+        if (verdict_on(each) != verdict)
+            continue;
+        functions[count] = (struct function){each->address, each->name, each->symbol,
+                                             each->signature, .source = each->source};
+        labelled[count].function = &functions[count];
+        count++;
+    }
+    label_functions(labelled, count, &strings);
+    for (size_t index = 0; index < count; index++)
+        names[index] = (struct fitted_name){.name = report_name(report, &functions[index]),
+                                            .room = report->options->full_names
+                                                        ? INT32_MAX
+                                                        : report->options->width - NUMBER_WIDTH};
+    fit_names(names, count, FIT_FUNCTIONS, &strings);
+    for (size_t index = 0; index < count; index++) {
+        if (functions[index].source.file)
+            write_format(report->out, "%*u  ", NUMBER_WIDTH - 2, functions[index].source.line);
+        else
+            write_spaces(report->out, NUMBER_WIDTH);
+        write_format(report->out, "%s\n", names[index].text);
+    }
+    string_pool_free(&strings);
+    free(names);
+    free(labelled);
+    free(functions);
+    return count;
 }
 
 // Returns how many were listed.
@@ -66,12 +94,7 @@ static int64_t write_list(struct report *report, const struct coverage_table *co
         if (listed == 0 || is_system_header(file) != system_headers)
             continue;
         write_file_heading(report, file, listed, (int64_t)(end - first));
-        for (size_t index = first; index < end && written < limit; index++) {
-            if (verdict_on(&items[index]) == verdict) {
-                write_function(report, &items[index]);
-                written++;
-            }
-        }
+        written += write_functions(report, items + first, items + end, verdict, limit - written);
     }
     return (int64_t)written;
 }

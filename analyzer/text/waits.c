@@ -98,7 +98,7 @@ void write_longest_waits(struct report *report)
 
     if (report->waits.lacks_stacks)
         return;
-    table.has_plain_names = true;
+    table.has_stacks = true;
     if (waiting_is_notable(report->waits.active_ns, report->summary.total_cpu_ns))
         add_waits(report, &table);
     if (table.rows.count > 0)

@@ -1,5 +1,6 @@
 #include "analyzer/timeline/timeline.h"
 
+#include "analyzer/model/labels.h"
 #include "analyzer/model/rows.h"
 
 #include <math.h>
@@ -142,6 +143,7 @@ void timeline_finish(struct timeline *timeline, const struct profile *profile,
         for (size_t row = 0; row < profile_rows(profile, *table)->count; row++)
             rows_append(&timeline->whole, *table, row_at(profile, *table, row));
     }
+    profile_label(&timeline->whole);
     filter_mark(&timeline->whole, filter, &timeline->filter, &error);
     error_free(&error);
     judge_paths(timeline);

@@ -1,5 +1,6 @@
 #include "analyzer/transform/inlines.h"
 
+#include "analyzer/model/labels.h"
 #include "analyzer/model/rows.h"
 #include "analyzer/model/sites.h"
 
@@ -210,4 +211,5 @@ void profile_show_inlined(struct profile *profile)
     array_free(&work.latest_tallies);
     free(work.paths);
     free(work.functions);
+    profile_label(profile);
 }

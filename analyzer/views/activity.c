@@ -6,8 +6,8 @@ static struct activity_reading *latest_of(struct activity *activity, const struc
 {
     const char *module =
         function->module == NONE ? "" : profile->modules.items[function->module].path;
-    const char *key = intern_format(&activity->strings, "%s\n%s\n%s", module, function->name,
-                                    function->source.file ? function->source.file : "");
+    const char *key = intern_format(&activity->strings, "%s\n%s\n%s:%u", module, function->symbol,
+                                    function->source.file ?: "", function->source.line);
     uint32_t index = map_find_or_append(&activity->index, (uintptr_t)key, function->address,
                                         &activity->latest, (struct activity_reading){0});
 

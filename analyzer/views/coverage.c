@@ -1,5 +1,7 @@
 #include "analyzer/views/coverage.h"
 
+#include "analyzer/base/names.h"
+
 #include <string.h>
 
 #include "analyzer/views/figures.h"
@@ -39,13 +41,6 @@ static void doubt_namesakes(struct covered_function *first, const struct covered
         each->doubts |= each->symbol != each->name && each->source.file ? DOUBT_INLINED : 0;
 }
 
-static bool is_deleting_destructor(const struct covered_function *function)
-{
-    const char *end = strrchr(function->symbol, 'D');
-
-    return strchr(function->name, '~') && end && strcmp(end, "D0Ev") == 0;
-}
-
 // A constructor or destructor has up to three symbols, and one may call another.
 static void merge_variants(struct coverage_table *coverage, const struct profile *profile)
 {
@@ -66,7 +61,7 @@ static void merge_variants(struct coverage_table *coverage, const struct profile
             last->symbol == each->symbol) {
             // An optimiser may keep only this variant, and use a base class's for the others.
             doubts = each->doubts;
-            each->doubts |= is_deleting_destructor(each) ? DOUBT_NO_HOOKS : 0;
+            each->doubts |= is_deleting_destructor(each->symbol, each->name) ? DOUBT_NO_HOOKS : 0;
             items[kept++] = *each;
             continue;
         }

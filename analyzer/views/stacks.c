@@ -1,6 +1,7 @@
 #include "analyzer/views/stacks.h"
 
 #include "analyzer/base/amount.h"
+#include "analyzer/model/labels.h"
 
 #include <string.h>
 
@@ -14,10 +15,7 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
                          uint32_t thread)
 {
     struct stacks *stacks = builder->stacks;
-    uint64_t identity = builder->options.by_name && function != NONE
-                            ? (uintptr_t)stacks->profile->functions.items[function].name
-                            : function;
-    uint32_t *slot = map_slot(&builder->index, map_pair(parent, thread), identity);
+    uint32_t *slot = map_slot(&builder->index, map_pair(parent, thread), function);
 
     if (*slot == NONE) {
         struct stack node = {.parent = parent,
@@ -110,7 +108,8 @@ void stacks_sort(struct stacks *stacks)
         children.count = 0;
         for (uint32_t node = parent->child; node != NONE; node = nodes[node].sibling) {
             uint32_t function = nodes[node].function;
-            const char *name = function == NONE ? thread_name : functions[function].name;
+            const char *name =
+                function == NONE ? thread_name : function_label(&functions[function]);
 
             array_append(&children, (struct child){name, node});
         }

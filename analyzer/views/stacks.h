@@ -7,7 +7,6 @@
 
 struct stack_options {
     bool per_thread; // each thread gets a root of its own
-    bool by_name;    // functions of one name are merged, for formats that have only names
 };
 
 // Comes after its parent in the array.

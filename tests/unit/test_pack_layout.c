@@ -10,11 +10,13 @@
 void __builtin_clear_padding(void *object);
 #endif
 
-// Only the analyzer's filters set this one, and a pack is never filtered.
+// Only the analyzer's filters set the first, and a pack is never filtered. Labels are worked out.
 static bool is_unstored(int table, size_t byte)
 {
-    return table == TABLE(threads) &&
-           byte - offsetof(struct thread, filtered_calls) < sizeof(int64_t);
+    return (table == TABLE(threads) &&
+            byte - offsetof(struct thread, filtered_calls) < sizeof(int64_t)) ||
+           (table == TABLE(functions) &&
+            byte - offsetof(struct function, labels) < sizeof(struct function_labels));
 }
 
 static void check_bytes(int table, const unsigned char *is_field, size_t size)
