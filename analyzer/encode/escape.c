@@ -156,3 +156,16 @@ size_t character_size(const char *text)
 {
     return decode(text).size;
 }
+
+void write_untabbed(struct writer *writer, const char *line, int tab_width)
+{
+    for (;; line++) {
+        size_t size = strcspn(line, "\t\f\v");
+
+        write_bytes(writer, line, size);
+        if (line[size] == '\0')
+            return;
+        write_spaces(writer, tab_width - visible_width(line, size) % tab_width);
+        line += size;
+    }
+}

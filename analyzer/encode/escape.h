@@ -26,4 +26,7 @@ int visible_width(const char *text, size_t size);
 // The size in bytes of the character at `text`.
 size_t character_size(const char *text);
 
+// Writes a line of source code, still raw, with spaces for its tabs and page breaks.
+void write_untabbed(struct writer *writer, const char *line, int tab_width);
+
 #endif

@@ -5,7 +5,7 @@
 #include "analyzer/base/writer.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/views/functions.h"
-#include "analyzer/views/source_text.h"
+#include "analyzer/views/source_rules.h"
 
 // People are shown this many warnings; JSON has them all.
 enum { MOST_WARNINGS_SHOWN = 20 };

@@ -1,8 +1,11 @@
 // lcov's tracefile. It cannot say "unknown", so what is unknown is left out.
 #include "analyzer/export/format.h"
 #include "analyzer/views/coverage.h"
+#include "analyzer/views/source_search.h"
 
 #include <inttypes.h>
+
+enum { MOST_WARNINGS = 8 }; // about files
 
 // A run that was paused is taken to be about the time in between.
 static bool is_listed(const struct covered_function *function)
@@ -138,16 +141,23 @@ static void write_functions(struct writer *out, const struct coverage_table *cov
     map_free(&uses);
 }
 
-static void write_file_name(struct writer *out, const char *file, struct source_map map)
+// genhtml reads the file that is named, and cannot tell if it is the wrong one.
+static void write_file_name(struct writer *out, const char *file, struct source_search *search,
+                            struct export_notes *notes)
 {
-    char *path = source_locate(file, map);
-    char *absolute = map.count > 0 && path[0] != '/' ? realpath(path, NULL) : NULL;
+    struct found_source found = source_find(search, file, NONE);
+    bool is_as_recorded = found.path == file && (file[0] == '/' || search->map.count == 0);
+    bool is_doubtful = found.text->bytes ? found.remark != NULL
+                                         : !found.text->path && source_check_file(file) == 0;
 
     write_string(out, "TN:\nSF:");
-    write_field(out, absolute ? absolute : path, '\n');
+    write_field(out, is_as_recorded || !found.text->path ? file : found.text->path, '\n');
     write_character(out, '\n');
-    free(absolute);
-    free(path);
+    if (is_doubtful && notes && notes->sentences.count <= MOST_WARNINGS)
+        array_append(&notes->sentences,
+                     memory_format("warning: %s", notes->sentences.count < MOST_WARNINGS
+                                                      ? found.remark
+                                                      : "More files may not fit their counts."));
 }
 
 // Returns how many lines are listed.
@@ -174,8 +184,10 @@ void export_lcov(struct writer *out, const struct profile *profile,
     struct lines listed = list_lines(coverage, profile);
     const struct covered_function *functions = coverage->functions.items;
     const struct covered_line *lines = listed.rows.items;
+    struct source_search search = source_search_of(profile, options->source_map);
     size_t function = 0;
 
+    search.map.trusts_paths = true; // no text is copied
     for (size_t first = 0, end = 0; first < listed.rows.count; first = end) {
         struct source start = {lines[first].source.file, 0};
         struct writer text = {0};
@@ -192,12 +204,13 @@ void export_lcov(struct writer *out, const struct profile *profile,
                functions[function].source.file == start.file)
             function++;
         if (write_lines(&text, coverage, lines + first, lines + end) > 0) {
-            write_file_name(out, start.file, options->source_map);
+            write_file_name(out, start.file, &search, options->notes);
             write_functions(out, coverage, functions + first_function, functions + function);
             write_format(out, "%send_of_record\n", writer_text(&text));
         }
         writer_finish(&text);
     }
+    source_search_free(&search);
     array_free(&listed.rows);
     array_free(&coverage->functions);
 }

@@ -12,6 +12,7 @@
 #define DECLARE_SCRIPT(name) extern const char asset_##name##_js[];
 PAGE_SCRIPTS(DECLARE_SCRIPT)
 
-extern const char asset_page_html[], asset_theme_css[], asset_layout_css[], asset_lists_css[];
+extern const char asset_page_html[], asset_theme_css[], asset_layout_css[], asset_lists_css[],
+    asset_source_css[];
 
 #endif

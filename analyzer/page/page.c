@@ -22,7 +22,7 @@ void page_open_function(struct page *page, const struct function *function, cons
                         struct source source)
 {
     struct json *json = &page->json;
-    uint32_t site = page_site(&page->sources, source);
+    uint32_t site = page_definition(&page->sources, function, source);
 
     json_open(json, NULL, '{');
     page_text(json, "short", function_short_label(function));
@@ -106,7 +106,8 @@ void page_end(struct page *page, struct writer *out, const struct export_options
     rest = write_until(out, rest, "{{title}}");
     write_xml(out, page->title);
     rest = write_until(out, rest, "{{styles}}");
-    write_format(out, "%s\n%s\n%s", asset_theme_css, asset_layout_css, asset_lists_css);
+    write_format(out, "%s\n%s\n%s\n%s", asset_theme_css, asset_layout_css, asset_lists_css,
+                 asset_source_css);
     rest = write_until(out, rest, "{{data}}");
     write_data(out, writer_text(&page->data));
     rest = write_until(out, rest, "{{scripts}}");

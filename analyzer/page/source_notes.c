@@ -2,15 +2,16 @@
 
 enum { MOST_NAMED = 8 };
 
-void source_notes_add_embedded(struct source_notes *notes, const char *file, struct source_map map)
+void source_notes_add_embedded(struct source_notes *notes, struct source_search *search,
+                               struct found_source found)
 {
-    char *directory = source_directory(file, map);
-    struct source_group group = {.directory = intern(&notes->strings, directory)};
+    struct source_group group = {.directory = source_directory(search, found.text)};
     uint32_t index = map_find_or_append(&notes->group_index, (uintptr_t)group.directory, 0,
                                         &notes->embedded, group);
 
     notes->embedded.items[index].count++;
-    free(directory);
+    if (found.remark)
+        array_append(&notes->doubts, found.remark);
 }
 
 static char *describe_embedded(const struct source_notes *notes)
@@ -37,31 +38,38 @@ static char *describe_embedded(const struct source_notes *notes)
     return sentence;
 }
 
-static char *describe_left_out(const struct source_notes *notes, enum source_fault fault,
-                               struct source_map map)
+static char *describe_left_out(const struct source_notes *notes, enum source_fault fault)
 {
     static const char *const reasons[][2] = {
         [SOURCE_UNREADABLE] = {"that cannot be read", "that cannot be read"},
         [SOURCE_ELSEWHERE] = {"outside the current directory", "outside the current directory"},
         [SOURCE_NOT_CODE] = {"that is not source code", "that are not source code"},
     };
-    const char *const *files = notes->left_out[fault].items;
+    const struct found_source *files = notes->left_out[fault].items;
     int64_t count = notes->left_out[fault].count;
-    char *advice = source_advice(files[0], map, fault);
     struct writer names = {0};
 
     for (int64_t index = 0; index < count && index < MOST_NAMED; index++)
-        write_format(&names, "%s%s", index ? ", " : "", files[index]);
+        write_format(&names, "%s%s", index ? ", " : "", files[index].path);
     if (count > MOST_NAMED)
         write_format(&names, " and %s more", readable_count(count - MOST_NAMED).text);
 
     char *sentence = memory_format("left out %s %s %s: %s. %s", readable_count(count).text,
                                    plural(count, "file", "files"), reasons[fault][count > 1],
-                                   writer_text(&names), advice);
+                                   writer_text(&names), files[0].advice);
 
     writer_finish(&names);
-    free(advice);
     return sentence;
+}
+
+static char *describe_doubts(const struct source_notes *notes)
+{
+    int64_t more = (int64_t)notes->doubts.count - 1;
+
+    if (more == 0)
+        return memory_format("warning: %s", notes->doubts.items[0]);
+    return memory_format("warning: %s The page flags %s more %s.", notes->doubts.items[0],
+                         readable_count(more).text, plural(more, "file", "files"));
 }
 
 static void add_sentences(const struct source_notes *notes, const struct export_options *options)
@@ -69,13 +77,14 @@ static void add_sentences(const struct source_notes *notes, const struct export_
     array_append(&options->notes->sentences, describe_embedded(notes));
     for (enum source_fault fault = 0; fault < SOURCE_FAULT_COUNT; fault++) {
         if (notes->left_out[fault].count > 0)
-            array_append(&options->notes->sentences,
-                         describe_left_out(notes, fault, options->source_map));
+            array_append(&options->notes->sentences, describe_left_out(notes, fault));
     }
+    if (notes->doubts.count > 0)
+        array_append(&options->notes->sentences, describe_doubts(notes));
     if (notes->without_room)
         array_append(&options->notes->sentences,
-                     memory_format("left out %s %s for want of room. --min-share or --focus makes "
-                                   "room for those that matter.",
+                     memory_format("left out lines of %s %s for want of room. --min-share or "
+                                   "--focus makes room for those that matter.",
                                    readable_count(notes->without_room).text,
                                    plural(notes->without_room, "file", "files")));
 }
@@ -88,5 +97,5 @@ void source_notes_finish(struct source_notes *notes, const struct export_options
     for (enum source_fault fault = 0; fault < SOURCE_FAULT_COUNT; fault++)
         array_free(&notes->left_out[fault]);
     map_free(&notes->group_index);
-    string_pool_free(&notes->strings);
+    array_free(&notes->doubts);
 }

@@ -1,11 +1,12 @@
 // Each chosen function's source, with its figures beside the lines.
+#include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/text/view.h"
 #include "analyzer/views/annotations.h"
+#include "analyzer/views/source_extent.h"
+#include "analyzer/views/source_search.h"
 
-#include <string.h>
-
-enum { USUAL_FUNCTIONS = 3, CONTEXT_LINES = 3, TAB_WIDTH = 8 };
+enum { USUAL_FUNCTIONS = 3, TAB_WIDTH = 8 };
 
 // A line of inlined code is listed if it has this much of the function's total, or makes calls.
 enum { LEAST_INLINED_PERCENT = 1 };
@@ -13,46 +14,33 @@ enum { LEAST_INLINED_PERCENT = 1 };
 struct listing {
     struct report *report;
     struct table table;
-    struct map file_index;
-    ARRAY(struct source_text) files; // zeroed for one that cannot be read
-    const char *file;                // of the last line listed
-    uint32_t line;
+    struct source_search search;
+    struct map noted;   // the remarks on files that have been made
+    uint32_t module;    // of the function
+    struct source last; // the line listed last
 };
 
-static const struct source_text *open_file(struct listing *listing, const char *file)
+static struct found_source open_file(struct listing *listing, const char *file)
 {
-    struct report *report = listing->report;
-    uint32_t *slot = map_slot(&listing->file_index, (uintptr_t)file, 0);
+    struct found_source found = source_find(&listing->search, file, listing->module);
+    size_t noted = listing->noted.count;
 
-    if (*slot == NONE) {
-        struct source_text text;
-        struct error error = {0};
-
-        if (!source_text_read(&text, file, report->options->source_map, &error))
-            report_note(report, "No source: %s", error.message);
-        else if (strcmp(text.path, file) == 0 &&
-                 text.modified_unix_ns > report->profile->processes.items[0].start_unix_ns)
-            report_note(report, "%s changed after the run, so its lines may have moved.", file);
-        error_free(&error);
-        *slot = array_append(&listing->files, text);
-    }
-    return &listing->files.items[*slot];
+    if (found.remark && map_number(&listing->noted, (uintptr_t)found.remark, 0) == noted)
+        report_note(listing->report, "%s%s", found.text->bytes ? "" : "No source: ", found.remark);
+    return found;
 }
 
-static const char *line_text(struct listing *listing, struct source source)
+// The file's name, where it changes, or the mark of a gap.
+static void add_heading(struct listing *listing, struct source next, struct found_source found)
 {
-    const struct source_text *text = open_file(listing, source.file);
-    struct writer expanded = {0};
+    const char *name = "...";
 
-    if (source.line == 0 || source.line > text->lines.count)
-        return "";
-    for (const char *next = text->lines.items[source.line - 1]; *next != '\0'; next++) {
-        if (*next == '\t')
-            write_spaces(&expanded, TAB_WIDTH - (int)(expanded.bytes.count % TAB_WIDTH));
-        else
-            write_character(&expanded, *next);
-    }
-    return report_keep(listing->report, &expanded);
+    if (listing->last.file != next.file)
+        name = report_format(listing->report, "%s%s",
+                             found.text->bytes && found.remark ? "(may not fit) " : "", found.path);
+    else if (listing->last.line + 1 == next.line || !found.text->bytes)
+        return;
+    table_add_row(&listing->table, (struct table_row){.name = name, .name_style = STYLE_FAINT});
 }
 
 static void add_value(struct listing *listing, int64_t value)
@@ -65,15 +53,12 @@ static void add_line(struct listing *listing, const struct annotation *row)
     struct table *table = &listing->table;
     enum style heat =
         report_heat(listing->report, amount_max(amount_sum(row->self, row->inlined), row->callees));
-    bool skips_text = listing->line + 1 != row->source.line &&
-                      open_file(listing, row->source.file)->lines.count > 0;
+    struct found_source found = open_file(listing, row->source.file);
+    struct writer code = {0};
 
-    if (listing->file != row->source.file || skips_text) {
-        const char *name = listing->file == row->source.file ? "..." : row->source.file;
-
-        table_add_row(table, (struct table_row){.name = name, .name_style = STYLE_FAINT});
-    }
-    table_add_row(table, (struct table_row){.name = line_text(listing, row->source),
+    add_heading(listing, row->source, found);
+    write_untabbed(&code, source_line_at(found.text, row->source.line), TAB_WIDTH);
+    table_add_row(table, (struct table_row){.name = report_keep(listing->report, &code),
                                             .figure_style = heat,
                                             .name_style = heat});
     add_value(listing, row->self);
@@ -83,51 +68,36 @@ static void add_line(struct listing *listing, const struct annotation *row)
         table,
         row->calls ? report_sum_of_calls(listing->report, row->calls, row->lacks_calls).text : "");
     table_add_cell(table, arena_format(&table->arena, "%u", row->source.line));
-    listing->file = row->source.file;
-    listing->line = row->source.line;
+    listing->last = row->source;
 }
 
-static bool ends_function(const struct source_text *text, uint32_t line)
+static bool is_in_body(const struct annotation *row, const char *file, struct line_range body)
 {
-    return text->lines.items[line - 1][0] == '}';
+    return row->source.file == file && row->source.line >= body.first &&
+           row->source.line <= body.last;
 }
 
-// The lines from `first` to `last` that exist and are not listed yet.
-static void add_context(struct listing *listing, const char *file, int64_t first, int64_t last)
+// Lists all the function's own lines, and returns their range. Without its text, those are the
+// lines with figures from its definition on.
+static struct line_range add_body(struct listing *listing, struct source definition,
+                                  const struct annotation *rows, size_t count)
 {
-    first = amount_max(first, listing->file == file ? (int64_t)listing->line + 1 : 1);
-    last = amount_min(last, open_file(listing, file)->lines.count);
-    for (int64_t line = first; line <= last; line++) {
-        if (line > 1 && listing->file == file && listing->line == line - 1 &&
-            ends_function(open_file(listing, file), listing->line))
-            return;
-        add_line(listing, &(struct annotation){.source = {file, line}});
-    }
-}
-
-static bool is_in_body(const struct annotation *row, const struct function *function)
-{
-    return row->source.file == function->source.file && row->source.line >= function->source.line;
-}
-
-// Debug information does not say where a function ends, so the listing ends near its last figure.
-static void add_body(struct listing *listing, const struct function *function,
-                     const struct annotation *rows, size_t count)
-{
-    const char *file = function->source.file;
-    int64_t previous = function->source.line;
+    const struct source_text *text = open_file(listing, definition.file).text;
+    struct line_range body = text->bytes ? source_extent(text, definition.line)
+                                         : (struct line_range){definition.line, UINT32_MAX};
+    int64_t next = body.first, last = amount_min(body.last, (int64_t)text->lines.count);
 
     for (const struct annotation *row = rows; row < rows + count; row++) {
-        int64_t line = row->source.line;
-
-        if (!is_in_body(row, function))
+        if (!is_in_body(row, definition.file, body))
             continue;
-        add_context(listing, file, previous, amount_min(previous + CONTEXT_LINES, line - 1));
-        add_context(listing, file, amount_max(line - CONTEXT_LINES, previous), line - 1);
+        for (; next < row->source.line && next <= last; next++)
+            add_line(listing, &(struct annotation){.source = {definition.file, next}});
         add_line(listing, row);
-        previous = line;
+        next = (int64_t)row->source.line + 1;
     }
-    add_context(listing, file, previous, previous + CONTEXT_LINES);
+    for (; next <= last; next++)
+        add_line(listing, &(struct annotation){.source = {definition.file, next}});
+    return body;
 }
 
 static void write_title(struct report *report, const struct function_row *row)
@@ -157,6 +127,8 @@ static void write_function(struct listing *listing, const struct function_row *f
                            const struct annotation *rows, size_t count)
 {
     struct report *report = listing->report;
+    struct source definition = function->function->source;
+    struct line_range body = {0};
     int64_t least = function->total[report->metric] / 100 * LEAST_INLINED_PERCENT;
     struct table_column columns[] = {{NULL, 0},
                                      {NULL, 2},
@@ -165,7 +137,7 @@ static void write_function(struct listing *listing, const struct function_row *f
                                      {"Line", 0}};
 
     write_title(report, function);
-    if (!function->function->source.file && count == 0) {
+    if (!definition.file && count == 0) {
         report_paragraph(report, "", "It has no source lines: %s.",
                          function->function->kind == FUNCTION_NATIVE ? "it was not compiled with -g"
                                                                      : "the program named it");
@@ -177,11 +149,12 @@ static void write_function(struct listing *listing, const struct function_row *f
     }
     listing->table = table_of(columns, "Source", NULL);
     listing->table.has_plain_names = true;
-    listing->file = NULL;
-    if (function->function->source.file)
-        add_body(listing, function->function, rows, count);
+    listing->last = (struct source){0};
+    listing->module = function->function->module;
+    if (definition.file)
+        body = add_body(listing, definition, rows, count);
     for (const struct annotation *row = rows; row < rows + count; row++) {
-        if (!is_in_body(row, function->function) &&
+        if (!is_in_body(row, definition.file, body) &&
             (row->calls || amount_sum(amount_sum(row->self, row->inlined), row->callees) >= least))
             add_line(listing, row);
     }
@@ -193,7 +166,8 @@ void view_source(struct report *report)
     struct selection selection =
         select_functions(report, USUAL_FUNCTIONS, !report->options->function);
     const char *rest = report->notes.count ? report->notes.items[--report->notes.count] : NULL;
-    struct listing listing = {.report = report};
+    struct listing listing = {
+        .report = report, .search = source_search_of(report->profile, report->options->source_map)};
     struct annotations annotations =
         annotations_of(report->profile, &report->functions, report->metric);
     size_t first = 0, end = 0;
@@ -209,10 +183,8 @@ void view_source(struct report *report)
     if (rest) {
         report_remark(report, "%s", rest);
     }
-    array_each(text, &listing.files)
-        source_text_free(text);
-    array_free(&listing.files);
-    map_free(&listing.file_index);
+    source_search_free(&listing.search);
+    map_free(&listing.noted);
     array_free(&annotations.rows);
     array_free(&selection.rows);
 }

@@ -8,16 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 // In either case. Scripts and data are not here even if code is made from them: they hold secrets.
-static const char extensions[] =
-    " c h i cc cp cpp cxx c++ ii hh hp hpp hxx h++ cppm ccm cxxm ixx mpp m mm"   // C and its kin
-    " inc incl inl def tbl tcc tpp txx ipp icc impl ih x moc"                    // their parts
-    " f for ftn fpp f77 f90 f95 f03 f08 f18 fi fh fypp cuf"                      // Fortran
-    " s sx asm nasm cu cuh hip cl ispc"                                          // assembly, GPUs
-    " y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"       // parsers
-    " xs pgc pyx pxd pxi vala rs go d di zig nim swift adb ads pas pp cob cbl "; // linked with C
+static const char *const extensions[] = {
+    [LANGUAGE_C] = " c h i cc cp cpp cxx c++ ii hh hp hpp hxx h++ cppm ccm cxxm ixx mpp m mm"
+                   " inc incl inl def tbl tcc tpp txx ipp icc impl ih x moc" // their parts
+                   " cu cuh hip cl ispc ",                                   // for GPUs
+    [LANGUAGE_FORTRAN] = " f for ftn fpp f77 f90 f95 f03 f08 f18 fi fh fypp cuf ",
+    [LANGUAGE_ASSEMBLY] = " s sx asm nasm ",
+    [LANGUAGE_WITH_BRACES] = " y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"
+                             " pgc vala rs go d di zig swift ",
+    [LANGUAGE_OTHER] = " xs pyx pxd pxi nim adb ads pas pp cob cbl ",
+};
 
 // A header's first line of code, such as that of <vector>.
 static const char *const directives[] = {
@@ -45,10 +46,10 @@ size_t source_root_size(const char *path, struct source_map map)
     return size ? size : size_if_under(path, ".");
 }
 
-bool is_source_name(const char *path)
+enum source_language source_language_of(const char *path)
 {
     char *name = memory_copy_string(file_name_of(path)), *dot = strrchr(name, '.');
-    bool is_source = !dot;
+    enum source_language language = dot ? LANGUAGE_NONE : LANGUAGE_C;
 
     if (dot && strcmp(dot, ".in") == 0) { // "config.h.in"
         *dot = '\0';
@@ -57,11 +58,12 @@ bool is_source_name(const char *path)
     if (dot && dot > name && !strchr(dot, ' ')) {
         char *word = memory_format(" %s ", dot + 1);
 
-        is_source = strcasestr(extensions, word);
+        for (enum source_language each = 0; each < LANGUAGE_NONE; each++)
+            language = strcasestr(extensions[each], word) ? each : language;
         free(word);
     }
     free(name);
-    return is_source;
+    return language;
 }
 
 static const char *skip_comments(const char *text)
@@ -69,7 +71,7 @@ static const char *skip_comments(const char *text)
     for (const char *end;;) {
         text += strspn(text, " \t\n\v\f\r");
         if (starts_with(text, "//"))
-            text += strcspn(text, "\n");
+            text += strcspn(text, "\r\n");
         else if (starts_with(text, "/*") && (end = strstr(text + 2, "*/")))
             text = end + 2;
         else
@@ -83,7 +85,7 @@ bool is_source_text(const char *path, const char *text, size_t size)
         return false;
     if (strchr(file_name_of(path), '.') || size_of_system_directory(path) > 0)
         return true;
-    text = skip_comments(text + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    text = skip_comments(text);
     for (size_t index = 0; index < COUNT_OF(directives); index++) {
         if (starts_with(text, directives[index]))
             return true;

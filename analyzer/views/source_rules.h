@@ -17,10 +17,19 @@ struct source_map {
 // directories. 0 if it is under none of them.
 size_t source_root_size(const char *path, struct source_map map);
 
-// Whether a source file can have this name. One with no extension needs is_source_text too.
-bool is_source_name(const char *path);
+enum source_language {
+    LANGUAGE_C, // or C++, or one of their dialects
+    LANGUAGE_FORTRAN,
+    LANGUAGE_ASSEMBLY,
+    LANGUAGE_WITH_BRACES,
+    LANGUAGE_OTHER,
+    LANGUAGE_NONE, // no source file has such a name
+};
 
-// `text` has `size` bytes, and then a NUL.
+// By the file's name. One with no extension is taken for a header, and needs is_source_text too.
+enum source_language source_language_of(const char *path);
+
+// `text` has `size` bytes, and then a NUL. It has no byte order mark.
 bool is_source_text(const char *path, const char *text, size_t size);
 
 #endif

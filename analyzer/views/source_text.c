@@ -1,46 +1,39 @@
 #include "analyzer/views/source_text.h"
 
 #include "analyzer/base/amount.h"
-#include "analyzer/base/units.h"
+#include "analyzer/base/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum { LARGEST_FILE = 256 << 20 };
 
-static void split_lines(struct source_text *text, size_t size)
-{
-    for (char *line = text->bytes, *end = line + size; line < end;) {
-        char *stop = memchr(line, '\n', end - line);
+// libiberty's, which installs no header for it. The result is four aligned words.
+void *md5_buffer(const char *bytes, size_t size, void *result);
 
-        stop = stop ? stop : end;
-        *stop = '\0';
-        if (stop > line && stop[-1] == '\r')
-            stop[-1] = '\0';
+// To gcc and clang, a carriage return alone ends a line too. To other compilers it does not.
+static void split_lines(struct source_text *text, char *line)
+{
+    const char *ends = text->language == LANGUAGE_C ? "\r\n" : "\n";
+
+    while (*line != '\0') {
+        char *end = line + strcspn(line, ends);
+        char *next = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+
+        *end = '\0';
+        if (end > line && end[-1] == '\r')
+            end[-1] = '\0';
         array_append(&text->lines, line);
-        line = stop + 1;
+        line = next;
     }
 }
 
-// NULL if the rule is for another directory.
-static char *apply_rule(const char *rule, const char *file)
-{
-    size_t size = strcspn(rule, "=");
-    const char *replacement = rule + size + (rule[size] == '=');
-
-    while (size > 0 && rule[size - 1] == '/')
-        size--;
-    if (strncmp(file, rule, size) != 0 || (size > 0 && file[size] != '/' && file[size] != '\0'))
-        return NULL;
-    file += size;
-    return memory_format("%s%s%s", *replacement ? replacement : ".",
-                         *file && *file != '/' ? "/" : "", file);
-}
-
-// Debug information can name a pipe or a device, which would never end. Returns an errno, or 0.
+// Debug information can name a pipe or a device, which would never end.
 static int check_regular(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0 || access(path, R_OK) != 0)
@@ -50,40 +43,30 @@ static int check_regular(const char *path, struct stat *status)
     return status->st_size > LARGEST_FILE ? EFBIG : 0;
 }
 
-char *source_locate(const char *file, struct source_map map)
+int source_check_file(const char *path)
 {
-    for (size_t index = 0; index < map.count; index++) {
-        char *path = apply_rule(map.rules[index], file);
-        struct stat status;
-
-        if (path && check_regular(path, &status) == 0)
-            return path;
-        free(path);
-    }
-    return memory_copy_string(file);
+    return check_regular(path, &(struct stat){0});
 }
 
-// `mv` and `cp -p` bring an old modification time with them. A package's files have one too, and
-// are the same on a machine that installed them later.
-static int64_t changed_at(const char *real, const struct stat *status)
+static int64_t unix_ns_of(struct timespec time)
 {
-    bool is_installed = strncmp(real, "/usr/", strlen("/usr/")) == 0;
-    struct timespec time = is_installed ? status->st_mtim : status->st_ctim;
-
     return amount_sum(amount_round((double)time.tv_sec * 1e9), time.tv_nsec);
 }
 
 // Returns an errno, or 0.
-static int read_bytes(struct source_text *text, const char *real, size_t *size)
+static int read_bytes(struct source_text *text, size_t *size)
 {
     struct stat status;
-    int failure = check_regular(real, &status);
+    int failure = check_regular(text->path, &status);
     int descriptor =
-        failure ? -1 : open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+        failure ? -1 : open(text->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 
     if (descriptor < 0)
         return failure ? failure : errno;
-    text->modified_unix_ns = changed_at(real, &status);
+    text->modified_unix_ns = unix_ns_of(status.st_mtim);
+    // A package's files are the same on a machine that installed them later.
+    text->placed_unix_ns =
+        unix_ns_of(starts_with(text->path, "/usr/") ? status.st_mtim : status.st_ctim);
     text->bytes = memory_allocate(status.st_size + 1, 1);
     for (ssize_t got; (got = read(descriptor, text->bytes + *size, status.st_size - *size)) > 0;)
         *size += got;
@@ -91,95 +74,47 @@ static int read_bytes(struct source_text *text, const char *real, size_t *size)
     return 0;
 }
 
-// Sets `text->fault` on failure, and errno if that is SOURCE_UNREADABLE.
-static bool read_if_allowed(struct source_text *text, const char *real, struct source_map map)
+static void take_md5(struct source_text *text, size_t size)
 {
+    _Alignas(uint32_t) uint8_t md5[sizeof text->md5 / 2];
+
+    md5_buffer(text->bytes, size, md5);
+    for (size_t index = 0; index < sizeof md5; index++)
+        snprintf(text->md5 + 2 * index, 3, "%02x", md5[index]);
+}
+
+struct source_text source_text_read(const char *path, struct source_map map, bool needs_md5)
+{
+    struct source_text text = {.path = path, .language = source_language_of(path)};
     size_t size = 0;
 
-    text->fault = SOURCE_NOT_CODE;
-    if (!is_source_name(real))
-        return false;
-    text->fault = SOURCE_ELSEWHERE;
-    if (!map.trusts_paths && source_root_size(real, map) == 0)
-        return false;
-    text->fault = SOURCE_UNREADABLE;
-    if ((errno = read_bytes(text, real, &size)) != 0 || !text->bytes)
-        return false;
-    text->fault = SOURCE_NOT_CODE;
-    if (!is_source_text(real, text->bytes, size))
-        return false;
-    split_lines(text, size);
-    return true;
-}
+    if (text.language == LANGUAGE_NONE)
+        return (struct source_text){.path = path, .fault = SOURCE_NOT_CODE};
+    if (!map.trusts_paths && source_root_size(path, map) == 0)
+        return (struct source_text){.path = path, .fault = SOURCE_ELSEWHERE};
+    text.failure = read_bytes(&text, &size);
+    if (!text.bytes)
+        return text;
 
-static bool explain(const char *file, struct source_map map, enum source_fault fault, int failure,
-                    struct error *error)
-{
-    char *advice = source_advice(file, map, fault);
+    size_t start = starts_with(text.bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 
-    if (fault == SOURCE_UNREADABLE)
-        error_set(error, "cannot read %s: %s. %s", file, strerror(failure), advice);
-    else
-        error_set(error, "%s is %s. %s", file,
-                  fault == SOURCE_NOT_CODE ? "not source code" : "outside the current directory",
-                  advice);
-    free(advice);
-    return false;
-}
-
-bool source_text_read(struct source_text *text, const char *file, struct source_map map,
-                      struct error *error)
-{
-    *text = (struct source_text){.path = source_locate(file, map), .fault = SOURCE_UNREADABLE};
-
-    char *real = realpath(text->path, NULL);
-    bool success = real && read_if_allowed(text, real, map);
-    int failure = errno;
-    enum source_fault fault = text->fault;
-
-    free(real);
-    if (success)
-        return true;
-    source_text_free(text);
-    *text = (struct source_text){.fault = fault};
-    return explain(file, map, fault, failure, error);
+    if (!is_source_text(path, text.bytes + start, size - start)) {
+        free(text.bytes);
+        return (struct source_text){.path = path, .fault = SOURCE_NOT_CODE};
+    }
+    if (needs_md5)
+        take_md5(&text, size);
+    split_lines(&text, text.bytes + start);
+    return text;
 }
 
 void source_text_free(struct source_text *text)
 {
     array_free(&text->lines);
     free(text->bytes);
-    free(text->path);
 }
 
-char *source_directory(const char *file, struct source_map map)
+const char *source_line_at(const struct source_text *text, int64_t line)
 {
-    char *path = source_locate(file, map), *real = realpath(path, NULL);
-
-    if (!real)
-        return path;
-
-    size_t size = source_root_size(real, map);
-
-    real[size > 1 ? size : (size_t)amount_max(file_name_of(real) - real - 1, 1)] = '\0';
-    free(path);
-    return real;
-}
-
-char *source_advice(const char *file, struct source_map map, enum source_fault fault)
-{
-    if (fault == SOURCE_UNREADABLE)
-        return memory_copy_string("If it moved, use --source-map OLD=NEW.");
-    if (fault == SOURCE_NOT_CODE)
-        return memory_copy_string(
-            "To show such a file, copy it to a source file's name: --source-map FILE=COPY.c.");
-
-    char *directory = source_directory(file, map);
-    char *advice =
-        memory_format("A pack, or a trace that may be from elsewhere, can name any file. "
-                      "To allow a directory: --source-map %s=%s",
-                      directory, directory);
-
-    free(directory);
-    return advice;
+    return line >= 1 && line <= (int64_t)text->lines.count ? text->lines.items[line - 1] : "";
 }

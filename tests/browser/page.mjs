@@ -42,9 +42,10 @@ export async function program(page, expected) {
   await tableRow(page, "descend").click();
   assert.match(await textOf(page, "#callees .link:has(.badge)"), /11×descendrecursive/);
   await page.locator("#callers .link", { hasText: `shapes.cc:${expected.callLine}` }).click();
-  const [[value, ...rest]] = await cellsOf(page, "#source .asked");
+  const [[value, ...rest]] = await cellsOf(page, "#source .asked .gutter");
   assert.match(value, /\d .?s$/);
-  assert.deepEqual(rest, ["1×", `${expected.callLine}`, "    descend(9); // main calls descend"]);
+  assert.deepEqual(rest, ["1×", `${expected.callLine}`]);
+  assert.equal(await textOf(page, "#source .asked .code"), "    descend(9); // main calls descend");
   assert.match(await textOf(page, "#source"), /<\/script><!-- stays text/);
 
   await tableRow(page, "touch").click();
@@ -138,7 +139,7 @@ export async function comparison(page) {
 
 export async function comparedLines(page, { callLine }) {
   await tableRow(page, "main").click();
-  const [[value, calls]] = await cellsOf(page, `#source [data-line="${callLine}"]`);
+  const [[value, calls]] = await cellsOf(page, `#source [data-line="${callLine}"] .gutter`);
   assert.deepEqual([value, calls], ["20", "1×"]);
 }
 

@@ -129,7 +129,7 @@ async function theAddressHoldsTheState(page) {
   await page.goBack();
   await assertFrame(page, 0.01, 2, PARSE);
 
-  const nonsense = "metric=x&thread=9&view=callers&root=-3&zoom=.x.99&selected=1e9&sort=%&line=x";
+  const nonsense = "metric=x&thread=9&view=callers&root=-3&zoom=.x.99&selected=1e9&sort=%&site=x";
   await page.goto(`${page.url().split("#")[0]}#${nonsense}`);
   await assertFrame(page, 0.01, 1, MAIN, "1.00 ms");
   assert.ok(await page.locator("#no-selection").isVisible());

@@ -41,7 +41,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
 
 /**
  * @typedef {object} SourceFile
- * @property {string} path
+ * @property {string} path As the compiler recorded it.
+ * @property {string} [foundAt] Where its text came from, if that is elsewhere.
  * @property {{ first: number, lines: string[] }[]} blocks The parts of it that the page holds.
  * @property {string | null} remark Why its text is missing, or may not fit the figures.
  */
@@ -73,7 +74,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {{ label: string }[]} threads
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
  * @property {SourceFile[]} files
- * @property {Columns<"file" | "line">} sites
+ * @property {Columns<"file" | "line" | "first" | "last">} sites The last two bound the lines to
+ *     show for it, which for a definition are its whole function. `blocks` may lack some.
  * @property {Columns<"parent" | "function" | "self" | "total" | "calls">} paths Each comes after
  *     its parent. Only a comparison has the last three columns, which are verdicts.
  * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
@@ -110,8 +112,11 @@ function readData() {
 
 export const data = readData();
 
+/** @param {number} file */
+export const pathOfFile = (file) => data.files[file].foundAt ?? data.files[file].path;
+
 /** @param {number} site */
-export const pathOfSite = (site) => data.files[data.sites.file[site]].path;
+export const pathOfSite = (site) => pathOfFile(data.sites.file[site]);
 
 /**
  * "parse.c:40", or "" if unknown.

@@ -24,7 +24,7 @@ const emptyLink = (other) => ({ other, value: 0, calls: 0, sites: new Map() });
  * @param {Link} link
  * @param {number} callee
  * @param {string} unit
- * @returns {{ line: number, element: HTMLElement }} Of the heaviest site; its tooltip has the rest.
+ * @returns {{ site: number, element: HTMLElement }} Of the heaviest site; its tooltip has the rest.
  */
 function summarizeSites(link, callee, unit) {
   const sites = [...link.sites].filter(([site]) => site !== NONE);
@@ -37,7 +37,7 @@ function summarizeSites(link, callee, unit) {
   const [site] = sites[0] ?? [NONE];
   const text = labelOfSite(site) + (sites.length > 1 ? ` +${sites.length - 1}` : "");
   return {
-    line: site === NONE ? 0 : data.sites.line[site],
+    site,
     element: make("span", { class: "site", title: lines.join("\n") }, make("bdi", {}, text)),
   };
 }
@@ -91,7 +91,7 @@ function renderLinks(direction, id, now, before) {
     row.tabIndex = index === 0 ? 0 : -1;
     if (link.other === id) name.append(span("badge", "recursive"));
     if (link.other !== NONE) row.dataset.function = String(link.other);
-    row.dataset.line = String(direction === "callers" ? sites.line : 0);
+    row.dataset.site = String(direction === "callers" ? sites.site : NONE);
     return row;
   });
   const rest = pairs.length - rows.length;
@@ -140,7 +140,7 @@ export function renderDetails({ state, now, before }) {
   byId("no-selection").hidden = state.selected !== NONE;
   if (state.selected === NONE) return;
   renderFunction(state.selected, now, before, isDark());
-  renderSource(state.selected, state.line, now);
+  renderSource(state.selected, state.site, now);
 }
 
 /** @param {KeyboardEvent} event */
@@ -157,7 +157,7 @@ export function startDetails() {
     list.addEventListener("keydown", onLinkKey);
     list.addEventListener("click", (event) => {
       const id = numberAt(event, "function");
-      if (id !== undefined) select(id, "step", numberAt(event, "line"));
+      if (id !== undefined) select(id, "step", numberAt(event, "site"));
     });
   }
   byId("reveal").addEventListener("click", revealSelection);

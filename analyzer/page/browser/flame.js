@@ -96,7 +96,7 @@ function pointAt(event) {
 function moveCursor(frame, kind) {
   cursor = frame;
   byId("announcement").textContent = describeFrame(frame).join("; ");
-  update({ selected: frame.id, line: 0 }, kind);
+  update({ selected: frame.id, site: NONE }, kind);
 }
 
 /** @param {Frame} frame */

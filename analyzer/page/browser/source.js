@@ -1,18 +1,15 @@
 // The selected function's source, with the value and the calls of each line beside it.
 import { linksOf } from "./calls.js";
-import { NONE, data } from "./data.js";
+import { NONE, data, pathOfFile } from "./data.js";
 import { byId, make, span, withBar } from "./dom.js";
 import { visitRows } from "./measure.js";
 import { formatCount, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
-/** @typedef {Map<number, import("./calls.js").Amounts & LineMarks>} LineAmounts By line. */
+/** @typedef {import("./calls.js").Amounts & LineMarks & { site: number }} LineAmount */
+/** @typedef {Map<number, LineAmount>} LineAmounts By line. */
 /** @typedef {{ lowValue?: boolean, lowCalls?: boolean }} LineMarks Which are lower bounds. */
-
-// sources.c keeps as many lines around each that has figures.
-const LINES_BEFORE = 4;
-const LINES_AFTER = 30;
 
 const KEYWORDS = `auto bool break case catch char class const constexpr continue default delete do
   double else enum explicit extern false float for goto if inline int long namespace new noexcept
@@ -54,6 +51,7 @@ function amountsByFile(id, now) {
     const lines = files.get(data.sites.file[site]) ?? new Map();
     const sum = lines.get(data.sites.line[site]) ?? { value: 0, calls: 0 };
     lines.set(data.sites.line[site], {
+      site,
       value: sum.value + value,
       calls: sum.calls + calls,
       lowValue: sum.lowValue || marks.lowValue,
@@ -84,18 +82,13 @@ function textOfLine(file, line) {
 }
 
 /**
- * The lines near those with figures. Without the file's text, only the latter.
- * @param {number} file
+ * The whole function, and the lines near others with figures, whether the page has them or not.
  * @param {LineAmounts} amounts
  */
-function linesToShow(file, amounts) {
-  /** @type {Set<number>} */
-  const lines = new Set();
-  for (const [line, { value, calls }] of amounts) {
-    if (value > 0 || calls > 0) lines.add(line);
-    for (let near = line - LINES_BEFORE; near <= line + LINES_AFTER; near++) {
-      if (textOfLine(file, near) !== undefined) lines.add(near);
-    }
+function linesToShow(amounts) {
+  const lines = new Set(amounts.keys());
+  for (const { site } of amounts.values()) {
+    for (let line = data.sites.first[site]; line <= data.sites.last[site]; line++) lines.add(line);
   }
   return [...lines].sort((left, right) => left - right);
 }
@@ -111,47 +104,118 @@ function sharedIndent(file, lines) {
   return new RegExp(`^ {0,${least}}`);
 }
 
-/** @type {(id: number, now: Measure, file: number, amounts: LineAmounts) => HTMLElement[]} */
-function fileElements(id, now, file, amounts) {
-  const { site } = data.functions[id];
-  const { total } = now.functions[id];
-  const isOwn = site !== NONE && data.sites.file[site] === file;
-  const { path, remark } = data.files[file];
-  const lines = linesToShow(file, amounts);
+/** @type {(amount: LineAmount | undefined, total: number, now: Measure) => HTMLElement[]} */
+function lineFigures(amount, total, now) {
+  const { value = 0, calls = 0, lowValue, lowCalls } = amount ?? {};
+  const shown = now.ofPairs ? value : Math.min(value, total);
+  const text = value ? `${lowValue ? "≥" : ""}${formatValue(shown, now.unit)}` : "";
+  return [
+    withBar(span("amount", text), shown / total),
+    span("count", calls ? `${lowCalls ? "≥" : ""}${formatCount(calls)}×` : ""),
+  ];
+}
+
+/** @type {(first: number, last: number) => HTMLElement} */
+function cutElement(first, last) {
+  const lines = first === last ? `Line ${first} was` : `Lines ${first} to ${last} were`;
+  return make("p", { class: "cut" }, `${lines} left out, to keep the page small.`);
+}
+
+/** @type {(id: number, now: Measure, file: number, amounts: LineAmounts) => HTMLElement} */
+function fileElement(id, now, file, amounts) {
+  const { remark } = data.files[file];
+  const path = pathOfFile(file);
+  const heading = make("header", {}, make("p", { title: path }, make("bdi", {}, path)));
+  const element = make("section", { "data-file": String(file) }, heading);
   const indent = sharedIndent(file, [...amounts.keys()]);
-  const rows = lines.map((line, index) => {
-    const { value, calls, lowValue, lowCalls } = amounts.get(line) ?? { value: 0, calls: 0 };
-    const shown = now.ofPairs ? value : Math.min(value, total);
-    const amount = value ? `${lowValue ? "≥" : ""}${formatValue(shown, now.unit)}` : "";
+  if (remark) heading.append(make("p", { class: "remark" }, remark));
+
+  let previous = 0;
+  let cutFrom = 0;
+  for (const line of linesToShow(amounts)) {
+    const amount = amounts.get(line);
+    const text = textOfLine(file, line);
+    const followsGap = previous > 0 && previous !== line - 1;
+    if (cutFrom && (followsGap || amount || text !== undefined)) {
+      element.append(cutElement(cutFrom, previous));
+      cutFrom = 0;
+    }
+    previous = line;
+    if (!amount && text === undefined) {
+      cutFrom ||= line;
+      continue;
+    }
+    const figures = lineFigures(amount, now.functions[id].total, now);
     const row = make(
       "div",
       { class: "line", "data-line": String(line) },
-      withBar(span("amount", amount), shown / total),
-      span("count", calls ? `${lowCalls ? "≥" : ""}${formatCount(calls)}×` : ""),
-      span("number", String(line)),
-      colouredCode((textOfLine(file, line) ?? "").replace(indent, "")),
+      span("gutter", ...figures, span("number", String(line))),
+      colouredCode((text ?? "").replace(indent, "")),
     );
-    row.classList.toggle("after-gap", index > 0 && lines[index - 1] !== line - 1);
-    row.classList.toggle("definition", isOwn && line === data.sites.line[site]);
-    row.classList.toggle("measured", value > 0 || calls > 0);
-    return row;
-  });
-  const headings = [isOwn ? null : path, remark].filter((text) => text !== null);
-  return [...headings.map((text) => make("p", { class: "quiet" }, text)), ...rows];
+    if (amount) row.dataset.site = String(amount.site);
+    row.classList.toggle("after-gap", followsGap);
+    row.classList.toggle("definition", amount?.site === data.functions[id].site);
+    row.classList.toggle("measured", Boolean(amount?.value || amount?.calls));
+    element.append(row);
+  }
+  if (cutFrom) element.append(cutElement(cutFrom, previous));
+  return element;
 }
 
-/** @type {(id: number, line: number, now: Measure) => void} `line` is 0 for the definition. */
-export const renderSource = remembered((id, line, now) => {
+/** @param {Map<number, LineAmounts>} files */
+function hottestSite(files) {
+  let hottest = { site: NONE, value: 0, calls: 0 };
+  for (const amount of [...files.values()].flatMap((amounts) => [...amounts.values()])) {
+    if ((amount.value - hottest.value || amount.calls - hottest.calls) > 0) hottest = amount;
+  }
+  return hottest.site;
+}
+
+/**
+ * The figures stay in view and cover the code, so each column is only as wide as it must be.
+ * @param {HTMLElement} holder
+ */
+function fitColumns(holder) {
+  for (const name of ["amount", "count", "number"]) {
+    let widest = 0;
+    for (const { textContent } of holder.querySelectorAll(`.${name}`)) {
+      widest = Math.max(widest, textContent?.length ?? 0);
+    }
+    holder.style.setProperty(`--${name}-width`, `${widest && widest + 1.5}ch`);
+  }
+}
+
+/**
+ * Starts at the function's definition if `row` is then in view, and else has `row` in the middle.
+ * @param {HTMLElement} holder
+ * @param {HTMLElement} row
+ */
+function scrollToRow(holder, row) {
+  const section = /** @type {HTMLElement} */ (row.parentElement);
+  const covered = section.querySelector("header")?.offsetHeight ?? 0;
+  const room = holder.clientHeight - covered - row.offsetHeight;
+  const definition = section.querySelector(".definition");
+  const distance = definition instanceof HTMLElement ? row.offsetTop - definition.offsetTop : -1;
+  const above = distance >= 0 && distance <= room - row.offsetHeight ? distance : room / 2;
+  holder.scrollTo(0, Math.max(row.offsetTop - above - covered, section.offsetTop));
+}
+
+/** @type {(id: number, site: number, now: Measure) => void} NONE asks for the hottest line. */
+export const renderSource = remembered((id, site, now) => {
   const holder = byId("source");
-  const parts = [...amountsByFile(id, now)].flatMap((each) => fileElements(id, now, ...each));
+  const files = amountsByFile(id, now);
+  const parts = [...files].map((each) => fileElement(id, now, ...each));
   const lack = "Its source is not known. Build with -g to see it here.";
   holder.replaceChildren(
     parts.length > 0 ? make("div", {}, ...parts) : make("p", { class: "quiet" }, lack),
   );
+  fitColumns(holder);
 
-  const target = holder.querySelector(line ? `[data-line="${line}"]` : ".definition");
-  if (line) target?.classList.add("asked");
-  const margin = line ? holder.clientHeight / 2 : 18;
-  const hasRemark = !line && holder.querySelector("p:first-child");
-  holder.scrollTo(0, target instanceof HTMLElement && !hasRemark ? target.offsetTop - margin : 0);
+  const [asked, hottest] = [site, hottestSite(files)].map((each) =>
+    holder.querySelector(`[data-site="${each}"]`),
+  );
+  const target = asked ?? hottest ?? holder.querySelector(".definition");
+  asked?.classList.add("asked");
+  hottest?.classList.add("hottest");
+  if (target instanceof HTMLElement) scrollToRow(holder, target);
 });

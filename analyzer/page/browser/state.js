@@ -13,7 +13,7 @@ import { asksToMerge, isMerged } from "./templates.js";
  * @property {number} root The function at the root of the callers and callees views, or NONE.
  * @property {number[]} zoom The trail to the frame that fills the flame graph.
  * @property {number} selected A function, or NONE.
- * @property {number} line The line to show in the source, or 0.
+ * @property {number} site The line to show in the source, or NONE for the hottest.
  * @property {boolean} merged Whether a template's instances are one function.
  * @property {string} search
  * @property {string} sort A column's key, after "-" for the reverse of its usual order; or "".
@@ -46,7 +46,7 @@ function parseState(fragment) {
     selected: given.has("selected")
       ? index(given.get("selected"), data.functions.length)
       : FIRST_SELECTED,
-    line: Math.max(index(given.get("line"), Infinity), 0),
+    site: index(given.get("site"), data.sites.line.length),
     merged: asksToMerge(fragment),
     search: given.get("search") ?? "",
     sort: given.get("sort") ?? "",
@@ -96,8 +96,8 @@ export function update(changes, kind = "step") {
  * Selects a function from outside the flame graph, whose callers and callees views follow.
  * @param {number} id
  * @param {"step" | "adjust"} kind
- * @param {number} line
+ * @param {number} site
  */
-export function select(id, kind = "step", line = 0) {
-  update({ selected: id, line, ...(isAboutOne(state.view) ? { root: id, zoom: [] } : {}) }, kind);
+export function select(id, kind = "step", site = NONE) {
+  update({ selected: id, site, ...(isAboutOne(state.view) ? { root: id, zoom: [] } : {}) }, kind);
 }
