@@ -128,7 +128,7 @@ enum gate_outcome { GATE_PASSED, GATE_FAILED, GATE_UNJUDGED };
 // What came of one condition of --fail-if, for one function or for the whole program.
 struct gate_result {
     const char *condition;
-    const char *function; // its signature, or NULL
+    const char *function; // its full label, or NULL
     struct change change;
     struct rise rise;
     enum gate_outcome outcome;

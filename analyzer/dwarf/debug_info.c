@@ -1,33 +1,6 @@
 #include "analyzer/dwarf/debug_info.h"
 
-#include "analyzer/base/map.h"
-#include "analyzer/dwarf/line_table.h"
-#include "analyzer/dwarf/scope_tree.h"
-#include "analyzer/dwarf/unit_list.h"
-
-// Real chains of origins and specifications have up to four links. A damaged one may loop.
-enum { REFERENCE_LIMIT = 16 };
-
-struct chain {
-    const struct inline_frame *frames;
-    size_t count;
-};
-
-struct debug_info {
-    const struct path_list *directories;
-    struct arena arena;
-    struct dwarf_file *file;
-    struct unit_list units;
-
-    struct elf_file *supplement_elf;
-    struct dwarf_file *supplement;
-    struct unit_list supplement_units;
-
-    ARRAY(const struct declaration *) declarations;
-    struct map declaration_index; // by unit and offset
-    ARRAY(struct chain) chains;
-    struct map chain_index; // by innermost instance, file and line, which many addresses share
-};
+#include "analyzer/dwarf/debug_state.h"
 
 struct debug_info *debug_info_open(struct elf_file *file, const struct path_list *directories)
 {
@@ -67,138 +40,9 @@ void debug_info_close(struct debug_info *info)
     map_free(&info->declaration_index);
     array_free(&info->chains);
     map_free(&info->chain_index);
+    map_free(&info->line_owners);
     arena_free(&info->arena);
     free(info);
-}
-
-static const struct line_table *lines_of(struct debug_info *info, struct unit *unit)
-{
-    if (!unit->lines)
-        unit->lines = line_table_read(unit, &info->arena);
-    return unit->lines;
-}
-
-static struct scope_tree *scopes_of(struct debug_info *info, struct unit *unit)
-{
-    if (!unit->scopes) {
-        if (unit->split_name)
-            unit_open_split(unit, &info->arena, info->directories);
-        unit->scopes = scope_tree_read(unit);
-    }
-    return unit->scopes;
-}
-
-static struct source_line read_source(struct debug_info *info, struct unit *unit, Dwarf_Die entry,
-                                      Dwarf_Half file_name, Dwarf_Half line_name)
-{
-    struct attribute file = entry_attribute(entry, file_name);
-    return (struct source_line){
-        .file = file.form ? line_table_file(lines_of(info, unit), file.value) : NULL,
-        .line = (uint32_t)entry_attribute(entry, line_name).value,
-    };
-}
-
-static struct unit *referenced_unit(struct debug_info *info, struct unit *unit,
-                                    struct attribute reference)
-{
-    if (unit->split)
-        return unit;
-    bool in_supplement = reference.form == DW_FORM_GNU_ref_alt || unit->file == info->supplement;
-    return unit_at_offset(in_supplement ? &info->supplement_units : &info->units, reference.value);
-}
-
-static const struct declaration *declaration_at(struct debug_info *info, struct unit *unit,
-                                                uint64_t offset, int depth);
-
-// An entry leaves out whatever is the same in the one that it refers to: even the file, when only
-// the line differs.
-static void inherit(struct declaration *own, const struct declaration *other)
-{
-    own->name = own->name ? own->name : other->name;
-    own->linkage_name = own->linkage_name ? own->linkage_name : other->linkage_name;
-    own->source.file = own->source.file ? own->source.file : other->source.file;
-    own->source.line = own->source.line ? own->source.line : other->source.line;
-    own->origin = other->origin;
-    own->external |= other->external;
-    own->crosses_units |= other->crosses_units;
-}
-
-static void read_declaration(struct debug_info *info, struct unit *unit, Dwarf_Die entry,
-                             struct declaration *declaration, int depth)
-{
-    declaration->name = entry_string(entry, DW_AT_name);
-    declaration->linkage_name = entry_string(entry, DW_AT_linkage_name);
-    if (!declaration->linkage_name)
-        declaration->linkage_name = entry_string(entry, DW_AT_MIPS_linkage_name);
-    declaration->source = read_source(info, unit, entry, DW_AT_decl_file, DW_AT_decl_line);
-    declaration->external = entry_attribute(entry, DW_AT_external).value;
-
-    struct attribute reference = entry_attribute(entry, DW_AT_abstract_origin);
-    if (!reference.form)
-        reference = entry_attribute(entry, DW_AT_specification);
-    struct unit *other = reference.form ? referenced_unit(info, unit, reference) : NULL;
-    if (other && depth < REFERENCE_LIMIT) {
-        declaration->crosses_units = other != unit;
-        inherit(declaration, declaration_at(info, other, reference.value, depth + 1));
-    }
-    declaration->symbol = declaration->linkage_name ?: declaration->name;
-}
-
-// Never NULL.
-static const struct declaration *declaration_at(struct debug_info *info, struct unit *unit,
-                                                uint64_t offset, int depth)
-{
-    uint32_t *index = map_slot(&info->declaration_index, (uintptr_t)unit, offset);
-    if (*index != MAP_ABSENT)
-        return info->declarations.items[*index];
-    struct declaration *declaration = arena_allocate(&info->arena, sizeof *declaration);
-    declaration->origin = declaration;
-    *index = (uint32_t)array_append(&info->declarations, declaration);
-
-    Dwarf_Die entry = dwarf_file_entry(unit_entries(unit), offset);
-    if (entry) {
-        read_declaration(info, unit, entry, declaration, depth);
-        dwarf_dealloc_die(entry);
-    }
-    return declaration;
-}
-
-static const struct scope *described_scope(struct debug_info *info, struct unit *unit,
-                                           uint32_t index)
-{
-    struct scope *scope = &unit->scopes->scopes.items[index];
-    if (scope->declaration)
-        return scope;
-
-    // An inlined instance adds only its call to its origin, which many instances share.
-    struct unit *home = unit;
-    uint64_t offset = scope->entry;
-    Dwarf_Die entry =
-        scope->parent == SCOPE_NONE ? NULL : dwarf_file_entry(unit_entries(unit), scope->entry);
-    if (entry) {
-        scope->call = read_source(info, unit, entry, DW_AT_call_file, DW_AT_call_line);
-        struct attribute origin = entry_attribute(entry, DW_AT_abstract_origin);
-        struct unit *other = origin.form ? referenced_unit(info, unit, origin) : NULL;
-        if (other) {
-            home = other;
-            offset = origin.value;
-        }
-        dwarf_dealloc_die(entry);
-    }
-    scope->declaration = declaration_at(info, home, offset, 0);
-    return scope;
-}
-
-static uint32_t innermost_scope(struct debug_info *info, struct unit *unit, uint64_t address)
-{
-    return unit ? range_map_find(&scopes_of(info, unit)->addresses, address) : SCOPE_NONE;
-}
-
-static uint32_t outermost_scope(const struct unit *unit, uint32_t index)
-{
-    while (unit->scopes->scopes.items[index].parent != SCOPE_NONE)
-        index = unit->scopes->scopes.items[index].parent;
-    return index;
 }
 
 const struct declaration *debug_info_function(struct debug_info *info, uint64_t address)
@@ -231,7 +75,7 @@ static struct chain build_chain(struct debug_info *info, struct unit *unit, uint
             .symbol = scope->declaration->symbol,
             .source = source,
             .origin = (uintptr_t)scope->declaration->origin,
-            .definition = scope->declaration->source,
+            .function = scope->declaration,
         };
         source = scope->call;
         index = scope->parent;
@@ -333,6 +177,28 @@ void debug_info_visit_definitions(struct debug_info *info, definition_visitor *v
         array_each(entry, &tree->discarded) {
             visit(context, declaration_at(info, unit, *entry, 0), 0);
         }
+    }
+}
+
+void debug_info_visit_inlined_at(struct debug_info *info, uint64_t address,
+                                 definition_visitor *visit, void *context)
+{
+    struct unit *unit = unit_at_address(&info->units, address);
+    uint32_t index = innermost_scope(info, unit, address);
+    if (index == SCOPE_NONE)
+        return;
+    const struct scope_tree *tree = unit->scopes;
+    uint32_t host = outermost_scope(unit, index);
+    // This is the host itself, unless it holds nothing.
+    const struct container *entries =
+        scope_tree_container(tree, tree->scopes.items[host].entry + 1);
+    if (!entries || entries->entry != tree->scopes.items[host].entry)
+        return;
+    for (index = host + 1;
+         index < tree->scopes.count && tree->scopes.items[index].entry <= entries->last; index++) {
+        if (outermost_scope(unit, index) == host)
+            visit(context, described_scope(info, unit, index)->declaration,
+                  tree->scopes.items[index].address);
     }
 }
 

@@ -2,19 +2,8 @@
 #ifndef CPROF_DWARF_DEBUG_INFO_H
 #define CPROF_DWARF_DEBUG_INFO_H
 
-#include "analyzer/dwarf/source.h"
+#include "analyzer/dwarf/declarations.h"
 #include "analyzer/elf/locate.h"
-
-// A function as the source has it. Any string may be NULL.
-struct declaration {
-    const char *name;
-    const char *linkage_name;
-    const char *symbol; // the linkage name, or else the name
-    struct source_line source;
-    const struct declaration *origin; // the same for all clones and inlined instances of it
-    bool external;
-    bool crosses_units; // it is described in another unit than its code, as under LTO
-};
 
 // Never NULL: with no file, or a damaged one, nothing is found. The arguments must outlast it.
 struct debug_info *debug_info_open(struct elf_file *file, const struct path_list *directories);
@@ -39,6 +28,10 @@ typedef void definition_visitor(void *context, const struct declaration *functio
 
 void debug_info_visit_definitions(struct debug_info *info, definition_visitor *visit,
                                   void *context);
+
+// Each function that is inlined into the machine function at `address`, outer ones first.
+void debug_info_visit_inlined_at(struct debug_info *info, uint64_t address,
+                                 definition_visitor *visit, void *context);
 
 // Whether the machine function at `address` is known to be.
 bool debug_info_is_optimised(struct debug_info *info, uint64_t address);

@@ -21,7 +21,7 @@ struct inline_frame {
     const char *symbol;        // its linkage name, else its plain name; may be NULL
     struct source_line source; // the innermost: the address's line. Others: where they call inward
     uint64_t origin;           // as in struct inlined_copy; 0 if unknown
-    struct source_line definition; // of its function
+    const struct declaration *function; // NULL if unknown
 };
 
 // Where a line's code starts, or starts again.

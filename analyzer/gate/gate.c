@@ -133,7 +133,7 @@ static void add_result(const struct judge *judge, uint32_t function)
     const char *obstacle = find_obstacle(judge, row);
 
     if (row) {
-        result.function = function_full_label(row->function);
+        result.function = intern(&judge->comparison->strings, function_full_label(row->function));
         result.change = is_calls ? row->calls : gate->is_self ? row->self : row->total;
     } else {
         result.change = is_calls ? shown->calls : shown->stacks.items[0].total;

@@ -91,37 +91,49 @@ static const char *best_spelling(const struct pattern *pattern, const char *name
 }
 
 // Template arguments name other classes, and would make a class's name match all that handles it.
+static const char *best_form(const struct pattern *pattern, const char *name, struct arena *arena)
+{
+    struct writer bare = {0};
+
+    write_without_template_arguments(&bare, name);
+
+    const char *plain = best_part(pattern, arena_copy_string(arena, writer_text(&bare)), arena);
+
+    writer_finish(&bare);
+    plain = best_spelling(pattern, plain, arena);
+    return strchr(pattern->text, '<') && !equals(pattern, plain) ? best_part(pattern, name, arena)
+                                                                 : plain;
+}
+
+static const char *best_name(const struct pattern *pattern, const struct function *function,
+                             struct arena *arena)
+{
+    if (equals(pattern, function->symbol) ||
+        function_has_label(function, pattern->text, strlen(pattern->text)) ||
+        equals(pattern, best_part(pattern, function->signature, arena)))
+        return pattern->text;
+
+    const char *name = best_form(pattern, function->name, arena);
+    const char *linked =
+        function->linked_name ? best_form(pattern, function->linked_name, arena) : NULL;
+
+    return equals(pattern, linked) || (!equals(pattern, name) && is_found_in(pattern, linked))
+               ? linked
+               : name;
+}
+
 bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
                             bool *marks)
 {
     size_t count = profile->functions.count;
     const char **names = memory_allocate(count, sizeof *names);
-    bool keeps_arguments = strchr(pattern->text, '<');
     struct arena arena = {0};
-    struct writer name = {0};
 
-    for (size_t index = 0; index < count; index++) {
-        const struct function *function = &profile->functions.items[index];
-
-        writer_cut(&name, 0);
-        write_without_template_arguments(&name, function->name);
-
-        const char *plain =
-            best_part(pattern, arena_copy_string(&arena, writer_text(&name)), &arena);
-
-        plain = best_spelling(pattern, plain, &arena);
-        if (equals(pattern, function->symbol) ||
-            function_has_label(function, pattern->text, strlen(pattern->text)) ||
-            equals(pattern, best_part(pattern, function->signature, &arena)) ||
-            equals(pattern, plain))
-            names[index] = pattern->text;
-        else
-            names[index] = keeps_arguments ? best_part(pattern, function->name, &arena) : plain;
-    }
+    for (size_t index = 0; index < count; index++)
+        names[index] = best_name(pattern, &profile->functions.items[index], &arena);
 
     bool found = pattern_mark(pattern, names, count, marks);
 
-    writer_finish(&name);
     arena_free(&arena);
     free(names);
     return found;

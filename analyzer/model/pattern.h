@@ -24,7 +24,8 @@ bool pattern_mark(const struct pattern *pattern, const char *const *names, size_
                   bool *marks);
 
 // Likewise, with `marks` by function. A function's name, with or without its template arguments,
-// its symbol or its signature may equal the pattern; the expression is sought in its name.
+// its label, symbol or signature may equal the pattern; the expression is sought in its name. A
+// wrapper has its linked name too.
 bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
                             bool *marks);
 

@@ -1,6 +1,7 @@
 #include "analyzer/resolve/resolver.h"
 
 #include "analyzer/base/writer.h"
+#include "analyzer/symbols/wrappers.h"
 #include "cache_layout.h"
 
 #include <inttypes.h>
@@ -233,7 +234,15 @@ uint32_t resolver_named_function(struct resolver *resolver, uint32_t module,
                                     .address = symbol->imported ? 0 : symbol->address,
                                     .source = resolver_source(profile, symbol->source),
                                     .module = module};
+        struct wrapped_code wrapped;
 
+        if (function.address &&
+            binary_wrapped_code(resolver->modules.items[module].binary, symbol, &wrapped)) {
+            function.linked_name = function.name;
+            function.linked_file = function.source.file;
+            function.name = intern(&profile->strings, wrapped.name);
+            function.source = resolver_source(profile, wrapped.source);
+        }
         *slot = array_append(&profile->functions, function);
     }
     return *slot;

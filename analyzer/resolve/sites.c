@@ -1,7 +1,7 @@
 // The resolver's answers about sites: the chain of inlined calls at a place.
 #include "analyzer/resolve/resolver.h"
 
-#include "analyzer/symbols/code.h"
+#include "analyzer/symbols/inlined.h"
 
 // Line 0 marks code that the compiler merged or moved.
 static struct source line_of(struct resolver *resolver, struct source_line source)

@@ -168,11 +168,3 @@ struct symbol binary_name_symbol(struct binary *binary, const char *symbol)
     return (struct symbol){
         .symbol = symbol, .name = readable.name, .signature = readable.signature};
 }
-
-struct symbol binary_inlined_function(struct binary *binary, const struct inline_frame *frame)
-{
-    struct symbol function = binary_name_symbol(binary, frame->symbol ?: "[inlined]");
-
-    function.source = frame->definition;
-    return function;
-}

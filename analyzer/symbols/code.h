@@ -50,9 +50,6 @@ uint64_t binary_origin(struct binary *binary, uint64_t address);
 // The names of an inlined copy's function. It has no address and no source.
 struct symbol binary_name_symbol(struct binary *binary, const char *symbol);
 
-// The function of an inlined frame. It has no address.
-struct symbol binary_inlined_function(struct binary *binary, const struct inline_frame *frame);
-
 // The rest is for the other files of this folder.
 struct table_entry;
 

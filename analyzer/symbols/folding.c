@@ -78,17 +78,6 @@ void folding_free(struct definitions *definitions)
     free(definitions);
 }
 
-// "scan<int>" for "db::Table<long>::scan<int>".
-static const char *without_scopes(const char *name)
-{
-    const char *last = name;
-    for (int depth = 0; *name != '\0' && !starts_with(last, "operator"); name++) {
-        depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');
-        last = depth == 0 && name[0] == ':' && name[1] == ':' ? name + 2 : last;
-    }
-    return last;
-}
-
 static bool is_defined(struct definitions *definitions, const char *name)
 {
     return map_find(&definitions->names, (uintptr_t)plain_key(definitions, name), 0) != MAP_ABSENT;
@@ -97,7 +86,7 @@ static bool is_defined(struct definitions *definitions, const char *name)
 // clang makes a destructor that adds nothing an alias of its base class's, with no definition.
 static bool is_function(struct definitions *definitions, const char *symbol, const char *name)
 {
-    const char *own = without_scopes(name);
+    const char *own = last_scope(name);
     return *own == '~' || is_defined(definitions, symbol) || is_defined(definitions, own);
 }
 
@@ -136,7 +125,7 @@ static bool take_plain_name(struct definitions *definitions, const struct name_l
                             bool *taken, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *own = without_scopes(list->names.items[i].name);
+        const char *own = last_scope(list->names.items[i].name);
         if (!taken[i] && plain_key(definitions, own) == plain_key(definitions, name))
             return taken[i] = true;
     }

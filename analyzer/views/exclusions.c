@@ -44,9 +44,20 @@ static bool is_wanted(const struct chooser *chooser, size_t index)
            is_tiny(chooser, row);
 }
 
+// The compiler knows a wrapper by its own name and file.
+static const char *compiled_name(const struct function *function)
+{
+    return function->linked_name ?: function->name;
+}
+
+static const char *compiled_file(const struct function *function)
+{
+    return function->linked_name ? function->linked_file : function->source.file;
+}
+
 static bool holds(const struct function *function, const char *word, bool is_file)
 {
-    const char *text = is_file ? function->source.file : function->name;
+    const char *text = is_file ? compiled_file(function) : compiled_name(function);
 
     return text && strstr(text, word);
 }
@@ -118,7 +129,7 @@ static bool is_conversion(const char *name)
 // of the name after the last of them: "::size" for "std::vector<int>::size". NULL if none will do.
 static const char *word_for_name(struct arena *arena, const struct function *function)
 {
-    const char *name = function->name, *operator_name = strstr(name, "operator");
+    const char *name = compiled_name(function), *operator_name = strstr(name, "operator");
     size_t end = size_before_arguments(name), start = end;
 
     if (function_is_nameless(function) || is_conversion(name))
@@ -154,7 +165,7 @@ void exclusions_build(struct exclusions *exclusions, const struct profile *profi
 
     // gcc sees a path as it was given to it, so only the file's own name is sure to be in it.
     for (size_t index = 0; index < functions->count; index++) {
-        const char *file = functions->rows[index].function->source.file;
+        const char *file = compiled_file(functions->rows[index].function);
 
         if (file && is_wanted(&chooser, index))
             try_word(&chooser, file_name_of(file), true, 2);
@@ -164,8 +175,8 @@ void exclusions_build(struct exclusions *exclusions, const struct profile *profi
 
         if (is_wanted(&chooser, index) &&
             !try_word(&chooser, word_for_name(&exclusions->arena, function), false, 1) &&
-            !(function->source.file &&
-              try_word(&chooser, file_name_of(function->source.file), true, 1)))
+            !(compiled_file(function) &&
+              try_word(&chooser, file_name_of(compiled_file(function)), true, 1)))
             exclusions->verdicts[index] = EXCLUSION_BLOCKED;
     }
 }

@@ -109,7 +109,7 @@ def test_callgrind_has_call_sites(timed):
     assert sorted(callgrind_rows(timed, file).values()) == reported_times(timed)
     text = annotate(timed, file, "--auto=yes")
     assert re.search(r"// main calls descend\n.*=> \S+:descend \(1x\)", text)
-    assert re.search(r"// descend calls spin\n.*=> \S+:spin \(shapes.cc:\d+\) \(13x\)", text)
+    assert re.search(r"// descend calls spin\n.*=> \S+:spin\(\w+\) \(13x\)", text)
     assert re.search(r"descend\(depth - 1\);\n( +0){4} +=> \S+:descend \(11x\)", text)
 
 

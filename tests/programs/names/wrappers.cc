@@ -29,17 +29,17 @@ KEEP void repeat(int count, const std::function<void()> &action)
 namespace shop
 {
 struct Tally {
-    void operator()() const
+    void operator()() const // functor
     {
         WORK(1);
-    } // functor
+    }
 };
 
 struct Price {
-    void operator()(int cents) const
+    void operator()(int cents) const // bound
     {
         WORK(cents);
-    } // bound
+    }
 };
 
 struct Hash {
