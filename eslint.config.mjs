@@ -13,7 +13,6 @@ export default [
     },
   },
   { files: ["analyzer/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["analyzer/export/*.js"], languageOptions: { sourceType: "script" } },
   // These run under Node.js, and hand functions to a browser.
   { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

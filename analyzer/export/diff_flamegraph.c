@@ -22,6 +22,7 @@ static void build_tree(struct stacks *stacks, const struct comparison *compariso
                      (struct stack){.parent = stack->parent,
                                     .child = stack->child,
                                     .sibling = stack->sibling,
+                                    .function = stack->function,
                                     .total = amount_round(ceil(both_sides(&stack->self)))});
 
     struct stack *nodes = stacks->nodes.items;
@@ -76,14 +77,24 @@ static void describe_change(const void *context, uint32_t node, struct frame_loo
                  &counted_stack(comparison, stack)->calls);
 }
 
+static double total_of_side(const void *context, uint32_t node, unsigned side)
+{
+    const struct comparison *comparison = context;
+
+    return comparison->stacks.items[node].total.values[side];
+}
+
 void export_diff_flamegraph(struct writer *out, const struct comparison *comparison,
                             const struct export_options *options)
 {
     struct stacks stacks;
-    struct flamegraph graph = {&stacks, headline_of_comparison(comparison, options->filters),
+    struct flamegraph graph = {&stacks,
+                               headline_of_comparison(comparison, options->filters),
                                "Red is more, blue is less, grey is the same or noise. Width is "
                                "both sides together.",
-                               .describe = describe_change, .context = comparison};
+                               .describe = describe_change,
+                               .context = comparison,
+                               .total_of_side = total_of_side};
 
     if (comparison->is_light && comparison->metric == METRIC_CALLS)
         graph.note = PAIRS_LEGEND;

@@ -91,8 +91,8 @@ void export_flamegraph(struct writer *out, const struct profile *profile,
                                caption,
                                describe_stack,
                                &picture,
-                               shows_waiting(profile, options->metric),
-                               note_on_marks(profile, options->metric)};
+                               .shows_waiting = shows_waiting(profile, options->metric),
+                               .note = note_on_marks(profile, options->metric)};
 
     picture.graph = &graph;
     stacks_build(&stacks, profile, options->metric,

@@ -4,13 +4,15 @@
 
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/export/flamegraph_index.h"
 #include "analyzer/export/format.h"
+#include "analyzer/export/script.h"
 #include "analyzer/model/labels.h"
 
 #include <inttypes.h>
 
-// The text of flamegraph.css and flamegraph.js. The build generates the definitions.
-extern const char asset_flamegraph_css[], asset_flamegraph_js[];
+// The text of the style sheet and the scripts. The build generates the definitions.
+extern const char asset_flamegraph_css[], asset_flamegraph_search_js[], asset_flamegraph_js[];
 
 // In pixels.
 enum { WIDTH = 1200, MARGIN = 12, HEADER_HEIGHT = 84, ROW_HEIGHT = 18, LABEL_PADDING = 4 };
@@ -32,6 +34,7 @@ struct drawing {
     uint32_t rows;
     unsigned top; // of the first row
     bool omits_frames;
+    uint32_t *name_numbers; // by node, in the search's index
     struct writer scratch;
 };
 
@@ -209,30 +212,41 @@ static void write_shapes(struct drawing *drawing, const struct stack_walk *walk,
     write_string(out, "</text>");
 }
 
-static void write_frame(struct drawing *drawing, const struct stack_walk *walk, int64_t start)
+struct frame_look frame_look_of(const struct flamegraph *graph, uint32_t node)
 {
-    const struct stack *node = &drawing->stacks->nodes.items[walk->node];
     struct frame_look look = {0};
 
-    drawing->graph->describe(drawing->graph->context, walk->node, &look);
+    graph->describe(graph->context, node, &look);
     if (look.function)
         write_string(&look.label, function_short_label(look.function));
     else if (look.label.bytes.count == 0)
         write_string(&look.label, "all");
+    return look;
+}
+
+void frame_look_free(struct frame_look *look)
+{
+    writer_finish(&look->label);
+    writer_finish(&look->figures);
+    writer_finish(&look->colour);
+}
+
+static void write_frame(struct drawing *drawing, const struct stack_walk *walk, int64_t start)
+{
+    const struct stack *node = &drawing->stacks->nodes.items[walk->node];
+    struct frame_look look = frame_look_of(drawing->graph, walk->node);
 
     write_format(drawing->out,
                  "<g class=\"frame%s\" data-depth=\"%u\" data-start=\"%" PRId64
-                 "\" data-total=\"%" PRId64 "\" data-label=\"",
+                 "\" data-total=\"%" PRId64 "\" data-name=\"%u\" data-label=\"",
                  pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
-                 node->total);
+                 node->total, drawing->name_numbers[walk->node]);
     write_name_xml(drawing, writer_text(&look.label), LONGEST_NAME);
     write_string(drawing->out, "\">");
     write_tooltip(drawing, &look);
     write_shapes(drawing, walk, start, &look);
     write_string(drawing->out, "</g>\n");
-    writer_finish(&look.label);
-    writer_finish(&look.figures);
-    writer_finish(&look.colour);
+    frame_look_free(&look);
 }
 
 static void write_frames(struct drawing *drawing)
@@ -251,6 +265,8 @@ static void write_frames(struct drawing *drawing)
 
 void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
 {
+    static const char *const scripts[] = {asset_search_js, asset_flamegraph_search_js,
+                                          asset_flamegraph_js};
     struct drawing drawing = {.out = out, .graph = graph, .stacks = graph->stacks};
 
     drawing.top = HEADER_HEIGHT + LEGEND_HEIGHT * (graph->shows_waiting + (graph->note != NULL));
@@ -264,10 +280,17 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
                  "<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n",
                  WIDTH, drawing.top + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
                  CHARACTER_WIDTH, SHORTEST_LABEL, asset_flamegraph_css);
+    write_format(out, "<g id=\"header\"><rect width=\"100%%\" height=\"%u\" fill=\"#fdfcfa\"/>\n",
+                 drawing.top);
     write_heading(&drawing);
     write_legend(&drawing);
+    write_string(out, "</g>\n");
+    drawing.name_numbers = flamegraph_write_index(out, graph);
     write_frames(&drawing);
-    write_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
+    write_string(out, "<script><![CDATA[\n");
+    write_joined_modules(out, scripts, COUNT_OF(scripts));
+    write_string(out, "]]></script>\n</svg>\n");
 
+    free(drawing.name_numbers);
     writer_finish(&drawing.scratch);
 }

@@ -18,14 +18,20 @@ struct frame_look {
 };
 
 struct flamegraph {
-    const struct stacks *stacks; // only the nodes' links and totals are read
+    const struct stacks *stacks; // only the nodes' links, functions and totals are read
     struct headline headline;
     const char *caption; // how to read the picture
     void (*describe)(const void *context, uint32_t node, struct frame_look *look);
     const void *context;
     bool shows_waiting; // so the legend has its colour
     const char *note;   // for the legend, or NULL
+    // In a comparison, the old side is 0 and the new side 1. NULL for one profile.
+    double (*total_of_side)(const void *context, uint32_t node, unsigned side);
 };
+
+// Its label is filled in.
+struct frame_look frame_look_of(const struct flamegraph *graph, uint32_t node);
+void frame_look_free(struct frame_look *look);
 
 void flamegraph_draw(struct writer *out, const struct flamegraph *graph);
 

@@ -8,13 +8,16 @@
 #define add_fact(headline, ...)                                                                    \
     array_append(&(headline)->facts, arena_format(&(headline)->arena, __VA_ARGS__))
 
+bool total_calls_is_low(const struct profile *profile)
+{
+    return first_throttled(profile) || profile->lacks_some_calls ||
+           summarize(profile).partial_calls > 0;
+}
+
 // Goes before the number of calls.
 static const char *calls_qualifier(const struct profile *profile)
 {
-    return first_throttled(profile) || profile->lacks_some_calls ||
-                   summarize(profile).partial_calls > 0
-               ? "at least "
-               : "";
+    return total_calls_is_low(profile) ? "at least " : "";
 }
 
 // Goes after the metric's sum.

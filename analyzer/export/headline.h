@@ -24,4 +24,7 @@ void headline_free(struct headline *headline);
 // "within the noise", and so on; "" if nothing changed.
 extern const char *const verdict_phrases[];
 
+// Whether the sum of all calls is only a lower bound.
+bool total_calls_is_low(const struct profile *profile);
+
 #endif

@@ -4,54 +4,63 @@
 
 #define BY_HEAP "record with cprof run --heap", .probe = PROBE_HEAP
 #define BY_LOCKS "record with cprof run --locks", .probe = PROBE_LOCKS, .is_noisy = true
-#define EVENT(event, name, summary)                                                                \
+#define EVENT(event, name, its_title, summary)                                                     \
     [METRIC_OF_EVENT(TRACE_EVENT_##event)] = {name,                                                \
                                               UNIT_COUNT,                                          \
                                               summary,                                             \
                                               "record with cprof run --event " name,               \
                                               PROBE_EVENTS << TRACE_EVENT_##event,                 \
-                                              .is_noisy = true}
+                                              .is_noisy = true,                                    \
+                                              .title = its_title}
 
 // Reports list them in this order, so a new one goes last.
 const struct metric known_metrics[] = {
     [METRIC_TIME] = {"time", UNIT_NANOSECONDS,
                      "elapsed time, cpu and wait together; CPU time if it was sampled",
-                     "record with CPROF_TIME=cycles or samples", .is_noisy = true},
-    [METRIC_CALLS] = {"calls", UNIT_COUNT, "calls entered", .advice = ""},
+                     "record with CPROF_TIME=cycles or samples", .is_noisy = true,
+                     .title = "Elapsed time"},
+    [METRIC_CALLS] = {"calls", UNIT_COUNT, "calls entered", .advice = "", .title = "Calls"},
     [METRIC_EVENTS] = {"events", UNIT_COUNT, "the first event that --event or CPROF_EVENT named",
                        "record with CPROF_TIME=samples and CPROF_EVENT", .is_noisy = true},
-    {"alloc_count", UNIT_COUNT, "blocks allocated", BY_HEAP},
-    {"alloc_bytes", UNIT_BYTES, "bytes allocated", BY_HEAP},
+    {"alloc_count", UNIT_COUNT, "blocks allocated", BY_HEAP, .title = "Allocations"},
+    {"alloc_bytes", UNIT_BYTES, "bytes allocated", BY_HEAP, .title = "Bytes allocated"},
     {"peak_bytes", UNIT_BYTES, "bytes held when the process's heap was largest", BY_HEAP,
-     .is_level = true, .is_of_whole_run = true},
-    {"live_bytes", UNIT_BYTES, "bytes not freed by the end", BY_HEAP, .is_level = true},
+     .is_level = true, .is_of_whole_run = true, .title = "Bytes at the peak"},
+    {"live_bytes", UNIT_BYTES, "bytes not freed by the end", BY_HEAP, .is_level = true,
+     .title = "Bytes not freed"},
     {"lost_bytes", UNIT_BYTES, "bytes that no pointer led to at exit",
      "record with cprof run --heap, and let the program reach a normal exit", PROBE_LEAKS,
-     .is_of_whole_run = true},
-    {"lock_waits", UNIT_COUNT, "waits for a lock that was taken", BY_LOCKS},
-    {"lock_wait_ns", UNIT_NANOSECONDS, "time spent waiting for locks", BY_LOCKS},
-    {"condition_waits", UNIT_COUNT, "waits on a condition variable", BY_LOCKS},
-    {"condition_wait_ns", UNIT_NANOSECONDS, "time spent waiting on condition variables", BY_LOCKS},
+     .is_of_whole_run = true, .title = "Bytes leaked"},
+    {"lock_waits", UNIT_COUNT, "waits for a lock that was taken", BY_LOCKS, .title = "Lock waits"},
+    {"lock_wait_ns", UNIT_NANOSECONDS, "time spent waiting for locks", BY_LOCKS,
+     .title = "Lock wait time"},
+    {"condition_waits", UNIT_COUNT, "waits on a condition variable", BY_LOCKS,
+     .title = "Condition waits"},
+    {"condition_wait_ns", UNIT_NANOSECONDS, "time spent waiting on condition variables", BY_LOCKS,
+     .title = "Condition wait time"},
     {"throws", UNIT_COUNT, "C++ exceptions thrown", "record with cprof run --locks",
-     .probe = PROBE_THROWS},
+     .probe = PROBE_THROWS, .title = "Exceptions thrown"},
     [METRIC_CPU] =
         {"cpu", UNIT_NANOSECONDS, "time on a processor",
          "record every process with this version of cprof and CPROF_TIME=cycles or samples",
-         .is_noisy = true},
+         .is_noisy = true, .title = "CPU time"},
     [METRIC_WAIT] = {"wait", UNIT_NANOSECONDS, "time blocked, or waiting for a processor",
                      "record every process with this version of cprof and CPROF_TIME=cycles",
-                     .is_noisy = true},
-    EVENT(PAGE_FAULTS, "page_faults", "page faults"),
-    EVENT(MINOR_FAULTS, "minor_faults", "page faults that needed no disk"),
-    EVENT(MAJOR_FAULTS, "major_faults", "page faults that waited for a disk"),
-    EVENT(CONTEXT_SWITCHES, "context_switches", "times that a thread blocked or was preempted"),
-    EVENT(CPU_MIGRATIONS, "cpu_migrations", "moves of a thread to another processor"),
-    EVENT(CYCLES, "cycles", "processor cycles"),
-    EVENT(INSTRUCTIONS, "instructions", "instructions completed"),
-    EVENT(CACHE_REFERENCES, "cache_references", "accesses to the cache, usually the last level"),
-    EVENT(CACHE_MISSES, "cache_misses", "those of them that missed"),
-    EVENT(BRANCHES, "branches", "branch instructions completed"),
-    EVENT(BRANCH_MISSES, "branch_misses", "branches that were mispredicted"),
+                     .is_noisy = true, .title = "Waiting time"},
+    EVENT(PAGE_FAULTS, "page_faults", "Page faults", "page faults"),
+    EVENT(MINOR_FAULTS, "minor_faults", "Minor faults", "page faults that needed no disk"),
+    EVENT(MAJOR_FAULTS, "major_faults", "Major faults", "page faults that waited for a disk"),
+    EVENT(CONTEXT_SWITCHES, "context_switches", "Context switches",
+          "times that a thread blocked or was preempted"),
+    EVENT(CPU_MIGRATIONS, "cpu_migrations", "CPU migrations",
+          "moves of a thread to another processor"),
+    EVENT(CYCLES, "cycles", "Cycles", "processor cycles"),
+    EVENT(INSTRUCTIONS, "instructions", "Instructions", "instructions completed"),
+    EVENT(CACHE_REFERENCES, "cache_references", "Cache references",
+          "accesses to the cache, usually the last level"),
+    EVENT(CACHE_MISSES, "cache_misses", "Cache misses", "those of them that missed"),
+    EVENT(BRANCHES, "branches", "Branches", "branch instructions completed"),
+    EVENT(BRANCH_MISSES, "branch_misses", "Branch misses", "branches that were mispredicted"),
 };
 
 const size_t known_metric_count = COUNT_OF(known_metrics);

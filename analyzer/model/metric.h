@@ -33,6 +33,7 @@ struct metric {
     bool is_noisy;        // differs between two runs that do the same work
     bool is_level;        // can fall as well as rise while a program runs
     bool is_of_whole_run; // not known for a span of it
+    const char *title;    // for a menu: "Bytes allocated". NULL for one that only a pack knows
 };
 
 // Every profile's table starts with these, so they have the same index in all. A pack may add more.

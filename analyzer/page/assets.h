@@ -4,8 +4,8 @@
 
 // In the order in which they run: what a module uses while it loads must come before it.
 #define PAGE_SCRIPTS(each)                                                                         \
-    each(dom) each(data) each(templates) each(numbers) each(paths) each(state) each(theme)         \
-        each(measure) each(scene) each(frames) each(calls) each(colours) each(figures) each(names) \
+    each(dom) each(data) each(templates) each(numbers) each(paths) each(measure) each(state)       \
+        each(theme) each(scene) each(frames) each(calls) each(colours) each(figures) each(names)   \
             each(flame_layout) each(flame_paint) each(flame_tooltip) each(flame) each(table)       \
                 each(source) each(details) each(header) each(keys) each(splitters) each(main)
 

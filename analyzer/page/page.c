@@ -3,17 +3,28 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/light.h"
+#include "analyzer/export/script.h"
 #include "analyzer/model/labels.h"
 #include "analyzer/page/assets.h"
 
 #include <string.h>
+
+static const char *title_of_metric(const struct profile *profile, uint32_t metric)
+{
+    // Without a measure of waiting, it may be sampled CPU time or elapsed time.
+    if (metric == METRIC_TIME && !profile_has_metric(profile, METRIC_WAIT))
+        return "Time";
+    return metric_at(profile, profile_named_metric(profile, metric))->title
+               ?: profile_metric_label(profile, metric);
+}
 
 void page_metric(struct json *json, const struct profile *profile, uint32_t metric)
 {
     json_open(json, NULL, '{');
     json_integer(json, "linesId", metric_of_hits(metric));
     json_string(json, "name", metric_at(profile, metric)->name);
-    page_text(json, "label", profile_metric_label(profile, metric));
+    page_text(json, "title", title_of_metric(profile, metric));
+    json_boolean(json, "isLow", metric == METRIC_CALLS && total_calls_is_low(profile));
     json_string(json, "unit", unit_names[metric_at(profile, metric)->unit]);
     json_close(json, '}');
 }
@@ -75,15 +86,6 @@ static void write_data(struct writer *out, const char *data)
     write_string(out, data);
 }
 
-// One file cannot import from itself, so the modules become one, without their import statements.
-// The names at their top levels must therefore all differ.
-static void write_module(struct writer *out, const char *text)
-{
-    for (const char *import; (import = strstr(text, "\nimport ")); text = strchr(import, ';') + 1)
-        write_bytes(out, text, import - text);
-    write_string(out, text);
-}
-
 // Writes the template up to a placeholder, and returns what follows that.
 static const char *write_until(struct writer *out, const char *template, const char *placeholder)
 {
@@ -97,7 +99,7 @@ static const char *write_until(struct writer *out, const char *template, const c
 
 void page_end(struct page *page, struct writer *out, const struct export_options *options)
 {
-    static const char *const scripts[] = {PAGE_SCRIPTS(NAME_SCRIPT)};
+    static const char *const scripts[] = {asset_search_js, PAGE_SCRIPTS(NAME_SCRIPT)};
     const char *rest = asset_page_html;
 
     page_sources_write(&page->sources, &page->json, options);
@@ -111,8 +113,7 @@ void page_end(struct page *page, struct writer *out, const struct export_options
     rest = write_until(out, rest, "{{data}}");
     write_data(out, writer_text(&page->data));
     rest = write_until(out, rest, "{{scripts}}");
-    for (size_t index = 0; index < COUNT_OF(scripts); index++)
-        write_module(out, scripts[index]);
+    write_joined_modules(out, scripts, COUNT_OF(scripts));
     write_string(out, rest);
 
     page_sources_free(&page->sources);

@@ -95,3 +95,21 @@ export async function waiting(page) {
   await removeScript(page);
   await assertWaiting(page);
 }
+
+export async function deep(page, { last }) {
+  await page.evaluate(() => scrollTo(0, 10_000));
+  await page.waitForFunction(() => document.getElementById("header").getCTM().f > 2000);
+  const top = await frame(page, last).evaluate((each) => each.getBoundingClientRect().top);
+  await page.mouse.click(100, top + 5);
+  for (const id of ["search", "reset", "details"]) {
+    const isOnTop = await page.$eval(`#${id}`, (element) => {
+      const { x, y, height } = element.getBoundingClientRect();
+      return document.elementFromPoint(x + 10, y + height / 2) === element;
+    });
+    assert.ok(isOnTop, id);
+  }
+  const scrolled = await page.evaluate(() => scrollY);
+  await page.keyboard.type("/0xd");
+  assert.equal(await page.locator("#matched").textContent(), "20.0% matched");
+  assert.equal(await page.evaluate(() => scrollY), scrolled);
+}

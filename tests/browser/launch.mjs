@@ -47,13 +47,16 @@ export async function withChromium(use, graphics) {
 
 export const urlOf = (file) => pathToFileURL(file).href;
 
-/** A new page. Its `surprises` gather errors, and requests for anything but `file`. */
+/** A new page. Its `surprises` gather errors, and requests for any URL that is not `allowed`. */
 export async function watchedPage(browser, file, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
   page.surprises = [];
+  page.allowed = [urlOf(file)];
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => page.surprises.push(error.stack));
   page.on("console", (note) => note.type() === "error" && page.surprises.push(note.text()));
-  page.on("request", (sent) => sent.url() === urlOf(file) || page.surprises.push(sent.url()));
+  page.on("request", (sent) => {
+    if (!page.allowed.includes(sent.url())) page.surprises.push(sent.url());
+  });
   return page;
 }

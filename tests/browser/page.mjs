@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 import { assertFrame, cellsOf, colourAt, frameAt, named } from "./page_reading.mjs";
-import { tableColumn, tableRow, textOf } from "./page_reading.mjs";
+import { chooseMetric, tableColumn, tableRow, textOf } from "./page_reading.mjs";
 
 const NANOSECONDS = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 };
 
@@ -79,12 +79,13 @@ export async function tailCalls(page) {
 /** By time, emit is the last 40 of 310 ms across, and waits for the last 30 of them. */
 export async function waiting(page, expected) {
   await figures(page, expected);
-  assert.equal(await page.locator("#metric option:checked").textContent(), "cpu");
+  assert.equal(await textOf(page, "#metric option:checked"), "CPU time: 80.0 ms");
   assert.doesNotMatch(await textOf(page, "#legend"), /waiting/);
   assert.match(await tableRow(page, named("d")).textContent(), /^≥10\.0 ms.*≥10\.0 ms.*4≥10\.0 ms/);
   assert.doesNotMatch(await tableRow(page, named("b")).textContent(), /≥/);
 
-  await page.locator("#metric").selectOption({ label: "time" });
+  await tableRow(page, named("b")).click();
+  await chooseMetric(page, "time");
   const legend = page.locator("#legend > *", { hasText: "waiting" }).locator("> *");
   const swatch = await legend.evaluate((each) => getComputedStyle(each).backgroundColor);
   const isWaiting = async (milliseconds, depth) => {
@@ -99,7 +100,7 @@ export async function waiting(page, expected) {
   await tableRow(page, named("d")).click();
   assert.match(await textOf(page, "#notes"), /tail calls.*-fno-optimize-sibling-calls/);
   assert.equal((await cellsOf(page, "#callers .link"))[0][0], "≥40.0 ms");
-  await page.locator("#metric").selectOption({ label: "calls" });
+  await chooseMetric(page, "calls");
   assert.doesNotMatch(await tableRow(page, named("d")).textContent(), /≥/);
 }
 
@@ -108,7 +109,7 @@ export async function splitCalls(page, expected) {
   const edges = expected.edges.filter(({ caller }) => caller !== null);
   assert.ok(edges.length > 0);
   for (const part of ["cpu", "wait"]) {
-    await page.locator("#metric").selectOption({ label: part });
+    await chooseMetric(page, part);
     for (const edge of edges) {
       const [caller, callee] = [edge.caller, edge.callee].map((id) => expected.functions[id].name);
       await tableRow(page, caller).click();
@@ -157,7 +158,7 @@ export async function light(page) {
   ];
   assert.deepEqual(await counts(), callers);
 
-  await page.locator("#metric").selectOption({ label: "calls" });
+  await chooseMetric(page, "calls");
   assert.deepEqual(await counts(), callers);
   assert.deepEqual(await tableColumn(page, "total"), []);
   assert.doesNotMatch(await textOf(page, "#table-body"), /pairs/);
@@ -187,7 +188,7 @@ export async function probes(page, { values }) {
   await assertFrame(page, 0.1, 4, named("c"), "3.91 KiB");
   await assertFrame(page, 0.95, 2, "request", "4.49 KiB");
   for (const [label, [, value]] of Object.entries(values)) {
-    await page.locator("#metric").selectOption({ label });
+    await chooseMetric(page, label);
     const unit = label.endsWith("_bytes") ? " B" : label.endsWith("_ns") ? " ns" : "";
     assert.match(await own(), new RegExp(`^${value}${unit} ?[\\d.]+%$`), label);
   }

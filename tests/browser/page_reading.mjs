@@ -72,3 +72,6 @@ export async function doubleClick(locator, options = {}) {
     [x + position.x, y + position.y],
   );
 }
+
+/** By its name for --metric. */
+export const chooseMetric = (page, name) => page.locator("#metric").selectOption(name);

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 
 import { assertFrame, cellsOf, colourAt, frameAt, framePlace, named } from "./page_reading.mjs";
-import { doubleClick, isFirefox, press, tableColumn, tableRow, textOf } from "./page_reading.mjs";
+import { chooseMetric, doubleClick, isFirefox, press } from "./page_reading.mjs";
+import { tableColumn, tableRow, textOf } from "./page_reading.mjs";
 
 const [MAIN, PARSE, LEX, EMIT] = ["a", "b", "c", "d"].map(named);
 
@@ -90,13 +91,13 @@ async function pickers(page) {
   assert.deepEqual(await tableColumn(page, "self"), ["250 µs 100.0%"]);
   await assertFrame(page, 0.01, 1, LEX, "250 µs (100.0%)");
   await page.locator("#thread").selectOption("0");
-  await page.locator("#metric").selectOption({ label: "calls" });
+  await chooseMetric(page, "calls");
   assert.equal((await tableColumn(page, "self"))[0], "50 92.6%");
   await assertFrame(page, 0.5, 2, PARSE, "42 (77.8%)");
 }
 
 async function keyboard(page) {
-  await press(page, "g", "ArrowDown", "ArrowDown", "ArrowRight");
+  await press(page, "g", "Home", "ArrowDown", "ArrowDown", "ArrowRight");
   await assertSelected(page, EMIT);
   assert.match(await textOf(page, "#announcement"), /0xd; 300 µs/);
   await press(page, "Enter");
@@ -115,7 +116,7 @@ async function keyboard(page) {
 }
 
 async function theAddressHoldsTheState(page) {
-  await page.locator("#metric").selectOption({ label: "calls" });
+  await chooseMetric(page, "calls");
   await page.locator("#thread").selectOption("0");
   await page.locator("#sort-name").click();
   await doubleClick(page.locator("#canvas"), await framePlace(page, 0.9, 2));
@@ -126,7 +127,7 @@ async function theAddressHoldsTheState(page) {
   assert.equal(await page.locator("#search").inputValue(), "0x");
   assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
   assert.deepEqual(await tableColumn(page, "name"), [MAIN, PARSE, LEX, EMIT]);
-  await page.goBack();
+  for (let step = 0; step < 3; step++) await page.goBack();
   await assertFrame(page, 0.01, 2, PARSE);
 
   const nonsense = "metric=x&thread=9&view=callers&root=-3&zoom=.x.99&selected=1e9&sort=%&site=x";

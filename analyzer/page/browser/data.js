@@ -40,6 +40,15 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  */
 
 /**
+ * @typedef {object} Metric
+ * @property {number} linesId
+ * @property {string} name For --metric.
+ * @property {string} title For people.
+ * @property {string} unit
+ * @property {boolean} isLow Its sum is a lower bound.
+ */
+
+/**
  * @typedef {object} SourceFile
  * @property {string} path As the compiler recorded it.
  * @property {string} [foundAt] Where its text came from, if that is elsewhere.
@@ -69,7 +78,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} timed Whether calls have durations.
  * @property {boolean} extremes Whether the shortest and the longest are known.
  * @property {number} verdict On the whole program, in a comparison.
- * @property {{ linesId: number, name: string, label: string, unit: string }[]} metrics
+ * @property {Metric[]} metrics
  * @property {number} metric The one to show first.
  * @property {{ label: string }[]} threads
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.

@@ -1,7 +1,7 @@
 // The flame graph's panel: scrolling, pointing, selecting and zooming, by mouse and by keyboard.
-import { NONE } from "./data.js";
+import { NONE, data, shortNameOf } from "./data.js";
 import { byId, isBrowserShortcut } from "./dom.js";
-import { ROW_HEIGHT, boxAt, boxOf, layOut } from "./flame_layout.js";
+import { ROW_HEIGHT, boxAt, boxOf, layOut, widestFrameOf } from "./flame_layout.js";
 import { paintFlame } from "./flame_paint.js";
 import { describeFrame, hideTooltip, showTooltip } from "./flame_tooltip.js";
 import { heaviestStack, rootFrame } from "./frames.js";
@@ -23,7 +23,7 @@ const currentRoot = remembered(rootFrame);
 let flameScene;
 /** @type {Frame} */
 let zoomed;
-/** @type {Frame | null} Where the arrow keys start from. */
+/** @type {Frame | null} Where the arrow keys start from: a frame of the selected function. */
 let cursor = null;
 /** @type {Box[][]} */
 let boxRows = [];
@@ -67,11 +67,18 @@ export function renderFlame(scene) {
 
   flameScene = scene;
   zoomed = frame;
-  if (cursor?.tree !== frame.tree) cursor = null;
   byId("reset").hidden = frame.depth === 0;
   byId("flame-empty").hidden = frame.size > 0;
+  byId("flame-empty").textContent =
+    frame.id === NONE
+      ? "Nothing was measured for this metric and thread."
+      : `${shortNameOf(frame.id)} has no share of "${data.metrics[scene.now.metric].title}" here.`;
   if (hasMoved) pointAt(undefined);
   drawFlame(hasMoved ? Math.max(frame.depth - ROWS_ABOVE_ZOOM, 0) * ROW_HEIGHT : undefined);
+  if (cursor?.id !== scene.state.selected || (hasMoved && !boxOf(boxRows, cursor))) {
+    cursor = widestFrameOf(boxRows, scene.state.selected, frame.depth);
+    placeOutline("cursor", boxOf(boxRows, cursor));
+  }
 }
 
 /** @param {MouseEvent} event */
@@ -105,6 +112,13 @@ function scrollToFrame({ depth }) {
   drawFlame(Math.min(Math.max(scroller.scrollTop, lowest), depth * ROW_HEIGHT));
 }
 
+/** Looks for the selection below the rows that are laid out, too. */
+function findCursor() {
+  const allRows = () => layOut(zoomed, scroller.clientWidth, Infinity);
+  cursor ??= widestFrameOf(allRows(), flameScene.state.selected, zoomed.depth);
+  return cursor;
+}
+
 /** @type {(frame: Frame, step: number) => Frame | undefined} */
 function neighbourOf(frame, step) {
   const row = boxRows[frame.depth] ?? [];
@@ -123,12 +137,15 @@ const FLAME_MOVES = {
 /** @param {KeyboardEvent} event */
 function onFlameKey(event) {
   if (isBrowserShortcut(event)) return;
-  const from = boxOf(boxRows, cursor)?.frame ?? zoomed;
   if (event.key === "Enter") {
-    update({ zoom: from.trail });
+    const frame = findCursor();
+    if (frame) update({ zoom: frame.trail });
+    else revealSelection();
   } else if (event.key === "Backspace") {
     update({ zoom: zoomed.trail.slice(0, -1) });
   } else if (event.key in FLAME_MOVES) {
+    const from = findCursor() ?? zoomed;
+    scrollToFrame(from); // Only the rows near those in sight are laid out.
     const target = FLAME_MOVES[event.key](from) ?? from;
     moveCursor(target, "adjust");
     scrollToFrame(target);
@@ -142,11 +159,19 @@ function onFlameKey(event) {
 export function revealSelection() {
   const { state, now, before } = flameScene;
   if (state.selected === NONE) return;
-  if (state.view === "inverted" && now.functions[state.selected].self > 0) {
+  cursor = null;
+  const hasSelf = [now, before].some((side) => side?.functions[state.selected].self);
+  if (state.view === "inverted" && hasSelf) {
     update({ zoom: [state.selected] });
   } else {
     update({ view: "top-down", root: NONE, zoom: heaviestStack(state.selected, now, before) });
   }
+}
+
+/** Moves the keyboard to the graph, with its cursor in sight. */
+export function enterFlame() {
+  scroller.focus();
+  scrollToFrame(findCursor() ?? zoomed);
 }
 
 export function startFlame() {

@@ -63,3 +63,16 @@ export const boxAt = (rows, x, y) =>
 /** @type {(rows: Box[][], frame: Frame | null) => Box | undefined} */
 export const boxOf = (rows, frame) =>
   frame ? rows[frame.depth]?.find((box) => box.frame === frame) : undefined;
+
+/**
+ * A function's widest frame within the zoom, or else its nearest above that.
+ * @param {Box[][]} rows
+ * @param {number} id
+ * @param {number} zoomDepth
+ */
+export function widestFrameOf(rows, id, zoomDepth) {
+  /** @param {Box[][]} some */
+  const boxesIn = (some) => some.flat().filter(({ frame }) => frame.id === id);
+  const within = boxesIn(rows.slice(zoomDepth)).sort((left, right) => right.width - left.width);
+  return (within[0] ?? boxesIn(rows.slice(0, zoomDepth)).at(-1))?.frame ?? null;
+}

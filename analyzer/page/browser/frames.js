@@ -152,19 +152,56 @@ export function rootFrame(view, id, now, before) {
 }
 
 /**
- * The trail, top down, to the path on which a function weighs most.
+ * Numbers the stacks of paths, as they are asked for. Paths that differ only in their call sites
+ * are one stack, and one frame.
+ * @returns {(path: number) => number}
+ */
+function stackNumbering() {
+  const ofPath = new Map([[NONE, 0]]);
+  /** @type {Map<number, number>} */
+  const ofCall = new Map();
+  return (path) => {
+    const unnumbered = [];
+    for (; !ofPath.has(path); path = data.paths.parent[path]) unnumbered.push(path);
+    let stack = ofPath.get(path) ?? 0;
+    for (const each of unnumbered.reverse()) {
+      const call = stack * data.functions.length + data.paths.function[each];
+      stack = ofCall.get(call) ?? ofCall.size + 1;
+      ofCall.set(call, stack);
+      ofPath.set(each, stack);
+    }
+    return stack;
+  };
+}
+
+/**
+ * The trail, top down, to the stack on which a function weighs most, or in a comparison changed
+ * most. It is empty if the function has no value.
  * @param {number} id
  * @param {Measure} now
  * @param {Measure | null} before
  */
 export function heaviestStack(id, now, before) {
-  /** @param {number} path */
-  const weightOf = (path) => now.paths.total[path] + (before?.paths.total[path] ?? 0);
-  let path = NONE;
-  for (const each of outermostPathsOf(id)) {
-    if (path === NONE || weightOf(each) > weightOf(path)) path = each;
+  const stackOf = stackNumbering();
+  const [paths, weight] = now.ofPairs
+    ? [pathsOf[id], /** @type {const} */ ("self")]
+    : [outermostPathsOf(id), /** @type {const} */ ("total")];
+  /** @type {Map<number, { path: number, change: number, size: number }>} */
+  const stacks = new Map();
+  for (const path of paths) {
+    const [value, valueBefore] = [now.paths[weight][path], before?.paths[weight][path] ?? 0];
+    const stack = stacks.get(stackOf(path)) ?? { path, change: 0, size: 0 };
+    stack.change += value - valueBefore;
+    stack.size += value + valueBefore;
+    stacks.set(stackOf(path), stack);
+  }
+  let best = { path: NONE, change: 0, size: 0 };
+  for (const each of stacks.values()) {
+    if ((Math.abs(each.change) - Math.abs(best.change) || each.size - best.size) > 0) best = each;
   }
   const trail = [];
-  for (; path !== NONE; path = data.paths.parent[path]) trail.push(data.paths.function[path]);
+  for (let { path } = best; path !== NONE; path = data.paths.parent[path]) {
+    trail.push(data.paths.function[path]);
+  }
   return trail.reverse();
 }

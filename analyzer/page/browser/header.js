@@ -1,14 +1,17 @@
 // The top of the page: what was profiled, its warnings, the pickers, the search and the views.
 import { legendOf, waitingColour } from "./colours.js";
-import { NONE, data } from "./data.js";
+import { NEW_SIDE, NONE, OLD_SIDE, data } from "./data.js";
 import { byId, make, span } from "./dom.js";
+import { visitRows } from "./measure.js";
 import { swatch } from "./names.js";
 import { counted, formatShare, formatValue } from "./numbers.js";
-import { matchedValue, remembered } from "./scene.js";
-import { VIEWS, isAboutOne, state, update } from "./state.js";
+import { isListed, matchedValue, remembered } from "./scene.js";
+import { VIEWS, endAdjustment, isAboutOne, remeasure, state, update } from "./state.js";
 import { enterTable } from "./table.js";
 import { hasTemplates, isMerged, representatives } from "./templates.js";
 import { isDark, toggleTheme } from "./theme.js";
+
+/** @typedef {import("./measure.js").Measure} Measure */
 
 const metricPicker = /** @type {HTMLSelectElement} */ (byId("metric"));
 const threadPicker = /** @type {HTMLSelectElement} */ (byId("thread"));
@@ -41,20 +44,39 @@ const listThreads = remembered((/** @type {number} */ metric) => {
   threadPicker.replaceChildren(new Option(all, String(NONE)), ...options);
 });
 
-/** @type {(now: import("./measure.js").Measure, matches: boolean[] | null) => string} */
-const describeMatches = remembered((now, matches) => {
+/** Each metric has its sum in the chosen thread, or on both sides of a comparison. */
+const listMetrics = remembered((/** @type {number} */ thread) => {
+  const options = data.metrics.map(({ name, title, unit, isLow }) => {
+    const sums = (data.comparison ? [OLD_SIDE, NEW_SIDE] : [thread]).map((each) => {
+      let sum = 0;
+      visitRows(data.tallies, each, (row) => (sum += data.tallies[name][row]));
+      return (isLow ? "≥" : "") + formatValue(sum, unit);
+    });
+    const option = new Option(`${title}: ${sums.join(" → ")}`, name);
+    option.title = `--metric ${name}`;
+    return option;
+  });
+  metricPicker.replaceChildren(...options);
+});
+
+/** @type {(now: Measure, before: Measure | null, matches: boolean[] | null) => string} */
+const describeMatches = remembered((now, before, matches) => {
   if (!matches) return "";
-  const share = formatShare(matchedValue(now, matches), now.whole);
-  return `${counted(matches.filter(Boolean).length, "function")}, ${share}`;
+  const count = matches.filter((match, id) => match && isListed(now, id)).length;
+  const shares = (before ? [before, now] : [now]).map((side) =>
+    formatShare(matchedValue(side, matches), side.whole),
+  );
+  return `${counted(count, "function")}, ${shares.join(" → ")}`;
 });
 
 /** @param {import("./scene.js").Scene} scene */
-export function renderHeader({ now, matches }) {
+export function renderHeader({ now, before, matches }) {
   listThreads(state.metric);
-  metricPicker.value = String(state.metric);
+  listMetrics(state.thread);
+  metricPicker.selectedIndex = state.metric;
   threadPicker.value = String(state.thread);
   if (searchField.value !== state.search) searchField.value = state.search;
-  byId("matched").textContent = describeMatches(now, matches);
+  byId("matched").textContent = describeMatches(now, before, matches);
   for (const view of VIEWS) {
     const button = byId(`view-${view}`);
     button.setAttribute("aria-pressed", String(view === state.view));
@@ -80,13 +102,14 @@ function describeProfile() {
 
 export function startHeader() {
   describeProfile();
-  metricPicker.append(...data.metrics.map(({ label }, index) => new Option(label, `${index}`)));
   metricPicker.disabled = data.metrics.length === 1;
   threadPicker.disabled = data.threads.length === 1;
   byId("thread-label").hidden = data.comparison;
-  metricPicker.onchange = () => update({ metric: Number(metricPicker.value) });
-  threadPicker.onchange = () => update({ thread: Number(threadPicker.value) });
-  searchField.oninput = () => update({ search: searchField.value }, "adjust");
+  metricPicker.onchange = () => remeasure({ metric: metricPicker.selectedIndex });
+  threadPicker.onchange = () => remeasure({ thread: Number(threadPicker.value) });
+  searchField.oninput = () =>
+    update({ search: searchField.value }, searchField.value === "" ? "step" : "adjust");
+  searchField.onblur = endAdjustment;
   searchField.onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;
     event.preventDefault();

@@ -1,6 +1,6 @@
 // The keys that work anywhere in the page. Each panel handles its own arrows.
 import { byId, isBrowserShortcut } from "./dom.js";
-import { revealSelection } from "./flame.js";
+import { enterFlame, revealSelection } from "./flame.js";
 import { chooseView, searchField, toggleMerging } from "./header.js";
 import { VIEWS, state, update } from "./state.js";
 import { toggleTheme } from "./theme.js";
@@ -9,7 +9,7 @@ const helpDialog = /** @type {HTMLDialogElement} */ (byId("help"));
 
 function stepBack() {
   if (document.activeElement === searchField) byId("flame").focus();
-  if (state.search) update({ search: "" }, "adjust");
+  if (state.search) update({ search: "" });
   else update({ zoom: [] });
 }
 
@@ -19,7 +19,7 @@ const SHORTCUTS = {
   "/": () => searchField.select(),
   "?": () => helpDialog.showModal(),
   Escape: stepBack,
-  g: () => byId("flame").focus(),
+  g: enterFlame,
   f: () => byId("table").focus(),
   z: revealSelection,
   d: () => document.body.classList.toggle("without-details"),

@@ -1,4 +1,5 @@
 // All that the panels draw from: the reader's choices, and what follows from them.
+import { matcherOf } from "../../export/search.js";
 import { NEW_SIDE, OLD_SIDE, data } from "./data.js";
 import { measure } from "./measure.js";
 import { pathCount } from "./paths.js";
@@ -29,30 +30,23 @@ export function remembered(compute) {
   };
 }
 
-/** @param {string} text */
-function patternOf(text) {
-  try {
-    return new RegExp(text, "i");
-  } catch {
-    return null;
-  }
-}
-
-// Names such as "operator[]" are matched as they stand, as well as by the pattern they spell. Only
-// a search with "<" looks into template arguments, which would otherwise match almost everything.
 const findMatches = remembered((/** @type {string} */ search) => {
-  if (search === "") return null;
-  const pattern = patternOf(search);
-  const lowered = search.toLowerCase();
-  /** @param {string} name */
-  const fits = (name) => name.toLowerCase().includes(lowered) || Boolean(pattern?.test(name));
+  const matches = matcherOf(search);
+  if (!matches) return null;
   return data.functions.map(
     ({ signature, short, instances }, id) =>
-      instances !== 0 &&
-      id !== data.pairs &&
-      (fits(short) || (search.includes("<") && fits(signature))),
+      instances !== 0 && id !== data.pairs && matches(short, signature),
   );
 });
+
+/**
+ * Whether the table has a row for a function, when nothing is searched for.
+ * @type {(now: import("./measure.js").Measure, id: number) => boolean}
+ */
+export function isListed(now, id) {
+  const { total, calls } = now.functions[id];
+  return id !== data.pairs && (data.comparison || total > 0 || calls > 0);
+}
 
 /**
  * The value of the stacks that hold a match.

@@ -1,6 +1,7 @@
 // What the reader has chosen. It lives in the URL's fragment, so that Back undoes a step and a link
 // shows what its sender saw. Anything in the fragment that does not fit the profile is ignored.
 import { NONE, data } from "./data.js";
+import { measure } from "./measure.js";
 import { asksToMerge, isMerged } from "./templates.js";
 
 /** @typedef {"top-down" | "inverted" | "callers" | "callees"} View */
@@ -26,26 +27,42 @@ export const VIEWS = ["top-down", "inverted", "callers", "callees"];
 /** @param {View} view */
 export const isAboutOne = (view) => view === "callers" || view === "callees";
 
-// The analyzer writes the heaviest function first, or the likeliest cause of a change.
-const FIRST_SELECTED = data.functions.length > 0 ? 0 : NONE;
+/**
+ * @typedef {Omit<State, "selected"> & { selected: number | null }} Choices While the reader has
+ *     selected nothing, the selection follows the metric and the thread.
+ */
+
+/**
+ * The function with the most self value, or the likeliest cause of a change.
+ * @param {Choices} each
+ */
+function firstSelected({ metric, thread }) {
+  if (data.comparison) return data.functions.length > 0 ? 0 : NONE;
+  let [first, most] = [NONE, 0];
+  measure(metric, thread).functions.forEach(({ self }, id) => {
+    if (self > most) [first, most] = [id, self];
+  });
+  return first;
+}
+
+/** @type {(each: Choices) => State} */
+const stateOf = (each) => ({ ...each, selected: each.selected ?? firstSelected(each) });
 
 /** @param {string} fragment */
-function parseState(fragment) {
+function parseChoices(fragment) {
   const given = new URLSearchParams(fragment);
   /** @type {(text: string | null, count: number) => number} */
   const index = (text, count) =>
     /^\d+$/.test(text ?? "") && Number(text) < count ? Number(text) : NONE;
   const metric = data.metrics.findIndex(({ name }) => name === given.get("metric"));
 
-  return /** @type {State} */ ({
+  return /** @type {Choices} */ ({
     metric: metric === NONE ? data.metric : metric,
     thread: index(given.get("thread"), data.comparison ? 0 : data.threads.length),
     view: VIEWS.find((view) => view === given.get("view")) ?? VIEWS[0],
     root: index(given.get("root"), data.functions.length),
     zoom: given.get("zoom")?.split(".").map((id) => index(id, data.functions.length)) ?? [],
-    selected: given.has("selected")
-      ? index(given.get("selected"), data.functions.length)
-      : FIRST_SELECTED,
+    selected: given.has("selected") ? index(given.get("selected"), data.functions.length) : null,
     site: index(given.get("site"), data.sites.line.length),
     merged: asksToMerge(fragment),
     search: given.get("search") ?? "",
@@ -54,13 +71,21 @@ function parseState(fragment) {
   });
 }
 
-/** @param {State} each */
+/** @param {Choices} each */
 const spelled = (each) =>
   Object.entries({ ...each, metric: data.metrics[each.metric].name, zoom: each.zoom.join(".") });
 
-const usualSpelling = Object.fromEntries(spelled(parseState("")));
+const usualSpelling = Object.fromEntries(spelled(parseChoices("")));
 
-export let state = parseState(location.hash.slice(1));
+let choices = parseChoices(location.hash.slice(1));
+export let state = stateOf(choices);
+
+/** The keys that the latest entry of the history adjusts, or "" if the next change is a new one. */
+let adjusting = "";
+
+export function endAdjustment() {
+  adjusting = "";
+}
 
 /** @type {() => void} */
 let onStateChange = () => {};
@@ -69,27 +94,48 @@ let onStateChange = () => {};
 export function watchState(listener) {
   onStateChange = () => (state.merged === isMerged ? listener() : location.reload());
   window.addEventListener("popstate", () => {
-    state = parseState(location.hash.slice(1));
+    choices = parseChoices(location.hash.slice(1));
+    state = stateOf(choices);
+    endAdjustment();
     onStateChange();
   });
 }
 
 /**
- * @param {Partial<State>} changes
- * @param {"step" | "adjust"} kind Back returns to before a step, and skips adjustments.
+ * @param {Partial<Choices>} changes
+ * @param {"step" | "adjust"} kind Back undoes one step, or a whole run of adjustments to the same
+ *     keys, such as the letters of a search.
  */
 export function update(changes, kind = "step") {
-  state = { ...state, ...changes };
-  const unusual = spelled(state).filter(([key, value]) => value !== usualSpelling[key]);
+  choices = { ...choices, ...changes };
+  state = stateOf(choices);
+  const keys = kind === "adjust" ? Object.keys(changes).join() : "";
+  const unusual = spelled(choices).filter(([key, value]) => value !== usualSpelling[key]);
   const fragment = new URLSearchParams(unusual.map(([key, value]) => [key, String(value)]));
   try {
     if (String(fragment) !== location.hash.slice(1)) {
-      history[kind === "step" ? "pushState" : "replaceState"](null, "", `#${fragment}`);
+      history[keys && keys === adjusting ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+      adjusting = keys;
     }
   } catch {
     // Mail viewers may forbid history, and Safari limits its rate. The page works without it.
   }
   onStateChange();
+}
+
+/**
+ * Changes the metric or the thread. A selection that has no value there gives way to the heaviest
+ * function, and so does the root of the callers and callees views.
+ * @param {Partial<Pick<State, "metric" | "thread">>} changes
+ */
+export function remeasure(changes) {
+  const next = { ...choices, ...changes };
+  const { functions } = measure(next.metric, next.thread);
+  /** @param {number} id */
+  const lacksValue = (id) => !data.comparison && functions[id]?.total === 0;
+  if (lacksValue(next.selected ?? NONE)) Object.assign(next, { selected: null, site: NONE });
+  if (lacksValue(next.root)) Object.assign(next, { root: stateOf(next).selected, zoom: [] });
+  update(next);
 }
 
 /**

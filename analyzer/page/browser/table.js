@@ -5,7 +5,7 @@ import { figuresOf } from "./figures.js";
 import { revealSelection } from "./flame.js";
 import { clamp } from "./measure.js";
 import { nameElement } from "./names.js";
-import { remembered } from "./scene.js";
+import { isListed, remembered } from "./scene.js";
 import { select, update } from "./state.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
@@ -46,11 +46,9 @@ function listFunctions(now, sort, matches) {
   const figure = figuresOf(now).find((each) => each.key === key);
   const column = TEXT_COLUMNS.find((each) => each.key === key) ?? TEXT_COLUMNS[0];
   const values = data.functions.map((_, id) => (figure ? -figure.order(now, id) : column.text(id)));
-  const ids = [...data.functions.keys()].filter((id) => {
-    const { total, calls } = now.functions[id];
-    if (id === data.pairs) return false;
-    return (data.comparison || total > 0 || calls > 0) && (!matches || matches[id]);
-  });
+  const ids = [...data.functions.keys()].filter(
+    (id) => isListed(now, id) && (!matches || matches[id]),
+  );
   ids.sort((left, right) => (values[left] < values[right] ? -1 : +(values[left] > values[right])));
   return reversed ? ids.reverse() : ids;
 }

@@ -5,12 +5,12 @@ const systemPrefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 export const isDark = () => (state.theme ? state.theme === "dark" : systemPrefersDark.matches);
 
-export const toggleTheme = () => update({ theme: isDark() ? "light" : "dark" }, "adjust");
+export const toggleTheme = () => update({ theme: isDark() ? "light" : "dark" });
 
 export function renderTheme() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
 }
 
 export function startTheme() {
-  systemPrefersDark.addEventListener("change", () => update({}, "adjust"));
+  systemPrefersDark.addEventListener("change", () => update({}));
 }

@@ -1,0 +1,14 @@
+// Embeds JavaScript in a report.
+#ifndef CPROF_EXPORT_SCRIPT_H
+#define CPROF_EXPORT_SCRIPT_H
+
+#include "analyzer/base/writer.h"
+
+// The text of search.js, which the page and the SVG share. The build generates the definition.
+extern const char asset_search_js[];
+
+// One file cannot import from itself, so ES modules are joined into one script, without their
+// imports and exports. The names at their top levels must therefore all differ.
+void write_joined_modules(struct writer *out, const char *const *modules, size_t count);
+
+#endif
