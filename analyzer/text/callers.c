@@ -12,6 +12,7 @@ struct listing {
     struct table table;
     struct call_table calls;
     struct graph sites[DIRECTION_COUNT]; // from a function's row to its rows in `calls`
+    struct lead *leads; // by function
     bool has_time_without_calls;
 };
 
@@ -101,7 +102,10 @@ static void add_function(struct listing *listing, uint32_t function)
     struct table *table = &listing->table;
     const struct function_row *row = &report->functions.rows[function];
     struct table_row heading = report_row(report, row->function, 0);
+    uint32_t index = row->function - report->profile->functions.items;
 
+    if (report_own_lines(report)->is_library_function[index])
+        heading = row_with_place(heading, report_lead(report, index, listing->leads[index], row->self[report->metric]));
     heading.figure_style = heading.name_style = STYLE_BOLD;
     if (table->rows.count > 0)
         table_add_row(table, (struct table_row){0});
@@ -130,6 +134,7 @@ void view_callers(struct report *report)
     struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
 
     listing.calls = call_table_of(report->profile, &report->functions, report->metric);
+    listing.leads = leads_of(report_own_lines(report), report->metric);
     index_sites(&listing, INWARD);
     index_sites(&listing, OUTWARD);
     array_each(row, &selection.rows)
@@ -143,5 +148,6 @@ void view_callers(struct report *report)
     graph_free(&listing.sites[INWARD]);
     graph_free(&listing.sites[OUTWARD]);
     call_table_free(&listing.calls);
+    free(listing.leads);
     array_free(&selection.rows);
 }
