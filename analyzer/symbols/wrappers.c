@@ -259,7 +259,7 @@ bool binary_wrapped_code(struct binary *binary, const struct symbol *function,
                          struct wrapped_code *code)
 {
     bool is_region = region_suffix(function->symbol);
-    if (!is_region && !strchr(function->name, '<'))
+    if (!is_region && !(starts_with(function->symbol, "_Z") && strchr(function->name, '<')))
         return false;
     const struct declaration *declaration =
         debug_info_function(debug_info_of(binary), function->address);

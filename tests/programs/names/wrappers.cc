@@ -18,7 +18,7 @@ static long rounds;
 
 #define WORK(step)                                                                                 \
     for (long round = 0; round < rounds; round++)                                                  \
-    sink = sink + step
+    sink = sink / 3 + step
 
 KEEP void repeat(int count, const std::function<void()> &action)
 {
