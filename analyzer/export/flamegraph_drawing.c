@@ -276,10 +276,11 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
                  "data-margin=\"%d\" data-label-padding=\"%d\" data-character-width=\"%.2f\" "
-                 "data-shortest-label=\"%d\">\n<style><![CDATA[\n%s]]></style>\n"
+                 "data-shortest-label=\"%d\"%s>\n<style><![CDATA[\n%s]]></style>\n"
                  "<rect id=\"background\" width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n",
                  WIDTH, drawing.top + drawing.rows * ROW_HEIGHT + MARGIN, MARGIN, LABEL_PADDING,
-                 CHARACTER_WIDTH, SHORTEST_LABEL, asset_flamegraph_css);
+                 CHARACTER_WIDTH, SHORTEST_LABEL,
+                 graph->total_of_side ? " class=\"comparison\"" : "", asset_flamegraph_css);
     write_format(out, "<g id=\"header\"><rect width=\"100%%\" height=\"%u\" fill=\"#fdfcfa\"/>\n",
                  drawing.top);
     write_heading(&drawing);

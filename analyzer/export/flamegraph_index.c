@@ -2,6 +2,7 @@
 
 #include "analyzer/encode/escape.h"
 
+#include <math.h>
 #include <string.h>
 
 // libxml2 refuses a text of over 10 MB, so a comment divides it after this many entries.
@@ -57,18 +58,28 @@ static uint32_t *write_names(struct writer *out, const struct flamegraph *graph,
     return name_of_node;
 }
 
+// To three places. printf would take a fifth of the time of a large comparison.
+static void write_mean(struct writer *out, double mean)
+{
+    bool is_whole = mean == floor(mean);
+
+    write_integer(out, amount_round(is_whole ? mean : 1000 * mean));
+    write_string(out, is_whole ? "" : "e-3");
+}
+
 static void write_stack(struct writer *out, const struct flamegraph *graph, uint32_t node,
                         uint32_t depth, uint32_t name)
 {
     write_integer(out, depth);
     write_character(out, ' ');
     write_integer(out, name);
-    write_character(out, ' ');
-    if (graph->total_of_side)
-        write_format(out, "%.15g %.15g", graph->total_of_side(graph->context, node, 0),
-                     graph->total_of_side(graph->context, node, 1));
-    else
-        write_integer(out, graph->stacks->nodes.items[node].total);
+    for (unsigned side = 0; side < (graph->total_of_side ? 2 : 1); side++) {
+        write_character(out, ' ');
+        if (graph->total_of_side)
+            write_mean(out, graph->total_of_side(graph->context, node, side));
+        else
+            write_integer(out, graph->stacks->nodes.items[node].total);
+    }
 }
 
 uint32_t *flamegraph_write_index(struct writer *out, const struct flamegraph *graph)

@@ -116,7 +116,7 @@ export async function deep(page, { last, caller }) {
 }
 
 /** In the page, and then in flame.svg beside it. */
-export async function searches(page, { searches, partly }) {
+export async function searches(page, { searches, partly, comparison }) {
   const summaries = () =>
     page.evaluate((texts) => {
       const field = document.getElementById("search");
@@ -137,4 +137,8 @@ export async function searches(page, { searches, partly }) {
   for (const [text, summary] of await summaries()) {
     assert.equal(summary, `${searches[text]} matched${remark}`, `"${text}" in the SVG`);
   }
+  const isRecoloured = await page.$$eval(".match rect", (boxes) =>
+    boxes.some((box) => getComputedStyle(box).fill === "rgb(213, 139, 255)"),
+  );
+  assert.equal(isRecoloured, !comparison);
 }

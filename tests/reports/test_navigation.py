@@ -51,7 +51,7 @@ def test_the_page_and_the_svg_search_alike(work):
     searches = {"add": 3, " ADD  ": 3, "^add": 3, "^add$": 1, "^ad$": 0, "^Table::add$": 1,
                 "db::Table::add": 3, "^db::": 35, "^(pad|probe)$": 36, "ad$": 4, "int": 0,
                 "Wide": 0, "<Wide": 32, "Table<int>": 3, "operator[]": 8, "^operator<<$": 16,
-                "operator new ": 64, "all$": 2, "(": 0}
+                "operator new ": 64, "(": 0, "all$": 2}
     check_searches(work, "trace.bin",
                    searches={text: f"{share / 10:.1f}%" for text, share in searches.items()})
 
@@ -70,14 +70,14 @@ def test_a_search_counts_frames_that_the_svg_leaves_out(work):
         return f"{100 * sum(int(value) for stack, value in stacks if text in stack) / whole:.1f}%"
 
     check_searches(work, "trace.bin", partly=True,
-                   searches={text: share(text) for text in ("0x1a", "0x22", named(0x9000 + 520))})
+                   searches={text: share(text) for text in (named(0x9000 + 520), "0x22", "0x1a")})
     assert len(svg_frames((work.path / "flame.svg").read_text())) <= 10_001
 
 
 def test_a_search_of_a_comparison_gives_both_sides(work):
     write_comparison(work)
     searches = {"0xc": "53.2% → 69.5%", "0xd": "6.6% → 0.0%", "0x[be]": "79.8% → 91.2%"}
-    check_searches(work, "diff", "old", "new", searches=searches)
+    check_searches(work, "diff", "old", "new", searches=searches, comparison=True)
 
 
 def test_the_controls_of_a_deep_svg_stay_in_view(work):
