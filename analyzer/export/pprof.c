@@ -1,10 +1,12 @@
-// pprof's profile.proto, with every metric. A location is a line of a function, and a sample is one
-// thread's use of one path. Fields may come in any order, so strings and locations are written when
-// they are first needed.
+// pprof's profile.proto, with every metric. A location is a line of a function, with the inlined
+// calls there, and a sample is one thread's use of one path. Fields may come in any order, so
+// strings and locations are written when they are first needed.
 #include "analyzer/encode/protobuf.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
 #include "analyzer/export/light.h"
+#include "analyzer/model/labels.h"
+#include "analyzer/model/sites.h"
 #include "analyzer/views/self_parts.h"
 #include "analyzer/views/summary.h"
 
@@ -25,14 +27,16 @@ enum { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_STRING };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS };
-enum { MAPPING_HAS_FILES = 8, MAPPING_HAS_LINES };
+enum { MAPPING_HAS_FILES = 8, MAPPING_HAS_LINES, MAPPING_HAS_INLINED };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_LINE };
 
 struct pprof {
     const struct profile *profile;
-    struct labels labels;
+    struct profile named; // has only its modules, and its functions followed by the inlined ones
+    uint32_t *inlined;    // by inlined function: its index in `named`
+    struct labels labels; // of `named`
     struct metric_list metrics;
     struct map strings, locations;
     uint32_t *call_locations;   // by path: where its parent calls it
@@ -63,21 +67,62 @@ static void end_message(struct pprof *pprof, int field)
     protobuf_nest(&pprof->body, field, &pprof->message);
 }
 
+// The inlined copies of a function and the copy that is called are one function to pprof.
+static void name_functions(struct pprof *pprof, bool full_names)
+{
+    const struct profile *profile = pprof->profile;
+    struct profile *named = &pprof->named;
+    struct map called = {0};
+
+    array_each(module, &profile->modules)
+        array_append(&named->modules, *module);
+    array_each(function, &profile->functions)
+        *map_slot(&called, (uintptr_t)function->symbol,
+                  map_pair(function->module, function->source.line)) =
+            array_append(&named->functions, *function);
+    array_each(inlined, &profile->inlined_functions) {
+        uint32_t index = map_find(&called, (uintptr_t)inlined->symbol,
+                                  map_pair(inlined->module, inlined->source.line));
+
+        if (index == NONE || named->functions.items[index].source.file != inlined->source.file)
+            index = array_append(&named->functions, inlined_as_function(inlined));
+        pprof->inlined[inlined - profile->inlined_functions.items] = index;
+    }
+    if (named->functions.count > profile->functions.count)
+        profile_label(named);
+    labels_build(&pprof->labels, named, full_names);
+    map_free(&called);
+}
+
+static void add_line(struct pprof *pprof, uint32_t function, struct source line)
+{
+    protobuf_integer(&pprof->part, LINE_FUNCTION, function + 1);
+    protobuf_integer(&pprof->part, LINE_NUMBER,
+                     line_in_file(pprof->named.functions.items[function].source, line));
+    protobuf_nest(&pprof->message, LOCATION_LINE, &pprof->part);
+}
+
 static uint32_t location_id(struct pprof *pprof, uint32_t function, uint32_t site)
 {
-    uint32_t line = line_within(pprof->profile, function, site);
-    uint32_t module = pprof->profile->functions.items[function].module;
-    uint32_t *slot = map_slot(&pprof->locations, function, line);
+    const struct profile *profile = pprof->profile;
+    const struct function *host = &profile->functions.items[function];
+    uint32_t inlining =
+        site == NONE || host->is_marker ? NONE : profile->sites.items[site].inlining;
+    struct source line = site == NONE ? host->source : site_innermost(&profile->sites.items[site]);
+    uint32_t *slot = map_slot(&pprof->locations, map_pair(function, inlining),
+                              inlining == NONE ? line_in_file(host->source, line) : site);
 
     if (*slot != NONE)
         return *slot;
     *slot = pprof->locations.count;
     protobuf_integer(&pprof->message, LOCATION_ID, *slot);
-    if (module != NONE)
-        protobuf_integer(&pprof->message, LOCATION_MAPPING, module + 1);
-    protobuf_integer(&pprof->part, LINE_FUNCTION, function + 1);
-    protobuf_integer(&pprof->part, LINE_NUMBER, line);
-    protobuf_nest(&pprof->message, LOCATION_LINE, &pprof->part);
+    if (host->module != NONE)
+        protobuf_integer(&pprof->message, LOCATION_MAPPING, host->module + 1);
+    for (; inlining != NONE; inlining = profile->inlinings.items[inlining].outer) {
+        add_line(pprof, pprof->inlined[profile->inlinings.items[inlining].function], line);
+        line = profile->inlinings.items[inlining].call;
+    }
+    add_line(pprof, function, line);
     end_message(pprof, PROFILE_LOCATION);
     return *slot;
 }
@@ -117,14 +162,15 @@ static void write_mappings(struct pprof *pprof)
         protobuf_integer(&pprof->message, MAPPING_HAS_FUNCTIONS, true);
         protobuf_integer(&pprof->message, MAPPING_HAS_FILES, true);
         protobuf_integer(&pprof->message, MAPPING_HAS_LINES, true);
+        protobuf_integer(&pprof->message, MAPPING_HAS_INLINED, true);
         end_message(pprof, PROFILE_MAPPING);
     }
 }
 
 static void write_functions(struct pprof *pprof)
 {
-    for (size_t index = 0; index < pprof->profile->functions.count; index++) {
-        const struct function *function = &pprof->profile->functions.items[index];
+    for (size_t index = 0; index < pprof->named.functions.count; index++) {
+        const struct function *function = &pprof->named.functions.items[index];
 
         protobuf_integer(&pprof->message, FUNCTION_ID, index + 1);
         add_text(pprof, FUNCTION_NAME, pprof->labels.functions[index]);
@@ -187,10 +233,11 @@ void export_pprof(struct writer *out, const struct profile *profile,
         .profile = profile,
         .metrics = profile_distinct_metrics(profile),
         .thread = NONE,
+        .inlined = memory_allocate(profile->inlined_functions.count, sizeof *pprof.inlined),
         .call_locations = memory_allocate(profile->paths.count, sizeof *pprof.call_locations),
     };
 
-    labels_build(&pprof.labels, profile, options->full_names);
+    name_functions(&pprof, options->full_names);
     write_header(&pprof, options->metric);
     write_mappings(&pprof);
     write_functions(&pprof);
@@ -199,6 +246,8 @@ void export_pprof(struct writer *out, const struct profile *profile,
     write_gzip(out, &pprof.body);
 
     labels_free(&pprof.labels);
+    profile_free(&pprof.named);
+    free(pprof.inlined);
     map_free(&pprof.strings);
     map_free(&pprof.locations);
     free(pprof.call_locations);

@@ -3,7 +3,7 @@
 #ifndef CPROF_TEXT_OUTLINE_H
 #define CPROF_TEXT_OUTLINE_H
 
-#include "analyzer/text/report.h"
+#include "analyzer/text/leads.h"
 
 struct branch {
     struct figures figures;          // `total` is its weight

@@ -150,6 +150,26 @@ const char *report_short_name(const struct report *report, const struct function
                                        : function_short_label(function);
 }
 
+const char *report_source(struct report *report, struct source source, uint32_t module)
+{
+    if (source.file)
+        return report_format(report, "%s:%u", file_name_of(source.file), source.line);
+    return module == NONE ? "" : report->profile->modules.items[module].name;
+}
+
+const char *report_site(struct report *report, uint32_t index)
+{
+    if (index == NONE)
+        return "";
+
+    const struct site *site = &report->profile->sites.items[index];
+    const char *text = report_source(report, site->source, site->module);
+
+    return site->source.file
+               ? text
+               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
+}
+
 const char *report_stack(struct report *report, uint32_t path)
 {
     const struct profile *profile = report->profile;

@@ -3,7 +3,7 @@
 #ifndef CPROF_TEXT_VIEW_H
 #define CPROF_TEXT_VIEW_H
 
-#include "analyzer/text/report.h"
+#include "analyzer/text/leads.h"
 
 enum view_trait {
     VIEW_TAKES_FUNCTION = 1 << 0,   // --function

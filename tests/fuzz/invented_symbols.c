@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/symbols/calls.h"
 #include "analyzer/symbols/code.h"
+#include "analyzer/symbols/inlined.h"
 
 #include <stdlib.h>
 
@@ -160,6 +161,11 @@ struct symbol binary_name_symbol(struct binary *binary, const char *symbol)
 {
     (void)binary;
     return (struct symbol){.symbol = symbol, .name = symbol, .signature = symbol};
+}
+
+struct symbol binary_inlined_function(struct binary *binary, const struct inline_frame *frame)
+{
+    return binary_name_symbol(binary, frame->symbol ?: "[inlined]");
 }
 
 struct entry_hooks binary_entry_hooks(struct binary *binary, uint64_t address)

@@ -30,7 +30,7 @@ def test_an_allocation_is_on_the_innermost_line_outside_system_headers(shop):
     assert shop.profile("trace.bin", "--hide", "add_to").data["warnings"] == []
     for name in ("functions", "tree", "bottom-up"):
         assert any(row.endswith(f"stock at {ALLOCATES}")
-                   for row in rows(view(shop, name, *BYTES))[1:4]), name
+                   for row in rows(view(shop, name, *BYTES))), name
     assert rows(view(shop, "lines", *BYTES))[1].endswith(f"stock {ALLOCATES}")
 
 

@@ -57,9 +57,9 @@ Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Chance
           under 9.8 points (95% confidence).
 
    Self      %    Total  Calls  Function  Source
-40.0 ms  40.0%  40.0 ms     10  chop      kitchen.c:11
-25.0 ms  25.0%   100 ms      2  cook      kitchen.c:21
-25.0 ms  25.0%  30.0 ms      -  rinse     kitchen.c:16
+40.0 ms  40.0%  40.0 ms     10  chop      98% at kitchen.c:13
+25.0 ms  25.0%   100 ms      2  cook      64% at kitchen.c:8
+25.0 ms  25.0%  30.0 ms      -  rinse     at kitchen.c:18
 
 3 more functions have 10.0 ms (10.0%); --limit 0 shows all.
 

@@ -1,25 +1,4 @@
-// How the text views name places in the source.
-#include "analyzer/text/report.h"
-
-const char *report_source(struct report *report, struct source source, uint32_t module)
-{
-    if (source.file)
-        return report_format(report, "%s:%u", file_name_of(source.file), source.line);
-    return module == NONE ? "" : report->profile->modules.items[module].name;
-}
-
-const char *report_site(struct report *report, uint32_t index)
-{
-    if (index == NONE)
-        return "";
-
-    const struct site *site = &report->profile->sites.items[index];
-    const char *text = report_source(report, site->source, site->module);
-
-    return site->source.file
-               ? text
-               : report_format(report, "%s+0x%llx", text, (unsigned long long)site->address);
-}
+#include "analyzer/text/leads.h"
 
 const struct own_lines *report_own_lines(struct report *report)
 {
