@@ -182,8 +182,10 @@ static enum status run(const struct options *given, struct error *error)
     const struct view *view = given->export.view;
     struct timeline timeline = {0};
     struct options copy = *given, *options = &copy;
-    struct profile profile;
+    struct profile profile, twin = {0};
 
+    if (given->format->has_twin)
+        options->export.twin = &twin;
     if (given->format->streams_timeline || (view && view->traits & VIEW_STREAMS_TIMELINE))
         options->export.timeline = &timeline;
 
@@ -192,6 +194,7 @@ static enum status run(const struct options *given, struct error *error)
         write_report(&profile, options, error);
 
     timeline_free(&timeline);
+    profile_free(&twin);
     profile_free(&profile);
     return success ? STATUS_SUCCESS : STATUS_FAILURE;
 }

@@ -5,6 +5,7 @@
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/model/labels.h"
+#include "analyzer/model/rows.h"
 #include "analyzer/text/view.h"
 #include "analyzer/transform/arguments.h"
 #include "analyzer/transform/consistency_checks.h"
@@ -99,6 +100,42 @@ bool load_for_output(struct profile *profile, const struct load_request *request
     return true;
 }
 
+static bool narrow(struct profile *profile, const struct options *options, struct error *error)
+{
+    uint32_t metric;
+
+    if (!profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
+        !choose_metric(&metric, profile, options, error))
+        return false;
+    if (options->format && options->format->check &&
+        !options->format->check(profile, &options->export, error))
+        return false;
+    profile_check_unseen_time(profile);
+    if (options->export.least_share > 0)
+        profile_hide_small(profile, metric, options->export.least_share);
+    return true;
+}
+
+// Filters may name inlined frames, so the twin is made before they apply. Its strings stay in
+// `profile`, so that equal ones have equal pointers in both.
+static void make_twin(struct profile *twin, struct profile *profile, const struct options *options)
+{
+    struct options opposite = *options;
+    struct error error = {0};
+
+    opposite.filter.shows_inlined = !options->filter.shows_inlined;
+    profile_copy_rows(twin, profile);
+    twin->strings = profile->strings;
+
+    bool is_left = narrow(twin, &opposite, &error);
+
+    profile->strings = twin->strings;
+    twin->strings = (struct string_pool){0};
+    if (!is_left)
+        array_free(&twin->tallies);
+    error_free(&error);
+}
+
 bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
                   const struct options *options, struct error *error)
 {
@@ -117,22 +154,14 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .slow_calls = slow_call_limit(options->export.limit),
         .timeline = options->export.timeline,
     };
-    uint32_t metric;
 
     if (!load_for_output(profile, &request, options, error))
         return false;
     if (options->keeps_only_hooked)
         profile_keep_hooked(profile);
-    if (!profile_filter(profile, &options->filter, error) || !profile_check_alike(profile, error) ||
-        !choose_metric(&metric, profile, options, error))
-        return false;
-    if (options->format && options->format->check &&
-        !options->format->check(profile, &options->export, error))
-        return false;
-    profile_check_unseen_time(profile);
-    if (options->export.least_share > 0)
-        profile_hide_small(profile, metric, options->export.least_share);
-    return true;
+    if (options->export.twin && profile->inlinings.count > 0)
+        make_twin(options->export.twin, profile, options);
+    return narrow(profile, options, error);
 }
 
 bool load_filtered(struct profile *profile, const char *const *traces, size_t count,

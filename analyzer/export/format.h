@@ -53,6 +53,9 @@ struct export_options {
     struct source_map source_map;
     struct export_notes *notes; // or NULL
     struct timeline *timeline;  // for a format or a view that streams it
+    // For a format that `has_twin`: the same profile with the opposite of `shows_inlined`. It is
+    // empty if no call was inlined, or if the filters leave nothing of it.
+    struct profile *twin;
 };
 
 struct comparison;
@@ -81,6 +84,7 @@ struct format {
     const char *other_files; // a pattern for the other names that its files go by, or NULL
     enum topic topic;        // whose tables it needs, or 0
     bool streams_timeline;
+    bool has_twin;       // its reader can switch inlined frames on and off
     format_check *check; // or NULL
 };
 

@@ -166,6 +166,32 @@ bool row_renumber(void *row, int table, uint32_t *const numbers[TABLE_COUNT])
     return is_whole;
 }
 
+static struct rows copy_of(struct rows rows, size_t row_size)
+{
+    struct rows copy = {memory_allocate(rows.count, row_size), rows.count, rows.count};
+
+    if (rows.count > 0)
+        memcpy(copy.items, rows.items, rows.count * row_size);
+    return copy;
+}
+
+void profile_copy_rows(struct profile *copy, const struct profile *original)
+{
+    *copy = *original;
+    for (int table = 0; table < TABLE_COUNT; table++)
+        *profile_rows(copy, table) =
+            copy_of(*profile_rows(original, table), schemas[table].row_size);
+    for (uint32_t metric = 0; metric < MOST_METRICS; metric++) {
+        struct rows *values = (struct rows *)&copy->values[metric];
+
+        *values = copy_of(*values, sizeof *copy->values[metric].items);
+    }
+    copy->strings = (struct string_pool){0};
+    copy->path_index = copy->warning_index = (struct map){0};
+    array_each(warning, &copy->warnings)
+        map_number(&copy->warning_index, (uintptr_t)*warning, 0);
+}
+
 uint32_t *no_indices(size_t count)
 {
     return memset(memory_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));

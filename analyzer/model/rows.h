@@ -48,6 +48,10 @@ void rows_sort(struct profile *profile, int table);
 // one that is gone, whose new index is NONE.
 bool row_renumber(void *row, int table, uint32_t *const numbers[TABLE_COUNT]);
 
+// Gives `copy` tables and values of its own, which refer to the original's strings. Its pool is
+// empty.
+void profile_copy_rows(struct profile *copy, const struct profile *original);
+
 // `count` indices, all NONE. The caller frees them.
 uint32_t *no_indices(size_t count);
 

@@ -6,8 +6,9 @@
 #define PAGE_SCRIPTS(each)                                                                         \
     each(dom) each(data) each(templates) each(numbers) each(paths) each(measure) each(state)       \
         each(theme) each(scene) each(frames) each(calls) each(colours) each(figures) each(names)   \
-            each(flame_layout) each(flame_paint) each(flame_tooltip) each(flame) each(table)       \
-                each(source) each(details) each(header) each(keys) each(splitters) each(main)
+            each(leads) each(chains) each(call_sites) each(flame_layout) each(flame_paint)         \
+                each(flame_tooltip) each(flame) each(table) each(source) each(details)             \
+                    each(header) each(keys) each(splitters) each(main)
 
 #define DECLARE_SCRIPT(name) extern const char asset_##name##_js[];
 PAGE_SCRIPTS(DECLARE_SCRIPT)

@@ -3,6 +3,7 @@
 #include "analyzer/model/rows.h"
 #include "analyzer/transform/thread_slice.h"
 #include "analyzer/views/callers.h"
+#include "analyzer/views/own_lines.h"
 
 #include <string.h>
 
@@ -10,7 +11,7 @@
 struct tables {
     struct page *page;
     struct metric_list metrics;
-    struct page_rows figures, calls;
+    struct page_rows figures, calls, leads;
 };
 
 // What one set of figures is about: a whole profile, or one thread's slice of it.
@@ -22,15 +23,18 @@ struct scope {
     struct function_table functions;
 };
 
-// The page's index of the function in a row of the scope's table, or NONE.
+// The page's index of a function of the scope's profile, or NONE.
+static uint32_t index_in_page(const struct scope *scope, uint32_t function)
+{
+    return scope->source->functions[scope->originals ? scope->originals[function] : function];
+}
+
+// Likewise for a row of the scope's table, which may be NONE.
 static uint32_t function_in_page(const struct scope *scope, uint32_t row)
 {
-    if (row == NONE)
-        return NONE;
-
-    uint32_t function = scope->functions.rows[row].function - scope->profile->functions.items;
-
-    return scope->source->functions[scope->originals ? scope->originals[function] : function];
+    return row == NONE ? NONE
+                       : index_in_page(scope, scope->functions.rows[row].function -
+                                                  scope->profile->functions.items);
 }
 
 static void write_amount(struct json *json, const struct page_call_source *source, int64_t amount)
@@ -102,7 +106,7 @@ static void add_calls(struct tables *tables, const struct scope *scope)
         page_index(json, function_in_page(scope, row->caller));
         page_index(json, function_in_page(scope, row->callee));
         page_index(json, source->has_sites
-                             ? page_site_of(&tables->page->sources, source->profile, row->site)
+                             ? page_site_of(&tables->page->sources, scope->profile, row->site)
                              : NONE);
         write_amount(json, source, row->calls);
         for (size_t column = 0; column < width; column++)
@@ -110,6 +114,33 @@ static void add_calls(struct tables *tables, const struct scope *scope)
     }
     free(totals);
     call_table_free(&calls);
+}
+
+// For each of the libraries' functions, the user's line that leads to most of its self value.
+static void add_leads(struct tables *tables, const struct scope *scope)
+{
+    const struct profile *profile = scope->profile;
+    struct own_lines lines = own_lines_of(profile);
+    struct json *json = &tables->leads.json;
+
+    array_each(metric, &tables->metrics) {
+        struct lead *leads = leads_of(&lines, *metric);
+
+        for (uint32_t function = 0; function < profile->functions.count; function++) {
+            struct lead lead = leads[function];
+
+            if (lead.value == 0 || !lines.is_library_function[function])
+                continue;
+            page_index(json, scope->thread);
+            page_index(json, metric - tables->metrics.items);
+            page_index(json, index_in_page(scope, function));
+            page_index(json, index_in_page(scope, lead.line.function));
+            page_index(json, page_site_of(&tables->page->sources, profile, lead.line.site));
+            json_integer(json, NULL, lead.value);
+        }
+        free(leads);
+    }
+    own_lines_free(&lines);
 }
 
 static void add_scope(struct tables *tables, struct scope scope)
@@ -120,6 +151,8 @@ static void add_scope(struct tables *tables, struct scope scope)
             add_function(tables, &scope, row);
     }
     add_calls(tables, &scope);
+    if (scope.source->side == NONE)
+        add_leads(tables, &scope);
     function_table_free(&scope.functions);
 }
 
@@ -156,19 +189,19 @@ static void write_table(struct tables *tables, const char *key, const char *cons
     array_free(&columns);
 }
 
-// A hit in code that was inlined from elsewhere is given to the function's own line.
 static void write_lines(struct page *page, const struct page_call_source *source)
 {
     const struct profile *profile = source->profile;
     struct profile sums = {
         0}; // its hits name the page's functions in place of paths, and its sites
     struct row_index index = {0};
+    struct own_lines own = own_lines_of(profile);
 
     array_each(hit, &profile->hits) {
         struct hit line = {
             .thread = source->side == NONE ? hit->thread : source->side,
             .path = source->functions[profile->paths.items[hit->path].function],
-            .site = page_site_of(&page->sources, profile, hit->own_site),
+            .site = page_site_of(&page->sources, profile, site_of_hit(&own, hit)),
             .weight = hit->weight,
             .metric = hit->metric,
         };
@@ -184,6 +217,7 @@ static void write_lines(struct page *page, const struct page_call_source *source
     }
     array_free(&sums.hits);
     row_index_free(&index);
+    own_lines_free(&own);
 }
 
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count)
@@ -197,6 +231,7 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
 
     page_rows_start(&tables.figures);
     page_rows_start(&tables.calls);
+    page_rows_start(&tables.leads);
     for (size_t index = 0; index < count; index++)
         add_source(&tables, &sources[index]);
     write_table(&tables, "figures",
@@ -206,6 +241,9 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     write_table(&tables, "calls",
                 (const char *[]){"thread", "caller", "callee", "site", "calls", NULL}, profile,
                 &tables.calls);
+    page_rows_finish(
+        &tables.leads, &page->json, "leads",
+        (const char *[]){"thread", "metric", "function", "owner", "site", "value", NULL});
 
     page_open_table(&page->json, "lines",
                     (const char *[]){"thread", "function", "site", "metric", "value", NULL});

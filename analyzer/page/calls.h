@@ -17,7 +17,7 @@ struct page_call_source {
     bool has_sites;
 };
 
-// Writes the keys "figures", "calls", "lines", "timed" and "extremes".
+// Writes the keys "figures", "calls", "leads", "lines", "timed" and "extremes".
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count);
 
 #endif

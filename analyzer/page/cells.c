@@ -1,6 +1,7 @@
 #include "analyzer/page/cells.h"
 
 #include "analyzer/encode/escape.h"
+#include "analyzer/encode/protobuf.h"
 
 void page_text(struct json *json, const char *key, const char *text)
 {
@@ -50,7 +51,48 @@ void page_rows_finish(struct page_rows *rows, struct json *json, const char *key
     writer_finish(&rows->cells);
 }
 
-void page_index(struct json *json, uint32_t index)
+size_t page_open_compressed(struct json *json, const char *key)
 {
-    json_integer(json, NULL, index == NONE ? -1 : (int64_t)index);
+    json_open(json, key, '{');
+    return json->out->bytes.count - 1;
+}
+
+// Without the padding, which browsers do not need.
+static void write_base64(struct writer *out, const unsigned char *bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t bit = 0; bit < 8 * size; bit += 6) {
+        size_t at = bit / 8;
+        unsigned pair = bytes[at] << 8 | (at + 1 < size ? bytes[at + 1] : 0);
+
+        write_character(out, digits[pair >> (10 - bit % 8) & 63]);
+    }
+}
+
+void page_close_compressed(struct json *json, size_t start)
+{
+    struct writer *out = json->out, compressed = {0};
+
+    json_close(json, '}');
+    write_gzip(&compressed,
+               &(struct writer){.bytes = {out->bytes.items + start, out->bytes.count - start}});
+    writer_cut(out, start);
+    write_character(out, '"');
+    write_base64(out, (const unsigned char *)compressed.bytes.items, compressed.bytes.count);
+    write_character(out, '"');
+    writer_finish(&compressed);
+}
+
+void page_keyed_index(struct json *json, const char *key, uint32_t index)
+{
+    json_integer(json, key, index == NONE ? -1 : (int64_t)index);
+}
+
+void page_step(struct json *json, int64_t *above, uint32_t index)
+{
+    int64_t value = index == NONE ? -1 : (int64_t)index;
+
+    json_integer(json, NULL, value - *above);
+    *above = value;
 }

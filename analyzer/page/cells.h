@@ -25,7 +25,21 @@ void page_rows_start(struct page_rows *rows);
 void page_rows_finish(struct page_rows *rows, struct json *json, const char *key,
                       const char *const *columns);
 
-// A cell that holds an index, or NONE.
-void page_index(struct json *json, uint32_t index);
+// An object that the script seldom needs. Closing it makes it a string: its text, through gzip and
+// then base64. The writer is in memory.
+size_t page_open_compressed(struct json *json, const char *key);
+void page_close_compressed(struct json *json, size_t start);
+
+// An index, or NONE: under a key, and as a cell.
+void page_keyed_index(struct json *json, const char *key, uint32_t index);
+
+static inline void page_index(struct json *json, uint32_t index)
+{
+    page_keyed_index(json, NULL, index);
+}
+
+// An index in a column whose name starts with "+". Such a column holds each cell's difference from
+// the one above, which has fewer digits. `*above` starts at 0.
+void page_step(struct json *json, int64_t *above, uint32_t index);
 
 #endif

@@ -48,8 +48,18 @@ void page_open_function(struct page *page, const struct function *function, cons
         json_boolean(json, "uncounted", true);
     if (function->is_throttled)
         json_boolean(json, "throttled", true);
+    if (function->is_inlined)
+        json_boolean(json, "inlined", true);
+    if (function->lacks_own_time)
+        json_boolean(json, "lacksOwnTime", true);
     if (function->jumps_out)
         json_boolean(json, "jumpsOut", true);
+}
+
+void page_write_findings(struct json *json, const struct headline *headline)
+{
+    page_texts(json, "facts", headline->facts.items, headline->facts.count);
+    page_texts(json, "warnings", headline->warnings, headline->warning_count);
 }
 
 void page_begin(struct page *page, const struct headline *headline, const struct profile *profile)
@@ -61,10 +71,10 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     page_sources_begin(&page->sources, profile);
     json_open(json, NULL, '{');
     page_text(json, "title", headline->title);
-    page_texts(json, "facts", headline->facts.items, headline->facts.count);
-    page_texts(json, "warnings", headline->warnings, headline->warning_count);
+    page_write_findings(json, headline);
     json_boolean(json, "complete", headline->complete);
     page_text(json, "jumpsOutNote", JUMPS_OUT_LEGEND);
+    page_text(json, "inlinedNote", INLINED_LEGEND);
     page_text(json, "partialCallsNote", partial_calls_legend(profile));
     page_text(json, "pairsNote", PAIRS_LEGEND);
     json_boolean(json, "hooks", !profile_lacks_hooks(profile));

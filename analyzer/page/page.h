@@ -21,6 +21,9 @@ struct page {
 void page_begin(struct page *page, const struct headline *headline, const struct profile *profile);
 void page_end(struct page *page, struct writer *out, const struct export_options *options);
 
+// Writes the keys "facts" and "warnings", as page_begin does.
+void page_write_findings(struct json *json, const struct headline *headline);
+
 // Items of the arrays of the same names. A function's object is left open for more keys.
 void page_metric(struct json *json, const struct profile *profile, uint32_t metric);
 void page_open_function(struct page *page, const struct function *function, const char *module,

@@ -1,11 +1,12 @@
 #include "analyzer/transform/thread_slice.h"
 
 #include "analyzer/model/rows.h"
+#include "analyzer/model/sites.h"
 
 #include <string.h>
 
-static const int own_tables[] = {TABLE(processes), TABLE(threads), TABLE(functions), TABLE(paths),
-                                 TABLE(tallies),   TABLE(edges),   TABLE(hits)};
+static const int own_tables[] = {TABLE(processes), TABLE(threads), TABLE(functions), TABLE(sites),
+                                 TABLE(paths),     TABLE(tallies), TABLE(edges),     TABLE(hits)};
 
 static void find_held_threads(struct graph *held, const struct profile *whole)
 {
@@ -23,7 +24,9 @@ struct thread_slice thread_slice_start(const struct profile *whole)
 {
     struct thread_slice slice = {.profile = *whole,
                                  .whole = whole,
+                                 .sites_by_line = sites_by_line(whole),
                                  .sliced_functions = no_indices(whole->functions.count),
+                                 .sliced_sites = no_indices(whole->sites.count),
                                  .sliced_paths = no_indices(whole->paths.count)};
 
     for (int table = 0; table < TABLE_COUNT; table++) {
@@ -41,9 +44,11 @@ static void clear(struct thread_slice *slice)
 {
     array_each(function, &slice->functions)
         slice->sliced_functions[*function] = NONE;
+    array_each(site, &slice->sites)
+        slice->sliced_sites[*site] = NONE;
     array_each(path, &slice->paths)
         slice->sliced_paths[*path] = NONE;
-    slice->functions.count = slice->paths.count = 0;
+    slice->functions.count = slice->sites.count = slice->paths.count = 0;
     for (size_t index = 0; index < COUNT_OF(own_tables); index++)
         profile_rows(&slice->profile, own_tables[index])->count = 0;
     for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
@@ -76,6 +81,14 @@ static uint32_t take_function(struct thread_slice *slice, uint32_t function)
     return slice->sliced_functions[function];
 }
 
+static void want_site(struct thread_slice *slice, uint32_t site)
+{
+    if (site != NONE && slice->sliced_sites[site] == NONE) {
+        slice->sliced_sites[site] = array_append(&slice->sites, site);
+        want_site(slice, slice->sites_by_line[site]);
+    }
+}
+
 static uint32_t sliced(const uint32_t *indices, uint32_t index)
 {
     return index == NONE ? NONE : indices[index];
@@ -90,6 +103,7 @@ static void take_tally(struct thread_slice *slice, size_t tally)
 
     path.parent = sliced(slice->sliced_paths, path.parent);
     path.function = take_function(slice, path.function);
+    want_site(slice, path.site);
     slice->sliced_paths[original] = array_append(&slice->profile.paths, path);
     array_append(&slice->paths, original);
 
@@ -115,6 +129,7 @@ static void take_edges_and_hits(struct thread_slice *slice)
         edge.thread = 0;
         edge.caller = sliced(slice->sliced_paths, edge.caller);
         edge.callee = slice->sliced_paths[edge.callee];
+        want_site(slice, edge.site);
         array_append(&slice->profile.edges, edge);
     }
     for (; slice->next.hit < hits_end; slice->next.hit++) {
@@ -122,7 +137,33 @@ static void take_edges_and_hits(struct thread_slice *slice)
 
         hit.thread = 0;
         hit.path = slice->sliced_paths[hit.path];
+        want_site(slice, hit.site);
+        want_site(slice, hit.own_site);
         array_append(&slice->profile.hits, hit);
+    }
+}
+
+static int compare_indices(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+// Views settle ties between lines by the order of their first sites, which is therefore kept.
+static void take_sites(struct thread_slice *slice)
+{
+    struct profile *profile = &slice->profile;
+
+    array_sort(&slice->sites, compare_indices);
+    array_each(site, &slice->sites)
+        slice->sliced_sites[*site] =
+            array_append(&profile->sites, slice->whole->sites.items[*site]);
+    array_each(path, &profile->paths)
+        path->site = sliced(slice->sliced_sites, path->site);
+    array_each(edge, &profile->edges)
+        edge->site = sliced(slice->sliced_sites, edge->site);
+    array_each(hit, &profile->hits) {
+        hit->site = slice->sliced_sites[hit->site];
+        hit->own_site = slice->sliced_sites[hit->own_site];
     }
 }
 
@@ -140,6 +181,7 @@ bool thread_slice_next(struct thread_slice *slice)
          slice->next.tally++)
         take_tally(slice, slice->next.tally);
     take_edges_and_hits(slice);
+    take_sites(slice);
     slice->profile.shortened = sliced(slice->sliced_functions, whole->shortened);
     slice->profile.pairs = sliced(slice->sliced_functions, whole->pairs);
     return true;
@@ -152,8 +194,11 @@ void thread_slice_free(struct thread_slice *slice)
     for (uint32_t metric = 0; metric < MOST_METRICS; metric++)
         array_free(&slice->profile.values[metric]);
     array_free(&slice->functions);
+    array_free(&slice->sites);
     array_free(&slice->paths);
     graph_free(&slice->held_threads);
     free(slice->sliced_functions);
+    free(slice->sites_by_line);
+    free(slice->sliced_sites);
     free(slice->sliced_paths);
 }

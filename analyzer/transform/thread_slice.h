@@ -7,16 +7,18 @@
 #include "analyzer/model/profile.h"
 
 struct thread_slice {
-    // Has the thread's functions, paths, tallies, edges and hits. It borrows all else from the
-    // whole, so it is not to be changed or freed.
+    // Has the thread's functions, sites, paths, tallies, edges and hits. It borrows all else from
+    // the whole, so it is not to be changed or freed.
     struct profile profile;
     uint32_t thread;           // in the whole
     ARRAY(uint32_t) functions; // by function of the slice: its index in the whole
 
     const struct profile *whole;
-    ARRAY(uint32_t) paths;                     // likewise
-    uint32_t *sliced_functions, *sliced_paths; // the other way; NONE for what the slice lacks
-    struct graph held_threads;                 // from a thread to the others whose figures it has
+    ARRAY(uint32_t) sites, paths; // likewise
+    uint32_t *sliced_functions, *sliced_sites,
+        *sliced_paths;         // the other way; NONE for what the slice lacks
+    uint32_t *sites_by_line;   // of the whole
+    struct graph held_threads; // from a thread to the others whose figures it has
     struct {
         size_t tally, edge, hit;
     } next; // the first rows of the threads to come

@@ -33,6 +33,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string} [note] What a marker stands for.
  * @property {boolean} [lowTotal] It was merged, and its paths may not hold all of its total.
  * @property {boolean} [jumpsOut] To code without hooks, so its times are lower bounds.
+ * @property {boolean} [inlined] It stands for a function's inlined copies.
+ * @property {boolean} [lacksOwnTime] Its own time is in the function that it was inlined into.
  * @property {boolean} [throttled] Its figures are lower bounds.
  * @property {boolean} [uncounted] Any calls that it has are a lower bound.
  * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
@@ -68,6 +70,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {string[]} warnings
  * @property {boolean} complete
  * @property {string} jumpsOutNote
+ * @property {string} inlinedNote
  * @property {string} partialCallsNote
  * @property {string} pairsNote
  * @property {string | null} lightCommand What to type for truer times.
@@ -75,6 +78,9 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} light Whether calls are known only for pairs, and not for stacks.
  * @property {number} pairs The marker above the paths that count pairs, or NONE.
  * @property {boolean} comparison
+ * @property {boolean} inlines Whether inlined functions are frames.
+ * @property {boolean} startsWithInlines The same, when the address does not say.
+ * @property {boolean} canSwitch Whether the page holds the profile both ways.
  * @property {boolean} timed Whether calls have durations.
  * @property {boolean} extremes Whether the shortest and the longest are known.
  * @property {number} verdict On the whole program, in a comparison.
@@ -92,34 +98,71 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  *     mean, max, lowDurations; lowTotals and doubtful, with a bit for each metric; and "total_"
  *     before each metric's name. A profile of one thread has only the rows for all.
  * @property {Columns<string>} calls Likewise by thread: caller, callee, site, calls and the totals.
+ * @property {Columns<"thread" | "metric" | "function" | "owner" | "site" | "value">} leads
+ *     Likewise: the user's line that leads to most of a library function's self value.
+ * @property {Columns<"caller" | "callee" | "site" | "inlining" | "innermost">} [chains] The calls
+ *     that inlined code makes: from the line `innermost`, which reports show as `site`.
+ * @property {Columns<"outer" | "name" | "site">} [inlinings] Each inlined call, with the one that
+ *     holds it, or NONE, and where it is written.
+ * @property {string[]} [inlinedNames]
  * @property {Columns<string>} lines Thread, function, site, a metric's `linesId` and its value.
  */
 
-/** @param {{ columns: string[], cells: number[] }} table Its cells are row after row. */
+/**
+ * A column whose name starts with "+" holds each value's difference from the one above.
+ * @param {{ columns: string[], cells: number[] }} table Its cells are row after row.
+ */
 function splitIntoColumns({ columns, cells }) {
   return Object.fromEntries(
     columns.map((name, column) => {
       const values = new Float64Array(cells.length / columns.length);
-      for (let row = 0; row < values.length; row++) {
-        values[row] = cells[row * columns.length + column];
+      const hasSteps = name.startsWith("+");
+      for (let row = 0, above = 0; row < values.length; row++) {
+        above = values[row] = cells[row * columns.length + column] + (hasSteps ? above : 0);
       }
-      return [name, values];
+      return [hasSteps ? name.slice(1) : name, values];
     }),
   );
 }
 
-/** @returns {PageData} */
-function readData() {
+/** @param {string} text JSON, through gzip and then base64. */
+function decompress(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+/**
+ * Whether inlined functions are to be frames.
+ * @param {Pick<PageData, "canSwitch" | "startsWithInlines">} page
+ * @param {string} fragment
+ */
+export function asksForInlines({ canSwitch, startsWithInlines }, fragment) {
+  const given = new URLSearchParams(fragment).get("inlines");
+  return canSwitch && given === String(!startsWithInlines) ? !startsWithInlines : startsWithInlines;
+}
+
+/**
+ * Under `other`, the page may hold the profile again with the switch for inlined frames the other
+ * way: its own tables, and the functions that only it has.
+ * @returns {Promise<PageData>}
+ */
+async function readData() {
   const holder = byId("data");
-  const parsed = JSON.parse(holder.textContent ?? "");
+  const { other, inlines = false, ...first } = JSON.parse(holder.textContent ?? "");
+  const parsed = { ...first, inlines, canSwitch: Boolean(other), startsWithInlines: inlines };
   holder.remove();
+  if (asksForInlines(parsed, location.hash.slice(1)) !== inlines) {
+    const { functions, ...rest } = await decompress(other);
+    Object.assign(parsed, rest, { functions: [...first.functions, ...functions] });
+  }
   for (const [key, value] of Object.entries(parsed)) {
     if (value?.cells) parsed[key] = splitIntoColumns(value);
   }
   return parsed;
 }
 
-export const data = readData();
+export const data = await readData();
 
 /** @param {number} file */
 export const pathOfFile = (file) => data.files[file].foundAt ?? data.files[file].path;

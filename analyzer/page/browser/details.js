@@ -1,9 +1,11 @@
 // The selected function: its figures, its callers and its callees.
+import { offerSites, unfold } from "./call_sites.js";
 import { linksOf } from "./calls.js";
 import { NONE, Verdict, data, labelOfSite, pathOfSite } from "./data.js";
 import { byId, isBrowserShortcut, make, numberAt, span, withBar } from "./dom.js";
 import { deltaCell, figuresOf, knowsCalls, lowCallsNote, notesOn } from "./figures.js";
 import { revealSelection } from "./flame.js";
+import { leadElement } from "./leads.js";
 import { nameElement, splitScope } from "./names.js";
 import { counted, formatChange, formatCount, formatDelta, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
@@ -45,7 +47,7 @@ function summarizeSites(link, callee, unit) {
 /**
  * @param {Measure} now
  * @param {number} callee
- * @param {Link} link
+ * @param {import("./calls.js").Amounts} link
  * @param {Link | undefined} earlier
  * @param {number} total The selected function's.
  */
@@ -53,7 +55,7 @@ function linkFigures(now, callee, link, earlier, total) {
   if (!earlier) {
     const mark = lowCallsNote(callee) && "≥";
     const calls = knowsCalls(callee, link.calls) ? `${mark}${formatCount(link.calls)}×` : "–";
-    const value = (now.functions[callee].jumpsOut ? "≥" : "") + formatValue(link.value, now.unit);
+    const value = (now.functions[callee].lowTimeNote && "≥") + formatValue(link.value, now.unit);
     return [withBar(span("amount", value), link.value / total), span("count", calls)];
   }
   const calls = link.calls - earlier.calls;
@@ -72,6 +74,7 @@ function linkFigures(now, callee, link, earlier, total) {
  * @param {Measure | null} before
  */
 function renderLinks(direction, id, now, before) {
+  const { total } = now.functions[id];
   const links = linksOf(now, id, direction);
   const earlierLinks = before && linksOf(before, id, direction);
   const pairs = [...new Set([...links.keys(), ...(earlierLinks?.keys() ?? [])])].map((other) => {
@@ -82,12 +85,14 @@ function renderLinks(direction, id, now, before) {
   pairs.sort((left, right) => right.weight - left.weight || right.link.calls - left.link.calls);
 
   const rows = pairs.slice(0, MOST_LINKS).map(({ link, earlier }, index) => {
-    const callee = direction === "callers" ? id : link.other;
+    const [caller, callee] = direction === "callers" ? [link.other, id] : [id, link.other];
     const sites = summarizeSites(link, callee, now.unit);
     const name =
       link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
-    const figures = linkFigures(now, callee, link, earlier, now.functions[id].total);
-    const row = make("button", { class: "link" }, ...figures, name, sites.element);
+    /** @param {import("./calls.js").Amounts} amounts */
+    const cellsOf = (amounts) => linkFigures(now, callee, amounts, earlier, total);
+    const row = make("button", { class: "link" }, ...cellsOf(link), name, sites.element);
+    if (!earlier) offerSites(row, { caller, callee, sites: link.sites, cellsOf });
     row.tabIndex = index === 0 ? 0 : -1;
     if (link.other === id) name.append(span("badge", "recursive"));
     if (link.other !== NONE) row.dataset.function = String(link.other);
@@ -118,16 +123,18 @@ function figureTiles(id, now) {
 
 /** @type {(id: number, now: Measure, before: Measure | null, dark: boolean) => void} */
 const renderFunction = remembered((id, now, before) => {
-  const { short, signature, module, site } = data.functions[id];
+  const { short, signature, module, site, inlined } = data.functions[id];
   const place = site === NONE ? "" : `${pathOfSite(site)}:${data.sites.line[site]}`;
   const [scope, proper] = splitScope(short);
-  const focused = document.activeElement?.closest(".links");
+  const focused = document.activeElement?.closest(".links, #own-line");
 
   byId("selected-name").replaceChildren(scope && span("quiet", scope), proper);
-  byId("selected-place").textContent = [place, module].filter(Boolean).join(" in ");
+  byId("selected-place").textContent =
+    [place, module].filter(Boolean).join(" in ") + (inlined ? " (inlined)" : "");
   byId("signature").textContent = signature;
   byId("signature-holder").hidden = signature === short;
   byId("figures").replaceChildren(...figureTiles(id, now));
+  byId("own-line").replaceChildren(leadElement("button", now, id) ?? "");
   byId("notes").replaceChildren(...notesOn(now, id).map((note) => make("p", {}, note)));
   renderLinks("callers", id, now, before);
   renderLinks("callees", id, now, before);
@@ -145,20 +152,28 @@ export function renderDetails({ state, now, before }) {
 
 /** @param {KeyboardEvent} event */
 function onLinkKey(event) {
-  if (isBrowserShortcut(event) || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
-  const row = /** @type {Element} */ (event.target);
-  const next = event.key === "ArrowUp" ? row.previousElementSibling : row.nextElementSibling;
-  if (next instanceof HTMLButtonElement) next.focus();
+  if (isBrowserShortcut(event) || !event.key.startsWith("Arrow")) return;
+  const row = /** @type {HTMLButtonElement} */ (event.target);
+  const rows = [...(row.closest(".links")?.querySelectorAll("button") ?? [])];
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (step) rows[rows.indexOf(row) + step]?.focus();
+  else unfold(row, event.key === "ArrowRight");
   event.preventDefault();
+}
+
+/** @param {MouseEvent} event */
+function onLinkClick(event) {
+  const target = /** @type {Element} */ (event.target);
+  const id = numberAt(event, "function");
+  if (target.matches(".unfold")) unfold(/** @type {Element} */ (target.parentElement));
+  else if (id !== undefined) select(id, "step", numberAt(event, "site"));
 }
 
 export function startDetails() {
   for (const list of [byId("callers"), byId("callees")]) {
     list.addEventListener("keydown", onLinkKey);
-    list.addEventListener("click", (event) => {
-      const id = numberAt(event, "function");
-      if (id !== undefined) select(id, "step", numberAt(event, "site"));
-    });
+    list.addEventListener("click", onLinkClick);
   }
+  byId("own-line").addEventListener("click", onLinkClick);
   byId("reveal").addEventListener("click", revealSelection);
 }

@@ -50,7 +50,7 @@ export function lowCallsNote(id) {
 /** @type {(now: Measure, id: number) => string} Why its self value is a lower bound, or "". */
 function lowSelfNote(now, id) {
   if (data.functions[id].throttled || now.ofPairs) return lowCallsNote(id);
-  return now.functions[id].jumpsOut ? data.jumpsOutNote : "";
+  return now.functions[id].lowTimeNote;
 }
 
 /** @type {(now: Measure, id: number) => string} Likewise for its total. */
@@ -89,7 +89,7 @@ const duration = (key, heading, help) => ({
     marked(
       formatValue(now.functions[id][key], now.unit),
       now.functions[id].lowDurations && "≥",
-      now.functions[id].jumpsOut ? data.jumpsOutNote : JUMPS_NOTE,
+      now.functions[id].lowTimeNote || JUMPS_NOTE,
     ),
 });
 

@@ -34,14 +34,14 @@ function describeValue(frame) {
   if (now.ofPairs) return [`${uncounted ? "≥ " : ""}${amount}`];
 
   const lines = [`${figures.lowTotal ? "≥ " : ""}${amount}`];
-  const mark = figures.jumpsOut ? "≥ " : "";
+  const mark = figures.lowTimeNote ? "≥ " : "";
   if (!upward) {
     const calls = `, ${throttled ? "≥ " : ""}${counted(frame.sum(now.paths.calls), "call")}`;
     const self = formatValue(frame.sum(now.paths.self), now.unit);
     lines.push(`self ${mark}${self}${uncounted || data.light ? "" : calls}`);
   }
   if (frame.waiting > 0) lines.push(`${mark}${formatValue(frame.waiting, now.unit)} of it waiting`);
-  if (figures.jumpsOut) lines.push(`≥ ${data.jumpsOutNote}`);
+  if (figures.lowTimeNote) lines.push(`≥ ${figures.lowTimeNote}`);
   if (note) lines.push(note);
   if (isDoubtful(now, frame.id)) lines.push("~ Its self time is within the doubt.");
   return lines;

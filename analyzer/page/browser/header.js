@@ -7,6 +7,7 @@ import { swatch } from "./names.js";
 import { counted, formatShare, formatValue } from "./numbers.js";
 import { isListed, matchedValue, remembered } from "./scene.js";
 import { VIEWS, endAdjustment, isAboutOne, remeasure, state, update } from "./state.js";
+import { toggleInlines } from "./state.js";
 import { enterTable } from "./table.js";
 import { hasTemplates, isMerged, representatives } from "./templates.js";
 import { isDark, toggleTheme } from "./theme.js";
@@ -119,5 +120,8 @@ export function startHeader() {
   byId("merge").hidden = !hasTemplates;
   byId("merge").setAttribute("aria-pressed", String(isMerged));
   byId("merge").onclick = toggleMerging;
+  byId("inlines").hidden = !data.canSwitch;
+  byId("inlines").setAttribute("aria-pressed", String(data.inlines));
+  byId("inlines").onclick = toggleInlines;
   byId("theme").onclick = toggleTheme;
 }

@@ -2,7 +2,7 @@
 import { byId, isBrowserShortcut } from "./dom.js";
 import { enterFlame, revealSelection } from "./flame.js";
 import { chooseView, searchField, toggleMerging } from "./header.js";
-import { VIEWS, state, update } from "./state.js";
+import { VIEWS, state, toggleInlines, update } from "./state.js";
 import { toggleTheme } from "./theme.js";
 
 const helpDialog = /** @type {HTMLDialogElement} */ (byId("help"));
@@ -24,6 +24,7 @@ const SHORTCUTS = {
   z: revealSelection,
   d: () => document.body.classList.toggle("without-details"),
   m: toggleMerging,
+  i: toggleInlines,
   t: toggleTheme,
 };
 

@@ -28,7 +28,7 @@ import { isOutermost, pathCount } from "./paths.js";
  * @property {boolean} doubtful Its self value may be off by half.
  * @property {boolean} lowDurations
  * @property {boolean} lowTotal
- * @property {boolean} jumpsOut So all its figures but the calls are lower bounds.
+ * @property {string} lowTimeNote Why all its figures but the calls are lower bounds, or "".
  */
 
 /** @type {FunctionFigures} */
@@ -42,7 +42,7 @@ const NO_FIGURES = {
   doubtful: false,
   lowDurations: false,
   lowTotal: false,
-  jumpsOut: false,
+  lowTimeNote: "",
 };
 
 const TIME_METRICS = ["time", "cpu", "wait"];
@@ -94,6 +94,10 @@ function measurePaths(name, thread) {
 /** @type {(value: number, lowest: number, highest: number) => number} */
 export const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(value, highest));
 
+/** @param {import("./data.js").ProfiledFunction} each */
+const noteOnTime = ({ jumpsOut, lacksOwnTime }) =>
+  lacksOwnTime ? data.inlinedNote : jumpsOut ? data.jumpsOutNote : "";
+
 /**
  * Adds an instance of a template to a heavier one. The total is the least that it can be.
  * @param {FunctionFigures} sum
@@ -138,7 +142,7 @@ function measureFunctions(metric, thread, paths, ofPairs) {
       doubtful: Boolean((figures.doubtful[row] >>> metric) & 1),
       lowDurations: Boolean(figures.lowDurations[row]),
       lowTotal: Boolean((figures.lowTotals[row] >>> metric) & 1 || data.functions[id].lowTotal),
-      jumpsOut: Boolean(data.functions[id].jumpsOut) && TIME_METRICS.includes(name),
+      lowTimeNote: TIME_METRICS.includes(name) ? noteOnTime(data.functions[id]) : "",
     };
     isMerged[id] = Number(id in functions);
     if (isMerged[id]) mergeFigures(functions[id], found);

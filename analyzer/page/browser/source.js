@@ -63,7 +63,7 @@ function amountsByFile(id, now) {
   for (const link of linksOf(now, id, "callees").values()) {
     const { throttled, uncounted } = data.functions[link.other];
     const lowCalls = throttled || (uncounted && data.light);
-    const marks = { lowValue: now.functions[link.other].jumpsOut, lowCalls };
+    const marks = { lowValue: Boolean(now.functions[link.other].lowTimeNote), lowCalls };
     for (const [site, { value, calls }] of link.sites) add(site, value, calls, marks);
   }
   const { function: owners, site, metric, value } = data.lines;

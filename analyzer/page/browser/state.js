@@ -1,6 +1,6 @@
 // What the reader has chosen. It lives in the URL's fragment, so that Back undoes a step and a link
 // shows what its sender saw. Anything in the fragment that does not fit the profile is ignored.
-import { NONE, data } from "./data.js";
+import { NONE, asksForInlines, data } from "./data.js";
 import { measure } from "./measure.js";
 import { asksToMerge, isMerged } from "./templates.js";
 
@@ -16,6 +16,7 @@ import { asksToMerge, isMerged } from "./templates.js";
  * @property {number} selected A function, or NONE.
  * @property {number} site The line to show in the source, or NONE for the hottest.
  * @property {boolean} merged Whether a template's instances are one function.
+ * @property {boolean} inlines Whether inlined functions are frames.
  * @property {string} search
  * @property {string} sort A column's key, after "-" for the reverse of its usual order; or "".
  * @property {string} theme "light", "dark", or "" to follow the system.
@@ -65,6 +66,7 @@ function parseChoices(fragment) {
     selected: given.has("selected") ? index(given.get("selected"), data.functions.length) : null,
     site: index(given.get("site"), data.sites.line.length),
     merged: asksToMerge(fragment),
+    inlines: asksForInlines(data, fragment),
     search: given.get("search") ?? "",
     sort: given.get("sort") ?? "",
     theme: ["light", "dark"].find((theme) => theme === given.get("theme")) ?? "",
@@ -92,7 +94,8 @@ let onStateChange = () => {};
 
 /** @param {() => void} listener */
 export function watchState(listener) {
-  onStateChange = () => (state.merged === isMerged ? listener() : location.reload());
+  const fitsData = () => state.merged === isMerged && state.inlines === data.inlines;
+  onStateChange = () => (fitsData() ? listener() : location.reload());
   window.addEventListener("popstate", () => {
     choices = parseChoices(location.hash.slice(1));
     state = stateOf(choices);
@@ -135,6 +138,15 @@ export function remeasure(changes) {
   const lacksValue = (id) => !data.comparison && functions[id]?.total === 0;
   if (lacksValue(next.selected ?? NONE)) Object.assign(next, { selected: null, site: NONE });
   if (lacksValue(next.root)) Object.assign(next, { root: stateOf(next).selected, zoom: [] });
+  update(next);
+}
+
+/** Switches inlined frames. Stacks differ, so the zoom ends; a function that both have stays. */
+export function toggleInlines() {
+  if (!data.canSwitch) return;
+  const next = { ...choices, inlines: !data.inlines, zoom: [], site: NONE };
+  if (data.functions[state.selected]?.inlined) next.selected = null;
+  if (data.functions[state.root]?.inlined) Object.assign(next, { view: VIEWS[0], root: NONE });
   update(next);
 }
 

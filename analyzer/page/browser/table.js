@@ -3,6 +3,7 @@ import { data, labelOfSite } from "./data.js";
 import { byId, isBrowserShortcut, make, numberAt } from "./dom.js";
 import { figuresOf } from "./figures.js";
 import { revealSelection } from "./flame.js";
+import { leadElement } from "./leads.js";
 import { clamp } from "./measure.js";
 import { nameElement } from "./names.js";
 import { isListed, remembered } from "./scene.js";
@@ -90,7 +91,7 @@ function rowElement(index) {
     attributes,
     ...figureColumns(now).map((figure) => cell(figure.key, figure.cell(now, id))),
     cell("name", nameElement(id)),
-    cell("place", placeOf(id)),
+    cell("place", leadElement("a", now, id) ?? placeOf(id)),
   );
 }
 
@@ -158,7 +159,7 @@ export function startTable() {
   // A click redraws the rows, so the browser would see no double click on any one of them.
   gridBody.addEventListener("click", (event) => {
     const id = numberAt(event, "function");
-    if (id !== undefined) select(id);
+    if (id !== undefined) select(id, "step", numberAt(event, "site"));
     if (event.detail === 2) revealSelection();
   });
   grid.addEventListener("keydown", onTableKey);

@@ -5,8 +5,8 @@ import { NONE, data } from "./data.js";
 function findRepresentatives() {
   /** @type {Map<string, number>} */
   const firsts = new Map();
-  return data.functions.map(({ short, site, module }, id) => {
-    const key = `${site} ${module} ${short}`;
+  return data.functions.map(({ short, site, module, inlined }, id) => {
+    const key = `${site} ${module} ${inlined} ${short}`;
     if (!firsts.has(key) || site === NONE || data.comparison) firsts.set(key, id);
     return firsts.get(key) ?? id;
   });
@@ -37,10 +37,14 @@ function mergeInstances() {
     else first.uncounted &&= instance.uncounted;
     instance.instances = 0;
   });
-  const { paths, figures, calls, lines } = data;
-  const columns = [paths.function, figures.function, calls.caller, calls.callee, lines.function];
+  const { paths, figures, calls, leads, chains, lines } = data;
+  const columns = [
+    ...[paths, figures, leads, lines].map((table) => table.function),
+    ...[calls, chains].flatMap((table) => [table?.caller, table?.callee]),
+    leads.owner,
+  ];
   for (const ids of columns) {
-    ids.forEach((id, row) => (ids[row] = representatives[id] ?? NONE));
+    ids?.forEach((id, row) => (ids[row] = representatives[id] ?? NONE));
   }
 }
 

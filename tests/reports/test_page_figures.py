@@ -1,0 +1,102 @@
+"""The page's figures are the JSON's, and the page leads to the user's own lines."""
+import shutil
+
+import pytest
+
+from support import PREFIX, TESTS
+from support.browsers import check_page
+from support.builds import made_once
+
+PROGRAMS = TESTS / "programs/exports"
+CPROF = PREFIX / "bin/cprof"
+PACK = "trace.cprof"
+
+
+def build(work, tmp_path_factory, name):
+    def compile(place):
+        place.run(PREFIX / "bin/cprof-c++", "-O2", "-g", "-pthread", PROGRAMS / f"{name}.cc",
+                  "-o", name)
+    shutil.copy(made_once(tmp_path_factory, f"page-{name}", compile) / name, work.path)
+
+
+def pack(work):
+    """The many reports of a pack need no symbols. Returns its JSON."""
+    work.analyze("pack", "trace.bin", "-o", PACK)
+    return work.profile(PACK).data
+
+
+def view_of(work, metric, thread=None, inlines=False, options=()):
+    """A state of the page, and the JSON that it must agree with."""
+    options = [*options, f"--metric={metric}", *["--inlines"] * inlines]
+    fragment = f"inlines={str(inlines).lower()}"
+    if thread:
+        options.append(f"--thread={thread['tid']}")
+        fragment += f"&thread={thread['id']}"
+    file = work.path / f"{metric}&{fragment}.json"
+    work.analyze(PACK, *options, "-o", file)
+    return {"fragment": fragment, "metric": metric, "file": str(file)}
+
+
+@pytest.mark.parametrize("timing", ["cycles", "samples", "light"])
+def test_every_figure_is_the_jsons(work, tmp_path_factory, timing):
+    build(work, tmp_path_factory, "documents")
+    work.record("./documents", CPROF_TIME=timing)
+    data = pack(work)
+    first, second = data["threads"]
+    if timing == "cycles":
+        assert any(site["total_ns"] > 1.2 * site["calls"] * (site["mean_ns"] + 1) > 0
+                   for edge in data["edges"] for site in edge["call_sites"]), "no tail calls"
+    views = [view_of(work, metric) for metric in data["metrics"]]
+    views += [view_of(work, "time", first), view_of(work, "cpu", second),
+              view_of(work, "time", second, inlines=True)]
+    check_page(work, "figures.everyFigure", PACK, "--no-source", views=views)
+
+
+def test_every_figure_of_the_heap_is_the_jsons(work, tmp_path_factory):
+    build(work, tmp_path_factory, "documents")
+    work.run(CPROF, "run", "--heap", "--", "./documents")
+    data = pack(work)
+    probed = sorted(set(data["metrics"]) - {"time", "cpu", "wait", "calls"})
+    assert "alloc_bytes" in probed
+    views = [view_of(work, metric) for metric in probed]
+    views += [view_of(work, "alloc_count", data["threads"][1]),
+              view_of(work, "alloc_bytes", inlines=True)]
+    check_page(work, "figures.everyFigure", PACK, "--no-source", views=views)
+
+
+def planted_line(text):
+    (number,) = [number for number, line in
+                 enumerate((PROGRAMS / "planted.cc").read_text().splitlines(), 1) if text in line]
+    return number
+
+
+@pytest.fixture
+def planted(work, tmp_path_factory):
+    build(work, tmp_path_factory, "planted")
+    return work
+
+
+def test_a_librarys_copying_leads_to_the_users_line(planted):
+    planted.run(CPROF, "run", "--", "./planted")
+    check_page(planted, "own_lines.plantedCopy", copyLine=planted_line("the planted copy"))
+
+
+def test_a_librarys_allocation_leads_to_the_users_line_and_its_chain(planted):
+    planted.run(CPROF, "run", "--heap", "--", "./planted")
+    check_page(planted, "own_lines.plantedAllocation", wrappingCall=planted_line("+ wrapping("),
+               allocationLine=planted_line("the planted allocation"))
+
+
+@pytest.mark.parametrize("options", [[], ["--inlines"]])
+def test_the_switch_for_inlined_frames(planted, options):
+    planted.record("./planted")
+    check_page(planted, "own_lines.switching", "trace.bin", *options, startsOn=bool(options))
+
+
+def test_filters_apply_on_both_sides_of_the_switch(planted):
+    planted.record("./planted")
+    check_page(planted, "own_lines.withoutSwitch", "trace.bin", "--inlines", "--focus=wrapping")
+    pack(planted)
+    options = ["--ignore=wrapping", "--hide=price_of"]
+    views = [view_of(planted, "time", inlines=on, options=options) for on in (False, True)]
+    check_page(planted, "figures.everyFigure", PACK, *options, views=views)
