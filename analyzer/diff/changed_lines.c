@@ -48,7 +48,7 @@ static void add_to_line(struct collector *collector, uint32_t caller, uint32_t c
     struct measured_lines *lines = &collector->links.items[link].sides[collector->side];
     uint32_t index = map_find_or_append(
         &collector->line_index, map_pair(link, source.line), (uintptr_t)source.file, &lines->list,
-        (struct measured_line){source, .offset = (int64_t)source.line - holder->source.line,
+        (struct measured_line){source, site, .offset = (int64_t)source.line - holder->source.line,
                                .is_own = comparison->own_lines[collector->side].is_own_site[site]});
 
     lines->list.items[index].calls += calls;
@@ -115,7 +115,7 @@ static struct line_change change_of(struct line_pair pair, double scale)
     const struct measured_line *shown = pair.new ?: old;
     double calls = are_equal(new->calls, scale * old->calls) ? 0 : new->calls - scale * old->calls;
 
-    return (struct line_change){{shown->source, pair.new ? SIDE_NEW : SIDE_OLD},
+    return (struct line_change){{shown->source, shown->site, pair.new ? SIDE_NEW : SIDE_OLD},
                                 shown->is_own,
                                 calls,
                                 new->value - scale * old->value,
@@ -174,7 +174,7 @@ static void choose_line(struct compared_link *link, const struct line_pairs *pai
 
     const struct measured_line *added = is_by_calls ? sole_added_line(pairs, whole.calls) : NULL;
 
-    link->line = added ? (struct compared_line){added->source, SIDE_NEW} : best.line;
+    link->line = added ? (struct compared_line){added->source, added->site, SIDE_NEW} : best.line;
     if (link->callee == NONE &&
         (!best.is_own || best.value / comparison->functions.items[link->caller].own < 0.5))
         link->line.source = (struct source){0};

@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+// Empties the copy of an array, and leaves the items to the original.
+#define array_forget(array) (*(array) = (__typeof__(*(array))){0})
+
 // Each side gives half, which makes their mean.
 static void add_doubts(struct comparison *comparison, enum side side)
 {
@@ -41,8 +44,6 @@ static void add_side(struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->profiles[side];
 
-    if (metric_holds_cpu(comparison->metric))
-        add_doubts(comparison, side);
     if (profile->pairs != NONE && comparison->matches[side][profile->pairs] != NONE)
         comparison->pairs = comparison->matches[side][profile->pairs];
     array_each(row, &comparison->functions)
@@ -51,8 +52,6 @@ static void add_side(struct comparison *comparison, enum side side)
     comparison->own_lines[side] = own_lines_of(profile);
     comparison->is_sampled |=
         profile_has_timing(profile, TIMING_SAMPLES) || profile_is_light(profile);
-    comparison->sample_weight =
-        fmax(comparison->sample_weight, sample_weight_of(profile, comparison->metric));
     array_each(warning, &profile->warnings)
         comparison_warn(comparison, "In %s: %s", comparison->labels[side], *warning);
 }
@@ -75,6 +74,22 @@ static void match_runs(struct comparison *comparison)
         comparison_warn(comparison, "%s", mismatch);
 }
 
+static void measure(struct comparison *comparison, bool has_doubts)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (metric_holds_cpu(comparison->metric) && !has_doubts)
+            add_doubts(comparison, side);
+        comparison->sample_weight =
+            fmax(comparison->sample_weight,
+                 sample_weight_of(comparison->profiles[side], comparison->metric));
+    }
+    figures_find_means(comparison);
+    causes_charge(comparison);
+    figures_judge(comparison);
+    presence_decide(comparison);
+    origins_find(comparison);
+}
+
 void comparison_build(struct comparison *comparison, const struct profile *const *profiles,
                       const char *const *labels, uint32_t metric)
 {
@@ -90,9 +105,41 @@ void comparison_build(struct comparison *comparison, const struct profile *const
     for (enum side side = 0; side < SIDE_COUNT; side++)
         add_side(comparison, side);
     tree_build(comparison);
-    figures_find_means(comparison);
-    causes_charge(comparison);
-    figures_judge(comparison);
-    presence_decide(comparison);
-    origins_find(comparison);
+    measure(comparison, false);
+}
+
+void comparison_remeasure(struct comparison *comparison, const struct comparison *base,
+                          uint32_t metric)
+{
+    bool has_doubts = metric_holds_cpu(metric) && metric_holds_cpu(base->metric);
+
+    *comparison = *base;
+    comparison->borrows = true;
+    comparison->metric = metric;
+    comparison->sample_weight = 0;
+    comparison->drift = (struct drift){.is_interleaved = base->drift.is_interleaved};
+    comparison->strings = (struct string_pool){0};
+    array_forget(&comparison->functions);
+    array_forget(&comparison->ranking);
+    array_forget(&comparison->stacks);
+    array_forget(&comparison->warnings);
+    array_forget(&comparison->obstacles);
+    array_forget(&comparison->gates);
+    array_each(row, &base->functions)
+        array_append(&comparison->functions,
+                     (struct compared_function){.sides = {row->sides[0], row->sides[1]},
+                                                .function = row->function,
+                                                .module = row->module,
+                                                .is_library = row->is_library,
+                                                .has_partial_calls = row->has_partial_calls,
+                                                .doubt = has_doubts ? row->doubt : 0});
+    array_reserve(&comparison->stacks, base->stacks.count);
+    array_each(original, &base->stacks) {
+        struct compared_stack stack = *original;
+
+        stack.self = stack.total = stack.calls = (struct change){0};
+        stack.by_calls = 0;
+        array_append(&comparison->stacks, stack);
+    }
+    measure(comparison, has_doubts);
 }

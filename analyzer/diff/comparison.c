@@ -13,6 +13,9 @@ const char *const verdict_names[] = {
 
 const char *const presence_names[] = {"both", "new", "vanished"};
 
+const char *const gate_outcome_names[] = {
+    [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "unjudged"};
+
 const char *const side_names[SIDE_COUNT] = {"old", "new"};
 
 bool metric_follows_speed(uint32_t metric)
@@ -23,7 +26,7 @@ bool metric_follows_speed(uint32_t metric)
 void comparison_free(struct comparison *comparison)
 {
     array_free(&comparison->functions);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
+    for (enum side side = 0; !comparison->borrows && side < SIDE_COUNT; side++) {
         runs_free(&comparison->runs[side]);
         own_lines_free(&comparison->own_lines[side]);
         free(comparison->matches[side]);

@@ -53,6 +53,7 @@ extern const char *const presence_names[];
 // A line of one side's source. It is the old side's only if the new side has none in its place.
 struct compared_line {
     struct source source; // may be unknown
+    uint32_t site;        // in that side's profile, if the source is known
     enum side side;
 };
 
@@ -80,6 +81,7 @@ struct compared_function {
     // Whether `own` is known to be more than chance, even if its size is within the noise. One that
     // only passes on the change of a callee or a caller may have significant figures, and be none.
     bool is_cause;
+    uint32_t rank;               // among the likeliest causes, from 0
     struct compared_link origin; // of most of `own`; its caller is NONE if there is none to name
     // The self values that are charged to it, as its callers' calls would make them and as they
     // are. Their change is the part of `own` that no change in calls accounts for.
@@ -125,6 +127,9 @@ struct rise {
 
 enum gate_outcome { GATE_PASSED, GATE_FAILED, GATE_UNJUDGED };
 
+// "passed", "failed" and "unjudged".
+extern const char *const gate_outcome_names[];
+
 // What came of one condition of --fail-if, for one function or for the whole program.
 struct gate_result {
     const char *condition;
@@ -163,6 +168,7 @@ struct comparison {
     const char *time_mismatch;     // why the sides' times cannot be compared, or NULL
     ARRAY(struct gate_result) gates;
     struct string_pool strings;
+    bool borrows; // its `runs`, `own_lines`, `matches` and `nodes` are another comparison's
 };
 
 void comparison_free(struct comparison *comparison);

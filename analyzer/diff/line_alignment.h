@@ -7,6 +7,7 @@
 
 struct measured_line {
     struct source source;
+    uint32_t site;  // any of those on the line
     int64_t offset; // in lines, from its function's first
     bool is_own;    // the user's, and not a library's
     double calls, value;

@@ -186,4 +186,6 @@ void origins_find(struct comparison *comparison)
             array_append(&comparison->ranking, index);
     }
     array_sort_with(&comparison->ranking, compare_suspects, comparison->functions.items);
+    array_each(index, &comparison->ranking)
+        comparison->functions.items[*index].rank = index - comparison->ranking.items;
 }

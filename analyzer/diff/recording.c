@@ -166,3 +166,22 @@ const char *recording_mismatch(struct comparison *comparison, uint32_t metric)
     return unmeasured_run(comparison, SIDE_OLD, metric)
                ?: unmeasured_run(comparison, SIDE_NEW, metric);
 }
+
+struct metric_list comparable_metrics(const struct comparison *comparison)
+{
+    const struct profile *profile = comparison->profiles[SIDE_NEW];
+    struct metric_list offered = profile_distinct_metrics(profile);
+    struct metric_list metrics = {{comparison->metric}, 1};
+    struct comparison scratch = *comparison; // for the sentences, which are not wanted
+
+    scratch.strings = (struct string_pool){0};
+    array_each(metric, &offered) {
+        if (profile_named_metric(profile, *metric) !=
+                profile_named_metric(profile, comparison->metric) &&
+            profile_has_metric(comparison->profiles[SIDE_OLD], *metric) &&
+            !recording_mismatch(&scratch, *metric))
+            metrics.items[metrics.count++] = *metric;
+    }
+    string_pool_free(&scratch.strings);
+    return metrics;
+}

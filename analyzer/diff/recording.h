@@ -14,4 +14,7 @@ const char *recording_mismatch(struct comparison *comparison, uint32_t metric);
 // NULL if the runtime throttled no function.
 const struct function *first_throttled(const struct profile *profile);
 
+// The comparison's own metric, and then the others that both sides measured alike.
+struct metric_list comparable_metrics(const struct comparison *comparison);
+
 #endif

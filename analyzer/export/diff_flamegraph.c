@@ -31,6 +31,22 @@ static void build_tree(struct stacks *stacks, const struct comparison *compariso
         amount_add(&nodes[nodes[index].parent].total, nodes[index].total);
 }
 
+// Their widths stay in their callers'.
+static void drop_small_functions(struct stacks *stacks, const struct comparison *comparison,
+                                 const struct export_options *options)
+{
+    array_each(node, &stacks->nodes) {
+        for (uint32_t *link = &node->child; *link != NONE;) {
+            uint32_t function = comparison->stacks.items[*link].function;
+
+            if (is_large_enough(comparison, &comparison->functions.items[function], options))
+                link = &stacks->nodes.items[*link].sibling;
+            else
+                *link = stacks->nodes.items[*link].sibling;
+        }
+    }
+}
+
 static void write_change(struct writer *out, const struct comparison *comparison, uint32_t metric,
                          const struct change *change)
 {
@@ -99,6 +115,7 @@ void export_diff_flamegraph(struct writer *out, const struct comparison *compari
     if (comparison->is_light && comparison->metric == METRIC_CALLS)
         graph.note = PAIRS_LEGEND;
     build_tree(&stacks, comparison);
+    drop_small_functions(&stacks, comparison, options);
     flamegraph_draw(out, &graph);
     stacks_free(&stacks);
     headline_free(&graph.headline);

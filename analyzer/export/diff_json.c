@@ -78,16 +78,13 @@ static void write_rise(struct json *json, const struct rise *rise)
 
 static void write_gates(struct json *json, const struct comparison *comparison)
 {
-    static const char *const outcomes[] = {
-        [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_UNJUDGED] = "unjudged"};
-
     json_open(json, "gates", '[');
     array_each(result, &comparison->gates) {
         json_open(json, NULL, '{');
         json_string(json, "condition", result->condition);
         json_string(json, "function", result->function);
         json_boolean(json, "failed", result->outcome != GATE_PASSED);
-        json_string(json, "outcome", outcomes[result->outcome]);
+        json_string(json, "outcome", gate_outcome_names[result->outcome]);
         json_string(json, "message", result->sentence);
         write_change(json, "figure", comparison, &result->change);
         write_rise(json, &result->rise);

@@ -182,13 +182,13 @@ static bool add_results(const struct judge *judge, struct error *error)
                      gate->text, (int)gate->function_size, gate->text);
 }
 
-// Every comparison has calls. Comparisons of the same profiles number their functions alike.
+// Every comparison has calls.
 static const struct comparison *in_metric(const struct comparison *comparison, uint32_t metric,
                                           struct comparison *spare)
 {
     if (metric == comparison->metric || metric == METRIC_CALLS)
         return comparison;
-    comparison_build(spare, comparison->profiles, comparison->labels, metric);
+    comparison_remeasure(spare, comparison, metric);
     return spare;
 }
 

@@ -224,9 +224,8 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
 {
     const struct profile *profile = sources[count - 1].profile;
     struct tables tables = {.page = page,
-                            .metrics = sources->side == NONE
-                                           ? profile_distinct_metrics(profile)
-                                           : (struct metric_list){{sources->metric}, 1}};
+                            .metrics = sources->side == NONE ? profile_distinct_metrics(profile)
+                                                             : *sources->metrics};
     bool is_timed = true;
 
     page_rows_start(&tables.figures);

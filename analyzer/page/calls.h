@@ -10,10 +10,11 @@ struct page_call_source {
     const struct profile *profile;
     const uint32_t *functions; // by function of the profile: its index in the page, or NONE
     size_t runs;               // that counts and sums are divided by
-    // A side of a comparison, which stands for all its threads and has only `metric`. With NONE,
+    // A side of a comparison, which stands for all its threads and has only `metrics`. With NONE,
     // the page gets every metric, for all threads together and for each alone.
     uint32_t side;
-    uint32_t metric;
+    const struct metric_list *metrics;
+    uint32_t metric; // that is shown first
     bool has_sites;
 };
 

@@ -210,6 +210,8 @@ static void write_files(const struct excerpts *excerpts, struct json *json,
         page_text(json, "path", file->path);
         if (excerpt->is_kept && excerpt->found.path != file->path)
             page_text(json, "foundAt", excerpt->found.path);
+        if (!is_of_shown_profile(sources, file->path))
+            json_boolean(json, "isOld", true);
         write_blocks(json, excerpt);
         page_text(json, "remark", remark_on(excerpt, options));
         json_close(json, '}');

@@ -132,7 +132,7 @@ export async function comparison(page) {
   for (const share of [0.5, 0.85, 0.88]) {
     const [, change] = await frameAt(page, share, 2);
     const { red, blue } = await colourAt(page, share, 2);
-    assert.equal(red > blue, !change.includes("gone"), change);
+    assert.equal(red > blue, !change.includes("−100.0%"), change);
     reds.add(red > blue);
   }
   assert.equal(reds.size, 2);

@@ -1,5 +1,6 @@
 // A hue for each outermost namespace, or else module, so that a program's own code stands apart
 // from its libraries. Bright blue is waiting. In a comparison, red is more and blue is less.
+import { changeOf, verdictOfPaths } from "./changes.js";
 import { NONE, Verdict, data } from "./data.js";
 import { measure } from "./measure.js";
 
@@ -94,11 +95,10 @@ function balanceColour(balance, dark) {
 /** @param {import("./frames.js").Frame} frame Of a comparison. */
 export function verdictOfFrame({ tree, origins, depth, id }) {
   const isWholeFunction = id !== NONE && depth === (tree.weight === "self" ? 1 : 0);
-  const change = isWholeFunction ? data.functions[id].change : undefined;
-  const verdicts = data.paths[tree.weight];
-  if (change) return change[tree.weight].verdict;
-  if (id === NONE) return data.verdict;
-  return origins.reduce((strongest, path) => Math.max(strongest, verdicts[path]), Verdict.same);
+  const { metric } = tree.now;
+  if (isWholeFunction) return changeOf(metric, id)[tree.weight].verdict;
+  if (id === NONE) return data.comparisons[metric].verdict;
+  return verdictOfPaths(metric, tree.weight, origins);
 }
 
 /**

@@ -13,14 +13,16 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
 /** @typedef {{ before: number, now: number, verdict: number }} Change */
 
 /**
- * @typedef {object} FunctionChange
- * @property {number} own The part of the whole program's change that starts here.
- * @property {number} verdict
- * @property {"new" | "vanished" | "both"} presence
- * @property {boolean} partialCalls Its calls are a lower bound on either side.
- * @property {Change} self
- * @property {Change} total
- * @property {Change} calls
+ * @typedef {Change & { known: boolean, partial: boolean }} CallsChange Whether either side counted
+ *     any, and whether they are a lower bound on either.
+ */
+
+/**
+ * @typedef {object} Comparison By one metric.
+ * @property {number} verdict On the whole program.
+ * @property {string[]} facts
+ * @property {string[][]} notes Pairs of a label and a text.
+ * @property {string | null} noLinesNote How to find the line of a change in a function's own code.
  */
 
 /**
@@ -38,7 +40,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} [throttled] Its figures are lower bounds.
  * @property {boolean} [uncounted] Any calls that it has are a lower bound.
  * @property {number} [instances] How many functions were merged into it; 0 if it was into another.
- * @property {FunctionChange} [change]
+ * @property {CallsChange} [calls] In a comparison.
  */
 
 /**
@@ -54,6 +56,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @typedef {object} SourceFile
  * @property {string} path As the compiler recorded it.
  * @property {string} [foundAt] Where its text came from, if that is elsewhere.
+ * @property {boolean} [isOld] It is of the old side of a comparison, so its lines may have moved.
  * @property {{ first: number, lines: string[] }[]} blocks The parts of it that the page holds.
  * @property {string | null} remark Why its text is missing, or may not fit the figures.
  */
@@ -83,7 +86,12 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {boolean} canSwitch Whether the page holds the profile both ways.
  * @property {boolean} timed Whether calls have durations.
  * @property {boolean} extremes Whether the shortest and the longest are known.
- * @property {number} verdict On the whole program, in a comparison.
+ * @property {Comparison[]} comparisons By metric. Only a comparison has this and the next five.
+ * @property {{ outcome: string, text: string }[]} gates
+ * @property {string} [sort] The key of the column that --sort chose.
+ * @property {Columns<string>} changes By metric, then by function: see changes.js.
+ * @property {Columns<"self" | "total">} verdicts By metric, then by path.
+ * @property {Columns<"metric" | "caller" | "callee" | "site">} changedSites
  * @property {Metric[]} metrics
  * @property {number} metric The one to show first.
  * @property {{ label: string }[]} threads
@@ -91,8 +99,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {SourceFile[]} files
  * @property {Columns<"file" | "line" | "first" | "last">} sites The last two bound the lines to
  *     show for it, which for a definition are its whole function. `blocks` may lack some.
- * @property {Columns<"parent" | "function" | "self" | "total" | "calls">} paths Each comes after
- *     its parent. Only a comparison has the last three columns, which are verdicts.
+ * @property {Columns<"parent" | "function" | "calls">} paths Each comes after its parent. Only a
+ *     comparison has the last column, which is a verdict.
  * @property {Columns<string>} tallies Thread, path, and a column named after each metric.
  * @property {Columns<string>} figures For each thread, and with NONE for all: function, calls, min,
  *     mean, max, lowDurations; lowTotals and doubtful, with a bit for each metric; and "total_"
@@ -174,8 +182,11 @@ export const pathOfSite = (site) => pathOfFile(data.sites.file[site]);
  * "parse.c:40", or "" if unknown.
  * @param {number} site
  */
-export const labelOfSite = (site) =>
-  site === NONE ? "" : `${pathOfSite(site).split("/").pop()}:${data.sites.line[site]}`;
+export function labelOfSite(site) {
+  if (site === NONE) return "";
+  const { path, isOld } = data.files[data.sites.file[site]];
+  return `${isOld ? "old " : ""}${path.split("/").pop()}:${data.sites.line[site]}`;
+}
 
 /** @param {number} id A function, or NONE for the root of everything. */
 export const shortNameOf = (id) => (id === NONE ? "all" : data.functions[id].short);

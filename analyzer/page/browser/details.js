@@ -1,9 +1,11 @@
 // The selected function: its figures, its callers and its callees.
 import { offerSites, unfold } from "./call_sites.js";
 import { linksOf } from "./calls.js";
-import { NONE, Verdict, data, labelOfSite, pathOfSite } from "./data.js";
+import { changeOf, changedSiteOf } from "./changes.js";
+import { changedLineOf, deltaCell } from "./comparison.js";
+import { NONE, data, labelOfSite, pathOfSite } from "./data.js";
 import { byId, isBrowserShortcut, make, numberAt, span, withBar } from "./dom.js";
-import { deltaCell, figuresOf, knowsCalls, lowCallsNote, notesOn } from "./figures.js";
+import { figuresOf, knowsCalls, lowCallsNote, notesOn } from "./figures.js";
 import { revealSelection } from "./flame.js";
 import { leadElement } from "./leads.js";
 import { nameElement, splitScope } from "./names.js";
@@ -26,9 +28,11 @@ const emptyLink = (other) => ({ other, value: 0, calls: 0, sites: new Map() });
  * @param {Link} link
  * @param {number} callee
  * @param {string} unit
- * @returns {{ site: number, element: HTMLElement }} Of the heaviest site; its tooltip has the rest.
+ * @param {number} changed In a comparison, the site whose calls changed; else NONE.
+ * @returns {{ site: number, element: HTMLElement }} Of that site, or else of the heaviest. Its
+ *     tooltip has the rest.
  */
-function summarizeSites(link, callee, unit) {
+function summarizeSites(link, callee, unit, changed) {
   const sites = [...link.sites].filter(([site]) => site !== NONE);
   sites.sort(([, left], [, right]) => right.value - left.value);
   const lines = sites.slice(0, MOST_SITES_NAMED).map(([site, { value, calls }]) => {
@@ -36,8 +40,9 @@ function summarizeSites(link, callee, unit) {
     const figures = formatValue(value, unit) + (knowsCalls(callee, calls) ? count : "");
     return `${labelOfSite(site)}: ${figures}`;
   });
-  const [site] = sites[0] ?? [NONE];
-  const text = labelOfSite(site) + (sites.length > 1 ? ` +${sites.length - 1}` : "");
+  const site = changed === NONE ? (sites[0]?.[0] ?? NONE) : changed;
+  const others = sites.filter(([each]) => each !== site).length;
+  const text = labelOfSite(site) + (others > 0 ? ` +${others}` : "");
   return {
     site,
     element: make("span", { class: "site", title: lines.join("\n") }, make("bdi", {}, text)),
@@ -59,7 +64,7 @@ function linkFigures(now, callee, link, earlier, total) {
     return [withBar(span("amount", value), link.value / total), span("count", calls)];
   }
   const calls = link.calls - earlier.calls;
-  const verdict = data.functions[callee].change?.total.verdict ?? Verdict.same;
+  const verdict = changeOf(now.metric, callee).total.verdict;
   const amount = span("amount", deltaCell(link.value - earlier.value, now.unit, verdict));
   const count = span("count", calls ? `${formatDelta(calls, "count")}×` : "");
   amount.title = formatChange(earlier.value, link.value, now.unit);
@@ -86,7 +91,8 @@ function renderLinks(direction, id, now, before) {
 
   const rows = pairs.slice(0, MOST_LINKS).map(({ link, earlier }, index) => {
     const [caller, callee] = direction === "callers" ? [link.other, id] : [id, link.other];
-    const sites = summarizeSites(link, callee, now.unit);
+    const changed = earlier ? changedSiteOf(now.metric, caller, callee) : NONE;
+    const sites = summarizeSites(link, callee, now.unit, changed);
     const name =
       link.other === NONE ? span("name quiet", "thread's root") : nameElement(link.other);
     /** @param {import("./calls.js").Amounts} amounts */
@@ -108,15 +114,10 @@ function renderLinks(direction, id, now, before) {
 
 /** @type {(id: number, now: Measure) => HTMLElement[]} */
 function figureTiles(id, now) {
-  const { change } = data.functions[id];
-  return figuresOf(now).map(({ key, heading, help, cell }) => {
+  return figuresOf(now).map(({ heading, help, cell, detail }) => {
     const tile = make("div", { title: help }, make("dt", {}, heading));
     tile.append(make("dd", {}, cell(now, id)));
-    if (change && (key === "self" || key === "total" || key === "calls")) {
-      const unit = key === "calls" ? "count" : now.unit;
-      const sides = [change[key].before, change[key].now].map((each) => formatValue(each, unit));
-      tile.append(make("dd", { class: "quiet" }, sides.join(" → ")));
-    }
+    if (detail) tile.append(make("dd", { class: "quiet" }, detail(now, id)));
     return tile;
   });
 }
@@ -147,7 +148,8 @@ export function renderDetails({ state, now, before }) {
   byId("no-selection").hidden = state.selected !== NONE;
   if (state.selected === NONE) return;
   renderFunction(state.selected, now, before, isDark());
-  renderSource(state.selected, state.site, now);
+  const site = state.site === NONE ? changedLineOf(now, state.selected) : state.site;
+  renderSource(state.selected, site, now);
 }
 
 /** @param {KeyboardEvent} event */

@@ -1,7 +1,8 @@
 // The figures that the table and the details give for a function, with the marks that qualify them.
-import { Verdict, data } from "./data.js";
+import { COMPARISON_FIGURES, notesOnChange } from "./comparison.js";
+import { data } from "./data.js";
 import { make, withBar } from "./dom.js";
-import { formatCount, formatDelta, formatGrowth, formatShare, formatValue } from "./numbers.js";
+import { formatCount, formatShare, formatValue } from "./numbers.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
 
@@ -12,16 +13,8 @@ import { formatCount, formatDelta, formatGrowth, formatShare, formatValue } from
  * @property {string} help
  * @property {(now: Measure, id: number) => number} order Sorts the greatest first.
  * @property {(now: Measure, id: number) => HTMLElement} cell
+ * @property {(now: Measure, id: number) => string} [detail] For under it, where there is room.
  */
-
-// By verdict.
-export const VERDICT_MARKS = ["", "~ ", "? ", ""];
-export const VERDICT_NOTES = [
-  "is nil",
-  "is within the noise between runs",
-  "is from one run a side, so it may be noise",
-  "is real",
-];
 
 const OVERHEAD_NOTE =
   "Within the doubt of the overhead removed: it, or what it calls, is too short to time." +
@@ -30,7 +23,6 @@ const DOUBT_NOTE = data.light ? "Too few samples to trust: run for longer." : OV
 const LOW_TOTAL_NOTE = data.light
   ? "A lower bound: the function may have been on stacks that were cut."
   : "A lower bound: some of the paths below the function were not kept.";
-const PARTIAL_CHANGE_NOTE = "Its calls are lower bounds, so their change is not certain.";
 const THROTTLED_NOTE = "A lower bound: it was throttled, and its later calls went unrecorded.";
 const JUMPS_NOTE = "A lower bound: a call's duration ends at a tail call.";
 
@@ -59,19 +51,16 @@ const lowTotalNote = (now, id) =>
 
 /** @type {(now: Measure, id: number) => string[]} What the marks on a function's figures mean. */
 export function notesOn(now, id) {
-  const { change, instances, note, uncounted } = data.functions[id];
-  const callsVerdict = change?.calls.verdict ?? Verdict.same;
+  const { instances, note, uncounted } = data.functions[id];
   return [
     note ?? "",
     instances ? `${instances} instances of a template; the full name is the heaviest one's.` : "",
     isDoubtful(now, id) ? `~ ${DOUBT_NOTE}` : "",
     now.functions[id].lowTotal ? `≥ ${lowTotalNote(now, id)}` : "",
-    change?.total.verdict ? `The change in its total ${VERDICT_NOTES[change.total.verdict]}.` : "",
-    callsVerdict && change?.partialCalls ? PARTIAL_CHANGE_NOTE : "",
-    callsVerdict && !change?.partialCalls
-      ? `The change in its calls ${VERDICT_NOTES[callsVerdict]}.`
+    ...(data.comparison ? notesOnChange(now, id) : []),
+    uncounted && !data.comparison && now.functions[id].calls > 0
+      ? `≥ ${data.partialCallsNote}`
       : "",
-    uncounted && !change && now.functions[id].calls > 0 ? `≥ ${data.partialCallsNote}` : "",
   ].filter(Boolean);
 }
 
@@ -139,52 +128,6 @@ const DURATION_FIGURES = [
   duration("mean", "Mean", "The mean call, in elapsed time, callees included"),
   duration("max", "Max", "The longest call, in elapsed time, callees included"),
 ].filter(({ key }) => data.extremes || key === "mean");
-
-/** @param {number} id */
-const changeOf = (id) =>
-  /** @type {import("./data.js").FunctionChange} */ (data.functions[id].change);
-
-/**
- * A difference: coloured unless it is noise, which "~" marks, as "?" does what may be.
- * @param {number} delta
- * @param {string} unit
- * @param {number} verdict
- */
-export function deltaCell(delta, unit, verdict) {
-  const tone = verdict <= Verdict.noise || delta === 0 ? "quiet" : delta > 0 ? "more" : "less";
-  const mark = delta === 0 ? "" : VERDICT_MARKS[verdict];
-  const attributes = { class: tone, title: `The change ${VERDICT_NOTES[verdict]}.` };
-  return make("span", attributes, mark + formatDelta(delta, unit));
-}
-
-/** @type {(key: "self" | "total" | "calls", heading: string) => Figure} */
-const difference = (key, heading) => ({
-  key,
-  heading,
-  help: `New minus old, in ${key}`,
-  order: (_, id) => changeOf(id)[key].now - changeOf(id)[key].before,
-  cell(side, id) {
-    const { before, now, verdict } = changeOf(id)[key];
-    const amount = deltaCell(now - before, key === "calls" ? "count" : side.unit, verdict);
-    if (key === "calls" && changeOf(id).partialCalls) amount.title = PARTIAL_CHANGE_NOTE;
-    const growth = before === now ? "" : formatGrowth(before, now);
-    return make("span", {}, amount, " ", make("span", { class: "share" }, growth));
-  },
-});
-
-/** @type {Figure[]} */
-const COMPARISON_FIGURES = [
-  {
-    key: "own",
-    heading: "Starts here",
-    help: "The part of the change that starts in its own code, or in calls to it that came or went",
-    order: (_, id) => -id,
-    cell: (now, id) => deltaCell(changeOf(id).own, now.unit, changeOf(id).verdict),
-  },
-  difference("self", "Δ Self"),
-  difference("total", "Δ Total"),
-  difference("calls", "Δ Calls"),
-];
 
 const TIMED_FIGURES = [...PROFILE_FIGURES, ...DURATION_FIGURES];
 

@@ -1,7 +1,7 @@
 // Paints the rows of the flame graph that are in sight.
+import { VERDICT_MARKS } from "./changes.js";
 import { frameColour, neutralColour, verdictOfFrame, waitingColour } from "./colours.js";
 import { NONE, shortNameOf } from "./data.js";
-import { VERDICT_MARKS } from "./figures.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
 import { formatCount, formatGrowth, formatValue } from "./numbers.js";
 

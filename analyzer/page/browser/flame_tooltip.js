@@ -1,8 +1,9 @@
 // What a frame of the flame graph says when it is pointed at, or reached by keyboard.
+import { VERDICT_NOTES } from "./changes.js";
 import { verdictOfFrame } from "./colours.js";
 import { NONE, Verdict, data, labelOfSite, shortNameOf } from "./data.js";
 import { byId, make } from "./dom.js";
-import { VERDICT_NOTES, isDoubtful } from "./figures.js";
+import { isDoubtful } from "./figures.js";
 import { counted, formatChange, formatShare, formatValue } from "./numbers.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */

@@ -1,5 +1,6 @@
 // The trees that the flame graph shows. A frame merges the paths that name the same functions, and
 // finds its children when they are first asked for: an inverted tree is far too large to build.
+import { isLargeEnough } from "./changes.js";
 import { NONE, data } from "./data.js";
 import { childrenOfPath, outermostPathsOf, pathsOf, rootPaths } from "./paths.js";
 import { isAboutOne } from "./state.js";
@@ -93,7 +94,7 @@ export class Frame {
       child.add(path, origin);
     });
     this.knownChildren = [...found.values()]
-      .filter((child) => child.size > 0)
+      .filter((child) => child.size > 0 && isLargeEnough(this.tree.now.metric, child.id))
       .sort((left, right) => right.size - left.size || left.id - right.id);
     return this.knownChildren;
   }

@@ -1,4 +1,5 @@
 // The line of the user's own code that leads to most of a library function's self value.
+import { originElement } from "./comparison.js";
 import { data, labelOfSite, pathOfSite, shortNameOf } from "./data.js";
 import { make } from "./dom.js";
 import { visitScope } from "./measure.js";
@@ -34,6 +35,7 @@ const leadsOf = remembered((/** @type {Measure} */ now) => {
  * @param {number} id
  */
 export function leadElement(tag, now, id) {
+  if (data.comparison) return originElement(tag, now, id);
   const lead = leadsOf(now).get(id);
   if (!lead) return null;
   const { owner, site, value } = lead;

@@ -1,4 +1,6 @@
 // Starts the page. Every change goes through the state, and every panel is redrawn from it.
+import { renderFindings } from "./comparison.js";
+import { data } from "./data.js";
 import { renderDetails, startDetails } from "./details.js";
 import { renderFlame, startFlame } from "./flame.js";
 import { renderHeader, startHeader } from "./header.js";
@@ -13,6 +15,7 @@ function render() {
   const scene = sceneOf(state);
   renderTheme();
   renderHeader(scene);
+  if (data.comparison) renderFindings(state.metric);
   renderFlame(scene);
   renderTable(scene);
   renderDetails(scene);

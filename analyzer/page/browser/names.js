@@ -1,7 +1,9 @@
 // A function's name in a list. The scopes give way first, so that the name proper stays in sight.
+import { changeOf } from "./changes.js";
 import { functionColour } from "./colours.js";
 import { data } from "./data.js";
 import { make, span } from "./dom.js";
+import { state } from "./state.js";
 import { isDark } from "./theme.js";
 
 /** @param {string} colour */
@@ -22,15 +24,16 @@ export function splitScope(name) {
 
 /** @param {number} id */
 export function nameElement(id) {
-  const { signature, short, change, instances } = data.functions[id];
+  const { signature, short, instances } = data.functions[id];
+  const presence = data.comparison ? changeOf(state.metric, id).presence : "both";
   const [scope, proper] = splitScope(short);
   return make(
     "span",
     { class: "name", title: signature },
-    change ? "" : swatch(functionColour(id, isDark())),
+    data.comparison ? "" : swatch(functionColour(id, isDark())),
     span("scope", make("bdi", {}, scope)),
     span("proper", proper),
     instances ? make("span", { class: "badge", title: "Instances merged" }, `${instances}`) : "",
-    change && change.presence !== "both" ? span(`badge ${change.presence}`, change.presence) : "",
+    presence === "both" ? "" : span(`badge ${presence}`, presence),
   );
 }

@@ -39,8 +39,7 @@ export const formatDelta = (delta, unit) => signOf(delta) + formatValue(Math.abs
 /** @type {(before: number, now: number) => string} */
 export function formatGrowth(before, now) {
   if (before === now) return "same";
-  if (before === 0) return "new";
-  if (now === 0) return "gone";
+  if (before === 0) return "from 0";
   if (now >= 10 * before) return `×${formatCount(Math.round(now / before))}`;
   return signOf(now - before) + formatShare(Math.abs(now - before), before);
 }

@@ -1,5 +1,6 @@
 // All that the panels draw from: the reader's choices, and what follows from them.
 import { matcherOf } from "../../export/search.js";
+import { isLargeEnough } from "./changes.js";
 import { NEW_SIDE, OLD_SIDE, data } from "./data.js";
 import { measure } from "./measure.js";
 import { pathCount } from "./paths.js";
@@ -45,7 +46,7 @@ const findMatches = remembered((/** @type {string} */ search) => {
  */
 export function isListed(now, id) {
   const { total, calls } = now.functions[id];
-  return id !== data.pairs && (data.comparison || total > 0 || calls > 0);
+  return id !== data.pairs && (data.comparison ? isLargeEnough(now.metric, id) : total + calls > 0);
 }
 
 /**

@@ -1,5 +1,6 @@
 // What the reader has chosen. It lives in the URL's fragment, so that Back undoes a step and a link
 // shows what its sender saw. Anything in the fragment that does not fit the profile is ignored.
+import { firstChanged } from "./changes.js";
 import { NONE, asksForInlines, data } from "./data.js";
 import { measure } from "./measure.js";
 import { asksToMerge, isMerged } from "./templates.js";
@@ -38,7 +39,7 @@ export const isAboutOne = (view) => view === "callers" || view === "callees";
  * @param {Choices} each
  */
 function firstSelected({ metric, thread }) {
-  if (data.comparison) return data.functions.length > 0 ? 0 : NONE;
+  if (data.comparison) return firstChanged(metric);
   let [first, most] = [NONE, 0];
   measure(metric, thread).functions.forEach(({ self }, id) => {
     if (self > most) [first, most] = [id, self];
@@ -68,7 +69,7 @@ function parseChoices(fragment) {
     merged: asksToMerge(fragment),
     inlines: asksForInlines(data, fragment),
     search: given.get("search") ?? "",
-    sort: given.get("sort") ?? "",
+    sort: given.get("sort") ?? data.sort ?? "",
     theme: ["light", "dark"].find((theme) => theme === given.get("theme")) ?? "",
   });
 }
