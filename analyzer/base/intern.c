@@ -2,11 +2,16 @@
 
 #include <string.h>
 
-// FNV-1a.
+// FNV-1a, on eight bytes at a time: the names of templates are long.
 static uint64_t hash_bytes(const char *bytes, size_t size)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    uint64_t hash = UINT64_C(0xcbf29ce484222325), word;
 
+    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x100000001b3);
+        hash ^= hash >> 32; // or the high bytes would reach no others
+    }
     for (size_t index = 0; index < size; index++)
         hash = (hash ^ (unsigned char)bytes[index]) * UINT64_C(0x100000001b3);
     return hash;

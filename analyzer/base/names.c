@@ -133,6 +133,15 @@ void write_without_versions(struct writer *writer, const char *text)
     write_string(writer, text);
 }
 
+// The bracket that closes the one at `open`; at most `end`.
+static const char *end_of_brackets(const char *open, const char *end)
+{
+    do
+        open = end_of_argument(open + 1, end);
+    while (open < end && *open == ',');
+    return open;
+}
+
 const char *end_of_scope(const char *name)
 {
     const char *bracket = next_bracket(name, name);
@@ -141,9 +150,7 @@ const char *end_of_scope(const char *name)
         if (starts_with(at, "::"))
             return at;
         if (at == bracket || *at == '(' || *at == '{' || *at == '[') {
-            do
-                at = end_of_argument(at + 1, end);
-            while (*at == ',');
+            at = end_of_brackets(at, end);
             bracket = bracket > at || at == end ? bracket : next_bracket(name, at + 1);
         }
     }
@@ -182,21 +189,32 @@ void write_without_scopes_in_arguments(struct writer *writer, const char *name)
     }
 }
 
-void write_without_noise(struct writer *writer, const char *name)
+static void write_without_lambda_parameters(struct writer *writer, const char *name)
 {
-    for (const char *end; (end = end_of_scope(name)); name = end + 2) {
-        const char *open = memchr(name, '(', end - name), *close = memrchr(name, ')', end - name);
-
-        if (is_noise(name, end - name))
-            continue;
-        if (*name == '<') {
-            write_without_modules(writer, name, end);
-            name = end;
-        } else if (open && close && open < close && !memchr(name, '<', open - name)) {
-            write_bytes(writer, name, open - name);
-            name = *name == '{' ? close + 1 : end;
-        }
-        write_bytes(writer, name, end + 2 - name);
+    for (const char *at, *end = strchr(name, '\0'); (at = strstr(name, "{lambda("));) {
+        at += strlen("{lambda");
+        write_bytes(writer, name, at - name);
+        at = end_of_brackets(at, end);
+        name = at + (at < end);
     }
     write_string(writer, name);
+}
+
+void write_without_noise(struct writer *writer, const char *name)
+{
+    struct writer plainer = {0};
+
+    write_without_lambda_parameters(&plainer, name);
+    name = writer_text(&plainer);
+    for (const char *end; (end = end_of_scope(name)); name = end + 2) {
+        if (is_noise(name, end - name))
+            continue;
+        if (*name == '<')
+            write_without_modules(writer, name, end);
+        else
+            write_bytes(writer, name, start_of_parameters(name, end) - name);
+        write_string(writer, "::");
+    }
+    write_string(writer, name);
+    writer_finish(&plainer);
 }

@@ -55,7 +55,7 @@ enum method_owner { OF_TYPE, OF_TRAIT };
 // kind of name.
 bool write_as_method(struct writer *writer, const char *name, enum method_owner owner);
 
-// Leaves out version namespaces, and the parameters in scopes:
+// Leaves out version namespaces, and the parameters of scopes and of lambdas:
 // "parse(std::string&)::{lambda(int)#1}::operator()" becomes "parse::{lambda#1}::operator()".
 void write_without_noise(struct writer *writer, const char *name);
 

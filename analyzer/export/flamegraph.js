@@ -1,6 +1,7 @@
 // Zooming and searching for the flame graph. It is embedded in a CDATA section after the frames,
 // which are in depth-first order. Names reach the page only through textContent.
 import { describeShare, matchingNames } from "./flamegraph_search.js";
+import { chooseForm } from "./shortening.js";
 
 /**
  * @typedef {object} Frame
@@ -9,6 +10,7 @@ import { describeShare, matchingNames } from "./flamegraph_search.js";
  * @property {Element | null} waiting The part of the box that is waiting.
  * @property {Element} text
  * @property {string} label
+ * @property {string[]} compact Shorter forms of it.
  * @property {number} name Its number in the search's index.
  * @property {string[]} tooltip The name, the figures and the source.
  * @property {number} depth
@@ -34,6 +36,7 @@ const frames = Array.from(document.querySelectorAll(".frame"), (group) => ({
   waiting: group.querySelector(".waiting"),
   text: group.children[group.children.length - 1],
   label: group.getAttribute("data-label") ?? "",
+  compact: group.getAttribute("data-compact")?.split("\n") ?? [],
   tooltip: (group.children[0].textContent ?? "").split("\n"),
   name: number(group, "name"),
   depth: number(group, "depth"),
@@ -63,16 +66,14 @@ const query = html("input", { id: "search", type: "search", placeholder: "Search
 const panel = document.createElementNS("http://www.w3.org/2000/svg", "foreignObject");
 
 /**
- * A name loses its outer scopes, then its end.
- * @param {string} label
+ * If no form of the label fits, it loses its end.
+ * @param {Frame} frame
  * @param {number} width
  */
-function fit(label, width) {
+function fit({ label, compact }, width) {
   const room = Math.floor((width - 2 * labelPadding) / characterWidth);
   if (room < shortestLabel) return "";
-  const scopes = label.split("::");
-  while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
-  const characters = Array.from(scopes.join("::"));
+  const characters = Array.from(chooseForm([label, ...compact], (form) => form.length <= room));
   return characters.length <= room
     ? characters.join("")
     : `${characters.slice(0, room - 2).join("")}..`;
@@ -105,7 +106,7 @@ function draw() {
       frame.waiting.setAttribute("width", part.toFixed(2));
     }
     frame.text.setAttribute("x", (left + labelPadding).toFixed(2));
-    frame.text.textContent = fit(frame.label, width);
+    frame.text.textContent = fit(frame, width);
   }
   panel.setAttribute("width", String(margin + fullWidth));
   reset.hidden = zoomed === root;

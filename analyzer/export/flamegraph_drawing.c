@@ -4,6 +4,7 @@
 
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
+#include "analyzer/export/compact_labels.h"
 #include "analyzer/export/flamegraph_index.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/script.h"
@@ -35,6 +36,7 @@ struct drawing {
     unsigned top; // of the first row
     bool omits_frames;
     uint32_t *name_numbers; // by node, in the search's index
+    struct compact_labels labels;
     struct writer scratch;
 };
 
@@ -154,6 +156,36 @@ static void write_legend(struct drawing *drawing)
     }
 }
 
+static const struct compact_label *compact_label_of(struct drawing *drawing,
+                                                    struct frame_look *look)
+{
+    uint32_t index = compact_labels_add(&drawing->labels, writer_text(&look->label));
+
+    return &drawing->labels.all.items[index];
+}
+
+// Or else the shortest.
+static const char *form_that_fits(struct drawing *drawing, struct frame_look *look, int room)
+{
+    const struct compact_label *compact = compact_label_of(drawing, look);
+    const char *form = compact->label;
+
+    for (size_t index = 0; index < compact->count && layout_width(form) > room; index++)
+        form = compact->forms[index];
+    return form;
+}
+
+static void fit_labels(struct drawing *drawing)
+{
+    for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);) {
+        struct frame_look look = frame_look_of(drawing->graph, walk.node);
+
+        compact_label_of(drawing, &look);
+        frame_look_free(&look);
+    }
+    compact_labels_fit(&drawing->labels);
+}
+
 // Three lines: the name, the figures, the source.
 static void write_tooltip(struct drawing *drawing, struct frame_look *look)
 {
@@ -164,7 +196,7 @@ static void write_tooltip(struct drawing *drawing, struct frame_look *look)
     write_name_xml(drawing,
                    function && layout_width(function_label(function)) <= LONGEST_NAME
                        ? function_label(function)
-                       : writer_text(&look->label),
+                       : form_that_fits(drawing, look, LONGEST_NAME),
                    LONGEST_NAME);
     write_character(out, '\n');
     write_xml(out, writer_text(&look->figures));
@@ -208,7 +240,7 @@ static void write_shapes(struct drawing *drawing, const struct stack_walk *walk,
                      pixels(drawing, look->waiting), ROW_HEIGHT - 1);
     write_format(out, "<text x=\"%.2f\" y=\"%u\">", left + LABEL_PADDING, top + 13);
     if (room >= SHORTEST_LABEL)
-        write_name_xml(drawing, writer_text(&look->label), room);
+        write_name_xml(drawing, form_that_fits(drawing, look, room), room);
     write_string(out, "</text>");
 }
 
@@ -241,7 +273,14 @@ static void write_frame(struct drawing *drawing, const struct stack_walk *walk, 
                  "\" data-total=\"%" PRId64 "\" data-name=\"%u\" data-label=\"",
                  pixels(drawing, node->total) >= LABEL_PADDING ? " wide" : "", walk->depth, start,
                  node->total, drawing->name_numbers[walk->node]);
-    write_name_xml(drawing, writer_text(&look.label), LONGEST_NAME);
+    write_name_xml(drawing, form_that_fits(drawing, &look, LONGEST_NAME), LONGEST_NAME);
+
+    const struct compact_label *compact = compact_label_of(drawing, &look);
+
+    for (size_t index = 0; index < compact->count; index++) {
+        write_string(drawing->out, index == 0 ? "\" data-compact=\"" : "&#10;");
+        write_xml(drawing->out, compact->forms[index]);
+    }
     write_string(drawing->out, "\">");
     write_tooltip(drawing, &look);
     write_shapes(drawing, walk, start, &look);
@@ -265,8 +304,8 @@ static void write_frames(struct drawing *drawing)
 
 void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
 {
-    static const char *const scripts[] = {asset_search_js, asset_flamegraph_search_js,
-                                          asset_flamegraph_js};
+    static const char *const scripts[] = {asset_search_js, asset_shortening_js,
+                                          asset_flamegraph_search_js, asset_flamegraph_js};
     struct drawing drawing = {.out = out, .graph = graph, .stacks = graph->stacks};
 
     drawing.top = HEADER_HEIGHT + LEGEND_HEIGHT * (graph->shows_waiting + (graph->note != NULL));
@@ -286,12 +325,14 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
     write_heading(&drawing);
     write_legend(&drawing);
     write_string(out, "</g>\n");
+    fit_labels(&drawing);
     drawing.name_numbers = flamegraph_write_index(out, graph);
     write_frames(&drawing);
     write_string(out, "<script><![CDATA[\n");
     write_joined_modules(out, scripts, COUNT_OF(scripts));
     write_string(out, "]]></script>\n</svg>\n");
 
+    compact_labels_free(&drawing.labels);
     free(drawing.name_numbers);
     writer_finish(&drawing.scratch);
 }

@@ -4,8 +4,8 @@
 
 #include "analyzer/base/writer.h"
 
-// The text of search.js, which the page and the SVG share. The build generates the definition.
-extern const char asset_search_js[];
+// The text of the modules that the page and the SVG share. The build generates the definitions.
+extern const char asset_search_js[], asset_shortening_js[];
 
 // One file cannot import from itself, so ES modules are joined into one script, without their
 // imports and exports. The names at their top levels must therefore all differ.

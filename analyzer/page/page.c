@@ -1,5 +1,6 @@
 #include "analyzer/page/page.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/export/light.h"
@@ -29,6 +30,17 @@ void page_metric(struct json *json, const struct profile *profile, uint32_t metr
     json_close(json, '}');
 }
 
+static void write_template(struct json *json, const struct function *function)
+{
+    struct writer bare = {0};
+
+    if (*next_template_arguments(function->name, function->name).start) {
+        write_without_template_arguments(&bare, function_label(function));
+        page_text(json, "template", writer_text(&bare));
+    }
+    writer_finish(&bare);
+}
+
 void page_open_function(struct page *page, const struct function *function, const char *module,
                         struct source source)
 {
@@ -37,6 +49,8 @@ void page_open_function(struct page *page, const struct function *function, cons
 
     json_open(json, NULL, '{');
     page_text(json, "short", function_short_label(function));
+    compact_labels_add(&page->labels, function_short_label(function));
+    write_template(json, function);
     page_text(json, "signature", function->signature ? function->signature : function->name);
     page_text(json, "module", module);
     json_integer(json, "site", site == NONE ? -1 : (int64_t)site);
@@ -105,13 +119,31 @@ static const char *write_until(struct writer *out, const char *template, const c
     return found + strlen(placeholder);
 }
 
+static void write_compact_labels(struct json *json, struct compact_labels *labels)
+{
+    compact_labels_fit(labels);
+    json_open(json, "compactLabels", '[');
+    array_each(each, &labels->all) {
+        if (each->count == 0)
+            continue;
+        json_open(json, NULL, '[');
+        page_text(json, NULL, each->label);
+        for (size_t index = 0; index < each->count; index++)
+            json_string(json, NULL, each->forms[index]);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 #define NAME_SCRIPT(name) asset_##name##_js,
 
 void page_end(struct page *page, struct writer *out, const struct export_options *options)
 {
-    static const char *const scripts[] = {asset_search_js, PAGE_SCRIPTS(NAME_SCRIPT)};
+    static const char *const scripts[] = {asset_search_js, asset_shortening_js,
+                                          PAGE_SCRIPTS(NAME_SCRIPT)};
     const char *rest = asset_page_html;
 
+    write_compact_labels(&page->json, &page->labels);
     page_sources_write(&page->sources, &page->json, options);
     json_close(&page->json, '}');
 
@@ -126,6 +158,7 @@ void page_end(struct page *page, struct writer *out, const struct export_options
     write_joined_modules(out, scripts, COUNT_OF(scripts));
     write_string(out, rest);
 
+    compact_labels_free(&page->labels);
     page_sources_free(&page->sources);
     writer_finish(&page->data);
 }

@@ -5,6 +5,7 @@
 #ifndef CPROF_PAGE_PAGE_H
 #define CPROF_PAGE_PAGE_H
 
+#include "analyzer/export/compact_labels.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/headline.h"
 #include "analyzer/page/cells.h"
@@ -14,6 +15,7 @@ struct page {
     struct json json; // in the data's outermost object
     struct writer data;
     struct page_sources sources;
+    struct compact_labels labels;
     const char *title;
 };
 

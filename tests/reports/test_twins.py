@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from support import TESTS, Workspace
+from support.browsers import check_in_browsers, check_page
 from support.builds import made_once
 from support.readers import callgrind_column, pprof, svg_frames
 
@@ -142,6 +143,13 @@ def test_every_format_has_each_twin(twins, work):
     events = json.loads(work.analyze(trace, "--format", "chrome").stdout)["traceEvents"]
     begun = Counter(event["name"] for event in events if event["ph"] in "BX")
     assert frequent(begun.items()) == expected
+
+
+def test_the_page_and_the_picture_tell_twins_apart(twins, work):
+    arguments = twins.path / "trace.bin", "--metric", "calls"
+    check_page(work, "twins.inThePage", *arguments, functions=len(twins.profile().functions))
+    work.analyze(*arguments, "--focus", "warehouse", "-o", "flame.svg")
+    check_in_browsers(work.path / "flame.svg", "twins.inThePicture")
 
 
 def test_a_label_is_a_pattern(twins):

@@ -27,7 +27,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
 
 /**
  * @typedef {object} ProfiledFunction
- * @property {string} short Its name, without template arguments.
+ * @property {string} short Its label, with only the template arguments that tell it apart.
+ * @property {string} [template] Its label with none, if it is an instance of a template.
  * @property {string} signature
  * @property {string | null} module
  * @property {number} site Where it is defined, or NONE.
@@ -95,6 +96,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {Metric[]} metrics
  * @property {number} metric The one to show first.
  * @property {{ label: string }[]} threads
+ * @property {string[][]} compactLabels Each is a long label, then ever shorter forms of it.
  * @property {ProfiledFunction[]} functions The heaviest first, or the likeliest cause of a change.
  * @property {SourceFile[]} files
  * @property {Columns<"file" | "line" | "first" | "last">} sites The last two bound the lines to
@@ -190,3 +192,8 @@ export function labelOfSite(site) {
 
 /** @param {number} id A function, or NONE for the root of everything. */
 export const shortNameOf = (id) => (id === NONE ? "all" : data.functions[id].short);
+
+const formsOfLabel = new Map(data.compactLabels.map((forms) => [forms[0], forms]));
+
+/** @param {number} id As for shortNameOf, whose result comes first. */
+export const labelFormsOf = (id) => formsOfLabel.get(shortNameOf(id)) ?? [shortNameOf(id)];

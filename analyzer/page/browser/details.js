@@ -1,4 +1,5 @@
 // The selected function: its figures, its callers and its callees.
+import { splitScope } from "../../export/shortening.js";
 import { offerSites, unfold } from "./call_sites.js";
 import { linksOf } from "./calls.js";
 import { changeOf, changedSiteOf } from "./changes.js";
@@ -8,7 +9,7 @@ import { byId, isBrowserShortcut, make, numberAt, span, withBar } from "./dom.js
 import { figuresOf, knowsCalls, lowCallsNote, notesOn } from "./figures.js";
 import { revealSelection } from "./flame.js";
 import { leadElement } from "./leads.js";
-import { nameElement, splitScope } from "./names.js";
+import { nameElement } from "./names.js";
 import { counted, formatChange, formatCount, formatDelta, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
 import { renderSource } from "./source.js";

@@ -1,7 +1,8 @@
 // Paints the rows of the flame graph that are in sight.
+import { chooseForm } from "../../export/shortening.js";
 import { VERDICT_MARKS } from "./changes.js";
 import { frameColour, neutralColour, verdictOfFrame, waitingColour } from "./colours.js";
-import { NONE, shortNameOf } from "./data.js";
+import { NONE, labelFormsOf } from "./data.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
 import { formatCount, formatGrowth, formatValue } from "./numbers.js";
 
@@ -21,19 +22,14 @@ const WAITING_STRIP = 5;
 const FADED = 0.35;
 
 /**
- * A name keeps at most its innermost scope, as colour tells the outermost. Then it loses its end.
+ * If no form of the label fits, it loses its end.
  * @param {CanvasRenderingContext2D} context
- * @param {string} name
+ * @param {string[]} forms
  * @param {number} room
  */
-function fitLabel(context, name, room) {
-  const scopes = name.split("::").slice(-2);
-  let width = context.measureText(scopes.join("::")).width;
-  if (width > room && scopes.length > 1) {
-    scopes.shift();
-    width = context.measureText(scopes.join("::")).width;
-  }
-  const text = scopes.join("::");
+function fitLabel(context, forms, room) {
+  const text = chooseForm(forms, (form) => context.measureText(form).width <= room);
+  const { width } = context.measureText(text);
   if (width <= room) return { text, width };
   const characters = Array.from(text);
   const kept = Math.floor((characters.length * room) / width) - 2;
@@ -49,7 +45,7 @@ function fitLabel(context, name, room) {
 function paintLabel(context, { frame, left, width }, top) {
   const room = width - 2 * LABEL_PADDING;
   const baseline = top + BASELINE;
-  const label = fitLabel(context, shortNameOf(frame.id), room);
+  const label = fitLabel(context, labelFormsOf(frame.id), room);
   context.fillText(label.text, left + LABEL_PADDING, baseline, room);
   if (room - label.width < 50) return;
 

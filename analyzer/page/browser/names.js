@@ -1,7 +1,8 @@
 // A function's name in a list. The scopes give way first, so that the name proper stays in sight.
+import { chooseForm, splitScope } from "../../export/shortening.js";
 import { changeOf } from "./changes.js";
 import { functionColour } from "./colours.js";
-import { data } from "./data.js";
+import { data, labelFormsOf } from "./data.js";
 import { make, span } from "./dom.js";
 import { state } from "./state.js";
 import { isDark } from "./theme.js";
@@ -14,19 +15,14 @@ export function swatch(colour) {
 }
 
 /**
- * "db::Table::" and "scan".
- * @param {string} name
+ * @param {number} id
+ * @param {number} longest About how many characters the list has room for.
  */
-export function splitScope(name) {
-  const start = name.includes("::") ? name.lastIndexOf("::") + 2 : 0;
-  return [name.slice(0, start), name.slice(start)];
-}
-
-/** @param {number} id */
-export function nameElement(id) {
-  const { signature, short, instances } = data.functions[id];
+export function nameElement(id, longest = 30) {
+  const { signature, instances } = data.functions[id];
   const presence = data.comparison ? changeOf(state.metric, id).presence : "both";
-  const [scope, proper] = splitScope(short);
+  const label = chooseForm(labelFormsOf(id), (form) => form.length <= longest);
+  const [scope, proper] = splitScope(label);
   return make(
     "span",
     { class: "name", title: signature },

@@ -90,7 +90,7 @@ function rowElement(index) {
     "div",
     attributes,
     ...figureColumns(now).map((figure) => cell(figure.key, figure.cell(now, id))),
-    cell("name", nameElement(id)),
+    cell("name", nameElement(id, 42)),
     cell("place", leadElement("a", now, id) ?? placeOf(id)),
   );
 }

@@ -5,9 +5,9 @@ import { NONE, data } from "./data.js";
 function findRepresentatives() {
   /** @type {Map<string, number>} */
   const firsts = new Map();
-  return data.functions.map(({ short, site, module, inlined }, id) => {
-    const key = `${site} ${module} ${inlined} ${short}`;
-    if (!firsts.has(key) || site === NONE || data.comparison) firsts.set(key, id);
+  return data.functions.map(({ template, site, module, inlined }, id) => {
+    const key = `${site} ${module} ${inlined} ${template}`;
+    if (!firsts.has(key) || !template || site === NONE || data.comparison) firsts.set(key, id);
     return firsts.get(key) ?? id;
   });
 }
@@ -29,6 +29,7 @@ function mergeInstances() {
   data.functions.forEach((instance, id) => {
     const first = data.functions[representatives[id]];
     if (first === instance) return;
+    first.short = first.template ?? first.short;
     first.instances = (first.instances ?? 1) + 1;
     first.lowTotal = hasLostPaths;
     first.throttled ||= instance.throttled;
