@@ -133,8 +133,8 @@ def test_every_format_has_each_twin(twins, work):
     assert frequent((name, count) for count, name in re.findall(
         r"^ *(\d+) +\S+% +\S+% +\d+ +\S+% +(.*)$", top, re.M)) == expected
     export("callgrind")
-    assert sorted(frequent(callgrind_column(work, "callgrind", "calls", "no").items()).values()) == (
-        sorted(expected.values()))
+    costs = callgrind_column(work, "callgrind", "calls", "no")
+    assert sorted(frequent(costs.items()).values()) == sorted(expected.values())
     frames = json.loads(export("speedscope"))["shared"]["frames"]
     assert {frame["name"] for frame in frames} >= set(expected)
     assert {frame.get("data-label") for frame in svg_frames(export("flamegraph"))} >= set(expected)

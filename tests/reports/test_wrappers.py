@@ -137,6 +137,7 @@ def test_openmp_regions_are_named_after_their_functions(work, build):
     regions = [(each["line"], re.sub("<.*>", "", each["name"])) for each in renamed(profile)]
     for word, name in {"first": "grid::relax", "second": "grid::relax", "outer": "spawn",
                        "template": "grid::scale"}.items():
-        assert regions.count((line_of(REGIONS, word), f"{name} [OpenMP]")) == 1 + (word == "template")
+        instances = 2 if word == "template" else 1
+        assert regions.count((line_of(REGIONS, word), f"{name} [OpenMP]")) == instances
     assert not [each for each in profile.functions if "omp_" in each["name"]]
     assert len({each["label"] for each in profile.functions}) == len(profile.functions)

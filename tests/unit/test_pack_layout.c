@@ -10,11 +10,13 @@
 void __builtin_clear_padding(void *object);
 #endif
 
-// Only the analyzer's filters set the first, and a pack is never filtered. Labels are worked out.
+// Only the analyzer's filters set the first, and a pack is never filtered. The analyzer has its own
+// titles for metrics, and works out functions' labels.
 static bool is_unstored(int table, size_t byte)
 {
     return (table == TABLE(threads) &&
             byte - offsetof(struct thread, filtered_calls) < sizeof(int64_t)) ||
+           (table == TABLE(metrics) && byte - offsetof(struct metric, title) < sizeof(char *)) ||
            (table == TABLE(functions) &&
             byte - offsetof(struct function, labels) < sizeof(struct function_labels));
 }
