@@ -13,8 +13,7 @@ struct sequence {
 };
 
 struct file_checksum {
-    const char *file;
-    uint8_t md5[MD5_SIZE];
+    const char *file, *md5;
 };
 
 struct line_table {
@@ -37,13 +36,13 @@ static const char *directory_path(const struct unit *unit, Dwarf_Line_Context co
 }
 
 // An assembler gives zeroes to the files that lack a checksum, if others have one.
-static void add_checksum(struct line_table *table, const char *file, const Dwarf_Form_Data16 *md5)
+static void add_checksum(struct line_table *table, const char *file, const Dwarf_Form_Data16 *md5,
+                         struct arena *arena)
 {
-    struct file_checksum checksum = {.file = file};
-    if (memcmp(checksum.md5, md5, MD5_SIZE) == 0)
-        return;
-    memcpy(checksum.md5, md5, MD5_SIZE);
-    array_append(&table->checksums, checksum);
+    struct bytes bytes = {(const uint8_t *)md5, sizeof *md5};
+    if (memcmp(md5, &(Dwarf_Form_Data16){0}, sizeof *md5) != 0)
+        array_append(&table->checksums,
+                     (struct file_checksum){file, hexadecimal(arena, bytes, bytes.size)});
 }
 
 static void read_files(struct line_table *table, const struct unit *unit,
@@ -63,7 +62,7 @@ static void read_files(struct line_table *table, const struct unit *unit,
             path = path_join(arena, directory_path(unit, context, directory, arena), name);
         array_append(&table->files, path);
         if (path && checksum)
-            add_checksum(table, path, checksum);
+            add_checksum(table, path, checksum, arena);
     }
 }
 

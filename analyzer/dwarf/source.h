@@ -10,10 +10,8 @@ struct source_line {
     uint32_t line;
 };
 
-enum { MD5_SIZE = 16 };
-
-// `md5` is that of the file's bytes, as the compiler read them.
-typedef void checksum_visitor(void *context, const char *file, const uint8_t md5[MD5_SIZE]);
+// `md5` is that of the file's bytes as the compiler read them, in hexadecimal.
+typedef void checksum_visitor(void *context, const char *file, const char *md5);
 
 // One level of the code at an address: an inlined instance, or the machine function that holds it.
 struct inline_frame {

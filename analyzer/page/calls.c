@@ -2,6 +2,7 @@
 
 #include "analyzer/model/rows.h"
 #include "analyzer/transform/thread_slice.h"
+#include "analyzer/views/annotations.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/own_lines.h"
 
@@ -11,7 +12,7 @@
 struct tables {
     struct page *page;
     struct metric_list metrics;
-    struct page_rows figures, calls, leads;
+    struct page_rows figures, calls, leads, outer_lines;
 };
 
 // What one set of figures is about: a whole profile, or one thread's slice of it.
@@ -143,6 +144,28 @@ static void add_leads(struct tables *tables, const struct scope *scope)
     own_lines_free(&lines);
 }
 
+// What inlined code adds to the lines that lead to it; the other tables have its own lines.
+static void add_outer_lines(struct tables *tables, const struct scope *scope)
+{
+    struct json *json = &tables->outer_lines.json;
+
+    array_each(metric, &tables->metrics) {
+        struct annotations lines = outer_annotations_of(scope->profile, &scope->functions, *metric);
+
+        array_each(row, &lines.rows) {
+            uint32_t module = scope->functions.rows[row->function].function->module;
+
+            page_index(json, scope->thread);
+            page_index(json, metric - tables->metrics.items);
+            page_index(json, function_in_page(scope, row->function));
+            page_index(json, page_site(&tables->page->sources, row->source, module));
+            write_amount(json, scope->source, annotation_value(row));
+            json_integer(json, NULL, row->low_callee != NULL);
+        }
+        array_free(&lines.rows);
+    }
+}
+
 static void add_scope(struct tables *tables, struct scope scope)
 {
     scope.functions = function_table_of(scope.profile);
@@ -151,6 +174,8 @@ static void add_scope(struct tables *tables, struct scope scope)
             add_function(tables, &scope, row);
     }
     add_calls(tables, &scope);
+    if (scope.source->has_sites && scope.profile->inlinings.count > 0)
+        add_outer_lines(tables, &scope);
     if (scope.source->side == NONE)
         add_leads(tables, &scope);
     function_table_free(&scope.functions);
@@ -231,6 +256,7 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     page_rows_start(&tables.figures);
     page_rows_start(&tables.calls);
     page_rows_start(&tables.leads);
+    page_rows_start(&tables.outer_lines);
     for (size_t index = 0; index < count; index++)
         add_source(&tables, &sources[index]);
     write_table(&tables, "figures",
@@ -243,6 +269,9 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     page_rows_finish(
         &tables.leads, &page->json, "leads",
         (const char *[]){"thread", "metric", "function", "owner", "site", "value", NULL});
+    page_rows_finish(
+        &tables.outer_lines, &page->json, "outerLines",
+        (const char *[]){"thread", "metric", "function", "site", "value", "low", NULL});
 
     page_open_table(&page->json, "lines",
                     (const char *[]){"thread", "function", "site", "metric", "value", NULL});

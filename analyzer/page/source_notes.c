@@ -5,7 +5,8 @@ enum { MOST_NAMED = 8 };
 void source_notes_add_embedded(struct source_notes *notes, struct source_search *search,
                                struct found_source found)
 {
-    struct source_group group = {.directory = source_directory(search, found.text)};
+    struct source_group group = {.directory =
+                                     source_directory(found.text, &search->strings, search->map)};
     uint32_t index = map_find_or_append(&notes->group_index, (uintptr_t)group.directory, 0,
                                         &notes->embedded, group);
 

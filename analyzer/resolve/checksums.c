@@ -1,16 +1,14 @@
 #include "analyzer/resolve/checksums.h"
 
-#include "analyzer/elf/locate.h"
 #include "analyzer/model/rows.h"
 
 struct collector {
     struct profile *profile;
     uint32_t module;
     struct row_index index;
-    struct arena scratch;
 };
 
-static void add_checksum(void *context, const char *file, const uint8_t md5[MD5_SIZE])
+static void add_checksum(void *context, const char *file, const char *md5)
 {
     struct collector *collector = context;
     struct string_pool *strings = &collector->profile->strings;
@@ -18,8 +16,7 @@ static void add_checksum(void *context, const char *file, const uint8_t md5[MD5_
 
     if (!row.file)
         return;
-    row.md5 =
-        intern(strings, hexadecimal(&collector->scratch, (struct bytes){md5, MD5_SIZE}, MD5_SIZE));
+    row.md5 = intern(strings, md5);
     rows_merge(collector->profile, TABLE(checksums), &collector->index, &row);
 }
 
@@ -31,5 +28,4 @@ void record_checksums(struct resolver *resolver)
         binary_visit_checksums(resolver->modules.items[collector.module].binary, add_checksum,
                                &collector);
     row_index_free(&collector.index);
-    arena_free(&collector.scratch);
 }

@@ -6,10 +6,14 @@
 #include "analyzer/views/source_extent.h"
 #include "analyzer/views/source_search.h"
 
+#include <string.h>
+
 enum { USUAL_FUNCTIONS = 3, TAB_WIDTH = 8 };
 
 // A line of inlined code is listed if it has this much of the function's total, or makes calls.
 enum { LEAST_INLINED_PERCENT = 1 };
+
+#define DOUBT_MARK "(may not fit) "
 
 struct listing {
     struct report *report;
@@ -18,11 +22,12 @@ struct listing {
     struct map noted;   // the remarks on files that have been made
     uint32_t module;    // of the function
     struct source last; // the line listed last
+    struct lead *leads; // by function of the profile
 };
 
-static struct found_source open_file(struct listing *listing, const char *file)
+static struct found_source open_file(struct listing *listing, const char *file, uint32_t module)
 {
-    struct found_source found = source_find(&listing->search, file, listing->module);
+    struct found_source found = source_find(&listing->search, file, module);
     size_t noted = listing->noted.count;
 
     if (found.remark && map_number(&listing->noted, (uintptr_t)found.remark, 0) == noted)
@@ -37,15 +42,16 @@ static void add_heading(struct listing *listing, struct source next, struct foun
 
     if (listing->last.file != next.file)
         name = report_format(listing->report, "%s%s",
-                             found.text->bytes && found.remark ? "(may not fit) " : "", found.path);
+                             found.text->bytes && found.remark ? DOUBT_MARK : "", found.path);
     else if (listing->last.line + 1 == next.line || !found.text->bytes)
         return;
     table_add_row(&listing->table, (struct table_row){.name = name, .name_style = STYLE_FAINT});
 }
 
-static void add_value(struct listing *listing, int64_t value)
+static void add_value(struct listing *listing, const struct function *bounded, int64_t value)
 {
-    table_add_cell(&listing->table, value ? report_value(listing->report, NULL, value).text : "");
+    table_add_cell(&listing->table,
+                   value ? report_value(listing->report, bounded, value).text : "");
 }
 
 static void add_line(struct listing *listing, const struct annotation *row)
@@ -53,7 +59,7 @@ static void add_line(struct listing *listing, const struct annotation *row)
     struct table *table = &listing->table;
     enum style heat =
         report_heat(listing->report, amount_max(amount_sum(row->self, row->inlined), row->callees));
-    struct found_source found = open_file(listing, row->source.file);
+    struct found_source found = open_file(listing, row->source.file, listing->module);
     struct writer code = {0};
 
     add_heading(listing, row->source, found);
@@ -61,9 +67,9 @@ static void add_line(struct listing *listing, const struct annotation *row)
     table_add_row(table, (struct table_row){.name = report_keep(listing->report, &code),
                                             .figure_style = heat,
                                             .name_style = heat});
-    add_value(listing, row->self);
-    add_value(listing, row->inlined);
-    add_value(listing, row->callees);
+    add_value(listing, NULL, row->self);
+    add_value(listing, NULL, row->inlined);
+    add_value(listing, row->low_callee, row->callees);
     table_add_cell(
         table,
         row->calls ? report_sum_of_calls(listing->report, row->calls, row->lacks_calls).text : "");
@@ -82,7 +88,7 @@ static bool is_in_body(const struct annotation *row, const char *file, struct li
 static struct line_range add_body(struct listing *listing, struct source definition,
                                   const struct annotation *rows, size_t count)
 {
-    const struct source_text *text = open_file(listing, definition.file).text;
+    const struct source_text *text = open_file(listing, definition.file, listing->module).text;
     struct line_range body = text->bytes ? source_extent(text, definition.line)
                                          : (struct line_range){definition.line, UINT32_MAX};
     int64_t next = body.first, last = amount_min(body.last, (int64_t)text->lines.count);
@@ -123,6 +129,71 @@ static void write_title(struct report *report, const struct function_row *row)
                                               : "not counted");
 }
 
+// Of a function's self value. One that has none is led to by its total, which has no exact share,
+// as recursive calls overlap.
+static struct lead *find_leads(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    const struct own_lines *lines = report_own_lines(report);
+    uint32_t *functions = memory_allocate(profile->paths.count, sizeof *functions);
+
+    array_each(path, &profile->paths)
+        functions[path - profile->paths.items] = path->function;
+
+    struct lead *leads = leads_of(lines, report->metric);
+    struct lead *of_totals =
+        leads_of_groups(lines, report->metric, functions, profile->functions.count);
+
+    for (size_t function = 0; function < profile->functions.count; function++) {
+        if (leads[function].value == 0)
+            leads[function].line = of_totals[function].line;
+    }
+    free(of_totals);
+    free(functions);
+    return leads;
+}
+
+// For a library's function, the user's line that leads to it.
+static void write_lead(struct listing *listing, const struct function_row *row)
+{
+    struct report *report = listing->report;
+    const struct profile *profile = report->profile;
+    uint32_t function = row->function - profile->functions.items;
+
+    if (!report_own_lines(report)->is_library_function[function])
+        return;
+    listing->leads = listing->leads ?: find_leads(report);
+
+    struct lead lead = listing->leads[function];
+
+    if (lead.line.site == NONE)
+        return;
+
+    const struct site *site = &profile->sites.items[lead.line.site];
+    int64_t self = report->metric == METRIC_CALLS ? row->calls : row->self[report->metric];
+    const char *share = report_lead(report, function, lead, self).lead;
+    const char *subject = !share                           ? "It is reached"
+                          : report->metric == METRIC_CALLS ? "Its calls are"
+                                                           : "Its self value is";
+    const struct function *owner = &profile->functions.items[lead.line.function];
+    const char *place = owner == row->function
+                            ? ""
+                            : report_format(report, ", in %s", report_short_name(report, owner));
+    struct found_source found = open_file(listing, site->source.file, site->module);
+    const char *line = source_line_at(found.text, site->source.line);
+    struct writer code = {0};
+
+    write_paragraph(report->out, "",
+                    report_format(report, "%s %s%s%s", subject, share ?: "from ",
+                                  report_site(report, lead.line.site), place),
+                    report->options->width);
+    write_untabbed(&code, line + strspn(line, " \t"), TAB_WIDTH);
+    if (code.bytes.count > 0)
+        write_labelled_line(report->out, found.remark ? "    " DOUBT_MARK : "    ",
+                            writer_text(&code), report->options->width);
+    writer_finish(&code);
+}
+
 static void write_function(struct listing *listing, const struct function_row *function,
                            const struct annotation *rows, size_t count)
 {
@@ -137,6 +208,7 @@ static void write_function(struct listing *listing, const struct function_row *f
                                      {"Line", 0}};
 
     write_title(report, function);
+    write_lead(listing, function);
     if (!definition.file && count == 0) {
         report_paragraph(report, "", "It has no source lines: %s.",
                          function->function->kind == FUNCTION_NATIVE ? "it was not compiled with -g"
@@ -155,7 +227,7 @@ static void write_function(struct listing *listing, const struct function_row *f
         body = add_body(listing, definition, rows, count);
     for (const struct annotation *row = rows; row < rows + count; row++) {
         if (!is_in_body(row, definition.file, body) &&
-            (row->calls || amount_sum(amount_sum(row->self, row->inlined), row->callees) >= least))
+            (row->calls || annotation_value(row) >= least))
             add_line(listing, row);
     }
     report_write_table(report, &listing->table);
@@ -185,6 +257,7 @@ void view_source(struct report *report)
     }
     source_search_free(&listing.search);
     map_free(&listing.noted);
+    free(listing.leads);
     array_free(&annotations.rows);
     array_free(&selection.rows);
 }

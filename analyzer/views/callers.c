@@ -33,7 +33,8 @@ struct builder {
     struct call_table *table;
     const struct profile *profile;
     const struct function_table *functions;
-    uint32_t *by_line; // see sites_by_line
+    const uint32_t *by_line; // see sites_by_line
+    bool is_partial;         // it leaves out the sites that are NONE there
     struct map index;
 };
 
@@ -48,6 +49,10 @@ static void add_edge(struct builder *builder, const struct edge *edge)
                     : first_on_line(builder->by_line, edge->site),
         .min_ns = INT64_MAX,
         .max_ns = INT64_MIN};
+
+    if (builder->is_partial && added.site == NONE)
+        return;
+
     uint32_t index = map_find_or_append(&builder->index, map_pair(added.caller, added.callee),
                                         added.site, &builder->table->rows, added);
     struct call_row *row = &builder->table->rows.items[index];
@@ -68,10 +73,15 @@ static void add_paths(struct builder *builder)
 
     for (size_t index = 0; index < profile->paths.count; index++) {
         const struct path *path = &profile->paths.items[index];
+        uint32_t site = first_on_line(builder->by_line, path->site);
+
+        if (builder->is_partial && site == NONE)
+            continue;
+
         uint32_t row = map_find(&builder->index,
                                 map_pair(row_of_path(profile, builder->functions, path->parent),
                                          builder->functions->row_of[path->function]),
-                                first_on_line(builder->by_line, path->site));
+                                site);
 
         if (row == NONE)
             continue;
@@ -121,24 +131,38 @@ static void finish_row(const struct builder *builder, struct call_row *row)
         amount_clamp(row->sum_ns / amount_max(row->timed_calls, 1), row->min_ns, row->max_ns);
 }
 
-struct call_table call_table_of(const struct profile *profile,
-                                const struct function_table *functions, uint32_t metric)
+static struct call_table build(struct builder builder, uint32_t metric)
 {
     struct call_table table = {.metric = metric};
-    struct builder builder = {.table = &table,
-                              .profile = profile,
-                              .functions = functions,
-                              .by_line = sites_by_line(profile)};
 
-    array_each(edge, &profile->edges)
+    builder.table = &table;
+    array_each(edge, &builder.profile->edges)
         add_edge(&builder, edge);
     add_paths(&builder);
     array_each(row, &table.rows)
         finish_row(&builder, row);
     map_free(&builder.index);
-    free(builder.by_line);
     array_sort(&table.rows, compare_rows);
     return table;
+}
+
+struct call_table call_table_of(const struct profile *profile,
+                                const struct function_table *functions, uint32_t metric)
+{
+    uint32_t *by_line = sites_by_line(profile);
+    struct call_table table =
+        build((struct builder){.profile = profile, functions, by_line}, metric);
+
+    free(by_line);
+    return table;
+}
+
+struct call_table call_table_of_sites(const struct profile *profile,
+                                      const struct function_table *functions, uint32_t metric,
+                                      const uint32_t *groups)
+{
+    return build((struct builder){.profile = profile, functions, groups, .is_partial = true},
+                 metric);
 }
 
 void call_table_free(struct call_table *table)

@@ -25,6 +25,12 @@ struct call_table {
 
 struct call_table call_table_of(const struct profile *profile,
                                 const struct function_table *functions, uint32_t metric);
+
+// Groups calls not by line, but by `groups`: for each site, the one that stands for it, or NONE to
+// leave its calls out.
+struct call_table call_table_of_sites(const struct profile *profile,
+                                      const struct function_table *functions, uint32_t metric,
+                                      const uint32_t *groups);
 void call_table_free(struct call_table *table);
 
 // Adds up the rows of one caller and callee, from `first` on. Returns how many there are.

@@ -5,12 +5,9 @@
 #include <ctype.h>
 
 enum {
-    // Macros rename and define functions, so a text differs only if over one clue in this many
-    // fails.
-    CLUES_PER_MISFIT = 10,
-    LONGEST_HEADING = 8, // in lines, from a function's name to its first instruction
-    MOST_SOUGHT = 16,    // names that are looked for in a whole text
-    SHORTEST_PART = 3,   // of a name that a macro may have put together
+    CLUES_PER_MISFIT = 10, // a text differs only if more than one clue in this many fails
+    LONGEST_HEADING = 8,   // in lines, from a function's name to its opening brace
+    MOST_SOUGHT = 16,      // names that are looked for in a whole text
 };
 
 static void add_clue(struct source_evidence *evidence, struct source source, enum clue_kind kind,
@@ -108,83 +105,99 @@ static const char *word_of(struct writer *room, const char *name, enum source_la
     return word == start || word[-1] == ':' || word[-1] == '~' ? word : "";
 }
 
-static bool line_has_word(const struct source_text *text, int64_t number, const char *word)
+// NULL if the line lacks it.
+static const char *find_word(const struct source_text *text, int64_t number, const char *word)
 {
     char *(*find)(const char *, const char *) =
         text->language == LANGUAGE_FORTRAN ? strcasestr : strstr;
-    const char *line = source_line_at(text, number);
+    const char *line = source_line_at(text, number), *found = line;
 
-    for (const char *found = line; (found = find(found, word)); found++) {
-        if ((found == line || !is_in_word(found[-1])) && !is_in_word(found[strlen(word)]))
-            return true;
+    while ((found = find(found, word)) &&
+           ((found > line && is_in_word(found[-1])) || is_in_word(found[strlen(word)])))
+        found++;
+    return found;
+}
+
+enum presence { ABSENT, MENTIONED, DEFINED };
+
+// A definition's name comes before any other bracket of a line that is no statement.
+static enum presence presence_of(const struct source_text *text, int64_t first, int64_t last,
+                                 const char *word)
+{
+    enum presence presence = ABSENT;
+
+    for (int64_t number = first; number <= last && presence != DEFINED; number++) {
+        const char *line = source_line_at(text, number), *found = find_word(text, number, word);
+
+        if (!found)
+            continue;
+
+        const char *after = found + strlen(word), *mark = after + strcspn(after, "{;");
+
+        presence = line + strcspn(line, "(={#/") == after + strspn(after, " ") && *mark != ';' &&
+                           strchr(after, ')') && line[strspn(line, " \t")] != '*'
+                       ? DEFINED
+                       : MENTIONED;
     }
-    return false;
+    return presence;
 }
 
-static bool lines_have_word(const struct source_text *text, int64_t first, int64_t last,
-                            const char *word)
+// As `TEST(Parser, Empty)` defines `TestBody`, and `int deflate(void)` may define `z_deflate`.
+static bool macro_may_define(const char *line)
 {
-    while (first <= last && !line_has_word(text, first, word))
-        first++;
-    return first <= last;
-}
-
-// As `TEST(Parser, Empty)` defines `Parser_Empty_Test::TestBody`, and `deflate` may be `z_deflate`.
-static bool macro_may_define(const char *line, const char *name)
-{
-    const char *first = line + strspn(line, " \t");
-    size_t capitals = strspn(first, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
-
-    if (capitals >= SHORTEST_PART && first[capitals + strspn(first + capitals, " ")] == '(')
+    line += strspn(line, " \t");
+    if (*line == '\0' || *line == '/' || *line == '#')
+        return false;
+    if (strpbrk(line, "()"))
         return true;
-    for (size_t size; *line != '\0'; line += size + (size == 0)) {
-        for (size = 0; isalnum((unsigned char)line[size]);)
-            size++;
-        if (size >= SHORTEST_PART && memmem(name, strlen(name), line, size))
-            return true;
-    }
-    return false;
-}
-
-// The compiler makes functions of its own, with reserved names; and without full debug information,
-// a function's line is that of its opening brace.
-static bool is_misplaced(const struct source_text *text, const struct clue *clue, const char *word)
-{
-    const char *line = source_line_at(text, clue->line);
-
-    return text->language == LANGUAGE_C && word[0] != '_' && !macro_may_define(line, clue->text) &&
-           !(strchr(line, '{') &&
-             lines_have_word(text, (int64_t)clue->line - LONGEST_HEADING, clue->line, word));
+    while (is_in_word(*line) || *line == ',' || *line == ' ')
+        line++;
+    return *line == '\0';
 }
 
 struct tally_of_clues {
-    int64_t placed, misplaced;        // definitions
-    int64_t lines, blank;             // lines that should have code
-    int64_t own_names;                // other than `main`, on their lines
-    int64_t moved, own_moved, absent; // of the misplaced
+    int64_t placed, sought, misplaced; // definitions
+    int64_t lines, blank;              // lines that should have code
+    int64_t own_names;                 // other than `main`, on their lines
+    int64_t moved, own_moved, absent;  // of the misplaced
     int64_t checksums, other_checksums;
     const struct clue *first_misplaced, *first_blank;
 };
+
+// The compiler makes functions of its own, with reserved names; and without full debug information,
+// a function's line is that of its opening brace.
+static bool should_be_on_its_line(const struct source_text *text, const struct clue *clue,
+                                  const char *word)
+{
+    return clue->kind == CLUE_DEFINITION && text->language == LANGUAGE_C && word[0] != '_' &&
+           !(strchr(source_line_at(text, clue->line), '{') &&
+             presence_of(text, (int64_t)clue->line - LONGEST_HEADING, clue->line, word) != ABSENT);
+}
 
 static void weigh_name(struct tally_of_clues *tally, const struct source_text *text,
                        const struct clue *clue, const char *word)
 {
     bool is_own = strcmp(word, "main") != 0;
 
-    if (line_has_word(text, clue->line, word)) {
+    if (find_word(text, clue->line, word)) {
         tally->placed += clue->kind == CLUE_DEFINITION;
         tally->own_names += is_own;
-    } else if (clue->kind == CLUE_DEFINITION && is_misplaced(text, clue, word)) {
-        tally->first_misplaced = tally->first_misplaced ?: clue;
-        if (tally->misplaced++ >= MOST_SOUGHT)
-            return;
-
-        bool has_moved = lines_have_word(text, 1, (int64_t)text->lines.count, word);
-
-        tally->moved += has_moved;
-        tally->own_moved += has_moved && is_own;
-        tally->absent += !has_moved;
+        return;
     }
+    if (!should_be_on_its_line(text, clue, word))
+        return;
+
+    bool is_sought = tally->sought++ < MOST_SOUGHT;
+    enum presence presence =
+        is_sought ? presence_of(text, 1, (int64_t)text->lines.count, word) : ABSENT;
+
+    if (presence != DEFINED && macro_may_define(source_line_at(text, clue->line)))
+        return;
+    tally->first_misplaced = tally->first_misplaced ?: clue;
+    tally->misplaced++;
+    tally->moved += presence != ABSENT;
+    tally->own_moved += presence != ABSENT && is_own;
+    tally->absent += presence == ABSENT && is_sought;
 }
 
 static void weigh(struct tally_of_clues *tally, const struct source_text *text,

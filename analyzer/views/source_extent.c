@@ -193,12 +193,11 @@ static int64_t end_by_indentation(const struct source_text *text, int64_t first)
 
 static bool leads_into_next_line(const char *line)
 {
-    const char *code = skip_spaces(line), *end = code + strlen(code);
+    const char *code = skip_spaces(line), *end = strstr(code, "//") ?: code + strlen(code);
 
     while (end > code && isspace((unsigned char)end[-1]))
         end--;
-    return end > code && !strchr("#*", *code) && !strchr(";{}:,\\", end[-1]) &&
-           !strstr(code, "//") && !strstr(code, "*/");
+    return end > code && !strchr("#*", *code) && !strchr(";{}:,\\", end[-1]) && !strstr(code, "*/");
 }
 
 struct line_range source_extent(const struct source_text *text, uint32_t line)

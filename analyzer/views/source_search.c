@@ -3,31 +3,9 @@
 #include "analyzer/views/source_search.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/base/units.h"
-
-#include <errno.h>
 
 // These bound the search for a path with very many parts.
 enum { MOST_TAILS = 16, MOST_ANCESTORS = 8 };
-
-// How good a place is, in ascending order. From RANK_EDITED up, its text is shown.
-enum rank {
-    RANK_MISSING,
-    RANK_OTHER_FILE,
-    RANK_FORBIDDEN,
-    RANK_EDITED,
-    RANK_UNCONFIRMED,
-    RANK_NAMED_BUT_DIFFERENT,
-    RANK_RIGHT,
-};
-
-struct candidate {
-    enum rank rank;
-    const char *path;
-    const struct source_text *text;
-    const char *difference; // or NULL
-    bool is_identical;
-};
 
 // The search for one file.
 struct quest {
@@ -35,8 +13,7 @@ struct quest {
     const char *file;
     const struct file_clues *clues;
     uint32_t scope;
-    const struct module *module; // the oldest that names it, or NULL
-    struct candidate best;
+    struct source_choice best;
 };
 
 struct source_search source_search_of(const struct profile *profile, struct source_map map)
@@ -78,17 +55,6 @@ static const struct source_text *text_at(struct source_search *search, const cha
         *slot = array_append(&search->texts, text);
     }
     return search->texts.items[*slot];
-}
-
-static int64_t run_unix_ns(const struct quest *quest)
-{
-    return quest->search->evidence.profile->processes.items[0].start_unix_ns;
-}
-
-static int64_t built_unix_ns(const struct quest *quest)
-{
-    return quest->module && quest->module->built_unix_ns ? quest->module->built_unix_ns
-                                                         : run_unix_ns(quest);
 }
 
 // Without "." and "..", which may lead through a build directory that is gone.
@@ -170,8 +136,9 @@ static bool has_moved_with_others(struct quest *quest, size_t size, const char *
 }
 
 // `base` stands for the recorded path up to `tail`. It is NULL for a place that was named.
-static enum rank rank_of(struct quest *quest, const struct source_text *text,
-                         const struct source_match *match, const char *base, const char *tail)
+static enum source_rank rank_of(struct quest *quest, const struct source_text *text,
+                                const struct source_match *match, const char *base,
+                                const char *tail)
 {
     if (!base)
         return match->difference ? RANK_NAMED_BUT_DIFFERENT : RANK_RIGHT;
@@ -185,8 +152,9 @@ static enum rank rank_of(struct quest *quest, const struct source_text *text,
         return is_vouched_for                    ? RANK_RIGHT
                : is_whole || match->has_any_name ? RANK_UNCONFIRMED
                                                  : RANK_OTHER_FILE;
-    return text->modified_unix_ns > built_unix_ns(quest) && match->may_be_edited &&
-                   (is_whole || is_vouched_for || match->has_own_names)
+    return text->modified_unix_ns >
+                       source_built_unix_ns(&quest->best, quest->search->evidence.profile) &&
+                   match->may_be_edited && (is_whole || is_vouched_for || match->has_own_names)
                ? RANK_EDITED
                : RANK_OTHER_FILE;
 }
@@ -195,14 +163,16 @@ static enum rank rank_of(struct quest *quest, const struct source_text *text,
 static bool try_place(struct quest *quest, const char *path, const char *base, const char *tail)
 {
     struct source_search *search = quest->search;
-    struct candidate candidate = {.rank = RANK_FORBIDDEN, .path = path};
+    struct source_choice candidate = {
+        .file = quest->file, .module = quest->best.module, .rank = RANK_FORBIDDEN, .path = path};
 
     if (quest->best.rank == RANK_RIGHT)
         return false;
     candidate.text = text_at(search, path);
     if (!candidate.text && (candidate.path = simplified(search, path)) != path)
         candidate.text = text_at(search, candidate.path);
-    if (!candidate.text)
+    if (!candidate.text ||
+        (base && tail != quest->file && candidate.text->fault == SOURCE_NOT_CODE))
         return false;
     if (candidate.text->bytes) {
         struct source_match match = source_match(quest->clues, quest->scope, candidate.text);
@@ -224,11 +194,10 @@ static bool try_rule(struct quest *quest, const char *rule, const char *file)
     return rest && try_place(quest, joined(quest->search, strchr(rule, '=') + 1, rest), NULL, NULL);
 }
 
-// A relative path starts where the build ran, or at the root of its tree. The binary is often in
-// that tree, and the user may be in another copy of it.
+// The binary is often in the tree that it was built from, and the user may be in another copy.
 static void try_near_binary(struct quest *quest, const char *tail)
 {
-    char *directory = memory_copy_string(quest->module->path), *slash;
+    char *directory = memory_copy_string(quest->best.module->path), *slash;
 
     for (int level = 0;
          level < MOST_ANCESTORS && (slash = strrchr(directory, '/')) && slash > directory;
@@ -252,7 +221,7 @@ static void try_tail(struct quest *quest, const char *tail)
         if (rest && rest <= tail)
             try_place(quest, joined(search, base, tail), base, tail);
     }
-    if (quest->file[0] != '/' && quest->module)
+    if (quest->best.module)
         try_near_binary(quest, tail);
     try_place(quest, joined(search, ".", tail), ".", tail);
 }
@@ -281,85 +250,6 @@ static void try_all_places(struct quest *quest)
     }
 }
 
-static const char *doubt_about(const struct quest *quest, const char *path)
-{
-    const struct candidate *best = &quest->best;
-    struct string_pool *strings = &quest->search->strings;
-    // A copy of a tree is as good as the original, however new its inodes are.
-    int64_t changed = quest->file[0] == '/' && strcmp(best->path, quest->file) == 0
-                          ? amount_max(best->text->placed_unix_ns, best->text->modified_unix_ns)
-                          : best->text->modified_unix_ns;
-    const char *age = changed > run_unix_ns(quest) ? "changed after the run"
-                      : quest->module && changed > built_unix_ns(quest)
-                          ? intern_format(strings, "is newer than %s", quest->module->name)
-                          : NULL;
-
-    if (best->is_identical)
-        return NULL;
-    if (best->difference && age)
-        return intern_format(strings,
-                             "%s %s, and is not as it was compiled (%s), so its lines may have "
-                             "moved.",
-                             path, age, best->difference);
-    if (best->difference)
-        return intern_format(strings,
-                             "%s is not as it was compiled (%s), so its lines may have moved.",
-                             path, best->difference);
-    if (best->rank == RANK_UNCONFIRMED)
-        return intern_format(strings,
-                             "%s was found by its name alone, and may be another file.%s%s%s", path,
-                             age ? " It " : "", age ?: "", age ? "." : "");
-    return age ? intern_format(strings, "%s %s, so its lines may have moved.", path, age) : NULL;
-}
-
-static struct found_source refusal(const struct quest *quest)
-{
-    static const struct source_text missing = {.fault = SOURCE_UNREADABLE};
-    struct string_pool *strings = &quest->search->strings;
-    const struct candidate *best = &quest->best;
-    struct found_source found = {.path = quest->file, .text = &missing};
-    const char *cause;
-
-    if (best->rank != RANK_FORBIDDEN || best->text->fault == SOURCE_UNREADABLE) {
-        cause = intern_format(strings, "cannot read %s: %s", quest->file,
-                              strerror(source_check_file(quest->file) ?: ENOENT));
-        found.advice = "If it moved, use --source-map OLD=NEW.";
-        if (best->rank == RANK_OTHER_FILE) {
-            cause = intern_format(strings, "cannot find %s", quest->file);
-            found.advice = intern_format(
-                strings, "%s may be another file (%s). To show it even so: --source-map %s=%s",
-                best->text->path, best->difference ?: "only its name is the same", quest->file,
-                best->text->path);
-        }
-    } else if (best->text->fault == SOURCE_NOT_CODE) {
-        found = (struct found_source){.path = best->path, .text = best->text};
-        cause = intern_format(strings, "%s is not source code", quest->file);
-        found.advice =
-            "To show such a file, copy it to a source file's name: --source-map FILE=COPY.c.";
-    } else {
-        const char *directory = source_directory(quest->search, best->text);
-
-        found = (struct found_source){.path = best->path, .text = best->text};
-        cause = intern_format(strings, "%s is outside the current directory", best->path);
-        found.advice = intern_format(strings,
-                                     "A pack, or a trace that may be from elsewhere, can name any "
-                                     "file. To allow a directory: --source-map %s=%s",
-                                     directory, directory);
-    }
-    found.remark = intern_format(strings, "%s. %s", cause, found.advice);
-    return found;
-}
-
-// From the current directory, if it is under that.
-static const char *short_path(const char *path)
-{
-    char *here = realpath(".", NULL);
-    size_t size = here && starts_with(path, here) ? strlen(here) : 0;
-
-    free(here);
-    return size > 0 && path[size] == '/' ? path + size + 1 : path;
-}
-
 static struct found_source find(struct source_search *search, const char *file, uint32_t scope)
 {
     struct quest quest = {search, file, clues_of(&search->evidence, file), .scope = scope};
@@ -370,17 +260,12 @@ static struct found_source find(struct source_search *search, const char *file, 
 
         const struct module *module = &search->evidence.profile->modules.items[clue->module];
 
-        if (!quest.module || module->built_unix_ns < quest.module->built_unix_ns)
-            quest.module = module;
+        if (!quest.best.module || module->built_unix_ns < quest.best.module->built_unix_ns)
+            quest.best.module = module;
     }
+    quest.best.file = file;
     try_all_places(&quest);
-    if (quest.best.rank < RANK_EDITED)
-        return refusal(&quest);
-
-    const char *path =
-        strcmp(quest.best.path, file) == 0 ? file : short_path(quest.best.text->path);
-
-    return (struct found_source){path, quest.best.text, .remark = doubt_about(&quest, path)};
+    return source_finding(&quest.best, search->evidence.profile, &search->strings, search->map);
 }
 
 struct found_source source_find(struct source_search *search, const char *file, uint32_t module)
@@ -390,13 +275,4 @@ struct found_source source_find(struct source_search *search, const char *file, 
                                         &search->found, find(search, file, scope));
 
     return search->found.items[index];
-}
-
-const char *source_directory(struct source_search *search, const struct source_text *text)
-{
-    size_t size = source_root_size(text->path, search->map);
-
-    if (size <= 1)
-        size = amount_max(file_name_of(text->path) - text->path - 1, 1);
-    return intern_bytes(&search->strings, text->path, size);
 }

@@ -3,14 +3,7 @@
 #define CPROF_VIEWS_SOURCE_SEARCH_H
 
 #include "analyzer/views/source_evidence.h"
-
-// Its strings are raw, and last as long as the search.
-struct found_source {
-    const char *path;               // where it is; if nowhere, where it should be
-    const struct source_text *text; // never NULL; it has no `bytes` if it cannot be shown
-    const char *remark; // sentences on why it cannot be shown, or may not fit the figures; or NULL
-    const char *advice; // if it cannot be shown, the last of those: the way out
-};
+#include "analyzer/views/source_finding.h"
 
 struct source_search {
     struct source_evidence evidence;
@@ -26,10 +19,7 @@ struct source_search source_search_of(const struct profile *profile, struct sour
 void source_search_free(struct source_search *search);
 
 // `file` is one of the profile's strings, and `module` one that names it, or NONE. Asking again is
-// cheap, and gives the same pointers.
+// cheap, and gives the same pointers, which last as long as the search.
 struct found_source source_find(struct source_search *search, const char *file, uint32_t module);
-
-// Where a file is, for people: its root, or else its own directory.
-const char *source_directory(struct source_search *search, const struct source_text *text);
 
 #endif

@@ -38,7 +38,11 @@ function readEveryFunction() {
       ),
       callers: all("#callers .link", link),
       callees: all("#callees .link", link),
-      lines: all("#source .measured", (line) => ({ line: +line.dataset.line, ...amounts(line) })),
+      lines: all("#source .measured", (line) => ({
+        line: +line.dataset.line,
+        isOuter: line.classList.contains("outer"),
+        ...amounts(line),
+      })),
     };
   });
 }
@@ -143,7 +147,10 @@ function checkLinks(report, edges, end, links, identities) {
   if (kept.length < MOST_LINKS) assert.deepEqual(sorted(kept), sorted(expected));
 }
 
-/** A line has the calls that it makes, and what samples and probes found on it. */
+/**
+ * A line has the calls that it makes, and what samples and probes found on it. The JSON does not
+ * say what else one has that leads to inlined code, so only such a line's calls are compared.
+ */
 function checkLines(report, function_, lines) {
   const key = report.metric === "cpu" ? "self_ns" : report.selfKey;
   const sites = (report.callees.get(function_.id) ?? []).flatMap((edge) => edge.call_sites);
@@ -162,7 +169,12 @@ function checkLines(report, function_, lines) {
   const shown = lines
     .map(({ line, value, calls }) => [line, valued(withoutMark(value)), countIn(calls)])
     .filter(([, , calls]) => report.hasTotals || calls > 0);
-  assert.deepEqual(sorted(shown), sorted(expected));
+  const outer = new Set(lines.filter(({ isOuter }) => isOuter).map(({ line }) => line));
+  const known = (rows) =>
+    rows
+      .filter(([line, , calls]) => !outer.has(line) || calls > 0)
+      .map(([line, value, calls]) => [line, outer.has(line) ? "" : value, calls]);
+  assert.deepEqual(sorted(known(shown)), sorted(known(expected)));
 }
 
 /** The JSON also has the own lines of the user's functions, for which the page has the source. */

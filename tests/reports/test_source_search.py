@@ -168,7 +168,7 @@ def test_a_file_that_has_only_main_in_common_is_doubted(work):
     (work.path / "old/main.c").unlink()
     backdate(write(work.path / "main.c", "int main(void) { return 1; }\n"))
     for text in all_reports(work.path, "trace.bin"):
-        assert "main.c was found by its name alone, and may be another file" in text
+        assert "main.c was found by its name alone, so it may be another file" in text
 
 
 def test_two_binaries_may_mean_two_files_by_one_path(work):
@@ -236,3 +236,27 @@ def test_lines_are_numbered_as_the_compiler_numbers_them(work, compiler):
     assert [str(number) for number, line in enumerate(block["lines"], 1)
             if line.rstrip() == "    say(__LINE__); /* caf\\xe9 */"] == lines
     assert block["lines"][0].startswith("int printf")
+
+
+@pytest.mark.parametrize("compiler", ["gcc -g", "clang -g -save-temps", "clang -gline-tables-only"])
+def test_functions_that_macros_define_raise_no_doubt(work, compiler):
+    source = write(work.path / "macros.c", """\
+#define DEFINE(name) void make_##name(void) {}
+#define renamed other_name
+#define ONE_MORE DEFINE(z)
+void make_x(void);
+DEFINE(x)
+DEFINE(
+    y)
+ONE_MORE
+void renamed(void) {}
+int main(void)
+{
+    make_x(), make_y(), make_z();
+    renamed();
+}
+""")
+    work.run(*compiler.split(), "-finstrument-functions", source, *SEARCH, "-lcprof")
+    work.run("./a.out")
+    text = listing(work.path, "trace.bin")
+    assert "ONE_MORE" in text and not re.search(DOUBTS, text)

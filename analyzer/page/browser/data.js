@@ -110,6 +110,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @property {Columns<string>} calls Likewise by thread: caller, callee, site, calls and the totals.
  * @property {Columns<"thread" | "metric" | "function" | "owner" | "site" | "value">} leads
  *     Likewise: the user's line that leads to most of a library function's self value.
+ * @property {Columns<string>} outerLines Likewise: metric, function, site, the value of the user's
+ *     inlined code that this line leads to, and whether that is low, which is to say a lower bound.
  * @property {Columns<"caller" | "callee" | "site" | "inlining" | "innermost">} [chains] The calls
  *     that inlined code makes: from the line `innermost`, which reports show as `site`.
  * @property {Columns<"outer" | "name" | "site">} [inlinings] Each inlined call, with the one that

@@ -2,14 +2,20 @@
 import { linksOf } from "./calls.js";
 import { NONE, data, pathOfFile } from "./data.js";
 import { byId, make, span, withBar } from "./dom.js";
-import { visitRows } from "./measure.js";
+import { visitRows, visitScope } from "./measure.js";
 import { formatCount, formatValue } from "./numbers.js";
 import { remembered } from "./scene.js";
 
 /** @typedef {import("./measure.js").Measure} Measure */
 /** @typedef {import("./calls.js").Amounts & LineMarks & { site: number }} LineAmount */
 /** @typedef {Map<number, LineAmount>} LineAmounts By line. */
-/** @typedef {{ lowValue?: boolean, lowCalls?: boolean }} LineMarks Which are lower bounds. */
+
+/**
+ * @typedef {object} LineMarks
+ * @property {boolean} [lowValue] It is a lower bound.
+ * @property {boolean} [lowCalls]
+ * @property {number} [inner] The part of the value that a line of inlined code shows too.
+ */
 
 const KEYWORDS = `auto bool break case catch char class const constexpr continue default delete do
   double else enum explicit extern false float for goto if inline int long namespace new noexcept
@@ -56,6 +62,7 @@ function amountsByFile(id, now) {
       calls: sum.calls + calls,
       lowValue: sum.lowValue || marks.lowValue,
       lowCalls: sum.lowCalls || marks.lowCalls,
+      inner: (sum.inner ?? 0) + (marks.inner ?? 0),
     });
     files.set(data.sites.file[site], lines);
   };
@@ -70,6 +77,12 @@ function amountsByFile(id, now) {
   const wanted = data.metrics[now.metric].linesId;
   visitRows(data.lines, now.thread, (row) => {
     if (owners[row] === id && metric[row] === wanted) add(site[row], value[row], 0);
+  });
+  const outer = data.outerLines;
+  visitScope(outer, now.thread, (row) => {
+    if (outer.function[row] !== id || outer.metric[row] !== now.metric) return;
+    const marks = { inner: outer.value[row], lowValue: Boolean(outer.low[row]) };
+    add(outer.site[row], outer.value[row], 0, marks);
   });
   return files;
 }
@@ -115,6 +128,11 @@ function lineFigures(amount, total, now) {
   ];
 }
 
+/** @type {(inner: number, total: number, now: Measure) => string} */
+const innerNote = (inner, total, now) =>
+  `Code inlined here has ${formatValue(Math.min(inner, total), now.unit)}, ` +
+  "which its own lines show too.";
+
 /** @type {(first: number, last: number) => HTMLElement} */
 function cutElement(first, last) {
   const lines = first === last ? `Line ${first} was` : `Lines ${first} to ${last} were`;
@@ -125,7 +143,7 @@ function cutElement(first, last) {
 function fileElement(id, now, file, amounts) {
   const { remark } = data.files[file];
   const path = pathOfFile(file);
-  const heading = make("header", {}, make("p", { title: path }, make("bdi", {}, path)));
+  const heading = make("div", { class: "file" }, make("p", { title: path }, make("bdi", {}, path)));
   const element = make("section", { "data-file": String(file) }, heading);
   const indent = sharedIndent(file, [...amounts.keys()]);
   if (remark) heading.append(make("p", { class: "remark" }, remark));
@@ -153,6 +171,8 @@ function fileElement(id, now, file, amounts) {
       colouredCode((text ?? "").replace(indent, "")),
     );
     if (amount) row.dataset.site = String(amount.site);
+    if (amount?.inner) row.title = innerNote(amount.inner, now.functions[id].total, now);
+    row.classList.toggle("outer", Boolean(amount?.inner));
     row.classList.toggle("after-gap", followsGap);
     row.classList.toggle("definition", amount?.site === data.functions[id].site);
     row.classList.toggle("measured", Boolean(amount?.value || amount?.calls));
@@ -162,11 +182,17 @@ function fileElement(id, now, file, amounts) {
   return element;
 }
 
-/** @param {Map<number, LineAmounts>} files */
+/**
+ * A line of inlined code, and not the lines that lead to it.
+ * @param {Map<number, LineAmounts>} files
+ */
 function hottestSite(files) {
   let hottest = { site: NONE, value: 0, calls: 0 };
-  for (const amount of [...files.values()].flatMap((amounts) => [...amounts.values()])) {
-    if ((amount.value - hottest.value || amount.calls - hottest.calls) > 0) hottest = amount;
+  for (const amounts of files.values()) {
+    for (const { site, value: whole, inner = 0, calls } of amounts.values()) {
+      const value = whole - inner;
+      if ((value - hottest.value || calls - hottest.calls) > 0) hottest = { site, value, calls };
+    }
   }
   return hottest.site;
 }
@@ -181,7 +207,7 @@ function fitColumns(holder) {
     for (const { textContent } of holder.querySelectorAll(`.${name}`)) {
       widest = Math.max(widest, textContent?.length ?? 0);
     }
-    holder.style.setProperty(`--${name}-width`, `${widest && widest + 1.5}ch`);
+    holder.style.setProperty(`--${name}-width`, `${widest && widest + 0.7}ch`);
   }
 }
 
@@ -192,7 +218,7 @@ function fitColumns(holder) {
  */
 function scrollToRow(holder, row) {
   const section = /** @type {HTMLElement} */ (row.parentElement);
-  const covered = section.querySelector("header")?.offsetHeight ?? 0;
+  const covered = section.querySelector(".file")?.clientHeight ?? 0;
   const room = holder.clientHeight - covered - row.offsetHeight;
   const definition = section.querySelector(".definition");
   const distance = definition instanceof HTMLElement ? row.offsetTop - definition.offsetTop : -1;

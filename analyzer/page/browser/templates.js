@@ -38,9 +38,9 @@ function mergeInstances() {
     else first.uncounted &&= instance.uncounted;
     instance.instances = 0;
   });
-  const { paths, figures, calls, leads, chains, lines } = data;
+  const { paths, figures, calls, leads, chains, lines, outerLines } = data;
   const columns = [
-    ...[paths, figures, leads, lines].map((table) => table.function),
+    ...[paths, figures, leads, lines, outerLines].map((table) => table.function),
     ...[calls, chains].flatMap((table) => [table?.caller, table?.callee]),
     leads.owner,
   ];
