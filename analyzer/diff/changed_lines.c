@@ -2,8 +2,6 @@
 
 #include "analyzer/diff/line_alignment.h"
 
-#include <math.h>
-
 struct link_lines {
     struct measured_lines sides[SIDE_COUNT];
 };
@@ -95,11 +93,6 @@ static void add_side(struct collector *collector, enum side side)
     free(weights);
 }
 
-static bool are_equal(double one, double other)
-{
-    return fabs(one - other) <= 1e-9 * fmax(fabs(one), fabs(other));
-}
-
 // A line of either side, or of both, with new minus old.
 struct line_change {
     struct compared_line line;
@@ -113,7 +106,8 @@ static struct line_change change_of(struct line_pair pair, double scale)
     static const struct measured_line nothing = {0};
     const struct measured_line *old = pair.old ?: &nothing, *new = pair.new ?: &nothing;
     const struct measured_line *shown = pair.new ?: old;
-    double calls = are_equal(new->calls, scale * old->calls) ? 0 : new->calls - scale * old->calls;
+    double calls =
+        figures_are_equal(new->calls, scale * old->calls) ? 0 : new->calls - scale * old->calls;
 
     return (struct line_change){{shown->source, shown->site, pair.new ? SIDE_NEW : SIDE_OLD},
                                 shown->is_own,
@@ -145,7 +139,7 @@ static const struct measured_line *sole_added_line(const struct line_pairs *pair
 
     array_each(pair, &pairs->list) {
         has_merged_lines |= pair->old && !pair->old->is_own;
-        if (pair->new && pair->new->is_own && are_equal(pair->new->calls, added))
+        if (pair->new && pair->new->is_own && figures_are_equal(pair->new->calls, added))
             found = pair->new;
     }
     return has_merged_lines ? found : NULL;

@@ -8,9 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-// The work is the product of the two sides' counts.
-enum { MOST_LINES = 256 };
-
 // What a pair gains, as a share of what its lines have in common. Calls are seldom equal by chance;
 // an offset often is, when a line is inserted.
 #define SAME_CALLS_GAIN 1.0
@@ -33,9 +30,9 @@ static int compare_places(const void *left_item, const void *right_item)
 
 static void prepare(struct measured_lines *lines)
 {
-    if (lines->list.count > MOST_LINES) {
+    if (lines->list.count > MOST_ALIGNED_LINES) {
         array_sort(&lines->list, compare_weights);
-        lines->list.count = MOST_LINES;
+        lines->list.count = MOST_ALIGNED_LINES;
     }
     array_sort(&lines->list, compare_places);
 }
@@ -49,7 +46,8 @@ static double gain_of(const struct measured_line *old, const struct measured_lin
     double common = fmin(expected, found),
            likeness = common > 0 ? common / fmax(expected, found) : 0;
 
-    return common * (1 + likeness + (is_counted && likeness > 1 - 1e-9 ? SAME_CALLS_GAIN : 0) +
+    return common * (1 + likeness +
+                     (is_counted && figures_are_equal(expected, found) ? SAME_CALLS_GAIN : 0) +
                      (old->offset == new->offset ? SAME_OFFSET_GAIN : 0));
 }
 

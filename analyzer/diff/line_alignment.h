@@ -5,6 +5,17 @@
 
 #include "analyzer/model/profile.h"
 
+#include <math.h>
+
+// Of a side. The work is the product of the two sides' counts.
+enum { MOST_ALIGNED_LINES = 256 };
+
+// They are means, and so may differ by rounding.
+static inline bool figures_are_equal(double one, double other)
+{
+    return fabs(one - other) <= 1e-9 * fmax(fabs(one), fabs(other));
+}
+
 struct measured_line {
     struct source source;
     uint32_t site;  // any of those on the line

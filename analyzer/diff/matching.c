@@ -1,6 +1,7 @@
 // Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
 // and groups them by a key; a group that has both sides in it becomes one row.
 #include "analyzer/base/names.h"
+#include "analyzer/diff/lambdas.h"
 #include "analyzer/diff/stages.h"
 #include "analyzer/model/labels.h"
 #include "analyzer/model/rows.h"
@@ -167,6 +168,30 @@ static uint32_t *add_candidates(struct matcher *matcher, enum side side)
     return rows;
 }
 
+static void join_renumbered_lambdas(struct matcher *matcher)
+{
+    struct comparison *comparison = matcher->comparison;
+    uint32_t *partners = lambdas_find_renumbered(comparison);
+    struct map groups = {0}; // by function of the new side: its row
+    size_t kept = 0;
+
+    array_each(candidate, &matcher->candidates) {
+        uint32_t own = candidate->row - comparison->matches[candidate->side];
+        uint32_t new = candidate->side == SIDE_OLD ? partners[own] : own;
+        struct group group = {.row = map_find(&groups, new, 0)};
+
+        if (candidate->side == SIDE_OLD ? new == NONE : group.row == NONE) {
+            matcher->candidates.items[kept++] = *candidate;
+            continue;
+        }
+        join_row(comparison, &group, candidate);
+        *map_slot(&groups, new, 0) = group.row;
+    }
+    matcher->candidates.count = kept;
+    map_free(&groups);
+    free(partners);
+}
+
 // Functions of the two sides may be twins, though each is alone on its own.
 static void label_rows(struct comparison *comparison)
 {
@@ -195,6 +220,7 @@ void matching_pair_functions(struct comparison *comparison)
 
     for (enum side side = 0; side < SIDE_COUNT; side++)
         comparison->matches[side] = add_candidates(&matcher, side);
+    join_renumbered_lambdas(&matcher);
     for (size_t index = 0; index < COUNT_OF(rules); index++) {
         if (!rules[index].by_name)
             apply_rule(&matcher, &rules[index], true);

@@ -1,11 +1,11 @@
 #include "analyzer/export/diff_notes.h"
 
+#include "analyzer/diff/lambdas.h"
 #include "analyzer/encode/name_fitting.h"
 #include "analyzer/model/labels.h"
 #include "analyzer/views/waits.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_NAMES_LISTED = 5, LISTED_NAME_WIDTH = 40 };
 
@@ -98,7 +98,8 @@ static bool has_vanished(const struct compared_function *row)
 static bool has_other_parameters(const struct compared_function *row)
 {
     return row->sides[SIDE_OLD] && row->sides[SIDE_NEW] &&
-           strcmp(row->sides[SIDE_OLD]->signature, row->sides[SIDE_NEW]->signature) != 0;
+           !differ_only_in_lambdas(row->sides[SIDE_OLD]->signature,
+                                   row->sides[SIDE_NEW]->signature);
 }
 
 static void add_list(struct diff_notes *notes, const struct comparison *comparison,

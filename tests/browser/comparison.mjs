@@ -54,7 +54,8 @@ export async function changedLines(page, { added, removed, vanished }) {
     await page.locator(way).first().click();
     await assertAsked(page, "main", added, "added");
   }
-  const [, , , site] = (await cellsOf(page, "#callees .link")).find(([, , name]) => name === "scan");
+  const callees = await cellsOf(page, "#callees .link");
+  const [, , , site] = callees.find(([, , name]) => name === "scan");
   assert.equal(site, `call_sites.c:${added} +1`);
 
   await tableRow(page, "retired").locator(".proper").click();

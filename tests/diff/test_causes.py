@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from support.comparisons import compare, line_of, record_both, two_builds
+from support import PREFIX
+from support.comparisons import SOURCES, compare, line_of, record_both, two_builds
 from support.pack_writer import decode, encode
 
 MS = 10**6
@@ -193,3 +194,17 @@ def test_the_line_of_a_change_in_a_functions_own_code(work, containers):
     assert (cause["cause"], origin_of(cause, "changed_at")) == (30, ("label", line, "new"))
     text = work.analyze("diff", "old.bin", "new.bin", "--metric=alloc_count").stdout
     assert re.search(rf"\n +in label +containers.cc:{line}\n", text)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_lambdas_match_though_one_is_put_before_them(work, compiler):
+    for side in ("old", "new"):
+        work.run(PREFIX / "bin/cprof-c++", "-O2", "-pthread", f"-D{side.upper()}",
+                 SOURCES / "lambdas.cc", "-o", side, CPROF_CXX=compiler)
+    record_both(work, work.path, "")
+    calls = {one["line"]: (one["calls"]["old"], one["calls"]["new"])
+             for one in compare(work)["functions"] if "[std::" in one["name"]}
+    assert calls == {line_of("lambdas.cc", comment): counts for comment, counts in [
+        ("first", (100, 100)), ("inserted", (0, 7)), ("second", (200, 200)), ("third", (300, 300)),
+        ("thread", (1, 1))]}
+    assert not re.search("Signature|Vanished", work.analyze("diff", "old.bin", "new.bin").stdout)

@@ -53,7 +53,7 @@ def test_every_metric_of_a_real_program(work):
 
 def write_noisy_runs(work):
     """The machine slows by 30%. Function 1 has a few more calls, whose time is lost in its noise;
-    2 doubles, 3 falls to a third, and 10 to 29 are as they were."""
+    2 doubles, 3 falls to a third, and 100 to 119 are as they were."""
     chance = random.Random(1)
     for number in range(10):
         is_new = number >= 5
@@ -61,7 +61,8 @@ def write_noisy_runs(work):
         thread = trace.thread()
         main = thread.call(0, MAIN, counters(1, 0))
         times = {1: 50 * chance.uniform(0.5, 1.5), 2: 40 * (1 + is_new), 3: 200 / (1 + 2 * is_new)}
-        for address, time in (times | {each: each / 2 for each in range(10, 30)}).items():
+        times |= {100 + each: 5 + each / 2 for each in range(20)}
+        for address, time in times.items():
             time *= (1.3 if is_new else 1) * chance.uniform(0.98, 1.02)
             thread.call(main, address, counters(100 + (address == 1) * is_new, int(time * 10**6)))
         (work.path / ("old", "new")[is_new]).mkdir(exist_ok=True)
@@ -76,9 +77,9 @@ def test_noise_drift_order_and_least_share(work, options, sorted_by):
     rows = {row[4]: row for row in report["rows"]}
     assert any(note.startswith("Speed") for note in report["notes"])
     assert [cell[0] for cell in rows[named(1)][:4]] == ["~", "~", "~", "+"]
-    assert (named(10) in rows) == (not options)
+    assert (named(100) in rows) == (not options)
     picture = work.analyze("diff", "old", "new", "--format=flamegraph", *options).stdout
-    assert (named(10) in picture) == (not options)
+    assert (f"<title>{named(100)}" in picture) == (not options)
 
 
 def test_the_page_leads_to_the_line_that_changed(work, tmp_path_factory):

@@ -18,7 +18,8 @@ def two_builds(tmp_path_factory, source, compiler, *flags):
     def build(work):
         command = PREFIX / "bin" / compiler if compiler.startswith("cprof") else compiler
         for side in ("old", "new"):
-            work.run(command, "-O2", "-g", *flags, f"-D{side.upper()}", SOURCES / source, "-o", side)
+            work.run(command, "-O2", "-g", *flags, f"-D{side.upper()}", SOURCES / source,
+                     "-o", side)
 
     name = "".join(letter for letter in f"{source}{compiler}{flags}" if letter.isalnum())
     return made_once(tmp_path_factory, name, build)
