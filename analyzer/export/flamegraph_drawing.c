@@ -244,25 +244,6 @@ static void write_shapes(struct drawing *drawing, const struct stack_walk *walk,
     write_string(out, "</text>");
 }
 
-struct frame_look frame_look_of(const struct flamegraph *graph, uint32_t node)
-{
-    struct frame_look look = {0};
-
-    graph->describe(graph->context, node, &look);
-    if (look.function)
-        write_string(&look.label, function_short_label(look.function));
-    else if (look.label.bytes.count == 0)
-        write_string(&look.label, "all");
-    return look;
-}
-
-void frame_look_free(struct frame_look *look)
-{
-    writer_finish(&look->label);
-    writer_finish(&look->figures);
-    writer_finish(&look->colour);
-}
-
 static void write_frame(struct drawing *drawing, const struct stack_walk *walk, int64_t start)
 {
     const struct stack *node = &drawing->stacks->nodes.items[walk->node];

@@ -8,7 +8,7 @@
 #ifndef CPROF_EXPORT_FLAMEGRAPH_INDEX_H
 #define CPROF_EXPORT_FLAMEGRAPH_INDEX_H
 
-#include "analyzer/export/flamegraph_drawing.h"
+#include "analyzer/export/flamegraph_frames.h"
 
 // Returns, by node, its name's number; the root's is 0, which is empty. The caller frees it.
 uint32_t *flamegraph_write_index(struct writer *out, const struct flamegraph *graph);

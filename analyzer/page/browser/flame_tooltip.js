@@ -70,6 +70,7 @@ export function showTooltip(frame, x, y) {
     make("strong", {}, name),
     ...figures.map((line) => make("div", {}, line)),
     make("div", { class: "quiet" }, place),
+    make("div", { class: "quiet" }, "Double-click to zoom"),
   );
   tooltip.hidden = false;
   const { offsetWidth: width, offsetHeight: height } = tooltip;
