@@ -6,7 +6,7 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 
-enum { LEAST_PART_WIDTH = ELLIPSIS_WIDTH + 1 };
+enum { LEAST_PART_WIDTH = ELLIPSIS_WIDTH + 1, MOST_SCOPES_DROPPED = 32 };
 
 struct rival {
     struct fitted_name *fitted;
@@ -113,7 +113,10 @@ static void find_cores(struct rival *rivals, size_t count, struct string_pool *p
     shorten_if_distinct(pool, forms, count, write_without_noise);
     shorten_if_distinct(pool, forms, count, write_without_scopes_in_arguments);
     for (size_t index = 0; index < count; index++) {
-        for (const char *end = forms[index]; end; end = next_scope(end)) {
+        const char *end = forms[index];
+
+        for (int dropped = 0; end && dropped <= MOST_SCOPES_DROPPED;
+             dropped++, end = next_scope(end)) {
             uint32_t *owner = map_slot(&owners, (uintptr_t)intern(pool, end), 0);
             bool is_own = *owner == MAP_ABSENT || (*owner < count && forms[*owner] == forms[index]);
 
@@ -125,7 +128,7 @@ static void find_cores(struct rival *rivals, size_t count, struct string_pool *p
 
         for (const char *end; layout_width(core) > rivals[index].fitted->room &&
                               (end = intern(pool, next_scope(core))) &&
-                              map_find(&owners, (uintptr_t)end, 0) != count;)
+                              map_find(&owners, (uintptr_t)end, 0) < count;)
             core = end;
         rivals[index].core = core;
     }

@@ -23,6 +23,7 @@ struct class
 struct classes {
     struct class items[MOST_CLASSES];
     size_t count;
+    bool omits_policies;
 };
 
 struct search {
@@ -111,17 +112,31 @@ static void add_classes(struct search *search, struct classes *classes, struct s
     }
 }
 
+// A container's hash or comparator, or a pointer's deleter, may run as the wrapper passes on an
+// argument or a result.
+static bool takes_policy(const char *name, const char *arguments)
+{
+    static const char *const endings[] = {"map", "set", "priority_queue", "unique_ptr"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (ends_with(name, arguments, endings[i]))
+            return true;
+    }
+    return false;
+}
+
 static void add_argument_classes(struct search *search, struct classes *classes, const char *name,
                                  int depth)
 {
-    for (struct span list = {name, name};
-         depth < DEEPEST_ARGUMENT && *(list = next_template_arguments(name, list.end)).start;)
-        add_classes(search, classes, list, depth);
+    for (struct span list = next_template_arguments(name, name);
+         depth < DEEPEST_ARGUMENT && *list.start; list = next_template_arguments(name, list.end)) {
+        if (!classes->omits_policies || !takes_policy(name, list.start))
+            add_classes(search, classes, list, depth);
+    }
 }
 
 static void choose_erased_classes(struct search *search, const struct symbol *function)
 {
-    struct classes all = {0}, passed = {0};
+    struct classes all = {.omits_policies = true}, passed = {0};
     const char *end = strchr(function->signature, '\0');
     add_argument_classes(search, &all, function->name, 0);
     if (all.count > 0)

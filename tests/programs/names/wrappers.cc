@@ -74,9 +74,14 @@ KEEP void use_threads()
     static std::once_flag once;
     std::packaged_task<void()> task([] { WORK(8); }); // packaged
 
-    std::thread([](auto step) { WORK(step); }, 9).join();   // thread
-    std::async(std::launch::async, [] { WORK(10); }).get(); // async
-    std::call_once(once, [] { WORK(11); });                 // once
+    std::thread([](auto step) { WORK(step); }, 9).join(); // thread
+    std::async(std::launch::async,
+               [] { // async
+                   WORK(10);
+                   return std::unordered_map<int, int, shop::Hash>{{sink, 1}};
+               })
+        .get();
+    std::call_once(once, [] { WORK(11); }); // once
     std::thread(std::move(task)).join();
 #ifdef __cpp_lib_jthread
     std::jthread([] { WORK(12); }).join(); // jthread
