@@ -120,24 +120,26 @@ static const char *find_word(const struct source_text *text, int64_t number, con
 
 enum presence { ABSENT, MENTIONED, DEFINED };
 
-// A definition's name comes before any other bracket of a line that is no statement.
+// Its parameters are the line's first bracket, and its body opens there or on the next line.
+static bool looks_defined(const struct source_text *text, int64_t number, const char *after_name)
+{
+    const char *line = source_line_at(text, number), *next = source_line_at(text, number + 1);
+    const char *bracket = after_name + strspn(after_name, " "), *mark = strpbrk(bracket, "{;");
+
+    return *bracket == '(' && strpbrk(line, "(={#/") == bracket &&
+           *(mark ?: next + strspn(next, " \t")) == '{';
+}
+
 static enum presence presence_of(const struct source_text *text, int64_t first, int64_t last,
                                  const char *word)
 {
     enum presence presence = ABSENT;
 
     for (int64_t number = first; number <= last && presence != DEFINED; number++) {
-        const char *line = source_line_at(text, number), *found = find_word(text, number, word);
+        const char *found = find_word(text, number, word);
 
-        if (!found)
-            continue;
-
-        const char *after = found + strlen(word), *mark = after + strcspn(after, "{;");
-
-        presence = line + strcspn(line, "(={#/") == after + strspn(after, " ") && *mark != ';' &&
-                           strchr(after, ')') && line[strspn(line, " \t")] != '*'
-                       ? DEFINED
-                       : MENTIONED;
+        if (found)
+            presence = looks_defined(text, number, found + strlen(word)) ? DEFINED : MENTIONED;
     }
     return presence;
 }
@@ -174,12 +176,27 @@ static bool should_be_on_its_line(const struct source_text *text, const struct c
              presence_of(text, (int64_t)clue->line - LONGEST_HEADING, clue->line, word) != ABSENT);
 }
 
+// gcc puts a member's definition where its scope starts, which may be some lines above its name.
+static bool is_on_its_line(const struct source_text *text, const struct clue *clue,
+                           const char *word)
+{
+    int64_t line = clue->line, last = line + LONGEST_HEADING;
+
+    if (clue->kind == CLUE_DEFINITION && strstr(clue->text, "::")) {
+        while (line < last && !find_word(text, line, word) &&
+               strpbrk(source_line_at(text, line), ":<,#") &&
+               !strpbrk(source_line_at(text, line), ";{}/"))
+            line++;
+    }
+    return find_word(text, line, word);
+}
+
 static void weigh_name(struct tally_of_clues *tally, const struct source_text *text,
                        const struct clue *clue, const char *word)
 {
     bool is_own = strcmp(word, "main") != 0;
 
-    if (find_word(text, clue->line, word)) {
+    if (is_on_its_line(text, clue, word)) {
         tally->placed += clue->kind == CLUE_DEFINITION;
         tally->own_names += is_own;
         return;

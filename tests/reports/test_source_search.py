@@ -244,7 +244,9 @@ def test_functions_that_macros_define_raise_no_doubt(work, compiler):
 #define DEFINE(name) void make_##name(void) {}
 #define renamed other_name
 #define ONE_MORE DEFINE(z)
-void make_x(void);
+/* It defines:
+void make_x(void)
+*/
 DEFINE(x)
 DEFINE(
     y)
@@ -260,3 +262,27 @@ int main(void)
     work.run("./a.out")
     text = listing(work.path, "trace.bin")
     assert "ONE_MORE" in text and not re.search(DOUBTS, text)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_standard_librarys_headers_raise_no_doubt(work, compiler):
+    """Without checksums, and with every function that was compiled as evidence."""
+    source = write(work.path / "containers.cc", """\
+#include <deque>
+#include <list>
+#include <unordered_map>
+#include <vector>
+int main()
+{
+    std::vector<int>().reserve(9);
+    std::deque<int>().emplace_back(1);
+    std::list<int> list(1);
+    list.erase(list.begin());
+    return std::unordered_map<int, int>()[0];
+}
+""")
+    work.run(compiler, "-std=c++14", "-gdwarf-4", "-finstrument-functions", source, *SEARCH,
+             "-lcprof")
+    work.run("./a.out")
+    done = work.analyze("--format=lcov", "trace.bin")
+    assert "vector.tcc" in done.stdout and not re.search(DOUBTS, done.stderr)
