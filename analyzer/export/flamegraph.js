@@ -44,6 +44,7 @@ const frames = Array.from(document.querySelectorAll(".frame"), (group) => ({
   total: number(group, "total"),
 }));
 const frameOfGroup = new Map(frames.map((frame) => [frame.group, frame]));
+const compactForms = new Map(frames.map(({ name, compact }) => [name, compact]));
 const root = frames[0];
 let zoomed = root;
 
@@ -119,7 +120,7 @@ function zoom(frame) {
 }
 
 function search() {
-  const matches = matchingNames(query.value);
+  const matches = matchingNames(query.value, compactForms);
   let drawn = 0;
   let countedUntil = 0;
   for (const frame of frames) {

@@ -11,15 +11,16 @@ let indexedStacks;
 
 /**
  * @param {string} typed
+ * @param {Map<number, string[]>} compactForms By name, of those that are drawn.
  * @returns {boolean[] | null} By name; null if nothing was typed.
  */
-export function matchingNames(typed) {
+export function matchingNames(typed, compactForms) {
   const matches = matcherOf(typed);
   if (!matches) return null;
   const lines = (indexedNames ??= linesOf("names"));
   return Array.from({ length: lines.length / 2 }, (_, name) => {
     const [label, signature] = lines.slice(2 * name, 2 * name + 2);
-    return label !== "" && matches(label, signature || label);
+    return label !== "" && matches([label, ...(compactForms.get(name) ?? [])], signature || label);
   });
 }
 

@@ -56,6 +56,19 @@ def test_the_page_and_the_svg_search_alike(work):
                    searches={text: f"{share / 10:.1f}%" for text, share in searches.items()})
 
 
+def test_a_search_finds_each_label_that_a_frame_shows(work):
+    trace = Trace()
+    thread = trace.thread()
+    for scope in "HashedDictionary", "SortedDictionary", "(anonymous namespace)::Table<db::Row>":
+        name = f"storage::detail::{scope}::insert_unless_it_is_present"
+        thread.call(0, trace.given_name(CODE, name.encode()), counters(1, 1000), flags=NAMED)
+    trace.write(work)
+    frames = svg_frames(work.analyze("--format=flamegraph", "trace.bin").stdout)[1:]
+    forms = [form for frame in frames for form in frame.get("data-compact").split("\n")]
+    assert any(form not in frames[0].get("data-label") for form in forms[:3])
+    check_searches(work, "trace.bin", searches=dict.fromkeys(forms, "33.3%"))
+
+
 def test_a_search_counts_frames_that_the_svg_leaves_out(work):
     trace = tree_trace(30_000, functions=300, fan_out=9)
     thread = trace.thread()

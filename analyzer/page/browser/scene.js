@@ -1,7 +1,7 @@
 // All that the panels draw from: the reader's choices, and what follows from them.
 import { matcherOf } from "../../export/search.js";
 import { isLargeEnough } from "./changes.js";
-import { NEW_SIDE, OLD_SIDE, data } from "./data.js";
+import { NEW_SIDE, OLD_SIDE, data, labelFormsOf } from "./data.js";
 import { measure } from "./measure.js";
 import { pathCount } from "./paths.js";
 
@@ -35,8 +35,8 @@ const findMatches = remembered((/** @type {string} */ search) => {
   const matches = matcherOf(search);
   if (!matches) return null;
   return data.functions.map(
-    ({ signature, short, instances }, id) =>
-      instances !== 0 && id !== data.pairs && matches(short, signature),
+    ({ signature, instances }, id) =>
+      instances !== 0 && id !== data.pairs && matches(labelFormsOf(id), signature),
   );
 });
 
