@@ -71,7 +71,7 @@ def test_a_librarys_function_leads_to_the_users_line(work, inlining):
     text = view(work, "source", "--function=_M_realloc_insert", "--metric=alloc_count")
     line = line_of("inlining.cc", "main grows the vector")
     assert rows(text)[2:4] == [f"Its self value is from inlining.cc:{line}, in main",
-                               "numbers.push_back(index); // main grows the vector"]
+                               "numbers.push_back(count); // main grows the vector"]
 
 
 def test_the_panel_shows_inlined_lines_under_their_own_file(work, inlining):

@@ -22,7 +22,7 @@ int main(int count, char **)
 {
     std::vector<long> numbers;
     host(count);
-    for (int index = 0; index < 100 * count; index++)
-        numbers.push_back(index); // main grows the vector
+    while (numbers.size() < 100U * count)
+        numbers.push_back(count); // main grows the vector
     kept = numbers.data();
 }
