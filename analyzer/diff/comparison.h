@@ -99,6 +99,7 @@ struct compared_stack {
     uint32_t pair;     // in light mode, the node with the calls of its last two functions; or NONE
     uint32_t own_call; // the innermost, itself or above it, that the user's code calls; or NONE
     uint32_t owner;    // the function that its changes are charged to
+    bool is_outermost; // its function is not also above it
     struct change self, total, calls;
     double scale;    // how many times its old self value the changes in calls lead one to expect
     double by_calls; // the change in its total that its own added or removed calls account for

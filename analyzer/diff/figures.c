@@ -35,7 +35,6 @@ struct meter {
     size_t stack_count, item_count;
     bool is_time;                           // or any other measurement that has noise of its own
     bool is_throttled;                      // so that calls are not exact
-    bool *is_outermost;                     // by stack: its function is not also above it
     double (*values)[FIGURE_COUNT];         // by item, in the latest repeat
     struct scatter (*scatters)[SIDE_COUNT]; // by item and figure
     double log_offsets[FIGURE_COUNT];
@@ -67,27 +66,6 @@ static struct scatter *scatters_of(const struct meter *meter, size_t item, enum 
     size_t functions_before = item > meter->stack_count ? item - meter->stack_count : 0;
 
     return meter->scatters[item * COST + functions_before + figure];
-}
-
-static bool *find_outermost(const struct comparison *comparison)
-{
-    const struct compared_stack *stacks = comparison->stacks.items;
-    bool *is_outermost = memory_allocate(comparison->stacks.count, sizeof *is_outermost);
-    uint32_t *activations = memory_allocate(comparison->functions.count, sizeof *activations);
-
-    for (uint32_t node = stacks[0].child; node != NONE;) {
-        is_outermost[node] = activations[stacks[node].function]++ == 0;
-
-        uint32_t next = stacks[node].child;
-
-        for (; next == NONE && node != 0; node = stacks[node].parent) {
-            activations[stacks[node].function]--;
-            next = stacks[node].sibling;
-        }
-        node = next;
-    }
-    free(activations);
-    return is_outermost;
 }
 
 static void add_run(struct meter *meter, enum side side, const struct run *run)
@@ -127,24 +105,27 @@ static void measure_repeat(struct meter *meter, enum side side, const struct rep
             cost_factor(stack, side) * values[SELF];
         if (comparison->is_light && comparison->metric == METRIC_CALLS) // pairs have no totals
             function[TOTAL] = function[SELF];
-        else if (meter->is_outermost[node])
+        else if (stack->is_outermost)
             function[TOTAL] += values[TOTAL];
     }
 }
 
 static void find_means(struct meter *meter, enum side side)
 {
-    array_each(repeat, &meter->comparison->runs[side].repeats) {
+    const struct runs *runs = &meter->comparison->runs[side];
+
+    array_each(repeat, &runs->repeats) {
+        bool is_last = repeat == &array_last(&runs->repeats);
+        double divisor = is_last ? (double)meter->comparison->run_counts[side] : 1;
+
         measure_repeat(meter, side, repeat);
         for (size_t item = 0; item < meter->item_count; item++) {
-            for (enum figure figure = 0; figure < COST; figure++)
-                change_of(meter, item, figure)->values[side] += meter->values[item][figure];
+            for (enum figure figure = 0; figure < COST; figure++) {
+                double *sum = &change_of(meter, item, figure)->values[side];
+
+                *sum = (*sum + meter->values[item][figure]) / divisor;
+            }
         }
-    }
-    for (size_t item = 0; item < meter->item_count; item++) {
-        for (enum figure figure = 0; figure < COST; figure++)
-            change_of(meter, item, figure)->values[side] /=
-                (double)meter->comparison->run_counts[side];
     }
 }
 
@@ -259,13 +240,18 @@ static double weight_of(const struct meter *meter, size_t item, enum figure figu
 // change in one that matters.
 static void judge_family(const struct meter *meter, size_t first, size_t end)
 {
-    for (enum figure figure = 0; figure < figure_count(meter, first); figure++) {
-        double sum = 0;
+    enum figure count = figure_count(meter, first);
+    double sums[FIGURE_COUNT] = {0};
 
-        for (size_t item = first; item < end; item++)
-            sum += weight_of(meter, item, figure);
-        for (size_t item = first; item < end; item++)
-            judge(meter, item, figure, sum > 0 ? weight_of(meter, item, figure) / sum : 0);
+    // With one run a side there is no test, and so no chance to share out.
+    for (size_t item = first; meter->comparison->knows_noise && item < end; item++) {
+        for (enum figure figure = 0; figure < count; figure++)
+            sums[figure] += weight_of(meter, item, figure);
+    }
+    for (size_t item = first; item < end; item++) {
+        for (enum figure figure = 0; figure < count; figure++)
+            judge(meter, item, figure,
+                  sums[figure] > 0 ? weight_of(meter, item, figure) / sums[figure] : 0);
     }
 }
 
@@ -330,7 +316,7 @@ static void doubt_partial_calls(const struct meter *meter)
 {
     const struct comparison *comparison = meter->comparison;
 
-    for (size_t item = 1; item < meter->item_count; item++) {
+    for (size_t item = 1; comparison->is_light && item < meter->item_count; item++) {
         bool is_stack = item < meter->stack_count;
         const struct compared_function *row =
             &comparison->functions.items[is_stack ? comparison->stacks.items[item].function
@@ -353,7 +339,6 @@ static struct meter meter_of(struct comparison *comparison)
         .is_time = metric_follows_speed(comparison->metric),
         .is_throttled = first_throttled(comparison->profiles[SIDE_OLD]) ||
                         first_throttled(comparison->profiles[SIDE_NEW]),
-        .is_outermost = find_outermost(comparison),
         .values = memory_allocate(item_count, sizeof(double[FIGURE_COUNT])),
         .log_offsets = {1, 1, 1, 1},
     };
@@ -361,7 +346,6 @@ static struct meter meter_of(struct comparison *comparison)
 
 static void meter_free(struct meter *meter)
 {
-    free(meter->is_outermost);
     free(meter->values);
     free(meter->scatters);
 }

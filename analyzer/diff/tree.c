@@ -101,6 +101,25 @@ static void find_owners(struct comparison *comparison)
     }
 }
 
+static void find_outermost(struct comparison *comparison)
+{
+    struct compared_stack *stacks = comparison->stacks.items;
+    uint32_t *activations = memory_allocate(comparison->functions.count, sizeof *activations);
+
+    for (uint32_t node = stacks[0].child; node != NONE;) {
+        stacks[node].is_outermost = activations[stacks[node].function]++ == 0;
+
+        uint32_t next = stacks[node].child;
+
+        for (; next == NONE && node != 0; node = stacks[node].parent) {
+            activations[stacks[node].function]--;
+            next = stacks[node].sibling;
+        }
+        node = next;
+    }
+    free(activations);
+}
+
 static void find_pairs(struct comparison *comparison, const struct map *index)
 {
     struct compared_stack *stacks = comparison->stacks.items;
@@ -136,4 +155,5 @@ void tree_build(struct comparison *comparison)
     find_pairs(comparison, &index);
     map_free(&index);
     link_children(comparison);
+    find_outermost(comparison);
 }

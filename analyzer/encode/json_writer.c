@@ -64,7 +64,9 @@ void json_optional(struct json *json, const char *key, bool is_known, int64_t va
 void json_number(struct json *json, const char *key, double value)
 {
     start_item(json, key);
-    if (isfinite(value))
+    if (fabs(value) < 1e15 && value == floor(value)) // the same digits, several times as fast
+        write_integer(json->out, (int64_t)value);
+    else if (isfinite(value))
         write_format(json->out, "%.15g", value);
     else
         write_string(json->out, "null");

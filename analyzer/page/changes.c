@@ -14,7 +14,8 @@ static void find_links(struct page_changes *changes, const struct comparison *co
         const uint32_t *rows = comparison->matches[side];
 
         array_each(edge, &profile->edges) {
-            if (edge->caller == NONE || edge->site == NONE)
+            if (edge->caller == NONE || edge->site == NONE ||
+                !profile->sites.items[edge->site].source.file)
                 continue;
 
             struct compared_link link = {rows[profile->paths.items[edge->caller].function],
