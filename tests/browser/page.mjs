@@ -49,11 +49,12 @@ export async function program(page, expected) {
   assert.match(await textOf(page, "#source"), /<\/script><!-- stays text/);
 
   await tableRow(page, "touch").click();
-  assert.equal(await textOf(page, "#selected-name"), "Pages::touch");
+  assert.match(await textOf(page, "#selected-name"), /^Pages<\w+>::touch$/);
   assert.match(await textOf(page, "#signature"), /Pages<\w+>::touch\(unsigned long\)/);
-  const instances = page.locator("#table-body > *", { hasText: "Pages::touch" });
+  const instances = page.locator("#table-body > *", { hasText: "::touch" });
   assert.equal(await instances.count(), 2);
   await Promise.all([page.waitForEvent("load"), page.keyboard.press("m")]);
+  assert.equal(await textOf(page, "#selected-name"), "Pages::touch");
   assert.equal(await instances.locator(".column-calls").textContent(), "2");
   assert.match(await textOf(page, "#notes"), /2 instances/);
 }
