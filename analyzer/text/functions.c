@@ -200,7 +200,8 @@ void view_functions(struct report *report)
     write_functions(report);
     if (report->metric == METRIC_CPU)
         write_longest_waits(report);
-    if (report->metric == METRIC_CALLS || report->profile->hits.count == 0)
+    if (report->metric == METRIC_CALLS || report->profile->hits.count == 0 ||
+        report->shows_durations)
         return;
     write_hot_lines(report, USUAL_EXTRA_ROWS);
     if (!report->options->function &&

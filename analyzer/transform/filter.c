@@ -192,7 +192,8 @@ bool filter_mark(struct profile *profile, const struct filter *filter, struct re
     *reduction = (struct reduction){.kept_threads = threads ? threads : processes,
                                     .focused = marks[FILTER_FOCUS],
                                     .ignored = marks[FILTER_IGNORE],
-                                    .hidden = modules ? modules : hidden};
+                                    .hidden = modules ? modules : hidden,
+                                    .places_hidden_time = hidden != NULL};
     free(threads ? processes : NULL);
     free(modules ? hidden : NULL);
     return success;

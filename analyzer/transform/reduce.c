@@ -207,6 +207,26 @@ static void find_reached(struct work *work, size_t first, size_t end)
     }
 }
 
+// Hits in time hold only CPU time, where that is known. Sampled time has its hits already.
+static void place_hidden_time(struct work *work, size_t index)
+{
+    const struct tally *tally = &work->old.tallies.items[index];
+    const struct fate *fate = &work->fates[tally->path];
+    const struct process *process =
+        &work->profile->processes
+             .items[work->profile->threads.items[work->threads[tally->thread]].process];
+    struct hit hit = {work->threads[tally->thread],
+                      fate->path,
+                      fate->site,
+                      fate->site,
+                      .weight = profile_value(&work->old, METRIC_TIME, index) -
+                                profile_value(&work->old, METRIC_WAIT, index),
+                      .metric = METRIC_TIME};
+
+    if (process->timing == TIMING_CYCLES && hit.site != NONE && hit.weight > 0)
+        array_append(&work->profile->hits, hit);
+}
+
 static void keep_tallies(struct work *work, size_t first, size_t end)
 {
     const struct tally *tallies = work->old.tallies.items;
@@ -226,6 +246,9 @@ static void keep_tallies(struct work *work, size_t first, size_t end)
                 profile_add_value(work->profile, metric, tally,
                                   profile_value(&work->old, metric, index));
         }
+        if (work->reduction->places_hidden_time && is_hidden(work, path) &&
+            is_kept(work, thread, path))
+            place_hidden_time(work, index);
     }
 }
 

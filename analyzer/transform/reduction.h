@@ -10,6 +10,7 @@ struct reduction {
     const bool *kept_threads;
     const bool *kept_processes;             // even if they are left with no thread
     const bool *focused, *ignored, *hidden; // by function
+    bool places_hidden_time; // clocked time that is hidden becomes a hit on the line of its call
 };
 
 static inline bool is_marked(const bool *marks, uint32_t index)

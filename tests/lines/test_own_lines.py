@@ -52,6 +52,14 @@ def test_a_copy_is_on_the_line_that_makes_it(shop):
         assert top.endswith(f"from {place('copies')}"), name
 
 
+def test_the_clocked_time_of_hidden_functions_stays_on_the_line_of_their_call(shop):
+    record_shop(shop, rounds=200)
+    assert rows(view(shop, "lines", "--hide", "^std::"))[1].endswith(f"main {place('copies')}")
+    hidden = shop.profile("trace.bin", "--hide", "^std::")
+    assert hidden["main"]["own_line"]["line"] == line("copies")
+    assert hidden["main"]["own_line"]["value"] <= hidden["main"]["self_cpu_ns"]
+
+
 @pytest.mark.parametrize("columns", [60, 80, 100])
 def test_a_narrow_report_never_shows_a_caller_s_line_as_the_function_s_own(shop, columns):
     record_shop(shop, rounds=200)
