@@ -1,10 +1,8 @@
 #include "analyzer/page/calls.h"
 
-#include "analyzer/model/rows.h"
+#include "analyzer/page/lines.h"
 #include "analyzer/transform/thread_slice.h"
-#include "analyzer/views/annotations.h"
 #include "analyzer/views/callers.h"
-#include "analyzer/views/own_lines.h"
 
 #include <string.h>
 
@@ -12,39 +10,9 @@
 struct tables {
     struct page *page;
     struct metric_list metrics;
-    struct page_rows figures, calls, leads, outer_lines;
+    struct page_rows figures, calls;
+    struct line_tables lines;
 };
-
-// What one set of figures is about: a whole profile, or one thread's slice of it.
-struct scope {
-    const struct page_call_source *source;
-    const struct profile *profile;
-    uint32_t thread;           // of the page; NONE for all
-    const uint32_t *originals; // by function of a slice: its index in the source's profile
-    struct function_table functions;
-};
-
-// The page's index of a function of the scope's profile, or NONE.
-static uint32_t index_in_page(const struct scope *scope, uint32_t function)
-{
-    return scope->source->functions[scope->originals ? scope->originals[function] : function];
-}
-
-// Likewise for a row of the scope's table, which may be NONE.
-static uint32_t function_in_page(const struct scope *scope, uint32_t row)
-{
-    return row == NONE ? NONE
-                       : index_in_page(scope, scope->functions.rows[row].function -
-                                                  scope->profile->functions.items);
-}
-
-static void write_amount(struct json *json, const struct page_call_source *source, int64_t amount)
-{
-    if (source->runs == 1)
-        json_integer(json, NULL, amount);
-    else
-        json_number(json, NULL, (double)amount / (double)source->runs);
-}
 
 static void add_function(struct tables *tables, const struct scope *scope, uint32_t index)
 {
@@ -117,55 +85,6 @@ static void add_calls(struct tables *tables, const struct scope *scope)
     call_table_free(&calls);
 }
 
-// For each of the libraries' functions, the user's line that leads to most of its self value.
-static void add_leads(struct tables *tables, const struct scope *scope)
-{
-    const struct profile *profile = scope->profile;
-    struct own_lines lines = own_lines_of(profile);
-    struct json *json = &tables->leads.json;
-
-    array_each(metric, &tables->metrics) {
-        struct lead *leads = leads_of(&lines, *metric);
-
-        for (uint32_t function = 0; function < profile->functions.count; function++) {
-            struct lead lead = leads[function];
-
-            if (lead.value == 0 || !lines.is_library_function[function])
-                continue;
-            page_index(json, scope->thread);
-            page_index(json, metric - tables->metrics.items);
-            page_index(json, index_in_page(scope, function));
-            page_index(json, index_in_page(scope, lead.line.function));
-            page_index(json, page_site_of(&tables->page->sources, profile, lead.line.site));
-            json_integer(json, NULL, lead.value);
-        }
-        free(leads);
-    }
-    own_lines_free(&lines);
-}
-
-// What inlined code adds to the lines that lead to it; the other tables have its own lines.
-static void add_outer_lines(struct tables *tables, const struct scope *scope)
-{
-    struct json *json = &tables->outer_lines.json;
-
-    array_each(metric, &tables->metrics) {
-        struct annotations lines = outer_annotations_of(scope->profile, &scope->functions, *metric);
-
-        array_each(row, &lines.rows) {
-            uint32_t module = scope->functions.rows[row->function].function->module;
-
-            page_index(json, scope->thread);
-            page_index(json, metric - tables->metrics.items);
-            page_index(json, function_in_page(scope, row->function));
-            page_index(json, page_site(&tables->page->sources, row->source, module));
-            write_amount(json, scope->source, annotation_value(row));
-            json_integer(json, NULL, row->low_callee != NULL);
-        }
-        array_free(&lines.rows);
-    }
-}
-
 static void add_scope(struct tables *tables, struct scope scope)
 {
     scope.functions = function_table_of(scope.profile);
@@ -174,10 +93,7 @@ static void add_scope(struct tables *tables, struct scope scope)
             add_function(tables, &scope, row);
     }
     add_calls(tables, &scope);
-    if (scope.source->has_sites && scope.profile->inlinings.count > 0)
-        add_outer_lines(tables, &scope);
-    if (scope.source->side == NONE)
-        add_leads(tables, &scope);
+    line_tables_add(&tables->lines, &scope);
     function_table_free(&scope.functions);
 }
 
@@ -214,37 +130,6 @@ static void write_table(struct tables *tables, const char *key, const char *cons
     array_free(&columns);
 }
 
-static void write_lines(struct page *page, const struct page_call_source *source)
-{
-    const struct profile *profile = source->profile;
-    struct profile sums = {
-        0}; // its hits name the page's functions in place of paths, and its sites
-    struct row_index index = {0};
-    struct own_lines own = own_lines_of(profile);
-
-    array_each(hit, &profile->hits) {
-        struct hit line = {
-            .thread = source->side == NONE ? hit->thread : source->side,
-            .path = source->functions[profile->paths.items[hit->path].function],
-            .site = page_site_of(&page->sources, profile, site_of_hit(&own, hit)),
-            .weight = hit->weight,
-            .metric = hit->metric,
-        };
-
-        rows_merge(&sums, TABLE(hits), &index, &line);
-    }
-    array_each(line, &sums.hits) {
-        page_index(&page->json, line->thread);
-        page_index(&page->json, line->path);
-        page_index(&page->json, line->site);
-        json_integer(&page->json, NULL, line->metric);
-        write_amount(&page->json, source, line->weight);
-    }
-    array_free(&sums.hits);
-    row_index_free(&index);
-    own_lines_free(&own);
-}
-
 void page_write_calls(struct page *page, const struct page_call_source *sources, size_t count)
 {
     const struct profile *profile = sources[count - 1].profile;
@@ -255,8 +140,7 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
 
     page_rows_start(&tables.figures);
     page_rows_start(&tables.calls);
-    page_rows_start(&tables.leads);
-    page_rows_start(&tables.outer_lines);
+    line_tables_start(&tables.lines, page, tables.metrics);
     for (size_t index = 0; index < count; index++)
         add_source(&tables, &sources[index]);
     write_table(&tables, "figures",
@@ -266,23 +150,13 @@ void page_write_calls(struct page *page, const struct page_call_source *sources,
     write_table(&tables, "calls",
                 (const char *[]){"thread", "caller", "callee", "site", "calls", NULL}, profile,
                 &tables.calls);
-    page_rows_finish(
-        &tables.leads, &page->json, "leads",
-        (const char *[]){"thread", "metric", "function", "owner", "site", "value", NULL});
-    page_rows_finish(
-        &tables.outer_lines, &page->json, "outerLines",
-        (const char *[]){"thread", "metric", "function", "site", "value", "low", NULL});
+    line_tables_finish(&tables.lines, sources, count);
 
-    page_open_table(&page->json, "lines",
-                    (const char *[]){"thread", "function", "site", "metric", "value", NULL});
     for (size_t index = 0; index < count; index++) {
-        if (sources[index].has_sites)
-            write_lines(page, &sources[index]);
         is_timed &= profile_has_timing(sources[index].profile, TIMING_CYCLES) &&
                     !profile_has_timing(sources[index].profile, TIMING_SAMPLES) &&
                     !profile_is_light(sources[index].profile);
     }
-    page_close_table(&page->json);
     json_boolean(&page->json, "timed", is_timed);
     json_boolean(&page->json, "extremes", !sources[0].profile->lacks_extremes);
 }

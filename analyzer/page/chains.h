@@ -2,7 +2,7 @@
 #ifndef CPROF_PAGE_CHAINS_H
 #define CPROF_PAGE_CHAINS_H
 
-#include "analyzer/page/calls.h"
+#include "analyzer/page/scope.h"
 
 // Writes the keys "chains", "inlinings" and "inlinedNames". The chains that hold the most of
 // `source->metric` come first.

@@ -2,6 +2,7 @@
 // script adds up for its graphs. It holds them twice if any call was inlined: with such calls as
 // frames, and without. The one that is not shown first is compressed.
 #include "analyzer/model/rows.h"
+#include "analyzer/page/calls.h"
 #include "analyzer/page/chains.h"
 #include "analyzer/views/summary.h"
 

@@ -7,7 +7,8 @@ import { formatCount, formatShare, formatValue } from "../../analyzer/page/brows
 /** Runs in the page. Goes down the table by keyboard, and reads the panels at each function. */
 function readEveryFunction() {
   const table = document.getElementById("table");
-  // Laying the panels out would take most of the time.
+  // Laying the panels out and keeping the history would take most of the time.
+  history.pushState = history.replaceState = () => {};
   for (const id of ["flame-panel", "details"]) document.getElementById(id).hidden = true;
   table.style.cssText = "flex: none; height: 50px";
   const press = (key) => table.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
@@ -181,6 +182,7 @@ function checkLines(report, function_, lines) {
 function checkLeads(report, function_, leads) {
   const { own_line: own } = function_;
   assert.equal(leads[0], leads[1]);
+  if (function_[report.selfKey] === 0) return; // The JSON has no lead for a total.
   if (!own || (!leads[0] && own.function === function_.id)) return assert.ok(!leads[0]);
   const percent = Math.round((100 * own.value) / Math.max(function_[report.selfKey], own.value));
   const share = percent === 100 ? "" : `${percent}% `;

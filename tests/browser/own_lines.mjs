@@ -46,31 +46,47 @@ export async function plantedAllocation(page, { allocationLine, wrappingCall }) 
   await page.keyboard.press("ArrowRight");
   await page.keyboard.press("ArrowDown");
   assert.match(await textOf(page, ".call-site:focus"), /MiB22,000×planted\.cc/);
+
+  // Among inlined frames, the allocator has all its self value.
+  await reloadingBy(page, () => page.keyboard.press("i"));
+  await page.locator("#search").fill("_M_realloc_insert");
+  assert.match((await tableColumn(page, "self"))[0], /^0 /);
+  assert.deepEqual(await tableColumn(page, "place"), [`from planted.cc:${allocationLine}`]);
+}
+
+const hasWrapping = async (page) => (await tableColumn(page, "name")).includes("Shop::wrapping");
+
+async function assertSwitch(page, on, fragment) {
+  assert.deepEqual([await isOn(page), await hasWrapping(page)], [on, on]);
+  assert.equal(/inlines=\w+/.exec(page.url())?.[0], fragment);
 }
 
 /** The selection outlives the switch, unless it is an inlined function. */
-export async function switching(page, { startsOn }) {
-  const hasWrapping = async () => (await tableColumn(page, "name")).includes("Shop::wrapping");
+export async function switching(page) {
   await page.setViewportSize({ width: 1440, height: 1800 });
   await tableRow(page, "price_of").click();
-  for (const on of [startsOn, !startsOn, startsOn]) {
-    assert.deepEqual([await isOn(page), await hasWrapping()], [on, on]);
-    assert.equal(page.url().includes(`inlines=${on}`), on !== startsOn);
-    assert.equal(await textOf(page, "#selected-name"), "Shop::price_of");
-    await reloadingBy(page, () => page.keyboard.press("i"));
-  }
-  if (startsOn) await reloadingBy(page, () => page.locator("#inlines").click());
+  await assertSwitch(page, false, undefined);
+  await reloadingBy(page, () => page.keyboard.press("i"));
+  await assertSwitch(page, true, "inlines=true");
+  assert.equal(await textOf(page, "#selected-name"), "Shop::price_of");
 
   await tableRow(page, "wrapping").click();
   assert.match(await textOf(page, "#notes"), /≥ .*an inlined function has no hooks/);
   await reloadingBy(page, () => page.locator("#inlines").click());
-  assert.equal(await hasWrapping(), false);
+  await assertSwitch(page, false, undefined);
   assert.match(await textOf(page, "#selected-name"), /_M_/);
+}
+
+export async function switchingOff(page) {
+  await page.locator("#search").fill("Shop::");
+  await assertSwitch(page, true, undefined);
+  await reloadingBy(page, () => page.locator("#inlines").click());
+  await assertSwitch(page, false, "inlines=false");
 }
 
 /** A filter that names an inlined function leaves nothing without inlined frames. */
 export async function withoutSwitch(page) {
   assert.ok(await page.locator("#inlines").isHidden());
-  assert.ok((await tableColumn(page, "name")).includes("Shop::wrapping"));
+  assert.ok(await hasWrapping(page));
   assert.doesNotMatch(await textOf(page, "#table-body"), /price_of/);
 }

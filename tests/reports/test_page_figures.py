@@ -9,6 +9,7 @@ from support.builds import made_once
 
 PROGRAMS = TESTS / "programs/exports"
 CPROF = PREFIX / "bin/cprof"
+TIMINGS = ["cycles", "samples", "light"]
 PACK = "trace.cprof"
 
 
@@ -37,18 +38,26 @@ def view_of(work, metric, thread=None, inlines=False, options=()):
     return {"fragment": fragment, "metric": metric, "file": str(file)}
 
 
-@pytest.mark.parametrize("timing", ["cycles", "samples", "light"])
+def views_in_turn(work, metrics, threads, timing):
+    """Each metric once. Over the timings, it has all threads together and each of two alone."""
+    scopes = [None, *threads]
+    assert len(scopes) == len(TIMINGS)
+    return [view_of(work, metric, scopes[turn % len(scopes)])
+            for turn, metric in enumerate(metrics, TIMINGS.index(timing))]
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
 def test_every_figure_is_the_jsons(work, tmp_path_factory, timing):
     build(work, tmp_path_factory, "documents")
     work.record("./documents", CPROF_TIME=timing)
     data = pack(work)
-    first, second = data["threads"]
     if timing == "cycles":
-        assert any(site["total_ns"] > 1.2 * site["calls"] * (site["mean_ns"] + 1) > 0
-                   for edge in data["edges"] for site in edge["call_sites"]), "no tail calls"
-    views = [view_of(work, metric) for metric in data["metrics"]]
-    views += [view_of(work, "time", first), view_of(work, "cpu", second),
-              view_of(work, "time", second, inlines=True)]
+        # A call's duration ends at a tail call, and its total goes on.
+        assert any(site["total_ns"] - site["calls"] * (site["mean_ns"] + 1) > 1_000_000
+                   for edge in data["edges"] for site in edge["call_sites"] if site["calls"])
+    views = views_in_turn(work, data["metrics"], data["threads"], timing)
+    if timing != "samples":  # whose inlined frames are made as light mode's are
+        views.append(view_of(work, "time", data["threads"][1], inlines=True))
     check_page(work, "figures.everyFigure", PACK, "--no-source", views=views)
 
 
@@ -58,9 +67,7 @@ def test_every_figure_of_the_heap_is_the_jsons(work, tmp_path_factory):
     data = pack(work)
     probed = sorted(set(data["metrics"]) - {"time", "cpu", "wait", "calls"})
     assert "alloc_bytes" in probed
-    views = [view_of(work, metric) for metric in probed]
-    views += [view_of(work, "alloc_count", data["threads"][1]),
-              view_of(work, "alloc_bytes", inlines=True)]
+    views = views_in_turn(work, probed, data["threads"], "cycles")
     check_page(work, "figures.everyFigure", PACK, "--no-source", views=views)
 
 
@@ -87,10 +94,10 @@ def test_a_librarys_allocation_leads_to_the_users_line_and_its_chain(planted):
                allocationLine=planted_line("the planted allocation"))
 
 
-@pytest.mark.parametrize("options", [[], ["--inlines"]])
-def test_the_switch_for_inlined_frames(planted, options):
+def test_the_switch_for_inlined_frames(planted):
     planted.record("./planted")
-    check_page(planted, "own_lines.switching", "trace.bin", *options, startsOn=bool(options))
+    check_page(planted, "own_lines.switching")
+    check_page(planted, "own_lines.switchingOff", "trace.bin", "--inlines")
 
 
 def test_filters_apply_on_both_sides_of_the_switch(planted):

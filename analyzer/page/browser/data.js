@@ -108,8 +108,8 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  *     mean, max, lowDurations; lowTotals and doubtful, with a bit for each metric; and "total_"
  *     before each metric's name. A profile of one thread has only the rows for all.
  * @property {Columns<string>} calls Likewise by thread: caller, callee, site, calls and the totals.
- * @property {Columns<"thread" | "metric" | "function" | "owner" | "site" | "value">} leads
- *     Likewise: the user's line that leads to most of a library function's self value.
+ * @property {Columns<string>} leads Likewise by thread, for a metric and a library's function: the
+ *     user's `site`, in `owner`, that leads to the most `value`; `ofTotal` if it has no self value.
  * @property {Columns<string>} outerLines Likewise: metric, function, site, the value of the user's
  *     inlined code that this line leads to, and whether that is low, which is to say a lower bound.
  * @property {Columns<"caller" | "callee" | "site" | "inlining" | "innermost">} [chains] The calls

@@ -1,7 +1,8 @@
-// The line of the user's own code that leads to most of a library function's self value.
+// The line of the user's own code that leads to most of a library function's self value, or
+// if it has none, of its total.
 import { originElement } from "./comparison.js";
 import { data, labelOfSite, pathOfSite, shortNameOf } from "./data.js";
-import { make } from "./dom.js";
+import { make, span } from "./dom.js";
 import { visitScope } from "./measure.js";
 import { remembered } from "./scene.js";
 
@@ -14,9 +15,9 @@ const leadsOf = remembered((/** @type {Measure} */ now) => {
   const leads = new Map();
   /** @type {Map<string, number>} */
   const sums = new Map();
-  const { metric, function: ids, owner, site, value } = data.leads;
+  const { metric, function: ids, owner, site, value, ofTotal } = data.leads;
   visitScope(data.leads, now.thread, (row) => {
-    if (metric[row] !== now.metric) return;
+    if (metric[row] !== now.metric || (ofTotal[row] && now.functions[ids[row]].self > 0)) return;
     const key = `${ids[row]} ${owner[row]} ${site[row]}`;
     const sum = (sums.get(key) ?? 0) + value[row];
     sums.set(key, sum);
@@ -39,15 +40,17 @@ export function leadElement(tag, now, id) {
   const lead = leadsOf(now).get(id);
   if (!lead) return null;
   const { owner, site, value } = lead;
-  const percent = Math.round((100 * value) / Math.max(now.functions[id].self, value));
+  const { self, total } = now.functions[id];
+  const percent = Math.round((100 * value) / Math.max(self || total, value));
   const share = percent === 100 ? "" : `${data.functions[id].instances ? "≥" : ""}${percent}% `;
   const attributes = {
     class: "lead",
     "data-function": String(owner),
     "data-site": String(site),
     title:
-      "Your line that leads to most of its self value: " +
+      `Your line that leads to most of its ${self ? "self value" : "total"}: ` +
       `${pathOfSite(site)}:${data.sites.line[site]}, in ${shortNameOf(owner)}`,
   };
-  return make(tag, attributes, `${share}from ${labelOfSite(site)}`);
+  const [file, line] = labelOfSite(site).split(/(?=:\d+$)/);
+  return make(tag, attributes, span("", share), span("word", "from "), span("file", file), line);
 }
