@@ -153,14 +153,17 @@ function fileElement(id, now, file, amounts) {
   for (const line of linesToShow(amounts)) {
     const amount = amounts.get(line);
     const text = textOfLine(file, line);
+    const hasFigures = Boolean(amount?.value || amount?.calls);
+    const hasRow = hasFigures || text !== undefined;
     const followsGap = previous > 0 && previous !== line - 1;
-    if (cutFrom && (followsGap || amount || text !== undefined)) {
+    if (cutFrom && (followsGap || hasRow)) {
       element.append(cutElement(cutFrom, previous));
       cutFrom = 0;
     }
     previous = line;
-    if (!amount && text === undefined) {
-      cutFrom ||= line;
+    if (!hasRow) {
+      // A line that the file lacks, or whose file was not found, has an empty range.
+      if (!amount || data.sites.last[amount.site] >= line) cutFrom ||= line;
       continue;
     }
     const figures = lineFigures(amount, now.functions[id].total, now);
@@ -175,7 +178,7 @@ function fileElement(id, now, file, amounts) {
     row.classList.toggle("outer", Boolean(amount?.inner));
     row.classList.toggle("after-gap", followsGap);
     row.classList.toggle("definition", amount?.site === data.functions[id].site);
-    row.classList.toggle("measured", Boolean(amount?.value || amount?.calls));
+    row.classList.toggle("measured", hasFigures);
     element.append(row);
   }
   if (cutFrom) element.append(cutElement(cutFrom, previous));
