@@ -63,6 +63,11 @@ static void write_escaped(struct writer *writer, const char *text, const replace
     const char *pending = text;
 
     while (*text != '\0') {
+        if (*text >= ' ' && *text <= '~' && !replace[(unsigned char)*text]) {
+            text++;
+            continue;
+        }
+
         struct character character = decode(text);
         const char *replacement = character.code < 128 ? replace[character.code] : NULL;
 

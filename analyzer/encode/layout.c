@@ -54,6 +54,11 @@ int write_fitted(struct writer *writer, const char *text, int width, enum keep k
         write_bytes(writer, text, plain);
         return plain;
     }
+    if (plain >= 0 && keep == KEEP_START && width >= ELLIPSIS_WIDTH) {
+        write_bytes(writer, text, width - ELLIPSIS_WIDTH);
+        write_string(writer, ELLIPSIS);
+        return width;
+    }
     write_visible(&visible, text);
 
     const char *start = writer_text(&visible);

@@ -152,6 +152,7 @@ static const char *own_name(struct string_pool *pool, const char *core)
     size_t skipped = starts_with(name, "operator()") ? strlen("operator()") : *name != '\0';
     const char *end = name + skipped + strcspn(name + skipped, "(");
 
+    end = memmem(name, end - name, " [", strlen(" [")) ?: end;
     return intern_bytes(pool, name, end - name - ends_with(name, end, " "));
 }
 

@@ -17,15 +17,17 @@ void compact_labels_fit(struct compact_labels *labels)
     size_t count = labels->all.count;
     struct fitted_name *names = memory_allocate(count, sizeof *names);
 
+    for (size_t index = 0; index < count; index++)
+        names[index].text = labels->all.items[index].label;
+    // Each form is made from the one before, which is quicker than from a long label.
     for (const int *width = widths; width < widths + COMPACT_FORMS; width++) {
         for (size_t index = 0; index < count; index++)
-            names[index] =
-                (struct fitted_name){.name = labels->all.items[index].label, .room = *width};
+            names[index] = (struct fitted_name){.name = names[index].text, .room = *width};
         fit_names(names, count, FIT_FUNCTIONS, &labels->strings);
         for (size_t index = 0; index < count; index++) {
             struct compact_label *each = &labels->all.items[index];
 
-            if (layout_width(each->count ? each->forms[each->count - 1] : each->label) > *width)
+            if (layout_width(names[index].name) > *width)
                 each->forms[each->count++] = names[index].text;
         }
     }

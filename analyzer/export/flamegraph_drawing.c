@@ -177,12 +177,19 @@ static const char *form_that_fits(struct drawing *drawing, struct frame_look *lo
 
 static void fit_labels(struct drawing *drawing)
 {
+    bool *is_added = memory_allocate(drawing->stacks->nodes.count, sizeof *is_added);
+
     for (struct stack_walk walk = {0}; step_to_drawn(drawing, &walk);) {
+        if (is_added[drawing->name_numbers[walk.node]])
+            continue;
+
         struct frame_look look = frame_look_of(drawing->graph, walk.node);
 
+        is_added[drawing->name_numbers[walk.node]] = true;
         compact_label_of(drawing, &look);
         frame_look_free(&look);
     }
+    free(is_added);
     compact_labels_fit(&drawing->labels);
 }
 
@@ -306,8 +313,8 @@ void flamegraph_draw(struct writer *out, const struct flamegraph *graph)
     write_heading(&drawing);
     write_legend(&drawing);
     write_string(out, "</g>\n");
-    fit_labels(&drawing);
     drawing.name_numbers = flamegraph_write_index(out, graph);
+    fit_labels(&drawing);
     write_frames(&drawing);
     write_string(out, "<script><![CDATA[\n");
     write_joined_modules(out, scripts, COUNT_OF(scripts));
