@@ -39,7 +39,7 @@ def build_driver(output, prefix):
                 "--eval", "flags: ; @echo $(SYMBOLS_CFLAGS) $(SYMBOLS_LIBS)", "flags",
                 env={"PATH": os.environ["PATH"]} | settings).split()
     base = [ROOT / f"analyzer/base/{name}.c"
-            for name in "arena array intern map memory progress writer".split()]
+            for name in "arena array intern map memory names progress system_paths writer".split()]
     layers = [file for layer in ("runtime/decode", "analyzer/elf", "analyzer/dwarf",
                                  "analyzer/symbols") for file in ROOT.glob(f"{layer}/*.c")]
     run("gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
