@@ -1,5 +1,6 @@
 #include "analyzer/encode/layout.h"
 
+#include "analyzer/base/amount.h"
 #include "analyzer/encode/escape.h"
 
 #include <string.h>
@@ -85,6 +86,29 @@ int write_fitted(struct writer *writer, const char *text, int width, enum keep k
     return used;
 }
 
+// A name may end with a word in brackets, "Worker [std::thread]". The two share the room.
+static int write_with_brackets(struct writer *writer, const char *name, int width)
+{
+    const char *open = strrchr(name, '['), *end = strchr(name, '\0');
+    int spare = width - (int)strlen(" []");
+
+    if (!open || !ends_with(name, open, " ") || end[-1] != ']' || spare < 4 * ELLIPSIS_WIDTH ||
+        layout_width(name) <= width)
+        return write_fitted(writer, name, width, KEEP_START);
+
+    char *head = memory_format("%.*s", (int)(open - 1 - name), name);
+    char *word = memory_format("%.*s", (int)(end - 2 - open), open + 1);
+    int used = write_fitted(
+        writer, head, (int)amount_max(spare - spare / 2, spare - layout_width(word)), KEEP_START);
+
+    write_string(writer, " [");
+    used += write_fitted(writer, word, spare - used, KEEP_START);
+    write_character(writer, ']');
+    free(head);
+    free(word);
+    return used + width - spare;
+}
+
 int write_fitted_name(struct writer *writer, const char *name, int width)
 {
     if (layout_width(name) <= width)
@@ -99,7 +123,7 @@ int write_fitted_name(struct writer *writer, const char *name, int width)
     for (const char *scope_end; (scope_end = end_of_scope(name)) && layout_width(name) > width;)
         name = scope_end + 2;
 
-    int used = write_fitted(writer, name, width, KEEP_START);
+    int used = write_with_brackets(writer, name, width);
 
     writer_finish(&shorter);
     return used;

@@ -28,6 +28,7 @@ UNIT_TEST(lambdas_keep_their_function)
 
     check_name(name, 40, "db::scan::{lambda#2}::operator()");
     check_name(name, 24, "{lambda#2}::operator()");
+    check_name("main::{lambda(int)#1} [std::function]", 22, "{lambda#1} [std::fu..]");
 }
 
 int main(void)
