@@ -48,7 +48,7 @@ static void add_partial_calls(struct diff_notes *notes, const struct comparison 
         add_note(notes, "",
                  "Those are only of the functions whose calls are known after the filters");
     else if (change_delta(&calls) != 0)
-        add_note(notes, "", "and at least %s -> %s into code without hooks",
+        add_note(notes, "", "At least %s -> %s more go into code without hooks",
                  readable_mean(comparison, METRIC_CALLS, calls.values[SIDE_OLD]).text,
                  readable_mean(comparison, METRIC_CALLS, calls.values[SIDE_NEW]).text);
 }

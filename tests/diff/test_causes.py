@@ -163,6 +163,13 @@ def test_a_copy_is_on_the_users_line_with_any_filter_and_in_packs(work, containe
             assert origin_of(first_cause(work, *options, sides=sides))[:2] == origin, options
 
 
+def test_a_hidden_library_leaves_its_time_on_the_users_line(work):
+    sides = [{"main libcopy:7": (10, 10), "main libcopy:9": (calls, calls)} for calls in (10, 90)]
+    compare_stacks(work, *sides)
+    cause = compare(work, "--hide=^lib")["functions"][0]
+    assert origin_of(cause, "changed_at") == ("main", 9, "new")
+
+
 def test_a_baseline_without_chains(work, containers):
     """Packs once had only each chain's innermost line, and so one site for all the copies."""
     record_both(work, containers, "copy")

@@ -14,6 +14,9 @@ export const formatCount = (value) => grouped.format(value);
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @param {number} value Not negative. A half goes to the even neighbour, as with C's rint. */
+const roundToEven = (value) => (value % 2 === 0.5 ? value - 0.5 : Math.round(value));
+
 /**
  * @param {number} value Not negative.
  * @param {string} unit
@@ -22,9 +25,11 @@ export function formatValue(value, unit) {
   const scale = SCALES[unit];
   if (!scale) return formatCount(value);
   if (value === 0) return "0";
-  const [name, size] = scale.find(([, each]) => value / each < 999.5) ?? scale[scale.length - 1];
-  const scaled = value / size;
-  return `${scaled.toFixed(size === 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2)} ${name}`;
+  const whole = Math.round(value);
+  const [name, size] = scale.find(([, each]) => whole / each < 999.5) ?? scale[scale.length - 1];
+  const scaled = whole / size;
+  const decimals = size === 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
+  return `${(roundToEven(scaled * 10 ** decimals) / 10 ** decimals).toFixed(decimals)} ${name}`;
 }
 
 /** @type {(part: number, whole: number) => string} */

@@ -8,7 +8,10 @@ __attribute__((noipa)) void scan(int steps)
 }
 
 #ifndef NEW
-__attribute__((noipa)) void retired(void) { sink = 0; } // vanishes
+__attribute__((noipa)) void retired(void) // vanishes
+{
+    sink = 0;
+}
 #endif
 
 int main(void)

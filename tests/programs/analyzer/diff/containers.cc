@@ -4,6 +4,12 @@
 #include <string>
 #include <vector>
 
+#ifdef NEW
+#define IS_NEW true
+#else
+#define IS_NEW false
+#endif
+
 using Stock = std::map<std::string, int>;
 volatile long sink;
 
@@ -19,6 +25,7 @@ static inline long count_in_copy(const Stock &stock)
 
 __attribute__((noinline)) void look_up(const Stock &stock, char change)
 {
+    sink = change == 'c';
     for (int round = 0; round < 30; round++)
         sink = sink + count_of(Stock(stock));
     for (int round = 0; round < 50; round++)
@@ -31,10 +38,10 @@ __attribute__((noinline)) void look_up(const Stock &stock, char change)
 
 __attribute__((noinline)) void arrange(int size)
 {
-    std::vector<int> numbers;
+    std::vector<int> numbers(size);
 
     for (int index = 0; index < size; index++)
-        numbers.push_back(index * 7919 % 10007);
+        numbers[index] = index * 7919 % 10007;
     std::sort(numbers.begin(), numbers.end()); // sorts
     sink = sink + numbers[0];
 }
@@ -49,12 +56,9 @@ __attribute__((noinline)) void label(int count)
 
 int main(int count, char **arguments)
 {
-    char change = ' ';
+    char change = IS_NEW ? arguments[count - 1][0] : ' ';
     Stock stock;
 
-#ifdef NEW
-    change = arguments[count - 1][0];
-#endif
     for (int index = 0; index < 100; index++)
         stock[std::to_string(index)] = index;
     look_up(stock, change);

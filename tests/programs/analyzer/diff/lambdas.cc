@@ -16,7 +16,7 @@ int main()
 #ifdef NEW
     repeat([] { sink = 2; }, 7); // inserted
 #endif
-    repeat([] { sink = 3; }, 200); // second
-    repeat([] { sink = 4; }, 300); // third
+    repeat([] { sink = 3; }, 200);        // second
+    repeat([] { sink = 4; }, 300);        // third
     std::thread([] { sink = 5; }).join(); // thread
 }

@@ -9,6 +9,7 @@ char text[32768];
 
 __attribute__((noinline)) void convert(int row, const char *change)
 {
+    sink += change[0];
 #ifdef NEW
     for (int again = 0; change[0] == 'c' && again < 12; again++)
         sink += strtod("1234567.890123456789e-200", NULL); // converts
@@ -21,6 +22,7 @@ __attribute__((noinline)) void pad(int row, const char *change)
 {
     int digits = 1;
 
+    sink += change[0];
 #ifdef NEW
     digits = change[0] == 'w' ? 700 : 1;
 #endif
