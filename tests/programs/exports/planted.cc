@@ -5,8 +5,9 @@
 
 using Prices = std::map<int, long>;
 
-class Shop {
-public:
+class Shop
+{
+  public:
     explicit Shop(int items)
     {
         for (int item = 0; item < items; item++)
@@ -25,7 +26,7 @@ public:
         return price_of(item) + wrapping(item);
     }
 
-private:
+  private:
     __attribute__((always_inline)) static long wrapping(int item)
     {
         std::vector<std::string> sheets;
