@@ -22,13 +22,14 @@ const char *phrase_for_means(const struct comparison *comparison)
 }
 
 // A comparison of CPU times would otherwise hide that the program now waits more.
-static void add_waiting(struct diff_notes *notes, const struct comparison *comparison)
+void diff_notes_add_waiting(struct diff_notes *notes, const struct comparison *comparison)
 {
     int64_t cpu_ns = amount_round(comparison->stacks.items[0].total.values[SIDE_OLD]);
     int64_t waits[SIDE_COUNT];
 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (!profile_has_metric(comparison->profiles[side], METRIC_WAIT))
+        if (comparison->metric != METRIC_CPU ||
+            !profile_has_metric(comparison->profiles[side], METRIC_WAIT))
             return;
         waits[side] = amount_round(
             runs_mean_of(&comparison->runs[side], comparison->profiles[side], METRIC_WAIT));
@@ -135,8 +136,6 @@ static void add_list(struct diff_notes *notes, const struct comparison *comparis
 void diff_notes_add_remarks(struct diff_notes *notes, const struct comparison *comparison)
 {
     add_partial_calls(notes, comparison);
-    if (comparison->metric == METRIC_CPU)
-        add_waiting(notes, comparison);
     add_noise(notes, comparison);
 }
 

@@ -16,7 +16,10 @@ struct diff_notes {
     struct arena arena;
 };
 
-// On calls that the total lacks, on waiting, on noise and on the machine's speed.
+// On a notable change in waiting, if the metric is CPU time.
+void diff_notes_add_waiting(struct diff_notes *notes, const struct comparison *comparison);
+
+// On calls that the total lacks, on noise and on the machine's speed.
 void diff_notes_add_remarks(struct diff_notes *notes, const struct comparison *comparison);
 
 // The functions that are new, that vanished, and whose signatures changed.

@@ -59,6 +59,7 @@ static void write_summary(const struct page_changes *changes, const struct compa
 
     diff_notes_add_lists(&notes, comparison);
     diff_notes_add_remarks(&notes, comparison);
+    diff_notes_add_waiting(&notes, comparison);
     json_open(json, NULL, '{');
     json_integer(json, "verdict", comparison->stacks.items[0].total.verdict);
     page_texts(json, "facts", headline.facts.items, headline.facts.count);

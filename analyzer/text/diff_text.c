@@ -68,6 +68,7 @@ static void write_header(struct report *report, const struct comparison *compari
         write_headline(report, comparison, label, comparison->metric,
                        &comparison->stacks.items[0].total);
     }
+    write_notes(report, comparison, diff_notes_add_waiting);
     if (!comparison->lacks_hooks)
         write_headline(report, comparison, "Calls     ", METRIC_CALLS, &comparison->calls);
     write_notes(report, comparison, diff_notes_add_remarks);

@@ -98,8 +98,9 @@ export function originElement(tag, now, id) {
     "data-site": String(site),
     title: `The line that has most of the change that starts here${place}`,
   };
-  const parts = [tag === "button" && shortNameOf(owner), labelOfSite(site)].filter(Boolean);
-  return make(tag, attributes, `${isCall ? "from" : "in"} ${parts.join(", ")}`);
+  const [file, line = ""] = labelOfSite(site).split(/(?=:\d+$)/);
+  const label = [tag === "button" && shortNameOf(owner), file].filter(Boolean).join(", ");
+  return make(tag, attributes, isCall ? "from " : "in ", span("file", label), line);
 }
 
 /** @type {(now: Measure, id: number) => number} The site of its own code that changed, or NONE. */
