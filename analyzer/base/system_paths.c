@@ -3,9 +3,9 @@
 #include "analyzer/base/memory.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
+// One that may lie in another comes after it.
 static const char *const system_directories[] = {
     "/usr/include",
     "/usr/local/include",
@@ -32,27 +32,36 @@ static const char *const toolchain_files[] = {
     "/usr/local/go/src/*",
 };
 
+// fnmatch converts both strings to wide characters, and most paths fail before a pattern's star.
+static bool matches(const char *pattern, const char *path, int flags)
+{
+    return strncmp(pattern, path, strcspn(pattern, "*")) == 0 && fnmatch(pattern, path, flags) == 0;
+}
+
+// The size of as many parts of `path` as `directory` has.
+static size_t size_of_parts(const char *path, const char *directory)
+{
+    const char *end = path;
+
+    for (; (directory = strchr(directory, '/')); directory++)
+        end = strchrnul(end + 1, '/');
+    return end - path;
+}
+
 size_t size_of_system_directory(const char *path)
 {
-    char *directory = memory_copy_string(path);
-    size_t size = 0;
-
-    for (char *slash; (slash = strrchr(directory, '/'));) {
-        *slash = '\0';
-        for (size_t index = 0; index < COUNT_OF(system_directories); index++) {
-            if (fnmatch(system_directories[index], directory, FNM_PATHNAME) == 0)
-                size = slash - directory;
-        }
+    for (size_t index = 0; index < COUNT_OF(system_directories); index++) {
+        if (matches(system_directories[index], path, FNM_PATHNAME | FNM_LEADING_DIR))
+            return size_of_parts(path, system_directories[index]);
     }
-    free(directory);
-    return size;
+    return 0;
 }
 
 bool is_system_header(const char *path)
 {
-    for (size_t index = 0; path && index < COUNT_OF(toolchain_files); index++) {
-        if (fnmatch(toolchain_files[index], path, 0) == 0)
-            return true;
-    }
-    return path && size_of_system_directory(path) > 0;
+    bool is_system = path && size_of_system_directory(path) > 0;
+
+    for (size_t index = 0; path && !is_system && index < COUNT_OF(toolchain_files); index++)
+        is_system = matches(toolchain_files[index], path, 0);
+    return is_system;
 }
