@@ -12,7 +12,7 @@ struct listing {
     struct table table;
     struct call_table calls;
     struct graph sites[DIRECTION_COUNT]; // from a function's row to its rows in `calls`
-    struct lead *leads; // by function
+    struct lead *leads;                  // by function
     bool has_time_without_calls;
 };
 
@@ -105,7 +105,8 @@ static void add_function(struct listing *listing, uint32_t function)
     uint32_t index = row->function - report->profile->functions.items;
 
     if (report_own_lines(report)->is_library_function[index])
-        heading = row_with_place(heading, report_lead(report, index, listing->leads[index], row->self[report->metric]));
+        heading = row_with_place(
+            heading, report_lead(report, index, listing->leads[index], row->self[report->metric]));
     heading.figure_style = heading.name_style = STYLE_BOLD;
     if (table->rows.count > 0)
         table_add_row(table, (struct table_row){0});

@@ -24,10 +24,10 @@ static const struct symbol symbols[] = {
 
 // Each tail of this is a chain of inlined instances.
 static const struct inline_frame chain[] = {
-    {4, "lex", {"/src/app.c", 0}, 9},
-    {3, NULL, {NULL, 0}, 0},
-    {2, "parse", {"/src/app.c", 20}, 8},
-    {1, "main", {"/src/app.c", 30}, 7},
+    {4, "lex", {"/src/app.c", 0}, 9, NULL},
+    {3, NULL, {NULL, 0}, 0, NULL},
+    {2, "parse", {"/src/app.c", 20}, 8, NULL},
+    {1, "main", {"/src/app.c", 30}, 7, NULL},
 };
 
 struct symbolizer *symbolizer_create(const char *const *directories, size_t count)
