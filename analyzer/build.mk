@@ -7,7 +7,8 @@ ANALYZER_SOURCES := $(filter-out $(ANALYZER_MAIN),$(wildcard analyzer/*/*.c runt
 ANALYZER_ASSETS := $(wildcard $(foreach kind,js css html,analyzer/export/*.$(kind) analyzer/page/browser/*.$(kind)))
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 ANALYZER_FLAGS := $(BASE_FLAGS) $(SYMBOLS_CFLAGS)
-ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm
+# libresolv, a part of glibc, encodes base64.
+ANALYZER_LIBS := $(SYMBOLS_LIBS) -lz -lm -lresolv
 
 COMMANDS += $(BUILD)/bin/cprof-analyze
 

@@ -44,10 +44,10 @@ void protobuf_nest(struct writer *out, int field, struct writer *content)
     writer_cut(content, 0);
 }
 
-void write_gzip(struct writer *out, const struct writer *content)
+void write_gzip(struct writer *out, const char *bytes, size_t size)
 {
-    z_stream stream = {.next_in = (Bytef *)content->bytes.items};
-    size_t rest = content->bytes.count;
+    z_stream stream = {.next_in = (Bytef *)bytes};
+    size_t rest = size;
     char chunk[CHUNK_SIZE];
     int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                               Z_DEFAULT_STRATEGY);

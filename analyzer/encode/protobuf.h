@@ -13,7 +13,7 @@ void protobuf_string(struct writer *out, int field, const char *string);
 // Moves what is in `content`, a writer in memory, into a field: a message, or packed integers.
 void protobuf_nest(struct writer *out, int field, struct writer *content);
 
-// Writes what is in `content`, a writer in memory, as one gzip file.
-void write_gzip(struct writer *out, const struct writer *content);
+// As one gzip file.
+void write_gzip(struct writer *out, const char *bytes, size_t size);
 
 #endif

@@ -243,7 +243,7 @@ void export_pprof(struct writer *out, const struct profile *profile,
     write_functions(&pprof);
     locate_calls(&pprof);
     visit_self_parts(profile, write_sample, &pprof);
-    write_gzip(out, &pprof.body);
+    write_gzip(out, pprof.body.bytes.items, pprof.body.bytes.count);
 
     labels_free(&pprof.labels);
     profile_free(&pprof.named);

@@ -3,6 +3,9 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/protobuf.h"
 
+#include <resolv.h>
+#include <stdlib.h>
+
 void page_text(struct json *json, const char *key, const char *text)
 {
     struct writer visible = {0};
@@ -57,17 +60,14 @@ size_t page_open_compressed(struct json *json, const char *key)
     return json->out->bytes.count - 1;
 }
 
-// Without the padding, which browsers do not need.
-static void write_base64(struct writer *out, const unsigned char *bytes, size_t size)
+static void write_base64(struct writer *out, const char *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t room = 4 * (size / 3 + 1) + 1;
+    char *text = memory_allocate(room, 1);
 
-    for (size_t bit = 0; bit < 8 * size; bit += 6) {
-        size_t at = bit / 8;
-        unsigned pair = bytes[at] << 8 | (at + 1 < size ? bytes[at + 1] : 0);
-
-        write_character(out, digits[pair >> (10 - bit % 8) & 63]);
-    }
+    b64_ntop((const unsigned char *)bytes, size, text, room);
+    write_string(out, text);
+    free(text);
 }
 
 void page_close_compressed(struct json *json, size_t start)
@@ -75,11 +75,10 @@ void page_close_compressed(struct json *json, size_t start)
     struct writer *out = json->out, compressed = {0};
 
     json_close(json, '}');
-    write_gzip(&compressed,
-               &(struct writer){.bytes = {out->bytes.items + start, out->bytes.count - start}});
+    write_gzip(&compressed, out->bytes.items + start, out->bytes.count - start);
     writer_cut(out, start);
     write_character(out, '"');
-    write_base64(out, (const unsigned char *)compressed.bytes.items, compressed.bytes.count);
+    write_base64(out, compressed.bytes.items, compressed.bytes.count);
     write_character(out, '"');
     writer_finish(&compressed);
 }

@@ -84,11 +84,6 @@ uint32_t source_scope(const struct source_evidence *evidence, const char *file, 
     return file[0] != '/' && clues_of(evidence, file)->has_several_modules ? module : NONE;
 }
 
-static bool is_in_word(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
 // The word by which the source knows a function: "size" for `std::vector<int>::size`. Empty for an
 // operator, a lambda or anything else that has none.
 static const char *word_of(struct writer *room, const char *name, enum source_language language)
@@ -100,7 +95,7 @@ static const char *word_of(struct writer *room, const char *name, enum source_la
 
     const char *start = writer_text(room), *word = start + strlen(start);
 
-    while (word > start && is_in_word(word[-1]))
+    while (word > start && is_word_character(word[-1]))
         word--;
     return word == start || word[-1] == ':' || word[-1] == '~' ? word : "";
 }
@@ -112,8 +107,8 @@ static const char *find_word(const struct source_text *text, int64_t number, con
         text->language == LANGUAGE_FORTRAN ? strcasestr : strstr;
     const char *line = source_line_at(text, number), *found = line;
 
-    while ((found = find(found, word)) &&
-           ((found > line && is_in_word(found[-1])) || is_in_word(found[strlen(word)])))
+    while ((found = find(found, word)) && ((found > line && is_word_character(found[-1])) ||
+                                           is_word_character(found[strlen(word)])))
         found++;
     return found;
 }
@@ -152,7 +147,7 @@ static bool macro_may_define(const char *line)
         return false;
     if (strpbrk(line, "()"))
         return true;
-    while (is_in_word(*line) || *line == ',' || *line == ' ')
+    while (is_word_character(*line) || *line == ',' || *line == ' ')
         line++;
     return *line == '\0';
 }

@@ -15,8 +15,8 @@ static const char *const extensions[] = {
                    " cu cuh hip cl ispc ",                                   // for GPUs
     [LANGUAGE_FORTRAN] = " f for ftn fpp f77 f90 f95 f03 f08 f18 fi fh fypp cuf ",
     [LANGUAGE_ASSEMBLY] = " s sx asm nasm ",
-    [LANGUAGE_WITH_BRACES] = " y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"
-                             " pgc vala rs go d di zig swift ",
+    [LANGUAGE_WITH_BRACES] = (" y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"
+                              " pgc vala rs go d di zig swift "),
     [LANGUAGE_OTHER] = " xs pyx pxd pxi nim adb ads pas pp cob cbl ",
 };
 

@@ -16,7 +16,7 @@ fuzzer: $(BUILD)/fuzz/fuzz_trace
 
 $(BUILD)/fuzz/fuzz_trace: $(FUZZ_OBJECTS) $(ANALYZER_ASSETS:%=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_FLAGS) $^ -o $@ -lz -lzstd -lm
+	$(FUZZ_CC) $(FUZZ_FLAGS) $^ -o $@ -liberty -lz -lzstd -lm -lresolv
 
 $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)
