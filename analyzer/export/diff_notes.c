@@ -76,8 +76,8 @@ static void add_noise(struct diff_notes *notes, const struct comparison *compari
     else
         add_note(notes, "Noise",
                  "Measured from the runs. They did not take turns, so %+.0f%% to %+.0f%% of the "
-                 "whole may be "
-                 "the machine's drift. Alternate old and new runs to see smaller changes.",
+                 "whole may be the machine's drift. Alternate old and new runs to see smaller "
+                 "changes.",
                  100 * expm1(drift->lowest), 100 * expm1(drift->highest));
     if (fabs(drift->typical) >= NOTABLE_DRIFT)
         add_note(notes, "Speed",

@@ -121,8 +121,7 @@ static void write_footer(struct report *report, const struct listing *listing)
         report, "Cause: ",
         "the part of the change that starts in the function's own code, or in calls to "
         "it that were added or removed. A library's function has all that the library does below "
-        "it. "
-        "Most of it is from the line under the row.");
+        "it. Most of it is from the line under the row.");
     if (lacks_line_of_cause(listing->comparison))
         report_paragraph(report, "", "%s", NO_LINES_LEGEND);
     if (listing->has_noise)
