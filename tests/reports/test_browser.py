@@ -113,6 +113,7 @@ def test_source_can_be_moved_or_left_out(work):
     (work.path / SHAPES.name).write_text("\tmoved\n" * 10)
     os.utime(work.path / SHAPES.name, (time.time() + 5,) * 2)
     file = source_in_page(work, "--source-map", f"{SHAPES.parent}={work.path}")
-    assert set(file["blocks"][0]["lines"]) == {"    moved"} and "changed after the run" in file["remark"]
+    assert set(file["blocks"][0]["lines"]) == {"    moved"}
+    assert "changed after the run" in file["remark"]
     file = source_in_page(work, "--no-source")
     assert file["blocks"] == [] and "without source" in file["remark"]
