@@ -133,7 +133,9 @@ def test_a_signal_that_the_program_handles(work, output):
 
 def test_a_terminals_interrupt_spares_the_compressor_and_comes_once(work):
     master, slave = pty.openpty()
-    script = ("import signal as s; s.pthread_sigmask(s.SIG_BLOCK, [2]); print(flush=True);"
+    # It computes first: a process without hooks that only starts and waits leaves no trace.
+    script = ("import signal as s, time\nwhile time.process_time() < 0.1: pass\n"
+              "s.pthread_sigmask(s.SIG_BLOCK, [2]); print(flush=True);"
               "s.sigwait([2]); exit(9 if s.sigtimedwait([2], 0.2) else 4)")
     with started(work, "setsid", "--ctty", CPROF, "run", "-o", "t.gz", sys.executable, "-c", script,
                  stdin=slave, start_new_session=False) as process:
