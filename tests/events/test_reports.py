@@ -80,8 +80,8 @@ def test_every_format_has_each_event_once(work):
     assert pprof(work, "-raw", "pprof").count("page-faults/count") == 1
     assert callgrind_rows(work, "callgrind", "context_switches")[named(MAIN)] == (0, 65)
     page = (work.path / "html").read_text()
-    labels = re.findall(r'"label": *"([a-z-]+)"', page)
-    assert labels == ["calls", "page-faults", "context-switches"]
+    metrics = json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])["metrics"]
+    assert [metric["title"] for metric in metrics] == ["Calls", "Page faults", "Context switches"]
 
 
 def test_a_pack_and_a_filter_keep_events(work):
