@@ -16,6 +16,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+// The reader waits for a sampler that a header says is still writing. Here there is none.
+int usleep(useconds_t useconds)
+{
+    (void)useconds;
+    return 0;
+}
+
 static bool has_seal(uint32_t type)
 {
     return type == TRACE_SEGMENT_COMMAND || type == TRACE_SEGMENT_MODULE ||
