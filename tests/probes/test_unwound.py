@@ -92,9 +92,9 @@ def test_a_library_that_takes_anothers_place(work, compiled, unwound):
                 for how in (("one", 200), ("two", 3000)))
     record(work, "--heap", unwound, "plugins", one, two, one)
     assert stacks(work, ending="one|two") == {
-        f"main;plugins;{caller};call_plugin;enter;{name}": times * size
+        f"main;plugins;{caller};call_plugin;enter ({path.parent.name}/prog);{name}": times * size
         for caller, times in (("first_caller", 1), ("second_caller", 2))
-        for name, size in (("one", 400), ("two", 3000))}
+        for path, name, size in ((one, "one", 400), (two, "two", 3000))}
     assert "cprof" not in " ".join(stacks(work))
 
 
@@ -142,7 +142,8 @@ def test_leaks_and_holders(work, unwound):
 def test_a_scripts_children_and_their_forks(work, compiled, unwound):
     profile = record(work, "--heap", "sh", "-c", '"$0" children && "$1" peak', unwound,
                      compiled("allocations.c"))
-    assert stacks(work, "--metric", "alloc_bytes", ending=";leaf") == {"main;children;leaf": 65}
+    ((stack, size),) = stacks(work, "--metric", "alloc_bytes", ending=";leaf").items()
+    assert re.fullmatch(r"main \(unwound\.c:\d+\);children;leaf", stack) and size == 65
     assert profile.data["timing"] == "cycles" and "measured" not in str(profile.data["warnings"])
     assert profile["second"]["calls"] == 1
 
