@@ -57,16 +57,19 @@ def test_the_page_and_the_svg_search_alike(work):
 
 
 def test_a_search_finds_each_label_that_a_frame_shows(work):
+    method = "insert_unless_it_is_present"
     trace = Trace()
     thread = trace.thread()
     for scope in "HashedDictionary", "SortedDictionary", "(anonymous namespace)::Table<db::Row>":
-        name = f"storage::detail::{scope}::insert_unless_it_is_present"
+        name = f"storage::detail::{scope}::{method}"
         thread.call(0, trace.given_name(CODE, name.encode()), counters(1, 1000), flags=NAMED)
     trace.write(work)
     frames = svg_frames(work.analyze("--format=flamegraph", "trace.bin").stdout)[1:]
     forms = [form for frame in frames for form in frame.get("data-compact").split("\n")]
     assert any(form not in frames[0].get("data-label") for form in forms[:3])
-    check_searches(work, "trace.bin", searches=dict.fromkeys(forms, "33.3%"))
+    # A form that is no more than the method's name is in all three labels.
+    check_searches(work, "trace.bin", searches={
+        form: "100.0%" if method.startswith(form.rstrip(".")) else "33.3%" for form in forms})
 
 
 def test_a_search_counts_frames_that_the_svg_leaves_out(work):

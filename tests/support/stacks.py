@@ -1,4 +1,5 @@
 """For the tests of light mode's sampled stacks, with programs that use programs/light/burn.h."""
+import re
 from collections import Counter
 
 from support import PREFIX, TESTS
@@ -26,7 +27,8 @@ def stacks(work, *arguments):
     times = Counter()
     for line in folded.splitlines():
         path, ns = line.rsplit(" ", 1)
-        times[path] += int(ns) / 1e6
+        # If a sample finds a shell's main too, each has a label, such as "main (bash)".
+        times[re.sub(r"^main \([^;]*\)", "main", path)] += int(ns) / 1e6
     return times
 
 
