@@ -10,9 +10,9 @@
 
 // In either case. Scripts and data are not here even if code is made from them: they hold secrets.
 static const char *const extensions[] = {
-    [LANGUAGE_C] = " c h i cc cp cpp cxx c++ ii hh hp hpp hxx h++ cppm ccm cxxm ixx mpp m mm"
-                   " inc incl inl def tbl tcc tpp txx ipp icc impl ih x moc" // their parts
-                   " cu cuh hip cl ispc ",                                   // for GPUs
+    [LANGUAGE_C] = (" c h i cc cp cpp cxx c++ ii hh hp hpp hxx h++ cppm ccm cxxm ixx mpp m mm"
+                    " inc incl inl def tbl tcc tpp txx ipp icc impl ih x moc" // their parts
+                    " cu cuh hip cl ispc "),                                  // for GPUs
     [LANGUAGE_FORTRAN] = " f for ftn fpp f77 f90 f95 f03 f08 f18 fi fh fypp cuf ",
     [LANGUAGE_ASSEMBLY] = " s sx asm nasm ",
     [LANGUAGE_WITH_BRACES] = (" y yy ypp yxx y++ yacc l ll lpp lxx l++ lex flex rl re peg leg gperf"

@@ -30,6 +30,7 @@ __attribute__((noinline)) void stock()
     sink = basket.back();
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is what the tests look for
 __attribute__((noinline)) void price(Prices prices)
 {
     sink = (long)prices.size();
