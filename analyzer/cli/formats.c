@@ -80,7 +80,7 @@ const struct view views[] = {
     {"source", "a function's source, with figures beside the lines", view_source,
      .traits = OF_CHOSEN_FUNCTIONS},
     {"lines", "the source lines that cost the most", view_lines,
-     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_LINES},
+     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_FUNCTIONS | VIEW_NEEDS_LINES},
     {"threads", "each thread's wall, CPU and waiting time", view_threads,
      .traits = VIEW_NEEDS_SUBTOTALS},
     {"processes", "the same for each process", view_processes, .traits = VIEW_NEEDS_SUBTOTALS},

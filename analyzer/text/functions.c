@@ -1,5 +1,5 @@
-// The default view: the top functions, the longest waits and, where samples or probes tell, the hot
-// lines and the code that has no hooks.
+// The default view: the top functions, the longest waits, the hot lines and, where samples or
+// probes tell, the code that has no hooks.
 #include "analyzer/text/view.h"
 #include "analyzer/views/callers.h"
 #include "analyzer/views/ratios.h"
@@ -200,11 +200,11 @@ void view_functions(struct report *report)
     write_functions(report);
     if (report->metric == METRIC_CPU)
         write_longest_waits(report);
-    if (report->metric == METRIC_CALLS || report->profile->hits.count == 0 ||
-        report->shows_durations)
+    if (report->metric == METRIC_CALLS ||
+        (report->profile->hits.count == 0 && !report->shows_durations))
         return;
     write_hot_lines(report, USUAL_EXTRA_ROWS);
-    if (!report->options->function &&
+    if (!report->shows_durations && !report->options->function &&
         (metric_is_event(report->metric) || !metric_at(report->profile, report->metric)->probe) &&
         !report->profile->lacks_some_calls)
         write_uninstrumented(report);

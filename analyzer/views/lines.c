@@ -83,6 +83,10 @@ static void add_value(void *context, uint32_t path, uint32_t site, int64_t value
 
     amount_add(&row->self[request->metric], value);
     amount_add(&row->in_libraries, line.site == site ? 0 : value);
+    if (value > row->greatest_part.value) {
+        row->greatest_part.function = function;
+        row->greatest_part.value = value;
+    }
 }
 
 struct hot_lines own_hot_lines_of(const struct own_lines *lines, struct line_request request)

@@ -10,6 +10,10 @@ struct hot_line {
     struct source source;
     int64_t self[MOST_METRICS];
     int64_t in_libraries; // the part of its value that was measured in libraries' functions
+    struct {
+        uint32_t function; // in which it was measured
+        int64_t value;
+    } greatest_part;
 };
 
 struct hot_lines {

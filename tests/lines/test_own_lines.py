@@ -93,3 +93,23 @@ def test_samples_in_libraries_are_on_the_line_that_led_there(shop, timing):
                for row in rows(view(shop, "functions"))[1:4]) >= 2
     inner = view(shop, "lines", "--inlines", "--limit", 0)
     assert re.search(r"(stl_tree|new_allocator|basic_string)\.(h|tcc):\d+", inner)
+
+
+def test_the_first_report_adds_up_a_copy_s_functions_on_its_line(shop):
+    record_shop(shop, rounds=2000)
+    profile = shop.profile()
+    of_copy = [function for function in profile.functions
+               if function.get("own_line", {}).get("line") == line("copies")]
+    assert len(of_copy) > 1
+    listed = rows(view(shop, "functions").partition("Hot line\n")[2].partition("\n\n")[0])
+    assert listed[0].endswith(f"main {place('copies')}")
+    assert listed == rows(view(shop, "lines"))[1:len(listed) + 1]
+    assert all(float(re.search(r"([\d.]+)%", row)[1]) >= 5 for row in listed)
+
+
+def test_a_line_has_the_doubt_of_the_function_that_it_calls(shop):
+    record_shop(shop, rounds=200)
+    for name in ("_M_copy", "_M_erase"):
+        marks = [re.match("[~>]?", rows(view(shop, kind, "--function", name))[1])[0]
+                 for kind in ("functions", "lines")]
+        assert marks[0] == marks[1], name
