@@ -42,7 +42,7 @@ static void add_origin(struct listing *listing, const struct compared_function *
     struct table_row row = row_for(listing, holder, line.source);
 
     if (line.side == SIDE_OLD && line.source.file)
-        row.note = report_format(listing->report, "old %s", row.note);
+        row.lead = "old ";
     row.prefix = function->origin.callee == NONE ? "  in " : "  from ";
     row.name_style = STYLE_FAINT;
     table_add_row(&listing->table, row);
