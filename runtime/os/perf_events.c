@@ -175,29 +175,42 @@ uint32_t perf_ring_largest_copy(const struct perf_ring *ring)
     return share < MOST_STACK_COPY ? (uint32_t)share : MOST_STACK_COPY;
 }
 
+// Puts zeros in a ring's place. After the program's mlockall they would count against its limit;
+// if they do not fit in that, the ring stays.
+static bool replace_with_zeros(const struct perf_ring *ring, size_t length)
+{
+    if (SYSTEM(mmap, ring->control, length, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
+        return false;
+    SYSTEM(munlock, ring->control, length);
+    return true;
+}
+
 bool perf_ring_deepen(struct perf_ring *ring, const struct perf_event *event, unsigned pmu,
                       uint64_t hz, uint32_t stack_size)
 {
     uint64_t most_hz =
         (ring->size / (stack_size + SAMPLE_HEAD_SIZE) - 1) * FEWEST_READINGS_A_SECOND;
     size_t length = getauxval(AT_PAGESZ) + ring->size;
-    int rights = PROT_READ | PROT_WRITE;
     int descriptor = is_filtered() ? -EPERM
                                    : open_event(event, pmu, hz < most_hz ? hz : most_hz,
                                                 ring->sees_kernel, stack_size);
 
     if (descriptor < 0)
         return false;
-    ring->before = perf_ring_times(ring);
-    ring->read = ring->throttled_at = 0;
-    ring->stack_size = stack_size;
-    // The old ring goes first, so that its locked memory can serve the new one.
-    SYSTEM(mmap, ring->control, length, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
-    bool is_mapped =
-        SYSTEM(mmap, ring->control, length, rights, MAP_SHARED | MAP_FIXED, descriptor) >= 0;
+    struct perf_times times = perf_ring_times(ring);
+    bool is_mapped = false;
 
-    if (!is_mapped) // it stays empty for good
-        SYSTEM(mmap, ring->control, length, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    // The old ring goes first, so that its locked memory can serve the new one.
+    if (replace_with_zeros(ring, length)) {
+        ring->before = times;
+        ring->read = ring->throttled_at = 0;
+        ring->stack_size = stack_size;
+        is_mapped = SYSTEM(mmap, ring->control, length, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_FIXED, descriptor) >= 0;
+        if (!is_mapped) // it stays empty for good
+            replace_with_zeros(ring, length);
+    }
     SYSTEM(close, descriptor);
     return is_mapped;
 }

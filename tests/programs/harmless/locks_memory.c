@@ -20,6 +20,20 @@ static void *worker(void *unused)
     return unused;
 }
 
+// Samples lack the top of this frame, so the runtime maps a ring for longer ones.
+__attribute__((noinline, no_instrument_function)) static void work_in_a_large_frame(void)
+{
+    volatile char frame[8 << 10];
+
+    for (long turn = 0; turn < 2000000; turn++)
+        frame[turn % sizeof frame] = 1;
+}
+
+__attribute__((noinline)) static void between_frames(void)
+{
+    __asm__ volatile("");
+}
+
 static int print_locked(void)
 {
     FILE *status = fopen("/proc/self/status", "r");
@@ -48,6 +62,10 @@ int main(int count, char **arguments)
     if (mmap(NULL, strtol(arguments[2], NULL, 10) << 10, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
         return 3;
+    for (int i = 0; i < 40; i++) {
+        work_in_a_large_frame();
+        between_frames();
+    }
     path_0();
     pthread_barrier_wait(&barrier);
     for (int i = 0; i < THREADS; i++)
