@@ -128,6 +128,8 @@ bool walker_step(struct walker *walker, struct machine_frame *frame)
         return false;
     if (!restore(walker, rule->fp, caller.sp, &caller.fp))
         caller.fp = 0;
+    // A function that has not saved it yet, or has popped it, still holds its caller's value.
+    walker->spare = other_base(walker, ARCH_DWARF_SPARE);
     if (!restore(walker, rule->spare, caller.sp, &walker->spare))
         walker->spare = 0;
     walker->general = NULL;
