@@ -4,7 +4,7 @@ COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c tools/cache/*.
 	$(addprefix runtime/os/,clock.c event_kinds.c identity.c maps.c perf_events.c seccomp.c) \
 	$(addprefix runtime/os/,system.c text.c) \
 	$(addprefix runtime/run/,trace_create.c guard.c job.c members.c retire.c sampler_offer.c snapshot.c) \
-	$(addprefix runtime/run/,output_pipe.c run.c shared_counts.c) \
+	$(addprefix runtime/run/,output_pipe.c run.c shared_counts.c snapshot_turns.c) \
 	$(addprefix runtime/store/,describe.c file_system.c first_page.c) \
 	$(addprefix runtime/settings/,launchers.c variables.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \

@@ -173,26 +173,6 @@ int snapshot_run(struct trace_snapshot *snapshot, const struct member *first)
     return error;
 }
 
-uint64_t snapshot_claim_turn(struct trace_control *counter, uint64_t interval_ns)
-{
-    uint64_t now = clock_read_ns(CLOCK_MONOTONIC);
-    uint64_t due = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
-    bool is_claimed = now >= due && __atomic_compare_exchange_n(&counter->next_snapshot_ns, &due,
-                                                                now + interval_ns, false,
-                                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-
-    return is_claimed && due != 0 ? now : 0;
-}
-
-// However long copying takes, the program gets as much time again.
-void snapshot_end_turn(struct trace_control *counter, uint64_t began)
-{
-    uint64_t done = clock_read_ns(CLOCK_MONOTONIC), next = done + (done - began);
-
-    if (next > __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST))
-        __atomic_store_n(&counter->next_snapshot_ns, next, __ATOMIC_SEQ_CST);
-}
-
 const char *snapshot_path(void)
 {
     return path.data;

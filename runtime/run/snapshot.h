@@ -16,11 +16,6 @@ int snapshot_process(struct trace_snapshot *snapshot, const struct member *membe
 // Copies `first` and each process that is running. After a failure, no copy is left.
 int snapshot_run(struct trace_snapshot *snapshot, const struct member *first);
 
-// For snapshots at an interval, which several processes may be about to take. Returns the present
-// if one is due and is the caller's to take, and otherwise 0. The second follows the taking.
-uint64_t snapshot_claim_turn(struct trace_control *counter, uint64_t interval_ns);
-void snapshot_end_turn(struct trace_control *counter, uint64_t began);
-
 // The file that was last written, or that a failure was about.
 const char *snapshot_path(void);
 

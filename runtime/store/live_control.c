@@ -8,6 +8,7 @@
 #include "runtime/run/output_pipe.h"
 #include "runtime/run/run.h"
 #include "runtime/run/snapshot.h"
+#include "runtime/run/snapshot_turns.h"
 #include "runtime/store/file.h"
 #include "runtime/store/first_page.h"
 #include "runtime/store/store.h"
@@ -115,9 +116,9 @@ static uint64_t take_if_due_in_run(uint64_t interval_ns, uint64_t *last_ticks)
 
     if (began != 0) {
         take(counter, NULL, true, last_ticks);
-        snapshot_end_turn(counter, began);
+        snapshot_end_turn(counter, interval_ns, began);
     }
-    uint64_t next = __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+    uint64_t next = snapshot_next_turn(counter, interval_ns);
 
     give_back(counter);
     return next;

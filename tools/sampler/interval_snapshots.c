@@ -4,6 +4,7 @@
 #include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "runtime/run/snapshot.h"
+#include "runtime/run/snapshot_turns.h"
 #include "trace_control.h"
 
 #include <fcntl.h>
@@ -44,9 +45,9 @@ static uint64_t take_if_due(const struct member *first, struct trace_control *co
         snapshot_begin(&snapshot, counter, NULL);
         snapshot.monotonic_ns = now; // or the copy would wait for this very sampler
         snapshot_run(&snapshot, first);
-        snapshot_end_turn(counter, began);
+        snapshot_end_turn(counter, interval_ns, began);
     }
-    return __atomic_load_n(&counter->next_snapshot_ns, __ATOMIC_SEQ_CST);
+    return snapshot_next_turn(counter, interval_ns);
 }
 
 bool interval_snapshots_are_due(uint64_t now)
