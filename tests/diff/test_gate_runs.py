@@ -1,12 +1,12 @@
 """Gates: which runs can be compared, and with which."""
 import itertools
 import json
-import re
 import shutil
 import signal
 
 import pytest
 
+from support.views import page_data
 from support.pack_writer import decode, encode
 from support.trace_writer import (COUNTS, JUMPS_OUT, MAIN, MS, SAMPLES, Trace, counters, named,
                                   waiting_trace)
@@ -179,7 +179,7 @@ def test_a_suite_is_added_up(ends, old, new, commands, repeats):
     assert (figure["old"], figure["new"]) == pytest.approx((sum(SUITE), 3 * sum(SUITE)))
 
     page = ends.analyze("diff", "old.cprof", "more", "--format=html").stdout
-    table = json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])["calls"]
+    table = page_data(page)["calls"]
     sides, calls = (table["cells"][table["columns"].index(name)::len(table["columns"])]
                     for name in ("thread", "calls"))
     for side, steps in enumerate([sum(SUITE), 3 * sum(SUITE)]):

@@ -1,7 +1,6 @@
 """Events in every report, and their ratios, from traces with exact figures."""
 import csv
 import json
-import re
 
 import pytest
 
@@ -11,7 +10,7 @@ from support.exports import formats_of
 from support.needs import need_perf_events
 from support.readers import callgrind_rows, pprof, pprof_top
 from support.trace_writer import BY_PERF, EMIT, LEX, MAIN, PARSE, SAMPLES, Trace, named, open_call
-from support.views import rows, view
+from support.views import page_data, rows, view
 from support import TESTS
 
 SECOND = 10**9
@@ -80,7 +79,7 @@ def test_every_format_has_each_event_once(work):
     assert pprof(work, "-raw", "pprof").count("page-faults/count") == 1
     assert callgrind_rows(work, "callgrind", "context_switches")[named(MAIN)] == (0, 65)
     page = (work.path / "html").read_text()
-    metrics = json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])["metrics"]
+    metrics = page_data(page)["metrics"]
     assert [metric["title"] for metric in metrics] == ["Calls", "Page faults", "Context switches"]
 
 

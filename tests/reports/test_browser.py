@@ -1,11 +1,10 @@
 """The flame graph and the HTML page, in Chromium and Firefox."""
-import json
 import os
-import re
 import time
 
 import pytest
 
+from support.views import page_data
 from support.browsers import check_in_browsers, check_page
 from support.exports import MODES, SHAPES, line_of, record_shapes, write_comparison
 from support.hostile_names import AS_TEXT, HOSTILE, write_named_trace
@@ -104,7 +103,7 @@ def test_hostile_names_stay_text_in_the_page(work):
 
 def source_in_page(work, *options):
     text = work.analyze("--format", "html", "trace.bin", *options).stdout
-    data = json.loads(re.search(r'application/json">(.*?)</script>', text, re.S)[1])
+    data = page_data(text)
     return next(file for file in data["files"] if file["path"] == str(SHAPES))
 
 

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from support.views import page_data
 from support import SEARCH, Workspace, pack_writer
 
 HEADER = """\
@@ -65,7 +66,7 @@ def listing(place, *arguments):
 
 def page_files(place, *arguments):
     text = Workspace(place).analyze(*arguments, "--format=html").stdout
-    files = json.loads(re.search(r'application/json">(.*?)</script>', text, re.S)[1])["files"]
+    files = page_data(text)["files"]
     return json.dumps(files)
 
 

@@ -158,7 +158,7 @@ def test_what_was_not_measured_is_not_shown(work):
         assert profile.data["metrics"] == ["time", "calls"]
         assert parts(profile[named(MAIN)]) == [None] * 4
         assert profile.data["total_cpu_ns"] is profile.data["edges"][0]["total_wait_ns"] is None
-        assert ',,,,0,"' in work.analyze("--format=csv", *inputs).stdout.splitlines()[-1]
+        assert re.search(r',,,,0,"[^"]+"\n\Z', work.analyze("--format=csv", *inputs).stdout)
         for metric in "cpu", "wait":
             assert "record every process" in work.analyze(
                 "--metric", metric, *inputs, status=1).stderr

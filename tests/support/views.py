@@ -1,4 +1,6 @@
-"""Reads the text views."""
+"""Reads the text views, and a page's data."""
+import json
+import re
 
 
 def view(work, name, *arguments, **settings):
@@ -9,3 +11,7 @@ def view(work, name, *arguments, **settings):
 
 def rows(text):
     return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def page_data(page):
+    return json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])
