@@ -51,7 +51,9 @@ enum trace_probe {
     TRACE_PROBE_LEAKS = 1 << 2, // the scan for lost blocks has run
     TRACE_PROBE_LOCKS = 1 << 3,
     TRACE_PROBE_THROWS = 1 << 4,
-    TRACE_PROBE_CPU = 1 << 5, // CPU time is told from waiting
+    TRACE_PROBE_CPU = 1 << 5,         // CPU time is told from waiting
+    TRACE_PROBE_NOTED_WAITS = 1 << 6, // the timeline has a note for each wait
+    TRACE_PROBE_WATCH = 1 << 7,       // see trace_watch.h
 };
 
 // Why calls were dropped.

@@ -85,6 +85,8 @@ enum trace_note {
     TRACE_NOTE_CPU_NS = 2, // this and the next two are of the whole process
     TRACE_NOTE_RESIDENT_BYTES = 3,
     TRACE_NOTE_PAGE_FAULTS = 4,
+    TRACE_NOTE_BLOCKED = 5, // this and the next: ticks of the call that is on top at its moment
+    TRACE_NOTE_PREEMPTED = 6,
 };
 
 // Has a moment of its own, and changes nothing for other events.
