@@ -117,6 +117,7 @@ struct hot {
     uint32_t shown_level;      // with one, the open calls down to this level are on it
     uint32_t level_limit;      // the timeline's depth limit, or UINT32_MAX
     bool has_skipped;          // calls past it, since its last event
+    bool has_unnoted_waits;    // which must come before its next note
 
     // See fencing.h.
     uint8_t fence, fence_after_timing; // FENCE_*

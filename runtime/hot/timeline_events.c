@@ -57,25 +57,27 @@ void timeline_write_close(void *place, uint32_t level, enum trace_closing closin
     event->closing = closing;
 }
 
-void timeline_write_note(void *place, enum trace_note note, uint32_t name, int64_t value)
+void timeline_write_note(void *place, struct trace_note_event note)
 {
     struct trace_note_event *event = place;
 
     event->head = HEAD(TRACE_EVENT_NOTE, event);
     IN_ORDER();
-    event->name = name;
-    event->ticks = clock_now();
-    event->value = value;
+    event->name = note.name;
+    event->ticks = note.ticks;
+    event->value = note.value;
     IN_ORDER();
-    event->note = note;
+    event->note = note.note;
 }
 
 bool timeline_note_quickly(uint32_t name, int64_t value)
 {
-    if (hot.cursor >= hot.cursor_limit)
+    if (hot.cursor >= hot.cursor_limit || hot.has_unnoted_waits)
         return false;
-    timeline_write_note(timeline_reserve(sizeof(struct trace_note_event)), TRACE_NOTE_NAMED, name,
-                        value);
+    void *place = timeline_reserve(sizeof(struct trace_note_event));
+
+    timeline_write_note(place,
+                        (struct trace_note_event){0, TRACE_NOTE_NAMED, name, clock_now(), value});
     return true;
 }
 

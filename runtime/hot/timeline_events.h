@@ -25,7 +25,7 @@ void timeline_write_time(void *place, uint64_t ticks, int64_t clock);
 void timeline_write_costs(void *place);
 void timeline_write_open(void *place, const struct frame *frame, enum trace_opening opening);
 void timeline_write_close(void *place, uint32_t level, enum trace_closing closing);
-void timeline_write_note(void *place, enum trace_note note, uint32_t name, int64_t value);
+void timeline_write_note(void *place, struct trace_note_event note); // its head is left 0
 
 // These return false if the event must be left to the slow path. An entry or an exit comes before
 // its time is charged.

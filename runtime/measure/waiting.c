@@ -2,6 +2,7 @@
 
 #include "runtime/os/seccomp.h"
 #include "runtime/os/usage.h"
+#include "runtime/record/timeline.h"
 #include "runtime/store/store.h"
 
 // The slow path takes a few microseconds, so only gaps that are much longer are looked into at
@@ -87,13 +88,15 @@ static struct wait find_wait(struct waiting *waiting, uint64_t now)
     return wait;
 }
 
-static void charge(struct waiting *waiting, struct wait wait)
+static void charge(struct waiting *waiting, struct wait wait, uint64_t now)
 {
     if (wait.ticks == 0 || hot.top->node->id == TRACE_ID_OUTSIDE)
         return;
     batches_add_waiting(waiting->batches, hot.top->node->id, wait.ticks);
     if (wait.blocks == 0)
         hot.live->preempted += wait.ticks;
+    timeline_note_wait(wait.blocks != 0 ? (struct unnoted_wait){now, .blocked = wait.ticks}
+                                        : (struct unnoted_wait){now, .preempted = wait.ticks});
 }
 
 // The clocks do not tell on which side of a pause's edge a wait fell. Paused hooks may have run in
@@ -140,7 +143,7 @@ void waiting_after_gap(struct waiting *waiting, struct gap gap, uint64_t now)
     if (gap.paused > in_gap - wait.ticks)
         hot.live->paused_cpu_ns += clock_ns_in(gap.paused - (in_gap - wait.ticks));
     if (is_timed) {
-        charge(waiting, wait);
+        charge(waiting, wait, now);
         leave_out_probe_work(gap, wait.ticks);
     } else if (calls_are_pairs() && wait.blocks == 0) {
         hot.live->preempted += wait.ticks;
@@ -167,7 +170,7 @@ void waiting_after_slow_path(struct waiting *waiting, bool paused, uint64_t bega
     wait.ticks = least(wait.ticks, now - began);
     hot.top->node->counters->self += (int64_t)wait.ticks;
     hot.clock += (int64_t)wait.ticks;
-    charge(waiting, wait);
+    charge(waiting, wait, now);
 }
 
 // If it took long, the thread was probably preempted there, so the next hook is left to find a gap.

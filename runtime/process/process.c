@@ -158,7 +158,7 @@ static bool open_trace(bool forked)
         header.probes = TRACE_PROBE_CPU;
     header.probes |= settings.wanted_wrappers;
     if (settings.timeline.wanted) {
-        header.probes |= TRACE_PROBE_TIMELINE;
+        header.probes |= TRACE_PROBE_TIMELINE | TRACE_PROBE_NOTED_WAITS;
         header.timeline_min_ns = settings.timeline.least_ns;
         header.timeline_depth = (uint32_t)(settings.timeline.depth % UINT32_MAX);
         header.timeline_ring_mb = (uint32_t)settings.timeline.ring_mb;

@@ -30,6 +30,7 @@ void timeline_start(struct timeline *timeline, uint32_t thread)
     hot.timeline = settings.timeline.wanted ? timeline : NULL;
     close_cursor();
     hot.shown_level = 0;
+    hot.has_unnoted_waits = false;
     hot.level_limit = (uint32_t)settings.timeline.depth;
     hot.least_shown =
         (int64_t)(clock_ticks_in(least_ns / 1000) + clock_ticks_in(least_ns % 1000) / 1000);
@@ -165,10 +166,34 @@ static bool make_room(const struct frame *open, struct moment moment)
     return true;
 }
 
+static void write_wait(enum trace_note note, uint64_t ticks, uint64_t length)
+{
+    if (length != 0)
+        timeline_write_note(timeline_reserve(sizeof(struct trace_note_event)),
+                            (struct trace_note_event){0, note, 0, ticks, (int64_t)length});
+}
+
+// The same, after the waits so far, which must come before any other note or long event.
+static bool make_room_after_waits(const struct frame *open, struct moment moment)
+{
+    struct unnoted_waits *waits = &hot.timeline->waits;
+
+    for (unsigned index = 0; index < waits->count; index++) {
+        const struct unnoted_wait *wait = &waits->items[index];
+
+        if (!make_room(open, moment))
+            return false;
+        write_wait(TRACE_NOTE_BLOCKED, wait->ticks, wait->blocked);
+        write_wait(TRACE_NOTE_PREEMPTED, wait->ticks, wait->preempted);
+    }
+    waits->count = hot.has_unnoted_waits = false;
+    return make_room(open, moment);
+}
+
 // Room for a long event at this moment, or NULL.
 static void *begin_event(size_t size, const struct frame *open, struct moment moment)
 {
-    if (hot.timeline == NULL || !make_room(open, moment))
+    if (hot.timeline == NULL || !make_room_after_waits(open, moment))
         return NULL;
     if (hot.timeline->stated.ticks != moment.ticks || hot.timeline->stated.clock != moment.clock)
         state_time(moment);
@@ -319,6 +344,19 @@ void timeline_catch_up(void)
 {
     if (is_showing() && hot.least_shown != 0)
         show_long_calls(NULL);
+    if (is_showing() && hot.has_unnoted_waits &&
+        hot.live->last_ticks >
+            hot.timeline->waits.items->ticks + clock_ticks_in(USAGE_MICROSECONDS))
+        make_room_after_waits(hot.top, present());
+}
+
+void timeline_note_wait(struct unnoted_wait wait)
+{
+    if (hot.timeline == NULL || (hot.timeline->waits.count == MOST_UNNOTED_WAITS &&
+                                 !make_room_after_waits(levelled_top(), present())))
+        return;
+    unnoted_waits_add(&hot.timeline->waits, wait);
+    hot.has_unnoted_waits = true;
 }
 
 // A reader cannot work out the moments of calls that a pause has cut, so a minimum duration holds
@@ -386,7 +424,7 @@ void timeline_begin_slow_path(const struct frame *root, bool paused)
 void timeline_make_room(void)
 {
     if (is_showing() && hot.least_shown == 0)
-        make_room(hot.top, present());
+        make_room_after_waits(hot.top, present());
 }
 
 // The interrupted hook cannot finish before its handler has.
@@ -421,6 +459,8 @@ void timeline_end_slow_path(void)
         end_pass_in_pause(hot.timeline);
     if (!is_showing() || hot.least_shown != 0)
         return;
+    if (hot.has_unnoted_waits && !make_room_after_waits(hot.top, present())) // of this very pass
+        return;
     state_time(present());
     hot.has_skipped = false;
     if (hot.timeline->entry_cost != hot.entry_cost || hot.timeline->exit_cost != hot.exit_cost)
@@ -429,8 +469,9 @@ void timeline_end_slow_path(void)
 
 void timeline_note(enum trace_note note, uint32_t name, int64_t value)
 {
-    if (is_showing() && make_room(hot.top, present()))
-        timeline_write_note(timeline_reserve(sizeof(struct trace_note_event)), note, name, value);
+    if (is_showing() && make_room_after_waits(hot.top, present()))
+        timeline_write_note(timeline_reserve(sizeof(struct trace_note_event)),
+                            (struct trace_note_event){0, note, name, clock_now(), value});
 }
 
 void timeline_note_usage(bool at_end)

@@ -16,6 +16,7 @@
 #define CPROF_RECORD_TIMELINE_H
 
 #include "runtime/hot/timeline_events.h"
+#include "runtime/record/unnoted_waits.h"
 
 struct timeline {
     struct trace_chunk *chunk;
@@ -29,6 +30,7 @@ struct timeline {
     uintptr_t kept_cursor, kept_limit; // from a pause until the next event; else the limit is 0
     unsigned wary_passes;              // that are left
     const struct frame *last_top;      // at the end of a wary pass
+    struct unnoted_waits waits;
 };
 
 // Sets `hot` up for a new thread.
@@ -67,6 +69,9 @@ void timeline_catch_up(void);
 
 // Notes the process's CPU time, memory and page faults, if they are due or `at_end`.
 void timeline_note_usage(bool at_end);
+
+// The top call has waited, up to about the moment that `wait` gives.
+void timeline_note_wait(struct unnoted_wait wait);
 
 void timeline_note(enum trace_note note, uint32_t name, int64_t value);
 
