@@ -1,21 +1,17 @@
 // The hooks of gcc's -mfentry, for the calls that their assembly passes on.
+#include "hooks/saved_registers.h"
 #include "runtime/code/code.h"
 #include "runtime/entry/dispatch.h"
 #include "runtime/entry/light.h"
+#include "runtime/entry/watched.h"
 #include "runtime/record/records.h"
 
 #if defined(__x86_64__)
 
-enum { SP = 4, FP = 5 };
-
-// As the assembly pushed them.
-struct saved {
-    uintptr_t registers[16];
-    uintptr_t hook_site, call_site;
-};
+enum { RETURN = 0xc3 };
 
 HIDDEN void private_fentry_function(void);
-HIDDEN void fentry_slowly(const struct saved *saved);
+HIDDEN void fentry_slowly(struct saved *saved);
 HIDDEN void return_slowly(struct saved *saved);
 HIDDEN void stub_slowly(const struct saved *saved);
 
@@ -36,7 +32,7 @@ static struct call call_of(const struct saved *saved)
                          0};
 }
 
-void fentry_slowly(const struct saved *saved)
+void fentry_slowly(struct saved *saved)
 {
     struct call call = call_of(saved);
 
@@ -45,8 +41,8 @@ void fentry_slowly(const struct saved *saved)
         call.sp += sizeof call.call_site;
         call.call_site = *(const uintptr_t *)call.sp;
     }
-    if (dispatch_can_follow(true) && !dispatch_enter_quickly(&call))
-        dispatch_enter(&call, exercise);
+    if (dispatch_can_follow(true))
+        watched_enter(&call, saved_registers(saved), exercise);
 }
 
 void return_slowly(struct saved *saved)
@@ -55,15 +51,11 @@ void return_slowly(struct saved *saved)
 
     if (!dispatch_can_follow(false))
         return;
-    saved->registers[SP] = call.sp;
-    if (calls_are_pairs()) {
-        light_jump(&call, code_read_jump(call.hook_site, saved->registers));
-        return;
-    }
-    uintptr_t tail = code_jump_target(call.hook_site, saved->registers);
+    const uintptr_t *registers = saved_registers(saved);
 
-    if (!dispatch_exit_quickly(&call, tail))
-        dispatch_exit(&call, tail, exercise);
+    watched_exit(&call, registers, exercise);
+    if (calls_are_pairs() && *(const uint8_t *)call.hook_site != RETURN)
+        light_jump(&call, code_read_jump(call.hook_site, registers));
 }
 
 void stub_slowly(const struct saved *saved)

@@ -64,28 +64,6 @@
 .endif
 .endm
 
-// Calls `function` with the address of all sixteen registers, in the order of their encoding.
-.macro call_with_registers function
-    .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
-    push %\register
-    .cfi_adjust_cfa_offset 8
-    .endr
-    .cfi_rel_offset %rbp, 40
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
-    mov %rsp, %rdi
-    and $-16, %rsp
-    call \function
-    mov %rbp, %rsp
-    .cfi_def_cfa_register %rsp
-    .irp register, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-    pop %\register // rsp's place is popped into rbp, which is next
-    .cfi_adjust_cfa_offset -8
-    .endr
-    .cfi_restore %rbp
-    ret
-.endm
-
 // Leaves the key in rax, with the context hash of `frame`.
 .macro make_key frame
     imul fentry_factor(%rip), %rax
@@ -231,7 +209,8 @@
     mov %rax, TARGET
     mov FRAME_NODE(TOP), %rax
     mov %rax, JUMPER
-1:  mov FRAME_NODE(TOP), NODE
+1:  check_watched \mode, \slow
+    mov FRAME_NODE(TOP), NODE
     testb $1, NODE_HIDDEN(NODE)
     jnz \slow
     mov NODE_COUNTERS(NODE), %rax
@@ -272,6 +251,7 @@
     cmpb $RETURN, (%rax)
     jne .L\name\()_jump
 .L\name\()_leave:
+    check_watched \mode, .L\name\()_slowly
 .if \mode != MODE_UNTIMED
     read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
@@ -329,6 +309,9 @@
 // As pairs_jump_quickly, for the common kinds of jump.
 .macro count_jump name, mode
     mov (%rsp), %rcx
+    cmpq $0, HOT(WATCHED_SP)
+    jne .L\name\()_watching
+.L\name\()_not_watched:
     mov -8(%rsp), %rax
     cmpw $JUMP_TO_RAX, (%rcx)
     jne .L\name\()_not_to_rax
@@ -367,6 +350,13 @@
 1:  movslq 1(%rcx), %rax
     lea 5(%rax, %rcx), %rax
     jmp .L\name\()_has_target
+.L\name\()_watching:
+    lea 8(%rsp), %rax
+    cmp HOT(WATCHED_SP), %rax
+    jae .Lreturn_slowly
+    cmpb $RETURN, (%rcx)
+    jne .L\name\()_not_watched
+    jmp .Lreturn_slowly
     find_pair_cold \name
 .endm
 

@@ -53,6 +53,28 @@ fentry_factor: // where the function is the hook site
 #endif
 .endm
 
+// Calls `function` with the address of all sixteen registers, as in saved_registers.h.
+.macro call_with_registers function
+    .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    .cfi_rel_offset %rbp, 40
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rsp, %rdi
+    and $-16, %rsp
+    call \function
+    mov %rbp, %rsp
+    .cfi_def_cfa_register %rsp
+    .irp register, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    pop %\register // rsp's place is popped into rbp, which is next
+    .cfi_adjust_cfa_offset -8
+    .endr
+    .cfi_restore %rbp
+    ret
+.endm
+
 // Leaves the thread's mode in rax.
 .macro read_mode
     mov hot@gottpoff(%rip), TLS
@@ -370,6 +392,14 @@ fentry_factor: // where the function is the hook site
 .endif
 .if WRITES_EVENTS(\mode)
     show_entry_cold \name, \mode, \is_tail, \slow
+.endif
+.endm
+
+// A watched call ends in the C. Functions are watched only with a timeline.
+.macro check_watched mode, slow
+.if HAS_TIMELINE(\mode) || \mode == MODE_PAUSED
+    cmpb $0, FRAME_IS_WATCHED(TOP)
+    jne \slow
 .endif
 .endm
 

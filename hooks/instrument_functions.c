@@ -1,12 +1,10 @@
 // The hooks of -finstrument-functions, for the calls that their assembly passes on.
+#include "hooks/saved_registers.h"
 #include "runtime/entry/dispatch.h"
+#include "runtime/entry/watched.h"
 
 HIDDEN void private_enter(uintptr_t function, uintptr_t call_site);
 HIDDEN void private_exit(uintptr_t function, uintptr_t call_site);
-HIDDEN void enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
-                         uintptr_t hook_site);
-HIDDEN void exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
-                        uintptr_t hook_site);
 
 static void exercise(unsigned calls)
 {
@@ -16,20 +14,40 @@ static void exercise(unsigned calls)
     }
 }
 
-void enter_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
-                  uintptr_t hook_site)
-{
-    struct call call = {function, call_site, sp, fp, hook_site, false, 0};
+#if defined(__x86_64__)
 
-    if (dispatch_can_follow(true) && !dispatch_enter_quickly(&call))
-        dispatch_enter(&call, exercise);
+#define HOOK_PARAMETERS struct saved *saved
+#define REGISTERS saved_registers(saved)
+#define THE_CALL                                                                                   \
+    {                                                                                              \
+        saved->registers[FIRST_ARGUMENT], saved->registers[SECOND_ARGUMENT],                       \
+            (uintptr_t)&saved->call_site, saved->registers[FP], saved->hook_site, false, 0        \
+    }
+
+#else
+
+#define HOOK_PARAMETERS                                                                            \
+    uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp, uintptr_t hook_site
+#define REGISTERS NULL
+#define THE_CALL {function, call_site, sp, fp, hook_site, false, 0}
+
+#endif
+
+HIDDEN void enter_slowly(HOOK_PARAMETERS);
+HIDDEN void exit_slowly(HOOK_PARAMETERS);
+
+void enter_slowly(HOOK_PARAMETERS)
+{
+    struct call call = THE_CALL;
+
+    if (dispatch_can_follow(true))
+        watched_enter(&call, REGISTERS, exercise);
 }
 
-void exit_slowly(uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp,
-                 uintptr_t hook_site)
+void exit_slowly(HOOK_PARAMETERS)
 {
-    struct call call = {function, call_site, sp, fp, hook_site, false, 0};
+    struct call call = THE_CALL;
 
-    if (dispatch_can_follow(false) && !dispatch_exit_quickly(&call, 0))
-        dispatch_exit(&call, 0, exercise);
+    if (dispatch_can_follow(false))
+        watched_exit(&call, REGISTERS, exercise);
 }

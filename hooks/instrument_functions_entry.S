@@ -16,21 +16,6 @@
     stub private_enter, cprof_hook_enter
     stub private_exit, cprof_hook_exit
 
-// Adds the caller's stack pointer, frame pointer and return address to a hook's two arguments.
-.macro go_on_in function
-#if defined(__x86_64__)
-    lea 8(%rsp), %rdx
-    mov %rbp, %rcx
-    mov (%rsp), %r8
-    jmp \function
-#else
-    mov x2, sp
-    mov x3, x29
-    mov x4, x30
-    b \function
-#endif
-.endm
-
 #if defined(__x86_64__)
 #include "hooks/hot_x86_64.inc"
 
@@ -54,8 +39,9 @@
 .endm
 
 .macro exit_function name, mode
-    read_clock \name, \mode
     mov HOT(TOP), TOP
+    check_watched \mode, .Lexit_slowly
+    read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
     cmp NODE_FUNCTION(NODE), %rdi
     jne .Lexit_slowly
@@ -89,6 +75,8 @@
 .endm
 
 .macro ignore_exit name, mode
+    cmpq $0, HOT(WATCHED_SP)
+    jne .Lexit_slowly
     ret
 .endm
 
@@ -96,17 +84,25 @@
     return_if_too_early
     in_each_mode enter_function, count_function, .Lenter_slowly
 .Lenter_slowly:
-    go_on_in enter_slowly
+    call_with_registers enter_slowly
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
     return_if_too_early
     in_each_mode exit_function, ignore_exit, .Lexit_slowly
 .Lexit_slowly:
-    go_on_in exit_slowly
+    call_with_registers exit_slowly
     end_function cprof_hook_exit
 
 #else
+
+// Adds the caller's stack pointer, frame pointer and return address to a hook's two arguments.
+.macro go_on_in function
+    mov x2, sp
+    mov x3, x29
+    mov x4, x30
+    b \function
+.endm
 
     begin_function cprof_hook_enter
     go_on_in enter_slowly

@@ -1,9 +1,10 @@
-// Tells light mode of a program that is about to change its own code.
+// Tells the runtime of a program that is about to change its own code, or to hide memory.
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "hooks/next.h"
+#include "runtime/os/safe_reads.h"
 #include "runtime/pairs/patcher.h"
 
 static struct next next = {.name = "mprotect"};
@@ -18,6 +19,8 @@ WEAK_WRAPPER int mprotect(void *start, size_t size, int rights)
 
     if (rights & PROT_WRITE)
         patcher_note_writable((uintptr_t)start, size);
+    if (!(rights & PROT_READ))
+        safe_reads_note_protection((uintptr_t)start, size);
     return real != NULL ? real(start, size, rights)
                         : (int)syscall(SYS_mprotect, start, size, rights);
 }

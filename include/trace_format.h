@@ -140,6 +140,11 @@ enum trace_segment_type {
     TRACE_SEGMENT_EVENTS = 22,          // see trace_events.h
     TRACE_SEGMENT_SAMPLED_PROCESS = 21, // see trace_sampled_process.h
     TRACE_SEGMENT_RESTART = 25,         // the threads before it are void
+    TRACE_SEGMENT_WATCH_LIST = 26,      // this and the next four: see trace_watch.h
+    TRACE_SEGMENT_WATCH = 27,
+    TRACE_SEGMENT_TALLY = 28,
+    TRACE_SEGMENT_VALUE_ROW = 29,
+    TRACE_SEGMENT_CALL_SAMPLES = 30,
 };
 
 struct trace_segment {

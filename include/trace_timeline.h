@@ -36,6 +36,7 @@ enum trace_long_event {
     TRACE_EVENT_OPEN = 3,
     TRACE_EVENT_CLOSE = 4,
     TRACE_EVENT_NOTE = 5,
+    TRACE_EVENT_VALUES = 6,
 };
 
 #define TRACE_PACKED __attribute__((packed))
@@ -96,6 +97,20 @@ struct TRACE_PACKED trace_note_event {
     uint32_t name;
     uint64_t ticks;
     int64_t value;
+};
+
+enum trace_values_role {
+    TRACE_VALUES_ARGUMENTS = 1, // of the top call
+    TRACE_VALUES_RESULT = 2,    // likewise
+    TRACE_VALUES_RESTATED = 3,  // the arguments of the call that the event before has restated
+};
+
+// Followed by a watched call's values, as trace_arguments.h records them, and then by zeros.
+struct TRACE_PACKED trace_values_event {
+    uint16_t head;
+    uint16_t role;
+    uint16_t watch;
+    uint16_t left_out; // ticks of overhead since the last such event, which no delta has held
 };
 
 #endif

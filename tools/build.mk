@@ -9,7 +9,8 @@ COMMAND_SOURCES := $(wildcard tools/command/*.c tools/sampler/*.c tools/cache/*.
 	$(addprefix runtime/settings/,launchers.c variables.c) \
 	$(addprefix runtime/code/,backtrace.c build_id.c frame_rules.c walker.c) \
 	$(addprefix runtime/code/,binary_cache.c cache_eviction.c elf_probe.c) \
-	runtime/decode/instruction_x86_64.c runtime/settings/table.c analyzer/encode/escape.c \
+	runtime/decode/instruction_x86_64.c runtime/settings/table.c runtime/watch/recent_samples.c \
+	analyzer/encode/escape.c \
 	$(addprefix analyzer/base/,array.c error.c map.c memory.c option_parser.c units.c writer.c)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/%.o)
 

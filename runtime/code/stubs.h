@@ -12,7 +12,7 @@
 //   slow: call  private_stub_hook        // for a tail jump, the exit hook
 //         jmp   target                   // or through a slot
 //
-// So a stub with no counter leaves the call to the hooks, as if it were not there. A stub never
+// So a stub with no counter leaves the call to the hooks, as if it were not there. Its code never
 // changes and is never freed, and leaves the return address and the stack pointer alone. Stubs lie
 // in *areas*, which are mapped within a jump's reach of the code that uses them.
 #ifndef CPROF_CODE_STUBS_H
@@ -35,6 +35,7 @@ struct stub {
     uint32_t index;      // in a thread's table
     bool is_tail, is_in_executable;
     bool keeps_r11; // for code without hooks in the same module, which may be assembly
+    bool keeps_exit; // a tail jump's that is to have no counter, so that the exit hook runs
 };
 
 // Where the threads keep their keys and tables, as offsets from the thread pointer.

@@ -1,5 +1,6 @@
 #include "runtime/entry/nonlocal_exits.h"
 
+#include "runtime/entry/watched.h"
 #include "runtime/hot/probe.h"
 #include "runtime/process/open_names.h"
 #include "runtime/process/repair.h"
@@ -42,6 +43,7 @@ void nonlocal_exit_at_setjmp(const struct caller *target)
 {
     struct slow_path pass;
 
+    watched_unwind(target, true);
     if (has_open_names())
         open_names_before_jump(target);
     if (!begin(&pass))
@@ -111,6 +113,7 @@ void nonlocal_exit_at_catch(const struct caller *catcher)
     struct slow_path pass;
 
     cpu_timer_unmask();
+    watched_unwind(catcher, false);
     if (has_open_names())
         open_names_after_catch(catcher);
     if (calls_are_pairs() || has_left_no_call(catcher) || !begin(&pass))

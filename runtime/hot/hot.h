@@ -273,7 +273,7 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
                               !window_holds(node->exit, hot_exit_distance(top, call)))
         return false;
     if (mode == MODE_PAUSED) {
-        if (top->start != hot.clock) // it began before the pause, and has a duration
+        if (top->start != hot.clock || top->is_watched) // it began before the pause
             return false;
     } else if (mode_has_timeline(mode) && node->hidden) {
         hot.live->last_ticks += hot.hidden_cost; // so that the next event's delta leaves it out
@@ -287,6 +287,8 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
             return false;
         hot_note_duration(node->counters,
                           hot_charge(node->counters, now, hot.exit_cost) - top->start);
+        if (UNLIKELY(top->is_watched))
+            watched_call_end(top);
     }
     hot_set_top(top->previous);
     return true;

@@ -42,6 +42,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(HOT_TIMING_COST, hot, timing_cost);
     OFFSET(HOT_LONGEST_GAP, hot, longest_gap);
     OFFSET(HOT_KNOWN_TARGETS, hot, known_targets);
+    OFFSET(HOT_WATCHED_SP, hot, watched_sp);
     OFFSET(NODE_KEY, node, key);
     OFFSET(NODE_CONTEXT_HASH, node, context_hash);
     OFFSET(NODE_COUNTERS, node, counters);
@@ -62,6 +63,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(FRAME_TAIL, frame, tail);
     OFFSET(FRAME_LEVEL, frame, level);
     OFFSET(FRAME_JUMPS, frame, jumps);
+    OFFSET(FRAME_IS_WATCHED, frame, is_watched);
     OFFSET(FRAME_SINCE_TICKS, frame, since.ticks);
     OFFSET(FRAME_SINCE_CONTINUED, frame, since.continued);
     OFFSET(WINDOW_LOW, window, low);

@@ -34,6 +34,7 @@ struct node {
     union {
         struct trace_counters *counters;
         struct trace_row *row; // see row_lookup.c
+        struct tally *tally;   // see watcher.h
     };
     uintptr_t function;
     struct window entry;
@@ -87,12 +88,14 @@ struct frame {
     uint32_t level; // on the timeline
     bool reopened;  // it has ended in a jump, and is open only as a callback's caller
     uint8_t jumps;  // its place in a chain of tail calls, once it has jumped
+    bool is_watched; // `watched` is its call, and its exit hook must go to the C
 
     struct frame *handler;     // the first frame for a signal handler that interrupts this one
     struct frame *interrupted; // the frame whose `handler` leads here, if any
     struct frame *native;      // of a named call: the nearest frame below it that is not one
     uintptr_t code;            // likewise: as in a struct call
     struct moment since;       // kept until it is known to be long enough for the timeline
+    struct watched_call *watched;
 };
 
 struct hot {
@@ -118,6 +121,13 @@ struct hot {
     uint32_t level_limit;      // the timeline's depth limit, or UINT32_MAX
     bool has_skipped;          // calls past it, since its last event
     bool has_unnoted_waits;    // which must come before its next note
+
+    // See watcher.h and light_calls.h. An exit hook in light mode goes to the C if `watched_sp` is
+    // not 0; but before a jump, only if its stack pointer is at least that.
+    struct watcher *watcher; // NULL unless functions are watched
+    struct watched_call *ended_calls;
+    uintptr_t watched_sp;
+    uint64_t unstated_ticks; // for the next event with values: its `left_out`
 
     // See fencing.h.
     uint8_t fence, fence_after_timing; // FENCE_*

@@ -5,6 +5,7 @@
 #include "runtime/code/backtrace.h"
 #include "runtime/code/stubs.h"
 #include "runtime/store/store.h"
+#include "runtime/watch/watcher.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -84,6 +85,8 @@ void light_timer_charge(struct records *records, struct walker walker,
             records_find_path(records, &records->outside, path, records_next_stride());
 
         (node != NULL ? node : &records->dropped)->counters->self += (int64_t)tick.weight;
+        if (hot.watched_sp != 0 && node != NULL)
+            watcher_note_sample(hot.watcher, node->id, tick.weight);
     }
     arena_release(&borrowed);
 }

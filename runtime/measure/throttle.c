@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/measure/patching.h"
+#include "runtime/watch/watches.h"
 
 enum {
     TOTALS = 8192,
@@ -54,6 +55,11 @@ static bool is_tiny_and_hot(const struct function_total *total, uint64_t thread_
            total->time < (int64_t)(total->calls * clock_ticks_in(TINY_MICROSECONDS));
 }
 
+static bool is_watched(uintptr_t function)
+{
+    return hot.watcher != NULL && watches_find(function, module_at(function)) != NULL;
+}
+
 bool throttle_review(struct throttle *throttle, struct records *records)
 {
     uint64_t start = clock_now();
@@ -77,7 +83,7 @@ bool throttle_review(struct throttle *throttle, struct records *records)
     }
     for (const struct function_total *total = throttle->totals; total < throttle->totals + TOTALS;
          total++) {
-        if (is_tiny_and_hot(total, start - hot.live->start_ticks))
+        if (is_tiny_and_hot(total, start - hot.live->start_ticks) && !is_watched(total->function))
             throttled |= patching_add(total->function, total->module);
     }
     throttle_catch_up(throttle, records);

@@ -17,6 +17,7 @@ typedef int clock_reader(clockid_t, struct timespec *);
 enum trace_clock clock_kind = TRACE_CLOCK_MONOTONIC;
 static clock_reader *vdso_clock;
 static struct instant origin;
+static bool is_counter_steady;
 static uint64_t ticks_per_ms = 1000000;
 
 // libc's clock_gettime may have been replaced, even by an instrumented function.
@@ -106,6 +107,35 @@ void clock_choose(enum clock_wish wish)
     for (int i = 0; i < FIRST_WINDOW_NS && read_both().ns - origin.ns < FIRST_WINDOW_NS; i++)
         continue;
     ticks_per_ms = UINT64_C(1000000) * FEMTOSECONDS_PER_NS / clock_femtoseconds_per_tick();
+}
+
+void steady_clocks_prepare(enum clock_wish wish)
+{
+    is_counter_steady = wish == CLOCK_WISH_COUNTER || (wish == CLOCK_WISH_AUTO && counter_is_trusted());
+}
+
+uint64_t steady_clock_set(struct steady_clock *clock)
+{
+    enum { WIDEST_READING = 1000, SPAN_NS = 100000, SHORTEST_BASE_NS = 1 << 21, LONGEST_BASE_NS = 1 << 30 };
+
+    if (!is_counter_steady)
+        return clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t before = arch_counter(), ns = clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t width = arch_counter() - before, base = ns - clock->origin_ns;
+
+    clock->span = 0;
+    if (width > WIDEST_READING) // it was interrupted
+        return ns;
+    clock->counter = before + width / 2;
+    clock->ns = ns;
+    if (base >= LONGEST_BASE_NS) {
+        clock->origin_counter = clock->counter;
+        clock->origin_ns = ns;
+    } else if (base >= SHORTEST_BASE_NS && clock->counter > clock->origin_counter) {
+        clock->rate = (base << 32) / (clock->counter - clock->origin_counter);
+    }
+    clock->span = clock->rate != 0 ? ((uint64_t)SPAN_NS << 32) / clock->rate : 0;
+    return ns;
 }
 
 // In integers: floating point would change the program's exception flags.

@@ -25,6 +25,30 @@ static inline uint64_t clock_now(void)
     return clock_kind == TRACE_CLOCK_MONOTONIC ? clock_read_ns(CLOCK_MONOTONIC) : arch_counter();
 }
 
+// CLOCK_MONOTONIC at the counter's cost, for one thread: it reads that clock now and then, and the
+// counter in between. It never goes back. All zeros is new.
+struct steady_clock {
+    uint64_t counter, ns; // at the latest reading of both
+    uint64_t span;        // of the counter, for which that serves; or 0
+    uint64_t rate;        // nanoseconds for each 2^32 of the counter
+    uint64_t latest;
+    uint64_t origin_counter, origin_ns; // an earlier reading, from which the rate is measured
+};
+
+// Lets such clocks use the counter, if the wish allows that. After clock_choose.
+void steady_clocks_prepare(enum clock_wish wish);
+
+uint64_t steady_clock_set(struct steady_clock *clock);
+
+static inline uint64_t steady_clock_read(struct steady_clock *clock)
+{
+    uint64_t elapsed = clock->span != 0 ? arch_counter() - clock->counter : 0;
+    uint64_t ns =
+        elapsed < clock->span ? clock->ns + (elapsed * clock->rate >> 32) : steady_clock_set(clock);
+
+    return clock->latest = ns > clock->latest ? ns : clock->latest;
+}
+
 // Measured from clock_choose until now, so it grows more exact as the program runs.
 uint64_t clock_femtoseconds_per_tick(void);
 

@@ -37,8 +37,10 @@ bool counter_tables_publish(const struct counter_tables *tables, bool paused)
 }
 
 // It reads first, so that the pages which were never used still take no memory.
-static void forget(struct counter_tables *tables, uint32_t index)
+void counter_tables_forget(struct counter_tables *tables, const struct stub *stub)
 {
+    uint32_t index = stub->index;
+
     for (unsigned i = 0; i < 2 * SIZE_CLASSES; i++) {
         uint64_t **table = tables->tables[i % 2][i / 2];
 
@@ -50,7 +52,7 @@ static void forget(struct counter_tables *tables, uint32_t index)
 static void forget_if_in_library(const struct stub *stub, void *tables)
 {
     if (!stub->is_in_executable)
-        forget(tables, stub->index);
+        counter_tables_forget(tables, stub);
 }
 
 void counter_tables_forget_libraries(struct counter_tables *tables)
@@ -63,7 +65,7 @@ void counter_tables_forget_libraries(struct counter_tables *tables)
 static void forget_if_past_hook(const struct stub *stub, void *tables)
 {
     if (stub->past_hook != 0)
-        forget(tables, stub->index);
+        counter_tables_forget(tables, stub);
 }
 
 void counter_tables_keep_entries(struct counter_tables *tables)

@@ -23,6 +23,8 @@ void counter_tables_set(struct counter_tables *tables, bool paused, const struct
 // Hands the right table to the stubs. False if there is none that is large enough.
 bool counter_tables_publish(const struct counter_tables *tables, bool paused);
 
+void counter_tables_forget(struct counter_tables *tables, const struct stub *stub);
+
 // After an unload: a library that comes back has to be patched again.
 void counter_tables_forget_libraries(struct counter_tables *tables);
 

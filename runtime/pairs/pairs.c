@@ -4,6 +4,7 @@
 #include "runtime/code/function_code.h"
 #include "runtime/pairs/patcher.h"
 #include "runtime/store/store.h"
+#include "runtime/watch/watcher.h"
 
 enum { MOST_HOPS = 6 };
 
@@ -75,12 +76,48 @@ static void arm(struct pairs *pairs, struct node *node)
         node_map_arm(&pairs->records->map, node, 0);
 }
 
+static void forget_counter(const struct stub *stub, void *pairs)
+{
+    counter_tables_forget(&((struct pairs *)pairs)->tables, stub);
+}
+
+void pairs_keep_exits(struct pairs *pairs, uintptr_t target)
+{
+    struct module *module = module_of(pairs, target);
+    uint16_t id = module_id(module);
+    struct node wanted = {
+        .call_site = target, .hook_site = SITE_OF_KEPT_EXITS, .modules = {id, id, id}};
+    struct node *node = node_map_find(&pairs->records->map, &wanted);
+
+    if (patcher_keep_exits(module, target, forget_counter, pairs) &&
+        (node != NULL || (node = node_map_add(&pairs->records->map, &wanted)) != NULL))
+        arm(pairs, node);
+}
+
+// The host's exit hooks are needed, even if the function is only inlined there.
+static bool arm_watch(struct pairs *pairs, const struct call *call, struct module *host)
+{
+    struct node like = key_of(pairs, call->function, call->call_site, call->hook_site);
+
+    watches_prepare(host);
+    if (!watcher_arm(&pairs->records->map, &like,
+                     like.modules[0] == like.modules[2] ? host : module_at(call->function)))
+        return false;
+    patcher_keep_exits(host, call->hook_site - 1, forget_counter, pairs);
+    return true;
+}
+
 void pairs_enter(struct pairs *pairs, const struct call *call)
 {
     struct node *node = find_pair(pairs, call->function, call->call_site, call->hook_site, 0);
 
-    patcher_patch(walker_module(pairs->sites, call->hook_site), call->hook_site);
+    struct module *host = walker_module(pairs->sites, call->hook_site);
+    bool is_watched = hot.watcher != NULL && arm_watch(pairs, call, host);
+
+    patcher_patch(host, call->hook_site);
     arm(pairs, node);
+    node->entry = is_watched && node != &pairs->records->dropped ? WINDOW_OF_WATCHED : node->entry;
+    pairs->latest_record = node->id;
     // A pause may have begun or ended since the exit hook that took this count back, or did not.
     node->counters->calls += !(node->counted_twice != NULL ? pairs->was_paused : pairs->paused);
 }
@@ -248,7 +285,8 @@ void pairs_jump(struct pairs *pairs, const struct jump *jump)
     // A thunk passes on a call that is another function's.
     if (!is_thunk && !count_transfer(pairs, &transfer, &counting))
         return;
-    if (stub != NULL && (stub->past_hook != 0 ? prepare_callee(pairs, stub)
+    if (stub != NULL && !__atomic_load_n(&stub->keeps_exit, __ATOMIC_RELAXED) &&
+        (stub->past_hook != 0 ? prepare_callee(pairs, stub)
                                               : counting.takes_back == &pairs->ignored.calls)) {
         give_counter(pairs, stub, counting.adds);
         return;

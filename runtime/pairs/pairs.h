@@ -23,6 +23,7 @@ struct pairs {
     bool paused, was_paused;       // in this pass, and in the one before
     struct unbound_call *unbound;  // through PLT entries that the loader had yet to bind
     uint64_t unloads_seen;         // when those were made
+    uint32_t latest_record;        // of the last entry that the C has counted
     bool wants_next_hook;          // to come to the slow path
     struct trace_counters ignored; // for the calls that another hook counts, or none is to
 };
@@ -33,7 +34,10 @@ struct jump {
     uintptr_t return_address;
 };
 
-// On x86-64 the assembly does the same as the next three.
+// A watched function's node has this window, which the assembly takes for closed.
+#define WINDOW_OF_WATCHED ((struct window){1, 0})
+
+// On x86-64 the assembly does the same as the next three, but for watched functions.
 
 HOT_INLINE struct node *pairs_find(uint64_t key)
 {
@@ -42,13 +46,15 @@ HOT_INLINE struct node *pairs_find(uint64_t key)
     return node != NULL && node->entry.span != 0 ? node : NULL;
 }
 
-HOT_INLINE bool pairs_enter_quickly(const struct call *call, unsigned mode)
+HOT_INLINE bool pairs_enter_quickly(struct pairs *pairs, const struct call *call, unsigned mode)
 {
-    struct node *node = pairs_find(hot_key(0, call->call_site, call->hook_site, call->function));
+    struct node *node = hot_find(hot_key(0, call->call_site, call->hook_site, call->function));
 
-    if (node != NULL && mode == MODE_PAIRS)
-        node->counters->calls++;
-    return node != NULL;
+    if (node == NULL || (node->entry.span | node->entry.low) == 0)
+        return false;
+    node->counters->calls += mode == MODE_PAIRS;
+    pairs->latest_record = node->id;
+    return true;
 }
 
 HOT_INLINE bool pairs_jump_quickly(const struct jump *jump, unsigned mode)
@@ -80,5 +86,14 @@ void pairs_forget_libraries(struct pairs *pairs);
 void pairs_enter(struct pairs *pairs, const struct call *call);
 void pairs_jump(struct pairs *pairs, const struct jump *jump);
 void pairs_stub(struct pairs *pairs, const struct stub *stub);
+
+// Has the exit hooks of the function at `target` run in this thread, as a watched call has jumped
+// there. The second tells whether they do, and needs no signals blocked.
+void pairs_keep_exits(struct pairs *pairs, uintptr_t target);
+
+HOT_INLINE bool pairs_keeps_exits(uintptr_t target)
+{
+    return pairs_find(hot_key(context_hash_of(NULL), target, SITE_OF_KEPT_EXITS, 0)) != NULL;
+}
 
 #endif

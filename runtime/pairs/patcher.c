@@ -9,6 +9,7 @@
 #include "runtime/hot/hot.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/threading.h"
+#include "runtime/watch/watches.h"
 
 enum {
     BUCKETS = 1 << 14,
@@ -21,7 +22,18 @@ enum {
     JUMP = 0xe9,
     RETURN = 0xc3,
     PADDING = 0x67, // a prefix that means nothing to a call or jump
+    TEST_IMMEDIATE = 0xa9, // this and the next: as in code_remove_hook_call
+    TEST_MEMORY = 0x85,
     CALL_SIZE = 5,
+};
+
+// Where functions are watched, any function's exit hooks may be wanted again while threads run in
+// it. So each is taken out by changing a single byte, or else by a stub.
+struct removed_exit {
+    struct removed_exit *next;
+    struct stub *stub; // or NULL
+    const uint8_t *at;
+    uint8_t original, present;
 };
 
 // A function that has been seen; or with no module, a page that has been written.
@@ -33,6 +45,10 @@ struct patched {
     const uint8_t *witness;
     uint32_t original;
     struct stub_batch batch;
+    bool is_claimed;       // for patching
+    bool keeps_exits;      // this and the next are only in the `owner`
+    struct removed_exit *exits;
+    struct patched *owner; // itself, unless it is a .cold part
 };
 
 static struct lock lock;
@@ -87,8 +103,8 @@ static struct patched *find_or_add(const struct module *module, uintptr_t addres
 
     *is_new = found == NULL;
     if (found == NULL && (found = arena_allocate(&arena, sizeof *found)) != NULL) {
-        *found =
-            (struct patched){.next = *bucket_of(address), .address = address, .module = module};
+        *found = (struct patched){
+            .next = *bucket_of(address), .address = address, .module = module, .owner = found};
         __atomic_store_n(bucket_of(address), found, __ATOMIC_RELEASE);
     }
     return found;
@@ -201,6 +217,8 @@ static uintptr_t stub_for(struct patch *patch, const struct instruction *at)
     if (plt_slot != 0 && !code_prepares_jump(stub.target))
         stub.slot = plt_slot;
     if (plt_slot == 0 && at->slot == 0) {
+        if (watches_find(stub.target, module) != NULL)
+            return 0;
         struct function_code callee = function_code_at(module, stub.target);
 
         stub.past_hook = function_code_past_hook(&callee);
@@ -235,6 +253,37 @@ static void patch_return_hook(struct patch *patch, const struct instruction *hoo
         replace(patch, hook, no_operation(hook->size));
 }
 
+static void remove_exit_for_now(struct patch *patch, const struct instruction *hook, enum hook kind)
+{
+    struct patched *owner = patch->entry->owner;
+    struct instruction next = *hook;
+    struct removed_exit *exit = owner->keeps_exits ? NULL : arena_allocate(&arena, sizeof *exit);
+
+    if (exit == NULL || (kind == HOOK_RETURN && !function_code_next(&patch->code, &next)))
+        return;
+    uint8_t *at = (uint8_t *)hook->address;
+
+    if (kind == HOOK_RETURN && next.flow == FLOW_JUMP) {
+        uintptr_t stub = stub_for(patch, &next);
+
+        if (stub == 0)
+            return;
+        replace(patch, hook, transfer(hook, JUMP, stub));
+        *exit = (struct removed_exit){owner->exits, .stub = (struct stub *)stubs_find(stub)};
+    } else {
+        bool returns = kind == HOOK_RETURN ? next.flow == FLOW_RETURN && next.size == 1
+                                           : hook->flow == FLOW_JUMP;
+
+        at += returns || hook->slot != 0 ? 0 : hook->size - CALL_SIZE;
+        *exit = (struct removed_exit){owner->exits, NULL, at, *at,
+                                      returns           ? RETURN
+                                      : hook->slot != 0 ? TEST_MEMORY
+                                                        : TEST_IMMEDIATE};
+        *at = exit->present;
+    }
+    owner->exits = exit;
+}
+
 static bool is_replaceable(const struct instruction *at)
 {
     return (at->flow == FLOW_CALL || at->flow == FLOW_JUMP) && (at->target | at->slot) != 0 &&
@@ -248,6 +297,9 @@ static void patch_instruction(struct patch *patch, const struct instruction *at)
 
     if (stub != 0)
         replace(patch, at, transfer(at, CALL, stub));
+    else if (hot.watcher != NULL &&
+             (hook == HOOK_EXIT || (hook == HOOK_RETURN && at->flow == FLOW_CALL)))
+        remove_exit_for_now(patch, at, hook);
     else if (hook == HOOK_EXIT)
         replace(patch, at,
                 at->flow == FLOW_JUMP ? return_at_once(at->size) : no_operation(at->size));
@@ -324,20 +376,25 @@ static struct patched *claim(const struct function_code *code)
 
     if (entry == NULL)
         patcher_stop();
-    return entry != NULL && (is_new || has_come_back(entry)) ? entry : NULL;
+    if (entry == NULL || (entry->is_claimed && !has_come_back(entry)))
+        return NULL;
+    entry->is_claimed = true;
+    return entry;
 }
 
 static void patch_function(const struct function_code *code)
 {
     struct survey survey = {0};
-    struct patched *entry;
+    struct patched *entry, *part;
 
     if (function_code_first_call(code) != FIRST_CALL_GUARD || (entry = claim(code)) == NULL)
         return;
     patch_part(code, entry, &survey);
     for (unsigned i = 0; i < survey.cold_count; i++) {
-        if ((entry = claim(&survey.cold[i])) != NULL)
-            patch_part(&survey.cold[i], entry, &(struct survey){0});
+        if ((part = claim(&survey.cold[i])) == NULL)
+            continue;
+        part->owner = entry;
+        patch_part(&survey.cold[i], part, &(struct survey){0});
     }
     // Another processor may have fetched the old code, though it has not run it.
     if (!threading_is_alone())
@@ -353,4 +410,34 @@ void patcher_patch(struct module *module, uintptr_t hook_site)
     if (code.start != 0 && !__atomic_load_n(&is_stopped, __ATOMIC_SEQ_CST))
         patch_function(&code);
     lock_release(&lock);
+}
+
+bool patcher_keep_exits(struct module *module, uintptr_t address,
+                        void (*forget)(const struct stub *stub, void *context), void *context)
+{
+    struct function_code code = function_code_at(module, address);
+    bool is_new, are_kept = true, has_written = false;
+
+    if (code.start == 0 || buckets == NULL) // it is never patched
+        return true;
+    lock_acquire(&lock);
+    struct patched *entry = find_or_add(module, code.start, &is_new);
+
+    for (struct removed_exit *exit = entry != NULL ? entry->owner->exits : NULL; exit != NULL;
+         exit = exit->next) {
+        if (exit->stub != NULL) {
+            for (int place = 0; place <= exit->stub->keeps_r11; place++) // as stubs_add fills them
+                __atomic_store_n(&exit->stub[place].keeps_exit, true, __ATOMIC_RELAXED);
+            forget(exit->stub, context);
+        } else if (*exit->at == exit->present) {
+            are_kept &= code_write_byte(exit->at, exit->original);
+            has_written = true;
+        }
+    }
+    if (entry != NULL)
+        entry->owner->keeps_exits = true;
+    if (has_written && !threading_is_alone())
+        SYSTEM(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
+    lock_release(&lock);
+    return entry != NULL && are_kept;
 }

@@ -10,12 +10,19 @@
 #include <stddef.h>
 
 #include "runtime/code/modules.h"
+#include "runtime/code/stubs.h"
 
 // For a new trace, in a forked child too. Signals must be blocked, for the next one as well.
 void patcher_start(void);
 
 // Before the calling thread goes on from this entry hook.
 void patcher_patch(struct module *module, uintptr_t hook_site);
+
+// Lets the exit hooks of the function that holds `address` run, whether or not it has been patched.
+// `forget` is called for each stub that stands for one, whose counter the thread must give up.
+// False if they cannot be put back. Signals must be blocked.
+bool patcher_keep_exits(struct module *module, uintptr_t address,
+                        void (*forget)(const struct stub *stub, void *context), void *context);
 
 // The program is making these pages writable. If they hold code that was patched, it may go on to
 // write a jump over a function's start, as mocking libraries do. Any thread may call, at any time.

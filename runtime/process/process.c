@@ -11,6 +11,7 @@
 #include "runtime/measure/filters.h"
 #include "runtime/measure/invitation.h"
 #include "runtime/measure/patching.h"
+#include "runtime/os/safe_reads.h"
 #include "runtime/os/system.h"
 #include "runtime/pairs/patcher.h"
 #include "runtime/process/other_threads.h"
@@ -163,6 +164,10 @@ static bool open_trace(bool forked)
         header.timeline_depth = (uint32_t)(settings.timeline.depth % UINT32_MAX);
         header.timeline_ring_mb = (uint32_t)settings.timeline.ring_mb;
     }
+    if (settings.watch.size != 0) {
+        header.probes |= TRACE_PROBE_WATCH;
+        header.timeline_ring_mb = (uint32_t)settings.timeline.ring_mb;
+    }
     if (!store_open(&header))
         return false;
     store_append(&command.head.segment, size, size);
@@ -170,6 +175,8 @@ static bool open_trace(bool forked)
         list_events();
     modules_start();
     names_start_again();
+    if (settings.watch.size != 0)
+        watchers_start();
     if (calls_are_pairs() && !stand_in.is_on)
         patcher_start();
     if (settings.paused && !forked)
@@ -195,6 +202,10 @@ void process_start(void)
         } else {
             clock_choose(calls_are_timed() || stand_in.is_on ? settings.clock
                                                              : CLOCK_WISH_MONOTONIC);
+            if (settings.watch.size != 0) {
+                steady_clocks_prepare(settings.clock);
+                safe_reads_prepare();
+            }
             walker_prepare();
             modules_prepare(settings.cache.directory.data, settings.cache.mb);
         }

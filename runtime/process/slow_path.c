@@ -310,6 +310,8 @@ void slow_path_refresh(struct slow_path *pass, hook_exercise *exercise)
 static void leave_out_pass(const struct slow_path *pass)
 {
     hot.live->current = hot.top->node->id;
+    if (hot.ended_calls != NULL && pass->thread->watcher.busy == 0) // or its hook will see to them
+        thread_count_watched_calls(pass->thread);
     timeline_make_room();
     uint64_t now = clock_now();
 

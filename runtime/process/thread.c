@@ -107,6 +107,7 @@ static struct thread *take_kept(uintptr_t first_function)
 static void release(struct thread *thread)
 {
     counter_tables_release(&thread->pairs.tables);
+    watcher_release(&thread->watcher);
     arena_release(&thread->arena);
 }
 
@@ -120,6 +121,7 @@ static bool try_to_free(struct thread *thread)
     seal(thread, true);
     sampler_stop(&thread->sampler);
     timeline_release(&thread->timeline);
+    light_calls_release(&thread->light_calls, &thread->watcher);
     drop_stack(&thread->stack);
     drop_stack(&thread->own);
     drop_stack(&thread->spare);
@@ -240,7 +242,9 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     if (settings.timing == TRACE_TIMING_SAMPLES ||
         (calls_are_pairs() && settings.outside_sampler != OUTSIDE_ALL_TIME))
         thread_watch_begin();
-    hot.timeline = NULL; // the parent's, after a fork
+    hot.timeline = NULL; // this and the next two: the parent's, after a fork
+    hot.watcher = NULL;
+    hot.watched_sp = 0;
     if (thread == NULL && (thread = create(generation, first_function)) == NULL) {
         store_note_loss(TRACE_LOSS_MEMORY, 0);
         return NULL;
@@ -267,6 +271,8 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     if (before_fork != NULL && calls_are_timed())
         stack_disown_calls(thread->stack, thread->paused);
     timeline_start(&thread->timeline, number);
+    if (settings.watch.size != 0)
+        watcher_start(&thread->watcher, &thread->arena);
     fencing_start(&thread->fencing);
     waiting_start(&thread->waiting, &thread->records.batches);
     identity_thread_name(0, 0, thread->segment->name);
@@ -275,6 +281,12 @@ struct thread *thread_attach(unsigned generation, struct thread *before_fork, ui
     enqueue(thread);
     lock_release(&registry.lock);
     return thread;
+}
+
+void thread_count_watched_calls(struct thread *thread)
+{
+    watcher_count(&thread->watcher,
+                  calls_are_pairs() ? thread->light_calls.chunks : thread->timeline.chunks);
 }
 
 // `tid` is 0 for the calling thread.

@@ -13,6 +13,7 @@
 #include "runtime/record/rows.h"
 #include "runtime/record/suspended_stacks.h"
 #include "runtime/record/timeline.h"
+#include "runtime/watch/light_calls.h"
 
 // The slow path takes a few kilobytes. With its block's header, this is one block of the pool.
 enum { SLOW_PATH_STACK_SIZE = (16 << 10) - 64 };
@@ -37,6 +38,7 @@ struct thread {
     struct waiting waiting;
     struct sampler sampler;
     struct timeline timeline;
+    struct light_calls light_calls;
 
     // From here on is what a later thread may take over: see keep_for_reuse.
     struct arena arena;
@@ -49,6 +51,7 @@ struct thread {
     struct records records;
     struct rows rows;
     struct pairs pairs;
+    struct watcher watcher;
     struct throttle throttle;
     struct site_cache sites;
     uintptr_t known_targets[KNOWN_TARGETS];
@@ -64,6 +67,9 @@ void threads_start_process(void);
 // NULL, and then started at `forked_at`, if that is not 0. NULL if there is no room for it.
 struct thread *thread_attach(unsigned generation, struct thread *before_fork, uint64_t forked_at,
                              uintptr_t first_function);
+
+// Counts the calling thread's watched calls that have ended.
+void thread_count_watched_calls(struct thread *thread);
 
 // Records the calling thread's name and CPU time.
 void thread_describe(struct thread *thread);

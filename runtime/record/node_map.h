@@ -20,6 +20,8 @@ enum {
     SITE_OF_LOCATOR, // how to find a probe's call site
     SITE_OF_PATH,    // this and the next: see stack_paths.c
     SITE_OF_HOST,
+    SITE_OF_WATCH,      // see watcher.h
+    SITE_OF_KEPT_EXITS, // see pairs.h
     SITE_OF_ROW, // plus its kind
 };
 

@@ -158,6 +158,8 @@ static void pop(void)
     // The clock stands still during a pause, and where calls are not timed.
     if (hot.top->start != hot.clock && !hot.top->node->hidden)
         hot_note_duration(hot.top->node->counters, hot.clock - hot.top->start);
+    if (hot.top->is_watched)
+        watched_call_end(hot.top);
     hot.top = hot.top->previous;
 }
 
@@ -183,7 +185,9 @@ void stack_remove(struct stack *stack, struct frame *frame)
         frame->start = above->start;
         frame->code = above->code;
         frame->reopened = above->reopened;
-        frame->tail = above->tail = above->reopened = 0;
+        frame->watched = above->watched;
+        frame->is_watched = above->is_watched;
+        frame->tail = above->tail = above->reopened = above->is_watched = 0;
     }
     hot.top = find_again(stack->home->records, caller, top->previous);
     timeline_continue_above(caller);

@@ -120,23 +120,47 @@ static void state_costs(void)
     hot.timeline->exit_cost = hot.exit_cost;
 }
 
-static void restate(const struct frame *open, size_t most)
+static void write_open(void *place, const struct frame *frame, enum trace_opening opening)
 {
-    size_t count = 0;
-
-    for (const struct frame *frame = open; !frame_is_root(frame) && count < most;
-         frame = frame->previous)
-        count += is_shown(frame);
-    struct trace_open_event *events = timeline_reserve(count * sizeof *events);
-
-    for (const struct frame *frame = open; count > 0; frame = frame->previous) {
-        if (is_shown(frame))
-            timeline_write_open(&events[--count], frame, TRACE_OPENING_RESTATED);
-    }
+    timeline_write_open(
+        place, (struct trace_open_event){0, opening, frame->level, frame->node->id, frame->start});
 }
 
-// `open` is the innermost frame that a reader may have open, or NULL.
-static bool make_room(const struct frame *open, struct moment moment)
+static size_t size_of_restated(const struct frame *frame)
+{
+    size_t values =
+        frame->is_watched ? timeline_size_of_values(frame->watched, TRACE_VALUES_RESTATED) : 0;
+
+    return is_shown(frame) ? sizeof(struct trace_open_event) + values : 0;
+}
+
+// The innermost calls that fit in `room` bytes. They are found inside out, so are written backwards.
+static void restate(const struct frame *open, size_t room)
+{
+    size_t size = 0, count = 0;
+
+    for (const struct frame *frame = open;
+         !frame_is_root(frame) && count < MOST_RESTATED && size + size_of_restated(frame) <= room;
+         frame = frame->previous) {
+        size += size_of_restated(frame);
+        count += is_shown(frame);
+    }
+    uintptr_t start = hot.cursor, end = start + size;
+
+    for (const struct frame *frame = open; size > 0; frame = frame->previous) {
+        if (!is_shown(frame))
+            continue;
+        size -= size_of_restated(frame);
+        hot.cursor = start + size;
+        write_open(timeline_reserve(sizeof(struct trace_open_event)), frame, TRACE_OPENING_RESTATED);
+        if (frame->is_watched)
+            timeline_put_values(frame->watched, TRACE_VALUES_RESTATED, 0);
+    }
+    hot.cursor = end;
+}
+
+// For a step and `more` bytes. `open` is the innermost frame that a reader may have open, or NULL.
+static bool make_more_room(size_t more, const struct frame *open, struct moment moment)
 {
     struct timeline *timeline = hot.timeline;
 
@@ -145,25 +169,37 @@ static bool make_room(const struct frame *open, struct moment moment)
         hot.cursor_limit = timeline->kept_limit;
         timeline->kept_limit = 0;
     }
-    if (hot.cursor + 2 * (size_t)LONGEST_STEP < hot.cursor_limit)
-        return true;
-    struct trace_chunk *chunk = chunks_take(timeline->thread, ++timeline->chunks);
+    while (hot.cursor + 2 * (size_t)LONGEST_STEP + more >= hot.cursor_limit) {
+        struct trace_chunk *chunk = chunks_take(timeline->thread, ++timeline->chunks);
 
-    if (chunk == NULL) {
-        give_up();
-        return false;
+        if (chunk == NULL) {
+            give_up();
+            return false;
+        }
+        timeline_release(timeline);
+        timeline->chunk = chunk;
+        hot.cursor = (uintptr_t)(chunk + 1);
+        hot.cursor_limit = (uintptr_t)chunk + chunk->segment.size - TIMELINE_SLACK;
+        state_time(moment);
+        state_costs();
+        if (open != NULL)
+            restate(open, chunk->segment.size / 4);
     }
-    size_t most = chunk->segment.size / 4 / sizeof(struct trace_open_event);
-
-    timeline_release(timeline);
-    timeline->chunk = chunk;
-    hot.cursor = (uintptr_t)(chunk + 1);
-    hot.cursor_limit = (uintptr_t)chunk + chunk->segment.size - TIMELINE_SLACK;
-    state_time(moment);
-    state_costs();
-    if (open != NULL)
-        restate(open, most < MOST_RESTATED ? most : MOST_RESTATED);
     return true;
+}
+
+static bool make_room(const struct frame *open, struct moment moment)
+{
+    return make_more_room(0, open, moment);
+}
+
+// `frame` is the innermost that a reader has open.
+static void write_values(const struct frame *frame, enum trace_values_role role,
+                         struct moment moment)
+{
+    if (frame->is_watched && hot.timeline != NULL &&
+        make_more_room(timeline_size_of_values(frame->watched, role), frame, moment))
+        timeline_put_values(frame->watched, role, 0);
 }
 
 static void write_wait(enum trace_note note, uint64_t ticks, uint64_t length)
@@ -214,9 +250,10 @@ static void show(const struct frame *frame)
     void *place = begin_event(sizeof(struct trace_open_event), frame->previous, moment);
 
     if (place != NULL)
-        timeline_write_open(place, frame,
-                            moment.continued ? TRACE_OPENING_CONTINUED : TRACE_OPENING_ENTERED);
+        write_open(place, frame,
+                   moment.continued ? TRACE_OPENING_CONTINUED : TRACE_OPENING_ENTERED);
     hot.shown_level = frame->level;
+    write_values(frame, TRACE_VALUES_ARGUMENTS, moment);
 }
 
 // Under a minimum duration, shows `last` and the calls below it.
@@ -291,6 +328,8 @@ static void write_close(uint32_t level, const struct frame *frame, enum trace_cl
 {
     if (frame->level >= deepest_shown())
         return;
+    if (closing == TRACE_CLOSING_ENDED && top->level == level && is_shown(top))
+        write_values(top, TRACE_VALUES_RESULT, moment);
     void *place = begin_event(sizeof(struct trace_close_event), top, moment);
 
     if (place != NULL)
@@ -472,6 +511,12 @@ void timeline_note(enum trace_note note, uint32_t name, int64_t value)
     if (is_showing() && make_room_after_waits(hot.top, present()))
         timeline_write_note(timeline_reserve(sizeof(struct trace_note_event)),
                             (struct trace_note_event){0, note, name, clock_now(), value});
+}
+
+void timeline_note_arguments(void)
+{
+    if (is_showing() && is_shown(hot.top))
+        write_values(hot.top, TRACE_VALUES_ARGUMENTS, present());
 }
 
 void timeline_note_usage(bool at_end)

@@ -70,6 +70,9 @@ void timeline_catch_up(void);
 // Notes the process's CPU time, memory and page faults, if they are due or `at_end`.
 void timeline_note_usage(bool at_end);
 
+// Those of the top call, which has been entered since the last pass.
+void timeline_note_arguments(void);
+
 // The top call has waited, up to about the moment that `wait` gives.
 void timeline_note_wait(struct unnoted_wait wait);
 

@@ -8,6 +8,7 @@
 #include "runtime/settings/launchers.h"
 #include "runtime/settings/table.h"
 #include "runtime/settings/variables.h"
+#include "trace_arguments.h"
 #include "trace_unseen.h"
 
 struct settings settings;
@@ -128,6 +129,25 @@ static void settle_timeline(void)
     settings.timeline.wanted = wanted;
 }
 
+// A watch may last for hours, so it has a ring unless a timeline was asked for. In light mode only
+// the watched calls are on that, and not by the hooks' own means.
+static void settle_watch(void)
+{
+    enum { RING_MB = 32, LIGHT_RING_MB = 4 };
+    bool is_light = settings.timing == TRACE_TIMING_LIGHT;
+
+    if (settings.watch.size != 0 && !is_light && settings.timing != TRACE_TIMING_CYCLES) {
+        variable_reject("CPROF_WATCH", "CPROF_TIME=cycles or light with it");
+        text_cut(&settings.watch, 0);
+    }
+    if (settings.watch.size == 0)
+        return;
+    text_set(&settings.describer, variable_text(DESCRIBER_VARIABLE) ?: "");
+    if (!settings.timeline.wanted)
+        settings.timeline.ring_mb = is_light ? LIGHT_RING_MB : RING_MB;
+    settings.timeline.wanted = !is_light;
+}
+
 void settings_read(void)
 {
     read_output(); // first: only a run's first process warns of bad values
@@ -144,6 +164,7 @@ void settings_read(void)
     if (settings.timing == TRACE_TIMING_SAMPLES)
         settings.sample_hz = perf_event_allowed_rate(settings.sample_hz);
     settle_timeline();
+    settle_watch();
     if (!settings.cache.is_off)
         text_set(&settings.cache.directory, variable_text(CACHE_VARIABLE) ?: "");
     settings.filtered = settings.depth != 0 || settings.include.size + settings.exclude.size != 0;

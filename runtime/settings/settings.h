@@ -45,6 +45,9 @@ struct settings {
         uint64_t least_ns, ring_mb; // 0 if not set
         uint64_t depth;             // UINT32_MAX if not set
     } timeline;
+
+    struct text watch;     // empty unless functions are watched
+    struct text describer; // see trace_arguments.h
 };
 
 extern struct settings settings;

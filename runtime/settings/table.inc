@@ -87,6 +87,11 @@ SETTING("CPROF_TIMELINE_RING",
         "timeline-ring", 0, "MB", "the same, keeping the last MB megabytes",
         Timeline, "Keep only the last MB megabytes.")
 
+SETTING("CPROF_WATCH", PATTERNS(&settings.watch),
+        "watch", 0, "GLOBS", "time each call of these, and keep its values; repeatable",
+        Timeline, "Time each call of the functions whose symbol or scoped name matches one of these "
+        "globs, in light mode too. Under `cprof run --watch`, keep arguments and results.")
+
 SETTING("CPROF_WANTS_HEAP", FLAG(&settings.wanted_wrappers, TRACE_WANTS_HEAP),
         "heap", 0, NULL, "record allocations, and look for leaks",
         Heap, "Set by `cprof run --heap`, so that a process which the wrappers did not reach says "
@@ -102,5 +107,8 @@ SETTING("CPROF_RUN", TEXT, NULL, 0, NULL, NULL,
         Output, "Set by the runtime, to tell the program's children which run they belong to.")
 SETTING("CPROF_CACHE", TEXT, NULL, 0, NULL, NULL,
         Output, "Set by `cprof run`, to tell programs where to keep copies of their binaries.")
+SETTING("CPROF_DESCRIBER", TEXT, NULL, 0, NULL, NULL,
+        Timeline, "Set by `cprof run --watch`, to tell programs where to ask for the types of "
+        "arguments.")
 SETTING("CPROF_SAMPLER", TEXT, NULL, 0, NULL, NULL,
         Timing, "Set by `cprof run`, to tell programs that it samples them from outside, or that they must.")

@@ -4,6 +4,7 @@
 #include "runtime/run/trace_create.h"
 #include "tools/cache/cache.h"
 #include "tools/command/compressor.h"
+#include "tools/command/describer.h"
 #include "tools/command/program.h"
 #include "tools/command/run_options.h"
 #include "tools/command/sink.h"
@@ -137,13 +138,20 @@ static bool leads_job_on_terminal(void)
     return getpgrp() == getpid() && foreground_group() >= 0;
 }
 
-// The program would find the sampler among its children.
+// The program would find the sampler or the describer among its children.
 static bool adopts_orphans(void)
 {
     int is_reaper = 0;
 
     prctl(PR_GET_CHILD_SUBREAPER, &is_reaper);
     return is_reaper || getpid() == 1;
+}
+
+static bool is_watching(void)
+{
+    const char *patterns = getenv("CPROF_WATCH");
+
+    return patterns && *patterns;
 }
 
 // As the program's parent, this can wait for the sampler to finish before a script goes on.
@@ -207,6 +215,8 @@ int command_run(char **arguments)
                         "cannot write %s: the command to run needs that file. Choose another name "
                         "with -o.",
                         output);
+    if (is_watching())
+        describer_start();
     if (!preload_libraries(&options))
         return STATUS_RUN_FAILED;
     cache_prepare();
@@ -224,6 +234,7 @@ int command_run(char **arguments)
 
     struct sampling sampling = sampling_choose(options.program[0], kind);
 
-    return sampling.is_outside ? run_and_sample(options.program, sampling)
-                               : execute(options.program);
+    return sampling.is_outside || (is_watching() && adopts_orphans())
+               ? run_and_sample(options.program, sampling)
+               : execute(options.program);
 }

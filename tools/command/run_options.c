@@ -95,6 +95,18 @@ static void check_against_light(const struct option_parser *parser, struct error
     }
 }
 
+// Events imply samples, unless light mode was asked for.
+static void check_watch(struct error *error)
+{
+    const char *patterns = getenv("CPROF_WATCH") ?: "", *timing = getenv("CPROF_TIME") ?: "";
+
+    if (!*timing && *(getenv("CPROF_EVENT") ?: ""))
+        timing = "samples";
+    if (*patterns && (strcmp(timing, "samples") == 0 || strcmp(timing, "none") == 0))
+        error_set(error, "--watch times calls, which --time %s does not. Use it with --light, "
+                         "which takes --event too, or in the default mode.", timing);
+}
+
 bool run_options_parse(struct options *options, char **arguments)
 {
     static const struct option_group group = OPTION_GROUP(NULL, table);
@@ -111,6 +123,8 @@ bool run_options_parse(struct options *options, char **arguments)
             error_set(&error, "run has no option '-'.");
         else
             check_against_light(parser, &error);
+        if (!error.message)
+            check_watch(&error);
     }
 
     bool success =

@@ -29,24 +29,32 @@ static void read_segment(struct destination *destination, struct trace_segment h
     } else if (head.type == TRACE_SEGMENT_PAUSE_LOG) {
         destination->pauses.log_offset = offset;
         destination->pauses.log_size = head.size;
+    } else if (head.type == TRACE_SEGMENT_WATCH && head.size >= sizeof(struct trace_watch)) {
+        slow_calls_add_watch(&destination->slow_calls, offset);
     } else if (head.type == TRACE_SEGMENT_THREAD) {
         destination->has_calls |= head.thread < TRACE_FIRST_SAMPLER_THREAD;
     }
 }
 
-bool destination_catch_up(struct destination *destination, uint64_t time)
+static void scan(struct destination *destination)
 {
     struct trace_segment head;
     uint64_t offset;
 
+    while ((offset = shared_trace_next(&destination->trace, &destination->scanned, &head)) != 0)
+        read_segment(destination, head, offset);
+    slow_calls_look(&destination->slow_calls, &destination->trace);
+}
+
+bool destination_catch_up(struct destination *destination, uint64_t time)
+{
     if (destination->trace.bytes && !destination->trace.is_lost)
         shared_trace_refresh(&destination->trace);
     if (!destination_is_open(destination)) {
         pauses_look(&destination->pauses, NULL, time);
         return !destination->trace.is_lost;
     }
-    while ((offset = shared_trace_next(&destination->trace, &destination->scanned, &head)) != 0)
-        read_segment(destination, head, offset);
+    scan(destination);
     pauses_look(&destination->pauses, &destination->trace, time);
     return true;
 }
@@ -98,5 +106,6 @@ void destination_free(struct destination *destination)
     array_free(&destination->handover_times);
     map_free(&destination->handovers);
     pauses_free(&destination->pauses);
+    slow_calls_free(&destination->slow_calls);
     tree_writer_free(&destination->writer);
 }

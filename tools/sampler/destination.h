@@ -6,6 +6,7 @@
 #define CPROF_SAMPLER_DESTINATION_H
 
 #include "tools/sampler/pauses.h"
+#include "tools/sampler/slow_calls.h"
 #include "tools/sampler/tasks.h"
 #include "tools/sampler/tree_writer.h"
 
@@ -13,6 +14,7 @@ struct destination {
     struct shared_trace trace;
     struct tree_writer writer;
     struct pauses pauses;
+    struct slow_calls slow_calls;
     struct task_process *owner; // the image whose trace it is; NULL once that has ended
     bool awaits_owner;          // the first process's next image will be that
     uint64_t scanned;           // the offset up to which the owner's segments have been read
@@ -34,6 +36,11 @@ void destination_init(struct destination *destination, uint64_t time);
 static inline bool destination_is_open(const struct destination *destination)
 {
     return destination->trace.bytes != NULL && !destination->trace.is_lost;
+}
+
+static inline bool destination_has_watches(const struct destination *destination)
+{
+    return destination->trace.member.header.probes & TRACE_PROBE_WATCH;
 }
 
 // Takes `trace` over. Records up to `time` have been handled.

@@ -18,6 +18,7 @@ enum {
     // idle.
     LOOK_INTERVAL_NS = 10000000,
     IDLE_LOOK_INTERVAL_NS = 40000000,
+    WATCHING_LOOK_INTERVAL_NS = 2000000, // so that a slow call's one wait is not missed
     LOOKS_AT_ONCE = 16,
     PRIORITY_RAISE = 10,
     TURNS_INTERVAL_NS = 50000000,
@@ -45,11 +46,13 @@ static void look_at_threads(struct sampler *sampler, const struct task_process *
 static void look_and_write(struct sampler *sampler, uint64_t now, bool is_last)
 {
     uint64_t one_in = 1 + sampler->newly_blocked / LOOKS_AT_ONCE;
+    bool has_watches = false;
 
     sampler->newly_blocked = 0;
     each_process(process, &sampler->history.tasks) {
         if (!process->recording)
             continue;
+        has_watches |= destination_has_watches(process->recording->destination);
         history_advance(process, now);
         look_at_threads(sampler, process, now, one_in);
     }
@@ -58,7 +61,8 @@ static void look_and_write(struct sampler *sampler, uint64_t now, bool is_last)
         sampler->last_use = now;
 
     // At random, so as not to keep step with a program's own timers.
-    uint64_t interval = sampler->history.has_had_records || sampler->newly_blocked != 0
+    uint64_t interval = has_watches ? WATCHING_LOOK_INTERVAL_NS
+                        : sampler->history.has_had_records || sampler->newly_blocked != 0
                             ? LOOK_INTERVAL_NS
                             : IDLE_LOOK_INTERVAL_NS;
 

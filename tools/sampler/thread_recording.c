@@ -41,6 +41,7 @@ struct thread_recording {
     uint64_t missed_waits_ns;
     struct known_stacks *known_stacks; // or NULL
     uint64_t turns_cpu_ns;             // its `cpu_ns`, as far as the events' totals have it
+    struct recent_samples recent;      // only where functions are watched
 };
 
 static struct backtrace backtrace;
@@ -137,9 +138,21 @@ static void charge_wait(struct thread_recording *thread, uint64_t length_ns)
 
     sample_tree_add(&thread->written.tree.samples, wait->path, 0, length_ns - wait->charged_ns);
     wait->charged_ns = length_ns;
+    recent_samples_place_wait(&thread->recent, wait->path);
     if (wait->has_switch)
         thread_events_place_switch(&thread->written, wait->path);
     wait->has_switch = false;
+}
+
+// The run's first trace is also the home of processes that have none.
+static void keep_for_slow_calls(const struct task *task, enum recent_kind kind, uint64_t ns,
+                                uint32_t path)
+{
+    const struct recording *recording = task->process->recording;
+
+    if (ns != 0 && !recording->process && destination_has_watches(recording->destination))
+        recent_samples_keep(&task->recording->recent,
+                            (struct recent_item){task->since, ns, path, kind});
 }
 
 void recording_note_time(struct task *task)
@@ -160,6 +173,12 @@ void recording_note_time(struct task *task)
     fields->cpu_read_ticks = fields->last_ticks = task->since;
     fields->cpu_ns = task->cpu_ns - fields->cpu_at_start - thread->stolen_ns;
     fields->off_cpu = (int64_t)(fields->last_ticks - fields->start_ticks - fields->cpu_ns);
+    if (task->state != TASK_RUNNING)
+        keep_for_slow_calls(task,
+                            task->state == TASK_BLOCKED     ? RECENT_BLOCKED
+                            : task->state == TASK_PREEMPTED ? RECENT_PREEMPTED
+                                                            : RECENT_UNKNOWN,
+                            elapsed, 0);
     if (task->state == TASK_PREEMPTED)
         fields->preempted += recorded;
     if (task->state == TASK_BLOCKED)
@@ -212,6 +231,7 @@ static void free_thread(struct thread_recording *thread)
     written_tree_free(&thread->written.tree);
     event_rows_free(&thread->written.rows);
     free(thread->known_stacks);
+    free(thread->recent.items);
     free(thread);
 }
 
@@ -310,6 +330,7 @@ void recording_add_sample(struct task *task, const struct perf_stack *stack,
         sample_tree_add(&thread->written.tree.samples, path, weight, 0);
     else
         fields->sampled_overhead += weight;
+    keep_for_slow_calls(task, RECENT_SAMPLE, path != 0 ? weight : 0, path);
 }
 
 bool recording_needs_look(const struct task *task)
@@ -332,11 +353,19 @@ void recording_look_at_blocked(struct task *task, uint64_t interval_ns)
 
 static bool write_thread(struct recording *recording, struct thread_recording *thread)
 {
-    thread->written.fields.process = recording->process ? recording->process->segment.thread : 0;
+    struct destination *destination = recording->destination;
+    struct trace_thread *fields = &thread->written.fields;
+
+    fields->process = recording->process ? recording->process->segment.thread : 0;
     thread_events_note_time(&thread->written, &thread->turns_cpu_ns);
-    return recording->can_write && destination_is_open(recording->destination) &&
-           tree_writer_list_events(&recording->destination->writer, thread_events_list()) &&
-           tree_writer_update(&recording->destination->writer, &thread->written);
+    if (!recording->can_write || !destination_is_open(destination) ||
+        !tree_writer_list_events(&destination->writer, thread_events_list()) ||
+        !tree_writer_update(&destination->writer, &thread->written))
+        return false;
+    if (!recording->process)
+        slow_calls_write(&destination->slow_calls, &destination->trace, fields->tid,
+                         fields->segment.thread, fields->last_ticks, &thread->recent);
+    return true;
 }
 
 // Disposes of it, unless that must wait.
@@ -344,6 +373,8 @@ static bool write_ended(struct recording *recording, struct thread_recording *th
 {
     if (!write_thread(recording, thread))
         return false;
+    free(thread->recent.items);
+    thread->recent = (struct recent_samples){0};
     recording->ended_records += thread->written.tree.count;
     if ((recording->is_group || (++recording->ended_threads > THREADS_APART &&
                                  recording->ended_records > RECORDS_APART)) &&

@@ -1,0 +1,122 @@
+#include "runtime/os/safe_reads.h"
+
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+
+#include "runtime/os/threading.h"
+
+enum { PAGE = 4096, MOST_STRETCHES = 4, DEEPEST_MAIN_STACK = 8 << 20 };
+
+extern void *__curbrk __attribute__((weak, visibility("default")));
+extern void *__libc_stack_end __attribute__((weak, visibility("default")));
+
+struct stretch {
+    uintptr_t start, size;
+};
+
+static struct stretch executable[MOST_STRETCHES], main_stack;
+static uintptr_t heap_start;
+static bool is_ready, has_holes;
+
+static uintptr_t page_end(uintptr_t address)
+{
+    return (address + PAGE - 1) / PAGE * PAGE;
+}
+
+static int add_executable(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct stretch *last = executable;
+
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++) {
+        uintptr_t start = info->dlpi_addr + header->p_vaddr;
+
+        // Code may be made execute-only.
+        if (header->p_type == PT_LOAD && (header->p_flags & (PF_R | PF_X)) == PF_R &&
+            last < executable + MOST_STRETCHES)
+            *last++ = (struct stretch){start, page_end(start + header->p_memsz) - start};
+    }
+    return 1;
+}
+
+// The kernel keeps other mappings out of the room that the main stack may grow into.
+void safe_reads_prepare(void)
+{
+    const ElfW(Phdr) *headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+    struct dl_phdr_info info = {.dlpi_phdr = headers, .dlpi_phnum = getauxval(AT_PHNUM)};
+    uint64_t depth = system_limit(RLIMIT_STACK);
+
+    if (arch_is_valgrind()) // it would complain of the bytes that follow a string
+        return;
+    for (size_t index = 0; index < info.dlpi_phnum; index++) {
+        if (headers[index].p_type == PT_PHDR) {
+            info.dlpi_addr = (uintptr_t)headers - headers[index].p_vaddr;
+            add_executable(&info, sizeof info, NULL);
+        }
+    }
+    depth = depth < DEEPEST_MAIN_STACK ? depth : DEEPEST_MAIN_STACK;
+    if (&__libc_stack_end != NULL && __libc_stack_end != NULL)
+        main_stack = (struct stretch){page_end((uintptr_t)__libc_stack_end) - depth, depth};
+    heap_start = &__curbrk != NULL ? page_end(SYSTEM(brk, 0)) : 0;
+    __atomic_store_n(&is_ready, true, __ATOMIC_RELEASE);
+}
+
+static struct stretch heap(void)
+{
+    uintptr_t end = heap_start != 0 ? (uintptr_t)__curbrk : 0;
+
+    return (struct stretch){heap_start, end > heap_start ? end - heap_start : 0};
+}
+
+static bool overlaps(struct stretch stretch, uintptr_t start, size_t size)
+{
+    return start < stretch.start + stretch.size && stretch.start / PAGE * PAGE < start + size;
+}
+
+void safe_reads_note_protection(uintptr_t start, size_t size)
+{
+    bool is_hit = !__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE) ||
+                  overlaps(main_stack, start, size) || overlaps(heap(), start, size);
+
+    for (size_t index = 0; index < MOST_STRETCHES; index++)
+        is_hit |= overlaps(executable[index], start, size);
+    if (is_hit)
+        __atomic_store_n(&has_holes, true, __ATOMIC_SEQ_CST);
+}
+
+static size_t room_in(struct stretch stretch, uintptr_t address)
+{
+    return address - stretch.start < stretch.size ? stretch.start + stretch.size - address : 0;
+}
+
+size_t safe_reads_room(uintptr_t address, uintptr_t sp)
+{
+    size_t room = 0;
+
+    if (!is_ready)
+        return 0;
+    if (!__atomic_load_n(&has_holes, __ATOMIC_RELAXED)) {
+        for (size_t index = 0; index < MOST_STRETCHES && room == 0; index++)
+            room = room_in(executable[index], address);
+        if (room == 0 && address >= sp && room_in(main_stack, sp) != 0)
+            room = room_in(main_stack, address);
+        if (room == 0 && threading_is_alone())
+            room = room_in(heap(), address);
+    }
+    return room != 0 ? room : room_in((struct stretch){sp / PAGE * PAGE, PAGE}, address);
+}
+
+// The kernel copies each piece whole or not at all, so a piece ends with its page.
+long safe_reads_copy(void *bytes, uintptr_t address, size_t size, int tid)
+{
+    size_t first = PAGE - address % PAGE < size ? PAGE - address % PAGE : size;
+    struct iovec local = {bytes, size};
+    struct iovec remote[] = {{(void *)address, first}, {(void *)(address + first), size - first}};
+    long count = SYSTEM(process_vm_readv, tid, &local, 1, remote, 1 + (size != first), 0);
+
+    return count == -EFAULT ? 0 : count < 0 ? -1 : count;
+}

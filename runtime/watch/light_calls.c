@@ -1,0 +1,326 @@
+#include "runtime/watch/light_calls.h"
+
+#include "runtime/code/code.h"
+#include "runtime/store/store.h"
+#include "runtime/watch/slow_calls.h"
+
+enum {
+    ROOM_FOR_CALL = 1024,
+    MOST_RESTATED = 16,
+    STACK_SHIFT = 16, // detached calls are chained by these bits of their stack pointers
+    OWNERS = 4096,
+    OWNER_SHIFT = 48,
+    // A reading of the CPU clock takes 2 microseconds, and serves the calls that begin so soon after.
+    READING_LASTS_NS = 100000,
+};
+
+// Which thread last entered a call at a stack pointer. A fiber may have taken its stack to another
+// thread since a call of this one's, whose exit hook this one then never saw.
+static uint64_t owners[OWNERS];
+
+HOT_INLINE uint64_t *owner_of(uintptr_t sp)
+{
+    return &owners[(sp * TRACE_HASH_SEED >> 32) % OWNERS];
+}
+
+HOT_INLINE uint64_t own_mark(uintptr_t sp)
+{
+    return sp ^ (uint64_t)hot.live->segment.thread << OWNER_SHIFT;
+}
+
+HOT_INLINE bool has_moved(const struct watched_call *call)
+{
+    uint64_t other = __atomic_load_n(owner_of(call->sp), __ATOMIC_RELAXED) ^ own_mark(call->sp);
+
+    return other != 0 && other << (64 - OWNER_SHIFT) == 0;
+}
+
+// See hot_state.h.
+HOT_INLINE void publish(const struct light_calls *calls)
+{
+    hot.watched_sp = calls->top != NULL            ? calls->top->sp
+                     : calls->detached_count != 0 ? UINTPTR_MAX
+                                                  : 0;
+}
+
+bool light_calls_have_room(const struct light_calls *calls)
+{
+    return hot.cursor + ROOM_FOR_CALL < hot.cursor_limit || calls->has_no_timeline;
+}
+
+static void write_open(const struct watched_call *call, uint32_t level, enum trace_opening opening)
+{
+    timeline_write_open(timeline_reserve(sizeof(struct trace_open_event)),
+                        (struct trace_open_event){0, opening, level, call->watch, call->start});
+    timeline_put_values(call, opening == TRACE_OPENING_RESTATED ? TRACE_VALUES_RESTATED
+                                                                : TRACE_VALUES_ARGUMENTS,
+                        0);
+}
+
+static void restate(const struct light_calls *calls)
+{
+    const struct watched_call *open[MOST_RESTATED];
+    uint32_t count = 0;
+
+    for (const struct watched_call *call = calls->top; call != NULL && count < MOST_RESTATED;
+         call = call->next)
+        open[count++] = call;
+    while (count-- > 0)
+        write_open(open[count], calls->depth - count, TRACE_OPENING_RESTATED);
+}
+
+// The stack's clock is the time itself, as no overhead is left out.
+static void state_time(struct light_calls *calls, uint64_t now)
+{
+    timeline_write_time(timeline_reserve(sizeof(struct trace_time_event)), now, (int64_t)now);
+    calls->ticks = now;
+}
+
+void light_calls_make_room(struct light_calls *calls)
+{
+    if (light_calls_have_room(calls))
+        return;
+    struct trace_chunk *chunk = chunks_take(hot.live->segment.thread, ++calls->chunks);
+
+    if (chunk == NULL) {
+        store_note_loss(TRACE_LOSS_TIMELINE, 0);
+        calls->has_no_timeline = true;
+        return;
+    }
+    if (calls->chunk != NULL)
+        chunks_give_back(calls->chunk);
+    calls->chunk = chunk;
+    hot.cursor = (uintptr_t)(chunk + 1);
+    hot.cursor_limit = (uintptr_t)chunk + chunk->segment.size - TIMELINE_SLACK;
+    state_time(calls, calls->ticks != 0 ? calls->ticks : steady_clock_read(&calls->clock));
+    restate(calls);
+}
+
+static struct watched_call **chain_of(struct light_calls *calls, uintptr_t sp)
+{
+    return &calls->detached[(sp >> STACK_SHIFT) % DETACHED_CHAINS];
+}
+
+static void drop(struct watcher *watcher, struct watched_call *call)
+{
+    watch_drop_call(call->tally->watch, TRACE_DROP_NO_END);
+    watcher_free_call(watcher, call);
+}
+
+// Until `kept` is the top call.
+static void detach_above(struct light_calls *calls, const struct watched_call *kept)
+{
+    if (calls->top == kept)
+        return;
+    while (calls->top != kept) {
+        struct watched_call *call = calls->top, **chain = chain_of(calls, call->sp);
+
+        calls->top = call->next;
+        calls->depth--;
+        call->next = *chain;
+        *chain = call;
+        calls->detached_count++;
+    }
+    if (!calls->has_no_timeline)
+        timeline_write_close(timeline_reserve(sizeof(struct trace_close_event)), calls->depth + 1,
+                             TRACE_CLOSING_SUSPENDED);
+    publish(calls);
+}
+
+static struct watched_call *take_detached(struct light_calls *calls, struct watched_call **link)
+{
+    struct watched_call *call = *link;
+
+    *link = call->next;
+    calls->detached_count--;
+    return call;
+}
+
+// Whether a call that is entered at the same stack pointer runs inside this one.
+HOT_INLINE bool shares_frame(const struct watched_call *open, const struct call *entry)
+{
+    if (open->call_site != entry->call_site)
+        return false;
+    return entry->is_fentry ? open->tail != 0 && code_leads_to(open->tail, entry->hook_site)
+                            : open->hook_site != entry->hook_site;
+}
+
+void light_calls_arrive(struct light_calls *calls, const struct call *entry)
+{
+    struct watched_call *kept = calls->top;
+
+    while (kept != NULL &&
+           (kept->sp < entry->sp || (kept->sp == entry->sp && !shares_frame(kept, entry))))
+        kept = kept->next;
+    detach_above(calls, kept);
+    if (LIKELY(calls->detached_count == 0))
+        return;
+    for (struct watched_call **link = chain_of(calls, entry->sp); *link != NULL;) {
+        if ((*link)->sp == entry->sp && !shares_frame(*link, entry))
+            drop(hot.watcher, take_detached(calls, link));
+        else
+            link = &(*link)->next;
+    }
+    publish(calls);
+}
+
+HOT_INLINE void push(struct light_calls *calls, struct watched_call *call)
+{
+    call->next = calls->top;
+    calls->top = call;
+    calls->depth++;
+    hot.watched_sp = call->sp;
+}
+
+void light_calls_open(struct light_calls *calls, struct watched_call *call, const struct call *entry,
+                      bool reads_cpu)
+{
+    uint64_t mark = own_mark(entry->sp);
+
+    call->sp = entry->sp;
+    call->function = entry->function;
+    call->call_site = entry->call_site;
+    call->tail = 0;
+    call->first_chunk = calls->chunks;
+    if (__atomic_load_n(owner_of(entry->sp), __ATOMIC_RELAXED) != mark)
+        __atomic_store_n(owner_of(entry->sp), mark, __ATOMIC_RELAXED);
+    calls->unseen_below = 0;
+    push(calls, call);
+
+    uint64_t now = steady_clock_read(&calls->clock);
+
+    if (reads_cpu && now - calls->reading.ticks > READING_LASTS_NS) {
+        calls->reading = slow_calls_read_cpu();
+        now = steady_clock_read(&calls->clock);
+    }
+    if (reads_cpu)
+        call->reading = calls->reading;
+    call->start = (int64_t)(call->entered_ticks = now);
+    if (!calls->has_no_timeline) {
+        timeline_put_step(call->watch, now - calls->ticks, now);
+        timeline_put_values(call, TRACE_VALUES_ARGUMENTS, 0);
+        calls->ticks = now;
+    }
+}
+
+// How far the call's stack pointer is from the hook's, or UINTPTR_MAX if the hook is not its own.
+// Under -finstrument-functions the stack may have sunk since the entry; and a function that jumps to
+// its exit hook has popped its frame.
+HOT_INLINE uintptr_t distance_to(const struct light_calls *calls, const struct watched_call *open,
+                                 const struct call *exit)
+{
+    if (open->call_site != exit->call_site ||
+        (exit->is_fentry ? open->sp != exit->sp : open->function != exit->function))
+        return UINTPTR_MAX;
+    if (exit->is_fentry)
+        return 0;
+    uintptr_t distance =
+        exit->hook_site == exit->call_site ? exit->sp - open->sp - 1 : open->sp - exit->sp;
+
+    return distance < WIDEST_WINDOW && (distance == 0 || exit->sp > calls->unseen_below)
+               ? distance
+               : UINTPTR_MAX;
+}
+
+// The link to the nearest one, if it is nearer than `least`; or NULL.
+static struct watched_call **find_detached(struct light_calls *calls, const struct call *exit,
+                                           uintptr_t least)
+{
+    struct watched_call **found = NULL;
+
+    for (int step = exit->is_fentry ? 0 : -1; step <= !exit->is_fentry; step++) {
+        for (struct watched_call **link = chain_of(calls, exit->sp + step * (1 << STACK_SHIFT));
+             *link != NULL; link = &(*link)->next) {
+            uintptr_t distance = distance_to(calls, *link, exit);
+
+            found = distance < least ? link : found;
+            least = distance < least ? distance : least;
+        }
+    }
+    return found;
+}
+
+static void attach(struct light_calls *calls, struct watched_call *call)
+{
+    struct watched_call *kept = calls->top;
+
+    while (kept != NULL && kept->sp < call->sp)
+        kept = kept->next;
+    detach_above(calls, kept);
+    push(calls, call);
+    if (!calls->has_no_timeline) {
+        state_time(calls, steady_clock_read(&calls->clock));
+        write_open(call, calls->depth, TRACE_OPENING_CONTINUED);
+    }
+}
+
+bool light_calls_find(struct light_calls *calls, const struct call *exit)
+{
+    struct watched_call *found = NULL, **link;
+    uintptr_t least = UINTPTR_MAX;
+
+    for (struct watched_call *open = calls->top; open != NULL && least != 0; open = open->next) {
+        uintptr_t distance = distance_to(calls, open, exit);
+
+        found = distance < least ? open : found;
+        least = distance < least ? distance : least;
+        if (open->sp > exit->sp && (open->next == NULL || open->next->sp != open->sp))
+            break;
+    }
+    if (UNLIKELY(least != 0 && calls->detached_count != 0) &&
+        (link = find_detached(calls, exit, least)) != NULL)
+        attach(calls, found = take_detached(calls, link));
+    else if (found != NULL)
+        detach_above(calls, found);
+    if (UNLIKELY(found != NULL && has_moved(found))) {
+        detach_above(calls, found->next);
+        drop(hot.watcher, take_detached(calls, chain_of(calls, found->sp)));
+        publish(calls);
+        return false;
+    }
+    return found != NULL;
+}
+
+void light_calls_end_top(struct light_calls *calls, uint64_t now)
+{
+    struct watched_call *call = calls->top;
+
+    now = now > calls->ticks ? now : calls->ticks;
+    if (!calls->has_no_timeline) {
+        timeline_put_values(call, TRACE_VALUES_RESULT, 0);
+        timeline_put_step(0, now - calls->ticks, now);
+        calls->ticks = now;
+    }
+    calls->top = call->next;
+    calls->depth--;
+    calls->unseen_below = 0;
+    publish(calls);
+    call->ended_ticks = now;
+    call->duration = (int64_t)(now - call->entered_ticks);
+    call->next = hot.ended_calls;
+    hot.ended_calls = call;
+}
+
+static void drop_all_detached(struct light_calls *calls, struct watcher *watcher)
+{
+    for (size_t chain = 0; chain < DETACHED_CHAINS; chain++) {
+        while (calls->detached[chain] != NULL)
+            drop(watcher, take_detached(calls, &calls->detached[chain]));
+    }
+}
+
+void light_calls_drop_detached(struct light_calls *calls, struct watcher *watcher)
+{
+    drop_all_detached(calls, watcher);
+    publish(calls);
+}
+
+void light_calls_release(struct light_calls *calls, struct watcher *watcher)
+{
+    for (struct watched_call *call; (call = calls->top) != NULL; drop(watcher, call))
+        calls->top = call->next;
+    drop_all_detached(calls, watcher);
+    if (calls->chunk != NULL)
+        chunks_give_back(calls->chunk);
+    calls->chunk = NULL;
+}
