@@ -103,6 +103,7 @@
     enter_cold \name, \mode, .L\name\()_slowly
     enter_cold \name\()_tail, \mode, .L\name\()_slowly, 1
 .L\name\()_slowly:
+    keep_clock \mode
     restore_more \mode
     jmp .Lfentry_slowly
 .endm
@@ -209,8 +210,7 @@
     mov %rax, TARGET
     mov FRAME_NODE(TOP), %rax
     mov %rax, JUMPER
-1:  check_watched \mode, \slow
-    mov FRAME_NODE(TOP), NODE
+1:  mov FRAME_NODE(TOP), NODE
     testb $1, NODE_HIDDEN(NODE)
     jnz \slow
     mov NODE_COUNTERS(NODE), %rax
@@ -251,11 +251,10 @@
     cmpb $RETURN, (%rax)
     jne .L\name\()_jump
 .L\name\()_leave:
-    check_watched \mode, .L\name\()_slowly
 .if \mode != MODE_UNTIMED
     read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
-    leave_call \name, \mode, .L\name\()_slowly
+    leave_call \name, \mode, .L\name\()_timed_slowly
     lea 8(%rsp), %rax
     cmp FRAME_SP(TOP), %rax
     je .L\name\()_in_chain
@@ -286,6 +285,8 @@
 .endif
     read_clock_cold \name, \mode
     leave_call_cold \name, \mode, .L\name\()_slowly
+.L\name\()_timed_slowly:
+    keep_clock \mode
 .L\name\()_slowly:
 .if \mode != MODE_UNTIMED
     restore_more \mode

@@ -395,7 +395,15 @@ fentry_factor: // where the function is the hook site
 .endif
 .endm
 
-// A watched call ends in the C. Functions are watched only with a timeline.
+// For a hook that goes on in the C, with the clock in rdx. Functions are watched only with a
+// timeline.
+.macro keep_clock mode
+.if HAS_TIMELINE(\mode)
+    mov %rdx, HOT(EARLY_TICKS)
+.endif
+.endm
+
+// A watched call ends in the C.
 .macro check_watched mode, slow
 .if HAS_TIMELINE(\mode) || \mode == MODE_PAUSED
     cmpb $0, FRAME_IS_WATCHED(TOP)
@@ -405,6 +413,7 @@ fentry_factor: // where the function is the hook site
 
 // Ends the call in TOP, which has been checked. If it is timed, NODE is its node.
 .macro leave_call name, mode, slow
+    check_watched \mode, \slow
 .if IS_TIMED(\mode)
     testb $1, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE

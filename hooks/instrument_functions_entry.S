@@ -32,16 +32,18 @@
     add (%rsp), %rax
     add NODE, %rax
     add FRAME_CONTEXT_HASH(TOP), %rax
-    enter \name, \mode, .Lenter_slowly
+    enter \name, \mode, .L\name\()_slowly
     ret
+.L\name\()_slowly:
+    keep_clock \mode
+    jmp .Lenter_slowly
     read_clock_cold \name, \mode
     enter_cold \name, \mode, .Lenter_slowly
 .endm
 
 .macro exit_function name, mode
-    mov HOT(TOP), TOP
-    check_watched \mode, .Lexit_slowly
     read_clock \name, \mode
+    mov HOT(TOP), TOP
     mov FRAME_NODE(TOP), NODE
     cmp NODE_FUNCTION(NODE), %rdi
     jne .Lexit_slowly
@@ -55,8 +57,11 @@
     sub NODE_EXIT + WINDOW_LOW(NODE), %eax
     cmp NODE_EXIT + WINDOW_SPAN(NODE), %eax
     jae .Lexit_slowly
-    leave_call \name, \mode, .Lexit_slowly
+    leave_call \name, \mode, .L\name\()_slowly
     ret
+.L\name\()_slowly:
+    keep_clock \mode
+    jmp .Lexit_slowly
     read_clock_cold \name, \mode
     leave_call_cold \name, \mode, .Lexit_slowly
 .endm

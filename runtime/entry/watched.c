@@ -88,6 +88,12 @@ __attribute__((noinline)) static bool run_slowly(slow_path_work *work, struct wa
     return slow_path_is_possible() && slow_path_run(0, 0, work, watcher) && hot.watcher == watcher;
 }
 
+// An earlier hook's would not be later than that hook.
+HOT_INLINE void give_early_ticks(void)
+{
+    hot.given_ticks = hot.early_ticks > hot.live->last_ticks ? hot.early_ticks : 0;
+}
+
 // Leaves out the time since the last hook read the clock. The next call's event tells the timeline.
 HOT_INLINE void leave_out_work(void)
 {
@@ -162,10 +168,19 @@ HOT_INLINE bool is_recording(void)
 
 void watched_enter(const struct call *entry, const uintptr_t *registers, hook_exercise *exercise)
 {
-    if (!dispatch_enter_quickly(entry))
+    bool is_open = hot.watcher != NULL && hot_open_mode() != MODE_SLOW;
+    struct tally *tally = is_open ? watcher_tally_at(entry->hook_site) : NULL;
+
+    if (tally != NULL)
+        give_early_ticks();
+    bool is_done = dispatch_enter_quickly(entry);
+
+    hot.given_ticks = 0;
+    if (!is_done) {
         dispatch_enter(entry, exercise);
+        tally = hot.watcher != NULL && is_recording() ? watcher_tally_at(entry->hook_site) : NULL;
+    }
     struct watcher *watcher = hot.watcher;
-    struct tally *tally = watcher != NULL && is_recording() ? watcher_tally_at(entry->hook_site) : NULL;
 
     if (tally == NULL)
         return;
@@ -209,11 +224,7 @@ HOT_INLINE bool note_endings(struct frame *frame, const struct call *exit,
 
     for (; frame != NULL; frame = frame->previous) {
         if (frame->is_watched) {
-            bool is_text = frame->watched->tally->returns_text;
-            uint64_t began = is_text ? probe_begin_work() : 0;
-
             note_ending(frame->watched, exit, registers, tail);
-            probe_end_work(began);
             is_any = true;
         }
         if (!exit->is_fentry || frame->previous->sp != exit->sp)
@@ -232,7 +243,12 @@ static void exit_frame(const struct call *exit, const uintptr_t *registers, uint
         become_idle(watcher);
         is_busy = false;
     }
-    if (!dispatch_exit_quickly(exit, tail))
+    if (is_busy)
+        give_early_ticks();
+    bool is_done = dispatch_exit_quickly(exit, tail);
+
+    hot.given_ticks = 0;
+    if (!is_done)
         dispatch_exit(exit, tail, exercise);
     if (!is_busy)
         return;

@@ -82,6 +82,12 @@ HOT_INLINE unsigned hot_open_mode(void)
 // Reads the clock for a hook that its assembly has passed on, and leaves the cost of that out.
 HOT_INLINE uint64_t hot_now(unsigned mode)
 {
+    uint64_t given = __atomic_load_n(&hot.given_ticks, __ATOMIC_RELAXED);
+
+    if (given != 0) {
+        hot.given_ticks = 0;
+        return given;
+    }
     if (hot.fence != FENCE_NEVER)
         arch_fence();
     uint64_t now = mode == MODE_TSC ? arch_counter() : clock_now();

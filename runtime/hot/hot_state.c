@@ -43,6 +43,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(HOT_LONGEST_GAP, hot, longest_gap);
     OFFSET(HOT_KNOWN_TARGETS, hot, known_targets);
     OFFSET(HOT_WATCHED_SP, hot, watched_sp);
+    OFFSET(HOT_EARLY_TICKS, hot, early_ticks);
     OFFSET(NODE_KEY, node, key);
     OFFSET(NODE_CONTEXT_HASH, node, context_hash);
     OFFSET(NODE_COUNTERS, node, counters);

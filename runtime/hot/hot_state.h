@@ -128,6 +128,9 @@ struct hot {
     struct watched_call *ended_calls;
     uintptr_t watched_sp;
     uint64_t unstated_ticks; // for the next event with values: its `left_out`
+    // A watched call's hook leaves out all its time from the assembly's reading of the clock, which
+    // that puts in the first of these. hot_now gives the second, once, if it is not 0.
+    uint64_t early_ticks, given_ticks;
 
     // See fencing.h.
     uint8_t fence, fence_after_timing; // FENCE_*

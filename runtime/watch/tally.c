@@ -43,8 +43,6 @@ static void equip(struct tally *tally)
             return;
     }
     tally->parameter_count = count;
-    tally->returns_text = count != 0 && signature->has_result &&
-                          trace_parameters(signature)[count - 1].type >= TRACE_TYPE_C_STRING;
     tally->segment = segment;
 }
 

@@ -12,7 +12,6 @@ struct tally {
     struct trace_tally *segment; // NULL if there was no room: its calls are dropped
     unsigned generation;         // of the watches
     unsigned parameter_count;
-    bool returns_text; // which may take long to read
     struct value_rows *parameters;
 };
 
