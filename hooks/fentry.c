@@ -12,7 +12,9 @@ enum { RETURN = 0xc3 };
 
 HIDDEN void private_fentry_function(void);
 HIDDEN void fentry_slowly(struct saved *saved);
+HIDDEN void fentry_watched(struct saved *saved);
 HIDDEN void return_slowly(struct saved *saved);
+HIDDEN void return_watched(struct saved *saved);
 HIDDEN void stub_slowly(const struct saved *saved);
 
 static void exercise(unsigned calls)
@@ -21,7 +23,7 @@ static void exercise(unsigned calls)
         private_fentry_function();
 }
 
-static struct call call_of(const struct saved *saved)
+HOT_INLINE struct call call_of(const struct saved *saved)
 {
     return (struct call){saved->hook_site,
                          saved->call_site,
@@ -41,21 +43,41 @@ void fentry_slowly(struct saved *saved)
         call.sp += sizeof call.call_site;
         call.call_site = *(const uintptr_t *)call.sp;
     }
-    if (dispatch_can_follow(true))
-        watched_enter(&call, saved_registers(saved), exercise);
+    if (!dispatch_can_follow(true))
+        return;
+    if (!dispatch_enter_quickly(&call))
+        dispatch_enter(&call, exercise);
+    watched_enter_if_recorded(&call, saved_registers(saved));
+}
+
+void fentry_watched(struct saved *saved)
+{
+    struct call call = call_of(saved);
+
+    watched_enter(&call, saved_registers(saved));
+}
+
+HOT_INLINE void leave(struct saved *saved, bool is_from_hot_path)
+{
+    struct call call = call_of(saved);
+    const uintptr_t *registers = saved_registers(saved);
+    bool returns = *(const uint8_t *)call.hook_site == RETURN;
+
+    watched_exit(&call, registers, returns ? 0 : code_jump_target(call.hook_site, registers),
+                 is_from_hot_path, exercise);
+    if (calls_are_pairs() && !returns)
+        light_jump(&call, code_read_jump(call.hook_site, registers));
 }
 
 void return_slowly(struct saved *saved)
 {
-    struct call call = call_of(saved);
+    if (dispatch_can_follow(false))
+        leave(saved, false);
+}
 
-    if (!dispatch_can_follow(false))
-        return;
-    const uintptr_t *registers = saved_registers(saved);
-
-    watched_exit(&call, registers, exercise);
-    if (calls_are_pairs() && *(const uint8_t *)call.hook_site != RETURN)
-        light_jump(&call, code_read_jump(call.hook_site, registers));
+void return_watched(struct saved *saved)
+{
+    leave(saved, true);
 }
 
 void stub_slowly(const struct saved *saved)

@@ -88,6 +88,7 @@
     make_key TOP
     enter \name, \mode, .L\name\()_slowly
 .L\name\()_done:
+    check_watched_entry \mode, NODE, .L\name\()_watched
     restore_more \mode
     restore_basic
     ret
@@ -103,9 +104,13 @@
     enter_cold \name, \mode, .L\name\()_slowly
     enter_cold \name\()_tail, \mode, .L\name\()_slowly, 1
 .L\name\()_slowly:
-    keep_clock \mode
     restore_more \mode
     jmp .Lfentry_slowly
+.if HAS_TIMELINE(\mode)
+.L\name\()_watched:
+    restore_more \mode
+    jmp .Lfentry_watched
+.endif
 .endm
 
 // Leaves the target of the jump at rax in SCRATCH, and its first instruction in rax. The common kinds
@@ -210,7 +215,8 @@
     mov %rax, TARGET
     mov FRAME_NODE(TOP), %rax
     mov %rax, JUMPER
-1:  mov FRAME_NODE(TOP), NODE
+1:  check_watched_exit \mode, \slow, \slow
+    mov FRAME_NODE(TOP), NODE
     testb $1, NODE_HIDDEN(NODE)
     jnz \slow
     mov NODE_COUNTERS(NODE), %rax
@@ -254,7 +260,8 @@
 .if \mode != MODE_UNTIMED
     read_clock \name, \mode
     mov FRAME_NODE(TOP), NODE
-    leave_call \name, \mode, .L\name\()_timed_slowly
+    check_watched_exit \mode, .L\name\()_watched, .L\name\()_slowly
+    leave_call \name, \mode, .L\name\()_slowly
     lea 8(%rsp), %rax
     cmp FRAME_SP(TOP), %rax
     je .L\name\()_in_chain
@@ -285,8 +292,12 @@
 .endif
     read_clock_cold \name, \mode
     leave_call_cold \name, \mode, .L\name\()_slowly
-.L\name\()_timed_slowly:
-    keep_clock \mode
+.if HAS_TIMELINE(\mode)
+.L\name\()_watched:
+    mov %rdx, HOT(EARLY_TICKS)
+    restore_more \mode
+    jmp .Lreturn_watched
+.endif
 .L\name\()_slowly:
 .if \mode != MODE_UNTIMED
     restore_more \mode
@@ -302,6 +313,7 @@
     add %rcx, %rax
     find_pair \name, .Lfentry_slowly
     count_pair \mode
+    check_watched_entry \mode, %rcx, .Lfentry_watched_pair
     restore_basic
     ret
     find_pair_cold \name
@@ -354,10 +366,10 @@
 .L\name\()_watching:
     lea 8(%rsp), %rax
     cmp HOT(WATCHED_SP), %rax
-    jae .Lreturn_slowly
+    jae .Lreturn_watched
     cmpb $RETURN, (%rcx)
     jne .L\name\()_not_watched
-    jmp .Lreturn_slowly
+    jmp .Lreturn_watched
     find_pair_cold \name
 .endm
 
@@ -368,6 +380,11 @@
 .Lfentry_slowly:
     restore_basic
     call_with_registers fentry_slowly
+.Lfentry_watched_pair:
+    keep_record
+.Lfentry_watched:
+    restore_basic
+    call_with_registers fentry_watched
     end_function cprof_hook_fentry
 
     begin_function cprof_hook_return, 6
@@ -379,6 +396,10 @@
     mov -24(%rsp), TLS
     restore_basic
     call_with_registers return_slowly
+.Lreturn_watched:
+    mov -24(%rsp), TLS
+    restore_basic
+    call_with_registers return_watched
     end_function cprof_hook_return
 
 // A stub of light mode's calls this when it has no counter: see runtime/code/stubs.h.

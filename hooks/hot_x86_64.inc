@@ -248,6 +248,7 @@ fentry_factor: // where the function is the hook site
     jmp \none
 .endif
     movzbl NODE_HIDDEN(NODE), %r10d
+    and $~3, %r10d
     shr $1, %r10d
     jz \none
 .endm
@@ -395,17 +396,25 @@ fentry_factor: // where the function is the hook site
 .endif
 .endm
 
-// For a hook that goes on in the C, with the clock in rdx. Functions are watched only with a
-// timeline.
-.macro keep_clock mode
-.if HAS_TIMELINE(\mode)
-    mov %rdx, HOT(EARLY_TICKS)
+// After an entry: a watched call goes on in the C. Where calls are timed, that needs a timeline.
+.macro check_watched_entry mode, node, watched
+.if HAS_TIMELINE(\mode) || \mode == MODE_PAIRS || \mode == MODE_PAIRS_PAUSED
+    testb $2, NODE_HIDDEN(\node)
+    jnz \watched
 .endif
 .endm
 
-// A watched call ends in the C.
-.macro check_watched mode, slow
-.if HAS_TIMELINE(\mode) || \mode == MODE_PAUSED
+.macro keep_record
+    mov NODE_ID(%rcx), %eax
+    mov %eax, HOT(WATCHED_RECORD)
+.endm
+
+// Before an exit: a watched call ends in the C.
+.macro check_watched_exit mode, watched, slow
+.if HAS_TIMELINE(\mode)
+    cmpb $0, FRAME_IS_WATCHED(TOP)
+    jne \watched
+.elseif \mode == MODE_PAUSED
     cmpb $0, FRAME_IS_WATCHED(TOP)
     jne \slow
 .endif
@@ -413,7 +422,6 @@ fentry_factor: // where the function is the hook site
 
 // Ends the call in TOP, which has been checked. If it is timed, NODE is its node.
 .macro leave_call name, mode, slow
-    check_watched \mode, \slow
 .if IS_TIMED(\mode)
     testb $1, NODE_HIDDEN(NODE)
     mov NODE_COUNTERS(NODE), NODE

@@ -34,20 +34,33 @@ static void exercise(unsigned calls)
 #endif
 
 HIDDEN void enter_slowly(HOOK_PARAMETERS);
+HIDDEN void enter_watched(HOOK_PARAMETERS);
 HIDDEN void exit_slowly(HOOK_PARAMETERS);
+HIDDEN void exit_watched(HOOK_PARAMETERS);
 
 void enter_slowly(HOOK_PARAMETERS)
 {
     struct call call = THE_CALL;
 
-    if (dispatch_can_follow(true))
-        watched_enter(&call, REGISTERS, exercise);
+    if (!dispatch_can_follow(true))
+        return;
+    if (!dispatch_enter_quickly(&call))
+        dispatch_enter(&call, exercise);
+    watched_enter_if_recorded(&call, REGISTERS);
+}
+
+void enter_watched(HOOK_PARAMETERS)
+{
+    watched_enter(&(struct call)THE_CALL, REGISTERS);
 }
 
 void exit_slowly(HOOK_PARAMETERS)
 {
-    struct call call = THE_CALL;
-
     if (dispatch_can_follow(false))
-        watched_exit(&call, REGISTERS, exercise);
+        watched_exit(&(struct call)THE_CALL, REGISTERS, 0, false, exercise);
+}
+
+void exit_watched(HOOK_PARAMETERS)
+{
+    watched_exit(&(struct call)THE_CALL, REGISTERS, 0, true, exercise);
 }

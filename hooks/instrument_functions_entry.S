@@ -32,11 +32,9 @@
     add (%rsp), %rax
     add NODE, %rax
     add FRAME_CONTEXT_HASH(TOP), %rax
-    enter \name, \mode, .L\name\()_slowly
+    enter \name, \mode, .Lenter_slowly
+    check_watched_entry \mode, NODE, .Lenter_watched
     ret
-.L\name\()_slowly:
-    keep_clock \mode
-    jmp .Lenter_slowly
     read_clock_cold \name, \mode
     enter_cold \name, \mode, .Lenter_slowly
 .endm
@@ -57,11 +55,9 @@
     sub NODE_EXIT + WINDOW_LOW(NODE), %eax
     cmp NODE_EXIT + WINDOW_SPAN(NODE), %eax
     jae .Lexit_slowly
-    leave_call \name, \mode, .L\name\()_slowly
+    check_watched_exit \mode, .Lexit_watched_at_rdx, .Lexit_slowly
+    leave_call \name, \mode, .Lexit_slowly
     ret
-.L\name\()_slowly:
-    keep_clock \mode
-    jmp .Lexit_slowly
     read_clock_cold \name, \mode
     leave_call_cold \name, \mode, .Lexit_slowly
 .endm
@@ -75,13 +71,14 @@
     add %rcx, %rax
     find_pair \name, .Lenter_slowly
     count_pair \mode
+    check_watched_entry \mode, %rcx, .Lenter_watched_pair
     ret
     find_pair_cold \name
 .endm
 
 .macro ignore_exit name, mode
     cmpq $0, HOT(WATCHED_SP)
-    jne .Lexit_slowly
+    jne .Lexit_watched
     ret
 .endm
 
@@ -90,6 +87,10 @@
     in_each_mode enter_function, count_function, .Lenter_slowly
 .Lenter_slowly:
     call_with_registers enter_slowly
+.Lenter_watched_pair:
+    keep_record
+.Lenter_watched:
+    call_with_registers enter_watched
     end_function cprof_hook_enter
 
     begin_function cprof_hook_exit, 6
@@ -97,6 +98,10 @@
     in_each_mode exit_function, ignore_exit, .Lexit_slowly
 .Lexit_slowly:
     call_with_registers exit_slowly
+.Lexit_watched_at_rdx:
+    mov %rdx, HOT(EARLY_TICKS)
+.Lexit_watched:
+    call_with_registers exit_watched
     end_function cprof_hook_exit
 
 #else

@@ -83,10 +83,15 @@ struct trace_signature {
     uint64_t entry_site;        // an address in the module
 };
 
-// A recorded value is these two bytes, and then `size` more.
+// A recorded value is these two bytes, `size` more, and zeros up to a multiple of 8.
 struct trace_value {
     uint8_t form, size;
 };
+
+static inline unsigned trace_value_room(unsigned size)
+{
+    return (sizeof(struct trace_value) + size + 7) / 8 * 8;
+}
 
 enum trace_value_form {
     TRACE_VALUE_UNKNOWN = 0,

@@ -13,11 +13,11 @@ enum {
     TRACE_RESULT_ROOM = 128,
     TRACE_CALL_PARTS = 252,
 
-    // Buckets: see trace_bucket. The last of each also has all that took longer.
+    // Buckets: see trace_bucket. A coarse one is several fine ones. The last has all that is longer.
     TRACE_FINE_BITS = 6,
-    TRACE_COARSE_BITS = 3,
+    TRACE_FINE_IN_COARSE = 8,
     TRACE_FINE_BUCKETS = (47 - TRACE_FINE_BITS) << TRACE_FINE_BITS,
-    TRACE_COARSE_BUCKETS = (47 - TRACE_COARSE_BITS) << TRACE_COARSE_BITS,
+    TRACE_COARSE_BUCKETS = TRACE_FINE_BUCKETS / TRACE_FINE_IN_COARSE,
 };
 
 // Like a floating-point number: the place of the top bit, then so many bits after it.
@@ -146,7 +146,7 @@ struct trace_call_samples {
 _Static_assert(sizeof(struct trace_slow_call) == 704, "released layout");
 _Static_assert(sizeof(struct trace_watch) == 14848, "released layout");
 _Static_assert(sizeof(struct trace_tally) == 21056, "released layout");
-_Static_assert(sizeof(struct trace_value_row) == 1608, "released layout");
+_Static_assert(sizeof(struct trace_value_row) == 1512, "released layout");
 _Static_assert(sizeof(struct trace_call_samples) == 4096, "released layout");
 
 static inline uint64_t trace_slow_call_seal(const struct trace_slow_call *call)

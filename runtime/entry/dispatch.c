@@ -78,7 +78,7 @@ bool dispatch_enter_quickly(const struct call *call)
     unsigned mode = hot_open_mode();
 
     if (mode != MODE_SLOW &&
-        (calls_are_pairs() ? pairs_enter_quickly(&hot.thread->pairs, call, mode) : enter_again(call, mode)))
+        (calls_are_pairs() ? pairs_enter_quickly(call, mode) : enter_again(call, mode)))
         return true;
     if (foreign_task_is_calling()) {
         patcher_stop();
@@ -98,8 +98,7 @@ bool dispatch_enter_quickly(const struct call *call)
     return is_skipped(call) || is_throttled(call);
 }
 
-// Returns whether the call is watched.
-static bool identify(struct thread *thread, const struct call *call, struct node *node)
+static void identify(struct thread *thread, const struct call *call, struct node *node)
 {
     struct module *host = walker_module(&thread->sites, call->hook_site);
     bool is_in_host = host != NULL && call->function >= host->start && call->function < host->end;
@@ -109,10 +108,10 @@ static bool identify(struct thread *thread, const struct call *call, struct node
     node->modules[1] = module_id(walker_module(&thread->sites, call->call_site));
     node->modules[2] = module_id(host);
     node->hidden = filters_hide(home, call->function);
-    return hot.watcher != NULL && !node->hidden && watcher_arm(&thread->records.map, node, home);
+    node->is_watched = hot.watcher != NULL && !node->hidden && watcher_arm(&thread->records.map, node, home);
 }
 
-void dispatch_push(struct thread *thread, const struct call *call, struct node *like, bool is_watched)
+void dispatch_push(struct thread *thread, const struct call *call, struct node *like)
 {
     enum trace_loss loss;
     bool in_handler = like->flags & TRACE_RECORD_SIGNAL;
@@ -132,9 +131,10 @@ void dispatch_push(struct thread *thread, const struct call *call, struct node *
     if (!in_handler)
         node_map_arm(&thread->records.map, node, hot_entry_distance(top, call));
     // Widen the accepted range by one byte. The assembly matches only its low end, so this call
-    // goes to the C path, which can find a tail caller, and sees to a watched call.
-    if (!in_handler && (is_watched || (call->is_fentry && like->is_callback)))
+    // goes to the C path, which can find a tail caller.
+    if (!in_handler && call->is_fentry && like->is_callback)
         window_widen(&node->entry, hot_entry_distance(top, call) - 1);
+    node->is_watched = like->is_watched;
     stack_push(frame, node, call);
     hot_count(node, thread->paused);
 }
@@ -151,7 +151,8 @@ static void enter(struct slow_path *pass, const void *context)
         pairs_enter(&pass->thread->pairs, call);
     } else if (!patching_confirm(call->function)) {
         repair_for_entry(pass->thread, call, &like);
-        dispatch_push(pass->thread, call, &like, identify(pass->thread, call, &like));
+        identify(pass->thread, call, &like);
+        dispatch_push(pass->thread, call, &like);
     }
     slow_path_refresh(pass, hooked->exercise);
 }

@@ -21,7 +21,7 @@ void dispatch_enter(const struct call *call, hook_exercise *exercise);
 void dispatch_exit(const struct call *call, uintptr_t tail, hook_exercise *exercise);
 
 // On the slow path, with the caller on top. `like` is as records_find takes it.
-void dispatch_push(struct thread *thread, const struct call *call, struct node *like, bool is_watched);
+void dispatch_push(struct thread *thread, const struct call *call, struct node *like);
 
 // Logs the module at this address now, and not at its first call.
 void dispatch_module_loaded(uintptr_t address);

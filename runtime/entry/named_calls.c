@@ -50,7 +50,7 @@ static void enter_as_pair(const struct call *call, const struct caller *caller,
 {
     unsigned mode = hot_open_mode();
 
-    if (mode == MODE_SLOW || !open_names_are_ready() || !pairs_enter_quickly(&hot.thread->pairs, call, mode))
+    if (mode == MODE_SLOW || !open_names_are_ready() || !pairs_enter_quickly(call, mode))
         wanted.name = count_pair_slowly(call->call_site, wanted, text);
     if (wanted.name != 0)
         open_names_add(caller, wanted);
@@ -84,7 +84,7 @@ static void enter(const struct caller *caller, struct wanted wanted, const char 
         like.modules[1] = module_id(walker_module(&pass.thread->sites, call.call_site));
     hot.skip_below = 0;
     if (call.function != 0)
-        dispatch_push(pass.thread, &call, &like, false);
+        dispatch_push(pass.thread, &call, &like);
     slow_path_refresh(&pass, NULL);
     slow_path_end(&pass);
 }

@@ -88,18 +88,12 @@ __attribute__((noinline)) static bool run_slowly(slow_path_work *work, struct wa
     return slow_path_is_possible() && slow_path_run(0, 0, work, watcher) && hot.watcher == watcher;
 }
 
-// An earlier hook's would not be later than that hook.
-HOT_INLINE void give_early_ticks(void)
-{
-    hot.given_ticks = hot.early_ticks > hot.live->last_ticks ? hot.early_ticks : 0;
-}
-
-// Leaves out the time since the last hook read the clock. The next call's event tells the timeline.
-HOT_INLINE void leave_out_work(void)
+// Leaves out the time since `began`. The next call's event tells the timeline.
+HOT_INLINE void leave_out_work(uint64_t began)
 {
     uint64_t last = hot.live->last_ticks;
 
-    probe_end_work(last);
+    probe_end_work(began);
     hot.unstated_ticks += hot.live->last_ticks - last;
 }
 
@@ -111,14 +105,12 @@ HOT_INLINE bool has_room_for(struct watcher *watcher, const struct tally *tally)
     return false;
 }
 
-static void enter_frame(struct watcher *watcher, struct tally *tally, const struct call *entry,
-                        const uintptr_t *registers)
+HOT_INLINE void enter_frame(struct watcher *watcher, struct tally *tally, const struct call *entry,
+                            const uintptr_t *registers, uint64_t began)
 {
     struct frame *frame = hot.top;
 
-    if (frame->sp != entry->sp || frame->node->hook_site != entry->hook_site ||
-        frame->node->hidden || frame->is_watched || hot.thread->paused ||
-        (UNLIKELY(watcher->free_calls == NULL) && !run_slowly(make_room_for_entry, watcher)) ||
+    if ((UNLIKELY(watcher->free_calls == NULL) && !run_slowly(make_room_for_entry, watcher)) ||
         !has_room_for(watcher, tally))
         return;
     struct watched_call *call = watcher_take_call(watcher, tally, entry->hook_site);
@@ -133,12 +125,12 @@ static void enter_frame(struct watcher *watcher, struct tally *tally, const stru
 
     bool is_noted = timeline_note_arguments_quickly(frame);
 
-    leave_out_work();
+    leave_out_work(began);
     if (UNLIKELY(!is_noted))
         run_slowly(note_arguments, watcher);
 }
 
-static void enter_lightly(struct watcher *watcher, struct tally *tally, const struct call *entry,
+HOT_INLINE void enter_lightly(struct watcher *watcher, struct tally *tally, const struct call *entry,
                           const uintptr_t *registers)
 {
     struct thread *thread = hot.thread;
@@ -154,36 +146,17 @@ static void enter_lightly(struct watcher *watcher, struct tally *tally, const st
     }
     struct watched_call *call = watcher_take_call(watcher, tally, entry->hook_site);
 
-    call->record = thread->pairs.latest_record;
+    call->record = hot.watched_record;
     capture_arguments(call, tally->watch, entry, registers);
     light_calls_open(calls, call, entry, settings.outside_sampler == OUTSIDE_NOTHING);
 }
 
-// Whether dispatch has just recorded a call for this thread, and not dropped it.
-HOT_INLINE bool is_recording(void)
+// Where calls are timed, the hook's own cost covers its work up to `began`.
+HOT_INLINE void enter(struct tally *tally, const struct call *entry, const uintptr_t *registers,
+                      uint64_t began)
 {
-    return LIKELY(hot_open_mode() != MODE_SLOW) ||
-           (epoch_has_begun() && hot.skip_below == 0 && slow_path_is_possible());
-}
-
-void watched_enter(const struct call *entry, const uintptr_t *registers, hook_exercise *exercise)
-{
-    bool is_open = hot.watcher != NULL && hot_open_mode() != MODE_SLOW;
-    struct tally *tally = is_open ? watcher_tally_at(entry->hook_site) : NULL;
-
-    if (tally != NULL)
-        give_early_ticks();
-    bool is_done = dispatch_enter_quickly(entry);
-
-    hot.given_ticks = 0;
-    if (!is_done) {
-        dispatch_enter(entry, exercise);
-        tally = hot.watcher != NULL && is_recording() ? watcher_tally_at(entry->hook_site) : NULL;
-    }
     struct watcher *watcher = hot.watcher;
 
-    if (tally == NULL)
-        return;
     if (!become_busy(watcher, entry->sp)) {
         watch_drop_call(tally->watch, TRACE_DROP_IN_HOOK);
         return;
@@ -191,16 +164,46 @@ void watched_enter(const struct call *entry, const uintptr_t *registers, hook_ex
     if (calls_are_pairs())
         enter_lightly(watcher, tally, entry, registers);
     else
-        enter_frame(watcher, tally, entry, registers);
+        enter_frame(watcher, tally, entry, registers, began);
     become_idle(watcher);
 }
 
-// For a call that this hook may end. Returns whether that made a system call.
-HOT_INLINE bool note_ending(struct watched_call *call, const struct call *exit,
+void watched_enter(const struct call *entry, const uintptr_t *registers)
+{
+    struct tally *tally = watcher_tally_at(entry->hook_site);
+
+    if (LIKELY(tally != NULL))
+        enter(tally, entry, registers, hot.live->last_ticks);
+}
+
+static bool is_recorded(const struct call *entry)
+{
+    const struct frame *top = hot.top;
+
+    if (hot_open_mode() == MODE_SLOW &&
+        !(epoch_has_begun() && hot.skip_below == 0 && slow_path_is_possible()))
+        return false;
+    return calls_are_pairs() ||
+           (top->sp == entry->sp && top->node->hook_site == entry->hook_site &&
+            top->node->is_watched && !top->node->hidden && !top->is_watched && !hot.thread->paused);
+}
+
+void watched_enter_if_recorded(const struct call *entry, const uintptr_t *registers)
+{
+    struct tally *tally =
+        hot.watcher != NULL && is_recorded(entry) ? watcher_tally_at(entry->hook_site) : NULL;
+
+    if (tally != NULL)
+        enter(tally, entry, registers, probe_begin_work());
+}
+
+// For a call that this hook may end.
+HOT_INLINE void note_ending(struct watched_call *call, const struct call *exit,
                             const uintptr_t *registers, uintptr_t tail)
 {
     call->flags = tail != 0 ? TRACE_CALL_CUT : 0;
-    return tail == 0 && capture_result(call, call->tally->watch, exit, registers);
+    if (tail == 0)
+        capture_result(call, call->tally->watch, exit, registers);
 }
 
 // The innermost frame that the hook is of. Those above it have been left without their hooks.
@@ -233,28 +236,55 @@ HOT_INLINE bool note_endings(struct frame *frame, const struct call *exit,
     return is_any;
 }
 
-static void exit_frame(const struct call *exit, const uintptr_t *registers, uintptr_t tail,
-                       hook_exercise *exercise)
+// Returns whether none is left for the slow path.
+HOT_INLINE bool count_queue_quickly(struct watcher *watcher)
+{
+    for (struct watched_call *call; (call = hot.ended_calls) != NULL;) {
+        hot.ended_calls = call->next;
+        if (!watcher_count_quickly(watcher, call)) {
+            watched_call_queue(call);
+            return false;
+        }
+    }
+    return true;
+}
+
+// The hot path has checked the top frame. This ends its call, unless there is more to do.
+HOT_INLINE bool end_top_frame(void)
+{
+    struct frame *top = hot.top;
+    uint64_t now = hot.early_ticks;
+
+    if (now > hot.deadline || hot_gap_is_long(now) || top->previous->sp == top->sp ||
+        !timeline_exit_quickly(top, now))
+        return false;
+    hot_end_timed(top, now);
+    hot_set_top(top->previous);
+    return true;
+}
+
+HOT_INLINE void exit_frame(const struct call *exit, const uintptr_t *registers, uintptr_t tail,
+                           bool is_from_hot_path, hook_exercise *exercise)
 {
     struct watcher *watcher = hot.watcher;
-    bool is_busy = watcher != NULL && !hot.inside && epoch_has_begun() && !hot.is_shared && become_busy(watcher, exit->sp);
+    bool is_busy = (is_from_hot_path ||
+                    (watcher != NULL && !hot.inside && epoch_has_begun() && !hot.is_shared)) &&
+                   become_busy(watcher, exit->sp);
 
-    if (is_busy && !note_endings(frame_of(exit), exit, registers, tail)) {
+    if (is_busy && !note_endings(is_from_hot_path ? hot.top : frame_of(exit), exit, registers, tail)) {
         become_idle(watcher);
         is_busy = false;
     }
-    if (is_busy)
-        give_early_ticks();
-    bool is_done = dispatch_exit_quickly(exit, tail);
+    bool is_quick = is_from_hot_path && is_busy && tail == 0 && end_top_frame();
 
-    hot.given_ticks = 0;
-    if (!is_done)
+    if (!is_quick && !dispatch_exit_quickly(exit, tail))
         dispatch_exit(exit, tail, exercise);
     if (!is_busy)
         return;
-    bool is_counted = hot.watcher == watcher && watcher_count_quickly(watcher);
+    uint64_t began = is_quick ? hot.live->last_ticks : probe_begin_work();
+    bool is_counted = hot.watcher == watcher && count_queue_quickly(watcher);
 
-    leave_out_work();
+    leave_out_work(began);
     if (UNLIKELY(!is_counted))
         run_slowly(count_ended_calls, watcher);
     become_idle(watcher);
@@ -278,28 +308,32 @@ static bool can_follow(uintptr_t tail)
 // Returns whether the thread still records.
 HOT_INLINE bool end_top(struct watcher *watcher, struct light_calls *calls, uint64_t now)
 {
-    light_calls_end_top(calls, now);
-    return (LIKELY(watcher_count_quickly(watcher)) || run_slowly(count_ended_calls, watcher)) &&
-           (LIKELY(light_calls_have_room(calls)) || run_slowly(make_room_for_exit, watcher));
+    struct watched_call *call = light_calls_end_top(calls, now);
+
+    if (LIKELY(watcher_count_quickly(watcher, call)))
+        return true;
+    watched_call_queue(call);
+    return run_slowly(count_ended_calls, watcher);
 }
 
-static void exit_lightly(struct watcher *watcher, const struct call *exit,
-                         const uintptr_t *registers, uintptr_t tail)
+// All of a chain of tail calls end together.
+HOT_INLINE void exit_lightly(struct watcher *watcher, const struct call *exit,
+                             const uintptr_t *registers, uintptr_t tail)
 {
     struct light_calls *calls = &hot.thread->light_calls;
     uint64_t now = steady_clock_read(&calls->clock);
 
-    if ((UNLIKELY(!light_calls_have_room(calls)) && !run_slowly(make_room_for_exit, watcher)) ||
-        !light_calls_find(calls, exit))
-        return;
-    if (tail != 0 && can_follow(tail)) {
-        calls->top->tail = tail;
-        return;
-    }
     do {
+        if ((UNLIKELY(!light_calls_have_room(calls)) && !run_slowly(make_room_for_exit, watcher)) ||
+            !light_calls_find(calls, exit))
+            return;
+        if (UNLIKELY(tail != 0) && can_follow(tail)) {
+            calls->top->tail = tail;
+            return;
+        }
         note_ending(calls->top, exit, registers, tail);
-    } while (end_top(watcher, calls, now) && exit->is_fentry && hot.watched_sp != 0 &&
-             light_calls_find(calls, exit));
+    } while (end_top(watcher, calls, now) && exit->is_fentry &&
+             (hot.watched_sp == exit->sp || calls->detached_count != 0));
 }
 
 static void do_nothing(struct slow_path *pass, const void *context)
@@ -307,28 +341,20 @@ static void do_nothing(struct slow_path *pass, const void *context)
     (void)pass, (void)context;
 }
 
-HOT_INLINE uintptr_t tail_of(const struct call *exit, const uintptr_t *registers)
-{
-    enum { RETURN = 0xc3 };
-
-    return exit->is_fentry && *(const uint8_t *)exit->hook_site != RETURN
-               ? code_jump_target(exit->hook_site, registers)
-               : 0;
-}
-
-void watched_exit(const struct call *exit, const uintptr_t *registers, hook_exercise *exercise)
+void watched_exit(const struct call *exit, const uintptr_t *registers, uintptr_t tail,
+                  bool is_from_hot_path, hook_exercise *exercise)
 {
     struct watcher *watcher = hot.watcher;
 
     if (!calls_are_pairs()) {
-        exit_frame(exit, registers, tail_of(exit, registers), exercise);
+        exit_frame(exit, registers, tail, is_from_hot_path, exercise);
         return;
     }
     // A forked child must not write to its parent's trace.
-    if (hot.watched_sp != 0 &&
-        (LIKELY(hot_open_mode() != MODE_SLOW) || run_slowly(do_nothing, watcher)) &&
+    if ((is_from_hot_path || (hot.watched_sp != 0 && (hot_open_mode() != MODE_SLOW ||
+                                                      run_slowly(do_nothing, watcher)))) &&
         become_busy(watcher, exit->sp)) {
-        exit_lightly(watcher, exit, registers, tail_of(exit, registers));
+        exit_lightly(watcher, exit, registers, tail);
         become_idle(watcher);
     }
 }
@@ -360,7 +386,7 @@ __attribute__((noinline)) static void end_light_calls(const struct caller *targe
     if (!is_jump || is_on_this_stack(pass.thread, &here, target->sp)) {
         while (calls->top != NULL && calls->top->sp < target->sp && calls->top->sp >= lowest) {
             light_calls_make_room(calls);
-            light_calls_end_top(calls, pass.began);
+            watched_call_queue(light_calls_end_top(calls, pass.began));
         }
     }
     slow_path_end(&pass);

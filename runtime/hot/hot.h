@@ -11,7 +11,7 @@
 
 #include "runtime/hot/epoch.h"
 #include "runtime/hot/hot_state.h"
-#include "runtime/hot/timeline_events.h"
+#include "runtime/hot/watched_events.h"
 #include "runtime/os/clock.h"
 #include "runtime/store/first_page.h"
 
@@ -82,12 +82,6 @@ HOT_INLINE unsigned hot_open_mode(void)
 // Reads the clock for a hook that its assembly has passed on, and leaves the cost of that out.
 HOT_INLINE uint64_t hot_now(unsigned mode)
 {
-    uint64_t given = __atomic_load_n(&hot.given_ticks, __ATOMIC_RELAXED);
-
-    if (given != 0) {
-        hot.given_ticks = 0;
-        return given;
-    }
     if (hot.fence != FENCE_NEVER)
         arch_fence();
     uint64_t now = mode == MODE_TSC ? arch_counter() : clock_now();
@@ -269,6 +263,15 @@ HOT_INLINE uintptr_t hot_exit_distance(const struct frame *frame, const struct c
     return frame->sp - call->sp + popped;
 }
 
+HOT_INLINE void hot_end_timed(struct frame *top, uint64_t now)
+{
+    struct trace_counters *counters = top->node->counters;
+
+    hot_note_duration(counters, hot_charge(counters, now, hot.exit_cost) - top->start);
+    if (UNLIKELY(top->is_watched))
+        watched_call_end(top);
+}
+
 HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
 {
     struct frame *top = hot.top;
@@ -291,10 +294,7 @@ HOT_INLINE bool hot_exit(const struct call *call, unsigned mode)
 
         if (hot_gap_is_long(now) || (mode_has_timeline(mode) && !timeline_exit_quickly(top, now)))
             return false;
-        hot_note_duration(node->counters,
-                          hot_charge(node->counters, now, hot.exit_cost) - top->start);
-        if (UNLIKELY(top->is_watched))
-            watched_call_end(top);
+        hot_end_timed(top, now);
     }
     hot_set_top(top->previous);
     return true;

@@ -43,6 +43,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(HOT_LONGEST_GAP, hot, longest_gap);
     OFFSET(HOT_KNOWN_TARGETS, hot, known_targets);
     OFFSET(HOT_WATCHED_SP, hot, watched_sp);
+    OFFSET(HOT_WATCHED_RECORD, hot, watched_record);
     OFFSET(HOT_EARLY_TICKS, hot, early_ticks);
     OFFSET(NODE_KEY, node, key);
     OFFSET(NODE_CONTEXT_HASH, node, context_hash);
@@ -53,7 +54,7 @@ __attribute__((used)) static void print_offsets(void)
     OFFSET(NODE_COUNTED_TWICE, node, counted_twice);
     OFFSET(NODE_ID, node, id);
     OFFSET(NODE_FRAME_SIZE, node, frame_size);
-    DEFINE(NODE_HIDDEN, offsetof(struct node, flags) - 1); // its lowest bit; then `child_event`
+    DEFINE(NODE_HIDDEN, offsetof(struct node, flags) - 1); // its lowest bit; then the next two
     OFFSET(NODE_CHAIN, node, chain);
     OFFSET(FRAME_SP, frame, sp);
     OFFSET(FRAME_NODE, frame, node);

@@ -45,7 +45,8 @@ struct node {
     uint32_t id;
     uint32_t frame_size;     // from the entry hook's stack pointer to the machine frame's end
     uint8_t hidden : 1;      // filtered out: it has its caller's counters and context
-    uint8_t child_event : 7; // that picks it among its parent's children on a timeline, or 0
+    uint8_t is_watched : 1;  // its entry hook goes on in the C
+    uint8_t child_event : 6; // half the event that picks it among its parent's children, or 0
     uint8_t flags;           // trace_record_flag
     uint16_t modules[3];     // of the function, the call site and the hook site
 
@@ -128,9 +129,8 @@ struct hot {
     struct watched_call *ended_calls;
     uintptr_t watched_sp;
     uint64_t unstated_ticks; // for the next event with values: its `left_out`
-    // A watched call's hook leaves out all its time from the assembly's reading of the clock, which
-    // that puts in the first of these. hot_now gives the second, once, if it is not 0.
-    uint64_t early_ticks, given_ticks;
+    uint32_t watched_record; // in light mode, of the entry that has just been counted
+    uint64_t early_ticks;    // the assembly's reading of the clock, at a watched call's exit
 
     // See fencing.h.
     uint8_t fence, fence_after_timing; // FENCE_*

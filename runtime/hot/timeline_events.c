@@ -1,31 +1,9 @@
 #include "runtime/hot/timeline_events.h"
 
+#include "runtime/hot/watched_events.h"
 #include "runtime/os/clock.h"
 
-enum { LONGEST_DELAYED = 1 << 21 };
-
 #define HEAD(kind, event) ((uint16_t)((kind) << 4 | (sizeof *(event) / sizeof(uint16_t) - 1) << 8))
-#define IN_ORDER() __atomic_thread_fence(__ATOMIC_RELEASE)
-
-static uint16_t delay_event(uint64_t delta)
-{
-    return (uint16_t)(delta >> TRACE_DELAY_SHIFT << 4 | TRACE_EVENT_DELAY);
-}
-
-static uint16_t exit_event(uint64_t delta)
-{
-    return (uint16_t)(delta << 1 | TRACE_EVENT_EXIT);
-}
-
-// By one store.
-static void write_entry_event(void *place, uint32_t id, uint64_t delta)
-{
-    struct TRACE_PACKED {
-        uint32_t both;
-    } *event = place;
-
-    event->both = (uint32_t)(delta << 23 | id << 3 | TRACE_EVENT_ENTRY);
-}
 
 void *timeline_reserve(size_t size)
 {
@@ -91,81 +69,6 @@ void timeline_write_note(void *place, struct trace_note_event note)
     event->note = note.note;
 }
 
-HOT_INLINE void write_values(void *place, size_t size, const struct watched_call *call,
-                             enum trace_values_role role, uint16_t left_out)
-{
-    typedef uint64_t word __attribute__((aligned(2), may_alias));
-    struct trace_values_event *event = place;
-    const word *from = (const word *)(role == TRACE_VALUES_RESULT ? call->result : call->arguments);
-
-    event->head = (uint16_t)(TRACE_EVENT_VALUES << 4 | (size / sizeof(uint16_t) - 1) << 8);
-    IN_ORDER();
-    event->watch = call->watch;
-    event->left_out = left_out;
-    for (volatile word *to = (word *)(event + 1); (char *)to < (char *)place + size;)
-        *to++ = *from++;
-    IN_ORDER();
-    event->role = role;
-}
-
-void timeline_put_values(const struct watched_call *call, enum trace_values_role role,
-                         uint16_t left_out)
-{
-    size_t size = timeline_size_of_values(call, role);
-
-    if (size != 0)
-        write_values((void *)hot.cursor, size, call, role, left_out);
-    hot.cursor += size;
-}
-
-// The event is longer than the slack, so its room is checked once it has been taken.
-HOT_INLINE bool note_values_quickly(const struct watched_call *call, enum trace_values_role role,
-                                    size_t size, uint16_t left_out)
-{
-    uintptr_t limit = __atomic_load_n(&hot.cursor_limit, __ATOMIC_RELAXED);
-
-    if (hot.cursor + size > limit)
-        return false;
-    uintptr_t place = (uintptr_t)timeline_reserve(size);
-
-    if (place + size > limit || limit != __atomic_load_n(&hot.cursor_limit, __ATOMIC_RELAXED))
-        return false;
-    write_values((void *)place, size, call, role, left_out);
-    return true;
-}
-
-// Under a minimum duration they are written once the call is shown.
-bool timeline_note_arguments_quickly(const struct frame *top)
-{
-    uint16_t left_out = hot.unstated_ticks < UINT16_MAX ? hot.unstated_ticks : UINT16_MAX;
-
-    if (hot.least_shown != 0 || top->level > hot.level_limit)
-        return true;
-    hot.unstated_ticks -= left_out;
-    return note_values_quickly(top->watched, TRACE_VALUES_ARGUMENTS,
-                               sizeof(struct trace_values_event) + top->watched->arguments_size,
-                               left_out);
-}
-
-void timeline_put_step(uint32_t id, uint64_t delta, uint64_t now)
-{
-    uint16_t *place = (uint16_t *)hot.cursor;
-
-    if (delta >= LONGEST_DELAYED) {
-        timeline_write_time(place, now, (int64_t)now);
-        place += sizeof(struct trace_time_event) / sizeof *place;
-        delta = 0;
-    } else if (delta > (id != 0 ? LONGEST_ENTRY_DELTA : LONGEST_EXIT_DELTA)) {
-        *place++ = delay_event(delta);
-        delta %= 1 << TRACE_DELAY_SHIFT;
-    }
-    if (id != 0)
-        write_entry_event(place, id, delta);
-    else
-        *place = exit_event(delta);
-    hot.cursor = (uintptr_t)(place + 1 + (id != 0));
-}
-
 bool timeline_note_quickly(uint32_t name, int64_t value)
 {
     if (hot.cursor >= hot.cursor_limit || hot.has_unnoted_waits)
@@ -216,7 +119,7 @@ static bool write_entry(const struct node *caller, const struct node *node, uint
     if (node->child_event != 0 && node->parent == caller->context) {
         uint16_t *place = begin_short(sizeof *place, now, LONGEST_ENTRY_DELTA, &delta);
 
-        *place = (uint16_t)(delta << 7 | node->child_event);
+        *place = (uint16_t)(delta << 7 | node->child_event << 1);
     } else {
         void *place = begin_short(sizeof(uint32_t), now, LONGEST_ENTRY_DELTA, &delta);
 
@@ -252,7 +155,7 @@ bool timeline_exit_quickly(const struct frame *frame, uint64_t now)
                hot.clock + (int64_t)since_last_hook(now) - frame->start < hot.least_shown;
     size_t size = frame->is_watched ? timeline_size_of_values(frame->watched, TRACE_VALUES_RESULT) : 0;
 
-    if ((size != 0 && !note_values_quickly(frame->watched, TRACE_VALUES_RESULT, size, 0)) ||
+    if ((size != 0 && !timeline_note_values_quickly(frame->watched, TRACE_VALUES_RESULT, size, 0)) ||
         hot.cursor >= hot.cursor_limit)
         return false;
     uint16_t *place = begin_short(sizeof *place, now, LONGEST_EXIT_DELTA, &delta);

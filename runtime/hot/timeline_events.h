@@ -5,11 +5,35 @@
 #ifndef CPROF_HOT_TIMELINE_EVENTS_H
 #define CPROF_HOT_TIMELINE_EVENTS_H
 
-#include "runtime/hot/watched_call.h"
+#include "runtime/hot/hot_state.h"
 #include "trace_timeline.h"
 
 // After `hot.cursor_limit`, for hooks that were interrupted between checking it and taking room.
 enum { TIMELINE_SLACK = 160 };
+
+enum { LONGEST_DELAYED = 1 << 21 };
+
+#define IN_ORDER() __atomic_thread_fence(__ATOMIC_RELEASE)
+
+HOT_INLINE uint16_t delay_event(uint64_t delta)
+{
+    return (uint16_t)(delta >> TRACE_DELAY_SHIFT << 4 | TRACE_EVENT_DELAY);
+}
+
+HOT_INLINE uint16_t exit_event(uint64_t delta)
+{
+    return (uint16_t)(delta << 1 | TRACE_EVENT_EXIT);
+}
+
+// By one store.
+HOT_INLINE void write_entry_event(void *place, uint32_t id, uint64_t delta)
+{
+    struct TRACE_PACKED {
+        uint32_t both;
+    } *event = place;
+
+    event->both = (uint32_t)(delta << 23 | id << 3 | TRACE_EVENT_ENTRY);
+}
 
 // Whether it lies two levels above the frame before it, unless it is hidden. That is so for the
 // first call that a signal handler shows: the interrupted hook may be about to use the level
@@ -27,26 +51,10 @@ void timeline_write_open(void *place, struct trace_open_event open); // its head
 void timeline_write_close(void *place, uint32_t level, enum trace_closing closing);
 void timeline_write_note(void *place, struct trace_note_event note); // likewise
 
-// The size of the event for these values of a call: 0 if it has none.
-static inline size_t timeline_size_of_values(const struct watched_call *call,
-                                             enum trace_values_role role)
-{
-    size_t size = role == TRACE_VALUES_RESULT ? call->result_size : call->arguments_size;
-
-    return size != 0 ? sizeof(struct trace_values_event) + size : 0;
-}
-
-// These take their room themselves, where no signal handler can write an event. A step enters the
-// record `id`, or with 0 is an exit; it is for a stack whose clock is the time.
-void timeline_put_values(const struct watched_call *call, enum trace_values_role role,
-                         uint16_t left_out);
-void timeline_put_step(uint32_t id, uint64_t delta, uint64_t now);
-
 // These return false if the event must be left to the slow path. An entry or an exit comes before
 // its time is charged.
 HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
 HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 bool timeline_note_quickly(uint32_t name, int64_t value);
-bool timeline_note_arguments_quickly(const struct frame *top);
 
 #endif

@@ -15,8 +15,7 @@ struct watched_call {
     struct watched_call *next; // in whichever list has it
     struct tally *tally;       // of the thread that entered it
     uint32_t thread, first_chunk;
-    uint32_t record;
-    uint16_t watch;
+    uint32_t record, watch;
     uint16_t flags;                       // of enum trace_call_flag
     uint16_t arguments_size, result_size; // multiples of 8
     uint64_t entered_ticks, ended_ticks;
@@ -27,10 +26,18 @@ struct watched_call {
     uintptr_t tail; // where it has jumped to, or 0
     struct cpu_reading reading;
 
-    uint64_t keys[TRACE_MOST_ARGUMENTS + 1]; // a hash of each parameter's value
-    // Recorded values, then zeros up to the sizes above. The last word is room for wide stores.
-    _Alignas(8) uint8_t arguments[TRACE_ARGUMENTS_ROOM + 8], result[TRACE_RESULT_ROOM + 8];
+    // By parameter: a number of up to 8 bytes is its own key, and any other value has a hash.
+    uint64_t keys[TRACE_MOST_ARGUMENTS + 1];
+    uint32_t hashed; // a bit for each of the second kind
+    uint64_t arguments[TRACE_ARGUMENTS_ROOM / 8], result[TRACE_RESULT_ROOM / 8];
 };
+
+HOT_INLINE void watched_call_queue(struct watched_call *call)
+{
+    call->next = hot.ended_calls;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    hot.ended_calls = call;
+}
 
 // For the top frame, which is ending and has been charged. Its call then waits to be counted.
 HOT_INLINE void watched_call_end(struct frame *frame)
@@ -38,12 +45,10 @@ HOT_INLINE void watched_call_end(struct frame *frame)
     struct watched_call *call = frame->watched;
 
     frame->is_watched = false;
-    call->duration = hot.clock - frame->start;
+    call->duration = hot.clock > frame->start ? hot.clock - frame->start : 0; // despite noise
     call->ended_ticks = hot.live->last_ticks;
     call->record = frame->node->id;
-    call->next = hot.ended_calls;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    hot.ended_calls = call;
+    watched_call_queue(call);
 }
 
 #endif

@@ -55,7 +55,7 @@ void calibration_adopt(struct calibration *calibration, struct node_map *map,
                           .hook_site = call->hook_site,
                           .function = call->function,
                           .counters = &calibration->callee_counters,
-                          .child_event = TRACE_EVENT_CHILD,
+                          .child_event = TRACE_EVENT_CHILD >> 1,
                           .exit = {0, 1}};
     struct node *node = node_map_find(map, &wanted);
 

@@ -63,6 +63,11 @@ static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
     return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
 }
 
+static inline void arch_clear(void *bytes, uint64_t size)
+{
+    __builtin_memset(bytes, 0, size);
+}
+
 static inline bool arch_counter_is_invariant(void)
 {
     return true;

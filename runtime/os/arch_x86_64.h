@@ -60,6 +60,13 @@ static inline uintptr_t arch_thread_fetch_add(uintptr_t *word, uintptr_t amount)
     return amount;
 }
 
+// For many bytes, of which `size` is a multiple of 8.
+static inline void arch_clear(void *bytes, uint64_t size)
+{
+    size /= sizeof size;
+    __asm__ volatile("rep stosq" : "+D"(bytes), "+c"(size) : "a"(UINT64_C(0)) : "memory");
+}
+
 static inline bool arch_counter_is_invariant(void)
 {
     unsigned a, b, c, d;

@@ -110,14 +110,12 @@ static bool arm_watch(struct pairs *pairs, const struct call *call, struct modul
 void pairs_enter(struct pairs *pairs, const struct call *call)
 {
     struct node *node = find_pair(pairs, call->function, call->call_site, call->hook_site, 0);
-
     struct module *host = walker_module(pairs->sites, call->hook_site);
-    bool is_watched = hot.watcher != NULL && arm_watch(pairs, call, host);
 
+    node->is_watched = hot.watcher != NULL && arm_watch(pairs, call, host);
+    hot.watched_record = node->id;
     patcher_patch(host, call->hook_site);
     arm(pairs, node);
-    node->entry = is_watched && node != &pairs->records->dropped ? WINDOW_OF_WATCHED : node->entry;
-    pairs->latest_record = node->id;
     // A pause may have begun or ended since the exit hook that took this count back, or did not.
     node->counters->calls += !(node->counted_twice != NULL ? pairs->was_paused : pairs->paused);
 }

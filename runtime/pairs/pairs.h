@@ -23,7 +23,6 @@ struct pairs {
     bool paused, was_paused;       // in this pass, and in the one before
     struct unbound_call *unbound;  // through PLT entries that the loader had yet to bind
     uint64_t unloads_seen;         // when those were made
-    uint32_t latest_record;        // of the last entry that the C has counted
     bool wants_next_hook;          // to come to the slow path
     struct trace_counters ignored; // for the calls that another hook counts, or none is to
 };
@@ -34,10 +33,7 @@ struct jump {
     uintptr_t return_address;
 };
 
-// A watched function's node has this window, which the assembly takes for closed.
-#define WINDOW_OF_WATCHED ((struct window){1, 0})
-
-// On x86-64 the assembly does the same as the next three, but for watched functions.
+// On x86-64 the assembly does the same as the next three.
 
 HOT_INLINE struct node *pairs_find(uint64_t key)
 {
@@ -46,15 +42,15 @@ HOT_INLINE struct node *pairs_find(uint64_t key)
     return node != NULL && node->entry.span != 0 ? node : NULL;
 }
 
-HOT_INLINE bool pairs_enter_quickly(struct pairs *pairs, const struct call *call, unsigned mode)
+HOT_INLINE bool pairs_enter_quickly(const struct call *call, unsigned mode)
 {
-    struct node *node = hot_find(hot_key(0, call->call_site, call->hook_site, call->function));
+    struct node *node = pairs_find(hot_key(0, call->call_site, call->hook_site, call->function));
 
-    if (node == NULL || (node->entry.span | node->entry.low) == 0)
-        return false;
-    node->counters->calls += mode == MODE_PAIRS;
-    pairs->latest_record = node->id;
-    return true;
+    if (node != NULL && mode == MODE_PAIRS)
+        node->counters->calls++;
+    if (node != NULL && node->is_watched)
+        hot.watched_record = node->id;
+    return node != NULL;
 }
 
 HOT_INLINE bool pairs_jump_quickly(const struct jump *jump, unsigned mode)

@@ -78,7 +78,7 @@ bool batches_add(struct batches *batches, struct node *node)
     node->id = segment->first_id + segment->count;
     node->counters = &record->counters;
     if (node->parent != NULL && node->parent->children < CHILDREN_WITH_EVENTS)
-        node->child_event = node->parent->children++ << 2 | TRACE_EVENT_CHILD;
+        node->child_event = (node->parent->children++ << 2 | TRACE_EVENT_CHILD) >> 1;
     *record = (struct trace_record){
         .counters = NO_CALLS,
         .callee = module_address(node->modules[0], node->function),

@@ -127,7 +127,7 @@ static struct trace_chunk *reuse(uint32_t thread, uint32_t number, bool may_grow
     if (place == NULL)
         return NULL;
     __atomic_store_n(&place->chunk->thread, 0, __ATOMIC_SEQ_CST);
-    memset(place->chunk + 1, 0, place->chunk->segment.size - sizeof *place->chunk);
+    arch_clear(place->chunk + 1, place->chunk->segment.size - sizeof *place->chunk);
     return place->chunk;
 }
 

@@ -154,7 +154,7 @@ static void restate(const struct frame *open, size_t room)
         hot.cursor = start + size;
         write_open(timeline_reserve(sizeof(struct trace_open_event)), frame, TRACE_OPENING_RESTATED);
         if (frame->is_watched)
-            timeline_put_values(frame->watched, TRACE_VALUES_RESTATED, 0);
+            timeline_put_values(frame->watched, TRACE_VALUES_RESTATED);
     }
     hot.cursor = end;
 }
@@ -199,7 +199,7 @@ static void write_values(const struct frame *frame, enum trace_values_role role,
 {
     if (frame->is_watched && hot.timeline != NULL &&
         make_more_room(timeline_size_of_values(frame->watched, role), frame, moment))
-        timeline_put_values(frame->watched, role, 0);
+        timeline_put_values(frame->watched, role);
 }
 
 static void write_wait(enum trace_note note, uint64_t ticks, uint64_t length)

@@ -5,7 +5,8 @@
 enum {
     WORD = sizeof(uint64_t),
     LARGEST_OBJECT = 3 * WORD,
-    ROOM_FOR_NUMBER = sizeof(struct trace_value) + 2 * WORD,
+    HEAD_BITS = 8 * sizeof(struct trace_value),
+    WORDS_FOR_NUMBER = 3,
     SP = 4,
     KEPT_BY_CALLEES = 1 << 3 | 1 << SP | 1 << 5 | 0xf << 12,
 };
@@ -15,8 +16,8 @@ typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 struct capture {
     const uintptr_t *registers;
     bool sees_all; // or only the registers that a callee keeps
-    bool asked_kernel;
-    uint8_t *next; // where the next value goes
+    bool is_own_key; // the value is a number of up to 8 bytes
+    uint64_t *next; // where the next value goes
 };
 
 HOT_INLINE uint64_t read_vector(unsigned number)
@@ -56,76 +57,75 @@ HOT_INLINE bool read_place(const struct capture *capture, const struct trace_pla
            (place->kind == TRACE_PLACE_VECTOR && capture->sees_all);
 }
 
-// `size` is from 1.
 HOT_INLINE uint64_t low_bytes(uint64_t word, size_t size)
 {
     return size < WORD ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
 }
 
-HOT_INLINE uint8_t *bytes_of_next(const struct capture *capture)
-{
-    return capture->next + sizeof(struct trace_value);
-}
+// Values are put together in registers, as a load of a word that was stored in pieces is slow. The
+// functions whose names start with `put_` return the value's key.
 
-// Once its bytes are in place. This and the functions up to `put_value` return the value's key.
-HOT_INLINE uint64_t end_value(struct capture *capture, enum trace_value_form form, size_t size,
-                              uint64_t hash)
+HOT_INLINE uint64_t head_of(enum trace_value_form form, size_t size)
 {
-    capture->next[0] = (uint8_t)form;
-    capture->next[1] = (uint8_t)size;
-    capture->next = bytes_of_next(capture) + size;
-    return form == TRACE_VALUE_UNKNOWN ? KEY_OF_UNKNOWN
-                                       : trace_hash_word((form + (size << 2)) * TRACE_HASH_SEED, hash);
+    return form | size << 8;
 }
 
 HOT_INLINE uint64_t put_unknown(struct capture *capture)
 {
-    return end_value(capture, TRACE_VALUE_UNKNOWN, 0, 0);
+    *capture->next++ = head_of(TRACE_VALUE_UNKNOWN, 0);
+    return KEY_OF_UNKNOWN;
 }
 
 HOT_INLINE uint64_t put_word(struct capture *capture, enum trace_value_form form, uint64_t word,
                              size_t size)
 {
     word = low_bytes(word, size);
-    *(unaligned_word *)bytes_of_next(capture) = word;
-    return end_value(capture, form, size, word);
+    capture->next[0] = head_of(form, size) | word << HEAD_BITS;
+    capture->next[1] = word >> (64 - HEAD_BITS);
+    capture->next += trace_value_room(size) / WORD;
+    capture->is_own_key = form == TRACE_VALUE_WHOLE && size != 0;
+    return capture->is_own_key ? word : trace_hash_word(KEY_OF_UNKNOWN + form, word);
 }
 
-static uint64_t put_wide_number(struct capture *capture, const uint64_t words[2], size_t size)
+// Copies `size` bytes, or up to a NUL among them. `from` must have whole words. It leaves the head
+// 0, and the hash of the bytes in `*key`.
+HOT_INLINE size_t copy_bytes(struct capture *capture, const void *from, size_t size, bool ends_at_nul,
+                            uint64_t *key)
 {
-    unaligned_word *bytes = (unaligned_word *)bytes_of_next(capture);
+    uint64_t *to = capture->next, carried = 0, hash = 0;
+    size_t done = 0, part = WORD;
 
-    bytes[0] = words[0];
-    bytes[1] = low_bytes(words[1], size - WORD);
-    return end_value(capture, TRACE_VALUE_WHOLE, size,
-                     trace_hash_word(trace_hash_word(0, bytes[0]), bytes[1]));
-}
+    for (; done < size && part == WORD; done += part) {
+        uint64_t word = *(const unaligned_word *)((const char *)from + done);
+        uint64_t nuls = ends_at_nul ? (word - UINT64_MAX / 0xff) & ~word & UINT64_MAX / 0xff * 0x80 : 0;
 
-HOT_INLINE bool has_zero_byte(uint64_t word, size_t *place)
-{
-    uint64_t marks = (word - UINT64_MAX / 0xff) & ~word & UINT64_MAX / 0xff * 0x80;
-
-    *place = marks != 0 ? (size_t)__builtin_ctzll(marks) / 8 : WORD;
-    return marks != 0;
-}
-
-// Copies up to `most` bytes, or up to a NUL. `from` must have whole words.
-HOT_INLINE size_t copy_text(uint8_t *to, const uint8_t *from, size_t most, bool ends_at_nul,
-                            uint64_t *hash)
-{
-    size_t size = 0, part = WORD;
-
-    for (*hash = 0; size < most && part == WORD; size += part) {
-        uint64_t word = *(const unaligned_word *)(from + size);
-
-        if (ends_at_nul)
-            has_zero_byte(word, &part);
-        part = part < most - size ? part : most - size;
-        word = part != 0 ? low_bytes(word, part) : 0;
-        *(unaligned_word *)(to + size) = word;
-        *hash = trace_hash_word(*hash, word);
+        part = nuls != 0 ? (size_t)__builtin_ctzll(nuls) / 8 : WORD;
+        part = part < size - done ? part : size - done;
+        word = low_bytes(word, part);
+        hash = trace_hash_word(hash, word);
+        *to++ = carried | word << HEAD_BITS;
+        carried = word >> (64 - HEAD_BITS);
     }
-    return size;
+    if (to < capture->next + trace_value_room(done) / WORD)
+        *to = carried;
+    *key = hash;
+    return done;
+}
+
+HOT_INLINE uint64_t end_bytes(struct capture *capture, enum trace_value_form form, size_t size,
+                              uint64_t hash)
+{
+    *capture->next |= head_of(form, size);
+    capture->next += trace_value_room(size) / WORD;
+    return hash + head_of(form, size);
+}
+
+HOT_INLINE uint64_t put_wide_number(struct capture *capture, const uint64_t words[2], size_t size)
+{
+    uint64_t hash;
+
+    copy_bytes(capture, words, size, false, &hash);
+    return end_bytes(capture, TRACE_VALUE_WHOLE, size, hash);
 }
 
 struct text_at {
@@ -141,83 +141,81 @@ HOT_INLINE uint64_t put_readable_text(struct capture *capture, struct text_at te
     size_t most = text.length < text.most ? text.length : text.most;
     bool is_c_string = text.length == SIZE_MAX;
     uint64_t hash;
-    size_t size = copy_text(bytes_of_next(capture), from, most < readable ? most : readable,
-                            is_c_string, &hash);
+    size_t size = copy_bytes(capture, from, most < readable ? most : readable, is_c_string, &hash);
     bool is_whole = is_c_string ? size < readable && from[size] == '\0' : size == text.length;
 
-    return end_value(capture, is_whole ? TRACE_VALUE_WHOLE : TRACE_VALUE_CUT, size, hash);
+    return end_bytes(capture, is_whole ? TRACE_VALUE_WHOLE : TRACE_VALUE_CUT, size, hash);
 }
 
 // Returns as safe_reads_copy does.
-static long ask_kernel(struct capture *capture, void *bytes, uintptr_t address, size_t size)
+static long ask_kernel(void *bytes, uintptr_t address, size_t size)
 {
-    if (address == 0)
-        return 0;
-    capture->asked_kernel = true;
-    return safe_reads_copy(bytes, address, size, (int)hot.live->tid);
+    return address != 0 ? safe_reads_copy(bytes, address, size, (int)hot.live->tid) : 0;
 }
 
-static uint64_t put_unreadable(struct capture *capture, uintptr_t address, long count)
+HOT_INLINE uint64_t put_unreadable(struct capture *capture, uintptr_t address, long count)
 {
     return count < 0 ? put_unknown(capture)
                      : put_word(capture, TRACE_VALUE_BAD_ADDRESS, address, WORD);
 }
 
-__attribute__((noinline)) static uint64_t put_far_text(struct capture *capture, struct text_at text,
-                                                       size_t wanted)
+// Whether a C string ends a word or more before the end of its room.
+static bool ends_in_time(const uint8_t *text, size_t room)
 {
-    uint8_t copy[TRACE_LONGEST_TEXT + 2 * WORD];
-    long count = ask_kernel(capture, copy, text.address, wanted);
-
-    return count > 0 ? put_readable_text(capture, text, copy, count)
-                     : put_unreadable(capture, text.address, count);
+    for (size_t index = 0; index + WORD <= room; index++) {
+        if (text[index] == '\0')
+            return true;
+    }
+    return false;
 }
 
-static uint64_t put_text(struct capture *capture, struct text_at text)
+HOT_INLINE uint64_t put_text(struct capture *capture, struct text_at text)
 {
     size_t wanted = text.length <= text.most ? text.length : text.most + 1;
     size_t room = safe_reads_room(text.address, capture->registers[SP]);
+    uint8_t copy[TRACE_LONGEST_TEXT + 2 * WORD];
+    const uint8_t *from = (const uint8_t *)text.address;
+    long count = (long)wanted;
 
     if (wanted == 0)
-        return end_value(capture, TRACE_VALUE_WHOLE, 0, 0);
-    if (room >= wanted + WORD)
-        return put_readable_text(capture, text, (const uint8_t *)text.address, wanted);
-    if (room > WORD && text.length == SIZE_MAX) { // it may well end in time
-        uint8_t *start = capture->next;
-        uint64_t key = put_readable_text(capture, text, (const uint8_t *)text.address, room - WORD);
-
-        if (*start == TRACE_VALUE_WHOLE)
-            return key;
-        capture->next = start;
+        return put_word(capture, TRACE_VALUE_WHOLE, 0, 0);
+    if (UNLIKELY(room < wanted + WORD) && !(text.length == SIZE_MAX && ends_in_time(from, room))) {
+        from = copy;
+        if ((count = ask_kernel(copy, text.address, wanted)) <= 0)
+            return put_unreadable(capture, text.address, count);
     }
-    return put_far_text(capture, text, wanted);
+    return put_readable_text(capture, text, from, count);
 }
 
 // libc++ keeps a short string in the object, after a byte that holds twice its length.
-static uint64_t put_libcxx_string(struct capture *capture, const uint64_t words[4], size_t most)
+HOT_INLINE struct text_at text_in(const struct trace_parameter *parameter, uintptr_t object,
+                                  const uint64_t *words, size_t most)
 {
-    size_t length = (uint8_t)words[0] / 2;
-
-    if (words[0] & 1)
-        return put_text(capture, (struct text_at){words[2], words[1] & INT64_MAX, most});
-    if (length >= LARGEST_OBJECT - 1)
-        return put_unknown(capture);
-    return put_readable_text(capture, (struct text_at){0, length, most}, (const uint8_t *)words + 1,
-                             length);
+    switch (parameter->type) {
+    case TRACE_TYPE_C_STRING:
+        return (struct text_at){words[0], SIZE_MAX, most};
+    case TRACE_TYPE_ADDRESS_AND_SIZE:
+        return (struct text_at){words[0], words[1] & INT64_MAX, most};
+    case TRACE_TYPE_SIZE_AND_ADDRESS:
+        return (struct text_at){words[1], words[0] & INT64_MAX, most};
+    default:
+        return words[0] & 1 ? (struct text_at){words[2], words[1] & INT64_MAX, most}
+                            : (struct text_at){object + 1, (uint8_t)words[0] / 2, most};
+    }
 }
 
-// For all but a number that is one word in its place. `words` has that place's.
-__attribute__((noinline)) static uint64_t put_object(struct capture *capture,
-                                                     const struct trace_parameter *parameter,
-                                                     const struct trace_place *second,
-                                                     uint64_t first, size_t most)
+// `first` is the word in its first place.
+HOT_INLINE uint64_t put_value(struct capture *capture, const struct trace_parameter *parameter,
+                              const struct trace_place *second, uint64_t first, size_t most)
 {
     size_t size = parameter->type == TRACE_TYPE_LIBCXX_STRING ? LARGEST_OBJECT
                   : parameter->type == TRACE_TYPE_C_STRING    ? WORD
                   : parameter->type > TRACE_TYPE_C_STRING     ? 2 * WORD
                                                               : parameter->size;
-    uint64_t words[4] = {first};
+    uint64_t words[3] = {first};
 
+    if (parameter->type == TRACE_TYPE_OTHER || parameter->type > TRACE_TYPE_LIBCXX_STRING)
+        return put_unknown(capture);
     if (!(parameter->flags & TRACE_PARAMETER_INDIRECT)) {
         if (size == LARGEST_OBJECT || (size > WORD && !read_place(capture, second, &words[1])))
             return put_unknown(capture);
@@ -225,74 +223,15 @@ __attribute__((noinline)) static uint64_t put_object(struct capture *capture,
         for (size_t index = 0; index * WORD < size; index++)
             words[index] = ((const unaligned_word *)first)[index];
     } else {
-        long count = ask_kernel(capture, words, first, size);
+        long count = ask_kernel(words, first, size);
 
         if (count != (long)size)
             return put_unreadable(capture, first, count);
     }
-    switch (parameter->type) {
-    case TRACE_TYPE_C_STRING:
-        return put_text(capture, (struct text_at){words[0], SIZE_MAX, most});
-    case TRACE_TYPE_ADDRESS_AND_SIZE:
-        return put_text(capture, (struct text_at){words[0], words[1] & INT64_MAX, most});
-    case TRACE_TYPE_SIZE_AND_ADDRESS:
-        return put_text(capture, (struct text_at){words[1], words[0] & INT64_MAX, most});
-    case TRACE_TYPE_LIBCXX_STRING:
-        return put_libcxx_string(capture, words, most);
-    default:
+    if (parameter->type < TRACE_TYPE_C_STRING)
         return size > WORD ? put_wide_number(capture, words, size)
                            : put_word(capture, TRACE_VALUE_WHOLE, words[0], size);
-    }
-}
-
-// `places` is NULL if they are not known. It may take `room` bytes, which is enough for a number.
-HOT_INLINE uint64_t put_value(struct capture *capture, const struct trace_parameter *parameter,
-                              const struct trace_place *places, size_t room)
-{
-    size_t most = room - sizeof(struct trace_value);
-    uint64_t word;
-
-    if (places == NULL || parameter->type == TRACE_TYPE_OTHER ||
-        parameter->type > TRACE_TYPE_LIBCXX_STRING || !read_place(capture, &places[0], &word))
-        return put_unknown(capture);
-    if (parameter->type < TRACE_TYPE_C_STRING && parameter->size <= WORD &&
-        !(parameter->flags & TRACE_PARAMETER_INDIRECT))
-        return put_word(capture, TRACE_VALUE_WHOLE, word, parameter->size);
-    return put_object(capture, parameter, &places[1], word,
-                      most < TRACE_LONGEST_TEXT ? most : TRACE_LONGEST_TEXT);
-}
-
-HOT_INLINE uint16_t end_values(const struct capture *capture, const uint8_t *start)
-{
-    *(unaligned_word *)capture->next = 0;
-    return (uint16_t)((capture->next - start + WORD - 1) / WORD * WORD);
-}
-
-bool capture_arguments(struct watched_call *call, const struct watch *watch,
-                       const struct call *hook, const uintptr_t *registers)
-{
-    const struct trace_signature *signature = watch->signature;
-    struct capture capture = {registers, hook->is_fentry, false, call->arguments};
-
-    call->arguments_size = call->result_size = 0;
-    if (signature == NULL)
-        return false;
-    // An inlined copy has a hook of its own, at which the signature does not hold.
-    bool holds =
-        registers != NULL && hook->hook_site - watch->module->load_bias == signature->entry_site;
-    unsigned count = signature->argument_count;
-
-    for (unsigned index = 0; index < count; index++) {
-        const struct trace_parameter *parameter = &trace_parameters(signature)[index];
-        size_t room = call->arguments + TRACE_ARGUMENTS_ROOM - capture.next -
-                      (size_t)(count - index - 1) * ROOM_FOR_NUMBER;
-
-        call->keys[index] = put_value(&capture, parameter, holds ? parameter->places : NULL, room);
-    }
-    call->keys[count] = KEY_OF_UNKNOWN;
-    call->result[0] = call->result[1] = 0;
-    call->arguments_size = end_values(&capture, call->arguments);
-    return capture.asked_kernel;
+    return put_text(capture, text_in(parameter, first, words, most));
 }
 
 static const struct trace_place *result_places(const struct watch *watch, const struct call *hook,
@@ -309,21 +248,38 @@ static const struct trace_place *result_places(const struct watch *watch, const 
     return NULL;
 }
 
-bool capture_result(struct watched_call *call, const struct watch *watch, const struct call *hook,
-                    const uintptr_t *registers)
+// NULL if they are not known. An inlined copy has hooks of its own, at which the signature does not
+// hold; and a jump to the exit hook may return to any place.
+HOT_INLINE const struct trace_place *places_of(const struct watched_call *call,
+                                               const struct watch *watch, unsigned index,
+                                               const struct call *hook)
 {
-    const struct trace_signature *signature = watch->signature;
-    struct capture capture = {registers, hook->is_fentry, false, call->result};
+    const struct trace_parameter *parameter = &trace_parameters(watch->signature)[index];
 
-    if (signature == NULL || !signature->has_result)
-        return false;
-    const struct trace_parameter *result = &trace_parameters(signature)[signature->argument_count];
-    // The exit of an inlined copy, or a jump to the hook, may return to a place in this function.
-    bool holds = registers != NULL && hook->hook_site != hook->call_site &&
-                 call->hook_site - watch->module->load_bias == signature->entry_site;
+    if (call->hook_site != watch->entry_site)
+        return NULL;
+    if (index < watch->argument_count)
+        return parameter->places;
+    return hook->hook_site != hook->call_site ? result_places(watch, hook, parameter) : NULL;
+}
 
-    call->keys[signature->argument_count] = put_value(
-        &capture, result, holds ? result_places(watch, hook, result) : NULL, TRACE_RESULT_ROOM);
-    call->result_size = end_values(&capture, call->result);
-    return capture.asked_kernel;
+uint64_t *capture_value(struct watched_call *call, const struct watch *watch, unsigned index,
+                        const struct call *hook, const uintptr_t *registers, uint64_t *next)
+{
+    const struct trace_place *places = registers != NULL ? places_of(call, watch, index, hook) : NULL;
+    struct capture capture = {registers, hook->is_fentry, false, next};
+    // A string must leave room for the later arguments, if those are numbers.
+    const uint64_t *end = index == watch->argument_count
+                              ? call->result + TRACE_RESULT_ROOM / WORD
+                              : call->arguments + TRACE_ARGUMENTS_ROOM / WORD -
+                                    (size_t)(watch->argument_count - index - 1) * WORDS_FOR_NUMBER;
+    size_t most = (end - next) * WORD - sizeof(struct trace_value);
+    uint64_t word;
+
+    call->keys[index] = places != NULL && read_place(&capture, &places[0], &word)
+                            ? put_value(&capture, &trace_parameters(watch->signature)[index], &places[1],
+                                        word, most < TRACE_LONGEST_TEXT ? most : TRACE_LONGEST_TEXT)
+                            : put_unknown(&capture);
+    call->hashed = (call->hashed & ~(1u << index)) | (uint32_t)!capture.is_own_key << index;
+    return capture.next;
 }

@@ -2,59 +2,20 @@
 
 #include "runtime/code/code.h"
 #include "runtime/store/store.h"
-#include "runtime/watch/slow_calls.h"
 
 enum {
-    ROOM_FOR_CALL = 1024,
     MOST_RESTATED = 16,
     STACK_SHIFT = 16, // detached calls are chained by these bits of their stack pointers
-    OWNERS = 4096,
-    OWNER_SHIFT = 48,
-    // A reading of the CPU clock takes 2 microseconds, and serves the calls that begin so soon after.
-    READING_LASTS_NS = 100000,
 };
 
-// Which thread last entered a call at a stack pointer. A fiber may have taken its stack to another
-// thread since a call of this one's, whose exit hook this one then never saw.
-static uint64_t owners[OWNERS];
-
-HOT_INLINE uint64_t *owner_of(uintptr_t sp)
-{
-    return &owners[(sp * TRACE_HASH_SEED >> 32) % OWNERS];
-}
-
-HOT_INLINE uint64_t own_mark(uintptr_t sp)
-{
-    return sp ^ (uint64_t)hot.live->segment.thread << OWNER_SHIFT;
-}
-
-HOT_INLINE bool has_moved(const struct watched_call *call)
-{
-    uint64_t other = __atomic_load_n(owner_of(call->sp), __ATOMIC_RELAXED) ^ own_mark(call->sp);
-
-    return other != 0 && other << (64 - OWNER_SHIFT) == 0;
-}
-
-// See hot_state.h.
-HOT_INLINE void publish(const struct light_calls *calls)
-{
-    hot.watched_sp = calls->top != NULL            ? calls->top->sp
-                     : calls->detached_count != 0 ? UINTPTR_MAX
-                                                  : 0;
-}
-
-bool light_calls_have_room(const struct light_calls *calls)
-{
-    return hot.cursor + ROOM_FOR_CALL < hot.cursor_limit || calls->has_no_timeline;
-}
+uint64_t light_call_owners[CALL_OWNERS];
 
 static void write_open(const struct watched_call *call, uint32_t level, enum trace_opening opening)
 {
     timeline_write_open(timeline_reserve(sizeof(struct trace_open_event)),
                         (struct trace_open_event){0, opening, level, call->watch, call->start});
     timeline_put_values(call, opening == TRACE_OPENING_RESTATED ? TRACE_VALUES_RESTATED
-                                                                : TRACE_VALUES_ARGUMENTS,
-                        0);
+                                                                : TRACE_VALUES_ARGUMENTS);
 }
 
 static void restate(const struct light_calls *calls)
@@ -124,7 +85,7 @@ static void detach_above(struct light_calls *calls, const struct watched_call *k
     if (!calls->has_no_timeline)
         timeline_write_close(timeline_reserve(sizeof(struct trace_close_event)), calls->depth + 1,
                              TRACE_CLOSING_SUSPENDED);
-    publish(calls);
+    light_calls_publish(calls);
 }
 
 static struct watched_call *take_detached(struct light_calls *calls, struct watched_call **link)
@@ -145,7 +106,7 @@ HOT_INLINE bool shares_frame(const struct watched_call *open, const struct call 
                             : open->hook_site != entry->hook_site;
 }
 
-void light_calls_arrive(struct light_calls *calls, const struct call *entry)
+void light_calls_clear_way(struct light_calls *calls, const struct call *entry)
 {
     struct watched_call *kept = calls->top;
 
@@ -161,46 +122,7 @@ void light_calls_arrive(struct light_calls *calls, const struct call *entry)
         else
             link = &(*link)->next;
     }
-    publish(calls);
-}
-
-HOT_INLINE void push(struct light_calls *calls, struct watched_call *call)
-{
-    call->next = calls->top;
-    calls->top = call;
-    calls->depth++;
-    hot.watched_sp = call->sp;
-}
-
-void light_calls_open(struct light_calls *calls, struct watched_call *call, const struct call *entry,
-                      bool reads_cpu)
-{
-    uint64_t mark = own_mark(entry->sp);
-
-    call->sp = entry->sp;
-    call->function = entry->function;
-    call->call_site = entry->call_site;
-    call->tail = 0;
-    call->first_chunk = calls->chunks;
-    if (__atomic_load_n(owner_of(entry->sp), __ATOMIC_RELAXED) != mark)
-        __atomic_store_n(owner_of(entry->sp), mark, __ATOMIC_RELAXED);
-    calls->unseen_below = 0;
-    push(calls, call);
-
-    uint64_t now = steady_clock_read(&calls->clock);
-
-    if (reads_cpu && now - calls->reading.ticks > READING_LASTS_NS) {
-        calls->reading = slow_calls_read_cpu();
-        now = steady_clock_read(&calls->clock);
-    }
-    if (reads_cpu)
-        call->reading = calls->reading;
-    call->start = (int64_t)(call->entered_ticks = now);
-    if (!calls->has_no_timeline) {
-        timeline_put_step(call->watch, now - calls->ticks, now);
-        timeline_put_values(call, TRACE_VALUES_ARGUMENTS, 0);
-        calls->ticks = now;
-    }
+    light_calls_publish(calls);
 }
 
 // How far the call's stack pointer is from the hook's, or UINTPTR_MAX if the hook is not its own.
@@ -247,14 +169,14 @@ static void attach(struct light_calls *calls, struct watched_call *call)
     while (kept != NULL && kept->sp < call->sp)
         kept = kept->next;
     detach_above(calls, kept);
-    push(calls, call);
+    light_calls_push(calls, call);
     if (!calls->has_no_timeline) {
         state_time(calls, steady_clock_read(&calls->clock));
         write_open(call, calls->depth, TRACE_OPENING_CONTINUED);
     }
 }
 
-bool light_calls_find(struct light_calls *calls, const struct call *exit)
+bool light_calls_search(struct light_calls *calls, const struct call *exit)
 {
     struct watched_call *found = NULL, **link;
     uintptr_t least = UINTPTR_MAX;
@@ -272,33 +194,13 @@ bool light_calls_find(struct light_calls *calls, const struct call *exit)
         attach(calls, found = take_detached(calls, link));
     else if (found != NULL)
         detach_above(calls, found);
-    if (UNLIKELY(found != NULL && has_moved(found))) {
+    if (UNLIKELY(found != NULL && light_call_has_moved(found))) {
         detach_above(calls, found->next);
         drop(hot.watcher, take_detached(calls, chain_of(calls, found->sp)));
-        publish(calls);
+        light_calls_publish(calls);
         return false;
     }
     return found != NULL;
-}
-
-void light_calls_end_top(struct light_calls *calls, uint64_t now)
-{
-    struct watched_call *call = calls->top;
-
-    now = now > calls->ticks ? now : calls->ticks;
-    if (!calls->has_no_timeline) {
-        timeline_put_values(call, TRACE_VALUES_RESULT, 0);
-        timeline_put_step(0, now - calls->ticks, now);
-        calls->ticks = now;
-    }
-    calls->top = call->next;
-    calls->depth--;
-    calls->unseen_below = 0;
-    publish(calls);
-    call->ended_ticks = now;
-    call->duration = (int64_t)(now - call->entered_ticks);
-    call->next = hot.ended_calls;
-    hot.ended_calls = call;
 }
 
 static void drop_all_detached(struct light_calls *calls, struct watcher *watcher)
@@ -312,7 +214,7 @@ static void drop_all_detached(struct light_calls *calls, struct watcher *watcher
 void light_calls_drop_detached(struct light_calls *calls, struct watcher *watcher)
 {
     drop_all_detached(calls, watcher);
-    publish(calls);
+    light_calls_publish(calls);
 }
 
 void light_calls_release(struct light_calls *calls, struct watcher *watcher)

@@ -1,6 +1,7 @@
 #include "runtime/watch/tally.h"
 
 #include "runtime/os/memory.h"
+#include "runtime/watch/capture.h"
 
 // It lies outside the budget, so that the calls of a thread which gets no room are still counted as
 // dropped.
@@ -68,34 +69,23 @@ void tally_give_back(struct tally *tally)
 
 bool tally_add(struct tally *tally, const struct watched_call *call, bool may_add)
 {
+    static const uint64_t unknown = TRACE_VALUE_UNKNOWN;
     struct trace_value_row *rows[TRACE_MOST_ARGUMENTS + 1];
-    struct trace_tally *segment = tally->segment;
-    unsigned count = tally->parameter_count;
-    const uint8_t *value = call->arguments;
+    bool votes = call_votes(tally->segment->durations.calls);
+    const uint64_t *words = call->arguments;
 
-    for (unsigned index = 0; index < count; index++) {
-        struct value_rows *parameter = &tally->parameters[index];
-
-        if (index == tally->watch->signature->argument_count)
-            value = call->result;
-        if ((rows[index] = value_rows_find(parameter, call->keys[index])) == NULL &&
-            (rows[index] = value_rows_place(parameter, call->keys[index], value, may_add)) == NULL)
+    for (unsigned index = 0; index < tally->parameter_count; index++) {
+        if (index == tally->watch->argument_count)
+            words = call->result_size != 0 ? call->result : &unknown;
+        rows[index] = value_rows_find(&tally->parameters[index],
+                                      words != &unknown ? call->keys[index] : KEY_OF_UNKNOWN, words,
+                                      votes, may_add);
+        if (rows[index] == NULL)
             return false;
-        value += sizeof(struct trace_value) + value[1];
+        words += trace_value_room((uint8_t)(*words >> 8)) / sizeof *words;
     }
-    int64_t duration = call->duration;
-    uint32_t fine = trace_bucket(duration, TRACE_FINE_BITS);
-    uint32_t coarse = trace_bucket(duration, TRACE_COARSE_BITS);
-
-    if (UNLIKELY(fine >= TRACE_FINE_BUCKETS)) {
-        fine = TRACE_FINE_BUCKETS - 1;
-        coarse = TRACE_COARSE_BUCKETS - 1;
-    }
-    if (UNLIKELY(call->flags & TRACE_CALL_CUT) && duration < segment->least_cut)
-        segment->least_cut = duration;
-    durations_add(&segment->durations, duration);
-    segment->buckets[fine]++;
-    for (unsigned index = 0; index < count; index++)
-        value_row_add(rows[index], duration, coarse);
+    if (call->flags & TRACE_CALL_CUT && call->duration < tally->segment->least_cut)
+        tally->segment->least_cut = call->duration;
+    tally_add_to_rows(tally, rows, call->duration);
     return true;
 }

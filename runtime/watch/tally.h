@@ -23,4 +23,33 @@ void tally_give_back(struct tally *tally);
 // those it then returns false, with the call not added.
 bool tally_add(struct tally *tally, const struct watched_call *call, bool may_add);
 
+// `rows` has one for each parameter.
+HOT_INLINE void tally_add_to_rows(struct tally *tally, struct trace_value_row **rows, int64_t duration)
+{
+    uint32_t bucket = trace_bucket(duration, TRACE_FINE_BITS);
+
+    bucket = bucket < TRACE_FINE_BUCKETS ? bucket : TRACE_FINE_BUCKETS - 1;
+    durations_add(&tally->segment->durations, duration);
+    tally->segment->buckets[bucket]++;
+    for (struct trace_value_row **end = rows + tally->parameter_count; rows < end; rows++)
+        value_row_add(*rows, duration, bucket / TRACE_FINE_IN_COARSE);
+}
+
+// As tally_add without `may_add`, and quicker for most calls.
+HOT_INLINE bool tally_add_quickly(struct tally *tally, const struct watched_call *call)
+{
+    struct trace_value_row *rows[TRACE_MOST_ARGUMENTS + 1];
+    struct value_rows *parameter = tally->parameters;
+    uint32_t hashed = call->hashed;
+
+    if (UNLIKELY(call->flags != 0 || call_votes(tally->segment->durations.calls)))
+        return tally_add(tally, call, false);
+    for (size_t index = 0, count = tally->parameter_count; index < count; index++, hashed >>= 1) {
+        if ((rows[index] = value_rows_find_quickly(parameter++, call->keys[index], hashed & 1)) == NULL)
+            return tally_add(tally, call, false);
+    }
+    tally_add_to_rows(tally, rows, call->duration);
+    return true;
+}
+
 #endif

@@ -5,12 +5,9 @@
 #include "runtime/watch/watches.h"
 
 enum {
-    RANGE_BITS = 2,
     EXPONENTS = 64,   // of a float, around 0: those beyond share a range
-    LEAST_VOTES = 16, // beyond twice the rarest value's calls, to take its row
+    LEAST_VOTES = 4, // beyond those for twice the rarest value's calls, to take its row
 };
-
-typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 
 static struct trace_value_row *add_row(uint32_t tally, unsigned parameter,
                                        enum trace_value_row_kind kind)
@@ -45,7 +42,10 @@ bool value_rows_start(struct value_rows *rows, const struct trace_parameter *par
         ((is_integer && parameter->enumerator_count == 0) || parameter->type == TRACE_TYPE_FLOAT)) {
         rows->type = parameter->type;
         rows->size = parameter->size;
+        rows->sign = (uint64_t)(rows->type != TRACE_TYPE_UNSIGNED) << (8 * rows->size - 1);
     }
+    rows->greatest_quick = rows->type == TRACE_TYPE_OTHER || rows->type == TRACE_TYPE_FLOAT ? 0 : rows->sign - 1;
+    rows->factor = TRACE_HASH_SEED;
     rows->rest = add_row(tally, index, TRACE_VALUES_REST);
     return rows->rest != NULL;
 }
@@ -62,18 +62,17 @@ struct number {
     uint64_t magnitude;
 };
 
-HOT_INLINE struct number number_of(const struct value_rows *rows, uint64_t bytes)
+static struct number number_of(const struct value_rows *rows, uint64_t bytes)
 {
-    uint64_t sign = UINT64_C(1) << (8 * rows->size - 1), all = sign | (sign - 1);
+    uint64_t sign = rows->sign, all = sign | (sign - 1);
 
-    bytes &= all;
-    if (rows->type == TRACE_TYPE_UNSIGNED || !(bytes & sign))
+    if (!(bytes & sign))
         return (struct number){false, bytes};
     return (struct number){true, rows->type == TRACE_TYPE_FLOAT ? bytes - sign : -bytes & all};
 }
 
 // -1 for an infinity, or what is not a number.
-HOT_INLINE int range_of(const struct value_rows *rows, struct number number)
+static int range_of(const struct value_rows *rows, struct number number)
 {
     int first = number.is_negative ? RANGES / 2 : 0;
 
@@ -90,13 +89,12 @@ HOT_INLINE int range_of(const struct value_rows *rows, struct number number)
 }
 
 // The range or the rest. A range is widened to hold the value.
-HOT_INLINE struct trace_value_row *shared_row(struct value_rows *rows, const uint8_t *value,
+static struct trace_value_row *shared_row(struct value_rows *rows, const uint64_t *words,
                                               bool may_add)
 {
-    if (rows->type == TRACE_TYPE_OTHER || value[0] != TRACE_VALUE_WHOLE)
+    if (rows->type == TRACE_TYPE_OTHER || (uint8_t)*words != TRACE_VALUE_WHOLE)
         return rows->rest;
-    uint64_t bytes = *(const unaligned_word *)(value + sizeof(struct trace_value)) &
-                     UINT64_MAX >> (64 - 8 * rows->size);
+    uint64_t bytes = words[0] >> 16 | (rows->size == sizeof *words ? words[1] << 48 : 0);
     struct number number = number_of(rows, bytes);
     int range = range_of(rows, number);
     struct trace_value_row *row = range >= 0 ? rows->ranges[range] : rows->rest;
@@ -119,30 +117,41 @@ HOT_INLINE struct trace_value_row *shared_row(struct value_rows *rows, const uin
     return row;
 }
 
-static struct trace_value_row *keep(struct value_rows *rows, unsigned index, uint64_t key,
-                                    const uint8_t *value)
+static bool make_index(struct value_rows *rows)
 {
-    struct trace_value_row *row = rows->values[index].row;
+    memset(rows->index, 0, sizeof rows->index);
+    for (unsigned number = 1; number <= rows->count; number++) {
+        uint8_t *place =
+            &rows->index[rows->values[number].key * rows->factor >> (64 - VALUE_INDEX_BITS)];
+
+        if (*place != 0)
+            return false;
+        *place = (uint8_t)number;
+    }
+    return true;
+}
+
+// The keys differ, so about every third factor serves.
+static struct trace_value_row *keep(struct value_rows *rows, unsigned number, uint64_t key, const uint64_t *words)
+{
+    struct trace_value_row *row = rows->values[number].row;
 
     row->kind = rows->has_overflowed ? TRACE_VALUES_LATE : TRACE_VALUES_ONE;
     memset(row->value, 0, sizeof row->value);
-    memcpy(row->value, value, sizeof(struct trace_value) + value[1]);
-    rows->values[index].key = key;
-    rows->next[index] = rows->chains[key % VALUE_CHAINS];
-    rows->chains[key % VALUE_CHAINS] = (uint8_t)(index + 1);
+    memcpy(row->value, words, trace_value_room((uint8_t)(*words >> 8)));
+    rows->values[number].key = key;
+    while (!make_index(rows))
+        rows->factor = trace_hash_word(rows->factor, TRACE_HASH_SEED >> 1) | 1;
     return row;
 }
 
 // A process that is killed meanwhile loses these calls from this table, and counts none twice.
-static void give_up(struct value_rows *rows, unsigned index)
+static void give_up(struct value_rows *rows, struct trace_value_row *row)
 {
-    struct trace_value_row *row = rows->values[index].row, *to = shared_row(rows, row->value, true);
+    uint64_t words[2];
+    struct trace_value_row *to = shared_row(rows, memcpy(words, row->value, sizeof words), true);
     struct trace_durations moved = row->durations;
-    uint8_t *link = &rows->chains[rows->values[index].key % VALUE_CHAINS];
 
-    while (*link != index + 1)
-        link = &rows->next[*link - 1];
-    *link = rows->next[index];
     row->durations = NO_DURATIONS;
     for (size_t bucket = 0; bucket < TRACE_COARSE_BUCKETS; bucket++) {
         while (to->buckets[bucket] >= UINT32_MAX - row->buckets[bucket]) {
@@ -158,49 +167,54 @@ static void give_up(struct value_rows *rows, unsigned index)
     to->durations.calls += moved.calls;
 }
 
-HOT_INLINE bool has_won(const struct value_rows *rows, const struct candidate *candidate)
+static bool has_won(const struct value_rows *rows, const struct candidate *candidate)
 {
-    return candidate->votes > 2 * rows->rarest + LEAST_VOTES && rows->count != 0;
+    return candidate->votes > 2 * rows->rarest / CALLS_FOR_EACH_VOTE + LEAST_VOTES && rows->count != 0;
 }
 
 // NULL if the rarest value is not so rare any more.
 static struct trace_value_row *replace_rarest(struct value_rows *rows, struct candidate *candidate,
-                                              uint64_t key, const uint8_t *value)
+                                              uint64_t key, const uint64_t *words)
 {
-    unsigned rarest = 0;
+    unsigned rarest = 1;
 
-    for (unsigned index = 1; index < rows->count; index++) {
-        if (rows->values[index].row->durations.calls < rows->values[rarest].row->durations.calls)
-            rarest = index;
+    for (unsigned number = 2; number <= rows->count; number++) {
+        if (rows->values[number].row->durations.calls < rows->values[rarest].row->durations.calls)
+            rarest = number;
     }
     rows->rarest = rows->values[rarest].row->durations.calls;
     if (!has_won(rows, candidate))
         return NULL;
     candidate->votes = 0;
-    give_up(rows, rarest);
-    return keep(rows, rarest, key, value);
+    give_up(rows, rows->values[rarest].row);
+    return keep(rows, rarest, key, words);
 }
 
-struct trace_value_row *value_rows_place(struct value_rows *rows, uint64_t key,
-                                         const uint8_t *value, bool may_add)
+struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key, const uint64_t *words,
+                                        bool votes, bool may_add)
 {
-    struct trace_value_row *row = NULL;
+    struct trace_value_row *row = value_rows_own(rows, key);
 
-    if (UNLIKELY(rows->count < MOST_VALUES && !rows->is_out_of_room)) {
+    if (row != NULL)
+        return row;
+    if (rows->count < MOST_VALUES && !rows->is_out_of_room) {
         if (!may_add)
             return NULL;
-        if ((rows->values[rows->count].row = add_row_to(rows, TRACE_VALUES_ONE)) != NULL)
-            return keep(rows, rows->count++, key, value);
+        if ((rows->values[rows->count + 1].row = add_row_to(rows, TRACE_VALUES_ONE)) != NULL)
+            return keep(rows, ++rows->count, key, words);
     }
-    struct candidate *candidate = &rows->candidates[key / VALUE_CHAINS % CANDIDATES];
-    uint32_t tag = (uint32_t)(key >> 32);
-    bool is_for = candidate->votes == 0 || candidate->tag == tag;
+    uint64_t hash = trace_hash_word(0, key);
+    struct candidate *candidate = &rows->candidates[hash % CANDIDATES];
+    bool is_for = candidate->votes == 0 || candidate->tag == hash >> 32;
 
     rows->has_overflowed = true;
-    candidate->tag = is_for ? tag : candidate->tag;
-    candidate->votes += is_for ? 1 : -1;
-    if (UNLIKELY(is_for && has_won(rows, candidate)) &&
-        (!may_add || (row = replace_rarest(rows, candidate, key, value)) != NULL))
+    rows->rest_of_all = rows->type == TRACE_TYPE_OTHER ? rows->rest : NULL;
+    if (votes) {
+        candidate->tag = is_for ? (uint32_t)(hash >> 32) : candidate->tag;
+        candidate->votes += is_for ? 1 : -1;
+    }
+    if (is_for && has_won(rows, candidate) &&
+        (!may_add || (row = replace_rarest(rows, candidate, key, words)) != NULL))
         return row;
-    return shared_row(rows, value, may_add);
+    return shared_row(rows, words, may_add);
 }

@@ -8,20 +8,24 @@
 
 #include "runtime/hot/watched_call.h"
 
-enum { MOST_VALUES = 64, VALUE_CHAINS = 256, CANDIDATES = 128, RANGES = 512 };
+enum { MOST_VALUES = 64, VALUE_INDEX_BITS = 11, CANDIDATES = 128, RANGES = 512, RANGE_BITS = 2 };
 
 struct value_rows {
+    uint64_t factor; // of a hash that gives each kept value a place of its own in `index`
+    uint64_t sign;   // the bit, in a number that has one
+    uint64_t rarest; // the calls of the rarest value, when they were last looked at
+    uint64_t greatest_quick; // integers below this find their range at once
     struct trace_value_row *rest;
+    struct trace_value_row *rest_of_all; // `rest`, if they have overflowed and have no ranges
     uint8_t type, size; // of the numbers that have ranges; else TRACE_TYPE_OTHER
     uint8_t count;
     bool is_out_of_room, has_overflowed;
-    uint64_t rarest; // the calls of the rarest value, when they were last looked at
 
-    uint8_t chains[VALUE_CHAINS], next[MOST_VALUES]; // indices plus 1
     struct kept_value {
         uint64_t key;
         struct trace_value_row *row;
-    } values[MOST_VALUES];
+    } values[MOST_VALUES + 1]; // from 1
+    uint8_t index[1 << VALUE_INDEX_BITS];
 
     // Values with no row vote here, each for itself and against the others of its place.
     struct candidate {
@@ -34,19 +38,45 @@ struct value_rows {
 bool value_rows_start(struct value_rows *rows, const struct trace_parameter *parameter,
                       uint32_t tally, unsigned index);
 
-HOT_INLINE struct trace_value_row *value_rows_find(const struct value_rows *rows, uint64_t key)
+// The row to count a recorded value in. Only some calls need vote. If a row has to be made, that
+// needs the watches' lock and `may_add`; the result is otherwise NULL.
+struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key, const uint64_t *words,
+                                        bool votes, bool may_add);
+
+HOT_INLINE struct trace_value_row *value_rows_own(const struct value_rows *rows, uint64_t key)
 {
-    for (unsigned at = rows->chains[key % VALUE_CHAINS]; at != 0; at = rows->next[at - 1]) {
-        if (rows->values[at - 1].key == key)
-            return rows->values[at - 1].row;
-    }
-    return NULL;
+    const struct kept_value *kept =
+        &rows->values[rows->index[key * rows->factor >> (64 - VALUE_INDEX_BITS)]];
+
+    return kept->key == key ? kept->row : NULL;
 }
 
-// The row for a recorded value that has none of its own. If one has to be made, that needs the
-// watches' lock and `may_add`; the result is otherwise NULL.
-struct trace_value_row *value_rows_place(struct value_rows *rows, uint64_t key,
-                                         const uint8_t *value, bool may_add);
+// The same for a call that need not vote, in the usual cases; else NULL. `key` is as a call has it.
+HOT_INLINE struct trace_value_row *value_rows_find_quickly(struct value_rows *rows, uint64_t key,
+                                                           bool is_hashed)
+{
+    struct trace_value_row *row = value_rows_own(rows, key);
+
+    if (row != NULL)
+        return row;
+    if (is_hashed || key >= rows->greatest_quick)
+        return rows->rest_of_all;
+    if ((row = rows->ranges[trace_bucket(key, RANGE_BITS)]) != NULL) {
+        if (key < row->least)
+            row->least = key;
+        if (key > row->greatest)
+            row->greatest = key;
+    }
+    return row;
+}
+
+// Calls vote in bursts, which cannot keep step with a short cycle of values.
+enum { VOTING_CALLS = 64, CALLS_FOR_EACH_VOTE = 16 };
+
+HOT_INLINE bool call_votes(uint64_t number)
+{
+    return number / VOTING_CALLS % CALLS_FOR_EACH_VOTE == 0;
+}
 
 HOT_INLINE void durations_add(struct trace_durations *durations, int64_t duration)
 {

@@ -4,7 +4,6 @@
 
 enum {
     MOST_CALLS = 32768, // that are open in a process, at about a kilobyte each
-    MOST_FREE_CALLS = 256,
     TIMERS_SAMPLES = 4096,
 };
 
@@ -24,6 +23,7 @@ void watchers_start(void)
 void watcher_start(struct watcher *watcher, struct arena *arena)
 {
     watcher->busy = 0;
+    watcher->thread = hot.live->segment.thread;
     watcher->recent.count = 0;
     watcher->arena = arena;
     hot.watcher = watcher;
@@ -31,16 +31,10 @@ void watcher_start(struct watcher *watcher, struct arena *arena)
 }
 
 // With the lock.
-static void give_calls_back(struct watcher *watcher, unsigned kept)
+static void give_call_back(struct watched_call *call)
 {
-    while (watcher->free_count > kept && watcher->free_calls != NULL) {
-        struct watched_call *call = watcher->free_calls;
-
-        watcher->free_calls = call->next;
-        watcher->free_count--;
-        call->next = pool.free;
-        pool.free = call;
-    }
+    call->next = pool.free;
+    pool.free = call;
 }
 
 void watcher_release(struct watcher *watcher)
@@ -48,7 +42,8 @@ void watcher_release(struct watcher *watcher)
     if (watcher->arena == NULL)
         return;
     watches_lock();
-    give_calls_back(watcher, 0);
+    for (struct watched_call *call; (call = watcher->free_calls) != NULL; give_call_back(call))
+        watcher->free_calls = call->next;
     for (struct tally *tally; (tally = watcher->tallies) != NULL; tally_give_back(tally))
         watcher->tallies = tally->next;
     watches_unlock();
@@ -105,31 +100,6 @@ void watcher_add_free_call(struct watcher *watcher)
     watches_unlock();
 }
 
-// Noise in the overhead removed can make it negative.
-HOT_INLINE struct watched_call *next_ended(void)
-{
-    struct watched_call *call = hot.ended_calls;
-
-    if (call != NULL && call->duration < 0)
-        call->duration = 0;
-    return call;
-}
-
-bool watcher_count_quickly(struct watcher *watcher)
-{
-    for (struct watched_call *call; (call = next_ended()) != NULL;) {
-        struct tally *tally = call->tally;
-
-        if (tally->owner != watcher || watcher->free_count >= MOST_FREE_CALLS ||
-            call->duration > __atomic_load_n(&tally->watch->in_trace.least_slow, __ATOMIC_RELAXED) ||
-            !tally_add(tally, call, false))
-            return false;
-        hot.ended_calls = call->next;
-        watcher_free_call(watcher, call);
-    }
-    return true;
-}
-
 static void count(struct watcher *watcher, struct watched_call *call, uint32_t chunk)
 {
     struct watch *watch = call->tally->watch;
@@ -149,13 +119,15 @@ void watcher_count(struct watcher *watcher, uint32_t chunk)
     if (hot.ended_calls == NULL)
         return;
     watches_lock();
-    for (struct watched_call *call; (call = next_ended()) != NULL;) {
+    for (struct watched_call *call; (call = hot.ended_calls) != NULL;) {
         if (call->tally->generation == watches_generation())
             count(watcher, call, chunk);
         hot.ended_calls = call->next;
-        watcher_free_call(watcher, call);
+        if (call->tally->owner == watcher)
+            watcher_free_call(watcher, call);
+        else
+            give_call_back(call);
     }
-    give_calls_back(watcher, MOST_FREE_CALLS / 2);
     watches_unlock();
 }
 

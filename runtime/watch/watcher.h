@@ -13,7 +13,7 @@
 struct watcher {
     uintptr_t busy; // the stack pointer of the hook that is at work on a watched call, or 0
     struct watched_call *free_calls;
-    unsigned free_count;
+    uint32_t thread; // its number
     struct tally *tallies;
     struct recent_samples recent; // the timer's, in light mode; with no items until its first
     struct arena *arena;
@@ -47,10 +47,9 @@ HOT_INLINE struct watched_call *watcher_take_call(struct watcher *watcher, struc
     struct watched_call *call = watcher->free_calls;
 
     watcher->free_calls = call->next;
-    watcher->free_count--;
     call->tally = tally;
     call->watch = tally->watch->number;
-    call->thread = hot.live->segment.thread;
+    call->thread = watcher->thread;
     call->hook_site = hook_site;
     call->flags = TRACE_CALL_LEFT; // until an exit hook says otherwise
     call->reading.ticks = 0;
@@ -62,12 +61,22 @@ HOT_INLINE void watcher_free_call(struct watcher *watcher, struct watched_call *
     call->next = watcher->free_calls;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     watcher->free_calls = call;
-    watcher->free_count++;
 }
 
-// Counts and frees `hot.ended_calls`. The first runs while busy, and returns false if it has left
-// some to the second. `chunk` is the number of the thread's present one.
-bool watcher_count_quickly(struct watcher *watcher);
+// While busy: counts and frees a call that has ended. False if that needs the slow path.
+HOT_INLINE bool watcher_count_quickly(struct watcher *watcher, struct watched_call *call)
+{
+    struct tally *tally = call->tally;
+
+    if (tally->owner != watcher ||
+        call->duration > __atomic_load_n(&tally->watch->in_trace.least_slow, __ATOMIC_RELAXED) ||
+        !tally_add_quickly(tally, call))
+        return false;
+    watcher_free_call(watcher, call);
+    return true;
+}
+
+// Counts and frees `hot.ended_calls`. `chunk` is the number of the thread's present one.
 void watcher_count(struct watcher *watcher, uint32_t chunk);
 
 // A tick of the timer's, while a watched call is open.

@@ -94,6 +94,26 @@ static bool is_wanted(const char *symbol)
             patterns_match(settings.watch.data, scoped.data));
 }
 
+static void take_signature(struct watch *watch)
+{
+    const struct trace_signature *signature = watch->signature;
+
+    watch->entry_site = watch->module->load_bias + signature->entry_site;
+    watch->argument_count = signature->argument_count;
+    watch->has_result = signature->has_result;
+    for (unsigned index = 0; index < trace_parameter_count(signature); index++) {
+        const struct trace_parameter *parameter = &trace_parameters(signature)[index];
+        const struct trace_place *place = &parameter->places[0];
+
+        if (parameter->type != TRACE_TYPE_OTHER && parameter->type <= TRACE_TYPE_POINTER &&
+            parameter->size <= sizeof(uint64_t) && !(parameter->flags & TRACE_PARAMETER_INDIRECT) &&
+            place->kind == TRACE_PLACE_REGISTER && place->offset == 0)
+            watch->in_registers[index] = (struct register_value){
+                UINT64_MAX >> (64 - 8 * parameter->size), TRACE_VALUE_WHOLE | parameter->size << 8,
+                place->number, trace_value_room(parameter->size) / sizeof(uint64_t)};
+    }
+}
+
 static void consider(const void *context, const char *symbol, uintptr_t address, size_t size)
 {
     const struct module *module = context;
@@ -111,6 +131,8 @@ static void consider(const void *context, const char *symbol, uintptr_t address,
     watch->size = size != 0 ? size : 1;
     watch->number = (uint16_t)matched;
     watch->was_asked = describer_ask(module, address, &state.lasting, &watch->signature);
+    if (watch->signature != NULL)
+        take_signature(watch);
     __atomic_store_n(&watches, watch, __ATOMIC_RELEASE);
 }
 

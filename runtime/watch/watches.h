@@ -8,6 +8,14 @@
 #include "runtime/record/chunks.h"
 #include "trace_watch.h"
 
+// The quick way to an integer or a pointer that lies in a general register. All zeros is none.
+struct register_value {
+    uint64_t mask;
+    uint16_t head;  // the bytes of its struct trace_value
+    uint8_t number; // of the register
+    uint8_t words;  // that it is recorded in
+};
+
 struct watch {
     struct watch *next;
     const struct module *module;
@@ -15,6 +23,10 @@ struct watch {
     uint16_t number;
     bool was_asked;                          // for its signature
     const struct trace_signature *signature; // or NULL
+    uintptr_t entry_site;                    // that one's, as a run-time address
+    unsigned argument_count;                 // this and the next: 0 without a signature
+    bool has_result;
+    struct register_value in_registers[TRACE_MOST_ARGUMENTS + 1];
 
     // The rest is of the present trace, and changes only under watches_lock.
     struct watch_in_trace {
