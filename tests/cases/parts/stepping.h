@@ -5,13 +5,15 @@
 
 #ifdef __x86_64__
 #define STEP_SIGNAL SIGTRAP
-// It steps over the red zone.
-#define CHANGE_FLAGS(how)                                                                          \
-    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq;" how                                         \
-                     ", (%%rsp); popfq; lea 128(%%rsp), %%rsp" ::                                  \
-                         : "memory", "cc")
-#define START_STEPPING() CHANGE_FLAGS("orq $0x100")
-#define STOP_STEPPING() CHANGE_FLAGS("andq $~0x100")
+// These are functions, so that unwind tables can say where the flags are pushed.
+#define CHANGE_FLAGS(name, how)                                                                    \
+    __asm__(".pushsection .text; " #name ": .cfi_startproc; pushfq; .cfi_adjust_cfa_offset 8;" how \
+            ", (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret; .cfi_endproc; .popsection");         \
+    void name(void) __asm__(#name)
+CHANGE_FLAGS(set_trap_flag, "orq $0x100");
+CHANGE_FLAGS(clear_trap_flag, "andq $~0x100");
+#define START_STEPPING() set_trap_flag()
+#define STOP_STEPPING() clear_trap_flag()
 #define STOP_STEPPING_ON_RETURN(context)                                                           \
     (((ucontext_t *)(context))->uc_mcontext.gregs[REG_EFL] &= ~0x100)
 #else
