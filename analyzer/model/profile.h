@@ -297,6 +297,7 @@ struct profile {
     ARRAY(struct durations) durations;
     ARRAY(struct duration_bin) duration_bins;
     ARRAY(struct slow_call) slow_calls;
+    ARRAY(struct slow_call_part) slow_call_parts;
     ARRAY(struct holder) holders;
     ARRAY(struct coverage_limits) coverage_limits;
     ARRAY(struct covered_function) covered_functions;

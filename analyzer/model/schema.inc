@@ -298,7 +298,24 @@ SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
     KEY(process, INDEX(processes)), KEY(function, INDEX(functions)), KEY(duration_ns, AMOUNT),
     KEY(entered_unix_ns, SIGNED),   KEY(thread, INDEX(threads)),     KEY(depth, NUMBER),
     COLUMN(path, INDEX(paths)),     COLUMN(is_doubtful, FLAG),       COLUMN(is_cut, FLAG),
-    COLUMN(is_open, FLAG),          COLUMN(began_in_pause, FLAG),    COLUMN(entered_earlier, FLAG))
+    COLUMN(is_open, FLAG),          COLUMN(began_in_pause, FLAG),    COLUMN(entered_earlier, FLAG),
+    COLUMN(is_nested, FLAG),        COLUMN(knows_waits, FLAG),       COLUMN(blocked_ns, AMOUNT),
+    COLUMN(preempted_ns, AMOUNT),   COLUMN(has_parts, FLAG),         COLUMN(ignored_ns, AMOUNT))
+#undef ROWS
+
+#define ROWS slow_call_parts
+SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
+    KEY(process, INDEX(processes)),
+    KEY(function, INDEX(functions)),
+    KEY(duration_ns, AMOUNT),
+    KEY(entered_unix_ns, SIGNED),
+    KEY(thread, INDEX(threads)),
+    KEY(depth, NUMBER),
+    KEY(path, OPTIONAL_INDEX(paths)),
+    SUM(calls),
+    MERGED(self_ns, MERGE_SUM, SIGNED),
+    SUM(blocked_ns),
+    SUM(preempted_ns))
 #undef ROWS
 
 #define ROWS holders

@@ -77,7 +77,43 @@ struct slow_call {
     bool is_doubtful; // its duration is within the doubt of the overhead removed
     bool is_cut;      // its duration is a lower bound: it may have gone on after a tail call
     bool is_open, began_in_pause, entered_earlier;
+    bool is_nested; // in another call of its function
+
+    bool knows_waits; // else the next two are 0
+    int64_t blocked_ns, preempted_ns;
+
+    // What ran inside it was sought. The time that its parts and `ignored_ns` lack is unknown.
+    bool has_parts;
+    int64_t ignored_ns; // on the stacks that --ignore drops, which have no parts
 };
+
+// What a slow call spent on one path, without its callees. The call's own path is among them. Two
+// parts may have the same path, once a filter has hidden functions.
+struct slow_call_part {
+    uint32_t process, function; // these five are the call's
+    int64_t duration_ns;
+    int64_t entered_unix_ns;
+    uint32_t thread, depth;
+    uint32_t path;   // NONE for time that has no stack
+    int64_t calls;   // 0 in all of a call's parts if they come from samples
+    int64_t self_ns; // waiting included; noise can make it negative
+    int64_t blocked_ns, preempted_ns;
+};
+
+// With no figures yet.
+static inline struct slow_call_part part_of_call(const struct slow_call *call, uint32_t path)
+{
+    return (struct slow_call_part){call->process,         call->function, call->duration_ns,
+                                   call->entered_unix_ns, call->thread,   call->depth,
+                                   .path = path};
+}
+
+// Only its keys, for rows_find.
+static inline struct slow_call call_of_part(const struct slow_call_part *part)
+{
+    return (struct slow_call){part->process,         part->function, part->duration_ns,
+                              part->entered_unix_ns, part->thread,   .depth = part->depth};
+}
 
 // For array_sort.
 static inline int compare_slowest_first(const void *left_item, const void *right_item)

@@ -140,6 +140,27 @@ static void keep_slowest_calls(struct profile *profile)
     profile->slow_calls.count = kept;
 }
 
+static void drop_parts_without_calls(struct profile *profile)
+{
+    struct profile calls = {0};
+    struct row_index index = {0};
+    size_t kept = 0;
+
+    array_each(call, &profile->slow_calls) {
+        if (call->has_parts)
+            rows_merge(&calls, TABLE(slow_calls), &index, call);
+    }
+    array_each(part, &profile->slow_call_parts) {
+        struct slow_call call = call_of_part(part);
+
+        if (rows_find(&index, TABLE(slow_calls), &call) != NONE)
+            profile->slow_call_parts.items[kept++] = *part;
+    }
+    profile->slow_call_parts.count = kept;
+    row_index_free(&index);
+    profile_free(&calls);
+}
+
 void pooler_finish(struct pooler *pooler)
 {
     struct profile *profile = pooler->profile;
@@ -161,6 +182,7 @@ void pooler_finish(struct pooler *pooler)
     jobs_free(&pooler->jobs);
     profile_order_all(profile);
     keep_slowest_calls(profile);
+    drop_parts_without_calls(profile);
 }
 
 void profile_pool(struct profile *profile)

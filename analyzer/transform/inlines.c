@@ -204,6 +204,8 @@ void profile_show_inlined(struct profile *profile)
         move_inward(&work, &holder->path, &holder->site);
     array_each(call, &profile->slow_calls)
         call->path = work.paths[call->path];
+    array_each(part, &profile->slow_call_parts)
+        part->path = part->path == NONE ? NONE : work.paths[part->path];
 
     map_free(&profile->path_index);
     profile_free(&work.old);

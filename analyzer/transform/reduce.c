@@ -357,6 +357,15 @@ static void keep_row_of_process(struct work *work, int table, void *row)
     rows_append(work->profile, table, row);
 }
 
+// Their time goes to their callers' paths, which must not get their calls too.
+static void forget_hidden_calls_of_parts(struct work *work)
+{
+    array_each(part, &work->old.slow_call_parts) {
+        if (part->path != NONE && is_hidden(work, part->path))
+            part->calls = 0;
+    }
+}
+
 static void mark_unknown_calls(struct work *work)
 {
     for (uint32_t old = 0; old < work->old.functions.count; old++) {
@@ -398,6 +407,7 @@ void profile_reduce(struct profile *profile, const struct reduction *reduction)
     judge_paths(&work);
     keep_threads(&work);
     keep_values(&work);
+    forget_hidden_calls_of_parts(&work);
     for (int table = TABLE(threads) + 1; table < TABLE_COUNT; table++) {
         for (size_t row = 0;
              schemas[table].owner == OWNER_PROCESS && row < profile_rows(&work.old, table)->count;
