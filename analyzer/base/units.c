@@ -56,6 +56,17 @@ struct readable readable_duration(int64_t nanoseconds)
     return in_best_unit(nanoseconds, units, COUNT_OF(units));
 }
 
+struct readable readable_moment(int64_t ns)
+{
+    enum { NS_PER_SECOND = 1000000000 };
+    struct readable moment;
+
+    ns = amount_max(ns, 0);
+    snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%09" PRId64, ns / NS_PER_SECOND,
+             ns % NS_PER_SECOND);
+    return moment;
+}
+
 struct readable readable_bytes(int64_t bytes)
 {
     static const struct unit units[] = {

@@ -12,7 +12,10 @@ struct readable {
 // Three significant digits: "512 ns", "1.50 ms", "12.0 s".
 struct readable readable_duration(int64_t nanoseconds);
 
-// Likewise: "512 B", "1.50 KiB".
+// In seconds, to the nanosecond: "1.000250000".
+struct readable readable_moment(int64_t ns);
+
+// Three significant digits: "512 B", "1.50 KiB".
 struct readable readable_bytes(int64_t bytes);
 
 // "1,234,567".

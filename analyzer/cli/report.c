@@ -1,5 +1,6 @@
 // The default command: one profile, in one format.
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/excerpt_options.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/read/file.h"
@@ -63,7 +64,8 @@ static const struct option table[] = {
     {"format", 0, "FORMAT", set_format, 0, "by default, the one with FILE's extension"},
     {"per-thread", 0, NULL, set_per_thread, FORMAT_PER_THREAD, "keep threads apart"},
     {"view", 0, "VIEW", set_view, FORMAT_VIEW, "one of the views below"},
-    {"function", 0, "PATTERN", set_function, FORMAT_VIEW, "the functions that the view is about"},
+    {"function", 0, "PATTERN", set_function, FORMAT_EXCERPT,
+     "the functions that the view is about"},
     {"depth", 0, "N", set_depth, FORMAT_DEPTH, "show N levels of a tree; 0 for all"},
     {"sort", 0, "KEY", set_sort, FORMAT_LIMIT, "by self, total, calls, mean, max or name"},
 };
@@ -124,17 +126,23 @@ static bool choose_format(struct options *options, struct error *error)
     return options_apply_format(options, error);
 }
 
+// NULL for a format that has no views.
+static const struct view *export_view(const struct options *options)
+{
+    return options->format->options & FORMAT_VIEW ? options->export.view ?: &views[0] : NULL;
+}
+
 static bool check_view_takes(const struct options *options, struct error *error)
 {
     const struct export_options *export = &options->export;
-    const struct view *view = export->view ? export->view : &views[0];
+    const struct view *view = export_view(options);
     const struct {
         const char *option;
         bool is_given;
         enum view_trait trait;
     } uses[] = {
         {"--function", options->function != NULL, VIEW_TAKES_FUNCTION},
-        {"--depth", export->depth != 0, VIEW_TAKES_DEPTH},
+        {"--depth", export->depth != 0 && export->excerpt.call == 0, VIEW_TAKES_DEPTH},
         {"--per-thread", export->per_thread, VIEW_TAKES_PER_THREAD},
         {"--sort mean", export->sort == SORT_MEAN, VIEW_HAS_DURATIONS},
         {"--sort max", export->sort == SORT_MAX, VIEW_HAS_DURATIONS},
@@ -174,6 +182,7 @@ static bool check(struct options *options, struct error *error)
     if (options->traces.count == 0)
         return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
     return choose_format(options, error) && check_topic_takes(options, error) &&
+           excerpt_options_check(options, export_view(options), error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }
 
@@ -214,13 +223,9 @@ static void write_more_help(struct writer *out)
         write_format(out, "  %-20s%s\n", known_metric_label(metric), known_metrics[metric].summary);
 }
 
-static const struct option_group *const groups[] = {&general_options,
-                                                    &report_options,
-                                                    &source_options,
-                                                    &display_options,
-                                                    &span_options,
-                                                    &filter_options,
-                                                    NULL};
+static const struct option_group *const groups[] = {
+    &general_options, &report_options,  &source_options, &display_options,
+    &span_options,    &excerpt_options, &filter_options, NULL};
 
 const struct command report_command = {
     .operands = "TRACE...",

@@ -139,6 +139,8 @@ static void make_twin(struct profile *twin, struct profile *profile, const struc
 bool load_quietly(struct profile *profile, const char *const *traces, size_t count,
                   const struct options *options, struct error *error)
 {
+    const struct view *view = options->export.view;
+    size_t slow_calls = slow_calls_ranked(options->export.limit, options->export.excerpt.call);
     struct load_request request = {
         .traces = traces,
         .trace_count = count,
@@ -151,7 +153,9 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .topic = topic_of(options),
         .filter = &options->filter,
         .functions = options->function,
-        .slow_calls = slow_call_limit(options->export.limit),
+        .slow_calls = slow_calls,
+        .calls_with_parts = view && view->traits & VIEW_INSPECTS_CALLS ? MOST_CALLS_INSPECTED : 0,
+        .excerpt = options->export.excerpt,
         .timeline = options->export.timeline,
     };
 

@@ -5,7 +5,7 @@
 #include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
-#include "analyzer/timeline/walk.h"
+#include "analyzer/timeline/excerpt.h"
 #include "analyzer/views/durations.h"
 
 enum {
@@ -93,6 +93,14 @@ static void write_counter(struct chrome *chrome, const char *name, const char *u
     write_string(chrome->out, "}}");
 }
 
+static void write_wait(struct chrome *chrome, const char *key, int64_t ns)
+{
+    if (ns == 0)
+        return;
+    write_format(chrome->out, ",\"%s\":", key);
+    write_integer(chrome->out, ns);
+}
+
 static void write_call(struct chrome *chrome, const struct step *step)
 {
     static const char *const endings[] = {[CALL_ENDED] = "}}",
@@ -103,9 +111,13 @@ static void write_call(struct chrome *chrome, const struct step *step)
 
     begin_event(chrome, step->kind == STEP_BEGIN ? 'B' : 'E', function_kind_names[kind],
                 chrome->labels.functions[step->function], step->at_ns);
-    if (step->kind == STEP_END) {
+    if (step->kind == STEP_END && step->how == CALL_GOES_ON) {
+        end_with_text(chrome, "end", "later");
+    } else if (step->kind == STEP_END) {
         write_string(chrome->out, ",\"args\":{\"duration_ns\":");
         write_integer(chrome->out, step->duration_ns);
+        write_wait(chrome, "blocked_ns", step->blocked_ns);
+        write_wait(chrome, "preempted_ns", step->preempted_ns);
         if (step->is_cut)
             write_format(chrome->out, ",\"duration\":\">%s\",\"end\":\"tail call\"",
                          readable_duration(step->duration_ns).text);
@@ -136,6 +148,9 @@ static void write_step(void *context, const struct step *step)
     case STEP_COUNTER:
         write_counter(chrome, step->name, "value", step);
         break;
+    case STEP_BLOCKED:
+    case STEP_PREEMPTED:
+        break;
     case STEP_CPU_NS:
         write_counter(chrome, "CPU time", "ns", step);
         break;
@@ -148,24 +163,50 @@ static void write_step(void *context, const struct step *step)
     }
 }
 
+static size_t levels_shown(const struct export_options *options)
+{
+    return options->depth == 0 || options->depth > MOST_VIEWER_LEVELS ? MOST_VIEWER_LEVELS
+                                                                      : options->depth;
+}
+
+// What the viewers' limit leaves out that --depth would not have, in words; or NULL. The caller
+// frees it.
+static char *describe_deep_calls(const struct export_options *options)
+{
+    int64_t count = options->timeline->deep_calls;
+
+    if (count == 0 || levels_shown(options) == options->depth)
+        return NULL;
+    return memory_format(
+        "%s %s deeper than %d levels %s left out, since Perfetto cannot show more. "
+        "--focus, --hide or --function with --call brings deep calls nearer the top.",
+        readable_count(count).text, plural(count, "call", "calls"), MOST_VIEWER_LEVELS,
+        plural(count, "is", "are"));
+}
+
+static void write_thread_event(struct chrome *chrome, const char *name, int64_t ns)
+{
+    if (timeline_shows_moment(chrome->timeline, ns))
+        write_instant(chrome, "thread", name, ns);
+}
+
 // Any thread may have read the process's counters, so those that are filtered out are walked too.
 static void write_thread(struct chrome *chrome, struct recording *recording,
                          const struct track *track, uint32_t tid)
 {
     const char *name = chrome->timeline->whole.threads.items[track->thread].name;
-    bool is_kept = timeline_keeps_thread(chrome->timeline, track);
+    bool is_kept = track->is_in_excerpt;
 
     move_to_thread(chrome, tid);
     if (is_kept) {
         write_name(chrome, "thread_name", *name ? name : "thread");
-        write_instant(chrome, "thread", "thread start",
-                      axis_ns(&recording->axis, track->start_ticks));
+        write_thread_event(chrome, "thread start", axis_ns(&recording->axis, track->start_ticks));
     }
-    walk_track(&(struct walk){chrome->timeline, recording, track, write_step, chrome,
-                              .depth = chrome->options->depth, .shows_all_counters = true,
-                              .out = chrome->out});
+    walk_excerpt(&(struct walk){chrome->timeline, recording, track, write_step, chrome,
+                                .depth = levels_shown(chrome->options), .shows_all_counters = true,
+                                .out = chrome->out});
     if (is_kept && track->has_ended)
-        write_instant(chrome, "thread", "thread end", axis_ns(&recording->axis, track->end_ticks));
+        write_thread_event(chrome, "thread end", axis_ns(&recording->axis, track->end_ticks));
 }
 
 static void write_process_name(struct chrome *chrome, const struct process *process)
@@ -191,6 +232,8 @@ static void write_process(struct chrome *chrome, struct recording *recording)
     move_to_thread(chrome, chrome->pid);
     write_process_name(chrome, process);
     array_each(module, &recording->modules) {
+        if (!timeline_shows_moment(chrome->timeline, axis_ns(&recording->axis, module->ticks)))
+            continue;
         begin_event(chrome, 'I', "module", file_name_of(module->path),
                     axis_ns(&recording->axis, module->ticks));
         write_string(chrome->out, ",\"s\":\"p\"");
@@ -208,10 +251,17 @@ static void write_process(struct chrome *chrome, struct recording *recording)
 static void write_summary(struct chrome *chrome, const struct profile *profile)
 {
     struct writer text = {0};
+    char *deep_calls = describe_deep_calls(chrome->options);
 
     describe_timeline(&text, profile, chrome->timeline->calls);
+    describe_excerpt(&text, chrome->options);
     write_string(chrome->out, "\"otherData\":{\"timeline\":");
     write_json_string(chrome->out, writer_text(&text));
+    if (deep_calls) {
+        write_string(chrome->out, ",\"too_deep\":");
+        write_json_string(chrome->out, deep_calls);
+    }
+    free(deep_calls);
     if (chrome->has_cut_calls)
         write_string(chrome->out,
                      ",\"legend\":\"> A lower bound: the duration ends at a tail call. "
@@ -242,12 +292,17 @@ void export_chrome(struct writer *out, const struct profile *profile,
 bool check_chrome(struct profile *profile, const struct export_options *options,
                   struct error *error)
 {
+    char *deep_calls = describe_deep_calls(options);
+
     (void)error;
+    if (deep_calls)
+        profile_warn(profile, "%s", deep_calls);
+    free(deep_calls);
     if (options->timeline->calls > MOST_CALLS_FOR_VIEWERS)
         profile_warn(profile,
                      "The timeline has %s calls, at about 200 bytes each: a viewer may not load "
-                     "them all. --depth, --focus or --hide exports fewer, and --timeline-min "
-                     "records fewer.",
+                     "them all. --since, --until, --depth, --focus or --hide exports fewer, and "
+                     "--timeline-min records fewer.",
                      readable_count(options->timeline->calls).text);
     return true;
 }

@@ -39,3 +39,19 @@ const char *own_time_legend(const struct function *function, uint32_t metric)
            : bound == BOUND_INLINED ? "> " INLINED_LEGEND
                                     : NULL;
 }
+
+void describe_excerpt(struct writer *text, const struct export_options *options)
+{
+    const struct timeline_excerpt *excerpt = &options->timeline->excerpt;
+
+    if (!excerpt->is_set)
+        return;
+    write_string(text, " Only ");
+    if (excerpt->is_of_call)
+        write_format(text, "slow call %zu is shown, ", options->excerpt.call);
+    else
+        write_string(text, "a span is shown, ");
+    write_format(text, "from second %s to %s.", readable_moment(excerpt->since_ns).text,
+                 excerpt->until_ns == INT64_MAX ? "the end"
+                                                : readable_moment(excerpt->until_ns).text);
+}

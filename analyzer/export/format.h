@@ -3,7 +3,7 @@
 #define CPROF_EXPORT_FORMAT_H
 
 #include "analyzer/base/writer.h"
-#include "analyzer/transform/filter.h"
+#include "analyzer/timeline/timeline.h"
 #include "analyzer/views/functions.h"
 #include "analyzer/views/source_rules.h"
 
@@ -30,6 +30,7 @@ enum format_option {
     FORMAT_VIEW = 1 << 2,   // --view, and what only views take
     FORMAT_SOURCE = 1 << 3, // --no-source
     FORMAT_DEPTH = 1 << 4,
+    FORMAT_EXCERPT = 1 << 5, // --since, --until, and --call with its --function
 };
 
 // What a writer tells the user beside its output.
@@ -50,6 +51,7 @@ struct export_options {
     double least_share;             // of the metric's total, from 0 to 1; negative if not asked for
     const struct view *view;        // NULL for the default
     const struct pattern *function; // that the view is about, or NULL
+    struct excerpt_request excerpt;
     struct source_map source_map;
     struct export_notes *notes; // or NULL
     struct timeline *timeline;  // for a format or a view that streams it
@@ -94,6 +96,9 @@ format_check check_chrome, check_lcov;
 
 // A thread's raw name as the root of its stacks: "worker (pid 12, tid 14)".
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index);
+
+// A sentence, after a space, on the part of `options->timeline` that is shown. None for the whole.
+void describe_excerpt(struct writer *text, const struct export_options *options);
 
 // Warnings for people to read, each as a paragraph after `label`.
 void write_warnings(struct writer *writer, const char *const *warnings, size_t count,

@@ -2,9 +2,7 @@
 #ifndef CPROF_LOAD_REQUEST_H
 #define CPROF_LOAD_REQUEST_H
 
-#include "analyzer/transform/filter.h"
-
-struct timeline;
+#include "analyzer/timeline/timeline.h"
 
 struct load_request {
     const char *const *traces; // files and directories; at least one
@@ -24,9 +22,11 @@ struct load_request {
     const struct filter *filter;
     const struct pattern *functions; // or NULL; as in struct duration_request
     size_t slow_calls;               // of those functions
+    size_t calls_with_parts;         // the slowest of those; 0 if the report shows no waits either
+    struct excerpt_request excerpt;  // its call gets parts too; the rest needs `timeline`
 
-    // If not NULL, it is zeroed, and gets the timeline itself in place of its tables of durations.
-    // In either case the caller frees it.
+    // If not NULL, it is zeroed, and gets the timeline itself. The tables of durations are then
+    // made only to pick the excerpt's call. In either case the caller frees it.
     struct timeline *timeline;
 };
 

@@ -32,22 +32,51 @@ void topics_end_image(struct topic_recorders *recorders, struct resolver *resolv
         evidence_add_image(&recorders->coverage.evidence, resolver, path);
 }
 
+static void set_excerpt(struct timeline *timeline, const struct profile *profile,
+                        const struct excerpt_request *request, struct sought_calls *calls)
+{
+    if (request->call != 0)
+        timeline_excerpt_call(timeline, profile, calls, request->call);
+    else if (request->has_since || request->has_until)
+        timeline->excerpt = (struct timeline_excerpt){
+            .is_set = true,
+            .since_ns = request->has_since ? request->since_ns : INT64_MIN,
+            .until_ns = request->has_until ? request->until_ns : INT64_MAX};
+    if (timeline->excerpt.is_set)
+        timeline_survey_excerpt(timeline);
+}
+
 static void finish_timeline(struct topic_recorders *recorders, struct profile *profile)
 {
     const struct load_request *request = recorders->request;
+    struct timeline *timeline = &recorders->timeline;
     struct duration_request durations = {.slow_calls = PACKED_SLOW_CALLS,
                                          .keeps_processes_apart = true};
+    struct sought_calls calls = {0};
+
+    timeline_finish(timeline, profile,
+                    recorders->is_joined ? &(struct filter){0} : request->filter);
+
+    bool *with_parts =
+        request->calls_with_parts > 0 ? timeline_choose(timeline, request->functions) : NULL;
 
     if (!recorders->is_joined)
         durations = (struct duration_request){
-            request->functions, .slow_calls = request->functions ? request->slow_calls : 1};
-    timeline_finish(&recorders->timeline, profile,
-                    recorders->is_joined ? &(struct filter){0} : request->filter);
-    timeline_survey(&recorders->timeline, profile, request->timeline ? NULL : &durations);
-    if (request->timeline)
-        *request->timeline = recorders->timeline;
-    else
-        timeline_free(&recorders->timeline);
+            request->functions, .slow_calls = request->functions ? request->slow_calls : 1,
+            .functions_with_parts = with_parts, .calls_with_parts = request->calls_with_parts,
+            .picked_call = request->excerpt.call};
+    timeline_survey(timeline, profile,
+                    request->timeline && request->excerpt.call == 0 ? NULL : &durations, &calls);
+    if (request->timeline) {
+        set_excerpt(timeline, profile, &request->excerpt, &calls);
+        *request->timeline = *timeline;
+    } else {
+        if (request->is_for_pack || request->calls_with_parts > 0)
+            timeline_inspect(timeline, profile, &calls);
+        timeline_free(timeline);
+    }
+    array_free(&calls.calls);
+    free(with_parts);
 }
 
 void topics_finish(struct topic_recorders *recorders, struct resolver *resolver)

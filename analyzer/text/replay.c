@@ -1,9 +1,9 @@
-// The timeline as text, thread by thread: a line for each entry, exit, mark and counter.
+// The timeline as text, thread by thread: a line for each entry, exit, mark, counter and wait.
 #include "analyzer/encode/escape.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/encode/name_fitting.h"
 #include "analyzer/text/timeline.h"
-#include "analyzer/timeline/walk.h"
+#include "analyzer/timeline/excerpt.h"
 
 #include <string.h>
 
@@ -12,6 +12,7 @@ enum {
     USUAL_THREADS = 16,
     USUAL_OPEN_CALLS = 30,
     USUAL_MODULES = 10,
+    LEAST_WAIT_NS = 50000,
     MOMENT_WIDTH = 13,
     DURATION_WIDTH = 10,
     GAP = 2,
@@ -122,9 +123,16 @@ static void write_call(struct replay *replay, int used, const char *before, cons
                after);
 }
 
+static bool is_wait(const struct step *step)
+{
+    return step->kind == STEP_BLOCKED || step->kind == STEP_PREEMPTED;
+}
+
 static struct readable duration_of(const struct replay *replay, const struct step *step)
 {
-    if (step->kind != STEP_END || step->how == CALL_SUSPENDED || step->how == CALL_LOST)
+    if (is_wait(step))
+        return readable_duration(step->duration_ns);
+    if (step->kind != STEP_END || (step->how != CALL_ENDED && step->how != CALL_UNFINISHED))
         return (struct readable){""};
     return report_call_duration(replay->report, step->duration_ns, step->is_cut, step->is_doubtful);
 }
@@ -138,6 +146,9 @@ static const char *remark_on(const struct line *line)
         return is_continued ? " { (began earlier)" : " {";
     if (step->how == CALL_ENDED)
         return line->is_whole_call && is_continued ? " (began earlier)" : "";
+    if (step->how == CALL_GOES_ON)
+        return line->is_whole_call && is_continued ? " (began earlier, still going on)"
+                                                   : " (still going on)";
     return step->how == CALL_SUSPENDED ? " (suspended)" : " (end unknown)";
 }
 
@@ -165,6 +176,10 @@ static void write_line(struct replay *replay, const struct line *line)
         write_format(&value, " = %s", readable_count(step->value).text);
         write_text(replay, used, "* ", step->name, writer_text(&value));
         writer_finish(&value);
+        break;
+    case STEP_BLOCKED:
+    case STEP_PREEMPTED:
+        write_text(replay, used, step->kind == STEP_BLOCKED ? "(blocked)" : "(preempted)", "", "");
         break;
     default:
         write_text(replay, used, "(events are missing)", "", "");
@@ -239,7 +254,8 @@ static void take_step(void *context, const struct step *step)
 {
     struct replay *replay = context;
 
-    if (step->kind > STEP_COUNTER || (replay->chosen && step->kind > STEP_GAP))
+    if (step->kind >= STEP_CPU_NS || (replay->chosen && step->kind > STEP_GAP) ||
+        (is_wait(step) && step->duration_ns < LEAST_WAIT_NS))
         return;
     if (step->kind == STEP_END && step->how == CALL_UNFINISHED) {
         write_open_call(replay, step);
@@ -259,6 +275,8 @@ static void take_step(void *context, const struct step *step)
 static void write_event(const struct replay *replay, int64_t ns, const char *words,
                         const char *name)
 {
+    if (!timeline_shows_moment(replay->timeline, ns))
+        return;
     write_figures(replay->report, readable_moment(ns).text, "", STYLE_FAINT);
     write_string(replay->report->out, words);
     write_fitted(replay->report->out, name,
@@ -288,6 +306,7 @@ static void share_out_lines(struct replay *replay, const struct recording *recor
     bool wants_end = ending == ENDING_ABRUPT || ending == ENDING_RUNNING ||
                      (track->has_gaps && recording->header.timeline_ring_mb);
 
+    wants_end &= !replay->timeline->excerpt.is_set;
     replay->head_limit = limit == SIZE_MAX ? limit : wants_end ? 0 : limit / 2;
     replay->tail_limit = limit - replay->head_limit;
     replay->open_limit = limit == SIZE_MAX ? limit : USUAL_OPEN_CALLS;
@@ -307,9 +326,9 @@ static void write_thread(struct replay *replay, struct recording *recording,
     write_event(replay, axis_ns(&recording->axis, track->start_ticks), "(thread starts)", "");
 
     share_out_lines(replay, recording, track);
-    walk_track(&(struct walk){replay->timeline, recording, track, take_step, replay,
-                              .depth = report->options->depth, .functions = replay->chosen,
-                              .out = report->out});
+    walk_excerpt(&(struct walk){replay->timeline, recording, track, take_step, replay,
+                                .depth = report->options->depth, .functions = replay->chosen,
+                                .out = report->out});
     write_tail(replay);
     if (replay->open_calls > replay->open_limit)
         write_rest(replay, replay->open_calls - replay->open_limit, "outer call", "outer calls");
@@ -341,7 +360,7 @@ static void write_process(const struct replay *replay, const struct recording *r
     write_heading(replay, "Process ",
                   report_format(replay->report, "%s (pid %u), which %s", process->program,
                                 process->pid, ending));
-    if (first > 0)
+    if (first > 0 && !replay->timeline->excerpt.is_set)
         write_rest(replay, first, "module", "modules");
     for (const struct module_use *module; first < count; first++) {
         module = &recording->modules.items[first];
@@ -359,7 +378,7 @@ static bool is_listed(const struct replay *replay, const struct track *track)
     const struct timeline *timeline = replay->timeline;
     bool is_narrowed = timeline->filter.focused && track->last_ns == 0;
 
-    return timeline_keeps_thread(timeline, track) && !is_narrowed;
+    return track->is_in_excerpt && !is_narrowed;
 }
 
 // Without --limit, only the threads that ran last are shown.
@@ -403,7 +422,9 @@ void view_replay(struct report *report)
     struct replay replay = {
         .report = report,
         .timeline = report->options->timeline,
-        .chosen = timeline_choose(report->options->timeline, report->options->function),
+        .chosen =
+            timeline_choose(report->options->timeline,
+                            report->options->excerpt.call == 0 ? report->options->function : NULL),
         .text_width = (int)amount_max(report->options->width - MOMENT_WIDTH - DURATION_WIDTH - GAP,
                                       LEAST_NAME_WIDTH),
     };

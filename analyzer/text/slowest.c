@@ -1,9 +1,20 @@
-// The slowest call of each function or, with --function, the slowest calls of those.
-#include "analyzer/text/timeline.h"
+// The slowest call of each function or, with --function, the slowest calls of those, and what ran
+// inside them.
+#include "analyzer/text/inside.h"
 
 #include <string.h>
 
-enum { MOST_CALLERS = 100 };
+enum { MOST_CALLERS = 100, USUAL_TREES = 3 };
+
+struct listed_call {
+    const struct slow_call *call;
+    const struct distribution *row;
+    size_t number; // from 1; 0 in the list of each function's slowest
+};
+
+struct listing {
+    ARRAY(struct listed_call) calls;
+};
 
 // The nearest come first, since a narrow terminal loses the end. NULL at a thread's root.
 static const char *callers_of(struct report *report, uint32_t path)
@@ -35,9 +46,38 @@ static const char *remark_on(const struct slow_call *call)
     return call->began_in_pause ? " (began in a pause)" : "";
 }
 
-static void add_call(struct report *report, struct table *table, const struct distribution *row,
-                     const struct slow_call *call)
+// The waits are measured by other clocks than the duration, and may come to a little more.
+static const char *split_of(struct report *report, const struct slow_call *call)
 {
+    int64_t blocked_ns = amount_min(call->blocked_ns, call->duration_ns);
+    int64_t preempted_ns = amount_min(call->preempted_ns, call->duration_ns - blocked_ns);
+
+    return report_format(report, "running %s, blocked %s, preempted %s",
+                         readable_duration(call->duration_ns - blocked_ns - preempted_ns).text,
+                         readable_duration(blocked_ns).text, readable_duration(preempted_ns).text);
+}
+
+static void add_faint_row(struct table *table, const char *text)
+{
+    if (text)
+        table_add_row(
+            table, (struct table_row){
+                       .prefix = "  ", .name = text, .name_style = STYLE_FAINT, .is_remark = true});
+}
+
+static const char *details_of(struct report *report, const struct listed_call *listed)
+{
+    const char *split = listed->call->knows_waits ? split_of(report, listed->call) : NULL;
+
+    if (listed->number == 0)
+        return split;
+    return report_format(report, "#%zu%s%s", listed->number, split ? ": " : "", split ?: "");
+}
+
+static void add_call(struct report *report, struct table *table, const struct listed_call *listed)
+{
+    const struct slow_call *call = listed->call;
+    const struct distribution *row = listed->row;
     const struct function *function = &report->profile->functions.items[call->function];
     const struct thread *thread = &report->profile->threads.items[call->thread];
     const char *callers = callers_of(report, call->path);
@@ -58,14 +98,15 @@ static void add_call(struct report *report, struct table *table, const struct di
     if (callers)
         table_add_row(
             table, (struct table_row){.prefix = "  ", .name = callers, .name_style = STYLE_FAINT});
+    add_faint_row(table, details_of(report, listed));
 }
 
 // A pack has enough of each function's calls for the slowest of any set of them.
-static void add_slowest_calls(struct report *report, struct table *table,
-                              const struct duration_table *durations, size_t limit)
+static void list_slowest_calls(struct report *report, struct listing *listing,
+                               const struct duration_table *durations, size_t limit)
 {
     size_t most = report->profile->is_from_pack ? PACKED_SLOW_CALLS : slow_call_limit(SIZE_MAX);
-    size_t count = 0;
+    size_t count = 0, picked = report->options->excerpt.call;
     struct map rows = {0};
 
     array_each(row, &durations->rows)
@@ -73,16 +114,17 @@ static void add_slowest_calls(struct report *report, struct table *table,
     array_each(call, &durations->merged.slow_calls) {
         uint32_t row = map_find(&rows, call->function, 0);
 
-        if (row != NONE && count < limit && count < most) {
-            add_call(report, table, &durations->rows.items[row], call);
-            count++;
-        }
+        if (row == NONE || count >= (picked ?: limit) || count >= most)
+            continue;
+        if (++count >= picked)
+            array_append(&listing->calls,
+                         (struct listed_call){call, &durations->rows.items[row], count});
     }
 
     int64_t rest = durations->calls - (int64_t)count;
     const char *way = report->profile->is_from_pack ? "; a pack keeps no more" : "";
 
-    if (rest > 0)
+    if (rest > 0 && picked == 0)
         report_note(report, "%s more %s no slower%s%s.", readable_count(rest).text,
                     plural(rest, "call was", "calls were"),
                     durations->cut_functions.count > 0 ? " as timed" : "",
@@ -90,17 +132,44 @@ static void add_slowest_calls(struct report *report, struct table *table,
     map_free(&rows);
 }
 
-static void add_slowest_of_each(struct report *report, struct table *table,
-                                const struct duration_table *durations, size_t limit)
+static void list_slowest_of_each(struct report *report, struct listing *listing,
+                                 const struct duration_table *durations, size_t limit)
 {
     array_each(row, &durations->rows) {
         if ((size_t)(row - durations->rows.items) < limit && row->longest)
-            add_call(report, table, row, row->longest);
+            array_append(&listing->calls, (struct listed_call){row->longest, row, 0});
     }
     report_note_more(report, durations->rows.count, limit, "function");
     if (durations->calls > 0)
         report_note(report,
                     "This is each function's slowest call. --function lists more of one's.");
+}
+
+static void write_trees(struct report *report, const struct listing *listing)
+{
+    const struct export_options *options = report->options;
+    size_t most = options->limit == 0 ? USUAL_TREES : MOST_CALLS_INSPECTED, written = 0;
+    struct inside_notes notes = {0};
+
+    array_each(listed, &listing->calls) {
+        if (!listed->call->has_parts || written == most)
+            continue;
+        write_inside(report, listed->call, listed->number, distribution_median(listed->row),
+                     &notes);
+        written++;
+    }
+    if (written == 0)
+        report_remark(
+            report, "A pack does not keep what ran inside these calls. To see that, name only the "
+                    "traces themselves.");
+    else if (options->excerpt.call == 0)
+        report_remark(report, "Next: add --call 1 for that call's whole tree%s.",
+                      report->profile->is_from_pack ? ""
+                                                    : ", or --view replay --call 1 for its events");
+    else if (!report->profile->is_from_pack)
+        report_remark(report,
+                      "Next: --view replay lists this call's events. In place of --view, -o "
+                      "call.trace.json exports them.");
 }
 
 void view_slowest(struct report *report)
@@ -109,16 +178,22 @@ void view_slowest(struct report *report)
     struct table table = table_of(columns, "Call", "Thread");
     size_t limit = slow_call_limit(report->options->limit);
     struct duration_table durations;
+    struct listing listing = {0};
 
     table.has_stacks = true;
     begin_durations_view(report, &durations, SORT_MAX, true);
     report_note_cut_functions(report, &durations);
     if (report->options->function)
-        add_slowest_calls(report, &table, &durations, limit);
+        list_slowest_calls(report, &listing, &durations, limit);
     else
-        add_slowest_of_each(report, &table, &durations, limit);
+        list_slowest_of_each(report, &listing, &durations, limit);
+    array_each(listed, &listing.calls)
+        add_call(report, &table, listed);
     if (durations.calls == 0)
         report_note(report, "No such call is on the timeline.");
     report_write_table(report, &table);
+    if (report->options->function && listing.calls.count > 0)
+        write_trees(report, &listing);
+    array_free(&listing.calls);
     duration_table_free(&durations);
 }

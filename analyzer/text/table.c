@@ -103,7 +103,7 @@ static int choose_names(struct printer *printer, bool leaves_out_notes)
         const struct table_row *row = &printer->table->rows.items[index];
         const char *name = leaves_out_notes ? without_note(&printer->strings, row) : row->name;
 
-        printer->names[index].name = name ?: "";
+        printer->names[index].name = name && !row->is_remark ? name : "";
         if (name != row->name)
             widen(&needed, note_width_of(row));
     }
@@ -257,6 +257,23 @@ static void write_name(struct printer *printer, const struct table_row *row,
     printer->owed_spaces += (int)amount_max(printer->name_width - used, 0) + GAP;
 }
 
+static void write_remark(struct printer *printer, const struct table_row *row)
+{
+    int used = printer->owed_spaces + prefix_width(row);
+
+    // It moves left, below the figures, before it loses its end.
+    printer->owed_spaces -= (int)amount_clamp(used + width_of(row->name) - printer->look.width, 0,
+                                              printer->owed_spaces);
+    used = printer->owed_spaces + prefix_width(row);
+    begin_text(printer, row->name_style);
+    write_string(printer->out, row->prefix ?: "");
+    if (printer->look.full_names)
+        write_visible(printer->out, row->name);
+    else
+        write_fitted(printer->out, row->name, printer->look.width - used, KEEP_START);
+    style_end(printer->out, row->name_style, printer->look.colour);
+}
+
 static void write_note(struct printer *printer, const struct table_row *row, enum style style)
 {
     const char *note = row->note;
@@ -280,7 +297,9 @@ static void end_row(struct printer *printer, const struct table_row *row,
 {
     if (row->name && printer->look.full_names)
         write_note(printer, row, note_style);
-    if (row->name)
+    if (row->name && row->is_remark)
+        write_remark(printer, row);
+    else if (row->name)
         write_name(printer, row, name);
     if (row->name && !printer->look.full_names)
         write_note(printer, row, note_style);

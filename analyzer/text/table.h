@@ -24,6 +24,7 @@ struct table_row {
     const char *note;   // or NULL
     const char *lead;   // ASCII before the note, and never shortened: "62% from "; or NULL
     enum style figure_style, name_style;
+    bool is_remark;    // its name is plain text that moves no column, and may run to the line's end
     size_t first_cell; // set by table_add_row
 };
 

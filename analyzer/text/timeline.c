@@ -1,15 +1,14 @@
 #include "analyzer/text/timeline.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-enum { NS_PER_SECOND = 1000000000, MOST_FUNCTIONS_NAMED = 5 };
+enum { MOST_FUNCTIONS_NAMED = 5 };
 
 void begin_timeline_view(struct report *report, int64_t calls)
 {
     struct writer text = {0};
 
     describe_timeline(&text, report->profile, calls);
+    if (report->options->timeline)
+        describe_excerpt(&text, report->options);
     report_paragraph(report, "Timeline  ", "%s Durations are elapsed time, waiting included.",
                      report_keep(report, &text));
 }
@@ -24,16 +23,6 @@ void begin_durations_view(struct report *report, struct duration_table *table, e
                  report->options->sort, usual);
     begin_timeline_view(report, table->entries);
     free(chosen);
-}
-
-struct readable readable_moment(int64_t ns)
-{
-    struct readable moment;
-
-    ns = amount_max(ns, 0);
-    snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%09" PRId64, ns / NS_PER_SECOND,
-             ns % NS_PER_SECOND);
-    return moment;
 }
 
 struct readable report_percentile(struct report *report, const struct distribution *row,

@@ -19,7 +19,4 @@ struct readable report_percentile(struct report *report, const struct distributi
 // Names the functions whose calls may be slower than they seem, if there are any.
 void report_note_cut_functions(struct report *report, const struct duration_table *durations);
 
-// In seconds, to the nanosecond: "1.000250000".
-struct readable readable_moment(int64_t ns);
-
 #endif

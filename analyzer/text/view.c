@@ -28,6 +28,48 @@ static bool lacks_lines(const struct profile *profile, uint32_t metric)
     return lacks;
 }
 
+// A ranking holds the call that was asked for, or else all that there are.
+static bool check_call(const struct profile *profile, const struct export_options *options,
+                       struct error *error)
+{
+    bool *chosen = memory_allocate(profile->functions.count, sizeof *chosen);
+    size_t number = options->excerpt.call;
+    int64_t count = 0;
+
+    pattern_mark_functions(options->function, profile, chosen);
+    array_each(call, &profile->slow_calls)
+        count += chosen[call->function];
+    free(chosen);
+    if (profile->is_from_pack && number > PACKED_SLOW_CALLS && count >= PACKED_SLOW_CALLS)
+        return error_set(error,
+                         "there is no --call %zu: a pack keeps only the %d slowest calls. Name the "
+                         "traces themselves.",
+                         number, PACKED_SLOW_CALLS);
+    return number <= (size_t)count ||
+           error_set(error,
+                     "there is no --call %zu: the timeline has %s %s of '%s'. --view slowest "
+                     "--function lists them.",
+                     number, readable_count(count).text, plural(count, "call", "calls"),
+                     options->function->text);
+}
+
+static bool check_excerpt(const struct timeline *timeline, struct error *error)
+{
+    array_each(recording, &timeline->recordings) {
+        array_each(track, &recording->tracks) {
+            if (track->is_in_excerpt)
+                return true;
+        }
+    }
+    if (timeline->excerpt.is_of_call)
+        return error_set(error, "none of that call's events are left on the timeline. Record with "
+                                "a larger --timeline-ring.");
+    return error_set(error,
+                     "no call is in that span. The timeline runs from second 0 to %s; see --since "
+                     "and --until, and any filters.",
+                     readable_moment(timeline->end_ns).text);
+}
+
 bool view_check(const struct profile *profile, const struct export_options *options,
                 struct error *error)
 {
@@ -73,7 +115,11 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         options->metric != METRIC_CALLS)
         return error_set(error, "light mode counts pairs, so a stack has no calls to sort by. "
                                 "Use --view callers, or --metric calls.");
-    return !options->function || check_function(profile, options->function, error);
+    return (!options->function || check_function(profile, options->function, error)) &&
+           (!options->function || options->excerpt.call == 0 ||
+            check_call(profile, options, error)) &&
+           (!options->timeline || !options->timeline->excerpt.is_set ||
+            check_excerpt(options->timeline, error));
 }
 
 bool *mark_chosen_functions(const struct report *report)

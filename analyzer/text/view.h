@@ -18,6 +18,8 @@ enum view_trait {
     VIEW_NEEDS_LOCKS = 1 << 9,
     VIEW_STREAMS_TIMELINE = 1 << 10,
     VIEW_REFUSES_LIGHT = 1 << 11,
+    VIEW_TAKES_CALL = 1 << 12,     // --call, and with it --depth
+    VIEW_INSPECTS_CALLS = 1 << 13, // reads the waits and the parts of slow calls
 };
 
 typedef void view_writer(struct report *report);

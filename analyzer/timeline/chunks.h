@@ -15,6 +15,11 @@ struct chunk {
     uint32_t size;
     uint32_t thread, number;
     struct units copy; // empty, unless the chunk could have changed since
+
+    // What a pass over all of its thread's chunks found: see pass.h.
+    uint64_t latest_ticks; // nothing up to its end has a later moment
+    uint64_t told_ticks;   // no call begins or ends earlier in the chunks after it
+    bool is_restated_whole;
 };
 
 struct chunk_file {

@@ -54,6 +54,7 @@ static void tell_end(struct decoder *decoder, struct open_call *call, enum call_
             decoder->context,
             &(struct call_ending){.how = how,
                                   .ticks = next_moment(decoder, decoder->ticks),
+                                  .start = call->start,
                                   .duration = (int64_t)(decoder->clock - call->start),
                                   .is_cut = is_cut,
                                   .entry = call->entry,
@@ -96,6 +97,20 @@ static bool is_uncounted(const struct decoder *decoder, uint32_t id)
            decoder->entries_of[id] >= decoder->track->records[id].calls;
 }
 
+// The time from a resume to the next hook lies between the calls' being held and their being
+// continued. It is theirs, so they go on from where they were held.
+static int64_t clock_at_beginning(const struct decoder *decoder, const struct open_call *call,
+                                  enum trace_opening opening)
+{
+    bool was_held = call->entry.ticks != 0 ||
+                    (decoder->held.count > 0 && (uint64_t)call->start == decoder->suspended_clock);
+
+    if (opening == TRACE_OPENING_ENTERED)
+        return call->start;
+    return (int64_t)(opening == TRACE_OPENING_CONTINUED && was_held ? decoder->suspended_clock
+                                                                    : decoder->clock);
+}
+
 // This and the other functions that return a truth value give false if an event makes no sense.
 static bool push(struct decoder *decoder, struct open_call call, enum trace_opening opening,
                  uint64_t ticks)
@@ -117,8 +132,10 @@ static bool push(struct decoder *decoder, struct open_call call, enum trace_open
         decoder->entries_of[call.record] += opening == TRACE_OPENING_ENTERED;
         decoder->has_history |= opening != TRACE_OPENING_CONTINUED;
         decoder->told_gap = false;
-        decoder->listener->begin(decoder->context, call.record, opening,
-                                 next_moment(decoder, ticks));
+        decoder->listener->begin(
+            decoder->context,
+            &(struct call_beginning){call.record, opening, next_moment(decoder, ticks), call.start,
+                                     clock_at_beginning(decoder, &call, opening)});
     } else {
         tell_gap(decoder);
     }
@@ -204,6 +221,8 @@ static bool restate(struct decoder *decoder, struct open_call call)
         call_at_level(decoder->calls.items, decoder->calls.count, call.level);
     const struct track_record *record = &decoder->track->records[call.record];
 
+    decoder->confirmed +=
+        known && known->is_told && known->record == call.record && known->start == call.start;
     if (!decoder->takes_restated || (known && known->record == call.record))
         return true;
     close_from(decoder, call.level, CALL_LOST);
@@ -370,7 +389,11 @@ void decoder_begin(struct decoder *decoder)
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units)
 {
     bool is_last = chunk == &decoder->track->chunks[decoder->track->chunk_count - 1];
+    size_t known = decoder->calls.count;
+    bool has_rest = decoder->notes.count > 0 || decoder->unknown_levels > 0;
 
+    decoder->is_restated_whole = false;
+    decoder->confirmed = 0;
     if (units->used == 0)
         return;
     if (chunk->number != decoder->number + 1)
@@ -390,6 +413,12 @@ void decoder_take(struct decoder *decoder, const struct chunk *chunk, const stru
             return;
         }
     }
+    decoder->is_restated_whole = !has_rest && decoder->confirmed == known;
+}
+
+void decoder_skip(struct decoder *decoder)
+{
+    decoder->told_gap = true;
 }
 
 // What lies between the last event and the last hook is overhead, unless calls are left out. Then

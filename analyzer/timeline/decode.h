@@ -13,6 +13,7 @@ enum call_end {
     CALL_SUSPENDED,  // it may begin again, as continued
     CALL_UNFINISHED, // it was open when the thread was last known to be alive
     CALL_LOST,       // in a gap; it may begin again, as restated
+    CALL_GOES_ON,    // past the end of an excerpt; the decoder never says this
 };
 
 // What is known of how a call began. It outlasts a pause.
@@ -24,9 +25,17 @@ struct call_entry {
     bool is_fragment;
 };
 
+struct call_beginning {
+    uint32_t record;
+    enum trace_opening opening;
+    uint64_t ticks;
+    int64_t start, clock; // by its stack's clock: its entry, and where it goes on from
+};
+
 struct call_ending {
     enum call_end how;
     uint64_t ticks;
+    int64_t start;       // by its stack's clock
     int64_t duration;    // so far, with overhead left out; noise can make it negative
     int64_t inner_calls; // those that were seen
     bool is_cut;         // it may have gone on after a tail call
@@ -34,7 +43,7 @@ struct call_ending {
 };
 
 struct listener {
-    void (*begin)(void *context, uint32_t record, enum trace_opening opening, uint64_t ticks);
+    void (*begin)(void *context, const struct call_beginning *beginning);
     void (*end)(void *context, const struct call_ending *ending);
     void (*note)(void *context, const struct trace_note_event *note);
     void (*gap)(void *context, uint64_t ticks); // events are missing beside this moment
@@ -60,6 +69,7 @@ struct decoder {
 
     int64_t entries, *entries_of; // in all, and by record
     bool has_gaps, is_damaged;
+    bool is_restated_whole; // the last chunk said all that was known when it began
 
     uint64_t ticks, told_ticks;
     uint64_t clock; // signed, but damage must not overflow it
@@ -71,6 +81,7 @@ struct decoder {
     size_t notes_told;
     ARRAY(struct open_call) calls, held; // the second are those that are to be continued next
     uint32_t unknown_levels;             // below `calls`
+    size_t confirmed;                    // of `calls`, by this chunk's restatements
     uint32_t number;                     // of the last chunk
     bool is_timed, is_broken, has_history, has_suspended, takes_restated, told_gap;
     bool is_at_last_event; // of the thread
@@ -80,6 +91,10 @@ void decoder_begin(struct decoder *decoder);
 
 // `chunk` is the next of the track's.
 void decoder_take(struct decoder *decoder, const struct chunk *chunk, const struct units *units);
+
+// Chunks are left out on purpose, before the next one or after the last: the listener hears of no
+// gap there.
+void decoder_skip(struct decoder *decoder);
 
 // How many of the entries so far are more than their records counted.
 int64_t decoder_surplus(const struct decoder *decoder);

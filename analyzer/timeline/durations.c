@@ -10,9 +10,15 @@ struct thread_calls {
     bool is_cut;  // its records say that tail calls cut some calls short
 };
 
+// It starts with its row, for compare_slowest_first.
+struct ranked_call {
+    struct slow_call row;
+    struct sought_call place;
+};
+
 // The slowest calls so far. Once it is full, those up to `slow_calls` are in order.
 struct ranking {
-    ARRAY(struct slow_call) calls;
+    ARRAY(struct ranked_call) calls;
     bool is_full;
 };
 
@@ -32,7 +38,8 @@ struct duration_recorder {
     ARRAY(uint32_t) in_process, in_thread; // the functions seen there
     struct map bins;                       // the profile's that have no process yet
     struct ranking chosen_ranking;
-    const struct recording *recording;
+    struct sought_calls stored;
+    struct recording *recording;
     uint32_t thread;
 };
 
@@ -70,11 +77,11 @@ static void drop_the_faster(struct ranking *ranking, size_t wanted)
 }
 
 static void rank_call(struct duration_recorder *recorder, struct ranking *ranking,
-                      const struct step *end)
+                      const struct step *end, bool is_nested)
 {
     size_t wanted = recorder->request.slow_calls;
 
-    if (ranking->is_full && end->duration_ns < ranking->calls.items[wanted - 1].duration_ns)
+    if (ranking->is_full && end->duration_ns < ranking->calls.items[wanted - 1].row.duration_ns)
         return;
 
     struct slow_call call = {
@@ -89,11 +96,19 @@ static void rank_call(struct duration_recorder *recorder, struct ranking *rankin
         .is_open = end->how == CALL_UNFINISHED,
         .began_in_pause = end->began_in_pause,
         .entered_earlier = end->entered_earlier,
+        .is_nested = is_nested,
+        .knows_waits = end->knows_waits,
+        .blocked_ns = end->knows_waits ? end->blocked_ns : 0,
+        .preempted_ns = end->knows_waits ? end->preempted_ns : 0,
     };
+    struct sought_call place = {.recording = recorder->recording,
+                                .start = end->start,
+                                .first_ticks = end->entered_earlier ? 0 : end->entered_ticks,
+                                .last_ticks = end->ticks};
 
     if ((!ranking->is_full ||
          compare_slowest_first(&call, &ranking->calls.items[wanted - 1]) < 0) &&
-        array_append(&ranking->calls, call) >= 2 * wanted)
+        array_append(&ranking->calls, (struct ranked_call){call, place}) >= 2 * wanted)
         drop_the_faster(ranking, wanted);
 }
 
@@ -150,7 +165,8 @@ void durations_take_step(struct duration_recorder *recorder, const struct step *
     if (calls->open == 0)
         amount_add(step->is_fragment ? &state->row.parts_ns : &state->row.total_ns,
                    step->duration_ns);
-    rank_call(recorder, recorder->chosen ? &recorder->chosen_ranking : &state->ranking, step);
+    rank_call(recorder, recorder->chosen ? &recorder->chosen_ranking : &state->ranking, step,
+              calls->open > 0);
     state->row.parts += step->is_fragment;
     if (step->is_fragment)
         return;
@@ -161,10 +177,18 @@ void durations_take_step(struct duration_recorder *recorder, const struct step *
 
 static void store_ranking(struct duration_recorder *recorder, struct ranking *ranking)
 {
-    drop_the_faster(ranking, recorder->request.slow_calls);
+    const struct duration_request *request = &recorder->request;
+
+    drop_the_faster(ranking, request->slow_calls);
     array_each(call, &ranking->calls) {
-        call->process = recorder->recording->process;
-        array_append(&recorder->profile->slow_calls, *call);
+        size_t number = call - ranking->calls.items + 1;
+
+        call->row.process = recorder->recording->process;
+        call->place.row = array_append(&recorder->profile->slow_calls, call->row);
+        call->place.wants_parts =
+            is_marked(request->functions_with_parts, call->row.function) &&
+            (number <= request->calls_with_parts || number == request->picked_call);
+        array_append(&recorder->stored.calls, call->place);
     }
     array_free(&ranking->calls);
     ranking->is_full = false;
@@ -191,7 +215,7 @@ static void store_rows(struct duration_recorder *recorder)
     recorder->in_process.count = 0;
 }
 
-void durations_begin_thread(struct duration_recorder *recorder, const struct recording *recording,
+void durations_begin_thread(struct duration_recorder *recorder, struct recording *recording,
                             const struct track *track)
 {
     if (recorder->request.keeps_processes_apart && recording != recorder->recording)
@@ -253,9 +277,10 @@ struct duration_recorder *durations_begin(const struct timeline *timeline, struc
     return recorder;
 }
 
-void durations_end(struct duration_recorder *recorder)
+void durations_end(struct duration_recorder *recorder, struct sought_calls *calls)
 {
     store_rows(recorder);
+    array_move(&calls->calls, &recorder->stored.calls);
     array_free(&recorder->in_process);
     array_free(&recorder->in_thread);
     free(recorder->functions);

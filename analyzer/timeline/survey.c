@@ -1,5 +1,7 @@
 #include "analyzer/timeline/survey.h"
 
+#include "analyzer/timeline/excerpt.h"
+
 struct surveyor {
     struct timeline *timeline;
     struct duration_recorder *durations; // or NULL
@@ -9,8 +11,14 @@ struct surveyor {
 static void take_step(void *context, const struct step *step)
 {
     struct surveyor *surveyor = context;
+    struct timeline *timeline = surveyor->timeline;
 
-    surveyor->timeline->calls += step->kind == STEP_BEGIN && step->opening == TRACE_OPENING_ENTERED;
+    timeline->calls += step->kind == STEP_BEGIN &&
+                       (step->opening == TRACE_OPENING_ENTERED ||
+                        (step->opening == TRACE_OPENING_RESTATED && timeline->excerpt.is_set));
+    timeline->deep_calls +=
+        step->kind == STEP_END && step->depth >= MOST_VIEWER_LEVELS && step->how != CALL_SUSPENDED;
+    surveyor->track->is_in_excerpt |= step->kind < STEP_CPU_NS;
     surveyor->track->has_gaps |= step->kind == STEP_GAP;
     if (step->kind == STEP_END)
         surveyor->track->last_ns = step->at_ns;
@@ -36,6 +44,9 @@ static void survey_recording(struct surveyor *surveyor, struct recording *record
         struct faults faults =
             walk_track(&(struct walk){timeline, recording, track, take_step, .context = surveyor});
 
+        track->is_indexed = track->is_in_excerpt = true;
+        timeline->end_ns =
+            amount_max(timeline->end_ns, axis_ns(&recording->axis, track->end_ticks));
         if (surveyor->durations)
             durations_end_thread(surveyor->durations, track->has_gaps);
         if (track->has_gaps)
@@ -58,7 +69,7 @@ static void survey_recording(struct surveyor *surveyor, struct recording *record
 }
 
 void timeline_survey(struct timeline *timeline, struct profile *profile,
-                     const struct duration_request *request)
+                     const struct duration_request *request, struct sought_calls *calls)
 {
     struct surveyor surveyor = {
         timeline, .durations = request ? durations_begin(timeline, profile, *request) : NULL};
@@ -66,6 +77,24 @@ void timeline_survey(struct timeline *timeline, struct profile *profile,
     array_each(recording, &timeline->recordings)
         survey_recording(&surveyor, recording, profile);
     if (request)
-        durations_end(surveyor.durations);
+        durations_end(surveyor.durations, calls);
     array_append(&profile->timeline_limits, timeline->limits);
+}
+
+void timeline_survey_excerpt(struct timeline *timeline)
+{
+    timeline->calls = timeline->deep_calls = 0;
+    array_each(recording, &timeline->recordings) {
+        array_each(track, &recording->tracks) {
+            struct surveyor surveyor = {timeline, .track = track};
+
+            track->is_in_excerpt = track->has_gaps = false;
+            track->last_ns = 0;
+            if (timeline_keeps_thread(timeline, track))
+                walk_excerpt(
+                    &(struct walk){timeline, recording, track, take_step, .context = &surveyor});
+            if (timeline->excerpt.is_of_call && track->last_ns == 0)
+                track->is_in_excerpt = false;
+        }
+    }
 }

@@ -149,6 +149,13 @@ void timeline_finish(struct timeline *timeline, const struct profile *profile,
     judge_paths(timeline);
 }
 
+bool timeline_shows_moment(const struct timeline *timeline, int64_t ns)
+{
+    const struct timeline_excerpt *excerpt = &timeline->excerpt;
+
+    return !excerpt->is_set || (ns >= excerpt->since_ns && ns <= excerpt->until_ns);
+}
+
 bool timeline_keeps_thread(const struct timeline *timeline, const struct track *track)
 {
     return !timeline->filter.kept_threads || timeline->filter.kept_threads[track->thread];
@@ -157,10 +164,10 @@ bool timeline_keeps_thread(const struct timeline *timeline, const struct track *
 bool timeline_keeps_process(const struct timeline *timeline, const struct recording *recording)
 {
     array_each(track, &recording->tracks) {
-        if (timeline_keeps_thread(timeline, track))
+        if (track->is_in_excerpt)
             return true;
     }
-    return !timeline->filter.kept_threads;
+    return !timeline->filter.kept_threads && !timeline->excerpt.is_set;
 }
 
 bool timeline_hides(const struct timeline *timeline, uint32_t function)
@@ -191,5 +198,6 @@ void timeline_free(struct timeline *timeline)
     array_free(&timeline->recordings);
     profile_free(&timeline->whole);
     reduction_free(&timeline->filter);
+    map_free(&timeline->excerpt.slices);
     free(timeline->verdicts);
 }

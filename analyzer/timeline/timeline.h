@@ -43,10 +43,38 @@ struct path_verdict {
     bool is_focused, is_ignored;
 };
 
+// The part of a timeline that is asked for. Zeroed, it is the whole.
+struct excerpt_request {
+    bool has_since, has_until;
+    int64_t since_ns, until_ns; // on the shared axis
+    size_t call;                // or one slow call: its number in the ranking, from 1
+};
+
+// The part of a timeline that a streamed report shows.
+struct timeline_excerpt {
+    bool is_set;
+    int64_t since_ns, until_ns;
+
+    // If it is one call and all inside it. Each time that the call begins or is continued is a
+    // slice.
+    bool is_of_call;
+    uint32_t function;
+    int64_t start;     // by its stack's clock
+    struct map slices; // by thread, and by the ticks at which they begin
+};
+
+// Perfetto drops the slices that lie deeper.
+enum { MOST_VIEWER_LEVELS = 512 };
+
 struct timeline {
     ARRAY(struct recording) recordings; // of the processes that have a timeline
     struct timeline_limits limits;
-    int64_t calls; // that the filters keep, once it is surveyed
+    struct timeline_excerpt excerpt;
+
+    // Once it is surveyed.
+    int64_t calls;      // that the filters and the excerpt keep
+    int64_t deep_calls; // those of them that lie below MOST_VIEWER_LEVELS
+    int64_t end_ns;     // of the last thread that the filters keep
 
     // The profile's processes, threads, modules, functions and paths, before any filter renumbered
     // them. All indexes here are into this, and its strings are the profile's.
@@ -69,8 +97,13 @@ void timeline_free(struct timeline *timeline);
 
 int64_t axis_ns(const struct axis *axis, uint64_t ticks);
 
+// Whether the moment is in the excerpt, or there is none.
+bool timeline_shows_moment(const struct timeline *timeline, int64_t ns);
+
 bool timeline_keeps_thread(const struct timeline *timeline, const struct track *track);
+// Once it is surveyed.
 bool timeline_keeps_process(const struct timeline *timeline, const struct recording *recording);
+
 bool timeline_hides(const struct timeline *timeline, uint32_t function);
 
 // By function of `whole`: whether the pattern names it. NULL without one; else the caller frees it.

@@ -39,7 +39,9 @@ struct track {
 
     // What the survey found.
     bool has_gaps;
-    int64_t last_ns; // of its last call's end
+    bool is_indexed;    // its chunks have their moments
+    bool is_in_excerpt; // the filters keep it, and any excerpt has something of it
+    int64_t last_ns;    // of its last call's end
 };
 
 // Takes what merging the thread into a profile will change.

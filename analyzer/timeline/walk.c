@@ -1,13 +1,13 @@
 #include "analyzer/timeline/walk.h"
 
-#include "analyzer/base/progress.h"
-
 struct frame {
     int64_t began_ns;
+    struct waited waited; // the walker's, when it began
     uint32_t record;
     enum trace_opening opening : 8;
     struct path_verdict verdict;
     bool is_shown;
+    bool is_in_call; // that the excerpt is of
 };
 
 struct walker {
@@ -16,6 +16,7 @@ struct walker {
     double ns_per_tick, call_doubt_ns;
     ARRAY(struct frame) frames;
     uint32_t depth;
+    struct waited waited; // so far
 };
 
 static bool is_kept(struct path_verdict verdict)
@@ -40,6 +41,26 @@ static struct path_verdict present_verdict(const struct walker *walker)
     return walker->frames.count ? array_last(&walker->frames).verdict : walker->outside;
 }
 
+static bool is_in_excerpted_call(const struct walker *walker)
+{
+    return !walker->walk->timeline->excerpt.is_of_call ||
+           (walker->frames.count > 0 && array_last(&walker->frames).is_in_call);
+}
+
+static bool begins_excerpted_call(const struct walk *walk, uint32_t function,
+                                  const struct call_beginning *beginning)
+{
+    const struct timeline_excerpt *excerpt = &walk->timeline->excerpt;
+
+    return function == excerpt->function && beginning->start == excerpt->start &&
+           map_find(&excerpt->slices, walk->track->thread, beginning->ticks) != NONE;
+}
+
+static int64_t in_ns(const struct walker *walker, int64_t ticks)
+{
+    return ticks <= 0 ? 0 : amount_round((double)ticks * walker->ns_per_tick);
+}
+
 static bool has_room(const struct walker *walker)
 {
     return walker->walk->depth == 0 || walker->depth < walker->walk->depth;
@@ -56,25 +77,31 @@ static void describe_call(const struct walker *walker, const struct frame *frame
 }
 
 // The record's path knows callers that a ring has lost, and the stack those of a shortened path.
-static void on_begin(void *context, uint32_t id, enum trace_opening opening, uint64_t ticks)
+static void on_begin(void *context, const struct call_beginning *beginning)
 {
     struct walker *walker = context;
     const struct walk *walk = walker->walk;
-    const struct track_record *record = &walk->track->records[id];
-    struct frame frame = {.record = id, .opening = opening, .verdict = present_verdict(walker)};
+    const struct track_record *record = &walk->track->records[beginning->record];
+    struct frame frame = {.waited = walker->waited,
+                          .record = beginning->record,
+                          .opening = beginning->opening,
+                          .verdict = present_verdict(walker),
+                          .is_in_call = is_in_excerpted_call(walker)};
 
     if (record->path != NONE) {
         uint32_t function = function_of(walk->timeline, record);
 
         frame.verdict.is_focused |= walk->timeline->verdicts[record->path].is_focused;
         frame.verdict.is_ignored |= walk->timeline->verdicts[record->path].is_ignored;
-        frame.is_shown = is_kept(frame.verdict) && has_room(walker) &&
+        frame.is_in_call = frame.is_in_call || begins_excerpted_call(walk, function, beginning);
+        frame.is_shown = frame.is_in_call && is_kept(frame.verdict) && has_room(walker) &&
                          !(record->flags & RECORD_RELAYED) &&
                          !timeline_hides(walk->timeline, function) &&
                          (!walk->functions || walk->functions[function]);
     }
     if (frame.is_shown) {
-        struct step step = {.kind = STEP_BEGIN, .at_ns = axis_ns(&walk->recording->axis, ticks)};
+        struct step step = {.kind = STEP_BEGIN,
+                            .at_ns = axis_ns(&walk->recording->axis, beginning->ticks)};
 
         frame.began_ns = step.at_ns;
         describe_call(walker, &frame, &step);
@@ -105,6 +132,13 @@ static void on_end(void *context, const struct call_ending *ending)
         .began_ns = frame->began_ns,
         .entered_ns = axis_ns(&walker->walk->recording->axis, ending->entry.ticks),
         .duration_ns = amount_round(duration_ns),
+        .blocked_ns = in_ns(walker, walker->waited.blocked - frame->waited.blocked),
+        .preempted_ns = in_ns(walker, walker->waited.preempted - frame->waited.preempted),
+        .knows_waits = frame->opening == TRACE_OPENING_ENTERED &&
+                       notes_all_waits(walker->walk->recording, walker->walk->track, ending->how),
+        .start = ending->start,
+        .entered_ticks = ending->entry.ticks,
+        .ticks = ending->ticks,
     };
 
     walker->depth--;
@@ -118,7 +152,9 @@ static bool identify_note(const struct recording *recording, const struct trace_
 {
     static const enum step_kind kinds[] = {[TRACE_NOTE_CPU_NS] = STEP_CPU_NS,
                                            [TRACE_NOTE_RESIDENT_BYTES] = STEP_RESIDENT_BYTES,
-                                           [TRACE_NOTE_PAGE_FAULTS] = STEP_PAGE_FAULTS};
+                                           [TRACE_NOTE_PAGE_FAULTS] = STEP_PAGE_FAULTS,
+                                           [TRACE_NOTE_BLOCKED] = STEP_BLOCKED,
+                                           [TRACE_NOTE_PREEMPTED] = STEP_PREEMPTED};
 
     if (note->note >= COUNT_OF(kinds))
         return false;
@@ -142,9 +178,14 @@ static void on_note(void *context, const struct trace_note_event *note)
     struct step step = {.depth = walker->depth,
                         .at_ns = axis_ns(&walk->recording->axis, note->ticks),
                         .value = note->value};
+    bool is_wait = waited_take_note(&walker->waited, note);
 
-    if (identify_note(walk->recording, note, &step) &&
-        (is_kept(present_verdict(walker)) || (walk->shows_all_counters && step.kind != STEP_MARK)))
+    if (!identify_note(walk->recording, note, &step))
+        return;
+    if (is_wait)
+        step.duration_ns = in_ns(walker, note->value);
+    if ((is_kept(present_verdict(walker)) && is_in_excerpted_call(walker)) ||
+        (walk->shows_all_counters && step.kind != STEP_MARK && !is_wait))
         walk->take(walk->context, &step);
 }
 
@@ -165,35 +206,19 @@ struct faults walk_track(const struct walk *walk)
     const struct timeline *timeline = walk->timeline;
     const struct track *track = walk->track;
     struct recording *recording = walk->recording;
+    const struct timeline_excerpt *excerpt = &timeline->excerpt;
     struct walker walker = {
         .walk = walk,
         .outside = {!timeline->filter.focused, !timeline_keeps_thread(timeline, track)},
         .ns_per_tick = (double)recording->header.femtoseconds_per_tick / 1e6,
         .call_doubt_ns = timeline->whole.threads.items[track->thread].call_doubt_ns,
     };
-    struct decoder decoder = {.track = track,
-                              .header = &recording->header,
-                              .may_be_torn = recording->may_be_torn,
-                              .listener = &listener,
-                              .context = &walker};
-    size_t count = track->is_renumbered ? 0 : track->chunk_count;
-    bool was_closed = recording->file.descriptor < 0;
-    struct units buffer = {0};
+    struct pass pass = {recording, track, &listener, &walker, walk->out};
+    struct faults faults =
+        pass_over(&pass, excerpt->is_set ? chunks_between(recording, track, excerpt->since_ns,
+                                                          excerpt->until_ns)
+                                         : (struct chunk_range){0, track->chunk_count});
 
-    decoder_begin(&decoder);
-    for (size_t index = 0; index < count && !(walk->out && walk->out->error); index++) {
-        if (!walk->out)
-            progress_report("Reading the timeline", index, count);
-        decoder_take(&decoder, &track->chunks[index],
-                     chunk_read(&recording->file, &track->chunks[index], &buffer));
-    }
-    struct faults faults = {decoder.is_damaged || track->is_renumbered, decoder_surplus(&decoder)};
-
-    decoder_finish(&decoder,
-                   recording->is_cut || recording->file.is_damaged || track->is_renumbered);
-    if (was_closed)
-        chunk_file_close(&recording->file);
-    array_free(&buffer.all);
     array_free(&walker.frames);
     return faults;
 }

@@ -2,9 +2,7 @@
 #ifndef CPROF_TIMELINE_WALK_H
 #define CPROF_TIMELINE_WALK_H
 
-#include "analyzer/base/writer.h"
-#include "analyzer/timeline/decode.h"
-#include "analyzer/timeline/timeline.h"
+#include "analyzer/timeline/pass.h"
 
 enum step_kind {
     STEP_BEGIN,
@@ -12,6 +10,8 @@ enum step_kind {
     STEP_GAP,
     STEP_MARK,
     STEP_COUNTER,
+    STEP_BLOCKED, // this and the next end a wait of `duration_ns`
+    STEP_PREEMPTED,
     STEP_CPU_NS, // this and the next two are of the whole process
     STEP_RESIDENT_BYTES,
     STEP_PAGE_FAULTS,
@@ -34,9 +34,13 @@ struct step {
     bool began_in_pause;  // one kind of fragment
     bool entered_earlier; // than `entered_ns`
     enum call_end how;
-    int64_t began_ns;    // `at_ns` of its beginning
-    int64_t entered_ns;  // of the call as a whole, which a pause may have suspended
-    int64_t duration_ns; // overhead left out
+    int64_t began_ns;                 // `at_ns` of its beginning
+    int64_t entered_ns;               // of the call as a whole, which a pause may have suspended
+    int64_t duration_ns;              // overhead left out; 0 with CALL_GOES_ON
+    int64_t blocked_ns, preempted_ns; // since its beginning
+    bool knows_waits;                 // those are all of the call's
+    int64_t start;                    // by its stack's clock
+    uint64_t entered_ticks, ticks;    // `entered_ns` and `at_ns`, by the trace's clock
 
     // Of a mark or a counter.
     const char *name;
@@ -56,12 +60,8 @@ struct walk {
     const struct writer *out; // the walk stops early if this fails; or NULL
 };
 
-struct faults {
-    bool is_damaged;
-    int64_t surplus; // of calls, over what their records counted
-};
-
-// A thread that the filters drop has only its counters.
+// A thread that the filters drop has only its counters. Under an excerpt of one call, only that
+// call and those inside it are shown. An excerpt's span merely spares chunks: see excerpt.h.
 struct faults walk_track(const struct walk *walk);
 
 // Whether the filters keep the calls of a record.

@@ -100,6 +100,14 @@ const struct duration_bin *distribution_at(const struct distribution *row, int64
     return bin;
 }
 
+int64_t distribution_median(const struct distribution *row)
+{
+    int64_t count = amount_sum(row->figures.calls, row->sums->short_calls);
+    int64_t position = count - count / 2 - row->sums->short_calls;
+
+    return position > 0 ? distribution_at(row, position)->greatest_ns : row->sums->short_ns;
+}
+
 void describe_timeline(struct writer *text, const struct profile *profile, int64_t calls)
 {
     const struct timeline_limits *limits = profile->timeline_limits.items;

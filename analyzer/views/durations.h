@@ -28,13 +28,23 @@ void duration_table_build(struct duration_table *table, const struct profile *pr
                           const bool *chosen, bool counts_partial_calls);
 void duration_table_free(struct duration_table *table);
 
+enum { USUAL_SLOW_CALLS = 20, MOST_CALLS_INSPECTED = 100, MOST_SLOW_CALLS = 100000 };
+
 // How many slow calls to list for a --limit, which is 0 if none was given.
 static inline size_t slow_call_limit(size_t limit)
 {
-    enum { USUAL_CALLS = 20, MOST_CALLS = 100000 };
-
-    return limit == 0 ? USUAL_CALLS : limit < MOST_CALLS ? limit : MOST_CALLS;
+    return limit == 0 ? USUAL_SLOW_CALLS : limit < MOST_SLOW_CALLS ? limit : MOST_SLOW_CALLS;
 }
+
+// How many to rank for that and for --call. Never fewer than usual, since a typical call is
+// worked out without them.
+static inline size_t slow_calls_ranked(size_t limit, size_t call)
+{
+    return amount_max(amount_max((int64_t)slow_call_limit(limit), (int64_t)call), USUAL_SLOW_CALLS);
+}
+
+// Of all its calls but those that are missing. An upper bound if it is under a minimum duration.
+int64_t distribution_median(const struct distribution *row);
 
 // The bin of the call at this position, from 1 to `figures.calls`.
 const struct duration_bin *distribution_at(const struct distribution *row, int64_t position);

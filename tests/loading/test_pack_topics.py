@@ -1,4 +1,5 @@
 """Percentiles, slow calls, holders and coverage: a pack gives what its traces gave."""
+import re
 import shutil
 
 import pytest
@@ -15,11 +16,12 @@ from support.trace_writer import START_UNIX_NS
 
 DURATIONS = ["--view percentiles", "--view slowest", "--view slowest --function ."]
 COVERAGE = ["--view uncalled --limit 0", "--format lcov"]
+ONLY_FROM_TRACES = r"(?s)\n(Inside call 1,|A pack does not keep what ran inside).*"
 
 
 def reports(work, commands, *inputs):
     runs = [work.analyze(*command.split(), *inputs) for command in commands]
-    return [(done.stdout, done.stderr) for done in runs]
+    return [(re.sub(ONLY_FROM_TRACES, "", done.stdout), done.stderr) for done in runs]
 
 
 def packed(work, *inputs, output="all.cprof"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from support import ANALYZER
 
 MOST_CALLS_COMPARED = 5000
+SPLIT = r"#\d|running "
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Call:
     ended: int = 0
     duration: int = 0
     how: str = ""
+    waits: tuple = (0, 0)  # blocked and preempted
     inner: list = field(default_factory=list)
 
     def shape(self):
@@ -58,8 +60,10 @@ class Chrome:
             else:
                 call = stack.pop()
                 assert call.name == event["name"]
-                call.ended, call.duration = moment, details["duration_ns"]
                 call.how = details.get("end", "ended")
+                assert ("duration_ns" in details) == (call.how != "later")
+                call.ended, call.duration = moment, details.get("duration_ns", 0)
+                call.waits = details.get("blocked_ns", 0), details.get("preempted_ns", 0)
         assert not any(stacks.values())
 
     def shapes(self):
@@ -105,15 +109,36 @@ def view(work, name, *arguments, **settings):
     return text.replace("[unknown]+0x", "")
 
 
+def cells(table):
+    return [re.split(r"\s{2,}", line.strip()) for line in table.splitlines()[1:]]
+
+
 def rows(text):
-    """The cells of each line of a report's first table, less its heading."""
-    return [re.split(r"\s{2,}", line.strip()) for line in text.split("\n\n")[1].splitlines()[1:]]
+    """The cells of each line of a report's first table, less its heading and slow calls' splits."""
+    return [row for row in cells(text.split("\n\n")[1]) if not re.match(SPLIT, row[0])]
+
+
+def splits(text):
+    """The rows below slow calls that give their numbers and their waits."""
+    return [row[0] for row in cells(text.split("\n\n")[1]) if re.match(SPLIT, row[0])]
+
+
+def inside(text, number=1):
+    """The cells of a slow call's tree."""
+    return cells(text.split(f"\nInside call {number},")[1].split("\n\n")[1])
 
 
 def replayed(text):
     """The lines of a replay of one thread, without their figures."""
     lines = text.split("Took  Call\n")[1].split("\n\n~ ")[0].splitlines()
     return [line if line.startswith("Still") else line[25:] for line in lines if line]
+
+
+def replayed_calls(text):
+    """The same, as if the thread had never waited: a real one may at any time."""
+    lines = "\n".join(replayed(text))
+    lines = re.sub(r"\n *(\[[\d,]+\] )?\((blocked|preempted)\)", "", lines)
+    return re.sub(r"(?m)^( *(?:\[[\d,]+\] )?)(.*) \{\n\1\} \2$", r"\1\2", lines).split("\n")
 
 
 def disagreements(work, profile, compares_callers):

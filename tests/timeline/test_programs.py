@@ -8,7 +8,8 @@ from collections import Counter
 import pytest
 
 from support import ANALYZER, PREFIX, TESTS, Profile, Workspace, environment
-from support.timelines import Chrome, export, export_quickly, nanoseconds, replayed, rows, view
+from support.timelines import (Chrome, export, export_quickly, nanoseconds, replayed_calls, rows,
+                               view)
 
 MS = 10**6
 PAIR = "pair(leaf leaf)"
@@ -80,7 +81,7 @@ def test_a_minimum_duration(work, request, program, settings):
     assert profile.calls["leaf"] == 200
     (row,) = rows(view(work, "percentiles", "--function", "request"))
     assert row[:3] == ["100", "<2.00 ms", "<2.00 ms"] and re.fullmatch(r"[\d.]+ ms", row[4])
-    lines = [line.strip() for line in replayed(view(work, "replay", "--limit", "0"))]
+    lines = [line.strip() for line in replayed_calls(view(work, "replay", "--limit", "0"))]
     assert lines.count("* started") == 100
     assert " ".join(lines).count("* started spin } request") == chrome.counts()["spin"]
 
@@ -126,9 +127,10 @@ def test_calls_past_a_depth_limit_give_their_time_to_the_one_shown(work, request
 def test_a_ring_shows_what_ran_before_a_crash(work, scenes, count, ending):
     work.run(scenes, "crash", count, status=-ending, CPROF_TIMELINE_RING=1)
     assert (work.path / "trace.bin").stat().st_size < 2 * 2**20
-    text = view(work, "replay", "--limit", "10")
+    text = view(work, "replay", "--limit", "30")
     assert 150_000 < int(re.search(r"Timeline  ([\d,]+) calls. A ring", text)[1].replace(",", ""))
-    assert [line.strip() for line in replayed(text) if not line.startswith("Still")][2:] == [
+    lines = [line.strip() for line in replayed_calls(text) if not line.startswith("Still")]
+    assert lines[-15:] == [
         "} pair", "pair {", "leaf", "leaf", "} pair", "} many", "descend {", "descend {",
         "last_words {", "leaf", "last_words", "descend", "descend", "crash", "main"]
     assert profile_of(work).calls["pair"] == count
@@ -164,7 +166,7 @@ def test_a_ring_that_begins_deep_in_the_stack(work, scenes, pairs):
     holds about 2,000 pairs, so each case has that chunk begin at another depth."""
     work.run(scenes, "deep", pairs, CPROF_TIMELINE_RING=1)
     lines = [re.sub(r"^ *(\[\d+\] )?", "", line)
-             for line in replayed(view(work, "replay", "--limit", "5000"))]
+             for line in replayed_calls(view(work, "replay", "--limit", "5000"))]
     returns = lines[lines.index("} descend"):]
     before_gap = returns[:returns.index("(events are missing)")]
     assert "} descend\nleaf\n" * 400 in "\n".join(before_gap)
@@ -364,7 +366,7 @@ def test_a_running_program(work, scenes, settings):
         finally:
             program.kill()
     assert all("which is running" in text and "damaged" not in text for text in (moving, still))
-    assert replayed(still)[-2:] == ["runs", "main"]
+    assert replayed_calls(still)[-2:] == ["runs", "main"]
 
 
 def test_a_call_takes_at_most_six_bytes(work, scenes):
