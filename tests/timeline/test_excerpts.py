@@ -23,7 +23,8 @@ def test_calls_that_are_open_at_the_edges(work):
   0.000003700            } a (still going on)
 """)
     chrome = export(work, *span)
-    assert [(each.name, each.is_new, each.began, each.ended, each.how) for each in chrome.calls] == [
+    slices = [(each.name, each.is_new, each.began, each.ended, each.how) for each in chrome.calls]
+    assert slices == [
         ("a", False, 1500, 3700, "later"), ("b", False, 1500, 2879, "ended"),
         ("c", False, 1500, 2674, "ended"), ("d", True, 3189, 3700, "later"),
         ("c", True, 3599, 3700, "later")]

@@ -163,7 +163,8 @@ def test_parts_in_packs_are_joined_and_pooled(work, ranks):
     work.analyze("pack", *packs, "-o", "all.cprof")
     parts = decode((work.path / "all.cprof").read_bytes())["slow_call_parts"]
     assert len(parts["path"]) == 2 * min(ranks, 20)
-    text = work.analyze("--view", "slowest", *OF_B, "--inlines", "--hide", "0xa", "all.cprof").stdout
+    filters = "--inlines", "--hide", "0xa"
+    text = work.analyze("--view", "slowest", *OF_B, *filters, "all.cprof").stdout
     assert ["64.5 us", "64.5 us", "(no stack)"] in inside(text) and "Typical calls" not in text
 
 
