@@ -104,8 +104,11 @@ static int64_t clock_at_beginning(const struct decoder *decoder, const struct op
 {
     bool was_held = call->entry.ticks != 0 ||
                     (decoder->held.count > 0 && (uint64_t)call->start == decoder->suspended_clock);
+    // Likewise from a fork or a first resume, where the calls are said to start.
+    bool is_first = decoder->number == 1 && !decoder->has_history && !decoder->has_suspended &&
+                    decoder->track->records[call->record].flags & TRACE_RECORD_PAUSED;
 
-    if (opening == TRACE_OPENING_ENTERED)
+    if (opening == TRACE_OPENING_ENTERED || is_first)
         return call->start;
     return (int64_t)(opening == TRACE_OPENING_CONTINUED && was_held ? decoder->suspended_clock
                                                                     : decoder->clock);

@@ -16,7 +16,8 @@ struct walker {
     double ns_per_tick, call_doubt_ns;
     ARRAY(struct frame) frames;
     uint32_t depth;
-    struct waited waited; // so far
+    struct waited waited;   // so far
+    struct step begin, end; // used again, since zeroing a step costs more than decoding a call
 };
 
 static bool is_kept(struct path_verdict verdict)
@@ -100,12 +101,9 @@ static void on_begin(void *context, const struct call_beginning *beginning)
                          (!walk->functions || walk->functions[function]);
     }
     if (frame.is_shown) {
-        struct step step = {.kind = STEP_BEGIN,
-                            .at_ns = axis_ns(&walk->recording->axis, beginning->ticks)};
-
-        frame.began_ns = step.at_ns;
-        describe_call(walker, &frame, &step);
-        walk->take(walk->context, &step);
+        frame.began_ns = walker->begin.at_ns = axis_ns(&walk->recording->axis, beginning->ticks);
+        describe_call(walker, &frame, &walker->begin);
+        walk->take(walk->context, &walker->begin);
         walker->depth++;
     }
     array_append(&walker->frames, frame);
@@ -120,30 +118,28 @@ static void on_end(void *context, const struct call_ending *ending)
         return;
 
     double duration_ns = (double)amount_max(ending->duration, 0) * walker->ns_per_tick;
-    struct step step = {
-        .kind = STEP_END,
-        .at_ns = axis_ns(&walker->walk->recording->axis, ending->ticks),
-        .is_doubtful = duration_ns < 2 * walker->call_doubt_ns * (double)(ending->inner_calls + 1),
-        .is_cut = ending->is_cut,
-        .is_fragment = ending->entry.is_fragment,
-        .began_in_pause = walker->walk->track->records[frame->record].flags & TRACE_RECORD_PAUSED,
-        .entered_earlier = ending->entry.is_earlier,
-        .how = ending->how,
-        .began_ns = frame->began_ns,
-        .entered_ns = axis_ns(&walker->walk->recording->axis, ending->entry.ticks),
-        .duration_ns = amount_round(duration_ns),
-        .blocked_ns = in_ns(walker, walker->waited.blocked - frame->waited.blocked),
-        .preempted_ns = in_ns(walker, walker->waited.preempted - frame->waited.preempted),
-        .knows_waits = frame->opening == TRACE_OPENING_ENTERED &&
-                       notes_all_waits(walker->walk->recording, walker->walk->track, ending->how),
-        .start = ending->start,
-        .entered_ticks = ending->entry.ticks,
-        .ticks = ending->ticks,
-    };
+    struct step *step = &walker->end;
 
+    step->at_ns = axis_ns(&walker->walk->recording->axis, ending->ticks);
+    step->is_doubtful = duration_ns < 2 * walker->call_doubt_ns * (double)(ending->inner_calls + 1);
+    step->is_cut = ending->is_cut;
+    step->is_fragment = ending->entry.is_fragment;
+    step->began_in_pause = walker->walk->track->records[frame->record].flags & TRACE_RECORD_PAUSED;
+    step->entered_earlier = ending->entry.is_earlier;
+    step->how = ending->how;
+    step->began_ns = frame->began_ns;
+    step->entered_ns = axis_ns(&walker->walk->recording->axis, ending->entry.ticks);
+    step->duration_ns = amount_round(duration_ns);
+    step->blocked_ns = in_ns(walker, walker->waited.blocked - frame->waited.blocked);
+    step->preempted_ns = in_ns(walker, walker->waited.preempted - frame->waited.preempted);
+    step->knows_waits = frame->opening == TRACE_OPENING_ENTERED &&
+                        notes_all_waits(walker->walk->recording, walker->walk->track, ending->how);
+    step->start = ending->start;
+    step->entered_ticks = ending->entry.ticks;
+    step->ticks = ending->ticks;
     walker->depth--;
-    describe_call(walker, frame, &step);
-    walker->walk->take(walker->walk->context, &step);
+    describe_call(walker, frame, step);
+    walker->walk->take(walker->walk->context, step);
 }
 
 // False for a note of a kind, or with a name, that is not known.
@@ -212,6 +208,8 @@ struct faults walk_track(const struct walk *walk)
         .outside = {!timeline->filter.focused, !timeline_keeps_thread(timeline, track)},
         .ns_per_tick = (double)recording->header.femtoseconds_per_tick / 1e6,
         .call_doubt_ns = timeline->whole.threads.items[track->thread].call_doubt_ns,
+        .begin.kind = STEP_BEGIN,
+        .end.kind = STEP_END,
     };
     struct pass pass = {recording, track, &listener, &walker, walk->out};
     struct faults faults =

@@ -168,8 +168,9 @@ static void take_slow_calls(struct summer *summer, int64_t median_ns)
         if (row == NONE)
             continue;
         take_part(summer, part, row == own);
-        taken.slow_calls.items[row].duration_ns =
-            amount_difference(taken.slow_calls.items[row].duration_ns, part->self_ns);
+        if (part->duration_ns > 0) // else noise may have made it, and so its parts, negative
+            taken.slow_calls.items[row].duration_ns =
+                amount_difference(taken.slow_calls.items[row].duration_ns, part->self_ns);
     }
     array_each(call, &taken.slow_calls)
         take_rest(summer, call, call - taken.slow_calls.items == own);

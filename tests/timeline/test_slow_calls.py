@@ -201,6 +201,12 @@ def test_calls_that_were_not_kept_are_self_time(work, program, settings):
     assert set(names(inside(text))) <= {"handle", "flush", "(self)"}
 
 
+@pytest.mark.parametrize("scene", ["order", "forks", "jumps", "signals", "pauses", "fibers"])
+def test_a_whole_timeline_accounts_for_all_of_each_call(work, scene):
+    work.run(work.build("timeline/scenes.c"), scene, CPROF_TIMELINE=1)
+    assert "missing" not in view(work, "slowest", "--function", ".", "--limit", "100")
+
+
 def test_a_real_ring(work, program):
     work.run(program, "plain", "1000000", CPROF_TIMELINE_RING=1)
     text = view(work, "slowest", "--function", "handle")
