@@ -5,12 +5,7 @@
 // an executable section is taken for such code.
 #include "analyzer/dwarf/code_ranges.h"
 
-// A read past the end gives 0, which also ends both kinds of list.
-struct cursor {
-    const struct elf_file *elf;
-    struct bytes bytes;
-    uint64_t offset;
-};
+#include "analyzer/dwarf/section_cursor.h"
 
 struct collector {
     const struct unit *unit;
@@ -19,39 +14,6 @@ struct collector {
     uint64_t base;
     bool base_discarded;
 };
-
-static struct cursor cursor_at(const struct dwarf_file *file, enum debug_section section,
-                               uint64_t offset)
-{
-    return (struct cursor){file->elf, file->sections[section], offset};
-}
-
-static uint64_t read_integer(struct cursor *cursor, size_t size)
-{
-    if (cursor->offset > cursor->bytes.size || size > cursor->bytes.size - cursor->offset) {
-        cursor->offset = cursor->bytes.size;
-        return 0;
-    }
-    cursor->offset += size;
-    return elf_file_integer(cursor->elf, cursor->bytes.data + cursor->offset - size, size);
-}
-
-static uint64_t read_leb128(struct cursor *cursor)
-{
-    uint64_t value = 0, byte = 0x80;
-    for (int shift = 0; shift < 64 && (byte & 0x80); shift += 7) {
-        byte = read_integer(cursor, 1);
-        value |= (byte & 0x7f) << shift;
-    }
-    return value;
-}
-
-static uint64_t indexed_address(const struct unit *unit, uint64_t index)
-{
-    struct cursor cursor =
-        cursor_at(unit->file, SECTION_ADDRESSES, unit->addresses_base + index * unit->address_size);
-    return read_integer(&cursor, unit->address_size);
-}
 
 uint64_t attribute_address(const struct unit *unit, struct attribute attribute)
 {
@@ -137,14 +99,8 @@ static void read_version_5_list(struct collector *collector, struct cursor curso
 static struct cursor find_version_5_list(const struct unit *unit, struct attribute ranges)
 {
     struct cursor cursor = cursor_at(unit_entries(unit), SECTION_RANGE_LISTS, ranges.value);
-    if (ranges.form == DW_FORM_rnglistx) {
-        // A .dwo file has one table of offsets, straight after the section's header.
-        uint64_t header_size = unit->offset_size == 8 ? 20 : 12;
-        uint64_t table = unit->split ? header_size : unit->range_lists_base;
-        cursor.offset = table + ranges.value * unit->offset_size;
-        uint64_t offset = read_integer(&cursor, unit->offset_size);
-        cursor.offset = offset ? table + offset : cursor.bytes.size;
-    }
+    if (ranges.form == DW_FORM_rnglistx)
+        seek_indexed_list(&cursor, unit, unit->range_lists_base, ranges.value);
     return cursor;
 }
 

@@ -46,6 +46,15 @@ static inline struct scope_tree *scopes_of(struct debug_info *info, struct unit 
     return unit->scopes;
 }
 
+static inline struct unit *referenced_unit(struct debug_info *info, struct unit *unit,
+                                           struct attribute reference)
+{
+    if (unit->split)
+        return unit;
+    bool in_supplement = reference.form == DW_FORM_GNU_ref_alt || unit->file == info->supplement;
+    return unit_at_offset(in_supplement ? &info->supplement_units : &info->units, reference.value);
+}
+
 static inline uint32_t innermost_scope(struct debug_info *info, struct unit *unit, uint64_t address)
 {
     return unit ? range_map_find(&scopes_of(info, unit)->addresses, address) : SCOPE_NONE;

@@ -15,15 +15,6 @@ static struct source_line read_source(struct debug_info *info, struct unit *unit
     };
 }
 
-static struct unit *referenced_unit(struct debug_info *info, struct unit *unit,
-                                    struct attribute reference)
-{
-    if (unit->split)
-        return unit;
-    bool in_supplement = reference.form == DW_FORM_GNU_ref_alt || unit->file == info->supplement;
-    return unit_at_offset(in_supplement ? &info->supplement_units : &info->units, reference.value);
-}
-
 // An entry leaves out whatever is the same in the one that it refers to: even the file, when only
 // the line differs.
 static void inherit(struct declaration *own, const struct declaration *other)

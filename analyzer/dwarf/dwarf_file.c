@@ -39,7 +39,7 @@ static Dwarf_Small get_word_size(void *object)
     return gelf_getclass(file->elf->elf) == ELFCLASS32 ? 4 : 8;
 }
 
-// The ranges come last and are held back: code_ranges.c reads them.
+// The ranges and locations come last and are held back: code_ranges.c and locations.c read them.
 static Dwarf_Unsigned get_section_count(void *object)
 {
     (void)object;
@@ -143,6 +143,7 @@ static int read_value(Dwarf_Attribute attribute, Dwarf_Half form, Dwarf_Unsigned
     case DW_FORM_data8:
     case DW_FORM_udata:
     case DW_FORM_rnglistx:
+    case DW_FORM_loclistx:
         return dwarf_formudata(attribute, value, NULL);
     case DW_FORM_ref_sig8: // a type unit, which holds no code
         return DW_DLV_NO_ENTRY;

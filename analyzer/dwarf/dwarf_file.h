@@ -11,6 +11,7 @@ struct dwarf_file {
     struct elf_file *elf;
     Dwarf_Debug debug;
     bool is_split;
+    bool locations_were_sought;
     struct bytes sections[SECTION_COUNT];
     compat_interface interface;
 };

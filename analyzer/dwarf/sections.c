@@ -13,9 +13,11 @@ const char *const section_names[SECTION_COUNT][2] = {
     [SECTION_ADDRESSES] = {".debug_addr", ".debug_addr.dwo"},
     [SECTION_RANGES] = {".debug_ranges", ".debug_ranges.dwo"},
     [SECTION_RANGE_LISTS] = {".debug_rnglists", ".debug_rnglists.dwo"},
+    [SECTION_LOCATIONS] = {".debug_loc", ".debug_loc.dwo"},
+    [SECTION_LOCATION_LISTS] = {".debug_loclists", ".debug_loclists.dwo"},
 };
 
-// GNU's version 2 and DWARF 5 share these numbers, but for the last.
+// GNU's version 2 and DWARF 5 share these numbers, but for those of lists.
 static enum debug_section section_of(uint64_t column, bool is_standard)
 {
     switch (column) {
@@ -25,6 +27,8 @@ static enum debug_section section_of(uint64_t column, bool is_standard)
         return SECTION_ABBREVIATIONS;
     case 4:
         return SECTION_LINES;
+    case 5:
+        return is_standard ? SECTION_LOCATION_LISTS : SECTION_LOCATIONS;
     case 6:
         return SECTION_STRING_OFFSETS;
     default:
@@ -50,8 +54,8 @@ static uint64_t row_of(const struct elf_file *elf, const uint8_t *ids, uint64_t 
 }
 
 // Leaves the sections of any file but a package as they are.
-static bool narrow_to_unit(struct elf_file *elf, uint64_t unit_id,
-                           struct bytes sections[SECTION_COUNT])
+static bool narrow_to_unit(struct elf_file *elf, uint64_t unit_id, enum debug_section first,
+                           enum debug_section end, struct bytes sections[SECTION_COUNT])
 {
     struct bytes index = elf_file_contents(elf, elf_file_section(elf, ".debug_cu_index"));
     if (index.size < HEADER_SIZE)
@@ -71,7 +75,7 @@ static bool narrow_to_unit(struct elf_file *elf, uint64_t unit_id,
             section_of(word(elf, table, column), word(elf, index.data, 0) != 2);
         uint64_t offset = word(elf, table, row * columns + column);
         uint64_t size = word(elf, table, (rows + row) * columns + column);
-        if (kind == SECTION_NULL)
+        if (kind < first || kind >= end)
             continue;
         if (offset + size > sections[kind].size)
             return false;
@@ -80,11 +84,23 @@ static bool narrow_to_unit(struct elf_file *elf, uint64_t unit_id,
     return true;
 }
 
+static bool find_some(struct elf_file *elf, const uint64_t *split_id, enum debug_section first,
+                      enum debug_section end, struct bytes sections[SECTION_COUNT])
+{
+    for (enum debug_section i = first; i < end; i++)
+        sections[i] =
+            elf_file_contents(elf, elf_file_section(elf, section_names[i][split_id != NULL]));
+    return !split_id || narrow_to_unit(elf, *split_id, first, end, sections);
+}
+
 bool sections_find(struct elf_file *elf, const uint64_t *split_id,
                    struct bytes sections[SECTION_COUNT])
 {
-    for (int i = SECTION_INFO; i < SECTION_COUNT; i++)
-        sections[i] =
-            elf_file_contents(elf, elf_file_section(elf, section_names[i][split_id != NULL]));
-    return !split_id || narrow_to_unit(elf, *split_id, sections);
+    return find_some(elf, split_id, SECTION_INFO, SECTION_LOCATIONS, sections);
+}
+
+bool sections_find_locations(struct elf_file *elf, const uint64_t *split_id,
+                             struct bytes sections[SECTION_COUNT])
+{
+    return find_some(elf, split_id, SECTION_LOCATIONS, SECTION_COUNT, sections);
 }

@@ -18,6 +18,7 @@ struct unit {
     uint64_t base_address;
     uint64_t addresses_base;
     uint64_t range_lists_base;
+    uint64_t location_lists_base;
     uint64_t split_ranges_base; // DWARF 4
 
     // With split DWARF, this unit is a skeleton that keeps the lines and addresses.

@@ -51,6 +51,7 @@ static void read_root(struct unit *unit, Dwarf_Die root)
     unit->addresses_base =
         entry_attribute(root, standard ? DW_AT_addr_base : DW_AT_GNU_addr_base).value;
     unit->range_lists_base = entry_attribute(root, DW_AT_rnglists_base).value;
+    unit->location_lists_base = entry_attribute(root, DW_AT_loclists_base).value;
     unit->split_ranges_base = entry_attribute(root, DW_AT_GNU_ranges_base).value;
     unit->base_address = attribute_address(unit, entry_attribute(root, DW_AT_low_pc));
 }

@@ -27,7 +27,7 @@ struct machine_code {
     const struct machine *machine;
     ARRAY(struct loaded_section) sections;
     struct range_map addresses;
-    struct loaded_section got;
+    struct loaded_section got, constants;
     ARRAY(struct destination) slots;
     struct map slot_index; // by address
     ARRAY(uint64_t) resolvers;
@@ -89,6 +89,7 @@ static void read_sections(struct machine_code *code)
 {
     GElf_Shdr header;
     code->got = load_section(code->file, elf_file_section(code->file, ".got"));
+    code->constants = load_section(code->file, elf_file_section(code->file, ".rodata"));
     for (Elf_Scn *section = NULL; (section = elf_nextscn(code->file->elf, section));) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
             continue;
@@ -134,8 +135,13 @@ bool machine_code_is_empty(const struct machine_code *code)
     return code->addresses.ranges.count == 0;
 }
 
-// From `address` to the end of its section.
-static struct bytes bytes_at(const struct machine_code *code, uint64_t address)
+bool machine_code_is_x86_64(const struct machine_code *code)
+{
+    return code->machine && code->machine->number == EM_X86_64 &&
+           gelf_getclass(code->file->elf) == ELFCLASS64;
+}
+
+struct bytes machine_code_bytes(const struct machine_code *code, uint64_t address)
 {
     uint32_t index = range_map_find(&code->addresses, address);
     if (index == RANGE_ABSENT)
@@ -145,10 +151,18 @@ static struct bytes bytes_at(const struct machine_code *code, uint64_t address)
     return (struct bytes){section->bytes.data + offset, section->bytes.size - offset};
 }
 
+struct bytes machine_code_constants(const struct machine_code *code, uint64_t address)
+{
+    struct bytes all = code->constants.bytes;
+    uint64_t offset = address - code->constants.address;
+    return offset < all.size ? (struct bytes){all.data + offset, all.size - offset}
+                             : (struct bytes){0};
+}
+
 bool machine_code_decode(const struct machine_code *code, uint64_t address,
                          struct instruction *instruction)
 {
-    struct bytes bytes = bytes_at(code, address);
+    struct bytes bytes = machine_code_bytes(code, address);
     instruction->address = address;
     return bytes.size > 0 && code->machine->decode(instruction, bytes.data, bytes.size);
 }
@@ -175,7 +189,7 @@ struct destination machine_code_follow(const struct machine_code *code,
 
 static uint64_t plt_slot(const struct machine_code *code, uint64_t address)
 {
-    struct bytes bytes = bytes_at(code, address);
+    struct bytes bytes = machine_code_bytes(code, address);
     return bytes.size ? code->machine->plt_slot(address, bytes.data, bytes.size) : 0;
 }
 

@@ -10,6 +10,14 @@ struct machine_code *machine_code_open(struct elf_file *file);
 void machine_code_close(struct machine_code *code);
 
 bool machine_code_is_empty(const struct machine_code *code);
+bool machine_code_is_x86_64(const struct machine_code *code);
+
+// From `address` to the end of its section. Empty if there is no code there.
+struct bytes machine_code_bytes(const struct machine_code *code, uint64_t address);
+
+// Likewise, in .rodata.
+struct bytes machine_code_constants(const struct machine_code *code, uint64_t address);
+
 bool machine_code_decode(const struct machine_code *code, uint64_t address,
                          struct instruction *instruction);
 
