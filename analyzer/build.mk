@@ -39,7 +39,7 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(foreach layer,elf dwarf symbols,$(BUILD)/obj/analyzer/$(layer)/%.o): \
+$(foreach layer,elf dwarf symbols arguments,$(BUILD)/obj/analyzer/$(layer)/%.o): \
 	LIBRARY_FLAGS := $(SYMBOLS_CFLAGS)
 
 # flamegraph.js becomes the string asset_flamegraph_js.

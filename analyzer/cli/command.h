@@ -16,6 +16,7 @@ struct command {
     const struct option_group *const *groups; // ends with NULL
     const char *const *refused; // options in them that `check` refuses; ends with NULL, or is NULL
     bool writes_packs;          // and so may replace one
+    bool is_unlisted;           // in --help: only cprof itself runs it
     size_t settings_size;       // of `options->settings`, which starts zeroed
     void (*free_settings)(void *settings); // what they point to; or NULL
 

@@ -31,10 +31,11 @@ static void write_option(struct writer *out, const struct option *option, bool l
 
 static void write_other_commands(struct writer *out, const struct command *const *commands)
 {
-    for (const struct command *const *command = commands + 1; *command; command++)
-        write_format(out, "%s  %-12s%s\n",
-                     command == commands + 1 ? "\nCommands, each with a --help of its own:\n" : "",
-                     (*command)->name, (*command)->summary);
+    write_string(out, "\nCommands, each with a --help of its own:\n");
+    for (const struct command *const *command = commands + 1; *command; command++) {
+        if (!(*command)->is_unlisted)
+            write_format(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+    }
 }
 
 static bool is_refused(const struct command *command, const struct option *option)

@@ -11,11 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
-extern const struct command report_command, diff_command, pack_command, top_command;
+extern const struct command report_command, diff_command, pack_command, top_command,
+    describe_arguments_command;
 
 // The first is the default.
-static const struct command *const commands[] = {&report_command, &diff_command, &pack_command,
-                                                 &top_command, NULL};
+static const struct command *const commands[] = {
+    &report_command, &diff_command, &pack_command, &top_command, &describe_arguments_command, NULL};
 
 static void on_exhaustion(void)
 {
