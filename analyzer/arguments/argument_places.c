@@ -83,7 +83,7 @@ static void allow_for_omissions(struct witnesses *witnesses)
     }
     if (!all_arrive) {
         abi_arguments(prototype, 0, witnesses->by_convention);
-        witnesses->classified = before_gap;
+        witnesses->classified = witnesses->subject->may_be_changed ? 0 : before_gap;
     }
 }
 
@@ -110,10 +110,14 @@ static void weigh(struct witnesses *witnesses)
         allow_for_omissions(witnesses);
     for (size_t i = 0; i < witnesses->classified; i++)
         is_contradicted |= contradicts(witnesses->claims[i], witnesses->by_convention[i]);
-    witnesses->convention_holds = !is_contradicted && prototype->has_usual_convention &&
+    // Without its tracking of variables, gcc's DWARF could not contradict the convention.
+    bool is_silent = prototype->is_optimised && !prototype->tracks_variables;
+    witnesses->convention_holds = !is_contradicted && !is_silent &&
+                                  prototype->has_usual_convention &&
                                   (!may_be_changed || proves_unchanged(witnesses));
-    witnesses->may_be_foreign = !prototype->has_usual_convention ||
-                                (prototype->from_gcc && is_contradicted && !may_be_changed);
+    witnesses->may_be_foreign =
+        !prototype->has_usual_convention ||
+        (prototype->from_gcc && (is_contradicted || is_silent) && !may_be_changed);
 }
 
 // If a function at once assigns one parameter to another, DWARF may give both the first one's

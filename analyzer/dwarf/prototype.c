@@ -121,7 +121,36 @@ static bool unit_has_types(struct entry function)
     return has_types;
 }
 
-static void read_build(struct prototype *prototype, struct entry origin, uint64_t address)
+// gcc records its options.
+static bool has_option(const struct prototype *prototype, const char *option)
+{
+    return strstr(entry_text(entry_root(prototype->function), DW_AT_producer) ?: "", option);
+}
+
+// For clang's older DWARF, which does not say. Unoptimised, each parameter has one place in memory.
+static bool looks_optimised(const struct prototype *prototype)
+{
+    array_each(parameter, &prototype->parameters) {
+        struct bytes place = entry_block(parameter->concrete, DW_AT_location);
+        bool is_in_memory =
+            place.size > 0 && (place.data[0] == DW_OP_fbreg ||
+                               (place.data[0] >= DW_OP_breg0 && place.data[0] <= DW_OP_breg31));
+        if (!is_in_memory && parameter->type->passing == PASSED_BY_VALUE)
+            return true;
+    }
+    return false;
+}
+
+static void read_optimisation(struct prototype *prototype, uint64_t address)
+{
+    prototype->is_optimised = debug_info_is_optimised(prototype->function.info, address) ||
+                              (!prototype->from_gcc && prototype->function.unit->version < 5 &&
+                               looks_optimised(prototype));
+    prototype->tracks_variables =
+        prototype->is_optimised && !has_option(prototype, " -fno-var-tracking ");
+}
+
+static void read_convention(struct prototype *prototype, struct entry origin)
 {
     struct entry function = prototype->function, root = entry_root(function);
     // Link-time optimisation mixes languages in one unit, and dwz makes units that have none.
@@ -131,14 +160,13 @@ static void read_build(struct prototype *prototype, struct entry origin, uint64_
     // clang marks some of the local functions that it has changed as not to be called.
     uint64_t convention = entry_inherited(function, DW_AT_calling_convention);
     prototype->has_usual_convention = (is_c(language) || is_cxx(language)) &&
-                                      (convention <= DW_CC_normal || convention == DW_CC_nocall);
+                                      (convention <= DW_CC_normal || convention == DW_CC_nocall) &&
+                                      !has_option(prototype, " -mabi=ms") &&
+                                      !has_option(prototype, " -fpcc-struct-return") &&
+                                      !has_option(prototype, " -mlong-double-128");
     prototype->is_external =
         entry_inherited(function, DW_AT_external) && convention != DW_CC_nocall;
     prototype->from_gcc = function.unit->from_gcc;
-    prototype->is_optimised = debug_info_is_optimised(function.info, address);
-    prototype->tracks_variables =
-        prototype->is_optimised &&
-        !strstr(entry_text(root, DW_AT_producer) ?: "", " -fno-var-tracking ");
 }
 
 static void read_code(struct prototype *prototype)
@@ -170,8 +198,9 @@ bool prototype_read(struct prototype *prototype, struct debug_info *info, uint64
     if (scope->address != address || origin.tag != DW_TAG_subprogram)
         return false;
 
-    read_build(prototype, origin, address);
+    read_convention(prototype, origin);
     read_parameters(prototype, origin);
+    read_optimisation(prototype, address);
     read_code(prototype);
     prototype->result = type_of(&prototype->types, prototype->function);
     // gcc gives `...` to a C function that is declared with `()`.
