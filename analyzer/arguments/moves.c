@@ -206,6 +206,9 @@ static bool step_x87(struct step step)
         step.tracker->x87 = get(step, operation->rm);
     if (operation->opcode == 0xdb && kind == 7)
         return store(step.tracker, operation->rm, X87_SIZE, top);
+    if ((operation->opcode == 0xd9 || operation->opcode == 0xdd) && kind == 3) // fstps, fstpl
+        return store(step.tracker, operation->rm, operation->opcode == 0xd9 ? 4 : WORD_SIZE,
+                     unknown);
     return kind == 0 || (operation->opcode == 0xdb && kind == 5); // these only read memory
 }
 
