@@ -103,6 +103,7 @@ enum trace_values_role {
     TRACE_VALUES_ARGUMENTS = 1, // of the top call
     TRACE_VALUES_RESULT = 2,    // likewise
     TRACE_VALUES_RESTATED = 3,  // the arguments of the call that the event before has restated
+    TRACE_VALUES_CUT = 4,       // none: the top call is about to end at a tail call
 };
 
 // Followed by a watched call's values, as trace_arguments.h records them, and then by zeros.

@@ -95,8 +95,10 @@ bool value_next(struct value_reader *reader, struct value *value)
     struct value read = {value->signature, value->parameter, head.form, head.size,
                          reader->bytes + sizeof head};
 
-    reader->bytes += sizeof head + head.size;
-    reader->size -= sizeof head + head.size;
+    size_t room = trace_value_room(head.size) < reader->size ? trace_value_room(head.size) : reader->size;
+
+    reader->bytes += room;
+    reader->size -= room;
     if (suits_type(&read))
         *value = read;
     return true;

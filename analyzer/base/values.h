@@ -26,7 +26,7 @@ struct value {
     const uint8_t *bytes;
 };
 
-// Values end to end, each a struct trace_value and its bytes, for parameters from `next` to `end`.
+// Recorded values, end to end, for parameters from `next` to `end`.
 struct value_reader {
     const struct trace_signature *signature;
     unsigned next, end;

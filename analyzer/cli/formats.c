@@ -9,7 +9,7 @@ const struct format formats[] = {
      .options = FORMAT_LIMIT | FORMAT_VIEW | FORMAT_DEPTH | FORMAT_PER_THREAD | FORMAT_EXCERPT,
      .shows_warnings = true, .keeps_arguments = true},
     {"html", ".html", "flame graphs, functions, callers and source in one page", export_html,
-     .options = FORMAT_SOURCE, .has_twin = true},
+     .options = FORMAT_SOURCE, .has_twin = true, .shows_watches = true},
     {"flamegraph", ".svg", "an interactive flame graph in one file", export_flamegraph,
      .options = FORMAT_PER_THREAD},
     {"json", ".json", "functions, callers, threads and processes", export_json,

@@ -181,7 +181,7 @@ static bool set_least_share(struct options *options, const char *value, struct e
 static const struct option general_table[] = {
     {"output", 'o', "FILE", set_output, 0, "write to FILE, which replaces only cprof's own output"},
     {"keep-arguments", 0, NULL, keep_arguments, 0,
-     "keep the program's arguments, which only text and JSON do unasked"},
+     "keep the arguments of the program and of watched calls in an export"},
     {"symbols", 0, "DIR", add_symbols, 0, "look in DIR for binaries and debug files; repeatable"},
     {"help", 'h', NULL, ask_help, 0, "show this help"},
     {"version", 0, NULL, ask_version, 0, "show the version"},

@@ -4,6 +4,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/origin.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/load/topics.h"
 #include "analyzer/model/labels.h"
 #include "analyzer/model/rows.h"
 #include "analyzer/text/view.h"
@@ -95,7 +96,8 @@ bool load_for_output(struct profile *profile, const struct load_request *request
     if (!profile_load(profile, request, error))
         return false;
     profile_label(profile);
-    if (profile_settle_arguments(profile, options->keeps_arguments))
+    if (profile_settle_arguments(profile, options->keeps_arguments) |
+        profile_settle_values(profile, options->keeps_arguments))
         output_make_private(mode_of_inputs(request->traces, request->trace_count));
     return true;
 }
@@ -151,6 +153,8 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
         .to = options->to,
         .keeps_ranks_apart = needs_ranks_apart(options),
         .topic = topic_of(options),
+        .shows_watches = options->format && options->format->shows_watches && !options->from &&
+                         !filter_of_calls(&options->filter),
         .filter = &options->filter,
         .functions = options->function,
         .slow_calls = slow_calls,
@@ -205,6 +209,7 @@ struct export_options prepare_export(const struct options *options, uint32_t met
     export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
                                                    : options->colour == COLOUR_ALWAYS;
     export.function = options->function;
+    export.keeps_arguments = options->keeps_arguments;
     export.shows_inlined = options->filter.shows_inlined;
     export.source_map = (struct source_map){.rules = options->source_rules.items,
                                             .count = options->source_rules.count};

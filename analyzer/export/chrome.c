@@ -2,6 +2,7 @@
 //
 // A call is a "B" and an "E" event, not one "X": they can be written as they come, and viewers nest
 // them rightly even when several share a nanosecond.
+#include "analyzer/base/values.h"
 #include "analyzer/encode/escape.h"
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
@@ -101,6 +102,39 @@ static void write_wait(struct chrome *chrome, const char *key, int64_t ns)
     write_integer(chrome->out, ns);
 }
 
+static void write_value_string(struct writer *out, const struct value *value)
+{
+    struct writer text = {0};
+
+    write_value(&text, value);
+    write_json_string(out, writer_text(&text));
+    writer_finish(&text);
+}
+
+// All are strings: a viewer would round a large number.
+static void write_values(struct chrome *chrome, const struct step *step)
+{
+    const struct call_values *values = step->values;
+    struct value_reader reader =
+        values_of_arguments(values->signature, values->arguments, values->arguments_size);
+    char *result = step->how == CALL_ENDED ? call_result_text(values) : NULL;
+    struct value value;
+
+    write_string(chrome->out, ",\"arguments\":{");
+    for (const char *comma = ""; value_next(&reader, &value); comma = ",") {
+        write_string(chrome->out, comma);
+        write_json_string(chrome->out, signature_text(values->signature, value.parameter->name));
+        write_character(chrome->out, ':');
+        write_value_string(chrome->out, &value);
+    }
+    write_character(chrome->out, '}');
+    if (result) {
+        write_string(chrome->out, ",\"result\":");
+        write_json_string(chrome->out, result);
+    }
+    free(result);
+}
+
 static void write_call(struct chrome *chrome, const struct step *step)
 {
     static const char *const endings[] = {[CALL_ENDED] = "}}",
@@ -118,6 +152,8 @@ static void write_call(struct chrome *chrome, const struct step *step)
         write_integer(chrome->out, step->duration_ns);
         write_wait(chrome, "blocked_ns", step->blocked_ns);
         write_wait(chrome, "preempted_ns", step->preempted_ns);
+        if (step->values && chrome->options->keeps_arguments)
+            write_values(chrome, step);
         if (step->is_cut)
             write_format(chrome->out, ",\"duration\":\">%s\",\"end\":\"tail call\"",
                          readable_duration(step->duration_ns).text);
@@ -150,6 +186,7 @@ static void write_step(void *context, const struct step *step)
         break;
     case STEP_BLOCKED:
     case STEP_PREEMPTED:
+    case STEP_ARGUMENTS:
         break;
     case STEP_CPU_NS:
         write_counter(chrome, "CPU time", "ns", step);

@@ -47,6 +47,7 @@ struct export_options {
     bool per_thread;
     int width; // in terminal columns
     bool colour, full_names, omits_source;
+    bool keeps_arguments;           // the values of watched calls may be shown
     bool shows_inlined;             // --inlines
     double least_share;             // of the metric's total, from 0 to 1; negative if not asked for
     const struct view *view;        // NULL for the default
@@ -81,6 +82,7 @@ struct format {
     diff_exporter *write_diff; // in place of `write`, for a format of `diff`
     bool shows_warnings;
     bool shows_subtotals; // what each thread and rank has
+    bool shows_watches;   // the durations and slow calls of watched functions, if there are any
     bool keeps_arguments; // it is for the user's own eyes; other formats need --keep-arguments
     bool is_binary;
     const char *other_files; // a pattern for the other names that its files go by, or NULL

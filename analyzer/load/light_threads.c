@@ -221,6 +221,28 @@ static void gather_groups(struct joining *work)
     image->threads.count = kept;
 }
 
+// Where gather_groups will put the records, which slow calls and their samples name by thread.
+// `firsts` leads from a group to the thread that has its records.
+static void note_homes(struct joining *work, const struct map *firsts)
+{
+    struct image *image = work->image;
+    uint32_t *sizes = memory_allocate(image->threads.count, sizeof *sizes); // by leader
+
+    for (uint32_t index = 0; index < image->threads.count; index++) {
+        const struct image_thread *thread = &work->threads[index];
+        uint32_t leader = leader_of(work->links, index), count = thread->records.count;
+        bool is_renumbered = !image->file.live && count + 1 != thread->next_id;
+
+        array_append(&image->homes,
+                     (struct record_home){work->threads[leader].fields.segment.thread,
+                                          sizes[leader], is_renumbered ? 0 : count});
+        sizes[leader] += count;
+        *map_slot(&image->home_index, thread->fields.segment.thread, 0) =
+            thread->group != 0 ? map_find(firsts, thread->group, 0) : index;
+    }
+    free(sizes);
+}
+
 // So that no group's leader is absorbed.
 static void put_sampler_last(struct image *image)
 {
@@ -251,6 +273,8 @@ void image_join_light_threads(struct image *image)
         work.links[index].leader = *first;
     }
     match_threads(&work);
+    if (image->file.header.probes & TRACE_PROBE_WATCH)
+        note_homes(&work, &firsts);
     gather_groups(&work);
     map_free(&firsts);
     array_free(&work.sampled);

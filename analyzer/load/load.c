@@ -157,7 +157,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     }
     array_each(thread, &image->threads) {
         merger_add_thread(merger, thread, process);
-        if (!recorders->topics)
+        if (!topics_need_image(recorders, image))
             image_thread_free(thread);
     }
     merger_forget_pairs(merger);
@@ -348,7 +348,7 @@ static bool check_for_calls(const struct profile *profile, const struct load_req
 static void load_traces(struct profile *profile, struct inputs *inputs,
                         const struct load_request *request)
 {
-    struct topic_recorders recorders = {request, request->is_for_pack ? ALL_TOPICS : request->topic,
+    struct topic_recorders recorders = {request, topics_asked_for(request),
                                         .is_joined =
                                             request->is_for_pack || inputs->packs.count > 0};
     bool pools = needs_pooling(inputs, request);

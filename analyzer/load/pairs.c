@@ -99,6 +99,7 @@ static void add_pair(struct thread_merge *work, const struct trace_record *recor
                                        : (struct path){edge.caller, pair.callee, edge.site});
     if (record->flags & TRACE_RECORD_TAIL && !is_root)
         work->profile->functions.items[pair.caller].makes_tail_calls = true;
+    work->paths[record - work->source->records.items] = edge.callee;
     merge_add_values(work, edge.callee, &counters);
     merge_add_edge(work, edge, &counters);
 }

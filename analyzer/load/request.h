@@ -16,6 +16,8 @@ struct load_request {
     bool keeps_ranks_apart; // however many there are, unless a pack has pooled them: see pool.h
     const struct profile *metrics_like; // whose metrics keep their indices here; or NULL
     enum topic topic;                   // whose tables the report needs, or 0
+    // Makes the timeline's tables for the watched functions, as a pack has them, if there are any.
+    bool shows_watches;
 
     // The rest is for TOPIC_TIMELINE. A timeline is filtered while it is read, since its stacks are
     // gone afterwards; the profile is not.

@@ -188,8 +188,11 @@ void merge_stacks(struct thread_merge *work)
     struct frame *frames = memory_allocate(source->records.count, sizeof *frames);
 
     for (uint32_t index = 0; index < source->records.count; index++) {
-        if (work->is_needed[index] && source->records.items[index].flags & TRACE_RECORD_SAMPLE)
+        work->paths[index] = NONE;
+        if (work->is_needed[index] && source->records.items[index].flags & TRACE_RECORD_SAMPLE) {
             frames[index] = add_frame(work, frames, index);
+            work->paths[index] = frames[index].path;
+        }
     }
     add_markers(work);
     free(frames);

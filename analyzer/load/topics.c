@@ -7,15 +7,35 @@
 
 #define TIMELINE_ADVICE "Record a timeline with `cprof run --timeline`, or with CPROF_TIMELINE=1."
 
+// Only the watched functions are asked for, beside a report of the profile.
+static bool wants_only_watches(const struct load_request *request)
+{
+    return request->shows_watches && !request->topic && !request->is_for_pack;
+}
+
+bool topics_need_image(const struct topic_recorders *recorders, const struct image *image)
+{
+    return recorders->topics &&
+           (!wants_only_watches(recorders->request) || image->file.header.probes & TRACE_PROBE_WATCH);
+}
+
+static bool reads_timeline(const struct topic_recorders *recorders, const struct resolver *resolver)
+{
+    return recorders->topics & TOPIC_TIMELINE && topics_need_image(recorders, resolver->image) &&
+           resolver->profile->processes.items[resolver->process].has_timeline;
+}
+
 void topics_begin_image(struct topic_recorders *recorders, struct resolver *resolver,
                         const char *path)
 {
     struct process *process = &resolver->profile->processes.items[resolver->process];
 
     process->topics = recorders->topics;
-    process->has_timeline = resolver->image->file.header.probes & TRACE_PROBE_TIMELINE &&
-                            process->timing != TIMING_LIGHT;
-    if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
+    process->is_watching = resolver->image->file.header.probes & TRACE_PROBE_WATCH;
+    process->has_timeline = process->is_watching ||
+                            (resolver->image->file.header.probes & TRACE_PROBE_TIMELINE &&
+                             process->timing != TIMING_LIGHT);
+    if (reads_timeline(recorders, resolver))
         timeline_begin_image(&recorders->timeline, resolver, path);
 }
 
@@ -24,7 +44,7 @@ void topics_end_image(struct topic_recorders *recorders, struct resolver *resolv
 {
     const struct process *process = &resolver->profile->processes.items[resolver->process];
 
-    if (recorders->topics & TOPIC_TIMELINE && process->has_timeline)
+    if (reads_timeline(recorders, resolver))
         timeline_end_image(&recorders->timeline, resolver, !recorders->is_joined);
     if (recorders->topics & TOPIC_HOLDERS && process->probes & PROBE_LEAKS)
         add_holders(resolver, path);
@@ -46,37 +66,60 @@ static void set_excerpt(struct timeline *timeline, const struct profile *profile
         timeline_survey_excerpt(timeline);
 }
 
+static void warn_of_empty_watches(const struct timeline *timeline, struct profile *profile)
+{
+    const char *patterns = NULL;
+    bool has_match = false, has_calls = false;
+
+    array_each(recording, &timeline->recordings) {
+        patterns = patterns ?: recording->watches.kept.patterns;
+        has_match |= recording->watches.kept.matched > 0;
+        has_calls |= recording->watches.all.count > 0;
+    }
+    if (patterns && !has_calls)
+        profile_warn_of_topic(
+            profile, TOPIC_TIMELINE, false,
+            memory_format(has_match ? "No function of --watch '%s' was called with its hooks. One "
+                                      "that is inlined, or compiled without cprof-cc, has none."
+                                    : "--watch '%s' matched no function.",
+                          patterns));
+}
+
 static void finish_timeline(struct topic_recorders *recorders, struct profile *profile)
 {
     const struct load_request *request = recorders->request;
     struct timeline *timeline = &recorders->timeline;
-    struct duration_request durations = {.slow_calls = PACKED_SLOW_CALLS,
-                                         .keeps_processes_apart = true};
+    bool is_as_pack = recorders->is_joined || wants_only_watches(request);
     struct sought_calls calls = {0};
 
-    timeline_finish(timeline, profile,
-                    recorders->is_joined ? &(struct filter){0} : request->filter);
+    timeline_finish(timeline, profile, is_as_pack ? &(struct filter){0} : request->filter);
+    warn_of_empty_watches(timeline, profile);
 
-    bool *with_parts =
-        request->calls_with_parts > 0 ? timeline_choose(timeline, request->functions) : NULL;
+    bool *marks = is_as_pack ? timeline_choose_watched(timeline)
+                             : timeline_choose(timeline, request->functions);
+    struct duration_request durations = {.functions = wants_only_watches(request) ? marks : NULL,
+                                         .slow_calls = PACKED_SLOW_CALLS,
+                                         .keeps_processes_apart = true,
+                                         .functions_with_parts = marks,
+                                         .calls_with_parts = PACKED_SLOW_CALLS};
 
-    if (!recorders->is_joined)
+    if (!is_as_pack)
         durations = (struct duration_request){
-            request->functions, .slow_calls = request->functions ? request->slow_calls : 1,
-            .functions_with_parts = with_parts, .calls_with_parts = request->calls_with_parts,
-            .picked_call = request->excerpt.call};
+            marks, .ranks_together = marks != NULL, .slow_calls = marks ? request->slow_calls : 1,
+            .functions_with_parts = request->calls_with_parts > 0 ? marks : NULL,
+            .calls_with_parts = request->calls_with_parts, .picked_call = request->excerpt.call};
     timeline_survey(timeline, profile,
                     request->timeline && request->excerpt.call == 0 ? NULL : &durations, &calls);
     if (request->timeline) {
         set_excerpt(timeline, profile, &request->excerpt, &calls);
         *request->timeline = *timeline;
     } else {
-        if (request->is_for_pack || request->calls_with_parts > 0)
+        if (request->is_for_pack || request->shows_watches || request->calls_with_parts > 0)
             timeline_inspect(timeline, profile, &calls);
         timeline_free(timeline);
     }
     array_free(&calls.calls);
-    free(with_parts);
+    free(marks);
 }
 
 void topics_finish(struct topic_recorders *recorders, struct resolver *resolver)
@@ -88,11 +131,26 @@ void topics_finish(struct topic_recorders *recorders, struct resolver *resolver)
     coverage_free(&recorders->coverage);
 }
 
+const char *filter_of_calls(const struct filter *filter)
+{
+    static const enum filter_kind kinds[] = {FILTER_THREAD, FILTER_FOCUS, FILTER_IGNORE};
+
+    for (size_t index = 0; index < COUNT_OF(kinds); index++) {
+        if (filter->patterns[kinds[index]].count > 0)
+            return filter_option(kinds[index]);
+    }
+    return NULL;
+}
+
+uint32_t topics_asked_for(const struct load_request *request)
+{
+    return request->is_for_pack ? ALL_TOPICS
+                                : request->topic | (request->shows_watches ? TOPIC_TIMELINE : 0);
+}
+
 bool topics_take_pack(struct profile *pack, const char *path, const struct load_request *request,
                       struct error *error)
 {
-    static const enum filter_kind need_stacks[] = {FILTER_THREAD, FILTER_FOCUS, FILTER_IGNORE};
-
     if (request->timeline)
         return error_set(
             error, "%s is a pack, and this report needs the traces themselves. " TIMELINE_ADVICE,
@@ -102,22 +160,20 @@ bool topics_take_pack(struct profile *pack, const char *path, const struct load_
                          "%s is a pack without the tables that this report needs. Name its traces "
                          "in its place, or make a new pack of those alone.",
                          path);
-    for (size_t index = 0; request->topic == TOPIC_TIMELINE && index < COUNT_OF(need_stacks);
-         index++) {
-        if (request->filter->patterns[need_stacks[index]].count > 0)
-            return error_set(error,
-                             "%s is a pack, which keeps durations only by process and function, so "
-                             "%s needs the traces themselves.",
-                             path, filter_option(need_stacks[index]));
-    }
-    for (int table = 0; table < TABLE_COUNT && !request->is_for_pack; table++) {
-        if (schemas[table].topic & ~request->topic)
+    if (request->topic == TOPIC_TIMELINE && filter_of_calls(request->filter))
+        return error_set(error,
+                         "%s is a pack, which keeps durations only by process and function, so "
+                         "%s needs the traces themselves.",
+                         path, filter_of_calls(request->filter));
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        if (schemas[table].topic & ~topics_asked_for(request))
             array_free(profile_rows(pack, table));
     }
     return true;
 }
 
-static bool check_timeline(struct profile *profile, const char *input, struct error *error)
+static bool check_timeline(struct profile *profile, const struct load_request *request,
+                           struct error *error)
 {
     int64_t without = 0;
 
@@ -127,8 +183,16 @@ static bool check_timeline(struct profile *profile, const char *input, struct er
         return error_set(error, "%s has no timeline. " TIMELINE_ADVICE "%s",
                          profile->processes.count && !profile->is_from_pack
                              ? profile->processes.items[0].trace
-                             : input,
-                         light_mode_caveat(profile));
+                             : request->traces[0],
+                         profile_is_light(profile)
+                             ? " Light mode cannot record that, so leave out --light, or time "
+                               "chosen functions with --watch."
+                             : "");
+    if (profile_is_light(profile) && !request->timeline && filter_of_calls(request->filter))
+        return error_set(error,
+                         "light mode sums a watched function's calls for each process, so %s does "
+                         "not apply to this view.",
+                         filter_of_calls(request->filter));
     array_each(process, &profile->processes)
         without += !process->has_timeline;
     if (without > 0)
@@ -167,10 +231,10 @@ bool topic_check(struct profile *profile, const struct load_request *request, st
 {
     enum topic topic = request->topic;
 
-    if (topic == TOPIC_TIMELINE && !check_timeline(profile, request->traces[0], error))
+    if (topic == TOPIC_TIMELINE && !check_timeline(profile, request, error))
         return false;
     array_each(warning, &profile->topic_warnings) {
-        if (warning->topic != topic)
+        if (warning->topic != topic && !(request->shows_watches && warning->topic == TOPIC_TIMELINE))
             continue;
         profile->complete &= !warning->is_loss;
         profile_warn(profile, "%s", warning->text);

@@ -16,6 +16,15 @@ struct topic_recorders {
     struct coverage coverage;
 };
 
+// Of enum topic.
+uint32_t topics_asked_for(const struct load_request *request);
+
+// The first option given that keeps only some of a function's calls in a process, or NULL.
+const char *filter_of_calls(const struct filter *filter);
+
+// Whether any topic needs the image's records until topics_end_image.
+bool topics_need_image(const struct topic_recorders *recorders, const struct image *image);
+
 // Around the merging of the image that the resolver is in. `path` is its trace's.
 void topics_begin_image(struct topic_recorders *recorders, struct resolver *resolver,
                         const char *path);

@@ -287,6 +287,15 @@ bool profile_lacks_hooks(const struct profile *profile)
     return profile->processes.count != 0 && profile_leading_process(profile)->lacks_hooks;
 }
 
+bool profile_is_watching(const struct profile *profile)
+{
+    array_each(process, &profile->processes) {
+        if (process->is_watching)
+            return true;
+    }
+    return false;
+}
+
 bool profile_has_timing(const struct profile *profile, enum timing timing)
 {
     bool lacks_hooks = profile_lacks_hooks(profile);

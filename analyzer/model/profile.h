@@ -47,6 +47,7 @@ struct process {
     uint32_t probes;    // of enum probe
     uint32_t topics;    // of enum topic: those whose tables hold all that it has for them
     bool has_timeline;
+    bool is_watching;
     uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
@@ -268,6 +269,7 @@ extern const char *const ending_names[], *const timing_names[], *const sampler_n
                                                                     *const function_kind_names[],
                                                                         *const wait_kind_names[],
                                                                             *const unit_names[];
+extern const char *const value_kind_names[];
 
 // Its tables come first. Each has its columns in schema.inc.
 struct profile {
@@ -298,6 +300,9 @@ struct profile {
     ARRAY(struct duration_bin) duration_bins;
     ARRAY(struct slow_call) slow_calls;
     ARRAY(struct slow_call_part) slow_call_parts;
+    ARRAY(struct watched_function) watches;
+    ARRAY(struct value_row) value_rows;
+    ARRAY(struct value_bin) value_bins;
     ARRAY(struct holder) holders;
     ARRAY(struct coverage_limits) coverage_limits;
     ARRAY(struct covered_function) covered_functions;
@@ -472,6 +477,9 @@ const struct process *profile_leading_process(const struct profile *profile);
 
 // Whether any process has this timing, of those that decide.
 bool profile_has_timing(const struct profile *profile, enum timing timing);
+
+// Whether any process was recorded with --watch.
+bool profile_is_watching(const struct profile *profile);
 
 // Whether any process was recorded in light mode, so that no stack's calls are known.
 static inline bool profile_is_light(const struct profile *profile)

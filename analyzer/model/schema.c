@@ -36,6 +36,9 @@ const char *const wait_kind_names[] = {[WAIT_MUTEX] = "mutex",
                                        [WAIT_CONDITION] = "condition",
                                        NULL};
 
+const char *const value_kind_names[] = {
+    [VALUES_ONE] = "value", [VALUES_RANGE] = "range", [VALUES_REST] = "rest", NULL};
+
 const char *const unit_names[] = {
     [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", NULL};
 

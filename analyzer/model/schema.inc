@@ -33,6 +33,7 @@ SCHEMA(OWNER_NONE, 0,
     COLUMN(probes, NUMBER),
     COLUMN(topics, NUMBER),
     COLUMN(has_timeline, FLAG),
+    COLUMN(is_watching, FLAG),
     COLUMN(kernel_start_time, NUMBER),
     COLUMN(pid, NUMBER),
     COLUMN(parent_pid, NUMBER),
@@ -280,7 +281,8 @@ SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
     MIN(least_cut_ns),
     SUM(short_calls),
     MAX(short_ns),
-    SUM(unknown_calls))
+    SUM(unknown_calls),
+    ANY(has_only_slowest))
 #undef ROWS
 
 #define ROWS duration_bins
@@ -300,7 +302,9 @@ SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
     COLUMN(path, INDEX(paths)),     COLUMN(is_doubtful, FLAG),       COLUMN(is_cut, FLAG),
     COLUMN(is_open, FLAG),          COLUMN(began_in_pause, FLAG),    COLUMN(entered_earlier, FLAG),
     COLUMN(is_nested, FLAG),        COLUMN(knows_waits, FLAG),       COLUMN(blocked_ns, AMOUNT),
-    COLUMN(preempted_ns, AMOUNT),   COLUMN(has_parts, FLAG),         COLUMN(ignored_ns, AMOUNT))
+    COLUMN(preempted_ns, AMOUNT),   COLUMN(has_parts, FLAG),         COLUMN(ignored_ns, AMOUNT),
+    COLUMN(arguments, OPTIONAL_STRING),                              COLUMN(result, OPTIONAL_STRING),
+    COLUMN(was_left, FLAG),         COLUMN(is_sampled, FLAG),        COLUMN(samples, AMOUNT))
 #undef ROWS
 
 #define ROWS slow_call_parts
@@ -317,6 +321,49 @@ SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
     SUM(blocked_ns),
     SUM(preempted_ns))
 #undef ROWS
+
+#define ROWS watches
+SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
+    KEY(process, INDEX(processes)),
+    KEY(function, INDEX(functions)),
+    SUM(calls_without_room),
+    SUM(calls_in_hooks),
+    SUM(calls_without_end),
+    MERGED(lacks_values, MERGE_OR, NUMBER))
+#undef ROWS
+
+#define VALUE_KEY                                                                                  \
+    FIELD("process", key.process, MERGE_KEY, INDEX(processes)),                                    \
+    FIELD("function", key.function, MERGE_KEY, INDEX(functions)),                                  \
+    FIELD("position", key.position, MERGE_KEY, NUMBER),                                            \
+    FIELD("parameter", key.parameter, MERGE_KEY, STRING),                                          \
+    FIELD("kind", key.kind, MERGE_KEY, WORD(value_kind_names)),                                    \
+    FIELD("range", key.range, MERGE_KEY, SIGNED),                                                  \
+    FIELD("text", key.text, MERGE_KEY, STRING)
+
+#define ROWS value_rows
+SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
+    VALUE_KEY,
+    COLUMN(type, STRING),
+    FIELD("least_order", least.order, MERGE_MIN, SIGNED),
+    FIELD("least", least.text, MERGE_FOLLOW, STRING),
+    FIELD("greatest_order", greatest.order, MERGE_MAX, SIGNED),
+    FIELD("greatest", greatest.text, MERGE_FOLLOW, STRING),
+    SUM(calls),
+    SUM(sum_ns),
+    MIN(min_ns),
+    MAX(max_ns),
+    SUM(overflows))
+#undef ROWS
+
+#define ROWS value_bins
+SCHEMA(OWNER_PROCESS, TOPIC_TIMELINE,
+    VALUE_KEY,
+    KEY(bucket, NUMBER),
+    SUM(count),
+    MAX(ns))
+#undef ROWS
+#undef VALUE_KEY
 
 #define ROWS holders
 SCHEMA(OWNER_PROCESS, TOPIC_HOLDERS,

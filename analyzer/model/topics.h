@@ -55,6 +55,8 @@ struct durations {
     int64_t short_calls; // all of them took less than `short_ns`
     int64_t short_ns;
     int64_t unknown_calls;
+
+    bool has_only_slowest; // it is watched, and only the PACKED_SLOW_CALLS slowest are sure
 };
 
 // The calls of a function whose durations agree to within 1/128.
@@ -81,6 +83,12 @@ struct slow_call {
 
     bool knows_waits; // else the next two are 0
     int64_t blocked_ns, preempted_ns;
+
+    // Of a watched function, as raw text: `id=5, name="x"`, and its result. Either may be NULL.
+    const char *arguments, *result;
+    bool was_left;   // by an exception or a jump
+    bool is_sampled; // its parts are from so many samples
+    int64_t samples;
 
     // What ran inside it was sought. The time that its parts and `ignored_ns` lack is unknown.
     bool has_parts;
@@ -125,6 +133,61 @@ static inline int compare_slowest_first(const void *left_item, const void *right
                ?: COMPARE(left->thread, right->thread)
                ?: COMPARE(left->depth, right->depth);
 }
+
+// Why a watched function's values are unknown. Packs store these numbers.
+enum lack {
+    LACKS_DESCRIBER = 1 << 0,
+    LACKS_DEBUG_INFO = 1 << 1,
+    LACKS_CONSENT = 1 << 2, // --keep-arguments was not given
+};
+
+// A function that a process watched. Its durations are of all its calls but these.
+struct watched_function {
+    uint32_t process, function;
+    int64_t calls_without_room, calls_in_hooks, calls_without_end;
+    uint32_t lacks_values; // of enum lack
+};
+
+enum value_kind { VALUES_ONE, VALUES_RANGE, VALUES_REST };
+
+enum { POSITION_OF_RESULT = 1000, RANGES_IN_OCTAVE = 4 };
+
+#define NO_RANGE INT64_MIN
+
+// Which calls of a watched function a row is about: those in which one parameter had one value, a
+// number in one range, or anything else. A range and the rest leave out the values that have rows.
+struct value_key {
+    uint32_t process, function;
+    uint32_t position; // from 0
+    const char *parameter;
+    enum value_kind kind;
+    int64_t range;    // of a number: it grows with the number, and is 0 for 0. Or NO_RANGE
+    const char *text; // of one value, raw; else empty
+};
+
+// The least or the greatest number of a row.
+struct value_end {
+    int64_t order; // it grows with the number
+    const char *text;
+};
+
+// Each parameter has a row for the rest, even with no calls.
+struct value_row {
+    struct value_key key;
+    const char *type;
+    struct value_end least, greatest; // unless its range is NO_RANGE
+    int64_t calls, sum_ns, min_ns, max_ns;
+    // For the rest: how many of the runtime's tables ran out of rows. For one value: how many of
+    // those have all its calls. If that is fewer, its figures are lower bounds.
+    int64_t overflows;
+};
+
+// A row's calls whose durations are within 7% of `ns`.
+struct value_bin {
+    struct value_key key;
+    uint32_t bucket; // grows with the durations
+    int64_t count, ns;
+};
 
 // Well above what the runtime writes.
 enum { LONGEST_HOLDER_CHAIN = 64 };

@@ -40,9 +40,20 @@ void image_free(struct image *image)
     array_free(&image->extras);
     array_free(&image->modules);
     array_free(&image->arguments);
+    array_free(&image->homes);
+    map_free(&image->home_index);
     map_free(&image->module_index);
     map_free(&image->thread_index);
     arena_free(&image->arena);
+}
+
+struct record_home image_record_home(const struct image *image, uint32_t thread)
+{
+    uint32_t index = map_find(&image->home_index, thread, 0);
+
+    return index != MAP_ABSENT
+               ? image->homes.items[index]
+               : (struct record_home){thread, 0, image_is_light(image) ? 0 : UINT32_MAX};
 }
 
 uint32_t image_find_module(const struct image *image, uint32_t id)

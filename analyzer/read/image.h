@@ -90,6 +90,13 @@ struct image_extra {
     uint64_t offset;
 };
 
+// Where a thread's records are, once light threads have been joined.
+struct record_home {
+    uint32_t thread; // the number of the thread that has them
+    uint32_t shift;  // what was added to their ids
+    uint32_t count;
+};
+
 struct image_process {
     struct trace_sampled_process fields;
     const char *arguments;
@@ -119,6 +126,9 @@ struct image {
     uint32_t stands_for; // so many processes, which ran the same program; or 0
     bool is_superseded;  // by a trace of its own
     bool shares_names;   // with the trace's own image
+
+    ARRAY(struct record_home) homes; // only in a light image with watches
+    struct map home_index;           // by a thread's number
 
     struct map module_index, name_index;
     struct map thread_index; // from a number to the thread that has its records
@@ -162,6 +172,8 @@ void thread_add_waiting(struct image_thread *thread, uint32_t id, int64_t ticks)
 
 void image_free(struct image *image);
 void image_thread_free(struct image_thread *thread);
+
+struct record_home image_record_home(const struct image *image, uint32_t thread);
 
 // The index in `modules` of the one with this id, or MAP_ABSENT.
 uint32_t image_find_module(const struct image *image, uint32_t id);

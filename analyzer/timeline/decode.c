@@ -9,6 +9,7 @@ enum {
     MOST_OPEN_CALLS = 1 << 21, // above the runtime's own limit
     MOST_DEAD_CALLS = 256,     // as far as records are mended
     MOST_WAITING_NOTES = 1 << 16,
+    MOST_NOTED_CALLS = 1 << 16, // above the runtime's limit for open watched calls
 };
 
 #define FEMTOSECONDS_PER_SECOND UINT64_C(1000000000000000)
@@ -44,10 +45,27 @@ static void tell_gap(struct decoder *decoder)
     decoder->has_gaps = decoder->told_gap = true;
 }
 
+// `*outer` is how many of the noted values are of calls further out.
+static struct noted_values *find_values(const struct decoder *decoder, const struct open_call *call,
+                                        size_t *outer)
+{
+    struct noted_values *all = decoder->values.items;
+
+    *outer = count_leading(all, decoder->values.count, item->level < call->level);
+    return *outer < decoder->values.count && all[*outer].level == call->level &&
+                   all[*outer].start == call->start
+               ? &all[*outer]
+               : NULL;
+}
+
 static void tell_end(struct decoder *decoder, struct open_call *call, enum call_end how)
 {
     const struct track_record *record = &decoder->track->records[call->record];
-    bool is_cut = how == CALL_ENDED && track_cuts_calls(decoder->track, record, call->jumps);
+    bool is_cut =
+        how == CALL_ENDED && (call->is_cut || track_cuts_calls(decoder->track, record, call->jumps));
+    size_t outer = 0;
+    const struct noted_values *values =
+        decoder->values.count > 0 ? find_values(decoder, call, &outer) : NULL;
 
     if (call->is_told)
         decoder->listener->end(
@@ -58,8 +76,11 @@ static void tell_end(struct decoder *decoder, struct open_call *call, enum call_
                                   .duration = (int64_t)(decoder->clock - call->start),
                                   .is_cut = is_cut,
                                   .entry = call->entry,
+                                  .values = values,
                                   .inner_calls = decoder->entries - call->entries_before});
     call->is_told = false;
+    if (how != CALL_SUSPENDED)
+        decoder->values.count = outer;
 }
 
 static void close_from(struct decoder *decoder, uint32_t level, enum call_end how)
@@ -156,7 +177,7 @@ static bool is_in_life(const struct decoder *decoder, uint64_t ticks)
 {
     uint64_t end = decoder->track->end_ticks;
 
-    return ticks <= end || decoder->may_be_torn ||
+    return ticks <= end || decoder->may_be_torn || decoder->track->may_outlive_end ||
            ticks - end <= FEMTOSECONDS_PER_SECOND / decoder->header->femtoseconds_per_tick;
 }
 
@@ -258,6 +279,7 @@ static bool take_open(struct decoder *decoder, const struct trace_open_event *ev
     if (!decoder->is_timed || call.level == 0 || call.level > INT32_MAX ||
         !is_call(decoder, call.record))
         return false;
+    decoder->last_opened = call;
     if (event->opening == TRACE_OPENING_RESTATED)
         return restate(decoder, call);
     close_from(decoder, call.level, CALL_ENDED);
@@ -314,6 +336,49 @@ static bool take_time(struct decoder *decoder, const struct trace_time_event *ev
     return true;
 }
 
+// NULL if there is no room.
+static struct noted_values *values_of(struct decoder *decoder, const struct open_call *call)
+{
+    size_t outer;
+    struct noted_values *values = find_values(decoder, call, &outer);
+
+    if (values || outer == MOST_NOTED_CALLS)
+        return values;
+    decoder->values.count = outer;
+    array_append(&decoder->values, (struct noted_values){call->start, .level = call->level});
+    return &array_last(&decoder->values);
+}
+
+static bool take_values(struct decoder *decoder, const struct trace_values_event *event,
+                        const void *bytes, size_t size)
+{
+    struct open_call *top = decoder->calls.count > 0 ? &array_last(&decoder->calls) : NULL;
+    bool is_result = event->role == TRACE_VALUES_RESULT;
+
+    if (event->role == 0 || event->role > TRACE_VALUES_CUT)
+        return true;
+    decoder->ticks += event->left_out;
+    if (!top || !top->is_told ||
+        (event->role == TRACE_VALUES_RESTATED &&
+         (top->level != decoder->last_opened.level || top->start != decoder->last_opened.start)))
+        return true;
+    if (event->role == TRACE_VALUES_CUT)
+        return top->is_cut = true;
+    if (size > (is_result ? TRACE_RESULT_ROOM : TRACE_ARGUMENTS_ROOM))
+        return false;
+
+    struct noted_values *values = values_of(decoder, top);
+
+    if (!values)
+        return true;
+    values->watch = event->watch;
+    *(is_result ? &values->result_size : &values->arguments_size) = size;
+    memcpy(is_result ? values->result : values->arguments, bytes, size);
+    if (!is_result && decoder->listener->arguments)
+        decoder->listener->arguments(decoder->context, values);
+    return true;
+}
+
 static bool take_long_event(struct decoder *decoder, const uint16_t *units, size_t size)
 {
     union {
@@ -322,6 +387,7 @@ static bool take_long_event(struct decoder *decoder, const uint16_t *units, size
         struct trace_open_event open;
         struct trace_close_event close;
         struct trace_note_event note;
+        struct trace_values_event values;
     } event;
 
     memcpy(&event, units, size < sizeof event ? size : sizeof event);
@@ -340,6 +406,10 @@ static bool take_long_event(struct decoder *decoder, const uint16_t *units, size
         return size >= sizeof event.close && take_close(decoder, &event.close);
     case TRACE_EVENT_NOTE:
         return size >= sizeof event.note && take_note(decoder, &event.note);
+    case TRACE_EVENT_VALUES:
+        return size >= sizeof event.values &&
+               take_values(decoder, &event.values, (const char *)units + sizeof event.values,
+                           size - sizeof event.values);
     default:
         return true;
     }
@@ -511,5 +581,6 @@ void decoder_finish(struct decoder *decoder, bool is_cut)
     array_free(&decoder->notes);
     array_free(&decoder->calls);
     array_free(&decoder->held);
+    array_free(&decoder->values);
     free(decoder->entries_of);
 }

@@ -7,6 +7,7 @@
 
 #include "analyzer/timeline/track.h"
 #include "trace_timeline.h"
+#include "trace_watch.h"
 
 enum call_end {
     CALL_ENDED,
@@ -25,6 +26,14 @@ struct call_entry {
     bool is_fragment;
 };
 
+// What the events have told of a watched call's values. Sizes are 0 for what they have not.
+struct noted_values {
+    int64_t start;
+    uint32_t level;
+    uint16_t watch, arguments_size, result_size;
+    uint8_t arguments[TRACE_ARGUMENTS_ROOM], result[TRACE_RESULT_ROOM];
+};
+
 struct call_beginning {
     uint32_t record;
     enum trace_opening opening;
@@ -40,6 +49,7 @@ struct call_ending {
     int64_t inner_calls; // those that were seen
     bool is_cut;         // it may have gone on after a tail call
     struct call_entry entry;
+    const struct noted_values *values; // or NULL
 };
 
 struct listener {
@@ -47,6 +57,7 @@ struct listener {
     void (*end)(void *context, const struct call_ending *ending);
     void (*note)(void *context, const struct trace_note_event *note);
     void (*gap)(void *context, uint64_t ticks); // events are missing beside this moment
+    void (*arguments)(void *context, const struct noted_values *values); // of the top call; optional
 };
 
 struct open_call {
@@ -56,6 +67,7 @@ struct open_call {
     uint32_t record; // or 0 if it is unknown
     uint32_t jumps;  // the tail calls that led to it, one after another
     bool is_told;    // the listener takes it to be open
+    bool is_cut;     // an event says that it ends at a tail call
     struct call_entry entry;
 };
 
@@ -80,6 +92,8 @@ struct decoder {
     ARRAY(struct trace_note_event) notes;
     size_t notes_told;
     ARRAY(struct open_call) calls, held; // the second are those that are to be continued next
+    ARRAY(struct noted_values) values;   // by level; some may be of suspended calls
+    struct open_call last_opened;        // by an open event
     uint32_t unknown_levels;             // below `calls`
     size_t confirmed;                    // of `calls`, by this chunk's restatements
     uint32_t number;                     // of the last chunk

@@ -6,8 +6,8 @@
 #include "analyzer/timeline/walk.h"
 
 struct duration_request {
-    // If not NULL, only these functions are timed, and their calls are ranked together.
-    const struct pattern *functions;
+    const bool *functions; // by function: the only ones to time. Or NULL
+    bool ranks_together;   // else each function has a ranking of its own
     size_t slow_calls; // how many to keep of each ranking; at least 1
     // Otherwise one process gets the rows of all, so that memory does not grow with their number.
     bool keeps_processes_apart;
@@ -21,9 +21,11 @@ struct duration_request {
 struct duration_recorder *durations_begin(const struct timeline *timeline, struct profile *profile,
                                           struct duration_request request);
 
+// Before its threads. It takes what the runtime summed and kept of the watched functions.
+void durations_begin_process(struct duration_recorder *recorder, struct recording *recording);
+
 // For each thread in turn: the first, the second with each of its steps, and the third.
-void durations_begin_thread(struct duration_recorder *recorder, struct recording *recording,
-                            const struct track *track);
+void durations_begin_thread(struct duration_recorder *recorder, const struct track *track);
 void durations_take_step(struct duration_recorder *recorder, const struct step *step);
 void durations_end_thread(struct duration_recorder *recorder, bool has_gaps);
 

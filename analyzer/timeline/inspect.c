@@ -2,6 +2,7 @@
 
 #include "analyzer/base/search.h"
 #include "analyzer/model/rows.h"
+#include "analyzer/timeline/sampled_parts.h"
 #include "analyzer/timeline/strands.h"
 
 // How far a call's duration by its events may be from that in its row: rounding, and a signal that
@@ -251,6 +252,15 @@ static int compare_recordings(const void *left_item, const void *right_item)
     return COMPARE(left->recording, right->recording) ?: COMPARE(left->row, right->row);
 }
 
+static void store_sampled_parts(struct profile *profile, const struct sought_call *calls,
+                                size_t count)
+{
+    for (const struct sought_call *call = calls; call < calls + count; call++) {
+        if (call->wants_parts && call->kept)
+            sampled_parts_store(profile, &profile->slow_calls.items[call->row], call->kept);
+    }
+}
+
 void timeline_inspect(const struct timeline *timeline, struct profile *profile,
                       const struct sought_calls *sought)
 {
@@ -266,6 +276,11 @@ void timeline_inspect(const struct timeline *timeline, struct profile *profile,
 
         while (end < calls.count && calls.items[end].recording == recording)
             end++;
+
+        if (recording_is_light(recording)) {
+            store_sampled_parts(profile, &calls.items[first], end - first);
+            continue;
+        }
 
         struct inspection inspection = {profile, &calls.items[first], end - first,
                                         .finder = {.timeline = timeline, .recording = recording}};

@@ -12,6 +12,7 @@ struct sought_call {
     struct recording *recording;
     int64_t start;                    // by its stack's clock
     uint64_t first_ticks, last_ticks; // the first is 0 if it is unknown
+    const struct kept_call *kept;     // if the runtime kept it among a watch's slowest; or NULL
     bool wants_parts;
 };
 

@@ -188,7 +188,7 @@ static void on_gap(void *context, uint64_t ticks)
 void finder_search(struct strand_finder *finder, const struct track *track,
                    struct chunk_range range)
 {
-    static const struct listener listener = {on_begin, on_end, on_note, on_gap};
+    static const struct listener listener = {on_begin, on_end, on_note, on_gap, NULL};
     struct search search = {
         finder, track, .latest_pieces = memory_allocate(track->record_count + 1, sizeof(uint32_t))};
 

@@ -1,6 +1,7 @@
 #include "analyzer/timeline/survey.h"
 
 #include "analyzer/timeline/excerpt.h"
+#include "analyzer/timeline/tallies.h"
 
 struct surveyor {
     struct timeline *timeline;
@@ -34,12 +35,15 @@ static void survey_recording(struct surveyor *surveyor, struct recording *record
     bool is_damaged = false;
     int64_t surplus = 0;
 
+    tallies_warn(profile, recording);
+    if (surveyor->durations)
+        durations_begin_process(surveyor->durations, recording);
     array_each(track, &recording->tracks) {
         if (!timeline_keeps_thread(timeline, track))
             continue;
         surveyor->track = track;
         if (surveyor->durations)
-            durations_begin_thread(surveyor->durations, recording, track);
+            durations_begin_thread(surveyor->durations, track);
 
         struct faults faults =
             walk_track(&(struct walk){timeline, recording, track, take_step, .context = surveyor});

@@ -26,9 +26,10 @@ void timeline_begin_image(struct timeline *timeline, const struct resolver *reso
     };
 
     chunk_file_list(&recording.file, image, path);
-    array_each(thread, &image->threads) {
+    for (size_t index = 0; index < image->threads.count && !image_is_light(image); index++) {
         array_append(&recording.tracks, (struct track){0});
-        track_begin(&array_last(&recording.tracks), image, thread, &recording.file);
+        track_begin(&array_last(&recording.tracks), image, &image->threads.items[index],
+                    &recording.file);
     }
     array_append(&timeline->recordings, recording);
 }
@@ -48,15 +49,33 @@ static void take_names(struct recording *recording, const struct image *image,
     }
 }
 
-void timeline_end_image(struct timeline *timeline, const struct resolver *resolver,
+static void add_light_tracks(struct recording *recording, const struct image *image)
+{
+    array_each(thread, &image->threads) {
+        struct track track = {0};
+
+        track_find_chunks(&track, &recording->file, thread->fields.segment.thread);
+        if (track.chunk_count == 0)
+            continue;
+        watches_make_track(&recording->watches, &track, thread, &recording->file);
+        array_append(&recording->tracks, track);
+    }
+}
+
+void timeline_end_image(struct timeline *timeline, struct resolver *resolver,
                         bool may_keep_open)
 {
     const struct image *image = resolver->image;
     struct recording *recording = &array_last(&timeline->recordings);
 
     take_names(recording, image, &resolver->profile->strings);
-    for (size_t index = 0; index < image->threads.count; index++)
+    for (size_t index = 0; index < recording->tracks.count; index++)
         track_complete(&recording->tracks.items[index], &image->threads.items[index]);
+    if (recording->header.probes & TRACE_PROBE_WATCH)
+        watches_load(&recording->watches, resolver,
+                     resolver->profile->processes.items[recording->process].trace);
+    if (image_is_light(image))
+        add_light_tracks(recording, image);
     if (!may_keep_open || timeline->recordings.count > MOST_FILES_KEPT_OPEN)
         chunk_file_close(&recording->file);
 }
@@ -170,6 +189,21 @@ bool timeline_keeps_process(const struct timeline *timeline, const struct record
     return !timeline->filter.kept_threads && !timeline->excerpt.is_set;
 }
 
+bool timeline_parts_calls(const struct timeline *timeline, const struct recording *recording)
+{
+    const struct reduction *filter = &timeline->filter;
+
+    array_each(track, &recording->tracks) {
+        if (!timeline_keeps_thread(timeline, track))
+            return true;
+    }
+    array_each(call, &recording->watches.calls) {
+        if (filter->kept_threads && !filter->kept_threads[call->thread])
+            return true;
+    }
+    return filter->focused || filter->ignored;
+}
+
 bool timeline_hides(const struct timeline *timeline, uint32_t function)
 {
     return timeline->filter.hidden && timeline->filter.hidden[function];
@@ -184,6 +218,17 @@ bool *timeline_choose(const struct timeline *timeline, const struct pattern *pat
     return marks;
 }
 
+bool *timeline_choose_watched(const struct timeline *timeline)
+{
+    bool *marks = memory_allocate(timeline->whole.functions.count, sizeof *marks);
+
+    array_each(recording, &timeline->recordings) {
+        array_each(watch, &recording->watches.all)
+            marks[watch->function] = true;
+    }
+    return marks;
+}
+
 void timeline_free(struct timeline *timeline)
 {
     array_each(recording, &timeline->recordings) {
@@ -193,6 +238,7 @@ void timeline_free(struct timeline *timeline)
         array_free(&recording->modules);
         array_free(&recording->names);
         map_free(&recording->name_index);
+        watches_free(&recording->watches);
         chunk_file_free(&recording->file);
     }
     array_free(&timeline->recordings);

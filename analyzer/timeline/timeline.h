@@ -4,7 +4,7 @@
 #define CPROF_TIMELINE_TIMELINE_H
 
 #include "analyzer/resolve/resolver.h"
-#include "analyzer/timeline/track.h"
+#include "analyzer/timeline/watches.h"
 #include "analyzer/transform/filter.h"
 
 // Places a trace's ticks on the axis that all processes share.
@@ -36,6 +36,7 @@ struct recording {
     ARRAY(struct module_use) modules;
     ARRAY(struct note_name) names;
     struct map name_index;
+    struct watches watches;
 };
 
 // What the filters say of a path, with its callers.
@@ -86,7 +87,7 @@ struct timeline {
 // Before and after the image that the resolver is in is merged. `path` is its trace's.
 void timeline_begin_image(struct timeline *timeline, const struct resolver *resolver,
                           const char *path);
-void timeline_end_image(struct timeline *timeline, const struct resolver *resolver,
+void timeline_end_image(struct timeline *timeline, struct resolver *resolver,
                         bool may_keep_open);
 
 // Once all are merged. A filter that profile_filter will refuse may be applied only in part.
@@ -104,9 +105,21 @@ bool timeline_keeps_thread(const struct timeline *timeline, const struct track *
 // Once it is surveyed.
 bool timeline_keeps_process(const struct timeline *timeline, const struct recording *recording);
 
+// Whether the filters tell some of the recording's calls of a function from others. Its watches'
+// sums, which are of all calls, are then of no use.
+bool timeline_parts_calls(const struct timeline *timeline, const struct recording *recording);
+
 bool timeline_hides(const struct timeline *timeline, uint32_t function);
 
 // By function of `whole`: whether the pattern names it. NULL without one; else the caller frees it.
 bool *timeline_choose(const struct timeline *timeline, const struct pattern *pattern);
+
+// Likewise: whether any recording watches it. Never NULL.
+bool *timeline_choose_watched(const struct timeline *timeline);
+
+static inline bool recording_is_light(const struct recording *recording)
+{
+    return recording->header.timing == TRACE_TIMING_LIGHT;
+}
 
 #endif

@@ -6,7 +6,7 @@
 // A chain of tail calls has at most 64 open at once, so the last of those ends at its jump.
 enum { MOST_NESTED_JUMPS = 63 };
 
-static void find_chunks(struct track *track, const struct chunk_file *file, uint32_t number)
+void track_find_chunks(struct track *track, const struct chunk_file *file, uint32_t number)
 {
     const struct chunk *chunks = file->chunks.items;
     size_t first = count_leading(chunks, file->chunks.count, item->thread < number);
@@ -82,7 +82,7 @@ void track_begin(struct track *track, const struct image *image, const struct im
         .is_renumbered = !image->file.live && thread->records.count + 1 != thread->next_id,
     };
     track->tail = current_self(track, thread);
-    find_chunks(track, file, fields->segment.thread);
+    track_find_chunks(track, file, fields->segment.thread);
     for (uint32_t index = 0; index < track->record_count; index++) {
         const struct trace_record *record = &thread->records.items[index];
 

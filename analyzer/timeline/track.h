@@ -33,6 +33,7 @@ struct track {
     int64_t tail;     // the time that was recorded after that
     uint32_t current; // the record that ran meanwhile, or 0
     bool has_ended;
+    bool may_outlive_end;  // `end_ticks` is noted only now and then, as in light mode
     bool is_in_pause;      // at its last hook
     bool nests_tail_calls; // as the header's flag says
     bool is_renumbered;    // records are lost, so events would name the wrong ones
@@ -50,6 +51,9 @@ void track_begin(struct track *track, const struct image *image, const struct im
 
 // Takes the rest, once it is merged.
 void track_complete(struct track *track, const struct image_thread *thread);
+
+// Part of track_begin. `number` is the thread's in the trace.
+void track_find_chunks(struct track *track, const struct chunk_file *file, uint32_t number);
 
 void track_free(struct track *track);
 

@@ -17,6 +17,7 @@ struct walker {
     ARRAY(struct frame) frames;
     uint32_t depth;
     struct waited waited;   // so far
+    struct call_values values;
     struct step begin, end; // used again, since zeroing a step costs more than decoding a call
 };
 
@@ -109,6 +110,33 @@ static void on_begin(void *context, const struct call_beginning *beginning)
     array_append(&walker->frames, frame);
 }
 
+// NULL for a call that has none.
+static const struct call_values *name_values(struct walker *walker, const struct frame *frame,
+                                             const struct noted_values *noted)
+{
+    const struct walk *walk = walker->walk;
+    const struct recorded_watch *watch =
+        noted ? watch_numbered(&walk->recording->watches, noted->watch) : NULL;
+
+    if (!watch || !watch->signature ||
+        watch->function != function_of(walk->timeline, &walk->track->records[frame->record]))
+        return NULL;
+    walker->values = (struct call_values){watch->signature, noted->arguments, noted->result,
+                                          noted->arguments_size, noted->result_size};
+    return &walker->values;
+}
+
+static void on_arguments(void *context, const struct noted_values *noted)
+{
+    struct walker *walker = context;
+    const struct frame *frame = &array_last(&walker->frames);
+    const struct call_values *values = frame->is_shown ? name_values(walker, frame, noted) : NULL;
+
+    if (values)
+        walker->walk->take(walker->walk->context, &(struct step){STEP_ARGUMENTS, walker->depth,
+                                                                 frame->began_ns, .values = values});
+}
+
 static void on_end(void *context, const struct call_ending *ending)
 {
     struct walker *walker = context;
@@ -137,6 +165,7 @@ static void on_end(void *context, const struct call_ending *ending)
     step->start = ending->start;
     step->entered_ticks = ending->entry.ticks;
     step->ticks = ending->ticks;
+    step->values = name_values(walker, frame, ending->values);
     walker->depth--;
     describe_call(walker, frame, step);
     walker->walk->take(walker->walk->context, step);
@@ -198,7 +227,7 @@ static void on_gap(void *context, uint64_t ticks)
 
 struct faults walk_track(const struct walk *walk)
 {
-    static const struct listener listener = {on_begin, on_end, on_note, on_gap};
+    static const struct listener listener = {on_begin, on_end, on_note, on_gap, on_arguments};
     const struct timeline *timeline = walk->timeline;
     const struct track *track = walk->track;
     struct recording *recording = walk->recording;

@@ -12,6 +12,7 @@ enum step_kind {
     STEP_COUNTER,
     STEP_BLOCKED, // this and the next end a wait of `duration_ns`
     STEP_PREEMPTED,
+    STEP_ARGUMENTS, // of the call that began last; they may come again
     STEP_CPU_NS, // this and the next two are of the whole process
     STEP_RESIDENT_BYTES,
     STEP_PAGE_FAULTS,
@@ -41,6 +42,9 @@ struct step {
     bool knows_waits;                 // those are all of the call's
     int64_t start;                    // by its stack's clock
     uint64_t entered_ticks, ticks;    // `entered_ns` and `at_ns`, by the trace's clock
+
+    // Of a watched call's arguments and of its end; else NULL. It lasts only for this step.
+    const struct call_values *values;
 
     // Of a mark or a counter.
     const char *name;

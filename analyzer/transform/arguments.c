@@ -123,3 +123,16 @@ bool profile_settle_arguments(struct profile *profile, bool keeps)
     free(executables);
     return any_are_left;
 }
+
+bool profile_settle_values(struct profile *profile, bool keeps)
+{
+    if (keeps)
+        return profile_is_watching(profile);
+    array_each(call, &profile->slow_calls)
+        call->arguments = call->result = NULL;
+    array_each(watch, &profile->watches)
+        watch->lacks_values = watch->lacks_values ?: LACKS_CONSENT;
+    array_free(&profile->value_rows);
+    array_free(&profile->value_bins);
+    return false;
+}

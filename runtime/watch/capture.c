@@ -228,6 +228,8 @@ HOT_INLINE uint64_t put_value(struct capture *capture, const struct trace_parame
         if (count != (long)size)
             return put_unreadable(capture, first, count);
     }
+    if (parameter->type == TRACE_TYPE_BOOL) // a hook may come before the other bits are cleared
+        words[0] &= 1;
     if (parameter->type < TRACE_TYPE_C_STRING)
         return size > WORD ? put_wide_number(capture, words, size)
                            : put_word(capture, TRACE_VALUE_WHOLE, words[0], size);

@@ -133,6 +133,10 @@ HOT_INLINE struct watched_call *light_calls_end_top(struct light_calls *calls, u
     calls->ticks = now = now > before ? now : before;
     if (LIKELY(!calls->has_no_timeline)) {
         timeline_put_values(call, TRACE_VALUES_RESULT);
+        if (UNLIKELY(call->flags & TRACE_CALL_CUT)) {
+            write_values_event(hot.cursor, sizeof(struct trace_values_event), call, TRACE_VALUES_CUT, 0);
+            hot.cursor += sizeof(struct trace_values_event);
+        }
         timeline_put_step(0, false, now - before, now);
     }
     calls->top = call->next;
