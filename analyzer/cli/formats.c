@@ -104,6 +104,8 @@ const struct view views[] = {
     {"slowest", "the slowest calls on the timeline, and what ran inside them", view_slowest,
      .traits = VIEW_TAKES_FUNCTION | VIEW_TAKES_CALL | VIEW_INSPECTS_CALLS,
      .topic = TOPIC_TIMELINE},
+    {"values", "a watched function's time by the values of its arguments", view_values,
+     .traits = VIEW_TAKES_FUNCTION | VIEW_NEEDS_WATCHES, .topic = TOPIC_TIMELINE},
     {"uncalled", "the functions that were never called, by file", view_uncalled,
      .topic = TOPIC_COVERAGE},
 };

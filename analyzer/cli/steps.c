@@ -157,6 +157,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
                          !filter_of_calls(&options->filter),
         .filter = &options->filter,
         .functions = options->function,
+        .needs_watches = view && view->traits & VIEW_NEEDS_WATCHES,
         .slow_calls = slow_calls,
         .calls_with_parts = view && view->traits & VIEW_INSPECTS_CALLS ? MOST_CALLS_INSPECTED : 0,
         .excerpt = options->export.excerpt,

@@ -23,6 +23,7 @@ struct load_request {
     // gone afterwards; the profile is not.
     const struct filter *filter;
     const struct pattern *functions; // or NULL; as in struct duration_request
+    bool needs_watches;              // the sums of watched calls, which no filter can part
     size_t slow_calls;               // of those functions
     size_t calls_with_parts;         // the slowest of those; 0 if the report shows no waits either
     struct excerpt_request excerpt;  // its call gets parts too; the rest needs `timeline`

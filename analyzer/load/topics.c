@@ -179,6 +179,8 @@ static bool check_timeline(struct profile *profile, const struct load_request *r
 
     if (profile_lacks_hooks(profile))
         return error_set(error, "a timeline " NEEDS_HOOKS " " TIMELINE_ADVICE);
+    if (request->needs_watches && !profile_is_watching(profile))
+        return error_set(error, "no function was watched: record with cprof run --watch PATTERN.");
     if (profile->timeline_limits.count == 0)
         return error_set(error, "%s has no timeline. " TIMELINE_ADVICE "%s",
                          profile->processes.count && !profile->is_from_pack
@@ -188,10 +190,11 @@ static bool check_timeline(struct profile *profile, const struct load_request *r
                              ? " Light mode cannot record that, so leave out --light, or time "
                                "chosen functions with --watch."
                              : "");
-    if (profile_is_light(profile) && !request->timeline && filter_of_calls(request->filter))
+    if ((request->needs_watches || (profile_is_light(profile) && !request->timeline)) &&
+        filter_of_calls(request->filter))
         return error_set(error,
-                         "light mode sums a watched function's calls for each process, so %s does "
-                         "not apply to this view.",
+                         "a watched function's calls are summed for each process, so %s does not "
+                         "apply to this view.",
                          filter_of_calls(request->filter));
     array_each(process, &profile->processes)
         without += !process->has_timeline;

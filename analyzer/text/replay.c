@@ -3,6 +3,7 @@
 #include "analyzer/encode/layout.h"
 #include "analyzer/encode/name_fitting.h"
 #include "analyzer/text/timeline.h"
+#include "analyzer/text/watches.h"
 #include "analyzer/timeline/excerpt.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ enum {
 struct line {
     struct step step;
     bool is_whole_call;
+    char *values; // a watched call's, to follow its name; allocated, or NULL
 };
 
 struct replay {
@@ -40,7 +42,7 @@ struct replay {
     size_t lines, open_calls;
     ARRAY(struct line) tail; // a ring, once it is full
     uint32_t least_depth;
-    struct step beginning; // held back until the next step shows whether the call is empty
+    struct line beginning; // held back until the next step shows whether the call is empty
     bool has_beginning;
 };
 
@@ -116,11 +118,39 @@ static const char *name_of(struct replay *replay, const struct step *step, int r
     return (*fitted)[step->function].text;
 }
 
+// Values are written whole, however long the line gets. They may be NULL.
 static void write_call(struct replay *replay, int used, const char *before, const struct step *step,
-                       const char *after)
+                       const char *values, const char *after)
 {
-    write_text(replay, used, before, name_of(replay, step, room_for(replay, used, before, after)),
-               after);
+    const char *name = name_of(replay, step, room_for(replay, used, before, after));
+    struct writer *out = replay->report->out;
+
+    if (!values) {
+        write_text(replay, used, before, name, after);
+        return;
+    }
+    write_string(out, before);
+    write_visible(out, name);
+    write_visible(out, values);
+    write_format(out, "%s\n", after);
+}
+
+// The caller frees the result, which may be NULL.
+static char *values_of(const struct step *step, bool with_arguments)
+{
+    char *arguments = with_arguments ? call_arguments_text(step->values) : NULL;
+    char *result =
+        step->kind == STEP_END && step->how == CALL_ENDED ? call_result_text(step->values) : NULL;
+    struct writer text = {0};
+
+    write_call_values(&text, arguments, result);
+
+    char *values = text.bytes.count > 0 ? memory_format("%s", writer_text(&text)) : NULL;
+
+    writer_finish(&text);
+    free(arguments);
+    free(result);
+    return values;
 }
 
 static bool is_wait(const struct step *step)
@@ -167,7 +197,7 @@ static void write_line(struct replay *replay, const struct line *line)
     case STEP_BEGIN:
     case STEP_END:
         write_call(replay, used, step->kind == STEP_END && !line->is_whole_call ? "} " : "", step,
-                   remark_on(line));
+                   line->values, remark_on(line));
         break;
     case STEP_MARK:
         write_text(replay, used, "* ", step->name, "");
@@ -186,23 +216,28 @@ static void write_line(struct replay *replay, const struct line *line)
     }
 }
 
-static void add_line(struct replay *replay, const struct step *step, bool is_whole_call)
+// Takes the line's values over.
+static void add_line(struct replay *replay, struct line line)
 {
     size_t index = replay->lines++;
 
-    if (index < replay->head_limit)
-        write_line(replay, &(struct line){*step, is_whole_call});
-    else if (replay->tail.count < replay->tail_limit)
-        array_append(&replay->tail, (struct line){*step, is_whole_call});
-    else
-        replay->tail.items[(index - replay->head_limit) % replay->tail_limit] =
-            (struct line){*step, is_whole_call};
+    if (index < replay->head_limit) {
+        write_line(replay, &line);
+        free(line.values);
+    } else if (replay->tail.count < replay->tail_limit) {
+        array_append(&replay->tail, line);
+    } else {
+        struct line *oldest = &replay->tail.items[(index - replay->head_limit) % replay->tail_limit];
+
+        free(oldest->values);
+        *oldest = line;
+    }
 }
 
 static void release_beginning(struct replay *replay)
 {
     if (replay->has_beginning)
-        add_line(replay, &replay->beginning, false);
+        add_line(replay, replay->beginning);
     replay->has_beginning = false;
 }
 
@@ -231,6 +266,8 @@ static void write_tail(struct replay *replay)
     }
     for (size_t index = 0; index < count; index++)
         write_line(replay, &replay->tail.items[(skipped + index) % count]);
+    array_each(line, &replay->tail)
+        free(line->values);
     replay->tail.count = 0;
 }
 
@@ -247,28 +284,36 @@ static void write_open_call(struct replay *replay, const struct step *step)
     write_figures(replay->report,
                   step->entered_earlier ? "earlier" : readable_moment(step->entered_ns).text,
                   duration_of(replay, step).text, STYLE_FAINT);
-    write_call(replay, 0, "", step, "");
+
+    char *values = values_of(step, true);
+
+    write_call(replay, 0, "", step, values, "");
+    free(values);
 }
 
 static void take_step(void *context, const struct step *step)
 {
     struct replay *replay = context;
 
-    if (step->kind >= STEP_CPU_NS || (replay->chosen && step->kind > STEP_GAP) ||
+    if (step->kind == STEP_ARGUMENTS && replay->has_beginning && !replay->beginning.values)
+        replay->beginning.values = values_of(step, true);
+    if (step->kind >= STEP_ARGUMENTS || (replay->chosen && step->kind > STEP_GAP) ||
         (is_wait(step) && step->duration_ns < LEAST_WAIT_NS))
         return;
     if (step->kind == STEP_END && step->how == CALL_UNFINISHED) {
         write_open_call(replay, step);
     } else if (step->kind == STEP_END) {
-        add_line(replay, step, replay->has_beginning);
+        free(replay->has_beginning ? replay->beginning.values : NULL);
+        add_line(replay, (struct line){*step, replay->has_beginning,
+                                       values_of(step, replay->has_beginning)});
         replay->has_beginning = false;
     } else {
         release_beginning(replay);
         replay->has_beginning = step->kind == STEP_BEGIN;
         if (replay->has_beginning)
-            replay->beginning = *step;
+            replay->beginning = (struct line){.step = *step};
         else
-            add_line(replay, step, false);
+            add_line(replay, (struct line){.step = *step});
     }
 }
 

@@ -19,10 +19,15 @@ void report_write_table(struct report *report, struct table *table)
     write_character(report->out, '\n');
     table_finish(table, report->out,
                  (struct table_look){options->width, options->colour, options->full_names});
+    report_write_notes(report);
+}
+
+void report_write_notes(struct report *report)
+{
     if (report->notes.count > 0)
         write_character(report->out, '\n');
     array_each(note, &report->notes)
-        write_paragraph(report->out, "", *note, options->width);
+        write_paragraph(report->out, "", *note, report->options->width);
     array_free(&report->notes);
 }
 

@@ -74,6 +74,9 @@ const char *report_keep(struct report *report, struct writer *text);
 // Writes an empty line, the table and the notes so far, and frees the table.
 void report_write_table(struct report *report, struct table *table);
 
+// Part of that, for where no table follows them.
+void report_write_notes(struct report *report);
+
 // Also writes the hint on a truer way to time the program, if its times are in doubt.
 void report_write_marks(struct report *report);
 

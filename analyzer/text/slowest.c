@@ -1,6 +1,8 @@
 // The slowest call of each function or, with --function, the slowest calls of those, and what ran
 // inside them.
+#include "analyzer/encode/escape.h"
 #include "analyzer/text/inside.h"
+#include "analyzer/text/watches.h"
 
 #include <string.h>
 
@@ -26,7 +28,8 @@ static const char *callers_of(struct report *report, uint32_t path)
         const struct function *function =
             &profile->functions.items[profile->paths.items[path].function];
 
-        if (function->is_marker && strcmp(function->name, HIDDEN_MARKER) == 0)
+        if (profile->paths.items[path].function == profile->pairs ||
+            (function->is_marker && strcmp(function->name, HIDDEN_MARKER) == 0))
             continue;
         write_string(&text, count == 0 ? "from " : " < ");
         if (count++ == MOST_CALLERS) {
@@ -41,6 +44,8 @@ static const char *callers_of(struct report *report, uint32_t path)
 
 static const char *remark_on(const struct slow_call *call)
 {
+    if (call->was_left)
+        return " (left by an exception or a jump)";
     if (call->is_open)
         return call->began_in_pause ? " (began in a pause, still open)" : " (still open)";
     return call->began_in_pause ? " (began in a pause)" : "";
@@ -74,13 +79,22 @@ static const char *details_of(struct report *report, const struct listed_call *l
     return report_format(report, "#%zu%s%s", listed->number, split ? ": " : "", split ?: "");
 }
 
+// NULL if it has none.
+static const char *values_of(struct report *report, const struct slow_call *call)
+{
+    struct writer text = {0};
+
+    write_call_values(&text, call->arguments ?: (call->result ? "" : NULL), call->result);
+    return text.bytes.count ? report_keep(report, &text) : NULL;
+}
+
 static void add_call(struct report *report, struct table *table, const struct listed_call *listed)
 {
     const struct slow_call *call = listed->call;
     const struct distribution *row = listed->row;
     const struct function *function = &report->profile->functions.items[call->function];
     const struct thread *thread = &report->profile->threads.items[call->thread];
-    const char *callers = callers_of(report, call->path);
+    const char *callers = callers_of(report, call->path), *values = values_of(report, call);
     struct readable began = readable_moment(amount_difference(
         call->entered_unix_ns, report->profile->timeline_limits.items->start_unix_ns));
     bool has_median = row->figures.calls > 0 && row->sums->unknown_calls == 0;
@@ -95,6 +109,8 @@ static void add_call(struct report *report, struct table *table, const struct li
         report_call_duration(report, call->duration_ns, call->is_cut, call->is_doubtful).text);
     table_add_cell(table, has_median ? report_percentile(report, row, 50).text : "");
     table_add_cell(table, (call->entered_earlier ? with_sign('<', began) : began).text);
+    if (values)
+        table_add_row(table, (struct table_row){.prefix = "  ", .name = values, .is_remark = true});
     if (callers)
         table_add_row(
             table, (struct table_row){.prefix = "  ", .name = callers, .name_style = STYLE_FAINT});
@@ -105,7 +121,9 @@ static void add_call(struct report *report, struct table *table, const struct li
 static void list_slowest_calls(struct report *report, struct listing *listing,
                                const struct duration_table *durations, size_t limit)
 {
-    size_t most = report->profile->is_from_pack ? PACKED_SLOW_CALLS : slow_call_limit(SIZE_MAX);
+    size_t most = report->profile->is_from_pack || durations->has_only_slowest
+                      ? PACKED_SLOW_CALLS
+                      : slow_call_limit(SIZE_MAX);
     size_t count = 0, picked = report->options->excerpt.call;
     struct map rows = {0};
 
@@ -122,7 +140,9 @@ static void list_slowest_calls(struct report *report, struct listing *listing,
     }
 
     int64_t rest = durations->calls - (int64_t)count;
-    const char *way = report->profile->is_from_pack ? "; a pack keeps no more" : "";
+    const char *way = report->profile->is_from_pack ? "; a pack keeps no more"
+                      : durations->has_only_slowest ? "; --watch keeps no more"
+                                                    : "";
 
     if (rest > 0 && picked == 0)
         report_note(report, "%s more %s no slower%s%s.", readable_count(rest).text,
@@ -145,11 +165,26 @@ static void list_slowest_of_each(struct report *report, struct listing *listing,
                     "This is each function's slowest call. --function lists more of one's.");
 }
 
+// The table may have had no room for them.
+static void write_whole_values(struct report *report, const struct slow_call *call)
+{
+    const char *values = values_of(report, call);
+
+    if (!values)
+        return;
+    write_character(report->out, '\n');
+    write_visible(report->out,
+                  report_short_name(report, &report->profile->functions.items[call->function]));
+    write_visible(report->out, values);
+    write_character(report->out, '\n');
+}
+
 static void write_trees(struct report *report, const struct listing *listing)
 {
     const struct export_options *options = report->options;
     size_t most = options->limit == 0 ? USUAL_TREES : MOST_CALLS_INSPECTED, written = 0;
     struct inside_notes notes = {0};
+    bool has_events = !report->profile->is_from_pack && !profile_is_light(report->profile);
 
     array_each(listed, &listing->calls) {
         if (!listed->call->has_parts || written == most)
@@ -158,15 +193,18 @@ static void write_trees(struct report *report, const struct listing *listing)
                      &notes);
         written++;
     }
-    if (written == 0)
+    if (written == 0 && profile_is_light(report->profile))
+        report_remark(report, "Light mode knows what ran inside only for the %d slowest calls of a "
+                              "function that have ended.",
+                      PACKED_SLOW_CALLS);
+    else if (written == 0)
         report_remark(
             report, "A pack does not keep what ran inside these calls. To see that, name only the "
                     "traces themselves.");
     else if (options->excerpt.call == 0)
         report_remark(report, "Next: add --call 1 for that call's whole tree%s.",
-                      report->profile->is_from_pack ? ""
-                                                    : ", or --view replay --call 1 for its events");
-    else if (!report->profile->is_from_pack)
+                      has_events ? ", or --view replay --call 1 for its events" : "");
+    else if (has_events)
         report_remark(report,
                       "Next: --view replay lists this call's events. In place of --view, -o "
                       "call.trace.json exports them.");
@@ -191,7 +229,10 @@ void view_slowest(struct report *report)
         add_call(report, &table, listed);
     if (durations.calls == 0)
         report_note(report, "No such call is on the timeline.");
+    report_note_lacking_values(report, &durations);
     report_write_table(report, &table);
+    if (report->options->excerpt.call != 0 && listing.calls.count > 0)
+        write_whole_values(report, listing.calls.items->call);
     if (report->options->function && listing.calls.count > 0)
         write_trees(report, &listing);
     array_free(&listing.calls);

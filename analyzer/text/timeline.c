@@ -1,5 +1,7 @@
 #include "analyzer/text/timeline.h"
 
+#include "analyzer/text/watches.h"
+
 enum { MOST_FUNCTIONS_NAMED = 5 };
 
 void begin_timeline_view(struct report *report, int64_t calls)
@@ -21,7 +23,8 @@ void begin_durations_view(struct report *report, struct duration_table *table, e
     duration_table_build(table, report->profile, chosen, counts_partial_calls);
     figures_sort(table->rows.items, table->rows.count, sizeof *table->rows.items,
                  report->options->sort, usual);
-    begin_timeline_view(report, table->entries);
+    if (!report_write_watched(report, table))
+        begin_timeline_view(report, table->entries);
     free(chosen);
 }
 

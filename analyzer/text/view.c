@@ -35,15 +35,23 @@ static bool check_call(const struct profile *profile, const struct export_option
     bool *chosen = memory_allocate(profile->functions.count, sizeof *chosen);
     size_t number = options->excerpt.call;
     int64_t count = 0;
+    bool has_only_slowest = false;
 
     pattern_mark_functions(options->function, profile, chosen);
     array_each(call, &profile->slow_calls)
         count += chosen[call->function];
+    array_each(row, &profile->durations)
+        has_only_slowest |= chosen[row->function] && row->has_only_slowest;
     free(chosen);
     if (profile->is_from_pack && number > PACKED_SLOW_CALLS && count >= PACKED_SLOW_CALLS)
         return error_set(error,
                          "there is no --call %zu: a pack keeps only the %d slowest calls. Name the "
                          "traces themselves.",
+                         number, PACKED_SLOW_CALLS);
+    if (has_only_slowest && number > PACKED_SLOW_CALLS)
+        return error_set(error,
+                         "there is no --call %zu: only the %d slowest calls of a watched function "
+                         "are kept.",
                          number, PACKED_SLOW_CALLS);
     return number <= (size_t)count ||
            error_set(error,

@@ -20,6 +20,7 @@ enum view_trait {
     VIEW_REFUSES_LIGHT = 1 << 11,
     VIEW_TAKES_CALL = 1 << 12,     // --call, and with it --depth
     VIEW_INSPECTS_CALLS = 1 << 13, // reads the waits and the parts of slow calls
+    VIEW_NEEDS_WATCHES = 1 << 14,
 };
 
 typedef void view_writer(struct report *report);
@@ -34,7 +35,7 @@ struct view {
 
 view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
     view_threads, view_processes, view_modules, view_files, view_exclude, view_ranks, view_locks,
-    view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_uncalled;
+    view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_values, view_uncalled;
 
 // The end of the default view.
 void write_hot_lines(struct report *report, size_t limit);

@@ -37,9 +37,11 @@ void timeline_begin_image(struct timeline *timeline, const struct resolver *reso
 static void take_names(struct recording *recording, const struct image *image,
                        struct string_pool *strings)
 {
-    array_each(module, &image->modules)
-        array_append(&recording->modules, (struct module_use){module->fields.logged_ticks,
-                                                              intern(strings, module->path)});
+    array_each(module, &image->modules) {
+        if (!image_is_light(image)) // there, one is logged when a sample happens to find it
+            array_append(&recording->modules, (struct module_use){module->fields.logged_ticks,
+                                                                  intern(strings, module->path)});
+    }
     array_each(name, &image->names) {
         bool is_counter = name->kind == TRACE_NAME_COUNTER;
 

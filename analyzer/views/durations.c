@@ -5,7 +5,7 @@
 static void merge_processes(struct duration_table *table, const struct profile *profile,
                             const bool *chosen)
 {
-    struct row_index durations = {0}, bins = {0};
+    struct row_index durations = {0}, bins = {0}, watches = {0};
 
     array_each(each, &profile->durations) {
         struct durations row = *each;
@@ -22,6 +22,13 @@ static void merge_processes(struct duration_table *table, const struct profile *
         if (chosen[bin.function])
             rows_merge(&table->merged, TABLE(duration_bins), &bins, &bin);
     }
+    array_each(each, &profile->watches) {
+        struct watched_function watch = *each;
+
+        watch.process = 0;
+        if (chosen[watch.function])
+            rows_merge(&table->merged, TABLE(watches), &watches, &watch);
+    }
     array_each(call, &profile->slow_calls) {
         if (chosen[call->function])
             array_append(&table->merged.slow_calls, *call);
@@ -31,6 +38,7 @@ static void merge_processes(struct duration_table *table, const struct profile *
     array_sort(&table->merged.slow_calls, compare_slowest_first);
     row_index_free(&durations);
     row_index_free(&bins);
+    row_index_free(&watches);
 }
 
 // By function, with their bins and their longest calls. The caller frees them.
@@ -48,6 +56,8 @@ static struct distribution *find_distributions(const struct profile *merged, siz
     }
     array_each(call, &merged->slow_calls)
         rows[call->function].longest = rows[call->function].longest ?: call;
+    array_each(watch, &merged->watches)
+        rows[watch->function].watch = watch;
     return rows;
 }
 
@@ -78,6 +88,7 @@ void duration_table_build(struct duration_table *table, const struct profile *pr
         if (counts_partial_calls && row->longest)
             row->figures.max_ns = row->longest->duration_ns;
         amount_add(&table->calls, calls);
+        table->has_only_slowest |= sums->has_only_slowest;
         amount_add(&table->open_calls, sums->open_calls);
         array_append(&table->rows, *row);
     }
@@ -113,6 +124,8 @@ void describe_timeline(struct writer *text, const struct profile *profile, int64
     const struct timeline_limits *limits = profile->timeline_limits.items;
 
     write_format(text, "%s %s.", readable_count(calls).text, plural(calls, "call", "calls"));
+    if (profile_is_light(profile))
+        write_string(text, " Light mode has only those of the watched functions.");
     if (limits->least_ns > 0)
         write_format(text, " Those under %s were not kept.",
                      readable_duration(limits->least_ns).text);

@@ -11,6 +11,7 @@ struct distribution {
     const struct durations *sums;
     const struct duration_bin *bins, *last_bin; // shortest first; NULL without calls
     const struct slow_call *longest;            // or NULL
+    const struct watched_function *watch;       // or NULL
 };
 
 struct duration_table {
@@ -19,6 +20,7 @@ struct duration_table {
     int64_t absent_functions;        // chosen and called, but not on the timeline
     int64_t calls, open_calls;       // of the chosen functions
     int64_t entries;                 // of all functions
+    bool has_only_slowest;           // as in struct durations, for any of the rows
     struct profile merged;           // only its tables of the timeline, with the slowest call first
 };
 
