@@ -21,7 +21,7 @@ static void exercise(unsigned calls)
 #define THE_CALL                                                                                   \
     {                                                                                              \
         saved->registers[FIRST_ARGUMENT], saved->registers[SECOND_ARGUMENT],                       \
-            (uintptr_t)&saved->call_site, saved->registers[FP], saved->hook_site, false, 0        \
+            (uintptr_t)&saved->call_site, saved->registers[FP], saved->hook_site, false, 0         \
     }
 
 #else
@@ -29,7 +29,10 @@ static void exercise(unsigned calls)
 #define HOOK_PARAMETERS                                                                            \
     uintptr_t function, uintptr_t call_site, uintptr_t sp, uintptr_t fp, uintptr_t hook_site
 #define REGISTERS NULL
-#define THE_CALL {function, call_site, sp, fp, hook_site, false, 0}
+#define THE_CALL                                                                                   \
+    {                                                                                              \
+        function, call_site, sp, fp, hook_site, false, 0                                           \
+    }
 
 #endif
 

@@ -77,7 +77,7 @@
 .endm
 
 .macro ignore_exit name, mode
-    cmpq $0, HOT(WATCHED_SP)
+    cmpq $(0), HOT(WATCHED_SP) // clang takes a bare $0 for a macro's parameter
     jne .Lexit_watched
     ret
 .endm

@@ -101,8 +101,8 @@ enum trace_value_form {
 };
 
 // `cprof run --watch` starts a describer, and sets this variable to the name of its abstract Unix
-// socket, a colon, and a key. A client connects a SOCK_SEQPACKET socket. It then sends requests, and
-// for each gets a signature; or one byte, if the function has no usable debug information.
+// socket, a colon, and a key. A client connects a SOCK_SEQPACKET socket. It then sends requests,
+// and for each gets a signature; or one byte, if the function has no usable debug information.
 #define DESCRIBER_VARIABLE "CPROF_DESCRIBER"
 
 enum { DESCRIBER_KEY_SIZE = 32 };

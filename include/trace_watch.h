@@ -13,7 +13,8 @@ enum {
     TRACE_RESULT_ROOM = 128,
     TRACE_CALL_PARTS = 252,
 
-    // Buckets: see trace_bucket. A coarse one is several fine ones. The last has all that is longer.
+    // Buckets: see trace_bucket. A coarse one is several fine ones. The last has all that is
+    // longer.
     TRACE_FINE_BITS = 6,
     TRACE_FINE_IN_COARSE = 8,
     TRACE_FINE_BUCKETS = (47 - TRACE_FINE_BITS) << TRACE_FINE_BITS,

@@ -95,7 +95,8 @@ bool value_next(struct value_reader *reader, struct value *value)
     struct value read = {value->signature, value->parameter, head.form, head.size,
                          reader->bytes + sizeof head};
 
-    size_t room = trace_value_room(head.size) < reader->size ? trace_value_room(head.size) : reader->size;
+    size_t room =
+        trace_value_room(head.size) < reader->size ? trace_value_room(head.size) : reader->size;
 
     reader->bytes += room;
     reader->size -= room;

@@ -96,8 +96,10 @@ bool load_for_output(struct profile *profile, const struct load_request *request
     if (!profile_load(profile, request, error))
         return false;
     profile_label(profile);
-    if (profile_settle_arguments(profile, options->keeps_arguments) |
-        profile_settle_values(profile, options->keeps_arguments))
+
+    bool has_values = profile_settle_values(profile, options->keeps_arguments);
+
+    if (profile_settle_arguments(profile, options->keeps_arguments) || has_values)
         output_make_private(mode_of_inputs(request->traces, request->trace_count));
     return true;
 }

@@ -15,8 +15,8 @@ static bool wants_only_watches(const struct load_request *request)
 
 bool topics_need_image(const struct topic_recorders *recorders, const struct image *image)
 {
-    return recorders->topics &&
-           (!wants_only_watches(recorders->request) || image->file.header.probes & TRACE_PROBE_WATCH);
+    return recorders->topics && (!wants_only_watches(recorders->request) ||
+                                 image->file.header.probes & TRACE_PROBE_WATCH);
 }
 
 static bool reads_timeline(const struct topic_recorders *recorders, const struct resolver *resolver)
@@ -32,9 +32,9 @@ void topics_begin_image(struct topic_recorders *recorders, struct resolver *reso
 
     process->topics = recorders->topics;
     process->is_watching = resolver->image->file.header.probes & TRACE_PROBE_WATCH;
-    process->has_timeline = process->is_watching ||
-                            (resolver->image->file.header.probes & TRACE_PROBE_TIMELINE &&
-                             process->timing != TIMING_LIGHT);
+    process->has_timeline =
+        process->is_watching || (resolver->image->file.header.probes & TRACE_PROBE_TIMELINE &&
+                                 process->timing != TIMING_LIGHT);
     if (reads_timeline(recorders, resolver))
         timeline_begin_image(&recorders->timeline, resolver, path);
 }
@@ -104,10 +104,13 @@ static void finish_timeline(struct topic_recorders *recorders, struct profile *p
                                          .calls_with_parts = PACKED_SLOW_CALLS};
 
     if (!is_as_pack)
-        durations = (struct duration_request){
-            marks, .ranks_together = marks != NULL, .slow_calls = marks ? request->slow_calls : 1,
-            .functions_with_parts = request->calls_with_parts > 0 ? marks : NULL,
-            .calls_with_parts = request->calls_with_parts, .picked_call = request->excerpt.call};
+        durations = (struct duration_request){marks,
+                                              .ranks_together = marks != NULL,
+                                              .slow_calls = marks ? request->slow_calls : 1,
+                                              .functions_with_parts =
+                                                  request->calls_with_parts > 0 ? marks : NULL,
+                                              .calls_with_parts = request->calls_with_parts,
+                                              .picked_call = request->excerpt.call};
     timeline_survey(timeline, profile,
                     request->timeline && request->excerpt.call == 0 ? NULL : &durations, &calls);
     if (request->timeline) {
@@ -237,7 +240,8 @@ bool topic_check(struct profile *profile, const struct load_request *request, st
     if (topic == TOPIC_TIMELINE && !check_timeline(profile, request, error))
         return false;
     array_each(warning, &profile->topic_warnings) {
-        if (warning->topic != topic && !(request->shows_watches && warning->topic == TOPIC_TIMELINE))
+        if (warning->topic != topic &&
+            !(request->shows_watches && warning->topic == TOPIC_TIMELINE))
             continue;
         profile->complete &= !warning->is_loss;
         profile_warn(profile, "%s", warning->text);

@@ -28,7 +28,8 @@ static bool read_list(void *context, struct cursor *cursor, uint32_t size)
 static bool read_watch(void *context, struct cursor *cursor, uint32_t size)
 {
     struct image_watches *watches = context;
-    struct trace_watch *fields = size >= sizeof *fields ? take(watches, cursor, sizeof *fields) : NULL;
+    struct trace_watch *fields =
+        size >= sizeof *fields ? take(watches, cursor, sizeof *fields) : NULL;
 
     if (!fields || fields->number == 0 || fields->number > TRACE_MOST_WATCHES ||
         fields->signature_size > size - sizeof *fields ||

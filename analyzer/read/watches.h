@@ -16,8 +16,8 @@ struct image_watches {
     const char *patterns; // or NULL
     uint32_t matched, left_out;
     ARRAY(struct image_watch) watches;
-    ARRAY(struct trace_tally *) tallies;      // those with calls
-    ARRAY(struct trace_value_row *) rows;     // likewise
+    ARRAY(struct trace_tally *) tallies;        // those with calls
+    ARRAY(struct trace_value_row *) rows;       // likewise
     ARRAY(struct trace_call_samples *) samples; // those that are whole
     bool is_damaged;
     struct arena arena;

@@ -288,7 +288,8 @@ void report_write_header(struct report *report)
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));
     if (!report->options->view && profile_is_watching(report->profile))
-        report_paragraph(report, "Watched   ", "see --view slowest --function NAME, and --view values");
+        report_paragraph(report, "Watched   ",
+                         "see --view slowest --function NAME, and --view values");
     if (report->options->filters)
         report_paragraph(report, "Filters   ", "%s", report->options->filters);
     write_warnings(report->out, report->profile->warnings.items, report->profile->warnings.count,

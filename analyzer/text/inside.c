@@ -155,8 +155,10 @@ void write_inside(struct report *report, const struct slow_call *call, size_t nu
     array_each(row, &inside.rows)
         has_functions |= row->kind == INSIDE_FUNCTION && row->parent != NONE && row->ns > 0;
     if (call->is_sampled && call->samples == 0 && !has_functions) {
-        report_remark(report, "No sample fell in call %zu. Without --light, even a short call has a "
-                              "tree.", number);
+        report_remark(report,
+                      "No sample fell in call %zu. Without --light, even a short call has a "
+                      "tree.",
+                      number);
         inside_free(&inside);
         return;
     }
@@ -171,17 +173,18 @@ void write_inside(struct report *report, const struct slow_call *call, size_t nu
         {root->blocked_ns > 0 ? "Blocked" : NULL, 2},
         {root->preempted_ns > 0 ? "Preempted" : NULL, 3}};
     struct table table = table_of(columns, "Function", NULL);
-    const char *source = !call->is_sampled ? ""
-                                           : report_format(report, " (%s %s)",
-                                                           readable_count(call->samples).text,
-                                                           plural(call->samples, "sample", "samples"));
+    const char *source = !call->is_sampled
+                             ? ""
+                             : report_format(report, " (%s %s)", readable_count(call->samples).text,
+                                             plural(call->samples, "sample", "samples"));
 
     if (inside.has_typical)
         report_remark(report, "Inside call %zu%s, beside the mean of %s other %s:", number, source,
                       readable_count(inside.typical_count).text,
                       plural(inside.typical_count, "call", "calls"));
     else
-        report_remark(report, "Inside call %zu%s, with no typical call to set it against:", number, source);
+        report_remark(report, "Inside call %zu%s, with no typical call to set it against:", number,
+                      source);
     add_rows(report, &table, &inside);
     add_notes(report, &inside, call, written);
     report_write_table(report, &table);

@@ -227,7 +227,8 @@ static void add_line(struct replay *replay, struct line line)
     } else if (replay->tail.count < replay->tail_limit) {
         array_append(&replay->tail, line);
     } else {
-        struct line *oldest = &replay->tail.items[(index - replay->head_limit) % replay->tail_limit];
+        struct line *oldest =
+            &replay->tail.items[(index - replay->head_limit) % replay->tail_limit];
 
         free(oldest->values);
         *oldest = line;

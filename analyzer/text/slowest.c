@@ -194,8 +194,9 @@ static void write_trees(struct report *report, const struct listing *listing)
         written++;
     }
     if (written == 0 && profile_is_light(report->profile))
-        report_remark(report, "Light mode knows what ran inside only for the %d slowest calls of a "
-                              "function that have ended.",
+        report_remark(report,
+                      "Light mode knows what ran inside only for the %d slowest calls of a "
+                      "function that have ended.",
                       PACKED_SLOW_CALLS);
     else if (written == 0)
         report_remark(

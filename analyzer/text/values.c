@@ -60,10 +60,10 @@ static void write_groups(struct report *report, const struct parameter_values *p
     array_each(group, &parameter->groups) {
         const int64_t durations[] = {group->median_ns, group->p99_ns, group->max_ns};
 
-        table_add_row(&table, (struct table_row){.name = label_of(report, group),
-                                                 .name_style = group->kind == VALUES_REST
-                                                                   ? STYLE_FAINT
-                                                                   : STYLE_PLAIN});
+        table_add_row(&table,
+                      (struct table_row){.name = label_of(report, group),
+                                         .name_style = group->kind == VALUES_REST ? STYLE_FAINT
+                                                                                  : STYLE_PLAIN});
         table_add_cell(&table, at_least(group->is_partial, readable_count(group->calls)).text);
         table_add_cell(&table, at_least(group->is_partial || sums->has_cut_calls,
                                         readable_duration(group->sum_ns))
@@ -71,7 +71,8 @@ static void write_groups(struct report *report, const struct parameter_values *p
         table_add_cell(&table, readable_share(group->sum_ns, parameter->sum_ns).text);
         for (size_t index = 0; index < COUNT_OF(durations); index++)
             table_add_cell(
-                &table, report_call_duration(report, durations[index], sums->has_cut_calls, false).text);
+                &table,
+                report_call_duration(report, durations[index], sums->has_cut_calls, false).text);
         seen->partial_values |= group->is_partial;
     }
     report_write_table(report, &table);
@@ -84,17 +85,18 @@ static void write_verdict(struct report *report, const struct distribution *row,
     const char *verdict = "";
 
     if (best && !best->is_result && percent_explained(best) >= LEAST_PERCENT_EXPLAINED)
-        verdict = report_format(report, " The argument %s best explains the time: %d%% of its spread.",
-                                best->name, percent_explained(best));
+        verdict =
+            report_format(report, " The argument %s best explains the time: %d%% of its spread.",
+                          best->name, percent_explained(best));
     else if (best && !best->is_result)
         verdict = " No argument explains the time; --view slowest shows the calls that stand out.";
     else if (row->watch->lacks_values == 0)
         verdict = " It has no arguments.";
-    report_remark(report, "%s: %s %s, median %s, p99 %s.%s",
-                  report_name(report, &report->profile->functions.items[row->figures.index]),
-                  readable_count(row->figures.calls).text, plural(row->figures.calls, "call", "calls"),
-                  report_percentile(report, row, 50).text, report_percentile(report, row, 99).text,
-                  verdict);
+    report_remark(
+        report, "%s: %s %s, median %s, p99 %s.%s",
+        report_name(report, &report->profile->functions.items[row->figures.index]),
+        readable_count(row->figures.calls).text, plural(row->figures.calls, "call", "calls"),
+        report_percentile(report, row, 50).text, report_percentile(report, row, 99).text, verdict);
 }
 
 static void write_function(struct report *report, const struct distribution *row, struct seen *seen)
@@ -140,8 +142,9 @@ void view_values(struct report *report)
                     plural(count - most, "function took", "functions took"),
                     plural(count - most, "it", "them"));
     if (seen.partial_values)
-        report_note(report, "> before a count: the value was not kept from the start, and its other "
-                            "calls are in a range or among the other values.");
+        report_note(report,
+                    "> before a count: the value was not kept from the start, and its other "
+                    "calls are in a range or among the other values.");
     if (seen.unknown_values)
         report_note(report, "? is a value that cannot be known: it was optimised away, or its type "
                             "is not shown.");

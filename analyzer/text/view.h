@@ -35,7 +35,8 @@ struct view {
 
 view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines, view_source,
     view_threads, view_processes, view_modules, view_files, view_exclude, view_ranks, view_locks,
-    view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_values, view_uncalled;
+    view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_values,
+    view_uncalled;
 
 // The end of the default view.
 void write_hot_lines(struct report *report, size_t limit);

@@ -27,9 +27,10 @@ bool report_write_watched(struct report *report, const struct duration_table *ta
     }
     write_format(&text, "%s %s of ", readable_count(calls).text, plural(calls, "call", "calls"));
     if (count == 1)
-        write_string(&text, report_short_name(
-                                report,
-                                &report->profile->functions.items[table->merged.watches.items->function]));
+        write_string(
+            &text,
+            report_short_name(
+                report, &report->profile->functions.items[table->merged.watches.items->function]));
     else
         write_format(&text, "%s functions", readable_count(count).text);
     write_string(&text, ", each timed.");

@@ -61,8 +61,8 @@ static struct noted_values *find_values(const struct decoder *decoder, const str
 static void tell_end(struct decoder *decoder, struct open_call *call, enum call_end how)
 {
     const struct track_record *record = &decoder->track->records[call->record];
-    bool is_cut =
-        how == CALL_ENDED && (call->is_cut || track_cuts_calls(decoder->track, record, call->jumps));
+    bool is_cut = how == CALL_ENDED &&
+                  (call->is_cut || track_cuts_calls(decoder->track, record, call->jumps));
     size_t outer = 0;
     const struct noted_values *values =
         decoder->values.count > 0 ? find_values(decoder, call, &outer) : NULL;

@@ -57,7 +57,8 @@ struct listener {
     void (*end)(void *context, const struct call_ending *ending);
     void (*note)(void *context, const struct trace_note_event *note);
     void (*gap)(void *context, uint64_t ticks); // events are missing beside this moment
-    void (*arguments)(void *context, const struct noted_values *values); // of the top call; optional
+    void (*arguments)(void *context,
+                      const struct noted_values *values); // of the top call; optional
 };
 
 struct open_call {

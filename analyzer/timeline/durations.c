@@ -126,7 +126,8 @@ static void rank_call(struct duration_recorder *recorder, const struct step *end
     if (ranking->is_full && end->duration_ns < ranking->calls.items[wanted - 1].row.duration_ns)
         return;
     if (is_tallied(recorder, end->function) &&
-        watches_keep_call(&recorder->recording->watches, recorder->thread, end->function, end->start))
+        watches_keep_call(&recorder->recording->watches, recorder->thread, end->function,
+                          end->start))
         return;
 
     struct slow_call call = {

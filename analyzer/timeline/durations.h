@@ -8,7 +8,7 @@
 struct duration_request {
     const bool *functions; // by function: the only ones to time. Or NULL
     bool ranks_together;   // else each function has a ranking of its own
-    size_t slow_calls; // how many to keep of each ranking; at least 1
+    size_t slow_calls;     // how many to keep of each ranking; at least 1
     // Otherwise one process gets the rows of all, so that memory does not grow with their number.
     bool keeps_processes_apart;
 

@@ -46,7 +46,8 @@ void sampled_parts_store(struct profile *profile, struct slow_call *row,
         amount_add(&cpu.from, part->cpu_ns);
         amount_add(&blocked.from, part->blocked_ns);
     }
-    rest.blocked_ns = amount_min(amount_max(blocked.from, row->blocked_ns), known_ns - preempted_ns);
+    rest.blocked_ns =
+        amount_min(amount_max(blocked.from, row->blocked_ns), known_ns - preempted_ns);
     blocked.to = amount_min(blocked.from, rest.blocked_ns);
     cpu.to = fitted_sum(call, cpu.from, known_ns - preempted_ns - rest.blocked_ns);
     array_each(each, &call->parts) {

@@ -11,7 +11,8 @@ enum { BIN_BITS = 5, LOWEST_EXPONENT = -1100 };
 // What is known of a tally, by its number.
 struct tally_place {
     const struct recorded_watch *watch;
-    uint32_t overflowed; // a bit for each parameter of which some calls have no row of their value's
+    uint32_t
+        overflowed; // a bit for each parameter of which some calls have no row of their value's
 };
 
 struct storing {
@@ -43,9 +44,13 @@ static struct value_key key_of(const struct storing *work, const struct recorded
     bool is_result = position == watch->signature->argument_count;
 
     return (struct value_key){
-        work->recording->process, watch->function, is_result ? POSITION_OF_RESULT : position,
-        intern(&work->profile->strings, signature_text(watch->signature, parameter->name)), kind,
-        NO_RANGE, intern(&work->profile->strings, "")};
+        work->recording->process,
+        watch->function,
+        is_result ? POSITION_OF_RESULT : position,
+        intern(&work->profile->strings, signature_text(watch->signature, parameter->name)),
+        kind,
+        NO_RANGE,
+        intern(&work->profile->strings, "")};
 }
 
 static struct value_row empty_row(const struct storing *work, const struct recorded_watch *watch,
@@ -57,9 +62,7 @@ static struct value_row empty_row(const struct storing *work, const struct recor
     return (struct value_row){
         key,
         intern(&work->profile->strings, signature_text(watch->signature, parameter->type_name)),
-        .least = {INT64_MAX, key.text},
-        .greatest = {INT64_MIN, key.text},
-        .min_ns = INT64_MAX};
+        .least = {INT64_MAX, key.text}, .greatest = {INT64_MIN, key.text}, .min_ns = INT64_MAX};
 }
 
 static const char *text_of(struct profile *profile, const struct value *value)
@@ -117,7 +120,8 @@ static int64_t take_number(struct storing *work, const struct value *value, stru
 static void describe_values(struct storing *work, const struct recorded_watch *watch,
                             const struct trace_value_row *source, struct value_row *row)
 {
-    const struct trace_parameter *parameter = &trace_parameters(watch->signature)[source->parameter];
+    const struct trace_parameter *parameter =
+        &trace_parameters(watch->signature)[source->parameter];
     struct value value = {watch->signature, parameter, TRACE_VALUE_WHOLE, parameter->size,
                           (const uint8_t *)&source->least};
 
@@ -153,7 +157,8 @@ static void store_bins(struct storing *work, const struct trace_value_row *sourc
 
         int64_t middle_ns = least_ns + (most_ns - least_ns) / 2;
         struct value_bin bin = {row->key, trace_bucket(middle_ns, BIN_BITS),
-                                amount_round((double)row->calls * (so_far / sum)) - stored, middle_ns};
+                                amount_round((double)row->calls * (so_far / sum)) - stored,
+                                middle_ns};
 
         stored += bin.count;
         if (bin.count > 0)
@@ -181,7 +186,7 @@ static void store_row(struct storing *work, const struct trace_value_row *source
         return;
 
     struct value_row row = empty_row(work, tally->watch, source->parameter,
-                                     source->kind == TRACE_VALUES_RANGE ? VALUES_RANGE
+                                     source->kind == TRACE_VALUES_RANGE  ? VALUES_RANGE
                                      : source->kind <= TRACE_VALUES_LATE ? VALUES_ONE
                                                                          : VALUES_REST);
 
@@ -224,13 +229,14 @@ static void store_watch(struct storing *work, const struct recorded_watch *watch
 {
     const struct trace_watch *fields = watch->fields;
     struct watched_function row = {work->recording->process,
-                        watch->function,
-                        amount_of_unsigned(fields->dropped[TRACE_DROP_NO_ROOM]),
-                        amount_of_unsigned(fields->dropped[TRACE_DROP_IN_HOOK]),
-                        amount_of_unsigned(fields->dropped[TRACE_DROP_NO_END]),
-                        .lacks_values = watch->signature                      ? 0
-                                        : fields->flags & TRACE_WATCH_NOT_ASKED ? LACKS_DESCRIBER
-                                                                                : LACKS_DEBUG_INFO};
+                                   watch->function,
+                                   amount_of_unsigned(fields->dropped[TRACE_DROP_NO_ROOM]),
+                                   amount_of_unsigned(fields->dropped[TRACE_DROP_IN_HOOK]),
+                                   amount_of_unsigned(fields->dropped[TRACE_DROP_NO_END]),
+                                   .lacks_values = watch->signature ? 0
+                                                   : fields->flags & TRACE_WATCH_NOT_ASKED
+                                                       ? LACKS_DESCRIBER
+                                                       : LACKS_DEBUG_INFO};
 
     rows_merge(work->profile, TABLE(watches), &work->watches, &row);
 }

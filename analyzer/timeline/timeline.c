@@ -64,8 +64,7 @@ static void add_light_tracks(struct recording *recording, const struct image *im
     }
 }
 
-void timeline_end_image(struct timeline *timeline, struct resolver *resolver,
-                        bool may_keep_open)
+void timeline_end_image(struct timeline *timeline, struct resolver *resolver, bool may_keep_open)
 {
     const struct image *image = resolver->image;
     struct recording *recording = &array_last(&timeline->recordings);

@@ -87,8 +87,7 @@ struct timeline {
 // Before and after the image that the resolver is in is merged. `path` is its trace's.
 void timeline_begin_image(struct timeline *timeline, const struct resolver *resolver,
                           const char *path);
-void timeline_end_image(struct timeline *timeline, struct resolver *resolver,
-                        bool may_keep_open);
+void timeline_end_image(struct timeline *timeline, struct resolver *resolver, bool may_keep_open);
 
 // Once all are merged. A filter that profile_filter will refuse may be applied only in part.
 void timeline_finish(struct timeline *timeline, const struct profile *profile,

@@ -16,7 +16,7 @@ struct walker {
     double ns_per_tick, call_doubt_ns;
     ARRAY(struct frame) frames;
     uint32_t depth;
-    struct waited waited;   // so far
+    struct waited waited; // so far
     struct call_values values;
     struct step begin, end; // used again, since zeroing a step costs more than decoding a call
 };
@@ -133,8 +133,9 @@ static void on_arguments(void *context, const struct noted_values *noted)
     const struct call_values *values = frame->is_shown ? name_values(walker, frame, noted) : NULL;
 
     if (values)
-        walker->walk->take(walker->walk->context, &(struct step){STEP_ARGUMENTS, walker->depth,
-                                                                 frame->began_ns, .values = values});
+        walker->walk->take(
+            walker->walk->context,
+            &(struct step){STEP_ARGUMENTS, walker->depth, frame->began_ns, .values = values});
 }
 
 static void on_end(void *context, const struct call_ending *ending)

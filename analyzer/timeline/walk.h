@@ -13,7 +13,7 @@ enum step_kind {
     STEP_BLOCKED, // this and the next end a wait of `duration_ns`
     STEP_PREEMPTED,
     STEP_ARGUMENTS, // of the call that began last; they may come again
-    STEP_CPU_NS, // this and the next two are of the whole process
+    STEP_CPU_NS,    // this and the next two are of the whole process
     STEP_RESIDENT_BYTES,
     STEP_PAGE_FAULTS,
 };

@@ -99,7 +99,8 @@ static void add_samples(const struct loading *work, struct kept_call *call,
 
         uint32_t stack = enclosing(work->profile, taken.path, call->watch->function);
 
-        call->path = stack != NONE && path_is_of_pairs(work->profile, call->path) ? stack : call->path;
+        call->path =
+            stack != NONE && path_is_of_pairs(work->profile, call->path) ? stack : call->path;
     }
     call->samples += samples->samples;
     call->forgotten_ns = amount_max(call->forgotten_ns, amount_of_unsigned(samples->forgotten_ns));
@@ -114,11 +115,14 @@ static void add_call(struct loading *work, const struct recorded_watch *watch,
                      const struct trace_slow_call *fields)
 {
     const struct image_thread *thread = thread_numbered(work, fields->thread);
-    struct kept_call call = {fields, watch, .path = NONE,
+    struct kept_call call = {fields,
+                             watch,
+                             .path = NONE,
                              .knows_waits = fields->flags & TRACE_CALL_KNOWS_WAITS,
                              .blocked_ns = amount_of_unsigned(fields->blocked),
                              .preempted_ns = amount_of_unsigned(fields->preempted)};
-    const struct trace_record *record = find_record(work, fields->thread, fields->record, &call.path);
+    const struct trace_record *record =
+        find_record(work, fields->thread, fields->record, &call.path);
 
     if (!thread || fields->duration < 0)
         return;
@@ -126,8 +130,8 @@ static void add_call(struct loading *work, const struct recorded_watch *watch,
     if (call.path == NONE || work->profile->paths.items[call.path].function != watch->function)
         call.path = watch->path;
     call.is_nested = !image_is_light(work->image) && record && record->context != fields->record;
-    call.is_nested |=
-        enclosing(work->profile, work->profile->paths.items[call.path].parent, watch->function) != NONE;
+    call.is_nested |= enclosing(work->profile, work->profile->paths.items[call.path].parent,
+                                watch->function) != NONE;
     *map_slot(&work->watches->call_index, fields->start, map_pair(call.thread, watch->function)) =
         array_append(&work->watches->calls, call);
 }
@@ -142,8 +146,8 @@ static void join_samples(struct loading *work)
                   map_pair(call->fields->tid, call->watch->fields->number)) =
             call - watches->calls.items;
     array_each(samples, &watches->kept.samples) {
-        uint32_t index =
-            map_find(&calls, (*samples)->entered_ticks, map_pair((*samples)->tid, (*samples)->watch));
+        uint32_t index = map_find(&calls, (*samples)->entered_ticks,
+                                  map_pair((*samples)->tid, (*samples)->watch));
 
         if (index != NONE)
             add_samples(work, &watches->calls.items[index], *samples);
@@ -158,7 +162,8 @@ void watches_load(struct watches *watches, struct resolver *resolver, const char
     image_watches_read(&watches->kept, resolver->image, path);
     add_watches(watches, resolver);
     array_each(thread, &work.image->threads)
-        *map_slot(&work.threads, thread->fields.segment.thread, 0) = thread - work.image->threads.items;
+        *map_slot(&work.threads, thread->fields.segment.thread, 0) =
+            thread - work.image->threads.items;
     array_each(watch, &watches->all) {
         for (size_t place = 0; place <= TRACE_SLOW_CALLS; place++) {
             if (watch->fields->slowest[place].seal != 0)

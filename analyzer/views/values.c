@@ -141,7 +141,8 @@ static void group_numbers(struct builder *work, size_t most)
         if (!is_left(work, index) || !is_number(row))
             continue;
 
-        size_t begun = count_leading(spans.all.items, spans.all.count, item->first <= row->key.range);
+        size_t begun =
+            count_leading(spans.all.items, spans.all.count, item->first <= row->key.range);
         uint32_t *group = &spans.all.items[begun - 1].group;
 
         *group = *group != NONE ? *group : new_group(work, row, VALUES_RANGE);
@@ -212,7 +213,8 @@ static int64_t percentile(const struct builder *work, uint32_t number, int64_t c
 
 // With square roots, a call weighs in the variance by its time, not by the square of it, and so one
 // stall does not decide the result. A group's own mean is nearer to its calls than it would be to
-// new ones. That is corrected for, or any argument with many values would seem to explain something.
+// new ones. That is corrected for, or any argument with many values would seem to explain
+// something.
 static double share_explained(const struct builder *work)
 {
     const struct parameter_values *parameter = work->parameter;
@@ -248,7 +250,8 @@ static void find_figures(struct builder *work)
     array_each(group, &parameter->groups) {
         uint32_t number = group - parameter->groups.items;
         int64_t median_ns = percentile(work, number, group->calls, 50);
-        int64_t p99_ns = group->calls < 100 ? group->max_ns : percentile(work, number, group->calls, 99);
+        int64_t p99_ns =
+            group->calls < 100 ? group->max_ns : percentile(work, number, group->calls, 99);
 
         group->min_ns = amount_min(group->min_ns, group->max_ns);
         group->median_ns = amount_clamp(median_ns, group->min_ns, group->max_ns);

@@ -9,8 +9,8 @@ struct value_group {
     enum value_kind kind;
     struct value_end least, greatest; // one value is in `least.text`, even if it is no number
     int64_t calls, sum_ns, min_ns, median_ns, p99_ns, max_ns;
-    bool is_partial;   // one value, with more calls that are in a range or in the rest
-    bool leaves_out;   // a range around a value that has a group of its own
+    bool is_partial; // one value, with more calls that are in a range or in the rest
+    bool leaves_out; // a range around a value that has a group of its own
 };
 
 struct parameter_values {
@@ -19,7 +19,8 @@ struct parameter_values {
     ARRAY(struct value_group) groups; // numbers in ranges are in order; else the most time is first
     int64_t calls, sum_ns;
 
-    // From 0 to 1: the share of the variance of the durations' square roots that lies between groups.
+    // From 0 to 1: the share of the variance of the durations' square roots that lies between
+    // groups.
     double explains;
 };
 

@@ -34,7 +34,7 @@ struct stub {
     uintptr_t past_hook; // in the callee, or 0
     uint32_t index;      // in a thread's table
     bool is_tail, is_in_executable;
-    bool keeps_r11; // for code without hooks in the same module, which may be assembly
+    bool keeps_r11;  // for code without hooks in the same module, which may be assembly
     bool keeps_exit; // a tail jump's that is to have no counter, so that the exit hook runs
 };
 

@@ -108,7 +108,8 @@ static void identify(struct thread *thread, const struct call *call, struct node
     node->modules[1] = module_id(walker_module(&thread->sites, call->call_site));
     node->modules[2] = module_id(host);
     node->hidden = filters_hide(home, call->function);
-    node->is_watched = hot.watcher != NULL && !node->hidden && watcher_arm(&thread->records.map, node, home);
+    node->is_watched =
+        hot.watcher != NULL && !node->hidden && watcher_arm(&thread->records.map, node, home);
 }
 
 void dispatch_push(struct thread *thread, const struct call *call, struct node *like)

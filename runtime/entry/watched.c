@@ -130,8 +130,8 @@ HOT_INLINE void enter_frame(struct watcher *watcher, struct tally *tally, const 
         run_slowly(note_arguments, watcher);
 }
 
-HOT_INLINE void enter_lightly(struct watcher *watcher, struct tally *tally, const struct call *entry,
-                          const uintptr_t *registers)
+HOT_INLINE void enter_lightly(struct watcher *watcher, struct tally *tally,
+                              const struct call *entry, const uintptr_t *registers)
 {
     struct thread *thread = hot.thread;
     struct light_calls *calls = &thread->light_calls;
@@ -271,7 +271,8 @@ HOT_INLINE void exit_frame(const struct call *exit, const uintptr_t *registers, 
                     (watcher != NULL && !hot.inside && epoch_has_begun() && !hot.is_shared)) &&
                    become_busy(watcher, exit->sp);
 
-    if (is_busy && !note_endings(is_from_hot_path ? hot.top : frame_of(exit), exit, registers, tail)) {
+    if (is_busy &&
+        !note_endings(is_from_hot_path ? hot.top : frame_of(exit), exit, registers, tail)) {
         become_idle(watcher);
         is_busy = false;
     }
@@ -351,8 +352,8 @@ void watched_exit(const struct call *exit, const uintptr_t *registers, uintptr_t
         return;
     }
     // A forked child must not write to its parent's trace.
-    if ((is_from_hot_path || (hot.watched_sp != 0 && (hot_open_mode() != MODE_SLOW ||
-                                                      run_slowly(do_nothing, watcher)))) &&
+    if ((is_from_hot_path || (hot.watched_sp != 0 &&
+                              (hot_open_mode() != MODE_SLOW || run_slowly(do_nothing, watcher)))) &&
         become_busy(watcher, exit->sp)) {
         exit_lightly(watcher, exit, registers, tail);
         become_idle(watcher);
@@ -362,8 +363,8 @@ void watched_exit(const struct call *exit, const uintptr_t *registers, uintptr_t
 // A longjmp may also lead to another stack, and come back.
 static bool is_on_this_stack(struct thread *thread, const struct caller *from, uintptr_t sp)
 {
-    struct walker walker =
-        walker_start(&thread->sites, (struct registers){from->return_address, from->sp, from->fp, 0});
+    struct walker walker = walker_start(
+        &thread->sites, (struct registers){from->return_address, from->sp, from->fp, 0});
     struct machine_frame frame;
 
     for (int frames = 0; frames < LONGEST_JUMP && walker_step(&walker, &frame); frames++) {

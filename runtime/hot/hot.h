@@ -11,6 +11,7 @@
 
 #include "runtime/hot/epoch.h"
 #include "runtime/hot/hot_state.h"
+#include "runtime/hot/timeline_events.h"
 #include "runtime/hot/watched_events.h"
 #include "runtime/os/clock.h"
 #include "runtime/store/first_page.h"

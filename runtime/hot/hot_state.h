@@ -85,10 +85,10 @@ struct frame {
     uint64_t context_hash;
     int64_t start;
     struct frame *next, *previous;
-    uintptr_t tail; // where a call jumped to, until that is entered: see tail_calls.h
-    uint32_t level; // on the timeline
-    bool reopened;  // it has ended in a jump, and is open only as a callback's caller
-    uint8_t jumps;  // its place in a chain of tail calls, once it has jumped
+    uintptr_t tail;  // where a call jumped to, until that is entered: see tail_calls.h
+    uint32_t level;  // on the timeline
+    bool reopened;   // it has ended in a jump, and is open only as a callback's caller
+    uint8_t jumps;   // its place in a chain of tail calls, once it has jumped
     bool is_watched; // `watched` is its call, and its exit hook must go to the C
 
     struct frame *handler;     // the first frame for a signal handler that interrupts this one
@@ -159,5 +159,8 @@ struct hot {
 };
 
 extern HIDDEN THREAD_LOCAL struct hot hot;
+
+// Between the stores of an event, which another process may be reading.
+#define IN_ORDER() __atomic_thread_fence(__ATOMIC_RELEASE)
 
 #endif

@@ -153,9 +153,11 @@ bool timeline_exit_quickly(const struct frame *frame, uint64_t now)
     if (hot.least_shown != 0)
         return frame->level > hot.shown_level &&
                hot.clock + (int64_t)since_last_hook(now) - frame->start < hot.least_shown;
-    size_t size = frame->is_watched ? timeline_size_of_values(frame->watched, TRACE_VALUES_RESULT) : 0;
+    size_t size =
+        frame->is_watched ? timeline_size_of_values(frame->watched, TRACE_VALUES_RESULT) : 0;
 
-    if ((size != 0 && !timeline_note_values_quickly(frame->watched, TRACE_VALUES_RESULT, size, 0)) ||
+    if ((size != 0 &&
+         !timeline_note_values_quickly(frame->watched, TRACE_VALUES_RESULT, size, 0)) ||
         hot.cursor >= hot.cursor_limit)
         return false;
     uint16_t *place = begin_short(sizeof *place, now, LONGEST_EXIT_DELTA, &delta);

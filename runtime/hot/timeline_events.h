@@ -13,8 +13,6 @@ enum { TIMELINE_SLACK = 160 };
 
 enum { LONGEST_DELAYED = 1 << 21 };
 
-#define IN_ORDER() __atomic_thread_fence(__ATOMIC_RELEASE)
-
 HOT_INLINE uint16_t delay_event(uint64_t delta)
 {
     return (uint16_t)(delta >> TRACE_DELAY_SHIFT << 4 | TRACE_EVENT_DELAY);
@@ -56,5 +54,26 @@ void timeline_write_note(void *place, struct trace_note_event note); // likewise
 HIDDEN bool timeline_enter_quickly(struct frame *frame, const struct node *node, uint64_t now);
 HIDDEN bool timeline_exit_quickly(const struct frame *frame, uint64_t now);
 bool timeline_note_quickly(uint32_t name, int64_t value);
+
+// Enters the record `id`, or is an exit. It is for a stack whose clock is the time, where
+// there is room and no signal handler can write an event.
+HOT_INLINE void timeline_put_step(uint32_t id, bool is_entry, uint64_t delta, uint64_t now)
+{
+    uint16_t *place = (uint16_t *)hot.cursor;
+
+    if (UNLIKELY(delta >= LONGEST_DELAYED)) {
+        timeline_write_time(place, now, (int64_t)now);
+        place += sizeof(struct trace_time_event) / sizeof *place;
+        delta = 0;
+    } else if (delta > (is_entry ? LONGEST_ENTRY_DELTA : LONGEST_EXIT_DELTA)) {
+        *place++ = delay_event(delta);
+        delta %= 1 << TRACE_DELAY_SHIFT;
+    }
+    if (is_entry)
+        write_entry_event(place, id, delta);
+    else
+        *place = exit_event(delta);
+    hot.cursor = (uintptr_t)(place + 1 + is_entry);
+}
 
 #endif

@@ -1,13 +1,15 @@
-// The timeline's events that only watched calls have. timeline_events.h says how events are written.
+// The timeline's events that only watched calls have. timeline_events.h says how events are
+// written.
 #ifndef CPROF_HOT_WATCHED_EVENTS_H
 #define CPROF_HOT_WATCHED_EVENTS_H
 
-#include "runtime/hot/timeline_events.h"
 #include "runtime/hot/watched_call.h"
 #include "runtime/os/arch.h"
+#include "trace_timeline.h"
 
 // The size of the event for these values of a call: 0 if it has none.
-HOT_INLINE size_t timeline_size_of_values(const struct watched_call *call, enum trace_values_role role)
+HOT_INLINE size_t timeline_size_of_values(const struct watched_call *call,
+                                          enum trace_values_role role)
 {
     size_t size = role == TRACE_VALUES_RESULT ? call->result_size : call->arguments_size;
 
@@ -31,7 +33,7 @@ HOT_INLINE void write_values_event(uintptr_t place, size_t size, const struct wa
     ((struct trace_values_event *)place)->role = role;
 }
 
-// These two are for where there is room, and no signal handler can write an event.
+// For where there is room, and no signal handler can write an event.
 HOT_INLINE void timeline_put_values(const struct watched_call *call, enum trace_values_role role)
 {
     size_t size = timeline_size_of_values(call, role);
@@ -40,26 +42,6 @@ HOT_INLINE void timeline_put_values(const struct watched_call *call, enum trace_
     hot.cursor = place + size;
     if (size != 0)
         write_values_event(place, size, call, role, 0);
-}
-
-// Enters the record `id`, or is an exit. It is for a stack whose clock is the time.
-HOT_INLINE void timeline_put_step(uint32_t id, bool is_entry, uint64_t delta, uint64_t now)
-{
-    uint16_t *place = (uint16_t *)hot.cursor;
-
-    if (UNLIKELY(delta >= LONGEST_DELAYED)) {
-        timeline_write_time(place, now, (int64_t)now);
-        place += sizeof(struct trace_time_event) / sizeof *place;
-        delta = 0;
-    } else if (delta > (is_entry ? LONGEST_ENTRY_DELTA : LONGEST_EXIT_DELTA)) {
-        *place++ = delay_event(delta);
-        delta %= 1 << TRACE_DELAY_SHIFT;
-    }
-    if (is_entry)
-        write_entry_event(place, id, delta);
-    else
-        *place = exit_event(delta);
-    hot.cursor = (uintptr_t)(place + 1 + is_entry);
 }
 
 // False if it must be left to the slow path. The event is longer than the slack, so its room is

@@ -111,12 +111,18 @@ void clock_choose(enum clock_wish wish)
 
 void steady_clocks_prepare(enum clock_wish wish)
 {
-    is_counter_steady = wish == CLOCK_WISH_COUNTER || (wish == CLOCK_WISH_AUTO && counter_is_trusted());
+    is_counter_steady =
+        wish == CLOCK_WISH_COUNTER || (wish == CLOCK_WISH_AUTO && counter_is_trusted());
 }
 
 uint64_t steady_clock_set(struct steady_clock *clock)
 {
-    enum { WIDEST_READING = 1000, SPAN_NS = 100000, SHORTEST_BASE_NS = 1 << 21, LONGEST_BASE_NS = 1 << 30 };
+    enum {
+        WIDEST_READING = 1000,
+        SPAN_NS = 100000,
+        SHORTEST_BASE_NS = 1 << 21,
+        LONGEST_BASE_NS = 1 << 30
+    };
 
     if (!is_counter_steady)
         return clock_read_ns(CLOCK_MONOTONIC);

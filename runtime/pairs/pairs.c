@@ -285,7 +285,7 @@ void pairs_jump(struct pairs *pairs, const struct jump *jump)
         return;
     if (stub != NULL && !__atomic_load_n(&stub->keeps_exit, __ATOMIC_RELAXED) &&
         (stub->past_hook != 0 ? prepare_callee(pairs, stub)
-                                              : counting.takes_back == &pairs->ignored.calls)) {
+                              : counting.takes_back == &pairs->ignored.calls)) {
         give_counter(pairs, stub, counting.adds);
         return;
     }

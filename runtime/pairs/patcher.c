@@ -21,7 +21,7 @@ enum {
     CALL = 0xe8,
     JUMP = 0xe9,
     RETURN = 0xc3,
-    PADDING = 0x67, // a prefix that means nothing to a call or jump
+    PADDING = 0x67,        // a prefix that means nothing to a call or jump
     TEST_IMMEDIATE = 0xa9, // this and the next: as in code_remove_hook_call
     TEST_MEMORY = 0x85,
     CALL_SIZE = 5,
@@ -45,8 +45,8 @@ struct patched {
     const uint8_t *witness;
     uint32_t original;
     struct stub_batch batch;
-    bool is_claimed;       // for patching
-    bool keeps_exits;      // this and the next are only in the `owner`
+    bool is_claimed;  // for patching
+    bool keeps_exits; // this and the next are only in the `owner`
     struct removed_exit *exits;
     struct patched *owner; // itself, unless it is a .cold part
 };

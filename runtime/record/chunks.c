@@ -12,7 +12,7 @@
 enum {
     RING_CHUNK = 32 << 10,
     FEW_CHUNKS = 2, // a slow call in no more is kept before any other
-    DOUBLINGS = 9, // from the smallest to the largest
+    DOUBLINGS = 9,  // from the smallest to the largest
 };
 
 // One of a ring's chunks. Its owner is copied here, as the program could overwrite the trace.
@@ -211,7 +211,8 @@ static void mark_all(struct chunk_span span, int64_t worth)
     mark(&ring.in_use, span, worth);
     mark(&ring.finished, span, worth);
     mark(&ring.kept, span, worth);
-    for (struct place *before = NULL, *place = ring.kept.first, *next; place != NULL; place = next) {
+    for (struct place *before = NULL, *place = ring.kept.first, *next; place != NULL;
+         place = next) {
         next = place->next;
         if (place->keepers != 0) {
             before = place;

@@ -22,7 +22,7 @@ enum {
     SITE_OF_HOST,
     SITE_OF_WATCH,      // see watcher.h
     SITE_OF_KEPT_EXITS, // see pairs.h
-    SITE_OF_ROW, // plus its kind
+    SITE_OF_ROW,        // plus its kind
 };
 
 struct node_map {

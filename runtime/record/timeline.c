@@ -134,7 +134,8 @@ static size_t size_of_restated(const struct frame *frame)
     return is_shown(frame) ? sizeof(struct trace_open_event) + values : 0;
 }
 
-// The innermost calls that fit in `room` bytes. They are found inside out, so are written backwards.
+// The innermost calls that fit in `room` bytes. They are found inside out, so are written
+// backwards.
 static void restate(const struct frame *open, size_t room)
 {
     size_t size = 0, count = 0;
@@ -152,7 +153,8 @@ static void restate(const struct frame *open, size_t room)
             continue;
         size -= size_of_restated(frame);
         hot.cursor = start + size;
-        write_open(timeline_reserve(sizeof(struct trace_open_event)), frame, TRACE_OPENING_RESTATED);
+        write_open(timeline_reserve(sizeof(struct trace_open_event)), frame,
+                   TRACE_OPENING_RESTATED);
         if (frame->is_watched)
             timeline_put_values(frame->watched, TRACE_VALUES_RESTATED);
     }

@@ -15,9 +15,9 @@ typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 
 struct capture {
     const uintptr_t *registers;
-    bool sees_all; // or only the registers that a callee keeps
+    bool sees_all;   // or only the registers that a callee keeps
     bool is_own_key; // the value is a number of up to 8 bytes
-    uint64_t *next; // where the next value goes
+    uint64_t *next;  // where the next value goes
 };
 
 HOT_INLINE uint64_t read_vector(unsigned number)
@@ -31,9 +31,8 @@ HOT_INLINE uint64_t read_vector(unsigned number)
         break;
 
     switch (number) {
-        VECTOR(0) VECTOR(1) VECTOR(2) VECTOR(3) VECTOR(4) VECTOR(5) VECTOR(6) VECTOR(7)
-    default:
-        break;
+        VECTOR(0)
+        VECTOR(1) VECTOR(2) VECTOR(3) VECTOR(4) VECTOR(5) VECTOR(6) VECTOR(7) default : break;
     }
 #else
     (void)number;
@@ -52,7 +51,8 @@ HOT_INLINE bool read_place(const struct capture *capture, const struct trace_pla
             *word = *(const unaligned_word *)*word;
         return true;
     }
-    *word = place->kind == TRACE_PLACE_VECTOR ? read_vector(place->number) : (uint64_t)place->offset;
+    *word =
+        place->kind == TRACE_PLACE_VECTOR ? read_vector(place->number) : (uint64_t)place->offset;
     return place->kind == TRACE_PLACE_CONSTANT ||
            (place->kind == TRACE_PLACE_VECTOR && capture->sees_all);
 }
@@ -89,15 +89,16 @@ HOT_INLINE uint64_t put_word(struct capture *capture, enum trace_value_form form
 
 // Copies `size` bytes, or up to a NUL among them. `from` must have whole words. It leaves the head
 // 0, and the hash of the bytes in `*key`.
-HOT_INLINE size_t copy_bytes(struct capture *capture, const void *from, size_t size, bool ends_at_nul,
-                            uint64_t *key)
+HOT_INLINE size_t copy_bytes(struct capture *capture, const void *from, size_t size,
+                             bool ends_at_nul, uint64_t *key)
 {
     uint64_t *to = capture->next, carried = 0, hash = 0;
     size_t done = 0, part = WORD;
 
     for (; done < size && part == WORD; done += part) {
         uint64_t word = *(const unaligned_word *)((const char *)from + done);
-        uint64_t nuls = ends_at_nul ? (word - UINT64_MAX / 0xff) & ~word & UINT64_MAX / 0xff * 0x80 : 0;
+        uint64_t nuls =
+            ends_at_nul ? (word - UINT64_MAX / 0xff) & ~word & UINT64_MAX / 0xff * 0x80 : 0;
 
         part = nuls != 0 ? (size_t)__builtin_ctzll(nuls) / 8 : WORD;
         part = part < size - done ? part : size - done;
@@ -268,7 +269,8 @@ HOT_INLINE const struct trace_place *places_of(const struct watched_call *call,
 uint64_t *capture_value(struct watched_call *call, const struct watch *watch, unsigned index,
                         const struct call *hook, const uintptr_t *registers, uint64_t *next)
 {
-    const struct trace_place *places = registers != NULL ? places_of(call, watch, index, hook) : NULL;
+    const struct trace_place *places =
+        registers != NULL ? places_of(call, watch, index, hook) : NULL;
     struct capture capture = {registers, hook->is_fentry, false, next};
     // A string must leave room for the later arguments, if those are numbers.
     const uint64_t *end = index == watch->argument_count
@@ -278,10 +280,11 @@ uint64_t *capture_value(struct watched_call *call, const struct watch *watch, un
     size_t most = (end - next) * WORD - sizeof(struct trace_value);
     uint64_t word;
 
-    call->keys[index] = places != NULL && read_place(&capture, &places[0], &word)
-                            ? put_value(&capture, &trace_parameters(watch->signature)[index], &places[1],
-                                        word, most < TRACE_LONGEST_TEXT ? most : TRACE_LONGEST_TEXT)
-                            : put_unknown(&capture);
+    call->keys[index] =
+        places != NULL && read_place(&capture, &places[0], &word)
+            ? put_value(&capture, &trace_parameters(watch->signature)[index], &places[1], word,
+                        most < TRACE_LONGEST_TEXT ? most : TRACE_LONGEST_TEXT)
+            : put_unknown(&capture);
     call->hashed = (call->hashed & ~(1u << index)) | (uint32_t)!capture.is_own_key << index;
     return capture.next;
 }

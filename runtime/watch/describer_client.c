@@ -44,7 +44,8 @@ static bool connect_to_describer(void)
         return false;
     connection = (struct connection){pid, socket};
     memcpy(address.sun_path + 1, settings.describer.data, size);
-    return SYSTEM(connect, socket, &address, offsetof(struct sockaddr_un, sun_path) + 1 + size) == 0;
+    return SYSTEM(connect, socket, &address, offsetof(struct sockaddr_un, sun_path) + 1 + size) ==
+           0;
 }
 
 void describer_hang_up(void)

@@ -126,8 +126,8 @@ void light_calls_clear_way(struct light_calls *calls, const struct call *entry)
 }
 
 // How far the call's stack pointer is from the hook's, or UINTPTR_MAX if the hook is not its own.
-// Under -finstrument-functions the stack may have sunk since the entry; and a function that jumps to
-// its exit hook has popped its frame.
+// Under -finstrument-functions the stack may have sunk since the entry; and a function that jumps
+// to its exit hook has popped its frame.
 HOT_INLINE uintptr_t distance_to(const struct light_calls *calls, const struct watched_call *open,
                                  const struct call *exit)
 {

@@ -2,10 +2,13 @@
 //
 // Calls are known by their stack pointers. Those that are open on the timeline lie one inside the
 // other. One that a hook further out shows to be off the running stack is *detached*: it has been
-// left by a jump, or its fiber is suspended, and then its exit hook may still come. The rules of watcher.h apply.
+// left by a jump, or its fiber is suspended, and then its exit hook may still come. The rules of
+// watcher.h apply.
 #ifndef CPROF_WATCH_LIGHT_CALLS_H
 #define CPROF_WATCH_LIGHT_CALLS_H
 
+#include "runtime/hot/timeline_events.h"
+#include "runtime/hot/watched_events.h"
 #include "runtime/watch/slow_calls.h"
 #include "runtime/watch/watcher.h"
 
@@ -50,7 +53,9 @@ HOT_INLINE bool light_call_has_moved(const struct watched_call *call)
 // See hot_state.h.
 HOT_INLINE void light_calls_publish(const struct light_calls *calls)
 {
-    hot.watched_sp = calls->top != NULL ? calls->top->sp : calls->detached_count != 0 ? UINTPTR_MAX : 0;
+    hot.watched_sp = calls->top != NULL           ? calls->top->sp
+                     : calls->detached_count != 0 ? UINTPTR_MAX
+                                                  : 0;
 }
 
 // Whether the timeline has room for what one of the functions below writes for one call.
@@ -68,7 +73,8 @@ void light_calls_clear_way(struct light_calls *calls, const struct call *entry);
 // Before an entry, whether or not its call is opened.
 HOT_INLINE void light_calls_arrive(struct light_calls *calls, const struct call *entry)
 {
-    if (UNLIKELY(hot.watched_sp != 0 && (hot.watched_sp <= entry->sp || calls->detached_count != 0)))
+    if (UNLIKELY(hot.watched_sp != 0 &&
+                 (hot.watched_sp <= entry->sp || calls->detached_count != 0)))
         light_calls_clear_way(calls, entry);
 }
 
@@ -119,7 +125,8 @@ HOT_INLINE bool light_calls_find(struct light_calls *calls, const struct call *e
     const struct watched_call *top = calls->top;
 
     return LIKELY(hot.watched_sp == exit->sp && top->call_site == exit->call_site &&
-                  (exit->is_fentry || (top->function == exit->function && exit->hook_site != exit->call_site)) &&
+                  (exit->is_fentry ||
+                   (top->function == exit->function && exit->hook_site != exit->call_site)) &&
                   !light_call_has_moved(top)) ||
            light_calls_search(calls, exit);
 }
@@ -134,7 +141,8 @@ HOT_INLINE struct watched_call *light_calls_end_top(struct light_calls *calls, u
     if (LIKELY(!calls->has_no_timeline)) {
         timeline_put_values(call, TRACE_VALUES_RESULT);
         if (UNLIKELY(call->flags & TRACE_CALL_CUT)) {
-            write_values_event(hot.cursor, sizeof(struct trace_values_event), call, TRACE_VALUES_CUT, 0);
+            write_values_event(hot.cursor, sizeof(struct trace_values_event), call,
+                               TRACE_VALUES_CUT, 0);
             hot.cursor += sizeof(struct trace_values_event);
         }
         timeline_put_step(0, false, now - before, now);

@@ -37,7 +37,8 @@ static uint64_t ns_within(const struct recent_item *item, const struct trace_slo
     return end > start ? end - start : 0;
 }
 
-static bool add_part(struct trace_call_samples *samples, const struct recent_item *item, uint64_t ns)
+static bool add_part(struct trace_call_samples *samples, const struct recent_item *item,
+                     uint64_t ns)
 {
     struct trace_call_part wanted = {item->record, item->kind == RECENT_BLOCKED, 0};
     struct trace_call_part *part = samples->parts, *end = part + samples->part_count;
@@ -81,8 +82,9 @@ static bool add_parts(const struct recent_samples *recent, uint64_t first,
     return true;
 }
 
-void recent_samples_describe(const struct recent_samples *recent, const struct trace_slow_call *call,
-                             int sees_waits, struct trace_call_samples *samples)
+void recent_samples_describe(const struct recent_samples *recent,
+                             const struct trace_slow_call *call, int sees_waits,
+                             struct trace_call_samples *samples)
 {
     uint64_t oldest = recent->count > recent->capacity ? recent->count - recent->capacity : 0;
     uint64_t first = recent->count, total = 0;
@@ -102,7 +104,8 @@ void recent_samples_describe(const struct recent_samples *recent, const struct t
     if (first == oldest && oldest != 0) {
         uint64_t known_from = item_at(recent, first)->end - item_at(recent, first)->ns;
 
-        samples->forgotten_ns = known_from > call->entered_ticks ? known_from - call->entered_ticks : 0;
+        samples->forgotten_ns =
+            known_from > call->entered_ticks ? known_from - call->entered_ticks : 0;
         samples->knows_waits &= samples->forgotten_ns == 0;
     }
     if (!add_parts(recent, first, call, 1, samples))

@@ -29,7 +29,8 @@ void recent_samples_place_wait(struct recent_samples *recent, uint32_t record);
 
 // Fills in and seals `samples`, whose `thread` and `watch` are set and whose other fields are 0.
 // With too many places, the parts are an even selection of them, with the weight of all.
-void recent_samples_describe(const struct recent_samples *recent, const struct trace_slow_call *call,
-                             int sees_waits, struct trace_call_samples *samples);
+void recent_samples_describe(const struct recent_samples *recent,
+                             const struct trace_slow_call *call, int sees_waits,
+                             struct trace_call_samples *samples);
 
 #endif

@@ -55,7 +55,8 @@ static void keep_samples(struct watch *watch, unsigned place, const struct recen
     struct trace_call_samples **samples = &watch->in_trace.samples[place];
     struct trace_segment head = {.type = TRACE_SEGMENT_CALL_SAMPLES};
 
-    if (*samples == NULL && (*samples = watches_append(&head, sizeof head, sizeof **samples)) == NULL)
+    if (*samples == NULL &&
+        (*samples = watches_append(&head, sizeof head, sizeof **samples)) == NULL)
         return;
     memset(&(*samples)->seal, 0, sizeof **samples - sizeof head);
     (*samples)->thread = hot.live->segment.thread;

@@ -30,13 +30,15 @@ static void equip(struct tally *tally)
         uint32_t watch, number;
         struct trace_durations durations;
         int64_t least_cut;
-    } head = {{.type = TRACE_SEGMENT_TALLY}, tally->watch->number, ++last_number, NO_DURATIONS,
+    } head = {{.type = TRACE_SEGMENT_TALLY},
+              tally->watch->number,
+              ++last_number,
+              NO_DURATIONS,
               INT64_MAX};
     struct trace_tally *segment = watches_append(&head.segment, sizeof head, sizeof *segment);
 
-    if (segment == NULL ||
-        (count != 0 &&
-         (tally->parameters = watches_allocate(count * sizeof *tally->parameters)) == NULL))
+    if (segment == NULL || (count != 0 && (tally->parameters = watches_allocate(
+                                               count * sizeof *tally->parameters)) == NULL))
         return;
     for (unsigned index = 0; index < count; index++) {
         if (!value_rows_start(&tally->parameters[index], &trace_parameters(signature)[index],

@@ -24,7 +24,8 @@ void tally_give_back(struct tally *tally);
 bool tally_add(struct tally *tally, const struct watched_call *call, bool may_add);
 
 // `rows` has one for each parameter.
-HOT_INLINE void tally_add_to_rows(struct tally *tally, struct trace_value_row **rows, int64_t duration)
+HOT_INLINE void tally_add_to_rows(struct tally *tally, struct trace_value_row **rows,
+                                  int64_t duration)
 {
     uint32_t bucket = trace_bucket(duration, TRACE_FINE_BITS);
 
@@ -45,7 +46,8 @@ HOT_INLINE bool tally_add_quickly(struct tally *tally, const struct watched_call
     if (UNLIKELY(call->flags != 0 || call_votes(tally->segment->durations.calls)))
         return tally_add(tally, call, false);
     for (size_t index = 0, count = tally->parameter_count; index < count; index++, hashed >>= 1) {
-        if ((rows[index] = value_rows_find_quickly(parameter++, call->keys[index], hashed & 1)) == NULL)
+        if ((rows[index] = value_rows_find_quickly(parameter++, call->keys[index], hashed & 1)) ==
+            NULL)
             return tally_add(tally, call, false);
     }
     tally_add_to_rows(tally, rows, call->duration);

@@ -5,7 +5,7 @@
 #include "runtime/watch/watches.h"
 
 enum {
-    EXPONENTS = 64,   // of a float, around 0: those beyond share a range
+    EXPONENTS = 64,  // of a float, around 0: those beyond share a range
     LEAST_VOTES = 4, // beyond those for twice the rarest value's calls, to take its row
 };
 
@@ -36,7 +36,8 @@ static struct trace_value_row *add_row_to(struct value_rows *rows, enum trace_va
 bool value_rows_start(struct value_rows *rows, const struct trace_parameter *parameter,
                       uint32_t tally, unsigned index)
 {
-    bool is_integer = parameter->type == TRACE_TYPE_SIGNED || parameter->type == TRACE_TYPE_UNSIGNED;
+    bool is_integer =
+        parameter->type == TRACE_TYPE_SIGNED || parameter->type == TRACE_TYPE_UNSIGNED;
 
     if (parameter->size <= sizeof(uint64_t) &&
         ((is_integer && parameter->enumerator_count == 0) || parameter->type == TRACE_TYPE_FLOAT)) {
@@ -44,7 +45,8 @@ bool value_rows_start(struct value_rows *rows, const struct trace_parameter *par
         rows->size = parameter->size;
         rows->sign = (uint64_t)(rows->type != TRACE_TYPE_UNSIGNED) << (8 * rows->size - 1);
     }
-    rows->greatest_quick = rows->type == TRACE_TYPE_OTHER || rows->type == TRACE_TYPE_FLOAT ? 0 : rows->sign - 1;
+    rows->greatest_quick =
+        rows->type == TRACE_TYPE_OTHER || rows->type == TRACE_TYPE_FLOAT ? 0 : rows->sign - 1;
     rows->factor = TRACE_HASH_SEED;
     rows->rest = add_row(tally, index, TRACE_VALUES_REST);
     return rows->rest != NULL;
@@ -90,7 +92,7 @@ static int range_of(const struct value_rows *rows, struct number number)
 
 // The range or the rest. A range is widened to hold the value.
 static struct trace_value_row *shared_row(struct value_rows *rows, const uint64_t *words,
-                                              bool may_add)
+                                          bool may_add)
 {
     if (rows->type == TRACE_TYPE_OTHER || (uint8_t)*words != TRACE_VALUE_WHOLE)
         return rows->rest;
@@ -100,7 +102,8 @@ static struct trace_value_row *shared_row(struct value_rows *rows, const uint64_
     struct trace_value_row *row = range >= 0 ? rows->ranges[range] : rows->rest;
 
     if (UNLIKELY(row == NULL)) {
-        if (!rows->is_out_of_room && may_add && (row = add_row_to(rows, TRACE_VALUES_RANGE)) != NULL)
+        if (!rows->is_out_of_room && may_add &&
+            (row = add_row_to(rows, TRACE_VALUES_RANGE)) != NULL)
             row->least = row->greatest = bytes;
         rows->ranges[range] = row;
         return rows->is_out_of_room && row == NULL ? rows->rest : row;
@@ -132,7 +135,8 @@ static bool make_index(struct value_rows *rows)
 }
 
 // The keys differ, so about every third factor serves.
-static struct trace_value_row *keep(struct value_rows *rows, unsigned number, uint64_t key, const uint64_t *words)
+static struct trace_value_row *keep(struct value_rows *rows, unsigned number, uint64_t key,
+                                    const uint64_t *words)
 {
     struct trace_value_row *row = rows->values[number].row;
 
@@ -169,7 +173,8 @@ static void give_up(struct value_rows *rows, struct trace_value_row *row)
 
 static bool has_won(const struct value_rows *rows, const struct candidate *candidate)
 {
-    return candidate->votes > 2 * rows->rarest / CALLS_FOR_EACH_VOTE + LEAST_VOTES && rows->count != 0;
+    return candidate->votes > 2 * rows->rarest / CALLS_FOR_EACH_VOTE + LEAST_VOTES &&
+           rows->count != 0;
 }
 
 // NULL if the rarest value is not so rare any more.
@@ -190,8 +195,8 @@ static struct trace_value_row *replace_rarest(struct value_rows *rows, struct ca
     return keep(rows, rarest, key, words);
 }
 
-struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key, const uint64_t *words,
-                                        bool votes, bool may_add)
+struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key,
+                                        const uint64_t *words, bool votes, bool may_add)
 {
     struct trace_value_row *row = value_rows_own(rows, key);
 

@@ -11,13 +11,13 @@
 enum { MOST_VALUES = 64, VALUE_INDEX_BITS = 11, CANDIDATES = 128, RANGES = 512, RANGE_BITS = 2 };
 
 struct value_rows {
-    uint64_t factor; // of a hash that gives each kept value a place of its own in `index`
-    uint64_t sign;   // the bit, in a number that has one
-    uint64_t rarest; // the calls of the rarest value, when they were last looked at
+    uint64_t factor;         // of a hash that gives each kept value a place of its own in `index`
+    uint64_t sign;           // the bit, in a number that has one
+    uint64_t rarest;         // the calls of the rarest value, when they were last looked at
     uint64_t greatest_quick; // integers below this find their range at once
     struct trace_value_row *rest;
     struct trace_value_row *rest_of_all; // `rest`, if they have overflowed and have no ranges
-    uint8_t type, size; // of the numbers that have ranges; else TRACE_TYPE_OTHER
+    uint8_t type, size;                  // of the numbers that have ranges; else TRACE_TYPE_OTHER
     uint8_t count;
     bool is_out_of_room, has_overflowed;
 
@@ -40,8 +40,8 @@ bool value_rows_start(struct value_rows *rows, const struct trace_parameter *par
 
 // The row to count a recorded value in. Only some calls need vote. If a row has to be made, that
 // needs the watches' lock and `may_add`; the result is otherwise NULL.
-struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key, const uint64_t *words,
-                                        bool votes, bool may_add);
+struct trace_value_row *value_rows_find(struct value_rows *rows, uint64_t key,
+                                        const uint64_t *words, bool votes, bool may_add);
 
 HOT_INLINE struct trace_value_row *value_rows_own(const struct value_rows *rows, uint64_t key)
 {

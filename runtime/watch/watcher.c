@@ -140,5 +140,6 @@ void watcher_note_sample(struct watcher *watcher, uint32_t record, uint64_t weig
         recent->capacity = TIMERS_SAMPLES;
     }
     if (recent->items != NULL)
-        recent_samples_add(recent, (struct recent_item){clock_now(), weight, record, RECENT_SAMPLE});
+        recent_samples_add(recent,
+                           (struct recent_item){clock_now(), weight, record, RECENT_SAMPLE});
 }

@@ -109,8 +109,9 @@ static void take_signature(struct watch *watch)
             parameter->size <= sizeof(uint64_t) && !(parameter->flags & TRACE_PARAMETER_INDIRECT) &&
             place->kind == TRACE_PLACE_REGISTER && place->offset == 0)
             watch->in_registers[index] = (struct register_value){
-                parameter->type == TRACE_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * parameter->size), TRACE_VALUE_WHOLE | parameter->size << 8,
-                place->number, trace_value_room(parameter->size) / sizeof(uint64_t)};
+                parameter->type == TRACE_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * parameter->size),
+                TRACE_VALUE_WHOLE | parameter->size << 8, place->number,
+                trace_value_room(parameter->size) / sizeof(uint64_t)};
     }
 }
 

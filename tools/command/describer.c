@@ -39,7 +39,8 @@ static int listen_and_set_variable(void)
 static void become_describer(const char *analyzer, int listener, pid_t run)
 {
     char *pid = memory_format("%d", (int)run);
-    char *environment[] = {memory_format(DESCRIBER_VARIABLE "=%s", getenv(DESCRIBER_VARIABLE)), NULL};
+    char *environment[] = {memory_format(DESCRIBER_VARIABLE "=%s", getenv(DESCRIBER_VARIABLE)),
+                           NULL};
 
     setsid();
     dup2(listener, STDIN_FILENO);

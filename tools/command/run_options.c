@@ -103,8 +103,10 @@ static void check_watch(struct error *error)
     if (!*timing && *(getenv("CPROF_EVENT") ?: ""))
         timing = "samples";
     if (*patterns && (strcmp(timing, "samples") == 0 || strcmp(timing, "none") == 0))
-        error_set(error, "--watch times calls, which --time %s does not. Use it with --light, "
-                         "which takes --event too, or in the default mode.", timing);
+        error_set(error,
+                  "--watch times calls, which --time %s does not. Use it with --light, "
+                  "which takes --event too, or in the default mode.",
+                  timing);
 }
 
 bool run_options_parse(struct options *options, char **arguments)

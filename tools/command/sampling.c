@@ -65,7 +65,7 @@ static bool asks_for_other_than_samples(void)
     static const char *const variables[] = {
         "CPROF_WANTS_HEAP",     "CPROF_WANTS_LOCKS",   "CPROF_TIMELINE", "CPROF_TIMELINE_MIN",
         "CPROF_TIMELINE_DEPTH", "CPROF_TIMELINE_RING", "CPROF_INCLUDE",  "CPROF_EXCLUDE",
-        "CPROF_DEPTH",          "CPROF_THROTTLE", "CPROF_WATCH"};
+        "CPROF_DEPTH",          "CPROF_THROTTLE",      "CPROF_WATCH"};
 
     for (size_t index = 0; index < COUNT_OF(variables); index++) {
         if (is_set(variables[index]))

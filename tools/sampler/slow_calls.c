@@ -32,7 +32,8 @@ static void forget_due(struct slow_calls *calls, uint32_t watch, uint32_t place)
 }
 
 // One that is being written has no seal yet, and its admission is counted afterwards.
-static void look_at_watch(struct slow_calls *calls, uint32_t index, const struct trace_watch *segment)
+static void look_at_watch(struct slow_calls *calls, uint32_t index,
+                          const struct trace_watch *segment)
 {
     struct sampled_watch *watch = &calls->watches.items[index];
 
@@ -66,9 +67,10 @@ static bool write_samples(struct sampled_watch *watch, struct shared_trace *trac
                           const struct recent_samples *recent)
 {
     const struct trace_watch *segment = (const void *)(trace->bytes + watch->offset);
-    struct trace_call_samples samples = {.segment = {TRACE_SEGMENT_CALL_SAMPLES, sizeof samples},
-                                         .thread = thread,
-                                         .watch = (uint16_t)segment->number};
+    struct trace_call_samples samples = {
+        .segment = {.type = TRACE_SEGMENT_CALL_SAMPLES, .size = sizeof samples},
+        .thread = thread,
+        .watch = (uint16_t)segment->number};
     uint64_t *offset = &watch->samples[due->place];
 
     recent_samples_describe(recent, &due->call, true, &samples);
