@@ -150,8 +150,8 @@ void page_end(struct page *page, struct writer *out, const struct export_options
     rest = write_until(out, rest, "{{title}}");
     write_xml(out, page->title);
     rest = write_until(out, rest, "{{styles}}");
-    write_format(out, "%s\n%s\n%s\n%s\n%s", asset_theme_css, asset_layout_css, asset_lists_css,
-                 asset_source_css, asset_comparison_css);
+    write_format(out, "%s\n%s\n%s\n%s\n%s\n%s", asset_theme_css, asset_layout_css, asset_lists_css,
+                 asset_source_css, asset_comparison_css, asset_watches_css);
     rest = write_until(out, rest, "{{data}}");
     write_data(out, writer_text(&page->data));
     rest = write_until(out, rest, "{{scripts}}");

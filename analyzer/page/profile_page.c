@@ -4,6 +4,7 @@
 #include "analyzer/model/rows.h"
 #include "analyzer/page/calls.h"
 #include "analyzer/page/chains.h"
+#include "analyzer/page/watches.h"
 #include "analyzer/views/summary.h"
 
 static void write_metrics(struct json *json, const struct profile *profile, uint32_t chosen)
@@ -159,6 +160,7 @@ static void write_state(struct page *page, const struct state *state, uint32_t m
     write_tallies(&page->json, profile);
     page_write_calls(page, &source, 1);
     page_write_chains(page, &source);
+    page_write_watches(page, &source);
 }
 
 static void state_free(struct state *state)

@@ -118,13 +118,17 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  *     holds it, or NONE, and where it is written.
  * @property {string[]} [inlinedNames]
  * @property {Columns<string>} lines Thread, function, site, a metric's `linesId` and its value.
+ * @property {import("./watches.js").Watch[]} [watches]
+ * @property {number} [watchesLeftOut] How many more functions were watched.
  */
+
+/** @typedef {{ columns: string[], cells: number[] }} Table Its cells are row after row. */
 
 /**
  * A column whose name starts with "+" holds each value's difference from the one above.
- * @param {{ columns: string[], cells: number[] }} table Its cells are row after row.
+ * @param {Table} table
  */
-function splitIntoColumns({ columns, cells }) {
+export function splitIntoColumns({ columns, cells }) {
   return Object.fromEntries(
     columns.map((name, column) => {
       const values = new Float64Array(cells.length / columns.length);

@@ -154,7 +154,7 @@ export function renderDetails({ state, now, before }) {
 }
 
 /** @param {KeyboardEvent} event */
-function onLinkKey(event) {
+export function onLinkKey(event) {
   if (isBrowserShortcut(event) || !event.key.startsWith("Arrow")) return;
   const row = /** @type {HTMLButtonElement} */ (event.target);
   const rows = [...(row.closest(".links")?.querySelectorAll("button") ?? [])];

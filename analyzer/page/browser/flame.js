@@ -1,4 +1,5 @@
 // The flame graph's panel: scrolling, pointing, selecting and zooming, by mouse and by keyboard.
+import { callRootFrame, whyNoGraph } from "./call_frames.js";
 import { NONE, data, shortNameOf } from "./data.js";
 import { byId, isBrowserShortcut } from "./dom.js";
 import { ROW_HEIGHT, boxAt, boxOf, layOut, widestFrameOf } from "./flame_layout.js";
@@ -8,6 +9,7 @@ import { heaviestStack, rootFrame } from "./frames.js";
 import { remembered } from "./scene.js";
 import { isAboutOne, update } from "./state.js";
 import { isDark } from "./theme.js";
+import { slowCalls } from "./watches.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
 /** @typedef {import("./flame_layout.js").Box} Box */
@@ -18,6 +20,7 @@ const ROWS_ABOVE_ZOOM = 2;
 const scroller = byId("flame");
 const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
 const currentRoot = remembered(rootFrame);
+const currentCallRoot = remembered(callRootFrame);
 
 /** @type {import("./scene.js").Scene} */
 let flameScene;
@@ -41,10 +44,14 @@ function placeOutline(id, box) {
   outline.style.width = `${box.width}px`;
 }
 
+/** A slow call that has no graph shows no frame at all. */
+const isBlank = () => flameScene.state.call !== NONE && zoomed.size === 0;
+
 /** @param {number} top */
 function drawFlame(top = scroller.scrollTop) {
   const size = { width: scroller.clientWidth, height: scroller.clientHeight };
-  boxRows = layOut(zoomed, size.width, (top + size.height) / ROW_HEIGHT + ROWS_AHEAD);
+  const mostRows = (top + size.height) / ROW_HEIGHT + ROWS_AHEAD;
+  boxRows = isBlank() ? [] : layOut(zoomed, size.width, mostRows);
   const extent = Math.max((boxRows.length + 1) * ROW_HEIGHT, size.height);
   byId("flame-extent").style.height = `${extent}px`;
   if (scroller.scrollTop !== top) scroller.scrollTop = top;
@@ -58,24 +65,37 @@ function drawFlame(top = scroller.scrollTop) {
   placeOutline("cursor", boxOf(boxRows, cursor));
 }
 
+/** @param {Frame} frame One that is no function, such as "(no stack)", selects nothing. */
+const functionOf = (frame) => Math.max(frame.id, NONE);
+
+/** @type {(frame: Frame, scene: import("./scene.js").Scene) => string} */
+function whyEmpty(frame, { state, now }) {
+  if (state.call !== NONE) return whyNoGraph(slowCalls[state.call].call);
+  return frame.id === NONE
+    ? "Nothing was measured for this metric and thread."
+    : `${shortNameOf(frame.id)} has no share of "${data.metrics[now.metric].title}" here.`;
+}
+
 /** @param {import("./scene.js").Scene} scene */
 export function renderFlame(scene) {
-  const { view, root, zoom } = scene.state;
+  const { view, root, zoom, call } = scene.state;
   const shown = isAboutOne(view) && root === NONE ? "top-down" : view;
-  const frame = currentRoot(shown, root, scene.now, scene.before).follow(zoom);
+  const top =
+    call === NONE
+      ? currentRoot(shown, root, scene.now, scene.before)
+      : currentCallRoot(slowCalls[call], scene.now);
+  const frame = top.follow(zoom);
   const hasMoved = frame !== zoomed;
 
   flameScene = scene;
   zoomed = frame;
   byId("reset").hidden = frame.depth === 0;
   byId("flame-empty").hidden = frame.size > 0;
-  byId("flame-empty").textContent =
-    frame.id === NONE
-      ? "Nothing was measured for this metric and thread."
-      : `${shortNameOf(frame.id)} has no share of "${data.metrics[scene.now.metric].title}" here.`;
+  byId("flame-empty").textContent = whyEmpty(frame, scene);
   if (hasMoved) pointAt(undefined);
   drawFlame(hasMoved ? Math.max(frame.depth - ROWS_ABOVE_ZOOM, 0) * ROW_HEIGHT : undefined);
-  if (cursor?.id !== scene.state.selected || (hasMoved && !boxOf(boxRows, cursor))) {
+  const isOnSelection = cursor && functionOf(cursor) === scene.state.selected;
+  if (!isOnSelection || (hasMoved && !boxOf(boxRows, cursor))) {
     cursor = widestFrameOf(boxRows, scene.state.selected, frame.depth);
     placeOutline("cursor", boxOf(boxRows, cursor));
   }
@@ -103,7 +123,7 @@ function pointAt(event) {
 function moveCursor(frame, kind) {
   cursor = frame;
   byId("announcement").textContent = describeFrame(frame).join("; ");
-  update({ selected: frame.id, site: NONE }, kind);
+  update({ selected: functionOf(frame), site: NONE }, kind);
 }
 
 /** @param {Frame} frame */
@@ -136,7 +156,7 @@ const FLAME_MOVES = {
 
 /** @param {KeyboardEvent} event */
 function onFlameKey(event) {
-  if (isBrowserShortcut(event)) return;
+  if (isBrowserShortcut(event) || isBlank()) return;
   if (event.key === "Enter") {
     const frame = findCursor();
     if (frame) update({ zoom: frame.trail });
@@ -162,9 +182,10 @@ export function revealSelection() {
   cursor = null;
   const hasSelf = [now, before].some((side) => side?.functions[state.selected].self);
   if (state.view === "inverted" && hasSelf) {
-    update({ zoom: [state.selected] });
+    update({ call: NONE, zoom: [state.selected] });
   } else {
-    update({ view: "top-down", root: NONE, zoom: heaviestStack(state.selected, now, before) });
+    const zoom = heaviestStack(state.selected, now, before);
+    update({ view: "top-down", root: NONE, call: NONE, zoom });
   }
 }
 

@@ -2,9 +2,9 @@
 import { chooseForm } from "../../export/shortening.js";
 import { VERDICT_MARKS } from "./changes.js";
 import { frameColour, neutralColour, verdictOfFrame, waitingColour } from "./colours.js";
-import { NONE, labelFormsOf } from "./data.js";
+import { NONE } from "./data.js";
 import { ROW_HEIGHT } from "./flame_layout.js";
-import { formatCount, formatGrowth, formatValue } from "./numbers.js";
+import { formatCount, formatGrowth } from "./numbers.js";
 
 /**
  * @typedef {object} Painting
@@ -45,14 +45,13 @@ function fitLabel(context, forms, room) {
 function paintLabel(context, { frame, left, width }, top) {
   const room = width - 2 * LABEL_PADDING;
   const baseline = top + BASELINE;
-  const label = fitLabel(context, labelFormsOf(frame.id), room);
+  const label = fitLabel(context, frame.labelForms, room);
   context.fillText(label.text, left + LABEL_PADDING, baseline, room);
   if (room - label.width < 50) return;
 
   const figure = frame.tree.before
     ? VERDICT_MARKS[verdictOfFrame(frame)] + formatGrowth(frame.valueBefore, frame.value)
-    : (frame.tree.now.functions[frame.id]?.lowTotal ? "≥" : "") +
-      formatValue(frame.value, frame.tree.now.unit);
+    : frame.figure;
   if (label.width + context.measureText(figure).width + 8 > room) return;
   context.globalAlpha *= 0.7;
   context.fillText(figure, left + LABEL_PADDING + label.width + 8, baseline);

@@ -1,4 +1,5 @@
 // What a frame of the flame graph says when it is pointed at, or reached by keyboard.
+import { CallFrame, describeInCall } from "./call_frames.js";
 import { VERDICT_NOTES } from "./changes.js";
 import { verdictOfFrame } from "./colours.js";
 import { NONE, Verdict, data, labelOfSite, shortNameOf } from "./data.js";
@@ -53,6 +54,7 @@ function describeValue(frame) {
  * @param {Frame} frame
  */
 export function describeFrame(frame) {
+  if (frame instanceof CallFrame) return [frame.labelForms[0], ...describeInCall(frame)];
   const { before, now } = frame.tree;
   const figures = before ? describeChange(frame, before) : describeValue(frame);
   return [shortNameOf(frame.id), ...figures, ...(now.ofPairs ? [data.pairsNote] : [])];
@@ -65,7 +67,7 @@ export function describeFrame(frame) {
  */
 export function showTooltip(frame, x, y) {
   const [name, ...figures] = describeFrame(frame);
-  const place = frame.id === NONE ? "" : labelOfSite(data.functions[frame.id].site);
+  const place = frame.id <= NONE ? "" : labelOfSite(data.functions[frame.id].site);
   tooltip.replaceChildren(
     make("strong", {}, name),
     ...figures.map((line) => make("div", {}, line)),

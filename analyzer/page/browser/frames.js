@@ -1,7 +1,8 @@
 // The trees that the flame graph shows. A frame merges the paths that name the same functions, and
 // finds its children when they are first asked for: an inverted tree is far too large to build.
 import { isLargeEnough } from "./changes.js";
-import { NONE, data } from "./data.js";
+import { NONE, data, labelFormsOf } from "./data.js";
+import { formatValue } from "./numbers.js";
 import { childrenOfPath, outermostPathsOf, pathsOf, rootPaths } from "./paths.js";
 import { isAboutOne } from "./state.js";
 
@@ -42,6 +43,17 @@ export class Frame {
   /** A comparison adds its sides, so that what is new and what is gone both show. */
   get size() {
     return this.value + this.valueBefore;
+  }
+
+  /** Its name, then ever shorter forms of it. */
+  get labelForms() {
+    return labelFormsOf(this.id);
+  }
+
+  /** Its value, as it is drawn after the name. */
+  get figure() {
+    const { functions, unit } = this.tree.now;
+    return (functions[this.id]?.lowTotal ? "≥" : "") + formatValue(this.value, unit);
   }
 
   /**

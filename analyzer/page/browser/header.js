@@ -21,7 +21,7 @@ export const searchField = /** @type {HTMLInputElement} */ (byId("search"));
 /** @param {import("./state.js").View} view */
 export function chooseView(view) {
   if (isAboutOne(view) && state.selected === NONE) return;
-  update({ view, root: isAboutOne(view) ? state.selected : NONE, zoom: [] });
+  update({ view, call: NONE, root: isAboutOne(view) ? state.selected : NONE, zoom: [] });
 }
 
 export function toggleMerging() {
@@ -72,6 +72,7 @@ const describeMatches = remembered((now, before, matches) => {
 
 /** @param {import("./scene.js").Scene} scene */
 export function renderHeader({ now, before, matches }) {
+  const showsCall = state.call !== NONE;
   listThreads(state.metric);
   listMetrics(state.thread);
   metricPicker.selectedIndex = state.metric;
@@ -80,13 +81,13 @@ export function renderHeader({ now, before, matches }) {
   byId("matched").textContent = describeMatches(now, before, matches);
   for (const view of VIEWS) {
     const button = byId(`view-${view}`);
-    button.setAttribute("aria-pressed", String(view === state.view));
+    button.setAttribute("aria-pressed", String(view === state.view && !showsCall));
     button.toggleAttribute("disabled", isAboutOne(view) && state.selected === NONE);
   }
   const colours = legendOf(isDark());
-  if (now.waiting) colours.unshift(["waiting", waitingColour(isDark())]);
+  if (now.waiting || showsCall) colours.unshift(["waiting", waitingColour(isDark())]);
   const legend = colours.map(([label, colour]) => span("", swatch(colour), label));
-  if (now.ofPairs) legend.unshift(span("", "Pairs of caller and callee, not stacks"));
+  if (now.ofPairs && !showsCall) legend.unshift(span("", "Pairs of caller and callee, not stacks"));
   byId("legend").replaceChildren(...legend);
 }
 

@@ -10,12 +10,14 @@ import { startSplitters } from "./splitters.js";
 import { state, watchState } from "./state.js";
 import { renderTable, startTable } from "./table.js";
 import { renderTheme, startTheme } from "./theme.js";
+import { renderWatches, startWatches } from "./watch_panel.js";
 
 function render() {
   const scene = sceneOf(state);
   renderTheme();
   renderHeader(scene);
   if (data.comparison) renderFindings(state.metric);
+  renderWatches();
   renderFlame(scene);
   renderTable(scene);
   renderDetails(scene);
@@ -27,6 +29,7 @@ startHeader();
 startFlame();
 startTable();
 startDetails();
+startWatches();
 startKeys();
 watchState(render);
 render();

@@ -4,6 +4,7 @@ import { firstChanged } from "./changes.js";
 import { NONE, asksForInlines, data } from "./data.js";
 import { measure } from "./measure.js";
 import { asksToMerge, isMerged } from "./templates.js";
+import { isMergedInstance, slowCalls, watches } from "./watches.js";
 
 /** @typedef {"top-down" | "inverted" | "callers" | "callees"} View */
 
@@ -13,6 +14,7 @@ import { asksToMerge, isMerged } from "./templates.js";
  * @property {number} thread NONE for all.
  * @property {View} view
  * @property {number} root The function at the root of the callers and callees views, or NONE.
+ * @property {number} call The slow call whose graph is shown in place of the view, or NONE.
  * @property {number[]} zoom The trail to the frame that fills the flame graph.
  * @property {number} selected A function, or NONE.
  * @property {number} site The line to show in the source, or NONE for the hottest.
@@ -35,13 +37,16 @@ export const isAboutOne = (view) => view === "callers" || view === "callees";
  */
 
 /**
- * The function with the most self value, or the likeliest cause of a change.
+ * The first watched function, the one with the most self value, or the likeliest cause of a change.
  * @param {Choices} each
  */
 function firstSelected({ metric, thread }) {
   if (data.comparison) return firstChanged(metric);
+  const { functions } = measure(metric, thread);
+  const watch = watches.find(({ id }) => !isMergedInstance(id) && functions[id].total > 0);
+  if (watch) return watch.id;
   let [first, most] = [NONE, 0];
-  measure(metric, thread).functions.forEach(({ self }, id) => {
+  functions.forEach(({ self }, id) => {
     if (self > most) [first, most] = [id, self];
   });
   return first;
@@ -63,6 +68,7 @@ function parseChoices(fragment) {
     thread: index(given.get("thread"), data.comparison ? 0 : data.threads.length),
     view: VIEWS.find((view) => view === given.get("view")) ?? VIEWS[0],
     root: index(given.get("root"), data.functions.length),
+    call: index(given.get("call"), slowCalls.length),
     zoom: given.get("zoom")?.split(".").map((id) => index(id, data.functions.length)) ?? [],
     selected: given.has("selected") ? index(given.get("selected"), data.functions.length) : null,
     site: index(given.get("site"), data.sites.line.length),
@@ -128,12 +134,12 @@ export function update(changes, kind = "step") {
 }
 
 /**
- * Changes the metric or the thread. A selection that has no value there gives way to the heaviest
- * function, and so does the root of the callers and callees views.
+ * Changes the metric or the thread, which closes a slow call. A selection that has no value there
+ * gives way to the heaviest function, and so does the root of the callers and callees views.
  * @param {Partial<Pick<State, "metric" | "thread">>} changes
  */
 export function remeasure(changes) {
-  const next = { ...choices, ...changes };
+  const next = { ...choices, ...changes, ...(state.call === NONE ? {} : { call: NONE, zoom: [] }) };
   const { functions } = measure(next.metric, next.thread);
   /** @param {number} id */
   const lacksValue = (id) => !data.comparison && functions[id]?.total === 0;
@@ -145,7 +151,7 @@ export function remeasure(changes) {
 /** Switches inlined frames. Stacks differ, so the zoom ends; a function that both have stays. */
 export function toggleInlines() {
   if (!data.canSwitch) return;
-  const next = { ...choices, inlines: !data.inlines, zoom: [], site: NONE };
+  const next = { ...choices, inlines: !data.inlines, call: NONE, zoom: [], site: NONE };
   if (data.functions[state.selected]?.inlined) next.selected = null;
   if (data.functions[state.root]?.inlined) Object.assign(next, { view: VIEWS[0], root: NONE });
   update(next);

@@ -23,6 +23,9 @@ export const asksToMerge = (fragment) =>
 
 export const isMerged = asksToMerge(location.hash.slice(1));
 
+/** @param {number} id The function that it is shown as; or itself, if it is no function. */
+export const shownId = (id) => (isMerged ? (representatives[id] ?? id) : id);
+
 function mergeInstances() {
   // A merged function's total comes from the paths, which may not hold all of it.
   const hasLostPaths = !data.light && data.functions.some(({ marker }) => marker);
