@@ -29,6 +29,7 @@ export const Verdict = { same: 0, noise: 1, unknown: 2, significant: 3 };
  * @typedef {object} ProfiledFunction
  * @property {string} short Its label, with only the template arguments that tell it apart.
  * @property {string} [template] Its label with none, if it is an instance of a template.
+ * @property {string} [unmerged] What `short` was, before other instances were merged into it.
  * @property {string} signature
  * @property {string | null} module
  * @property {number} site Where it is defined, or NONE.

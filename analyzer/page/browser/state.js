@@ -43,7 +43,9 @@ export const isAboutOne = (view) => view === "callers" || view === "callees";
 function firstSelected({ metric, thread }) {
   if (data.comparison) return firstChanged(metric);
   const { functions } = measure(metric, thread);
-  const watch = watches.find(({ id }) => !isMergedInstance(id) && functions[id].total > 0);
+  const watch = watches.find(
+    ({ id }) => !isMergedInstance(id) && functions[id].total + functions[id].calls > 0,
+  );
   if (watch) return watch.id;
   let [first, most] = [NONE, 0];
   functions.forEach(({ self }, id) => {

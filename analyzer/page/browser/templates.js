@@ -32,6 +32,7 @@ function mergeInstances() {
   data.functions.forEach((instance, id) => {
     const first = data.functions[representatives[id]];
     if (first === instance) return;
+    first.unmerged ??= first.short;
     first.short = first.template ?? first.short;
     first.instances = (first.instances ?? 1) + 1;
     first.lowTotal = hasLostPaths;

@@ -1,7 +1,7 @@
 // What the page has only if functions were watched: their menu, the selected one's durations and
 // slowest calls, and the caption of the call whose graph is open.
 import { notesOnCall } from "./call_frames.js";
-import { NONE, data, shortNameOf } from "./data.js";
+import { NONE, data } from "./data.js";
 import { onLinkKey } from "./details.js";
 import { byId, make, numberAt, span, withBar } from "./dom.js";
 import { renderHistogram, startHistogram } from "./histogram.js";
@@ -16,6 +16,9 @@ import { splitOf, valuesOf, watches, whenAndWhere, whyNoValues } from "./watches
 
 const watchPicker = /** @type {HTMLSelectElement} */ (byId("watched"));
 const callList = byId("slow-calls");
+
+/** @param {Watch} watch It is of one instance, even while templates are merged. */
+const watchedName = ({ id }) => data.functions[id].unmerged ?? data.functions[id].short;
 
 /** @param {number} index In `slowCalls`. */
 function callRow(index) {
@@ -57,7 +60,7 @@ const renderCaption = remembered((/** @type {number} */ index) => {
   if (index === NONE) return;
   const { watch, call, number } = slowCalls[index];
   const facts = [whenAndWhere(call), remarksOn(call), splitOf(call)].filter(Boolean);
-  const name = shortNameOf(watch.id);
+  const name = watchedName(watch);
   byId("call-name").textContent = `Slow call ${number} of ${name}: ${formatMarked(call.took)}`;
   byId("call-values").textContent = valuesOf(call);
   byId("call-facts").textContent = facts.join(" · ");
@@ -110,8 +113,9 @@ function openCall(event) {
 }
 
 function listWatches() {
-  const options = watches.map(({ id, percentiles: { Max } }, index) => {
-    const label = shortNameOf(id) + (Max ? `: max ${formatMarked(Max)}` : "");
+  const options = watches.map((watch, index) => {
+    const { Max } = watch.percentiles;
+    const label = watchedName(watch) + (Max ? `: max ${formatMarked(Max)}` : "");
     return new Option(label, String(index));
   });
   const leftOut = data.watchesLeftOut ?? 0;
