@@ -74,18 +74,21 @@ static inline bool arch_counter_is_invariant(void)
     return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1u << 8);
 }
 
-// Returns the former setting. The pushes stay clear of the red zone.
+// Returns the former setting. The pushes stay clear of the red zone. No unwind table tells of them,
+// so they ask for a frame pointer, by which a signal handler's walk finds its way.
 static inline bool arch_set_single_step(bool wanted)
 {
     uint64_t flags;
 
-    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; pop %0; lea 128(%%rsp), %%rsp" : "=r"(flags));
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; pop %0; lea 128(%%rsp), %%rsp"
+                     : "=r"(flags)
+                     : "r"(__builtin_frame_address(0)));
     bool stepping = flags & ARCH_TRAP_FLAG;
 
     if (stepping != wanted)
         __asm__ volatile("lea -128(%%rsp), %%rsp; push %0; popfq; lea 128(%%rsp), %%rsp"
                          :
-                         : "r"(flags ^ ARCH_TRAP_FLAG)
+                         : "r"(flags ^ ARCH_TRAP_FLAG), "r"(__builtin_frame_address(0))
                          : "cc", "memory");
     return stepping;
 }
