@@ -19,11 +19,16 @@ void *find_next(struct next *next)
     return function;
 }
 
+bool is_wrapper_first(const char *name)
+{
+    return __libc_setup_tls != NULL || code_is_runtime((uintptr_t)dlsym(RTLD_DEFAULT, name));
+}
+
 // Where libc comes before this library, the wrappers are never called and have no next. Few others
 // wrap fexecve, so it shows which comes first.
 void find_next_early(struct next *nexts, unsigned count)
 {
-    if (__libc_setup_tls != NULL || !code_is_runtime((uintptr_t)dlsym(RTLD_DEFAULT, "fexecve")))
+    if (__libc_setup_tls != NULL || !is_wrapper_first("fexecve"))
         return;
     for (unsigned i = 0; i < count; i++)
         find_next(&nexts[i]);

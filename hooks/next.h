@@ -15,6 +15,9 @@ struct next {
 // NULL in a wholly static program.
 void *find_next(struct next *next);
 
+// For a constructor: whether the program's calls of this name come straight to its wrapper.
+bool is_wrapper_first(const char *name);
+
 // For a constructor. A lookup takes the loader's lock and clears dlerror's text, so it cannot wait
 // for a wrapper's first call, which may be in a signal handler or a forked child.
 void find_next_early(struct next *nexts, unsigned count);

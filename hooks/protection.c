@@ -9,7 +9,13 @@
 
 static struct next next = {.name = "mprotect"};
 
-FIND_NEXT_AT_START(&next, 1)
+// A plugin's host that does not link cprof calls libc's function.
+__attribute__((constructor)) static void prepare(void)
+{
+    find_next_early(&next, 1);
+    if (is_wrapper_first(next.name))
+        safe_reads_expect_notes();
+}
 
 // An allocator may call this before any constructor has run, when it is too early to look for the
 // next.

@@ -19,45 +19,57 @@ struct stretch {
 
 static struct stretch executable[MOST_STRETCHES], main_stack;
 static uintptr_t heap_start;
-static bool is_ready, has_holes;
+static bool is_ready;
+
+enum { GETS_NO_NOTES = 1 << 0, HAS_HOLES = 1 << 1 };
+
+static uint8_t doubts = GETS_NO_NOTES; // of the stretches above
 
 static uintptr_t page_end(uintptr_t address)
 {
     return (address + PAGE - 1) / PAGE * PAGE;
 }
 
-static int add_executable(struct dl_phdr_info *info, size_t size, void *unused)
+// A static executable has no PT_PHDR, but is loaded where it was linked unless it is a PIE.
+static bool find_load_bias(const ElfW(Phdr) * headers, size_t count, uintptr_t *bias)
 {
-    struct stretch *last = executable;
+    for (const ElfW(Phdr) *header = headers; header < headers + count; header++) {
+        bool holds_headers = (uintptr_t)headers - header->p_vaddr < header->p_filesz;
 
-    (void)size, (void)unused;
-    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
-         header++) {
-        uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        *bias = header->p_type == PT_PHDR ? (uintptr_t)headers - header->p_vaddr : 0;
+        if (header->p_type == PT_PHDR || (header->p_type == PT_LOAD && holds_headers))
+            return true;
+    }
+    return false;
+}
+
+static void add_executable(void)
+{
+    const ElfW(Phdr) *headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+    size_t count = getauxval(AT_PHNUM);
+    struct stretch *last = executable;
+    uintptr_t bias;
+
+    if (!find_load_bias(headers, count, &bias))
+        return;
+    for (const ElfW(Phdr) *header = headers; header < headers + count; header++) {
+        uintptr_t start = bias + header->p_vaddr;
 
         // Code may be made execute-only.
         if (header->p_type == PT_LOAD && (header->p_flags & (PF_R | PF_X)) == PF_R &&
             last < executable + MOST_STRETCHES)
             *last++ = (struct stretch){start, page_end(start + header->p_memsz) - start};
     }
-    return 1;
 }
 
 // The kernel keeps other mappings out of the room that the main stack may grow into.
 void safe_reads_prepare(void)
 {
-    const ElfW(Phdr) *headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
-    struct dl_phdr_info info = {.dlpi_phdr = headers, .dlpi_phnum = getauxval(AT_PHNUM)};
     uint64_t depth = system_limit(RLIMIT_STACK);
 
     if (arch_is_valgrind()) // it would complain of the bytes that follow a string
         return;
-    for (size_t index = 0; index < info.dlpi_phnum; index++) {
-        if (headers[index].p_type == PT_PHDR) {
-            info.dlpi_addr = (uintptr_t)headers - headers[index].p_vaddr;
-            add_executable(&info, sizeof info, NULL);
-        }
-    }
+    add_executable();
     depth = depth < DEEPEST_MAIN_STACK ? depth : DEEPEST_MAIN_STACK;
     if (&__libc_stack_end != NULL && __libc_stack_end != NULL)
         main_stack = (struct stretch){page_end((uintptr_t)__libc_stack_end) - depth, depth};
@@ -77,6 +89,11 @@ static bool overlaps(struct stretch stretch, uintptr_t start, size_t size)
     return start < stretch.start + stretch.size && stretch.start / PAGE * PAGE < start + size;
 }
 
+void safe_reads_expect_notes(void)
+{
+    __atomic_fetch_and(&doubts, ~GETS_NO_NOTES, __ATOMIC_SEQ_CST);
+}
+
 void safe_reads_note_protection(uintptr_t start, size_t size)
 {
     bool is_hit = !__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE) ||
@@ -85,7 +102,7 @@ void safe_reads_note_protection(uintptr_t start, size_t size)
     for (size_t index = 0; index < MOST_STRETCHES; index++)
         is_hit |= overlaps(executable[index], start, size);
     if (is_hit)
-        __atomic_store_n(&has_holes, true, __ATOMIC_SEQ_CST);
+        __atomic_fetch_or(&doubts, HAS_HOLES, __ATOMIC_SEQ_CST);
 }
 
 static size_t room_in(struct stretch stretch, uintptr_t address)
@@ -99,7 +116,7 @@ size_t safe_reads_room(uintptr_t address, uintptr_t sp)
 
     if (!is_ready)
         return 0;
-    if (!__atomic_load_n(&has_holes, __ATOMIC_RELAXED)) {
+    if (__atomic_load_n(&doubts, __ATOMIC_RELAXED) == 0) {
         for (size_t index = 0; index < MOST_STRETCHES && room == 0; index++)
             room = room_in(executable[index], address);
         if (room == 0 && address >= sp && room_in(main_stack, sp) != 0)

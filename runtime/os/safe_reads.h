@@ -12,6 +12,9 @@
 // Once, before any read.
 void safe_reads_prepare(void);
 
+// Says that the next function will be called, without which any page may have been hidden.
+void safe_reads_expect_notes(void);
+
 // The program is about to make these pages unreadable.
 void safe_reads_note_protection(uintptr_t start, size_t size);
 
