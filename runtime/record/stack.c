@@ -22,8 +22,14 @@ static void leave_home(struct stack *stack)
         __atomic_fetch_sub(&stack->home->stacks, 1, __ATOMIC_RELEASE);
 }
 
+void (*stack_abandon_watched)(struct watched_call *call);
+
 void stack_destroy(struct stack *stack)
 {
+    for (struct frame *frame = stack->top; !frame_is_root(frame); frame = frame->previous) {
+        if (frame->is_watched)
+            stack_abandon_watched(frame->watched);
+    }
     leave_home(stack);
     arena_release(&stack->arena);
 }

@@ -51,6 +51,9 @@ struct stack *stack_create(void);
 // Its open calls keep their self time, but get no duration.
 void stack_destroy(struct stack *stack);
 
+// Takes over each watched call that is open on a stack as that is destroyed.
+extern HIDDEN void (*stack_abandon_watched)(struct watched_call *call);
+
 // Saves what `hot` holds of the current stack.
 void stack_suspend(struct stack *stack, bool in_pause);
 

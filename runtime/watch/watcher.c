@@ -1,5 +1,6 @@
 #include "runtime/watch/watcher.h"
 
+#include "runtime/record/stack.h"
 #include "runtime/watch/slow_calls.h"
 
 enum {
@@ -14,9 +15,26 @@ static struct pool { // under the watches' lock
     unsigned made;
 } pool;
 
+// With the lock.
+static void give_call_back(struct watched_call *call)
+{
+    call->next = pool.free;
+    pool.free = call;
+}
+
+static void abandon(struct watched_call *call)
+{
+    watches_lock();
+    if (call->tally->generation == watches_generation())
+        watch_drop_call(call->tally->watch, TRACE_DROP_NO_END);
+    give_call_back(call);
+    watches_unlock();
+}
+
 void watchers_start(void)
 {
     pool = (struct pool){0};
+    stack_abandon_watched = abandon;
     watches_start();
 }
 
@@ -28,13 +46,6 @@ void watcher_start(struct watcher *watcher, struct arena *arena)
     watcher->arena = arena;
     hot.watcher = watcher;
     hot.ended_calls = NULL;
-}
-
-// With the lock.
-static void give_call_back(struct watched_call *call)
-{
-    call->next = pool.free;
-    pool.free = call;
 }
 
 void watcher_release(struct watcher *watcher)
