@@ -224,6 +224,7 @@ void cprof_fiber_switch(cprof_fiber *handle)
     if (!slow_path_try(&pass))
         return;
     pass.thread->names_fibers = true;
+    light_calls_note_switch(&pass.thread->light_calls);
     switch_to(pass.thread, fiber);
     slow_path_end(&pass);
 }

@@ -3,11 +3,18 @@
 #include "runtime/process/open_names.h"
 #include "runtime/process/slow_path.h"
 
+static void note_switch(void)
+{
+    if (hot.thread != NULL)
+        light_calls_note_switch(&hot.thread->light_calls);
+}
+
 struct ticket fibers_leave(bool will_return)
 {
     struct ticket ticket = {0};
     struct slow_path pass;
 
+    note_switch();
     // In light mode a stack holds only named frames. Without a way back, this may be just a jump.
     if (hot.thread != NULL && calls_are_pairs() && (!will_return || open_names()->count == 0))
         return ticket;
@@ -23,6 +30,7 @@ void fibers_return(struct ticket ticket)
 {
     struct slow_path pass;
 
+    note_switch();
     // This stack had no named frames, so any are those of one that has ended.
     if (ticket.stack == NULL && hot.thread != NULL && calls_are_pairs() &&
         !hot.thread->names_fibers)

@@ -385,10 +385,9 @@ __attribute__((noinline)) static void end_light_calls(const struct caller *targe
     struct light_calls *calls = &pass.thread->light_calls;
 
     if (!is_jump || is_on_this_stack(pass.thread, &here, target->sp)) {
-        while (calls->top != NULL && calls->top->sp < target->sp && calls->top->sp >= lowest) {
-            light_calls_make_room(calls);
-            watched_call_queue(light_calls_end_top(calls, pass.began));
-        }
+        while (calls->top != NULL && calls->top->sp < target->sp && calls->top->sp >= lowest &&
+               (is_jump || light_calls_top_is_on_this_stack(calls)))
+            light_calls_leave_top(calls, pass.began);
     }
     slow_path_end(&pass);
 }

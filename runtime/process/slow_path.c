@@ -80,6 +80,7 @@ static void on_thread_end(void *unused)
         return;
     sampler_finish(&pass.thread->sampler);
     stack_close_above(&pass.thread->stack->root);
+    light_calls_end_thread(&pass.thread->light_calls, &pass.thread->watcher, pass.began);
     thread_describe(pass.thread);
     slow_path_end_sealed(&pass, true);
 }

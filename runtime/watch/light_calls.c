@@ -170,6 +170,8 @@ static void attach(struct light_calls *calls, struct watched_call *call)
         kept = kept->next;
     detach_above(calls, kept);
     light_calls_push(calls, call);
+    if (calls->switched_ticks == 0) // the program switches stacks, and never says when
+        calls->switched_ticks = UINT64_MAX;
     if (!calls->has_no_timeline) {
         state_time(calls, steady_clock_read(&calls->clock));
         write_open(call, calls->depth, TRACE_OPENING_CONTINUED);
@@ -203,6 +205,12 @@ bool light_calls_search(struct light_calls *calls, const struct call *exit)
     return found != NULL;
 }
 
+void light_calls_leave_top(struct light_calls *calls, uint64_t now)
+{
+    light_calls_make_room(calls);
+    watched_call_queue(light_calls_end_top(calls, now));
+}
+
 static void drop_all_detached(struct light_calls *calls, struct watcher *watcher)
 {
     for (size_t chain = 0; chain < DETACHED_CHAINS; chain++) {
@@ -215,6 +223,18 @@ void light_calls_drop_detached(struct light_calls *calls, struct watcher *watche
 {
     drop_all_detached(calls, watcher);
     light_calls_publish(calls);
+}
+
+void light_calls_end_thread(struct light_calls *calls, struct watcher *watcher, uint64_t now)
+{
+    watcher->busy = 0;
+    if (hot.watched_sp == 0)
+        return;
+    while (light_calls_top_is_on_this_stack(calls))
+        light_calls_leave_top(calls, now);
+    light_calls_make_room(calls);
+    detach_above(calls, NULL);
+    light_calls_drop_detached(calls, watcher);
 }
 
 void light_calls_release(struct light_calls *calls, struct watcher *watcher)

@@ -23,6 +23,7 @@ struct light_calls {
     struct steady_clock clock;
     struct cpu_reading reading; // the latest
     uint64_t ticks;             // of the last event
+    uint64_t switched_ticks;    // a call that was entered by then may be on another stack
     struct trace_chunk *chunk;
     uint32_t chunks;
     bool has_no_timeline;
@@ -56,6 +57,19 @@ HOT_INLINE void light_calls_publish(const struct light_calls *calls)
     hot.watched_sp = calls->top != NULL           ? calls->top->sp
                      : calls->detached_count != 0 ? UINTPTR_MAX
                                                   : 0;
+}
+
+// The program has said that it switches stacks now.
+HOT_INLINE void light_calls_note_switch(struct light_calls *calls)
+{
+    calls->switched_ticks = calls->ticks != 0 ? calls->ticks : 1;
+}
+
+// Whether there is a top call, and no sign that it is a suspended fiber's.
+HOT_INLINE bool light_calls_top_is_on_this_stack(const struct light_calls *calls)
+{
+    return calls->top != NULL && calls->top->entered_ticks > calls->switched_ticks &&
+           !light_call_has_moved(calls->top);
 }
 
 // Whether the timeline has room for what one of the functions below writes for one call.
@@ -156,8 +170,14 @@ HOT_INLINE struct watched_call *light_calls_end_top(struct light_calls *calls, u
     return call;
 }
 
+// On the slow path: ends the top call, which has been left without its hook, and queues it.
+void light_calls_leave_top(struct light_calls *calls, uint64_t now);
+
 // Frees the detached calls, as there are no other free ones.
 void light_calls_drop_detached(struct light_calls *calls, struct watcher *watcher);
+
+// On the slow path of a thread that ends, perhaps by pthread_exit or a cancellation.
+void light_calls_end_thread(struct light_calls *calls, struct watcher *watcher, uint64_t now);
 
 // Once the thread is gone.
 void light_calls_release(struct light_calls *calls, struct watcher *watcher);
