@@ -44,6 +44,7 @@ struct duration_recorder {
     struct sought_calls stored;
     struct recording *recording;
     uint32_t thread;
+    uint32_t owner;     // the process that gets the rows: one that the filters keep
     bool takes_tallies; // of this recording
 };
 
@@ -231,7 +232,7 @@ static void store_ranking(struct duration_recorder *recorder, struct ranking *ra
     array_each(call, &ranking->calls) {
         size_t number = call - ranking->calls.items + 1;
 
-        call->row.process = recorder->recording->process;
+        call->row.process = recorder->owner;
         call->row.arguments = intern(&recorder->profile->strings, call->arguments);
         call->row.result = intern(&recorder->profile->strings, call->result);
         free(call->arguments);
@@ -246,7 +247,7 @@ static void store_ranking(struct duration_recorder *recorder, struct ranking *ra
     ranking->is_full = false;
 }
 
-// Gives all that is gathered to the process of the latest thread.
+// Gives all that is gathered to the owner.
 static void store_rows(struct duration_recorder *recorder)
 {
     struct profile *profile = recorder->profile;
@@ -254,7 +255,7 @@ static void store_rows(struct duration_recorder *recorder)
     array_each(function, &recorder->in_process) {
         struct function_state *state = &recorder->functions[*function];
 
-        state->row.process = recorder->recording->process;
+        state->row.process = recorder->owner;
         state->row.has_only_slowest = state->unseen_calls > 0;
         array_append(&profile->durations, state->row);
         store_ranking(recorder, &state->ranking);
@@ -263,7 +264,7 @@ static void store_rows(struct duration_recorder *recorder)
     store_ranking(recorder, &recorder->chosen_ranking);
     for (size_t count = recorder->bins.count; count > 0; count--)
         profile->duration_bins.items[profile->duration_bins.count - count].process =
-            recorder->recording->process;
+            recorder->owner;
     map_free(&recorder->bins);
     recorder->in_process.count = 0;
 }
@@ -338,6 +339,7 @@ static void take_kept_call(struct duration_recorder *recorder, const struct kept
                                 .last_ticks = fields->ended_ticks,
                                 .kept = kept};
 
+    recorder->owner = recording->process;
     process_state_of(recorder, call.function);
     offer_call(recorder, &call, place,
                &(struct call_values){kept->watch->signature, fields->arguments, fields->result,
@@ -357,6 +359,8 @@ void durations_begin_process(struct duration_recorder *recorder, struct recordin
     if (recorder->request.keeps_processes_apart)
         store_rows(recorder);
     recorder->recording = recording;
+    if (recorder->request.keeps_processes_apart)
+        recorder->owner = recording->process;
     recorder->takes_tallies =
         watches->all.count > 0 && !timeline_parts_calls(recorder->timeline, recording);
     if (!recorder->takes_tallies)
@@ -382,6 +386,7 @@ void durations_begin_thread(struct duration_recorder *recorder, const struct tra
     const struct recording *recording = recorder->recording;
 
     recorder->thread = track->thread;
+    recorder->owner = recording->process;
     for (uint32_t id = 1; id <= track->record_count && !recording_is_light(recording); id++) {
         const struct track_record *record = &track->records[id];
 
