@@ -9,34 +9,56 @@ const struct recorded_watch *watch_numbered(const struct watches *watches, uint3
     return index != NONE ? &watches->all.items[index] : NULL;
 }
 
-// From each function that the image counts calls of, to a path of it.
-static struct map find_paths(const struct resolver *resolver)
+// Both lead to a path of each function that the image counts calls of.
+struct callees {
+    struct map by_function, by_address;
+};
+
+static struct callees find_callees(const struct resolver *resolver)
 {
-    struct map paths = {0};
+    struct callees callees = {0};
 
     array_each(thread, &resolver->image->threads) {
         for (size_t index = 0; index < thread->records.count; index++) {
+            const struct trace_record *record = &thread->records.items[index];
             uint32_t path = thread->paths[index];
 
-            if (path != NONE && !(thread->records.items[index].flags & TRACE_RECORD_SAMPLE))
-                *map_slot(&paths, resolver->profile->paths.items[path].function, 0) = path;
+            if (path == NONE || record->flags & TRACE_RECORD_SAMPLE)
+                continue;
+            *map_slot(&callees.by_function, resolver->profile->paths.items[path].function, 0) =
+                path;
+            if (!(record->flags & TRACE_RECORD_NAMED))
+                *map_slot(&callees.by_address, record->callee, record->callee_module) = path;
         }
     }
-    return paths;
+    return callees;
+}
+
+// A watch has its function's start, but records may have the address after its entry hook. Without
+// the binary, those would be two functions. No function with hooks is shorter than HOOK_REACH.
+static uint64_t address_in_records(const struct callees *callees, const struct trace_watch *watch)
+{
+    enum { HOOK_REACH = 16 };
+
+    for (uint64_t offset = 0; offset < HOOK_REACH; offset++) {
+        if (map_find(&callees->by_address, watch->address + offset, watch->module) != NONE)
+            return watch->address + offset;
+    }
+    return watch->address;
 }
 
 static void add_watches(struct watches *watches, struct resolver *resolver)
 {
-    struct map paths = find_paths(resolver);
+    struct callees callees = find_callees(resolver);
 
     array_each(each, &watches->kept.watches) {
         const struct trace_watch *fields = each->fields;
-        struct trace_record record = {.callee = fields->address,
+        struct trace_record record = {.callee = address_in_records(&callees, fields),
                                       .callee_module = fields->module,
                                       .hook_site_module = fields->module};
         struct recorded_watch watch = {fields, .function = resolver_callee(resolver, &record)};
 
-        watch.path = map_find(&paths, watch.function, 0);
+        watch.path = map_find(&callees.by_function, watch.function, 0);
         if (signature_check(each->signature, fields->signature_size))
             watch.signature = each->signature;
         if (watch.path == NONE || watch_numbered(watches, fields->number))
@@ -44,7 +66,8 @@ static void add_watches(struct watches *watches, struct resolver *resolver)
         *map_slot(&watches->by_function, watch.function, 0) =
             *map_slot(&watches->by_number, fields->number, 0) = array_append(&watches->all, watch);
     }
-    map_free(&paths);
+    map_free(&callees.by_function);
+    map_free(&callees.by_address);
 }
 
 // The innermost path of the function at or above `path`, or NONE.

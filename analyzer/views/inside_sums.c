@@ -10,7 +10,7 @@ struct summer {
     struct inside_sums sums;
     struct map node_index; // by parent and function
     uint32_t *nodes;       // by path; NONE if the call's function is not on it
-    bool nests_on_paths;
+    bool is_on_paths, nests_on_paths;
 };
 
 static uint32_t child_of(struct summer *summer, uint32_t parent, uint32_t function)
@@ -32,6 +32,7 @@ static void place_paths(struct summer *summer)
             continue;
         if (path->function == summer->call->function) {
             summer->nodes[index] = ROOT;
+            summer->is_on_paths = true;
             summer->nests_on_paths |= parent != NONE;
         } else if (parent != NONE) {
             summer->nodes[index] = child_of(summer, parent, path->function);
@@ -201,7 +202,8 @@ struct inside_sums inside_sum(const struct profile *profile, const struct slow_c
     place_paths(&summer);
     add_tallies(&summer);
 
-    bool knows_others = count_calls(&summer) && !call->is_nested;
+    // Without its binary, no sampled stack shows the function.
+    bool knows_others = count_calls(&summer) && !call->is_nested && summer.is_on_paths;
 
     take_slow_calls(&summer, median_ns);
     add_to_parents(&summer.sums);
