@@ -7,6 +7,7 @@
 
 // All parameters' names and types fit, however long they are.
 enum { LONGEST_NAME = 200, ROOM = TRACE_LARGEST_SIGNATURE - WORD_SIZE };
+enum { NUMBERED_ROOM = sizeof "arg#4294967295" };
 
 struct layout {
     char *bytes;
@@ -53,15 +54,30 @@ static void add_parameter(struct layout *layout, const char *name, struct entry 
     writer_finish(&type_name);
 }
 
-// clang gives each member of a parameter pack the pack's name, which then tells them no longer
-// apart.
-static bool has_namesake(const struct prototype *prototype, const struct parameter *parameter)
+// As far as names are kept.
+static bool is_name_of_another(const struct prototype *prototype, const struct parameter *parameter,
+                               const char *name)
 {
     array_each(other, &prototype->parameters) {
-        if (other != parameter && other->name && strcmp(other->name, parameter->name) == 0)
+        if (other != parameter && other->name && strncmp(other->name, name, LONGEST_NAME) == 0)
             return true;
     }
     return false;
+}
+
+// No two get the same name, although clang gives each member of a parameter pack the pack's, and
+// f(int arg2, int) has taken the one that its second would get.
+static const char *name_of(const struct prototype *prototype, const struct parameter *parameter,
+                           unsigned position, char numbered[NUMBERED_ROOM])
+{
+    if (parameter->is_this)
+        return "this";
+    if (parameter->name && !is_name_of_another(prototype, parameter, parameter->name))
+        return parameter->name;
+    snprintf(numbered, NUMBERED_ROOM, "arg%u", position);
+    if (is_name_of_another(prototype, parameter, numbered))
+        snprintf(numbered, NUMBERED_ROOM, "arg#%u", position);
+    return numbered;
 }
 
 static void add_arguments(struct layout *layout, const struct prototype *prototype,
@@ -73,12 +89,8 @@ static void add_arguments(struct layout *layout, const struct prototype *prototy
         const struct parameter *parameter = &prototype->parameters.items[i];
         if (parameter->is_hidden)
             continue;
-        char numbered[sizeof "arg4294967295"];
-        snprintf(numbered, sizeof numbered, "arg%u", position += !parameter->is_this);
-        const char *name = parameter->is_this ? "this"
-                           : parameter->name && !has_namesake(prototype, parameter)
-                               ? parameter->name
-                               : numbered;
+        char numbered[NUMBERED_ROOM];
+        const char *name = name_of(prototype, parameter, position += !parameter->is_this, numbered);
         add_parameter(layout, name, parameter->declared, parameter->type, places->arguments[i]);
     }
 }
