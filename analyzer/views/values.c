@@ -241,12 +241,30 @@ static double share_explained(const struct builder *work)
     return in_groups < in_all && in_all >= 1 ? 1 - in_groups / in_all : 0;
 }
 
+bool value_group_is_unknown(const struct value_group *group)
+{
+    return group->kind == VALUES_ONE && strcmp(group->least.text, "?") == 0;
+}
+
+static bool can_be_judged(const struct parameter_values *parameter)
+{
+    int64_t calls = 0;
+
+    array_each(group, &parameter->groups) {
+        if (group->calls >= LEAST_CALLS && group->kind != VALUES_REST &&
+            !value_group_is_unknown(group))
+            amount_add(&calls, group->calls);
+    }
+    return calls > parameter->calls / 2;
+}
+
 static void find_figures(struct builder *work)
 {
     struct parameter_values *parameter = work->parameter;
 
     array_sort(&work->points, compare_points);
     parameter->explains = share_explained(work);
+    parameter->is_judged = can_be_judged(parameter);
     array_each(group, &parameter->groups) {
         uint32_t number = group - parameter->groups.items;
         int64_t median_ns = percentile(work, number, group->calls, 50);

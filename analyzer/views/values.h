@@ -13,6 +13,9 @@ struct value_group {
     bool leaves_out; // a range around a value that has a group of its own
 };
 
+// Whether it has the calls whose value could not be recorded.
+bool value_group_is_unknown(const struct value_group *group);
+
 struct parameter_values {
     const char *name, *type;
     bool is_result;
@@ -22,6 +25,8 @@ struct parameter_values {
     // From 0 to 1: the share of the variance of the durations' square roots that lies between
     // groups.
     double explains;
+    // Most calls are in groups that could show it: of known values, and with several calls each.
+    bool is_judged;
 };
 
 struct function_values {
