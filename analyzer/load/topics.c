@@ -79,9 +79,10 @@ static void warn_of_empty_watches(const struct timeline *timeline, struct profil
     if (patterns && !has_calls)
         profile_warn_of_topic(
             profile, TOPIC_TIMELINE, false,
-            memory_format(has_match ? "No function of --watch '%s' was called with its hooks. One "
-                                      "that is inlined, or compiled without cprof-cc, has none."
-                                    : "--watch '%s' matched no function.",
+            memory_format(has_match
+                              ? "No function of --watch '%s' was called with its hooks. One "
+                                "that is inlined, excluded, or compiled without cprof-cc, has none."
+                              : "--watch '%s' matched no function.",
                           patterns));
 }
 

@@ -61,6 +61,17 @@ static bool check_call(const struct profile *profile, const struct export_option
                      options->function->text);
 }
 
+static const char *advice_for_lost_call(const struct timeline *timeline)
+{
+    array_each(recording, &timeline->recordings) {
+        if (recording_is_light(recording))
+            return "Light mode keeps only the latest; --view slowest has what is known of it.";
+        if (recording->header.timeline_depth || recording->header.timeline_min_ns)
+            return "Record without --timeline-depth or --timeline-min.";
+    }
+    return "Record with a larger --timeline-ring.";
+}
+
 static bool check_excerpt(const struct timeline *timeline, struct error *error)
 {
     array_each(recording, &timeline->recordings) {
@@ -70,8 +81,8 @@ static bool check_excerpt(const struct timeline *timeline, struct error *error)
         }
     }
     if (timeline->excerpt.is_of_call)
-        return error_set(error, "none of that call's events are left on the timeline. Record with "
-                                "a larger --timeline-ring.");
+        return error_set(error, "none of that call's events are on the timeline. %s",
+                         advice_for_lost_call(timeline));
     return error_set(error,
                      "no call is in that span. The timeline runs from second 0 to %s; see --since "
                      "and --until, and any filters.",
