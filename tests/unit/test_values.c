@@ -167,8 +167,8 @@ UNIT_TEST(a_value_that_does_not_suit_its_type_is_unknown)
 UNIT_TEST(a_list_ends_where_its_bytes_do)
 {
     describe(TRACE_TYPE_UNSIGNED, 1);
-    assert_string_equal(listed("\1\1\5\1\1x", 6), "id=5, s=\"x\"");
-    assert_string_equal(listed("\1\1\5\1\2x", 6), "id=5, s=?");
+    assert_string_equal(listed("\1\1\5\0\0\0\0\0\1\1x", 11), "id=5, s=\"x\"");
+    assert_string_equal(listed("\1\1\5\0\0\0\0\0\1\2x", 11), "id=5, s=?");
     sample.head.has_more_arguments = 1;
     assert_string_equal(listed(NULL, 0), "id=?, s=?, ...");
     sample.head.argument_count = 0;
