@@ -8,7 +8,7 @@
 #include "analyzer/views/summary.h"
 #include "tests/fuzz/filtering.h"
 #include "tests/fuzz/keeping.h"
-#include "trace_format.h"
+#include "trace_watch.h"
 
 #include <assert.h>
 #include <string.h>
@@ -30,6 +30,27 @@ static bool has_seal(uint32_t type)
            type == TRACE_SEGMENT_HOLDINGS;
 }
 
+// For these, no seal means no call.
+static void reseal_watching(char *segment, uint32_t type, size_t room)
+{
+    if (type == TRACE_SEGMENT_WATCH && room >= sizeof(struct trace_watch)) {
+        struct trace_watch watch;
+
+        memcpy(&watch, segment, sizeof watch);
+        for (size_t place = 0; place <= TRACE_SLOW_CALLS; place++) {
+            if (watch.slowest[place].seal != 0)
+                watch.slowest[place].seal = trace_slow_call_seal(&watch.slowest[place]);
+        }
+        memcpy(segment, &watch, sizeof watch);
+    } else if (type == TRACE_SEGMENT_CALL_SAMPLES && room >= sizeof(struct trace_call_samples)) {
+        struct trace_call_samples samples;
+
+        memcpy(&samples, segment, sizeof samples);
+        samples.seal = trace_call_samples_seal(&samples);
+        memcpy(segment, &samples, sizeof samples);
+    }
+}
+
 // Mutation alone would seldom get past the checks and seals to the code behind them.
 static void excuse_checks(char *bytes, size_t size)
 {
@@ -43,6 +64,7 @@ static void excuse_checks(char *bytes, size_t size)
         memcpy(bytes + offset, &segment, sizeof segment);
         if (has_seal(segment.type))
             memset(bytes + offset + sizeof segment, 0, sizeof(uint64_t));
+        reseal_watching(bytes + offset, segment.type, size - offset);
     }
 }
 
@@ -108,6 +130,7 @@ static void export_one(struct profile *profile, size_t variation,
         .width = 30 + variation % 90,
         .least_share = -1,
         .omits_source = true,
+        .keeps_arguments = true,
         .view = choice.view,
         .timeline = request ? request->timeline : NULL,
     };

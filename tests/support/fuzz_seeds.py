@@ -10,6 +10,7 @@ from support.trace_writer import (CODE, CONTROL, DROPPED, FIRST, HEAP, INLINED, 
                                   MUTEX, NAMED, SAMPLE, SHORTENED, SIGNAL, STAND_IN, TAIL, Trace,
                                   compiler_trace, counters, light_trace, open_call, sampled_trace,
                                   sealed, waiting_trace)
+from support.watched_traces import PINNED, small_watched_trace
 
 SNAPSHOT, HOLDINGS, COVERAGE = 11, 12, 13
 IS_SNAPSHOT = 64
@@ -89,6 +90,8 @@ def write_seeds(directory):
         (Path(__file__).parent.parent / "traces/unwound-1.bin").read_bytes())
     for number, trace in enumerate(seed_traces()):
         (directory / f"timeline-{number}").write_bytes(trace.to_bytes())
+    for mode in PINNED:
+        (directory / f"watched-{mode}").write_bytes(small_watched_trace(mode))
     # Packs are left uncompressed, so that a mutation changes one cell.
     (directory / "small-pack").write_bytes(encode(small_pack()))
     for fixture in (Path(__file__).parent.parent / "packs").glob("*.cprof"):
