@@ -7,7 +7,8 @@ FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) analyzer/elf/range_map.c analyzer/cli/formats.c \
-	$(filter-out $(foreach layer,elf dwarf symbols cli,analyzer/$(layer)/%),$(ANALYZER_SOURCES))
+	$(filter-out $(foreach layer,elf dwarf symbols arguments cli,analyzer/$(layer)/%), \
+		$(ANALYZER_SOURCES))
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/obj/fuzz/%.o)
 
 .PHONY: fuzzer
