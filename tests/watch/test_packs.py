@@ -1,4 +1,5 @@
 """Watched calls in packs and exports, in the pinned files, and in damaged traces."""
+import base64
 import gzip
 import random
 import re
@@ -33,10 +34,18 @@ def reports(work, *inputs):
             for command in VIEWS]
 
 
-def secrets_in(data):
+def unwrapped(data):
     if data.startswith(b"\x89cpack"):
-        data = b"\0".join(decode(data)["strings"])
-    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        return b"\0".join(decode(data)["strings"])
+    if data.lower().startswith(b"<!doctype html"):
+        parts = re.findall(rb'"(H4sI[^"]+)"', data)  # gzip's start, in base64
+        return b"\0".join([data, *(gzip.decompress(base64.b64decode(part)) for part in parts)])
+    return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+
+
+def secrets_in(data):
+    data = unwrapped(data)
+    assert b"aimless" in data  # a function's name, so the bytes are readable
     return [secret for secret in SECRETS if secret in data]
 
 
@@ -166,7 +175,7 @@ def damage(chooser, segments):
     kind = chooser.choice(sorted({each[0] for each in segments}
                                  & {TIMELINE, WATCH_LIST, WATCH, TALLY, VALUE_ROW, CALL_SAMPLES}))
     body = chooser.choice([body for each, _, body in segments if each == kind])
-    used = [offset for offset in range(0, len(body), 8) if any(body[offset:offset + 8])]
+    used = [offset for offset in range(0, len(body), 8) if any(body[offset:offset + 8])] or [0]
     offset = chooser.choice(chooser.choice([used, used[-40:], range(0, min(len(body), 128), 8)]))
     if chooser.random() < 0.5:
         body[offset + chooser.randrange(8)] = chooser.randrange(256)
