@@ -43,20 +43,11 @@ static void gather(struct watch_list *list, const struct profile *profile)
     uint32_t *places = no_indices(profile->functions.count);
     bool *is_watched = memory_allocate(profile->functions.count, sizeof *is_watched);
 
-    array_each(row, &profile->watches) {
-        if (!is_watched[row->function])
-            places[row->function] =
-                array_append(&list->all, (struct watch){.sums.function = row->function});
+    array_each(row, &profile->watches)
         is_watched[row->function] = true;
-
-        struct watched_function *sums = &list->all.items[places[row->function]].sums;
-
-        amount_add(&sums->calls_without_room, row->calls_without_room);
-        amount_add(&sums->calls_in_hooks, row->calls_in_hooks);
-        amount_add(&sums->calls_without_end, row->calls_without_end);
-        sums->lacks_values |= row->lacks_values;
-    }
     duration_table_build(&list->table, profile, is_watched, true);
+    array_each(row, &list->table.merged.watches)
+        places[row->function] = array_append(&list->all, (struct watch){.sums = *row});
     array_each(row, &list->table.rows)
         list->all.items[places[row->figures.index]].durations = *row;
     array_each(call, &list->table.merged.slow_calls) {
@@ -102,24 +93,13 @@ static const char *mark_of(bool is_cut, bool is_doubtful)
     return is_cut ? "≥" : is_doubtful ? "~" : "";
 }
 
-// The rule is that of --view percentiles.
 static void write_percentile(struct json *json, const char *key, const struct distribution *row,
                              int percent)
 {
-    const struct durations *sums = row->sums;
-    int64_t count = amount_sum(row->figures.calls, sums->short_calls);
-    int64_t position = count / 100 * percent + (count % 100 * percent + 99) / 100;
-    const struct duration_bin *bin =
-        position > sums->short_calls ? distribution_at(row, position - sums->short_calls) : NULL;
+    struct percentile found = distribution_percentile(row, percent);
 
-    if (!bin || bin->greatest_ns < sums->short_ns) {
-        write_duration(json, key, sums->short_ns, "<");
-        return;
-    }
-
-    bool is_cut = sums->has_cut_calls && (percent == 100 || sums->least_cut_ns <= bin->greatest_ns);
-
-    write_duration(json, key, bin->greatest_ns, mark_of(is_cut, bin->is_doubtful));
+    write_duration(json, key, found.ns,
+                   found.is_upper_bound ? "<" : mark_of(found.is_cut, found.is_doubtful));
 }
 
 // Of the bar that holds a duration. Bars split each octave evenly, so no bin lies across two.

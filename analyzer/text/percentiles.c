@@ -5,9 +5,8 @@ enum { USUAL_FUNCTIONS = 20 };
 
 static void add_row(struct report *report, struct table *table, const struct distribution *row)
 {
-    static const int percents[] = {0, 50, 90, 99};
+    static const int percents[] = {0, 50, 90, 99, 100};
     const struct function *function = &report->profile->functions.items[row->figures.index];
-    const struct duration_bin *longest = row->last_bin;
     int64_t calls = amount_sum(row->figures.calls, row->sums->short_calls);
 
     table_add_row(table, (struct table_row){
@@ -19,11 +18,6 @@ static void add_row(struct report *report, struct table *table, const struct dis
         table, row->sums->unknown_calls > 0 ? readable_count(row->sums->unknown_calls).text : "");
     for (size_t index = 0; index < COUNT_OF(percents); index++)
         table_add_cell(table, report_percentile(report, row, percents[index]).text);
-    table_add_cell(table, longest->greatest_ns < row->sums->short_ns
-                              ? report_percentile(report, row, 100).text
-                              : report_call_duration(report, longest->greatest_ns,
-                                                     row->sums->has_cut_calls, longest->is_doubtful)
-                                    .text);
 }
 
 static void write_notes(struct report *report, const struct duration_table *durations, size_t shown,

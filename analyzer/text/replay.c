@@ -44,6 +44,7 @@ struct replay {
     uint32_t least_depth;
     struct line beginning; // held back until the next step shows whether the call is empty
     bool has_beginning;
+    ARRAY(bool) shows_arguments; // by depth: whether the open call's first line has them
 };
 
 static void write_figures(struct report *report, const char *moment, const char *duration,
@@ -237,8 +238,10 @@ static void add_line(struct replay *replay, struct line line)
 
 static void release_beginning(struct replay *replay)
 {
-    if (replay->has_beginning)
+    if (replay->has_beginning) {
+        array_last(&replay->shows_arguments) = replay->beginning.values != NULL;
         add_line(replay, replay->beginning);
+    }
     replay->has_beginning = false;
 }
 
@@ -306,7 +309,7 @@ static void take_step(void *context, const struct step *step)
     } else if (step->kind == STEP_END) {
         free(replay->has_beginning ? replay->beginning.values : NULL);
         add_line(replay, (struct line){*step, replay->has_beginning,
-                                       values_of(step, replay->has_beginning)});
+                                       values_of(step, !array_last(&replay->shows_arguments))});
         replay->has_beginning = false;
     } else {
         release_beginning(replay);
@@ -316,6 +319,9 @@ static void take_step(void *context, const struct step *step)
         else
             add_line(replay, (struct line){.step = *step});
     }
+    if (step->kind == STEP_BEGIN)
+        array_append(&replay->shows_arguments, false);
+    replay->shows_arguments.count -= step->kind == STEP_END;
 }
 
 static void write_event(const struct replay *replay, int64_t ns, const char *words,
@@ -498,6 +504,7 @@ void view_replay(struct report *report)
                       plural(choice.left_out, "it", "them"));
     }
     array_free(&replay.tail);
+    array_free(&replay.shows_arguments);
     string_pool_free(&replay.strings);
     free(replay.chosen);
 }

@@ -28,11 +28,13 @@ static const char *callers_of(struct report *report, uint32_t path)
         const struct function *function =
             &profile->functions.items[profile->paths.items[path].function];
 
-        if (profile->paths.items[path].function == profile->pairs ||
-            (function->is_marker && strcmp(function->name, HIDDEN_MARKER) == 0))
+        bool is_unknown = profile->paths.items[path].function == profile->pairs;
+
+        if (is_unknown ? count == 0
+                       : function->is_marker && strcmp(function->name, HIDDEN_MARKER) == 0)
             continue;
         write_string(&text, count == 0 ? "from " : " < ");
-        if (count++ == MOST_CALLERS) {
+        if (count++ == MOST_CALLERS || is_unknown) {
             write_string(&text, "..");
             break;
         }

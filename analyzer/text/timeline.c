@@ -31,20 +31,11 @@ void begin_durations_view(struct report *report, struct duration_table *table, e
 struct readable report_percentile(struct report *report, const struct distribution *row,
                                   int percent)
 {
-    const struct durations *sums = row->sums;
-    int64_t count = amount_sum(row->figures.calls, sums->short_calls);
-    int64_t position = count / 100 * percent + (count % 100 * percent + 99) / 100;
-    struct duration_bin shortest = {.greatest_ns = sums->min_ns,
-                                    .is_doubtful = sums->min_is_doubtful};
-    const struct duration_bin *bin = percent == 0 ? &shortest : NULL;
+    struct percentile found = distribution_percentile(row, percent);
 
-    if (position > sums->short_calls)
-        bin = distribution_at(row, position - sums->short_calls);
-    if (!bin || bin->greatest_ns < sums->short_ns || (percent == 0 && sums->short_calls > 0))
-        return with_sign('<', readable_duration(sums->short_ns));
-    return report_call_duration(report, bin->greatest_ns,
-                                sums->has_cut_calls && sums->least_cut_ns <= bin->greatest_ns,
-                                bin->is_doubtful);
+    return found.is_upper_bound
+               ? with_sign('<', readable_duration(found.ns))
+               : report_call_duration(report, found.ns, found.is_cut, found.is_doubtful);
 }
 
 void report_note_cut_functions(struct report *report, const struct duration_table *durations)

@@ -12,8 +12,7 @@ void begin_timeline_view(struct report *report, int64_t calls);
 void begin_durations_view(struct report *report, struct duration_table *table, enum sort_key usual,
                           bool counts_partial_calls);
 
-// The least duration that this share of the calls do not exceed, or up to 1/128 more; for a
-// watched function, 1/64.
+// With its mark.
 struct readable report_percentile(struct report *report, const struct distribution *row,
                                   int percent);
 

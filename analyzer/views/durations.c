@@ -102,13 +102,33 @@ void duration_table_free(struct duration_table *table)
     profile_free(&table->merged);
 }
 
-const struct duration_bin *distribution_at(const struct distribution *row, int64_t position)
+// The bin of the call at this position, from 1 to `figures.calls`.
+static const struct duration_bin *distribution_at(const struct distribution *row, int64_t position)
 {
     const struct duration_bin *bin = row->bins;
 
     for (; bin < row->last_bin && position > bin->count; bin++)
         position -= bin->count;
     return bin;
+}
+
+struct percentile distribution_percentile(const struct distribution *row, int percent)
+{
+    const struct durations *sums = row->sums;
+    int64_t position =
+        position_of_percentile(amount_sum(row->figures.calls, sums->short_calls), percent);
+    struct duration_bin shortest = {.greatest_ns = sums->min_ns,
+                                    .is_doubtful = sums->min_is_doubtful};
+    const struct duration_bin *bin = percent == 0 ? &shortest : NULL;
+
+    if (position > sums->short_calls)
+        bin = distribution_at(row, position - sums->short_calls);
+    if (!bin || bin->greatest_ns < sums->short_ns || (percent == 0 && sums->short_calls > 0))
+        return (struct percentile){sums->short_ns, .is_upper_bound = true};
+    return (struct percentile){bin->greatest_ns,
+                               .is_cut = sums->has_cut_calls &&
+                                         (percent == 100 || sums->least_cut_ns <= bin->greatest_ns),
+                               .is_doubtful = bin->is_doubtful};
 }
 
 int64_t distribution_median(const struct distribution *row)

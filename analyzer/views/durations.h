@@ -48,8 +48,21 @@ static inline size_t slow_calls_ranked(size_t limit, size_t call)
 // Of all its calls but those that are missing. An upper bound if it is under a minimum duration.
 int64_t distribution_median(const struct distribution *row);
 
-// The bin of the call at this position, from 1 to `figures.calls`.
-const struct duration_bin *distribution_at(const struct distribution *row, int64_t position);
+// Among so many calls, the shortest first, from 1.
+static inline int64_t position_of_percentile(int64_t count, int percent)
+{
+    return count / 100 * percent + (count % 100 * percent + 99) / 100;
+}
+
+struct percentile {
+    int64_t ns;
+    bool is_upper_bound; // it lies among the calls under a minimum duration
+    bool is_cut, is_doubtful;
+};
+
+// The least duration that this share of the calls do not exceed, or up to 1/128 more; for a
+// watched function, 1/64. The row has calls.
+struct percentile distribution_percentile(const struct distribution *row, int percent);
 
 // Sentences on how many calls the profile's timeline has, and which are missing.
 void describe_timeline(struct writer *text, const struct profile *profile, int64_t calls);

@@ -223,10 +223,26 @@ static void choose(struct choice *choice, uint32_t row)
     choice->is_chosen[row] = true;
 }
 
+// The outermost row on the way to this one that a typical call hardly runs, such as the function of
+// a server's rare command; or NONE.
+static uint32_t first_unusual(const struct inside_row *rows, uint32_t row)
+{
+    uint32_t found = NONE;
+
+    for (; rows[row].parent != NONE; row = rows[row].parent) {
+        if (rows[row].typical_ns < rows[0].typical_ns / LEAST_SELF_SHARE)
+            found = row;
+    }
+    return found;
+}
+
 // With the row at which its way leaves those of the others.
 static void choose_cause(struct choice *choice, uint32_t row)
 {
+    uint32_t unusual = first_unusual(choice->rows, row);
+
     choose(choice, row);
+    choose(choice, unusual != NONE ? unusual : row);
     if (choice->rows[row].kind == INSIDE_SELF)
         choose(choice, choice->rows[row].parent);
     for (; !choice->is_on_way[row]; row = choice->rows[row].parent)

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/search.h"
 #include "analyzer/model/rows.h"
+#include "analyzer/views/durations.h"
 
 #include <math.h>
 #include <string.h>
@@ -200,7 +201,7 @@ static int compare_points(const void *left_item, const void *right_item)
 // Of one group. The points are in order.
 static int64_t percentile(const struct builder *work, uint32_t number, int64_t calls, int percent)
 {
-    int64_t position = calls / 100 * percent + (calls % 100 * percent + 99) / 100, ns = 0;
+    int64_t position = position_of_percentile(calls, percent), ns = 0;
 
     array_each(point, &work->points) {
         if (position > 0 && point->group == number) {

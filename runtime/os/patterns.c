@@ -4,8 +4,11 @@
 
 #include "thunk_symbol.h"
 
+// Spaces at either end are no part of a pattern.
 static bool is_end(const char *pattern)
 {
+    while (*pattern == ' ')
+        pattern++;
     return *pattern == '\0' || *pattern == ',';
 }
 

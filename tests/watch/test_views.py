@@ -219,7 +219,7 @@ def test_calls_that_do_not_return(work, record):
 
 
 @pytest.mark.parametrize("pattern, expected", [
-    (" handle, look_up,", "Watched 40,000 calls of 2 functions"),
+    (" handle , look_up ,", "Watched 40,000 calls of 2 functions"),
     ("HANDLE", "--watch 'HANDLE' matched no function.")])
 def test_patterns_are_read_as_those_of_other_settings(tmp_path_factory, work, mode, pattern,
                                                       expected):
