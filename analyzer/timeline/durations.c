@@ -1,5 +1,6 @@
 #include "analyzer/timeline/durations.h"
 
+#include "analyzer/timeline/ranking.h"
 #include "analyzer/timeline/tallies.h"
 
 enum { PRECISION = 7 }; // of a bucket, in bits
@@ -10,19 +11,6 @@ struct thread_calls {
     int64_t recorded, entered, timed;
     int64_t open; // calls of it that enclose the present step
     bool is_cut;  // its records say that tail calls cut some calls short
-};
-
-// It starts with its row, for compare_slowest_first.
-struct ranked_call {
-    struct slow_call row;
-    struct sought_call place;
-    char *arguments, *result; // allocated, or NULL
-};
-
-// The slowest calls so far. Once it is full, those up to `slow_calls` are in order.
-struct ranking {
-    ARRAY(struct ranked_call) calls;
-    bool is_full;
 };
 
 struct function_state {
@@ -85,46 +73,18 @@ static struct function_state *state_of(struct duration_recorder *recorder, uint3
     return state;
 }
 
-static void drop_the_faster(struct ranking *ranking, size_t wanted)
-{
-    array_sort(&ranking->calls, compare_slowest_first);
-    ranking->is_full = ranking->calls.count >= wanted;
-    while (ranking->calls.count > wanted) {
-        free(array_last(&ranking->calls).arguments);
-        free(array_last(&ranking->calls).result);
-        ranking->calls.count--;
-    }
-}
-
 static struct ranking *ranking_of(struct duration_recorder *recorder, uint32_t function)
 {
     return recorder->request.ranks_together ? &recorder->chosen_ranking
                                             : &recorder->functions[function].ranking;
 }
 
-// `values` may be NULL.
-static void offer_call(struct duration_recorder *recorder, const struct slow_call *call,
-                       struct sought_call place, const struct call_values *values)
-{
-    struct ranking *ranking = ranking_of(recorder, call->function);
-    size_t wanted = recorder->request.slow_calls;
-
-    if (ranking->is_full && compare_slowest_first(call, &ranking->calls.items[wanted - 1]) >= 0)
-        return;
-
-    struct ranked_call ranked = {*call, place, call_arguments_text(values),
-                                 call->is_open || call->was_left ? NULL : call_result_text(values)};
-
-    if (array_append(&ranking->calls, ranked) >= 2 * wanted)
-        drop_the_faster(ranking, wanted);
-}
-
 static void rank_call(struct duration_recorder *recorder, const struct step *end, bool is_nested)
 {
-    const struct ranking *ranking = ranking_of(recorder, end->function);
+    struct ranking *ranking = ranking_of(recorder, end->function);
     size_t wanted = recorder->request.slow_calls;
 
-    if (ranking->is_full && end->duration_ns < ranking->calls.items[wanted - 1].row.duration_ns)
+    if (!ranking_may_take(ranking, wanted, end->duration_ns))
         return;
     if (is_tallied(recorder, end->function) &&
         watches_keep_call(&recorder->recording->watches, recorder->thread, end->function,
@@ -153,7 +113,7 @@ static void rank_call(struct duration_recorder *recorder, const struct step *end
                                 .first_ticks = end->entered_earlier ? 0 : end->entered_ticks,
                                 .last_ticks = end->ticks};
 
-    offer_call(recorder, &call, place, end->values);
+    ranking_offer(ranking, wanted, &call, place, end->values);
 }
 
 // So many calls, of which the longest took `ns`.
@@ -228,23 +188,18 @@ static void store_ranking(struct duration_recorder *recorder, struct ranking *ra
 {
     const struct duration_request *request = &recorder->request;
 
-    drop_the_faster(ranking, request->slow_calls);
+    ranking_finish(ranking, request->slow_calls, &recorder->profile->strings);
     array_each(call, &ranking->calls) {
         size_t number = call - ranking->calls.items + 1;
 
         call->row.process = recorder->owner;
-        call->row.arguments = intern(&recorder->profile->strings, call->arguments);
-        call->row.result = intern(&recorder->profile->strings, call->result);
-        free(call->arguments);
-        free(call->result);
         call->place.row = array_append(&recorder->profile->slow_calls, call->row);
         call->place.wants_parts =
             is_marked(request->functions_with_parts, call->row.function) &&
             (number <= request->calls_with_parts || number == request->picked_call);
         array_append(&recorder->stored.calls, call->place);
     }
-    array_free(&ranking->calls);
-    ranking->is_full = false;
+    ranking_free(ranking);
 }
 
 // Gives all that is gathered to the owner.
@@ -341,9 +296,9 @@ static void take_kept_call(struct duration_recorder *recorder, const struct kept
 
     recorder->owner = recording->process;
     process_state_of(recorder, call.function);
-    offer_call(recorder, &call, place,
-               &(struct call_values){kept->watch->signature, fields->arguments, fields->result,
-                                     sizeof fields->arguments, sizeof fields->result});
+    ranking_offer(ranking_of(recorder, call.function), recorder->request.slow_calls, &call, place,
+                  &(struct call_values){kept->watch->signature, fields->arguments, fields->result,
+                                        sizeof fields->arguments, sizeof fields->result});
 }
 
 static bool is_wanted(const struct duration_recorder *recorder, const struct recorded_watch *watch)
