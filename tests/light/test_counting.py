@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from support.control import CPROF, ctl, serving
-from support.harmless import WITH_8_MIB, build, build_confined, build_plain
+from support.harmless import MOST_KIB_OF_RUNTIME, WITH_8_MIB, build, build_confined, build_plain
 from support.variants import injecting, was_injected
 from support import PREFIX, TESTS
 
@@ -220,7 +220,7 @@ def test_mlockall_locks_the_programs_memory_alone(work, flags):
     build_plain(work, "locks_memory.c")
     plain = int(work.run(*WITH_8_MIB, "./plain", flags, 4608, MALLOC_ARENA_MAX=1).stdout)
     done = work.run(*WITH_8_MIB, "./prog", flags, 4608, MALLOC_ARENA_MAX=1, **LIGHT)
-    assert done.stderr == "" and plain <= int(done.stdout) < plain + 400
+    assert done.stderr == "" and plain <= int(done.stdout) < plain + MOST_KIB_OF_RUNTIME
 
 
 def test_registers_are_kept(work):

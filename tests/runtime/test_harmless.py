@@ -3,7 +3,8 @@ import struct
 
 import pytest
 
-from support.harmless import POWERLESS, WITH_8_MIB, build, build_confined, build_plain
+from support.harmless import (MOST_KIB_OF_RUNTIME, POWERLESS, WITH_8_MIB, build, build_confined,
+                              build_plain)
 from support.sampling import WITHOUT_PERF, launcher_for
 from support import PREFIX
 
@@ -215,7 +216,7 @@ def test_mlockall_locks_the_programs_memory_alone(work, sampler, settings, flags
     arena = {"MALLOC_ARENA_MAX": 1}
     plain = int(work.run(*WITH_8_MIB, "./plain", flags, 4608, **arena).stdout)
     done = work.run(*launcher_for(sampler), *WITH_8_MIB, "./prog", flags, 4608, **settings, **arena)
-    assert done.stderr == "" and plain <= int(done.stdout) < plain + 400
+    assert done.stderr == "" and plain <= int(done.stdout) < plain + MOST_KIB_OF_RUNTIME
     profile = work.profile()
     assert profile.calls["path_7"] == 4 * PATH_7_CALLS and sampler in profile.samplers()
 

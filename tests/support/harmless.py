@@ -6,6 +6,8 @@ SOURCES = TESTS / "programs/harmless"
 # Without its capabilities root has an ordinary user's limits.
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * IS_ROOT
 WITH_8_MIB = ["prlimit", f"--memlock={8 << 20}", *POWERLESS]
+# The runtime's own code and data are locked, as any library's are.
+MOST_KIB_OF_RUNTIME = 480
 
 
 def build(work, name, *flags, hooks="flag", compiler="gcc", output="prog"):

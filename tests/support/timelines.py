@@ -148,9 +148,11 @@ def disagreements(work, profile, compares_callers):
     if shown != profile.calls.total() or "damaged" in text or "Missing" in text:
         yield text
     if compares_callers and shown <= MOST_CALLS_COMPARED:
+        export = export_quickly(work, "--full-names")
         edges = Counter((plain_name(call.caller), plain_name(call.name))
-                        for call in export_quickly(work, "--full-names").calls if call.is_new)
-        if edges != profile.edges:
+                        for call in export.calls if call.is_new)
+        too_deep = int(export.data["otherData"].get("too_deep", "0").split()[0].replace(",", ""))
+        if edges - profile.edges or (profile.edges - edges).total() != too_deep:
             yield f"the timeline has {edges - profile.edges} for {profile.edges - edges}"
 
 

@@ -103,7 +103,8 @@ def test_a_long_chain_is_collapsed_below_its_first_unusual_function(work):
     slow = call(B, 10, chain(range(0x100, 0x140), call(F, 50_000)))
     scripted(call(A, 5, USUAL, USUAL, slow)).write(work)
     tree = names(inside(slowest(work)))
-    assert len(tree) == 12 and tree[:3] == ["b", "100", "(54 more) > 137"] and tree[-1].endswith("f")
+    assert len(tree) == 12 and tree[:3] == ["b", "100", "(54 more) > 137"]
+    assert tree[-1].endswith("f")
 
 
 def test_time_that_is_spread_thinly(work):

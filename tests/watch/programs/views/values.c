@@ -81,7 +81,7 @@ static void greet_all(void)
                                         "\xff\xc2\x9b",
                                         "caf\xc3\xa9",
                                         "%s%n</script>",
-                                        "\xe2\x80\xaerlo",
+                                        "\xe2\x80\xaerlo", // NOLINT(misc-misleading-bidirectional)
                                         "?",
                                         "",
                                         NULL,
