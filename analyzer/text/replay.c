@@ -139,6 +139,9 @@ static void write_call(struct replay *replay, int used, const char *before, cons
 // The caller frees the result, which may be NULL.
 static char *values_of(const struct step *step, bool with_arguments)
 {
+    if (!step->values)
+        return NULL;
+
     char *arguments = with_arguments ? call_arguments_text(step->values) : NULL;
     char *result =
         step->kind == STEP_END && step->how == CALL_ENDED ? call_result_text(step->values) : NULL;
