@@ -87,7 +87,8 @@ def check_everything(work, analyzer=ANALYZER):
     assert profile.edges["main", "request"] == profile.edges["request", "allocate"] == 7
     assert (profile["allocate"]["alloc_count"], profile["allocate"]["alloc_bytes"]) == (7, 700)
     assert profile["wait_in_vain"]["lock_waits"] == 1
-    assert len(re.findall(r"\ballocate\b", report("--view", "replay"))) == 7
+    # A call in which the thread waited has a second line, for its end.
+    assert len(re.findall(r"(?<!\} )\ballocate\b", report("--view", "replay"))) == 7
     line = EVERYTHING.read_text().partition("// runs 7 times")[0].count("\n") + 1
     assert f"\nDA:{line},7\n" in report("--format", "lcov")
 
