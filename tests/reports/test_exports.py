@@ -77,7 +77,8 @@ def reported_times(work):
 
 
 def test_pprof_agrees(recording):
-    assert_agrees(recording, pprof_top(recording, recording.export("out.pb.gz")))
+    """A sample may fall in a function that libc has inlined, which the report does not show."""
+    assert_agrees(recording, pprof_top(recording, recording.export("out.pb.gz"), "-noinlines"))
 
 
 def test_pprof_has_lines_threads_and_every_metric(timed):
