@@ -149,7 +149,7 @@ static char *values_of(const struct step *step, bool with_arguments)
 
     write_call_values(&text, arguments, result);
 
-    char *values = text.bytes.count > 0 ? memory_format("%s", writer_text(&text)) : NULL;
+    char *values = text.bytes.count > 0 ? memory_copy_string(writer_text(&text)) : NULL;
 
     writer_finish(&text);
     free(arguments);

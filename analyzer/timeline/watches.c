@@ -238,7 +238,7 @@ void watches_make_track(const struct watches *watches, struct track *track,
 
 static char *take_text(struct writer *text)
 {
-    char *copy = memory_format("%s", writer_text(text));
+    char *copy = memory_copy_string(writer_text(text));
 
     writer_finish(text);
     return copy;
