@@ -44,18 +44,4 @@ static inline const char *trace_event_name(enum trace_event event, int is_alias)
     return names[event][is_alias];
 }
 
-// What follows `name` at the start of `text`, or NULL. Case does not matter, and a hyphen, an
-// underscore and a space are alike.
-static inline const char *trace_after_name(const char *text, const char *name)
-{
-    for (; name != NULL && *name != '\0'; name++, text++) {
-        int typed = *text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text;
-
-        if (*name == '-' || *name == '_' ? typed != '-' && typed != '_' && typed != ' '
-                                         : typed != *name)
-            return NULL;
-    }
-    return name != NULL ? text : NULL;
-}
-
 #endif

@@ -82,6 +82,7 @@ _cprof() {
             case ${program##*/}:$COMP_CWORD:${COMP_WORDS[1]} in
             cprof:1:*) ;;
             cprof:*:attach) compgen -W "$(cd /proc && echo [0-9]*)" -- "$word" ;;
+            cprof:2:ctl) compgen -f -W "$(_cprof_rows Actions <<<"$help")" -- "$word" ;;
             cprof:3:ctl) compgen -W "$(_cprof_rows Actions <<<"$help")" -- "$word" ;;
             *) compgen -f -- "$word" ;;
             esac

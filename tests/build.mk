@@ -14,7 +14,7 @@ test-build: all
 unit-tests: $(UNIT_TESTS)
 
 # A runtime test includes the files that it tests: the runtime's names are all hidden.
-$(BUILD)/unit/test_runtime_%: tests/unit/test_runtime_%.c $(wildcard runtime/*/*.[ch])
+$(BUILD)/unit/test_runtime_%: tests/unit/test_runtime_%.c $(wildcard runtime/*/*.[ch] include/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(BASE_FLAGS) $(LDFLAGS) $< -o $@ -lcmocka
 

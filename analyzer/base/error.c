@@ -14,6 +14,11 @@ bool error_set(struct error *error, const char *format, ...)
     return false;
 }
 
+bool error_suggest(struct error *error, const char *prefix, const char *name)
+{
+    return name && error_set(error, "%s Did you mean '%s%s'?", error->message, prefix, name);
+}
+
 void error_free(struct error *error)
 {
     free(error->message);

@@ -13,6 +13,9 @@ struct error {
 // Always false, so that a function can fail with `return error_set(...)`.
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+// Adds "Did you mean '--view'?" to the message, unless `name` is NULL. Always false.
+bool error_suggest(struct error *error, const char *prefix, const char *name);
+
 void error_free(struct error *error);
 
 #endif

@@ -47,6 +47,11 @@ struct option_parser {
 // Applies options until `next` is at an operand, or at the end. A failure is bad usage.
 bool option_parser_read(struct option_parser *parser, struct options *options, struct error *error);
 
+// Of `count` rows of `size` bytes that each start with a name, the one that `word` names. If there
+// is none, the result is NULL and `*nearest_name` is the name that may have been meant, or NULL.
+const void *option_find_row(const char *word, const void *rows, size_t count, size_t size,
+                            const char **nearest_name);
+
 // Whether `word` names the option. If so, `*value` is the value in the same word, or NULL.
 bool option_is_spelled(const struct option *option, const char *word, const char **value);
 

@@ -10,7 +10,7 @@ enum status { STATUS_SUCCESS, STATUS_FAILURE, STATUS_USAGE, STATUS_GATE_FAILED }
 
 struct command {
     const char *name;                         // the first argument; NULL for the default command
-    const char *operands;                     // "TRACE..."
+    const char *operands;                     // "[TRACE]..."
     const char *summary;                      // one line
     const char *description;                  // for its own --help; ends with a newline
     const struct option_group *const *groups; // ends with NULL

@@ -52,8 +52,8 @@ static bool add_gate(struct options *options, const char *value, struct error *e
 static bool check(struct options *options, struct error *error)
 {
     if (options->traces.count != SIDE_COUNT)
-        return error_set(error, "name the old side and the new, as in: " COMMAND
-                                " diff old.bin new.bin. Give several runs as a directory.");
+        return error_set(error, "name the old side and the new, as in: cprof diff "
+                                "before.cprof trace.bin. Give several runs as a directory.");
     options->format =
         options->format ?: format_for_file(diff_formats, diff_format_count, options->output);
     if (!options->format)

@@ -2,44 +2,18 @@
 
 #include "analyzer/text/view.h"
 #include "analyzer/views/durations.h"
-#include "duration.h"
+#include "typed.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { SECOND_NS = 1000000000 };
-
-// As duration_parse spells it.
-static const char *usual_unit(const char *unit)
-{
-    static const char *const spellings[][2] = {
-        {"ns", "ns"},  {"nsec", "ns"},  {"us", "us"},     {"usec", "us"}, {"µs", "us"},
-        {"μs", "us"},  {"ms", "ms"},    {"msec", "ms"},   {"s", "s"},     {"sec", "s"},
-        {"secs", "s"}, {"second", "s"}, {"seconds", "s"}, {"min", "m"}};
-
-    for (size_t index = 0; index < COUNT_OF(spellings); index++) {
-        if (strcasecmp(unit, spellings[index][0]) == 0)
-            return spellings[index][1];
-    }
-    return unit;
-}
 
 // A moment may be pasted from a report, with the spaces and the "<" that it has there.
 static bool parse_moment(const char *option, const char *value, int64_t *ns, struct error *error)
 {
-    char *text = memory_copy_string(value + strspn(value, " \t<+"));
-    size_t size = strlen(text);
     uint64_t parsed = 0;
+    bool is_valid = typed_amount(value + strspn(value, " \t<+"), TYPED_TIME, SECOND_NS, &parsed);
 
-    while (size > 0 && strchr(" \t\r\n", text[size - 1]))
-        text[--size] = '\0';
-    size = strspn(text, "0123456789. ");
-
-    char *usual = memory_format("%.*s%s", (int)size, text, usual_unit(text + size));
-    bool is_valid = duration_parse(usual, SECOND_NS, &parsed);
-
-    free(usual);
-    free(text);
     *ns = amount_of_unsigned(parsed);
     return is_valid ||
            error_set(error,
@@ -61,11 +35,11 @@ static bool set_until(struct options *options, const char *value, struct error *
 
 static bool set_call(struct options *options, const char *value, struct error *error)
 {
-    const char *digits = value + (*value == '#');
-    size_t number = digits[strspn(digits, "0123456789")] == '\0' ? strtoul(digits, NULL, 10) : 0;
+    uint64_t number;
+    bool is_number = typed_whole(value + strspn(value, " #"), TYPED_COUNT, 1, &number);
 
     options->export.excerpt.call = number;
-    return (number >= 1 && number <= MOST_SLOW_CALLS) ||
+    return (is_number && number >= 1 && number <= MOST_SLOW_CALLS) ||
            error_set(error,
                      "--call needs a call's number in --view slowest, from 1 to %d; not '%s'.",
                      MOST_SLOW_CALLS, value);

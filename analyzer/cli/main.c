@@ -4,6 +4,7 @@
 #include "analyzer/cli/output.h"
 #include "analyzer/cli/status_line.h"
 #include "analyzer/encode/escape.h"
+#include "nearest_name.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -68,6 +69,21 @@ static const struct command *find_command(const char *word)
     return commands[0];
 }
 
+// A first word that is no command is taken for a trace. If there is no such file, it may have been
+// meant as a command.
+static bool check_first_word(const char *word, struct error *error)
+{
+    struct nearest_name nearest = nearest_name_to(word);
+
+    nearest_name_consider(&nearest, "report");
+    for (const struct command *const *command = commands + 1; *command; command++)
+        nearest_name_consider(&nearest, (*command)->is_unlisted ? NULL : (*command)->name);
+    if (!nearest.name || strpbrk(word, "-./_") || access(word, F_OK) == 0)
+        return true;
+    error_set(error, "there is no file or command '%s'.", word);
+    return error_suggest(error, "cprof ", nearest.name);
+}
+
 static bool describe_command(const struct command *command, const struct options *options,
                              struct error *error)
 {
@@ -85,6 +101,8 @@ static bool describe_command(const struct command *command, const struct options
 static enum status run(const struct command *command, struct options *options, char **arguments,
                        struct error *error)
 {
+    if (!command->name && *arguments && !check_first_word(*arguments, error))
+        return STATUS_FAILURE;
     if (!options_parse(options, command->groups, arguments + (command->name != NULL), error))
         return STATUS_USAGE;
     if (options->wants_help || options->wants_version)

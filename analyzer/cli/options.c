@@ -1,5 +1,7 @@
 #include "analyzer/cli/options.h"
 
+#include "typed.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,6 +21,12 @@ bool options_parse(struct options *options, const struct option_group *const *gr
     if (options->filter_words.bytes.count > 0)
         options->export.filters = writer_text(&options->filter_words);
     return true;
+}
+
+void options_imply_trace(struct options *options)
+{
+    if (options->traces.count == 0)
+        array_append(&options->traces, "trace.bin");
 }
 
 void options_free(struct options *options)
@@ -49,28 +57,28 @@ bool options_apply_format(struct options *options, struct error *error)
 
 bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error)
 {
-    if (*value == '\0' || value[strspn(value, "0123456789")] != '\0')
+    uint64_t number;
+
+    if (!typed_whole(value, TYPED_COUNT, 1, &number))
         return error_set(error, "%s needs a whole number, not '%s'.", option, value);
-    *limit = strtoul(value, NULL, 10);
-    *limit = *limit ? *limit : SIZE_MAX;
+    *limit = number ? number : SIZE_MAX;
     return true;
 }
 
 const void *options_choose(const char *option, const char *value, const void *rows, size_t count,
                            size_t size, struct error *error)
 {
+    const char *nearest;
+    const void *row = option_find_row(value, rows, count, size, &nearest);
     struct writer list = {0};
 
-    for (size_t index = 0; index < count; index++) {
-        const char *const *row = (const void *)((const char *)rows + index * size);
-
-        if (strcmp(*row, value) == 0) {
-            writer_finish(&list);
-            return row;
-        }
-        write_format(&list, "%s%s", index ? ", " : "", *row);
-    }
+    if (row)
+        return row;
+    for (size_t index = 0; index < count; index++)
+        write_format(&list, "%s%s", index ? ", " : "",
+                     *(const char *const *)((const char *)rows + index * size));
     error_set(error, "%s needs one of %s; not '%s'.", option, writer_text(&list), value);
+    error_suggest(error, "", nearest);
     writer_finish(&list);
     return NULL;
 }
@@ -137,6 +145,11 @@ static bool set_colour(struct options *options, const char *value, struct error 
 {
     static const char *const names[] = {
         [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"};
+    bool is_on;
+
+    if (typed_switch(value, &is_on))
+        value = names[is_on ? COLOUR_ALWAYS : COLOUR_NEVER];
+
     const char *const *name =
         options_choose("--color", value, names, COUNT_OF(names), sizeof *names, error);
 
@@ -173,7 +186,8 @@ static bool set_least_share(struct options *options, const char *value, struct e
 
     options->export.least_share = percent / 100;
     note_filter(options, "--min-share", value);
-    if (end == value || strcmp(end, *end ? "%" : "") != 0 || !(percent >= 0 && percent <= 100))
+    if (end == value || !(typed_equals(end, "%") || typed_equals(end, "")) ||
+        !(percent >= 0 && percent <= 100))
         return error_set(error, "--min-share needs a percentage from 0 to 100, not '%s'.", value);
     return true;
 }

@@ -42,6 +42,9 @@ extern const struct option_group filter_options;  // --thread, --focus...
 bool options_parse(struct options *options, const struct option_group *const *groups,
                    char **arguments, struct error *error);
 
+// If no trace is named, it is trace.bin.
+void options_imply_trace(struct options *options);
+
 void options_free(struct options *options);
 
 // Once `options->format` is chosen. Fails if an option was given that it does not take.
@@ -50,8 +53,7 @@ bool options_apply_format(struct options *options, struct error *error);
 // A whole number, where 0 means SIZE_MAX.
 bool options_parse_limit(const char *option, const char *value, size_t *limit, struct error *error);
 
-// Of `count` rows of `size` bytes that each start with a name, the one named `value`. If there is
-// none, the result is NULL and the error lists the names.
+// As option_find_row. If no row is named `value`, the error lists the names.
 const void *options_choose(const char *option, const char *value, const void *rows, size_t count,
                            size_t size, struct error *error);
 

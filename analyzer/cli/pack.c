@@ -6,12 +6,11 @@
 
 #include <unistd.h>
 
-#define EXAMPLE COMMAND " pack trace.bin -o baseline.cprof"
+#define EXAMPLE "cprof pack -o baseline.cprof"
 
 static bool check(struct options *options, struct error *error)
 {
-    if (options->traces.count == 0)
-        return error_set(error, "name a trace, as in: " EXAMPLE);
+    options_imply_trace(options);
     if (!options->output && isatty(STDOUT_FILENO))
         return error_set(error, "a pack is not text. Name a file for it, as in: " EXAMPLE);
     return true;
@@ -56,11 +55,11 @@ static const struct option_group *const groups[] = {&general_options, NULL};
 
 const struct command pack_command = {
     .name = "pack",
-    .operands = "TRACE...",
+    .operands = "[TRACE]...",
     .summary = "Save traces as one small file that can be read without the binaries.",
-    .description = "A TRACE is a file, a directory or another pack. Each process is kept once, and "
-                   "runs stay apart.\nA pack is read wherever a trace is:\n\n  " EXAMPLE
-                   "\n  " COMMAND " diff baseline.cprof trace.bin\n",
+    .description = "A TRACE is a file, a directory or another pack; by default trace.bin. Each "
+                   "process is kept once,\nand runs stay apart. A pack is read wherever a trace "
+                   "is:\n\n  " EXAMPLE "\n  cprof diff baseline.cprof trace.bin\n",
     .groups = groups,
     .writes_packs = true,
     .check = check,

@@ -22,9 +22,11 @@ static bool fail_listing_formats(struct error *error, const char *problem, const
 
 static bool set_format(struct options *options, const char *value, struct error *error)
 {
-    options->format =
-        options_choose("--format", value, formats, format_count, sizeof *formats, error);
-    return options->format || fail_listing_formats(error, "there is no format", value);
+    const char *nearest;
+
+    options->format = option_find_row(value, formats, format_count, sizeof *formats, &nearest);
+    return options->format || fail_listing_formats(error, "there is no format", value) ||
+           error_suggest(error, "", nearest);
 }
 
 static bool set_per_thread(struct options *options, const char *value UNUSED,
@@ -179,8 +181,7 @@ static bool check_topic_takes(const struct options *options, struct error *error
 static bool check(struct options *options, struct error *error)
 {
     imply_trace(options);
-    if (options->traces.count == 0)
-        return error_set(error, "name a trace, as in: cprof-analyze trace.bin");
+    options_imply_trace(options);
     return choose_format(options, error) && check_topic_takes(options, error) &&
            excerpt_options_check(options, export_view(options), error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
@@ -228,11 +229,12 @@ static const struct option_group *const groups[] = {
     &span_options,    &excerpt_options, &filter_options, NULL};
 
 const struct command report_command = {
-    .operands = "TRACE...",
+    .operands = "[TRACE]...",
     .summary = "Report where the time went in a program that ran with cprof.",
     .description = "A TRACE is a file, which brings the rest of its run; a snapshot; a pack; or a "
-                   "directory of "
-                   "them.\nIt may be compressed, and - is standard input. Several are merged.\n",
+                   "directory of them.\nIt may be compressed, and - is standard input. Several are "
+                   "merged. By default it is trace.bin.\n`cprof report` is the same command, and "
+                   "so are `cprof diff`, `cprof pack` and `cprof top`.\n",
     .groups = groups,
     .check = check,
     .run = run,

@@ -12,6 +12,7 @@
 #include "analyzer/transform/consistency_checks.h"
 #include "analyzer/views/durations.h"
 #include "analyzer/views/functions.h"
+#include "typed.h"
 
 #include <limits.h>
 #include <string.h>
@@ -33,13 +34,8 @@ void print_warnings(const struct profile *profile)
 // Its index, whether or not it was measured; or NONE.
 static uint32_t find_metric(const struct profile *profile, const char *wanted)
 {
-    const char *start = wanted + strspn(wanted, " ");
-    size_t size = strlen(start);
-
-    while (size > 0 && start[size - 1] == ' ')
-        size--;
-
-    uint32_t known = known_metric_named(start, size);
+    const char *start = typed_after_blanks(wanted);
+    uint32_t known = known_metric_named(start, typed_size(start));
 
     if (known < known_metric_count)
         return profile_usual_metric(profile, known);
@@ -69,6 +65,8 @@ bool choose_metric(uint32_t *metric, const struct profile *profile, const struct
     else if (*metric == NONE)
         error_set(error, "the profile has no metric '%s'. Choose with --metric: %s.", wanted,
                   writer_text(&list));
+    if (wanted && found == NONE)
+        error_suggest(error, "", known_metric_nearest(wanted, strlen(wanted)));
     writer_finish(&list);
     return *metric != NONE;
 }

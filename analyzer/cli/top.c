@@ -8,7 +8,7 @@
 #include "analyzer/cli/steps.h"
 #include "analyzer/encode/layout.h"
 #include "analyzer/read/stream.h"
-#include "duration.h"
+#include "typed.h"
 
 #include <errno.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static bool set_interval(struct options *options, const char *value, struct erro
 {
     uint64_t interval;
 
-    if (!duration_parse(value, SECOND_NS, &interval) || interval < SECOND_NS / 100 ||
+    if (!typed_amount(value, TYPED_TIME, SECOND_NS, &interval) || interval < SECOND_NS / 100 ||
         interval > LONGEST_INTERVAL_SECONDS * (uint64_t)SECOND_NS)
         return error_set(error, "--interval needs a time from 10ms, such as 2s; not '%s'.", value);
     ((struct settings *)options->settings)->interval_ns = (int64_t)interval;
@@ -56,8 +56,7 @@ static bool set_count(struct options *options, const char *value, struct error *
 
 static bool check(struct options *options, struct error *error)
 {
-    if (options->traces.count == 0)
-        return error_set(error, "name a trace, as in: cprof top trace.bin");
+    options_imply_trace(options);
     if (options->output)
         return error_set(error, "top writes only to standard output.");
     if (options->keeps_arguments)
@@ -193,10 +192,11 @@ static const struct option_group *const groups[] = {&general_options, &top_optio
 
 const struct command top_command = {
     .name = "top",
-    .operands = "TRACE...",
+    .operands = "[TRACE]...",
     .summary = "Show what a program that is running spends its time on.",
-    .description = "The first screen covers all so far, and each later one the time since the one "
-                   "before.\nIt ends when the program does, or at q. `cprof top` is the same.\n",
+    .description =
+        "The first screen covers all so far, and each later one the time since the one "
+        "before.\nIt ends when the program does, or at q. By default TRACE is trace.bin.\n",
     .groups = groups,
     .refused = (const char *const[]){"output", "keep-arguments", "min-share", NULL},
     .settings_size = sizeof(struct settings),

@@ -3,9 +3,8 @@
 #include "analyzer/base/names.h"
 #include "analyzer/base/writer.h"
 #include "analyzer/model/labels.h"
-#include "duration.h"
+#include "typed.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,7 +17,7 @@ static bool spells(const char *text, size_t size, const char *word)
 
 static bool parse_figure(struct gate *gate, const char *text, size_t size, struct error *error)
 {
-    const char *rest = trace_after_name(text, SELF_PREFIX);
+    const char *rest = typed_after_name(text, SELF_PREFIX);
     size_t skipped = rest && rest <= text + size ? strlen(SELF_PREFIX) : 0;
     struct writer names = {0};
 
@@ -31,38 +30,31 @@ static bool parse_figure(struct gate *gate, const char *text, size_t size, struc
     error_set(error, "--fail-if '%s': there is no figure '%.*s'. Use %sor one of them after self_.",
               gate->text, (int)size, text, writer_text(&names));
     writer_finish(&names);
-    return false;
+    return error_suggest(error, gate->is_self ? SELF_PREFIX : "",
+                         known_metric_nearest(text + skipped, size - skipped));
 }
 
 static bool parse_limit(struct gate *gate, const char *text, struct error *error)
 {
-    static const struct {
-        const char *name;
-        double size;
-    } sizes[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}};
     bool is_time = known_metrics[gate->metric].unit == UNIT_NANOSECONDS;
     bool is_size = known_metrics[gate->metric].unit == UNIT_BYTES;
-    uint64_t nanoseconds;
+    enum typed_dimension dimension = is_time ? TYPED_TIME : is_size ? TYPED_BYTES : TYPED_COUNT;
+    uint64_t amount;
     char *unit;
 
-    if (is_time && duration_parse(text + strspn(text, " "), 0, &nanoseconds)) {
-        gate->limit = (double)nanoseconds;
+    if (is_time ? typed_amount(text, dimension, 0, &amount)
+                : typed_whole(text, dimension, 1, &amount)) {
+        gate->limit = (double)amount;
         return true;
     }
     gate->limit = strtod(text, &unit);
+    gate->is_relative = typed_equals(unit, "%");
     if (unit != text && isfinite(gate->limit) && gate->limit >= 0) {
-        unit += strspn(unit, " ");
-        gate->is_relative = strcmp(unit, "%") == 0;
-        if (gate->is_relative)
-            gate->limit /= 100;
-        if (gate->is_relative || (*unit == '\0' && !is_time))
+        uint64_t scale = typed_equals(unit, "") ? !is_time : typed_unit(unit, dimension);
+
+        gate->limit = gate->is_relative ? gate->limit / 100 : gate->limit * (double)scale;
+        if (gate->is_relative || scale != 0)
             return true;
-        for (size_t index = 0; is_size && index < COUNT_OF(sizes); index++) {
-            if (strcmp(unit, sizes[index].name) == 0) {
-                gate->limit *= sizes[index].size;
-                return true;
-            }
-        }
     }
     return error_set(error, "--fail-if '%s': the limit is the rise allowed, as in 10%% or %s.",
                      gate->text,
@@ -76,6 +68,7 @@ bool gate_parse(struct gate *gate, const char *text, struct error *error)
 {
     const char *sign = strrchr(text, '>');
 
+    text = typed_after_blanks(text);
     *gate = (struct gate){.text = text};
     if (!sign)
         return error_set(error,
@@ -87,8 +80,10 @@ bool gate_parse(struct gate *gate, const char *text, struct error *error)
     const char *figure = colon ? colon + 1 : text, *end = sign;
 
     gate->function_size = colon ? (size_t)(colon - text) : 0;
-    figure += strspn(figure, " ");
-    while (end > figure && isspace((unsigned char)end[-1]))
+    while (gate->function_size > 0 && typed_is_blank(text[gate->function_size - 1]))
+        gate->function_size--;
+    figure = typed_after_blanks(figure);
+    while (end > figure && typed_is_blank(end[-1]))
         end--;
     return parse_figure(gate, figure, end - figure, error) && parse_limit(gate, sign + 1, error);
 }

@@ -7,6 +7,7 @@
 #include "analyzer/gate/undercount.h"
 #include "analyzer/gate/unplaced.h"
 #include "analyzer/model/labels.h"
+#include "analyzer/model/pattern.h"
 
 #include <math.h>
 
@@ -175,11 +176,18 @@ static bool add_results(const struct judge *judge, struct error *error)
             gate_names(gate, row->sides[SIDE_NEW]))
             add_result(judge, index);
     }
-    return judge->comparison->gates.count > count ||
-           error_set(error,
-                     "--fail-if '%s': neither side has a function '%.*s'. Give its whole name, "
-                     "as in --format csv.",
-                     gate->text, (int)gate->function_size, gate->text);
+    if (judge->comparison->gates.count > count)
+        return true;
+
+    struct nearest_name nearest = nearest_name_to_part(gate->text, gate->function_size);
+
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        pattern_consider_functions(&nearest, judge->comparison->profiles[side]);
+    error_set(error,
+              "--fail-if '%s': neither side has a function '%.*s'. Give its whole name, as in "
+              "--format csv.",
+              gate->text, (int)gate->function_size, gate->text);
+    return error_suggest(error, "", nearest.name);
 }
 
 // Every comparison has calls.

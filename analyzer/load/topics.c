@@ -2,6 +2,7 @@
 
 #include "analyzer/coverage/survey.h"
 #include "analyzer/load/holders.h"
+#include "analyzer/model/pattern.h"
 #include "analyzer/model/schema.h"
 #include "analyzer/timeline/survey.h"
 
@@ -76,14 +77,20 @@ static void warn_of_empty_watches(const struct timeline *timeline, struct profil
         has_match |= recording->watches.kept.matched > 0;
         has_calls |= recording->watches.all.count > 0;
     }
-    if (patterns && !has_calls)
-        profile_warn_of_topic(
-            profile, TOPIC_TIMELINE, false,
-            memory_format(has_match
-                              ? "No function of --watch '%s' was called with its hooks. One "
-                                "that is inlined, excluded, or compiled without cprof-cc, has none."
-                              : "--watch '%s' matched no function.",
-                          patterns));
+    if (!patterns || has_calls)
+        return;
+
+    struct nearest_name nearest = pattern_seek_nearest(patterns);
+    struct error problem = {0};
+
+    pattern_consider_functions(&nearest, profile);
+    error_set(&problem,
+              has_match ? "No function of --watch '%s' was called with its hooks. One that is "
+                          "inlined, excluded, or compiled without cprof-cc, has none."
+                        : "--watch '%s' matched no function.",
+              patterns);
+    error_suggest(&problem, "", has_match ? NULL : nearest.name);
+    profile_warn_of_topic(profile, TOPIC_TIMELINE, false, problem.message);
 }
 
 static void finish_timeline(struct topic_recorders *recorders, struct profile *profile)

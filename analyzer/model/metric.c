@@ -1,6 +1,7 @@
 #include "analyzer/model/metric.h"
 
 #include "analyzer/base/memory.h"
+#include "nearest_name.h"
 
 #define BY_HEAP "record with cprof run --heap", .probe = PROBE_HEAP
 #define BY_LOCKS "record with cprof run --locks", .probe = PROBE_LOCKS, .is_noisy = true
@@ -75,7 +76,16 @@ const char *known_metric_label(uint32_t metric)
 
 static bool spells(const char *text, size_t size, const char *name)
 {
-    return trace_after_name(text, name) == text + size;
+    return typed_after_name(text, name) == text + size;
+}
+
+const char *known_metric_nearest(const char *text, size_t size)
+{
+    struct nearest_name nearest = nearest_name_to_part(text, size);
+
+    for (uint32_t metric = 0; metric < known_metric_count; metric++)
+        nearest_name_consider(&nearest, known_metric_label(metric));
+    return nearest.name;
 }
 
 uint32_t known_metric_named(const char *text, size_t size)

@@ -71,6 +71,9 @@ const char *known_metric_label(uint32_t metric);
 // `known_metric_count`.
 uint32_t known_metric_named(const char *text, size_t size);
 
+// The name of the known metric that they may be a misspelling of, or NULL.
+const char *known_metric_nearest(const char *text, size_t size);
+
 // Time, or one of its two parts.
 static inline bool metric_is_time(uint32_t metric)
 {

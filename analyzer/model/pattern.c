@@ -139,6 +139,33 @@ bool pattern_mark_functions(const struct pattern *pattern, const struct profile 
     return found;
 }
 
+struct nearest_name pattern_seek_nearest(const char *text)
+{
+    struct nearest_name nearest = nearest_name_to(text + strspn(text, " ^.*"));
+
+    while (nearest.size > 0 && strchr("$.*()", nearest.typed[nearest.size - 1]))
+        nearest.size--;
+    return nearest;
+}
+
+static void consider_function(struct nearest_name *nearest, const char *name)
+{
+    const char *arguments = strpbrk(name, "<(");
+
+    nearest_name_consider(nearest, name);
+    for (const char *scope = name; (scope = strstr(scope, "::")); scope += 2) {
+        // A scope among a template's arguments is another class's.
+        if (!arguments || scope < arguments || !strpbrk(scope, ">)"))
+            nearest_name_weigh(nearest, name, scope + 2);
+    }
+}
+
+void pattern_consider_functions(struct nearest_name *nearest, const struct profile *profile)
+{
+    array_each(function, &profile->functions)
+        consider_function(nearest, function->name);
+}
+
 bool pattern_fail(const struct pattern *pattern, const char *option, const char *noun,
                   struct error *error)
 {

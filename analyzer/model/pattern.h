@@ -4,6 +4,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/model/profile.h"
+#include "nearest_name.h"
 
 #include <regex.h>
 
@@ -28,6 +29,13 @@ bool pattern_mark(const struct pattern *pattern, const char *const *names, size_
 // wrapper has its linked name too.
 bool pattern_mark_functions(const struct pattern *pattern, const struct profile *profile,
                             bool *marks);
+
+// Begins the search for the name that a pattern or a glob was meant to match. Anchors and wildcards
+// at its ends are left out.
+struct nearest_name pattern_seek_nearest(const char *text);
+
+// Considers each function's name, and each part of it that follows a scope: "scan" for "db::scan".
+void pattern_consider_functions(struct nearest_name *nearest, const struct profile *profile);
 
 // Says that nothing matches: "--focus 'pars(' matches no function". Always false.
 bool pattern_fail(const struct pattern *pattern, const char *option, const char *noun,

@@ -86,8 +86,15 @@ bool filter_fail(const struct pattern *pattern, const char *option, const struct
     bool is_inlined = mark_with_inlined(pattern, profile, marks);
 
     free(marks);
-    if (!is_inlined)
-        return pattern_fail(pattern, option, "function", error);
+    if (!is_inlined) {
+        struct nearest_name nearest = pattern_seek_nearest(pattern->text);
+        struct profile all = profile_with_inlined_functions(profile);
+
+        pattern_consider_functions(&nearest, &all);
+        array_free(&all.functions);
+        return pattern_fail(pattern, option, "function", error) ||
+               error_suggest(error, "", nearest.name);
+    }
     return error_set(error,
                      "%s '%s' matches only inlined functions. --inlines makes frames of them, "
                      "though not on a timeline.",
@@ -113,6 +120,30 @@ const char *filter_option(enum filter_kind kind)
     return kinds[kind].option;
 }
 
+static void fail_kind(const struct pattern *pattern, enum filter_kind kind,
+                      const struct profile *profile, struct error *error)
+{
+    struct nearest_name nearest = pattern_seek_nearest(is_number(pattern) ? "" : pattern->text);
+
+    if (kind == FILTER_THREAD) {
+        array_each(thread, &profile->threads)
+            nearest_name_consider(&nearest, thread->name);
+    } else if (kind == FILTER_PROCESS) {
+        array_each(process, &profile->processes)
+            nearest_name_consider(&nearest, process->program);
+    } else if (kind == FILTER_MODULE) {
+        array_each(function, &profile->functions) {
+            if (function->module != NONE)
+                nearest_name_consider(&nearest, profile->modules.items[function->module].name);
+        }
+    } else {
+        filter_fail(pattern, kinds[kind].option, profile, error);
+        return;
+    }
+    pattern_fail(pattern, kinds[kind].option, kinds[kind].noun, error);
+    error_suggest(error, "", nearest.name);
+}
+
 // Leaves `*marks` NULL if the filter has no pattern of this kind.
 static bool mark_kind(struct profile *profile, const struct filter *filter, enum filter_kind kind,
                       bool **marks, struct error *error)
@@ -130,10 +161,7 @@ static bool mark_kind(struct profile *profile, const struct filter *filter, enum
             any_found = true;
             continue;
         }
-        if (kinds[kind].mark == pattern_mark_functions)
-            filter_fail(*pattern, kinds[kind].option, profile, error);
-        else
-            pattern_fail(*pattern, kinds[kind].option, kinds[kind].noun, error);
+        fail_kind(*pattern, kind, profile, error);
         if (kinds[kind].selects && is_last && !any_found)
             return false;
         profile_warn(profile, "%s", error->message);

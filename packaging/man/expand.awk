@@ -67,7 +67,7 @@ function write_help_line(line, is_main,    text) {
         print (is_main && text == "Options" ? ".SH OPTIONS" : ".SS " escape(text))
     } else if (line ~ /^       / && block == "row") {
         print escape(text)
-    } else if (line ~ /^ +-/ && (match(text, /^(-., )?[^ ]+( [A-Z=]+( |$))?/))) {
+    } else if (line ~ /^ +-/ && (match(text, /^(-., )?[^ ]+( [A-Z=,]+( |$))?/))) {
         write_row(trim(substr(text, 1, RLENGTH)), trim(substr(text, RLENGTH + 1)))
     } else if (line ~ /^  [a-z]/ && line !~ /^  cprof/ && (block == "heading" || block == "row")) {
         match(text, /^[^ ]+/)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include "nearest_name.h"
 #include "runtime/os/system.h"
 #include "runtime/os/text.h"
 
@@ -39,14 +40,14 @@ static struct {
 
 static bool is_separator(char character)
 {
-    return character == ',' || character == ' ' || character == '\t';
+    return character == ',' || typed_is_blank(character);
 }
 
 // What follows a name of the event at the start of `text`; or NULL.
 static const char *after_event(const char *text, const struct perf_event *event)
 {
     for (int is_alias = 0; is_alias <= 1; is_alias++) {
-        const char *rest = trace_after_name(text, trace_event_name(event->number, is_alias));
+        const char *rest = typed_after_name(text, trace_event_name(event->number, is_alias));
 
         if (rest != NULL && (*rest == '\0' || is_separator(*rest)))
             return rest;
@@ -80,6 +81,24 @@ bool event_list_parse(struct event_list *list, const char *text)
     if (text == NULL)
         *list = (struct event_list){0};
     return list->count != 0 || list->has_cpu_time;
+}
+
+const char *event_list_nearest(const char *text)
+{
+    struct event_list list = {0};
+    size_t size = 0;
+
+    for (const char *rest = text; rest != NULL && *rest != '\0';) {
+        text = rest;
+        rest = is_separator(*text) ? text + 1 : add_named(&list, text);
+    }
+    while (text[size] != '\0' && !is_separator(text[size]))
+        size++;
+    struct nearest_name nearest = nearest_name_to_part(text, size);
+
+    for (unsigned event = 0; event < TRACE_EVENT_LIMIT; event++)
+        nearest_name_consider(&nearest, trace_event_name(event, false));
+    return nearest.name;
 }
 
 struct trace_events event_list_describe(const struct event_list *list)

@@ -33,6 +33,9 @@ struct event_list {
 // empty, if one is unknown or there is none. `text` may be NULL.
 bool event_list_parse(struct event_list *list, const char *text);
 
+// In a list that cannot be parsed, the event that its first unknown name may mean; or NULL.
+const char *event_list_nearest(const char *text);
+
 struct trace_events event_list_describe(const struct event_list *list);
 
 static inline const char *perf_event_name(const struct perf_event *event)

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "thunk_symbol.h"
+#include "typed.h"
 
-// Spaces at either end are no part of a pattern.
+// Blanks at either end are no part of a pattern.
 static bool is_end(const char *pattern)
 {
-    while (*pattern == ' ')
-        pattern++;
+    pattern = typed_after_blanks(pattern);
     return *pattern == '\0' || *pattern == ',';
 }
 
@@ -60,7 +60,7 @@ static bool match_pattern(const char *pattern, const char *name)
 bool patterns_match(const char *patterns, const char *name)
 {
     while (*patterns != '\0') {
-        while (*patterns == ',' || *patterns == ' ')
+        while (*patterns == ',' || typed_is_blank(*patterns))
             patterns++;
         if (*patterns != '\0' && match_pattern(patterns, name))
             return true;

@@ -1,10 +1,15 @@
 #include "runtime/settings/launchers.h"
 
+#include <fcntl.h>
 #include <stddef.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "runtime/os/system.h"
 #include "runtime/settings/variables.h"
 #include "trace_format.h"
+#include "typed.h"
 
 #define SLURM_INTERACTIVE_STEP 0xfffffffa
 
@@ -82,4 +87,34 @@ const char *launchers_usual_output(const struct job *job)
     if (job->task.number != 0)
         return job->rank >= 0 ? "trace.%a.%r.bin" : "trace.%a.bin";
     return job->rank >= 0 ? "trace.%r.bin" : "trace.bin";
+}
+
+// An interpreter's command names its script after any options: "sh -x ./configure --prefix=/usr".
+static bool is_run_by_configure(void)
+{
+    static struct text path;
+    static char command[1024];
+
+    text_set(&path, "/proc/");
+    text_add_decimal(&path, (uint64_t)SYSTEM(getppid, 0));
+    text_add(&path, "/cmdline");
+    long size = system_read_text(path.data, command, sizeof command);
+    const char *word = command, *end = command + (size > 0 ? size : 0);
+
+    do
+        word += strlen(word) + 1;
+    while (word < end && *word == '-');
+    return word < end && typed_equals(string_file_name(word), "configure");
+}
+
+bool launchers_is_build_test(void)
+{
+    const char *path = (const char *)getauxval(AT_EXECFN) ?: "", *name = string_file_name(path);
+
+    // Autoconf's own test may be further down, as when it starts a copy of itself.
+    return string_after(name, "cmTC_") != NULL ||
+           bytes_contain(path, strlen(path), "/meson-private/") ||
+           (string_equals(name, "conftest") &&
+            SYSTEM(faccessat, AT_FDCWD, "confdefs.h", F_OK) == 0) ||
+           is_run_by_configure();
 }

@@ -1,5 +1,6 @@
 #include "runtime/settings/settings.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "runtime/os/clock.h"
@@ -15,18 +16,34 @@ struct settings settings;
 
 static const struct setting table[] = {
 #define SETTING_FIELD(field) (field)
-#define SETTING(variable, kind, ...) {variable, kind},
+#define SETTING(variable, kind, option, ...) {variable, option, kind},
 #include "runtime/settings/table.inc"
 };
 
+// A file of settings that was saved on Windows leaves a carriage return after each value.
+static const char *without_line_end(const char *text)
+{
+    static struct text line;
+
+    if (text == NULL)
+        return NULL;
+    text_set(&line, text);
+    text_cut(&line, typed_line_size(line.data));
+    return strlen(text) < sizeof line.data ? line.data : text;
+}
+
 static void read_output(void)
 {
-    const char *pattern = variable_text("CPROF_OUTPUT");
+    const char *pattern = without_line_end(variable_text("CPROF_OUTPUT"));
     bool valid = pattern != NULL && run_pattern_is_valid(pattern);
     struct job job = launchers_read_job();
-    const char *usual = launchers_usual_output(&job);
+    const char *usual = launchers_usual_output(&job), *inherited = variable_text(RUN_VARIABLE);
 
-    run_find(valid ? pattern : usual, job, variable_text(RUN_VARIABLE), variables_are_ignored());
+    // A profile that is asked for is recorded, whatever the program: `cprof run` sets the cache.
+    if (pattern == NULL && inherited == NULL && variable_text(CACHE_VARIABLE) == NULL &&
+        launchers_is_build_test())
+        usual = "/dev/null";
+    run_find(valid ? pattern : usual, job, inherited, variables_are_ignored());
     if (pattern != NULL && !valid)
         variable_reject("CPROF_OUTPUT",
                         "a path of under 4096 bytes whose escapes are %p, %t, %h, %r, %a or %%");
@@ -45,8 +62,10 @@ static void read_patterns(const struct setting *setting, const char *text)
 // CPROF_TIME stands before these in the table.
 static bool is_refused_by_light(const struct setting *setting, const char *text)
 {
+    bool is_on;
+
     return settings.timing == TRACE_TIMING_LIGHT && setting_lack_in_light(setting) != NULL &&
-           !(setting->kind == IS_SWITCH && string_equals(text, "0"));
+           !(setting->kind == IS_SWITCH && typed_switch(text, &is_on) && !is_on);
 }
 
 static void read_setting(const struct setting *setting)
@@ -62,23 +81,16 @@ static void read_setting(const struct setting *setting)
     }
     if (setting->kind == IS_FLAG && variable_untrusted_text(setting->variable) != NULL)
         *setting->word |= setting->least;
-    if (text == NULL || setting->kind == IS_TEXT || setting->kind == IS_FLAG)
+    if (setting->kind == IS_TEXT || setting->kind == IS_FLAG || !setting_read(setting, &value))
         return;
-
-    bool is_parsed = setting_parse(setting, text, &value);
-
     if (setting->kind == IS_PATTERNS)
         read_patterns(setting, text);
-    else if (setting->choices != NULL && !is_parsed)
-        variable_reject(setting->variable, setting_list_choices(setting));
     else if (setting->kind == IS_CHOICE)
         *setting->word = setting->least + value;
     else if (setting->kind == IS_SWITCH)
         *setting->is_on = value;
-    else if (is_parsed && value >= setting->least && value <= setting->most)
-        *setting->number = value;
     else
-        variable_reject(setting->variable, setting->expected);
+        *setting->number = value;
 }
 
 static void refuse_event(const struct perf_event *event, const char *reason)
@@ -102,7 +114,7 @@ static void settle_timing(void)
         (is_known && settings.timing == TRACE_TIMING_LIGHT && settings.sampler_offer.pid != 0))
         return;
     if (!is_known) {
-        variable_reject("CPROF_EVENT", PERF_EVENT_NAMES);
+        variable_reject_misspelt("CPROF_EVENT", PERF_EVENT_NAMES, event_list_nearest(names));
     } else if (settings.timing != TRACE_TIMING_SAMPLES) {
         variable_reject("CPROF_EVENT", "CPROF_TIME=samples with it, or cprof run --light");
     } else {
@@ -151,6 +163,7 @@ static void settle_watch(void)
 void settings_read(void)
 {
     read_output(); // first: only a run's first process warns of bad values
+    settings_check_names(table, sizeof table / sizeof *table);
     for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
         if (table[i].variable != NULL)
             read_setting(&table[i]);

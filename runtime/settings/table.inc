@@ -18,8 +18,7 @@ SETTING("CPROF_NO_CACHE", SWITCH(&settings.cache.is_off),
         "no-cache", 0, NULL, "keep no copy of the binaries that run",
         Output, "Keep no copy of the binaries that `cprof run` runs. A rebuild then costs a trace "
         "its names.")
-SETTING("CPROF_CACHE_MB", NUMBER(&settings.cache.mb, "a number of megabytes", 1048576,
-                                 CACHE_USUAL_MB),
+SETTING("CPROF_CACHE_MB", NUMBER(&settings.cache.mb, BYTES, 1048576, CACHE_USUAL_MB),
         NULL, 0, NULL, NULL,
         Output, "The most that those copies may take, in `$XDG_CACHE_HOME/cprof` or "
         "`~/.cache/cprof`.")
@@ -31,7 +30,7 @@ SETTING("CPROF_TIME",
         "time; only count calls; or count pairs of caller and callee, and unwind samples.")
 SETTING(NULL, SWITCH(NULL),
         "light", 0, NULL, "count calls and sample stacks: --time light", None, "")
-SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, "a number", 50000, 4000),
+SETTING("CPROF_HZ", NUMBER(&settings.sample_hz, RATE, 50000, 4000),
         "hz", 0, "N", "take N samples a second",
         Timing, "Samples a second for each thread; `cprof run --light` takes 2000 unless this "
         "is set.")
@@ -52,13 +51,13 @@ SETTING("CPROF_INCLUDE", PATTERNS(&settings.include),
 SETTING("CPROF_EXCLUDE", PATTERNS(&settings.exclude),
         "exclude", 0, "GLOBS", "leave these functions out; repeatable",
         Cost, "Leave out those that match.")
-SETTING("CPROF_DEPTH", NUMBER(&settings.depth, "a number", 1000000, 0),
+SETTING("CPROF_DEPTH", NUMBER(&settings.depth, COUNT, 1000000, 0),
         "depth", 0, "N", "leave out calls that are nested deeper than N",
         Cost, "Leave out calls deeper than N levels.")
 SETTING("CPROF_THROTTLE", SWITCH(&settings.throttle),
         "throttle", 0, NULL, "stop recording tiny functions that are hot",
         Cost, "Stop recording tiny, hot functions. Their figures become lower bounds.")
-SETTING("CPROF_RECORDS", NUMBER(&settings.record_budget, "a number", 1000000000, 4000000),
+SETTING("CPROF_RECORDS", NUMBER(&settings.record_budget, COUNT, 1000000000, 4000000),
         "records", 0, "N", "shorten call paths past N records",
         Output, "The process's budget of records, one for each call path and site. Past it, "
         "counts stay exact and new paths are shortened.")
@@ -79,11 +78,11 @@ SETTING("CPROF_TIMELINE_MIN", DURATION(&settings.timeline.least_ns, 0, 864000000
         "timeline-min", 0, "TIME", "the same, for calls that last TIME",
         Timeline, "Keep only the calls that take this long, as in `10us`; the units are ns, us, "
         "ms, s, m and h.")
-SETTING("CPROF_TIMELINE_DEPTH", NUMBER(&settings.timeline.depth, "a number", 1000000, UINT32_MAX),
+SETTING("CPROF_TIMELINE_DEPTH", NUMBER(&settings.timeline.depth, COUNT, 1000000, UINT32_MAX),
         "timeline-depth", 0, "N", "the same, down to a depth of N",
         Timeline, "Keep only the outermost N levels.")
 SETTING("CPROF_TIMELINE_RING",
-        NUMBER(&settings.timeline.ring_mb, "a number of megabytes", 65536, 0),
+        NUMBER(&settings.timeline.ring_mb, BYTES, 65536, 0),
         "timeline-ring", 0, "MB", "the same, keeping the last MB megabytes",
         Timeline, "Keep only the last MB megabytes.")
 

@@ -5,6 +5,7 @@
 
 #include "runtime/os/text.h"
 #include "runtime/run/run.h"
+#include "typed.h"
 
 extern void *__libc_stack_end;
 
@@ -21,6 +22,13 @@ bool variables_are_ignored(void)
     return getauxval(AT_SECURE) != 0;
 }
 
+char *const *variables_all(void)
+{
+    static char *const none[] = {NULL};
+
+    return variables_are_ignored() ? none : environment();
+}
+
 const char *variable_text(const char *name)
 {
     return variables_are_ignored() ? NULL : variable_untrusted_text(name);
@@ -32,7 +40,7 @@ const char *variable_untrusted_text(const char *name)
         const char *rest = string_after(*entry, name);
 
         if (rest != NULL && *rest == '=')
-            return rest[1] != '\0' ? rest + 1 : NULL;
+            return *typed_after_blanks(rest + 1) != '\0' ? rest + 1 : NULL;
     }
     return NULL;
 }
@@ -47,6 +55,18 @@ bool variable_is_number(const char *name, uint64_t *number)
 
 void variable_reject(const char *name, const char *expected)
 {
+    variable_reject_misspelt(name, expected, NULL);
+}
+
+void variable_reject_misspelt(const char *name, const char *expected, const char *meant)
+{
     if (!run.started) // else the run's first process has said so
-        WARN("ignoring ", name, "=", variable_text(name), ": expected ", expected, ".");
+        WARN("ignoring ", name, "=", variable_text(name), ": expected ", expected, ".",
+             meant != NULL ? " Did you mean '" : NULL, meant, "'?");
+}
+
+void variable_reject_name(const char *entry, const char *prefix, const char *meant)
+{
+    if (!run.started)
+        WARN("ignoring ", entry, ": there is no such setting. Did you mean '", prefix, meant, "'?");
 }

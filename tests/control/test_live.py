@@ -159,8 +159,8 @@ def test_only_those_who_may_write_the_trace_control_it(servant):
     ("trace.bin pause", 1, "has ended"), ("trace.bin snapshot", 1, "has ended"),
     ("absent status", 1, "No such file"), ("text pause", 1, "not a trace file"),
     (". status", 1, "not a trace file"), ("fifo status", 1, "not a trace file"),
-    ("trace.bin.snapshot-1 pause", 1, "is a snapshot"), ("trace.bin", 2, "name a trace and"),
-    ("pause trace.bin", 2, "no action"), ("trace.bin pause now", 2, "too many"),
+    ("trace.bin.snapshot-1 pause", 1, "is a snapshot"), ("trace.bin", 2, "name an action"),
+    ("pause trace.bin", 2, "before the action"), ("trace.bin pause now", 2, "too many"),
     ("trace.bin snapshot 12", 2, "not a number"), ("trace.bin snapshot " + "x" * 192, 2, "191")])
 def test_what_ctl_refuses(work, servant, words, status, cause):
     work.run(servant, "snapshot")

@@ -30,6 +30,19 @@ def test_project(work, system, way):
     need(*TOOLS[system])
     copy_project(work, system)
     work.run("sh", "-c", commands, PATH=path_with(PREFIX), **WAYS[way], **PLAIN_MAKE)
+    assert not list(work.path.rglob("trace.bin*"))
     profile = check_project(work, program, plugin)
     assert profile.calls["twice"] == (20 if way == "flags" else 0)
     assert not list(work.path.rglob("gmon.out"))
+
+
+def test_a_script_called_configure_records_only_what_it_asks_for(work):
+    (work.path / "probe.c").write_text("int main(void) { return 0; }")
+    (work.path / "configure").write_text("""
+        cprof-cc probe.c -o probe && ./probe && test ! -e trace.bin || exit
+        CPROF_OUTPUT=named.bin ./probe
+        cprof run -- ./probe && mv trace.bin run.bin""")
+    work.run("sh", "-e", "./configure", "--prefix=/usr", PATH=path_with(PREFIX))
+    (work.path / "probe").rename(work.path / "conftest")
+    work.run("./conftest")
+    assert [work.profile(f"{name}.bin").calls["main"] for name in ("named", "run", "trace")] == [1] * 3

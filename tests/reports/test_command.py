@@ -26,7 +26,6 @@ def test_help_and_version(work):
 
 
 @pytest.mark.parametrize("arguments, words", [
-    ("", "name a trace"),
     ("--frmat json trace.bin", "no option '--frmat'"),
     ("--form json trace.bin", "no option"),
     ("trace.bin --format", "needs a value"),

@@ -89,8 +89,8 @@ def test_none_only_counts(work):
     assert profile.calls["compute"] == 200 and profile.data["total_ns"] == 0
 
 
-@pytest.mark.parametrize("name, value", [("TIME", "fast"), ("HZ", "0"), ("HZ", "1k"),
-                                         ("EVENT", "bugs"), ("DEPTH", "-1"), ("THROTTLE", "yes"),
+@pytest.mark.parametrize("name, value", [("TIME", "fast"), ("HZ", "0"), ("HZ", "1G"),
+                                         ("EVENT", "bugs"), ("DEPTH", "-1"), ("THROTTLE", "2"),
                                          ("EXCLUDE", "x" * 5000)], ids=lambda text: text[:10])
 def test_a_bad_value_gives_one_line_and_the_default(work, name, value):
     work.build(SOURCE)

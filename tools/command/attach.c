@@ -1,6 +1,5 @@
 // cprof attach. This process is the sampler, and does nothing to the one that it samples but read.
 #include "analyzer/base/units.h"
-#include "duration.h"
 #include "runtime/os/system.h"
 #include "tools/cache/cache.h"
 #include "tools/command/compressor.h"
@@ -9,6 +8,7 @@
 #include "tools/command/sampling.h"
 #include "tools/command/spool.h"
 #include "tools/sampler/attaching.h"
+#include "typed.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -25,7 +25,8 @@ static uint64_t duration_ns; // or 0
 
 static bool set_duration(struct options *options UNUSED, const char *value, struct error *error)
 {
-    return (duration_parse(value, SECOND_NS, &duration_ns) && duration_ns >= SHORTEST_NS) ||
+    return (typed_amount(value, TYPED_TIME, SECOND_NS, &duration_ns) &&
+            duration_ns >= SHORTEST_NS) ||
            error_set(error, "--duration needs a time from 1ms, such as 10s or 2m; not '%s'.",
                      value);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/encode/escape.h"
 #include "runtime/os/clock.h"
+#include "runtime/run/run.h"
 #include "runtime/run/snapshot.h"
 #include "tools/command/status.h"
 #include "trace_control.h"
@@ -15,6 +16,10 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+enum action { PAUSE, RESUME, SNAPSHOT, STATUS };
+
+static const char *const actions[] = {"pause", "resume", "snapshot", "status"};
 
 struct request {
     struct member named; // open for writing
@@ -178,7 +183,7 @@ static int stop_if_running(const struct member *member, int error, void *unused)
     return error != 0 || member->is_running;
 }
 
-static int control_run(struct request *request, const char *action)
+static int control_run(struct request *request, enum action action)
 {
     const struct member *named = &request->named;
 
@@ -192,10 +197,10 @@ static int control_run(struct request *request, const char *action)
 
     if (!control)
         return STATUS_FAILURE;
-    if (strcmp(action, "snapshot") == 0)
+    if (action == SNAPSHOT)
         take_snapshot(request, control);
     else
-        pause_or_resume(request, control, strcmp(action, "pause") == 0);
+        pause_or_resume(request, control, action == PAUSE);
     return request->has_failed ? STATUS_FAILURE : STATUS_SUCCESS;
 }
 
@@ -205,10 +210,10 @@ static int write_help(void)
 
     write_string(
         &out,
-        "Usage: cprof ctl TRACE pause|resume|status|snapshot [NAME]\n"
+        "Usage: cprof ctl [TRACE] pause|resume|status|snapshot [NAME]\n"
         "Pause, resume or take a snapshot of a program that is running.\n\n"
         "A run's first trace stands for all of its processes, and any other for that one alone.\n"
-        "Only those who may write the trace can control it.\n\n"
+        "By default it is trace.bin. Only those who may write the trace can control it.\n\n"
         "Actions:\n"
         "  pause       Stop recording.\n"
         "  resume      Record again.\n"
@@ -220,26 +225,32 @@ static int write_help(void)
     return finish_output(&out);
 }
 
-static int check_usage(char **arguments)
+// NULL if there is no word, or it is no action.
+static const char *const *find_action(const char *word, const char **nearest)
 {
-    const char *action = arguments[0] ? arguments[1] : NULL;
+    return word ? option_find_row(word, actions, COUNT_OF(actions), sizeof *actions, nearest)
+                : NULL;
+}
 
-    if (!action)
-        return complain(STATUS_USAGE,
-                        "name a trace and an action, as in: cprof ctl trace.bin status");
+// `words` start at the action.
+static int check_usage(char **words, enum action *action)
+{
+    const char *nearest = NULL, *const *found = find_action(words[0], &nearest);
 
-    bool is_snapshot = strcmp(action, "snapshot") == 0;
-    const char *name = is_snapshot ? arguments[2] : NULL, *extra = arguments[name ? 3 : 2];
+    if (!found && nearest)
+        return complain(STATUS_USAGE, "ctl has no action '%s'. Did you mean '%s'?", words[0],
+                        nearest);
+    if (!found)
+        return complain(STATUS_USAGE, "name an action: pause, resume, snapshot or status, as in: "
+                                      "cprof ctl trace.bin status");
+    *action = (enum action)(found - actions);
+
+    const char *name = *action == SNAPSHOT ? words[1] : NULL, *extra = words[name ? 2 : 1];
     size_t longest = sizeof(struct trace_snapshot){0}.name - 1;
 
-    if (!is_snapshot && strcmp(action, "pause") != 0 && strcmp(action, "resume") != 0 &&
-        strcmp(action, "status") != 0)
-        return complain(STATUS_USAGE,
-                        "ctl has no action '%s'. After the trace, say pause, resume, "
-                        "snapshot or status.",
-                        action);
     if (extra)
-        return complain(STATUS_USAGE, "'%s' is one word too many.", extra);
+        return complain(STATUS_USAGE,
+                        "'%s' is one word too many. A trace's name goes before the action.", extra);
     if (name && (name[strspn(name, "0123456789")] == '\0' || strlen(name) > longest))
         return complain(STATUS_USAGE, "a snapshot's name has 1 to %zu bytes, and is not a number.",
                         longest);
@@ -252,21 +263,26 @@ int command_ctl(char **arguments)
         if (asks_for_help(*word))
             return write_help();
     }
-    if (check_usage(arguments) != STATUS_SUCCESS)
+
+    // A trace may itself be called "snapshot", so the second word decides.
+    const char *nearest;
+    bool names_trace =
+        arguments[0] && arguments[1] &&
+        (find_action(arguments[1], &nearest) || !find_action(arguments[0], &nearest));
+    const char *trace = names_trace ? *arguments++ : RUN_USUAL_NAME;
+    enum action action = STATUS;
+
+    if (check_usage(arguments, &action) != STATUS_SUCCESS)
         return STATUS_USAGE;
 
-    struct request request = {.name = arguments[2], .out = writer_to(STDOUT_FILENO)};
+    struct request request = {.name = arguments[1], .out = writer_to(STDOUT_FILENO)};
     struct stat link;
-    bool only_looks = strcmp(arguments[1], "status") == 0;
-    char *target = lstat(arguments[0], &link) == 0 && S_ISLNK(link.st_mode)
-                       ? realpath(arguments[0], NULL)
-                       : NULL;
-    int status =
-        open_trace(&request.named, target ? target : arguments[0], only_looks ? O_RDONLY : O_RDWR);
+    char *target = lstat(trace, &link) == 0 && S_ISLNK(link.st_mode) ? realpath(trace, NULL) : NULL;
+    int status = open_trace(&request.named, target ?: trace, action == STATUS ? O_RDONLY : O_RDWR);
 
     if (status == STATUS_SUCCESS)
-        status = only_looks ? write_status(&request.out, &request.named)
-                            : control_run(&request, arguments[1]);
+        status = action == STATUS ? write_status(&request.out, &request.named)
+                                  : control_run(&request, action);
     free(target);
     return finish_output(&request.out) == STATUS_SUCCESS ? status : STATUS_FAILURE;
 }

@@ -81,6 +81,7 @@ static int create(uint32_t pid, char *path)
                            "%%r, %%a and %%%%.",
                            pattern);
     run_begin_for(pid, pattern && *pattern ? pattern : launchers_usual_output(&job), job);
+    run_options_warn_of_variables();
 
     int descriptor = run_create_file(&name);
     int error = descriptor < 0 ? descriptor : write_start(descriptor, pid);

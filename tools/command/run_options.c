@@ -5,6 +5,7 @@
 #include "runtime/settings/table.h"
 #include "trace_unseen.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ bool run_options_ask_help(struct options *options, const char *value UNUSED,
 // Two views of the table of settings, row for row.
 static const struct setting settings[] = {
 #define SETTING_FIELD(field) NULL
-#define SETTING(variable, kind, ...) {variable, kind},
+#define SETTING(variable, kind, option, ...) {variable, option, kind},
 #include "runtime/settings/table.inc"
 #undef SETTING
 };
@@ -32,10 +33,46 @@ static const struct option table[] = {
 // A value out of range is left to the runtime, which warns and runs the program all the same.
 static const char *describe_values(const struct setting *setting)
 {
-    return setting->choices               ? setting_list_choices(setting)
-           : setting->kind == IS_NUMBER   ? "a whole number from 1"
-           : setting->kind == IS_DURATION ? "a time such as 10us, 250ms or 5s"
-                                          : "a value";
+    return setting->choices                    ? setting_list_choices(setting)
+           : setting->dimension == TYPED_BYTES ? "a whole number of megabytes, such as 64 or 2G"
+           : setting->kind == IS_NUMBER        ? "a whole number from 1"
+           : setting->kind == IS_DURATION      ? "a time such as 10us, 250ms or 5s"
+                                               : "a value";
+}
+
+// The one spelling of a value, which is all that the rest of this command needs to know. The caller
+// frees it.
+static char *usual_spelling(const struct setting *setting, const char *text)
+{
+    uint64_t value;
+    bool is_parsed = setting_parse(setting, text, &value);
+
+    if (is_parsed && setting->kind == IS_CHOICE)
+        return memory_copy_string(setting->choices[value]);
+    if (is_parsed && (setting->kind == IS_NUMBER || setting->kind == IS_SWITCH))
+        return memory_format("%" PRIu64, value);
+    return memory_format("%.*s", typed_size(text) != 0 ? (int)typed_line_size(text) : 0, text);
+}
+
+void run_options_respell_variables(void)
+{
+    for (size_t index = 0; index < COUNT_OF(settings); index++) {
+        const char *variable = settings[index].variable, *text = variable ? getenv(variable) : NULL;
+        char *usual = text ? usual_spelling(&settings[index], text) : NULL;
+
+        if (usual)
+            setenv(variable, usual, true);
+        free(usual);
+    }
+}
+
+void run_options_warn_of_variables(void)
+{
+    settings_check_names(settings, COUNT_OF(settings));
+    for (size_t index = 0; index < COUNT_OF(settings); index++) {
+        if (settings[index].variable)
+            setting_read(&settings[index], &(uint64_t){0});
+    }
 }
 
 bool run_options_apply(struct options *options, const char *value, struct error *error)
@@ -53,14 +90,16 @@ bool run_options_apply(struct options *options, const char *value, struct error 
 
     value = value ? value : "1";
     if (is_events && !event_list_parse(&events, value))
-        return error_set(error, "--event needs " PERF_EVENT_NAMES ", not '%s'.", value);
+        return error_set(error, "--event needs " PERF_EVENT_NAMES ", not '%s'.", value) ||
+               error_suggest(error, "", event_list_nearest(value));
     if (!setting_parse(setting, value, &parsed))
         return error_set(error, "--%s needs %s, not '%s'.", option->name, describe_values(setting),
-                         value);
+                         value) ||
+               error_suggest(error, "", setting_nearest_choice(setting, value));
     options->heap |= strcmp(option->name, "heap") == 0;
     options->locks |= strcmp(option->name, "locks") == 0;
     if (strcmp(option->name, "compress") == 0)
-        options->compressor = value;
+        options->compressor = setting->choices[parsed];
     if (strcmp(option->name, "light") == 0)
         setenv("CPROF_TIME", "light", true);
     if (!setting->variable)
@@ -71,6 +110,7 @@ bool run_options_apply(struct options *options, const char *value, struct error 
         memory_format("%s%s%s", adds ? getenv(setting->variable) : "", adds ? "," : "", value);
 
     setenv(setting->variable, text, true);
+    run_options_respell_variables();
     is_given[option - table] = true;
     free(text);
     return true;
@@ -166,7 +206,7 @@ int run_options_write_help(void)
                  "Run a program, and record its profile.\n\n"
                  "A program that is built with cprof-cc or -finstrument-functions has its calls "
                  "counted and\ntimed. Any other is sampled. It and its children write trace.bin, "
-                 "for cprof-analyze to read.\n\nOptions:\n");
+                 "which cprof report reads.\n\nOptions:\n");
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         const struct option *option = &table[index];
 

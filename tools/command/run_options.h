@@ -28,4 +28,11 @@ uint64_t run_options_number(const char *variable, uint64_t usual);
 // Returns the exit status.
 int run_options_write_help(void);
 
+// Rewrites each setting's variable in its one usual spelling: "Samples " as "samples", "yes" as
+// "1", "4k" as "4000". The rest of this command then compares plain words.
+void run_options_respell_variables(void);
+
+// Warns of bad and misspelt variables, for a run in which no runtime will.
+void run_options_warn_of_variables(void);
+
 #endif
