@@ -1,6 +1,6 @@
 // A function's signature: the names and types of its arguments and result, and where its hooks find
 // them. The describer makes one from DWARF; the runtime follows it, and keeps it in the trace.
-// docs/timeline-format.md gives the meaning.
+// The terms of trace_format.h apply.
 #ifndef CPROF_TRACE_ARGUMENTS_H
 #define CPROF_TRACE_ARGUMENTS_H
 
@@ -26,7 +26,7 @@ enum trace_place_kind {
 
 // Of one word, of which a value may use only the low bytes.
 struct trace_place {
-    uint8_t kind, number;
+    uint8_t kind, number; // an enum trace_place_kind, and the register that it uses
     uint8_t reserved[6];
     int64_t offset;
 };
@@ -51,7 +51,7 @@ enum trace_parameter_flag {
 
 // An argument, or the result. Offsets are from the signature's start, and texts end with a NUL.
 struct trace_parameter {
-    uint8_t type, size, flags;
+    uint8_t type, size, flags; // an enum trace_type; bytes; of enum trace_parameter_flag
     uint8_t reserved;
     uint16_t name, type_name;               // offsets
     uint16_t enumerators, enumerator_count; // the first is an offset
@@ -83,9 +83,10 @@ struct trace_signature {
     uint64_t entry_site;        // an address in the module
 };
 
-// A recorded value is these two bytes, `size` more, and zeros up to a multiple of 8.
+// A recorded value is these two bytes, `size` more, and zeros up to a multiple of 8. A call's
+// values follow one another in the order of the signature's parameters.
 struct trace_value {
-    uint8_t form, size;
+    uint8_t form, size; // `form` is an enum trace_value_form
 };
 
 static inline unsigned trace_value_room(unsigned size)
@@ -94,7 +95,7 @@ static inline unsigned trace_value_room(unsigned size)
 }
 
 enum trace_value_form {
-    TRACE_VALUE_UNKNOWN = 0,
+    TRACE_VALUE_UNKNOWN = 0,     // no bytes
     TRACE_VALUE_WHOLE = 1,       // a number's bytes, or a string's
     TRACE_VALUE_CUT = 2,         // the start of a longer string
     TRACE_VALUE_BAD_ADDRESS = 3, // 8 bytes: where it was to be read, which may be 0

@@ -1,10 +1,18 @@
-// The events that a process was sampled on, such as page faults: see docs/trace-format.md.
+// The events that a process was sampled on, such as page faults. The terms of trace_format.h apply.
+//
+// An event's values are in rows of the kinds TRACE_ROW_EVENT and TRACE_ROW_EVENT_TOTALS. That holds
+// for the header's `event` too, although the records' `self` also counts that one.
+//
+// The sampler in `cprof run` never counts an event in `self`. If the header names an event, the
+// sampler's threads have no time, and their weights are that event's rows. Their rows at record 0
+// are on no stack.
 #ifndef CPROF_TRACE_EVENTS_H
 #define CPROF_TRACE_EVENTS_H
 
 #include "trace_format.h"
 
-// For each: its number's name, perf's name, and another that perf accepts. A new one goes last.
+// For each: its number's name, perf's name, and another that perf accepts. The numbers count from 1
+// in this order, so a new event goes last. A reader skips a number that it does not know.
 #define TRACE_EACH_EVENT(EVENT)                                                                    \
     EVENT(PAGE_FAULTS, "page-faults", "faults")                                                    \
     EVENT(MINOR_FAULTS, "minor-faults", NULL)                                                      \
@@ -27,7 +35,8 @@ enum trace_event {
         TRACE_EVENT_LIMIT
 };
 
-// The events that were counted, in the order asked for, up to the first 0.
+// The numbers of the events that were counted, in the order asked for, up to the first 0. A trace
+// with several such segments has the events of them all.
 struct trace_events {
     struct trace_segment segment;
     uint8_t events[48];

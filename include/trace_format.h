@@ -1,7 +1,11 @@
 // The layout of a trace file: all that the runtime and the analyzer share.
 //
-// docs/trace-format.md gives each field's meaning. Released layouts never change: new data goes in
-// a new segment type, or in bytes that are reserved, and therefore zero, today.
+// This header and the trace_*.h beside it are the specification of each structure in a trace.
+// docs/trace-format.md says how the structures fit together, and how to read them.
+//
+// Integers are little-endian. Fields follow one another with no padding. Times are ticks of the
+// header's `clock`, unless a field's name or comment gives another unit. Released layouts never
+// change: new data goes in a new segment type, or in bytes that are reserved, and so zero, today.
 #ifndef CPROF_TRACE_FORMAT_H
 #define CPROF_TRACE_FORMAT_H
 
@@ -19,34 +23,38 @@ enum {
     TRACE_ALIGNMENT = 64, // of every segment, so that threads share no cache line
 };
 
-enum trace_clock { TRACE_CLOCK_MONOTONIC = 1, TRACE_CLOCK_TSC = 2, TRACE_CLOCK_CNTVCT = 3 };
+enum trace_clock {
+    TRACE_CLOCK_MONOTONIC = 1, // CLOCK_MONOTONIC
+    TRACE_CLOCK_TSC = 2,       // the x86 time-stamp counter
+    TRACE_CLOCK_CNTVCT = 3     // the Arm virtual counter
+};
 
 enum trace_timing {
-    TRACE_TIMING_CYCLES = 1,
-    TRACE_TIMING_SAMPLES = 2,
-    TRACE_TIMING_NONE = 3,
-    TRACE_TIMING_LIGHT = 4,
+    TRACE_TIMING_CYCLES = 1,  // the clock is read at every entry and exit
+    TRACE_TIMING_SAMPLES = 2, // the hooks count, and samples below the open calls give the time
+    TRACE_TIMING_NONE = 3,    // the hooks count, and there is no time
+    TRACE_TIMING_LIGHT = 4,   // pairs are counted, and samples of whole stacks give the time
 };
 
 enum trace_process_flag {
     TRACE_PROCESS_FIRST = 1 << 0,        // the first of its run
     TRACE_PROCESS_FORKED = 1 << 1,       // a copy of its parent, not a newly executed program
-    TRACE_PROCESS_NAMED_BY_PID = 1 << 2, // the run's file names do not hold the run's id
+    TRACE_PROCESS_NAMED_BY_PID = 1 << 2, // the run's file names hold pids, not the run's id
     TRACE_PROCESS_BUFFERED = 1 << 3,     // written in batches, not updated in place
-    TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit
+    TRACE_PROCESS_EXITED = 1 << 4,       // reached a normal exit, and ran its exit handlers
     TRACE_PROCESS_FILTERED = 1 << 5,     // settings leave some calls out
     TRACE_PROCESS_SNAPSHOT = 1 << 6,     // a copy, made while the process ran
     TRACE_PROCESS_THROTTLED = 1 << 7,    // it, or a process it is a copy of, throttled a function
     TRACE_PROCESS_NESTS_TAIL_CALLS = 1 << 8, // a call stays open while the one it jumped to runs
     TRACE_PROCESS_SAMPLED_OUTSIDE = 1 << 9,  // `cprof run` appends its samples to this file
     TRACE_PROCESS_WITHOUT_HOOKS = 1 << 10,   // a light trace of a process that ran no hook
-    TRACE_PROCESS_WITHOUT_RUNTIME =
-        1 << 11, // the `cprof` command made it, and may not know the ending
+    // It had no runtime. The `cprof` command wrote the header, and may not know the ending.
+    TRACE_PROCESS_WITHOUT_RUNTIME = 1 << 11,
 };
 
-// What is measured beside calls.
+// What is measured beside calls. trace_unseen.h has two more bits of the same field.
 enum trace_probe {
-    TRACE_PROBE_TIMELINE = 1 << 0,
+    TRACE_PROBE_TIMELINE = 1 << 0, // see trace_timeline.h
     TRACE_PROBE_HEAP = 1 << 1,
     TRACE_PROBE_LEAKS = 1 << 2, // the scan for lost blocks has run
     TRACE_PROBE_LOCKS = 1 << 3,
@@ -56,65 +64,73 @@ enum trace_probe {
     TRACE_PROBE_WATCH = 1 << 7,       // see trace_watch.h
 };
 
-// Why calls were dropped.
+// What ran out, or why else the trace lacks something.
 enum trace_loss {
-    TRACE_LOSS_FILE = 1 << 0,
+    TRACE_LOSS_FILE = 1 << 0, // the file could not grow
     TRACE_LOSS_MEMORY = 1 << 1,
-    TRACE_LOSS_DEPTH = 1 << 2,
-    TRACE_LOSS_FIBERS = 1 << 3,
-    TRACE_LOSS_SAMPLES = 1 << 4, // of an event; no call is lost
-    TRACE_LOSS_ROWS = 1 << 5,    // something that a probe measured found no row
-    TRACE_LOSS_NAMES = 1 << 6,
-    TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline stops early
+    TRACE_LOSS_DEPTH = 1 << 2,    // a stack reached `depth_limit`
+    TRACE_LOSS_FIBERS = 1 << 3,   // the limit of fibers was reached
+    TRACE_LOSS_SAMPLES = 1 << 4,  // samples of an event found no room; no call is lost
+    TRACE_LOSS_ROWS = 1 << 5,     // something that a probe measured found no row
+    TRACE_LOSS_NAMES = 1 << 6,    // the limit of names, or of ranges of generated code, was reached
+    TRACE_LOSS_TIMELINE = 1 << 7, // a thread's timeline found no room, and stops early
     TRACE_LOSS_CLONE = 1 << 8,    // a task that shares another's thread-local storage made calls
-    TRACE_LOSS_CONFINED = 1 << 9, // the program took away what recording needs
+    TRACE_LOSS_CONFINED = 1 << 9, // the program confined itself, and recording stopped
     TRACE_LOSS_STORAGE = 1 << 10, // it made calls while it had overwritten its thread-local storage
-    TRACE_LOSS_CPU_CLOCK = 1 << 11,   // a thread could not tell its waiting from its CPU time
-    TRACE_LOSS_OVERWRITTEN = 1 << 15, // this file was copied over another program's live trace
+    TRACE_LOSS_CPU_CLOCK = 1 << 11, // a thread could not read its CPU time: its waiting is too low
+    // This file was copied over another program's live trace, and may hold some of its calls.
+    TRACE_LOSS_OVERWRITTEN = 1 << 15,
 };
 
+// At offset 0.
 struct trace_header {
-    char magic[8];
-    uint32_t version;
-    uint32_t header_size;
-    uint64_t run_id;
-    uint64_t image_id;
+    char magic[8];        // TRACE_MAGIC: 89 63 70 72 6f 66 0d 0a
+    uint32_t version;     // TRACE_VERSION
+    uint32_t header_size; // the offset of the first segment: 256
+    uint64_t run_id;      // random; the same for a first process and all its descendants
+    uint64_t image_id;    // random; two files with the same one are copies
+    // The offset just past the last segment. A shorter file was cut. A longer file's extra bytes
+    // are spare, but its size may carry a flag: see trace_size_means_batches in trace_outcome.h.
     uint64_t length;
     uint32_t pid;
     uint32_t parent_pid;
-    uint64_t kernel_start_time;
-    int32_t rank;
-    uint32_t flags;
-    uint16_t machine;
-    uint8_t clock;
-    uint8_t timing;
-    uint32_t record_budget;
-    uint64_t start_unix_ns;
-    uint64_t start_ticks;
-    uint64_t last_ticks;
-    uint64_t femtoseconds_per_tick;
-    uint64_t dropped_calls;
-    uint32_t lost_children; // only in a trace with no outcome segment
-    uint32_t losses;
-    uint32_t loss_errno;
-    uint32_t depth_limit;
-    char event[24];
-    uint32_t sample_hz;
-    uint32_t probes;
-    uint64_t heap_peaks;
-    uint64_t timeline_min_ns; // this and the next two: 0 if not set
+    uint64_t kernel_start_time; // field 22 of /proc/PID/stat, or 0. An exec keeps it and the pid
+    int32_t rank;               // the MPI or Slurm rank, or -1
+    uint32_t flags;             // of enum trace_process_flag
+    uint16_t machine;           // ELF's e_machine
+    uint8_t clock;              // an enum trace_clock
+    uint8_t timing;             // an enum trace_timing
+    uint32_t record_budget;     // the records allowed before paths are shortened
+    uint64_t start_unix_ns;     // the time of day at `start_ticks`
+    uint64_t start_ticks;       // when recording began
+    uint64_t last_ticks; // a moment at which the process was alive; after a normal exit, its end
+    uint64_t femtoseconds_per_tick; // the unit of every time in ticks
+    uint64_t dropped_calls;         // calls that are counted nowhere else
+    // Only in a trace with no outcome segment: the forked children that could not create a trace.
+    uint32_t lost_children;
+    uint32_t losses;      // of enum trace_loss
+    uint32_t loss_errno;  // the error behind the first loss, or 0
+    uint32_t depth_limit; // the open calls allowed on one stack
+    char event[24];       // what the records' `self` counts, padded with NULs; empty for CPU time
+    uint32_t sample_hz;   // the rate asked for, with TRACE_TIMING_SAMPLES or TRACE_TIMING_LIGHT
+    uint32_t probes;      // of enum trace_probe
+    uint64_t heap_peaks;  // how many times the heap has reached a new peak: see trace_heap_values
+    // The timeline's settings, which docs/timeline.md describes. Each is 0 if it was not set.
+    uint64_t timeline_min_ns;
     uint32_t timeline_depth;
     uint32_t timeline_ring_mb;
-    uint64_t job_id;        // the same for all ranks of a job; 0 if the launcher gives none
-    uint32_t job_size;      // its number of ranks; 0 if unknown
-    uint32_t replaced_runs; // that had this file's name before it
-    uint64_t counted_by;    // see trace_outcome.h; 0 if no trace counts this one
-    uint64_t array_id;      // the number of its job array, or 0
-    uint32_t array_task;    // its index there, plus 1; or 0
+    uint64_t job_id;   // a hash of the launcher's name for the job of its rank; 0 if it gives none
+    uint32_t job_size; // the job's number of ranks; 0 if unknown
+    uint32_t replaced_runs; // in a run's first file: at least so many earlier runs had its name
+    // Whose outcome segment counts this trace: a parent's `image_id`; or `run_id`; or 0 for none.
+    uint64_t counted_by;
+    uint64_t array_id;   // the number of its job array, or 0
+    uint32_t array_task; // its index there, plus 1; 0 outside an array
     uint32_t reserved_half;
-    uint64_t sampled_until; // the sampler outside has written all up to this moment; or 0
+    // With TRACE_PROCESS_SAMPLED_OUTSIDE: the sampler has written all up to this moment; or 0.
+    uint64_t sampled_until;
     uint64_t reserved[2];
-    uint64_t seal;
+    uint64_t seal; // trace_header_seal, which is set with TRACE_PROCESS_EXITED; until then 0
 };
 
 enum trace_segment_type {
@@ -147,192 +163,232 @@ enum trace_segment_type {
     TRACE_SEGMENT_CALL_SAMPLES = 30,
 };
 
+// Every segment starts with this, at a multiple of TRACE_ALIGNMENT.
 struct trace_segment {
-    uint32_t type;
-    uint32_t size;
-    uint32_t thread;
-    uint32_t check;
+    uint32_t type;   // an enum trace_segment_type
+    uint32_t size;   // of the whole segment: a multiple of TRACE_ALIGNMENT
+    uint32_t thread; // the number of the thread that it belongs to, from 1; else 0
+    uint32_t check;  // trace_segment_check
 };
 
-// The first segment. The program and `cprof ctl` both write it: see trace_control.h.
+// The first segment. The process maps it shared, so whoever else maps the file can change it, with
+// atomic operations only; but not under TRACE_PROCESS_BUFFERED. No seal covers it.
 struct trace_control {
     struct trace_segment segment;
+    // Grows by 16 after each change. Every hook compares it with the value that it saw last.
     uint64_t changes;
+    // Bit 0 is set while paused. The other bits give the time spent paused: see trace_control.h.
     uint64_t pause;
-    uint64_t order;     // the latest from `cprof ctl`: twice its number, plus 1 for "pause"
-    uint64_t snapshots; // how many numbers its run's snapshots have taken, in the run's first file
-    uint64_t next_snapshot_ns; // there too: when the next at an interval is due, by CLOCK_MONOTONIC
-    uint64_t claimed;          // with TRACE_PROCESS_SAMPLED_OUTSIDE, where the next segment goes
+    // The run's latest order from `cprof ctl` that this process has had: twice the order's number,
+    // plus 1 for "pause"; or 0.
+    uint64_t order;
+    uint64_t snapshots; // in a run's first file: the last number that a snapshot took
+    // There too: when the next snapshot at an interval is due, by CLOCK_MONOTONIC. While one is
+    // being taken, this is at least a second after its start.
+    uint64_t next_snapshot_ns;
+    uint64_t claimed; // with TRACE_PROCESS_SAMPLED_OUTSIDE, where the next segment goes
 };
 
-// Followed by the host's name, then the arguments, each ended by a NUL.
+// Followed by the host's name, then the arguments. Each argument is ended by a NUL.
 struct trace_command {
     struct trace_segment segment;
-    uint64_t seal;
-    uint32_t host_size;
-    uint32_t arguments_size;
+    uint64_t seal;           // of trace_payload_hash
+    uint32_t host_size;      // in bytes
+    uint32_t arguments_size; // in bytes: at most 4,096
 };
 
 enum { TRACE_MODULE_EXECUTABLE = 1 << 0 };
 
-// Followed by the build id, then the path.
+// A loaded binary. It comes before any record that names it. Two modules may have had the same
+// addresses at different times, and one file may be logged again at another address.
+//
+// Followed by the build id, then the absolute path, with no NUL.
 struct trace_module {
     struct trace_segment segment;
-    uint64_t seal;
-    uint32_t id;
-    uint32_t flags;
-    uint64_t load_bias;
-    uint64_t start;
-    uint64_t end;
-    uint64_t file_size;
-    uint64_t file_modified_ns;
-    uint64_t logged_ticks;
-    uint32_t build_id_size;
-    uint32_t path_size;
+    uint64_t seal;      // of trace_payload_hash
+    uint32_t id;        // from 1; the sampler's count down from 65535
+    uint32_t flags;     // TRACE_MODULE_EXECUTABLE for the program itself
+    uint64_t load_bias; // a run-time address minus its ELF address
+    uint64_t start;     // the run-time address of its first byte
+    uint64_t end;       // and just past its last
+    uint64_t file_size; // with the next, identifies a file that has no build id; 0 if unknown
+    uint64_t file_modified_ns; // the file's st_mtim
+    uint64_t logged_ticks;     // when it was first used
+    uint32_t build_id_size;    // in bytes
+    uint32_t path_size;        // in bytes
 };
 
 enum trace_name_kind {
     TRACE_NAME_REGION = 1,
-    TRACE_NAME_CODE = 2,
+    TRACE_NAME_CODE = 2, // generated code
     TRACE_NAME_MARK = 3,
     TRACE_NAME_COUNTER = 4,
     TRACE_NAME_THREAD = 5,
     TRACE_NAME_KERNEL = 6, // one of the kernel's functions, which the sampler names
 };
 
-// A name that the program gave. Followed by its text, with no NUL.
+// A name that the program gave through cprof.h, or that of one of the kernel's functions. It comes
+// before anything that uses its id. Followed by its text, with no NUL.
 struct trace_name {
     struct trace_segment segment;
-    uint64_t seal;
-    uint32_t id;
-    uint16_t kind;
-    uint16_t text_size;
+    uint64_t seal;      // of trace_payload_hash
+    uint32_t id;        // from 1; the sampler's from 2^31
+    uint16_t kind;      // an enum trace_name_kind
+    uint16_t text_size; // in bytes
 };
 
-// Run-time addresses of code that the runtime generated. A sample there is overhead.
+// Run-time addresses of code that the runtime generated. A sample there is overhead, or belongs to
+// the stub's callee.
 struct trace_stubs {
     struct trace_segment segment;
     uint64_t start, end;
 };
 
-// From this moment the segment's thread samples all its time itself, and `cprof run` none of it.
+// From the moment `ticks`, the segment's thread samples all its time itself, as it has names that
+// cannot be seen from outside. `cprof run` then adds no samples to it.
 struct trace_handover {
     struct trace_segment segment;
     uint64_t ticks;
-    uint32_t tid;
+    uint32_t tid; // that thread's
     uint32_t reserved;
 };
 
-// What a mark or a counter has come to. A mark has only a count.
+// What a mark or a counter of cprof.h has come to. A mark has only a count.
 struct trace_gauge {
     struct trace_segment segment;
-    uint32_t name;
+    uint32_t name; // the id of its name
     uint32_t reserved;
-    uint64_t count;
-    int64_t last, min, max;
+    uint64_t count;         // how often it was marked or set
+    int64_t last, min, max; // a counter's values
 };
 
-// Times are ticks with the overhead removed, so noise can make a small one negative.
+// Times are ticks with the overhead removed, so noise can make a small one negative. Only `calls`
+// and `self` have a meaning outside TRACE_TIMING_CYCLES.
 struct trace_counters {
-    uint64_t calls;
-    int64_t self;
-    int64_t sum;
-    int64_t min;
-    int64_t max;
+    uint64_t calls; // that were entered
+    int64_t self;   // the time in which this record was the innermost, open calls included
+    int64_t sum;    // of the durations of the calls that ended; nested ones count again
+    int64_t min;    // the shortest of those; `min > max` if none has ended
+    int64_t max;    // the longest
 };
 
 // Record ids start at 1 in each thread. These two stand for counters in the thread's segment.
 #define TRACE_ID_OUTSIDE 0u
 #define TRACE_ID_DROPPED UINT32_MAX
 
-// The number of a segment that is no thread's: its `cpu_ns` is what the process used beyond theirs.
+// The number of a thread segment that is no thread's, in any timing. It has `tid` 0 and only a
+// `cpu_ns`: what the process used beyond its threads' figures.
 #define TRACE_THREAD_OF_THE_REST ((uint32_t)INT32_MAX)
 
 enum trace_thread_flag {
-    TRACE_THREAD_ENDED = 1 << 0,
-    TRACE_THREAD_PERF_SAMPLED = 1 << 1,
-    TRACE_THREAD_TIMER_SAMPLED = 1 << 2,
-    TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3,
-    TRACE_THREAD_PAUSED = 1 << 4,     // by itself, whatever the process is
+    TRACE_THREAD_ENDED = 1 << 0,            // at `last_ticks`
+    TRACE_THREAD_PERF_SAMPLED = 1 << 1,     // by perf events
+    TRACE_THREAD_TIMER_SAMPLED = 1 << 2,    // by a timer on its CPU time
+    TRACE_THREAD_KERNEL_UNSAMPLED = 1 << 3, // its time in the kernel was not sampled
+    TRACE_THREAD_PAUSED = 1 << 4,           // by itself, whatever the process is
     TRACE_THREAD_IN_PAUSE = 1 << 5,   // at its last hook, whether by itself or with its process
     TRACE_THREAD_TAKEN_OVER = 1 << 6, // a later thread has its records: its seal leaves them out
     TRACE_THREAD_OF_SAMPLER = 1 << 7, // `cprof run` wrote this segment, not the thread
 };
 
+// It comes before the thread's records.
 struct trace_thread {
     struct trace_segment segment;
+    // Set when the thread ends: trace_payload_hash, continued over the thread's records in order,
+    // unless those were taken over.
     uint64_t seal;
-    uint64_t last_ticks;
-    uint32_t current;
-    uint32_t flags;
+    uint64_t last_ticks; // its time is accounted for up to this moment
+    uint32_t current;    // the record running since then, or TRACE_ID_OUTSIDE or TRACE_ID_DROPPED
+    uint32_t flags;      // of enum trace_thread_flag
     uint32_t tid;
-    uint32_t record_count;
-    char name[16];
-    uint64_t start_ticks;
-    uint64_t cpu_ns;
+    uint32_t record_count; // the records published, with those that it took over
+    char name[16];         // padded with NULs
+    uint64_t start_ticks;  // its first call
+    uint64_t cpu_ns;       // its CPU time since `start_ticks`, overhead included
+    // When the process last read `cpu_ns`. Another thread may have done so, after `last_ticks`.
     uint64_t cpu_read_ticks;
     union {
+        // The mean overhead removed for each call, in 1/256 ticks. Only with TRACE_TIMING_CYCLES.
         struct {
-            uint32_t inner_cost; // this and the next two: 1/256 ticks for each call
-            uint32_t outer_cost;
+            uint32_t inner_cost; // from the call's own time
+            uint32_t outer_cost; // from its caller's
         };
         uint64_t paused_ticks; // in a light trace, where `paused` is a weight
     };
+    // The mean absolute deviation of the two costs' sum between calibrations, in 1/256 ticks.
     uint32_t cost_spread;
     union {
-        uint32_t calibrations;
+        uint32_t calibrations; // how many this thread made; with 0, the costs are another thread's
         uint32_t process; // with TRACE_THREAD_OF_SAMPLER: its sampled process; 0 is the trace's own
     };
-    struct trace_counters outside; // no call ends there, so `sum` holds the dropped calls' waiting
-    struct trace_counters dropped;
-    uint64_t samples;
-    uint64_t sampled_overhead;
-    uint64_t paused;         // ticks that were not recorded; with samples, their weight
+    // `self` is the time outside any instrumented function. No call ends there, so `sum` holds the
+    // waiting that is part of `dropped.self`.
+    struct trace_counters outside;
+    struct trace_counters dropped; // calls, and their self time, for which no record could be made
+    uint64_t samples;              // that were taken, those in the hooks included
+    uint64_t sampled_overhead;     // the weight of those in the hooks
+    uint64_t paused; // ticks spent paused; with samples, the weight of those that fell in a pause
     uint64_t process_paused; // how long the process had been paused in all, at `last_ticks`
     uint32_t given_name;     // the id of a name that replaces `name`, or 0
-    uint32_t took_over;      // the number of the ended thread whose records it counts on in, or 0
-    uint64_t cpu_at_start;   // the thread's CPU clock at `start_ticks`
-    int64_t off_cpu;         // ticks up to `last_ticks` in which it did not run, as far as is known
-    uint64_t preempted;      // the part of those, outside pauses, in which it could have run
-    uint64_t paused_cpu_ns;  // the part of `cpu_ns` that fell in pauses
+    // The number of an ended thread, or 0. This thread has all the records and rows of that one,
+    // counts on in them, and numbers its own on from there.
+    uint32_t took_over;
+
+    // These four are 0 in the traces of a runtime that did not know of TRACE_PROBE_CPU.
+    uint64_t cpu_at_start; // the thread's CPU clock at `start_ticks`, in nanoseconds
+    // The ticks in which it did not run, pauses included, up to its latest reading of that clock.
+    int64_t off_cpu;
+    uint64_t preempted;     // the part of its records' waiting in which it could have run, in ticks
+    uint64_t paused_cpu_ns; // the part of `cpu_ns` that fell in pauses, up to `last_ticks`
 };
 
+// docs/trace-format.md has more on these, under "Reading the records".
 enum trace_record_flag {
-    TRACE_RECORD_INLINED = 1 << 0,   // shares its machine frame with its parent
-    TRACE_RECORD_SIGNAL = 1 << 1,    // entered by a signal that interrupted its parent
+    TRACE_RECORD_INLINED = 1 << 0, // shares its machine frame with its parent
+    // Entered by a signal that interrupted its parent; or a call on a new piece of a split stack.
+    TRACE_RECORD_SIGNAL = 1 << 1,
     TRACE_RECORD_SHORTENED = 1 << 2, // its context omits some functions that were on the stack
     TRACE_RECORD_STAND_IN = 1 << 3,  // stands for its function wherever the budget ran out
     TRACE_RECORD_SAMPLE = 1 << 4,    // no call, but a place where a sample or a probe fell
-    TRACE_RECORD_THROTTLED = 1 << 5, // its function's later calls were not recorded
-    TRACE_RECORD_TAIL = 1 << 6,      // its parent jumped to it
-    TRACE_RECORD_NAMED = 1 << 7,     // `callee` is the id of a region's or generated code's name
-    TRACE_RECORD_JUMPS_OUT = 1 << 8, // a call ended by jumping to code that has no hooks
-    TRACE_RECORD_PAUSED = 1 << 9,    // it times calls that were entered in a pause, and counts none
-    TRACE_RECORD_LIBRARY = 1 << 10,  // `callee` has no hooks: the call was counted at its site
-    TRACE_RECORD_CUT = 1 << 11,      // a sample's outermost frame, whose callers were not found
+    // The runtime stopped recording its function. The counts and times of all that function's
+    // records are lower bounds, and the rest is in its callers'.
+    TRACE_RECORD_THROTTLED = 1 << 5,
+    TRACE_RECORD_TAIL = 1 << 6, // its parent jumped to it
+    // A region or generated code, which runs in its parent's machine frame. `callee` is the id of
+    // its name. It has no `hook_site`, and only a region has a `call_site`.
+    TRACE_RECORD_NAMED = 1 << 7,
+    // A call ended, by itself or through tail calls, in a jump to code without hooks. The time in
+    // that code is the caller's, so this record's times are lower bounds.
+    TRACE_RECORD_JUMPS_OUT = 1 << 8,
+    TRACE_RECORD_PAUSED = 1 << 9,   // it times calls that were entered in a pause, and counts none
+    TRACE_RECORD_LIBRARY = 1 << 10, // `callee` has no hooks: the call was counted at its site
+    TRACE_RECORD_CUT = 1 << 11,     // a sample's outermost frame, whose callers were not found
     TRACE_RECORD_GRAFT = 1 << 15, // a sample that stands for the path of the call with id `callee`
 };
 
+// A thread's calls of one function, from one site, on one call path. Each address is an ELF virtual
+// address in its module; with module 0, it is a run-time address.
 struct trace_record {
     struct trace_counters counters;
-    uint64_t callee;
-    uint64_t call_site;
-    uint64_t hook_site;
-    uint32_t parent;
-    uint32_t context;
-    uint16_t callee_module;
+    uint64_t callee;    // in the function called: its start, a PLT slot for it, or `hook_site`
+    uint64_t call_site; // the return address of the machine frame that the callee runs in
+    uint64_t hook_site; // the return address of the entry hook
+    uint32_t parent;    // the caller's context: an earlier record, or 0 at the root
+    uint32_t context;   // what this record's callees name as `parent`: itself, or an earlier record
+    uint16_t callee_module; // this and the next two: a module's id, or 0
     uint16_t call_site_module;
     uint16_t hook_site_module;
-    uint16_t flags;
+    uint16_t flags; // of enum trace_record_flag
 };
 
-// Followed by `count` records.
+// Followed by `count` records of the segment's thread.
 struct trace_records {
     struct trace_segment segment;
-    uint32_t first_id;
-    uint32_t count;
-    // Where in the segment each record has a uint64_t: the part of its `self` that was waiting. Or
-    // 0.
+    uint32_t first_id; // ids count from 1 in each thread, in the file's order
+    uint32_t count;    // the records published in this segment
+    // The offset in the segment of the records' `waiting`, or 0 if they have none. That is one
+    // uint64_t for each record: the ticks of its `self` in which the thread did not run. In a light
+    // trace it is time beside `self`. No seal covers it.
     uint32_t waiting_offset;
     uint32_t reserved;
 };
@@ -349,20 +405,21 @@ enum trace_row_kind {
 };
 
 struct trace_heap_values {
-    uint64_t count, bytes;
-    uint64_t live_bytes;
-    // `live_bytes` at the process's latest peak, if `peak_number` is the header's `heap_peaks`.
-    // If it is less, the row has not changed since that peak.
+    uint64_t count, bytes; // of the blocks allocated
+    uint64_t live_bytes;   // not yet freed
+    // The row's share of the process's peak is `peak_bytes` if `peak_number` is the header's
+    // `heap_peaks`. If it is less, the row has not changed since that peak: take `live_bytes`.
     uint64_t peak_bytes, peak_number;
-    uint64_t lost_bytes;
+    uint64_t lost_bytes; // with TRACE_PROBE_LEAKS
 };
 
-// A throw has only a count.
+// Of waits for a lock or a condition. A throw has only a count.
 struct trace_wait_values {
     uint64_t count;
     uint64_t ns, longest_ns;
 };
 
+// The events that the samples at one record stand for, and the number of those samples.
 struct trace_event_values {
     uint64_t count, samples;
 };
@@ -370,31 +427,37 @@ struct trace_event_values {
 enum { TRACE_EVENT_KERNEL_UNCOUNTED = 1 << 0 };
 
 struct trace_event_totals {
-    uint64_t overhead;               // the events in the profiler's own code
-    uint64_t enabled_ns, running_ns; // of a hardware event: counts have been scaled by their ratio
-    uint64_t missed_ns;              // for which it was neither counted nor made up for
-    uint64_t flags;
-    uint64_t unplaced; // the events that had no stack, and were added to the sample before them
+    uint64_t overhead; // the events in the profiler's own code
+    // A hardware event had a counter for `running_ns` out of `enabled_ns`. Its counts are already
+    // scaled by their ratio.
+    uint64_t enabled_ns, running_ns;
+    uint64_t missed_ns; // for which it was neither counted nor made up for
+    uint64_t flags;     // TRACE_EVENT_KERNEL_UNCOUNTED: events in the kernel were not counted
+    uint64_t unplaced;  // the events that lost their stack, and were given an earlier sample's
 };
 
-// What a probe measured at one record of the segment's thread. Other threads may write it.
+// What was measured beside calls, at one record of the segment's thread. Other threads may write a
+// row, so no seal covers it.
 struct trace_row {
+    // A call's record; or a sample record below one, whose `callee` is inside the call instruction
+    // that led to the measurement. Its parents may be sample records too, one for each unwound
+    // frame. For TRACE_ROW_EVENT it is where the samples fell, and is read as for their `self`.
     uint32_t record;
-    uint16_t kind;
-    uint16_t subject_module;
-    uint64_t subject;
+    uint16_t kind;           // an enum trace_row_kind
+    uint16_t subject_module; // of an address in `subject`
+    uint64_t subject;        // as `kind` says; 0 for none, or if there were too many objects
     union {
-        struct trace_heap_values heap;
-        struct trace_wait_values wait;
-        struct trace_event_values event;
-        struct trace_event_totals event_totals;
+        struct trace_heap_values heap;          // TRACE_ROW_HEAP
+        struct trace_wait_values wait;          // TRACE_ROW_MUTEX to TRACE_ROW_THROW
+        struct trace_event_values event;        // TRACE_ROW_EVENT
+        struct trace_event_totals event_totals; // TRACE_ROW_EVENT_TOTALS
     };
 };
 
 // Followed by `count` rows.
 struct trace_rows {
     struct trace_segment segment;
-    uint32_t count;
+    uint32_t count; // the rows published in this segment
     uint32_t reserved_half;
     uint64_t reserved[5];
 };
@@ -445,7 +508,7 @@ static inline uint64_t trace_hash(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
-// A seal is never 0, which means "not sealed".
+// What a `seal` field stores for a hash. It is never 0, which means "not sealed".
 static inline uint64_t trace_seal(uint64_t hash)
 {
     return hash | 1;
@@ -462,7 +525,7 @@ static inline uint64_t trace_header_seal(const struct trace_header *header)
                                  offsetof(struct trace_header, seal) - after));
 }
 
-// Hashes what follows the seal of a command, module, name or thread segment.
+// Hashes what follows the seal of a segment: from offset 24 to the segment's end.
 static inline uint64_t trace_payload_hash(const struct trace_segment *segment)
 {
     size_t skipped = sizeof *segment + sizeof(uint64_t);
@@ -470,6 +533,7 @@ static inline uint64_t trace_payload_hash(const struct trace_segment *segment)
     return trace_hash(TRACE_HASH_SEED, (const char *)segment + skipped, segment->size - skipped);
 }
 
+// `offset` is the segment's own, in the file.
 static inline uint32_t trace_segment_check(const struct trace_segment *segment, uint64_t offset)
 {
     uint64_t hash = trace_hash_word(TRACE_HASH_SEED, offset);

@@ -1,5 +1,5 @@
 // What a process and the sampler in `cprof run` tell each other through the process's trace.
-// docs/control-formats.md gives the protocol.
+// docs/trace-format.md gives the protocol.
 #ifndef CPROF_TRACE_SAMPLING_H
 #define CPROF_TRACE_SAMPLING_H
 
@@ -30,8 +30,8 @@ static inline bool trace_lock_is_samplers(const struct flock *lock)
 // A process without hooks that takes less CPU time is taken for a launcher, such as a shell.
 enum { TRACE_LAUNCHER_CPU_NS = 20000000 };
 
-// A process asks to be sampled by mapping its trace at this offset, far past its end. perf events
-// report the mapping, with the file's name and the time.
+// A process asks to be sampled by mapping a page of its trace at this offset, far past its end.
+// perf events report the mapping, with the file's name and the time.
 static inline uint64_t trace_invitation_offset(uint64_t image_id)
 {
     return UINT64_C(0x4cbf) << 48 | (image_id & UINT32_MAX) << 16;
@@ -43,12 +43,12 @@ static inline int trace_offset_is_invitation(uint64_t offset)
 }
 
 enum trace_notice {
-    TRACE_NOTICE = 1 << 0,
+    TRACE_NOTICE = 1 << 0, // always set
     TRACE_NOTICE_HAS_HOOKS = 1 << 1,
     TRACE_NOTICE_COVERS_PAST = 1 << 2, // its trace accounts for its time so far too
 };
 
-// Likewise, a process gives notice that it records itself.
+// Likewise, a process gives notice that it records itself, and is then no longer sampled.
 static inline uint64_t trace_notice_offset(uint8_t notice)
 {
     return UINT64_C(0x4cbe) << 48 | (uint64_t)notice << 16;
@@ -62,22 +62,25 @@ static inline uint8_t trace_notice_at(uint64_t offset)
 
 struct trace_invitation {
     struct trace_segment segment;
-    uint32_t sampler_pid;
-    uint32_t is_accepted;                // set by the sampler
-    uint64_t runtime_start, runtime_end; // the code of the runtime's own work
+    uint32_t sampler_pid;                // of the sampler that is invited
+    uint32_t is_accepted;                // set by that sampler
+    uint64_t runtime_start, runtime_end; // the runtime's code: samples there are overhead
     uint64_t context_exit;               // where a makecontext function returns to
     uint64_t snapshot_interval_ns;       // or 0
 };
 
-// A call of the program's that paused or resumed. With a `tid`, a state is 1 while that thread has
-// paused itself. With none, it is the control segment's `pause`.
+// A call of the program's that paused or resumed.
 struct trace_pause_change {
-    uint64_t ticks;
+    uint64_t ticks; // when it was made
+    // For the process, the control segment's `pause`. For a thread, 1 while it has paused itself.
     uint64_t before, after;
-    uint32_t tid;
+    uint32_t tid; // the thread's; 0 for the process
     uint32_t reserved;
 };
 
+// Appended at the program's first call that pauses or resumes. The sampler drops a sample if this
+// log and its own readings of `pause` leave the sample's moment in doubt.
+//
 // Followed by as many changes as fit. They are a ring: change n is at n modulo that number.
 struct trace_pause_log {
     struct trace_segment segment;

@@ -1,4 +1,4 @@
-// The segment that ends a snapshot. docs/control-formats.md gives the meaning.
+// The segment that ends a snapshot. docs/trace-format.md says how to read the rest of one.
 #ifndef CPROF_TRACE_SNAPSHOT_H
 #define CPROF_TRACE_SNAPSHOT_H
 
@@ -14,15 +14,17 @@ enum trace_snapshot_flag {
     TRACE_SNAPSHOT_ENDED = 1 << 1,  // this process was no longer running
 };
 
+// A snapshot's last 256 bytes.
 struct trace_snapshot {
     struct trace_segment segment;
-    uint64_t seal;
-    uint32_t number;
-    uint32_t flags;
-    uint32_t files; // in the first process's copy, how many there are in all
+    uint64_t seal;   // of trace_payload_hash
+    uint32_t number; // from 1; the same in the copies that were made together
+    uint32_t flags;  // of enum trace_snapshot_flag
+    uint32_t files;  // in the first process's copy: how many copies have this number
     uint32_t reserved;
-    uint64_t unix_ns, monotonic_ns, counter; // when it was begun, by each clock
-    char name[192];
+    // When it was begun: by the time of day, by CLOCK_MONOTONIC, and by the TSC or the Arm counter.
+    uint64_t unix_ns, monotonic_ns, counter;
+    char name[192]; // ended and padded with NULs
 };
 
 _Static_assert(sizeof(struct trace_snapshot) == 256, "released layout");

@@ -1,5 +1,5 @@
-// Traces in a pipe: frames that each hold a piece of a file. docs/control-formats.md gives the
-// meaning.
+// Traces in a pipe: frames that each hold a piece of a file, which is a trace or a snapshot.
+// docs/trace-format.md says how to read a stream.
 #ifndef CPROF_TRACE_STREAM_H
 #define CPROF_TRACE_STREAM_H
 
@@ -12,12 +12,12 @@ enum { TRACE_FRAME_CAPACITY = 4032 };
 
 // Only `size` of the bytes are sent.
 struct trace_frame {
-    char magic[8];
-    uint64_t check;
-    uint64_t file;
-    uint64_t offset;
-    uint32_t sequence;
-    uint32_t size; // a multiple of 8
+    char magic[8];     // TRACE_FRAME_MAGIC: 89 63 70 72 6f 66 7c 31
+    uint64_t check;    // trace_frame_check: the hash of the frame from `file` to its end
+    uint64_t file;     // any value that tells this file from the stream's others
+    uint64_t offset;   // where the bytes go in the file; never past its present end
+    uint32_t sequence; // from 0 in each file
+    uint32_t size;     // a multiple of 8, up to TRACE_FRAME_CAPACITY
     char bytes[TRACE_FRAME_CAPACITY];
 };
 

@@ -1,5 +1,8 @@
-// What `cprof run --watch` keeps beside the timeline, in bounded space. docs/timeline-format.md
-// gives the meaning. Durations are ticks of the trace's clock.
+// What `cprof run --watch` keeps beside the timeline, in bounded space. A trace with
+// TRACE_PROBE_WATCH has these segments. The terms of trace_format.h apply.
+//
+// Durations are ticks of the trace's clock. Only slow calls and their samples have seals, so a
+// killed process may leave one call in some of its sums and not in others.
 #ifndef CPROF_TRACE_WATCH_H
 #define CPROF_TRACE_WATCH_H
 
@@ -21,7 +24,9 @@ enum {
     TRACE_COARSE_BUCKETS = TRACE_FINE_BUCKETS / TRACE_FINE_IN_COARSE,
 };
 
-// Like a floating-point number: the place of the top bit, then so many bits after it.
+// Like a floating-point number: the place of the top bit, then so many bits after it. With
+// TRACE_FINE_BITS, a duration d is in the bucket 64 * s + (d >> s), where s is the least shift that
+// brings d under 128.
 static inline uint32_t trace_bucket(uint64_t value, int bits)
 {
     int shift = 63 - __builtin_clzll(value | UINT64_C(1) << bits) - bits;
@@ -50,6 +55,7 @@ enum trace_call_flag {
     TRACE_CALL_KNOWS_WAITS = 1 << 2, // `blocked` and `preempted` hold
 };
 
+// It counts only if its seal matches. Its `thread` and `start` find it on the timeline.
 struct trace_slow_call {
     uint64_t seal; // of the rest; 0 while the place is free
     int64_t duration;
@@ -57,10 +63,10 @@ struct trace_slow_call {
     int64_t start; // as its timeline has it
     uint32_t thread, tid;
     uint32_t record;
-    uint32_t flags;
-    uint64_t blocked, preempted;
+    uint32_t flags;              // of enum trace_call_flag
+    uint64_t blocked, preempted; // its waiting
     uint64_t reserved;
-    uint8_t arguments[TRACE_ARGUMENTS_ROOM], result[TRACE_RESULT_ROOM];
+    uint8_t arguments[TRACE_ARGUMENTS_ROOM], result[TRACE_RESULT_ROOM]; // recorded values
 };
 
 // Why a call is in no tally.
@@ -76,12 +82,12 @@ enum { TRACE_WATCH_NOT_ASKED = 1 << 0 }; // no describer answered
 // A function, from its first call. Followed by its signature, if it has one.
 struct trace_watch {
     struct trace_segment segment;
-    uint32_t number; // from 1
-    uint16_t module, flags;
-    uint64_t address; // in the module
+    uint32_t number;        // from 1
+    uint16_t module, flags; // a module's id; TRACE_WATCH_NOT_ASKED
+    uint64_t address;       // in the module
     uint32_t signature_size;
-    uint32_t admissions; // how many calls have been among the slowest
-    uint64_t dropped[TRACE_DROP_KINDS];
+    uint32_t admissions;                // how many calls have been among the slowest
+    uint64_t dropped[TRACE_DROP_KINDS]; // calls, by enum trace_watch_drop
     // In no order. One is free, so that a newcomer is whole before the fastest is given up.
     struct trace_slow_call slowest[TRACE_SLOW_CALLS + 1];
 };
@@ -91,14 +97,14 @@ struct trace_durations {
     int64_t sum, min, max;
 };
 
-// The calls that one thread has ended. Once it is gone, another may count on.
+// The calls of one watch that one thread has ended. Once it is gone, another may count on.
 struct trace_tally {
     struct trace_segment segment;
-    uint32_t watch;
+    uint32_t watch;  // its `number`
     uint32_t number; // in the trace, from 1
     struct trace_durations durations;
-    int64_t least_cut; // INT64_MAX if no call was cut
-    uint64_t buckets[TRACE_FINE_BUCKETS];
+    int64_t least_cut;                    // INT64_MAX if no call was cut
+    uint64_t buckets[TRACE_FINE_BUCKETS]; // calls, by trace_bucket
 };
 
 enum trace_value_row_kind {
@@ -108,17 +114,20 @@ enum trace_value_row_kind {
     TRACE_VALUES_REST = 4,
 };
 
-// The calls of a tally in which a parameter had certain values.
+// The calls of a tally in which one parameter had one value, a number in one range, or anything
+// else. Each call is in one row for each parameter.
 struct trace_value_row {
     struct trace_segment segment;
-    uint32_t tally;
+    uint32_t tally;    // its `number`
     uint8_t parameter; // its index in the signature
-    uint8_t kind;
+    uint8_t kind;      // an enum trace_value_row_kind
     uint16_t reserved;
     uint64_t least, greatest; // of a range: the bytes of those numbers
     struct trace_durations durations;
-    uint8_t value[TRACE_RESULT_ROOM];       // a recorded value, unless it is a range or the rest
-    uint32_t buckets[TRACE_COARSE_BUCKETS]; // all are halved before one would overflow
+    uint8_t value[TRACE_RESULT_ROOM]; // a recorded value, unless it is a range or the rest
+    // Each is TRACE_FINE_IN_COARSE of a tally's. They give only proportions, as all are halved
+    // before one would overflow.
+    uint32_t buckets[TRACE_COARSE_BUCKETS];
 };
 
 // Light mode: CPU time or waiting at a sample record, in nanoseconds.
@@ -128,7 +137,8 @@ struct trace_call_part {
     uint64_t ns;
 };
 
-// What one sampler saw of a slow call. The segment is used again once that call is not among them.
+// Light mode: what one sampler saw of a slow call, which it names by `tid`, `watch` and
+// `entered_ticks`. The segment is used again once that call is not among the slowest.
 struct trace_call_samples {
     struct trace_segment segment;
     uint64_t seal; // of the rest; 0 while it changes

@@ -1,4 +1,4 @@
-"""Drives tests/programs/control/servant.c, and reads streams as docs/control-formats.md says."""
+"""Drives tests/programs/control/servant.c, and reads streams as docs/trace-format.md says."""
 import os
 import select
 import signal

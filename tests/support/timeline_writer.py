@@ -1,4 +1,4 @@
-"""Writes timelines from docs/timeline-format.md alone, for tests that need exact figures."""
+"""Writes timelines as include/trace_timeline.h says, for tests that need exact figures."""
 import struct
 from dataclasses import dataclass, field
 

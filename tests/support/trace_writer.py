@@ -1,5 +1,6 @@
-"""Writes traces from docs/trace-format.md alone, for tests that need exact figures.
+"""Writes traces for tests that need exact figures.
 
+It follows docs/trace-format.md and include/trace_*.h, and shares no code with cprof.
 A tick is a nanosecond unless a test says otherwise. With no module, the function at address 0xa
 is reported as "[unknown]+0xa": see `named`.
 """

@@ -13,7 +13,7 @@ NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 
 
 def header_field(trace, offset, layout):
-    """See docs/trace-format.md."""
+    """See struct trace_header in include/trace_format.h."""
     with open(trace, "rb") as file:
         return struct.unpack_from("<" + layout, file.read(256), offset)[0]
 
