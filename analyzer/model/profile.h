@@ -3,6 +3,8 @@
 // It knows nothing of traces or binaries, and every report is a function of it. Things refer to one
 // another by index. Times are nanoseconds with overhead removed, unless said otherwise. Strings are
 // raw bytes, interned in `strings`: equal ones have equal pointers, and whoever prints escapes.
+//
+// A pack's columns are these fields, so the comments here are part of docs/pack-format.md.
 #ifndef CPROF_MODEL_PROFILE_H
 #define CPROF_MODEL_PROFILE_H
 
@@ -46,9 +48,9 @@ struct process {
     uint32_t others;    // later processes that ran the same program, whose threads it has too
     uint32_t probes;    // of enum probe
     uint32_t topics;    // of enum topic: those whose tables hold all that it has for them
-    bool has_timeline;
-    bool is_watching;
-    uint64_t run_id, image_id;
+    bool has_timeline;  // its trace had one, if only of watched calls
+    bool is_watching;   // it was recorded with --watch
+    uint64_t run_id, image_id; // these, the next and `job_id` are as in struct trace_header
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
     int32_t rank;      // or -1
@@ -56,8 +58,8 @@ struct process {
     uint64_t job_id;
     enum ending ending;
     bool has_exit_status;
-    uint32_t exit_status;
-    uint32_t signal; // that ended it, or 0 if none did or that is not known
+    uint32_t exit_status; // if that is known
+    uint32_t signal;      // that ended it, or 0 if none did or that is not known
     int64_t start_unix_ns;
     int64_t wall_ns;   // overhead included
     int64_t paused_ns; // of that, as a whole; its threads may also have paused by themselves
@@ -92,7 +94,7 @@ struct thread {
     int64_t sampled_weight;    // of them all, whatever filters leave
     int64_t unseen_ns;         // CPU time that no sample saw
     int64_t rooted_ns, cut_ns; // in sampled stacks that reach their root, and in others
-    int64_t outside_events, overhead_events;
+    int64_t outside_events, overhead_events; // in no instrumented function, and in the hooks
 };
 
 // A binary, however many times it was loaded.
@@ -100,7 +102,8 @@ struct module {
     const char *name, *path;
     const char *build_id;  // in hexadecimal, or NULL
     int64_t built_unix_ns; // its file's time of modification when it ran, or 0
-    // Whether coverage has read its code, and whether it once could not. Joined packs may say both.
+    // Whether coverage has read its code, and whether it once could not. Joined packs may say both,
+    // and part of the run then counts as lost.
     bool is_covered, was_unreadable;
 };
 
@@ -111,6 +114,7 @@ struct checksum {
     const char *md5; // in hexadecimal
 };
 
+// Where a process had a module, in run-time addresses.
 struct mapping {
     uint32_t process, module;
     uint64_t start, end, load_bias;
@@ -220,14 +224,15 @@ struct gauge {
     int64_t count, last, min, max;
 };
 
-// How one of a process's events was counted, whatever filters on functions leave.
+// How one of a process's events was counted, whatever filters on functions leave. `weight` is the
+// number of events that the samples stand for.
 struct event_totals {
     uint32_t process, metric;
     int64_t samples, weight;        // but for those that the runtime found to be in its hooks
     int64_t overhead;               // the weight of all in the hooks
     int64_t enabled_ns, running_ns; // of a hardware event: its values are scaled by their ratio
     int64_t missed_ns;              // for which it was neither counted nor made up for
-    int64_t unplaced, stackless;    // of `weight`: added to an earlier sample's stack; and on none
+    int64_t unplaced, stackless;    // of `weight`: on an earlier sample's stack; in UNSEEN_MARKER
     bool misses_kernel;
 };
 

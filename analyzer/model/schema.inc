@@ -1,5 +1,8 @@
 // The columns of each table of struct profile, in the terms of schema.c. Whoever includes this
 // defines SCHEMA(owner, topic, column...), for the table that ROWS names.
+//
+// These are also a pack's columns and their types: see docs/pack-format.md. SUM, MIN and MAX are
+// amounts, and ANY is a flag. FIELD gives a column whose field has another name.
 
 #define ROWS warnings
 SCHEMA(OWNER_NONE, 0,

@@ -30,22 +30,24 @@ struct topic_warning {
 
 // What the timelines leave out, at worst. There is one row if any process has a timeline.
 struct timeline_limits {
-    int64_t start_unix_ns; // of the first such process
+    int64_t start_unix_ns; // of the first such process: second 0
     int64_t least_ns;      // shorter calls were not kept; or 0
     int64_t depth;         // deeper calls were not kept; or INT64_MAX
     int64_t ring_mb;       // of a ring that has lost events; or 0
 };
 
 // A function's calls on a process's timeline. Those that were timed whole are counted in its bins.
+// Pooled ranks share the rows of one process.
 struct durations {
     uint32_t process, function;
-    int64_t entries;
-    int64_t sum_ns, self_ns;
-    int64_t total_ns;        // of the calls that no other call of the function encloses
-    int64_t parts, parts_ns; // calls that began in a pause, and what they would add to the total
-    int64_t open_calls;      // at the end, where they are taken to have ended
-    int64_t min_ns;          // INT64_MAX without calls
-    bool min_is_doubtful;
+    int64_t entries;         // the calls that began on the timeline
+    int64_t sum_ns, self_ns; // of the calls in its bins; and its own time, from the records
+    int64_t total_ns;        // the part of `sum_ns` that no other call of the function encloses
+    // Calls that began in a pause, which are in no bin; and what they would add to `total_ns`.
+    int64_t parts, parts_ns;
+    int64_t open_calls;   // at the end, where they are taken to have ended
+    int64_t min_ns;       // the shortest in its bins; INT64_MAX without calls
+    bool min_is_doubtful; // it is within the doubt of the overhead removed
 
     // A tail call may have cut some calls short, and the figures from theirs up are lower bounds.
     bool has_cut_calls;
@@ -62,7 +64,8 @@ struct durations {
 // The calls of a function whose durations agree to within 1/128.
 struct duration_bin {
     uint32_t process, function;
-    uint32_t bucket; // grows with the durations
+    // For a duration d: 128 * s + (d >> s), where s is the least shift that leaves at most 8 bits.
+    uint32_t bucket;
     int64_t count, greatest_ns;
     bool is_doubtful; // as was said of the greatest
 };
@@ -75,14 +78,14 @@ struct slow_call {
     uint32_t process, function;
     int64_t duration_ns;
     int64_t entered_unix_ns;
-    uint32_t thread, depth, path;
-    bool is_doubtful; // its duration is within the doubt of the overhead removed
-    bool is_cut;      // its duration is a lower bound: it may have gone on after a tail call
-    bool is_open, began_in_pause, entered_earlier;
-    bool is_nested; // in another call of its function
+    uint32_t thread, depth, path; // `depth` counts the calls around it
+    bool is_doubtful;             // its duration is within the doubt of the overhead removed
+    bool is_cut; // its duration is a lower bound: it may have gone on after a tail call
+    bool is_open, began_in_pause, entered_earlier; // see the slowest calls in docs/timeline.md
+    bool is_nested;                                // in another call of its function
 
-    bool knows_waits; // else the next two are 0
-    int64_t blocked_ns, preempted_ns;
+    bool knows_waits;                 // else the next two are 0
+    int64_t blocked_ns, preempted_ns; // part of `duration_ns`
 
     // Of a watched function, as raw text: `id=5, name="x"`, and its result. Either may be NULL.
     const char *arguments, *result;
@@ -102,10 +105,10 @@ struct slow_call_part {
     int64_t duration_ns;
     int64_t entered_unix_ns;
     uint32_t thread, depth;
-    uint32_t path;   // NONE for time that has no stack
-    int64_t calls;   // 0 in all of a call's parts if they come from samples
-    int64_t self_ns; // waiting included; noise can make it negative
-    int64_t blocked_ns, preempted_ns;
+    uint32_t path;                    // NONE for time that has no stack
+    int64_t calls;                    // 0 in all of a call's parts if they come from samples
+    int64_t self_ns;                  // waiting included; noise can make it negative
+    int64_t blocked_ns, preempted_ns; // that waiting
 };
 
 // With no figures yet.
@@ -144,6 +147,8 @@ enum lack {
 // A function that a process watched. Its durations are of all its calls but these.
 struct watched_function {
     uint32_t process, function;
+    // Calls that were not timed: the room for watching ran out; a signal handler made them inside a
+    // hook; no return was seen.
     int64_t calls_without_room, calls_in_hooks, calls_without_end;
     uint32_t lacks_values; // of enum lack
 };
@@ -158,10 +163,12 @@ enum { POSITION_OF_RESULT = 1000, RANGES_IN_OCTAVE = 4 };
 // number in one range, or anything else. A range and the rest leave out the values that have rows.
 struct value_key {
     uint32_t process, function;
-    uint32_t position; // from 0
-    const char *parameter;
+    uint32_t position;     // the parameter's, from 0; or POSITION_OF_RESULT
+    const char *parameter; // its name
     enum value_kind kind;
-    int64_t range;    // of a number: it grows with the number, and is 0 for 0. Or NO_RANGE
+    // Of a finite number: it grows with the number, by RANGES_IN_OCTAVE for each doubling, and is 0
+    // for 0. Else NO_RANGE.
+    int64_t range;
     const char *text; // of one value, raw; else empty
 };
 
@@ -174,7 +181,7 @@ struct value_end {
 // Each parameter has a row for the rest, even with no calls.
 struct value_row {
     struct value_key key;
-    const char *type;
+    const char *type;                 // the parameter's
     struct value_end least, greatest; // unless its range is NO_RANGE
     int64_t calls, sum_ns, min_ns, max_ns;
     // For the rest: how many of the runtime's tables ran out of rows. For one value: how many of
@@ -185,7 +192,7 @@ struct value_row {
 // A row's calls whose durations are within 7% of `ns`.
 struct value_bin {
     struct value_key key;
-    uint32_t bucket; // grows with the durations
+    uint32_t bucket; // of `ns`, as in a duration_bin, but with 32 and 6 bits for 128 and 8
     int64_t count, ns;
 };
 
@@ -196,9 +203,9 @@ enum { LONGEST_HOLDER_CHAIN = 64 };
 // site, or else something that has a `name`.
 struct holder {
     uint32_t process;
-    uint32_t rows_below_parent; // 0 at a root
+    uint32_t rows_below_parent; // its row's index less its parent's; 0 at a root
     uint32_t path, site;        // or NONE
-    const char *name;           // or NULL
+    const char *name;           // a variable, or a kind of memory; or NULL
     uint32_t module;            // of a variable, or NONE
     int64_t blocks, bytes;
 };
@@ -214,7 +221,7 @@ enum doubt {
 
 // What holds for all the covered code. There is one row.
 struct coverage_limits {
-    uint32_t doubts;
+    uint32_t doubts;          // of enum doubt
     bool has_optimised_lines; // some block hooks are in optimised code
     bool has_optimised_calls; // some entry hooks were put in after optimising
 };

@@ -1,4 +1,4 @@
-"""Reads and writes packs from docs/pack-format.md alone, for tests that need odd ones.
+"""Reads and writes packs as docs/pack-format.md says, for tests that need odd ones.
 
 A pack is held as {table: {column: [cells]}}, with "strings" as a list of bytes.
 """
