@@ -1,5 +1,11 @@
 // What only light mode's hooks report. Entries go through dispatch.h, as in every mode.
 //
+// A stub (see stubs.h) counts most calls, in place of a hook. It finds its counter through a table
+// of the thread's, so a thread pays only for the sites that it uses. A stub first compares a word
+// of the trace with the thread's copy. That catches a new thread, overwritten thread-local storage
+// and a pause from outside. Without that check duktape runs about 6% faster, and with no counting
+// at all about 10%; denser counters gain nothing.
+//
 // Any thread or signal handler may call these. They keep errno and the vector registers.
 #ifndef CPROF_ENTRY_LIGHT_H
 #define CPROF_ENTRY_LIGHT_H

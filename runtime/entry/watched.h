@@ -1,5 +1,14 @@
 // The hooks' part in the calls of watched functions.
 //
+// A watched function's node has a flag, which sends its hooks on to here with the registers saved.
+// Other calls pay only for testing that flag. The hooks copy what the function's signature points
+// at, and follow pointers through safe_reads.h. Each call is an event on the timeline.
+//
+// A ring forgets, so the runtime also sums durations by value, keeps the slowest calls, and holds
+// their chunks back from the ring. In light mode a sampler keeps each thread's recent samples
+// instead, and writes out those of a slow call. The analyzer takes the function's figures from the
+// sums, and walks the timeline again for what ran inside the slowest calls.
+//
 // Any thread or signal handler may call these, from the hot path or once dispatch_can_follow has
 // allowed it. They keep errno and the vector registers. `registers` are as capture.h takes them.
 #ifndef CPROF_ENTRY_WATCHED_H

@@ -5,7 +5,11 @@
 // interrupt any instruction and may never return: a frame is whole before `top` names it, and the
 // slow path gives a handler's calls frames of their own.
 //
+// A hook reads the clock first, so that its lookup runs while the read completes. The records are
+// in the mapped trace. The shadow stack is in private memory, where a forked child inherits it.
+//
 // On x86-64, hooks/hot_x86_64.inc does the same as hot_enter and hot_exit, in fewer instructions.
+// It passes the rarer cases on to the C. That costs more, which is measured and subtracted too.
 #ifndef CPROF_HOT_HOT_H
 #define CPROF_HOT_HOT_H
 

@@ -28,7 +28,9 @@ void process_begin_sampling(timer_handler *handler);
 void process_note_late_load(void);
 
 // A process that is sampled only for lack of hooks goes over to the timing that was asked for, in
-// the same trace. Signals must be blocked, and the caller must not hold the timing.
+// the same trace. It waits for all threads to leave the slow path, and voids their records. That
+// happens where `cprof run` could offer no sampler, so that light mode stood in for the timing.
+// Signals must be blocked, and the caller must not hold the timing.
 void process_note_hooks(void);
 
 // Keeps that from happening during a pass of the slow path. The second is called if the first

@@ -1,7 +1,13 @@
 // Decides which record a call counts into, and which context its own callees get.
 //
 // Contexts form a tree of call paths. Recursion is folded onto a context with the same function
-// and the same set of functions on its path, so totals summed over the tree stay exact.
+// and the same set of functions on its path, so totals summed over the tree stay exact. The
+// path main;even;odd;even appears once, and no deeper. Under a depth limit, a call is folded only
+// onto one of the same depth.
+//
+// Folding straight onto the ancestor would give fewer records. But the total of `odd` would then
+// need a counter of its own on the hot path, and would disagree with flame graphs and exports.
+//
 // Only the owning thread calls, with signals blocked.
 #ifndef CPROF_RECORD_RECORDS_H
 #define CPROF_RECORD_RECORDS_H
