@@ -2,7 +2,13 @@
 //
 // A thread can have waited only in a long gap between two hooks. The hot path leaves such a gap to
 // the slow path, which reads the thread's CPU clock: what the clock lacks is the running call's
-// waiting. All these are about the calling thread, and all but the last run on the slow path.
+// waiting. That needs no privilege, and the few system calls are removed as overhead.
+//
+// A thread with no hook since its last check, such as one that is blocked when the trace is read,
+// is judged by its CPU clock too. In a process that was killed, another thread last read that
+// clock: a few milliseconds before the end, if there were few threads.
+//
+// All these are about the calling thread, and all but the last run on the slow path.
 #ifndef CPROF_MEASURE_WAITING_H
 #define CPROF_MEASURE_WAITING_H
 

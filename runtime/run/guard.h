@@ -1,5 +1,6 @@
 // Keeps a trace read-only while it is mapped, so that its owner's `>` or `cp` fails. Truncating
 // the file would kill its program with SIGBUS. Modes do not bind root, whose traces are left alone.
+// If root copies another trace over a live one and the program survives, it stops recording.
 //
 // Any thread may call, and the `cprof` command too.
 #ifndef CPROF_RUN_GUARD_H
