@@ -1,5 +1,9 @@
 // The functions whose hooks no longer record, and the patches that stop them being called at all.
 //
+// On x86-64 one byte of each hook call is changed to make the call harmless, which is safe while
+// other threads run it. The compiler's code around the call stays, and what the hooks kept from
+// being inlined stays out of line. On aarch64 nothing is patched, and the hooks return early.
+//
 // Any thread may call. Signals must be blocked, except for patching_is_throttled,
 // patching_was_throttled and patching_can_remove_hook.
 #ifndef CPROF_MEASURE_PATCHING_H

@@ -2,7 +2,15 @@
 //
 // With perf events the kernel writes samples to a ring, and the next hook or the next tick of a CPU
 // timer notices them: the path cannot have changed in between. The timer's own samples make up for
-// what perf events cannot see.
+// what perf events cannot see, such as the kernel's time for an ordinary user.
+//
+// A sample copies 384 bytes of stack at first, and up to 63 KiB in a thread that needs more. Past
+// that, the stack at the timer's tick stands in; if a hook comes first, the sample is cut. A ring
+// holds 70 to 4,700 samples, by the number of threads and events, or 4 to 500 with deep copies. So
+// a thread with a small ring is sampled less often: 1,200 times a second with copies of 16 KiB, and
+// 600 with its limit of 32 KiB. A thread without hooks is sampled from its first tick on, so its
+// earlier events are not counted.
+//
 // Only the owning thread calls, with signals blocked; once it is gone, any one thread may.
 #ifndef CPROF_MEASURE_SAMPLER_H
 #define CPROF_MEASURE_SAMPLER_H
