@@ -3,7 +3,8 @@
 // That is done once, under a lock, when the function is first entered. Every thread must come here
 // before it first passes the entry hook, or a stub that leaves the hook out. So no thread is in the
 // bytes that change, which is the only time that a call's distance can be changed safely. What is
-// not patched still works, and is counted by the hooks.
+// not patched still works, and is counted by the hooks. That is all the code past the first 32 MiB
+// patched, and the call sites past half a million stubs.
 #ifndef CPROF_PAIRS_PATCHER_H
 #define CPROF_PAIRS_PATCHER_H
 
