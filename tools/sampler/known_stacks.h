@@ -2,7 +2,8 @@
 //
 // Each page fault or context switch is sampled twice: with a stack, which is large and may find no
 // room; and with registers alone, which is counted. The twins come in either order. One whose twin
-// was lost takes the latest path that had its instruction and its stack pointer.
+// was lost takes the latest path that had its instruction and its stack pointer, or else is
+// cut. A ring holds about 128 samples with stacks, and some thousands without.
 #ifndef CPROF_SAMPLER_KNOWN_STACKS_H
 #define CPROF_SAMPLER_KNOWN_STACKS_H
 
