@@ -1,4 +1,11 @@
 // How much the machine's speed changed between runs, judged by the functions whose calls did not.
+//
+// Five old runs may agree, and five new runs too, and the sets still differ because the machine
+// slowed in between. Functions whose calls did not change should take as long as before. If they
+// typically take 30% longer, a rise of up to 30% is put down to the machine, and a little more
+// where they disagree. The range reaches at least 10% and at most 2.2x either way; for elapsed time
+// it is wider if one side waited longer for a processor. The price is that a change which slows all
+// functions alike looks like drift, unless the runs took turns.
 #ifndef CPROF_DIFF_DRIFT_H
 #define CPROF_DIFF_DRIFT_H
 

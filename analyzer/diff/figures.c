@@ -1,3 +1,16 @@
+// Tells changes from noise. Once a side has several runs, a count must pass the first of these
+// tests to be significant, and a time all three:
+//
+// 1. It is beyond the scatter between runs, by Student's t test. The chance of any false alarm
+//    among all functions is held to FALSE_ALARM_CHANCE, for each of self, total and calls.
+// 2. It is beyond the machine's drift (drift.h); or beyond LEAST_CHANGE if the runs took turns, as
+//    both sides then met the same machine.
+// 3. It is beyond the errors that every run shares: the doubt of a self time, and
+//    SIGMAS_OF_SAMPLING standard deviations of a count of samples.
+//
+// With one run a side the scatter is unknown. A count that differs is then significant, and a time
+// is unknown, or noise if it is sampled and fails the third test.
+//
 // The runs are gone through twice: for the means, and then for the scatter about them. Noise grows
 // with a time, so the test is on logarithms.
 #include "analyzer/diff/stages.h"

@@ -1,5 +1,10 @@
 // Rules are tried from the strictest down. Each sees only the functions that are still unmatched,
 // and groups them by a key; a group that has both sides in it becomes one row.
+//
+// The key is the signature, with less and less of the place, since files are moved and renamed.
+// Then it is the name alone, for a function whose parameters changed. Several functions with one
+// signature and place, as a header's static function gives, are added up. Several with only a name
+// in common stay unmatched, and so are new or vanished.
 #include "analyzer/base/names.h"
 #include "analyzer/diff/lambdas.h"
 #include "analyzer/diff/stages.h"

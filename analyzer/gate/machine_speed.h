@@ -2,6 +2,14 @@
 //
 // The evidence is the references' times for each call, and the cost of the hooks, which no change
 // to the program moves. Speeds are logarithms of new over old.
+//
+// The estimate is the median change of up to MOST_REFERENCES large functions. A function's vote
+// does not grow with its size, so a few large ones that got slower do not move the median. If most
+// functions slowed, the build may be the cause, so a slowing is excused only as far as the hooks'
+// cost rose too. With fewer than ROBUST_COUNT functions, only a slowing that all share is excused.
+//
+// Crowding slows the functions that depend on the cache more than the rest, which one factor cannot
+// correct. A crowded baseline therefore makes later rises look smaller.
 #ifndef CPROF_GATE_MACHINE_SPEED_H
 #define CPROF_GATE_MACHINE_SPEED_H
 
