@@ -1,5 +1,10 @@
 // Finds the files that describe a binary, and accepts only those that belong to it. The order of
-// the search is in docs/symbols.md.
+// the search is in docs/symbols.md. It ends once it has the code, a symbol table and DWARF.
+//
+// A file must have the recorded build id. Without one, a binary must have the recorded size and
+// time, and its debug file the checksum in .gnu_debuglink. A match by size alone is flagged, since
+// a small edit often leaves the size unchanged. A .dwo or .dwp file must have its unit's id, and a
+// dwz file is found by its recorded path or its build id.
 #ifndef CPROF_ELF_LOCATE_H
 #define CPROF_ELF_LOCATE_H
 

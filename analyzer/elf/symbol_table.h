@@ -1,5 +1,8 @@
 // The functions and variables in a binary's ELF symbol tables. Names point into the files that they
 // came from. A zeroed table is empty: read each file into it, finish once, then look up.
+//
+// Names come from here and not from DWARF, so that damaged DWARF costs only lines. An address
+// outside every symbol gets no name, never its neighbour's.
 #ifndef CPROF_ELF_SYMBOL_TABLE_H
 #define CPROF_ELF_SYMBOL_TABLE_H
 

@@ -1,4 +1,8 @@
 // Functions whose equal code a linker has folded into one (--icf), as opposed to mere aliases.
+//
+// Names at one address are all shown if each has a definition in DWARF, or if one is a destructor
+// that clang made an alias of its base class's. An `alias` attribute, or the variants of one
+// constructor, give one name. Without DWARF an alias cannot be told, so all but weak C names count.
 #ifndef CPROF_SYMBOLS_FOLDING_H
 #define CPROF_SYMBOLS_FOLDING_H
 

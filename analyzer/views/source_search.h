@@ -1,4 +1,8 @@
-// Finds the source files that a profile names. The order of the search is in docs/source-files.md.
+// Finds the source files that a profile names. The order of the search is in docs/symbols.md.
+//
+// A file that a rule or the recorded path names is always taken. One that is found by an end of its
+// path is passed over if it does not fit, unless it looks like an edited version: newer, and with
+// the same functions.
 #ifndef CPROF_VIEWS_SOURCE_SEARCH_H
 #define CPROF_VIEWS_SOURCE_SEARCH_H
 
