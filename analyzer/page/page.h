@@ -2,6 +2,17 @@
 //
 // A caller begins the page, writes the functions, threads, metrics and tables, and ends it. The
 // sites that it asks for on the way, and the source text around them, are written at the end.
+//
+// The page's files are in browser/, and are embedded without Node.js; export/search.js is shared
+// with the SVG. The scripts are ES modules, which page.c joins in the order of assets.h, so the
+// names at their top levels must all differ. The figures of functions and calls are computed in C,
+// by the views that the text and the JSON use. The scripts only add them up, for a graph's frames,
+// a source line or a merged template.
+//
+// After `npm ci`, check a change with `npx eslint .`, `npx tsc` and `scripts/test tests/reports`.
+// Each browser test runs in Chromium and Firefox, with no network: tests/support/browsers.py says
+// how to add one, and CHROMIUM and FIREFOX may name the browsers. Firefox's driver cannot send a
+// double click or change the theme: use `doubleClick` of page_reading.mjs, and `#theme=dark`.
 #ifndef CPROF_PAGE_PAGE_H
 #define CPROF_PAGE_PAGE_H
 
