@@ -1,4 +1,7 @@
 // Watches for signs that the program allocates without going through the heap's wrappers.
+//
+// Modules and mappings are looked at every few milliseconds while calls are timed or sampled, or a
+// program without hooks allocates; at dlclose and munmap; and at the end.
 #ifndef CPROF_HEAP_BYPASSES_H
 #define CPROF_HEAP_BYPASSES_H
 

@@ -1,6 +1,8 @@
 // Any aligned word that points into a block keeps it. The search is breadth first, from globals,
 // then stacks and registers, then other memory, and a block's holder is the first to be found.
 //
+// A block is as long as was asked for, or as malloc_usable_size has since said.
+//
 // A forked child counts only its own blocks, and so searches no further than it must: see `extent`.
 #include "runtime/heap/leaks.h"
 

@@ -26,7 +26,8 @@ void pages_close(struct pages *pages);
 void pages_note_fork(void);
 
 // From now on, most pages that this child has not written are passed over: none can point to a
-// block that it allocated. False if they cannot be told apart.
+// block that it allocated. False if they cannot be told apart, as when this child has a living
+// child of its own, or may not read /proc/self/pagemap.
 bool pages_skip_inherited(struct pages *pages);
 
 // False only if all of the range would be passed over as inherited.
