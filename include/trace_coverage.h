@@ -1,4 +1,4 @@
-// The layout of a trace's block counts. docs/coverage.md gives each field's meaning.
+// The layout of a trace's block counts. The terms of trace_format.h apply.
 #ifndef CPROF_TRACE_COVERAGE_H
 #define CPROF_TRACE_COVERAGE_H
 
@@ -6,15 +6,19 @@
 
 enum { TRACE_BLOCK_ADDRESS_BITS = 48 };
 
+// Blocks with the same place are added up.
 struct trace_block {
-    uint64_t place; // the module's id, above the return address of the block's hook
-    uint64_t count;
+    // Bits 48 to 63 are the module's id, or 0. Below them is the ELF address that the block's hook
+    // returns to.
+    uint64_t place;
+    uint64_t count; // how often the block was entered
 };
 
-// Followed by `count` blocks.
+// Followed by `count` blocks. It belongs to no thread: one that has ended leaves its segments to a
+// later one.
 struct trace_coverage {
     struct trace_segment segment;
-    uint32_t count;
+    uint32_t count; // the blocks that are whole so far
     uint32_t reserved[3];
 };
 
