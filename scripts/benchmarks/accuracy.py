@@ -1,4 +1,9 @@
-"""Reported times against known ones, on an idle processor and on one with four times the work."""
+"""Reported times against known ones, on an idle processor and on one with four times the work.
+
+Functions compute for 1, 10 and 100 ms, then sleep for as long, and are checked against their own
+clocks. A loop of tiny calls shows how much of the hooks' CPU time is removed. Both are built with
+cprof-cc. A crowded run shares one processor with three busy loops.
+"""
 import os
 import subprocess
 from contextlib import ExitStack

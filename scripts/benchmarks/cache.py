@@ -1,4 +1,8 @@
-"""What the cache of binaries adds to a run, with a new build and with one that it has."""
+"""What the cache of binaries adds to a run, with a new build and with one that it has.
+
+It is the wall time of `cprof run` on a program that does nothing. A binary that is in the cache
+costs some 20 system calls.
+"""
 import shutil
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""The cost of one call of a tiny function, beside the floor, uftrace and gprof."""
+"""The cost of one call of a tiny function, beside the floor, uftrace and gprof.
+
+The floor is a library in cprof's place whose hooks only read the TSC. Ratios to it are higher on a
+processor that reads the TSC in less time, and while another guest shares the core. The loop stays
+in the cache, so cprof reads its clock without a fence.
+"""
 from functools import partial
 from pathlib import Path
 from statistics import median

@@ -1,4 +1,7 @@
-"""What the benchmarks share: building, running in turn, and printing tables."""
+"""What the benchmarks share: building, running in turn, and printing tables.
+
+A figure is the median of its rounds, and a ratio is the median of each round's ratio.
+"""
 import json
 import os
 import subprocess

@@ -1,4 +1,15 @@
-"""Whether diff and its gates find a planted regression, and stay quiet about an unchanged build."""
+"""Whether diff and its gates find a planted regression, and stay quiet about an unchanged build.
+
+First json is built with -finstrument-functions, as it is and with one reference parameter made a
+copy. The sides are run in turn, or set after set. A false alarm is a significant change between two
+sets of runs of one build.
+
+Then the gate is tried on cprof-cc builds, against packed baselines that were recorded first. The
+planted work is a share of the CPU time of that try's unchanged runs: a loop in the largest
+function, loops in the five to eight largest, or more rounds. Columns with fewer runs use the first
+runs of the five. The rise that is printed is the median over the tries, and differs from the one
+planted as the host's speed drifts.
+"""
 import csv
 import json
 import os

@@ -1,4 +1,9 @@
-"""What `--event` costs, and whether its counts are perf's."""
+"""What `--event` costs, and whether its counts are perf's.
+
+The reference for modules is a perf run that records every page fault and no stack, and that for the
+total is getrusage. cprof records every fault too, and so costs more than perf's default, which
+samples them.
+"""
 import re
 from collections import Counter
 from functools import partial

@@ -1,4 +1,8 @@
-"""What a job costs at a usual size and at ten times that."""
+"""What a job costs at a usual size and at ten times that.
+
+It gives wall time, and the disk that the traces take. Each thread has 210 call paths, and eight run
+at a time. The recursion has two call sites.
+"""
 import shutil
 from functools import partial
 from pathlib import Path

@@ -1,6 +1,13 @@
 """Programs as Debian installs them, with no hooks, beside perf at the same rate; and attaching.
 
 Most of their functions have no names, so a function here is a range in a module's unwind tables.
+
+Misplaced time is against another perf run in the same round, and much of it is chance in runs of
+this length.
+
+An ordinary user then attaches 50 times, for 200 ms each, to a process of 200 threads. Every trace
+must have every thread. The process must see no signal, interrupted system call or wrong result, and
+keep its mappings, descriptors and signal state.
 """
 import os
 import re

@@ -1,4 +1,14 @@
-"""Light mode against its targets, beside perf with call graphs and gprof."""
+"""Light mode against its targets, beside perf with call graphs and gprof.
+
+Redis is driven over a Unix socket. The clang variant is compared with a plain clang build. The
+reference for misplaced time is a perf run in each round, at 10,000 samples a second. perf cannot
+see a function that has jumped into a library, so that figure leaves out light mode's too, and
+`[unsampled]`. What is not chance mostly moves between a short function and its caller.
+
+The hash table and redis do another mix of work in a longer run, so they have no misplaced time for
+it. Each pair's count should equal that of CPROF_TIME=none, except in duktape and redis, whose calls
+vary from run to run.
+"""
 import os
 import re
 import time

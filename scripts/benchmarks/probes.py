@@ -1,4 +1,9 @@
-"""What --heap and --locks cost: for each operation, on real programs, and beside their peers."""
+"""What --heap and --locks cost: for each operation, on real programs, and beside their peers.
+
+strdup stands for a library without hooks that allocates, whose frames must be unwound. The throw is
+caught in its own function, as one that leaves a call with hooks takes the slow path. heaptrack and
+valgrind run the plain build.
+"""
 import re
 from functools import partial
 from pathlib import Path

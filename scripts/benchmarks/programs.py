@@ -1,4 +1,23 @@
-"""Real programs under each profiler: slowdown, trace size, analysis time and misplaced time."""
+"""Real programs under each profiler: slowdown, trace size, analysis time and misplaced time.
+
+Each program must give the same result under every variant. A shortened variant's time is scaled up,
+but its trace and analysis are not. XRay patches every function, in basic mode, and is compared with
+a plain clang build. The CPU time reported is the sum of self CPU times.
+
+Misplaced time is half the summed absolute difference between a profile's shares of self CPU time
+and perf's on the plain build. A thread that only waits is left out. `flag, cycles` is compared by
+innermost inlined function, and the rest by machine function.
+
+gprof is cheaper than `samples` because it has no exit hook, and takes 100 samples a second to
+cprof's 4,000. The samples' cost is the difference from `none`. Throttling cannot give back the
+inlining that the flag prevented, which json depends on.
+
+Where calls take a few nanoseconds, two errors show in the CPU time reported. The processor goes on
+with the program while it reads the TSC, so some of each call's work is removed with the hooks'
+time. And the hooks cost more among a program's own branches and data than in the loop that measures
+them. Which error is larger depends on the program and the host's load. With the flag, the calls and
+the lost optimizations around the hooks count as the program's own time.
+"""
 import re
 import shutil
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""The analyzer's time and memory as the ranks of a job grow."""
+"""The analyzer's time and memory as the ranks of a job grow.
+
+Each rank is a trace of duktape, built with -finstrument-functions.
+"""
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count

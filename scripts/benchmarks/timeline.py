@@ -1,4 +1,7 @@
-"""What a timeline costs: time beside the floor, bytes for each call, and reading it back."""
+"""What a timeline costs: time beside the floor, bytes for each call, and reading it back.
+
+The real programs' runs are short, and include start-up.
+"""
 import re
 from functools import partial
 from pathlib import Path

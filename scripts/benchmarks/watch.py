@@ -1,4 +1,9 @@
-"""What --watch costs: one call beside uftrace's, and Redis under load, with one slow command."""
+"""What --watch costs: one call beside uftrace's, and Redis under load, with one slow command.
+
+The integer arguments have too many values for a table, so ranges are kept too. Redis serves a
+million commands on 127.0.0.1. Without a pipeline, the time goes to system calls and the client;
+with one, to the server's own code.
+"""
 import socket
 import subprocess
 import time
