@@ -1,4 +1,4 @@
-"""Settings and options mean the same as people type them, and a misspelt name gets the right one."""
+"""Settings and options mean the same as people type them. A misspelt name gets the right one."""
 import os
 import shlex
 

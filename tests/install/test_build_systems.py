@@ -45,4 +45,5 @@ def test_a_script_called_configure_records_only_what_it_asks_for(work):
     work.run("sh", "-e", "./configure", "--prefix=/usr", PATH=path_with(PREFIX))
     (work.path / "probe").rename(work.path / "conftest")
     work.run("./conftest")
-    assert [work.profile(f"{name}.bin").calls["main"] for name in ("named", "run", "trace")] == [1] * 3
+    for name in "named.bin", "run.bin", "trace.bin":
+        assert work.profile(name).calls["main"] == 1
