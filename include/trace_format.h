@@ -316,6 +316,7 @@ struct trace_thread {
         uint64_t paused_ticks; // in a light trace, where `paused` is a weight
     };
     // The mean absolute deviation of the two costs' sum between calibrations, in 1/256 ticks.
+    // A call's doubt is half that sum, or this spread if that is more.
     uint32_t cost_spread;
     union {
         uint32_t calibrations; // how many this thread made; with 0, the costs are another thread's

@@ -6,6 +6,8 @@
 // and a pause from outside. Without that check duktape runs about 6% faster, and with no counting
 // at all about 10%; denser counters gain nothing.
 //
+// A forked child has a trace from its first counted call, which may be that of exec.
+//
 // Any thread or signal handler may call these. They keep errno and the vector registers.
 #ifndef CPROF_ENTRY_LIGHT_H
 #define CPROF_ENTRY_LIGHT_H

@@ -304,7 +304,8 @@ static const char *run(struct scan *scan, struct request *request)
 
 // To settle the doubt takes a scan of all that the parent had. That is done if it is little, or
 // costs less than the child's own work did; else by the first child in doubt, and by all once one
-// has found a holder lost.
+// has found a holder lost. Little is 1 MiB, and each whole second of the child's CPU time pays for
+// 1 GiB more.
 static bool should_settle_doubt(const struct scan *scan)
 {
     uint64_t affordable =

@@ -4,7 +4,8 @@
 // before it first passes the entry hook, or a stub that leaves the hook out. So no thread is in the
 // bytes that change, which is the only time that a call's distance can be changed safely. What is
 // not patched still works, and is counted by the hooks. That is all the code past the first 32 MiB
-// patched, and the call sites past half a million stubs.
+// patched, and the call sites past half a million stubs. A function takes some tens of
+// microseconds to patch.
 #ifndef CPROF_PAIRS_PATCHER_H
 #define CPROF_PAIRS_PATCHER_H
 

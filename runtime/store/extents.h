@@ -23,7 +23,7 @@ int extents_skip_to(uint64_t offset);
 // Adds room that takes no blocks until it is used, and then no system call on the file.
 void extents_add_sparse(void);
 
-// Unmaps most of it that is not used yet.
+// Unmaps most of it that is not used yet, for a program whose mlockall would otherwise fail.
 void extents_shrink_sparse(void);
 
 bool extents_are_buffered(void);

@@ -13,7 +13,8 @@
 bool store_open(const struct trace_header *settings);
 
 // Before a thread stores anything after a wait. Makes sure that no store will need a block that the
-// disk lacks. False once the file has been overwritten: recording must then stop.
+// disk lacks; a thread that is timing calls also checks that every 10 ms. False once the file has
+// been overwritten: recording must then stop.
 bool store_is_usable(void);
 
 // Appends a segment of `least` to `most` bytes that starts as a copy of `contents`, which has
