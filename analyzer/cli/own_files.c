@@ -25,7 +25,7 @@ static const struct signature {
     bool is_compressed;
     const char *shared_format; // if other tools' files match too, the format's name
 } signatures[] = {
-    {.pattern = "^Command   [^\n]*\n(Span|Time) {6}.*\nCalls     "},
+    {.pattern = "^Command   [^\n]*\n(Run |Runs|Span|Time) {6}.*\nCalls     "},
     {.pattern = "^Old {7}[^\n]*\nNew {7}.*\nCalls     "},
     {.pattern = "^<!doctype html>\n.*\n<title>[^\n]* - cprof</title>\n<style>\n"},
     {.pattern = "^<\\?xml [^\n]*\n<svg [^\n]* data-label-padding=[^\n]* data-shortest-label="},

@@ -28,6 +28,8 @@ struct binary_status {
     bool has_symbols;        // a full symbol table, not just the dynamic one
     bool has_lines;
     bool unverified; // found, but with no build id and matched by size alone: worth a warning
+    // The program at its path is another by now, which writes no trace unless cprof run starts it.
+    bool successor_lacks_runtime;
     const char *server_problem; // a sentence on why debuginfod could not be asked, or NULL
 };
 

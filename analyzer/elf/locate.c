@@ -326,6 +326,38 @@ static void explain_failure(struct search *search, const struct binary_identity 
     }
 }
 
+static bool section_holds(struct elf_file *file, const char *section, const char *text)
+{
+    struct bytes bytes = elf_file_contents(file, elf_file_section(file, section));
+    return bytes.size > 0 && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+// A static runtime is known by a setting's name, which stripping leaves.
+static bool links_runtime(struct elf_file *file)
+{
+    return section_holds(file, ".dynstr", "libcprof") ||
+           section_holds(file, ".rodata", "CPROF_OUTPUT");
+}
+
+static bool is_program(const struct elf_file *file)
+{
+    GElf_Ehdr header;
+    return elf_file_section(file, ".interp") ||
+           (gelf_getehdr(file->elf, &header) && header.e_type == ET_EXEC);
+}
+
+// `image` is the binary that ran, or NULL. If that had no runtime either, nothing was forgotten.
+static bool successor_lacks_runtime(const char *path, struct elf_file *image)
+{
+    if (image && is_file_at(image, path))
+        return false;
+    struct elf_file *file = elf_file_open(path, NULL);
+    bool lacks =
+        file && is_program(file) && !links_runtime(file) && (!image || links_runtime(image));
+    elf_file_close(file);
+    return lacks;
+}
+
 struct binary_files locate_binary(struct arena *arena, const struct path_list *directories,
                                   struct build_index *index, const struct binary_identity *identity,
                                   struct binary_status *status)
@@ -350,6 +382,9 @@ struct binary_files locate_binary(struct arena *arena, const struct path_list *d
     status->state = BINARY_FOUND;
     if (!files.image)
         explain_failure(&search, identity, status);
+    // Whoever points at the old binary knows that it is old.
+    if (!files.image || directories->paths.count == 0)
+        status->successor_lacks_runtime = successor_lacks_runtime(identity->path, files.image);
     if (status->unverified)
         status->detail = arena_format(arena, "%s matches by size alone", files.image->path);
     array_free(&search.candidates.paths);

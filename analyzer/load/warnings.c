@@ -305,7 +305,17 @@ static void warn_of_binary(struct profile *profile, const char *path,
     const struct binary_status *status = binary_status(state->binary);
     const char *detail = status->detail;
 
-    if (status->state != BINARY_FOUND)
+    if (state->is_instrumented && status->successor_lacks_runtime)
+        profile_warn(profile,
+                     "%s was rebuilt without -lcprof after the trace was recorded. It now writes no "
+                     "trace, so this one is of an earlier run. Link it with -lcprof, or build it "
+                     "with cprof-cc, and run it again.%s",
+                     path,
+                     status->state == BINARY_FOUND
+                         ? ""
+                         : " Its functions are shown as addresses, unless --symbols points at a "
+                           "directory with the binary that ran.");
+    else if (status->state != BINARY_FOUND)
         profile_warn(profile,
                      "%s %s%s%s%s. Run it again, or point --symbols at a directory with the binary "
                      "that ran. Its functions are shown as addresses. To keep a profile past a "

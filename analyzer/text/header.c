@@ -263,6 +263,7 @@ void report_write_header(struct report *report)
     int width = report->options->width;
 
     write_labelled_line(report->out, "Command   ", report->summary.command, width);
+    report_write_age(report);
     if (report->profile->span)
         report_paragraph(report, "Span      ", "%s", report->profile->span);
     write_time(report);

@@ -47,6 +47,7 @@ struct report {
 void report_write_header(struct report *report);
 void report_write_ranks(struct report *report);   // its line of the header
 void report_write_waiting(struct report *report); // likewise
+void report_write_age(struct report *report);     // likewise
 
 // Whether there is enough of it to show.
 static inline bool report_has_waiting(const struct report *report)

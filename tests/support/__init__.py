@@ -1,6 +1,7 @@
 """Builds, runs and analyzes programs with the installed copy named by CPROF_TEST_PREFIX."""
 import json
 import os
+import re
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -23,6 +24,10 @@ TIMEOUT = 120
 def environment(**settings):
     clean = {name: value for name, value in os.environ.items() if not name.startswith("CPROF_")}
     return clean | {name: str(value) for name, value in settings.items()}
+
+
+def undated(report):
+    return re.sub(r"\A(Command   .*\n)Run[s ] {6}.*\n( {10}.*\n)*", r"\1", report)
 
 
 class Profile:
@@ -92,10 +97,15 @@ class Workspace:
                  *SEARCH, *link)
         return self.path / output
 
-    def analyze(self, *arguments, status=0, **settings):
-        """Runs the sanitized analyzer, so that every test also checks its use of memory."""
-        return self.run(SANITIZED_ANALYZER, *arguments, status=status,
+    def analyze(self, *arguments, status=0, dated=False, **settings):
+        """Runs the sanitized analyzer, so that every test also checks its use of memory.
+
+        The header loses its line on the run's age, unless `dated`, so that reports can be compared.
+        """
+        done = self.run(SANITIZED_ANALYZER, *arguments, status=status,
                         ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", **settings)
+        done.stdout = done.stdout if dated else undated(done.stdout)
+        return done
 
     def profile(self, *arguments):
         profile = Profile(self.analyze("--format", "json", *(arguments or ["trace.bin"])).stdout)
