@@ -1,12 +1,13 @@
 #include "analyzer/export/format.h"
 
 #include "analyzer/encode/layout.h"
+#include "analyzer/views/process_titles.h"
 
 void write_thread_label(struct writer *writer, const struct profile *profile, uint32_t index)
 {
     const struct thread *thread = &profile->threads.items[index];
 
-    write_string(writer, *thread->name ? thread->name : "thread");
+    write_thread_title(writer, profile, thread);
     if (thread->pool != NONE)
         write_string(writer, " (all ranks)");
     else if (thread->group_size > 1)

@@ -259,6 +259,8 @@ static void write_name(struct printer *printer, const struct table_row *row,
 
 static void write_remark(struct printer *printer, const struct table_row *row)
 {
+    printer->owed_spaces = printer->table->remark_column ?: printer->owed_spaces;
+
     int used = printer->owed_spaces + prefix_width(row);
 
     // It moves left, below the figures, before it loses its end.

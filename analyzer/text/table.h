@@ -33,6 +33,7 @@ struct table {
     size_t column_count;
     const char *name_heading, *note_heading;
     bool has_plain_names; // not functions': one that is too long just loses its end
+    int remark_column;    // where remarks start; 0 for under the names
     bool has_stacks; // several functions to a name: likewise, but different ones stay different
 
     ARRAY(struct table_row) rows;

@@ -1,7 +1,8 @@
 // Threads and processes, with wall time beside CPU time so that waiting is plain.
 #include "analyzer/text/view.h"
+#include "analyzer/views/process_titles.h"
 
-enum { USUAL_ROWS = 20 };
+enum { USUAL_ROWS = 20, REMARK_COLUMN = 9 };
 
 struct worker {
     struct figures figures;
@@ -10,15 +11,20 @@ struct worker {
     int64_t thread_ns, threads; // the threads' wall times added up, and their number
     int64_t wait_ns, preempted_ns;
     bool was_paused;
+    const struct process *process;      // NULL for a thread
+    const struct function *top_function; // a process's, by self value; or NULL
+    int64_t top_value;
 };
 
 static struct worker thread_worker(struct report *report, size_t index)
 {
     const struct thread *thread = &report->profile->threads.items[index];
     const struct process *process = &report->profile->processes.items[thread->process];
+    struct writer title = {0};
 
+    write_thread_title(&title, report->profile, thread);
     return (struct worker){
-        .figures = {.name = *thread->name ? thread->name : "thread", .index = index},
+        .figures = {.name = report_keep(report, &title), .index = index},
         .identity = thread->group_size > 1
                         ? report_format(report, "%u/%s threads", process->pid,
                                         readable_count(thread->group_size).text)
@@ -34,6 +40,29 @@ static struct readable waiting_of(const struct worker *worker, bool is_measured)
     if (worker->was_paused)
         return (struct readable){"paused"};
     return readable_share(amount_max(worker->thread_ns - worker->cpu_ns, 0), worker->thread_ns);
+}
+
+// What else tells a process from the others, which the columns have no room for.
+static const char *remark_on_process(struct report *report, const struct worker *worker)
+{
+    const struct process *process = worker->process;
+    int64_t start_ns = process->start_unix_ns - report->profile->processes.items->start_unix_ns;
+    struct writer text = {0};
+
+    write_format(&text, "parent %u, started %s", process->parent_pid,
+                 start_ns > 0 ? report_format(report, "at +%s", readable_duration(start_ns).text)
+                              : "first");
+    if (process->signal != 0)
+        write_format(&text, ", killed by %s", signal_name(process->signal).text);
+    else if (process->ending == ENDING_EXEC)
+        write_string(&text, ", ended by exec");
+    else if (process->exit_status != 0)
+        write_format(&text, ", exit status %u", process->exit_status);
+    if (worker->top_function)
+        write_format(&text, "; %s in %s",
+                     readable_share(worker->top_value, worker->figures.total).text,
+                     report_short_name(report, worker->top_function));
+    return report_keep(report, &text);
 }
 
 static void add_worker(struct report *report, struct table *table, const struct worker *worker,
@@ -53,6 +82,10 @@ static void add_worker(struct report *report, struct table *table, const struct 
     table_add_cell(table, waiting_of(worker, has_waits).text);
     table_add_cell(table, readable_duration(worker->preempted_ns).text);
     table_add_cell(table, readable_count(worker->threads).text);
+    if (worker->process && report->profile->processes.count > 1)
+        table_add_row(table, (struct table_row){.name = remark_on_process(report, worker),
+                                                .name_style = STYLE_FAINT,
+                                                .is_remark = true});
 }
 
 static void write_workers(struct report *report, struct worker *workers, size_t count,
@@ -71,18 +104,21 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
     };
     struct table table = are_processes ? table_of(columns, "Command", "Pid")
                                        : table_of(columns, "Thread", "Pid/tid");
-    size_t limit = report_limit(report, USUAL_ROWS, count);
+    size_t limit = report_limit(report, USUAL_ROWS, count), shown = 0;
     int64_t rest_value = 0;
 
     table.has_plain_names = true;
+    table.remark_column = REMARK_COLUMN;
     figures_sort(workers, count, sizeof *workers, report->options->sort, SORT_TOTAL);
     for (size_t index = 0; index < count; index++) {
-        if (table.rows.count < limit && !report_is_small(report, workers[index].figures.total))
+        if (shown < limit && !report_is_small(report, workers[index].figures.total)) {
             add_worker(report, &table, &workers[index], has_waits);
-        else
+            shown++;
+        } else {
             amount_add(&rest_value, workers[index].figures.total);
+        }
     }
-    report_note_rest(report, count - table.rows.count, are_processes ? "process" : "thread",
+    report_note_rest(report, count - shown, are_processes ? "process" : "thread",
                      are_processes ? "processes" : "threads", rest_value);
     if (report->summary.was_paused && has_waits)
         report_note(report, "Wall and CPU time include pauses.");
@@ -132,25 +168,61 @@ void view_threads(struct report *report)
     free(totals);
 }
 
+static struct worker process_worker(struct report *report, size_t index)
+{
+    const struct process *process = &report->profile->processes.items[index];
+    struct writer title = {0};
+
+    if (report->options->full_names)
+        write_string(&title, process->command);
+    else
+        write_process_title(&title, report->profile, process);
+    if (process->others > 0)
+        write_format(&title, ", %s times", readable_count(1 + (int64_t)process->others).text);
+    return (struct worker){.figures = {.name = report_keep(report, &title), .index = index},
+                           .identity = report_process(report, process),
+                           .wall_ns = process->wall_ns,
+                           .process = process};
+}
+
+static void find_top_functions(const struct report *report, struct worker *workers)
+{
+    const struct profile *profile = report->profile;
+    ARRAY(int64_t) sums = {0};
+    struct map numbers = {0};
+
+    for (size_t index = 0; index < profile->values[report->metric].count; index++) {
+        const struct tally *tally = &profile->tallies.items[index];
+        const struct thread *thread = &profile->threads.items[tally->thread];
+        uint32_t function = profile->paths.items[tally->path].function;
+        struct worker *worker = &workers[thread->process];
+
+        if (thread->pool != NONE) // its tallies are those of many ranks
+            continue;
+
+        uint32_t number = map_number(&numbers, thread->process, function);
+
+        if (number == sums.count)
+            array_append(&sums, 0);
+        amount_add(&sums.items[number], profile_value(profile, report->metric, index));
+        if (sums.items[number] > worker->top_value) {
+            worker->top_value = sums.items[number];
+            worker->top_function = &profile->functions.items[function];
+        }
+    }
+    map_free(&numbers);
+    array_free(&sums);
+}
+
 void view_processes(struct report *report)
 {
     const struct profile *profile = report->profile;
     struct amounts *totals = total_by_thread(profile);
     struct worker *workers = memory_allocate(profile->processes.count, sizeof *workers);
 
-    for (size_t index = 0; index < profile->processes.count; index++) {
-        const struct process *process = &profile->processes.items[index];
-
-        workers[index] = (struct worker){
-            .figures = {.name =
-                            process->others == 0
-                                ? process->command
-                                : report_format(report, "%s, %s times", process->command,
-                                                readable_count(1 + (int64_t)process->others).text),
-                        .index = index},
-            .identity = report_process(report, process),
-            .wall_ns = process->wall_ns};
-    }
+    for (size_t index = 0; index < profile->processes.count; index++)
+        workers[index] = process_worker(report, index);
+    find_top_functions(report, workers);
     for (size_t index = 0; index < profile->threads.count; index++)
         add_thread(&workers[profile->threads.items[index].process], report, index, totals);
     write_workers(report, workers, profile->processes.count, true);

@@ -28,6 +28,11 @@ static size_t size_of_first_argument(const struct process *process)
     return strlen(command);
 }
 
+const char *process_arguments(const struct process *process)
+{
+    return process->command + size_of_first_argument(process);
+}
+
 // Only the executable's own name can tell "./my app" from "./app password". It may be NULL.
 static struct command_parts split_command(struct profile *profile, const struct process *process,
                                           const char *executable)

@@ -16,6 +16,9 @@ bool profile_settle_arguments(struct profile *profile, bool keeps);
 // be left, here or on a timeline.
 bool profile_settle_values(struct profile *profile, bool keeps);
 
+// The end of its `command`, from the space before the first argument; or "".
+const char *process_arguments(const struct process *process);
+
 // Whether or not its `command` still has them. Needs profile_settle_arguments.
 bool process_had_arguments(const struct process *process);
 
