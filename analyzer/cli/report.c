@@ -2,6 +2,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/excerpt_options.h"
 #include "analyzer/cli/formats.h"
+#include "analyzer/cli/repetition.h"
 #include "analyzer/cli/steps.h"
 #include "analyzer/read/file.h"
 #include "analyzer/timeline/timeline.h"
@@ -192,7 +193,9 @@ static enum status run(const struct options *given, struct error *error)
     struct timeline timeline = {0};
     struct options copy = *given, *options = &copy;
     struct profile profile, twin = {0};
+    struct arena words = {0};
 
+    options->export.repetition = repetition_of(given, &words);
     if (given->format->has_twin)
         options->export.twin = &twin;
     if (given->format->streams_timeline || (view && view->traits & VIEW_STREAMS_TIMELINE))
@@ -202,6 +205,7 @@ static enum status run(const struct options *given, struct error *error)
         load_filtered(&profile, options->traces.items, options->traces.count, options, error) &&
         write_report(&profile, options, error);
 
+    arena_free(&words);
     timeline_free(&timeline);
     profile_free(&twin);
     profile_free(&profile);

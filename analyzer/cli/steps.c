@@ -18,7 +18,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { WIDTH_OF_FILES = 100, LEAST_WIDTH = 30, GREATEST_WIDTH = 10000 };
+enum { WIDTH_OF_FILES = 100, LEAST_WIDTH = 30, GREATEST_SIZE = 10000 };
+enum { USUAL_SCREEN_WIDTH = 120, USUAL_SCREEN_HEIGHT = 40 };
 
 void print_warnings(const struct profile *profile)
 {
@@ -185,15 +186,29 @@ bool load_filtered(struct profile *profile, const char *const *traces, size_t co
     return success;
 }
 
-static int width_of(int descriptor)
+// The variable's value, or else the terminal's. 0 if neither tells.
+static int64_t screen_size(const char *variable, int of_terminal)
 {
-    const char *columns = getenv("COLUMNS");
-    long width = columns ? strtol(columns, NULL, 10) : 0;
-    struct winsize size;
+    const char *text = getenv(variable);
+    long size = text ? strtol(text, NULL, 10) : 0;
 
-    if (width <= 0 && ioctl(descriptor, TIOCGWINSZ, &size) == 0)
-        width = size.ws_col;
-    return width > 0 ? (int)amount_clamp(width, LEAST_WIDTH, GREATEST_WIDTH) : WIDTH_OF_FILES;
+    return size > 0 ? amount_min(size, GREATEST_SIZE) : of_terminal;
+}
+
+static void measure_screen(struct export_options *export, int descriptor)
+{
+    struct winsize terminal;
+
+    if (ioctl(descriptor, TIOCGWINSZ, &terminal) != 0)
+        terminal = (struct winsize){0};
+
+    int64_t width = screen_size("COLUMNS", terminal.ws_col);
+    int64_t height = screen_size("LINES", terminal.ws_row);
+
+    export->width = width ? (int)amount_clamp(width, LEAST_WIDTH, GREATEST_SIZE) : WIDTH_OF_FILES;
+    export->screen.width = width ? export->width : USUAL_SCREEN_WIDTH;
+    // The next prompt takes a line.
+    export->screen.height = height ? (int)height - 1 : USUAL_SCREEN_HEIGHT;
 }
 
 static bool takes_colour(int descriptor)
@@ -208,7 +223,7 @@ struct export_options prepare_export(const struct options *options, uint32_t met
     struct export_options export = options->export;
 
     export.metric = metric;
-    export.width = width_of(descriptor);
+    measure_screen(&export, descriptor);
     export.colour = options->colour == COLOUR_AUTO ? takes_colour(descriptor)
                                                    : options->colour == COLOUR_ALWAYS;
     export.function = options->function;

@@ -26,7 +26,7 @@ bool load_quietly(struct profile *profile, const char *const *traces, size_t cou
 bool choose_metric(uint32_t *metric, const struct profile *profile, const struct options *options,
                    struct error *error);
 
-// `options->export`, with the width and colour that suit `descriptor`.
+// `options->export`, with the size and colour that suit `descriptor`.
 struct export_options prepare_export(const struct options *options, uint32_t metric,
                                      int descriptor);
 

@@ -38,6 +38,20 @@ struct export_notes {
     ARRAY(char *) sentences; // raw, and allocated
 };
 
+// The words with which another report reads the same profile. Each is quoted for a shell, and has
+// a space before it.
+struct repetition {
+    const char *processes; // each --process
+    const char *rest;      // the other filters, --symbols and the like; then the traces
+    bool filters_calls;    // as a pack's timeline and watched calls do not allow
+    bool reads_pipe;       // which is empty by now
+};
+
+// What the default report must fit, in columns and lines.
+struct screen {
+    int width, height;
+};
+
 struct export_options {
     uint32_t metric; // one that the profile has
     enum sort_key sort;
@@ -46,6 +60,8 @@ struct export_options {
     const char *filters; // as they were written, or NULL
     bool per_thread;
     int width; // in terminal columns
+    struct screen screen;
+    struct repetition repetition;
     bool colour, full_names, omits_source;
     bool keeps_arguments;           // the values of watched calls may be shown
     bool shows_inlined;             // --inlines

@@ -45,7 +45,7 @@ static void add_overhead(struct headline *headline, const struct profile *profil
                          const struct summary *summary, bool shows_whole_cpu)
 {
     char *command =
-        shows_whole_cpu && times_are_rough(summary) ? light_mode_command(profile) : NULL;
+        shows_whole_cpu && times_are_rough(summary) ? light_mode_command(profile, NULL) : NULL;
 
     if (summary->overhead_ns > 0)
         add_fact(headline, "%s of overhead removed", readable_duration(summary->overhead_ns).text);

@@ -14,13 +14,14 @@
 
 // The command that records a profile of timed calls again in light mode. NULL if none was timed,
 // or if the profile has something that light mode cannot record. The caller frees it.
-char *light_mode_command(const struct profile *profile);
+// Unless it has placeholders, such as ARGUMENTS, it sets `*is_exact`, which may be NULL.
+char *light_mode_command(const struct profile *profile, bool *is_exact);
 
 // The markers of light mode that hold time.
 enum { LIGHT_MARKER_COUNT = 3 };
 
 extern const struct light_marker {
-    const char *name, *legend;
+    const char *name, *legend, *brief_legend;
 } light_markers[LIGHT_MARKER_COUNT];
 
 // Its index in `light_markers`, or NONE.

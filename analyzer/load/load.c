@@ -24,6 +24,8 @@
 #include "analyzer/transform/order.h"
 #include "trace_control.h"
 
+#include <string.h>
+
 static const char *clock_name(enum trace_clock clock)
 {
     switch (clock) {
@@ -37,20 +39,24 @@ static const char *clock_name(enum trace_clock clock)
     return "unknown";
 }
 
-static const char *command_line(struct profile *profile, const struct image *image)
+static void describe_command(struct process *process, struct profile *profile,
+                             const struct image *image)
 {
-    struct writer line = {0};
+    struct writer line = {0}, spaces = {0};
 
     array_each(argument, &image->arguments) {
-        if (argument != image->arguments.items)
+        if (argument != image->arguments.items) {
             write_character(&line, ' ');
+            write_character(&spaces, '0');
+        }
         write_string(&line, *argument);
+        for (const char *space = *argument; (space = strchr(space, ' ')); space++)
+            write_character(&spaces, '1');
     }
-
-    const char *command = intern(&profile->strings, writer_text(&line));
-
+    process->command = intern(&profile->strings, writer_text(&line));
+    process->command_spaces = intern(&profile->strings, writer_text(&spaces));
+    writer_finish(&spaces);
     writer_finish(&line);
-    return command;
 }
 
 static void describe_ending(struct process *process, const struct image *image)
@@ -81,7 +87,6 @@ static struct process describe_process(struct profile *profile, const struct ima
     struct process process = {
         .trace = intern(&profile->strings, path),
         .host = intern(&profile->strings, image->host),
-        .command = command_line(profile, image),
         .program = intern(&profile->strings, file_name_of(program)),
         .clock = intern(&profile->strings, clock_name(header->clock)),
         .run_id = header->run_id,
@@ -102,7 +107,10 @@ static struct process describe_process(struct profile *profile, const struct ima
     int64_t paused = amount_of_unsigned(trace_paused_ticks(image->pause, end_ticks));
 
     process.paused_ns = amount_min(ticks_to_ns(header, paused), process.wall_ns);
+    describe_command(&process, profile, image);
     describe_ending(&process, image);
+    array_each(extra, &image->extras)
+        process.counts_lines |= extra->segment.type == TRACE_SEGMENT_COVERAGE;
     array_each(thread, &image->threads)
         amount_add(&process.dropped_calls, amount_of_unsigned(thread->fields.dropped.calls));
     return process;
@@ -147,7 +155,7 @@ static void add_image(struct merger *merger, struct image *image, const char *pa
     add_gauges(profile, image, process);
     warn_of_image(profile, image, &profile->processes.items[process]);
     if (is_about_calls(recorders->request))
-        warn_of_line_counting(profile, image);
+        warn_of_line_counting(profile, &profile->processes.items[process]);
     resolver_enter(merger->resolver, image, process);
     topics_begin_image(recorders, merger->resolver, path);
     image_close_threads(image);

@@ -15,8 +15,8 @@ static bool wants_only_watches(const struct load_request *request)
 
 bool topics_need_image(const struct topic_recorders *recorders, const struct image *image)
 {
-    return recorders->topics && (!wants_only_watches(recorders->request) ||
-                                 image->file.header.probes & TRACE_PROBE_WATCH);
+    return image->file.header.probes & TRACE_PROBE_WATCH ||
+           (recorders->topics && !wants_only_watches(recorders->request));
 }
 
 static bool reads_timeline(const struct topic_recorders *recorders, const struct resolver *resolver)
@@ -44,6 +44,8 @@ void topics_end_image(struct topic_recorders *recorders, struct resolver *resolv
 {
     const struct process *process = &resolver->profile->processes.items[resolver->process];
 
+    if (process->is_watching)
+        watches_mark_functions(resolver, path);
     if (reads_timeline(recorders, resolver))
         timeline_end_image(&recorders->timeline, resolver, !recorders->is_joined);
     if (recorders->topics & TOPIC_HOLDERS && process->probes & PROBE_LEAKS)

@@ -211,16 +211,11 @@ void warn_of_image(struct profile *profile, const struct image *image,
                               "calls are not counted, and that time is in their callers'.");
 }
 
-void warn_of_line_counting(struct profile *profile, const struct image *image)
+void warn_of_line_counting(struct profile *profile, const struct process *process)
 {
-    array_each(extra, &image->extras) {
-        if (extra->segment.type != TRACE_SEGMENT_COVERAGE ||
-            image->file.header.timing != TRACE_TIMING_CYCLES)
-            continue;
+    if (process->counts_lines && process->timing == TIMING_CYCLES)
         profile_warn(profile, "The program counts its lines (--coverage-lines), and the times "
                               "include the cost of that. Build without it to measure time.");
-        return;
-    }
 }
 
 static void warn_of_ending(struct profile *profile, enum ending ending, bool of_snapshots,
@@ -306,15 +301,16 @@ static void warn_of_binary(struct profile *profile, const char *path,
     const char *detail = status->detail;
 
     if (state->is_instrumented && status->successor_lacks_runtime)
-        profile_warn(profile,
-                     "%s was rebuilt without -lcprof after the trace was recorded. It now writes no "
-                     "trace, so this one is of an earlier run. Link it with -lcprof, or build it "
-                     "with cprof-cc, and run it again.%s",
-                     path,
-                     status->state == BINARY_FOUND
-                         ? ""
-                         : " Its functions are shown as addresses, unless --symbols points at a "
-                           "directory with the binary that ran.");
+        profile_warn(
+            profile,
+            "%s was rebuilt without -lcprof after the trace was recorded. It now writes no "
+            "trace, so this one is of an earlier run. Link it with -lcprof, or build it "
+            "with cprof-cc, and run it again.%s",
+            path,
+            status->state == BINARY_FOUND
+                ? ""
+                : " Its functions are shown as addresses, unless --symbols points at a "
+                  "directory with the binary that ran.");
     else if (status->state != BINARY_FOUND)
         profile_warn(profile,
                      "%s %s%s%s%s. Run it again, or point --symbols at a directory with the binary "

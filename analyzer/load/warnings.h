@@ -13,7 +13,7 @@ void warn_of_image(struct profile *profile, const struct image *image,
                    const struct process *process);
 
 // For a report that shows times.
-void warn_of_line_counting(struct profile *profile, const struct image *image);
+void warn_of_line_counting(struct profile *profile, const struct process *process);
 
 void warn_of_endings(struct profile *profile);
 void warn_of_binaries(const struct resolver *resolver);

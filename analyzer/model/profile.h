@@ -33,6 +33,9 @@ enum timing { TIMING_CYCLES, TIMING_SAMPLES, TIMING_NONE, TIMING_LIGHT, TIMING_C
 
 struct process {
     const char *trace, *host, *command;
+    // For each space in `command`, '0' if it parts two arguments and '1' if it is inside one. NULL
+    // if that is unknown, or the arguments were left out.
+    const char *command_spaces;
     const char *program; // the command's first word, without its directory
     // A hash of its arguments, which tells commands apart once those are left out. 0 if unknown.
     uint32_t arguments_key;
@@ -48,6 +51,7 @@ struct process {
     uint32_t topics;    // of enum topic: those whose tables hold all that it has for them
     bool has_timeline;
     bool is_watching;
+    bool counts_lines; // it was built with --coverage-lines
     uint64_t run_id, image_id;
     uint64_t kernel_start_time;
     uint32_t pid, parent_pid;
@@ -135,6 +139,7 @@ struct function {
     // probe or a caller with hooks found it; or see `lacks_some_calls`.
     bool is_uncounted;
     bool is_throttled;     // the runtime stopped recording it: its figures are lower bounds
+    bool is_watched;       // by --watch, and was called
     bool makes_tail_calls; // and a call's duration ends at such a jump, though its total goes on
     bool jumps_out; // to code with no hooks, whose time is its caller's: all its times are too low
     bool waits_in_mpi;   // its self time may hold waiting for other ranks

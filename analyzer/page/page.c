@@ -94,7 +94,7 @@ void page_begin(struct page *page, const struct headline *headline, const struct
     json_boolean(json, "hooks", !profile_lacks_hooks(profile));
     json_boolean(json, "light", profile_is_light(profile));
 
-    char *command = light_mode_command(profile);
+    char *command = light_mode_command(profile, NULL);
 
     page_text(json, "lightCommand", command);
     free(command);

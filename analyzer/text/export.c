@@ -1,5 +1,16 @@
 // The report for people: a short header, then one of the views in analyzer/text.
+#include "analyzer/text/screen.h"
 #include "analyzer/text/view.h"
+
+static void write_whole(struct report *report)
+{
+    const struct view *view = report->options->view;
+
+    report_write_header(report);
+    (view ? view->write : view_functions)(report);
+    report_write_marks(report);
+    report_write_next(report);
+}
 
 void export_text(struct writer *out, const struct profile *profile,
                  const struct export_options *options)
@@ -24,9 +35,11 @@ void export_text(struct writer *out, const struct profile *profile,
     }
     rank_table_build(&report.ranks, profile, options->metric);
     wait_table_build(&report.waits, profile);
-    report_write_header(&report);
-    (view ? view->write : view_functions)(&report);
-    report_write_marks(&report);
+    begin_overview(&report);
+    if (view || options->limit)
+        write_whole(&report);
+    else
+        write_for_screen(&report, write_whole);
 
     function_table_free(&report.functions);
     rank_table_free(&report.ranks);

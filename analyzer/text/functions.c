@@ -86,7 +86,8 @@ static void write_functions(struct report *report)
         {report_extreme_heading(report, "Max"), 5},
     };
     struct table table = table_of(columns, "Function", "Source");
-    struct selection selection = select_functions(report, USUAL_FUNCTIONS, false);
+    struct selection selection =
+        select_functions(report, report->overview[OVERVIEW_FUNCTIONS].most, false);
     struct event_columns events = {0};
     struct lead *leads = leads_of(report_own_lines(report), report->metric);
 
@@ -111,6 +112,7 @@ static void write_functions(struct report *report)
         table_add_cell(&table, report_duration_of(report, row, row->calls, row->max_ns).text);
         add_event_cells(&table, &events, row);
     }
+    report->overview[OVERVIEW_FUNCTIONS].shown = selection.rows.count;
     report_note_durations(report, "Mean and Max");
     report_write_table(report, &table);
     array_free(&selection.rows);
@@ -153,7 +155,6 @@ static struct crossings find_crossings(const struct report *report)
     call_table_free(&calls);
     figures_sort(crossings.rows.items, crossings.rows.count, sizeof(struct crossing), SORT_TOTAL,
                  SORT_TOTAL);
-    crossings.rows.count = report_limit(report, USUAL_EXTRA_ROWS, crossings.rows.count);
     return crossings;
 }
 
@@ -176,8 +177,12 @@ static void write_uninstrumented(struct report *report)
         {"Total", 0}, {"%", 0}, {report->summary.partial_calls > 0 ? "Calls" : NULL, 1}};
     struct table table = table_of(columns, "Uninstrumented code, by caller", "Source");
     struct crossings crossings = find_crossings(report);
+    struct overview_rows *counts = &report->overview[OVERVIEW_CROSSINGS];
     struct map listed = {0};
 
+    counts->shown = report_limit(report, counts->most, crossings.rows.count);
+    counts->left_out = crossings.rows.count - counts->shown;
+    crossings.rows.count = counts->shown;
     array_each(first, &crossings.rows) {
         if (map_find(&listed, (uintptr_t)first->caller, 0) != NONE)
             continue;
@@ -195,17 +200,48 @@ static void write_uninstrumented(struct report *report)
     array_free(&crossings.rows);
 }
 
+// The table of functions has a note of its own.
+static void note_left_out(struct report *report)
+{
+    static const char *const nouns[OVERVIEW_TABLE_COUNT][2] = {
+        [OVERVIEW_WAITS] = {"wait", "waits"},
+        [OVERVIEW_LINES] = {"hot line", "hot lines"},
+        [OVERVIEW_CROSSINGS] = {"uninstrumented callee", "uninstrumented callees"},
+    };
+    struct writer text = {0};
+
+    for (int table = OVERVIEW_WAITS; table < OVERVIEW_TABLE_COUNT; table++) {
+        int64_t count = (int64_t)report->overview[table].left_out;
+
+        if (count > 0)
+            write_format(&text, "%s%s %s", text.bytes.count ? ", " : "", readable_count(count).text,
+                         plural(count, nouns[table][0], nouns[table][1]));
+    }
+    if (text.bytes.count > 0)
+        report_note(report, "Not listed: %s.", writer_text(&text));
+    writer_finish(&text);
+}
+
+void begin_overview(struct report *report)
+{
+    for (int table = 0; table < OVERVIEW_TABLE_COUNT; table++)
+        report->overview[table].most =
+            table == OVERVIEW_FUNCTIONS ? USUAL_FUNCTIONS : USUAL_EXTRA_ROWS;
+}
+
 void view_functions(struct report *report)
 {
+    bool has_lines = report->metric != METRIC_CALLS &&
+                     (report->profile->hits.count > 0 || report->shows_durations);
+
     write_functions(report);
     if (report->metric == METRIC_CPU)
         write_longest_waits(report);
-    if (report->metric == METRIC_CALLS ||
-        (report->profile->hits.count == 0 && !report->shows_durations))
-        return;
-    write_hot_lines(report, USUAL_EXTRA_ROWS);
-    if (!report->shows_durations && !report->options->function &&
+    if (has_lines)
+        write_hot_lines(report);
+    if (has_lines && !report->shows_durations && !report->options->function &&
         (metric_is_event(report->metric) || !metric_at(report->profile, report->metric)->probe) &&
         !report->profile->lacks_some_calls)
         write_uninstrumented(report);
+    note_left_out(report);
 }

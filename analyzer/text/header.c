@@ -14,9 +14,10 @@ static const char *time_in_functions(struct report *report)
                   profile_has_metric(report->profile, METRIC_CPU);
     int64_t total_ns = is_cpu ? summary->total_cpu_ns : summary->total_ns;
 
-    return report_format(report, "; %s%s in the functions below (%s)",
+    return report_format(report, "; %s%s %s (%s)",
                          total_ns > 0 ? readable_duration(total_ns).text : "too little to measure",
                          is_cpu && total_ns > 0 ? " of CPU" : "",
+                         report_words(report, "in the functions below", "below"),
                          is_clocked ? report_format(report, "clock: %s", summary->clock)
                          : profile_lacks_hooks(report->profile) ? "sampled"
                          : report->is_light                     ? "light mode: sampled"
@@ -61,7 +62,7 @@ static void write_events(struct report *report)
                          profile_metric_label(profile, *metric));
     }
     if (text.bytes.count > 0) {
-        write_string(&text, " in the functions below");
+        write_string(&text, report_words(report, " in the functions below", " below"));
         array_each(ratio, &ratios) {
             double value = ratio_value(ratio, sums.values);
 
@@ -87,7 +88,10 @@ static void write_calls(struct report *report)
     report_paragraph(report, "Threads   ", "%s in %s %s", readable_count(threads).text,
                      readable_count(processes).text, plural(processes, "process", "processes"));
     if (profile_lacks_hooks(report->profile)) {
-        report_paragraph(report, "Calls     ", "%s", UNCOUNTED_LEGEND);
+        report_paragraph(
+            report, "Calls     ", "%s",
+            report_words(report, UNCOUNTED_LEGEND,
+                         "Not counted, as the program has no hooks; cprof-cc adds them"));
         return;
     }
     if (report->profile->lacks_some_calls) {
@@ -123,9 +127,11 @@ static void write_overhead(struct report *report)
     if (calls >= FEWEST_CALLS_FOR_A_MEAN && !profile_is_filtered(report->profile))
         each = report_format(report, ", %s a call",
                              readable_duration(summary->overhead_ns / calls).text);
-    report_paragraph(report, "Overhead  ", "%s removed%s%s",
-                     readable_duration(summary->overhead_ns).text, each,
-                     is_rough ? "; that is more than remains, so times are rough" : "");
+    report_paragraph(
+        report, "Overhead  ", "%s removed%s%s", readable_duration(summary->overhead_ns).text, each,
+        is_rough ? report_words(report, "; that is more than remains, so times are rough",
+                                "; more than remains, so times are rough")
+                 : "");
 }
 
 // A share of n independent samples has a standard deviation of at most 0.5 / sqrt(n). A timer's
@@ -145,8 +151,9 @@ static const char *sampling_doubt(struct report *report, uint32_t metric,
     if (samples < 1)
         return "None is in the functions below.";
     return report_format(
-        report, "Chance moves each share by under %.1f points (95%% confidence)%s.",
-        98 / sqrt(samples),
+        report, "%s %.1f points%s%s.",
+        report_words(report, "Chance moves each share by under", "Shares may be off by"),
+        98 / sqrt(samples), report_words(report, " (95% confidence)", ""),
         sampling->by_timer ? ", unless the work repeats in step with the kernel's tick" : "");
 }
 
@@ -164,8 +171,7 @@ static void write_sampling(struct report *report, uint32_t metric)
         return;
     if (sampling.samples == 0) {
         report_paragraph(report, "Samples   ",
-                         "None: the run was too short, or could not be sampled.%s",
-                         report->metric == METRIC_CALLS ? "" : " --metric calls ranks by calls.");
+                         "None: the run was too short, or could not be sampled.");
         return;
     }
     if (metric_is_event(metric))
@@ -288,9 +294,6 @@ void report_write_header(struct report *report)
     else if (!metric_is_time(report->metric))
         report_paragraph(report, "Metric    ", "%s; a total includes the callees'",
                          profile_metric_label(report->profile, report->metric));
-    if (!report->options->view && profile_is_watching(report->profile))
-        report_paragraph(report, "Watched   ",
-                         "see --view slowest --function NAME, and --view values");
     if (report->options->filters)
         report_paragraph(report, "Filters   ", "%s", report->options->filters);
     write_warnings(report->out, report->profile->warnings.items, report->profile->warnings.count,

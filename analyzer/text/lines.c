@@ -16,9 +16,10 @@ static void note_unplaced(struct report *report, const struct hot_lines *lines)
     else if (lines->unplaced > 0)
         report_note(report, "%s (%s) %s", report_value(report, NULL, lines->unplaced).text,
                     report_share(report, lines->unplaced).text,
-                    is_clocked ? "has no line: clocked calls do not show where a function spent "
-                                 "its own time. cprof run --light does."
-                               : "has no line.");
+                    is_clocked && !report->is_brief
+                        ? "has no line: clocked calls do not show where a function spent "
+                          "its own time. cprof run --light does."
+                        : "has no line.");
 }
 
 // A clocked time has the marks of the function that most of it was measured in.
@@ -37,11 +38,11 @@ static struct readable marked_value(struct report *report, const struct hot_line
     return report_self(report, &row);
 }
 
-static void write_lines(struct report *report, size_t usual_limit, bool notes_rest)
+static void write_lines(struct report *report, struct overview_rows *counts, bool notes_rest)
 {
     struct table_column columns[] = {{report_self_heading(report), 0}, {"%", 0}, {NULL, 1}};
     struct table table = table_of(columns, "In function", "Hot line");
-    size_t limit = report_limit(report, usual_limit, SIZE_MAX);
+    size_t limit = report_limit(report, counts->most, SIZE_MAX);
     bool *chosen = mark_chosen_functions(report);
     int64_t rest = 0, rest_value = 0;
     // Clocked calls put only libraries' time on lines, so the default view has just the notable.
@@ -53,10 +54,12 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
         (struct line_request){report->metric, report->options->sort, chosen,
                               .keeps_library_lines = report->options->shows_inlined});
 
+    counts->left_out = 0;
     array_each(line, &lines.rows) {
         int64_t self = line->self[report->metric];
 
         if (table.rows.count == limit || self < least || report_is_small(report, self)) {
+            counts->left_out += self >= least && !report_is_small(report, self);
             rest++;
             amount_add(&rest_value, self);
             continue;
@@ -74,6 +77,7 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
             table_add_cell(&table, report_value(report, NULL, line->in_libraries).text);
         }
     }
+    counts->shown = table.rows.count;
     if (notes_rest)
         report_note_rest(report, rest, "line", "lines", rest_value);
     if (notes_rest || (report->shows_durations && table.rows.count > 0))
@@ -84,12 +88,12 @@ static void write_lines(struct report *report, size_t usual_limit, bool notes_re
     free(chosen);
 }
 
-void write_hot_lines(struct report *report, size_t limit)
+void write_hot_lines(struct report *report)
 {
-    write_lines(report, limit, false);
+    write_lines(report, &report->overview[OVERVIEW_LINES], false);
 }
 
 void view_lines(struct report *report)
 {
-    write_lines(report, USUAL_LINES, true);
+    write_lines(report, &(struct overview_rows){.most = USUAL_LINES}, true);
 }

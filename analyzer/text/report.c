@@ -19,7 +19,8 @@ void report_write_table(struct report *report, struct table *table)
     write_character(report->out, '\n');
     table_finish(table, report->out,
                  (struct table_look){options->width, options->colour, options->full_names});
-    report_write_notes(report);
+    if (!report->is_brief)
+        report_write_notes(report);
 }
 
 void report_write_notes(struct report *report)
@@ -29,81 +30,6 @@ void report_write_notes(struct report *report)
     array_each(note, &report->notes)
         write_paragraph(report->out, "", *note, report->options->width);
     array_free(&report->notes);
-}
-
-static const char *doubt_text(const struct report *report)
-{
-    if (profile_has_timing(report->profile, TIMING_CYCLES))
-        return "Within the doubt of the overhead removed: the function, or those it calls, are too "
-               "short to time. --view exclude suggests which to leave out.";
-    if (report->is_light && !summarize_sampling(report->profile, METRIC_TIME).by_perf)
-        return "Too few samples to trust: run for longer. A CPU timer is no faster than the "
-               "kernel's tick.";
-    return "Too few samples to trust: run for longer, or raise CPROF_HZ.";
-}
-
-static const char *uncounted_text(const struct report *report)
-{
-    if (report->profile->lacks_some_calls)
-        return "Not known: the function has no hooks, or only some of its calls may be on the "
-               "stacks that the filters keep. Light mode counts pairs, not stacks.";
-    return "Not counted: the function has no hooks, and only samples or probes found it.";
-}
-
-// The command has a line of its own, however long, so that it can be copied.
-static void write_hint(struct report *report)
-{
-    bool is_rough = !report->options->filters && times_are_rough(&report->summary);
-    char *command = light_mode_command(report->profile);
-
-    if (command && metric_holds_cpu(report->metric) &&
-        (is_rough || report->used_marks[MARK_DOUBT])) {
-        report_remark(report, "Light mode gives truer times, and counts calls exactly:");
-        write_format(report->out, "  %s\n", command);
-    }
-    free(command);
-}
-
-static void write_legend(struct report *report, bool *is_first, const char *label, const char *text)
-{
-    if (*is_first)
-        write_character(report->out, '\n');
-    *is_first = false;
-    write_paragraph(report->out, label, text, report->options->width);
-}
-
-void report_write_marks(struct report *report)
-{
-    const struct {
-        const char *label, *text;
-    } marks[MARK_COUNT] = {
-        [MARK_DOUBT] = {"~ ", doubt_text(report)},
-        [MARK_PARTIAL] =
-            {"> ", report->is_light
-                       ? "A lower bound: the function may have been on stacks that were cut."
-                       : "A lower bound: some of the paths below the function were not kept."},
-        [MARK_THROTTLED] = {"> ", "A lower bound: the function was throttled, and its later calls "
-                                  "were not recorded. Their time is in its callers' self time."},
-        [MARK_JUMPS] = {"> ", "A lower bound: a call's duration ends at a tail call. To time it "
-                              "whole, build with -fno-optimize-sibling-calls."},
-        [MARK_JUMPS_OUT] = {"> ", JUMPS_OUT_LEGEND},
-        [MARK_INLINED] = {"> ", INLINED_LEGEND},
-        [MARK_PARTIAL_CALLS] = {"> ", partial_calls_legend(report->profile)},
-        [MARK_UNCOUNTED] = {"- ", uncounted_text(report)},
-    };
-    bool is_first = true;
-
-    for (int mark = 0; mark < MARK_COUNT; mark++) {
-        if (report->used_marks[mark])
-            write_legend(report, &is_first, marks[mark].label, marks[mark].text);
-    }
-    for (int marker = 0; marker < LIGHT_MARKER_COUNT; marker++) {
-        if (report->used_markers[marker])
-            write_legend(report, &is_first,
-                         report_format(report, "%s ", light_markers[marker].name),
-                         light_markers[marker].legend);
-    }
-    write_hint(report);
 }
 
 static void note_marker(struct report *report, const struct function *function)
@@ -256,11 +182,14 @@ const char *report_extreme_heading(const struct report *report, const char *head
 
 void report_note_durations(struct report *report, const char *with_extremes)
 {
-    if (report->shows_durations && report->metric != METRIC_TIME)
-        report_note(report, "%s a call's elapsed time: CPU and waiting, callees included.",
+    if (report->shows_durations && report->metric != METRIC_TIME && !report->is_cramped &&
+        (!report->is_brief || report_has_waiting(report)))
+        report_note(report, "%s %s.",
                     report->profile->lacks_extremes
                         ? "Mean is"
-                        : report_format(report, "%s are", with_extremes));
+                        : report_format(report, "%s are", with_extremes),
+                    report_words(report, "a call's elapsed time: CPU and waiting, callees included",
+                                 "elapsed time"));
 }
 
 struct readable with_sign(char sign, struct readable number)

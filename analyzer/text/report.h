@@ -25,6 +25,20 @@ enum mark {
     MARK_COUNT
 };
 
+// The tables of the default view.
+enum overview_table {
+    OVERVIEW_FUNCTIONS,
+    OVERVIEW_WAITS,
+    OVERVIEW_LINES,
+    OVERVIEW_CROSSINGS, // calls from code with hooks into code without
+    OVERVIEW_TABLE_COUNT
+};
+
+struct overview_rows {
+    size_t most;            // without --limit
+    size_t shown, left_out; // as it was last written
+};
+
 struct report {
     struct writer *out;
     const struct profile *profile;
@@ -33,6 +47,9 @@ struct report {
     int64_t whole;        // the metric's sum
     bool shows_durations; // the metric is time or a part of it, and calls were timed
     bool is_light;
+    bool is_brief;   // to fit a screen: it has fewer words, and all its notes come at the end
+    bool is_cramped; // and brief: it also lacks empty lines at its end, and notes that only explain
+    struct overview_rows overview[OVERVIEW_TABLE_COUNT];
     struct summary summary;
     struct rank_table ranks;
     struct wait_table waits;
@@ -55,6 +72,12 @@ static inline bool report_has_waiting(const struct report *report)
     return report->waits.active_ns > 0 || report->waits.idle_ns > 0;
 }
 
+static inline const char *report_words(const struct report *report, const char *usual,
+                                       const char *brief)
+{
+    return report->is_brief ? brief : usual;
+}
+
 // Text that lasts as long as the report.
 #define report_format(report, ...) arena_format(&(report)->arena, __VA_ARGS__)
 
@@ -72,14 +95,19 @@ const char *report_keep(struct report *report, struct writer *text);
 // A sentence for under the next table.
 #define report_note(report, ...) array_append(&(report)->notes, report_format(report, __VA_ARGS__))
 
-// Writes an empty line, the table and the notes so far, and frees the table.
+// Writes an empty line, the table and, unless the report is brief, the notes so far. Frees the
+// table.
 void report_write_table(struct report *report, struct table *table);
 
 // Part of that, for where no table follows them.
 void report_write_notes(struct report *report);
 
-// Also writes the hint on a truer way to time the program, if its times are in doubt.
+// The legend of each mark that was used. A brief report's notes come first.
 void report_write_marks(struct report *report);
+
+// The next command worth typing. The default view always has one. Another has one only to pick a
+// process, or if the times that it has written are in doubt.
+void report_write_next(struct report *report);
 
 // How many of `count` rows to list: --limit, or else `usual`.
 size_t report_limit(const struct report *report, size_t usual, size_t count);

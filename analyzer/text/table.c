@@ -259,13 +259,12 @@ static void write_name(struct printer *printer, const struct table_row *row,
 
 static void write_remark(struct printer *printer, const struct table_row *row)
 {
-    printer->owed_spaces = printer->table->remark_column ?: printer->owed_spaces;
-
     int used = printer->owed_spaces + prefix_width(row);
 
     // It moves left, below the figures, before it loses its end.
     printer->owed_spaces -= (int)amount_clamp(used + width_of(row->name) - printer->look.width, 0,
                                               printer->owed_spaces);
+    printer->owed_spaces = printer->table->remark_column ?: printer->owed_spaces;
     used = printer->owed_spaces + prefix_width(row);
     begin_text(printer, row->name_style);
     write_string(printer->out, row->prefix ?: "");

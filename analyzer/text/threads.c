@@ -2,7 +2,7 @@
 #include "analyzer/text/view.h"
 #include "analyzer/views/process_titles.h"
 
-enum { USUAL_ROWS = 20, REMARK_COLUMN = 9 };
+enum { USUAL_ROWS = 20, REMARK_COLUMN = 9, LEAST_NAME_WIDTH = 16 };
 
 struct worker {
     struct figures figures;
@@ -11,7 +11,7 @@ struct worker {
     int64_t thread_ns, threads; // the threads' wall times added up, and their number
     int64_t wait_ns, preempted_ns;
     bool was_paused;
-    const struct process *process;      // NULL for a thread
+    const struct process *process;       // NULL for a thread
     const struct function *top_function; // a process's, by self value; or NULL
     int64_t top_value;
 };
@@ -58,10 +58,16 @@ static const char *remark_on_process(struct report *report, const struct worker 
         write_string(&text, ", ended by exec");
     else if (process->exit_status != 0)
         write_format(&text, ", exit status %u", process->exit_status);
-    if (worker->top_function)
-        write_format(&text, "; %s in %s",
-                     readable_share(worker->top_value, worker->figures.total).text,
-                     report_short_name(report, worker->top_function));
+    if (worker->top_function) {
+        write_format(&text, "; %s in ",
+                     readable_share(worker->top_value, worker->figures.total).text);
+
+        int room = report->options->width - REMARK_COLUMN - (int)text.bytes.count;
+
+        write_fitted_name(&text, report_short_name(report, worker->top_function),
+                          report->options->full_names ? INT32_MAX
+                                                      : (int)amount_max(room, LEAST_NAME_WIDTH));
+    }
     return report_keep(report, &text);
 }
 

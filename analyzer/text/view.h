@@ -38,8 +38,11 @@ view_writer view_functions, view_tree, view_bottom_up, view_callers, view_lines,
     view_marks, view_holders, view_replay, view_percentiles, view_slowest, view_values,
     view_uncalled;
 
+// Gives the tables of the default view their usual numbers of rows.
+void begin_overview(struct report *report);
+
 // The end of the default view.
-void write_hot_lines(struct report *report, size_t limit);
+void write_hot_lines(struct report *report);
 void write_longest_waits(struct report *report);
 
 // The part of a comparison's report that lists the functions. The report has no profile.

@@ -1,7 +1,7 @@
 // Waiting: the header's lines on it, and the default view's list of the longest waits.
 #include "analyzer/text/view.h"
 
-enum { USUAL_WAITS = 10, LEAST_PERCENT = 1 };
+enum { LEAST_PERCENT = 1 };
 
 void report_write_waiting(struct report *report)
 {
@@ -10,8 +10,8 @@ void report_write_waiting(struct report *report)
     if (report_has_waiting(report))
         report_paragraph(
             report, "Waiting   ", "%s%s", readable_duration(report->summary.total_wait_ns).text,
-            report->waits.lacks_stacks ? ", on no known stack; --view threads has each thread's"
-                                       : " in the functions below");
+            report->waits.lacks_stacks ? ", on no known stack"
+                                       : report_words(report, " in the functions below", ""));
     if (preempted_ns > 0)
         report_paragraph(report, "Preempted ",
                          "The machine was busy: threads waited %s for a processor",
@@ -55,7 +55,8 @@ static bool note_jumping_callee(struct report *report, uint32_t caller)
 static void add_waits(struct report *report, struct table *table)
 {
     const struct wait_table *waits = &report->waits;
-    size_t limit = report_limit(report, USUAL_WAITS, SIZE_MAX);
+    struct overview_rows *counts = &report->overview[OVERVIEW_WAITS];
+    size_t limit = report_limit(report, counts->most, SIZE_MAX);
     int64_t least_ns = report->options->limit ? 0 : waits->active_ns / 100 * LEAST_PERCENT;
     bool *chosen = mark_chosen_functions(report), has_note = false;
     int64_t rest = 0, rest_ns = 0;
@@ -63,7 +64,7 @@ static void add_waits(struct report *report, struct table *table)
     array_each(row, &waits->rows) {
         if (!chosen[report->profile->paths.items[row->path].function])
             continue;
-        if (table->rows.count == 0 || (table->rows.count < limit && row->ns >= least_ns)) {
+        if (table->rows.count < limit && (table->rows.count == 0 || row->ns >= least_ns)) {
             add_wait(report, table, row);
             has_note = has_note || note_jumping_callee(report, row->path);
         } else {
@@ -71,23 +72,26 @@ static void add_waits(struct report *report, struct table *table)
             amount_add(&rest_ns, row->ns);
         }
     }
-    if (rest > 0 && rest_ns >= least_ns)
-        report_note(report, "%s more %s %s (%s); --metric wait adds them up by function.",
-                    readable_count(rest).text, plural(rest, "stack has", "stacks have"),
-                    readable_duration(rest_ns).text,
+    counts->shown = table->rows.count;
+    counts->left_out = report->is_brief ? rest : 0;
+    if (rest > 0 && rest_ns >= least_ns && !report->is_brief)
+        report_note(report, "%s more %s %s (%s).", readable_count(rest).text,
+                    plural(rest, "stack has", "stacks have"), readable_duration(rest_ns).text,
                     readable_share(rest_ns, waits->active_ns).text);
     free(chosen);
 }
 
-static void write_idle_threads(struct report *report)
+static void note_idle_threads(struct report *report)
 {
     const struct wait_table *waits = &report->waits;
 
-    report_remark(
+    report_note(
         report, "%s idle %s waited %s%s, most of all in %s.",
         readable_count(waits->idle_threads).text, plural(waits->idle_threads, "thread", "threads"),
         readable_duration(waits->idle_ns).text, plural(waits->idle_threads, "", " together"),
         report_short_name(report, &report->profile->functions.items[waits->idle_function]));
+    if (!report->is_brief)
+        report_write_notes(report);
 }
 
 void write_longest_waits(struct report *report)
@@ -103,6 +107,6 @@ void write_longest_waits(struct report *report)
         add_waits(report, &table);
     if (table.rows.count > 0)
         report_write_table(report, &table);
-    if (report->waits.idle_threads > 0 && !report->options->function)
-        write_idle_threads(report);
+    if (report->waits.idle_threads > 0 && !report->options->function && !report->is_cramped)
+        note_idle_threads(report);
 }

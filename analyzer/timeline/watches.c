@@ -70,6 +70,25 @@ static void add_watches(struct watches *watches, struct resolver *resolver)
     map_free(&callees.by_address);
 }
 
+void watches_mark_functions(struct resolver *resolver, const char *trace)
+{
+    struct profile *profile = resolver->profile;
+    struct callees callees = find_callees(resolver);
+    struct image_watches kept;
+
+    image_watches_read(&kept, resolver->image, trace);
+    array_each(each, &kept.watches) {
+        uint32_t path = map_find(&callees.by_address, address_in_records(&callees, each->fields),
+                                 each->fields->module);
+
+        if (path != NONE)
+            profile->functions.items[profile->paths.items[path].function].is_watched = true;
+    }
+    image_watches_free(&kept);
+    map_free(&callees.by_function);
+    map_free(&callees.by_address);
+}
+
 // The innermost path of the function at or above `path`, or NONE.
 static uint32_t enclosing(const struct profile *profile, uint32_t path, uint32_t function)
 {

@@ -76,4 +76,8 @@ struct call_values {
 char *call_arguments_text(const struct call_values *values);
 char *call_result_text(const struct call_values *values);
 
+// Sets `is_watched`, once the resolver's image is merged. Reads no event, so any report can afford
+// it.
+void watches_mark_functions(struct resolver *resolver, const char *trace);
+
 #endif

@@ -108,8 +108,10 @@ static bool settle_process(struct profile *profile, struct process *process, con
         process->arguments_key = key_of(parts.arguments);
     if (has_arguments && program != process->program)
         rename_program(profile, process, program);
-    if (!keeps)
+    if (!keeps) {
         process->command = parts.name;
+        process->command_spaces = NULL;
+    }
     return keeps && has_arguments;
 }
 

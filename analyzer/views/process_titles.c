@@ -54,8 +54,8 @@ static bool is_common(const struct siblings *siblings, const char *word, size_t 
     array_each(sibling, siblings) {
         const char *found = *sibling, *end = strchr(found, '\0');
 
-        while ((found = memmem(found, end - found, word, size)) && is_whole &&
-               found[size] != ' ' && found[size] != '\0')
+        while ((found = memmem(found, end - found, word, size)) && is_whole && found[size] != ' ' &&
+               found[size] != '\0')
             found++;
         count += found != NULL;
     }

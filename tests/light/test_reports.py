@@ -213,7 +213,7 @@ def write_rough_trace(work, **fields):
 
 @pytest.mark.parametrize("arguments, typed", [
     ((b"./app",), "./app"), ((b"./app", b"input"), "./app input"),
-    ((b"./app", b"a;b"), "./app ARGUMENTS"), ((b"\x1b[2J",), "PROGRAM")])
+    ((b"./app", b"a;b"), "./app 'a;b'"), ((b"\x1b[2J",), r"$'\033[2J'")])
 def test_a_doubtful_report_gives_the_command(work, arguments, typed):
     write_rough_trace(work, arguments=arguments)
     assert report(work).endswith(f"\n  cprof run --light -- {typed}\n")
@@ -229,5 +229,6 @@ def test_the_hint_in_a_file_leaves_the_arguments_out(work, name):
 @pytest.mark.parametrize("probes", [1, 2, 8], ids=["timeline", "heap", "locks"])
 def test_no_hint_leads_to_a_mode_that_refuses_the_recording(work, probes):
     write_rough_trace(work, probes=probes)
-    text = report(work)
-    assert "--view exclude" in text and "--light" not in text
+    text = work.analyze("trace.bin", whole=True).stdout
+    assert ("--view percentiles" if probes == 1 else "--view exclude") in text
+    assert "--light" not in text

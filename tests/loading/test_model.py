@@ -168,7 +168,7 @@ def test_doubt_follows_calls_and_calibration(work, spread, doubt_per_call):
     assert profile[named(LEX)]["doubt_ns"] == 1000 * doubt_per_call
     assert profile[named(MAIN)]["doubt_ns"] == 1001 * doubt_per_call
     text = work.analyze("trace.bin").stdout
-    assert "~1.00 us" in text and "~500 us" not in text and "--view exclude" in text
+    assert "~1.00 us" in text and "~500 us" not in text and "too short to time" in text
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from support import pack_writer
+from support import pack_writer, comparable
 from support.pack_writer import (COMPRESSED, ESSENTIAL, PADDING, STRINGS, TABLE, decode, encode,
                                  section, small_pack, table)
 from support.fuzz_seeds import eventful_trace
@@ -19,7 +19,8 @@ FORMATS = ["text", "json", "csv", "folded", "flamegraph", "callgrind", "speedsco
 def reports(work, *inputs):
     for name in FORMATS:
         work.run(ANALYZER, "--format", name, "--keep-arguments", "-o", "report", *inputs)
-        yield name, (work.path / "report").read_bytes()
+        data = (work.path / "report").read_bytes()
+        yield name, comparable(data.decode()) if name == "text" else data
 
 
 def packed(work, *inputs, output="all.cprof"):

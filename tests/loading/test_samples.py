@@ -73,6 +73,7 @@ Samples   110 at 1,000 Hz, by perf events; 10.0 ms in the hooks left out. Chance
 30.0 ms  30.0%    rinse                         kitchen.c:16
 5.00 ms   5.0%    rand@plt                      kitchen
 
+Not listed: 3 hot lines.
 - Not counted: the function has no hooks, and only samples or probes found it.
 """
 

@@ -13,7 +13,7 @@ SECOND, MINUTE, HOUR, DAY = 1, 60, 3600, 86400
 
 
 def age_of(work, *arguments):
-    line = work.analyze(*arguments, dated=True, COLUMNS=200).stdout.splitlines()[1]
+    line = work.analyze(*arguments, whole=True, COLUMNS=200).stdout.splitlines()[1]
     return " ".join(line.split())
 
 

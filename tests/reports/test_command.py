@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import SANITIZED_ANALYZER, TIMEOUT
+from support import SANITIZED_ANALYZER, TIMEOUT, comparable
 from support.trace_writer import compiler_trace, tree_trace
 
 FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv", "folded": ".folded",
@@ -46,7 +46,7 @@ def test_bad_usage(work, arguments, words):
 def test_the_extension_picks_the_format(work, name, extension):
     assert not work.analyze("trace.bin", "-o", "out" + extension).stdout
     expected = work.analyze(f"--format={name}", "--", "trace.bin").stdout
-    assert (work.path / ("out" + extension)).read_text() == expected
+    assert comparable((work.path / ("out" + extension)).read_text()) == expected
 
 
 def test_the_format_overrides_the_extension(work):

@@ -26,7 +26,9 @@ def environment(**settings):
     return clean | {name: str(value) for name, value in settings.items()}
 
 
-def undated(report):
+def comparable(report):
+    """Without what depends on the moment and the command line: the age, and the next report."""
+    report = re.sub(r"\nNext, (.+\n)+  cprof report .*\n\Z", "", report)
     return re.sub(r"\A(Command   .*\n)Run[s ] {6}.*\n( {10}.*\n)*", r"\1", report)
 
 
@@ -97,14 +99,16 @@ class Workspace:
                  *SEARCH, *link)
         return self.path / output
 
-    def analyze(self, *arguments, status=0, dated=False, **settings):
+    def analyze(self, *arguments, status=0, whole=False, **settings):
         """Runs the sanitized analyzer, so that every test also checks its use of memory.
 
-        The header loses its line on the run's age, unless `dated`, so that reports can be compared.
+        A text report is made `comparable`, unless it is wanted `whole`. The screen is so tall that
+        no row is left out for it, unless the test sets LINES.
         """
         done = self.run(SANITIZED_ANALYZER, *arguments, status=status,
-                        ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", **settings)
-        done.stdout = done.stdout if dated else undated(done.stdout)
+                        ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99",
+                        **{"LINES": 1000} | settings)
+        done.stdout = done.stdout if whole else comparable(done.stdout)
         return done
 
     def profile(self, *arguments):
