@@ -244,8 +244,6 @@ static bool has_much_doubt(const struct report *report)
 
 static struct next remove_doubt(struct report *report)
 {
-    const struct view *view = report->options->view;
-
     if (!has_much_doubt(report))
         return nothing;
 
@@ -257,7 +255,7 @@ static struct next remove_doubt(struct report *report)
         next = (struct next){"for truer times, with calls still counted exactly",
                              report_format(report, "%s", light)};
     else if (!report->options->filters && !report->is_light && report->used_marks[MARK_DOUBT] &&
-             !(view && view->write == view_exclude))
+             is_overview(report))
         next = another_report(report,
                               light ? "to leave out what is too short to time (or record with "
                                       "cprof run --light)"

@@ -98,6 +98,11 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
                           bool are_processes)
 {
     bool has_waits = profile_has_metric(report->profile, METRIC_WAIT);
+    bool are_all_single = count > 1;
+
+    for (size_t index = 0; index < count; index++)
+        are_all_single &= workers[index].threads <= 1;
+
     const struct table_column columns[] = {
         {"Total", 0},
         {"%", 4},
@@ -105,8 +110,8 @@ static void write_workers(struct report *report, struct worker *workers, size_t 
         {"Wall", 0},
         {"CPU", 1},
         {"Waiting", 2},
-        {report->waits.preempted_ns ? "Preempted" : NULL, 6},
-        {are_processes ? "Threads" : NULL, 5},
+        {report->waits.preempted_ns ? "Preempted" : NULL, are_processes ? TABLE_DROP_FIRST : 6},
+        {are_processes && !are_all_single ? "Threads" : NULL, 5},
     };
     struct table table = are_processes ? table_of(columns, "Command", "Pid")
                                        : table_of(columns, "Thread", "Pid/tid");
@@ -203,7 +208,8 @@ static void find_top_functions(const struct report *report, struct worker *worke
         uint32_t function = profile->paths.items[tally->path].function;
         struct worker *worker = &workers[thread->process];
 
-        if (thread->pool != NONE) // its tallies are those of many ranks
+        // A pool's tallies are those of many ranks.
+        if (thread->pool != NONE || profile->functions.items[function].is_marker)
             continue;
 
         uint32_t number = map_number(&numbers, thread->process, function);

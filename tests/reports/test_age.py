@@ -58,7 +58,8 @@ def test_the_ranks_of_a_job_are_one_run(work):
 
 def test_a_live_run_says_so_and_its_pack_does_not(work):
     (work.path / "held.c").write_text(
-        "#include <unistd.h>\nint main(void) { char c; return write(1, \"\\n\", 1) < read(0, &c, 1); }")
+        "#include <unistd.h>\n"
+        "int main(void) { char c; return write(1, \"\\n\", 1) < read(0, &c, 1); }")
     program = work.build(work.path / "held.c")
     with subprocess.Popen([program], cwd=work.path, env=environment(), stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as running:

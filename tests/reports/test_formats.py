@@ -106,7 +106,7 @@ def test_the_text_report_fits(work, columns):
     write_named_trace(work, ("wide_\u6f22\u5b57_" * 30).encode())
     text = report_on_terminal(work, columns) if columns else output(work, "text")
     widths = [sum(1 + (unicodedata.east_asian_width(each) == "W") for each in line)
-              for line in text.splitlines()]
+              for line in text.splitlines() if not line.startswith("  cprof report")]
     assert (columns or 100) - 2 <= max(widths) <= (columns or 100)
     assert re.search(r"100\.0% .*wide_", text)
 

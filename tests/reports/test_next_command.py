@@ -4,8 +4,8 @@ import os
 import pytest
 
 from support.next_command import next_command, paste
-from support.trace_writer import (EXITED, LEX, MAIN, MS, PARSE, REGION, NAMED, TELLS_CPU, Trace,
-                                  compiler_trace, counters, named)
+from support.trace_writer import (EXITED, LEX, MAIN, MS, NAMED, PARSE, REGION, SAMPLES, TELLS_CPU,
+                                  Trace, compiler_trace, counters, named, open_call)
 from support.views import rows
 
 HOSTILE = [b"two words", b"it's", b"", b"$(false)`false`*!", b"\x1b[2J'\\", b"\xff",
@@ -81,6 +81,13 @@ def test_waiting_leads_to_its_metric_and_then_to_its_function(work):
     assert next_of(work, "trace.bin") == "cprof report --metric wait"
     assert next_command(paste(work, "cprof report --metric wait")) == (
         f"cprof report --view callers --function '{named(PARSE)}' --metric wait")
+
+
+def test_a_metric_with_nothing_in_it_leads_to_calls(work):
+    trace = Trace(timing=SAMPLES)
+    trace.thread().call(0, MAIN, open_call(0))
+    trace.write(work)
+    assert next_of(work, "--metric=cpu", "trace.bin") == "cprof report --metric calls"
 
 
 @pytest.mark.parametrize("name, words", [("trace.bin", ""), ("./trace.bin", ""),

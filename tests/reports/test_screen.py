@@ -77,6 +77,12 @@ def test_each_mode_fits_and_leads_on(work, tmp_path_factory, mode):
     assert re.search(r"\d more functions have", report)
     assert next_command(report).startswith(expected)
 
+    if mode == "heap":
+        holders = next_command(paste(work, next_command(report)))
+        assert holders == "cprof report --view holders" and paste(work, holders)
+    if mode == "locks":
+        assert next_command(on_screen(work, "--metric=lock_wait_ns", *traces)) == expected
+
     # Whatever the options, the next command is one that cprof accepts.
     work.analyze("pack", *traces, "-o", "run.cprof")
     for arguments in (["run.cprof"], ["--focus=handle", "run.cprof"], ["--focus=handle", *traces],

@@ -9,11 +9,13 @@
 #include <unistd.h>
 #include <vector>
 
-namespace inventory::bookkeeping {
+namespace inventory::bookkeeping
+{
 
 using ledger = std::map<std::string, std::vector<std::string>>;
 
-template <int N> __attribute__((noinline)) size_t reconcile_accounts(ledger &entries)
+template <int N>
+__attribute__((noinline)) size_t reconcile_accounts(ledger &entries)
 {
     for (int index = 0; index < 20; index++)
         entries[std::to_string(N * index)].push_back(std::string(40, 'x'));
