@@ -87,7 +87,7 @@ def test_a_metric_with_nothing_in_it_leads_to_calls(work):
     trace = Trace(timing=SAMPLES)
     trace.thread().call(0, MAIN, open_call(0))
     trace.write(work)
-    assert next_of(work, "--metric=cpu", "trace.bin") == "cprof report --metric calls"
+    assert next_of(work, "--metric=time", "trace.bin") == "cprof report --metric calls"
 
 
 @pytest.mark.parametrize("name, words", [("trace.bin", ""), ("./trace.bin", ""),
