@@ -28,6 +28,11 @@ static size_t size_of_first_argument(const struct process *process)
     return strlen(command);
 }
 
+const char *process_arguments(const struct process *process)
+{
+    return process->command + size_of_first_argument(process);
+}
+
 // Only the executable's own name can tell "./my app" from "./app password". It may be NULL.
 static struct command_parts split_command(struct profile *profile, const struct process *process,
                                           const char *executable)
@@ -103,8 +108,10 @@ static bool settle_process(struct profile *profile, struct process *process, con
         process->arguments_key = key_of(parts.arguments);
     if (has_arguments && program != process->program)
         rename_program(profile, process, program);
-    if (!keeps)
+    if (!keeps) {
         process->command = parts.name;
+        process->command_spaces = NULL;
+    }
     return keeps && has_arguments;
 }
 

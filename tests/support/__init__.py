@@ -1,6 +1,7 @@
 """Builds, runs and analyzes programs with the installed copy named by CPROF_TEST_PREFIX."""
 import json
 import os
+import re
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -23,6 +24,12 @@ TIMEOUT = 120
 def environment(**settings):
     clean = {name: value for name, value in os.environ.items() if not name.startswith("CPROF_")}
     return clean | {name: str(value) for name, value in settings.items()}
+
+
+def comparable(report):
+    """Without what depends on the moment and the command line: the age, and the next report."""
+    report = re.sub(r"\nNext, (.+\n)+  cprof report .*\n\Z", "", report)
+    return re.sub(r"\A(Command   .*\n)Run[s ] {6}.*\n( {10}.*\n)*", r"\1", report)
 
 
 class Profile:
@@ -92,10 +99,17 @@ class Workspace:
                  *SEARCH, *link)
         return self.path / output
 
-    def analyze(self, *arguments, status=0, **settings):
-        """Runs the sanitized analyzer, so that every test also checks its use of memory."""
-        return self.run(SANITIZED_ANALYZER, *arguments, status=status,
-                        ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99", **settings)
+    def analyze(self, *arguments, status=0, whole=False, **settings):
+        """Runs the sanitized analyzer, so that every test also checks its use of memory.
+
+        A text report is made `comparable`, unless it is wanted `whole`. The screen is so tall that
+        no row is left out for it, unless the test sets LINES.
+        """
+        done = self.run(SANITIZED_ANALYZER, *arguments, status=status,
+                        ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99",
+                        **{"LINES": 1000} | settings)
+        done.stdout = done.stdout if whole else comparable(done.stdout)
+        return done
 
     def profile(self, *arguments):
         profile = Profile(self.analyze("--format", "json", *(arguments or ["trace.bin"])).stdout)
