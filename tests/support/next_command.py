@@ -9,8 +9,6 @@ def next_command(report):
 
 
 def paste(work, command):
-    """What the command prints."""
-    trace = "" if re.search(r"\.(bin|cprof)'?$| \.$", command) else " trace.bin"
-    command = re.sub(r"^cprof report(.*)", lambda match: f"{SANITIZED_ANALYZER}{match[1]}{trace}",
-                     command)
+    """What the command prints. A report is made by the sanitized analyzer."""
+    command = re.sub("^cprof report", str(SANITIZED_ANALYZER), command)
     return work.run("bash", "-c", command).stdout
