@@ -1,7 +1,7 @@
 # `make` builds into $(BUILD), laid out as it is installed. It installs no packages.
 # docs/installing.md describes the targets and the variables.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

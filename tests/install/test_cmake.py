@@ -65,12 +65,19 @@ def test_linking_the_probes(work):
     check_everything(work)
 
 
+@pytest.mark.parametrize("wanted, is_found", [
+    ("0.1", True), ("0.2", True), ("0.2.0 EXACT", True), ("0.1...0.3", True),
+    ("0.3", False), ("1.0", False), ("0.1.0 EXACT", False), ("0.1...<0.2", False)])
+def test_a_request_for_this_version_or_an_earlier_one_is_met(work, wanted, is_found):
+    begin(work, "NONE")
+    done = configure(work, [f"find_package(cprof {wanted} REQUIRED)"], status=0 if is_found else 1)
+    assert is_found or "version: 0.2.0" in done.stderr
+
+
 @pytest.mark.parametrize("line, message", [
     ("cprof_instrument()", "name a target"),
     ("cprof_instrument(absent)", "there is no target 'absent'"),
     ("add_library(headers INTERFACE)\ncprof_instrument(headers)", "compiles no sources"),
-    ("find_package(cprof 99 REQUIRED)", "compatible"),
-    ("find_package(cprof 0.0.1...<0.0.2 REQUIRED)", "compatible"),
 ])
 def test_mistakes_are_named(work, line, message):
     begin(work, "NONE")
