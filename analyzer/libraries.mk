@@ -2,9 +2,11 @@
 
 PKG_CONFIG ?= pkg-config
 
-# Debian 12's libdwarf has no pkg-config file, and keeps its headers in a directory of their own.
+# Debian keeps libdwarf's headers in include/libdwarf. Debian 12 has no pkg-config file to say so,
+# and Debian 13's names a directory that does not exist.
 ifeq ($(shell $(PKG_CONFIG) --exists libdwarf 2>/dev/null && echo yes),yes)
-LIBDWARF_CFLAGS ?= $(shell $(PKG_CONFIG) --cflags libdwarf)
+DEBIAN_LIBDWARF := $(wildcard $(shell $(PKG_CONFIG) --variable=includedir libdwarf)/libdwarf)
+LIBDWARF_CFLAGS ?= $(shell $(PKG_CONFIG) --cflags libdwarf) $(DEBIAN_LIBDWARF:%=-isystem %)
 LIBDWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf)
 else
 LIBDWARF_CFLAGS ?= -isystem /usr/include/libdwarf

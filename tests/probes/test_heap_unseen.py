@@ -11,7 +11,7 @@ from support import TESTS
 
 ALLOCATORS = {"libjemalloc.so.2": ("-DALLOCATE=mallocx", "-DWITH_FLAGS"),
               "libtcmalloc_minimal.so.4": ("-DALLOCATE=tc_malloc",),
-              "libmimalloc.so.2": ("-DALLOCATE=mi_malloc",)}
+              "libmimalloc.so": ("-DALLOCATE=mi_malloc",)}  # version 2 or 3
 
 
 @pytest.fixture
