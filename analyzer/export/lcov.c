@@ -4,6 +4,7 @@
 #include "analyzer/views/source_search.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { MOST_WARNINGS = 8 }; // about files
 
@@ -109,23 +110,110 @@ static void write_field(struct writer *out, const char *text, char separator)
         write_character(out, (unsigned char)*text < ' ' || *text == separator ? '?' : *text);
 }
 
-// A name stands for one function of its file, so any other of that name gets a number.
-static void write_functions(struct writer *out, const struct coverage_table *coverage,
-                            const struct covered_function *first,
-                            const struct covered_function *end)
+// One source file's part of the tables, each in the order of its lines.
+struct source_file {
+    const struct covered_function *functions, *functions_end;
+    const struct covered_line *lines, *lines_end;
+};
+
+// The listed functions that start on one line. lcov 2 takes them for one function.
+struct start {
+    uint32_t line;
+    uint32_t listed_line; // in the FN rows; 0 if they are left out
+    uint32_t next_run;    // the first line from here on that ran; UINT32_MAX if there is none
+    bool has_run, has_line_row;
+    bool is_lambda; // all have "{lambda(" in their names, even if only as a template's argument
+};
+
+struct starts {
+    ARRAY(struct start) rows;
+};
+
+static struct starts find_starts(const struct coverage_table *coverage,
+                                 const struct source_file *file)
 {
+    struct starts starts = {0};
+    const struct covered_line *own = file->lines, *run = file->lines;
+
+    for (const struct covered_function *each = file->functions; each < file->functions_end;
+         each++) {
+        uint32_t line = each->source.line;
+
+        if (!is_listed(each))
+            continue;
+        while (own->source.line < line) // list_lines has given each one a line
+            own++;
+        while (run < file->lines_end && (run->source.line < line || run->count <= 0))
+            run++;
+        if (starts.rows.count == 0 || array_last(&starts.rows).line != line) {
+            struct start start = {.line = line,
+                                  .next_run = run < file->lines_end ? run->source.line : UINT32_MAX,
+                                  .has_line_row = is_line_listed(coverage, own),
+                                  .is_lambda = true};
+
+            array_append(&starts.rows, start);
+        }
+        array_last(&starts.rows).has_run |= count_of(coverage, each) > 0;
+        array_last(&starts.rows).is_lambda &= strstr(each->signature, "{lambda(") != NULL;
+    }
+    return starts;
+}
+
+// lcov 2.3 takes a function to reach as far as the next one, passing over lambdas if it demangles.
+// It stops with an error if a function that never ran thus holds no line, or a line that ran, as an
+// uncalled lambda holds the rest of the function around it. An end line in the FN row would prevent
+// that, but lcov 1 would read it as the name. So such a function keeps its name and its count of 0,
+// and is listed at the start of a neighbour that ran.
+static void place_starts(struct starts *starts)
+{
+    uint32_t reach = UINT32_MAX, after = 0, before = 0;
+
+    for (size_t index = starts->rows.count; index-- > 0;) {
+        struct start *start = &starts->rows.items[index];
+
+        if (start->has_run || (start->has_line_row && start->next_run >= reach))
+            start->listed_line = start->line;
+        else if (start->next_run == after)
+            start->listed_line = after;
+        if (start->listed_line && !start->is_lambda)
+            reach = start->listed_line;
+        if (start->has_run)
+            after = start->line;
+    }
+    array_each(start, &starts->rows) {
+        if (start->has_run)
+            before = start->line;
+        if (!start->listed_line)
+            start->listed_line = before ?: after;
+    }
+}
+
+// A name stands for one function of its file, also when it is demangled, so any other of that name
+// gets a number. Returns how many functions have no place.
+static size_t write_functions(struct writer *out, const struct coverage_table *coverage,
+                              const struct source_file *file)
+{
+    struct starts starts = find_starts(coverage, file);
+    const struct start *start = starts.rows.items;
     struct writer counts = {0};
     struct map uses = {0};
-    size_t found = 0, hit = 0;
+    size_t found = 0, hit = 0, left_out = 0;
 
-    for (const struct covered_function *function = first; function < end; function++) {
+    place_starts(&starts);
+    for (const struct covered_function *function = file->functions; function < file->functions_end;
+         function++) {
         if (!is_listed(function))
             continue;
+        start += start->line != function->source.line;
+        if (!start->listed_line) {
+            left_out++;
+            continue;
+        }
 
-        uint32_t earlier = ++*map_slot(&uses, (uintptr_t)function->symbol, 0);
+        uint32_t earlier = ++*map_slot(&uses, (uintptr_t)function->signature, 0);
         int64_t count = count_of(coverage, function);
 
-        write_format(out, "FN:%u,", function->source.line);
+        write_format(out, "FN:%u,", start->listed_line);
         write_format(&counts, "FNDA:%" PRId64 ",", count);
         for (struct writer *to = out; to; to = to == out ? &counts : NULL) {
             write_field(to, function->symbol, ',');
@@ -139,6 +227,8 @@ static void write_functions(struct writer *out, const struct coverage_table *cov
     write_format(out, "%sFNF:%zu\nFNH:%zu\n", writer_text(&counts), found, hit);
     writer_finish(&counts);
     map_free(&uses);
+    array_free(&starts.rows);
+    return left_out;
 }
 
 // genhtml reads the file that is named, and cannot tell if it is the wrong one.
@@ -162,11 +252,11 @@ static void write_file_name(struct writer *out, const char *file, struct source_
 
 // Returns how many lines are listed.
 static size_t write_lines(struct writer *out, const struct coverage_table *coverage,
-                          const struct covered_line *first, const struct covered_line *end)
+                          const struct source_file *file)
 {
     size_t found = 0, hit = 0;
 
-    for (const struct covered_line *line = first; line < end; line++) {
+    for (const struct covered_line *line = file->lines; line < file->lines_end; line++) {
         if (!is_line_listed(coverage, line))
             continue;
         write_format(out, "DA:%u,%" PRId64 "\n", line->source.line, line->count);
@@ -185,7 +275,7 @@ void export_lcov(struct writer *out, const struct profile *profile,
     const struct covered_function *functions = coverage->functions.items;
     const struct covered_line *lines = listed.rows.items;
     struct source_search search = source_search_of(profile, options->source_map);
-    size_t function = 0;
+    size_t function = 0, left_out = 0;
 
     search.map.trusts_paths = true; // no text is copied
     for (size_t first = 0, end = 0; first < listed.rows.count; first = end) {
@@ -203,13 +293,24 @@ void export_lcov(struct writer *out, const struct profile *profile,
         while (function < coverage->functions.count &&
                functions[function].source.file == start.file)
             function++;
-        if (write_lines(&text, coverage, lines + first, lines + end) > 0) {
+
+        struct source_file file = {functions + first_function, functions + function, lines + first,
+                                   lines + end};
+
+        if (write_lines(&text, coverage, &file) > 0) {
             write_file_name(out, start.file, &search, options->notes);
-            write_functions(out, coverage, functions + first_function, functions + function);
+            left_out += write_functions(out, coverage, &file);
             write_format(out, "%send_of_record\n", writer_text(&text));
         }
         writer_finish(&text);
     }
+    if (left_out > 0 && options->notes)
+        array_append(&options->notes->sentences,
+                     memory_format("warning: %s uncalled %s left out, as genhtml would refuse %s "
+                                   "among lines that ran: see --view uncalled.",
+                                   readable_count((int64_t)left_out).text,
+                                   plural((int64_t)left_out, "function is", "functions are"),
+                                   plural((int64_t)left_out, "it", "them")));
     source_search_free(&search);
     array_free(&listed.rows);
     array_free(&coverage->functions);

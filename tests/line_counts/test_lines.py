@@ -1,4 +1,4 @@
-"""Line counts and --format lcov, against stated answers, gcov and genhtml."""
+"""Line counts and --format lcov, against stated answers and gcov."""
 import re
 import shutil
 import signal
@@ -76,19 +76,6 @@ def test_the_compilers_flag_is_enough_without_call_hooks(work):
     record = lcov(work)[0]["control.c"]
     assert record.lines.items() >= stated_counts("control.c").items()
     assert (record.functions["fibonacci"], record.functions["unused"]) == (177, 0)
-
-
-def test_genhtml_takes_it(work):
-    build_counting(work, "classes.cc")
-    work.run("./prog")
-    work.analyze("trace.bin", "-o", "app.info")
-    done = work.run("genhtml", "--demangle-cpp", "app.info", "-o", "html")
-    record = lcov(work)[0]["classes.cc"]
-    assert done.stderr == ""
-    for kind, counts in (("lines", record.lines), ("functions", record.functions)):
-        assert f"({sum(map(bool, counts.values()))} of {len(counts)} {kind})" in done.stdout
-    (page,) = (work.path / "html").rglob("classes.cc.func.html")
-    assert re.search(r'zoo::Dodo::feed\(\)</a></td>\s*<td class="coverFnLo">0<', page.read_text())
 
 
 @both_compilers

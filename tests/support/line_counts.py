@@ -1,4 +1,5 @@
 """Builds programs that count their lines, and reads what cprof and gcov say of them."""
+import math
 import re
 from pathlib import Path
 
@@ -31,10 +32,23 @@ class Record:
         self.path = Path(re.search(r"^SF:(.*)$", text, re.M)[1])
         self.lines = {int(line): int(count) for line, count in rows("DA")}
         self.functions = {name: int(count) for count, name in rows("FNDA")}
+        self.starts = {name: int(line) for line, name in rows("FN")}
         assert [name for _, name in rows("FN")] == list(self.functions)
         for found, hit, counts in (("LF", "LH", self.lines), ("FNF", "FNH", self.functions)):
             assert rows(found) == [[str(len(counts))]]
             assert rows(hit) == [[str(sum(count > 0 for count in counts.values()))]]
+        self.check_reach()
+
+    def check_reach(self, passed_over=()):
+        """The rule of lcov 2.3, to which the functions on a line are one that reaches to the next.
+
+        It must hold a line, and must have run just if one of its lines has.
+        """
+        starts = sorted({line for name, line in self.starts.items() if name not in passed_over})
+        have_run = {line for name, line in self.starts.items() if self.functions[name]}
+        for start, end in zip(starts, [*starts[1:], math.inf]):
+            counts = [count for line, count in self.lines.items() if start <= line < end]
+            assert counts and any(counts) == (start in have_run), f"{self.path}:{start}"
 
     def __getitem__(self, word):
         """The count of the line whose comment ends with `word`; None if it is not listed."""
