@@ -182,6 +182,8 @@ static struct hit enter_frame(struct sample_frames *all, struct hit above, uint3
         all->items[id - 1].is_in_hook = true;
         return (struct hit){.path = above.path, .site = NONE, .own_site = NONE};
     }
+    if (!is_outermost && resolver_is_in_system_call_helper(resolver, place))
+        return above;
     if (is_in_root_region(all, record))
         return hit_on(all, above.path, place, NONE);
     if (sample_frames_is_site_of_call(all, id)) {

@@ -12,6 +12,7 @@ struct frame {
     uint32_t path;  // NONE in start code, which is left out of its callees' paths
     uint32_t site;  // the line that makes the next call
     bool is_cut, is_overhead;
+    struct hit hit; // where a sample at the place belongs
 };
 
 // The function below `above`. Calls of a function by itself, or by its own parts, stay on its path.
@@ -151,16 +152,17 @@ static struct frame add_frame(struct thread_merge *work, const struct frame *fra
 
     if (is_start && self == 0 && waiting == 0 && !merge_has_events(work, index))
         return above;
-    frame = place == NONE ? enter(work, above, resolver_callee(resolver, record))
-                          : enter_host(work, above, place);
-    frame.place = place;
-
-    struct hit hit = place == NONE
-                         ? (struct hit){.path = frame.path, .site = NONE, .own_site = NONE}
-                         : enter_inlined(work, &frame);
-
-    add_weight(work, hit, frame.is_cut, self);
-    merge_add_events(work, index, hit);
+    if (place == NONE) {
+        frame = enter(work, above, resolver_callee(resolver, record));
+        frame.place = NONE;
+        frame.hit = (struct hit){.path = frame.path, .site = NONE, .own_site = NONE};
+    } else if (above.place == NONE || !resolver_is_in_system_call_helper(resolver, place)) {
+        frame = enter_host(work, above, place);
+        frame.place = place;
+        frame.hit = enter_inlined(work, &frame);
+    }
+    add_weight(work, frame.hit, frame.is_cut, self);
+    merge_add_events(work, index, frame.hit);
     add_waiting(work, frame.path, waiting);
     return is_start ? above : frame;
 }

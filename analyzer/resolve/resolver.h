@@ -128,6 +128,10 @@ const struct symbol *resolver_symbol(const struct resolver *resolver, uint32_t p
 // Whether the place is in one of the hooks: its samples are overhead, whatever the runtime saw.
 bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place);
 
+// Whether the place is in one of glibc's helpers for system calls. A sample there is charged to the
+// function that called the helper, or `read`, `poll` and `nanosleep` would share one nameless row.
+bool resolver_is_in_system_call_helper(const struct resolver *resolver, uint32_t place);
+
 // Whether the place is in the machine function that a call's record runs in.
 bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
                       const struct trace_record *call);

@@ -42,6 +42,13 @@ bool resolver_is_in_hook(const struct resolver *resolver, uint32_t place)
     return false;
 }
 
+bool resolver_is_in_system_call_helper(const struct resolver *resolver, uint32_t place)
+{
+    struct binary *binary = resolver_binary(resolver, place);
+
+    return binary && binary_is_system_call_helper(binary, resolver->places.items[place].address);
+}
+
 bool resolver_runs_in(const struct resolver *resolver, uint32_t place,
                       const struct trace_record *call)
 {

@@ -8,6 +8,8 @@
 #include "analyzer/elf/unwind_index.h"
 #include "analyzer/symbols/symbols.h"
 
+enum { SYSTEM_CALL_HELPERS = 3 }; // see binary_is_system_call_helper
+
 struct binary {
     struct arena *arena;                 // the symbolizer's
     const struct path_list *directories; // likewise
@@ -24,6 +26,10 @@ struct binary {
     struct definitions *definitions; // once asked for
     struct unwind_index unwind_index;
     struct entry_hooks *hooks; // for each of the table's entries, once asked for
+    struct {
+        bool were_sought;
+        uint64_t starts[SYSTEM_CALL_HELPERS]; // 0 where there is none
+    } helpers;
 };
 
 static inline struct debug_info *debug_info_of(struct binary *binary)

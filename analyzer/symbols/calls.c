@@ -95,3 +95,47 @@ bool binary_has_export(struct binary *binary, const char *symbol)
             return true;
     return false;
 }
+
+// Where the first call in the function at `start` leads, or 0.
+static uint64_t first_callee(struct binary *binary, uint64_t start)
+{
+    struct instruction each;
+
+    for (uint64_t at = start;
+         binary_code_start(binary, at) == start && binary_decode(binary, at, &each);
+         at += each.size) {
+        if (each.flow == FLOW_CALL)
+            return each.target;
+    }
+    return 0;
+}
+
+// `pause` does nothing but call the first helper, and each helper's first call is of the next.
+// `sched_setattr` came with them, and tells this glibc from an older one.
+static void find_stripped_helpers(struct binary *binary)
+{
+    const struct symbol *pause = binary_export(binary, "pause");
+    uint64_t start = pause && binary_export(binary, "sched_setattr") ? pause->address : 0;
+
+    for (size_t index = 0; start && index < SYSTEM_CALL_HELPERS; index++)
+        binary->helpers.starts[index] = start = first_callee(binary, start);
+    binary->helpers.were_sought = true;
+}
+
+bool binary_is_system_call_helper(struct binary *binary, uint64_t address)
+{
+    static const char *const names[SYSTEM_CALL_HELPERS] = {
+        "__syscall_cancel", "__internal_syscall_cancel", "__syscall_cancel_arch"};
+    const struct symbol *symbol = binary_function(binary, address);
+
+    if (!symbol && !binary->helpers.were_sought)
+        find_stripped_helpers(binary);
+    for (size_t index = 0; index < SYSTEM_CALL_HELPERS; index++) {
+        uint64_t start = binary->helpers.starts[index];
+
+        if (symbol ? strcmp(symbol->symbol, names[index]) == 0
+                   : start && binary_code_start(binary, address) == start)
+            return true;
+    }
+    return false;
+}

@@ -34,4 +34,8 @@ const char *binary_called_name(struct binary *binary, uint64_t end);
 // Whether other binaries can link to this name, be it that of an indirect function.
 bool binary_has_export(struct binary *binary, const char *symbol);
 
+// From 2.41, glibc makes every system call that can be cancelled, and so nearly every one that
+// waits, in three nested helpers. Whether `address` is in one of them, named or stripped.
+bool binary_is_system_call_helper(struct binary *binary, uint64_t address);
+
 #endif

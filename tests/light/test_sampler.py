@@ -65,6 +65,23 @@ def test_an_ordinary_user(common, locked):
     assert is_whole(profile) and profile.samplers() == {"perf"}
 
 
+@pytest.mark.parametrize("has_symbols", [True, False], ids=["debug file", "stripped"])
+@pytest.mark.parametrize("mode", [[], ["--light"]], ids=["no hooks", "light"])
+def test_each_system_call_has_its_own_waiting(work, mode, has_symbols):
+    """From glibc 2.41, both wait in the same helper."""
+    (work.path / "main.c").write_text("#include <poll.h>\n#include <unistd.h>\n"
+                                      "int main() { usleep(200000); return poll(0, 0, 100); }\n")
+    work.run(PREFIX / "bin/cprof-cc" if mode else "cc", "main.c", "-o", "prog")
+    libc = work.run("cc", "-print-file-name=libc.so.6").stdout.strip()
+    work.run("objcopy", *["-R", ".note.gnu.build-id", "-R", ".gnu_debuglink"] * (not has_symbols),
+             libc, "libc.so.6")
+    work.run(PREFIX / "bin/cprof", "run", *mode, "--", "env", "LD_LIBRARY_PATH=.", "./prog")
+    profile = work.profile()
+    assert profile["clock_nanosleep"]["self_wait_ns"] > 190 * MILLISECOND
+    assert profile["poll"]["self_wait_ns"] > 90 * MILLISECOND
+    assert bool(profile["poll"]["file"]) == has_symbols
+
+
 def test_a_stack_that_is_deeper_than_the_copy_is_marked(work, common):
     times = play(work, common, "deep")
     assert is_about(under(times, "[cut]", "in_user"), 3 * PART_MS), times
