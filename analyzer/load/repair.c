@@ -152,6 +152,21 @@ static uint32_t true_parent(const struct image_thread *thread, struct resolver *
     return record->parent;
 }
 
+// gcc 14 for aarch64 may start an inlined function's range after its entry hook. The hook then
+// seems to be that of the function around it, and its chain says nothing of where the call is made.
+static bool has_hook_in_parents_range(const struct image_thread *thread,
+                                      const struct resolver *resolver, const uint32_t *hook_places,
+                                      uint32_t id)
+{
+    const struct trace_record *record = record_at(thread, id);
+    const struct place *own = &resolver->places.items[hook_places[id - 1]];
+    const struct place *parents = &resolver->places.items[hook_places[record->parent - 1]];
+
+    return record->callee != record_at(thread, record->parent)->callee &&
+           own->module == parents->module && own->frame_count > 1 && parents->frame_count > 1 &&
+           own->frames[0].instance == parents->frames[0].instance;
+}
+
 // The runtime timed the dead calls as if the moved ones had run inside them.
 static void move_call(struct image_thread *thread, struct trace_record *record, uint32_t parent)
 {
@@ -187,7 +202,8 @@ void repair_parents(struct image_thread *thread, struct resolver *resolver,
         bool is_place = record->flags & TRACE_RECORD_SAMPLE;
 
         if (is_place ? !is_timed || record->counters.self == 0 || !id_is_record(record->parent)
-                     : !is_inlined(thread, record->parent))
+                     : !is_inlined(thread, record->parent) ||
+                           has_hook_in_parents_range(thread, resolver, hook_places, id))
             continue;
 
         struct origin origin = is_place

@@ -282,10 +282,24 @@ void frames_learn(struct frames *frames, const struct trace_record *record)
                      (struct hook_call){entry.hook, entry.function, is_inlined});
 }
 
+// gcc 14 for aarch64 may start an inlined function's range after its entry hook, which then lies in
+// the range of the inlined function around it.
+static bool is_in_callers_range(const struct frames *frames, struct entry entry)
+{
+    uint32_t owner = map_find(&frames->inlined, place_at(frames, entry.hook).frames[0].origin, 0);
+
+    return owner != NONE &&
+           strcmp(function_at(frames, owner)->name, function_at(frames, entry.function)->name) != 0;
+}
+
 static struct pair inlined_pair(struct frames *frames, struct entry entry)
 {
     bool is_certain;
     uint32_t level = level_of_callee(frames, entry, &is_certain);
+
+    if (level != NONE && !is_certain && is_in_callers_range(frames, entry))
+        level = NONE;
+
     struct origin origin = {entry.hook, level == NONE ? 0 : level + 1};
 
     return (struct pair){function_holding(frames, origin), entry.function,
