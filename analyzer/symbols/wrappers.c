@@ -170,7 +170,8 @@ static void consider(void *context, const struct declaration *function, uint64_t
     }
 }
 
-// Only a function that has one of the classes in its name can lead to its operator().
+// Only a function that has one of the classes in its name can lead to its operator(). A name that
+// the demangler cannot read, as with some of clang 19's, may have one.
 static void add_callee(struct search *search, uint64_t address)
 {
     const struct table_entry *entry = symbol_table_at(&search->binary->table, address);
@@ -183,7 +184,7 @@ static void add_callee(struct search *search, uint64_t address)
     }
     const char *name = demangle(&search->arena, entry->name).name;
     for (size_t i = 0; i < search->classes.count; i++) {
-        if (strstr(name, search->classes.items[i].name)) {
+        if (starts_with(name, "_Z") || strstr(name, search->classes.items[i].name)) {
             search->callees[search->callee_count++] = entry->address;
             return;
         }
