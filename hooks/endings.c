@@ -125,10 +125,6 @@ WEAK_WRAPPER int execvpe(const char *file, char *const arguments[], char *const 
     return execute(EXECVPE, file, arguments, environment);
 }
 
-// NOLINTNEXTLINE(readability-redundant-declaration): glibc declares it only from 2.34
-int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
-             int flags);
-
 WEAK_WRAPPER int execveat(int directory, const char *path, char *const arguments[],
                           char *const environment[], int flags)
 {

@@ -20,6 +20,20 @@ WRAPPERS := $(BUILD)/bin/cprof-cc $(BUILD)/bin/cprof-c++
 
 runtime: $(RUNTIME_FILES) $(BUILD)/include/cprof.h $(WRAPPERS)
 
+# Tried first. Before glibc 2.34, dlsym and the thread functions are not in libc itself.
+GLIBC_FOUND := $(BUILD)/obj/glibc-found
+
+$(GLIBC_FOUND):
+	@mkdir -p $(@D)
+	@echo '__GLIBC__ __GLIBC_MINOR__' | $(CC) $(CPPFLAGS) $(CFLAGS) -E -P -include features.h -x c - >$@.i
+	@tail -n 1 $@.i | awk '$$1 * 1000 + $$2 < 2034 { \
+	    print "cprof needs glibc 2.34 or later, as in Debian 12, Ubuntu 22.04 and RHEL 9."; \
+	    print "The compiler builds for " ($$1 + 0 ? "glibc " $$1 "." $$2 : "another C library") "."; \
+	    exit 1 }' >&2
+	@touch $@
+
+$(RUNTIME_OBJECTS): | $(GLIBC_FOUND)
+
 define compile_runtime
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(RUNTIME_FLAGS) -I$(BUILD)/obj -MMD -MP -c $< -o $@

@@ -18,6 +18,8 @@ COMMANDS := $(BUILD)/bin/cprof
 
 runtime: $(BUILD)/bin/cprof
 
+$(COMMAND_OBJECTS): | $(GLIBC_FOUND)
+
 $(BUILD)/bin/cprof: $(COMMAND_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lm -pthread

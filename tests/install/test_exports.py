@@ -7,11 +7,12 @@ import pytest
 from support import PREFIX, ROOT
 
 LIBRARIES = sorted(path.name for path in PREFIX.glob("lib/*.so.1"))
+INSTALLING = (ROOT / "docs/installing.md").read_text()
 
 
 def documented():
     """The names and globs in the table of exported symbols, by library."""
-    section = (ROOT / "docs/installing.md").read_text().split("## Libraries\n")[1].split("\n## ")[0]
+    section = INSTALLING.split("## Libraries\n")[1].split("\n## ")[0]
     table = {}
     for library, names in re.findall(r"^\| `(\S+\.so\.1)` \|.*\|(.*)\|$", section, re.M):
         table.setdefault(library, set()).update(re.findall("`(.*?)`", names))
@@ -52,3 +53,14 @@ def test_needs_libc_alone_and_no_executable_stack(work, library):
     assert needed and needed <= {"libc.so.6", "libcprof.so.1"}
     assert re.search("GNU_STACK.* RW ", headers) and "TEXTREL" not in headers
     assert f"soname: [{library}]" in headers
+
+
+@pytest.mark.parametrize("file", [*(f"lib/{library}" for library in LIBRARIES), "bin/cprof"])
+def test_calls_nothing_that_the_oldest_glibc_lacks(work, file):
+    (oldest,) = set(re.findall(r"glibc 2\.(\d+) or later", INSTALLING))
+    listing = work.run("nm", "-D", "--undefined-only", PREFIX / file).stdout
+    needed = re.findall(r"(\w+)@GLIBC_2\.(\d+)", listing)
+    newer = {name for name, version in needed if int(version) > int(oldest)}
+    # These are used only where glibc's headers have them.
+    assert needed and {name for name in newer if not name.startswith("__isoc23_")} <= {
+        "_dl_find_object"}

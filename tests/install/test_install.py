@@ -1,4 +1,4 @@
-"""Each way of getting cprof ends with the main job, run outside the checkout."""
+"""Each way of getting cprof ends with the main job and light mode, run outside the checkout."""
 import os
 import re
 import shlex
@@ -8,9 +8,9 @@ import tarfile
 
 import pytest
 
-from support.builds import (PLAIN_MAKE, WITH_LIBDWARF2, check_every_part, check_main_job,
-                            check_project, copy_build, copy_project, made_once, make,
-                            plain_compiler)
+from support.builds import (PLAIN_MAKE, WITH_LIBDWARF2, check_every_part, check_light_mode,
+                            check_main_job, check_project, copy_build, copy_project, made_once,
+                            make, plain_compiler)
 from support.needs import need, need_libdwarf2
 from support import ANALYZER, PREFIX, ROOT
 
@@ -105,7 +105,7 @@ def test_deb(work, built):
     fields = dict(re.findall(r"^(\S+): (.*)", work.run("dpkg-deb", "-f", package).stdout, re.M))
     assert (fields["Package"], fields["Version"]) == ("cprof", VERSION)
     assert fields["Maintainer"] == "Test <test@localhost>"
-    assert {"libc6", "libelf1"} <= set(fields["Depends"].replace(",", " ").split())
+    assert {"libc6", "libelf1"} <= set(re.split("(?:t64)?[, ]+", fields["Depends"]))
 
     # Into a root of its own, where dpkg knows of none of the dependencies.
     root = work.path / "root"
@@ -118,7 +118,8 @@ def test_deb(work, built):
     assert files_in(root / "usr") - {"share/doc/cprof/changelog.gz"} == {
         re.sub("^lib/", f"lib/{triplet}/", file) + ".gz" * file.startswith("share/man/")
         for file in files_in(PREFIX)}
-    check_main_job(work, root / "usr/bin/cprof-analyze", root / "usr/bin/cprof-cc")
+    check_main_job(work, root / "usr/bin/cprof-analyze",
+                   *plain_compiler(root / "usr", f"lib/{triplet}"))
     check_every_part(work, root / "usr/bin")
     work.run(*dpkg, "--purge", "cprof")
     assert files_in(root / "usr") == set()
@@ -154,6 +155,15 @@ def test_a_missing_library_is_named_before_anything_is_compiled(work):
     assert [file for file in files_in(work.path) if re.search(USES_LIBDWARF, file)] == []
 
 
+def test_an_old_glibc_is_named_before_the_runtime_is_compiled(work):
+    (work.path / "features.h").write_text(
+        "#include_next <features.h>\n#undef __GLIBC_MINOR__\n#define __GLIBC_MINOR__ 33\n")
+    done = work.run("make", "-s", "-j2", "-C", ROOT, "runtime", f"BUILD={work.path}/build",
+                    f"CPPFLAGS=-I{work.path}", status=2, **PLAIN_MAKE)
+    assert "needs glibc 2.34 or later" in done.stderr and "for glibc 2.33." in done.stderr
+    assert "error:" not in done.stderr and not (work.path / "build/obj/runtime").exists()
+
+
 def test_clone_and_its_demo(work, release, cached):
     work.run("git", "clone", f"file://{release}/repository", "clone")
     assert "anagrams.c:" in work.run("clone/scripts/demo", **cached, **PLAIN_MAKE).stdout
@@ -161,6 +171,7 @@ def test_clone_and_its_demo(work, release, cached):
     assert work.run("git", "-C", "clone", "status", "--porcelain").stdout == ""
     build = work.path / "clone/build"
     check_main_job(work, build / "bin/cprof-analyze", *plain_compiler(build))
+    check_light_mode(work, build / "bin")
 
 
 def test_fetch_content(work, release, cached):

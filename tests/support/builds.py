@@ -12,6 +12,8 @@ PROBES = ["-lcprof_heap", "-lcprof_locks"]
 LIBDWARF2 = os.environ.get("CPROF_TEST_LIBDWARF2")
 WITH_LIBDWARF2 = {"PKG_CONFIG_PATH": f"{LIBDWARF2}/lib/pkgconfig",
                   "LDFLAGS": f"-Wl,-rpath,{LIBDWARF2}/lib"} if LIBDWARF2 else {}
+# Or gcc 14 inlines vector::_M_realloc_append, where gcc 12 calls _M_realloc_insert.
+VECTORS_GROW_OUT_OF_LINE = ["-fno-inline-small-functions", "-fno-inline-functions-called-once"]
 # So that a make that started the tests passes nothing down.
 PLAIN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
 
@@ -77,6 +79,16 @@ def check_main_job(work, analyzer, *compiler):
     assert ">main<" in (work.path / "flame.svg").read_text()
 
 
+def check_light_mode(work, commands, analyzer=None):
+    """With the commands of one copy, and no flags or settings that find it."""
+    analyzer = analyzer or commands / "cprof-analyze"
+    work.run(commands / "cprof-cc", "-O0", TESTS / "programs/runtime/simple.c", "-o", "prog")
+    assert work.run(commands / "cprof", "run", "--light", "--", "./prog").stdout == "total 1000\n"
+    assert "light mode" in work.run(analyzer, "trace.bin").stdout
+    profile = Profile(work.run(analyzer, "--format", "json", "trace.bin").stdout)
+    assert profile.edges["main", "work"] == 1000
+
+
 def check_everything(work, analyzer=ANALYZER):
     """Reads the trace of EVERYTHING, recorded with line counts, heap, locks and timeline."""
     def report(*options):
@@ -95,6 +107,7 @@ def check_everything(work, analyzer=ANALYZER):
 
 def check_every_part(work, commands, analyzer=None):
     """Uses the header and each command and library of the copy whose commands are there."""
+    check_light_mode(work, commands, analyzer)
     compile = [commands / "cprof-cc", "--coverage-lines", "-pthread", EVERYTHING, "-o", "prog"]
     work.run(*compile)
     work.run(commands / "cprof", "run", "--heap", "--locks", "--timeline", "--", "./prog")
