@@ -308,7 +308,9 @@ def test_a_library_without_a_file_has_stacks_and_names(work, plain, scene):
     build_plugin(work)
     work.run(*RUN, plain, scene, "plugin")
     (work.path / "plugin.so").unlink(missing_ok=True)
-    assert is_about(under(stacks(work), "main", "plugin", "burn_in_plugin"), PART_MS)
+    # Only root can open a mapped file that has neither a name nor a descriptor.
+    named = ["burn_in_plugin"] * (scene == "from_memory" or IS_ROOT)
+    assert is_about(under(stacks(work), "main", "plugin", *named), PART_MS)
 
 
 @pytest.mark.parametrize("kind", ["plain", "static"])

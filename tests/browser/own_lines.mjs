@@ -26,12 +26,12 @@ export async function plantedCopy(page, { copyLine }) {
 /** Two clicks: on the metric, and in the details of the function that then leads. */
 export async function plantedAllocation(page, { allocationLine, wrappingCall }) {
   await chooseMetric(page, "alloc_bytes");
-  assert.match(await textOf(page, "#selected-name"), /_M_realloc_insert/);
+  assert.match(await textOf(page, "#selected-name"), /_M_realloc_/);
   await page.locator("#own-line .lead").click();
   assert.equal(await textOf(page, "#selected-name"), "Shop::bill");
   assert.match(await askedLine(page), /the planted allocation/);
 
-  const link = page.locator("#callees .link", { hasText: "_M_realloc_insert" });
+  const link = page.locator("#callees .link", { hasText: "_M_realloc_" });
   assert.equal(await link.locator(".site").textContent(), `planted.cc:${allocationLine}`);
   await link.locator(".unfold").click();
   const chain = await cellsOf(page, "#callees .chain li");
@@ -49,7 +49,7 @@ export async function plantedAllocation(page, { allocationLine, wrappingCall }) 
 
   // Among inlined frames, the allocator has all its self value.
   await reloadingBy(page, () => page.keyboard.press("i"));
-  await page.locator("#search").fill("_M_realloc_insert");
+  await page.locator("#search").fill("_M_realloc_");
   assert.match((await tableColumn(page, "self"))[0], /^0 /);
   assert.deepEqual(await tableColumn(page, "place"), [`from planted.cc:${allocationLine}`]);
 }

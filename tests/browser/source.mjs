@@ -47,7 +47,7 @@ export async function inlined(page) {
   assert.ok(await isInSight(page, "#source .asked .number"));
   assert.ok(await isInSight(page, "#source section:has(.asked) .file"));
 
-  await tableRow(page, "std::vector::_M_realloc_insert").click();
+  await tableRow(page, /^std::vector::_M_realloc_(insert|append)$/).click();
   await page.locator("#details .lead").click();
   assert.match(await textOf(page, "#source .asked"), /main grows the vector/);
 }

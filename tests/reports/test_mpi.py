@@ -11,11 +11,17 @@ from support import SANITIZED_ANALYZER, Workspace
 from support.stacks import LIGHT
 from support.trace_writer import EMIT, LEX, MAIN, PARSE, compiler_trace, named
 
-# All on this machine, through shared memory.
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4",
-          "--mca", "plm", "isolated", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
-          "--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1"]
 MANY = 40  # enough to be pooled
+
+
+def mpirun(work):
+    """The command for ranks that are all on this machine, and talk through shared memory."""
+    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4",
+               "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+               "--mca", "mpi_yield_when_idle", "1"]
+    if "(Open MPI) 4." in work.run("mpirun", "--version").stdout:  # 5 refuses both settings
+        command += ["--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo"]
+    return command
 
 
 def traces(work):
@@ -37,7 +43,8 @@ def simple(tmp_path_factory):
 
 @pytest.mark.parametrize("timing", ["cycles", "samples"])
 def test_the_slow_rank_is_named_although_the_others_wait_for_it(work, timing):
-    work.run(*MPIRUN, "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"), CPROF_TIME=timing)
+    work.run(*mpirun(work), "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"),
+             CPROF_TIME=timing)
     assert traces(work) == [f"trace.{rank}.bin" for rank in range(4)]
     profile = work.profile(".")
     ranks = profile.data["ranks"]
@@ -57,13 +64,13 @@ def test_the_slow_rank_is_named_although_the_others_wait_for_it(work, timing):
 
 def test_one_sampler_serves_all_the_ranks_at_its_own_rate(work):
     need_perf_events()
-    work.run(*LIGHT, *MPIRUN, "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"))
+    work.run(*LIGHT, *mpirun(work), "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"))
     text = work.analyze("--view", "ranks", ".").stdout
     assert "the slowest is rank 2 on" in text and " at 2,000 Hz, by perf events;" in text
 
 
 def test_each_rank_counts_its_calls_with_light_modes_timer(work):
-    work.run(*MPIRUN, "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"),
+    work.run(*mpirun(work), "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"),
              CPROF_TIME="light")
     profile = work.profile("--metric", "calls", ".")
     assert profile.samplers() == {"timer"}
@@ -71,8 +78,8 @@ def test_each_rank_counts_its_calls_with_light_modes_timer(work):
 
 
 def test_what_is_left_of_a_larger_job_is_pointed_out(work, simple):
-    work.run(*MPIRUN, "-n", 3, simple)
-    work.run(*MPIRUN, "-n", 2, simple)
+    work.run(*mpirun(work), "-n", 3, simple)
+    work.run(*mpirun(work), "-n", 2, simple)
     (warning,) = work.profile(".").data["warnings"]
     assert "trace.2.bin is of a job of 3 ranks, and this report has 1" in warning
     (work.path / "trace.2.bin").unlink()

@@ -5,7 +5,7 @@ import pytest
 
 from support import PREFIX, TESTS
 from support.browsers import check_page
-from support.builds import made_once
+from support.builds import VECTORS_GROW_OUT_OF_LINE, made_once
 
 PROGRAMS = TESTS / "programs/exports"
 CPROF = PREFIX / "bin/cprof"
@@ -15,8 +15,8 @@ PACK = "trace.cprof"
 
 def build(work, tmp_path_factory, name):
     def compile(place):
-        place.run(PREFIX / "bin/cprof-c++", "-O2", "-g", "-pthread", PROGRAMS / f"{name}.cc",
-                  "-o", name)
+        place.run(PREFIX / "bin/cprof-c++", "-O2", *VECTORS_GROW_OUT_OF_LINE, "-g",
+                  "-pthread", PROGRAMS / f"{name}.cc", "-o", name)
     shutil.copy(made_once(tmp_path_factory, f"page-{name}", compile) / name, work.path)
 
 

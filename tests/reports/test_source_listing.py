@@ -6,7 +6,7 @@ import pytest
 
 from support import PREFIX, SEARCH, TESTS
 from support.browsers import check_page
-from support.builds import made_once
+from support.builds import VECTORS_GROW_OUT_OF_LINE, made_once
 from support.views import rows, view
 
 PROGRAMS = TESTS / "programs/source"
@@ -43,7 +43,8 @@ def test_a_function_is_listed_from_its_start_to_its_end(work, compiler, name):
 @pytest.fixture
 def inlining(work, tmp_path_factory):
     def record(place):
-        place.run(PREFIX / "bin/cprof-c++", "-O2", PROGRAMS / "inlining.cc", "-o", "prog")
+        place.run(PREFIX / "bin/cprof-c++", "-O2", *VECTORS_GROW_OUT_OF_LINE,
+                  PROGRAMS / "inlining.cc", "-o", "prog")
         place.run(PREFIX / "bin/cprof", "run", "--heap", "--", "./prog")
     shutil.copy(made_once(tmp_path_factory, "source-inlining", record) / "trace.bin", work.path)
 
@@ -68,7 +69,7 @@ def as_columns(text):
 
 
 def test_a_librarys_function_leads_to_the_users_line(work, inlining):
-    text = view(work, "source", "--function=_M_realloc_insert", "--metric=alloc_count")
+    text = view(work, "source", "--function=_M_realloc_", "--metric=alloc_count")
     line = line_of("inlining.cc", "main grows the vector")
     assert rows(text)[2:4] == [f"Its self value is from inlining.cc:{line}, in main",
                                "numbers.push_back(count); // main grows the vector"]

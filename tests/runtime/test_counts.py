@@ -169,6 +169,10 @@ def test_equal_functions_are_kept_apart(work, how):
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
 def test_folded_functions_share_a_row_that_names_them_all(work, compiler, linker):
     build(work, f"{compiler} {PLAIN} {FOLD}{linker}", "twins.cc")
+    if linker == "mold" and "weight" not in work.run("nm", "prog").stdout:
+        # mold 2 keeps neither the symbol nor the address of a function that it folds away.
+        assert record(work).calls == {**ALIASED, **{kept: 53 for kept, _ in TWINS}}
+        return
     assert record(work).calls == {**ALIASED, **{" or ".join(sorted(pair)): 53 for pair in TWINS}}
     for pattern in "price", "weight", "^weight$", "price or weight":
         assert "price or weight" not in work.profile("--hide", pattern, "trace.bin").calls
@@ -210,7 +214,10 @@ def build_jumps(work, how):
 
 @pytest.mark.parametrize("how", [
     *each(["gcc"], "-fuse-ld=gold", "-fuse-ld=lld", *ODD_ENTRIES),
-    *each([*GCCS[1:], "clang", f"gcc {PLAIN}"], "-fuse-ld=mold", *LARGE, ODD_ENTRIES[-1])])
+    *each(["clang", f"gcc {PLAIN}"], "-fuse-ld=mold"),
+    # mold 2.37 cannot read the linker scripts by which gcc 16 adds these two libraries.
+    "current-gcc -fuse-ld=mold -static-libgcc -fno-link-libatomic",
+    *each([*GCCS[1:], "clang", f"gcc {PLAIN}"], *LARGE, ODD_ENTRIES[-1])])
 def test_tail_calls_and_filters_with_any_form_of_entry(work, how):
     build_jumps(work, how)
     assert edges_of(record(work)) == {

@@ -102,6 +102,8 @@ def test_a_library_is_looked_up_while_a_memory_test_covers_the_loader(work, patt
                          CPROF_TIME=timing).stdout)
     profile = work.profile()
     counted = profile.edges["main", "step"] + profile.edges["main", "in_library"]
+    if pattern == "zeros":  # storage that is all zeros looks like a new thread's, with no caller
+        counted += profile.edges[None, "step"] + profile.edges[None, "in_library"]
     assert counted + profile.data["dropped_calls"] == 1 + steps * 3 // 2
     assert profile.data["dropped_calls"] < steps / 10
 

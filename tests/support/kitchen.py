@@ -16,8 +16,8 @@ def line_of(comment):
 
 class Kitchen:
     def __init__(self, work, *flags):
-        self.path = work.build(SOURCE, "-Wl,--build-id=0x1234", *flags, build="gcc -O0", hooks=(),
-                               link=(), output="kitchen")
+        self.path = work.build(SOURCE, "-Wl,--build-id=0x12345678", *flags, build="gcc -O0",
+                               hooks=(), link=(), output="kitchen")
         listing = work.run("objdump", "-dl", self.path).stdout
         self.starts = {name: int(address, 16)
                        for address, name in re.findall(r"^(\w+) <(.*)>:$", listing, re.M)}
@@ -29,7 +29,7 @@ class Kitchen:
 
     def trace(self, **fields):
         trace = Trace(start_unix_ns=2**62, **fields)
-        trace.module(bytes(self.path), b"\x12\x34")
+        trace.module(bytes(self.path), b"\x12\x34\x56\x78")
         return trace
 
     def call(self, thread, parent, name, values, comment=None, **fields):
