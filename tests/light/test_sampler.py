@@ -7,7 +7,7 @@ import pytest
 
 from support import PREFIX
 from support.needs import need_perf_events
-from support.runs import AS_USER, is_whole, open_workspace
+from support.runs import AS_USER, IS_ROOT, is_whole, open_workspace
 from support.stacks import LIGHT, PROGRAMS, built_once, is_about, stacks, under
 from support.variants import header_field
 
@@ -54,6 +54,8 @@ def test_stacks_are_whole_and_have_the_kernels_time(work, tmp_path_factory, flag
 
 @pytest.mark.parametrize("locked", [8 << 20, 0])
 def test_an_ordinary_user(common, locked):
+    if locked == 0 and not IS_ROOT:
+        pytest.skip("only root can take a user whose allowance for rings no other test is using")
     with open_workspace(common) as work:  # the installed copy may lie where that user cannot read
         work.run("cp", "-r", PREFIX / "bin", PREFIX / "lib", ".")
         work.run("prlimit", f"--memlock={locked}", *AS_USER, "bin/cprof", *LIGHT[1:], "./prog",

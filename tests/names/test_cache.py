@@ -129,8 +129,7 @@ def test_a_library_without_a_file_is_found_by_its_build_id(work, built, way):
 
     work.run(CPROF, "run", "--", "./prog", f"{way}:lib.so")
     rebuild(work)
-    # Only root can open a mapped file that has neither a name nor a descriptor.
-    assert ("old_step" in work.profile().calls) == (way == "memory" or IS_ROOT)
+    assert knows(work.profile(), "old_step", 5)
 
 
 def test_a_source_that_changed_with_the_rebuild_is_noted(work):

@@ -116,10 +116,12 @@ def test_a_hundred_thousand_short_threads(work):
 
 @pytest.mark.parametrize("sanitized", ["program", "runtime too"])
 def test_thread_sanitizer_finds_no_race(work, sanitized):
+    # The sanitizer's own shadow stack would underflow where a fiber returns in another thread.
+    flags = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"]
     link = ["-lcprof"]
     if sanitized != "program":
         link = [work.path / "build/lib/libcprof_static.a"]
-        work.run("make", "-C", ROOT, "CC=gcc", "CFLAGS=-O1 -g -fsanitize=thread",
+        work.run("make", "-C", ROOT, "CC=gcc", f"CFLAGS=-O1 -g {' '.join(flags)}",
                  f"BUILD={work.path}/build", *link, MAKEFLAGS="")
         assert "__tsan_write" in work.run("nm", *link).stdout
     for source, arguments, function, calls in [
@@ -127,7 +129,7 @@ def test_thread_sanitizer_finds_no_race(work, sanitized):
         ("cases/context_migration.c", [], "step", 400),
         ("programs/runtime/short_threads.c", [400], "leaf", 1200),
     ]:
-        work.build(TESTS / source, "-fsanitize=thread", link=link)
+        work.build(TESTS / source, *flags, link=link)
         options = "atexit_sleep_ms=0 report_thread_leaks=0"
         # The sanitizer does not know of the timer's signal, so none may come.
         for settings in {}, {"CPROF_TIME": "light", "CPROF_HZ": 1}:

@@ -13,7 +13,8 @@ LIBDWARF2 = os.environ.get("CPROF_TEST_LIBDWARF2")
 WITH_LIBDWARF2 = {"PKG_CONFIG_PATH": f"{LIBDWARF2}/lib/pkgconfig",
                   "LDFLAGS": f"-Wl,-rpath,{LIBDWARF2}/lib"} if LIBDWARF2 else {}
 # Or gcc 14 inlines vector::_M_realloc_append, where gcc 12 calls _M_realloc_insert.
-VECTORS_GROW_OUT_OF_LINE = ["-fno-inline-small-functions", "-fno-inline-functions-called-once"]
+VECTORS_GROW_OUT_OF_LINE = ["--param=max-inline-insns-single=20",
+                            "-fno-inline-functions-called-once"]
 # So that a make that started the tests passes nothing down.
 PLAIN_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
 

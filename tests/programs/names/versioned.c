@@ -45,8 +45,6 @@ static void *load(const char *argument)
     sendfile(copy, open(colon + 1, O_RDONLY), NULL, 1 << 30);
     if (*argument == 'm')
         snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
-    else
-        close(copy);
 
     void *library = dlopen(path, RTLD_NOW);
 
