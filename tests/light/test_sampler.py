@@ -7,7 +7,7 @@ import pytest
 
 from support import PREFIX
 from support.needs import need_perf_events
-from support.runs import AS_USER, is_whole, open_workspace
+from support.runs import AS_USER, IS_ROOT, is_whole, open_workspace
 from support.stacks import LIGHT, PROGRAMS, built_once, is_about, stacks, under
 from support.variants import header_field
 
@@ -54,6 +54,8 @@ def test_stacks_are_whole_and_have_the_kernels_time(work, tmp_path_factory, flag
 
 @pytest.mark.parametrize("locked", [8 << 20, 0])
 def test_an_ordinary_user(common, locked):
+    if locked == 0 and not IS_ROOT:
+        pytest.skip("only root can take a user whose allowance for rings no other test is using")
     with open_workspace(common) as work:  # the installed copy may lie where that user cannot read
         work.run("cp", "-r", PREFIX / "bin", PREFIX / "lib", ".")
         work.run("prlimit", f"--memlock={locked}", *AS_USER, "bin/cprof", *LIGHT[1:], "./prog",
@@ -63,6 +65,23 @@ def test_an_ordinary_user(common, locked):
     assert is_about(under(times, "main", "sort"), PART_MS), times
     assert waiting_in(profile, "work_and_nap") >= NAP_MS
     assert is_whole(profile) and profile.samplers() == {"perf"}
+
+
+@pytest.mark.parametrize("has_symbols", [True, False], ids=["debug file", "stripped"])
+@pytest.mark.parametrize("mode", [[], ["--light"]], ids=["no hooks", "light"])
+def test_each_system_call_has_its_own_waiting(work, mode, has_symbols):
+    """From glibc 2.41, both wait in the same helper."""
+    (work.path / "main.c").write_text("#include <poll.h>\n#include <unistd.h>\n"
+                                      "int main() { usleep(200000); return poll(0, 0, 100); }\n")
+    work.run(PREFIX / "bin/cprof-cc" if mode else "cc", "main.c", "-o", "prog")
+    libc = work.run("cc", "-print-file-name=libc.so.6").stdout.strip()
+    work.run("objcopy", *["-R", ".note.gnu.build-id", "-R", ".gnu_debuglink"] * (not has_symbols),
+             libc, "libc.so.6")
+    work.run(PREFIX / "bin/cprof", "run", *mode, "--", "env", "LD_LIBRARY_PATH=.", "./prog")
+    profile = work.profile()
+    assert profile["clock_nanosleep"]["self_wait_ns"] > 190 * MILLISECOND
+    assert profile["poll"]["self_wait_ns"] > 90 * MILLISECOND
+    assert bool(profile["poll"]["file"]) == has_symbols
 
 
 def test_a_stack_that_is_deeper_than_the_copy_is_marked(work, common):
