@@ -55,6 +55,7 @@ $(call $(1),$(COMPLETIONDIR),$(ANALYZER_COMMANDS),as_completion)
 $(call $(1),$(MANDIR)/man1,$(ANALYZER_PAGES),as_data)
 $(call $(1),$(DOCDIR),$(wildcard README.md CHANGELOG.md),as_data)
 $(call $(1),$(DOCDIR)/docs,$(wildcard docs/*.*),as_data)
+$(call $(1),$(DOCDIR)/examples,$(wildcard examples/*.c),as_data)
 endef
 
 define newline
@@ -109,7 +110,8 @@ install-strip: install
 uninstall:
 	$(call runtime_rows,remove_row)
 	$(call analyzer_rows,remove_row)
-	rmdir "$(DESTDIR)$(CMAKEDIR)" "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || :
+	rmdir "$(DESTDIR)$(CMAKEDIR)" "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)/examples" \
+	    "$(DESTDIR)$(DOCDIR)" 2>/dev/null || :
 	$(update_loader)
 
 dist:

@@ -138,7 +138,7 @@ def test_tarball(work, release, cached):
     made = {file for file in files_in(work.path / NAME / "build")
             if not file.startswith(("obj/", NAME))}
     manual = {f"share/doc/cprof/{file}" for file in files_in(work.path / NAME)
-              if file.startswith(("docs/", "README", "CHANGELOG"))}
+              if file.startswith(("docs/", "examples/", "README", "CHANGELOG"))}
     shutil.rmtree(work.path / NAME)
     assert made | manual <= files_in(prefix) == files_in(PREFIX)
     analyzer = prefix / "bin/cprof-analyze"
