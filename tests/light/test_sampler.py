@@ -87,7 +87,8 @@ def test_each_system_call_has_its_own_waiting(work, mode, has_symbols):
 def test_a_stack_that_is_deeper_than_the_copy_is_marked(work, common):
     times = play(work, common, "deep")
     assert is_about(under(times, "[cut]", "in_user"), 3 * PART_MS), times
-    assert under(times, "descend", "in_user") == 0
+    # For an ordinary user, a few milliseconds do get their whole stack.
+    assert under(times, "descend", "in_user") <= (0 if IS_ROOT else PART_MS / 10)
 
 
 def test_the_copy_gets_past_pages_that_were_never_touched(work, scenes):

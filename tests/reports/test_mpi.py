@@ -66,7 +66,10 @@ def test_one_sampler_serves_all_the_ranks_at_its_own_rate(work):
     need_perf_events()
     work.run(*LIGHT, *mpirun(work), "-n", 4, work.build("analyzer/ranks.c", build="mpicc -O2"))
     text = work.analyze("--view", "ranks", ".").stdout
-    assert "the slowest is rank 2 on" in text and " at 2,000 Hz, by perf events" in text
+    assert "the slowest is rank 2 on" in text
+    # An ordinary user gets fewer samples, as none falls in the kernel.
+    assert re.search(r" at 2,000 Hz, by perf events|\(2,000 asked for\), by perf events, in user",
+                     text)
 
 
 def test_each_rank_counts_its_calls_with_light_modes_timer(work):

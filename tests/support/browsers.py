@@ -5,6 +5,7 @@ import json
 import os
 import select
 import subprocess
+from unittest import SkipTest
 
 from support import ROOT, TESTS, TIMEOUT
 from support.needs import need
@@ -43,6 +44,9 @@ def check_in_browsers(file, scenario, **expected):
         runner.cache_clear()
     assert answer, f"the browsers gave no answer to {scenario}"
     failures = json.loads(answer)
+    if failures and all("(network.addDataCollector): unknown command" in one for one in failures):
+        raise SkipTest("Chromium passed, but Firefox is too old for Playwright. "
+                       "Debian 12 has a newer one in bookworm-security")
     assert not failures, "\n".join(failures)
 
 
