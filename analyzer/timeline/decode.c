@@ -562,8 +562,10 @@ int64_t decoder_surplus(const struct decoder *decoder)
 void decoder_finish(struct decoder *decoder, bool is_cut)
 {
     const struct track *track = decoder->track;
-    // A ring may take all the chunks of a thread, but takes its last one last.
-    bool is_gone = decoder->number == 0 && decoder->header->timeline_ring_mb != 0;
+    // Once a thread has ended, a ring may take all its chunks, or all but those of a slow call. A
+    // thread closes its calls as it ends, so one that is open shows that the last chunk is gone.
+    bool is_gone = decoder->header->timeline_ring_mb != 0 &&
+                   (decoder->number == 0 || decoder->calls.count > 0);
 
     decoder->is_at_last_event = false;
     if (is_cut || decoder->is_broken || (is_gone && track->has_ended)) {

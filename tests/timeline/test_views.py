@@ -169,6 +169,17 @@ def test_a_call_that_began_before_the_ring_and_never_ended(work):
     assert "1 call was still open" in view(work, "percentiles")
 
 
+def test_a_call_whose_end_the_ring_has_taken_gets_no_duration(work):
+    """The thread's first chunk was kept for a slow call, and its last was used again."""
+    trace = Timeline(ring_mb=1, last=900_000)
+    trace.thread(start=1000, last=900_000).call(0, LEX, counters(2, 3100))
+    trace.chunk(costs(0, 0), whole_call(1, 1, 1000, 3000), time(5000), opened(1, 1, 5000))
+    trace.write(work)
+    assert [row[0] for row in rows(view(work, "slowest"))] == ["3.00 us"]
+    assert "still open" not in view(work, "percentiles")
+    assert "(events are missing)" in view(work, "replay")
+
+
 @pytest.mark.parametrize("option", ["--function", "--focus", "--thread"])
 def test_a_pattern_that_matches_nothing_is_an_error(work, option):
     compiler_timeline().write(work)
