@@ -117,13 +117,21 @@ void visit_placed_values(const struct own_lines *lines, uint32_t metric, placed_
     free(unplaced);
 }
 
+// A line may be inlined into several functions. It goes by the one that has the most of it.
+struct line_sum {
+    int64_t value, in_function;
+    uint32_t function;
+};
+
 struct lead_finder {
     const struct own_lines *lines;
     const uint32_t *groups; // NULL for the functions
     uint32_t *by_line;
     struct lead *leads;
-    ARRAY(int64_t) sums;
-    struct map sum_index; // by group, line and the function that has the line
+    ARRAY(struct line_sum) sums;
+    ARRAY(int64_t) parts;
+    struct map sum_index;  // by group and line
+    struct map part_index; // by sum and function
 };
 
 static void add_to_lead(struct lead_finder *finder, uint32_t group, struct own_line line,
@@ -133,14 +141,21 @@ static void add_to_lead(struct lead_finder *finder, uint32_t group, struct own_l
         return;
     line.site = finder->by_line[line.site];
 
-    uint32_t index = map_find_or_append(&finder->sum_index, map_pair(group, line.site),
-                                        line.function, &finder->sums, 0);
-    int64_t *sum = &finder->sums.items[index];
+    uint32_t index = map_find_or_append(&finder->sum_index, group, line.site, &finder->sums,
+                                        (struct line_sum){0});
+    uint32_t part =
+        map_find_or_append(&finder->part_index, index, line.function, &finder->parts, 0);
+    struct line_sum *sum = &finder->sums.items[index];
     struct lead *lead = &finder->leads[group];
 
-    amount_add(sum, value);
-    if (*sum > lead->value || (*sum == lead->value && line.site < lead->line.site))
-        *lead = (struct lead){line, *sum};
+    amount_add(&sum->value, value);
+    amount_add(&finder->parts.items[part], value);
+    if (finder->parts.items[part] > sum->in_function) {
+        sum->in_function = finder->parts.items[part];
+        sum->function = line.function;
+    }
+    if (sum->value > lead->value || (sum->value == lead->value && line.site < lead->line.site))
+        *lead = (struct lead){{sum->function, line.site}, sum->value};
 }
 
 static void add_placed(void *context, uint32_t path, uint32_t site, int64_t value)
@@ -197,7 +212,9 @@ struct lead *leads_of_groups(const struct own_lines *lines, uint32_t metric, con
         add_calls(&finder);
     free(finder.by_line);
     array_free(&finder.sums);
+    array_free(&finder.parts);
     map_free(&finder.sum_index);
+    map_free(&finder.part_index);
     return finder.leads;
 }
 

@@ -5,6 +5,7 @@ import pytest
 
 from support.shop import BASKET_BYTES, line, place, record_shop
 from support.views import rows, view
+from support import PREFIX
 
 BYTES = ("--metric", "alloc_bytes")
 ALLOCATES = place("allocates", "basket.h")
@@ -113,3 +114,17 @@ def test_a_line_has_the_doubt_of_the_function_that_it_calls(shop):
         marks = [re.match("[~>]?", rows(view(shop, kind, "--function", name))[1])[0]
                  for kind in ("functions", "lines")]
         assert marks[0] == marks[1], name
+
+
+def test_a_line_that_is_inlined_into_two_functions_has_its_whole_share(work):
+    (work.path / "twice.cc").write_text("""#include <vector>
+        static inline void grow(std::vector<int> &to, int count) { to.resize(count); }
+        [[gnu::noinline]] void little(std::vector<int> &to) { grow(to, 100); }
+        [[gnu::noinline]] void much(std::vector<int> &to) { grow(to, 300); asm(""); }
+        int main() { std::vector<int> one, other; little(one); much(other); }""")
+    work.run(PREFIX / "bin/cprof-c++", "-O2", "-fno-optimize-sibling-calls", "twice.cc")
+    work.run(PREFIX / "bin/cprof", "run", "--heap", "./a.out")
+    profile = work.profile("trace.bin", *BYTES)
+    (function,) = [each for each in profile.functions if "_M_default_append" in each["name"]]
+    lead = function["own_line"]
+    assert (lead["line"], lead["value"], lead["function"]) == (2, 1600, profile["much"]["id"])
