@@ -4,12 +4,18 @@
 #include "analyzer/cli/steps.h"
 #include "analyzer/pack/file.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #define EXAMPLE "cprof pack -o baseline.cprof"
 
 static bool check(struct options *options, struct error *error)
 {
+    if (!options->output && options->traces.count > 0 &&
+        fnmatch("*.cprof", array_last(&options->traces), 0) == 0 &&
+        access(array_last(&options->traces), F_OK) != 0)
+        return error_set(error, "there is no %s to read. To write it, put -o before its name.",
+                         array_last(&options->traces));
     options_imply_trace(options);
     if (!options->output && isatty(STDOUT_FILENO))
         return error_set(error, "a pack is not text. Name a file for it, as in: " EXAMPLE);

@@ -8,6 +8,7 @@
 #include "analyzer/timeline/timeline.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static bool fail_listing_formats(struct error *error, const char *problem, const char *value)
 {
@@ -179,11 +180,26 @@ static bool check_topic_takes(const struct options *options, struct error *error
     return true;
 }
 
+// As in: cprof report --view source parse
+static bool check_for_bare_function(const struct options *options, struct error *error)
+{
+    const struct view *view = options->export.view;
+
+    array_each(trace, &options->traces) {
+        if (view && view->traits & VIEW_TAKES_FUNCTION && !options->function &&
+            !strpbrk(*trace, "-./") && access(*trace, F_OK) != 0)
+            return error_set(error, "there is no file '%s'.", *trace) ||
+                   error_suggest(error, "--function ", *trace);
+    }
+    return true;
+}
+
 static bool check(struct options *options, struct error *error)
 {
     imply_trace(options);
     options_imply_trace(options);
-    return choose_format(options, error) && check_topic_takes(options, error) &&
+    return check_for_bare_function(options, error) && choose_format(options, error) &&
+           check_topic_takes(options, error) &&
            excerpt_options_check(options, export_view(options), error) &&
            (!(options->format->options & FORMAT_VIEW) || check_view_takes(options, error));
 }

@@ -156,7 +156,7 @@ static void warn_of_shrinkage(struct profile *profile, const struct image *image
     if (total > 0)
         profile_warn(profile,
                      "In pid %u, some call paths have %s fewer live bytes than at the span's "
-                     "start. live_bytes shows only those that have more; cprof-analyze diff "
+                     "start. live_bytes shows only those that have more; cprof diff "
                      "--metric live_bytes on the two snapshots shows both.",
                      image->file.header.pid, readable_count(total).text);
 }

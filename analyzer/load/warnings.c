@@ -315,7 +315,7 @@ static void warn_of_binary(struct profile *profile, const char *path,
         profile_warn(profile,
                      "%s %s%s%s%s. Run it again, or point --symbols at a directory with the binary "
                      "that ran. Its functions are shown as addresses. To keep a profile past a "
-                     "rebuild, record it with cprof run, or save it with cprof-analyze pack.",
+                     "rebuild, record it with cprof run, or save it with cprof pack.",
                      path, faults[status->state], detail ? " (" : "", detail ? detail : "",
                      detail ? ")" : "");
     else if (status->unverified)

@@ -99,7 +99,7 @@ static bool read_sections(struct decoder *decoder, struct cursor *cursor)
     return cursor->offset == cursor->end ||
            error_set(decoder->error,
                      "%s has bytes after the end of its pack. To join packs, give them all to "
-                     "cprof-analyze pack.",
+                     "cprof pack.",
                      decoder->path);
 }
 

@@ -6,7 +6,7 @@
 
 #define ADVICE                                                                                     \
     "To keep a whole run, copy all its files, as with cp trace.bin* DIR, or save it with "         \
-    "cprof-analyze pack."
+    "cprof pack."
 
 struct run {
     const struct input *first, *later;

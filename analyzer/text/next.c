@@ -4,6 +4,7 @@
 // options. The first rule that gives one wins.
 #include "analyzer/encode/shell.h"
 #include "analyzer/text/view.h"
+#include "analyzer/views/lines.h"
 
 #include <string.h>
 
@@ -284,6 +285,21 @@ static struct next see_calls(struct report *report)
     return another_report(report, "to rank by calls", "--metric calls");
 }
 
+// The function of the user's hottest line, if that line costs more than `least`; or NULL.
+static const struct function *with_hotter_line(struct report *report, const bool *chosen,
+                                               int64_t least)
+{
+    struct hot_lines lines =
+        own_hot_lines_of(report_own_lines(report),
+                         (struct line_request){report->metric, SORT_SELF, .chosen = chosen});
+    const struct function *found = NULL;
+
+    if (lines.rows.count > 0 && lines.rows.items[0].self[report->metric] > least)
+        found = &report->profile->functions.items[lines.rows.items[0].function];
+    array_free(&lines.rows);
+    return found && found->source.file ? found : NULL;
+}
+
 static struct next see_top_function(struct report *report)
 {
     const struct function *functions = report->profile->functions.items;
@@ -297,13 +313,25 @@ static struct next see_top_function(struct report *report)
             (!top || row->self[report->metric] > top->self[report->metric]))
             top = row;
     }
-    free(chosen);
-    if (!top)
+    if (!top) {
+        free(chosen);
         return another_report(report, "to see the call tree", with_metric(report, "--view tree"));
+    }
 
     bool has_own_source = top->function->source.file && report->metric != METRIC_CALLS &&
                           !report_own_lines(report)->is_library_function[top->function - functions];
+    // A line's cost may be spread over many functions of a library. And for a library's function,
+    // the line that causes most of it says more than its callers do.
+    const struct function *host =
+        report->metric == METRIC_CALLS
+            ? NULL
+            : with_hotter_line(report, chosen,
+                               top->self[report->metric] / (has_own_source ? 1 : 2));
 
+    free(chosen);
+    if (host)
+        return another_report(report, "to see the source around the hottest line",
+                              with_metric(report, view_of_function(report, "source", host)));
     return another_report(
         report,
         has_own_source ? "to see the top function's source" : "to see who calls the top function",

@@ -21,7 +21,7 @@ static void write_heading(struct report *report, const struct activity *activity
     write_line(report, "Processes ",
                report_format(report, "%s running, %s ended%s", readable_count(running).text,
                              readable_count((int64_t)profile->processes.count - running).text,
-                             profile->complete ? "" : "; incomplete, and cprof-analyze says why"));
+                             profile->complete ? "" : "; incomplete, and cprof report says why"));
     write_line(
         report, "Period    ",
         report_format(report, "%s%s: %sby %s%s%s", elapsed_ns ? "the last " : "since the start",

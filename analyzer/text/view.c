@@ -128,7 +128,7 @@ bool view_check(const struct profile *profile, const struct export_options *opti
         (is_light || !profile_has_timing(profile, TIMING_CYCLES)))
         return error_set(error,
                          "%s, so there is no mean or max to sort by: "
-                         "record with CPROF_TIME=cycles.",
+                         "record with the default timing, CPROF_TIME=cycles.",
                          is_light ? "light mode times no call" : "no call was timed");
     if (options->sort == SORT_CALLS && traits & VIEW_TAKES_DEPTH && is_light &&
         options->metric != METRIC_CALLS)

@@ -88,8 +88,9 @@ SETTING("CPROF_TIMELINE_RING",
 
 SETTING("CPROF_WATCH", PATTERNS(&settings.watch),
         "watch", 0, "GLOBS", "time each call of these, and keep its values; repeatable",
-        Timeline, "Time each call of the functions whose symbol or scoped name matches one of these "
-        "globs, in light mode too. Under `cprof run --watch`, keep arguments and results.")
+        Timeline, "Time each call of the functions whose symbol or name, with or without its "
+        "scopes, matches one of these globs, in light mode too. "
+        "Under `cprof run --watch`, keep arguments and results.")
 
 SETTING("CPROF_WANTS_HEAP", FLAG(&settings.wanted_wrappers, TRACE_WANTS_HEAP),
         "heap", 0, NULL, "record allocations, and look for leaks",

@@ -82,6 +82,17 @@ struct watch *watches_find(uintptr_t address, const struct module *module)
     return watch;
 }
 
+// A method may be named without its class, as it may in a report.
+static bool matches_some_scope(const char *scoped)
+{
+    for (const char *at = scoped; *at != '\0'; at++) {
+        if ((at == scoped || at[-1] == ':') && *at != ':' &&
+            patterns_match(settings.watch.data, at))
+            return true;
+    }
+    return false;
+}
+
 static bool is_wanted(const char *symbol)
 {
     static struct text plain, scoped;
@@ -90,8 +101,7 @@ static bool is_wanted(const char *symbol)
         return false;
     patterns_plain_symbol(&plain, symbol);
     return patterns_match(settings.watch.data, plain.data) ||
-           (patterns_scoped_name(&scoped, plain.data) &&
-            patterns_match(settings.watch.data, scoped.data));
+           (patterns_scoped_name(&scoped, plain.data) && matches_some_scope(scoped.data));
 }
 
 static void take_signature(struct watch *watch)

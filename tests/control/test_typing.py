@@ -87,6 +87,7 @@ def test_variables_of_the_wrappers_and_of_the_user_pass_in_silence(work, program
     ("report --view callers --function rnise", "rinse"), ("report --focus ^Cook$", "cook"),
     ("report dif a b", "cprof diff"), ("diff trace.bin trace.bin --fail-if chpo:calls>0", "chop"),
     ("diff trace.bin trace.bin --fail-if self_tme>1%", "self_time"),
+    ("report --view source cook", "--function cook"),
     ("report --function render", None), ("report --view graph", None), ("walk", None)])
 def test_a_misspelt_word_gets_the_nearest(work, trace, words, meant):
     done = work.run(CPROF, *words.split(), status=None)
@@ -110,6 +111,17 @@ def test_names_from_a_real_program_are_suggested(work):
                          ("--process shpo", "shop"), ("--thread Shop", "shop"),
                          ("--module shopp", "shop")]:
         assert f"Did you mean '{meant}'?" in work.analyze(*words.split(), status=1).stderr
+
+
+def test_a_method_is_watched_with_or_without_its_scopes(work):
+    (work.path / "shop.cc").write_text("""
+        namespace shop { struct Cart { static void checkout() {} static void recheck() {} }; }
+        int main() { shop::Cart::checkout(); shop::Cart::recheck(); }""")
+    work.build(work.path / "shop.cc")
+    for pattern in "check*", "Cart::checkout", "shop::Cart::checkout":
+        work.run(CPROF, "run", "--light", "--watch", pattern, "./prog")
+        text = work.analyze("--view", "slowest").stdout
+        assert "1 call of shop::Cart::checkout" in text and "recheck" not in text
 
 
 @pytest.mark.parametrize("typed, clean", [
@@ -138,6 +150,7 @@ def test_commands_read_trace_bin_unless_another_is_named(work):
     expected = work.analyze("--format", "csv", "trace.bin").stdout
     assert work.run(CPROF, "report", "--format", "csv").stdout == expected
     assert "chop" in work.run(CPROF, "top").stdout
+    assert "put -o before" in work.run(CPROF, "pack", "kept.cprof", status=2).stderr
     work.run(CPROF, "pack", "-o", "kept.cprof")
     (work.path / "trace.bin").unlink()
     assert work.run(CPROF, "report", "kept.cprof", "--format", "csv").stdout == expected

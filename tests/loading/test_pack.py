@@ -73,7 +73,7 @@ def test_a_process_counts_once_and_its_packed_names_win(work):
     packed(work, "runs")
     shutil.copy(work.path / "all.cprof", work.path / "copy.cprof")
     (work.path / "prog").unlink()
-    assert "cprof-analyze pack" in work.analyze("runs").stderr
+    assert "cprof pack" in work.analyze("runs").stderr
     assert work.profile("runs", "all.cprof", "copy.cprof", "all.cprof").data == expected
 
 

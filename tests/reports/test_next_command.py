@@ -7,6 +7,7 @@ from support.next_command import next_command, paste
 from support.trace_writer import (EXITED, LEX, MAIN, MS, NAMED, PARSE, REGION, SAMPLES, TELLS_CPU,
                                   Trace, compiler_trace, counters, named, open_call)
 from support.views import rows
+from support import PREFIX
 
 HOSTILE = [b"two words", b"it's", b"", b"$(false)`false`*!", b"\x1b[2J'\\", b"\xff",
            "é\u202e".encode(), b"line\nbreak", b"=ls", b"~"]
@@ -70,6 +71,17 @@ int main(void) { spin(); }
     assert next_of(work, "trace.bin") == "cprof report --view source --function spin"
     assert "sink++" in paste(work, next_of(work, "trace.bin"))
     assert next_of(work, "trace.bin", "--function=main").endswith(" main")
+
+
+def test_a_librarys_cost_leads_to_the_line_that_causes_it(work):
+    (work.path / "scan.c").write_text("""#include <string.h>
+static char text[1 << 20], *volatile found;
+__attribute__((noinline)) void scan(int byte) { found = memchr(text, byte, sizeof text); }
+int main(void) { for (int i = 0; i < 20000; i++) scan(1 + i % 9); }
+""")
+    work.run(PREFIX / "bin/cprof-cc", "-O2", "scan.c")
+    work.run(PREFIX / "bin/cprof", "run", "--light", "./a.out")
+    assert next_of(work) == "cprof report --view source --function scan"
 
 
 def test_waiting_leads_to_its_metric_and_then_to_its_function(work):

@@ -43,8 +43,10 @@ static const struct command {
 static int refuse(const char *word, const char *nearest)
 {
     // As other profilers call them.
-    static const char *const synonyms[][2] = {
-        {"record", "run"}, {"analyze", "report"}, {"compare", "diff"}};
+    static const char *const synonyms[][2] = {{"record", "run"},
+                                              {"analyze", "report"},
+                                              {"compare", "diff"},
+                                              {"annotate", "report --view source"}};
     const char *const *synonym =
         option_find_row(word, synonyms, COUNT_OF(synonyms), sizeof *synonyms, &(const char *){0});
     struct error error = {0};
