@@ -114,16 +114,24 @@ def transfers(program: Path) -> tuple[set[tuple[str, str]], set[tuple[str, str]]
 def from_light(prefix: Path, program: Path, functions: list[dict[str, Any]]) -> Shares:
     """`functions` are the JSON's. Light mode restores a function that has jumped into a library,
     which perf cannot see, so that function's caller gets the library's time here."""
-    own = {one["name"] for one in functions
+    # A frame is a name or a label. perf knows a wrapper, such as a thread's, by its signature.
+    linked = {one[key]: one["signature"] for one in functions for key in ("name", "label")}
+    own = {one[key] for one in functions for key in ("name", "label")
            if one["module"] == program.name and not re.search(r"@plt$|^\[", one["name"])}
+    own_plain = set(map(plain_name, own))
+
+    def is_own(frame: str) -> bool:
+        """In a stack, an overload's label has the template arguments that the JSON's lacks."""
+        return frame in own if frame in linked else plain_name(frame) in own_plain
+
     report = run([prefix / "bin/cprof-analyze", "--format", "folded", "--metric", "cpu",
                   "trace.bin"], program.parent)
     jumps, library_calls = transfers(program)
     shares: Shares = {}
     for path, ns in (line.rsplit(" ", 1) for line in report.stdout.splitlines()):
         frames = ["", *path.split(";")]
-        names = [plain_name(frame.removesuffix("@plt")) for frame in frames]
-        depth = max((depth for depth, frame in enumerate(frames) if frame in own and
+        names = [plain_name(linked.get(frame, frame).removesuffix("@plt")) for frame in frames]
+        depth = max((depth for depth, frame in enumerate(frames) if is_own(frame) and
                      (names[depth - 1], names[depth]) not in library_calls), default=0)
         while depth > 1 and tuple(names[depth:depth + 2]) in jumps:
             depth -= 1
