@@ -96,6 +96,11 @@ bool binary_is_relay(struct binary *binary, uint64_t address)
     return binary->status.state == BINARY_FOUND && address % 7 == 0;
 }
 
+bool binary_is_system_call_helper(struct binary *binary, uint64_t address)
+{
+    return binary->status.state == BINARY_FOUND && address % 11 == 0;
+}
+
 void binary_visit_unhooked_copies(struct binary *binary,
                                   void (*visit)(void *context, const struct symbol *function),
                                   void *context)

@@ -41,9 +41,11 @@ def tasks_of_the_guide():
 
 # What each task's text concludes, in the order of the output. Times vary, but counts do not.
 ANSWERS = {
-    "Find a hot spot": r"Source\n[^\n]* >43,272,958 +strcmp [^\n]*anagrams.c:58\n.*>40,000,000 +58 ",
+    "Find a hot spot": r"Source\n[^\n]* >43,272,958 +strcmp [^\n]*anagrams.c:58\n"
+                       r".*>40,000,000 +58 ",
     "A server under load": r" >37,296,6\d\d +strcmp [^\n]*store.c:32\n.* 99,999 [^\n]* find ",
-    "One slow call": r'Thread\n[^\n]*\n +\(line="save"\).*Inside call 1 .* save\n[^\n]* append_entry\n',
+    "One slow call": r'Thread\n[^\n]*\n +\(line="save"\)'
+                     r".*Inside call 1 .* save\n[^\n]* append_entry\n",
     "A leak": r"Source\n229 KiB +100.0% +229 KiB +50,000 +set +at store.c:45\n",
     "A gate in CI": r"\+50,000 +find .*from set +store.c:45\n.*\nstatus 3\n",
 }
