@@ -7,6 +7,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 
 # An installed copy in prefix/; the analyzer and the unit tests under ASan and UBSan in sanitized/.
 test-build: all
+	rm -rf $(BUILD)/prefix
 	$(MAKE) install PREFIX=$(abspath $(BUILD))/prefix DESTDIR=
 	$(MAKE) analyzer unit-tests BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
 	ln -sfn sanitized/unit $(BUILD)/unit
