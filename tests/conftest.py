@@ -22,8 +22,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for variable in [name for name in os.environ if name.startswith("DEBUGINFOD_")]:
     del os.environ[variable]
 
-# A report fits itself to this width. On Debian 13, pytest's workers inherit one from readline.
-os.environ.pop("COLUMNS", None)
+# A report fits itself to these. On Debian 13, pytest's workers inherit them from readline.
+for variable in "COLUMNS", "LINES":
+    os.environ.pop(variable, None)
 
 
 def pytest_configure(config):

@@ -49,8 +49,8 @@ def test_a_pattern_may_end_with_a_line_end(work, program):
 def test_an_option_means_its_clean_form(work, program, cache_home):
     work.run(CPROF, "run", "--time", "Light", "--hz", "1 kHz", "--compress", "GZIP", program,
              "faults", CPROF_NO_CACHE="on")
-    assert work.profile("trace.bin.gz").data["timing"] == "light"
-    assert "1,000 Hz" in work.analyze("trace.bin.gz").stdout
+    (process,) = work.profile("trace.bin.gz").data["processes"]
+    assert (process["timing"], process["sample_hz"]) == ("light", 1000)
     assert not cache_home.exists()
 
 
