@@ -66,6 +66,13 @@ uint64_t identity_start_time(uint32_t pid)
     return read_status(pid).start_time;
 }
 
+size_t identity_command(uint32_t pid, char *buffer, size_t capacity)
+{
+    long size = pid != 0 ? read_file(pid, 0, "/cmdline", buffer, capacity) : 0;
+
+    return size > 0 ? (size_t)size : 0;
+}
+
 uint32_t identity_parent(uint32_t pid)
 {
     return (uint32_t)read_status(pid).parent;

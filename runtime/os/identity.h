@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // With a pid, this names a process for good. 0 if /proc cannot be read.
@@ -22,6 +23,10 @@ void identity_each_thread(void (*visit)(uint64_t tid, void *context), void *cont
 
 // 0 if it has none, or that cannot be told.
 uint32_t identity_parent(uint32_t pid);
+
+// Reads its command line, with a NUL after each word, and returns the size. That is 0 if it cannot
+// be read, or if `pid` is 0, as the parent of a namespace's first process is.
+size_t identity_command(uint32_t pid, char *buffer, size_t capacity);
 
 // The calling thread's, even where a seccomp filter forbids asking.
 int identity_thread_id(void);

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "runtime/os/identity.h"
 #include "runtime/os/system.h"
 #include "runtime/settings/variables.h"
 #include "trace_format.h"
@@ -92,14 +93,9 @@ const char *launchers_usual_output(const struct job *job)
 // An interpreter's command names its script after any options: "sh -x ./configure --prefix=/usr".
 static bool is_run_by_configure(void)
 {
-    static struct text path;
     static char command[1024];
-
-    text_set(&path, "/proc/");
-    text_add_decimal(&path, (uint64_t)SYSTEM(getppid, 0));
-    text_add(&path, "/cmdline");
-    long size = system_read_text(path.data, command, sizeof command);
-    const char *word = command, *end = command + (size > 0 ? size : 0);
+    size_t size = identity_command((uint32_t)SYSTEM(getppid, 0), command, sizeof command);
+    const char *word = command, *end = command + size;
 
     do
         word += strlen(word) + 1;

@@ -118,13 +118,12 @@ int first_trace_create_for_exec(char *const *program, char *path)
 
 int first_trace_create_for_running(uint32_t pid, uint32_t tid, char *path)
 {
-    char *file = memory_format("/proc/%u/cmdline", tid), arguments[LONGEST_COMMAND];
-    long size = system_read_text(file, arguments, sizeof arguments);
+    char arguments[LONGEST_COMMAND];
+    size_t size = identity_command(tid, arguments, sizeof arguments);
 
-    free(file);
     // A server that renames itself leaves zeros in the rest of the room.
     while (size > 1 && arguments[size - 1] == '\0' && arguments[size - 2] == '\0')
         size--;
-    describe_command(arguments, size > 0 ? size : 0);
+    describe_command(arguments, size);
     return create(pid, path);
 }
